@@ -1,0 +1,1 @@
+"""Tables: reading, preprocessing, training, evaluation, model files and exports."""
