@@ -1,0 +1,1 @@
+"""Tensors, gradients, layers, losses, optimizers and the training loop, on numpy alone."""

@@ -1,0 +1,78 @@
+"""Activation functions, each with its derivative. They work on arrays, so a layer can fuse them."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from tabtrain.core.arrays import Array
+from tabtrain.core.tensor import Tensor, as_tensor, record
+
+# numpy takes an array twice as fast as it converts a Python number.
+_ZERO, _ONE, _TWO = (np.array(value, np.float32) for value in (0, 1, 2))
+_LEAK = 0.2
+
+
+class Activation(NamedTuple):
+    """forward(z) gives y, and backward(gradient of y, z, y) gives the gradient of z."""
+
+    name: str
+    forward: Callable[[Array], Array]
+    backward: Callable[[Array, Array, Array], Array]
+
+    def __call__(self, values: object) -> Tensor:
+        source = as_tensor(values)
+        with np.errstate(over="ignore"):
+            y = self.forward(source.data)
+        return record(y, (source,), lambda g: (self.backward(g, source.data, y),))
+
+
+def _relu_backward(gradient: Array, z: Array, y: Array) -> Array:
+    slope: Array = np.sign(y)  # 0 or 1 as floats: quicker to multiply by than a mask
+    slope *= gradient
+    return slope
+
+
+def _sigmoid(z: Array) -> Array:
+    y: Array = np.exp(-z)
+    y += _ONE
+    return _ONE / y
+
+
+def _tanh(z: Array) -> Array:
+    # By way of exp, which takes half the time of tanh in the browser.
+    y: Array = np.exp(z + z)
+    y += _ONE
+    return _ONE - _TWO / y
+
+
+def _softmax(z: Array) -> Array:
+    y: Array = np.exp(z - np.maximum.reduce(z, axis=-1, keepdims=True))
+    y /= np.add.reduce(y, axis=-1, keepdims=True)
+    return y
+
+
+relu = Activation("relu", lambda z: np.maximum(z, _ZERO), _relu_backward)
+sigmoid = Activation("sigmoid", _sigmoid, lambda g, z, y: (_ONE - y) * y * g)
+tanh = Activation("tanh", _tanh, lambda g, z, y: (_ONE - y * y) * g)
+softmax = Activation(
+    "softmax", _softmax, lambda g, z, y: y * (g - (g * y).sum(axis=-1, keepdims=True))
+)
+leaky_relu = Activation(
+    "leaky_relu",
+    lambda z: np.maximum(z, z * _LEAK),
+    lambda g, z, y: np.where(z > 0, g, g * _LEAK),
+)
+elu = Activation(
+    "elu",
+    lambda z: np.maximum(z, np.expm1(np.minimum(z, _ZERO))),
+    lambda g, z, y: g * np.minimum(y + _ONE, _ONE),
+)
+softplus = Activation("softplus", lambda z: np.logaddexp(z, _ZERO), lambda g, z, y: g * _sigmoid(z))
+silu = Activation(
+    "silu", lambda z: z * _sigmoid(z), lambda g, z, y: g * (y + _sigmoid(z) * (_ONE - y))
+)
+
+ACTIVATIONS: dict[str, Activation | None] = {"linear": None} | {
+    each.name: each for each in (relu, sigmoid, tanh, softmax, leaky_relu, elu, softplus, silu)
+}

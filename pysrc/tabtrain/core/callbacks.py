@@ -1,0 +1,112 @@
+"""Small objects that watch a training run and may stop it."""
+
+from __future__ import annotations
+
+import math
+import time
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+from tabtrain.core.arrays import Array, require_count
+from tabtrain.errors import TabtrainError
+
+if TYPE_CHECKING:
+    from tabtrain.core.training import Training
+
+Logs = dict[str, float]
+
+
+class Callback:
+    """Override any hook. Batches and epochs count from 0. self.training.stop() ends the run."""
+
+    training: Training
+
+    def on_train_begin(self) -> None:
+        pass
+
+    def on_batch_end(self, batch: int, logs: Logs) -> None:
+        pass
+
+    def on_epoch_end(self, epoch: int, logs: Logs) -> None:
+        pass
+
+    def on_train_end(self) -> None:
+        pass
+
+
+class LambdaCallback(Callback):
+    """A callback made of functions that take (number, logs)."""
+
+    def __init__(
+        self,
+        on_epoch_end: Callable[[int, Logs], object] | None = None,
+        on_batch_end: Callable[[int, Logs], object] | None = None,
+    ) -> None:
+        hooks = {"on_epoch_end": on_epoch_end, "on_batch_end": on_batch_end}
+        vars(self).update({name: hook for name, hook in hooks.items() if hook})
+
+
+class EarlyStopping(Callback):
+    """Stops after `patience` epochs without improvement, and goes back to the best weights."""
+
+    def __init__(
+        self,
+        monitor: str = "val_loss",
+        patience: int = 10,
+        min_delta: float = 0.0,
+        restore_best_weights: bool = True,
+    ) -> None:
+        self.monitor = monitor
+        self.patience = require_count(patience, "patience", least=0)
+        self.min_delta = min_delta
+        self.restore_best_weights = restore_best_weights
+        self.on_train_begin()
+
+    def on_train_begin(self) -> None:
+        self.best_epoch = 0
+        self._best = math.inf
+        self._best_weights: Array | None = None
+
+    def on_epoch_end(self, epoch: int, logs: Logs) -> None:
+        if self.monitor not in logs:
+            raise TabtrainError(
+                f"EarlyStopping watches {self.monitor!r}, but this run has only {', '.join(logs)}. "
+                'Pass validation_split to fit, or use monitor="loss".'
+            )
+        score = -logs[self.monitor] if self.monitor.endswith("accuracy") else logs[self.monitor]
+        if score < self._best - self.min_delta:
+            self._best, self.best_epoch = score, epoch
+            if self.restore_best_weights:
+                self._best_weights = self.training.model.parameters.numpy()
+        elif epoch - self.best_epoch >= self.patience:
+            self.training.stop()
+
+    def on_train_end(self) -> None:
+        if self._best_weights is not None:
+            self.training.model.parameters.assign(self._best_weights)
+
+
+class PrintProgress(Callback):
+    """Prints the first and last epoch, and at most one a second between them."""
+
+    def on_train_begin(self) -> None:
+        self._printed_epoch = 0
+        self._printed_at = -math.inf
+
+    def on_epoch_end(self, epoch: int, logs: Logs) -> None:
+        if time.monotonic() - self._printed_at >= 1:
+            self._print()
+
+    def on_train_end(self) -> None:
+        if self._printed_epoch != self.training.epoch:
+            self._print()
+
+    def _print(self) -> None:
+        run = self.training
+        self._printed_epoch, self._printed_at = run.epoch, time.monotonic()
+        last = (f"{name} {values[-1]:.4g}" for name, values in run.history.history.items())
+        print(f"epoch {run.epoch}/{run.epochs}", *last, sep="  ")
+
+
+# Makers of callbacks that every fit gets. The console adds its live chart here.
+watchers: list[Callable[[], Callback]] = []

@@ -1,0 +1,48 @@
+"""The per-epoch record of a training run."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+    from pandas import DataFrame
+
+
+class History:
+    """history["loss"] has one value per epoch, as do "val_loss" and each metric."""
+
+    def __init__(self) -> None:
+        self.history: dict[str, list[float]] = {}
+
+    def __getitem__(self, name: str) -> list[float]:
+        return self.history[name]
+
+    def __len__(self) -> int:
+        return len(self.history.get("loss", ()))
+
+    def append(self, logs: dict[str, float]) -> None:
+        for name, value in logs.items():
+            self.history.setdefault(name, []).append(value)
+
+    def __repr__(self) -> str:
+        last = "".join(f", {name}={values[-1]:.4g}" for name, values in self.history.items())
+        return f"History({len(self)} epochs{last})"
+
+    def to_frame(self) -> DataFrame:
+        """A pandas DataFrame with one row per epoch, numbered from 1."""
+        import pandas as pd
+
+        return pd.DataFrame(self.history, index=pd.RangeIndex(1, len(self) + 1, name="epoch"))
+
+    def plot(self) -> Figure:
+        """A matplotlib figure of the training and validation loss."""
+        import matplotlib.pyplot as plt
+
+        figure, axes = plt.subplots(figsize=(6, 3.5), layout="constrained")
+        for name, label in (("loss", "training"), ("val_loss", "validation")):
+            if name in self.history:
+                axes.plot(range(1, len(self) + 1), self[name], label=label)
+        axes.set(xlabel="epoch", ylabel="loss")
+        axes.legend()
+        return figure

@@ -1,0 +1,187 @@
+"""Optimizers: rules that turn a gradient into a change of the weights."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from tabtrain.core.arrays import Array, require_fraction
+from tabtrain.core.tape import variable_gradients
+from tabtrain.core.tensor import Tensor
+from tabtrain.errors import TabtrainError
+
+# A number, or a function from the count of updates made so far to one.
+Rate = float | Callable[[int], float]
+
+_FLUSH_EVERY = 64
+_NEGLIGIBLE = 1e-30
+
+
+@dataclass(frozen=True)
+class CosineDecay:
+    """A rate that climbs for warmup_steps, then falls to zero along a cosine by decay_steps."""
+
+    initial_learning_rate: float
+    decay_steps: int
+    warmup_steps: int = 0
+
+    def __call__(self, step: int) -> float:
+        if step < self.warmup_steps:
+            return self.initial_learning_rate * (step + 1) / self.warmup_steps
+        done = (step - self.warmup_steps) / max(self.decay_steps - self.warmup_steps, 1)
+        return self.initial_learning_rate * (1 + math.cos(math.pi * min(done, 1))) / 2
+
+
+class _State:
+    __slots__ = ("averages", "steps")
+
+    def __init__(self, averages: list[Array]) -> None:
+        self.averages = averages
+        self.steps = 0
+
+
+class Optimizer:
+    """weight_decay shrinks every weight by that share of the rate at each step, as in AdamW."""
+
+    def __init__(self, learning_rate: Rate, weight_decay: float, averages: int) -> None:
+        if not callable(learning_rate) and not 0 < learning_rate < math.inf:
+            raise TabtrainError(
+                f"Expected a learning_rate above 0, but got {learning_rate!r}. Try 0.01."
+            )
+        if not 0 <= weight_decay < math.inf:
+            raise TabtrainError(f"Expected a weight_decay of at least 0, but got {weight_decay!r}.")
+        self.learning_rate = learning_rate
+        self.weight_decay = weight_decay
+        self._average_count = averages
+        self._states: dict[Tensor, _State] = {}
+
+    def minimize(self, loss: Callable[[], Tensor]) -> Tensor:
+        """Make one update to every variable that the function uses. Returns the loss before it.
+
+        >>> import tabtrain as tt
+        >>> x = tt.variable(1.0)
+        >>> tt.SGD(learning_rate=0.25).minimize(lambda: x**2), x
+        (tensor(1.0), variable(0.5))
+        """
+        if not callable(loss):
+            raise TabtrainError(
+                f"Expected a function that computes the loss, but got {loss!r}. "
+                "Write optimizer.minimize(lambda: ...)."
+            )
+        value, found = variable_gradients(loss)
+        for variable, gradient in found.items():
+            self.update(variable, np.array(gradient, variable.dtype))
+        return Tensor(value.data)
+
+    def update(self, variable: Tensor, gradient: Array) -> None:
+        """Change a variable in place. The gradient is overwritten, to save allocations."""
+        weights = variable.data
+        state = self._states.get(variable)
+        if state is None:
+            zeros = [np.zeros_like(weights) for _ in range(self._average_count)]
+            state = self._states[variable] = _State(zeros)
+        rate = self.learning_rate
+        if callable(rate):
+            rate = rate(state.steps)
+        state.steps += 1
+        if self.weight_decay:
+            weights *= 1 - rate * self.weight_decay
+        weights -= self._change(gradient, rate, state)
+        if state.steps % _FLUSH_EVERY == 0:
+            # A dead unit's averages decay into subnormal numbers, which many processors crawl on.
+            for average in state.averages:
+                average[np.abs(average) < _NEGLIGIBLE] = 0
+
+    def forget(self) -> None:
+        """Drop the running averages and step counts."""
+        self._states.clear()
+
+    def _change(self, gradient: Array, rate: float, state: _State) -> Array:
+        raise NotImplementedError
+
+
+class SGD(Optimizer):
+    """Gradient descent. With momentum, it follows a decaying sum of the gradients."""
+
+    def __init__(
+        self, learning_rate: Rate = 0.01, momentum: float = 0.0, *, weight_decay: float = 0.0
+    ) -> None:
+        super().__init__(learning_rate, weight_decay, averages=1 if momentum else 0)
+        self.momentum = require_fraction(momentum, "momentum")
+
+    def _change(self, gradient: Array, rate: float, state: _State) -> Array:
+        direction = gradient
+        if self.momentum:
+            (direction,) = state.averages
+            direction *= self.momentum
+            direction += gradient
+        return np.multiply(direction, rate, gradient)
+
+
+class RMSprop(Optimizer):
+    """Divides each gradient by its recent root mean square."""
+
+    def __init__(
+        self,
+        learning_rate: Rate = 0.001,
+        rho: float = 0.9,
+        epsilon: float = 1e-7,
+        *,
+        weight_decay: float = 0.0,
+    ) -> None:
+        super().__init__(learning_rate, weight_decay, averages=1)
+        self.rho = require_fraction(rho, "rho")
+        self.epsilon = epsilon
+
+    def _change(self, gradient: Array, rate: float, state: _State) -> Array:
+        (mean_square,) = state.averages
+        mean_square *= self.rho
+        mean_square += (1 - self.rho) * gradient * gradient
+        gradient *= rate / np.sqrt(mean_square + self.epsilon)
+        return gradient
+
+
+class Adam(Optimizer):
+    """Steps by the gradient's recent mean over its recent root mean square."""
+
+    def __init__(
+        self,
+        learning_rate: Rate = 0.001,
+        beta_1: float = 0.9,
+        beta_2: float = 0.999,
+        epsilon: float = 1e-7,
+        *,
+        weight_decay: float = 0.0,
+    ) -> None:
+        super().__init__(learning_rate, weight_decay, averages=2)
+        self.beta_1 = require_fraction(beta_1, "beta_1")
+        self.beta_2 = require_fraction(beta_2, "beta_2")
+        self.epsilon = epsilon
+
+    def _change(self, gradient: Array, rate: float, state: _State) -> Array:
+        # Decaying sums are kept in place of means. The factors that turn them into unbiased means
+        # are folded into two scalars, which saves four passes over the weights.
+        total, total_square = state.averages
+        to_mean = (1 - self.beta_1) / (1 - self.beta_1**state.steps)
+        to_rms = math.sqrt((1 - self.beta_2) / (1 - self.beta_2**state.steps))
+        total *= self.beta_1
+        total += gradient
+        gradient *= gradient
+        total_square *= self.beta_2
+        total_square += gradient
+
+        change = gradient
+        np.sqrt(total_square, change)
+        change += self.epsilon / to_rms
+        np.divide(total, change, change)
+        change *= rate * to_mean / to_rms
+        return change
+
+
+OPTIMIZERS: dict[str, Callable[..., Optimizer]] = {
+    "sgd": SGD,
+    "momentum": lambda learning_rate=0.01, **options: SGD(learning_rate, 0.9, **options),
+    "rmsprop": RMSprop,
+    "adam": Adam,
+}

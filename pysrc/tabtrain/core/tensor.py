@@ -1,0 +1,314 @@
+"""Tensors and their operations. Each derivative stands beside its forward rule."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import DTypeLike
+
+from tabtrain.core.arrays import Array, choose, to_floats
+from tabtrain.core.matmul import matmul
+from tabtrain.core.tape import Rule, current_tape
+from tabtrain.errors import TabtrainError
+
+Axis = int | tuple[int, ...] | None
+# The gradient of one operand, from the result's gradient and both operands.
+Partial = Callable[[Array, Array, Array], Array]
+
+
+def record(value: Array, inputs: Sequence[Tensor], rule: Rule) -> Tensor:
+    """Wrap an operation's result, and put it on the tape if a gradient is being taken."""
+    result = Tensor(value)
+    tape = current_tape.get()
+    if tape is not None:
+        for source in inputs:
+            if source.tracked:
+                result.tracked = True
+                tape.append((result, inputs, rule))
+                break
+    return result
+
+
+def _unbroadcast(gradient: Array, shape: tuple[int, ...]) -> Array:
+    """Sum a gradient over the axes along which its operand was repeated."""
+    if gradient.shape == shape:
+        return gradient
+    extra = gradient.ndim - len(shape)
+    axes = (*range(extra), *(extra + axis for axis, size in enumerate(shape) if size == 1))
+    return np.reshape(gradient.sum(axis=axes), shape)
+
+
+def _require_broadcast(left: tuple[int, ...], right: tuple[int, ...]) -> None:
+    flat, column = sorted((left, right), key=len)
+    if len(flat) == 1 and flat[0] > 1 and column == (flat[0], 1):
+        raise TabtrainError(
+            f"Expected equal shapes, but got {left} and {right}, which would pair every row with "
+            "every other. Use .reshape(-1) on the column, or .reshape(1, -1) for all pairs."
+        )
+    if any(a != b and 1 not in (a, b) for a, b in zip(left[::-1], right[::-1], strict=False)):
+        raise TabtrainError(
+            f"Expected shapes that are equal or broadcast, but got {left} and {right}. "
+            "Reshape one of them."
+        )
+
+
+def _operator(
+    forward: Callable[[Array, Array], Array], of_left: Partial, of_right: Partial
+) -> tuple[Callable[[Tensor, object], Tensor], Callable[[Tensor, object], Tensor]]:
+    """An elementwise operator and its reflected form."""
+
+    def apply(left: Tensor, right: Tensor) -> Tensor:
+        a, b = left.data, right.data
+        if a.shape != b.shape and a.shape and b.shape:
+            _require_broadcast(a.shape, b.shape)
+        return record(
+            forward(a, b),
+            (left, right),
+            lambda g: (
+                _unbroadcast(of_left(g, a, b), a.shape) if left.tracked else None,
+                _unbroadcast(of_right(g, a, b), b.shape) if right.tracked else None,
+            ),
+        )
+
+    return (
+        lambda self, other: apply(self, as_tensor(other, self.dtype)),
+        lambda self, other: apply(as_tensor(other, self.dtype), self),
+    )
+
+
+def _comparison(compare: np.ufunc) -> Callable[[Tensor, object], Any]:
+    return lambda self, other: compare(self.data, as_tensor(other, self.dtype).data)
+
+
+class Tensor:
+    """An array of numbers whose operations can be differentiated.
+
+    >>> import tabtrain as tt
+    >>> tt.tensor([[3, 3]]) @ tt.tensor([[2], [2]])
+    tensor([[12.]])
+    >>> print(tt.tensor(2) + 3)
+    5.0
+    """
+
+    __slots__ = ("data", "tracked")
+    __array_priority__ = 10_000  # so that array * tensor, like tensor * array, is recorded
+    __pandas_priority__ = 10_000
+    trainable = False
+
+    def __init__(self, data: Array) -> None:
+        self.data = data
+        self.tracked = False
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return self.data.shape
+
+    @property
+    def ndim(self) -> int:
+        return self.data.ndim
+
+    @property
+    def dtype(self) -> np.dtype[Any]:
+        return self.data.dtype
+
+    def numpy(self) -> Array:
+        """A copy of the values."""
+        return np.array(self.data)
+
+    def tolist(self) -> Any:
+        return self.data.tolist()
+
+    def item(self) -> float:
+        if self.data.size != 1:
+            raise TabtrainError(
+                f"Expected one number, but the tensor has shape {self.shape}. "
+                "Index it, reduce it with .mean(), or use .tolist()."
+            )
+        return float(self.data.item())
+
+    __float__ = item
+
+    def __bool__(self) -> bool:
+        return bool(self.item())
+
+    def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> Array:
+        # Training changes a variable in place, which must not reach arrays taken from it earlier.
+        return np.array(self.data, dtype=dtype, copy=True if self.trainable else copy)
+
+    def __len__(self) -> int:
+        return len(self.data)
+
+    def __iter__(self) -> Iterator[Tensor]:
+        return (self[row] for row in range(len(self)))
+
+    def __str__(self) -> str:
+        return str(self.data)
+
+    def __format__(self, spec: str) -> str:
+        return format(self.item(), spec) if spec else str(self)
+
+    def __repr__(self) -> str:
+        opening = f"{type(self).__name__.lower()}("
+        values = np.array2string(self.data, separator=", ", prefix=opening) if self.ndim else self
+        return f"{opening}{values})"
+
+    __hash__ = object.__hash__
+    __eq__, __ne__ = _comparison(np.equal), _comparison(np.not_equal)
+    __lt__, __le__ = _comparison(np.less), _comparison(np.less_equal)
+    __gt__, __ge__ = _comparison(np.greater), _comparison(np.greater_equal)
+
+    __add__, __radd__ = _operator(np.add, lambda g, a, b: g, lambda g, a, b: g)
+    __sub__, __rsub__ = _operator(np.subtract, lambda g, a, b: g, lambda g, a, b: -g)
+    __mul__, __rmul__ = _operator(np.multiply, lambda g, a, b: g * b, lambda g, a, b: g * a)
+    __truediv__, __rtruediv__ = _operator(
+        np.divide, lambda g, a, b: g / b, lambda g, a, b: -g * a / (b * b)
+    )
+    __pow__, __rpow__ = _operator(
+        np.power,
+        lambda g, a, b: g * b * a ** np.where(b == 0, 1, b - 1),
+        lambda g, a, b: g * a**b * np.log(np.where(a == 0, 1, a)),
+    )
+
+    def __neg__(self) -> Tensor:
+        return record(-self.data, (self,), lambda g: (-g,))
+
+    def __matmul__(self, other: object) -> Tensor:
+        right = as_tensor(other, self.dtype)
+        if not {self.ndim, right.ndim} <= {1, 2} or self.shape[-1] != right.shape[0]:
+            raise TabtrainError(
+                f"Expected shapes (m, k) @ (k, n), but got {self.shape} @ {right.shape}. "
+                "Transpose one side with .T, or reshape it."
+            )
+        if self.ndim == 1:
+            return (self[None] @ right)[0]
+        if right.ndim == 1:
+            return (self @ right[:, None])[:, 0]
+        a, b = self.data, right.data
+        return record(
+            matmul(a, b),
+            (self, right),
+            lambda g: (
+                matmul(g, b.T) if self.tracked else None,
+                matmul(a.T, g) if right.tracked else None,
+            ),
+        )
+
+    def __rmatmul__(self, other: object) -> Tensor:
+        return as_tensor(other, self.dtype) @ self
+
+    def __getitem__(self, index: Any) -> Tensor:
+        if isinstance(index, Tensor):
+            index = index.data.astype(np.intp)
+
+        def scatter(gradient: Array) -> tuple[Array]:
+            whole = np.zeros_like(self.data)
+            np.add.at(whole, index, gradient)
+            return (whole,)
+
+        return record(self.data[index].copy(), (self,), scatter)
+
+    def reshape(self, *shape: Any) -> Tensor:
+        return record(self.data.reshape(*shape).copy(), (self,), lambda g: (g.reshape(self.shape),))
+
+    @property
+    def T(self) -> Tensor:
+        return record(self.data.T.copy(), (self,), lambda g: (g.T,))
+
+    def _spread(self, reduced: Array, axis: Axis, keepdims: bool) -> Array:
+        """Repeat a reduction's result, or its gradient, back to this tensor's shape."""
+        kept = reduced if keepdims or axis is None else np.expand_dims(reduced, axis)
+        return np.full(self.shape, kept, self.dtype)
+
+    def sum(self, axis: Axis = None, keepdims: bool = False) -> Tensor:
+        total = self.data.sum(axis=axis, keepdims=keepdims)
+        return record(total, (self,), lambda g: (self._spread(g, axis, keepdims),))
+
+    def mean(self, axis: Axis = None, keepdims: bool = False) -> Tensor:
+        total = self.sum(axis, keepdims)
+        return total / (self.data.size // total.data.size)
+
+    def max(self, axis: Axis = None, keepdims: bool = False) -> Tensor:
+        largest = self.data.max(axis=axis, keepdims=keepdims)
+
+        def share_among_ties(gradient: Array) -> tuple[Array]:
+            winners = (self.data == self._spread(largest, axis, keepdims)).astype(self.dtype)
+            winners /= winners.sum(axis=axis, keepdims=True)
+            return (winners * self._spread(gradient, axis, keepdims),)
+
+        return record(largest, (self,), share_among_ties)
+
+    def min(self, axis: Axis = None, keepdims: bool = False) -> Tensor:
+        return -(-self).max(axis, keepdims)
+
+    def argmax(self, axis: int | None = None) -> Any:
+        return self.data.argmax(axis)
+
+    def square(self) -> Tensor:
+        return self * self
+
+    def sqrt(self) -> Tensor:
+        root = np.sqrt(self.data)
+        return record(root, (self,), lambda g: (g / (2 * root),))
+
+    def exp(self) -> Tensor:
+        power = np.exp(self.data)
+        return record(power, (self,), lambda g: (g * power,))
+
+    def log(self) -> Tensor:
+        return record(np.log(self.data), (self,), lambda g: (g / self.data,))
+
+    def sin(self) -> Tensor:
+        return record(np.sin(self.data), (self,), lambda g: (g * np.cos(self.data),))
+
+    def cos(self) -> Tensor:
+        return record(np.cos(self.data), (self,), lambda g: (-g * np.sin(self.data),))
+
+    def abs(self) -> Tensor:
+        return record(np.abs(self.data), (self,), lambda g: (g * np.sign(self.data),))
+
+    __abs__ = abs
+
+
+class Variable(Tensor):
+    """A tensor that optimizers change."""
+
+    __slots__ = ()
+    trainable = True
+
+    def __init__(self, data: Array) -> None:
+        self.data = data
+        self.tracked = True
+
+    def assign(self, values: object) -> None:
+        new = to_floats(values, self.dtype, "the new value")
+        if new.shape != self.shape:
+            raise TabtrainError(
+                f"Expected a value of shape {self.shape}, but got {new.shape}. Reshape it."
+            )
+        self.data[...] = new
+
+
+def float_type(dtype: DTypeLike) -> np.dtype[Any]:
+    types = {name: np.dtype(name) for name in ("float32", "float64")}
+    return choose(types, np.dtype(dtype).name, "dtype")
+
+
+def as_tensor(values: object, dtype: DTypeLike = np.float32) -> Tensor:
+    return values if isinstance(values, Tensor) else Tensor(to_floats(values, dtype, "the values"))
+
+
+def tensor(values: object, dtype: DTypeLike = "float32") -> Tensor:
+    """A constant, from a number, a list, an array or a pandas object.
+
+    >>> import tabtrain as tt
+    >>> tt.tensor(3.14), float(tt.tensor(3.14))
+    (tensor(3.14), 3.140000104904175)
+    """
+    return Tensor(to_floats(values, float_type(dtype), "the values").copy())
+
+
+def variable(values: object, dtype: DTypeLike = "float32") -> Variable:
+    """A tensor for an optimizer to learn, starting from the given values."""
+    return Variable(tensor(values, dtype).data)

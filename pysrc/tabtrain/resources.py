@@ -1,0 +1,9 @@
+"""Where the site's sources and the sample tables are."""
+
+from pathlib import Path
+
+_PACKAGE = Path(__file__).resolve().parent
+# A wheel, and the browser's bundle, carry them inside the package. A checkout has them at its top.
+ROOT = _PACKAGE / "bundled" if (_PACKAGE / "bundled").is_dir() else _PACKAGE.parents[1]
+DATA = ROOT / "data"
+SITE = ROOT / "site"
