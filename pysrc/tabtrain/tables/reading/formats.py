@@ -1,0 +1,63 @@
+"""How a column is read. Like `words`, `numerals`, `dates` and `values`, this stands alone."""
+
+from dataclasses import asdict, dataclass
+from typing import Any, Literal, get_args
+
+from tabtrain.errors import TabtrainError
+
+Kind = Literal["number", "category", "date", "text"]
+DecimalMark = Literal[".", ","]
+DateOrder = Literal["dmy", "mdy", "ymd"]
+
+KINDS: tuple[Kind, ...] = get_args(Kind)
+DECIMAL_MARKS: tuple[DecimalMark, ...] = get_args(DecimalMark)
+DATE_ORDERS: tuple[DateOrder, ...] = get_args(DateOrder)
+
+
+def shorten(text: str) -> str:
+    """A user's text, quoted and cut to fit in a one-line message."""
+    return repr(text if len(text) <= 60 else text[:57] + "...")
+
+
+def require_choice(what: str, value: object, choices: tuple[object, ...]) -> None:
+    if value not in choices:
+        listed = ", ".join(repr(choice) for choice in choices if choice is not None)
+        raise TabtrainError(f"The {what} must be one of {listed}, not {shorten(str(value))}.")
+
+
+@dataclass(frozen=True)
+class ColumnFormat:
+    """All that is needed to read one more cell as the column's other cells were read."""
+
+    kind: Kind
+    decimal: DecimalMark | None = None
+    """None if the file gave no sign of either mark."""
+    date_order: DateOrder | None = None
+    """None if no date depended on it."""
+    missing: tuple[str, ...] = ()
+    """Values that the user declared missing."""
+    kept: tuple[str, ...] = ()
+    """Keys that usually mean missing but are values here, such as "na" among country codes."""
+    yes_no: bool = False
+    """Whether yes, Y, TRUE and 1 are one category, and likewise their opposites."""
+
+    def __post_init__(self) -> None:
+        require_choice("kind", self.kind, KINDS)
+        require_choice("decimal mark", self.decimal, (*DECIMAL_MARKS, None))
+        require_choice("date order", self.date_order, (*DATE_ORDERS, None))
+        require_choice("yes/no setting", self.yes_no, (False, True))
+        for words in (self.missing, self.kept):
+            if not isinstance(words, tuple) or not all(isinstance(word, str) for word in words):
+                raise TabtrainError("A column's missing values must be a list of texts.")
+
+    def to_json(self) -> dict[str, Any]:
+        return asdict(self) | {"missing": list(self.missing), "kept": list(self.kept)}
+
+    @staticmethod
+    def from_json(record: Any) -> "ColumnFormat":
+        try:
+            return ColumnFormat(
+                **{key: tuple(v) if isinstance(v, list) else v for key, v in record.items()}
+            )
+        except (AttributeError, TypeError) as error:
+            raise TabtrainError("The record of a column's format is damaged.") from error

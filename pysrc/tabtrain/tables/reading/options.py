@@ -1,0 +1,52 @@
+"""What a user, or a trained model, can tell the reader."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+
+from tabtrain.errors import TabtrainError
+from tabtrain.tables.reading.formats import (
+    DATE_ORDERS,
+    DECIMAL_MARKS,
+    KINDS,
+    ColumnFormat,
+    DateOrder,
+    DecimalMark,
+    Kind,
+    require_choice,
+    shorten,
+)
+
+
+@dataclass(frozen=True)
+class ReadOptions:
+    """Each field left at its default is worked out from the file."""
+
+    sheet: str | None = None
+    """A sheet's name, or its number counting from 1."""
+    encoding: str | None = None
+    separator: str | None = None
+    """One character. A space means columns aligned with spaces or tabs."""
+    header: bool | None = None
+    decimal: DecimalMark | None = None
+    date_order: DateOrder | None = None
+    missing: Sequence[str] = ()
+    """More values that mean missing, in every column."""
+    kinds: Mapping[str, Kind] = field(default_factory=dict)
+    formats: Mapping[str, ColumnFormat] = field(default_factory=dict)
+    """How an earlier file's columns were read. The options above take precedence."""
+    allow_ambiguous: bool = False
+    """Leave ambiguous columns as text and list them in `Table.ambiguities`, instead of raising."""
+
+    def __post_init__(self) -> None:
+        require_choice("decimal mark", self.decimal, (*DECIMAL_MARKS, None))
+        require_choice("date order", self.date_order, (*DATE_ORDERS, None))
+        require_choice("header setting", self.header, (True, False, None))
+        for name, kind in self.kinds.items():
+            require_choice(f"kind of column {shorten(name)}", kind, KINDS)
+        mark = self.separator
+        if mark is not None and (len(mark) != 1 or not mark.isascii() or mark in '"\r\n\0'):
+            raise TabtrainError(
+                f"The separator must be one character, such as ',' or ';', not {shorten(mark)}."
+            )
+        declared = [self.missing] if isinstance(self.missing, str) else self.missing
+        object.__setattr__(self, "missing", tuple(map(str, declared)))

@@ -1,0 +1,62 @@
+"""Cells as words: which mean missing, and which spell the same category."""
+
+import re
+import unicodedata
+from functools import lru_cache
+
+from tabtrain.tables.reading.formats import ColumnFormat
+
+# fmt: off
+MISSING_WORDS = frozenset({
+    "", "na", "n/a", "n.a.", "n.a", "n/d", "nan", "-nan", "nat", "<na>", "null", "(null)", "\\n",
+    "?", "#n/a", "#n/a n/a", "#na", "#div/0!", "#value!", "#ref!", "#name?", "#num!", "#null!",
+    "#spill!", "#calc!", "#error!", "#getting_data", "err:502", "#nv", "#wert!", "#bezug!",
+    "#zahl!", "#n/d", "#n/b", "#valeur!", "#nombre!", "#nom?", "#¡valor!", "#¡div/0!", "#valor!",
+    "#valore!",
+})
+# Missing among numbers or dates, but fair names for a category: a discount of "None".
+NO_VALUE_WORDS = frozenset({"none", "nil", "-", "--", "---", "–", "—", ".", "..", "...", "…"})
+YES_WORDS = frozenset({
+    "yes", "y", "true", "t", "1", "ja", "wahr", "oui", "vrai", "sí", "si", "sì", "verdadero",
+    "sim", "verdadeiro", "vero", "waar",
+})
+NO_WORDS = frozenset({
+    "no", "n", "false", "f", "0", "nein", "falsch", "non", "faux", "falso", "não", "nee", "onwaar",
+})
+# fmt: on
+_INVISIBLE = re.compile("[\ufeff\u200b\u200e\u200f\u202a-\u202e\u2060]")
+_WHOLE_NUMBER = re.compile(r"(-?(?:0|[1-9][0-9]*))[.,]00?")
+
+
+def trim_cell(text: str) -> str:
+    """Without padding or invisible marks, and with accents in their composed form."""
+    if not text.isascii():
+        text = unicodedata.normalize("NFC", _INVISIBLE.sub("", text))
+    return text.strip()
+
+
+def word_key(text: str) -> str:
+    """Equal for texts that differ only in case or spacing, and for 1 and 1.0."""
+    key = " ".join(trim_cell(text).casefold().split())
+    whole = key.endswith("0") and _WHOLE_NUMBER.fullmatch(key)
+    return whole[1] if whole else key
+
+
+@lru_cache(maxsize=64)
+def missing_keys(form: ColumnFormat) -> frozenset[str]:
+    usual = MISSING_WORDS | NO_VALUE_WORDS if form.kind in ("number", "date") else MISSING_WORDS
+    return usual.difference(form.kept).union(map(word_key, form.missing))
+
+
+def is_missing_text(text: str, form: ColumnFormat) -> bool:
+    return word_key(text) in missing_keys(form)
+
+
+def category_key(text: str, form: ColumnFormat) -> str | None:
+    """What identifies the cell's category, or None if it is missing."""
+    key = word_key(text)
+    if key in missing_keys(form):
+        return None
+    if form.yes_no:
+        return "yes" if key in YES_WORDS else "no" if key in NO_WORDS else key
+    return key

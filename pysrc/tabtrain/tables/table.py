@@ -1,0 +1,187 @@
+"""A table after reading: typed columns, and a record of how they were read."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from datetime import datetime, timedelta
+from typing import Any, Literal
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from tabtrain.errors import TabtrainError
+from tabtrain.tables.reading.formats import ColumnFormat, Kind, shorten
+
+__all__ = ["Ambiguity", "AmbiguousError", "Column", "ColumnFormat", "Kind", "Table", "describe"]
+
+_ROWS_SPELLED_AT_ONCE = 1024
+
+
+@dataclass(frozen=True)
+class Ambiguity:
+    """A column that can be read in two ways, with nothing in the file to choose between them."""
+
+    column: str
+    example: str
+    option: Literal["decimal", "date_order"]
+    """The field of `ReadOptions` that settles it."""
+    choices: tuple[str, ...]
+    """The values that the option can take."""
+    readings: tuple[str, ...]
+    """What the example means under each choice."""
+
+    @property
+    def flag(self) -> str:
+        return "--" + self.option.replace("_", "-")
+
+    def __str__(self) -> str:
+        remedies = " or ".join(
+            f"{self.flag} {choice!r} for {reading}"
+            for choice, reading in zip(self.choices, self.readings, strict=True)
+        )
+        return f"Column {shorten(self.column)} is ambiguous: {self.example!r} needs {remedies}."
+
+
+class AmbiguousError(TabtrainError):
+    """The file has columns that only the user can settle."""
+
+    def __init__(self, ambiguities: Sequence[Ambiguity]) -> None:
+        self.ambiguities = tuple(ambiguities)
+        one_per_option = {each.option: each for each in reversed(self.ambiguities)}
+        super().__init__(" ".join(map(str, one_per_option.values())))
+
+
+@dataclass(frozen=True, eq=False)
+class Column:
+    name: str
+    format: ColumnFormat
+    values: NDArray[Any]
+    """Numbers, and dates as days since 1970: float64, NaN where missing.
+    Categories and text: int32 positions in `levels`, -1 where missing."""
+    levels: tuple[str, ...] = ()
+    """Spelled as in the file, without padding. Categories are sorted; text is in file order."""
+    stray_rows: NDArray[np.intp] = field(default_factory=lambda: np.empty(0, np.intp))
+    """Rows of a number or date column that held something else, and so count as missing."""
+    stray_example: str | None = None
+
+    @property
+    def kind(self) -> Kind:
+        return self.format.kind
+
+    @property
+    def is_missing(self) -> NDArray[np.bool_]:
+        return np.isnan(self.values) if self.kind in ("number", "date") else self.values < 0
+
+    @property
+    def missing(self) -> int:
+        """How many cells are missing, stray words included."""
+        return int(np.count_nonzero(self.is_missing))
+
+    @property
+    def strays(self) -> int:
+        return len(self.stray_rows)
+
+    def take(self, rows: NDArray[np.intp]) -> Column:
+        """Those rows. The levels stay as they are, so that codes keep their meaning."""
+        stray_rows = np.flatnonzero(np.isin(rows, self.stray_rows))
+        example = self.stray_example if len(stray_rows) else None
+        return replace(self, values=self.values[rows], stray_rows=stray_rows, stray_example=example)
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    columns: tuple[Column, ...]
+    rows: int
+    spell: Callable[[NDArray[np.intp]], list[list[str]]] = field(repr=False)
+    """Gives the original texts of some rows, one list for each column."""
+    notes: tuple[str, ...] = ()
+    """One plain sentence for each decision that the reader took."""
+    sheets: tuple[str, ...] = ()
+    sheet: str | None = None
+    ambiguities: tuple[Ambiguity, ...] = ()
+    """Empty unless `ReadOptions.allow_ambiguous` is set. These columns are left as text."""
+    has_header: bool = True
+    separator: str | None = None
+    encoding: str | None = None
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return tuple(column.name for column in self.columns)
+
+    @property
+    def formats(self) -> dict[str, ColumnFormat]:
+        """What to pass as `ReadOptions.formats` to read a later file in the same way."""
+        return {column.name: column.format for column in self.columns}
+
+    def __contains__(self, name: object) -> bool:
+        return name in self.names
+
+    def __getitem__(self, name: str) -> Column:
+        for column in self.columns:
+            if column.name == name:
+                return column
+        raise no_such_column(name, self.names)
+
+    def take(self, rows: ArrayLike) -> Table:
+        """The rows at these positions, or those that a boolean mask marks."""
+        wanted = np.asarray(rows)
+        chosen = np.arange(self.rows)[wanted if wanted.size else slice(0)]
+        spell = self.spell
+        return replace(
+            self,
+            columns=tuple(column.take(chosen) for column in self.columns),
+            rows=len(chosen),
+            spell=lambda some: spell(chosen[some]),
+        )
+
+    def original_rows(self) -> Iterator[tuple[str, ...]]:
+        """Each data row as the file spelled it, one text for each of `columns`."""
+        for start in range(0, self.rows, _ROWS_SPELLED_AT_ONCE):
+            rows = np.arange(start, min(start + _ROWS_SPELLED_AT_ONCE, self.rows))
+            yield from zip(*self.spell(rows), strict=True)
+
+
+def no_such_column(name: str, names: Sequence[str]) -> TabtrainError:
+    listed = ", ".join(map(shorten, names[:20])) + (", ..." if len(names) > 20 else "")
+    return TabtrainError(f"There is no column named {shorten(name)}. The columns are {listed}.")
+
+
+def iso_date(days: float) -> str:
+    """Days since 1970 as an ISO date, with the time of day unless it is midnight."""
+    moment = datetime(1970, 1, 1) + timedelta(milliseconds=round(days * 86_400_000))
+    return moment.isoformat().removesuffix("T00:00:00")
+
+
+def describe(table: Table) -> dict[str, Any]:
+    """The table's summary, ready for JSON."""
+    summary: dict[str, Any] = {
+        "rows": table.rows,
+        "columns": [_describe_column(column) for column in table.columns],
+        "notes": list(table.notes),
+    }
+    if table.sheets:
+        summary |= {"sheets": list(table.sheets), "sheet": table.sheet}
+    return summary
+
+
+def _describe_column(column: Column) -> dict[str, Any]:
+    summary: dict[str, Any] = {"name": column.name, "kind": column.kind, "missing": column.missing}
+    present = column.values[~column.is_missing]
+    if column.kind == "category":
+        summary["levels"] = list(column.levels)
+    elif column.kind == "number":
+        summary |= {"min": None, "max": None, "mean": None}
+        if len(present):
+            low, high = float(present.min()), float(present.max())
+            # A power of two changes no digit, and keeps the sum of huge values finite.
+            scale = 2.0**64 if max(-low, high) > 1e200 else 1.0
+            mean = float((present / scale).mean()) * scale
+            summary |= {"min": low, "max": high, "mean": min(max(mean, low), high)}
+    elif column.kind == "date":
+        summary |= {"min": None, "max": None}
+        if len(present):
+            summary |= {"min": iso_date(present.min()), "max": iso_date(present.max())}
+    if column.strays:
+        summary |= {"strays": column.strays, "stray_example": column.stray_example}
+    return summary
