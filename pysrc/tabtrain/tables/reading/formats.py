@@ -40,15 +40,17 @@ class ColumnFormat:
     """Keys that usually mean missing but are values here, such as "na" among country codes."""
     yes_no: bool = False
     """Whether yes, Y, TRUE and 1 are one category, and likewise their opposites."""
+    unit: str = ""
+    """What follows each number, such as "kg"."""
 
     def __post_init__(self) -> None:
         require_choice("kind", self.kind, KINDS)
         require_choice("decimal mark", self.decimal, (*DECIMAL_MARKS, None))
         require_choice("date order", self.date_order, (*DATE_ORDERS, None))
         require_choice("yes/no setting", self.yes_no, (False, True))
-        for words in (self.missing, self.kept):
+        for words in (self.missing, self.kept, (self.unit,)):
             if not isinstance(words, tuple) or not all(isinstance(word, str) for word in words):
-                raise TabtrainError("A column's missing values must be a list of texts.")
+                raise TabtrainError("A column's unit and missing values must be texts.")
 
     def to_json(self) -> dict[str, Any]:
         return asdict(self) | {"missing": list(self.missing), "kept": list(self.kept)}
@@ -56,8 +58,7 @@ class ColumnFormat:
     @staticmethod
     def from_json(record: Any) -> "ColumnFormat":
         try:
-            return ColumnFormat(
-                **{key: tuple(v) if isinstance(v, list) else v for key, v in record.items()}
-            )
+            lists = {key: tuple(value) for key, value in record.items() if isinstance(value, list)}
+            return ColumnFormat(**(record | lists))
         except (AttributeError, TypeError) as error:
             raise TabtrainError("The record of a column's format is damaged.") from error

@@ -26,6 +26,7 @@ class Numeral(NamedTuple):
     percent: bool
     bare: bool
     """Nothing but digits, as a code would be."""
+    currency: str = ""
 
     def value(self) -> float:
         exponent = int(self.exponent or 0) - 2 * self.percent
@@ -37,7 +38,7 @@ class Numeral(NamedTuple):
 def _numeral_pattern(decimal: DecimalMark) -> re.Pattern[str]:
     groups = "[.' ]" if decimal == "," else "[,' ]"
     return re.compile(
-        rf"""(?P<before>[^0-9]*?)(?=[{decimal}]?[0-9])
+        rf"""(?P<before>[^0-9]{{0,40}}?)(?=[{decimal}]?[0-9])
         (?P<whole>[0-9]*+
           |[1-9][0-9]{{0,2}}(?P<group>{groups})[0-9]{{3}}(?:(?P=group)[0-9]{{3}})*
           |[1-9][0-9]?(?:(?![{decimal}]),[0-9][0-9])+,[0-9]{{3}})  # lakhs and crores
@@ -63,8 +64,8 @@ def _dash_pattern() -> re.Pattern[str]:
     return re.compile(rf"(?:{_CURRENCY}) *-[ ?]*|- *(?:{_CURRENCY})")
 
 
-def split_numeral(text: str, decimal: DecimalMark) -> Numeral | None:
-    text = trim_cell(text)
+def split_numeral(text: str, decimal: DecimalMark, unit: str = "") -> Numeral | None:
+    text = trim_cell(text).removesuffix(unit)
     if len(text) > LONGEST_NUMERAL:
         return None
     if not text.isascii():
@@ -85,10 +86,11 @@ def split_numeral(text: str, decimal: DecimalMark) -> Numeral | None:
         exponent=match["exponent"] or "",
         percent="%" in signs,
         bare=text.isdigit(),
+        currency=signs.strip("-+()0%"),
     )
 
 
-def parse_number(text: str, decimal: DecimalMark) -> float:
+def parse_number(text: str, decimal: DecimalMark, unit: str = "") -> float:
     """The nearest float, or NaN if the text is no finite number. 12% is 0.12."""
-    numeral = split_numeral(text, decimal)
+    numeral = split_numeral(text, decimal, unit)
     return numeral.value() if numeral else math.nan

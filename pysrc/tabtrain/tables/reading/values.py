@@ -6,7 +6,7 @@ import numbers
 
 from tabtrain.errors import TabtrainError
 from tabtrain.tables.reading.dates import parse_date
-from tabtrain.tables.reading.formats import ColumnFormat, shorten
+from tabtrain.tables.reading.formats import DECIMAL_MARKS, ColumnFormat, DateOrder, shorten
 from tabtrain.tables.reading.numerals import parse_number
 from tabtrain.tables.reading.words import category_key, is_missing_text
 
@@ -29,21 +29,23 @@ def spell_value(value: object) -> str:
     return "" if value is None else str(value)
 
 
-def _readings(text: str, form: ColumnFormat) -> set[float]:
-    """Every value that the text can have. A format that is silent allows either convention."""
+def cell_readings(text: str, form: ColumnFormat) -> set[float]:
+    """The values that a text can have: by the format's convention, or else by either one."""
+    by_choice: dict[str | None, float]
     if form.kind == "date":
-        orders = [form.date_order] if form.date_order else ["dmy", "mdy"]
-        values = [parse_date(text, order) for order in orders]  # type: ignore[arg-type]
+        orders: set[DateOrder] = {"dmy", "mdy", form.date_order or "dmy"}
+        by_choice = {order: parse_date(text, order) for order in orders}
     else:
-        values = [parse_number(text, mark) for mark in (".", ",")]  # type: ignore[arg-type]
-        if form.decimal and not math.isnan(preferred := values[form.decimal == ","]):
-            return {preferred}
-    return {value for value in values if not math.isnan(value)}
+        by_choice = {mark: parse_number(text, mark, form.unit) for mark in DECIMAL_MARKS}
+    preferred = by_choice.get(form.date_order if form.kind == "date" else form.decimal, math.nan)
+    if not math.isnan(preferred):
+        return {preferred}
+    return {value for value in by_choice.values() if not math.isnan(value)}
 
 
 def declared_values(form: ColumnFormat) -> set[float]:
     """The numbers or dates declared missing, so that -200 also covers -200,0."""
-    return {value for text in form.missing for value in _readings(text, form)}
+    return {value for text in form.missing for value in cell_readings(text, form)}
 
 
 def read_measure(value: object, form: ColumnFormat) -> float:
@@ -52,7 +54,7 @@ def read_measure(value: object, form: ColumnFormat) -> float:
     if is_missing_text(text, form):
         return math.nan
     exact = form.kind == "number" and is_plain_number(value)
-    readings = {parse_number(text, ".")} if exact else _readings(text, form)
+    readings = {parse_number(text, ".")} if exact else cell_readings(text, form)
     if len(readings) > 1:
         clear = "year-month-day" if form.kind == "date" else "a number without separators"
         raise TabtrainError(f"{shorten(text)} is ambiguous. Give it as {clear}.")

@@ -15,7 +15,7 @@ MISSING_WORDS = frozenset({
     "#valore!",
 })
 # Missing among numbers or dates, but fair names for a category: a discount of "None".
-NO_VALUE_WORDS = frozenset({"none", "nil", "-", "--", "---", "–", "—", ".", "..", "...", "…"})
+NO_VALUE_WORDS = frozenset({"none", "nil", "-", "--", "---", "–", "—", ".", "..", "..."})
 YES_WORDS = frozenset({
     "yes", "y", "true", "t", "1", "ja", "wahr", "oui", "vrai", "sí", "si", "sì", "verdadero",
     "sim", "verdadeiro", "vero", "waar",
@@ -37,7 +37,9 @@ def trim_cell(text: str) -> str:
 
 def word_key(text: str) -> str:
     """Equal for texts that differ only in case or spacing, and for 1 and 1.0."""
-    key = " ".join(trim_cell(text).casefold().split())
+    if not text.isascii():
+        text = unicodedata.normalize("NFKC", trim_cell(text))
+    key = " ".join(text.casefold().split())
     whole = key.endswith("0") and _WHOLE_NUMBER.fullmatch(key)
     return whole[1] if whole else key
 

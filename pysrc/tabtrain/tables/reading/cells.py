@@ -1,0 +1,127 @@
+"""Cells as positions in one buffer of UTF-8, so that no cell needs a Python object."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tabtrain.tables.reading.limits import check_size
+from tabtrain.tables.reading.values import is_plain_number, spell_value
+
+Indices = NDArray[np.integer[Any]]
+Floats = NDArray[np.float64]
+
+PADDING = 64
+"""Spare bytes that end every buffer, so that this many can be fetched from any cell's start."""
+BLOCK_ROWS = 32_768
+"""Rows handled at once: the working arrays fit the processor's cache."""
+
+
+def blocks(count: int, size: int = BLOCK_ROWS) -> Iterable[slice]:
+    return (slice(start, min(start + size, count)) for start in range(0, count, size))
+
+
+@dataclass(frozen=True)
+class Cells:
+    """One column."""
+
+    buffer: bytearray
+    starts: Indices
+    ends: Indices
+    numbers: Floats | None = None
+    """Cells that a workbook or an array already holds as numbers have no bytes. Others are NaN."""
+
+    def __len__(self) -> int:
+        return len(self.starts)
+
+    @staticmethod
+    def from_texts(texts: Iterable[str], numbers: Floats | None = None) -> Cells:
+        encoded = [text.replace("\0", "").encode(errors="replace") for text in texts]
+        lengths = np.fromiter(map(len, encoded), np.int32, len(encoded))
+        check_size(int(lengths.sum(dtype=np.int64)), "A column's text is")
+        ends = np.cumsum(lengths, dtype=np.int32)
+        buffer = bytearray().join([*encoded, bytes(PADDING)])
+        return Cells(buffer, ends - lengths, ends, numbers)
+
+    @staticmethod
+    def from_numbers(numbers: Floats) -> Cells:
+        nowhere = np.broadcast_to(np.int32(0), len(numbers))
+        return Cells(bytearray(PADDING), nowhere, nowhere, numbers)
+
+    @staticmethod
+    def from_values(values: Sequence[Any]) -> Cells:
+        numeric = [
+            type(value) is float or (type(value) is not str and is_plain_number(value))
+            for value in values
+        ]
+        if not any(numeric):
+            return Cells.from_texts(map(spell_value, values))
+        pairs = list(zip(values, numeric, strict=True))
+        numbers = np.array([value if plain else np.nan for value, plain in pairs], np.float64)
+        return Cells.from_texts(
+            ("" if plain else spell_value(value) for value, plain in pairs), numbers
+        )
+
+    @staticmethod
+    def joined(parts: Sequence[Cells]) -> Cells:
+        if len(parts) == 1:
+            return parts[0]
+        shifts = np.cumsum([0] + [len(part.buffer) for part in parts]).tolist()
+        check_size(shifts.pop(), "A column's text is")
+        starts = [part.starts + shift for part, shift in zip(parts, shifts, strict=True)]
+        ends = [part.ends + shift for part, shift in zip(parts, shifts, strict=True)]
+        numbers = None
+        if any(part.numbers is not None for part in parts):
+            numbers = np.concatenate(
+                [np.full(len(p), np.nan) if p.numbers is None else p.numbers for p in parts]
+            )
+        buffer = bytearray().join(part.buffer for part in parts)
+        return Cells(buffer, np.concatenate(starts), np.concatenate(ends), numbers)
+
+    def take(self, rows: Indices | slice) -> Cells:
+        numbers = None if self.numbers is None else self.numbers[rows]
+        return Cells(self.buffer, self.starts[rows], self.ends[rows], numbers)
+
+    def filled(self) -> NDArray[np.bool_]:
+        has_text = self.ends > self.starts
+        return has_text if self.numbers is None else has_text | ~np.isnan(self.numbers)
+
+    def texts(self) -> list[str]:
+        buffer = self.buffer
+        spans = zip(self.starts.tolist(), self.ends.tolist(), strict=True)
+        texts = [buffer[start:end].decode() for start, end in spans]
+        if self.numbers is None:
+            return texts
+        pairs = zip(texts, self.numbers.tolist(), strict=True)
+        return [text or spell_value(number) for text, number in pairs]
+
+    def text(self, row: int) -> str:
+        return self.take(slice(row, row + 1)).texts()[0]
+
+    def fetch(self, dtype: str, offset: int = 0) -> NDArray[Any]:
+        """One item of this type from each cell, whatever its alignment."""
+        count = len(self.buffer) - offset - np.dtype(dtype).itemsize + 1
+        items: NDArray[Any] = np.ndarray((count,), dtype, self.buffer, offset, (1,))
+        return items[self.starts]
+
+    def starting_with(self, prefix: str, rows: Indices) -> Indices:
+        """Those of the rows whose first bytes are the prefix's."""
+        for offset, byte in enumerate(prefix.encode()[:PADDING]):
+            some = self.take(rows)
+            rows = rows[(some.fetch("u1", offset) == byte) & (some.ends - some.starts > offset)]
+        return rows
+
+
+@dataclass(frozen=True)
+class Grid:
+    """A file's rows that are not empty, before titles and header are told from data."""
+
+    columns: list[Cells]
+    row_numbers: Indices
+    """As a spreadsheet would show them, so a jump marks empty rows."""
+    widths: Indices
+    """How many cells the file gave each row, empty ones included."""

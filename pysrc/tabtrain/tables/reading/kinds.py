@@ -1,0 +1,199 @@
+"""Decides from all of a column's cells whether it holds numbers or dates."""
+
+import re
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from tabtrain.tables.reading.cells import Cells, Floats, Indices
+from tabtrain.tables.reading.dates import date_from_digits, date_layout
+from tabtrain.tables.reading.formats import ColumnFormat, Kind, shorten
+from tabtrain.tables.reading.grouping import group_by_spelling
+from tabtrain.tables.reading.measures import (
+    NumeralShape,
+    Readings,
+    Shape,
+    find_dates,
+    find_numerals,
+    find_shapes,
+    find_unit,
+    read_dates,
+    read_numbers,
+)
+from tabtrain.tables.reading.steps import Steps, within
+from tabtrain.tables.reading.words import missing_keys, trim_cell, word_key
+
+_DATE_NAME = re.compile("dat[aeu]|day|fecha|^dt|dt$", re.IGNORECASE)
+_YEAR_1900, _YEAR_2100 = -25_567, 47_482
+_EXCEL_1970 = 25_569
+
+
+@dataclass
+class Measured:
+    """A column of numbers or dates whose convention is still to be chosen."""
+
+    form: ColumnFormat
+    readings: Readings
+    stray_rows: Indices
+    stray_example: str | None
+    stray_words: int
+    """How many different ones there are."""
+    remarks: list[str]
+
+
+@dataclass
+class NotMeasured:
+    codes: bool = False
+    """Whether its cells are digits that name something, such as postcodes."""
+    remark: str | None = None
+
+
+def _with_strays(cells: Cells, form: ColumnFormat, readings: Readings) -> Steps[Measured]:
+    rows = np.flatnonzero(np.isnan(readings.under(None)) & cells.filled())
+    groups = yield from group_by_spelling(cells.take(rows))
+    absent = missing_keys(form)
+    keys = [word_key(text) for text in groups.texts]
+    rows = rows[np.array([key not in absent for key in keys], bool)[groups.codes]]
+    example = trim_cell(cells.text(int(rows[0])))[:200] if len(rows) else None
+    return Measured(form, readings, rows, example, len(set(keys) - absent), [])
+
+
+def _has_few_strays(column: Measured) -> bool:
+    values, strays = column.readings.under(None), len(column.stray_rows)
+    good = int(np.count_nonzero(~np.isnan(values)))
+    if not strays or not good:
+        return good > 0
+    distinct = len(np.unique(values[~np.isnan(values)][:: good // 10_000 + 1]))
+    if distinct <= 12 and strays > 2 * column.stray_words and strays > good / 50:
+        # As in 1, 2, 3, "4+": a short scale that has a word for one of its steps.
+        return column.stray_words == 1 and word_key(column.stray_example or "") in _UNKNOWN
+    if column.stray_words <= 3 and distinct > 20:
+        return strays <= 2 * good
+    return strays <= max(good / 9, min(good // 3, 1), min(good // 4, 3))
+
+
+_UNKNOWN = {"missing", "unknown", "error", "not available", "no data", "tbd", "inf", "-inf"}
+
+
+def _objection(found: list[NumeralShape], cells: Cells) -> NotMeasured | None:
+    """Why cells that all parse as numbers should not be read as such."""
+    numerals = [(shape, next(iter(by_mark.values()))) for shape, by_mark in found]
+    currencies = sorted({numeral.currency for _, numeral in numerals} - {""})
+    if len(currencies) > 1:
+        return NotMeasured(remark=f"mixes {' and '.join(currencies[:3])}, so it is not a number")
+    fractional = (
+        cells.numbers is not None and (np.nan_to_num(cells.numbers, posinf=0, neginf=0) % 1).any()
+    )
+    if not numerals or fractional or not all(numeral.bare for _, numeral in numerals):
+        return None
+    for shape, numeral in numerals:
+        if numeral.whole[0] == "0" and len(numeral.whole) > 1:
+            example = shorten(trim_cell(shape.example))
+            return NotMeasured(True, f"has leading zeros, as in {example}, so it holds codes")
+    if all(len(numeral.whole) == len(numerals[0][1].whole) > 15 for _, numeral in numerals):
+        return NotMeasured(True, "has more digits than a number keeps, so it holds codes")
+    return None
+
+
+def _compact_dates(numbers: Floats) -> Floats:
+    """20200131 as a date, and NaN for a number that spells none."""
+    whole = np.where((numbers >= 1e7) & (numbers < 1e8), numbers, 0).astype(np.int32)
+    digits = [whole // 10**place % 10 for place in range(7, -1, -1)]
+    layout = date_layout("20200131")
+    assert layout is not None
+    days, exists = date_from_digits(layout, digits, "ymd")
+    return np.where(exists & (whole == numbers), days, np.nan)
+
+
+def _holds_compact_dates(name: str, values: Floats) -> bool:
+    present = values[~np.isnan(values)]
+    if not 19000101 <= present[0] <= 21000101:
+        return False
+    days = _compact_dates(present)
+    plausible = bool(((days >= _YEAR_1900) & (days < _YEAR_2100)).all())
+    return plausible and (bool(_DATE_NAME.search(name)) or len(np.unique(present[:1000])) >= 20)
+
+
+def _as_dates(cells: Cells, shapes: list[Shape], form: ColumnFormat) -> Steps[Measured | None]:
+    found = yield from within(find_dates(shapes), 0, 0.1)
+    if not found:
+        return None
+    short_years = any(lay.needs_order and len(lay.fields["year"]) == 2 for _, lay in found)
+    readings = yield from within(read_dates(cells, found, short_years), 0.1, 0.9)
+    if short_years:
+        failures = {order: np.isnan(days).sum() for order, days in readings.by_choice.items()}
+        if failures["ymd"] < min(failures["dmy"], failures["mdy"]) - len(cells) // 50:
+            readings.votes = {"ymd": len(cells)}
+        elif form.date_order != "ymd":
+            del readings.by_choice["ymd"]
+    column = yield from within(_with_strays(cells, form, readings), 0.9, 1)
+    if any(len(layout.fields["year"]) == 2 for _, layout in found):
+        column.remarks.append("has two-digit years, read as 1969 to 2068")
+    return column
+
+
+def _numbers_as_dates(cells: Cells, shapes: list[Shape], column: Measured) -> Steps[Measured]:
+    """In a column known to hold dates, a number is 20200131 or a spreadsheet's day count."""
+    found = yield from find_numerals(shapes, "")
+    numbers = (yield from read_numbers(cells, found, "")).under(".")
+    serials = np.where((numbers >= 10_000) & (numbers < 100_000), numbers - _EXCEL_1970, np.nan)
+    days = np.where(np.isnan(serials), _compact_dates(numbers), serials)
+    for values in column.readings.by_choice.values():
+        np.copyto(values, days, where=np.isnan(values))
+    redone = yield from _with_strays(cells, column.form, column.readings)
+    if not np.isnan(serials).all():
+        column.remarks.append("has a spreadsheet's day numbers, read as dates")
+    return replace(redone, remarks=column.remarks)
+
+
+def _known_dates(cells: Cells, shapes: list[Shape], form: ColumnFormat) -> Steps[Measured]:
+    column = yield from within(_as_dates(cells, shapes, form), 0, 0.7)
+    if column is None:
+        nothing = Readings(dict.fromkeys(("dmy", "mdy"), np.full(len(cells), np.nan)))
+        column = Measured(form, nothing, np.empty(0, np.intp), None, 0, [])
+    elif not len(column.stray_rows):
+        return column
+    return (yield from _silently(_numbers_as_dates(cells, shapes, column), 0.7))
+
+
+def _silently(steps: Steps[Measured], fraction: float) -> Steps[Measured]:
+    return within(steps, fraction, fraction)
+
+
+def measure(
+    name: str, cells: Cells, form: ColumnFormat, known: Kind | None
+) -> Steps[Measured | NotMeasured]:
+    """`known` is "number" or "date" if a user or a model has already said so."""
+    shapes = yield from within(find_shapes(cells, must_finish=known is not None), 0, 0.4)
+    if shapes is None or not (shapes or known or cells.numbers is not None):
+        return NotMeasured()
+    as_date = replace(form, kind="date")
+    if known == "date":
+        return (yield from within(_known_dates(cells, shapes, as_date), 0.4, 1))
+
+    form = replace(form, kind="number", unit=form.unit or find_unit(shapes))
+    found = yield from within(find_numerals(shapes, form.unit), 0.4, 0.45)
+    verdict = NotMeasured()
+    if found or known or cells.numbers is not None:
+        readings = yield from within(read_numbers(cells, found, form.unit), 0.45, 0.8)
+        column = yield from within(_with_strays(cells, form, readings), 0.8, 0.85)
+        if form.unit:
+            column.remarks.append(f"is in {shorten(form.unit)}")
+        if any(numeral.percent for _, by_mark in found for numeral in by_mark.values()):
+            column.remarks.append("has percentages, read as fractions: 12% is 0.12")
+        if known:
+            return column
+        if _has_few_strays(column):
+            if objection := _objection(found, cells):
+                return objection
+            if _holds_compact_dates(name, readings.under(None)):
+                return (yield from _silently(_known_dates(cells, shapes, as_date), 0.85))
+            return column
+        if column.stray_example and len(column.stray_rows) < len(cells) / 2:
+            verdict.remark = (
+                f"has numbers, but too many cells like {shorten(column.stray_example)} "
+                "to be a number column"
+            )
+    low = 0.85 if found or cells.numbers is not None else 0.45
+    dates = yield from within(_as_dates(cells, shapes, as_date), low, 1)
+    return dates if dates and _has_few_strays(dates) else verdict

@@ -1,0 +1,208 @@
+"""Cuts separated text into cells: with numpy where quoting is regular, else with `csv`."""
+
+import csv
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from itertools import chain
+from typing import NamedTuple
+
+import numpy as np
+
+from tabtrain.errors import TabtrainError
+from tabtrain.tables.reading.cells import PADDING, Cells, Grid, Indices
+from tabtrain.tables.reading.limits import MAX_ROW_BYTES, SPARE_ROWS, check_shape
+from tabtrain.tables.reading.steps import Steps
+
+CHUNK_BYTES = 2**18
+_QUOTE, _LF, _CR, _SPACE, _TAB = b'"\n\r \t'
+_LINE_END = re.compile(rb"\r\n?|\n")
+
+
+class Chunk(NamedTuple):
+    """Whole rows. Their unquoted content is never longer than the text that it came from."""
+
+    size: int
+    content: bytes
+    starts: Indices
+    ends: Indices
+    widths: Indices
+
+
+@contextmanager
+def long_csv_cells() -> Iterator[None]:
+    usual = csv.field_size_limit(4 * MAX_ROW_BYTES)
+    try:
+        yield
+    finally:
+        csv.field_size_limit(usual)
+
+
+def _line_at(data: bytes, position: int) -> str:
+    ends = max(data.count(b"\n", 0, position), data.count(b"\r", 0, position))
+    return f"line {ends + 1:,}"
+
+
+def end_of_line(data: bytes, position: int) -> int:
+    if found := _LINE_END.search(data, position, position + MAX_ROW_BYTES):
+        return found.end() + (data[found.end() - 1 : found.end() + 1] == b"\r\n")
+    if position + MAX_ROW_BYTES < len(data):
+        raise TabtrainError(
+            f"The row on {_line_at(data, position)} is longer than the limit of "
+            f"{MAX_ROW_BYTES // 2**20} MB. Check that the file is a table."
+        )
+    return len(data)
+
+
+def split_regular(text: bytes, separator: str) -> Chunk | None:
+    """The text's whole rows, or None if a quote stands anywhere but around a cell, or doubled."""
+    if not text.endswith((b"\n", b"\r")):
+        text += b"\n"
+    chars = np.frombuffer(text, np.uint8)
+    is_edge = (chars == ord(separator)) | (chars == _LF)
+    if has_cr := b"\r" in text:
+        is_edge |= chars == _CR
+    ends = np.flatnonzero(is_edge)
+    if has_quotes := b'"' in text:
+        is_quote = chars == _QUOTE
+        ends = ends[~np.logical_xor.accumulate(is_quote).take(ends)]
+    following = ends + 1
+    if has_cr:
+        edges = chars.take(ends)
+        pairs = np.flatnonzero((edges[:-1] == _CR) & (edges[1:] == _LF) & (np.diff(ends) == 1))
+        following[pairs] += 1
+        ends, following = np.delete(ends, pairs + 1), np.delete(following, pairs + 1)
+    last_cells = np.flatnonzero(chars.take(ends) != ord(separator))
+    if not len(last_cells):
+        return None
+    size, ends = int(following[last_cells[-1]]), ends[: last_cells[-1] + 1]
+    starts = np.concatenate([np.zeros(1, np.intp), following[: len(ends) - 1]])
+    content = text[:size]
+    if has_quotes:
+        quotes = np.flatnonzero(is_quote[:size])
+        before, after = quotes[::2] - 1, quotes[1::2] + 1  # -1 wraps to the last line end
+        is_edge |= is_quote
+        if not (is_edge.take(before).all() and is_edge.take(after).all()):
+            return None
+        quoted = is_quote.take(starts)
+        starts, ends = starts + quoted, ends - quoted
+        doubled = after[is_quote.take(after)]
+        if len(doubled):
+            content = np.delete(chars[:size], doubled).tobytes()
+            starts, ends = (at - np.searchsorted(doubled, at) for at in (starts, ends))
+    return Chunk(size, content, starts, ends, np.diff(last_cells, prepend=-1))
+
+
+def _is_well_quoted(row: str, separator: str) -> bool:
+    unpadded = re.sub('" +', '"', row)
+    try:
+        list(csv.reader([unpadded], delimiter=separator, skipinitialspace=True, strict=True))
+    except csv.Error:
+        return False
+    return True
+
+
+def split_any(data: bytes, start: int, stop: int, separator: str) -> Chunk:
+    """The rows that begin between two positions."""
+    position = row_start = start
+    rows = []
+
+    def unclosed() -> TabtrainError:
+        return TabtrainError(
+            f'A quote (") on {_line_at(data, row_start)} is not closed, so the lines below it '
+            "would become one cell. Close or remove it."
+        )
+
+    def lines() -> Iterator[str]:
+        # Latin-1 keeps each byte one character, so a cell's length is its size in the buffer.
+        nonlocal position
+        for line in data[start:stop].splitlines(keepends=True):
+            position += len(line)
+            yield line.decode("latin-1")
+        while position < len(data):
+            if position - row_start > MAX_ROW_BYTES:
+                raise unclosed()
+            line_start, position = position, end_of_line(data, position)
+            yield data[line_start:position].decode("latin-1")
+
+    with long_csv_cells():
+        reader = csv.reader(lines(), delimiter=separator, skipinitialspace=True)
+        line_number = 0
+        for row in reader:
+            spans_lines, line_number = reader.line_num > line_number + 1, reader.line_num
+            if spans_lines and not _is_well_quoted(
+                data[row_start:position].decode("latin-1"), separator
+            ):
+                raise unclosed()
+            rows.append(row or [""])
+            row_start = position
+            if position >= stop:
+                break
+    cells = list(chain.from_iterable(rows))
+    lengths = np.fromiter(map(len, cells), np.intp, len(cells))
+    ends = np.cumsum(lengths)
+    widths = np.fromiter(map(len, rows), np.intp, len(rows))
+    return Chunk(position - start, "".join(cells).encode("latin-1"), ends - lengths, ends, widths)
+
+
+def _skip_padding(chunk: Chunk) -> Indices:
+    """Starts that leave out leading blanks, so that a cell of blanks is empty."""
+    chars = np.frombuffer(chunk.content + b"\n", np.uint8)
+    firsts = chars.take(chunk.starts)
+    padded = np.flatnonzero((firsts == _SPACE) | (firsts == _TAB))
+    if len(padded):
+        blank = (chars == _SPACE) | (chars == _TAB)
+        after_blanks = np.flatnonzero(blank[:-1] & ~blank[1:]) + 1
+        skipped = after_blanks[np.searchsorted(after_blanks, chunk.starts[padded], "right")]
+        chunk.starts[padded] = np.minimum(skipped, chunk.ends[padded])
+    return chunk.starts
+
+
+def _spans_by_column(chunk: Chunk, rows_before: int) -> tuple[Indices, Indices]:
+    """The rows that are not empty, and their starts and ends as a (2, columns, rows) array."""
+    starts, ends, widths = _skip_padding(chunk), chunk.ends, chunk.widths
+    filled = ends > starts
+    if widths.min() == widths.max():
+        by_row = filled.reshape(len(widths), -1)
+        if by_row[:, -1].any() and (filled.all() or by_row.any(axis=1).all()):
+            check_shape(rows_before + len(widths), int(widths[0]), SPARE_ROWS)
+            spans = np.array([starts, ends], np.int32).reshape(2, len(widths), -1)
+            return np.arange(len(widths)), spans.transpose(0, 2, 1)
+    cells = np.flatnonzero(filled)
+    rows = np.repeat(np.arange(len(widths)), widths)[cells]
+    columns = cells - (np.cumsum(widths) - widths)[rows]
+    is_first = np.diff(rows, prepend=-1) > 0
+    kept, width = rows[is_first], int(columns.max(initial=-1)) + 1
+    check_shape(rows_before + len(kept), width, SPARE_ROWS)
+    spans = np.zeros((2, width, len(kept)), np.int32)
+    spans[:, columns, np.cumsum(is_first) - 1] = starts[cells], ends[cells]
+    return kept, spans
+
+
+def split_text(data: bytes, separator: str) -> Steps[Grid]:
+    buffer = bytearray(len(data) + 1 + PADDING)
+    parts: list[Indices] = []
+    numbers, widths = [np.empty(0, np.int32)], [np.empty(0, np.int32)]
+    position = rows = rows_seen = width = 0
+    while position < len(data):
+        stop = end_of_line(data, min(position + CHUNK_BYTES, len(data) - 1))
+        chunk = split_regular(data[position:stop], separator)
+        chunk = chunk or split_any(data, position, stop, separator)
+        buffer[position : position + len(chunk.content)] = chunk.content
+        kept, spans = _spans_by_column(chunk, rows)
+        spans += position
+        parts.append(spans)
+        numbers.append((kept + rows_seen + 1).astype(np.int32))
+        widths.append(chunk.widths[kept].astype(np.int32))
+        rows, rows_seen = rows + len(kept), rows_seen + len(chunk.widths)
+        position, width = position + chunk.size, max(width, spans.shape[1])
+        check_shape(rows, width, SPARE_ROWS)
+        yield min(position / len(data), 1.0)
+    whole = np.zeros((2, width, rows), np.int32)
+    while parts:
+        spans = parts.pop()
+        rows -= spans.shape[2]
+        whole[:, : spans.shape[1], rows : rows + spans.shape[2]] = spans
+        yield 1.0
+    columns = [Cells(buffer, whole[0, column], whole[1, column]) for column in range(width)]
+    return Grid(columns, np.concatenate(numbers), np.concatenate(widths))
