@@ -19,6 +19,11 @@ _MODULES = {
     "core.tensor": "Tensor Variable tensor variable",
     "core.training": "Training",
     "errors": "DivergedError TabtrainError",
+    "datasets": "datasets",
+    "tables.api": "cross_validate load train",
+    "tables.job": "Job",
+    "tables.model": "Model",
+    "tables.recipe": "Network Recipe",
 }
 _HOMES = {name: module for module, names in _MODULES.items() for name in names.split()}
 __all__ = sorted(_HOMES)
@@ -27,7 +32,8 @@ __all__ = sorted(_HOMES)
 def __getattr__(name: str) -> Any:
     if name not in _HOMES:
         raise AttributeError(f"module 'tabtrain' has no attribute {name!r}")
-    value = globals()[name] = getattr(import_module(f"tabtrain.{_HOMES[name]}"), name)
+    module = import_module(f"tabtrain.{_HOMES[name]}")
+    value = globals()[name] = module if name == _HOMES[name] else getattr(module, name)
     return value
 
 

@@ -1,0 +1,3 @@
+from tabtrain.cli import main
+
+raise SystemExit(main())

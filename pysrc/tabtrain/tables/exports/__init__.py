@@ -1,0 +1,1 @@
+"""A model, or its predictions, in forms that other programs read."""

@@ -1,0 +1,1 @@
+"""Learning a predictor from training rows. Nothing here ever sees a test row."""

@@ -1,0 +1,98 @@
+"""What a fitter is given, what it hands back, and what it shows while it works."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from tabtrain.core.arrays import Array
+from tabtrain.core.randomness import Random
+from tabtrain.tables.predicting.inputs import Input
+from tabtrain.tables.predicting.predictor import Part, Predictor, Target
+from tabtrain.tables.splitting import Splitter
+
+if TYPE_CHECKING:
+    from tabtrain.core.training import Training
+
+
+def root_mean_square(values: Array) -> float:
+    """Without overflow, however large the values."""
+    largest = float(np.abs(values).max()) or 1.0
+    shrunk = (values / largest).ravel()
+    return largest * float(np.sqrt(shrunk.dot(shrunk) / shrunk.size))
+
+
+def mean_and_spread(values: Array) -> tuple[float, float]:
+    """The mean and standard deviation. That of equal values is given as 1."""
+    low, high = float(values.min()), float(values.max())
+    if low == high:
+        return low, 1.0
+    unit = 2.0**64 if max(-low, high) > 1e200 else 1.0
+    shrunk = values / unit
+    mean = float(shrunk.mean())
+    return mean * unit, max(root_mean_square(shrunk - mean) * unit, 1e-300)
+
+
+@dataclass(frozen=True, eq=False)
+class Problem:
+    inputs: tuple[Input, ...]
+    target: Target
+    cells: Array
+    actual: Array
+    splitter: Splitter
+    seed: int
+
+    @property
+    def rows(self) -> int:
+        return len(self.actual)
+
+    @property
+    def scaled_target(self) -> Array:
+        return self.target.scaled(self.actual)
+
+    def random(self, stream: str) -> Random:
+        return Random(self.seed, stream)
+
+    def take(self, rows: Array) -> Problem:
+        if len(rows) == self.rows:
+            return self
+        cells, splitter = self.cells.take(rows, axis=1), self.splitter.take(rows)
+        return replace(self, cells=cells, actual=self.actual[rows], splitter=splitter)
+
+    def at_most(self, rows: int) -> Problem:
+        """A random sample, with every class in it."""
+        if self.rows <= rows:
+            return self
+        plain = replace(self.splitter, keys=None)
+        return self.take(plain.hold_out(1 - rows / self.rows, self.random("sample"))[0])
+
+    def with_target_scaled(self) -> Problem:
+        if self.target.classes:
+            return self
+        center, scale = mean_and_spread(np.log1p(self.actual) if self.target.log else self.actual)
+        return replace(self, target=replace(self.target, center=center, scale=scale))
+
+    def predictor(self, *parts: Part) -> Predictor:
+        return Predictor(self.inputs, self.target, parts)
+
+
+@dataclass(frozen=True, eq=False)
+class Fit:
+    predictor: Predictor
+    unseen: tuple[Array, Array] | None = None
+    """Outputs for training rows from learners that did not fit them, and those rows' targets."""
+    losses: dict[str, float] = field(default_factory=dict)
+    notes: tuple[str, ...] = ()
+
+
+@dataclass
+class Progress:
+    """Fitters keep this up to date, for a page to look at between steps."""
+
+    stage: str = "Preparing the table"
+    training: Training | None = None
+    snapshot: Callable[[], Predictor] | None = None
+    """Makes a predictor from the weights as they are now."""

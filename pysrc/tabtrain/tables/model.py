@@ -1,0 +1,119 @@
+"""A trained model, as users hold it."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from tabtrain.tables.cells import compute_outputs, read_cells
+from tabtrain.tables.files import PathLike, write_file
+from tabtrain.tables.opening import open_table
+from tabtrain.tables.predicting.inputs import Input, is_one_row
+from tabtrain.tables.predicting.predictor import Predictions, Predictor, Task
+from tabtrain.tables.reading import ReadOptions
+from tabtrain.tables.reading.steps import Steps, finish, within
+from tabtrain.tables.recipe import Recipe
+from tabtrain.tables.scores import Scores, headline
+from tabtrain.tables.table import Table
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Model:
+    """Its methods take a path, a DataFrame, a dict of columns, a Table, or one row as a dict.
+
+    Keyword arguments say how to read a file, as in `train`.
+    """
+
+    predictor: Predictor
+    recipe: Recipe
+    training_rows: int
+    scores: Scores | None
+    """None if no rows were held out."""
+    notes: tuple[str, ...]
+    had_header: bool
+
+    @property
+    def inputs(self) -> tuple[Input, ...]:
+        return self.predictor.inputs
+
+    @property
+    def target(self) -> str:
+        return self.predictor.target.name
+
+    @property
+    def task(self) -> Task:
+        return self.predictor.target.task
+
+    @property
+    def classes(self) -> tuple[str, ...]:
+        return self.predictor.target.classes
+
+    @property
+    def kind(self) -> str:
+        """ "linear", "network", "mean", or the parts of a blend, such as "networks + trees"."""
+        return " + ".join(part.name for part in self.predictor.parts)
+
+    @property
+    def headline(self) -> str:
+        """One sentence on how good the model is."""
+        return headline(self.scores, self.predictor.target)
+
+    @property
+    def intercept(self) -> Any:
+        """A linear model's, in the table's own units. With three or more classes, by class."""
+        from tabtrain.tables.coefficients import formula
+
+        return formula(self.predictor)[0]
+
+    @property
+    def coefficients(self) -> dict[str, Any]:
+        """A linear model's, by column name. With three or more classes, each is by class."""
+        from tabtrain.tables.coefficients import formula
+
+        return formula(self.predictor)[1]
+
+    def read_options(self, options: ReadOptions | None = None) -> ReadOptions:
+        """Options under which a new file's columns are read as the training table's were."""
+        formats = {each.name: each.format for each in self.inputs}
+        return replace(options or ReadOptions(), formats=formats, allow_ambiguous=True)
+
+    def predict_steps(self, table: Table) -> Steps[Predictions]:
+        reading = read_cells(self.inputs, table, np.arange(table.rows))
+        cells, flags = yield from within(reading, 0, 0.1)
+        outputs = yield from within(compute_outputs(self.predictor, cells), 0.1, 1)
+        return self.predictor.conclude(outputs, flags)
+
+    def predictions(self, data: Any, **reading: Any) -> Predictions:
+        """Values, ranges or probabilities, and flags, as arrays even for one row."""
+        if is_one_row(data):
+            return self.predictor.predict_rows([data])
+        table = open_table(data, self.read_options(ReadOptions(**reading)))
+        return finish(self.predict_steps(table))
+
+    def predict(self, data: Any, **reading: Any) -> Any:
+        """An array of numbers or class labels, or a single one for one row."""
+        values = self.predictor.answers(self.predictions(data, **reading))
+        return values.tolist()[0] if is_one_row(data) else values
+
+    def probabilities(self, data: Any, **reading: Any) -> Any:
+        """An array with a column for each of `classes`, or a dict by class for one row."""
+        chances = self.predictions(data, **reading).chances()
+        if is_one_row(data):
+            return dict(zip(self.classes, chances[0].tolist(), strict=True))
+        return chances
+
+    def ranges(self, data: Any, **reading: Any) -> Any:
+        """An array of (low, high) that holds about nine in ten true values, or one pair."""
+        ends = self.predictions(data, **reading).ranges()
+        return tuple(ends[0].tolist()) if is_one_row(data) else ends
+
+    def to_bytes(self) -> bytes:
+        from tabtrain.tables.modelfile import to_bytes
+
+        return to_bytes(self)
+
+    def save(self, path: PathLike) -> None:
+        write_file(path, [self.to_bytes()])
+
+    def __repr__(self) -> str:
+        return f"<Model of {self.target!r} ({self.kind}). {self.headline}>"

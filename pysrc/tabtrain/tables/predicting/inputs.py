@@ -1,0 +1,90 @@
+"""A model's input columns, and how their raw values become cells.
+
+Cells are a float64 array of shape (inputs, rows): numbers as they are, dates as days since 1970,
+categories as positions among the levels, and NaN for what is empty or unknown.
+"""
+
+import math
+from collections.abc import Iterable, Mapping, Sequence, Sized
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from tabtrain.core.arrays import Array
+from tabtrain.errors import TabtrainError
+from tabtrain.tables.reading.formats import ColumnFormat, shorten
+from tabtrain.tables.reading.values import read_category, read_measure
+from tabtrain.tables.reading.words import word_key
+
+FINE, EMPTY, UNSEEN, OUTSIDE = range(4)
+FLAG_WORDS = (
+    "",
+    "is empty",
+    "has a value not learned in training",
+    "is outside the training range",
+)
+
+
+@dataclass(frozen=True)
+class Input:
+    name: str
+    format: ColumnFormat
+    levels: tuple[str, ...] = ()
+    """Spelled as in the training table. "" is the level of empty cells, if there were any."""
+    ordered: bool = False
+    """Whether a level's position, counting from 1, is used as one number."""
+    low: float = 0.0
+    high: float = 0.0
+    typical: float = 0.0
+    """The training rows' median cell, or their commonest level's."""
+
+    @property
+    def has_levels(self) -> bool:
+        return self.format.kind in ("category", "text")
+
+    @property
+    def is_category(self) -> bool:
+        return self.has_levels and not self.ordered
+
+    @cached_property
+    def _positions(self) -> dict[str | None, int]:
+        keys = (read_category(level, self.format) for level in self.levels)
+        return {key: position for position, key in enumerate(keys, self.ordered)}
+
+    def read(self, values: Iterable[object]) -> tuple[Array, Array]:
+        """Raw values as cells, and a flag for each."""
+        if not self.has_levels:
+            cells = np.array([read_measure(value, self.format) for value in values], np.float64)
+            return cells, self.flag_measures(cells)
+        keys = [read_category(value, self.format) for value in values]
+        cells = np.array([self._positions.get(key, math.nan) for key in keys], np.float64)
+        flags = np.where([key is None for key in keys], EMPTY, np.isnan(cells) * UNSEEN)
+        return cells, flags.astype(np.uint8)
+
+    def flag_measures(self, cells: Array) -> Array:
+        flags = np.zeros(len(cells), np.uint8)
+        flags[np.isnan(cells)] = EMPTY
+        flags[(cells < self.low) | (cells > self.high)] = OUTSIDE
+        return flags
+
+
+def is_one_row(data: object) -> bool:
+    """A dict of single values, or a pandas Series."""
+    if not isinstance(data, Mapping):
+        return hasattr(data, "items") and getattr(data, "ndim", None) == 1
+    return all(isinstance(each, str) or not isinstance(each, Sized) for each in data.values())
+
+
+def match_names(inputs: Sequence[Input], names: Iterable[str]) -> list[str]:
+    """For each input, the given name that means it. Case and spacing may differ."""
+    exact, wanted = dict.fromkeys(names), {each.name for each in inputs}
+    loose = {word_key(name): name for name in exact if name not in wanted}
+    found = {e.name: e.name if e.name in exact else loose.get(word_key(e.name)) for e in inputs}
+    if absent := [name for name, match in found.items() if match is None]:
+        listed = ", ".join(map(shorten, absent[:10])) + (", ..." if len(absent) > 10 else "")
+        raise TabtrainError(
+            f"The model needs the missing column{'s' * (len(absent) > 1)} {listed}. "
+            "Add each under that name; its cells may be empty."
+        )
+    return [match for match in found.values() if match is not None]

@@ -1,0 +1,72 @@
+"""Fitted learners. Each maps features of shape (features, rows) to outputs of (rows, outputs)."""
+
+import sys
+from dataclasses import dataclass
+
+import numpy as np
+
+from tabtrain.core.activations import ACTIVATIONS
+from tabtrain.core.arrays import Array
+from tabtrain.core.matmul import matmul
+
+# The browser's fast product is float32. Elsewhere float64 costs little, and keeps a row's
+# prediction from depending on how the matrix library groups it with other rows.
+_NETWORK_FLOAT = np.float32 if sys.platform == "emscripten" else np.float64
+_LEAVES_AT_ONCE = 1 << 16
+
+
+@dataclass(frozen=True, eq=False)
+class Weights:
+    kernel: Array  # (inputs, units)
+    bias: Array
+    activation: str = "linear"
+
+
+@dataclass(frozen=True, eq=False)
+class Stack:
+    """Dense layers in order. A linear model is a stack of one."""
+
+    layers: tuple[Weights, ...]
+
+    @property
+    def cost(self) -> int:
+        """Rough nanoseconds a row in the browser."""
+        return sum(layer.kernel.size // 16 + 2 * layer.bias.size for layer in self.layers)
+
+    def outputs(self, features: Array) -> Array:
+        values = features.T.astype(np.result_type(_NETWORK_FLOAT, self.layers[0].kernel))
+        for layer in self.layers:
+            values = matmul(values, layer.kernel, layer.bias)
+            if activation := ACTIVATIONS[layer.activation]:
+                values = activation.forward(values)
+        return values
+
+
+@dataclass(frozen=True, eq=False)
+class Trees:
+    """A sum of oblivious trees: each asks every row the same questions, whose answers, read as
+    a binary number, pick a leaf."""
+
+    feature: Array  # (depth, trees)
+    threshold: Array  # (depth, trees)
+    leaves: Array  # (trees, 2 ** depth, outputs)
+
+    @property
+    def cost(self) -> int:
+        return int(2 * self.feature.size + len(self.leaves) * (2 + 2 * self.leaves.shape[2]))
+
+    def outputs(self, features: Array) -> Array:
+        trees, size, width = self.leaves.shape
+        values, rows = features.astype(np.float32), features.shape[1]
+        total = np.zeros((rows, width))
+        step = max(_LEAVES_AT_ONCE // max(rows * width, 1), 1)
+        for start in range(0, trees, step):
+            some = slice(start, start + step)
+            leaves = self.leaves[some]
+            leaf = np.zeros((len(leaves), rows), np.uint8)
+            for feature, limit in zip(self.feature[:, some], self.threshold[:, some], strict=True):
+                leaf += leaf
+                leaf += (values.take(feature, axis=0) > limit[:, None]).view(np.uint8)
+            places = leaf + np.arange(0, len(leaves) * size, size)[:, None]
+            total += leaves.reshape(-1, width).take(places, axis=0).sum(axis=0, dtype=np.float64)
+        return total

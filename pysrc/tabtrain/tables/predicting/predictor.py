@@ -1,0 +1,178 @@
+"""From cells to predictions in the target's own units."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, Literal
+
+import numpy as np
+
+from tabtrain.core.activations import softmax
+from tabtrain.core.arrays import Array
+from tabtrain.errors import TabtrainError
+from tabtrain.tables.predicting.features import Features
+from tabtrain.tables.predicting.inputs import FLAG_WORDS, Input, match_names
+from tabtrain.tables.predicting.learners import Stack, Trees
+
+Task = Literal["regression", "classification"]
+_LARGEST = 1e300
+_BLOCK_NANOSECONDS = 5_000_000
+
+
+def as_probabilities(logits: Array) -> Array:
+    """One column for each class. A single logit is the second of two classes'."""
+    if logits.shape[1] == 1:
+        logits = np.hstack([np.zeros_like(logits), logits])
+    return softmax.forward(logits)
+
+
+@dataclass(frozen=True)
+class Target:
+    name: str
+    classes: tuple[str, ...] = ()
+    """Spelled as in the training table. A regression has none."""
+    numbers: tuple[float, ...] = ()
+    """Each class's value, if the column held numbers."""
+    log: bool = False
+    center: float = 0.0
+    scale: float = 1.0
+    never_negative: bool = False
+
+    @property
+    def task(self) -> Task:
+        return "classification" if self.classes else "regression"
+
+    @property
+    def width(self) -> int:
+        """How many outputs a learner has."""
+        return len(self.classes) if len(self.classes) > 2 else 1
+
+    def scaled(self, values: Array) -> Array:
+        """The target as learners see it."""
+        if self.classes:
+            return values
+        return ((np.log1p(values) if self.log else values) - self.center) / self.scale
+
+    def unscaled(self, outputs: Array) -> Array:
+        with np.errstate(over="ignore"):
+            values = outputs * self.scale + self.center
+            values = np.expm1(values) if self.log else values
+        return np.clip(values, 0 if self.never_negative else -_LARGEST, _LARGEST)
+
+    def labels(self, chosen: Array) -> Array:
+        """Class numbers as the values that the column held: numbers, booleans or text."""
+        if self.numbers:
+            whole = all(number % 1 == 0 and abs(number) < 2**53 for number in self.numbers)
+            return np.array(self.numbers, np.int64 if whole else np.float64).take(chosen)
+        labels = [False, True] if self.classes == ("False", "True") else None
+        return (np.array(labels) if labels else np.array(self.classes, object)).take(chosen)
+
+
+@dataclass(frozen=True, eq=False)
+class Part:
+    """Learners that share their features. Their mean output counts `weight` times."""
+
+    name: str
+    features: Features
+    learners: tuple[Stack | Trees, ...]
+    weight: float = 1.0
+
+    def outputs(self, cells: Array) -> Array:
+        features = self.features.apply(cells)
+        total = np.sum([each.outputs(features) for each in self.learners], axis=0, dtype=np.float64)
+        return np.asarray(total * (self.weight / len(self.learners)))
+
+
+@dataclass(frozen=True, eq=False)
+class Margins:
+    """Half the width of the 90% range, for scaled outputs up to each edge and beyond the last."""
+
+    edges: Array
+    widths: Array
+
+
+@dataclass(frozen=True, eq=False)
+class Predictions:
+    values: Array
+    """A number for each row, or its likeliest class's position in `Target.classes`."""
+    probabilities: Array | None  # (rows, classes)
+    low: Array | None
+    high: Array | None
+    flags: Array
+    """FINE, EMPTY, UNSEEN or OUTSIDE, in shape (inputs, rows)."""
+    names: tuple[str, ...]
+
+    def chances(self) -> Array:
+        if self.probabilities is None:
+            raise TabtrainError("This model predicts numbers, so it has ranges, not probabilities.")
+        return self.probabilities
+
+    def ranges(self) -> Array:
+        """Of shape (rows, 2)."""
+        if self.probabilities is not None:
+            raise TabtrainError("This model predicts classes, so it has probabilities, not ranges.")
+        if self.low is None or self.high is None:
+            raise TabtrainError(
+                "This model has no ranges: fewer than 9 of its training rows were set aside to "
+                "measure its errors. Train on more rows, or with a larger validation_split."
+            )
+        return np.column_stack([self.low, self.high])
+
+    def notes(self, row: int = 0) -> list[str]:
+        """What is doubtful about one row's inputs, such as "wind is empty"."""
+        flags = self.flags[:, row]
+        return [f"{self.names[at]} {FLAG_WORDS[flags[at]]}" for at in np.flatnonzero(flags)]
+
+
+@dataclass(frozen=True, eq=False)
+class Predictor:
+    inputs: tuple[Input, ...]
+    target: Target
+    parts: tuple[Part, ...]
+    margins: Margins | None = None
+
+    @property
+    def cost(self) -> int:
+        """Rough nanoseconds a row in the browser."""
+        learners = sum(each.cost for part in self.parts for each in part.learners)
+        return learners + sum(6 * part.features.width for part in self.parts) + 50
+
+    def blocks(self, rows: int) -> list[slice]:
+        """Runs of rows that each take a few milliseconds and little memory."""
+        size = max(_BLOCK_NANOSECONDS // self.cost, 16)
+        return [slice(start, start + size) for start in range(0, max(rows, 1), size)]
+
+    def outputs(self, cells: Array) -> Array:
+        """The scaled target, or logits, in shape (rows, outputs)."""
+        with np.errstate(all="ignore"):  # a diverged network's last weights can overflow
+            total = np.sum([part.outputs(cells) for part in self.parts], axis=0)
+        return np.asarray(np.clip(np.nan_to_num(total), -_LARGEST, _LARGEST))
+
+    def conclude(self, outputs: Array, flags: Array) -> Predictions:
+        names = tuple(each.name for each in self.inputs)
+        if self.target.classes:
+            chances = as_probabilities(outputs)
+            return Predictions(chances.argmax(axis=1), chances, None, None, flags, names)
+        middle, low, high = outputs[:, 0], None, None
+        if self.margins:
+            margin = self.margins.widths[np.searchsorted(self.margins.edges, middle)]
+            low, high = self.target.unscaled(middle - margin), self.target.unscaled(middle + margin)
+        return Predictions(self.target.unscaled(middle), None, low, high, flags, names)
+
+    def answers(self, found: Predictions) -> Array:
+        """Numbers, or class labels."""
+        return self.target.labels(found.values) if self.target.classes else found.values
+
+    def predict_rows(self, rows: Sequence[Mapping[str, Any]]) -> Predictions:
+        """Predict from raw values: numbers, dates, or text as a file would spell it."""
+        rows = [{str(name): value for name, value in row.items()} for row in rows]
+        matches = {names: match_names(self.inputs, names) for names in set(map(tuple, rows))}
+        ordered = [[row[name] for name in matches[tuple(row)]] for row in rows]
+        cells = np.empty((len(self.inputs), len(rows)))
+        flags = np.empty(cells.shape, np.uint8)
+        for at, each in enumerate(self.inputs):
+            try:
+                cells[at], flags[at] = each.read(row[at] for row in ordered)
+            except TabtrainError as error:
+                raise TabtrainError(f"In column {each.name!r}, {error}") from None
+        outputs = [self.outputs(cells[:, block]) for block in self.blocks(len(rows))]
+        return self.conclude(np.concatenate(outputs), flags)
