@@ -44,7 +44,8 @@ class FeatureList:
     def add_levels(self, source: int, values: Array, skip_first: bool, least: int = 1) -> None:
         counts = np.bincount(values[~np.isnan(values)].astype(np.intp))
         seen = np.flatnonzero(counts >= least)
-        for level in seen[skip_first or len(seen) == np.count_nonzero(counts) <= 2 :].tolist():
+        skip_first = skip_first or len(seen) == int(np.count_nonzero(counts)) <= 2
+        for level in seen[skip_first:].tolist():
             self.levels.append((-int(counts[level]), source, level, counts[level] / counts.sum()))
 
     def features(self, most_levels: int) -> Features:
