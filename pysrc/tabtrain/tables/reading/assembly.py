@@ -21,10 +21,10 @@ from tabtrain.tables.reading.header import (
 from tabtrain.tables.reading.limits import MAX_COLUMNS, check_shape
 from tabtrain.tables.reading.options import ReadOptions
 from tabtrain.tables.reading.steps import Steps
-from tabtrain.tables.reading.words import trim_cell, word_key
+from tabtrain.tables.reading.words import name_key, trim_cell
 from tabtrain.tables.table import Table
 
-_RULE = re.compile(r"[-=+: ]*[-=]{3}[-=+: ]*")
+_RULE = re.compile(r"[-=+: ]*[-=–][-=+: ]*")
 
 
 def name_columns(spelled: Sequence[str], options: ReadOptions, notes: list[str]) -> list[str]:
@@ -32,8 +32,8 @@ def name_columns(spelled: Sequence[str], options: ReadOptions, notes: list[str])
     names = [" ".join(trim_cell(name).split()) for name in spelled]
     names = [name or f"column_{place}" for place, name in enumerate(names, 1)]
     taken = set(names)
-    known = {word_key(name): name for name in options.formats if name not in taken}
-    names = [n if n in options.formats else known.pop(word_key(n), n) for n in names]
+    known = {name_key(name): name for name in options.formats if name not in taken}
+    names = [n if n in options.formats else known.pop(name_key(n), n) for n in names]
     taken.update(names)
     seen: dict[str, int] = {}
     renamed = []
@@ -81,7 +81,8 @@ def _data_rows(survey: Survey, header: int | None, notes: list[str]) -> Indices:
     first = top if header is None else top + 1
     if header is not None and first < len(survey.filled):
         texts = survey.texts(first)
-        if texts and all(map(_RULE.fullmatch, texts)):
+        if all(map(_RULE.fullmatch, texts)) and len("".join(texts)) > 1:
+            _note_skipped(survey, [first], "of dashes below the header", notes)
             first += 1
         elif is_units_row(survey, first):
             _note_skipped(survey, [first], "of units below the header", notes)

@@ -3,22 +3,26 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from tabtrain.tables.reading.limits import check_size
+from tabtrain.tables.reading.steps import Steps
 from tabtrain.tables.reading.values import is_plain_number, spell_value
 
 Indices = NDArray[np.integer[Any]]
 Floats = NDArray[np.float64]
+Words = NDArray[np.uint64]
 
 PADDING = 64
 """Spare bytes that end every buffer, so that this many can be fetched from any cell's start."""
 BLOCK_ROWS = 32_768
 """Rows handled at once: the working arrays fit the processor's cache."""
+_EVERY_ROW = slice(None)
+_MOST_BYTES_FETCHED = 24
 
 
 def blocks(count: int, size: int = BLOCK_ROWS) -> Iterable[slice]:
@@ -34,6 +38,8 @@ class Cells:
     ends: Indices
     numbers: Floats | None = None
     """Cells that a workbook or an array already holds as numbers have no bytes. Others are NaN."""
+    words: tuple[Words, ...] = ()
+    """Each cell's first bytes, if they have been fetched already."""
 
     def __len__(self) -> int:
         return len(self.starts)
@@ -84,7 +90,8 @@ class Cells:
 
     def take(self, rows: Indices | slice) -> Cells:
         numbers = None if self.numbers is None else self.numbers[rows]
-        return Cells(self.buffer, self.starts[rows], self.ends[rows], numbers)
+        words = tuple(word[rows] for word in self.words)
+        return Cells(self.buffer, self.starts[rows], self.ends[rows], numbers, words)
 
     def filled(self) -> NDArray[np.bool_]:
         has_text = self.ends > self.starts
@@ -102,17 +109,29 @@ class Cells:
     def text(self, row: int) -> str:
         return self.take(slice(row, row + 1)).texts()[0]
 
-    def fetch(self, dtype: str, offset: int = 0) -> NDArray[Any]:
-        """One item of this type from each cell, whatever its alignment."""
-        count = len(self.buffer) - offset - np.dtype(dtype).itemsize + 1
-        items: NDArray[Any] = np.ndarray((count,), dtype, self.buffer, offset, (1,))
-        return items[self.starts]
+    def word(self, offset: int, rows: Indices | slice = _EVERY_ROW) -> Words:
+        """Eight bytes from each cell, whatever their alignment."""
+        if offset % 8 == 0 and offset // 8 < len(self.words):
+            return self.words[offset // 8][rows]
+        count = len(self.buffer) - offset - 7
+        words: Words = np.ndarray((count,), "<u8", self.buffer, offset, (1,))
+        return words[self.starts[rows]]
+
+    def with_words(self) -> Steps[Cells]:
+        """A column's cells lie a row apart, so each visit to them misses the cache. Visit once."""
+        longest = min(int((self.ends - self.starts).max(initial=0)), _MOST_BYTES_FETCHED)
+        words = tuple(np.empty(len(self), np.uint64) for _ in range(0, longest, 8))
+        for block in blocks(len(self), BLOCK_ROWS // 4):
+            for place, word in enumerate(words):
+                word[block] = self.word(8 * place, block)
+            yield block.stop / len(self)
+        return replace(self, words=words)
 
     def starting_with(self, prefix: str, rows: Indices) -> Indices:
         """Those of the rows whose first bytes are the prefix's."""
-        for offset, byte in enumerate(prefix.encode()[:PADDING]):
+        for offset, byte in enumerate(prefix.encode()[:8]):
             some = self.take(rows)
-            rows = rows[(some.fetch("u1", offset) == byte) & (some.ends - some.starts > offset)]
+            rows = rows[(some.word(offset) & 255 == byte) & (some.ends - some.starts > offset)]
         return rows
 
 

@@ -6,23 +6,24 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from tabtrain.tables.reading.cells import PADDING, Cells, Floats
-from tabtrain.tables.reading.dates import DateLayout, date_from_digits
+from tabtrain.tables.reading.cells import Cells, Floats, Indices
+from tabtrain.tables.reading.dates import DateLayout, date_from_digits, parse_date
 from tabtrain.tables.reading.formats import DateOrder, DecimalMark
 from tabtrain.tables.reading.numerals import Numeral, parse_number
 
+_FEW_CELLS = 4
 _DIGITS_IN_A_WORD = 19
 _EXACT_DIGITS = 15
 _EXACT_POWER = 22
 _WIDEST_POWER = 250  # no step of `_times_power_of_ten` overflows or underflows below this
 
 
-def _digit_columns(cells: Cells, example: str) -> list[NDArray[Any]]:
-    spelled = example.encode()
-    if len(spelled) <= PADDING:
-        matrix = cells.fetch(f"V{len(spelled)}").view(np.uint8).reshape(len(cells), -1)
-        return [matrix[:, at] & 15 for at, byte in enumerate(spelled) if 48 <= byte <= 57]
-    return [cells.fetch("u1", at) & 15 for at, byte in enumerate(spelled) if 48 <= byte <= 57]
+def _digit_columns(cells: Cells, rows: Indices, example: str) -> list[NDArray[Any]]:
+    places = [at for at, byte in enumerate(example.encode()) if 48 <= byte <= 57]
+    words = {
+        start: cells.word(start, rows).view(np.uint8) for start in {at - at % 8 for at in places}
+    }
+    return [words[at - at % 8][at % 8 :: 8] & 15 for at in places]
 
 
 def _integers(digits: list[NDArray[Any]], count: int) -> NDArray[np.uint64]:
@@ -72,18 +73,26 @@ def _times_power_of_ten(mantissas: NDArray[np.uint64], exponents: Any) -> Floats
 
 
 def numbers_like(
-    cells: Cells, example: str, numeral: Numeral, decimal: DecimalMark, unit: str
+    cells: Cells, rows: Indices, example: str, numeral: Numeral, decimal: DecimalMark, unit: str
 ) -> Floats:
     """What `parse_number` gives for each cell, if all have the shape of the example."""
-    digits = _digit_columns(cells, example)
+
+    def one_by_one(some: Indices) -> Floats:
+        return np.array([parse_number(text, decimal, unit) for text in cells.take(some).texts()])
+
+    if len(rows) <= _FEW_CELLS:
+        return one_by_one(rows)
+    digits = _digit_columns(cells, rows, example)
     length = len(numeral.whole) + len(numeral.fraction)
+    if len(digits) != length + len(numeral.exponent.lstrip("+-")):  # some digits are not ASCII
+        return one_by_one(rows)
     surplus = max(length - _DIGITS_IN_A_WORD, 0)
-    mantissas = _integers(digits[surplus:length], len(cells))
+    mantissas = _integers(digits[surplus:length], len(rows))
     power = -len(numeral.fraction) - 2 * numeral.percent
     if length <= _EXACT_DIGITS and not numeral.exponent and -power <= _EXACT_POWER:
         values = mantissas.view(np.int64) / float(10**-power)  # both exact, so one rounding
         return 0.0 - values if numeral.negative else values
-    written = _integers(digits[length:], len(cells)).astype(np.intp) if numeral.exponent else 0
+    written = _integers(digits[length:], len(rows)).astype(np.intp) if numeral.exponent else 0
     values = _times_power_of_ten(
         mantissas, power + written * (-1 if "-" in numeral.exponent else 1)
     )
@@ -92,15 +101,18 @@ def numbers_like(
     if numeral.negative:
         values = 0.0 - values
     unsure = np.flatnonzero(np.isnan(values))
-    values[unsure] = [parse_number(text, decimal, unit) for text in cells.take(unsure).texts()]
+    values[unsure] = one_by_one(rows[unsure])
     return values
 
 
 def dates_like(
-    cells: Cells, example: str, layout: DateLayout, orders: tuple[DateOrder, ...]
+    cells: Cells, rows: Indices, example: str, layout: DateLayout, orders: tuple[DateOrder, ...]
 ) -> list[Floats]:
     """What `parse_date` gives for each cell under each order."""
-    digits = [digit.astype(np.int32) for digit in _digit_columns(cells, example)]
+    if len(rows) <= _FEW_CELLS:
+        texts = cells.take(rows).texts()
+        return [np.array([parse_date(text, order) for text in texts]) for order in orders]
+    digits = [digit.astype(np.int32) for digit in _digit_columns(cells, rows, example)]
     readings = []
     for order in orders if layout.needs_order else orders[:1]:
         days, exists = date_from_digits(layout, digits, order)

@@ -4,25 +4,17 @@ Python then looks at one cell of each group, and numpy does the rest.
 """
 
 import re
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from tabtrain.tables.reading.cells import PADDING, Cells, Indices, blocks
+from tabtrain.tables.reading.cells import PADDING, Cells, Indices, Words, blocks
 from tabtrain.tables.reading.steps import Steps
 
-Words = NDArray[np.uint64]
-
 _FEW_CELLS = 48
-# For each eight bytes of a cell, and each length of cell, the bits that belong to the cell.
-_OWN_BITS = np.array(
-    [
-        [256 ** min(max(length - start, 0), 8) - 1 for length in range(PADDING + 1)]
-        for start in range(0, PADDING, 8)
-    ],
-    np.uint64,
-)
+_ALL_BITS = np.uint64(2**64 - 1)
 _MIXERS = (np.uint64(0x9E3779B97F4A7C15), np.uint64(0xC2B2AE3D27D4EB4F))
 _EACH_BYTE = 0x0101010101010101
 _DIGITS_TO_ONES = str.maketrans("023456789", "111111111")
@@ -63,7 +55,7 @@ def _blur_digits(words: list[Words]) -> None:
 
 
 def _leaders(words: list[Words], mixers: tuple[np.uint64, ...] = _MIXERS) -> Indices:
-    """For each cell, an equal cell that stands for it. Where hashes collide it stands alone."""
+    """For each cell, the first that equals it. Where hashes collide it stands alone."""
     count = len(words[0])
     own = np.arange(count)
     mixed = words[0] * mixers[0]
@@ -72,11 +64,11 @@ def _leaders(words: list[Words], mixers: tuple[np.uint64, ...] = _MIXERS) -> Ind
     bits = count.bit_length() + 1
     slots = (mixed >> (64 - bits)).astype(np.intp)
     table = np.empty(1 << bits, np.intp)
-    table[slots] = own
-    leaders = table.take(slots)
-    differs = words[0] != words[0].take(leaders)
+    table[slots[::-1]] = own[::-1]  # the last write stays
+    leaders = table[slots]
+    differs = words[0] != words[0][leaders]
     for word in words[1:]:
-        differs |= word != word.take(leaders)
+        differs |= word != word[leaders]
     lost = np.flatnonzero(differs)
     if len(lost) > _FEW_CELLS and mixers[1:]:
         leaders[lost] = lost[_leaders([word[lost] for word in words], mixers[1:])]
@@ -85,18 +77,19 @@ def _leaders(words: list[Words], mixers: tuple[np.uint64, ...] = _MIXERS) -> Ind
     return leaders
 
 
-def _split_block(cells: Cells, by_shape: bool) -> tuple[Indices, list[str]]:
-    """Groups that may repeat each other, but never join cells that differ."""
+def _split_block(cells: Cells, by_shape: bool) -> tuple[Indices, Indices, list[str]]:
+    """Each cell's leader, the leaders, and their texts. Equal cells may have different leaders."""
     if cells.numbers is not None:
-        cells = Cells.from_texts(cells.texts())
+        # Numbers that are already parsed have a spelling, but no shape to parse them by.
+        cells = replace(cells, numbers=None) if by_shape else Cells.from_texts(cells.texts())
     own = np.arange(len(cells))
     if len(cells) <= _FEW_CELLS:
-        return own, cells.texts()
+        return own, own, cells.texts()
     lengths = cells.ends - cells.starts
     long = np.flatnonzero(lengths > PADDING)
     lengths[long] = PADDING
     words = [
-        cells.fetch("<u8", start) & _OWN_BITS[start // 8].take(lengths)
+        cells.word(start) & ~(_ALL_BITS << (np.maximum(lengths - start, 0) * 8).astype(np.uint64))
         for start in range(0, max(int(lengths.max()), 1), 8)
     ]
     if by_shape:
@@ -106,34 +99,26 @@ def _split_block(cells: Cells, by_shape: bool) -> tuple[Indices, list[str]]:
         words[-1][long] = long + 1
     leaders = _leaders(words)
     chosen = np.flatnonzero(leaders == own)
-    own[chosen] = np.arange(len(chosen))
-    return own.take(leaders), cells.take(chosen).texts()
+    if by_shape or len(long):
+        return leaders, chosen, cells.take(chosen).texts()
+    # One decoding of all the texts is several times faster than one for each.
+    spellings = np.stack([word[chosen] for word in words], axis=1).view(f"S{8 * len(words)}")
+    return leaders, chosen, b"\0".join(spellings.ravel().tolist()).decode().split("\0")
 
 
-def group_by_spelling(cells: Cells) -> Steps[Groups]:
+def group_cells(cells: Cells, *, by_shape: bool = False) -> Steps[Groups]:
+    """Groups are numbered in the order of their first rows."""
     codes = np.empty(len(cells), np.int32)
     known: dict[str, int] = {}
+    examples: dict[int, str] = {}
     for block in blocks(len(cells)):
-        local, texts = _split_block(cells.take(block), by_shape=False)
-        found = [known.setdefault(text, len(known)) for text in texts]
-        codes[block] = np.array(found, np.int32).take(local)
+        leaders, chosen, texts = _split_block(cells.take(block), by_shape)
+        keys = map(shape_of, texts) if by_shape else texts
+        found = [known.setdefault(key, len(known)) for key in keys]
+        if by_shape:
+            for code, text in zip(found, texts, strict=True):
+                examples.setdefault(code, text)
+        codes[block][chosen] = found
+        codes[block] = codes[block][leaders]
         yield block.stop / len(cells)
-    return Groups(codes, list(known))
-
-
-class Shapes:
-    """Groups a column by shape, a block at a time, so that the caller can give up early."""
-
-    def __init__(self, cells: Cells) -> None:
-        self._cells = Cells(cells.buffer, cells.starts, cells.ends)
-        self._known: dict[str, int] = {}
-        self.groups = Groups(np.empty(len(cells), np.int32), [])
-
-    def add(self, block: slice) -> None:
-        local, texts = _split_block(self._cells.take(block), by_shape=True)
-        found = []
-        for text in texts:
-            found.append(self._known.setdefault(shape_of(text), len(self._known)))
-            if len(self._known) > len(self.groups.texts):
-                self.groups.texts.append(text)
-        self.groups.codes[block] = np.array(found, np.int32).take(local)
+    return Groups(codes, list(examples.values() if by_shape else known))

@@ -11,7 +11,13 @@ from tabtrain.tables.reading.cells import Grid, Indices
 from tabtrain.tables.reading.dates import date_layout
 from tabtrain.tables.reading.measures import looks_measured
 from tabtrain.tables.reading.options import ReadOptions
-from tabtrain.tables.reading.words import MISSING_WORDS, NO_VALUE_WORDS, trim_cell, word_key
+from tabtrain.tables.reading.words import (
+    MISSING_WORDS,
+    NO_VALUE_WORDS,
+    name_key,
+    trim_cell,
+    word_key,
+)
 
 HEAD_ROWS = 100
 _COLUMNS_EXAMINED = 60
@@ -107,10 +113,10 @@ def _is_date(text: str) -> bool:
 
 
 def _by_known_names(survey: Survey, names: Collection[str]) -> int | None:
-    keys = {word_key(name) for name in names}
+    keys = {name_key(name) for name in names}
     best, most = None, 0
     for row in range(survey.head):
-        found = len(keys.intersection(map(word_key, survey.whole_row(row))))
+        found = len(keys.intersection(map(name_key, survey.whole_row(row))))
         if found > most:
             best, most = row, found
         if most > len(keys) / 2:
@@ -191,7 +197,8 @@ def is_units_row(survey: Survey, row: int) -> bool:
         return False
     bracketed = all(word[0] in "([" for word in words)
     unlabelled = bool(others) and all(is_blank(survey.text(row, at)) for at in others)
-    return bracketed or unlabelled or len(set(words)) > 1
+    partial = len(words) < len(survey.typed) and not others
+    return bracketed or unlabelled or partial or len(set(words)) > 1
 
 
 def repeats_of(survey: Survey, header: int, rows: Indices) -> Indices:

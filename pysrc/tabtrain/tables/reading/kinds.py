@@ -8,7 +8,7 @@ import numpy as np
 from tabtrain.tables.reading.cells import Cells, Floats, Indices
 from tabtrain.tables.reading.dates import date_from_digits, date_layout
 from tabtrain.tables.reading.formats import ColumnFormat, Kind, shorten
-from tabtrain.tables.reading.grouping import group_by_spelling
+from tabtrain.tables.reading.grouping import group_cells
 from tabtrain.tables.reading.measures import (
     NumeralShape,
     Readings,
@@ -17,15 +17,18 @@ from tabtrain.tables.reading.measures import (
     find_numerals,
     find_shapes,
     find_unit,
+    is_plainly_words,
     read_dates,
     read_numbers,
 )
 from tabtrain.tables.reading.steps import Steps, within
 from tabtrain.tables.reading.words import missing_keys, trim_cell, word_key
 
-_DATE_NAME = re.compile("dat[aeu]|day|fecha|^dt|dt$", re.IGNORECASE)
-_YEAR_1900, _YEAR_2100 = -25_567, 47_482
-_EXCEL_1970 = 25_569
+_DATE_NAME = re.compile(
+    r"(?i:(?<![a-z])(?<!to[ _-])(?:date|dte|datum|fecha)(?:time|day)?(?![a-z]))"
+    r"|[a-z](?<!To)Date(?![a-z])"
+)
+_EXCEL_1950, _EXCEL_1970, _EXCEL_2050 = 18_264, 25_569, 54_789
 
 
 @dataclass
@@ -50,7 +53,7 @@ class NotMeasured:
 
 def _with_strays(cells: Cells, form: ColumnFormat, readings: Readings) -> Steps[Measured]:
     rows = np.flatnonzero(np.isnan(readings.under(None)) & cells.filled())
-    groups = yield from group_by_spelling(cells.take(rows))
+    groups = yield from group_cells(cells.take(rows))
     absent = missing_keys(form)
     keys = [word_key(text) for text in groups.texts]
     rows = rows[np.array([key not in absent for key in keys], bool)[groups.codes]]
@@ -105,13 +108,17 @@ def _compact_dates(numbers: Floats) -> Floats:
     return np.where(exists & (whole == numbers), days, np.nan)
 
 
-def _holds_compact_dates(name: str, values: Floats) -> bool:
-    present = values[~np.isnan(values)]
-    if not 19000101 <= present[0] <= 21000101:
+def _numbers_are_dates(name: str, values: Floats) -> bool:
+    """Numbers like 20200131, or a spreadsheet's day counts under a name that says date."""
+    if (values[:100] < _EXCEL_1950).any():
         return False
-    days = _compact_dates(present)
-    plausible = bool(((days >= _YEAR_1900) & (days < _YEAR_2100)).all())
-    return plausible and (bool(_DATE_NAME.search(name)) or len(np.unique(present[:1000])) >= 20)
+    low, high = np.fmin.reduce(values), np.fmax.reduce(values)
+    named = bool(_DATE_NAME.search(name))
+    if not 19000101 <= low <= high <= 21000101:
+        return named and bool(_EXCEL_1950 <= low <= high <= _EXCEL_2050)
+    present = values[~np.isnan(values)]
+    plausible = not np.isnan(_compact_dates(present)).any()
+    return plausible and (named or len(np.unique(present[:1000])) >= 20)
 
 
 def _as_dates(cells: Cells, shapes: list[Shape], form: ColumnFormat) -> Steps[Measured | None]:
@@ -164,8 +171,11 @@ def measure(
     name: str, cells: Cells, form: ColumnFormat, known: Kind | None
 ) -> Steps[Measured | NotMeasured]:
     """`known` is "number" or "date" if a user or a model has already said so."""
-    shapes = yield from within(find_shapes(cells, must_finish=known is not None), 0, 0.4)
-    if shapes is None or not (shapes or known or cells.numbers is not None):
+    if not known and is_plainly_words(cells, missing_keys(replace(form, kind="number"))):
+        return NotMeasured()
+    cells = yield from within(cells.with_words(), 0, 0.15)
+    shapes = yield from within(find_shapes(cells), 0.15, 0.4)
+    if not (shapes or known or cells.numbers is not None):
         return NotMeasured()
     as_date = replace(form, kind="date")
     if known == "date":
@@ -186,7 +196,7 @@ def measure(
         if _has_few_strays(column):
             if objection := _objection(found, cells):
                 return objection
-            if _holds_compact_dates(name, readings.under(None)):
+            if _numbers_are_dates(name, readings.under(None)):
                 return (yield from _silently(_known_dates(cells, shapes, as_date), 0.85))
             return column
         if column.stray_example and len(column.stray_rows) < len(cells) / 2:

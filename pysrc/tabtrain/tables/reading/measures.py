@@ -2,23 +2,24 @@
 
 import math
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
 
 from tabtrain.tables.reading.cells import Cells, Floats, Indices, blocks
-from tabtrain.tables.reading.dates import DateLayout, date_layout, parse_date
+from tabtrain.tables.reading.dates import DateLayout, date_layout
 from tabtrain.tables.reading.digits import dates_like, numbers_like
 from tabtrain.tables.reading.formats import DECIMAL_MARKS, DateOrder, DecimalMark
-from tabtrain.tables.reading.grouping import Groups, Shapes
-from tabtrain.tables.reading.numerals import Numeral, parse_number, split_numeral
-from tabtrain.tables.reading.steps import Steps
+from tabtrain.tables.reading.grouping import Groups, group_cells, shape_of
+from tabtrain.tables.reading.numerals import Numeral, split_numeral
+from tabtrain.tables.reading.steps import Steps, finish
+from tabtrain.tables.reading.words import word_key
 
-_FEW_CELLS = 6
-_MANY_SHAPES = 500
-_DIGIT = re.compile("[0-9]")
+_SAMPLE_CELLS = 512
+_GOLDEN_RATIO = (1 + 5**0.5) / 2  # its multiples fall in step with no repeating pattern
+_DIGIT = re.compile(r"\d")
 _WITH_UNIT = re.compile(
     r"[-+−]?[0-9][0-9.,' ]{0,30}(?:(?<= )([^\W\d_][^\s\d]{0,11})|([kmµ]?[gl]|[kcm]?m[²³]?|°[CF]?))"
 )
@@ -61,19 +62,25 @@ class Readings:
         return int(rows[0]) if len(rows) else None
 
 
-def find_shapes(cells: Cells, must_finish: bool) -> Steps[list[Shape] | None]:
-    """The shapes that might be numbers or dates. None once it is plain that the column is text."""
-    shapes = Shapes(cells)
-    for block in blocks(len(cells)):
-        shapes.add(block)
-        texts = shapes.groups.texts
-        if len(texts) > _MANY_SHAPES and not must_finish:
-            sample = texts[:: len(texts) // 50]
-            wordy = sum(not looks_measured(text) for text in sample) / len(sample)
-            if wordy > 0.9 and len(texts) > len(cells) / 4:
-                return None
-        yield block.stop / len(cells)
-    return list(_members(shapes.groups))
+def is_plainly_words(cells: Cells, absent: Collection[str]) -> bool:
+    """Whether a sample from all over a long column leaves no chance that it is mostly values."""
+    if len(cells) < 8 * _SAMPLE_CELLS or cells.numbers is not None:
+        return False
+    sample = cells.take((np.arange(_SAMPLE_CELLS) * _GOLDEN_RATIO % 1 * len(cells)).astype(np.intp))
+    groups = finish(group_cells(sample, by_shape=True))
+    declared = {shape_of(key) for key in absent}
+    words = values = 0
+    for text, count in zip(groups.texts, groups.counts(), strict=True):
+        if split_numeral(text, ".") or looks_measured(text) or _WITH_UNIT.fullmatch(text.strip()):
+            values += count
+        elif shape_of(word_key(text)) not in declared:
+            words += count
+    return words > 100 + 9 * values
+
+
+def find_shapes(cells: Cells) -> Steps[list[Shape]]:
+    """The shapes that might be numbers or dates."""
+    return list(_members((yield from group_cells(cells, by_shape=True))))
 
 
 def _members(groups: Groups) -> Iterator[Shape]:
@@ -114,14 +121,6 @@ def find_numerals(shapes: list[Shape], unit: str) -> Steps[list[NumeralShape]]:
     return found
 
 
-def _parse_numbers(
-    cells: Cells, shape: Shape, numeral: Numeral, mark: DecimalMark, unit: str
-) -> Floats | list[float]:
-    if len(cells) <= _FEW_CELLS:
-        return [parse_number(text, mark, unit) for text in cells.texts()]
-    return numbers_like(cells, shape.example, numeral, mark, unit)
-
-
 def read_numbers(cells: Cells, found: list[NumeralShape], unit: str) -> Steps[Readings]:
     values = np.full(len(cells), math.nan)
     if cells.numbers is not None:
@@ -141,9 +140,8 @@ def read_numbers(cells: Cells, found: list[NumeralShape], unit: str) -> Steps[Re
         for shape, numerals in group:
             for block in blocks(len(shape.rows)):
                 rows = shape.rows[block]
-                some = cells.take(rows)
                 for mark in list(numerals)[: 1 if group is certain else 2]:
-                    parsed = _parse_numbers(some, shape, numerals[mark], mark, unit)
+                    parsed = numbers_like(cells, rows, shape.example, numerals[mark], mark, unit)
                     by_choice[mark][rows] = parsed
                 done += len(rows)
                 yield done / len(cells)
@@ -170,14 +168,9 @@ def read_dates(
     for shape, layout in found:
         for block in blocks(len(shape.rows)):
             rows = shape.rows[block]
-            some = cells.take(rows)
-            if len(rows) <= _FEW_CELLS:
-                for values, order in zip(arrays, orders, strict=False):
-                    values[rows] = [parse_date(text, order) for text in some.texts()]
-            else:
-                parsed = dates_like(some, shape.example, layout, orders)
-                for values, days in zip(arrays, parsed, strict=False):
-                    values[rows] = days
+            parsed = dates_like(cells, rows, shape.example, layout, orders[: len(arrays)])
+            for values, days in zip(arrays, parsed, strict=True):
+                values[rows] = days
             done += len(rows)
             yield done / len(cells)
     if not ordered:

@@ -13,7 +13,9 @@ _CURRENCY = (
     r"(?:US|CA|AU|NZ|HK|MX|[ACRS])?\$|[¢-¥₠-₿฿￥円元]|USD|EUR|GBP|JPY|CHF|CAD|AUD|NZD|CNY|INR|BRL"
     r"|MXN|SEK|NOK|DKK|PLN|CZK|HUF|ZAR|RUB|kr\.?|zł|Kč|Ft|Rs\.?|Fr\."
 )
-_PLAIN_MARKS = str.maketrans("−–\u00a0\u202f\u2009’", "--   '")
+_PLAIN_MARKS = str.maketrans(
+    "−–\u00a0\u202f\u2009’０１２３４５６７８９．，－％", "--   '0123456789.,-%"
+)
 
 
 class Numeral(NamedTuple):

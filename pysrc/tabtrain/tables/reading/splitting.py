@@ -54,43 +54,57 @@ def end_of_line(data: bytes, position: int) -> int:
     return len(data)
 
 
+def _cut(text: bytes, edges: Indices, separator: str) -> Chunk | None:
+    """The whole rows that these separators and line ends make, with their quotes left on."""
+    kinds = np.frombuffer(text, np.uint8)[edges]
+    following = edges + 1
+    if b"\r" in text:
+        returns = np.flatnonzero(kinds[:-1] == _CR)
+        pairs = returns[(kinds[returns + 1] == _LF) & (edges[returns + 1] == following[returns])]
+        following[pairs] += 1
+        edges, following, kinds = (np.delete(each, pairs + 1) for each in (edges, following, kinds))
+    last_cells = np.flatnonzero(kinds != ord(separator))
+    if not len(last_cells):
+        return None
+    last = last_cells[-1]
+    size, starts = int(following[last]), np.concatenate([np.zeros(1, np.intp), following[:last]])
+    return Chunk(size, text[:size], starts, edges[: last + 1], np.diff(last_cells, prepend=-1))
+
+
 def split_regular(text: bytes, separator: str) -> Chunk | None:
     """The text's whole rows, or None if a quote stands anywhere but around a cell, or doubled."""
     if not text.endswith((b"\n", b"\r")):
         text += b"\n"
     chars = np.frombuffer(text, np.uint8)
     is_edge = (chars == ord(separator)) | (chars == _LF)
-    if has_cr := b"\r" in text:
+    if b"\r" in text:
         is_edge |= chars == _CR
-    ends = np.flatnonzero(is_edge)
-    if has_quotes := b'"' in text:
-        is_quote = chars == _QUOTE
-        ends = ends[~np.logical_xor.accumulate(is_quote).take(ends)]
-    following = ends + 1
-    if has_cr:
-        edges = chars.take(ends)
-        pairs = np.flatnonzero((edges[:-1] == _CR) & (edges[1:] == _LF) & (np.diff(ends) == 1))
-        following[pairs] += 1
-        ends, following = np.delete(ends, pairs + 1), np.delete(following, pairs + 1)
-    last_cells = np.flatnonzero(chars.take(ends) != ord(separator))
-    if not len(last_cells):
+    edges = np.flatnonzero(is_edge)
+    chunk = _cut(text, edges, separator)
+    if chunk is None or b'"' not in text:
+        return chunk
+
+    # Usually no quoted cell holds an edge or a quote, and the cuts are already right.
+    is_quote = chars == _QUOTE
+    starts, ends = chunk.starts, chunk.ends
+    quoted = is_quote[starts] & is_quote[ends - 1] & (ends - starts > 1)
+    if 2 * np.count_nonzero(quoted) == np.count_nonzero(is_quote):
+        return chunk._replace(starts=starts + quoted, ends=ends - quoted)
+
+    chunk = _cut(text, edges[~np.logical_xor.accumulate(is_quote)[edges]], separator)
+    if chunk is None:
         return None
-    size, ends = int(following[last_cells[-1]]), ends[: last_cells[-1] + 1]
-    starts = np.concatenate([np.zeros(1, np.intp), following[: len(ends) - 1]])
-    content = text[:size]
-    if has_quotes:
-        quotes = np.flatnonzero(is_quote[:size])
-        before, after = quotes[::2] - 1, quotes[1::2] + 1  # -1 wraps to the last line end
-        is_edge |= is_quote
-        if not (is_edge.take(before).all() and is_edge.take(after).all()):
-            return None
-        quoted = is_quote.take(starts)
-        starts, ends = starts + quoted, ends - quoted
-        doubled = after[is_quote.take(after)]
-        if len(doubled):
-            content = np.delete(chars[:size], doubled).tobytes()
-            starts, ends = (at - np.searchsorted(doubled, at) for at in (starts, ends))
-    return Chunk(size, content, starts, ends, np.diff(last_cells, prepend=-1))
+    quotes = np.flatnonzero(is_quote[: chunk.size])
+    before, after = quotes[::2] - 1, quotes[1::2] + 1  # -1 wraps to the last line end
+    is_edge |= is_quote
+    if not (is_edge[before].all() and is_edge[after].all()):
+        return None
+    quoted = is_quote[chunk.starts]
+    starts, ends, content = chunk.starts + quoted, chunk.ends - quoted, chunk.content
+    if len(doubled := after[is_quote[after]]):
+        content = np.delete(chars[: chunk.size], doubled).tobytes()
+        starts, ends = (at - np.searchsorted(doubled, at) for at in (starts, ends))
+    return chunk._replace(content=content, starts=starts, ends=ends)
 
 
 def _is_well_quoted(row: str, separator: str) -> bool:
@@ -147,8 +161,10 @@ def split_any(data: bytes, start: int, stop: int, separator: str) -> Chunk:
 
 def _skip_padding(chunk: Chunk) -> Indices:
     """Starts that leave out leading blanks, so that a cell of blanks is empty."""
+    if b" " not in chunk.content and b"\t" not in chunk.content:
+        return chunk.starts
     chars = np.frombuffer(chunk.content + b"\n", np.uint8)
-    firsts = chars.take(chunk.starts)
+    firsts = chars[chunk.starts]
     padded = np.flatnonzero((firsts == _SPACE) | (firsts == _TAB))
     if len(padded):
         blank = (chars == _SPACE) | (chars == _TAB)

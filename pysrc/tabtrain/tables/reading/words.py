@@ -8,7 +8,7 @@ from tabtrain.tables.reading.formats import ColumnFormat
 
 # fmt: off
 MISSING_WORDS = frozenset({
-    "", "na", "n/a", "n.a.", "n.a", "n/d", "nan", "-nan", "nat", "<na>", "null", "(null)", "\\n",
+    "", "na", "n/a", "n.a", "n/d", "nan", "-nan", "nat", "<na>", "null", "(null)", "\\n",
     "?", "#n/a", "#n/a n/a", "#na", "#div/0!", "#value!", "#ref!", "#name?", "#num!", "#null!",
     "#spill!", "#calc!", "#error!", "#getting_data", "err:502", "#nv", "#wert!", "#bezug!",
     "#zahl!", "#n/d", "#n/b", "#valeur!", "#nombre!", "#nom?", "#¡valor!", "#¡div/0!", "#valor!",
@@ -36,12 +36,19 @@ def trim_cell(text: str) -> str:
 
 
 def word_key(text: str) -> str:
-    """Equal for texts that differ only in case or spacing, and for 1 and 1.0."""
+    """Equal for texts that differ only in case, spacing or a full stop, and for 1 and 1.0."""
     if not text.isascii():
         text = unicodedata.normalize("NFKC", trim_cell(text))
     key = " ".join(text.casefold().split())
+    if key.endswith(".") and key[-2:-1].isalpha():
+        return key[:-1]
     whole = key.endswith("0") and _WHOLE_NUMBER.fullmatch(key)
     return whole[1] if whole else key
+
+
+def name_key(name: str) -> str:
+    """Equal for spellings of one column's name, such as bill_length and Bill Length."""
+    return word_key(name.replace("_", " "))
 
 
 @lru_cache(maxsize=64)

@@ -25,7 +25,7 @@ from tabtrain.tables.reading.header import HEAD_ROWS
 from tabtrain.tables.reading.limits import SPARE_ROWS, check_shape
 from tabtrain.tables.reading.options import ReadOptions
 from tabtrain.tables.reading.steps import Steps, within
-from tabtrain.tables.reading.words import word_key
+from tabtrain.tables.reading.words import name_key
 from tabtrain.tables.table import Table
 
 _CELLS_AT_ONCE = 20_000
@@ -49,8 +49,8 @@ def _as_our_errors() -> Iterator[None]:
 def _promise(sheet: CalamineSheet, options: ReadOptions) -> tuple[int, float]:
     """How many of a model's columns the sheet names, and about how many cells of table it has."""
     head = [[cell for cell in row if cell != ""] for row in sheet.to_python(nrows=HEAD_ROWS)]
-    known = {word_key(name) for name in options.formats}
-    named = max((len(known & {word_key(str(c)) for c in row}) for row in head if known), default=0)
+    known = {name_key(name) for name in options.formats}
+    named = max((len(known & {name_key(str(c)) for c in row}) for row in head if known), default=0)
     # A cell alone on its row is more likely prose than data.
     cells = sum(len(row) if len(row) > 1 else 0.05 * len(row) for row in head[1:])
     return named, (cells + 0.01 * len(head)) * sheet.height / max(len(head), 1)
@@ -60,8 +60,8 @@ def _choose_sheet(book: CalamineWorkbook, names: list[str], options: ReadOptions
     if options.sheet is not None:
         wanted = str(options.sheet)
         spellings = {str(number): name for number, name in enumerate(names, 1)}
-        spellings |= {word_key(name): name for name in names}
-        name = wanted if wanted in names else spellings.get(word_key(wanted))
+        spellings |= {name_key(name): name for name in names}
+        name = wanted if wanted in names else spellings.get(name_key(wanted))
         if name is None:
             listed = ", ".join(map(shorten, names[:20]))
             raise TabtrainError(f"There is no sheet {shorten(wanted)}. The sheets are {listed}.")
