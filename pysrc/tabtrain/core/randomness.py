@@ -50,5 +50,4 @@ class Random:
         # radix sort for 16-bit keys, so two passes over the halves beat one over the whole.
         low, high = np.frombuffer(self._source.randbytes(4 * count), "<u2").reshape(2, count)
         order: Array = low.argsort(kind="stable")
-        order = order.take(high.take(order).argsort(kind="stable"))
-        return order
+        return np.asarray(order.take(high.take(order).argsort(kind="stable")))

@@ -1,0 +1,1 @@
+"""Builds the static site: pinned downloads, bundles, figures, pages and a local server."""
