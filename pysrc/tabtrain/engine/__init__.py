@@ -1,0 +1,1 @@
+"""Commands in, events out. It runs in a worker, and natively in the tests."""

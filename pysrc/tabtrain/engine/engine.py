@@ -1,0 +1,59 @@
+"""Shares one thread among the channels, in slices short enough for Pause to feel instant."""
+
+import math
+import time
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from tabtrain.engine.session import Clock, Session
+from tabtrain.protocol.messages import Ask, Command, Control, Event, Open
+
+SLICE = 0.008  # seconds
+
+# Loads assets, then calls back with the error if there was one. It may call back at once.
+LoadAssets = Callable[[Sequence[str], Callable[[Exception | None], None]], None]
+
+
+class Engine:
+    def __init__(
+        self, send: Callable[[Event], None], load: LoadAssets, clock: Clock = time.perf_counter
+    ) -> None:
+        self._send, self._load, self._clock = send, load, clock
+        self._sessions: dict[str, Session] = {}
+        self._memories: dict[str, dict[str, Any]] = {}
+
+    def handle(self, command: Command) -> None:
+        session = self._sessions.get(command.channel)
+        if isinstance(command, Open):
+            if command.fresh or session is None or not session.revise(command):
+                self._open(command)
+        elif session is None:
+            return
+        elif isinstance(command, Control):
+            session.control(command, self._clock())
+        elif isinstance(command, Ask):
+            session.ask(command)
+        else:
+            session.awaiting_frame = False
+
+    def _open(self, command: Open) -> None:
+        memory = self._memories.setdefault(command.channel, {})
+        session = self._sessions[command.channel] = Session(command, memory, self._send)
+
+        def loaded(error: Exception | None) -> None:
+            session.loading = False
+            if error:
+                session.fail(error)
+
+        self._load(command.recipe.assets(), loaded)
+        if session.loading:
+            session.announce_loading()
+
+    def work(self) -> float:
+        """Work for one slice. Returns the seconds until there is more to do, or infinity."""
+        now = self._clock()
+        busy = [session for session in self._sessions.values() if session.due() <= now]
+        for session in busy:
+            session.advance(self._clock, self._clock() + SLICE / len(busy))
+        due = min((session.due() for session in self._sessions.values()), default=math.inf)
+        return max(due - self._clock(), 0)

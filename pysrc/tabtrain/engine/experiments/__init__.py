@@ -1,0 +1,1 @@
+"""One module per recipe, each with its experiment as EXPERIMENT."""

@@ -1,0 +1,145 @@
+"""What the experiments that train on a table share: the job, its progress and its results."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from tabtrain.engine.experiment import Experiment, R
+from tabtrain.engine.plots import (
+    axis_around,
+    confusion_grid,
+    dots,
+    history_chart,
+    line,
+    summary_grid,
+)
+from tabtrain.protocol.messages import Readouts
+from tabtrain.protocol.numbers import show_number
+from tabtrain.protocol.panels import Axis, Chart, Grid, Mark
+from tabtrain.tables.job import Job
+from tabtrain.tables.model import Model
+from tabtrain.tables.predicting.predictor import Predictions
+from tabtrain.tables.scores import Scores
+
+BASELINES = {
+    "zero": "Always zero",
+    "mean": "Always the mean",
+    "median": "Always the median",
+    "commonest": "Always the commonest class",
+    "linear": "Linear regression",
+}
+_MOST_DOTS = 1500
+
+
+class JobExperiment(Experiment[R]):
+    def __init__(self, recipe: R, memory: dict[str, Any]) -> None:
+        super().__init__(recipe, memory)
+        self.job: Job | None = None
+        self.running: Iterator[float] = iter(())  # the job's steps
+        self.prediction: Predictions | None = None  # for the form's one row
+        self.unit = ""  # of the target
+
+    @property
+    def model(self) -> Model | None:
+        return self.job.model if self.job else None
+
+    @property
+    def scores(self) -> Scores | None:
+        return self.model.scores if self.model else None
+
+    @property
+    def epoch(self) -> int:
+        return self.job.training.epoch if self.job and self.job.training else 0
+
+    def steps(self) -> Iterator[bool]:
+        epoch = self.epoch
+        for _ in self.running:
+            yield epoch != (epoch := self.epoch)
+
+    def progress(self) -> float:
+        return self.job.fraction if self.job else 0.0
+
+    def readouts(self) -> Readouts:
+        readouts: Readouts = {"epoch": self.epoch}
+        if self.job and self.job.training and self.epoch:
+            history = self.job.training.history.history
+            readouts |= {name.replace("_", "-"): values[-1] for name, values in history.items()}
+            if (accuracy := self.job.held_out_accuracy()) is not None:
+                readouts["accuracy"] = accuracy
+        if scores := self.scores:
+            names = {"training": "loss", "validation": "val-loss", "test": "test-loss"}
+            readouts |= {names[part]: loss for part, loss in scores.losses.items()}
+            finals = {"test-error": scores.model.mae, "accuracy": scores.model.accuracy}
+            readouts |= {name: value for name, value in finals.items() if value is not None}
+        if self.model and self.prediction:
+            value = self.prediction.values[0].item()
+            readouts["prediction"] = self.model.classes[value] if self.model.classes else value
+        return readouts
+
+    def view_loss(self) -> Chart | None:
+        training = self.job.training if self.job else None
+        return history_chart(training.history, training.epochs) if training else None
+
+    def view_summary(self) -> Grid | None:
+        return summary_grid(self.job.training.model) if self.job and self.job.training else None
+
+    def view_scatter(self) -> Chart | None:
+        job, model = self.job, self.model
+        if not (job and job.predictions and model) or model.classes:
+            return None
+        some = slice(None, None, len(job.held_out.actual) // _MOST_DOTS + 1)
+        actual, predicted = job.held_out.actual[some], job.predictions.values[some]
+        summary = (
+            f"On the test rows, {model.target} ranges from {show_number(actual.min(), 2)} to "
+            f"{show_number(actual.max(), 2)}, and its predictions from "
+            f"{show_number(predicted.min(), 2)} to {show_number(predicted.max(), 2)}."
+        )
+        name = f"{model.target} ({self.unit})" if self.unit else model.target
+        both = axis_around("", actual, predicted)
+        # A few giants would squeeze every other point into one corner.
+        log = bool(
+            min(actual.min(), predicted.min()) >= 0
+            and actual.max() > 50 * (np.sort(actual)[len(actual) // 2] + 1)
+        )
+        if log:
+            actual, predicted, name = actual + 1, predicted + 1, f"{name} + 1, log scale"
+            both = Axis("", 0.8, both.high * 1.3)
+        ends = [both.low, both.high]
+        marks: list[Mark] = [
+            line(ends, ends, "muted", "perfect", 1, True),
+            dots(actual, predicted, "test", radius=3.5, opacity=0.6),
+        ]
+        x, y = (
+            Axis(f"{side} {name}", both.low, both.high, log) for side in ("actual", "predicted")
+        )
+        return Chart(x, y, marks, summary)
+
+    def view_baselines(self) -> Grid | None:
+        if not (scores := self.scores) or scores.model.mae is None:
+            return None
+        unit = f" ({self.unit})" if self.unit else ""
+        contenders = {"This model": scores.model} | {
+            BASELINES[name]: each for name, each in scores.baselines.items()
+        }
+        rows = [
+            (name, show_number(each.mae or 0.0, 3), show_number(each.rmse or 0.0, 3))
+            for name, each in contenders.items()
+        ]
+        return Grid(("Predictor", f"Mean error{unit}", f"RMSE{unit}"), rows, marked=0)
+
+    def view_confusion(self) -> Grid | None:
+        if not (self.model and self.scores and self.scores.confusion):
+            return None
+        return confusion_grid(np.array(self.scores.confusion), self.model.classes)
+
+    def view_chances(self) -> Grid | None:
+        if not (self.model and self.model.classes and self.prediction):
+            return None
+        chances = self.prediction.chances()[0].tolist()
+        rows = [
+            (name, f"{chance:.1%}")
+            for name, chance in zip(self.model.classes, chances, strict=True)
+        ]
+        likeliest = int(self.prediction.values[0])
+        return Grid((self.model.target, "Probability"), rows, likeliest, [[c] for c in chances])

@@ -1,0 +1,127 @@
+"""Panels that several experiments share, made from arrays."""
+
+from array import array
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from tabtrain.core.arrays import Array
+from tabtrain.core.history import History
+from tabtrain.core.model import Sequential
+from tabtrain.protocol.numbers import show_number
+from tabtrain.protocol.panels import Axis, Chart, Dots, Floats, Grid, Line, Mark, Raster
+
+_MOST_LINE_POINTS = 300
+_SMALLEST_LOSS = 1e-12  # on a log scale; below it there is only rounding
+
+
+def floats(values: ArrayLike) -> Floats:
+    """Values in the form that travels as a buffer."""
+    return array("d", np.asarray(values, np.float64).tobytes())
+
+
+def line(x: ArrayLike, y: ArrayLike, *style: Any, **options: Any) -> Line:
+    return Line(floats(x), floats(y), *style, **options)
+
+
+def dots(x: ArrayLike, y: ArrayLike, *style: Any, **options: Any) -> Dots:
+    return Dots(floats(x), floats(y), *style, **options)
+
+
+def axis_around(label: str, *values: ArrayLike, margin: float = 0.08) -> Axis:
+    """An axis that holds all the finite values, with some room to spare."""
+    every = np.concatenate([np.ravel(each) for each in values])
+    every = every[np.isfinite(every)]
+    low, high = (float(every.min()), float(every.max())) if len(every) else (0.0, 1.0)
+    room = (high - low) * margin or max(abs(low) * margin, 0.5)
+    return Axis(label, low - room, high + room)
+
+
+def raster(
+    colour: ArrayLike, strength: Array, colours: Sequence[str], box: Floats, **options: Any
+) -> Raster:
+    """A picture, top row first, from each cell's index into colours and its strength, 0 to 1."""
+    share = 256 // len(colours)
+    levels = (np.nan_to_num(strength).clip(0, 1) * (share - 1)).astype(np.uint8)
+    levels += np.asarray(colour, np.uint8) * np.uint8(share % 256)
+    return Raster(levels.tobytes(), strength.shape[1], colours, box, **options)
+
+
+def thinned(count: int) -> Array:
+    """Indices of a long series to draw: the early ones, where most happens, and a spread."""
+    if count <= _MOST_LINE_POINTS:
+        return np.arange(count)
+    early = _MOST_LINE_POINTS // 3
+    # An odd stride that rarely changes keeps a growing line steady, and keeps a zigzag visible.
+    stride = (count - early) // (_MOST_LINE_POINTS - early) + 1 | 1
+    return np.concatenate([np.arange(early), np.arange(early, count - 1, stride), [count - 1]])
+
+
+def loss_chart(
+    series: Mapping[str, tuple[str, Sequence[float]]],
+    length: int,
+    x_label: str = "epoch",
+    y_label: str = "loss",
+) -> Chart | None:
+    """Curves given as {label: (colour, values)}. The scale is logarithmic if they span widely."""
+    marks: list[Mark] = []
+    shown, said = [], []
+    for label, (colour, values) in series.items():
+        if values:
+            kept = thinned(len(values))
+            y = np.maximum([values[index] for index in kept.tolist()], _SMALLEST_LOSS)
+            marks.append(line(kept + 1, y, colour, label, dashed=colour != "train"))
+            shown.append(y[np.isfinite(y)])
+            said.append(f"{label} went from {show_number(values[0])} to {show_number(values[-1])}")
+    if not marks or not len(every := np.concatenate(shown)):
+        return None
+    low, high = float(every.min()), float(every.max())
+    if high > 30 * low:
+        y_axis = Axis(f"{y_label}, log scale", low / 1.5, high * 1.5, log=True)
+    else:
+        y_axis = Axis(y_label, 0, high * 1.15)
+    summary = f"{y_label.capitalize()} by {x_label}: {', and '.join(said)}."
+    return Chart(Axis(x_label, 0, max(length, 2), whole=True), y_axis, marks, summary)
+
+
+def history_chart(
+    history: History, epochs: int, y_label: str = "loss", held_out: str = "validation"
+) -> Chart | None:
+    series = {
+        "training": ("train", history.history.get("loss", [])),
+        held_out: (held_out, history.history.get("val_loss", [])),
+    }
+    return loss_chart(series, epochs, y_label=y_label)
+
+
+def summary_grid(model: Sequential) -> Grid:
+    names = (
+        type(layer).__name__ + (f", {layer.activation.name}" if layer.activation else "")
+        for layer in model.layers
+    )
+    sizes = zip(names, model.summary_rows(), strict=True)
+    rows = [(name, str(width), f"{count:,}") for name, (_, width, count) in sizes]
+    rows = [
+        ("Inputs", str(model.widths[0]), "0"),
+        *rows,
+        ("Total", "", f"{model.count_params():,}"),
+    ]
+    return Grid(("Layer", "Outputs", "Parameters"), rows, marked=len(rows) - 1)
+
+
+def confusion_grid(counts: Array, classes: Sequence[str]) -> Grid:
+    """counts[actual, predicted], with each class's recall and precision."""
+
+    def share(part: int, whole: int) -> str:
+        return f"{part / whole:.0%}" if whole else "–"
+
+    right, actual, predicted = counts.diagonal(), counts.sum(axis=1), counts.sum(axis=0)
+    rows = [
+        [name, *map(str, row), share(hits, total)]
+        for name, row, hits, total in zip(classes, counts.tolist(), right, actual, strict=True)
+    ]
+    rows.append(["Precision", *map(share, right, predicted), ""])
+    shades = (counts / np.maximum(actual, 1)[:, None]).tolist()
+    return Grid(["Actual ↓ Predicted →", *classes, "Recall"], rows, shades=shades)

@@ -1,0 +1,196 @@
+"""One channel's experiment: its state, its pace and its snapshots."""
+
+import math
+from collections import deque
+from collections.abc import Callable, Generator, Iterator
+from importlib import import_module
+from typing import Any
+
+from tabtrain.engine.experiment import Experiment
+from tabtrain.errors import DivergedError, TabtrainError
+from tabtrain.protocol.messages import Ask, Control, Delivery, Event, Open, RunState, Snapshot
+from tabtrain.protocol.panels import Panel
+
+Clock = Callable[[], float]
+_RUN = ""  # the key of a problem with the run itself, where others have their question's name
+_CATCH_UP = 0.1  # seconds of missed steps that a watched run makes up for
+
+
+def explain(error: Exception) -> str:
+    if isinstance(error, TabtrainError):
+        return str(error)
+    if isinstance(error, MemoryError):
+        return "The browser ran out of memory. Use a smaller model or fewer rows."
+    import traceback
+
+    traceback.print_exception(error)
+    return f"Tabtrain hit a fault of its own ({error!r}). Press Reset, or change a setting."
+
+
+class Session:
+    def __init__(
+        self, command: Open, memory: dict[str, Any], send: Callable[[Event], None]
+    ) -> None:
+        self.channel, self.serial, self.views = command.channel, command.serial, command.views
+        self.loading = True  # its assets
+        self.awaiting_frame = False
+        self._send = send
+        self._experiment: Experiment[Any] | None = None
+        self._state: RunState = "idle"
+        self._problems: dict[str, str] = {}
+        self._chores: deque[tuple[str, Iterator[object]]] = deque()
+        self._chores.append((_RUN, self._create(command, memory)))
+        self._steps: Iterator[bool] | None = None
+        self._single_steps = 0
+        self._full_speed = False
+        self._step_due = self._snapshot_due = -math.inf
+        self._changed = self._urgent = False
+        self._sent: dict[str, Panel | None] = {}
+
+    def _create(self, command: Open, memory: dict[str, Any]) -> Iterator[object]:
+        name = type(command.recipe).__module__.rpartition(".")[2]
+        module = import_module(f"tabtrain.engine.experiments.{name}")
+        experiment = self._experiment = module.EXPERIMENT(command.recipe, memory)
+        yield from experiment.prepare()
+
+    def revise(self, command: Open) -> bool:
+        experiment = self._experiment
+        if experiment is None or self._chores or _RUN in self._problems:
+            return False
+        try:
+            experiment.revise(command.recipe)
+        except Exception as error:
+            self.fail(error)
+        self.serial, self._steps, self._changed = command.serial, None, True
+        if self._state == "done":
+            self._state = "paused"
+        return True
+
+    def control(self, command: Control, now: float) -> None:
+        self.serial, self._changed = command.serial, True
+        if self._state in ("done", "diverged") or _RUN in self._problems:
+            return
+        if self._state != "running":
+            self._step_due = now
+        self._full_speed = command.full_speed
+        self._single_steps = self._single_steps + 1 if command.action == "step" else 0
+        self._enter("running" if command.action == "play" else "paused")
+
+    def ask(self, command: Ask) -> None:
+        self.serial = command.serial
+        # A newer question of the same kind makes an older one pointless.
+        self._chores = deque(chore for chore in self._chores if chore[0] != command.question)
+        self._chores.append((command.question, self._answer(command)))
+
+    def _answer(self, command: Ask) -> Iterator[object]:
+        if self._experiment is None:
+            return
+        self._problems.pop(command.question, None)
+        result = getattr(self._experiment, f"ask_{command.question}")(command.values, command.data)
+        if isinstance(result, Generator):
+            result = yield from result
+        if result is not None:
+            self._send(Delivery(self.channel, command.question, *result))
+
+    def _enter(self, state: RunState) -> None:
+        self._urgent |= state != self._state
+        self._state = state
+
+    def fail(self, error: Exception, question: str = _RUN) -> None:
+        self._problems[question] = explain(error)
+        self._changed = self._urgent = True
+        if question == _RUN:
+            self.loading, self._single_steps = False, 0
+            self._enter("diverged" if isinstance(error, DivergedError) else "idle")
+            if self._experiment is None:
+                self._chores.clear()
+
+    def announce_loading(self) -> None:
+        self._send(
+            Snapshot(
+                self.channel,
+                self.serial,
+                self._state,
+                "Loading the data…",
+                panels=dict.fromkeys(self.views),
+            )
+        )
+
+    def _work_due(self) -> float:
+        if self._chores or self._single_steps:
+            return -math.inf
+        if self._state != "running":
+            return math.inf
+        return -math.inf if self._full_speed else self._step_due
+
+    def _draw_due(self) -> float:
+        if self._urgent:  # a change of state is sent even to a tab that draws no frames
+            return -math.inf
+        return self._snapshot_due if self._changed and not self.awaiting_frame else math.inf
+
+    def due(self) -> float:
+        """When there is next something to do."""
+        return math.inf if self.loading else min(self._work_due(), self._draw_due())
+
+    def advance(self, clock: Clock, deadline: float) -> None:
+        while self._work_due() <= (now := clock()) < deadline:
+            self._changed = True
+            if self._chores:
+                self._do_chore()
+            else:
+                self._step(now)
+        if self._draw_due() <= now:
+            self._send(self._snapshot())
+            share = self._experiment.drawing_share if self._experiment else 1
+            self._snapshot_due = now + min((clock() - now) / share, 1)
+            self._changed = self._urgent = False
+            self.awaiting_frame = True
+
+    def _do_chore(self) -> None:
+        question, chore = self._chores[0]
+        try:
+            next(chore)
+        except StopIteration:
+            self._chores.popleft()
+            self._urgent = True
+        except Exception as error:
+            self._chores.popleft()
+            self.fail(error, question)
+
+    def _step(self, now: float) -> None:
+        assert self._experiment
+        try:
+            self._steps = self._steps or self._experiment.steps()
+            if next(self._steps):
+                self._single_steps = max(self._single_steps - 1, 0)
+                wait = 1 / self._experiment.steps_per_second()
+                self._step_due = (
+                    now if self._full_speed else max(self._step_due, now - _CATCH_UP) + wait
+                )
+        except StopIteration:
+            self._single_steps = 0
+            self._enter("done")
+        except Exception as error:
+            self.fail(error)
+
+    def _snapshot(self) -> Snapshot:
+        experiment = self._experiment
+        busy = bool(self._chores or self._single_steps)
+        snapshot = Snapshot(self.channel, self.serial, self._state, busy=busy)
+        panels: dict[str, Panel | None] = dict.fromkeys(self.views)
+        try:
+            if experiment:
+                snapshot.status = experiment.status(self._state)
+                snapshot.progress = experiment.progress()
+                snapshot.readouts = experiment.readouts()
+                panels = {name: getattr(experiment, f"view_{name}")() for name in self.views}
+        except Exception as error:
+            self.fail(error)
+        snapshot.state, snapshot.problems = self._state, dict(self._problems)
+        snapshot.panels = {
+            name: panel
+            for name, panel in panels.items()
+            if name not in self._sent or panel != self._sent[name]
+        }
+        self._sent = panels
+        return snapshot

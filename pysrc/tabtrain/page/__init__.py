@@ -1,0 +1,1 @@
+"""The page, run by PyScript: routes, controls and charts. Nothing here imports numpy."""

@@ -1,0 +1,1 @@
+"""The one kit that draws every chart: pure geometry, then a painter."""

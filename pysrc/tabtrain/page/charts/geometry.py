@@ -1,0 +1,166 @@
+"""Lays a chart out as shapes in pixels. Paths are in SVG's notation, which canvases read too."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from tabtrain.page.charts.scales import Scale, ticks
+from tabtrain.protocol.panels import Bars, Chart, Dots, Label, Line, Mark, Raster, Segments
+
+FONT_SIZE = 12
+_CHARACTER = 7.0  # a generous width, since pure geometry cannot measure text
+_ROW = 16
+Box = tuple[float, float, float, float]  # left, top, width, height
+
+
+class Path(NamedTuple):
+    outline: str
+    colour: str
+    width: float = 0.0  # of the stroke; 0 fills the path
+    dashed: bool = False
+    opacity: float = 1.0
+
+
+class Text(NamedTuple):
+    x: float
+    y: float
+    text: str
+    colour: str = "muted"
+    align: str = "center"
+    halo: bool = False  # to stay legible over marks
+
+
+class Picture(NamedTuple):
+    raster: Raster
+    box: Box
+
+
+class Scene(NamedTuple):
+    x: Scale
+    y: Scale
+    plot: Box
+    grid: Sequence[Path]
+    marks: Sequence[Path | Picture]  # clipped to the plot
+    keys: Sequence[Path]
+    texts: Sequence[Text]
+
+
+def _symbols(mark: Dots, xs: Sequence[float], ys: Sequence[float], r: float) -> Path:
+    d = round(1.3 * r, 1)
+    outline = {
+        "circle": f"m{-r},0a{r},{r} 0 1 0 {2 * r},0a{r},{r} 0 1 0 {-2 * r},0",
+        "square": f"m{-0.9 * r:g},{-0.9 * r:g}h{1.8 * r:g}v{1.8 * r:g}h{-1.8 * r:g}z",
+        "triangle": f"m0,{-1.3 * r:g}l{1.2 * r:g},{2.1 * r:g}h{-2.4 * r:g}z",
+        "diamond": f"m0,{-d}l{d},{d}l{-d},{d}l{-d},{-d}z",
+    }[mark.symbol]
+    path = "".join([f"M{x:.1f},{y:.1f}{outline}" for x, y in zip(xs, ys, strict=True)])
+    return Path(path, mark.colour, 1.5 * mark.hollow, opacity=mark.opacity)
+
+
+def _shape(mark: Line | Dots | Segments | Bars | Raster, x: Scale, y: Scale) -> Path | Picture:
+    if isinstance(mark, Raster):
+        (left, right), (bottom, top) = x.pixels(mark.box[::2]), y.pixels(mark.box[1::2])
+        return Picture(mark, (left, top, right - left, bottom - top))
+    xs, ys = x.pixels(mark.x), y.pixels(mark.y)
+    if isinstance(mark, Dots):
+        return _symbols(mark, xs, ys, mark.radius)
+    if isinstance(mark, Line):
+        points = [f"{a:.1f},{b:.1f}" for a, b in zip(xs, ys, strict=True)]
+        # The first point is repeated so that a line of one point shows as a dot.
+        return Path(
+            "M" + "L".join(points[:1] + points) if points else "",
+            mark.colour,
+            mark.width,
+            mark.dashed,
+        )
+    corners = zip(xs, ys, x.pixels(mark.x_end), y.pixels(mark.y_end), strict=True)
+    if isinstance(mark, Bars):
+        outline = "".join([f"M{a:.1f},{b:.1f}H{c:.1f}V{d:.1f}H{a:.1f}z" for a, b, c, d in corners])
+        return Path(outline, mark.colour, opacity=mark.opacity)
+    outline = "".join([f"M{a:.1f},{b:.1f}L{c:.1f},{d:.1f}" for a, b, c, d in corners])
+    return Path(outline, mark.colour, mark.width, mark.dashed, mark.opacity)
+
+
+def _width(text: str) -> float:
+    return len(text) * _CHARACTER
+
+
+def _shortened(text: str, room: float) -> str:
+    most = max(int(room / _CHARACTER), 2)
+    return text if len(text) <= most else text[: most - 1] + "…"
+
+
+def _line_labels(marks: Sequence[Mark], x: Scale, y: Scale) -> Iterator[Text]:
+    """Names beside the lines' ends, moved apart where they would collide."""
+    lines = [mark for mark in marks if isinstance(mark, Line) and mark.label and mark.x]
+    floor = y.start + _ROW / 2
+    ordered = sorted(lines, key=lambda line: -y.pixel(line.y[-1]))
+    for index, line in enumerate(ordered):
+        highest = y.end + _ROW * (len(ordered) - index - 0.5)
+        floor = max(min(y.pixel(line.y[-1]) - 11, floor - _ROW), highest)
+        right = min(max(x.pixel(line.x[-1]), x.start + _width(line.label) + 8), x.end - 4)
+        yield Text(right, floor, line.label, line.colour, "right", halo=True)
+
+
+def _legend(
+    marks: Sequence[Mark], left: float, right: float, top: float
+) -> tuple[list[Path], list[Text], float]:
+    """A key to the labelled dots, from `left` on the first row and wrapping below it."""
+    labelled = [mark for mark in marks if isinstance(mark, Dots) and mark.label]
+    needed = sum(_width(mark.label) + 28 for mark in labelled)
+    x, y = (right - needed + 8, top) if left + needed <= right else (right, top)
+    keys, texts = [], []
+    for mark in labelled:
+        label = _shortened(mark.label, right - 30)
+        if x + _width(label) + 14 > right:
+            x, y = 4, y + _ROW
+        keys.append(_symbols(mark, [x + 5], [y], 4))
+        texts.append(Text(x + 14, y, label, "ink", "left", halo=True))
+        x += _width(label) + 28
+    return keys, texts, y
+
+
+def lay_out(chart: Chart, width: float, height: float) -> Scene:
+    framed = chart.frame == "axes"
+    keys, texts, last_row = _legend(chart.marks, _width(chart.y.label) + 12, width - 4, 10)
+    y_ticks = ticks(chart.y, int(height / 48)) if chart.frame != "none" else []
+    y_ticks = [(value, _shortened(text, width * 0.4)) for value, text in y_ticks]
+    left = max([_width(text) + 10 for _, text in y_ticks] + [30]) if framed else 0
+    right, top, bottom = (
+        (width - 14, last_row + _ROW, height - 38) if framed else (width, 0, height)
+    )
+    x, y = Scale(chart.x, left, right), Scale(chart.y, bottom, top)
+    x_ticks = ticks(chart.x, int((right - left) / 64)) if chart.frame != "none" else []
+    if not framed:  # the labels sit inside, where the edges' would be cut in half
+        x_ticks, y_ticks = x_ticks[1:-1], y_ticks[1:-1]
+
+    rules = [f"M{left:.0f},{round(y.pixel(value)) + 0.5}H{right:.0f}" for value, _ in y_ticks]
+    if not chart.x.names:
+        rules += [f"M{round(x.pixel(value)) + 0.5},{top:.0f}V{bottom:.0f}" for value, _ in x_ticks]
+    room = (right - left) / max(len(x_ticks), 1)
+    for value, text in x_ticks:
+        text = _shortened(text, room) if chart.x.names else text
+        centre = min(x.pixel(value), width - _width(text) / 2)
+        texts.append(Text(centre, bottom + 11 if framed else bottom - 10, text))
+    for value, text in y_ticks:
+        at = y.pixel(value)
+        texts.append(
+            Text(left - 6, at, text, align="right")
+            if framed
+            else Text(6, at - 8, text, align="left")
+        )
+    if framed:
+        texts.append(Text((left + right) / 2, height - 9, _shortened(chart.x.label, right - left)))
+        texts.append(Text(0, 10, _shortened(chart.y.label, width), align="left"))
+    elif chart.frame == "inset":
+        texts.append(Text(right - 8, bottom - 10, chart.x.label, align="right"))
+        texts.append(Text(6, 12, chart.y.label, align="left"))
+
+    texts += _line_labels(chart.marks, x, y)
+    texts += [
+        Text(x.pixel(mark.x), y.pixel(mark.y), mark.text, mark.colour, mark.align, halo=True)
+        for mark in chart.marks
+        if isinstance(mark, Label)
+    ]
+    marks = [_shape(mark, x, y) for mark in chart.marks if not isinstance(mark, Label)]
+    plot = (left, top, right - left, bottom - top)
+    return Scene(x, y, plot, [Path("".join(rules), "rule", 1)], marks, keys, texts)

@@ -1,0 +1,64 @@
+"""From data units to pixels and back, and where the ticks go."""
+
+import math
+from collections.abc import Iterable
+
+from tabtrain.protocol.panels import Axis
+
+_FAR = 1e6  # pixels; painters misdraw beyond some such distance
+
+
+class Scale:
+    def __init__(self, axis: Axis, start: float, end: float) -> None:
+        self.axis, self.start, self.end = axis, start, end
+        self._low, high = (self._warp(edge) for edge in (axis.low, axis.high))
+        self._slope = (end - start) / ((high - self._low) or 1)
+
+    def _warp(self, value: float) -> float:
+        return math.log10(max(value, 1e-300)) if self.axis.log else value
+
+    def pixels(self, values: Iterable[float]) -> list[float]:
+        slope, start, low = self._slope, self.start, self._low
+        warped = map(self._warp, values) if self.axis.log else values
+        return [
+            pixel
+            if -_FAR < (pixel := start + (value - low) * slope) < _FAR
+            else math.copysign(_FAR, pixel)
+            for value in warped
+        ]
+
+    def pixel(self, value: float) -> float:
+        return self.pixels([value])[0]
+
+    def value(self, pixel: float) -> float:
+        warped = self._low + (pixel - self.start) / self._slope
+        return 10**warped if self.axis.log else warped
+
+
+def _tick_text(value: float, step: float) -> str:
+    for size, suffix in ((1e9, "G"), (1e6, "M"), (1e3, "k")):
+        if 5 * size <= step < 1e12 and value:
+            return f"{value / size:.10g}{suffix}".replace("-", "−")
+    if value and not 1e-4 <= step < 1e12:
+        text = f"{value:.10g}" if abs(value) > 1e3 * step else f"{value:.2e}".replace(".00e", "e")
+        return text.replace("e+", "e").replace("e-0", "e-").replace("-", "−")
+    decimals = max(-math.floor(math.log10(step)), 0) if value else 0
+    return f"{value + 0.0:.{decimals}f}".replace("-", "−")
+
+
+def ticks(axis: Axis, most: int) -> list[tuple[float, str]]:
+    """Round values inside the axis, with their labels."""
+    if axis.names:
+        return list(enumerate(axis.names))
+    span = axis.high - axis.low
+    if not 0 < span < math.inf:
+        return []
+    if axis.log:
+        first, last = math.ceil(math.log10(axis.low)), math.floor(math.log10(axis.high))
+        powers = range(first, last + 1, (last - first) // max(most, 1) + 1 or 1)
+        return [(10.0**power, _tick_text(10.0**power, 10.0**power)) for power in powers]
+    least = max(span / max(most, 2), 1 if axis.whole else 0)
+    unit = 10.0 ** math.floor(math.log10(least))
+    step = next(unit * factor for factor in (1, 2, 5, 10) if unit * factor >= least * 0.999)
+    multiples = range(math.ceil(axis.low / step), math.floor(axis.high / step + 1e-9) + 1)
+    return [(index * step, _tick_text(index * step, step)) for index in multiples]

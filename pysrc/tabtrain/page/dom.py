@@ -1,0 +1,65 @@
+"""The page's few ways of touching the document. Text always goes in as text, never as HTML."""
+
+from collections.abc import Callable, Iterable
+from typing import Any
+
+from pyodide.ffi import create_once_callable, create_proxy, to_js
+from pyscript import document, window
+
+__all__ = ["document", "window"]
+
+Element = Any
+html: Element = document.documentElement
+
+
+def js_value(value: object) -> Any:
+    """Python lists, dicts and bytes as JavaScript arrays, objects and byte arrays."""
+    return to_js(value)
+
+
+def callback(function: Callable[..., object]) -> Any:
+    """A function that JavaScript may keep. It is never freed, so make each only once."""
+    return create_proxy(function)
+
+
+def on_next_frame(function: Callable[[], object]) -> None:
+    window.requestAnimationFrame(create_once_callable(lambda time: function()))
+
+
+def find_all(root: Element, selector: str) -> list[Element]:
+    return list(root.querySelectorAll(selector))
+
+
+def by_attribute(root: Element, attribute: str) -> dict[str, Element]:
+    return {each.getAttribute(attribute): each for each in find_all(root, f"[{attribute}]")}
+
+
+def attribute(target: Element, name: str) -> str | None:
+    """The attribute's value on the target, or on its nearest ancestor that has it."""
+    holder = target.closest(f"[{name}]")
+    return holder.getAttribute(name) if holder else None
+
+
+def element(tag: str, content: str | Iterable[Element] = (), **attributes: object) -> Element:
+    """A new element. In attributes' names, _ stands for -, and a trailing one is dropped."""
+    node = document.createElement(tag)
+    for name, value in attributes.items():
+        node.setAttribute(name.rstrip("_").replace("_", "-"), str(value))
+    if isinstance(content, str):
+        node.textContent = content
+    else:
+        node.append(*content)
+    return node
+
+
+def set_text(node: Element, text: str) -> None:
+    """Equal text is left alone, or a live region would announce it again."""
+    if node.textContent != text:
+        node.textContent = text
+
+
+def save_file(name: str, data: bytes) -> None:
+    blob = window.Blob.new(js_value([data]), js_value({"type": "application/octet-stream"}))
+    url = window.URL.createObjectURL(blob)
+    element("a", href=url, download=name).click()
+    window.setTimeout(create_once_callable(lambda: window.URL.revokeObjectURL(url)), 60_000)

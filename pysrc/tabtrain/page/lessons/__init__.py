@@ -1,0 +1,1 @@
+"""One module per route, each with its declaration as LESSON."""

@@ -1,0 +1,76 @@
+"""A place in the page that shows one panel."""
+
+from collections.abc import Callable
+from urllib.parse import quote
+
+from tabtrain.page import dom
+from tabtrain.page.charts.geometry import Scene, lay_out
+from tabtrain.page.charts.painter import Painter
+from tabtrain.protocol.panels import Chart, Code, Grid, Panel, Prose
+
+Decorate = Callable[[Panel | None], Panel | None]
+
+
+class Slot:
+    """An element with data-panel. It holds a canvas for charts, or a .content for the rest."""
+
+    def __init__(self, root: dom.Element, decorate: Decorate = lambda panel: panel) -> None:
+        self.root = root
+        self.panel: Panel | None = None
+        self._decorate = decorate
+        self._scene: Scene | None = None
+        self._content = root.querySelector(".content")
+        self._canvas = root.querySelector("canvas")
+        self._painter = Painter(self._canvas, self.redraw) if self._canvas else None
+        self._empty_label = self._canvas.getAttribute("aria-label") if self._canvas else ""
+
+    def show(self, panel: Panel | None) -> None:
+        self.panel = panel
+        self.redraw()
+
+    def redraw(self) -> None:
+        panel = self._decorate(self.panel)
+        self.root.toggleAttribute("data-filled", panel is not None)
+        if self._painter:
+            self._paint(self._painter, panel if isinstance(panel, Chart) else None)
+        elif isinstance(panel, Grid):
+            self._content.replaceChildren(grid_element(panel))
+        elif isinstance(panel, Prose | Code) or panel is None:
+            dom.set_text(self._content, panel.text if panel else "")
+            if isinstance(panel, Code):
+                self.root.querySelector("a").href = f"#/console?code={quote(panel.text, safe='')}"
+
+    def _paint(self, painter: Painter, chart: Chart | None) -> None:
+        self._canvas.setAttribute("aria-label", chart.summary if chart else self._empty_label)
+        self._scene = lay_out(chart, *painter.size) if chart and all(painter.size) else None
+        painter.paint(self._scene)
+
+    def locate(self, event: dom.Element) -> tuple[float, float] | None:
+        """A pointer's position in the chart's own units."""
+        if self._scene is None:
+            return None
+        box = self._canvas.getBoundingClientRect()
+        return (
+            self._scene.x.value(event.clientX - box.left),
+            self._scene.y.value(event.clientY - box.top),
+        )
+
+
+def grid_element(grid: Grid) -> dom.Element:
+    table = dom.element("table")
+    table.createTHead().insertRow().append(
+        *(dom.element("th", name, scope="col") for name in grid.columns)
+    )
+    body = table.createTBody()
+    for index, (heading, *cells) in enumerate(grid.rows):
+        row = body.insertRow()
+        if index == grid.marked:
+            row.className = "marked"
+        row.append(dom.element("th", heading, scope="row"))
+        shades = grid.shades[index] if index < len(grid.shades) else ()
+        for column, text in enumerate(cells):
+            cell = row.insertCell()
+            cell.textContent = text
+            if column < len(shades) and shades[column]:
+                cell.style.setProperty("--shade", f"{8 + 32 * shades[column]:.0f}%")
+    return table

@@ -1,0 +1,187 @@
+"""A lesson on the page: its settings, their controls, its benches and its widgets."""
+
+from collections.abc import Callable
+from importlib import import_module
+from typing import Any
+
+from tabtrain.errors import TabtrainError
+from tabtrain.page import dom
+from tabtrain.page.address import read_address, write_address
+from tabtrain.page.bench import Bench
+from tabtrain.page.controls import Control
+from tabtrain.page.lesson import Lesson
+from tabtrain.page.widget import Widget
+from tabtrain.protocol.messages import Command, Event, Snapshot
+from tabtrain.protocol.panels import Panel
+from tabtrain.protocol.settings import Values
+
+
+class View:
+    def __init__(self, lesson: Lesson, root: dom.Element, send: Callable[[Command], None]) -> None:
+        self.lesson, self.root = lesson, root
+        self.values: Values = {}
+        self.benches = {
+            name: Bench(f"{lesson.route}/{name}", node, send, self._decorate)
+            for name, node in dom.by_attribute(root, "data-bench").items()
+        }
+        self._latest = next(iter(self.benches.values()), None)  # whose state is the route's
+        self._controls = {
+            name: Control(lesson.setting(name), node)
+            for name, node in dom.by_attribute(root, "data-setting").items()
+        }
+        self._conditional = [
+            (node, node.dataset.when) for node in dom.find_all(root, "[data-when]")
+        ]
+        self._link_problems = root.querySelector(".link-problems")
+        self.widgets: list[Widget] = [
+            import_module(f"tabtrain.page.widgets.{name}").WIDGET(self) for name in lesson.widgets
+        ]
+
+    @property
+    def bench(self) -> Bench:
+        return self.benches["main"]
+
+    def _decorate(self, name: str, panel: Panel | None) -> Panel | None:
+        for widget in self.widgets:
+            panel = widget.decorate(name, panel)
+        return panel
+
+    def follow(self, address: str, keep: tuple[dom.Element, ...] = ()) -> None:
+        """Take the settings from an address, and from any fields that were edited before now."""
+        values, problems = read_address(self.lesson, address)
+        self._link_problems.textContent = " ".join(problems)
+        edited = {dom.attribute(field, "data-setting") or "": field for field in keep}
+        for name in edited.keys() & self._controls.keys():
+            values = self.lesson.changed(values, self._read(name, edited[name]))
+        self._apply(values, skip=self._invalid().keys() & edited.keys())
+        self._write_address(in_bar=bool(edited))
+        for bench in self.benches.values():
+            bench.ask_for_more()
+
+    def change(self, changes: Values, final: bool = True) -> None:
+        """Change some settings. The address follows only final changes, not a drag under way."""
+        self._apply(
+            self.lesson.changed(self.values, changes), skip=self._invalid().keys() - changes.keys()
+        )
+        if final:
+            self._link_problems.textContent = ""
+            self._write_address()
+
+    def _write_address(self, in_bar: bool = True) -> None:
+        address = write_address(self.lesson, self.values)
+        dom.document.querySelector(f"nav [data-to={self.lesson.route}]").href = address
+        if in_bar and self.root.isConnected and address != dom.window.location.hash:
+            dom.window.history.replaceState(None, "", address)
+
+    def _invalid(self) -> dict[str, Control]:
+        return {name: control for name, control in self._controls.items() if control.problem}
+
+    def _apply(self, values: Values, skip: set[str]) -> None:
+        before, self.values = self.values, values
+        for name, control in self._controls.items():
+            if name not in skip and (control.problem or not before or values[name] != before[name]):
+                control.show(values[name])
+        for node, condition in self._conditional:
+            name, _, options = condition.partition("=")
+            node.hidden = self.lesson.setting(name).spell(values[name]) not in options.split("|")
+        for name, bench in self.benches.items():
+            recipe = self.lesson.recipes[name](values)
+            if recipe != bench.recipe:
+                bench.open(recipe, fresh=not (bench.recipe and recipe.continues(bench.recipe)))
+                if self.lesson.always_training:
+                    self._play(bench)
+            elif bench.state == "running" and values.get("pace") != before.get("pace"):
+                self._play(bench)
+        for widget in self.widgets:
+            widget.settings_changed()
+        self._publish_state()
+
+    def _read(self, name: str, field: dom.Element) -> Values:
+        try:
+            return {name: self._controls[name].read(field)}
+        except TabtrainError as error:
+            self._controls[name].complain(str(error))
+            return {}
+
+    def _play(self, bench: Bench) -> None:
+        bench.control("play", full_speed=self.values.get("pace") == "max")
+
+    def _publish_state(self) -> None:
+        if self._latest and self.root.isConnected:
+            dom.html.dataset.run = self._latest.state
+
+    def restart(self, bench: Bench) -> None:
+        """Set the bench up afresh, with the present settings."""
+        assert bench.recipe
+        bench.open(bench.recipe)
+        if self.lesson.always_training:
+            self._play(bench)
+        self._publish_state()
+
+    def receive(self, event: Event) -> None:
+        if isinstance(event, Snapshot):
+            self.benches[event.channel.partition("/")[2]].show(event)
+        for widget in self.widgets:
+            widget.received(event)
+        self._publish_state()
+
+    def engine_changed(self, status: str, restarted: bool) -> None:
+        for bench in self.benches.values():
+            if restarted:
+                self.restart(bench)
+            if dom.html.dataset.engine == "failed":
+                bench.enter("idle")
+            if dom.html.dataset.engine != "ready":
+                bench.say(status)
+        for widget in self.widgets if restarted else ():
+            widget.engine_started()
+        self._publish_state()
+
+    def handle(self, event: Any) -> None:
+        kind, target = event.type, event.target
+        if kind == "click" and (button := target.closest("[data-action]")):
+            self._act(button.dataset.action, button, repeat=event.detail > 1)
+        elif kind in ("change", "input", "submit"):
+            self._edit(kind, target)
+        for widget in self.widgets:
+            widget.dispatch(f"on_{kind}", event)
+
+    def _bench_of(self, target: dom.Element) -> Bench | None:
+        return self.benches.get(dom.attribute(target, "data-bench") or "main")
+
+    def _edit(self, kind: str, target: dom.Element) -> None:
+        if name := dom.attribute(target, "data-setting"):
+            # Half-typed text is not a setting yet, but a slider in motion is.
+            if (kind == "change" or target.type == "range") and (
+                changes := self._read(name, target)
+            ):
+                self.change(changes, final=kind == "change")
+        elif (form := target.closest("[data-ask]")) and (bench := self._bench_of(form)):
+            bench.ask_form(form)
+
+    def _act(self, action: str, button: dom.Element, repeat: bool) -> None:
+        # The second half of a double click would undo the first, as Train turns into Pause.
+        if (bench := self._bench_of(button)) and not (repeat and action == "train"):
+            self._operate(bench, action)
+        for widget in self.widgets:
+            widget.dispatch(f"do_{action}", button)
+
+    def _operate(self, bench: Bench, action: str) -> None:
+        if action == "reset":
+            self.restart(bench)
+        elif action == "train" and bench.state == "running":
+            bench.control("pause")
+        elif action in ("train", "step"):
+            if invalid := list(self._invalid().values()):
+                invalid[0].focus()
+                return
+            if bench.needs_restart:
+                self.restart(bench)
+            if action == "train":
+                self._play(bench)
+            else:
+                bench.control("step")
+        else:
+            return
+        self._latest = bench
+        self._publish_state()

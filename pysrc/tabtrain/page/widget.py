@@ -1,0 +1,39 @@
+"""The hooks through which a widget joins a lesson."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+from tabtrain.protocol.messages import Delivery, Snapshot
+from tabtrain.protocol.panels import Panel
+
+if TYPE_CHECKING:
+    from tabtrain.page.view import View
+
+
+class Widget:
+    """Besides these hooks, a widget may have:
+
+    on_TYPE(event) for each event type in main.EVENTS, called while its route is shown;
+    do_NAME(button), called when an element with data-action="NAME" is clicked.
+    """
+
+    def __init__(self, view: View) -> None:
+        self.view = view
+
+    def settings_changed(self) -> None:
+        """Called when the route opens, and after every change."""
+
+    def engine_started(self) -> None:
+        """Called after a restart of the engine, which has forgotten everything."""
+
+    def received(self, event: Snapshot | Delivery) -> None:
+        """Called with each of the lesson's events from the engine."""
+
+    def decorate(self, name: str, panel: Panel | None) -> Panel | None:
+        """Change a panel just before it is drawn."""
+        return panel
+
+    def dispatch(self, hook: str, argument: Any) -> None:
+        if handler := getattr(self, hook, None):
+            handler(argument)

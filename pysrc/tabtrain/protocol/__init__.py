@@ -1,0 +1,1 @@
+"""What the page and the engine say to each other. Nothing here imports numpy."""

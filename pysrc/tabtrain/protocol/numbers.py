@@ -1,0 +1,44 @@
+"""Numbers as people type them and as the page shows them."""
+
+import math
+import re
+
+from tabtrain.errors import TabtrainError
+
+_PLAIN = re.compile(r"[-+]?([0-9]+\.?[0-9]*|\.[0-9]+)(e[-+]?[0-9]+)?", re.IGNORECASE)
+_GROUPED = re.compile(r"[-+]?[1-9][0-9]{0,2}([,. _])[0-9]{3}(\1[0-9]{3})*")
+
+
+def parse_number(text: str, whole: bool = False) -> float | None:
+    """A finite number, with a decimal point or comma, or None if the text is not one."""
+    text = text.strip().replace("−", "-")
+    if grouped := _GROUPED.fullmatch(text):
+        if whole or grouped[2] or grouped[1] in " _":
+            text = text.replace(grouped[1], "")
+        elif grouped[1] == ",":
+            readings = f"{text.replace(',', '')} or {text.replace(',', '.')}"
+            raise TabtrainError(f"{text} could mean {readings}. Type one of those.")
+    text = text.replace(",", ".")
+    if not _PLAIN.fullmatch(text) or not math.isfinite(value := float(text)):
+        return None
+    return None if whole and not value.is_integer() else value
+
+
+def spell_number(value: float) -> str:
+    """The shortest text that reads back as the same number."""
+    return repr(value).removesuffix(".0")
+
+
+def show_number(value: float, digits: int = 4) -> str:
+    """For reading: `digits` decimals below 10, fewer above, and powers of ten at the extremes."""
+    size = abs(value)
+    if not math.isfinite(value):
+        return "–"
+    if isinstance(value, int):
+        text = f"{value:,}"
+    elif size >= 1e9 or 0 < size < 10 ** (1 - digits):
+        text = f"{value:.2e}".replace("e+0", "e").replace("e+", "e").replace("e-0", "e-")
+    else:
+        decimals = digits - math.floor(math.log10(max(size, 1)))
+        text = f"{value + 0.0:,.{max(decimals, 0)}f}"
+    return text.replace("-", "−")

@@ -1,0 +1,192 @@
+// What has to work before Python does: showing a route, keeping early clicks, starting both
+// interpreters, and saying what went wrong if they do not start.
+(() => {
+  const html = document.documentElement;
+  const byId = (id) => document.getElementById(id);
+  const urls = JSON.parse(byId("asset-urls").textContent);
+  for (const name in urls) urls[name] = new URL(urls[name], location.href).href;
+  const app = (window.tabtrain = { urls, early: [], startWorker, onEngine: null, engine: null });
+
+  // Routes. A route's nodes are kept while it is away, so its charts and drafts are too.
+  const main = byId("main");
+  const sections = { home: main.firstElementChild };
+  function showRoute() {
+    const asked = location.hash.match(/^#\/([^?]*)/)?.[1].replace(/\/$/, "") || "home";
+    const route = byId(`route-${asked}`) ? asked : "home";
+    sections[route] ??= document.importNode(byId(`route-${route}`).content, true).firstElementChild;
+    byId("unknown-route").hidden = route === asked;
+    if (main.firstElementChild !== sections[route]) {
+      main.replaceChildren(sections[route]);
+      html.dataset.run = "idle";
+      scrollTo(0, 0);
+      if (html.dataset.route) main.focus({ preventScroll: true });
+    }
+    for (const link of document.querySelectorAll("nav [data-to]")) {
+      link.setAttribute("aria-current", link.dataset.to === route ? "page" : "false");
+    }
+    document.title = sections[route].dataset.title;
+    html.dataset.route = route;
+    if (!html.dataset.page) drawEarlyDots();
+  }
+
+  // Until the page's Python takes over, points go into the address, and the rest into a list.
+  const query = () => new URLSearchParams(location.hash.split("?")[1]);
+  function drawEarlyDots() {
+    const canvas = byId("fit-canvas");
+    if (!canvas) return;
+    const width = (canvas.width = canvas.clientWidth * devicePixelRatio);
+    const height = (canvas.height = canvas.clientHeight * devicePixelRatio);
+    const pen = canvas.getContext("2d");
+    pen.fillStyle = getComputedStyle(html).getPropertyValue("--ink");
+    for (const point of query().get("points")?.split(";", 1000) ?? []) {
+      const [x, y] = point.split(",");
+      pen.beginPath();
+      pen.arc(x * width, (1 - y) * height, 5 * devicePixelRatio, 0, 7);
+      pen.fill();
+    }
+  }
+  function keepEarly(event) {
+    if (html.dataset.page || event.button) return;
+    if (event.type === "pointerdown" && event.target.id === "fit-canvas") {
+      const box = event.target.getBoundingClientRect();
+      const point = [(event.clientX - box.left) / box.width, (box.bottom - event.clientY) / box.height];
+      const settings = query();
+      const earlier = settings.get("points");
+      settings.set("points", (earlier ? `${earlier};` : "") + point.map((v) => v.toFixed(4)));
+      history.replaceState(null, "", `#/?${settings}`);
+      drawEarlyDots();
+    } else if (event.type !== "pointerdown") {
+      if (event.type === "submit") event.preventDefault();
+      app.early.push(event);
+    }
+  }
+
+  function report(text, remedy) {
+    byId("fault").hidden = !text;
+    byId("fault-text").textContent = text ?? "";
+    byId("restart").hidden = !remedy;
+    byId("restart").onclick = remedy;
+  }
+  const reload = () => location.reload();
+  function fail(text, remedy) {
+    html.dataset.engine = "failed";
+    byId("engine-status").textContent = "Python is not running";
+    report(text, remedy);
+  }
+  function explain(error) {
+    const reason = String(error?.message ?? error).trim().split("\n").pop().slice(0, 200);
+    return /memory/i.test(reason)
+      ? "it ran out of memory. Close other tabs, or use a smaller model or table."
+      : `${reason.replace(/\.$/, "")}. If the connection dropped, reconnect first.`;
+  }
+
+  // A worker made from a blob inherits this page's Content-Security-Policy.
+  function startWorker(entry, bundles, onStatus) {
+    const source = `onmessage = ({ data, ports }) => import(data.urls["runtime.mjs"])
+      .then((runtime) => runtime.serve(data, ports[0]))
+      .catch((error) => postMessage({ failed: String(error?.message ?? error) }));`;
+    const blob = URL.createObjectURL(new Blob([source], { type: "text/javascript" }));
+    const worker = new Worker(blob, { type: "module" });
+    const { port1: port, port2 } = new MessageChannel();
+    const lock = `tabtrain-worker-${Math.random()}`;
+    let stopped = false;
+    const tell = (status) => stopped || onStatus(status);
+    worker.onerror = (event) => tell({ failed: event.message ?? "its worker failed" });
+    worker.onmessage = ({ data }) => {
+      URL.revokeObjectURL(blob);
+      // The worker holds this lock for life, so getting it means that the worker is gone.
+      if (data.locked) navigator.locks.request(lock, () => tell({ failed: "its worker ended" }));
+      else tell(data);
+    };
+    worker.postMessage({ urls, entry, bundles, lock }, [port2]);
+    const stop = () => {
+      stopped = true;
+      worker.terminate();
+      port.close();
+    };
+    return { port, stop };
+  }
+
+  function startEngine() {
+    html.dataset.engine = "loading";
+    report(null);
+    app.engine = startWorker("tabtrain.engine.worker", ["app.zip", "numpy.zip"], (status) => {
+      if (status.stage) byId("engine-status").textContent = `${status.stage}…`;
+      if (status.ready) {
+        html.dataset.engine = "ready";
+        byId("engine-status").textContent = "Python is ready";
+        report(null);
+      }
+      if (status.failed) {
+        app.engine.stop();
+        const remedy = html.dataset.page ? startEngine : reload;
+        fail(`The training engine stopped: ${explain(status.failed)} Your settings are kept.`, remedy);
+      }
+      app.onEngine?.();
+    });
+    app.onEngine?.();
+  }
+
+  async function startPage() {
+    const runtime = await import(urls["runtime.mjs"]);
+    const script = Object.assign(document.createElement("script"), { type: "py" });
+    const unused = "codemirror deprecations-manager donkey error py-editor py-game py-terminal";
+    const plugins = unused.split(" ").map((name) => `!${name}`);
+    const config = { interpreter: urls["runtime.mjs"], packages_cache: "never", plugins };
+    for (const kind of ["py", "mpy"]) {
+      const settings = { hidden: true, textContent: JSON.stringify(config) };
+      document.body.append(Object.assign(document.createElement(`${kind}-config`), settings));
+    }
+    script.textContent = "from tabtrain.page.main import start; start()";
+    document.body.append(script);
+    const python = runtime.startPage(urls);
+    const { hooks } = await import(urls["pyscript/core.js"]);
+    hooks.worker.onBeforeRunAsync.clear(); // it would need eval
+    await python;
+  }
+
+  // With the service worker in charge first, both interpreters share one verified download.
+  async function serviceWorkerInCharge() {
+    const workers = navigator.serviceWorker;
+    if (!workers) return;
+    const registered = workers.register("sw.js");
+    if (workers.controller) return void registered.catch(() => {}); // offline, perhaps
+    const inCharge = new Promise((resolve) => {
+      workers.addEventListener("controllerchange", resolve, { once: true });
+      setTimeout(resolve, 3000);
+    });
+    const registration = await registered;
+    registration?.active?.postMessage({ claim: true }); // after a forced reload
+    if (registration) await inCharge;
+  }
+
+  async function start() {
+    // The smallest module that uses a SIMD instruction.
+    const simd = Uint8Array.from(atob("AGFzbQEAAAABBQFgAAF7AwIBAAoKAQgAQQD9D/1iCw=="), (c) => c.charCodeAt());
+    if (location.protocol === "file:") {
+      return fail('Browsers do not run Python from a file on disk. Run "python3 build.py serve" and open the address that it prints.');
+    }
+    if (!window.WebAssembly?.validate(simd)) {
+      return fail("This browser lacks WebAssembly SIMD, or has it turned off. Update it, or use a current Chrome, Edge, Firefox or Safari.");
+    }
+    setTimeout(() => {
+      const started = html.dataset.page && html.dataset.engine === "ready";
+      if (!started && byId("fault").hidden) {
+        report("Python (about 10 MB) is still loading. On a slow connection, keep waiting. Otherwise restart: finished downloads are kept.", reload);
+      }
+    }, 20000);
+    await serviceWorkerInCharge().catch(() => {});
+    startEngine();
+    await startPage().catch((error) => {
+      app.engine.stop();
+      fail(`Python could not be loaded: ${explain(error)} Your points and settings are kept.`, reload);
+    });
+  }
+
+  for (const type of ["pointerdown", "click", "change", "submit"]) main.addEventListener(type, keepEarly);
+  byId("skip").onclick = () => main.focus();
+  addEventListener("hashchange", showRoute);
+  html.dataset.engine = "loading";
+  showRoute();
+  start();
+})();

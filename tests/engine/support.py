@@ -1,0 +1,84 @@
+"""Drives the engine natively, as the page would, on a clock of its own."""
+
+import contextlib
+import io
+import math
+
+from tabtrain.engine.engine import Engine
+from tabtrain.page.address import read_address
+from tabtrain.page.lesson import find_lesson
+from tabtrain.protocol.messages import Ask, Control, Open, Seen, Snapshot
+from tabtrain.protocol.wire import decode, encode
+
+
+def recipe_for(address, bench="main"):
+    lesson = find_lesson(address[2:].partition("?")[0] or "home")
+    values, problems = read_address(lesson, address)
+    assert not problems
+    return lesson.recipes[bench](values)
+
+
+def printed_by(code):
+    with contextlib.redirect_stdout(io.StringIO()) as output:
+        exec(code, {})
+    return output.getvalue()
+
+
+class Driver:
+    def __init__(self, address=None, views=(), bench="main"):
+        self.now, self.serial, self.views = 0.0, 0, views
+        self.events, self.panels = [], {}
+        self.engine = Engine(self._receive, lambda names, loaded: loaded(None), self._clock)
+        if address:
+            self.open(recipe_for(address, bench))
+
+    def _clock(self):
+        self.now += 0.0001
+        return self.now
+
+    def _receive(self, event):
+        self.events.append(event := decode(encode(event)))
+        if isinstance(event, Snapshot):
+            self.last = event
+            self.panels |= event.panels
+
+    def send(self, kind, *arguments):
+        self.serial += 1
+        self.engine.handle(decode(encode(kind("test", self.serial, *arguments))))
+
+    def work(self, seconds=math.inf, watching=True):
+        """Let time pass, until the engine has nothing to do."""
+        end = self.now + seconds
+        while self.now < end:
+            self.engine.work()
+            if watching:
+                self.engine.handle(Seen("test"))
+            if (delay := self.engine.work()) == math.inf and not self._owes_a_frame(watching):
+                break
+            self.now += delay if delay < math.inf else 0
+        return self
+
+    def _owes_a_frame(self, watching):
+        if watching:
+            self.engine.handle(Seen("test"))
+        return self.engine._sessions["test"].due() < math.inf
+
+    def open(self, recipe, fresh=True):
+        self.send(Open, recipe, self.views, fresh)
+        return self.work()
+
+    def control(self, action, full_speed=True):
+        self.send(Control, action, full_speed)
+        return self
+
+    def train(self):
+        """At full speed, drawing only the end."""
+        return self.control("play").work(watching=False).work()
+
+    def ask(self, question, values=None, data=b""):
+        self.send(Ask, question, values or {}, data)
+        return self.work()
+
+    @property
+    def readouts(self):
+        return self.last.readouts
