@@ -10,7 +10,7 @@ from tabtrain.tables.reading.limits import SPARE_ROWS, check_shape, check_size
 from tabtrain.tables.reading.splitting import CHUNK_BYTES, end_of_line
 from tabtrain.tables.reading.steps import Steps
 
-_WORD = re.compile(r'"[^"]*"|[^ \t]+')
+_WORD = re.compile(r'"(?:\\"(?![ \t]|$)|""|[^"])*+"|[^ \t]+')
 _PHRASE = re.compile(r'"[^"]*"|[^ \t]+(?: [^ \t]+)*')
 _RULE = re.compile(r"[-=+ \t]*")
 _LONGEST_FIXED_LINE = 20_000
@@ -80,7 +80,7 @@ def to_tabs(data: bytes, sample: list[str]) -> Steps[tuple[bytes, bool]]:
     words = [len(words_of(line)) for line in lines]
     phrases = [len(_PHRASE.findall(line)) for line in lines]
     narrowest, cuts = 1, []
-    if len(set(words)) > 1:
+    if len(set(words)) > 1 and any("  " in line or "\t" in line for line in lines):
         if len(set(phrases)) == 1 and phrases[0] > 1:
             narrowest = 2
         elif not _is_even(words) or words[0] > words[-1] or words[-1] < words[len(words) // 2]:

@@ -177,7 +177,7 @@ def assemble(
         # A model's last columns are there even if this file leaves them empty.
         for place in range(len(names), min(width, MAX_COLUMNS)):
             if (name := f"column_{place + 1}") in options.formats:
-                named[name] = Cells.from_numbers(np.full(len(rows), np.nan))
+                named[name] = Cells.empty(len(rows))
     table = yield from table_of(named, options, separator, notes)
     if ends_with_sums(table):
         table = table.take(np.arange(table.rows - 1))

@@ -54,9 +54,13 @@ class Cells:
         return Cells(buffer, ends - lengths, ends, numbers)
 
     @staticmethod
+    def empty(count: int) -> Cells:
+        nowhere = np.broadcast_to(np.int32(0), count)
+        return Cells(bytearray(PADDING), nowhere, nowhere)
+
+    @staticmethod
     def from_numbers(numbers: Floats) -> Cells:
-        nowhere = np.broadcast_to(np.int32(0), len(numbers))
-        return Cells(bytearray(PADDING), nowhere, nowhere, numbers)
+        return replace(Cells.empty(len(numbers)), numbers=numbers)
 
     @staticmethod
     def from_values(values: Sequence[Any]) -> Cells:
@@ -64,6 +68,8 @@ class Cells:
             type(value) is float or (type(value) is not str and is_plain_number(value))
             for value in values
         ]
+        if all(numeric):
+            return Cells.from_numbers(np.array(values, np.float64))
         if not any(numeric):
             return Cells.from_texts(map(spell_value, values))
         pairs = list(zip(values, numeric, strict=True))
@@ -76,6 +82,8 @@ class Cells:
     def joined(parts: Sequence[Cells]) -> Cells:
         if len(parts) == 1:
             return parts[0]
+        if not any(part.filled().any() for part in parts):
+            return Cells.empty(sum(map(len, parts)))
         shifts = np.cumsum([0] + [len(part.buffer) for part in parts]).tolist()
         check_size(shifts.pop(), "A column's text is")
         starts = [part.starts + shift for part, shift in zip(parts, shifts, strict=True)]

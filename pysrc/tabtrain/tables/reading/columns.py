@@ -10,6 +10,7 @@ from tabtrain.tables.reading.cells import Cells, Floats
 from tabtrain.tables.reading.formats import ColumnFormat, shorten
 from tabtrain.tables.reading.kinds import Measured, NotMeasured, measure
 from tabtrain.tables.reading.levels import read_levels
+from tabtrain.tables.reading.measures import is_plainly_words
 from tabtrain.tables.reading.options import ReadOptions
 from tabtrain.tables.reading.steps import Steps, finish, within
 from tabtrain.tables.reading.values import declared_values, spell_value
@@ -81,6 +82,9 @@ class _Conventions:
         is_date = form.kind == "date"
         forced = self.options.date_order if is_date else self.options.decimal
         remembered = form.date_order if is_date else form.decimal
+        forced, remembered = (
+            c if c in column.readings.by_choice else None for c in (forced, remembered)
+        )
         own = _winner(votes)
         if remembered and (votes.get(remembered) or remembered == "ymd"):
             own = None
@@ -153,9 +157,10 @@ def _type_column(
         missing=tuple(dict.fromkeys((*form.missing, *options.missing))),
         date_order="ymd" if options.date_order == "ymd" and known != "text" else form.date_order,
     )
-    verdict = NotMeasured()
-    if known in (None, "number", "date"):
-        result = yield from within(measure(name, cells, form, known), 0, 0.8)
+    verdict, done = NotMeasured(), 0.0
+    if known in ("number", "date") or not (known or is_plainly_words(cells, form)):
+        done = 0.8
+        result = yield from within(measure(name, cells, form, known), 0, done)
         if isinstance(result, Measured):
             return result
         verdict = result
@@ -170,7 +175,7 @@ def _type_column(
         remembered=remembered is not None,
         codes=verdict.codes,
     )
-    return (yield from within(steps, 0.8, 1))
+    return (yield from within(steps, done, 1))
 
 
 def type_columns(

@@ -10,6 +10,7 @@ from tabtrain.tables.reading.formats import DateOrder
 from tabtrain.tables.reading.words import trim_cell
 
 LONGEST_DATE = 64
+SPREADSHEET_1970 = 25_569
 # English, German, French, Spanish, Italian, Portuguese and Dutch. Three letters or more will do.
 _MONTH_NAMES = (
     "january januar jänner janvier enero gennaio janeiro januari",
@@ -141,3 +142,14 @@ def parse_date(text: str, order: DateOrder) -> float:
         return math.nan
     days, exists = date_from_digits(layout, [int(c) for c in text if "0" <= c <= "9"], order)
     return float(days) if exists else math.nan
+
+
+def date_from_number(number: Any) -> tuple[Any, Any]:
+    """The same for 20200131 or a spreadsheet's day count, given as finite floats."""
+    whole = number * ((number > 0) & (number < 1e8)) // 1
+    digits = [whole // 10**place % 10 for place in range(7, -1, -1)]
+    compact = DateLayout({"year": range(4), "month": range(4, 6), "day": range(6, 8)}, 0, None, 1)
+    days, exists = date_from_digits(compact, digits, "ymd")
+    counted = (number >= 10_000) & (number < 100_000)
+    days = counted * (number - SPREADSHEET_1970) + (1 - counted) * days
+    return days, counted | (exists & (whole == number))

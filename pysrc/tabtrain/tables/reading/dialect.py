@@ -6,6 +6,7 @@ from collections import Counter
 from itertools import islice
 
 from tabtrain.tables.reading.aligned import fixed_columns, words_of
+from tabtrain.tables.reading.dates import date_layout
 from tabtrain.tables.reading.measures import looks_measured
 from tabtrain.tables.reading.splitting import end_of_line, long_csv_cells
 
@@ -19,8 +20,10 @@ _BACKSLASHED_QUOTE = re.compile(r'\\"(?![,;\t|\r\n]|$)|\\""')
 
 def sample_lines(data: bytes) -> list[str]:
     lines: list[str] = []
-    position = 0
-    while len(lines) < _SAMPLE_LINES and position < min(len(data), _SAMPLE_BYTES):
+    position = len(data) - len(data.lstrip())
+    stop = min(len(data), position + _SAMPLE_BYTES)
+    position = max(data.rfind(b"\n", 0, position), data.rfind(b"\r", 0, position)) + 1
+    while len(lines) < _SAMPLE_LINES and position < stop:
         start, position = position, end_of_line(data, position)
         if (line := data[start:position].decode().rstrip("\r\n")).strip():
             lines.append(line)
@@ -32,12 +35,12 @@ def _rows(lines: list[str], separator: str, strict: bool = False) -> list[list[s
         return list(csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=strict))
 
 
-def _fit(lines: list[str], separator: str) -> tuple[float, float]:
-    """The share of rows that the separator explains, then the share of cells it leaves tidy."""
+def _fit(lines: list[str], separator: str) -> float:
+    """The share of rows that the separator explains, less something for untidy cells."""
     rows = _rows(lines, separator)
     widths = Counter(len(row) for row in rows if len(row) > 1)
     if not widths:
-        return 0.0, 0.0
+        return 0.0
     usual = max(widths, key=lambda width: (widths[width], width))
     header = next(len(row) for row in rows if len(row) >= usual)
     explained = sum(
@@ -50,20 +53,25 @@ def _fit(lines: list[str], separator: str) -> tuple[float, float]:
         for cell in cells
         if not cell.isalnum() and not looks_measured(cell)
     )
-    # Rows that another separator cuts better, as a title is not, count against this one.
-    return explained / len(rows) - 0.2 * min(untidy / len(cells), 1), -untidy / len(cells)
+    below_titles = len(rows) - next(at for at, row in enumerate(rows) if len(row) > 1)
+    share = max(explained / len(rows), 0.7 * explained / max(below_titles, 3))
+    return share - 0.2 * min(untidy / len(cells), 1)
 
 
-def _is_one_column_of_numbers(lines: list[str]) -> bool:
+def _is_one_column(lines: list[str]) -> bool:
     """As in a header over 1,5 and 2,25, or over "1 200" and "Jan 5, 2020"."""
     body = lines[1:21]
-    return "," not in lines[0] and sum(map(looks_measured, body)) > len(body) * 0.7
+    return sum(map(looks_measured, body)) > len(body) * 0.7
 
 
 def _looks_aligned(lines: list[str]) -> bool:
     rows = [words_of(line) for line in lines]
     usual, count = Counter(map(len, rows)).most_common(1)[0]
     if sum(len(row) > 1 for row in rows) < 0.8 * len(rows):
+        return False
+    if _is_one_column(lines) and (
+        len(rows[0]) != usual or date_layout(lines[-1]) or count < len(rows)
+    ):
         return False
     even = [row for row in rows if len(row) == usual][-10:]
     has_numbers = any(
@@ -83,30 +91,26 @@ def find_separator(lines: list[str]) -> str:
     text = "\n".join(lines)
     fits = {mark: _fit(lines, mark) for mark in SEPARATORS if mark in text}
     best = max(fits, key=lambda mark: fits[mark], default=ONE_COLUMN)
-    found = best in fits and (fits[best][0] > 0.45 or (fits[best][0] > 0 and best in lines[0]))
-    if found and best == "," and _is_one_column_of_numbers(lines):
-        return ONE_COLUMN
-    if found and best == "," and "," not in lines[0] and _is_spaced_numbers(lines[-5:], ","):
+    found = best in fits and (fits[best] > 0.45 or (fits[best] > 0 and best in lines[0]))
+    if not found:
+        return " " if _looks_aligned(lines) else ONE_COLUMN
+    last = lines[1:][-5:] or lines
+    if best == "," and "," not in lines[0]:
+        if _is_one_column(lines):
+            return ONE_COLUMN
+        if all(_is_spaced_numbers(line, 2) for line in last):
+            return " "
+    if best == "\t" and (
+        _is_tab_aligned(lines) or all(_is_spaced_numbers(line.split("\t")[0], 3) for line in last)
+    ):
         return " "
-    if found and best == "\t" and _is_spaced_numbers(lines[-5:], "\t"):
-        return " "
-    if found and best == "\t" and _is_tab_aligned(lines):
-        return " "
-    if found:
-        return best
-    return " " if not _is_one_column_of_numbers(lines) and _looks_aligned(lines) else ONE_COLUMN
+    return best
 
 
-def _is_spaced_numbers(lines: list[str], rival: str) -> bool:
-    """Whether spaces stand between numbers where the rival separator would leave one cell."""
-
-    def has_run(line: str) -> bool:
-        words = words_of(line.split("\t")[0])[:20]
-        joined = rival == "\t" and looks_measured(" ".join(words))
-        needed = 3 if rival == "\t" else 2
-        return not joined and sum(map(looks_measured, words)) >= max(needed, len(words) - 1)
-
-    return all(map(has_run, lines))
+def _is_spaced_numbers(text: str, fewest: int) -> bool:
+    words = words_of(text)[:20]
+    numbers = sum(map(looks_measured, words))
+    return numbers >= max(fewest, len(words) - 1) and not looks_measured(text)
 
 
 def _is_tab_aligned(lines: list[str]) -> bool:

@@ -179,7 +179,6 @@ def check_workbook(data: bytes) -> Steps[None]:
         extents = yield from _zipped_extents(data)
     else:
         extents = [_Extent(*sizes) for sizes in xls_extents(data)]
-    check_size(sum(extent.text for extent in extents), _UNPACKS)
     if sum(extent.rows * extent.columns for extent in extents) > MAX_CELLS:
         largest = max(extents, key=lambda extent: extent.rows * extent.columns)
         raise TabtrainError(
@@ -187,3 +186,4 @@ def check_workbook(data: bytes) -> Steps[None]:
             f"{largest.rows:,} and column {largest.columns:,}. Delete any stray cells far from the "
             "data, or save the table alone."
         )
+    check_size(sum(extent.text for extent in extents), _UNPACKS)

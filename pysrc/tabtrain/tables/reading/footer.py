@@ -5,6 +5,7 @@ import re
 import numpy as np
 
 from tabtrain.tables.reading.header import Survey, is_blank
+from tabtrain.tables.reading.words import UNKNOWN_WORDS, word_key
 from tabtrain.tables.table import Table
 
 _FOOTER_ROWS = 30
@@ -24,8 +25,8 @@ _REMARK = re.compile(
 
 def _is_footer(survey: Survey, row: int, below_gap: bool) -> bool:
     column = next((at for at in survey.examined if survey.text(row, at)), None)
-    if column is None:
-        return False
+    if column is None:  # a stray cell far to the right
+        return below_gap and bool(survey.filled[row] == 1)
     label, filled = survey.text(row, column), int(survey.filled[row])
     if survey.measured(label) or is_blank(label) or survey.recurs(row, column):
         return False
@@ -37,13 +38,13 @@ def _is_footer(survey: Survey, row: int, below_gap: bool) -> bool:
         return misplaced or below_gap
     if _REMARK.match(label) and (sparse or misplaced or words):
         return True
-    if values or survey.usual == 1:
+    if values or survey.usual == 1 or word_key(label) in UNKNOWN_WORDS:
         return False
-    if below_gap and (filled <= survey.usual / 2 or words):
-        return True
-    # A sentence alone on its row, longer than the cells above it.
-    longest = max(len(text.split()) for text in survey.head_texts[column][: max(row, 1)][-20:])
-    return filled == 1 and (misplaced or len(label.split()) > max(longest + 1, 3))
+    above = survey.head_texts[column][:row][-20:]
+    more_words = len(label.split()) - max(len(text.split()) for text in above)
+    if below_gap:
+        return bool(words) or (filled <= survey.usual / 2 and (more_words > 0 or ":" in label))
+    return filled == 1 and (misplaced or more_words > 2)
 
 
 def end_of_data(survey: Survey, first: int) -> int:

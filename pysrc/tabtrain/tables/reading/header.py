@@ -14,6 +14,7 @@ from tabtrain.tables.reading.options import ReadOptions
 from tabtrain.tables.reading.words import (
     MISSING_WORDS,
     NO_VALUE_WORDS,
+    UNKNOWN_WORDS,
     name_key,
     trim_cell,
     word_key,
@@ -124,15 +125,18 @@ def _by_known_names(survey: Survey, names: Collection[str]) -> int | None:
     return best if best is not None and survey.has_names(best) else None
 
 
-def _first_data_row(survey: Survey, start: int = 0) -> int:
+def _first_data_row(survey: Survey, start: int) -> int:
     for row in range(start, survey.head):
-        if survey.filled[row] >= min(survey.usual, max(3, survey.usual * 0.75)) and (
-            not survey.has_names(row) and not survey.texts(row)[0].startswith("# ")
-            if survey.texts(row)
-            else True
-        ):
+        full = survey.filled[row] >= min(survey.usual, max(3, survey.usual * 0.75))
+        comment = survey.text(row, survey.examined[0]).startswith("# ")
+        if full and not comment and not survey.has_names(row):
             return row
     return survey.head
+
+
+def _is_new_header(survey: Survey, row: int) -> bool:
+    words, values = survey.words_and_values(row)
+    return bool(words) and not values and not survey.recurs(row, survey.typed[0])
 
 
 def _by_looks(survey: Survey) -> int | None:
@@ -140,7 +144,7 @@ def _by_looks(survey: Survey) -> int | None:
     if survey.usual <= 2 and survey.typed:
         # "Date, 2020-01-31" above a narrow table looks like data, but an empty row follows it.
         gaps = [row for row in range(min(survey.head - 1, 12)) if survey.follows_gap(row)]
-        start = next((row for row in gaps if len(survey.words_and_values(row)[0]) > 0), 0)
+        start = next((row for row in gaps if _is_new_header(survey, row)), 0)
     stop = _first_data_row(survey, start) if survey.typed else min(survey.head, 20)
     first = survey.examined[0]
     named = {
@@ -190,7 +194,7 @@ def is_units_row(survey: Survey, row: int) -> bool:
     if row + 1 >= len(survey.filled):
         return False
     words, values = survey.words_and_values(row)
-    if values or not words:
+    if values or not words or any(word_key(word) in UNKNOWN_WORDS for word in words):
         return False
     others = [at for at in survey.examined if at not in survey.typed]
     if any(survey.text(row, at) and survey.recurs(row, at) for at in others):

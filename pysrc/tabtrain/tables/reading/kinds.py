@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from tabtrain.tables.reading.cells import Cells, Floats, Indices
-from tabtrain.tables.reading.dates import date_from_digits, date_layout
+from tabtrain.tables.reading.cells import Cells, Floats, Indices, blocks
+from tabtrain.tables.reading.dates import date_from_number
 from tabtrain.tables.reading.formats import ColumnFormat, Kind, shorten
 from tabtrain.tables.reading.grouping import group_cells
 from tabtrain.tables.reading.measures import (
@@ -17,18 +17,17 @@ from tabtrain.tables.reading.measures import (
     find_numerals,
     find_shapes,
     find_unit,
-    is_plainly_words,
     read_dates,
     read_numbers,
 )
 from tabtrain.tables.reading.steps import Steps, within
-from tabtrain.tables.reading.words import missing_keys, trim_cell, word_key
+from tabtrain.tables.reading.words import UNKNOWN_WORDS, missing_keys, trim_cell, word_key
 
 _DATE_NAME = re.compile(
     r"(?i:(?<![a-z])(?<!to[ _-])(?:date|dte|datum|fecha)(?:time|day)?(?![a-z]))"
     r"|[a-z](?<!To)Date(?![a-z])"
 )
-_EXCEL_1950, _EXCEL_1970, _EXCEL_2050 = 18_264, 25_569, 54_789
+_EXCEL_1950, _EXCEL_2050 = 18_264, 54_789
 
 
 @dataclass
@@ -39,8 +38,8 @@ class Measured:
     readings: Readings
     stray_rows: Indices
     stray_example: str | None
-    stray_words: int
-    """How many different ones there are."""
+    objections: list[int]
+    """How often each stray word occurs, apart from those that plainly stand for no value."""
     remarks: list[str]
 
 
@@ -58,24 +57,26 @@ def _with_strays(cells: Cells, form: ColumnFormat, readings: Readings) -> Steps[
     keys = [word_key(text) for text in groups.texts]
     rows = rows[np.array([key not in absent for key in keys], bool)[groups.codes]]
     example = trim_cell(cells.text(int(rows[0])))[:200] if len(rows) else None
-    return Measured(form, readings, rows, example, len(set(keys) - absent), [])
+    counted = zip(keys, groups.counts(), strict=True)
+    objections = [n for key, n in counted if key not in absent and key not in UNKNOWN_WORDS]
+    return Measured(form, readings, rows, example, objections, [])
 
 
 def _has_few_strays(column: Measured) -> bool:
-    values, strays = column.readings.under(None), len(column.stray_rows)
+    values, strays, words = (
+        column.readings.under(None),
+        sum(column.objections),
+        len(column.objections),
+    )
     good = int(np.count_nonzero(~np.isnan(values)))
     if not strays or not good:
         return good > 0
     distinct = len(np.unique(values[~np.isnan(values)][:: good // 10_000 + 1]))
-    if distinct <= 12 and strays > 2 * column.stray_words and strays > good / 50:
-        # As in 1, 2, 3, "4+": a short scale that has a word for one of its steps.
-        return column.stray_words == 1 and word_key(column.stray_example or "") in _UNKNOWN
-    if column.stray_words <= 3 and distinct > 20:
+    if distinct <= 12 and strays > 2 * words and strays > good / 50:
+        return False  # as in 1, 2, 3, "4+": a short scale with a word for one of its steps
+    if words <= 3 and distinct > 20:
         return strays <= 2 * good
     return strays <= max(good / 9, min(good // 3, 1), min(good // 4, 3))
-
-
-_UNKNOWN = {"missing", "unknown", "error", "not available", "no data", "tbd", "inf", "-inf"}
 
 
 def _objection(found: list[NumeralShape], cells: Cells) -> NotMeasured | None:
@@ -98,14 +99,13 @@ def _objection(found: list[NumeralShape], cells: Cells) -> NotMeasured | None:
     return None
 
 
-def _compact_dates(numbers: Floats) -> Floats:
-    """20200131 as a date, and NaN for a number that spells none."""
-    whole = np.where((numbers >= 1e7) & (numbers < 1e8), numbers, 0).astype(np.int32)
-    digits = [whole // 10**place % 10 for place in range(7, -1, -1)]
-    layout = date_layout("20200131")
-    assert layout is not None
-    days, exists = date_from_digits(layout, digits, "ymd")
-    return np.where(exists & (whole == numbers), days, np.nan)
+def _dates_from_numbers(numbers: Floats) -> Floats:
+    rows = np.flatnonzero(~np.isnan(numbers))
+    dates = np.full(len(numbers), np.nan)
+    for block in blocks(len(rows)):
+        days, exists = date_from_number(numbers[rows[block]])
+        dates[rows[block]] = np.where(exists, days, np.nan)
+    return dates
 
 
 def _numbers_are_dates(name: str, values: Floats) -> bool:
@@ -117,7 +117,7 @@ def _numbers_are_dates(name: str, values: Floats) -> bool:
     if not 19000101 <= low <= high <= 21000101:
         return named and bool(_EXCEL_1950 <= low <= high <= _EXCEL_2050)
     present = values[~np.isnan(values)]
-    plausible = not np.isnan(_compact_dates(present)).any()
+    plausible = not np.isnan(_dates_from_numbers(present)).any()
     return plausible and (named or len(np.unique(present[:1000])) >= 20)
 
 
@@ -143,13 +143,12 @@ def _numbers_as_dates(cells: Cells, shapes: list[Shape], column: Measured) -> St
     """In a column known to hold dates, a number is 20200131 or a spreadsheet's day count."""
     found = yield from find_numerals(shapes, "")
     numbers = (yield from read_numbers(cells, found, "")).under(".")
-    serials = np.where((numbers >= 10_000) & (numbers < 100_000), numbers - _EXCEL_1970, np.nan)
-    days = np.where(np.isnan(serials), _compact_dates(numbers), serials)
+    days = _dates_from_numbers(numbers)
     for values in column.readings.by_choice.values():
         np.copyto(values, days, where=np.isnan(values))
     redone = yield from _with_strays(cells, column.form, column.readings)
-    if not np.isnan(serials).all():
-        column.remarks.append("has a spreadsheet's day numbers, read as dates")
+    if not np.isnan(days).all():
+        column.remarks.append("has dates written as numbers (--kind changes that)")
     return replace(redone, remarks=column.remarks)
 
 
@@ -157,7 +156,7 @@ def _known_dates(cells: Cells, shapes: list[Shape], form: ColumnFormat) -> Steps
     column = yield from within(_as_dates(cells, shapes, form), 0, 0.7)
     if column is None:
         nothing = Readings(dict.fromkeys(("dmy", "mdy"), np.full(len(cells), np.nan)))
-        column = Measured(form, nothing, np.empty(0, np.intp), None, 0, [])
+        column = Measured(form, nothing, np.empty(0, np.intp), None, [], [])
     elif not len(column.stray_rows):
         return column
     return (yield from _silently(_numbers_as_dates(cells, shapes, column), 0.7))
@@ -171,8 +170,6 @@ def measure(
     name: str, cells: Cells, form: ColumnFormat, known: Kind | None
 ) -> Steps[Measured | NotMeasured]:
     """`known` is "number" or "date" if a user or a model has already said so."""
-    if not known and is_plainly_words(cells, missing_keys(replace(form, kind="number"))):
-        return NotMeasured()
     cells = yield from within(cells.with_words(), 0, 0.15)
     shapes = yield from within(find_shapes(cells), 0.15, 0.4)
     if not (shapes or known or cells.numbers is not None):

@@ -2,8 +2,8 @@
 
 import math
 import re
-from collections.abc import Collection, Iterator
-from dataclasses import dataclass, field
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -11,11 +11,11 @@ import numpy as np
 from tabtrain.tables.reading.cells import Cells, Floats, Indices, blocks
 from tabtrain.tables.reading.dates import DateLayout, date_layout
 from tabtrain.tables.reading.digits import dates_like, numbers_like
-from tabtrain.tables.reading.formats import DECIMAL_MARKS, DateOrder, DecimalMark
+from tabtrain.tables.reading.formats import DECIMAL_MARKS, ColumnFormat, DateOrder, DecimalMark
 from tabtrain.tables.reading.grouping import Groups, group_cells, shape_of
 from tabtrain.tables.reading.numerals import Numeral, split_numeral
 from tabtrain.tables.reading.steps import Steps, finish
-from tabtrain.tables.reading.words import word_key
+from tabtrain.tables.reading.words import UNKNOWN_WORDS, missing_keys, word_key
 
 _SAMPLE_CELLS = 512
 _GOLDEN_RATIO = (1 + 5**0.5) / 2  # its multiples fall in step with no repeating pattern
@@ -62,13 +62,13 @@ class Readings:
         return int(rows[0]) if len(rows) else None
 
 
-def is_plainly_words(cells: Cells, absent: Collection[str]) -> bool:
+def is_plainly_words(cells: Cells, form: ColumnFormat) -> bool:
     """Whether a sample from all over a long column leaves no chance that it is mostly values."""
     if len(cells) < 8 * _SAMPLE_CELLS or cells.numbers is not None:
         return False
     sample = cells.take((np.arange(_SAMPLE_CELLS) * _GOLDEN_RATIO % 1 * len(cells)).astype(np.intp))
     groups = finish(group_cells(sample, by_shape=True))
-    declared = {shape_of(key) for key in absent}
+    declared = {shape_of(key) for key in missing_keys(replace(form, kind="number")) | UNKNOWN_WORDS}
     words = values = 0
     for text, count in zip(groups.texts, groups.counts(), strict=True):
         if split_numeral(text, ".") or looks_measured(text) or _WITH_UNIT.fullmatch(text.strip()):

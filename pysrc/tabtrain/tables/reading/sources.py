@@ -13,9 +13,9 @@ from tabtrain.tables.reading.aligned import to_tabs
 from tabtrain.tables.reading.assembly import assemble, name_columns, table_of
 from tabtrain.tables.reading.cells import Cells, blocks
 from tabtrain.tables.reading.formats import shorten
+from tabtrain.tables.reading.grids import split_text
 from tabtrain.tables.reading.limits import check_shape, check_size
 from tabtrain.tables.reading.options import ReadOptions
-from tabtrain.tables.reading.splitting import split_text
 from tabtrain.tables.reading.steps import Steps, within
 from tabtrain.tables.table import Table
 
@@ -78,15 +78,15 @@ def _from_utf8(data: bytes, options: ReadOptions, notes: list[str]) -> Steps[Tab
     data = data[opening.end() :].removesuffix(b"\x1a")
     _refuse(data, _OTHER_TEXTS)
     start = data[:4096].rstrip(b"\0")
-    if len(start) - len(start.translate(None, _CONTROL_BYTES)) > max(2, len(start) / 20):
+    if len(start) - len(start.translate(None, _CONTROL_BYTES)) > max(2, len(start) / 50):
         raise TabtrainError(
             f"The file is binary data, not a table. {_SAVE_AS} "
             "If it is text in UTF-16, say so with --encoding utf-16-le."
         )
     data = data.replace(b"\0", b"")
-    if not data or data.isspace():
-        raise TabtrainError("The file is empty. Save or export the table again.")
     lines = dialect.sample_lines(data)
+    if not lines:
+        raise TabtrainError("The file is empty. Save or export the table again.")
     separator = options.separator or (opening[1] or b"").decode().strip("\0")
     separator = separator or dialect.find_separator(lines)
     if dialect.escapes_with_backslash(lines, separator):
@@ -137,7 +137,7 @@ def _cells_of(values: Any) -> Cells:
         if exact or array.dtype.kind == "f":
             return Cells.from_numbers(array.astype(np.float64))
         if array.dtype.kind == "M":
-            array = np.datetime_as_string(array.astype("datetime64[us]"))
+            array = np.datetime_as_string(array, unit="auto")
         values = array.tolist()
     values = list(values)
     parts = [Cells.from_values(values[block]) for block in blocks(len(values), _VALUES_AT_ONCE)]

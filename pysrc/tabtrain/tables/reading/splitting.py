@@ -10,12 +10,11 @@ from typing import NamedTuple
 import numpy as np
 
 from tabtrain.errors import TabtrainError
-from tabtrain.tables.reading.cells import PADDING, Cells, Grid, Indices
-from tabtrain.tables.reading.limits import MAX_ROW_BYTES, SPARE_ROWS, check_shape
-from tabtrain.tables.reading.steps import Steps
+from tabtrain.tables.reading.cells import Indices
+from tabtrain.tables.reading.limits import MAX_ROW_BYTES
 
 CHUNK_BYTES = 2**18
-_QUOTE, _LF, _CR, _SPACE, _TAB = b'"\n\r \t'
+_QUOTE, _LF, _CR = b'"\n\r'
 _LINE_END = re.compile(rb"\r\n?|\n")
 
 
@@ -62,7 +61,8 @@ def _cut(text: bytes, edges: Indices, separator: str) -> Chunk | None:
         returns = np.flatnonzero(kinds[:-1] == _CR)
         pairs = returns[(kinds[returns + 1] == _LF) & (edges[returns + 1] == following[returns])]
         following[pairs] += 1
-        edges, following, kinds = (np.delete(each, pairs + 1) for each in (edges, following, kinds))
+        edges, following = np.delete(edges, pairs + 1), np.delete(following, pairs + 1)
+        kinds = np.delete(kinds, pairs + 1)
     last_cells = np.flatnonzero(kinds != ord(separator))
     if not len(last_cells):
         return None
@@ -157,68 +157,3 @@ def split_any(data: bytes, start: int, stop: int, separator: str) -> Chunk:
     ends = np.cumsum(lengths)
     widths = np.fromiter(map(len, rows), np.intp, len(rows))
     return Chunk(position - start, "".join(cells).encode("latin-1"), ends - lengths, ends, widths)
-
-
-def _skip_padding(chunk: Chunk) -> Indices:
-    """Starts that leave out leading blanks, so that a cell of blanks is empty."""
-    if b" " not in chunk.content and b"\t" not in chunk.content:
-        return chunk.starts
-    chars = np.frombuffer(chunk.content + b"\n", np.uint8)
-    firsts = chars[chunk.starts]
-    padded = np.flatnonzero((firsts == _SPACE) | (firsts == _TAB))
-    if len(padded):
-        blank = (chars == _SPACE) | (chars == _TAB)
-        after_blanks = np.flatnonzero(blank[:-1] & ~blank[1:]) + 1
-        skipped = after_blanks[np.searchsorted(after_blanks, chunk.starts[padded], "right")]
-        chunk.starts[padded] = np.minimum(skipped, chunk.ends[padded])
-    return chunk.starts
-
-
-def _spans_by_column(chunk: Chunk, rows_before: int) -> tuple[Indices, Indices]:
-    """The rows that are not empty, and their starts and ends as a (2, columns, rows) array."""
-    starts, ends, widths = _skip_padding(chunk), chunk.ends, chunk.widths
-    filled = ends > starts
-    if widths.min() == widths.max():
-        by_row = filled.reshape(len(widths), -1)
-        if by_row[:, -1].any() and (filled.all() or by_row.any(axis=1).all()):
-            check_shape(rows_before + len(widths), int(widths[0]), SPARE_ROWS)
-            spans = np.array([starts, ends], np.int32).reshape(2, len(widths), -1)
-            return np.arange(len(widths)), spans.transpose(0, 2, 1)
-    cells = np.flatnonzero(filled)
-    rows = np.repeat(np.arange(len(widths)), widths)[cells]
-    columns = cells - (np.cumsum(widths) - widths)[rows]
-    is_first = np.diff(rows, prepend=-1) > 0
-    kept, width = rows[is_first], int(columns.max(initial=-1)) + 1
-    check_shape(rows_before + len(kept), width, SPARE_ROWS)
-    spans = np.zeros((2, width, len(kept)), np.int32)
-    spans[:, columns, np.cumsum(is_first) - 1] = starts[cells], ends[cells]
-    return kept, spans
-
-
-def split_text(data: bytes, separator: str) -> Steps[Grid]:
-    buffer = bytearray(len(data) + 1 + PADDING)
-    parts: list[Indices] = []
-    numbers, widths = [np.empty(0, np.int32)], [np.empty(0, np.int32)]
-    position = rows = rows_seen = width = 0
-    while position < len(data):
-        stop = end_of_line(data, min(position + CHUNK_BYTES, len(data) - 1))
-        chunk = split_regular(data[position:stop], separator)
-        chunk = chunk or split_any(data, position, stop, separator)
-        buffer[position : position + len(chunk.content)] = chunk.content
-        kept, spans = _spans_by_column(chunk, rows)
-        spans += position
-        parts.append(spans)
-        numbers.append((kept + rows_seen + 1).astype(np.int32))
-        widths.append(chunk.widths[kept].astype(np.int32))
-        rows, rows_seen = rows + len(kept), rows_seen + len(chunk.widths)
-        position, width = position + chunk.size, max(width, spans.shape[1])
-        check_shape(rows, width, SPARE_ROWS)
-        yield min(position / len(data), 1.0)
-    whole = np.zeros((2, width, rows), np.int32)
-    while parts:
-        spans = parts.pop()
-        rows -= spans.shape[2]
-        whole[:, : spans.shape[1], rows : rows + spans.shape[2]] = spans
-        yield 1.0
-    columns = [Cells(buffer, whole[0, column], whole[1, column]) for column in range(width)]
-    return Grid(columns, np.concatenate(numbers), np.concatenate(widths))

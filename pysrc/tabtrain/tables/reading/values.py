@@ -5,7 +5,7 @@ import math
 import numbers
 
 from tabtrain.errors import TabtrainError
-from tabtrain.tables.reading.dates import parse_date
+from tabtrain.tables.reading.dates import date_from_number, parse_date
 from tabtrain.tables.reading.formats import DECIMAL_MARKS, ColumnFormat, DateOrder, shorten
 from tabtrain.tables.reading.numerals import parse_number
 from tabtrain.tables.reading.words import category_key, is_missing_text
@@ -35,6 +35,9 @@ def cell_readings(text: str, form: ColumnFormat) -> set[float]:
     if form.kind == "date":
         orders: set[DateOrder] = {"dmy", "mdy", form.date_order or "dmy"}
         by_choice = {order: parse_date(text, order) for order in orders}
+        if not math.isnan(number := parse_number(text, ".")):
+            days, exists = date_from_number(number)
+            by_choice[None] = days if exists else math.nan
     else:
         by_choice = {mark: parse_number(text, mark, form.unit) for mark in DECIMAL_MARKS}
     preferred = by_choice.get(form.date_order if form.kind == "date" else form.decimal, math.nan)

@@ -16,6 +16,11 @@ MISSING_WORDS = frozenset({
 })
 # Missing among numbers or dates, but fair names for a category: a discount of "None".
 NO_VALUE_WORDS = frozenset({"none", "nil", "-", "--", "---", "–", "—", ".", "..", "..."})
+# Reported as stray words among numbers, but never a reason to doubt that they are numbers.
+UNKNOWN_WORDS = frozenset({
+    "missing", "unknown", "error", "not available", "no data", "tbd", "inf", "-inf", "infinity",
+    "-infinity",
+})
 YES_WORDS = frozenset({
     "yes", "y", "true", "t", "1", "ja", "wahr", "oui", "vrai", "sí", "si", "sì", "verdadero",
     "sim", "verdadeiro", "vero", "waar",

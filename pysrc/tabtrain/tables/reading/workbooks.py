@@ -20,6 +20,7 @@ from tabtrain.tables.reading.assembly import assemble
 from tabtrain.tables.reading.cells import Cells, Grid
 from tabtrain.tables.reading.columns import list_names
 from tabtrain.tables.reading.extents import check_workbook
+from tabtrain.tables.reading.extents_xls import HAS_PASSWORD
 from tabtrain.tables.reading.formats import shorten
 from tabtrain.tables.reading.header import HEAD_ROWS
 from tabtrain.tables.reading.limits import SPARE_ROWS, check_shape
@@ -39,7 +40,7 @@ def _as_our_errors() -> Iterator[None]:
     except (TabtrainError, KeyboardInterrupt, GeneratorExit, MemoryError):
         raise
     except PasswordError as error:
-        raise TabtrainError("The workbook has a password. Save a copy without one.") from error
+        raise TabtrainError(HAS_PASSWORD) from error
     except BaseException as error:  # a panic in Rust is no Exception
         raise TabtrainError(
             "The file is a damaged workbook, or no workbook. Save it again as xlsx or CSV."
@@ -78,6 +79,12 @@ def _choose_sheet(book: CalamineWorkbook, names: list[str], options: ReadOptions
     )
 
 
+def _cells(values: tuple[object, ...]) -> Cells:
+    if values.count("") == len(values):
+        return Cells.empty(len(values))
+    return Cells.from_values([v.lstrip() if type(v) is str else v for v in values])
+
+
 def _grid(sheet: CalamineSheet) -> Steps[Grid]:
     if sheet.start is None or not sheet.height:
         return Grid([], np.empty(0, np.intp), np.empty(0, np.intp))
@@ -87,13 +94,13 @@ def _grid(sheet: CalamineSheet) -> Steps[Grid]:
     numbers: list[int] = []
     while batch := list(islice(rows, max(_CELLS_AT_ONCE // sheet.width, _FEWEST_ROWS_AT_ONCE))):
         kept = {
-            number: [cell.lstrip() if type(cell) is str else cell for cell in row[-sheet.width :]]
+            number: row[-sheet.width :]
             for number, row in batch
             if row.count("") < len(row) and any(str(cell).strip() for cell in row)
         }
         if kept:
             numbers += kept
-            parts.append([Cells.from_values(cells) for cells in zip(*kept.values(), strict=True)])
+            parts.append([_cells(values) for values in zip(*kept.values(), strict=True)])
         yield batch[-1][0] / (sheet.start[0] + sheet.height)
     columns = [Cells.joined(column) for column in zip(*parts, strict=True)]
     return Grid(columns, np.array(numbers, np.intp), np.full(len(numbers), sheet.width))

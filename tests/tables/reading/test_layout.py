@@ -1,0 +1,177 @@
+import pytest
+
+from tabtrain.errors import TabtrainError
+from tabtrain.tables.reading import ReadOptions, read_table, read_text
+from tabtrain.tables.table import describe
+
+HEADER = "city,size,rent\n"
+BODY = "Oslo,50,900.5\nNew York,31,1500\nOslo,75,1250.25\nZürich,42,2100\n"
+CLEAN = HEADER + BODY
+
+
+def cells(table):
+    return [list(table.names), *map(list, table.original_rows())]
+
+
+SAME_TABLE = {
+    "windows line ends": CLEAN.replace("\n", "\r\n"),
+    "old mac line ends": CLEAN.replace("\n", "\r"),
+    "doubled returns": CLEAN.replace("\n", "\r\r\n"),
+    "no last line end": CLEAN.rstrip(),
+    "byte order mark": "\ufeff" + CLEAN,
+    "semicolons and commas": CLEAN.replace(",", ";").replace(".", ","),
+    "tabs": CLEAN.replace(",", "\t"),
+    "bars": CLEAN.replace(",", "|"),
+    "padding": CLEAN.replace(",", " , "),
+    "quotes after spaces": '"' + CLEAN.replace(",", '", "').replace("\n", '"\n"')[:-1],
+    "separator line": "sep=;\n" + CLEAN.replace(",", ";"),
+    "trailing separators": CLEAN.replace("\n", ",,\n") + ",,,,\n,,,,\n",
+    "trailing separators below the header": HEADER + BODY.replace("\n", ",\n"),
+    "trailing separators in the header": "city,size,rent,,\n" + BODY,
+    "empty first column": "".join(f",{line}\n" for line in CLEAN.splitlines()),
+    "empty rows": "\n \n" + CLEAN.replace("\n", "\n\n"),
+    "title": "Rents\n" + CLEAN,
+    "padded title": "Rents in 2020,,\n,,\n" + CLEAN,
+    "title with commas": "Rents, by city, in euros\n\n" + CLEAN,
+    "export details": "Report,Rents\nExported,2024-01-31\nRows,4\n\n" + CLEAN,
+    "many title rows": "a remark\n" * 12 + CLEAN,
+    "title over semicolons": "Rents, 2020\n" + CLEAN.replace(",", ";"),
+    "comments": "# made by a, b, c, d\n" + HEADER + "# first batch\n" + BODY + "# end\n",
+    "commented header": "# " + CLEAN,
+    "group names": "Place,Flat,\n" + CLEAN,
+    "units": HEADER + ",m2,EUR\n" + BODY,
+    "dashes for units": HEADER + ",-,-\n" + BODY,
+    "total": CLEAN + "Total,198,5750.75\n",
+    "unlabelled sums": CLEAN + ",198,5750.75\n",
+    "source": CLEAN + "\nSource: city offices, 2020\nAll rents are monthly.\n",
+    "sentence": CLEAN + "All of the rents are monthly and include heating.\n",
+    "row count": CLEAN + "(4 rows)\n",
+    "joined files": CLEAN.replace("Oslo,75", HEADER + "Oslo,75"),
+    "code fence": f"```csv\n{CLEAN}```\n",
+    "markdown": "| city | size | rent |\n|:--|--:|--:|\n"
+    + "".join(f"| {line.replace(',', ' | ')} |\n" for line in BODY.splitlines()),
+    "spaces and quotes": CLEAN.replace(",", " ").replace("New York", '"New York"'),
+    "aligned": "".join(
+        "{:<10}{:>5}{:>10}\n".format(*line.split(",")) for line in CLEAN.splitlines()
+    ),
+    "aligned by tabs": CLEAN.replace(",", "\t").replace("Oslo\t", "Oslo\t\t"),
+    "end-of-file mark": CLEAN + "\x1a",
+}
+
+
+@pytest.mark.parametrize("name", SAME_TABLE)
+def test_same_table_as_the_clean_file(name):
+    table, clean = read_text(SAME_TABLE[name]), read_text(CLEAN)
+    assert describe(table)["columns"] == describe(clean)["columns"]
+    assert table.rows == 4
+    assert table["rent"].values.tolist() == [900.5, 1500, 1250.25, 2100]
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-32", "windows-1252"])
+def test_encodings(encoding):
+    table = read_table("price,city\n£1200,Zürich\n€30,Oslo\n".encode(encoding))
+    assert table["price"].levels == ("£1200", "€30")
+    assert table["city"].levels == ("Oslo", "Zürich")
+
+
+def test_named_encoding():
+    data = "город,n\nМосква,1\n".encode("cp1251")  # fmt: skip
+    assert read_table(data, ReadOptions(encoding="cp1251"))["город"].levels == ("Москва",)
+    for wrong in ("utf-8", "klingon", "hex"):
+        with pytest.raises(TabtrainError, match="--encoding"):
+            read_table(data, ReadOptions(encoding=wrong))
+
+
+# fmt: off
+LAYOUTS = [
+    ("\ufeffx, y\n1, 2\n", "x|y/1|2"),
+    ("a,a,a,a_2\n1,2,3,4", "a|a_3|a_4|a_2/1|2|3|4"),
+    ("1,2\n3,4", "column_1|column_2/1|2/3|4"),
+    ("1,2,3", "column_1|column_2|column_3/1|2|3"),
+    ("M,1,2\nF,3,4\nM,5,6", "column_1|column_2|column_3/M|1|2/F|3|4/M|5|6"),
+    ("M,?,2\nF,3,4\nM,5,6", "column_1|column_2|column_3/M|?|2/F|3|4/M|5|6"),
+    ("oops,1,2\n3,4,5\n6,7,8", "column_1|column_2|column_3/oops|1|2/3|4|5/6|7|8"),
+    ("a,x\nb,x\na,y\nb,y", "column_1|column_2/a|x/b|x/a|y/b|y"),
+    ("Scores\n1,a\n3,a", "column_1|column_2/1|a/3|a"),
+    ("name,city\nAnn,Oslo\nBob,Rome", "name|city/Ann|Oslo/Bob|Rome"),
+    ("People\nname,city\nAnn,Oslo\nBob,Rome", "name|city/Ann|Oslo/Bob|Rome"),
+    ("land,2019,2020\nChad,5,6\nPeru,7,8", "land|2019|2020/Chad|5|6/Peru|7|8"),
+    ("0,1,2\n0.5,1.5,2.5\n3.5,4.5,5.5", "0|1|2/0.5|1.5|2.5/3.5|4.5|5.5"),
+    (",x\n0,5\n1,6", "column_1|x/0|5/1|6"),
+    (",x\n0,a\n1,b", "column_1|x/0|a/1|b"),
+    ('"x" "y"\n"1" 5 "a \\"b\\""\n"2" 6 "c"', 'column_1|x|y/1|5|a "b"/2|6|c'),
+    ("x,y\nr1,5,6\nr2,7,8", "column_1|x|y/r1|5|6/r2|7|8"),
+    ("Date,2020-01-31\n\nx,y\n1,2\n3,4", "x|y/1|2/3|4"),
+    ("a,b,c\n1,2,3\n4\n5,6", "a|b|c/1|2|3/4||/5|6|"),
+    ("a,b,c\n1\n2\n3\n4,5,6", "a|b|c/1||/2||/3||/4|5|6"),
+    ("name,age\nAnn,3\nBob,4\nCy,", "name|age/Ann|3/Bob|4/Cy|"),
+    ("name,age\nAnn,3\nBob,4\n\nCy,", "name|age/Ann|3/Bob|4/Cy|"),
+    ("x,y\n1,2\n3,4\n5,6\nMissing,", "x|y/1|2/3|4/5|6/Missing|"),
+    ("x,y\nMissing,\n1,2\n3,4\n5,6", "x|y/Missing|/1|2/3|4/5|6"),
+    ("x,y\n1,2\nMissing,Missing\n3,4\n5,6", "x|y/1|2/Missing|Missing/3|4/5|6"),
+    ("x,y\n1,2\n\nMissing,4\n5,6\n7,8", "x|y/1|2/Missing|4/5|6/7|8"),
+    ("grade,n\nGood,1\nAverage,2", "grade|n/Good|1/Average|2"),
+    ("firm,n\nShell,1\nBP,2\nTotal,70", "firm|n/Shell|1/BP|2"),
+    ("name\nAnn Lee\nBob Ray\nCy de Vries", "name/Ann Lee/Bob Ray/Cy de Vries"),
+    ("full name\nAnn Lee\nBob Ray", "full name/Ann Lee/Bob Ray"),
+    ("address\n1 Elm St\n2 Oak St", "address/1 Elm St/2 Oak St"),
+    ("price\n1,5\n2,25\n3", "price/1,5/2,25/3"),
+    ("when\n2020-01-01 10:00\n2020-01-02 11:00", "when/2020-01-01 10:00/2020-01-02 11:00"),
+    ("x y\n1 200\n2 300", "x|y/1|200/2|300"),
+    ("x y\n1,5 2,5\n3,5 4,5", "x|y/1,5|2,5/3,5|4,5"),
+    ("1,5;2,5\n3,5;4,5", "column_1|column_2/1,5|2,5/3,5|4,5"),
+    ("1,a;b,3\n4,c;d,6", "column_1|column_2|column_3/1|a;b|3/4|c;d|6"),
+    ("a;b, c\n1;x, y\n2;z, w", "a|b, c/1|x, y/2|z, w"),
+    ('size,n\n5" pipe,1\n6" pipe,2', 'size|n/5" pipe|1/6" pipe|2'),
+    ('a,b\n"x\r\ny",1\n"say ""hi"", ok",2', 'a|b/x\r\ny|1/say "hi", ok|2'),
+    ('"two\nlines",b\n1,2', "two lines|b/1|2"),
+    ('path,n\n"C:\\dir\\",1\n"D:\\",2', "path|n/C:\\dir\\|1/D:\\|2"),
+    ("a    b    c\n1    2    3\n4         6\n7    8    9", "a|b|c/1|2|3/4||6/7|8|9"),
+    ("   a    b\n0  1  2.5\n1  3  4.5", "column_1|a|b/0|1|2.5/1|3|4.5"),
+]
+# fmt: on
+
+
+@pytest.mark.parametrize(("text", "expected"), LAYOUTS)
+def test_layouts(text, expected):
+    assert cells(read_text(text)) == [row.split("|") for row in expected.split("/")]
+
+
+def test_header_and_separator_can_be_given():
+    assert cells(read_text("1:2\n3:4", ReadOptions(separator=":", header=True))) == [
+        ["1", "2"],
+        ["3", "4"],
+    ]
+    assert read_text("a,b\n3,4", ReadOptions(header=False)).rows == 2
+
+
+def test_skipped_rows_are_reported():
+    notes = " ".join(read_text("Rents\n" + CLEAN + "Total,198,5750.75\n").notes)
+    assert "above the table: 'Rents'" in notes
+    assert "below the data: 'Total 198 5750.75'" in notes
+
+
+@pytest.mark.parametrize(
+    ("data", "cause"),
+    [
+        (b"", "empty"),
+        (b"\xef\xbb\xbf \r\n", "empty"),
+        (b",,\n,,\n", "empty"),
+        (b"a,b,c\n", "no rows"),
+        (b"\n<!DOCTYPE html>\n<html><body>a,b</body>", "HTML"),
+        ("<html><table>".encode("utf-16"), "HTML"),
+        (b'[{"a": 1}, {"a": 2}]', "JSON"),
+        (b"\x89PNG\r\n\x1a\n" + bytes(50), "picture"),
+        (b"\xff\xd8\xff\xe0", "picture"),
+        (b"%PDF-1.7", "PDF"),
+        (b"\x1f\x8b\x08", "compressed"),
+        (bytes(range(256)), "binary"),
+        (b"a,b\n1,2\n3,4,5\n6,7\n", "Row 3 has 3 cells where the table has 2"),
+        (b'a,b\n1,"x\n2,y\n3,z\n', "quote .* on line 2 is not closed"),
+        (b'a,b\n1,"x\n2,"y"\n3,z\n', "quote .* on line 2 is not closed"),
+        (b"a b c\n1 2 3\n10 20 30\n4 6\n700 8 9\n1 1 1\n", "Row 4 has 2 cells"),
+    ],
+)
+def test_what_is_no_table_is_named(data, cause):
+    with pytest.raises(TabtrainError, match=cause):
+        read_table(data)
