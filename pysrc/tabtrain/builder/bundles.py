@@ -9,7 +9,7 @@ from pathlib import Path
 import tabtrain
 from tabtrain.builder.bytecode import compiled
 from tabtrain.builder.cache import cached
-from tabtrain.builder.kernel import simd_module
+from tabtrain.builder.simd import simd_module
 from tabtrain.builder.parts import PARTS, Files
 from tabtrain.tables.exports.python import SOURCES
 

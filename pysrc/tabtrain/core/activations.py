@@ -9,7 +9,7 @@ from tabtrain.core.arrays import Array
 from tabtrain.core.tensor import Tensor, as_tensor, record
 
 # numpy takes an array twice as fast as it converts a Python number.
-_ZERO, _ONE, _TWO = (np.array(value, np.float32) for value in (0, 1, 2))
+_ZERO, _ONE = np.zeros((), np.float32), np.ones((), np.float32)
 _LEAK = 0.2
 
 
@@ -39,13 +39,6 @@ def _sigmoid(z: Array) -> Array:
     return _ONE / y
 
 
-def _tanh(z: Array) -> Array:
-    # By way of exp, which takes half the time of tanh in the browser.
-    y: Array = np.exp(z + z)
-    y += _ONE
-    return _ONE - _TWO / y
-
-
 def _softmax(z: Array) -> Array:
     y: Array = np.exp(z - np.maximum.reduce(z, axis=-1, keepdims=True))
     y /= np.add.reduce(y, axis=-1, keepdims=True)
@@ -54,7 +47,7 @@ def _softmax(z: Array) -> Array:
 
 relu = Activation("relu", lambda z: np.maximum(z, _ZERO), _relu_backward)
 sigmoid = Activation("sigmoid", _sigmoid, lambda g, z, y: (_ONE - y) * y * g)
-tanh = Activation("tanh", _tanh, lambda g, z, y: (_ONE - y * y) * g)
+tanh = Activation("tanh", np.tanh, lambda g, z, y: (_ONE - y * y) * g)
 softmax = Activation(
     "softmax", _softmax, lambda g, z, y: y * (g - (g * y).sum(axis=-1, keepdims=True))
 )

@@ -5,7 +5,7 @@ import sys
 from tabtrain.core.arrays import Array
 
 if sys.platform == "emscripten":
-    # The browser's numpy has no BLAS. tabtrain.builder.kernel generates this module.
+    # The browser's numpy has no BLAS. tabtrain.builder.simd generates this module.
     from tabtrain_simd import product as _simd_product
 else:
     _simd_product = None

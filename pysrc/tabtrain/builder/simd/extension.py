@@ -1,0 +1,115 @@
+"""The frame of a Python extension module, in WebAssembly text.
+
+Python calls such a module as cheaply as it calls numpy, with no JavaScript between.
+"""
+
+from tabtrain.builder.simd.wat import add, assemble, function, let
+
+# Offsets in the module's static memory.
+_MODULE_DEF, _METHOD_DEF, _SIGNATURE, _OLD_LOOPS, _NAMES, SCRATCH = 0, 64, 96, 128, 256, 1024
+_FASTCALL, _FLOAT32 = 0x80, 11
+# Slots in numpy's two C APIs, and offsets in its array objects. All are part of its stable ABI.
+_ARRAY_TYPE, _DESCR_FROM_TYPE, _ARRAY_NEW, _REPLACE_LOOP = 2, 45, 93, 30
+_TYPE, DATA, _NDIM, SHAPE, STRIDES, _DESCR = 4, 8, 12, 16, 20, 28
+_NUMPY = "numpy._core._multiarray_umath"
+# The functions of Python's C API that are used, with their argument counts.
+_PYTHON_API = {
+    "PyModuleDef_Init": 1,
+    "PyImport_ImportModule": 1,
+    "Py_GetConstant": 1,
+    "PyObject_GetAttrString": 2,
+    "PyCapsule_GetPointer": 2,
+}
+
+
+def static(offset: int) -> str:
+    return add("(global.get $memory_base)", f"#{offset}")
+
+
+def field(array: str, offset: int, axis: int | None = None) -> str:
+    """A member of an array object, or one entry of its shape or strides."""
+    member = f"(i32.load offset={offset} {array})"
+    return member if axis is None else f"(i32.load offset={4 * axis} {member})"
+
+
+def _call(api: str, slot: int, *arguments: str) -> str:
+    signature = f"(param {'i32 ' * len(arguments)}) (result i32)"
+    return f"(call_indirect {signature} {' '.join(arguments)} {field(api, 4 * slot)})"
+
+
+def new_array(ndim: str, shape: str) -> str:
+    kind = field("(global.get $arrays)", 4 * _ARRAY_TYPE)
+    return _call("(global.get $arrays)", _ARRAY_NEW, kind, ndim, shape, f"#{_FLOAT32}", *["#0"] * 5)
+
+
+def old_loop(index: int) -> str:
+    """Where the address of numpy's own loop is kept."""
+    return static(_OLD_LOOPS + 4 * index)
+
+
+def _float_rank() -> str:
+    """The number of dimensions of a float32 array, or -1 for anything else."""
+    array_type = field("(global.get $arrays)", 4 * _ARRAY_TYPE)
+    is_float32 = f"(i32.eq {field('%it', _DESCR)} (global.get $float32))"
+    body = f"""(if (i32.ne {field("%it", _TYPE)} {array_type}) (then (return #-1)))
+        (select {field("%it", _NDIM)} #-1 {is_float32})"""
+    return function("float_rank", "it", body, result=True)
+
+
+def _on_import(name: str, method: str, loops: list[str], text: dict[str, str]) -> str:
+    def of_numpy(attribute: str) -> str:
+        return f"(call $PyObject_GetAttrString %numpy {text[attribute]})"
+
+    def replace(index: int, loop: str) -> str:
+        ours = add("(global.get $table_base)", f"#{index + 1}")
+        arguments = of_numpy(loop), ours, static(_SIGNATURE), old_loop(index)
+        return f"(drop {_call('%ufuncs', _REPLACE_LOOP, *arguments)})"
+
+    stores = {_SIGNATURE + 4 * index: f"#{_FLOAT32}" for index in range(3)}
+    stores |= {_MODULE_DEF + 20: text[name], _MODULE_DEF + 32: static(_METHOD_DEF)}
+    stores |= {_METHOD_DEF: text[method], _METHOD_DEF + 8: f"#{_FASTCALL}"}
+    stores |= {_METHOD_DEF + 4: "(global.get $table_base)"}
+    return function(
+        "on_import",
+        "",
+        let(numpy=f"(call $PyImport_ImportModule {text[_NUMPY]})"),
+        let(ufuncs=f"(call $PyCapsule_GetPointer {of_numpy('_UFUNC_API')} #0)"),
+        f"(global.set $arrays (call $PyCapsule_GetPointer {of_numpy('_ARRAY_API')} #0))",
+        f"(global.set $float32 {_call('(global.get $arrays)', _DESCR_FROM_TYPE, f'#{_FLOAT32}')})",
+        *(f"(i32.store {static(offset)} {value})" for offset, value in stores.items()),
+        *(replace(index, loop) for index, loop in enumerate(loops)),
+        f"(call $PyModuleDef_Init {static(_MODULE_DEF)})",
+        result=True,
+    )
+
+
+def _leb128(number: int) -> str:
+    if number < 128:
+        return f"\\{number:02x}"
+    return f"\\{number & 127 | 128:02x}{_leb128(number >> 7)}"
+
+
+def extension(name: str, method: str, loops: list[str], functions: list[str], size: int) -> bytes:
+    """A shared library with one method, and loops that replace those of numpy's float32 ufuncs."""
+    words = [name, method, _NUMPY, "_ARRAY_API", "_UFUNC_API", *loops]
+    text = {word: static(_NAMES + 32 * index) for index, word in enumerate(words)}
+    data = "\\00" * _NAMES + "".join(word + "\\00" * (32 - len(word)) for word in words)
+    imports = "".join(
+        f'(import "env" "{call}" (func ${call} (param {"i32 " * count}) (result i32)))'
+        for call, count in _PYTHON_API.items()
+    )
+    # What the loader must reserve: bytes of memory, their alignment, and table slots.
+    needs = "".join(map(_leb128, (size, 4, 1 + len(loops), 0)))
+    section = f"\\01{_leb128(len(needs) // 3)}{needs}"
+    return assemble(f"""(module
+        (@custom "dylink.0" (before first) "{section}")
+        (import "env" "memory" (memory 0))
+        (import "env" "__indirect_function_table" (table 0 funcref))
+        (import "env" "__memory_base" (global $memory_base i32))
+        (import "env" "__table_base" (global $table_base i32))
+        {imports}
+        (global $arrays (mut i32) #0) (global $float32 (mut i32) #0)
+        (elem (global.get $table_base) {" ".join(f"${each}" for each in (method, *loops))})
+        (data (global.get $memory_base) "{data}")
+        (export "PyInit_{name}" (func $on_import))
+        {_on_import(name, method, loops, text)} {_float_rank()} {" ".join(functions)})""")

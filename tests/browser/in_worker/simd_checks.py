@@ -1,0 +1,84 @@
+"""Runs inside the engine's worker, where the SIMD module is."""
+
+import numpy as np
+from tabtrain_simd import product
+
+from tabtrain.core.matmul import matmul
+from tabtrain.core.randomness import Random
+
+random = Random(0)
+
+
+def pick(options):
+    return options[random.integers(1, len(options))[0]]
+
+
+def matrix(rows, columns):
+    whole = random.uniform((2 * rows + 1, 2 * columns + 1), -1, 1).astype(np.float32)
+    corner = whole[:rows, :columns]
+    repeated = np.broadcast_to(whole[:1, :columns], corner.shape)
+    return pick(
+        [corner.copy(), corner.T.copy().T, corner, whole[1::2, 1::2], corner[::-1, ::-1], repeated]
+    )
+
+
+def check_products(count):
+    for _ in range(count):
+        m, k, n = (pick([*range(14), 16, 17, 31, 33, 255, 256, 257, 300]) for _ in "mkn")
+        a, b, bias = matrix(m, k), matrix(k, n), pick([None, matrix(1, n)[0]])
+        expected = a.astype(np.float64) @ b + (0 if bias is None else bias)
+        found = matmul(a, b, bias)
+        assert (found.shape, found.dtype) == ((m, n), np.float32)
+        assert np.allclose(found, expected, atol=1e-4), (m, k, n, a.strides, b.strides)
+        assert (product(a, b, bias) is None) == (k == 0)
+    return count
+
+
+def check_refusals():
+    a = np.ones((2, 2), np.float32)
+    others = [a.astype(np.float64), a.astype(">f4"), a[0], a[:1], [[1, 2]], "text", None]
+    assert [product(a, other, None) for other in others] == [None] * 7
+    assert [product(a, a, bias) for bias in (a, a[0, :1], 1.0)] == [None] * 3
+    assert product(a, a) is None
+    spoiled = np.ones((5, 9), np.float32)
+    spoiled[4, 8] = np.nan
+    assert np.isnan(matmul(spoiled, spoiled.T)).sum() == 9
+    return True
+
+
+def check_loops():
+    special = [0, -0.0, np.inf, -np.inf, np.nan, 1e-40, -1e-30, 88.7, 88.8, -87, -100, -104, 3e38]
+    values = np.concatenate([special, random.normal(2000) * 10 ** random.uniform(2000, -4, 2)])
+    a, b = values.astype(np.float32), values[::-1].astype(np.float32)
+    layouts = [
+        (a, b),
+        (b, a),
+        (a[:7], b[:7]),
+        (a[::3], b[::3]),
+        (a, b[0]),
+        (a[4], b),
+        (a[:0], b[:0]),
+    ]
+    names = "add subtract multiply divide maximum minimum negative absolute sqrt sign exp tanh"
+    for name in names.split():
+        ufunc = getattr(np, name)
+        for layout in layouts:
+            operands = layout[: ufunc.nin]
+            exact = ufunc(*(each.astype(np.float64) for each in operands)).astype(np.float32)
+            slack = (
+                {"rtol": 4e-7, "atol": 3e-45} if name in ("exp", "tanh") else {"rtol": 0, "atol": 0}
+            )
+            assert np.allclose(ufunc(*operands), exact, equal_nan=True, **slack), name
+    # The SIMD loops are in use: their NaN has every bit set.
+    assert np.sign(a[4:5]).view(np.int32)[0] == -1
+
+    counting = np.arange(100, dtype=np.float32)
+    assert np.add.accumulate(counting).tolist() == np.arange(100).cumsum().tolist()
+    assert abs(np.full(10**6, 0.1, np.float32).sum() - 1e5) < 0.1
+    for shift in (1, 3, 4, 5):
+        forwards, backwards = counting.copy(), counting.copy()
+        forwards[shift:] += forwards[:-shift]
+        backwards[:-shift] += backwards[shift:]
+        expected = (np.arange(shift, 100) * 2 - shift).tolist()
+        assert forwards[shift:].tolist() == backwards[:-shift].tolist() == expected
+    return True
