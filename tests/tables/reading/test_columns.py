@@ -158,6 +158,12 @@ def test_a_later_row_is_read_as_the_training_file_was():
     assert (typed["n"].values[0], dates(typed["d"])) == (1234, ["2020-04-03"])
 
 
+def test_a_later_value_in_another_unit_is_a_stray():
+    formats = read_text("x,y\n12 kg,1\n13 kg,2").formats
+    later = read_text("x,y\n5 kg,5 k\n6,\n7 lb,", ReadOptions(formats=formats))
+    assert (later["x"].stray_rows.tolist(), later["y"].stray_rows.tolist()) == ([2], [0])
+
+
 def test_a_later_file_has_a_header_only_if_the_first_had():
     headerless = ReadOptions(formats=read_text("a,x\nb,x\na,y\nb,y").formats)
     assert list(read_text("b,y", headerless).original_rows()) == [("b", "y")]

@@ -74,6 +74,11 @@ def test_encodings(encoding):
     assert table["city"].levels == ("Oslo", "Zürich")
 
 
+def test_bytes_that_no_usual_encoding_has_are_read_with_a_warning():
+    table = read_table(b"a,b\n1,\xe9\x81")
+    assert (table["b"].levels, "--encoding" in table.notes[0]) == (("é\x81",), True)
+
+
 def test_named_encoding():
     data = "город,n\nМосква,1\n".encode("cp1251")  # fmt: skip
     assert read_table(data, ReadOptions(encoding="cp1251"))["город"].levels == ("Москва",)
@@ -127,6 +132,13 @@ LAYOUTS = [
     ('"two\nlines",b\n1,2', "two lines|b/1|2"),
     ('path,n\n"C:\\dir\\",1\n"D:\\",2', "path|n/C:\\dir\\|1/D:\\|2"),
     ("a    b    c\n1    2    3\n4         6\n7    8    9", "a|b|c/1|2|3/4||6/7|8|9"),
+    ('a b c\n1  "x, y"\n2 3 "z, ""w"""', 'a|b|c/1||x, y/2|3|z, "w"'),
+    ("n  land   car\n1  Peru vwg t\n2   USA  ki k", "n|land|car/1|Peru|vwg t/2|USA|ki k"),
+    ("# made today by me\n# x y\n1.5 2\n3.5 4", "x|y/1.5|2/3.5|4"),
+    ("+---+---+\n| a | b |\n+---+---+\n|  1|  2|\n|  3|  4|\n+---+---+", "a|b/1|2/3|4"),
+    ("id,400,402,404\np,.5,.2,.1\nq,.4,.3,.2", "id|400|402|404/p|.5|.2|.1/q|.4|.3|.2"),
+    ("who,a,b\nAnn,1,2\nMaria de la Cruz,,", "who|a|b/Ann|1|2/Maria de la Cruz||"),
+    ("state,a,b\nOpen,1,2\nCreated,,5", "state|a|b/Open|1|2/Created||5"),
     ("   a    b\n0  1  2.5\n1  3  4.5", "column_1|a|b/0|1|2.5/1|3|4.5"),
 ]
 # fmt: on
@@ -167,6 +179,7 @@ def test_skipped_rows_are_reported():
         (b"\x1f\x8b\x08", "compressed"),
         (bytes(range(256)), "binary"),
         (b"a,b\n1,2\n3,4,5\n6,7\n", "Row 3 has 3 cells where the table has 2"),
+        (b"a,b\n1,234.5,x\n7,345.5,y\n", "Row 2 has 3 cells"),
         (b'a,b\n1,"x\n2,y\n3,z\n', "quote .* on line 2 is not closed"),
         (b'a,b\n1,"x\n2,"y"\n3,z\n', "quote .* on line 2 is not closed"),
         (b"a b c\n1 2 3\n10 20 30\n4 6\n700 8 9\n1 1 1\n", "Row 4 has 2 cells"),

@@ -7,6 +7,7 @@ import numpy as np
 
 from tabtrain.errors import TabtrainError
 from tabtrain.tables.reading.limits import SPARE_ROWS, check_shape, check_size
+from tabtrain.tables.reading.measures import looks_measured
 from tabtrain.tables.reading.splitting import CHUNK_BYTES, end_of_line
 from tabtrain.tables.reading.steps import Steps
 
@@ -18,6 +19,29 @@ _LONGEST_FIXED_LINE = 20_000
 
 def words_of(line: str) -> list[str]:
     return _WORD.findall(line)
+
+
+def is_single_spaced(lines: list[str]) -> bool:
+    """Whether each space is a separator, so that two in a row enclose an empty cell."""
+    spaces = {_WORD.sub("", line).count(" ") for line in lines}
+    counts = [len(words_of(line)) for line in lines]
+    return len(set(counts)) > 1 and spaces == {counts[0] - 1}
+
+
+def _without_comments(data: bytes, sample: list[str]) -> tuple[bytes, list[str]]:
+    """numpy.savetxt writes the header as the last comment above the data."""
+    lines = [line for line in sample if not line.startswith("# ")]
+    if not lines or len(lines) == len(sample):
+        return data, sample
+    above = sample[: sample.index(lines[0])]
+    if (
+        above
+        and len(words_of(above[-1])) - 1 == len(words_of(lines[0]))
+        and (any(map(looks_measured, words_of(lines[0]))))
+    ):
+        lines.insert(0, "  " + above[-1][2:])
+        data = data.replace(above[-1].encode(), lines[0].encode(), 1)
+    return re.sub(rb"(?<![^\r\n])# [^\r\n]*", b"", data), lines
 
 
 def _is_even(counts: list[int]) -> bool:
@@ -38,14 +62,16 @@ def fixed_columns(lines: list[str]) -> list[int]:
     cuts = [0] + [
         start
         for start in starts[1:]
-        if any(line[start - 2 : start] == "  " and line[start:].strip() for line in lines)
+        if any(
+            "  " in line[max(start - 2, 0) : start + 1] and line[start:].strip() for line in lines
+        )
         or lines[0][start : start + 1].strip()
     ]
     return cuts if len(cuts) > 1 else []
 
 
 def _squeeze(text: bytes, narrowest: int) -> bytes:
-    """One tab for each gap that is outside quotes and at least this wide."""
+    """One tab for each gap that is outside quotes and at least this wide. 0 means for each space."""
     chars = np.frombuffer(text + b"\n", np.uint8).copy()
     is_end = (chars == 10) | (chars == 13)
     is_gap = (chars == 32) | (chars == 9)
@@ -53,6 +79,9 @@ def _squeeze(text: bytes, narrowest: int) -> bytes:
         opened = np.logical_xor.accumulate(chars == 34)
         line_lengths = np.diff(np.flatnonzero(is_end), prepend=-1)
         is_gap &= opened == np.repeat(np.append(False, opened[is_end][:-1]), line_lengths)
+    if not narrowest:
+        chars[is_gap] = 9
+        return bytes(chars[:-1])
     starts, ends = np.flatnonzero(np.diff(is_gap, prepend=False)).reshape(-1, 2).T
     inner = ~is_end[starts - 1] & ~is_end[ends]
     narrow = (ends - starts < narrowest) & (chars[starts] == 32)
@@ -76,11 +105,14 @@ def _cut(text: bytes, cuts: list[int]) -> bytes:
 
 def to_tabs(data: bytes, sample: list[str]) -> Steps[tuple[bytes, bool]]:
     """The rewritten text, and whether a row's cells were counted off rather than placed."""
+    data, sample = _without_comments(data, sample)
     lines = [line for line in sample if not _RULE.fullmatch(line)] or [""]
     words = [len(words_of(line)) for line in lines]
     phrases = [len(_PHRASE.findall(line)) for line in lines]
     narrowest, cuts = 1, []
-    if len(set(words)) > 1 and any("  " in line or "\t" in line for line in lines):
+    if is_single_spaced(lines):
+        narrowest = 0
+    elif len(set(words)) > 1 and any("  " in line or "\t" in line for line in lines):
         if len(set(phrases)) == 1 and phrases[0] > 1:
             narrowest = 2
         elif not _is_even(words) or words[0] > words[-1] or words[-1] < words[len(words) // 2]:

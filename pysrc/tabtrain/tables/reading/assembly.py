@@ -110,12 +110,14 @@ def _data_rows(survey: Survey, header: int | None, notes: list[str]) -> Indices:
     return rows
 
 
-def _has_row_names(grid: Grid, header: int, rows: Indices) -> bool:
+def _has_row_names(grid: Grid, header: int, rows: Indices, separator: str | None) -> bool:
     """R and pandas can start each row with a label that the header leaves out."""
     width = len(grid.columns)
     if grid.widths[header] != width - 1 or not (grid.widths[rows] == width).all():
         return False
     labels = grid.columns[0].take(rows[:1000]).texts()
+    if separator == "," and labels[0].isdigit():  # or a comma in a number has cut it in two
+        return len(labels) > 2 and labels == [str(n) for n in range(1, len(labels) + 1)]
     return len(set(labels)) == len(labels)
 
 
@@ -160,7 +162,7 @@ def assemble(
         spelled, width = survey.whole_row(header), int(grid.widths[header])
         if spelled[0].startswith("# ") and survey.typed and " of " not in spelled[0]:
             spelled[0] = spelled[0][2:]  # numpy.savetxt writes its header as a comment
-        if _has_row_names(grid, header, rows):
+        if _has_row_names(grid, header, rows, separator):
             spelled, width = ["", *spelled[:-1]], width + 1
             notes.append("The header is one name short, so the first column holds row labels.")
     _check_widths(survey, rows, width, counted_off)

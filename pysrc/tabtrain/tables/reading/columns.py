@@ -160,7 +160,7 @@ def _type_column(
     verdict, done = NotMeasured(), 0.0
     if known in ("number", "date") or not (known or is_plainly_words(cells, form)):
         done = 0.8
-        result = yield from within(measure(name, cells, form, known), 0, done)
+        result = yield from within(measure(name, cells, form, known, bool(remembered)), 0, done)
         if isinstance(result, Measured):
             return result
         verdict = result

@@ -42,6 +42,7 @@ _CALENDARS = (
     rf"{_NAME}{_GAP}(?P<day>\d\d?){_TH}{_GAP}{_YEAR}",
     rf"(?P<year>\d{{4}}){_GAP}{_NAME}(?:{_GAP}(?P<day>\d\d?))?",
     rf"{_NAME}{_GAP}(?P<year>\d{{4}})",
+    rf"{_NAME}-(?P<year>\d\d)",  # Excel's mmm-yy
     r"(?P<year>\d{4})[-/](?P<month>\d\d)",
     r"(?P<month>\d\d?)[-/](?P<year>\d{4})",
     r"(?P<year>\d{4})[年년]\ ?(?P<month>\d\d?)[月월]\ ?(?P<day>\d\d?)[日일]",
@@ -83,7 +84,7 @@ def _date_pattern(calendar: str) -> re.Pattern[str]:
 def date_layout(text: str) -> DateLayout | None:
     text = " ".join(trim_cell(text).lower().split())
     digits = sum(map(text.count, "0123456789"))
-    if digits < 3 or len(text) > LONGEST_DATE or digits != sum(map(str.isdigit, text)):
+    if digits < 2 or len(text) > LONGEST_DATE or digits != sum(map(str.isdigit, text)):
         return None
     for calendar in _CALENDARS:
         if match := _date_pattern(calendar).fullmatch(text):

@@ -5,7 +5,7 @@ import re
 from collections import Counter
 from itertools import islice
 
-from tabtrain.tables.reading.aligned import fixed_columns, words_of
+from tabtrain.tables.reading.aligned import fixed_columns, is_single_spaced, words_of
 from tabtrain.tables.reading.dates import date_layout
 from tabtrain.tables.reading.measures import looks_measured
 from tabtrain.tables.reading.splitting import end_of_line, long_csv_cells
@@ -15,6 +15,7 @@ ONE_COLUMN = "\x1f"
 """A separator that no text uses."""
 _SAMPLE_LINES = 200
 _SAMPLE_BYTES = 2**20
+_QUOTED = re.compile(r'(?<![^ ])(?:"[^"]*")++(?![^ ])')
 _BACKSLASHED_QUOTE = re.compile(r'\\"(?![,;\t|\r\n]|$)|\\""')
 
 
@@ -66,6 +67,8 @@ def _is_one_column(lines: list[str]) -> bool:
 
 def _looks_aligned(lines: list[str]) -> bool:
     rows = [words_of(line) for line in lines]
+    if is_single_spaced(lines):
+        return True
     usual, count = Counter(map(len, rows)).most_common(1)[0]
     if sum(len(row) > 1 for row in rows) < 0.8 * len(rows):
         return False
@@ -88,7 +91,7 @@ def _looks_aligned(lines: list[str]) -> bool:
 
 def find_separator(lines: list[str]) -> str:
     lines = [line for line in lines if not line.startswith("# ")] or lines
-    text = "\n".join(lines)
+    text = "\n".join(_QUOTED.sub("", line) for line in lines)
     fits = {mark: _fit(lines, mark) for mark in SEPARATORS if mark in text}
     best = max(fits, key=lambda mark: fits[mark], default=ONE_COLUMN)
     found = best in fits and (fits[best] > 0.45 or (fits[best] > 0 and best in lines[0]))

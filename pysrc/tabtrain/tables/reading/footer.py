@@ -15,8 +15,9 @@ _TOTAL = re.compile(
     re.IGNORECASE,
 )
 _STATISTIC = re.compile(r"(?:average|avg|mean|median|count|min|max|total .*):?", re.IGNORECASE)
+_CLOSING_RULE = re.compile(r"```|[-=+]{4}")
 _REMARK = re.compile(
-    r"[#*†] |\*+\w|©|```|[-=+]{3}|[(\[]?[0-9,.]+ (?:rows?|records?)\b|end of "
+    r"[#*†] |\*+\w|©|[(\[]?[0-9,.]+ (?:rows?|records?)\b|end of "
     r"|(?:sources?|notes?|quelle|fuente|data source|last updated?)\s*:"
     r"|(?:generated|exported|printed|created|copyright|downloaded)\b",
     re.IGNORECASE,
@@ -28,6 +29,8 @@ def _is_footer(survey: Survey, row: int, below_gap: bool) -> bool:
     if column is None:  # a stray cell far to the right
         return below_gap and bool(survey.filled[row] == 1)
     label, filled = survey.text(row, column), int(survey.filled[row])
+    if filled == 1 and _CLOSING_RULE.match(label):
+        return True
     if survey.measured(label) or is_blank(label) or survey.recurs(row, column):
         return False
     words, values = survey.words_and_values(row)
@@ -37,14 +40,15 @@ def _is_footer(survey: Survey, row: int, below_gap: bool) -> bool:
     if _STATISTIC.fullmatch(label) and values:
         return misplaced or below_gap
     if _REMARK.match(label) and (sparse or misplaced or words):
-        return True
+        return not values or below_gap or misplaced or not label.isalpha()
     if values or survey.usual == 1 or word_key(label) in UNKNOWN_WORDS:
         return False
     above = survey.head_texts[column][:row][-20:]
     more_words = len(label.split()) - max(len(text.split()) for text in above)
     if below_gap:
         return bool(words) or (filled <= survey.usual / 2 and (more_words > 0 or ":" in label))
-    return filled == 1 and (misplaced or more_words > 2)
+    sentence = survey.grid.widths[row] == 1 or label.endswith(".") or ":" in label or more_words > 5
+    return filled == 1 and (misplaced or (more_words > 2 and bool(sentence)))
 
 
 def end_of_data(survey: Survey, first: int) -> int:

@@ -1,6 +1,5 @@
 """Gathers the chunks of a separated text into a grid."""
 
-
 import numpy as np
 
 from tabtrain.errors import TabtrainError

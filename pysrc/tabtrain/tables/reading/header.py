@@ -96,7 +96,7 @@ class Survey:
         return familiar <= len(others) / 2 and not all(map(is_blank, self.texts(row)))
 
     def _is_series(self, row: int, values: list[str], labelled: bool) -> bool:
-        """Years, dates or pandas' 0, 1, 2 as names, over a row that is nothing of the sort."""
+        """Years, dates or 0, 1, 2 as names, over a row that is nothing of the sort."""
         if row + 1 >= len(self.filled) or len(values) < 2:
             return False
         below = self.words_and_values(row + 1)[1]
@@ -105,8 +105,14 @@ class Survey:
             return steady and not (below and all(map(_YEAR.fullmatch, below)))
         if all(map(_is_date, values)):
             return bool(below) and not any(map(_is_date, below))
-        counts_up = values[:20] == [str(number) for number in range(min(len(values), 20))]
-        return counts_up and not labelled and not all(value.isdigit() for value in below)
+        if not all(value.isdecimal() for value in values) or any(map(str.isdecimal, below)):
+            return False
+        steps = {int(b) - int(a) for a, b in pairwise(values[:20])}
+        return (
+            len(steps) == 1
+            and min(steps) > 0
+            and (len(values) > 2 if labelled else values[0] == "0")
+        )
 
 
 def _is_date(text: str) -> bool:

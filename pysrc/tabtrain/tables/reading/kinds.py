@@ -167,7 +167,7 @@ def _silently(steps: Steps[Measured], fraction: float) -> Steps[Measured]:
 
 
 def measure(
-    name: str, cells: Cells, form: ColumnFormat, known: Kind | None
+    name: str, cells: Cells, form: ColumnFormat, known: Kind | None, remembered: bool
 ) -> Steps[Measured | NotMeasured]:
     """`known` is "number" or "date" if a user or a model has already said so."""
     cells = yield from within(cells.with_words(), 0, 0.15)
@@ -178,7 +178,7 @@ def measure(
     if known == "date":
         return (yield from within(_known_dates(cells, shapes, as_date), 0.4, 1))
 
-    form = replace(form, kind="number", unit=form.unit or find_unit(shapes))
+    form = replace(form, kind="number", unit=form.unit if remembered else find_unit(shapes))
     found = yield from within(find_numerals(shapes, form.unit), 0.4, 0.45)
     verdict = NotMeasured()
     if found or known or cells.numbers is not None:

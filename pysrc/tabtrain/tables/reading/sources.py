@@ -66,8 +66,9 @@ def _decode(data: bytes, encoding: str | None) -> tuple[bytes, str]:
         return data, "utf-8"
     from bs4.dammit import UnicodeDammit
 
-    decoded = UnicodeDammit(data, user_encodings=["utf-8", "windows-1252"])
-    if decoded.original_encoding == "utf-8" and not decoded.contains_replacement_characters:
+    # Latin-1 accepts any bytes, so the result never depends on which detectors are installed.
+    decoded = UnicodeDammit(data, user_encodings=["utf-8", "windows-1252", "latin-1"])
+    if decoded.original_encoding == "utf-8":
         return data, "utf-8"
     return (decoded.unicode_markup or "").encode(errors="replace"), str(decoded.original_encoding)
 
