@@ -1,9 +1,23 @@
-"""The sample tables: every CSV file in the data folder."""
+"""The sample data: every CSV table in the data folder, the playground's points, and digits."""
 
+from __future__ import annotations
+
+import sys
+from typing import TYPE_CHECKING
+
+from tabtrain.drawn.examples import Split
+from tabtrain.drawn.mnist import unpack
+from tabtrain.drawn.toys import toy
 from tabtrain.errors import TabtrainError
-from tabtrain.resources import DATA
-from tabtrain.tables.reading import ReadOptions, read_table, read_text
-from tabtrain.tables.table import Table
+from tabtrain.protocol.recipes.digits import PACK
+from tabtrain.resources import DATA, ROOT
+
+# The table reader is slow to import, and the playground and the digits do without it.
+if TYPE_CHECKING:
+    from tabtrain.tables.reading import ReadOptions
+    from tabtrain.tables.table import Table
+
+__all__ = ["digits", "load", "names", "toy"]
 
 
 def names() -> list[str]:
@@ -12,6 +26,8 @@ def names() -> list[str]:
 
 def load(name: str, options: ReadOptions | None = None) -> Table:
     """One of `names()`, as a table that `tabtrain.train` takes."""
+    from tabtrain.tables.reading import read_table, read_text
+
     if name not in names():
         raise TabtrainError(
             f"There is no sample table {name!r}. Choose from: {', '.join(names())}."
@@ -19,3 +35,27 @@ def load(name: str, options: ReadOptions | None = None) -> Table:
     data = (DATA / f"{name}.csv").read_bytes()
     # Plain ASCII, as the lessons' tables are, needs no decoder, which is slow to import.
     return read_text(data.decode(), options) if data.isascii() else read_table(data, options)
+
+
+def packed_digits() -> bytes:
+    """A worker is handed the pack by the site. A desktop makes it from the pinned download."""
+    if sys.platform != "emscripten":
+        from tabtrain.builder.digits import digit_files
+
+        return digit_files()[PACK]
+    if not (ROOT / PACK).exists():
+        raise TabtrainError(
+            "The digits are not loaded. Write tt.datasets.digits() in full in the code you run."
+        )
+    return (ROOT / PACK).read_bytes()
+
+
+def digits() -> Split:
+    """The digits page's part of MNIST, as (images, digits), (test images, test digits).
+
+    Each image is a row of 784 values from 0 to 1. A desktop downloads them on first use.
+    MNIST is by Yann LeCun, Corinna Cortes and Christopher J. C. Burges, under CC BY-SA 3.0.
+    """
+    from tabtrain.tables.reading.steps import finish
+
+    return finish(unpack(packed_digits()))

@@ -49,6 +49,22 @@ def raster(
     return Raster(levels.tobytes(), strength.shape[1], colours, box, **options)
 
 
+def signed_raster(values: Array, box: Floats, **options: Any) -> Raster:
+    """A picture of values from -1 to 1."""
+    return raster(values > 0, np.abs(values), ("negative", "positive"), box, **options)
+
+
+def atlas(tiles: Array, columns: int, margin: tuple[int, int, int, int]) -> Array:
+    """Equal pictures as one, row by row, with a margin at each's left, bottom, right and top."""
+    count, height, width = tiles.shape
+    left, bottom, right, top = margin
+    rows = -(-count // columns)
+    cells = np.zeros((rows * columns, top + height + bottom, left + width + right), tiles.dtype)
+    cells[:count, top : top + height, left : left + width] = tiles
+    _, height, width = cells.shape
+    return cells.reshape(rows, columns, height, width).swapaxes(1, 2).reshape(rows * height, -1)
+
+
 def thinned(count: int) -> Array:
     """Indices of a long series to draw: the early ones, where most happens, and a spread."""
     if count <= _MOST_LINE_POINTS:
@@ -64,19 +80,25 @@ def loss_chart(
     length: int,
     x_label: str = "epoch",
     y_label: str = "loss",
+    x_step: float = 1,
 ) -> Chart | None:
-    """Curves given as {label: (colour, values)}. The scale is logarithmic if they span widely."""
+    """Curves given as {label: (colour, values)}, less any values that are not finite.
+
+    The scale is logarithmic if they span widely.
+    """
     marks: list[Mark] = []
     shown, said = [], []
     for label, (colour, values) in series.items():
-        if values:
-            kept = thinned(len(values))
-            y = np.maximum([values[index] for index in kept.tolist()], _SMALLEST_LOSS)
-            marks.append(line(kept + 1, y, colour, label, dashed=colour != "train"))
-            shown.append(y[np.isfinite(y)])
-            said.append(f"{label} went from {show_number(values[0])} to {show_number(values[-1])}")
-    if not marks or not len(every := np.concatenate(shown)):
+        kept = thinned(len(values))
+        y = np.array([values[index] for index in kept.tolist()])
+        if (finite := np.isfinite(y)).any():
+            x, y = (kept[finite] + 1) * x_step, y[finite]
+            shown.append(np.maximum(y, _SMALLEST_LOSS))
+            marks.append(line(x, shown[-1], colour, label, dashed=colour != "train"))
+            said.append(f"{label} went from {show_number(y[0])} to {show_number(y[-1])}")
+    if not marks:
         return None
+    every = np.concatenate(shown)
     low, high = float(every.min()), float(every.max())
     if high > 30 * low:
         y_axis = Axis(f"{y_label}, log scale", low / 1.5, high * 1.5, log=True)
@@ -109,6 +131,10 @@ def summary_grid(model: Sequential) -> Grid:
         ("Total", "", f"{model.count_params():,}"),
     ]
     return Grid(("Layer", "Outputs", "Parameters"), rows, marked=len(rows) - 1)
+
+
+def confusion_counts(actual: Array, predicted: Array, classes: int) -> Array:
+    return np.bincount(actual * classes + predicted, minlength=classes**2).reshape(classes, -1)
 
 
 def confusion_grid(counts: Array, classes: Sequence[str]) -> Grid:

@@ -32,6 +32,8 @@ class Control:
                 field.setAttribute("aria-valuetext", setting.spell(value))
             elif field.type == "checkbox":
                 field.checked = value if setting.control == "checkbox" else field.value in value
+            elif field.type == "radio":
+                field.checked = field.value == value
             else:
                 field.value = setting.spell(value)
         self.complain("")

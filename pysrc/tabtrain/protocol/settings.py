@@ -85,6 +85,12 @@ class Choice(Setting):
         return text
 
 
+class Switch(Choice):
+    """A choice whose options are all in view."""
+
+    control = "radios"
+
+
 class Flag(Setting):
     control = "checkbox"
     expects = "1 or 0"

@@ -1,0 +1,30 @@
+"""Packs MNIST for the digits page."""
+
+from pathlib import Path
+
+import numpy as np
+
+from tabtrain.builder.cache import cached
+from tabtrain.builder.parts import PARTS, Files
+from tabtrain.drawn import mnist
+from tabtrain.protocol.recipes.digits import PACK
+
+_IMAGES_HEADER, _LABELS_HEADER = 16, 8  # bytes
+
+
+def _packed() -> bytes:
+    files = PARTS["mnist"].files("data/.*-ubyte")
+    images, digits = [], []
+    for name, count in (("train", mnist.TRAINING_IMAGES), ("t10k", mnist.TEST_IMAGES)):
+        pixels = np.frombuffer(files[f"data/{name}-images-idx3-ubyte"], np.uint8)[_IMAGES_HEADER:]
+        labels = np.frombuffer(files[f"data/{name}-labels-idx1-ubyte"], np.uint8)[_LABELS_HEADER:]
+        # Evenly spaced, because the two halves of the test set had different writers.
+        kept = slice(None, None, len(labels) // count)
+        images.append(pixels.reshape(-1, mnist.PIXELS)[kept])
+        digits.append(labels[kept])
+    return mnist.pack(PARTS["mnist"].notice, np.vstack(images), np.concatenate(digits))
+
+
+def digit_files() -> Files:
+    sources = [Path(file).read_bytes() for file in (__file__, mnist.__file__)]
+    return {PACK: cached("digits.bin", [repr(PARTS["mnist"]), *sources], _packed)}

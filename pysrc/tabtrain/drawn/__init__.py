@@ -1,0 +1,1 @@
+"""Data that is drawn and not tabulated: points on a plane, and handwritten digits."""

@@ -1,0 +1,93 @@
+"""The code that reproduces the playground and the digits page."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from tabtrain.engine.scripts import call_source, optimizer_source
+from tabtrain.protocol.recipes.digits import DigitsRecipe
+from tabtrain.protocol.recipes.playground import PlaygroundRecipe
+
+SETTLED: dict[str, Any] = {
+    "monitor": "loss",
+    "patience": 30,
+    "min_delta": 0.001,
+    "restore_best_weights": False,
+}
+_ACCURACY = "print(f'accuracy {(model.predict(x_test).argmax(axis=1) == y_test).mean():.1%}')"
+
+
+def _model(layers: Iterable[str], seed: int) -> list[str]:
+    return ["model = tt.Sequential([", *(f"    {layer}," for layer in layers), f"], seed={seed})"]
+
+
+def _playground_data(recipe: PlaygroundRecipe, tested: bool) -> list[str]:
+    function, argument = "features", repr(list(recipe.features))
+    if recipe.degree:
+        function, argument = "polynomials", f"degree={recipe.degree}"
+    lines = ["import tabtrain as tt", f"from tabtrain.drawn.features import {function}", ""]
+    options = f"count={recipe.count}, noise={recipe.noise}, train_share={recipe.train_share}"
+    options += f", seed={recipe.seed}"
+    if recipe.points:
+        spelled = [f"({x}, {y}, {kind:g})," for x, y, kind in recipe.points]
+        rows = ("    " + " ".join(spelled[at : at + 5]) for at in range(0, len(spelled), 5))
+        lines += ["painted = [", *rows, "]"]
+        options += ", painted=painted"
+    lines += [
+        "(points, y), (test_points, y_test) = tt.datasets.toy(",
+        f"    {recipe.data!r}, {options}",
+        ")",
+        f"x = {function}(points, {argument})",
+    ]
+    return lines + [f"x_test = {function}(test_points, {argument})"] * tested
+
+
+def playground_script(recipe: PlaygroundRecipe, outputs: int, tested: bool, revised: bool) -> str:
+    classifies = recipe.task == "classes"
+    penalties = "".join(f", {k}={v}" for k, v in (("l1", recipe.l1), ("l2", recipe.l2)) if v)
+    layers = [f"tt.Dense({units}, {recipe.activation!r}{penalties})" for units in recipe.layers]
+    layers.append(f"tt.Dense({outputs}{', ' + repr('softmax') if classifies else ''}{penalties})")
+    loss = "'cross_entropy'" if classifies else "'mse'"
+    lines = [
+        *["# The page's run was changed on the way. This is what it gives after Reset."] * revised,
+        *_playground_data(recipe, tested),
+        "",
+        *_model(layers, recipe.seed),
+        f"model.compile({optimizer_source(recipe.optimizer, recipe.rate)}, loss={loss})",
+    ]
+    options = f"epochs={recipe.epochs}, batch_size={recipe.batch}"
+    if recipe.settle:
+        lines += call_source("settled = tt.EarlyStopping(", SETTLED)
+        options += ", callbacks=[settled]"
+    lines += [
+        f"history = model.fit(x, y, {options}, verbose=False)",
+        "",
+        "print(f'epoch {len(history)}')",
+        "print(f'loss {model.evaluate(x, y):.4f}')",
+    ]
+    if tested:
+        lines.append("print(f'test loss {model.evaluate(x_test, y_test):.4f}')")
+    if tested and classifies:
+        lines.append(_ACCURACY)
+    return "\n".join(lines)
+
+
+def digits_script(recipe: DigitsRecipe, steps: int, warmup: int) -> str:
+    layers = ["Distort()"] * recipe.distort
+    layers += [f"tt.Dense({units}, 'relu')" for units in recipe.layers]
+    optimizer = optimizer_source(recipe.optimizer, recipe.rate)
+    lines = [
+        "import tabtrain as tt",
+        *["from tabtrain.drawn.distort import Distort"] * recipe.distort,
+        "",
+        "(x, y), (x_test, y_test) = tt.datasets.digits()",
+        "",
+        *_model([*layers, "tt.Dense(10, 'softmax')"], recipe.seed),
+        f"rate = tt.CosineDecay({recipe.rate}, decay_steps={steps}, warmup_steps={warmup})",
+        f"model.compile({optimizer.replace(f'={recipe.rate}', '=rate', 1)}, loss='cross_entropy')",
+        f"history = model.fit(x, y, epochs={recipe.epochs}, batch_size={recipe.batch})",
+        "",
+        "print(f\"loss {history['loss'][-1]:.4f}\")",
+        "print(f'test loss {model.evaluate(x_test, y_test):.4f}')",
+        _ACCURACY,
+    ]
+    return "\n".join(lines)

@@ -1,0 +1,23 @@
+"""Training a network to read handwritten digits."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from tabtrain.protocol.recipes import Recipe
+
+PACK = "data/digits.bin"
+TEST_IMAGES = 2_000
+
+
+@dataclass
+class DigitsRecipe(Recipe):
+    layers: Sequence[int]
+    optimizer: str
+    rate: float  # at its peak
+    epochs: int
+    batch: int
+    distort: bool
+    seed: int
+
+    def assets(self) -> list[str]:
+        return [PACK]
