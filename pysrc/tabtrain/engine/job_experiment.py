@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from tabtrain.core.arrays import Array
 from tabtrain.engine.experiment import Experiment, R
 from tabtrain.engine.plots import (
     axis_around,
@@ -30,6 +31,7 @@ BASELINES = {
     "linear": "Linear regression",
 }
 _MOST_DOTS = 1500
+_MOST_CHANCES = 12
 
 
 class JobExperiment(Experiment[R]):
@@ -88,45 +90,10 @@ class JobExperiment(Experiment[R]):
         job, model = self.job, self.model
         if not (job and job.predictions and model) or model.classes:
             return None
-        some = slice(None, None, len(job.held_out.actual) // _MOST_DOTS + 1)
-        actual, predicted = job.held_out.actual[some], job.predictions.values[some]
-        summary = (
-            f"On the test rows, {model.target} ranges from {show_number(actual.min(), 2)} to "
-            f"{show_number(actual.max(), 2)}, and its predictions from "
-            f"{show_number(predicted.min(), 2)} to {show_number(predicted.max(), 2)}."
-        )
-        name = f"{model.target} ({self.unit})" if self.unit else model.target
-        both = axis_around("", actual, predicted)
-        # A few giants would squeeze every other point into one corner.
-        log = bool(
-            min(actual.min(), predicted.min()) >= 0
-            and actual.max() > 50 * (np.sort(actual)[len(actual) // 2] + 1)
-        )
-        if log:
-            actual, predicted, name = actual + 1, predicted + 1, f"{name} + 1, log scale"
-            both = Axis("", 0.8, both.high * 1.3)
-        ends = [both.low, both.high]
-        marks: list[Mark] = [
-            line(ends, ends, "muted", "perfect", 1, True),
-            dots(actual, predicted, "test", radius=3.5, opacity=0.6),
-        ]
-        x, y = (
-            Axis(f"{side} {name}", both.low, both.high, log) for side in ("actual", "predicted")
-        )
-        return Chart(x, y, marks, summary)
+        return scatter_chart(*some_test_rows(job), model.target, self.unit)
 
     def view_baselines(self) -> Grid | None:
-        if not (scores := self.scores) or scores.model.mae is None:
-            return None
-        unit = f" ({self.unit})" if self.unit else ""
-        contenders = {"This model": scores.model} | {
-            BASELINES[name]: each for name, each in scores.baselines.items()
-        }
-        rows = [
-            (name, show_number(each.mae or 0.0, 3), show_number(each.rmse or 0.0, 3))
-            for name, each in contenders.items()
-        ]
-        return Grid(("Predictor", f"Mean error{unit}", f"RMSE{unit}"), rows, marked=0)
+        return baselines_grid(self.scores, self.unit) if self.scores else None
 
     def view_confusion(self) -> Grid | None:
         if not (self.model and self.scores and self.scores.confusion):
@@ -136,10 +103,70 @@ class JobExperiment(Experiment[R]):
     def view_chances(self) -> Grid | None:
         if not (self.model and self.model.classes and self.prediction):
             return None
-        chances = self.prediction.chances()[0].tolist()
+        return chances_grid(self.model, self.prediction)
+
+
+def some_test_rows(job: Job) -> tuple[Array, Array]:
+    """The actual and predicted values of as many test rows as a chart can show."""
+    assert job.predictions
+    some = slice(None, None, len(job.held_out.actual) // _MOST_DOTS + 1)
+    return job.held_out.actual[some], job.predictions.values[some]
+
+
+def scatter_chart(actual: Array, predicted: Array, target: str, unit: str = "") -> Chart:
+    summary = (
+        f"On the test rows, {target} ranges from {show_number(actual.min(), 2)} to "
+        f"{show_number(actual.max(), 2)}, and its predictions from "
+        f"{show_number(predicted.min(), 2)} to {show_number(predicted.max(), 2)}."
+    )
+    name = f"{target} ({unit})" if unit else target
+    both = axis_around("", actual, predicted)
+    # A few giants would squeeze every other point into one corner.
+    log = bool(
+        min(actual.min(), predicted.min()) >= 0
+        and actual.max() > 50 * (np.sort(actual)[len(actual) // 2] + 1)
+    )
+    if log:
+        actual, predicted, name = actual + 1, predicted + 1, f"{name} + 1, log scale"
+        both = Axis("", 0.8, both.high * 1.3)
+    ends = [both.low, both.high]
+    marks: list[Mark] = [
+        line(ends, ends, "muted", "perfect", 1, True),
+        dots(actual, predicted, "test", radius=3.5, opacity=0.6),
+    ]
+    x, y = (Axis(f"{side} {name}", both.low, both.high, log) for side in ("actual", "predicted"))
+    return Chart(x, y, marks, summary)
+
+
+def baselines_grid(scores: Scores, unit: str = "") -> Grid:
+    contenders = {"This model": scores.model} | {
+        BASELINES[name]: each for name, each in scores.baselines.items()
+    }
+    if scores.confusion:
+        headings = "Accuracy", "Log loss"
         rows = [
-            (name, f"{chance:.1%}")
-            for name, chance in zip(self.model.classes, chances, strict=True)
+            (
+                name.replace("Linear regression", "Logistic regression"),
+                f"{each.accuracy or 0.0:.1%}",
+                show_number(each.log_loss or 0.0, 3),
+            )
+            for name, each in contenders.items()
         ]
-        likeliest = int(self.prediction.values[0])
-        return Grid((self.model.target, "Probability"), rows, likeliest, [[c] for c in chances])
+    else:
+        unit = f" ({unit})" if unit else ""
+        headings = f"Mean error{unit}", f"RMSE{unit}"
+        rows = [
+            (name, show_number(each.mae or 0.0, 3), show_number(each.rmse or 0.0, 3))
+            for name, each in contenders.items()
+        ]
+    return Grid(("Predictor", *headings), rows, marked=0)
+
+
+def chances_grid(model: Model, prediction: Predictions) -> Grid:
+    """The first row's probabilities. Of very many classes, only the likeliest."""
+    chances = prediction.chances()[0]
+    shown = sorted(np.argsort(-chances, kind="stable")[:_MOST_CHANCES].tolist())
+    rows = [(model.classes[at], f"{chances[at]:.1%}") for at in shown]
+    likeliest = shown.index(int(prediction.values[0]))
+    shades = [[float(chances[at])] for at in shown]
+    return Grid((model.target, "Probability"), rows, likeliest, shades)

@@ -6,7 +6,7 @@ from urllib.parse import quote
 from tabtrain.page import dom
 from tabtrain.page.charts.geometry import Scene, lay_out
 from tabtrain.page.charts.painter import Painter
-from tabtrain.protocol.panels import Chart, Code, Grid, Panel, Prose
+from tabtrain.protocol.panels import Chart, Code, Field, Form, Grid, Panel, Prose
 
 Decorate = Callable[[Panel | None], Panel | None]
 
@@ -25,8 +25,10 @@ class Slot:
         self._empty_label = self._canvas.getAttribute("aria-label") if self._canvas else ""
 
     def show(self, panel: Panel | None) -> None:
-        self.panel = panel
-        self.redraw()
+        # Drawing an equal panel again would lose what was typed, selected or scrolled in it.
+        same, self.panel = panel == self.panel and panel is not None, panel
+        if not same or self._painter:
+            self.redraw()
 
     def redraw(self) -> None:
         panel = self._decorate(self.panel)
@@ -35,7 +37,9 @@ class Slot:
             self._paint(self._painter, panel if isinstance(panel, Chart) else None)
         elif isinstance(panel, Grid):
             self._content.replaceChildren(grid_element(panel))
-        elif isinstance(panel, Prose | Code) or panel is None:
+        elif isinstance(panel, Form):
+            self._content.replaceChildren(*map(field_element, panel.fields))
+        elif isinstance(panel, Prose | Code) or (panel is None and self._content):
             dom.set_text(self._content, panel.text if panel else "")
             if isinstance(panel, Code):
                 self.root.querySelector("a").href = f"#/console?code={quote(panel.text, safe='')}"
@@ -56,6 +60,16 @@ class Slot:
         )
 
 
+def field_element(field: Field) -> dom.Element:
+    if field.options:
+        option = dom.window.Option.new
+        entry = dom.element("select", [option(label, value) for value, label in field.options])
+    else:
+        entry = dom.element("input", type="text", spellcheck="false", title=field.hint)
+    entry.name, entry.value, entry.autocomplete = field.name, field.value, "off"
+    return dom.element("label", [dom.element("span", field.label), entry], class_="control")
+
+
 def grid_element(grid: Grid) -> dom.Element:
     table = dom.element("table")
     table.createTHead().insertRow().append(
@@ -67,10 +81,9 @@ def grid_element(grid: Grid) -> dom.Element:
         if index == grid.marked:
             row.className = "marked"
         row.append(dom.element("th", heading, scope="row"))
-        shades = grid.shades[index] if index < len(grid.shades) else ()
         for column, text in enumerate(cells):
             cell = row.insertCell()
             cell.textContent = text
-            if column < len(shades) and shades[column]:
-                cell.style.setProperty("--shade", f"{8 + 32 * shades[column]:.0f}%")
+            if shade := grid.shade(index, column):
+                cell.style.setProperty("--shade", shade)
     return table

@@ -113,6 +113,11 @@ class Grid:
     marked: int | None = None  # a row to stand out
     shades: Sequence[Floats] = ()  # 0 to 1 for each cell after the heading
 
+    def shade(self, row: int, column: int) -> str:
+        """How much of the accent colour a cell's background takes, if any."""
+        shades = self.shades[row] if row < len(self.shades) else ()
+        return f"{8 + 32 * shades[column]:.0f}%" if column < len(shades) and shades[column] else ""
+
 
 @dataclass
 class Prose:
@@ -124,4 +129,24 @@ class Code:
     text: str
 
 
-Panel = Chart | Grid | Prose | Code
+@dataclass
+class Field:
+    name: str
+    label: str
+    value: str
+    options: Sequence[Sequence[str]] = ()  # (value, label) pairs; with none, the text is typed
+    hint: str = ""
+
+
+@dataclass
+class Form:
+    """Fields that only the engine knows. Its slot sits in an element with data-ask."""
+
+    fields: Sequence[Field]
+
+
+class Custom:
+    """A panel that a lesson's widget shows, in place of the kit."""
+
+
+Panel = Chart | Grid | Prose | Code | Form | Custom

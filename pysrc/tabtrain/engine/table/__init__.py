@@ -1,0 +1,1 @@
+"""The parts of the experiment on a user's own table."""

@@ -1,0 +1,55 @@
+"""The pipeline's sentences, reworded for a page that has controls in place of flags."""
+
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+
+from tabtrain.errors import TabtrainError
+
+_CONTROLS = {
+    "with --keep": "by ticking it under “Columns”",
+    "with --kind": "under “Columns”",
+    "with --model network": "a hand-set network",
+    "give --encoding": "change the encoding",
+    "with --encoding": "by setting the encoding to",
+    "--kind": "its kind",
+    "--sheet": "the “Sheet” setting",
+    "--encoding": "encoding",
+    "--separator": "the “Separator” setting",
+    "--no-header": "the “Header” setting",
+    "--header": "the “Header” setting",
+    "--decimal": "the decimal mark",
+    "--date-order": "the date order",
+    "--missing": "the “Missing values” setting",
+}
+_FLAGS = re.compile(rf"(?<![\w'-])({'|'.join(_CONTROLS)})\b")
+
+
+def for_page(sentence: str) -> str:
+    return _FLAGS.sub(lambda flag: _CONTROLS[flag[1]], sentence)
+
+
+@contextmanager
+def errors_for_page() -> Iterator[None]:
+    try:
+        yield
+    except TabtrainError as error:
+        error.args = (for_page(str(error)),)
+        raise
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
+def clipped(text: str, most: int = 60) -> str:
+    return text if len(text) <= most else text[: most - 1] + "…"
+
+
+def some_of(items: Sequence[str], most: int) -> str:
+    return ", ".join(items[:most]) + f" and {len(items) - most:,} more" * (len(items) > most)
+
+
+def figure(value: float) -> str:
+    """Six digits at most, and no grouping, which would make a year look like an amount."""
+    return (f"{value:.0f}" if 1e5 <= abs(value) < 1e15 else f"{value + 0.0:.6g}").replace("-", "−")

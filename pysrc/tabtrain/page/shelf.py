@@ -1,0 +1,113 @@
+"""Models that the user keeps in the browser, in IndexedDB."""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+from pyodide.ffi import JsException, create_proxy
+
+from tabtrain.errors import TabtrainError
+from tabtrain.page import dom
+
+# The list reads only the labels. One transaction writes both stores, or neither.
+_STORES = ["labels", "files"]
+
+
+class Label(NamedTuple):
+    key: int
+    target: str
+    kind: str
+    headline: str
+    time: float  # milliseconds since 1970
+
+
+def _refusal(name: str) -> TabtrainError:
+    if name == "QuotaExceededError":
+        return TabtrainError(
+            "The browser's storage is full. Delete a kept model, or download this one instead."
+        )
+    return TabtrainError(
+        f"The browser does not let this site keep models ({name}). Download them instead."
+    )
+
+
+async def _outcome(source: Any, *events: str) -> None:
+    def listen(resolve: Any, reject: Any) -> None:
+        for name in events:
+            source.addEventListener(name, resolve)
+
+    event = await dom.window.Promise.new(listen)
+    if event.type != events[0]:
+        raise _refusal(source.error.name if source.error else "AbortError")
+
+
+async def _open() -> Any:
+    if not getattr(dom.window, "indexedDB", None):
+        raise _refusal("no IndexedDB")
+    # All of an account's sites on GitHub Pages share one origin.
+    path = dom.window.URL.new(".", dom.window.location.href).pathname
+    request = dom.window.indexedDB.open(f"tabtrain:{path}:models", 1)
+
+    def create(event: Any) -> None:
+        request.result.createObjectStore("labels", dom.js_value({"autoIncrement": True}))
+        request.result.createObjectStore("files", dom.js_value({"autoIncrement": True}))
+
+    request.onupgradeneeded = proxy = create_proxy(create)
+    try:
+        await _outcome(request, "success", "error")
+    finally:
+        request.onupgradeneeded = None
+        proxy.destroy()
+    return request.result
+
+
+async def _transact(mode: str, work: Callable[[Any, Any], list[Any]]) -> list[Any]:
+    """`work` takes the two stores and returns its requests, whose results this returns."""
+    try:
+        database = await _open()
+        try:
+            transaction = database.transaction(dom.js_value(_STORES), mode)
+            try:
+                requests = work(*map(transaction.objectStore, _STORES))
+            except JsException:
+                transaction.abort()
+                raise
+            await _outcome(transaction, "complete", "abort")
+        finally:
+            database.close()
+    except JsException as error:
+        raise _refusal(error.name) from None
+    return [request.result for request in requests]
+
+
+async def labels() -> list[Label]:
+    """The newest first."""
+    keys, records = await _transact("readonly", lambda each, _: [each.getAllKeys(), each.getAll()])
+    pairs = zip(keys, records, strict=True)
+    return [Label(key, e.target, e.kind, e.headline, e.time) for key, e in pairs][::-1]
+
+
+async def keep(target: str, kind: str, headline: str, data: bytes) -> int:
+    label = {
+        "target": target,
+        "kind": kind,
+        "headline": headline,
+        "time": dom.window.Date.now() * 1.0,
+    }
+    # Both stores count up together, so a label and its file get the same key.
+    key, _ = await _transact(
+        "readwrite",
+        lambda labels, files: [labels.add(dom.js_value(label)), files.add(dom.js_value(data))],
+    )
+    return int(key)
+
+
+async def fetch(key: int) -> Any:
+    """The model file's bytes, as a JavaScript array."""
+    (data,) = await _transact("readonly", lambda _, files: [files.get(key)])
+    if data is None:
+        raise TabtrainError("That model is no longer kept. Another tab may have deleted it.")
+    return data
+
+
+async def delete(key: int) -> None:
+    await _transact("readwrite", lambda *stores: [store.delete(key) for store in stores])
