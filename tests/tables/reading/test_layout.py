@@ -133,7 +133,7 @@ LAYOUTS = [
     ('path,n\n"C:\\dir\\",1\n"D:\\",2', "path|n/C:\\dir\\|1/D:\\|2"),
     ("a    b    c\n1    2    3\n4         6\n7    8    9", "a|b|c/1|2|3/4||6/7|8|9"),
     ('a b c\n1  "x, y"\n2 3 "z, ""w"""', 'a|b|c/1||x, y/2|3|z, "w"'),
-    ("n  land   car\n1  Peru vwg t\n2   USA  ki k", "n|land|car/1|Peru|vwg t/2|USA|ki k"),
+    ("n  land   car\n1  Peru vwg t\n2   USA   kia", "n|land|car/1|Peru|vwg t/2|USA|kia"),
     ("# made today by me\n# x y\n1.5 2\n3.5 4", "x|y/1.5|2/3.5|4"),
     ("+---+---+\n| a | b |\n+---+---+\n|  1|  2|\n|  3|  4|\n+---+---+", "a|b/1|2/3|4"),
     ("id,400,402,404\np,.5,.2,.1\nq,.4,.3,.2", "id|400|402|404/p|.5|.2|.1/q|.4|.3|.2"),

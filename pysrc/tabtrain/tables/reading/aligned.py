@@ -62,16 +62,14 @@ def fixed_columns(lines: list[str]) -> list[int]:
     cuts = [0] + [
         start
         for start in starts[1:]
-        if any(
-            "  " in line[max(start - 2, 0) : start + 1] and line[start:].strip() for line in lines
-        )
+        if any("  " in line.rstrip()[max(start - 2, 0) : start + 1] for line in lines)
         or lines[0][start : start + 1].strip()
     ]
     return cuts if len(cuts) > 1 else []
 
 
 def _squeeze(text: bytes, narrowest: int) -> bytes:
-    """One tab for each gap that is outside quotes and at least this wide. 0 means for each space."""
+    """One tab for each gap that is outside quotes and at least this wide. For 0, each space."""
     chars = np.frombuffer(text + b"\n", np.uint8).copy()
     is_end = (chars == 10) | (chars == 13)
     is_gap = (chars == 32) | (chars == 9)
