@@ -8,9 +8,12 @@ from tabtrain.builder.assets import Assets
 from tabtrain.builder.bundles import python_bundles
 from tabtrain.builder.bytecode import python_licence
 from tabtrain.builder.cache import digest
+from tabtrain.builder.digits import digit_files
 from tabtrain.builder.figures import pictures, theme_colours
+from tabtrain.builder.packages import package_files
 from tabtrain.builder.pages import render, stylesheet
 from tabtrain.builder.parts import PARTS, Files
+from tabtrain.builder.pyscript import pyscript_files
 from tabtrain.errors import TabtrainError
 from tabtrain.resources import DATA, ROOT, SITE
 
@@ -24,10 +27,12 @@ _LARGE_SAMPLE = 1_000_000  # bytes, past which a sample waits until someone open
 def _collect_assets(full: bool, packages_from: str | None) -> Assets:
     assets = Assets()
     assets.add_together(PARTS["pyodide"].files(r"pyodide\.(mjs|asm\.mjs|asm\.wasm)"))
-    pyscript = PARTS["pyscript"].files(r"dist/(core|error|codemirror|index)[^/]*\.js")
-    assets.add_together({f"pyscript/{Path(name).name}": text for name, text in pyscript.items()})
+    assets.add_together(pyscript_files())
     assets.add(python_bundles() | pictures() | {"style.css": stylesheet()})
     assets.add({name: (SITE / name).read_bytes() for name in ("boot.js", "runtime.mjs")})
+    assets.add(digit_files(), extra=True)
+    if full:
+        assets.add(package_files(packages_from), extra=True)
     for sample in sorted(DATA.glob("*.csv")):
         content = sample.read_bytes()
         assets.add({f"data/{sample.name}": content}, extra=len(content) > _LARGE_SAMPLE)

@@ -75,7 +75,7 @@ def line_script(
 
 
 def call_source(opening: str, options: Mapping[str, object]) -> list[str]:
-    """A call with one keyword argument to a line. Values are spelled by repr, so text stays text."""
+    """A call with one keyword argument to a line. repr spells values, so text stays text."""
     return [opening, *(f"    {name}={value!r}," for name, value in options.items()), ")"]
 
 
