@@ -1,4 +1,5 @@
 import os
+from pathlib import Path
 
 import pytest
 from hypothesis import settings
@@ -10,8 +11,11 @@ settings.load_profile("seeded")
 
 @pytest.fixture(scope="session")
 def site(tmp_path_factory):
-    """The built site, with pandas and matplotlib if TABTRAIN_PACKAGES_FROM names a mirror."""
+    """The site in TABTRAIN_SITE, or a new build, with the packages in TABTRAIN_PACKAGES_FROM."""
     from tabtrain.builder.build import build_site
+
+    if built := os.environ.get("TABTRAIN_SITE"):
+        return Path(built).resolve()
 
     folder = tmp_path_factory.mktemp("site") / "dist"
     build_site(folder, packages_from=os.environ.get("TABTRAIN_PACKAGES_FROM") or None)

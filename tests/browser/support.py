@@ -12,9 +12,13 @@ SUB_PATH = "/school/tabtrain/"
 _QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
 
 
-def find_chromium():
-    names = ("chromium", "chromium-browser", "google-chrome", "google-chrome-stable")
-    return next(filter(None, map(shutil.which, names)), None)
+def stock_browser(name):
+    """The path of an installed browser that Playwright can drive."""
+    programs = {
+        "chromium": ("chromium", "google-chrome", "google-chrome-stable", "chromium-browser"),
+        "firefox": ("firefox-esr",),
+    }
+    return next(filter(None, map(shutil.which, programs.get(name, ()))), None)
 
 
 def launch(playwright, name=None, arguments=()):
@@ -22,9 +26,9 @@ def launch(playwright, name=None, arguments=()):
     name = name or os.environ.get("TABTRAIN_BROWSER", "chromium")
     if name == "chromium":
         return playwright.chromium.launch(
-            executable_path=find_chromium(), args=[*_QUIET, *arguments]
+            executable_path=stock_browser(name), args=[*_QUIET, *arguments]
         )
-    if name == "firefox" and (stock := shutil.which("firefox-esr")):
+    if name == "firefox" and (stock := stock_browser(name)):
         return playwright.firefox.launch(channel="moz-firefox", executable_path=stock)
     return getattr(playwright, name).launch()
 
@@ -135,6 +139,14 @@ class Tab:
         return self.page.locator(f'[data-panel="{name}"] tbody tr').evaluate_all(
             "rows => rows.map((row) => [...row.cells].map((cell) => cell.textContent))"
         )
+
+    def python(self, code):
+        """Run code in the engine's worker. Its last expression comes back through JSON."""
+        run = """(code) => {
+            const result = pyodide.runPython(code);
+            return JSON.parse(pyodide.pyimport("json").dumps(result ?? null));
+        }"""
+        return self.page.workers[0].evaluate(run, code)
 
     def spot(self, x, y, selector="#fit-canvas"):
         """The window coordinates of a point on a canvas, with (0, 0) at its bottom left."""

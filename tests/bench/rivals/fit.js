@@ -1,0 +1,58 @@
+// TensorFlow.js's side of a job, at its best: no chart, no yielding, one-hot targets made beforehand.
+tf.wasm.setWasmPaths("./");
+let job, weights, inputs, targets;
+
+async function loadJob(given) {
+  job = given;
+  const values = new Float32Array(await (await fetch(`../${job.file}`, { cache: "no-store" })).arrayBuffer());
+  let at = 0;
+  const take = (...shape) => [values.slice(at, (at += shape.reduce((a, b) => a * b))), shape];
+  weights = job.widths.slice(1).flatMap((units, i) => [take(job.widths[i], units), take(units)]);
+  inputs = take(job.rows, job.widths[0]);
+  targets = take(job.rows, job.classes ? 1 : job.widths.at(-1));
+}
+
+function makeModel() {
+  const layers = job.widths.slice(1).map((units, i) => {
+    const last = i === job.widths.length - 2;
+    const activation = !last ? job.activation : job.classes ? "softmax" : "linear";
+    return tf.layers.dense({ units, activation, inputShape: [job.widths[i]], kernelInitializer: "zeros" });
+  });
+  const model = tf.sequential({ layers });
+  tf.tidy(() => model.setWeights(weights.map((each) => tf.tensor(...each))));
+  model.compile({ optimizer: job.optimizer, loss: job.classes ? "categoricalCrossentropy" : "meanSquaredError" });
+  return model;
+}
+
+async function fit({ backend, withWeights }) {
+  await tf.setBackend(backend);
+  const model = makeModel();
+  const x = tf.tensor(...inputs);
+  const y = tf.tidy(() => {
+    const given = tf.tensor(...targets);
+    return job.classes ? tf.oneHot(given.flatten().toInt(), job.widths.at(-1)).toFloat() : given;
+  });
+  const options = { epochs: job.epochs, batchSize: job.batch, validationSplit: job.validation };
+  const start = performance.now();
+  const { history } = await model.fit(x, y, { ...options, shuffle: job.shuffle, verbose: 0, yieldEvery: "never" });
+  const result = { ms: performance.now() - start, losses: history.loss };
+  if (withWeights) result.weights = model.getWeights().flatMap((each) => [...each.dataSync()]);
+  tf.dispose([x, y]);
+  model.dispose();
+  return result;
+}
+
+async function predict({ backend, calls }) {
+  await tf.setBackend(backend);
+  const model = makeModel();
+  const x = tf.tensor(...inputs);
+  let outputs;
+  const start = performance.now();
+  for (let call = 0; call < calls; call++) {
+    outputs = tf.tidy(() => model.predict(x, { batchSize: job.rows }).dataSync());
+  }
+  const result = { ms: (performance.now() - start) / calls, losses: [outputs[0]] };
+  x.dispose();
+  model.dispose();
+  return result;
+}

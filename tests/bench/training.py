@@ -1,0 +1,63 @@
+"""Training and prediction against TensorFlow.js."""
+
+import math
+from functools import partial
+from statistics import geometric_mean, median
+
+from tests.bench.duel import Duel
+from tests.bench.report import print_table
+from tests.bench.workloads import PREDICTION, TABLE, odd_shapes
+
+_SIDES = ("tabtrain", "cpu", "wasm")
+
+
+def _race(run, repeats):
+    """Each side's median time and last loss. They take turns, after a run to warm up."""
+    results = {side: [run(side)] for side in _SIDES}
+    slowest = max(_SIDES[1:], key=lambda side: results[side][0]["ms"])
+    hopeless = results[slowest][0]["ms"] > 2.5 * min(results[s][0]["ms"] for s in _SIDES[1:])
+    for repeat in range(repeats):
+        for side in _SIDES:
+            if not (repeat and hopeless and side == slowest):
+                results[side].append(run(side))
+    times = {side: median(each["ms"] for each in runs[1:]) for side, runs in results.items()}
+    return times, results["tabtrain"][-1]["losses"][-1], results["wasm"][-1]["losses"][-1]
+
+
+def _compare(duel, title, workloads, options):
+    rows, ratios = [], []
+    for workload in workloads:
+        duel.load(workload, options.seed)
+        calls = 2000 if workload.rows == 1 else 2
+        run = duel.fit if workload.epochs else partial(duel.predict, calls=calls)
+        times, ours, theirs = _race(run, options.repeats)
+        ratios.append(min(times["cpu"], times["wasm"]) / times["tabtrain"])
+        agree = math.isclose(ours, theirs, rel_tol=0.3, abs_tol=0.02)
+        outcome = f"{ours:.3f} / {theirs:.3f}" + " NOT COMPARABLE" * (not agree)
+        milliseconds = (f"{times[side]:.4g}" for side in _SIDES)
+        rows.append([workload.name, str(workload), *milliseconds, f"{ratios[-1]:.1f}x", outcome])
+    rows.append(["geometric mean", "", "", "", "", f"{geometric_mean(ratios):.1f}x", ""])
+    last = "loss, ours / theirs" if workloads[0].epochs else "first output, ours / theirs"
+    print_table(
+        title, ["workload", "shape", "Tabtrain ms", "cpu ms", "wasm ms", "ratio", last], rows
+    )
+
+
+def training(visit, options):
+    duel = Duel(visit())
+    _compare(duel, "Training", TABLE, options)
+    _compare(duel, f"Odd shapes, seed {options.seed}", odd_shapes(options.seed), options)
+    _compare(duel, "Prediction", PREDICTION, options)
+    duel.tab.python("from tabtrain.core.matmul import matmul")
+    ours, stock = (
+        median(duel.tab.python(f"time_product({name}, {calls})") for _ in range(options.repeats))
+        for name, calls in (("matmul", 30), ("np.matmul", 2))
+    )
+    row = [
+        f"{ours:.2f}",
+        f"{stock:.0f}",
+        f"{stock / ours:.0f}x",
+        f"{2 * 256 * 512**2 / ours / 1e6:.0f}",
+    ]
+    print_table("Matrix product, 256x512x512", ["kernel ms", "numpy ms", "ratio", "GFLOP/s"], [row])
+    duel.rival.close()
