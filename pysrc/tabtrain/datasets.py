@@ -10,7 +10,7 @@ from tabtrain.drawn.mnist import unpack
 from tabtrain.drawn.toys import toy
 from tabtrain.errors import TabtrainError
 from tabtrain.protocol.recipes.digits import PACK
-from tabtrain.resources import DATA, ROOT
+from tabtrain.resources import DATA
 
 # The table reader is slow to import, and the playground and the digits do without it.
 if TYPE_CHECKING:
@@ -43,11 +43,7 @@ def packed_digits() -> bytes:
         from tabtrain.builder.digits import digit_files
 
         return digit_files()[PACK]
-    if not (ROOT / PACK).exists():
-        raise TabtrainError(
-            "The digits are not loaded. Write tt.datasets.digits() in full in the code you run."
-        )
-    return (ROOT / PACK).read_bytes()
+    return (DATA.parent / PACK).read_bytes()
 
 
 def digits() -> Split:

@@ -94,10 +94,11 @@ class Job(Progress):
         scores = None
         if len(test):
             self.stage = "Testing"
-            keys = None if plan.splitter.by_time else plan.splitter.take(test).keys
+            keys = plan.splitter.keys
+            keys = None if keys is None or plan.splitter.by_time else keys[test]
             scores = yield from within(self._test(predictor, result, keys), 0.95, 1)
         notes = (*plan.notes, *result.notes)
-        self.model = Model(predictor, recipe, len(training), scores, notes, self.table.has_header)
+        self.model = Model(predictor, recipe, len(training), scores, notes)
         if diverged:
             raise diverged
 

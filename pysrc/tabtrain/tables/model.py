@@ -30,7 +30,6 @@ class Model:
     scores: Scores | None
     """None if no rows were held out."""
     notes: tuple[str, ...]
-    had_header: bool
 
     @property
     def inputs(self) -> tuple[Input, ...]:
@@ -75,7 +74,7 @@ class Model:
     def read_options(self, options: ReadOptions | None = None) -> ReadOptions:
         """Options under which a new file's columns are read as the training table's were."""
         formats = {each.name: each.format for each in self.inputs}
-        return replace(options or ReadOptions(), formats=formats, allow_ambiguous=True)
+        return replace(options or ReadOptions(), formats=formats)
 
     def predict_steps(self, table: Table) -> Steps[Predictions]:
         reading = read_cells(self.inputs, table, np.arange(table.rows))

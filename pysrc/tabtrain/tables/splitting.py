@@ -27,6 +27,7 @@ class Splitter:
 
     def take(self, rows: Array) -> "Splitter":
         classes, keys = (None if each is None else each[rows] for each in (self.classes, self.keys))
+        keys = keys if keys is not None and len(keys) and np.ptp(keys) else None  # one cannot split
         return replace(self, rows=len(rows), classes=classes, keys=keys)
 
     def _places(self, keys: Array, random: Random) -> Array:
@@ -64,7 +65,7 @@ class Splitter:
 
     def folds(self, count: int, random: Random) -> list[Fold]:
         """Up to this many folds, which between them hold out each row once."""
-        if self.keys is not None and np.ptp(self.keys):
+        if self.keys is not None:
             numbers = (self._places(self.keys, random) * count).astype(np.intp)
         else:
             numbers = np.empty(self.rows, np.intp)

@@ -50,6 +50,8 @@ class FeatureList:
 
     def features(self, most_levels: int) -> Features:
         """Only the commonest levels get a feature each. An unknown level gets their shares."""
+        if not self.ramps and not self.levels:
+            self.add_ramp(0, 0, 1, 0, 0)  # a learner needs a feature, even if it is always 0
         kept = sorted(each[1:] for each in sorted(self.levels)[:most_levels])
         source, level, share = np.array(kept, np.float64).reshape(-1, 3).T.copy()
         ramps = np.array(self.ramps, np.float64).reshape(-1, 6).T.copy()
@@ -83,6 +85,7 @@ def standard_features(
     reach: Literal["range", "near", "far", "any"],
     reference_levels: bool = False,
     most_levels: int = MAX_INDICATORS,
+    least_gaps: int = 1,
 ) -> Steps[Features]:
     """Numbers in standard deviations from their mean, and one feature for each level.
 
@@ -104,11 +107,9 @@ def standard_features(
             )
             beyond = {"range": 0, "near": (high - low) / 4, "far": 1e6, "any": 1e100}[reach]
             found.add_ramp(source, center, scale, low - beyond, high + beyond)
-        if not is_category and 0 < len(present) < len(values):
+        if not is_category and 0 < len(present) <= len(values) - least_gaps:
             found.add_gap(source)
         yield source / len(columns)
-    if not found.ramps and not found.levels:
-        found.add_ramp(0, 0, 1, 0, 0)
     room = max(MAX_VALUES // problem.rows - len(found.ramps), 8)
     return found.features(min(most_levels, room))
 

@@ -28,7 +28,6 @@ def constant_outputs(problem: Problem) -> Array:
 
 def fit_mean(problem: Problem) -> Fit:
     nothing = FeatureList(())
-    nothing.add_ramp(0, 0, 1, 0, 0)
     weights = np.vstack([np.zeros(problem.target.width), constant_outputs(problem)])
     predictor = problem.predictor(Part("mean", nothing.features(0), (as_stack(weights),)))
     return Fit(predictor, (np.tile(weights[-1], (problem.rows, 1)), problem.scaled_target))

@@ -15,7 +15,7 @@ from tabtrain.core.arrays import Array
 from tabtrain.errors import TabtrainError
 from tabtrain.tables.reading.formats import ColumnFormat, shorten
 from tabtrain.tables.reading.values import read_category, read_measure
-from tabtrain.tables.reading.words import word_key
+from tabtrain.tables.reading.words import name_key
 
 FINE, EMPTY, UNSEEN, OUTSIDE = range(4)
 FLAG_WORDS = (
@@ -79,8 +79,8 @@ def is_one_row(data: object) -> bool:
 def match_names(inputs: Sequence[Input], names: Iterable[str]) -> list[str]:
     """For each input, the given name that means it. Case and spacing may differ."""
     exact, wanted = dict.fromkeys(names), {each.name for each in inputs}
-    loose = {word_key(name): name for name in exact if name not in wanted}
-    found = {e.name: e.name if e.name in exact else loose.get(word_key(e.name)) for e in inputs}
+    loose = {name_key(name): name for name in exact if name not in wanted}
+    found = {e.name: e.name if e.name in exact else loose.get(name_key(e.name)) for e in inputs}
     if absent := [name for name, match in found.items() if match is None]:
         listed = ", ".join(map(shorten, absent[:10])) + (", ..." if len(absent) > 10 else "")
         raise TabtrainError(

@@ -1,0 +1,129 @@
+"""Feeds damaged model files to the loader: python tests/fuzz/model_file.py --seconds 600
+
+Any bytes must give a TabtrainError, or a model that can be used in every way.
+"""
+
+import argparse
+import base64
+import contextlib
+import json
+import random
+import resource
+import time
+import warnings
+from pathlib import Path
+
+import numpy as np
+
+import tabtrain as tt
+from tabtrain.tables.exports.python import to_python
+from tabtrain.tables.exports.tfjs import to_tfjs
+from tabtrain.tables.modelfile import checksum
+
+FIXTURES = sorted((Path(__file__).parents[1] / "tables" / "fixtures").glob("*.tabtrain"))
+ODD_NUMBERS = [0, 1, -1, 2, 7, 0.5, 1e308, -1e308, 5e-324, 2**31, 2**63, 10**400]
+ODD_VALUES = [*ODD_NUMBERS, None, True, "", "date", "int32", "softmax", "\ud800", [], {}, [[]], [0]]
+
+
+def _slots(node):
+    """Every (container, key) in a JSON value."""
+    for key in node if isinstance(node, dict) else range(len(node)):
+        yield node, key
+        if isinstance(node[key], dict | list):
+            yield from _slots(node[key])
+
+
+def _change_array(record, source):
+    values = np.frombuffer(base64.b64decode(record["data"]), record["dtype"]).copy()
+    if len(values):
+        with np.errstate(all="ignore"):
+            odd = np.array(float(source.choice([*ODD_NUMBERS[:-1], np.nan]))).astype(values.dtype)
+        values[source.choice([source.randrange(len(values)), slice(None)])] = odd
+    record["data"] = base64.b64encode(values.tobytes()).decode()
+
+
+def damage_structure(data, source):
+    """Changes values and then mends the checksum, to reach the checks behind it."""
+    document = json.loads(data)
+    slots = list(_slots(document["model"]))
+    for _ in range(source.choice([1, 1, 2, 4])):
+        (node, key), (other, other_key) = source.choice(slots), source.choice(slots)
+        # An earlier change may have removed or broken what this one picks.
+        with contextlib.suppress(LookupError, TypeError, ValueError):
+            action = source.randrange(8)
+            if key == "data" and action < 6:
+                _change_array(node, source)
+            elif action == 0:
+                del node[key]
+            elif action == 1:
+                node[key] = json.loads(json.dumps(other[other_key]))
+            elif action == 2:
+                node[key] = source.choice([node[key] * 2, node[key][::-1], node[key][1:]])
+            else:
+                values = ODD_NUMBERS if type(node[key]) in (int, float) else ODD_VALUES
+                node[key] = json.loads(json.dumps(source.choice(values)))
+    document["checksum"] = checksum(document["model"])
+    return json.dumps(document).encode()
+
+
+def damage_bytes(data, source):
+    start = source.randrange(len(data))
+    end = start + source.choice([0, 1, 1, 10, len(data)])
+    filler = source.choice([b"", source.randbytes(1), b"[" * 5000, b"9" * 5000, b"NaN", b"1e999"])
+    return data[:start] + filler + data[end:]
+
+
+def exercise(data, exports=False):
+    """Whether the bytes load. Raises if they load as something unusable."""
+    try:
+        model = tt.load(data)
+    except tt.TabtrainError as error:
+        if "\n" in str(error):
+            raise
+        return False
+    rows = [
+        {each.name: (each.levels or [value])[0] for each in model.inputs}
+        for value in (None, 1.5, -1e308, "2020-01-07")
+    ]
+    found = model.predictor.predict_rows([*rows, dict.fromkeys(rows[0], "unheard of")])
+    for values in (found.values, found.probabilities, found.low, found.high):
+        assert values is None or np.isfinite(values).all()
+    assert len(model.predictor.answers(found)) == 5
+    assert repr(model).encode()
+    assert tt.load(model.to_bytes()).to_bytes() == model.to_bytes()
+    with contextlib.suppress(tt.TabtrainError):
+        json.dumps([model.intercept, model.coefficients], allow_nan=False)
+    with contextlib.suppress(tt.TabtrainError):
+        to_tfjs(model)
+    if exports:
+        compile(to_python(model), "exported", "exec")
+    return True
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--seconds", type=float, default=60)
+    parser.add_argument("--first-case", type=int, default=0)
+    arguments = parser.parse_args()
+    warnings.simplefilter("error")
+    resource.setrlimit(resource.RLIMIT_AS, (2**31, 2**31))
+    originals = [path.read_bytes() for path in FIXTURES]
+    end, case, loaded, slowest = time.monotonic() + arguments.seconds, arguments.first_case, 0, 0
+    while time.monotonic() < end:
+        source, began = random.Random(case), time.process_time()
+        damage = damage_bytes if case % 5 == 0 else damage_structure
+        try:
+            loaded += exercise(damage(source.choice(originals), source), exports=case % 50 == 1)
+            slowest = max(slowest, time.process_time() - began)
+            assert slowest < 2
+        except Exception as error:
+            error.add_note(f"Repeat with --first-case {case}")
+            raise
+        case += 1
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss // 1024
+    print(f"{case - arguments.first_case:,} cases, {loaded:,} loaded, the rest refused")
+    print(f"slowest {slowest:.2f} s, peak memory {peak} MB")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,94 @@
+import errno
+import json
+import os
+import random
+from pathlib import Path
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+import tabtrain as tt
+from tests.fuzz.model_file import FIXTURES, damage_bytes, damage_structure, exercise
+
+# Never regenerate these files: they prove that what users saved still opens.
+FOLDER = Path(__file__).with_name("fixtures")
+EXPECTED = json.loads((FOLDER / "version-1.json").read_text(encoding="utf-8"))
+
+
+@pytest.mark.parametrize("name", EXPECTED["models"])
+def test_version_1_files_open_whole(name):
+    model, expected = tt.load(FOLDER / name), EXPECTED["models"][name]
+    found = model.predictions(EXPECTED["rows"])
+    numbers = found.chances() if model.classes else np.column_stack([found.values, found.ranges()])
+    assert numbers == pytest.approx(np.array(expected["numbers"]), rel=1e-6)
+    assert (model.kind, model.scores.rows) == (expected["kind"], expected["test_rows"])
+    assert (
+        json.loads(model.to_bytes())["model"] == json.loads((FOLDER / name).read_bytes())["model"]
+    )
+
+
+@settings(derandomize=True, max_examples=20, deadline=None, database=None)
+@given(
+    st.lists(st.floats(allow_infinity=False) | st.none(), min_size=12, max_size=12),
+    st.lists(st.text(max_size=6), min_size=3, max_size=3),
+    st.sampled_from(["linear", tt.Network((3,), "tanh", epochs=1, dropout=0.1)]),
+    st.sampled_from([[0.5, 2, -7], ["a", "b", "c"], [0, 1, 1]]),
+)
+def test_any_model_reads_back_the_same(numbers, words, kind, targets):
+    table = {"n": numbers, "w": words * 4, "k": range(12), "y": targets * 4}
+    model = tt.train(table, "y", model=kind, allow_ambiguous=True)
+    loaded = tt.load(model.to_bytes())
+    assert (loaded.recipe, loaded.scores, loaded.inputs) == (
+        model.recipe,
+        model.scores,
+        model.inputs,
+    )
+    assert loaded.predict(table).tolist() == model.predict(table).tolist()
+
+
+@pytest.mark.parametrize("path", FIXTURES, ids=lambda path: path.stem)
+def test_damage_is_refused_or_harmless(path):
+    data, source = path.read_bytes(), random.Random(0)
+    assert {exercise(damage_structure(data, source)) for _ in range(40)} == {True, False}
+    for _ in range(30):
+        if exercise(damaged := damage_bytes(data, source)):
+            assert tt.load(damaged).to_bytes() == tt.load(data).to_bytes()
+
+
+def test_refusals_name_their_cause(trained):
+    data = trained("linear").to_bytes()
+    for damaged, cause in (
+        (data.replace(b'"version":1', b'"version":2'), "version 2, newer"),
+        (data.replace(b'"seed":0', b'"seed":1'), "checksum"),
+        (data[:500], "cut short"),
+        (b"a,b\n1,2\n", "not a Tabtrain model"),
+        (b"", "not a Tabtrain model"),
+        (b"[]," * 2_000_000, "too large"),
+    ):
+        with pytest.raises(tt.TabtrainError, match=cause):
+            tt.load(damaged)
+
+
+def test_a_reformatted_file_opens(trained):
+    data = trained("linear").to_bytes()
+    text = json.dumps(json.loads(data), indent=2, sort_keys=True).replace("\n", "\r\n")
+    assert tt.load(text.encode("utf-8-sig")).coefficients == tt.load(data).coefficients
+
+
+def test_left_out_columns_leave_no_values_in_the_file(shop):
+    table = shop(60) | {"name": [f"SECRET {n}" for n in range(60)]}
+    assert b"SECRET" not in tt.train(table, "price", model="linear").to_bytes()
+
+
+def test_a_full_disk_leaves_the_old_file(trained, tmp_path, monkeypatch):
+    def full(_):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    trained("linear").save(path := tmp_path / "model")
+    monkeypatch.setattr(os, "fsync", full)
+    with pytest.raises(tt.TabtrainError, match="No space left"):
+        trained("network").save(path)
+    assert list(tmp_path.iterdir()) == [path]
+    assert tt.load(path).kind == "linear"
