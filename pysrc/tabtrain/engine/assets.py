@@ -48,8 +48,20 @@ def is_loaded(name: str) -> bool:
     return (FOLDER / name).exists()
 
 
+def install(name: str, content: bytes) -> None:
+    """Put a file at /bundles/NAME and, if it is a zip file, make it importable."""
+    file = FOLDER / name
+    file.parent.mkdir(parents=True, exist_ok=True)
+    file.write_bytes(content)
+    if file.suffix == ".zip":
+        sys.path.append(str(file))
+        _list_extensions(str(file))
+        if name.startswith("numpy"):  # more subpackages of one that is already imported
+            sys.modules["numpy"].__path__.append(f"{file}/numpy")
+
+
 async def load(names: Sequence[str], fetch_asset: FetchAsset) -> None:
-    """Put each file at /bundles/NAME, and make the zip files importable."""
+    """Download and install the files that are not here yet."""
     for name in names:
         if is_loaded(name):
             continue
@@ -60,11 +72,4 @@ async def load(names: Sequence[str], fetch_asset: FetchAsset) -> None:
                 f"{str(error).removeprefix('Error: ')}. Reconnect and try again, or reload the "
                 "page."
             ) from None
-        file = FOLDER / name
-        file.parent.mkdir(parents=True, exist_ok=True)
-        file.write_bytes(content.to_bytes())
-        if file.suffix == ".zip":
-            sys.path.append(str(file))
-            _list_extensions(str(file))
-            if name.startswith("numpy"):  # more subpackages of one that is already imported
-                sys.modules["numpy"].__path__.append(f"{file}/numpy")
+        install(name, content.to_bytes())

@@ -1,0 +1,135 @@
+"""pandas and matplotlib for the console, from Pyodide's distribution or a mirror of it."""
+
+import json
+import re
+import shutil
+import zipfile
+from collections import defaultdict
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path, PurePosixPath
+from typing import Any
+from urllib.parse import urljoin
+from urllib.request import urlopen
+
+from tabtrain.builder.bundles import zipped
+from tabtrain.builder.bytecode import compiled
+from tabtrain.builder.cache import cached
+from tabtrain.builder.parts import PARTS, PYTHON_VERSION, Files, download
+from tabtrain.engine.assets import FOLDER
+from tabtrain.errors import TabtrainError
+from tabtrain.protocol.console import LIBRARIES, PACKAGES
+
+_LOCK = "pyodide-lock.json"
+_CLUTTER = re.compile(r"^[^/]*\.(dist-info|data)/|/tests/|/conftest\.py$|\.(pyi|pyx|pxd|c|h)$|/$")
+_NOTICE = re.compile(r"(?i)(\.dist-info/licenses/.*|/(licen[cs]e|copying)[^/]*)(?<!/)(?<!\.py)$")
+
+
+@dataclass(frozen=True)
+class Wheel:
+    label: str
+    file_name: str
+    sha256: str
+    needed_by: tuple[str, ...]
+
+
+def _pinned(name: str) -> bytes:
+    (content,) = PARTS["pyodide"].files(re.escape(name)).values()
+    return content
+
+
+def distribution_url() -> str:
+    """Where the pinned Pyodide itself looks for its packages."""
+    (before, after), *_ = re.findall(
+        r"(https://[^`$]*)\$\{\w+\}(/full/)", _pinned("pyodide.mjs").decode()
+    )
+    return f"{before}{PARTS['pyodide'].package.version}{after}"
+
+
+def _is_url(source: str) -> bool:
+    return source.startswith(("http://", "https://"))
+
+
+def _mirror_lock(mirror: str) -> bytes:
+    if not _is_url(mirror):
+        return Path(mirror, _LOCK).read_bytes()
+    with urlopen(f"{mirror.rstrip('/')}/{_LOCK}", timeout=60) as response:
+        return bytes(response.read())
+
+
+def _wheels(lock: dict[str, Any]) -> list[Wheel]:
+    packages, needed_by = lock["packages"], defaultdict[str, list[str]](list)
+    for library in LIBRARIES:
+        waiting = [library]
+        while waiting:
+            name = re.sub(r"[-_.]+", "-", waiting.pop()).lower()
+            if name != "numpy" and library not in needed_by[name]:  # the site has its own numpy
+                needed_by[name].append(library)
+                waiting += packages[name]["depends"]
+    return [
+        Wheel(f"{name} {entry['version']}", entry["file_name"], entry["sha256"], tuple(libraries))
+        for name, libraries in sorted(needed_by.items())
+        for entry in [packages[name]]
+    ]
+
+
+def locked_wheels(mirror: str | None) -> list[Wheel]:
+    """The libraries and all that they depend on, by the mirror's lock file or else Pyodide's."""
+    pinned = json.loads(_pinned(_LOCK))
+    if mirror is None:
+        return _wheels(pinned)
+    try:
+        lock = json.loads(_mirror_lock(mirror))
+        abi, wheels = lock["info"]["abi_version"], _wheels(lock)
+    except (OSError, ValueError, KeyError, TypeError) as error:
+        reason = f"it lacks {error}" if isinstance(error, KeyError) else error
+        raise TabtrainError(
+            f"Cannot use the {_LOCK} in {mirror}: {reason}. Give --packages-from a folder or URL "
+            "that holds this file and the wheels that it lists."
+        ) from None
+    if abi != pinned["info"]["abi_version"]:
+        raise TabtrainError(
+            f"The packages in {mirror} are built for Pyodide's ABI {abi}, not "
+            f"{pinned['info']['abi_version']}. Use a mirror of {PARTS['pyodide'].label}."
+        )
+    return wheels
+
+
+def _copy(source: str, output: str, owner: object) -> None:
+    shutil.copyfile(source, output)
+
+
+def _fetch(wheel: Wheel, source: str) -> Path:
+    name = PurePosixPath(wheel.file_name).name
+    if _is_url(source):
+        url = urljoin(f"{source.rstrip('/')}/", wheel.file_name)
+        return download(wheel.label, url, wheel.sha256, name)
+    return download(wheel.label, str(Path(source, name)), wheel.sha256, name, _copy)
+
+
+def _bundle(archive: zipfile.ZipFile, members: list[str]) -> bytes:
+    # Compiled under their final paths, by which the libraries tell their frames from a user's.
+    home = f"{FOLDER.as_posix()}/{PACKAGES}"
+    files = compiled({home + name: archive.read(name) for name in members})
+    return zipped({name.removeprefix(home): content for name, content in files.items()})
+
+
+def package_files(mirror: str | None) -> Files:
+    """A zip file for each top-level module, and everyone's licences."""
+    files, notices = {}, []
+    source = mirror or distribution_url()
+    for wheel in locked_wheels(mirror or None):
+        with zipfile.ZipFile(_fetch(wheel, source)) as archive:
+            modules = defaultdict(list)
+            notices.append(f"{'=' * 80}\n{wheel.label}")
+            for name in archive.namelist():
+                if _NOTICE.search(name):
+                    notices.append(archive.read(name).decode(errors="replace"))
+                if not _CLUTTER.search(name):
+                    modules[name.partition("/")[0].partition(".")[0]].append(name)
+            for module, members in modules.items():
+                inputs = [Path(__file__).read_text(encoding="utf-8"), PYTHON_VERSION, wheel.sha256]
+                files[f"{PACKAGES}{'-'.join(wheel.needed_by)}/{module}.zip"] = cached(
+                    f"{module}.zip", inputs, partial(_bundle, archive, members)
+                )
+    return files | {f"{PACKAGES}licences.txt": "\n\n".join(notices).encode("utf-8-sig")}

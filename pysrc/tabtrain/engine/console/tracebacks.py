@@ -1,0 +1,22 @@
+"""Tracebacks that show only the user's own lines."""
+
+from collections.abc import Callable
+from traceback import TracebackException
+
+_MOST_FRAMES = 24
+
+
+def explain(error: BaseException, is_own: Callable[[str], bool]) -> str:
+    """The error as Python prints it, without the frames of files for which is_own is false."""
+    whole = TracebackException.from_exception(error, lookup_lines=False)
+    waiting = [whole]
+    while waiting:
+        each = waiting.pop()
+        own = [frame for frame in each.stack if is_own(frame.filename)]
+        if len(own) > _MOST_FRAMES and len({frame.lineno for frame in own[-_MOST_FRAMES:-1]}) > 1:
+            del own[_MOST_FRAMES // 2 : -_MOST_FRAMES // 2]  # Python folds only plain repeats
+        each.stack[:] = own
+        if each.__context__ and not any(is_own(f.filename) for f in each.__context__.stack):
+            each.__suppress_context__ = True  # a library raised it and dealt with it
+        waiting += filter(None, (each.__cause__, each.__context__, *(each.exceptions or ())))
+    return "".join(whole.format())

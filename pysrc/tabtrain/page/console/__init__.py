@@ -1,0 +1,1 @@
+"""The parts of the console page. widgets/console.py puts them together."""
