@@ -105,9 +105,11 @@ def toy(
     width, classifies = points.shape[1], targets.dtype != np.float64
     if width == 1:
         targets = targets + noise * random.normal(len(points))
+        # Evenly spread, since a few random points would leave long gaps in the curve.
+        tested = np.diff(np.ceil(train_share * np.arange(len(points) + 1))) == 0
     else:
         points = points + noise * random.normal(points.shape)
-    tested = random.permutation(len(points)) >= round(train_share * len(points))
+        tested = random.permutation(len(points)) >= round(train_share * len(points))
     if len(painted):
         rows = np.array(painted, np.float64)
         points = np.vstack([points, rows[:, :width]])

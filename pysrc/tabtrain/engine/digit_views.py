@@ -44,13 +44,15 @@ def accuracy_chart(accuracies: Sequence[float], step: float, epochs: int) -> Cha
 
 
 def weights_chart(kernel: Array) -> Chart:
-    tiles = kernel.T[: _COLUMNS * _WEIGHT_ROWS].reshape(-1, SIDE, SIDE)
-    tiles = tiles / (3 * tiles.std(axis=(1, 2), keepdims=True))
+    """The units with the largest weights, which are those that have learned the most."""
+    peaks = np.abs(kernel).max(axis=0)
+    shown = np.sort((-peaks).argsort()[: _COLUMNS * _WEIGHT_ROWS])
+    tiles = (kernel[:, shown] / (0.8 * peaks[shown])).T.reshape(-1, SIDE, SIDE)
     rows = -(-len(tiles) // _COLUMNS)
     picture = signed_raster(atlas(tiles, _COLUMNS, (1, 1, 1, 1)), (0, -rows, 1, 0), smooth=False)
     summary = (
         f"The weights of {len(tiles)} of the first layer's {kernel.shape[1]} units, each as a "
-        f"picture. They run from {kernel.min():.2f} to {kernel.max():.2f}."
+        f"picture. The largest in size is {peaks.max():.2f}."
     )
     return Chart(Axis(), Axis("", -_WEIGHT_ROWS, 0), [picture], summary, "none")
 

@@ -16,7 +16,13 @@ from tabtrain.protocol.panels import Axis, Bars, Chart, Label, Mark, Raster, Seg
 _MOST_SHOWN = 8  # units of a layer
 _GAP = 2  # cells above and below each map
 # A weight is drawn with the last stroke whose least size it reaches: (size, width, opacity).
-_STROKES = ((0.0, 0.6, 0.25), (0.3, 1.0, 0.45), (0.7, 1.8, 0.6), (1.4, 3.0, 0.75), (3.0, 4.5, 0.85))
+_STROKES = (
+    (0.0, 0.7, 0.35),
+    (0.3, 1.1, 0.55),
+    (0.7, 1.8, 0.65),
+    (1.4, 3.0, 0.75),
+    (3.0, 4.5, 0.85),
+)
 
 
 def _shown_units(kernels: Sequence[Array]) -> list[Array]:

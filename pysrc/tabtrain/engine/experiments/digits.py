@@ -129,7 +129,8 @@ class Digits(Experiment[DigitsRecipe]):
             return "Unpacking the images…"
         if state == "done":
             right = round(self._scores["accuracy"] * TEST_IMAGES)
-            return f"Finished. It reads {right:,} of {TEST_IMAGES:,} unseen images correctly."
+            said = f"Finished. It reads {right:,} of {TEST_IMAGES:,} unseen images correctly."
+            return said + " Try another learning rate, or more units." * (right < TEST_IMAGES / 2)
         opening = {"running": "Training", "paused": "Paused"}.get(state, "Ready")
         return (
             f"{opening}: {self.model.count_params():,} weights, {TRAINING_IMAGES:,} images to "

@@ -18,9 +18,9 @@ LESSON = Lesson(
     teaser="Train on 20,000 real digits in a few seconds, then write your own.",
     settings=(
         Widths("layers", "Units in each layer", (128, 64), layers=3, units=256),
-        settings.optimizer("adam"),
-        settings.learning_rate(0.005),
-        settings.epochs(10, most=100),
+        settings.optimizer("momentum"),
+        settings.learning_rate(0.12),
+        settings.epochs(12, most=100),
         Number("batch", "Batch size", 128, 8, 500),
         Flag("distort", "Distort the training images", True),
         SEED,
@@ -28,7 +28,7 @@ LESSON = Lesson(
     ),
     recipes={"main": recipe},
     presets={
-        "optimizer": {"sgd": {"rate": 0.3}, "momentum": {"rate": 0.1}, "rmsprop": {"rate": 0.003}}
+        "optimizer": {"sgd": {"rate": 0.3}, "adam": {"rate": 0.005}, "rmsprop": {"rate": 0.003}}
     },
     widgets=("pad",),
 )

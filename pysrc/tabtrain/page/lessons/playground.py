@@ -38,7 +38,7 @@ _PRESETS: dict[str, Values] = {
     "paint": _ADAM | {"layers": (16, 16), "activation": "relu", "rate": 0.01, "epochs": 10_000},
     "plane": {"layers": (), "rate": 0.001},
     "bumps": _ADAM | {"layers": (16, 8), "rate": 0.01},
-    "wave": _CURVE | {"count": 30, "noise": 0.35, "share": 50},
+    "wave": _CURVE | {"count": 25, "noise": 0.35, "share": 50, "degree": 10},
     "curve": _CURVE | {"share": 100, "epochs": 10_000},
 }
 
@@ -70,11 +70,11 @@ LESSON = Lesson(
         Number("share", "Training share (%)", 70, 10, 100),
         Subset("features", "Inputs", FEATURES, ("x", "y")),
         Choice("fit", "Fit with", {"polynomial": "A polynomial", "network": "A network"}),
-        Number("degree", "Degree", 9, 1, 20),
+        Number("degree", "Degree", 5, 1, 20),
         Widths("layers", "Units in each layer", (4, 2), layers=6, units=64),
         Choice("activation", "Activation", _ACTIVATIONS),
         settings.optimizer("sgd"),
-        settings.learning_rate(0.03),
+        settings.learning_rate(0.05),
         settings.batch_size(20),
         Number("l1", "L1 penalty", 0.0, 0.0, 1.0),
         Number("l2", "L2 penalty", 0.0, 0.0, 1.0),

@@ -49,11 +49,11 @@ class Brush(PointEditor):
 
     def show_selected(self, point: Point | None) -> None:
         values = self.view.values
+        if self.points or values["data"] == self._data:
+            self._put_aside[values["data"]] = self.points
         if values["data"] != self._data:
             self._data, self.undo = values["data"], []
             self.slot.root.classList.toggle("fixed", not self.enabled)
-        if self.points:
-            self._put_aside[self._data] = self.points
         # Changed points are drawn by the next snapshot, which knows which are for testing.
         looks = values["tested"], values["crisp"]
         if looks != self._looks or self.slot.panel is None:
@@ -64,10 +64,6 @@ class Brush(PointEditor):
         """Coming back to a data set brings back what was painted on it."""
         if dom.attribute(event.target, "data-setting") == "data" and self._data in self._put_aside:
             self.view.change({"points": self._put_aside[self._data]})
-
-    def do_clear(self, button: Any) -> None:
-        self._put_aside.pop(self._data, None)
-        super().do_clear(button)
 
     def marks(self, chart: Chart) -> list[Mark]:
         values = self.view.values
