@@ -118,6 +118,8 @@ class Bench:
         A new recipe does not lose the question: it is asked again, so it must bear repeating.
         """
         self.ask(question, values, data)
+        if older := self._requests.get(question):
+            older.answer.cancel()
         request = self._requests[question] = _Request(values, data, self._serial, Future())
         try:
             return await request.answer

@@ -20,14 +20,12 @@ class Label(NamedTuple):
     time: float  # milliseconds since 1970
 
 
-def _refusal(name: str) -> TabtrainError:
-    if name == "QuotaExceededError":
+def _refusal(cause: str = "") -> TabtrainError:
+    if "QuotaExceededError" in cause:
         return TabtrainError(
             "The browser's storage is full. Delete a kept model, or download this one instead."
         )
-    return TabtrainError(
-        f"The browser does not let this site keep models ({name}). Download them instead."
-    )
+    return TabtrainError("The browser does not let this site keep models. Download them instead.")
 
 
 async def _outcome(source: Any, *events: str) -> None:
@@ -37,12 +35,12 @@ async def _outcome(source: Any, *events: str) -> None:
 
     event = await dom.window.Promise.new(listen)
     if event.type != events[0]:
-        raise _refusal(source.error.name if source.error else "AbortError")
+        raise _refusal(source.error.name if source.error else "")
 
 
 async def _open() -> Any:
     if not getattr(dom.window, "indexedDB", None):
-        raise _refusal("no IndexedDB")
+        raise _refusal()
     # All of an account's sites on GitHub Pages share one origin.
     path = dom.window.URL.new(".", dom.window.location.href).pathname
     request = dom.window.indexedDB.open(f"tabtrain:{path}:models", 1)
@@ -75,7 +73,7 @@ async def _transact(mode: str, work: Callable[[Any, Any], list[Any]]) -> list[An
         finally:
             database.close()
     except JsException as error:
-        raise _refusal(error.name) from None
+        raise _refusal(str(error)) from None
     return [request.result for request in requests]
 
 

@@ -44,8 +44,8 @@ def importance_chart(model: Model, explanation: Explanation) -> Chart:
     rises, places = np.array([each.increase for each in shown]), np.arange(len(shown))[::-1]
     measure = "log loss" if model.classes else "RMSE"
     rows = "test" if explanation.on_test_rows else "training"
-    x = axis_around(f"rise in {rows} {measure} when shuffled", rises, [0], margin=0.03)
-    bars = Bars(*map(floats, (rises * 0, places - 0.32, rises, places + 0.32)))  # type: ignore[arg-type]
+    x = axis_around(f"{rows} {measure} added by shuffling", rises, [0], margin=0.03)
+    bars = Bars(floats(rises * 0), floats(places - 0.32), floats(rises), floats(places + 0.32))
     ranking = [f"{each.name} {show_number(each.increase, 3)}" for each in shown]
     summary = f"Rise in {measure} when a column is shuffled: {some_of(ranking, _MOST_BARS)}."
     return Chart(x, _named_axis([each.name for each in shown]), [bars], summary)

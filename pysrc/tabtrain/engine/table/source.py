@@ -1,5 +1,6 @@
 """A table that has been read, and how the page describes it."""
 
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
@@ -23,7 +24,9 @@ from tabtrain.tables.reading.steps import Steps, within
 from tabtrain.tables.recipe import Recipe
 from tabtrain.tables.table import Column, Table, iso_date
 
-_ANSWER_NAMES = {"target", "label", "class", "species", "outcome", "diagnosis", "survived"}
+_ANSWER_NAME = re.compile(
+    r"target|label|class|species|outcome|diagnosis|survived|profit|.*(price|value)", re.IGNORECASE
+)
 _FIRST_ROWS, _FIRST_COLUMNS = 5, 20
 
 
@@ -90,7 +93,7 @@ def _likely_target(table: Table, roles: Sequence[Role]) -> str:
         for column, each in zip(table.columns, roles, strict=True)
         if each.use == "input" and column.kind in ("number", "category")
     ]
-    named = [name for name in usable if name.lower() in _ANSWER_NAMES]
+    named = [name for name in usable if _ANSWER_NAME.fullmatch(name)]
     return (named or usable or table.names)[-1]
 
 

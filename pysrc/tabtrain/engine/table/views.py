@@ -70,7 +70,9 @@ class TableViews(JobExperiment[TableRecipe]):
         if self.job:
             return Prose(f"Below is the earlier model of {name}, until this run finishes.")
         if not result.ticket:
-            return Prose(f"Below is a model of {name} that was opened, not trained on this table.")
+            return Prose(
+                f"Below is a model of {name} that was opened or restored, not trained just now."
+            )
         return Prose(
             f"Out of date: the model of {name} below is from an earlier table or earlier "
             "settings. Press Train for a new one."

@@ -121,6 +121,8 @@ class TableWidget(Widget):
                 piece = await read_bytes(file.slice(start, start + _PIECE))
                 await request(purpose, {"step": "add", "start": str(start)}, piece)
             yield await request(purpose, {"step": "read", "reading": json.dumps(reading)})
-        finally:
-            if asyncio.current_task() is self._task:  # or a newer file has taken its place
-                self.bench.ask(purpose, {"step": "end"})
+        except TabtrainError:
+            await request(purpose, {"step": "end"})
+            raise
+        # Not after a cancellation, when a newer file has taken this one's place.
+        await request(purpose, {"step": "end"})

@@ -42,6 +42,11 @@ class BatchWidget(TableWidget):
     def ended(self) -> None:
         self._bar.value = 0
 
+    def model_replaced(self, held: object) -> None:
+        if not self.busy:
+            self._file = None
+            self.say()
+
     def engine_started(self) -> None:
         if self.busy:
             self.cancel()

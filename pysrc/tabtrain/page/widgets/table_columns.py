@@ -43,6 +43,7 @@ def _fill_card(node: dom.Element, card: ColumnCard | None) -> None:
     node.querySelector(".name").title = card.name
     tick, kind, picture = (node.querySelector(tag) for tag in ("input", "select", "svg"))
     tick.checked, tick.disabled = card.use != "left out", card.use == "target"
+    tick.setAttribute("aria-label", f"Use {card.name}")
     kind.value = card.kind
     kind.setAttribute("aria-label", f"Kind of {card.name}")
     picture.setAttribute("aria-label", card.histogram)

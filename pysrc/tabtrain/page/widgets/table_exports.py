@@ -22,6 +22,9 @@ def _colour_tokens() -> str:
 class ExportsWidget(TableWidget):
     PART = "exports"
 
+    def model_replaced(self, held: object) -> None:
+        self.say()
+
     def do_download(self, button: dom.Element) -> None:
         model = self.sibling(ModelWidget)
         if model.current:

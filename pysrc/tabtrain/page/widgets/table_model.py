@@ -54,6 +54,9 @@ class ModelWidget(TableWidget):
             self._previous = None
         if self.current and self.current is not held and not self.current.saved:
             self._previous = self.current
+        if held is not self.current:
+            for widget in self.view.widgets:
+                widget.dispatch("model_replaced", held)
         self.current = held
         self.refresh()
 

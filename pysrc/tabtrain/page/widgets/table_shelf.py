@@ -43,6 +43,9 @@ class ShelfWidget(TableWidget):
         model.refresh()
         return labels
 
+    def model_replaced(self, held: object) -> None:
+        self.say()
+
     def do_keep(self, button: dom.Element) -> None:
         if not self.busy and (held := self.sibling(ModelWidget).current):
             self.start(self._keep(held))

@@ -68,7 +68,13 @@ class SourceWidget(TableWidget):
             self._was_running = self.bench.state in ("running", "paused")
         self.start(work)
         self.bench.hold()
-        self.view.root.querySelector("#table-target").disabled = anew or not self.card
+        self._lock(anew)
+
+    def _lock(self, locked: bool) -> None:
+        """While another file loads, a choice about the present one's columns would be lost."""
+        page = self.view.root
+        page.querySelector("#table-target").disabled = locked or not self.card
+        page.querySelector(".columns").inert = self._fields.inert = locked
 
     async def _load_sample(self, name: str) -> None:
         url = getattr(dom.window.tabtrain.urls, f"data/{name}.csv", None)
@@ -97,7 +103,7 @@ class SourceWidget(TableWidget):
         held = self.bench.release()
         self._tried.clear()
         self.root.toggleAttribute("data-refused", bool(self._refused))
-        self.view.root.querySelector("#table-target").disabled = not self.card
+        self._lock(False)
         self._show_reading(self.origin or self._refused)
         self.after_reading()
         if self._sample != (sample := self.origin.sample if self.origin else ""):
@@ -129,8 +135,6 @@ class SourceWidget(TableWidget):
         if more := len(card.notes) - len(notes):
             notes.append(f"And {more:,} more.")
         self.find(".notes").replaceChildren(*(dom.element("li", note) for note in notes))
-        dom.set_text(self.find(".note-count"), f"({len(card.notes):,} noted)" * bool(notes))
-        self.find(".reading-fold").open |= bool(notes)
         self.find(".questions").replaceChildren(*map(_question_element, card.questions))
         sheets = self._fields.querySelector("[name=sheet]")
         sheets.length = 1

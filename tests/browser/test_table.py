@@ -1,0 +1,372 @@
+import io
+import shutil
+import subprocess
+import sys
+import zipfile
+from datetime import date
+
+import openpyxl
+import pytest
+from playwright.sync_api import expect
+
+import tabtrain as tt
+from tabtrain.builder import build
+from tabtrain.builder.parts import PARTS
+from tabtrain.resources import DATA
+from tests.browser.table_support import (
+    cards,
+    choose,
+    dialogs,
+    download,
+    drop,
+    paste,
+    pick,
+    predict_file,
+    rows_of,
+    shop_csv,
+    train,
+    trouble,
+)
+
+PENGUINS = DATA / "penguins.csv"
+HOSTILE = "<img src=x onerror=alert(1)></text></svg><script>alert(2)</script>\"'&amp;"
+IS_LEAVING_QUESTIONED = "() => !dispatchEvent(new Event('beforeunload', { cancelable: true }))"
+
+
+def python(*arguments):
+    command = [sys.executable, *map(str, arguments)]
+    return subprocess.run(command, capture_output=True, check=True).stdout
+
+
+def shop(tab, model="linear"):
+    tab.open(f"#/table?model={model}")
+    pick(tab, "shop.csv", shop_csv())
+    return train(tab)
+
+
+def test_penguins_from_the_first_screen_to_the_command_line_and_back(tab, tmp_path):
+    tab.open("#/table")
+    tab.press("Train")
+    expect(tab.page.locator("[data-problem='']")).to_contain_text("There is no table yet")
+    tab.page.get_by_role("link", name="penguins").click()
+    tab.press("Train")  # while the sample is still on its way
+    tab.wait(run="done")
+    tab.settle()
+    expect(tab.page.get_by_label("Target", exact=True)).to_have_value("species")
+    assert cards(tab)["sex"] == ["category", True, "2 values: female, male 11 missing"]
+    assert tab.value("accuracy") > 0.95
+    assert [row[0] for row in tab.rows("confusion")] == [
+        "Adelie",
+        "Chinstrap",
+        "Gentoo",
+        "Precision",
+    ]
+    expect(tab.page.locator("[data-panel=curve5] canvas")).to_be_visible()
+
+    for label, text in {
+        "bill_length_mm": "50",
+        "bill_depth_mm": "15",
+        "flipper_length_mm": "225",
+    }.items():
+        tab.type(label, text)
+    assert tab.text("output[name=prediction]") == "Gentoo"
+    choose(tab, "island", "(something else)")
+    assert "island has a value not learned in training" in tab.panel("caution")
+    tab.type("body_mass_g", "heavy")
+    assert "body_mass_g must be a number" in tab.panel("mistake")
+    assert tab.text("output[name=prediction]") == "–"
+
+    ours, theirs = tmp_path / "page.tabtrain", tmp_path / "command.tabtrain"
+    assert tab.page.evaluate(IS_LEAVING_QUESTIONED)
+    ours.write_bytes(download(tab, "Download the model"))
+    assert not tab.page.evaluate(IS_LEAVING_QUESTIONED)
+    assert tt.load(ours).headline == tab.panel("headline")
+    (script := tmp_path / "predictor.py").write_bytes(download(tab, "Export to Python"))
+
+    def chances(data):
+        return [float(row["probability_Adelie"]) for row in rows_of(data)]
+
+    predicted = predict_file(tab, PENGUINS.read_bytes())
+    on_page = chances(predicted)
+    assert len(on_page) == 344
+    same = pytest.approx(on_page, abs=1e-5)
+    assert chances(python("-m", "tabtrain", "predict", ours, PENGUINS)) == same
+    answers = [
+        [row["prediction"] for row in rows_of(each)]
+        for each in (python(script, PENGUINS), predicted)
+    ]
+    assert answers[0] == answers[1]
+
+    python(
+        "-m",
+        "tabtrain",
+        "train",
+        PENGUINS,
+        "--target=body_mass_g",
+        "--model=network",
+        "--out",
+        theirs,
+    )
+    pick(tab, "theirs.tabtrain", theirs.read_bytes(), "Open a model file")
+    assert tab.panel("headline") == tt.load(theirs).headline
+    on_page = [
+        float(row["prediction"]) for row in rows_of(predict_file(tab, PENGUINS.read_bytes()))
+    ]
+    assert on_page == pytest.approx(tt.load(theirs).predict(PENGUINS), rel=1e-5)
+
+
+def test_a_messy_file_is_asked_about_and_corrected(tab):
+    lines = [
+        f"{day:02}/03/2020;{day + 1000};Café "
+        f"{day % 2};{ {3: '-200', 5: 'broken'}.get(day, f'{day * 7 % 10},5') };{day * day}"
+        for day in (*range(1, 13), *range(1, 3), *range(6, 13))
+    ]
+    text = "Monthly report\n\nday;batch;shop;level;sales\n" + "\n".join(lines)
+    tab.open("#/table?model=linear")
+    pick(tab, "messy.csv", text.encode("windows-1252"))
+    assert tab.text(".file-shape") == "21 rows, 5 columns"
+    assert "Monthly report" in tab.text(".notes")
+    assert "--" not in tab.text(".notes")
+    assert tab.text("[name=separator] option") == "Automatic (semicolons)"
+    assert cards(tab)["shop"][2] == "2 values: Café 0, Café 1"
+    assert cards(tab)["level"][2] == "−200 to 9.5 1 missing, with 1 stray such as “broken”"
+
+    tab.press("Train")
+    expect(tab.page.locator("[data-problem='']")).to_contain_text("Answer the question")
+    tab.page.locator(".questions button[value=dmy]").click()
+    tab.settle()
+    assert cards(tab)["day"] == ["date", True, "2020-03-01 to 2020-03-12"]
+    field = tab.page.locator("[data-part=source] [name=missing]")
+    field.fill("-200")
+    field.press("Enter")
+    choose(tab, "Kind of batch", "category")
+    assert cards(tab)["level"][2].startswith("0.5 to 9.5 2 missing")
+    assert cards(tab)["batch"][0] == "category"
+
+    choose(tab, "Encoding", "utf-8")
+    assert "cannot be read as 'utf-8'" in trouble(tab, "source")
+    expect(tab.page.locator("[data-part=source] [name=encoding]")).to_have_value("")
+    tab.page.get_by_role("checkbox", name="batch").uncheck()
+    tab.unfold()
+    choose(tab, "Split by", "day")
+    train(tab)
+    assert "Left out: batch (your choice)" in tab.panel("plan")
+    assert "the latest rows are held out" in tab.panel("about")
+    assert "date_order='dmy'" in tab.panel("code")
+
+
+def test_a_workbook_with_a_leak(tab):
+    book, data = openpyxl.Workbook(), io.BytesIO()
+    book.active.append(["Read me first"])
+    for title, rows in (("Rides", 60), ("Spare", 5)):
+        sheet = book.create_sheet(title)
+        sheet.append(["day", "warmth", "casual", "members", "total"])
+        for n in range(rows):
+            casual, members = n * 37 % 50, n * 53 % 90
+            sheet.append(
+                [
+                    date(2021, 1 + n % 12, 1 + n % 28),
+                    1.125 + n % 7,
+                    casual,
+                    members,
+                    casual + members,
+                ]
+            )
+    book.save(data)
+    tab.open("#/table?model=linear")
+    pick(tab, "rides.xlsx", data.getvalue())
+    assert (tab.text("[name=sheet] option"), cards(tab)["day"][0]) == ("Automatic (Rides)", "date")
+    train(tab)
+    assert float(dict(tab.rows("coefficients"))["casual"]) == pytest.approx(1)
+    assert "casual and members" in tab.panel("leak")
+    tab.type("warmth", "2.125")
+    assert tab.value("prediction") is not None
+    tab.press("Leave out")
+    tab.settle()
+    assert [name for name, card in cards(tab).items() if not card[1]] == ["casual", "members"]
+    assert "Out of date" in tab.panel("stale")
+    assert tab.value("test-error") is None
+    train(tab)
+    assert (tab.panel("stale"), tab.panel("leak")) == ("", "")
+    choose(tab, "Sheet", "Spare")
+    assert tab.text(".file-shape") == "5 rows, 5 columns"
+
+
+def test_bad_input_and_slips_lose_nothing(tab):
+    headline = shop(tab)
+    pick(tab, "photo.csv", b"\x89PNG\r\n")
+    assert "is a picture" in trouble(tab, "source")
+    drop(tab, "huge.csv", "Array(201).fill(new Blob([new Uint8Array(2 ** 20)]))")
+    tab.settle()
+    assert "201 MB, and the limit is 200 MB" in trouble(tab, "source")
+    paste(tab, "one word")
+    assert "not a table" in trouble(tab, "source")
+    pick(tab, "short.csv", b"size\n1\n", "Predict a file")
+    assert "missing column 'colour'" in trouble(tab, "batch")
+    with dialogs(tab):
+        pick(tab, "cut.tabtrain", b'{"format":"tabtrain-model"', "Open a model file")
+    assert "damaged" in trouble(tab, "model")
+    with dialogs(tab, accept=False) as seen:
+        pick(
+            tab,
+            "other.tabtrain",
+            tt.train(PENGUINS, "sex", model="linear").to_bytes(),
+            "Open a model file",
+        )
+    assert seen == ["confirm"]
+    assert (tab.text(".file-name"), tab.panel("headline"), tab.panel("stale")) == (
+        "shop.csv",
+        headline,
+        "",
+    )
+
+    tab.press("Reset")
+    expect(tab.page.locator(".outcome")).to_be_hidden()
+    tab.press("Bring back the previous model")
+    tab.settle()
+    assert tab.panel("headline") == headline
+    assert tab.page.evaluate(IS_LEAVING_QUESTIONED)
+
+
+def test_the_second_file_wins_and_a_run_pauses(tab):
+    tab.open("#/table?model=network&epochs=20000")
+    drop(tab, "long.csv", "['a,b\\n', '1.5,2\\n3,4.5\\n'.repeat(1e6)]")
+    expect(tab.page.locator(".status")).to_have_text("Reading long.csv…")
+    paste(tab, "x\ty\n" + "".join(f"{x}\t{x + 2}\n" for x in range(1, 25)))
+    assert (tab.text(".file-name"), tab.text(".file-shape")) == ("pasted.tsv", "24 rows, 2 columns")
+    tab.press("Train")
+    tab.page.wait_for_function("() => document.querySelector('[name=epoch]').dataset.value > 0")
+    tab.train("Pause", until="paused")
+    tab.settle()
+    epoch = tab.value("epoch")
+    tab.train("Resume", until="running")
+    tab.page.wait_for_function(
+        f"() => document.querySelector('[name=epoch]').dataset.value > {epoch}"
+    )
+    choose(tab, "Target", "x")
+    tab.wait(run="idle")
+    assert tab.value("epoch") == 0
+
+
+def test_the_export_predicts_the_same_in_tensorflow_js(tab, browser):
+    shop(tab, "network&epochs=20")
+    tab.type("size", "4")
+    choose(tab, "colour", "teal")
+    archive = zipfile.ZipFile(io.BytesIO(download(tab, "Export to TensorFlow.js")))
+    blank = browser.new_page()
+    (library,) = PARTS["tfjs"].files("dist/tf.min.js").values()
+    blank.add_script_tag(content=library.decode())
+    predicted = blank.evaluate(
+        """async ([topology, weights, row]) => {
+            await tf.setBackend("cpu");
+            const files = [new File([topology], "model.json"),
+                new File([new Uint8Array(weights)], "weights.bin")];
+            const model = await tf.loadLayersModel(tf.io.browserFiles(files));
+            const { features, target } = model.getUserDefinedMetadata().tabtrain;
+            const inputs = features.map((each) => "level" in each
+                ? Number(row[each.column] === each.level)
+                : Math.min(each.high,
+                    Math.max(each.low, (row[each.column] - each.center) / each.scale)));
+            return model.predict(tf.tensor([inputs])).dataSync()[0] * target.scale + target.center;
+        }""",
+        [
+            archive.read("model.json").decode(),
+            list(archive.read("weights.bin")),
+            {"size": 4, "colour": "teal"},
+        ],
+    )
+    blank.close()
+    assert predicted == pytest.approx(tab.value("prediction"), rel=1e-5)
+
+
+def test_hostile_names_stay_text(tab, browser):
+    tab.open("#/table?model=linear")
+    data = shop_csv(
+        names=("dataset", HOSTILE, "querySelectorAll"), colours=("<b>bold", "=cmd()", "</td>")
+    )
+    pick(tab, "<img src=x>.csv", data)
+    choose(tab, "Target", HOSTILE)
+    assert HOSTILE in train(tab)
+    assert list(cards(tab)) == ["dataset", HOSTILE, "querySelectorAll"]
+    assert tab.page.locator(".bench :is(img, script, b)").count() == 0
+    assert {row["prediction"] for row in rows_of(predict_file(tab, data))} == {
+        "<b>bold",
+        "'=cmd()",
+        "</td>",
+    }
+
+    report = browser.new_page()
+    report.set_content(download(tab, "Download a report").decode())
+    assert report.locator("h1").text_content() == f"A model of {HOSTILE}"
+    assert report.locator("img, script, b, [onerror]").count() == 0
+    assert report.locator("svg[role=img]").count() == 3
+    assert "<b>bold" in report.locator("svg text").all_text_contents()
+    assert (
+        report.locator("svg text").first.evaluate("(text) => getComputedStyle(text).fill")
+        == "rgb(95, 98, 108)"
+    )
+    report.close()
+
+
+def test_models_are_kept_in_the_browser_unless_storage_refuses(tab):
+    headline = shop(tab, "linear&seed=5")
+    for target, method, error, words in (
+        ("IDBFactory", "open", "SecurityError", "does not let this site keep models"),
+        ("IDBObjectStore", "add", "QuotaExceededError", "storage is full"),
+    ):
+        # Only the file is refused, after its label has been taken.
+        tab.page.evaluate(
+            f"""() => {{
+                const real = {target}.prototype.{method};
+                window.mend = () => ({target}.prototype.{method} = real);
+                {target}.prototype.{method} = function (...given) {{
+                    if (this.name === "labels") return real.apply(this, given);
+                    throw new DOMException("No", "{error}");
+                }};
+            }}"""
+        )
+        tab.press("Keep in this browser")
+        tab.settle()
+        tab.page.evaluate("() => void mend()")
+        assert words in trouble(tab, "shelf")
+        assert tab.page.evaluate(IS_LEAVING_QUESTIONED)
+    tab.page.get_by_role("button", name="Keep in this browser").dblclick()
+    tab.settle()
+    assert tab.page.locator(".kept li").count() == 1
+    names = tab.page.evaluate("async () => (await indexedDB.databases()).map((each) => each.name)")
+    assert names == ["tabtrain:/school/tabtrain/:models"]
+
+    tab.page.reload()
+    tab.open("#/table")
+    tab.press("Open")
+    tab.settle()
+    assert tab.panel("headline") == headline
+    assert not tab.page.evaluate(IS_LEAVING_QUESTIONED)
+    with dialogs(tab):
+        tab.press("Delete")
+        tab.settle()
+    assert tab.page.locator(".kept li").count() == 0
+    assert tab.page.evaluate(IS_LEAVING_QUESTIONED)
+
+
+def test_a_teacher_s_sample_and_its_model_outlive_the_engine(new_tab, tmp_path, monkeypatch):
+    shutil.copytree(DATA, data := tmp_path / "data")
+    (data / "Year 9 + 10 & café #1?.csv").write_bytes(shop_csv())
+    monkeypatch.setattr(build, "DATA", data)
+    build.build_site(tmp_path / "dist")
+    tab = new_tab(tmp_path / "dist").open("#/table?sample=absent")
+    assert "no sample named “absent”" in trouble(tab, "source")
+    tab.page.get_by_role("link", name="Year 9 + 10 & café #1?").click()
+    choose(tab, "Target", "size")
+    choose(tab, "Model", "linear")
+    assert "sample=Year%209%20%2B%2010%20%26%20caf%C3%A9%20%231%3F" in tab.page.url
+    headline = train(tab)
+
+    tab.page.workers[0].evaluate("setTimeout(() => close())")
+    tab.wait(engine="failed")
+    tab.press("Restart")
+    tab.wait(engine="ready")
+    tab.settle()
+    assert tab.panel("headline") == headline
+    assert "restored" in tab.panel("stale")
+    assert (train(tab), tab.panel("stale")) == (headline, "")
