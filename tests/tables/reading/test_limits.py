@@ -45,6 +45,11 @@ def test_a_long_table_is_refused_without_being_read_to_its_end(monkeypatch, limi
         next(read_table_steps(many_rows(100_000)))
 
 
+def test_a_long_run_of_accents_is_left_as_written():
+    cell = "a" + "\u0301\u0323" * 1000
+    assert read_text(f"a,b\n1,{cell}")["b"].levels == (cell,)
+
+
 def test_a_long_cell_is_kept():
     cell = "long, " * 100_000 + "end"
     assert read_text(f'a,b\n1,"{cell}"\n2,5" pipe')["b"].levels[0] == cell

@@ -24,7 +24,7 @@ from tabtrain.tables.reading.steps import Steps
 from tabtrain.tables.reading.words import name_key, trim_cell
 from tabtrain.tables.table import Table
 
-_RULE = re.compile(r"[-=+: ]*[-=–][-=+: ]*")
+_RULE = re.compile(r"[+: ]*+[-=–][-=+: ]*+")
 
 
 def name_columns(spelled: Sequence[str], options: ReadOptions, notes: list[str]) -> list[str]:

@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from functools import lru_cache
+from typing import Literal
 
 from tabtrain.tables.reading.formats import ColumnFormat
 
@@ -33,17 +34,22 @@ _INVISIBLE = re.compile("[\ufeff\u200b\u200e\u200f\u202a-\u202e\u2060]")
 _WHOLE_NUMBER = re.compile(r"(-?(?:0|[1-9][0-9]*))[.,]00?")
 
 
+def _normalized(form: Literal["NFC", "NFKC"], text: str) -> str:
+    # Normalising takes quadratic time over a run of accents, and no category is this long.
+    return unicodedata.normalize(form, text) if len(text) <= 500 else text
+
+
 def trim_cell(text: str) -> str:
     """Without padding or invisible marks, and with accents in their composed form."""
     if not text.isascii():
-        text = unicodedata.normalize("NFC", _INVISIBLE.sub("", text))
+        text = _normalized("NFC", _INVISIBLE.sub("", text))
     return text.strip()
 
 
 def word_key(text: str) -> str:
     """Equal for texts that differ only in case, spacing or a full stop, and for 1 and 1.0."""
     if not text.isascii():
-        text = unicodedata.normalize("NFKC", trim_cell(text))
+        text = _normalized("NFKC", trim_cell(text))
     key = " ".join(text.casefold().split())
     if key.endswith(".") and key[-2:-1].isalpha():
         return key[:-1]
