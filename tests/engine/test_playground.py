@@ -158,3 +158,14 @@ def test_extreme_settings_finish_or_diverge(data, extreme):
     driver = opened(f"data={data}&epochs=30&{extreme}").train()
     assert driver.last.state in ("done", "diverged")
     assert all(problem.startswith("The run diverged") for problem in driver.last.problems.values())
+
+
+def test_the_lesser_panels_skip_frames_but_are_current_at_a_pause():
+    driver = opened("").control("play", full_speed=False).work(1)
+    pictures, curves = (
+        sum(name in each.panels for each in driver.events) for name in ("plane", "loss")
+    )
+    assert pictures >= 35
+    assert 5 < curves < pictures / 2
+    driver.control("pause").work()
+    assert driver.panels["loss"].marks[0].x[-1] == driver.readouts["epoch"]

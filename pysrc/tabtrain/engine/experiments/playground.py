@@ -1,7 +1,7 @@
 """A small network on points that one can see, and can add to while it trains."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
@@ -23,9 +23,10 @@ from tabtrain.engine.network_diagram import network_chart
 from tabtrain.engine.plots import confusion_counts, confusion_grid, history_chart
 from tabtrain.errors import DivergedError
 from tabtrain.protocol.messages import Readouts, RunState
-from tabtrain.protocol.panels import Chart, Code, Grid, Mark
+from tabtrain.protocol.panels import Chart, Code, Grid, Mark, Panel
 from tabtrain.protocol.recipes.playground import CLASSES, FEATURES, PlaygroundRecipe
 
+_TURNS = 4
 _BLOWN_UP = 1e6  # a loss that targets of this size never reach in a sane run
 
 
@@ -39,6 +40,8 @@ class Playground(Experiment[PlaygroundRecipe]):
         self._history = History()
         self._last_epoch = recipe.epochs
         self._trained = self._revised = False
+        self._frame = 0  # snapshots since it last began to run
+        self._slow_panels: dict[int, Panel | None] = {}
         self._begin()
 
     def _inputs(self, points: Array) -> Array:
@@ -130,6 +133,7 @@ class Playground(Experiment[PlaygroundRecipe]):
         return min(len(self._history) / self._last_epoch, 1)
 
     def status(self, state: RunState) -> str:
+        self._frame = self._frame + 1 if state == "running" else 0
         if not self._train:
             return "There is nothing to learn yet. Click or drag on the picture to add points."
         epoch = len(self._history)
@@ -202,7 +206,19 @@ class Playground(Experiment[PlaygroundRecipe]):
             CLASSES[: self.model.widths[-1]] if self._classifies else (),
         )
 
-    def view_loss(self) -> Chart | None:
+    def _in_turn(self, turn: int, draw: Callable[[], Panel | None]) -> Panel | None:
+        """While it runs, the lesser panels take turns, which leaves the frames to the picture."""
+        if self._frame <= 1 or self._frame % _TURNS == turn:
+            self._slow_panels[turn] = draw()
+        return self._slow_panels[turn]
+
+    def view_loss(self) -> Panel | None:
+        return self._in_turn(0, self._loss_chart)
+
+    def view_confusion(self) -> Panel | None:
+        return self._in_turn(_TURNS // 2, self._confusion_grid)
+
+    def _loss_chart(self) -> Chart | None:
         label = "cross-entropy" if self._classifies else "mean squared error"
         # The axis grows in steps, so that the early epochs are not squeezed into its first pixels.
         epoch = len(self._history)
@@ -210,7 +226,7 @@ class Playground(Experiment[PlaygroundRecipe]):
         return history_chart(self._history, length, label, held_out="test")
 
     @np.errstate(all="ignore")
-    def view_confusion(self) -> Grid | None:
+    def _confusion_grid(self) -> Grid | None:
         if not (self._classifies and self._test):
             return None
         (inputs, actual), count = self._test, self.model.widths[-1]

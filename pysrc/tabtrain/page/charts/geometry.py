@@ -1,10 +1,22 @@
 """Lays a chart out as shapes in pixels. Paths are in SVG's notation, which canvases read too."""
 
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 from tabtrain.page.charts.scales import Scale, ticks
-from tabtrain.protocol.panels import Bars, Chart, Dots, Label, Line, Mark, Raster, Segments
+from tabtrain.protocol.panels import (
+    Bars,
+    Chart,
+    Dots,
+    Floats,
+    Label,
+    Line,
+    Mark,
+    Raster,
+    Segments,
+    Symbol,
+)
 
 FONT_SIZE = 12
 _CHARACTER = 7.0  # a generous width, since pure geometry cannot measure text
@@ -44,39 +56,52 @@ class Scene(NamedTuple):
     texts: Sequence[Text]
 
 
-def _symbols(mark: Dots, xs: Sequence[float], ys: Sequence[float], r: float) -> Path:
+def _symbols(symbol: Symbol, r: float, xs: Sequence[float], ys: Sequence[float]) -> str:
     d = round(1.3 * r, 1)
     outline = {
         "circle": f"m{-r},0a{r},{r} 0 1 0 {2 * r},0a{r},{r} 0 1 0 {-2 * r},0",
         "square": f"m{-0.9 * r:g},{-0.9 * r:g}h{1.8 * r:g}v{1.8 * r:g}h{-1.8 * r:g}z",
         "triangle": f"m0,{-1.3 * r:g}l{1.2 * r:g},{2.1 * r:g}h{-2.4 * r:g}z",
         "diamond": f"m0,{-d}l{d},{d}l{-d},{d}l{-d},{-d}z",
-    }[mark.symbol]
-    path = "".join([f"M{x:.1f},{y:.1f}{outline}" for x, y in zip(xs, ys, strict=True)])
-    return Path(path, mark.colour, 1.5 * mark.hollow, opacity=mark.opacity)
+    }[symbol]
+    return "".join([f"M{x:.1f},{y:.1f}{outline}" for x, y in zip(xs, ys, strict=True)])
+
+
+def _dots_path(mark: Dots, outline: str) -> Path:
+    return Path(outline, mark.colour, 1.5 * mark.hollow, opacity=mark.opacity)
+
+
+# Most dots and strokes stay put from frame to frame, and spelling them is most of a layout's cost.
+@lru_cache(maxsize=16)
+def _dots_outline(symbol: Symbol, r: float, x: Scale, y: Scale, xs: Floats, ys: Floats) -> str:
+    return _symbols(symbol, r, x.pixels(xs), y.pixels(ys))
+
+
+@lru_cache(maxsize=32)
+def _corners_outline(filled: bool, x: Scale, y: Scale, *ends: Floats) -> str:
+    corners = zip(*map(Scale.pixels, (x, y, x, y), ends), strict=True)
+    if filled:
+        return "".join([f"M{a:.1f},{b:.1f}H{c:.1f}V{d:.1f}H{a:.1f}z" for a, b, c, d in corners])
+    return "".join([f"M{a:.1f},{b:.1f}L{c:.1f},{d:.1f}" for a, b, c, d in corners])
 
 
 def _shape(mark: Line | Dots | Segments | Bars | Raster, x: Scale, y: Scale) -> Path | Picture:
     if isinstance(mark, Raster):
         (left, right), (bottom, top) = x.pixels(mark.box[::2]), y.pixels(mark.box[1::2])
         return Picture(mark, (left, top, right - left, bottom - top))
-    xs, ys = x.pixels(mark.x), y.pixels(mark.y)
-    if isinstance(mark, Dots):
-        return _symbols(mark, xs, ys, mark.radius)
     if isinstance(mark, Line):
-        points = [f"{a:.1f},{b:.1f}" for a, b in zip(xs, ys, strict=True)]
+        pixels = zip(x.pixels(mark.x), y.pixels(mark.y), strict=True)
+        points = [f"{a:.1f},{b:.1f}" for a, b in pixels]
         # The first point is repeated so that a line of one point shows as a dot.
-        return Path(
-            "M" + "L".join(points[:1] + points) if points else "",
-            mark.colour,
-            mark.width,
-            mark.dashed,
-        )
-    corners = zip(xs, ys, x.pixels(mark.x_end), y.pixels(mark.y_end), strict=True)
+        outline = "M" + "L".join(points[:1] + points) if points else ""
+        return Path(outline, mark.colour, mark.width, mark.dashed)
+    starts = tuple(mark.x), tuple(mark.y)
+    if isinstance(mark, Dots):
+        return _dots_path(mark, _dots_outline(mark.symbol, mark.radius, x, y, *starts))
+    ends = tuple(mark.x_end), tuple(mark.y_end)
+    outline = _corners_outline(isinstance(mark, Bars), x, y, *starts, *ends)
     if isinstance(mark, Bars):
-        outline = "".join([f"M{a:.1f},{b:.1f}H{c:.1f}V{d:.1f}H{a:.1f}z" for a, b, c, d in corners])
         return Path(outline, mark.colour, opacity=mark.opacity)
-    outline = "".join([f"M{a:.1f},{b:.1f}L{c:.1f},{d:.1f}" for a, b, c, d in corners])
     return Path(outline, mark.colour, mark.width, mark.dashed, mark.opacity)
 
 
@@ -113,7 +138,7 @@ def _legend(
         label = _shortened(mark.label, right - 30)
         if x + _width(label) + 14 > right:
             x, y = 4, y + _ROW
-        keys.append(_symbols(mark, [x + 5], [y], 4))
+        keys.append(_dots_path(mark, _symbols(mark.symbol, 4, [x + 5], [y])))
         texts.append(Text(x + 14, y, label, "ink", "left", halo=True))
         x += _width(label) + 28
     return keys, texts, y

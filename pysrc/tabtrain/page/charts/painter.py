@@ -26,6 +26,11 @@ def _channel_tables(colours: Sequence[str]) -> list[bytes]:
     return [table.ljust(256, b"\0") for table in tables]
 
 
+@lru_cache(maxsize=64)
+def _parsed(outline: str) -> dom.Element:
+    return dom.window.Path2D.new(outline)
+
+
 class Painter:
     def __init__(self, canvas: dom.Element, redraw: Callable[[], None]) -> None:
         self.size = (0.0, 0.0)  # in CSS pixels, and nothing while the canvas is not shown
@@ -52,7 +57,7 @@ class Painter:
         if scene is None:
             return
         self._dark = _DARK.matches
-        pen.lineJoin = pen.lineCap = "round"
+        pen.lineJoin = "round"
         for path in (*scene.grid, *scene.keys):
             self._path(path)
         pen.save()
@@ -71,11 +76,12 @@ class Painter:
         return _token(name, self._dark)
 
     def _path(self, path: Path) -> None:
-        pen, outline = self._pen, dom.window.Path2D.new(path.outline)
+        pen, outline = self._pen, _parsed(path.outline)
         pen.globalAlpha = path.opacity
         if path.width:
             pen.strokeStyle, pen.lineWidth = self._colour(path.colour), path.width
             pen.setLineDash(_DASHES[path.dashed])
+            pen.lineCap = "butt" if path.dashed else "round"  # round dashes are slow to draw
             pen.stroke(outline)
         else:
             pen.fillStyle = self._colour(path.colour)

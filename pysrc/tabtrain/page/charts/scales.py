@@ -13,6 +13,13 @@ class Scale:
         self.axis, self.start, self.end = axis, start, end
         self._low, high = (self._warp(edge) for edge in (axis.low, axis.high))
         self._slope = (end - start) / ((high - self._low) or 1)
+        self._mapping = start, self._low, self._slope, axis.log
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Scale) and self._mapping == other._mapping
+
+    def __hash__(self) -> int:
+        return hash(self._mapping)
 
     def _warp(self, value: float) -> float:
         return math.log10(max(value, 1e-300)) if self.axis.log else value
