@@ -40,12 +40,9 @@ def _type_over(event: Any, view: Any) -> bool:
     """Replace a selection. The browser would use inline styles, which the policy refuses."""
     if event.inputType != "insertText" or not event.data:
         return False
-    ranges = event.getTargetRanges()
-    if len(ranges) != 1 or (ranges[0].collapsed and "\n" not in event.data):
+    view.observer.flush()  # takes in a selection that was made just now
+    if view.state.selection.main.empty and "\n" not in event.data:
         return False
-    start = view.posAtDOM(ranges[0].startContainer, ranges[0].startOffset)
-    end = view.posAtDOM(ranges[0].endContainer, ranges[0].endOffset)
-    view.dispatch(dom.js_value({"selection": {"anchor": start, "head": end}}))
     how = {"userEvent": "input", "scrollIntoView": True}
     view.dispatch(view.state.replaceSelection(event.data), dom.js_value(how))
     return True

@@ -18,7 +18,9 @@ def _element(output: Output) -> dom.Element:
         parts = [grid_element(output.grid), dom.element("figcaption", output.caption)]
         return dom.element("figure", parts)
     url = f"data:image/png;base64,{b64encode(output.png).decode()}"
-    picture = dom.element("img", src=url, alt=output.description)
+    # With the size from its header, it takes its room before it is decoded.
+    width, height = (int.from_bytes(output.png[at : at + 4]) for at in (16, 20))
+    picture = dom.element("img", src=url, alt=output.description, width=width, height=height)
     save = dom.element("a", "Save the picture", class_="button", href=url, download="figure.png")
     return dom.element("figure", [picture, save])
 
@@ -37,6 +39,11 @@ class Log:
         self._transcript.clear()
         self._chart = None
         self.draw()
+
+    def reveal(self) -> None:
+        """On a phone, the output is below the editor and may be out of sight."""
+        if self.node.getBoundingClientRect().top > dom.window.innerHeight - _NEAR_THE_END:
+            self.node.scrollIntoView(dom.js_value({"block": "nearest"}))
 
     def add(self, report: Output | Gap | Chart) -> None:
         if isinstance(report, Chart):

@@ -67,6 +67,7 @@ class Console(Widget):
             self._log.clear()
             self._kernel.send(Run(self._desk.shelf.code))
             self._enter("running", "Running…" if self._kernel.ready else "Starting Python…")
+            self._log.reveal()
 
     def do_stop(self, button: Any) -> None:
         if self._state == "running":

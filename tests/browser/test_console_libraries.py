@@ -1,0 +1,72 @@
+"""pandas and matplotlib in the console, and what it loads on demand with the server gone."""
+
+import os
+
+import pytest
+from playwright.sync_api import expect
+
+from tests.browser.console_support import download, log, reload, run
+
+PROGRAM = """import tabtrain as tt
+model = tt.Sequential([tt.Dense(1)], seed=0)
+model.compile("sgd", "mse")
+history = model.fit([1, 2, 3], [5, 7, 9], epochs=30, verbose=False)
+display(history.to_frame())
+history.plot()
+import matplotlib.pyplot as plt, numpy as np, pandas as pd
+plt.show()
+frame = pd.DataFrame({"kind": ["a", "<b>", "a"], "size": [1.5, 2, 3]})
+frame.plot()
+frame.groupby("kind").sum()
+"""
+
+
+def has_libraries(site):
+    return any(site.glob("assets/*/packages/*/pandas.zip"))
+
+
+def check_program(tab):
+    assert "Error" not in run(tab, PROGRAM)
+    first, last = log(tab).get_by_role("table").all()
+    assert "30 rows × 1 column" in log(tab).text_content()
+    assert first.get_by_role("columnheader").all_text_contents() == ["epoch", "loss"]
+    assert last.locator("tbody tr > *").all_text_contents() == ["<b>", "2.0", "a", "4.5"]
+    pictures = log(tab).get_by_role("img")
+    expect(pictures).to_have_count(2)
+    expect(pictures.first).to_have_attribute("alt", "A figure. loss against epoch")
+    assert pictures.first.evaluate("(image) => image.decode().then(() => image.naturalWidth)") > 900
+
+
+def go_offline(tab):
+    tab.wait(offline="ready")
+    if os.environ.get("TABTRAIN_BROWSER", "chromium") == "chromium":
+        tab.page.context.new_cdp_session(tab.page).send("Network.clearBrowserCache")
+    tab.host.stop()
+    reload(tab)
+
+
+def test_pandas_and_matplotlib_work_online_and_then_offline(new_tab, site):
+    if not has_libraries(site):
+        pytest.skip("the site has no pandas: set TABTRAIN_PACKAGES_FROM, or build it with --full")
+    tab = new_tab().open("#/console")
+    assert not [path for path in tab.host.requests if "/packages/" in path]
+    check_program(tab)
+    name, picture = download(tab, log(tab).get_by_role("link", name="Save the picture").first)
+    assert (name, picture[:4]) == ("figure.png", b"\x89PNG")
+
+    go_offline(tab)
+    check_program(tab)
+    unused_so_far = "plt.plot([1, 2]); plt.savefig('a.pdf'); print(open('a.pdf', 'rb').read(4))"
+    assert run(tab, unused_so_far).startswith("b'%PDF'")
+    tab.errors.clear()  # the browser's check for a new service worker fails
+
+
+def test_the_console_works_offline_without_having_been_opened(new_tab, site):
+    tab = new_tab().open("#/")
+    go_offline(tab)
+    tab.open("#/console")
+    code = "import numpy as np, bs4, tabtrain as tt\nnp.random.seed(1)\ntt.datasets.load('iris')"
+    assert "150" in run(tab, code)
+    remedy = "Reconnect and run" if has_libraries(site) else "build.py --full"
+    assert remedy in run(tab, "import pandas")
+    tab.errors.clear()  # the failed download
