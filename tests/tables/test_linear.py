@@ -72,3 +72,11 @@ def test_a_wide_table_is_solved_too():
 def test_a_copied_column_shares_its_coefficient():
     model = linear({"a": range(9), "b": range(9), "y": range(0, 36, 4)})
     assert model.coefficients == pytest.approx({"a": 2, "b": 2})
+
+
+def test_levels_beyond_the_limit_are_pooled_with_a_note():
+    codes = [*range(1100), 1099]
+    model = linear({"c": [f"k{n:04}" for n in codes], "y": [n / 7 for n in codes]}, keep="c")
+    assert len(model.coefficients) == 1000
+    assert "c=k1099" in model.coefficients
+    assert model.notes == ("Only the 1,000 commonest category levels have a weight of their own.",)

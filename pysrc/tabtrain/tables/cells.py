@@ -13,12 +13,13 @@ from tabtrain.tables.reading.steps import Steps
 from tabtrain.tables.reading.values import declared_values
 from tabtrain.tables.table import Column, Table
 
-MAX_LEVELS = 10_000
+_MOST_LEVELS = 10_000
+_MOST_LEVELS_IN_ALL = 400_000
 _ROWS_AT_ONCE = 1024
 
 
-def learn_input(column: Column, rows: Array, order: Sequence[str] | None) -> Input:
-    """What the training rows say about a column."""
+def learn_input(column: Column, rows: Array, order: Sequence[str] | None, inputs: int = 1) -> Input:
+    """What the training rows say about a column, which is one of this many inputs."""
     values = column.values.take(rows)
     if column.kind in ("number", "date"):
         values = values[~np.isnan(values)]
@@ -32,7 +33,8 @@ def learn_input(column: Column, rows: Array, order: Sequence[str] | None) -> Inp
         return Input(column.name, column.format, tuple(order), True, 1, count, (count + 1) // 2)
     counts, spellings = np.bincount(values + 1), ("", *column.levels)
     seen = np.flatnonzero(counts)
-    seen = np.sort(seen[np.argsort(-counts[seen], kind="stable")[:MAX_LEVELS]])
+    most = min(_MOST_LEVELS, _MOST_LEVELS_IN_ALL // inputs)
+    seen = np.sort(seen[np.argsort(-counts[seen], kind="stable")[:most]])
     seen = np.roll(seen, -1) if seen[0] == 0 else seen  # empty is never the reference level
     levels = tuple(spellings[at] for at in seen)
     return Input(column.name, column.format, levels, typical=float(counts[seen].argmax()))

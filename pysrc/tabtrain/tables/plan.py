@@ -40,7 +40,8 @@ class Plan:
         """All that fitting may know: the training rows."""
         rows, inputs = self.rows[training], []
         for column in self.columns:
-            inputs.append(learn_input(column, rows, self.recipe.ordinal.get(column.name)))
+            order = self.recipe.ordinal.get(column.name)
+            inputs.append(learn_input(column, rows, order, len(self.columns)))
             yield len(inputs) / len(self.columns) / 2
         cells, _ = yield from within(read_cells(inputs, self.table, rows), 0.5, 1)
         actual = self.actual[training]

@@ -64,12 +64,12 @@ def plan_growth(rows: int, binned: Binned, outputs: int, nanoseconds: float) -> 
     bins = sum(map(len, binned.thresholds)) / features + 1
     depth = 4 if rows < 400 else 5 if rows < 2000 else 6 if rows < 30_000 else 7
     sample_features = features if features <= 3 else min(math.ceil(features * 0.6), 100)
-    sample_rows = min(int(rows * 0.7), _MOST_SAMPLED, 100_000 // sample_features)
+    sample_rows = min(math.ceil(rows * 0.7), _MOST_SAMPLED, 70_000 // sample_features)
     directions = min(outputs, _MOST_DIRECTIONS)
-    per_cell = 5 + 3 * directions + (depth - 1) * (0.6 + directions)
-    histograms = sample_rows * (sample_features * per_cell + 5 * depth)
-    scoring = 2**depth * sample_features * bins * (7 + 7 * directions)
-    leaves = rows * (15 + 2 * depth + 22 * outputs)
+    per_cell = 2 + depth * (0.7 + 2.2 * directions)
+    histograms = sample_rows * (sample_features * per_cell + 2 * depth)
+    scoring = 2**depth * sample_features * bins * (10 + 12 * directions)
+    leaves = rows * (15 + depth + 22 * outputs)
     cost = histograms + scoring + leaves + 90_000 * depth + 15_000 * outputs
     most = min(1500, 400_000 // 2**depth // outputs)  # which bounds the model file
     trees = max(min(int(nanoseconds / cost), most), 20)
@@ -92,7 +92,7 @@ class Booster:
         self._thresholds = binned.thresholds
         self._bins = np.array([len(each) + 1 for each in binned.thresholds], np.intp)
         self._fitted = len(fold[0])
-        order = np.concatenate(fold)
+        order = np.concatenate([fold[0][random.permutation(self._fitted)], fold[1]])
         self._codes, self._target = binned.codes.take(order, axis=1), target[order]
         self._outputs = np.tile(start.astype(np.float32), (len(order), 1))
         self._questions: list[list[tuple[int, int]]] = []
@@ -131,35 +131,39 @@ class Booster:
         self._leaves.append(values)
 
     def _sample(self, slope: Array) -> tuple[Array, Array, Array]:
-        """Random rows and features, and those rows' gradients in a few directions."""
+        """Some features, their codes in some rows, and those rows' gradients in a few directions.
+
+        The rows are a run of the shuffled ones, which is far quicker to copy than a scatter.
+        """
         random, growth = self._random, self._growth
-        rows = np.flatnonzero(random.bits(len(slope)) < 2**32 * growth.sample_rows / len(slope))
-        rows = rows if len(rows) > 1 else np.arange(min(len(slope), _MOST_SAMPLED))
+        start = int(random.integers(1, len(slope))[0])
+        end = start + min(growth.sample_rows, len(slope))
+        runs = slice(start, min(end, len(slope))), slice(max(end - len(slope), 0))
         features = random.permutation(len(self._bins))[: growth.sample_features]
-        gradients = slope.take(rows, axis=0).astype(np.float64)
-        if slope.shape[1] > _MOST_DIRECTIONS:
-            gradients = gradients @ random.normal((slope.shape[1], _MOST_DIRECTIONS))
-        return rows, features, gradients.T
+        codes = np.concatenate([self._codes[features, run] for run in runs], axis=1)
+        gradients = np.concatenate([slope[run] for run in runs], dtype=np.float64).T
+        if len(gradients) > _MOST_DIRECTIONS:
+            gradients = random.normal((_MOST_DIRECTIONS, len(gradients))) @ gradients
+        return features, codes, gradients
 
     def _choose_questions(self, slope: Array) -> list[tuple[int, int]]:
         """Level by level, the feature and bin that best split all the leaves so far at once."""
-        rows, features, gradients = self._sample(slope)
-        size = float(np.sqrt(np.vdot(gradients, gradients) / len(rows))) + 1e-30
-        gradients = gradients / size
+        features, codes, gradients = self._sample(slope)
+        size = math.sqrt(np.square(gradients).sum() / codes.shape[1]) + 1e-30
+        gradients /= size
         gradients[0] += _COUNT
+        weights = [np.tile(each, len(features)) for each in gradients]
         bins = self._bins[features]
-        ends = np.cumsum(bins)
-        starts, width = ends - bins, int(ends[-1])
+        starts, width = np.cumsum(bins) - bins, int(bins.sum())
         owner = np.repeat(np.arange(len(features)), bins)
-        codes = self._codes.take(features, axis=0).take(rows, axis=1)
-        places = np.ascontiguousarray(codes.T) + starts
+        places = codes + starts[:, None]  # in a histogram of shape (leaves, width)
 
-        def left_sums(places: Array, gradients: Array, leaves: int) -> Array:
-            """Of shape (1 + directions, leaves, bins): counts and sums up to each bin."""
-            sums = np.empty((1 + len(gradients), leaves, width))
-            for at, each in enumerate(gradients, 1):
-                weights = each.repeat(len(features))
-                sums[at] = np.bincount(places.ravel(), weights, leaves * width).reshape(leaves, -1)
+        def left_sums(first: int, leaves: int) -> Array:
+            """Of shape (1 + directions, leaves, width): counts and sums up to each bin."""
+            sums = np.empty((1 + len(weights), leaves, width))
+            for at, each in enumerate(weights, 1):
+                histogram = np.bincount(places.ravel(), each, (first + leaves) * width)
+                sums[at] = histogram.reshape(-1, width)[first:]
             # Each feature's bins add up to the leaf's total. Taking that away restarts the sum.
             sums[1:, :, starts[1:]] -= sums[1:, :, : bins[0]].sum(axis=2, keepdims=True)
             np.cumsum(sums[1:], axis=2, out=sums[1:])
@@ -167,29 +171,22 @@ class Booster:
             sums[1] -= sums[0] * _COUNT
             return sums.astype(np.float32)
 
-        left = left_sums(places, gradients, 1)
-        leaf = np.zeros(len(rows), np.intp)
+        left = left_sums(0, 1)
         questions: list[tuple[int, int]] = []
-        noise = self._random.uniform((self._growth.depth, len(features)), 0, _JITTER)
-        while True:
-            right = left[:, :, -1:] - left
-            scores = (_explained(left) + _explained(right)).sum(axis=0)
-            best = int((scores + noise[len(questions)].take(owner)).argmax())
+        for jitter in self._random.uniform((self._growth.depth, len(features)), 0, _JITTER):
+            scores = (_explained(left) + _explained(left[:, :, -1:] - left)).sum(axis=0)
+            best = int((scores + jitter[owner]).argmax())
             at = owner[best]
-            code = min(best - starts[at], bins[at] - 2)
-            questions.append((int(features[at]), int(code)))
+            code = int(min(best - starts[at], bins[at] - 2))
+            questions.append((int(features[at]), code))
             self.gains[features[at]] += max(scores[best] - scores[-1], 0) * size**2
-            if len(questions) == self._growth.depth:
-                return questions
-            # Only the smaller side is counted again. The other is what remains.
-            moving = codes[at] > code
-            moved = np.flatnonzero(moving if 2 * np.count_nonzero(moving) < len(rows) else ~moving)
-            leaves, their_leaf = left.shape[1], leaf.take(moved)
-            their_places = places.take(moved, axis=0)
-            their_places += (their_leaf * width)[:, None]
-            theirs = left_sums(their_places, gradients.take(moved, axis=1), leaves)
-            left = np.concatenate([left - theirs, theirs], axis=1)
-            leaf[moved] = their_leaf + leaves
+            if len(questions) < self._growth.depth:
+                # Rows that answer yes move to new leaves, and the old ones keep the remainder.
+                leaves = left.shape[1]
+                places += (codes[at] > code).astype(np.intp) * (leaves * width)
+                moved = left_sums(leaves, leaves)
+                left = np.concatenate([left - moved, moved], axis=1)
+        return questions
 
     def trees(self, count: int) -> Trees:
         """The first trees."""

@@ -18,7 +18,7 @@ from tabtrain.tables.predicting.features import (
 from tabtrain.tables.reading.steps import Steps
 
 # No matrix of features holds many more values than this, or is much wider.
-MAX_VALUES = 24_000_000
+MAX_VALUES = 40_000_000
 MAX_INDICATORS = 1_000
 VALUES_AT_ONCE = 1 << 18
 
@@ -29,7 +29,7 @@ class FeatureList:
 
     calendar: tuple[Calendar, ...]
     ramps: list[tuple[float, ...]] = field(default_factory=list)
-    levels: list[tuple[float, int, int, float]] = field(default_factory=list)
+    levels: list[Array] = field(default_factory=list)  # rows of source, level, share and count
 
     def add_ramp(
         self, source: int, center: float, scale: float, low: float, high: float, fill: float = 0.0
@@ -44,16 +44,19 @@ class FeatureList:
     def add_levels(self, source: int, values: Array, skip_first: bool, least: int = 1) -> None:
         counts = np.bincount(values[~np.isnan(values)].astype(np.intp))
         seen = np.flatnonzero(counts >= least)
-        skip_first = skip_first or len(seen) == int(np.count_nonzero(counts)) <= 2
-        for level in seen[skip_first:].tolist():
-            self.levels.append((-int(counts[level]), source, level, counts[level] / counts.sum()))
+        if skip_first or len(seen) == np.count_nonzero(counts) <= 2:
+            seen = seen[1:]
+        if len(seen):
+            shares = counts[seen] / counts.sum()
+            self.levels.append(np.array([np.full(len(seen), source), seen, shares, counts[seen]]))
 
     def features(self, most_levels: int) -> Features:
         """Only the commonest levels get a feature each. An unknown level gets their shares."""
         if not self.ramps and not self.levels:
             self.add_ramp(0, 0, 1, 0, 0)  # a learner needs a feature, even if it is always 0
-        kept = sorted(each[1:] for each in sorted(self.levels)[:most_levels])
-        source, level, share = np.array(kept, np.float64).reshape(-1, 3).T.copy()
+        levels = np.concatenate([np.empty((4, 0)), *self.levels], axis=1)
+        kept = np.sort(np.argsort(-levels[3], kind="stable")[:most_levels])
+        source, level, share = levels[:3].take(kept, axis=1)
         ramps = np.array(self.ramps, np.float64).reshape(-1, 6).T.copy()
         return Features(
             self.calendar,
@@ -110,8 +113,19 @@ def standard_features(
         if not is_category and 0 < len(present) <= len(values) - least_gaps:
             found.add_gap(source)
         yield source / len(columns)
-    room = max(MAX_VALUES // problem.rows - len(found.ramps), 8)
-    return found.features(min(most_levels, room))
+    return found.features(min(most_levels, _room_for_levels(problem, len(found.ramps))))
+
+
+def _room_for_levels(problem: Problem, ramps: int) -> int:
+    return min(max(MAX_VALUES // problem.rows - ramps, 8), MAX_INDICATORS)
+
+
+def pooled_note(problem: Problem, features: Features) -> tuple[str, ...]:
+    """Says so if standard features ran out of room."""
+    count = len(features.indicators.source)
+    if count < _room_for_levels(problem, len(features.ramps.source)):
+        return ()
+    return (f"Only the {count:,} commonest category levels have a weight of their own.",)
 
 
 def encode(features: Features, cells: Array, dtype: DTypeLike) -> Steps[Array]:

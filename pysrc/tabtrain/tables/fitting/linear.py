@@ -5,10 +5,9 @@ from dataclasses import replace
 import numpy as np
 
 from tabtrain.core.arrays import Array
-from tabtrain.tables.fitting.encoding import FeatureList, encode, sources, standard_features
+from tabtrain.tables.fitting.encoding import FeatureList, encode, pooled_note, standard_features
 from tabtrain.tables.fitting.problem import Fit, Problem
 from tabtrain.tables.fitting.solvers import MAX_FACTORED_WIDTH, as_stack, least_squares, penalised
-from tabtrain.tables.predicting.features import Features
 from tabtrain.tables.predicting.predictor import Part
 from tabtrain.tables.reading.steps import Steps, within
 
@@ -60,7 +59,7 @@ def fit_linear(problem: Problem, with_unseen: bool = False, effort: float = 1.0)
     target = problem.scaled_target
     weights, separable = yield from within(_solve(problem, matrix, target, effort), 0.2, end)
     predictor = problem.predictor(Part("linear", features, (as_stack(weights),)))
-    notes = pooled_note(problem, features, reference_levels=True)
+    notes = pooled_note(problem, features)
     if separable:
         notes += (
             "Some classes can be told apart perfectly, so no exact logistic fit exists. "
@@ -86,14 +85,3 @@ def unbounded(fit: Fit) -> Fit:
     target = fit.predictor.target
     target = replace(target, never_negative=target.log)
     return replace(fit, predictor=replace(fit.predictor, target=target))
-
-
-def pooled_note(problem: Problem, features: Features, reference_levels: bool) -> tuple[str, ...]:
-    if not any(len(each.levels) > 8 for each in problem.inputs):
-        return ()
-    every = FeatureList(())
-    for source, (values, is_category) in enumerate(sources(problem)[1]):
-        if is_category:
-            every.add_levels(source, values, reference_levels)
-    pooled = len(every.levels) - len(features.indicators.source)
-    return (f"The {pooled:,} rarest category levels have no weight of their own.",) * (pooled > 0)

@@ -15,8 +15,7 @@ from tabtrain.core.tensor import Tensor
 from tabtrain.core.training import Training
 from tabtrain.errors import TabtrainError
 from tabtrain.tables.cells import compute_outputs
-from tabtrain.tables.fitting.encoding import encode, standard_features
-from tabtrain.tables.fitting.linear import pooled_note
+from tabtrain.tables.fitting.encoding import encode, pooled_note, standard_features
 from tabtrain.tables.fitting.problem import Fit, Problem, Progress
 from tabtrain.tables.predicting.learners import Stack, Weights
 from tabtrain.tables.predicting.predictor import Part, Predictor
@@ -142,7 +141,7 @@ def fit_network(
     if len(held):
         unseen = (yield from within(compute_outputs(predictor, held_cells), 1, 1)), held_target
         losses["validation"] = network_loss(training, *unseen)
-    return Fit(predictor, unseen, losses, pooled_note(problem, features, reference_levels=False))
+    return Fit(predictor, unseen, losses, pooled_note(problem, features))
 
 
 def network_loss(training: Training, outputs: Array, target: Array) -> float:

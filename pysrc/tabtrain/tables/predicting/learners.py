@@ -53,7 +53,7 @@ class Trees:
 
     @property
     def cost(self) -> int:
-        return int(2 * self.feature.size + len(self.leaves) * (2 + 2 * self.leaves.shape[2]))
+        return int(2 * self.feature.size + len(self.leaves) * (12 + 2 * self.leaves.shape[2]))
 
     def outputs(self, features: Array) -> Array:
         trees, size, width = self.leaves.shape
