@@ -23,11 +23,11 @@ def test_the_defaults_pass_97_percent(tab, trained):
 def test_model_made_strokes_are_read_small_large_and_off_centre(tab, trained):
     """The strokes are model-made, in three styles for each digit: no person wrote them."""
     mouse, misread = tab.page.mouse, []
-    (left, bottom), (right, _) = tab.spot(0, 0, PAD), tab.spot(1, 1, PAD)
-    side = right - left
     for digit, styles in STYLES.items():
         for index, style in enumerate(styles):
             tab.press("Clear")
+            (left, bottom), (right, _) = tab.spot(0, 0, PAD), tab.spot(1, 1, PAD)
+            side = right - left
             for stroke in written(style, *PLACES[(digit + index) % 3]):
                 first, *rest = [(left + x * side, bottom - y * side) for x, y in stroke]
                 mouse.move(*first)

@@ -37,6 +37,9 @@ def test_the_spiral_is_learned(tab):
     )
     assert colours > 100
 
+    tab.open("#/playground?data=spiral&pace=max&epochs=200&rate=0.01").wait(run="idle")
+    assert tab.value("epoch") == 0
+
 
 def test_four_classes_are_painted_while_it_trains(tab):
     tab.open("#/playground?data=paint").train(until="running")
