@@ -1,5 +1,6 @@
 """A place in the page that shows one panel."""
 
+import time
 from collections.abc import Callable
 from urllib.parse import quote
 
@@ -9,10 +10,13 @@ from tabtrain.page.charts.painter import Painter
 from tabtrain.protocol.panels import Chart, Code, Field, Form, Grid, Panel, Prose
 
 Decorate = Callable[[Panel | None], Panel | None]
+_FRAME_BUDGET = 0.015  # seconds
 
 
 class Slot:
     """An element with data-panel. It holds a canvas for charts, or a .content for the rest."""
+
+    _spent = 0.0  # by all slots in this frame, on charts that were resized or revealed
 
     def __init__(self, root: dom.Element, decorate: Decorate = lambda panel: panel) -> None:
         self.root = root
@@ -21,7 +25,7 @@ class Slot:
         self._scene: Scene | None = None
         self._content = root.querySelector(".content")
         self._canvas = root.querySelector("canvas")
-        self._painter = Painter(self._canvas, self.redraw) if self._canvas else None
+        self._painter = Painter(self._canvas, self._redraw_in_turn) if self._canvas else None
         self._empty_label = self._canvas.getAttribute("aria-label") if self._canvas else ""
 
     def show(self, panel: Panel | None) -> None:
@@ -43,6 +47,17 @@ class Slot:
             dom.set_text(self._content, panel.text if panel else "")
             if isinstance(panel, Code):
                 self.root.querySelector("a").href = f"#/console?code={quote(panel.text, safe='')}"
+
+    def _redraw_in_turn(self) -> None:
+        """Many charts can come into view at once, so those past a budget wait a frame."""
+        if Slot._spent > _FRAME_BUDGET:
+            dom.on_next_frame(self._redraw_in_turn)
+            return
+        if not Slot._spent:
+            dom.on_next_frame(lambda: setattr(Slot, "_spent", 0.0))
+        start = time.perf_counter()
+        self.redraw()
+        Slot._spent += time.perf_counter() - start
 
     def _paint(self, painter: Painter, chart: Chart | None) -> None:
         self._canvas.setAttribute("aria-label", chart.summary if chart else self._empty_label)

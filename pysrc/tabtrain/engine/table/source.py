@@ -27,6 +27,13 @@ from tabtrain.tables.table import Column, Table, iso_date
 _ANSWER_NAME = re.compile(
     r"target|label|class|species|outcome|diagnosis|survived|profit|.*(price|value)", re.IGNORECASE
 )
+_CHOICES = {
+    ".": "point",
+    ",": "comma",
+    "dmy": "day first",
+    "mdy": "month first",
+    "ymd": "year first",
+}
 _FIRST_ROWS, _FIRST_COLUMNS = 5, 20
 
 
@@ -98,19 +105,18 @@ def _likely_target(table: Table, roles: Sequence[Role]) -> str:
 
 
 def _found(table: Table) -> dict[str, str]:
-    def listed(values: Iterable[str | None], words: dict[str, str]) -> str:
-        return " and ".join(sorted({words[each] for each in values if each}))
+    def listed(values: Iterable[str | None]) -> str:
+        return " and ".join(sorted({_CHOICES[each] for each in values if each}))
 
     formats = table.formats.values()
-    orders = {"dmy": "day first", "mdy": "month first", "ymd": "year first"}
     separators = dict(SEPARATORS) | {" ": "spaces", "": ""}
     return {
         "sheet": table.sheet or "",
         "encoding": table.encoding or "",
         "separator": separators.get(table.separator or "", table.separator or ""),
         "header": "yes" if table.has_header else "no",
-        "decimal": listed((each.decimal for each in formats), {".": "point", ",": "comma"}),
-        "date_order": listed((each.date_order for each in formats), orders),
+        "decimal": listed(each.decimal for each in formats),
+        "date_order": listed(each.date_order for each in formats),
     }
 
 
@@ -120,7 +126,10 @@ def _questions(table: Table) -> list[Question]:
         Question(
             f"In “{clipped(each.column)}”, what does {clipped(each.example)} mean?",
             each.option,
-            list(zip(each.choices, each.readings, strict=True)),
+            [
+                (choice, f"{reading} ({'decimal ' * (each.option == 'decimal')}{_CHOICES[choice]})")
+                for choice, reading in zip(each.choices, each.readings, strict=True)
+            ],
         )
         for each in one_per_option.values()
     ]

@@ -1,5 +1,6 @@
 """Choosing the target, the inputs and the split, and the cards that preview the columns."""
 
+import asyncio
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
@@ -12,6 +13,7 @@ from tabtrain.protocol.messages import Delivery, Snapshot
 from tabtrain.protocol.recipes import Recipe
 from tabtrain.protocol.recipes.table import Choices, ColumnCard, ColumnPage, TableRecipe
 
+_OPTIONS_AT_ONCE = 200
 _BARS, _HEIGHT = 16, 32  # the histogram's view box
 
 
@@ -77,16 +79,22 @@ class ColumnsWidget(TableWidget):
             return
         if card.names != self._names:
             self._names, self._choices = card.names, Choices()
-            option, query = dom.window.Option.new, self._form.elements
-            options = [option(name, name) for name in card.names]
-            self._selects["target"].replaceChildren(*options)
-            self._selects["split_by"].length = 1
-            copy = self._selects["target"].cloneNode(True)
-            self._selects["split_by"].append(*copy.children)
+            self._selects["target"].length, self._selects["split_by"].length = 0, 1
+            self.start(self._list_names())
+            query = self._form.elements
             query.find.value = query.show.value = query.page.value = ""
         self._choices = self._choices.within(card.names, card.suggested)
         self._show_choices()
         self._show_page(self._page, anew=True)  # which undoes a kind that was refused
+
+    async def _list_names(self) -> None:
+        option = dom.window.Option.new
+        for start in range(0, len(self._names), _OPTIONS_AT_ONCE):
+            some = self._names[start : start + _OPTIONS_AT_ONCE]
+            for choice in ("target", "split_by"):
+                self._selects[choice].append(*(option(name, name) for name in some))
+            self._show_choices()
+            await asyncio.sleep(0.02)
 
     def _show_choices(self) -> None:
         for name, select in self._selects.items():
