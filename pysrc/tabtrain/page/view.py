@@ -53,7 +53,7 @@ class View:
         edited = {dom.attribute(field, "data-setting") or "": field for field in keep}
         for name in edited.keys() & self._controls.keys():
             values = self.lesson.changed(values, self._read(name, edited[name]))
-        self._apply(values, skip=self._invalid().keys() & edited.keys())
+        self._apply(values, skip=self._invalid().keys() & edited.keys(), from_link=True)
         self._write_address(in_bar=bool(edited))
         for bench in self.benches.values():
             bench.ask_for_more()
@@ -76,7 +76,7 @@ class View:
     def _invalid(self) -> dict[str, Control]:
         return {name: control for name, control in self._controls.items() if control.problem}
 
-    def _apply(self, values: Values, skip: set[str]) -> None:
+    def _apply(self, values: Values, skip: set[str], from_link: bool = False) -> None:
         before, self.values = self.values, values
         for name, control in self._controls.items():
             if name not in skip and (control.problem or not before or values[name] != before[name]):
@@ -87,7 +87,9 @@ class View:
         for name, bench in self.benches.items():
             recipe = self.lesson.recipes[name](values)
             if recipe != bench.recipe:
-                bench.open(recipe, fresh=not (bench.recipe and recipe.continues(bench.recipe)))
+                # A link gives the run that it spells, even where an edit would carry on.
+                goes_on = bench.recipe and not from_link and recipe.continues(bench.recipe)
+                bench.open(recipe, fresh=not goes_on)
                 if self.lesson.always_training:
                     self._play(bench)
             elif bench.state == "running" and values.get("pace") != before.get("pace"):

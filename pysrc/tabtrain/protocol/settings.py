@@ -193,10 +193,11 @@ class TypedPoints(Points):
         self.expects = "1 to 200 lines that each hold an x and a y between −1,000,000 and 1,000,000"
 
     def _rows(self, text: str) -> list[list[str]]:
-        lines = [line.strip("\ufeff \t,;") for line in text.splitlines()]
+        unquoted = text.replace('","', ";").replace('"', "")
+        lines = [line.strip("\ufeff \t,;") for line in unquoted.splitlines()]
         # A bare comma separates only where nothing else does. Elsewhere it is a decimal comma.
         rows = [
-            re.split(r"\s*[;\t]\s*|,?\s+" if re.search(r"[;\s]", line) else ",", line)
+            re.split(r"\s*[;\t]\s*|\s*,\s+|\s+,?" if re.search(r"[;\s]", line) else ",", line)
             for line in lines
             if line
         ]

@@ -89,7 +89,7 @@ LESSON = Lesson(
     ),
     recipes={"main": recipe},
     presets={"data": _PRESETS},
-    widgets=("paint", "layers", "links", "reseed"),
+    widgets=("paint", "layers", "reseed"),
     facts={
         "when": {
             task: "|".join(name for name in TASKS if TASKS[name] == task) for task in TASKS.values()
