@@ -12,7 +12,7 @@ import tabtrain as tt
 from tabtrain.tables.exports.python import to_python
 from tabtrain.tables.exports.spreadsheet import predictions_csv
 from tabtrain.tables.exports.tfjs import to_tfjs, to_tfjs_zip
-from tabtrain.tables.reading import read_text
+from tabtrain.tables.reading import read_text, table_from_columns
 from tabtrain.tables.reading.steps import finish
 
 ONLY_NUMPY = """
@@ -94,3 +94,10 @@ def test_the_tfjs_metadata_and_weights_reproduce_the_model(trained):
 def test_a_blend_is_refused_for_tfjs(trained):
     with pytest.raises(tt.TabtrainError, match="--model network"):
         to_tfjs(trained("auto"))
+
+
+def test_a_carriage_return_starts_no_row_and_accents_are_marked():
+    model = tt.train({"x": range(9), "y": range(9)}, "y")
+    table = table_from_columns({"x": [2], "note": ["é\r=1+1"]})
+    data, _ = finish(predictions_csv(model, table, ranges=False, flags=False))
+    assert data.decode() == '\ufeffx,note,prediction\n2,"é\r=1+1",2\n'

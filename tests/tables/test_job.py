@@ -146,3 +146,9 @@ def test_training_loads_no_extras():
 def test_mistakes_are_named(table, options, message):
     with pytest.raises(tt.TabtrainError, match=message):
         tt.train(table, "y", **options)
+
+
+def test_options_name_columns_in_any_case():
+    table = {"Unit Price": range(9), "B": [1, 5, 2] * 3, "TOTAL": range(0, 18, 2)}
+    model = tt.train(table, "total", inputs=["unit_price"])
+    assert (model.target, model.coefficients) == ("TOTAL", pytest.approx({"Unit Price": 2}))

@@ -74,8 +74,8 @@ class Job(Progress):
         return float((chances.argmax(axis=1) == self.held_out.actual[some]).mean())
 
     def _steps(self) -> Steps[None]:
-        recipe = self.recipe
-        plan = self.plan = yield from within(make_plan(self.table, recipe), 0, 0.01)
+        plan = self.plan = yield from within(make_plan(self.table, self.recipe), 0, 0.01)
+        recipe = plan.recipe
         training, test = plan.splitter.hold_out(recipe.test_fraction, Random(recipe.seed, "test"))
         problem = self.problem = yield from within(plan.problem(training, recipe.seed), 0.01, 0.02)
         reading = read_cells(problem.inputs, self.table, plan.rows[test])

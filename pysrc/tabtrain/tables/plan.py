@@ -52,9 +52,7 @@ class Plan:
 
 
 def make_plan(table: Table, recipe: Recipe) -> Steps[Plan]:
-    split = [] if recipe.split_by is None else [recipe.split_by]
-    for name in (recipe.target, *recipe.drop, *recipe.keep, *(recipe.inputs or ()), *split):
-        table[name]  # raises an error that lists the columns
+    recipe = recipe.spelled_as(table.names)
     for name in recipe.ordinal:
         _check_order(table[name], recipe)
     rows = np.flatnonzero(~table[recipe.target].is_missing)
@@ -81,10 +79,10 @@ def make_plan(table: Table, recipe: Recipe) -> Steps[Plan]:
             f"Skipped {skipped:,} row{'s' * (skipped > 1)} with no {shorten(target.name)}."
         )
     splitter = Splitter(len(rows), actual if target.classes else None)
-    if split:
-        splitter = _split_by(table[split[0]], recipe, rows, splitter)
+    if recipe.split_by is not None:
+        splitter = _split_by(table[recipe.split_by], recipe, rows, splitter)
         how = "the latest rows" if splitter.by_time else "whole groups"
-        notes.append(f"Split by {shorten(split[0])}: {how} are held out.")
+        notes.append(f"Split by {shorten(recipe.split_by)}: {how} are held out.")
     by_name = {column.name: column for column in table.columns}
     columns = tuple(by_name[name] for name in names)
     return Plan(table, recipe, tuple(roles), columns, target, rows, actual, splitter, tuple(notes))

@@ -1,7 +1,7 @@
 """Everything that a user can choose about one training run."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Literal, get_args
 
 from tabtrain.core.activations import ACTIVATIONS
@@ -9,6 +9,8 @@ from tabtrain.core.arrays import choose, require_count, require_fraction
 from tabtrain.errors import TabtrainError
 from tabtrain.tables.predicting.predictor import Task
 from tabtrain.tables.reading.formats import require_choice
+from tabtrain.tables.reading.words import name_key
+from tabtrain.tables.table import no_such_column
 
 ModelName = Literal["auto", "linear", "network", "mean"]
 SplitKind = Literal["time", "group"]
@@ -94,6 +96,27 @@ class Recipe:
             raise TabtrainError(f"The target {self.target!r} cannot also be an input. Remove it.")
         if self.split_as and self.split_by is None:
             raise TabtrainError(f"A split by {self.split_as} needs a column to split by. Name one.")
+
+    def spelled_as(self, names: Sequence[str]) -> "Recipe":
+        """With each column named as the table has it, where only case or spacing differ."""
+        exact, keys = set(names), [name_key(name) for name in names]
+
+        def spelled(name: str) -> str:
+            if name in exact:
+                return name
+            if keys.count(name_key(name)) != 1:
+                raise no_such_column(name, names)
+            return names[keys.index(name_key(name))]
+
+        return replace(
+            self,
+            target=spelled(self.target),
+            drop=[*map(spelled, self.drop)],
+            keep=[*map(spelled, self.keep)],
+            inputs=None if self.inputs is None else [*map(spelled, self.inputs)],
+            ordinal={spelled(name): levels for name, levels in self.ordinal.items()},
+            split_by=None if self.split_by is None else spelled(self.split_by),
+        )
 
     @property
     def network(self) -> Network | None:

@@ -10,7 +10,7 @@ from tabtrain.core.arrays import Array
 from tabtrain.errors import TabtrainError
 from tabtrain.tables.predicting.inputs import is_one_row
 from tabtrain.tables.predicting.predictor import Predictions, Predictor
-from tabtrain.tables.predicting.spelling import as_text, spell_numbers
+from tabtrain.tables.predicting.spelling import as_text, csv_lines, spell_numbers
 
 
 def matmul(left: Array, right: Array, bias: Array) -> Array:
@@ -62,7 +62,6 @@ class Standalone:
             sys.exit(f"Cannot predict from {sys.argv[1]}: {error}")
         classes = self.predictor.target.classes
         answers = [classes[at] for at in values] if classes else spell_numbers(values)
-        writer = csv.writer(sys.stdout, lineterminator="\n")
-        writer.writerow(map(as_text, [*names, "prediction"]))
-        for row, answer in zip(rows, answers, strict=True):
-            writer.writerow(map(as_text, [*(row[name] for name in names), answer]))
+        lines = [[*row.values(), answer] for row, answer in zip(rows, answers, strict=True)]
+        text = csv_lines([*map(as_text, line)] for line in [[*names, "prediction"], *lines])
+        sys.stdout.buffer.write(text.encode())

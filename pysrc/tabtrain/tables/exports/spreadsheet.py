@@ -1,8 +1,7 @@
 """A table with its predictions, as CSV that is safe to open in a spreadsheet."""
 
-import csv
-import io
-from collections.abc import Iterable, Iterator, Sequence
+import codecs
+from collections.abc import Iterator
 
 import numpy as np
 
@@ -10,18 +9,12 @@ from tabtrain.core.arrays import Array
 from tabtrain.tables.model import Model
 from tabtrain.tables.predicting.inputs import FLAG_WORDS
 from tabtrain.tables.predicting.predictor import Predictions
-from tabtrain.tables.predicting.spelling import as_text, spell_numbers
+from tabtrain.tables.predicting.spelling import as_text, csv_lines, spell_numbers
 from tabtrain.tables.reading.formats import shorten
 from tabtrain.tables.reading.steps import Steps, within
 from tabtrain.tables.table import Table
 
 _CELLS_AT_ONCE = 4096
-
-
-def _csv(rows: Iterable[Sequence[str]]) -> str:
-    text = io.StringIO()
-    csv.writer(text).writerows(rows)
-    return text.getvalue()
 
 
 def csv_chunks(
@@ -40,7 +33,7 @@ def csv_chunks(
         while name in added or (name in table.names and name != table.names[len(header)]):
             name += "_input"
         header.append(name)
-    yield 0.0, _csv([[as_text(name) for name in (*header, *added)]])
+    yield 0.0, csv_lines([[as_text(name) for name in (*header, *added)]])
     labels = [as_text(label) for label in model.classes]
     size = max(_CELLS_AT_ONCE // (len(header) + len(added)), 1)
     for start in range(0, table.rows, size):
@@ -53,7 +46,7 @@ def csv_chunks(
             flagged = zip(rows.tolist(), found.flags[:, rows].max(axis=0).tolist(), strict=True)
             notes = ("; ".join(found.notes(row)) if doubt else "" for row, doubt in flagged)
             columns.append(list(map(as_text, notes)))
-        yield start / table.rows, _csv(zip(*columns, strict=True))
+        yield start / table.rows, csv_lines(zip(*columns, strict=True))
 
 
 def predictions_csv(
@@ -61,11 +54,13 @@ def predictions_csv(
 ) -> Steps[tuple[bytes, Predictions]]:
     """Every row in order, in UTF-8. Read the table with `model.read_options()`."""
     found = yield from within(model.predict_steps(table), 0, 0.4)
-    data = io.BytesIO()
+    pieces = []
     for fraction, text in csv_chunks(model, table, found, ranges, flags):
-        data.write(text.encode(errors="replace"))
+        pieces.append(text.encode(errors="replace"))
         yield 0.4 + 0.6 * fraction
-    return data.getvalue(), found
+    # Without this mark, Excel garbles all but ASCII.
+    mark = b"" if all(map(bytes.isascii, pieces)) else codecs.BOM_UTF8
+    return b"".join([mark, *pieces]), found
 
 
 def flag_summary(found: Predictions) -> list[str]:
