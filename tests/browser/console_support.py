@@ -13,9 +13,16 @@ def code_shown(tab):
     return "\n".join(editor(tab).locator(".cm-line").all_text_contents())
 
 
+def write(tab, code):
+    """Not `fill`, which in Firefox rewrites the editor's elements as no user could."""
+    editor(tab).press("ControlOrMeta+a")
+    tab.page.keyboard.press("Delete")
+    tab.page.keyboard.insert_text(code)
+
+
 def start(tab, code=None):
     if code is not None:
-        editor(tab).fill(code)
+        write(tab, code)
     tab.press("Run")
 
 

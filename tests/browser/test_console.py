@@ -15,15 +15,23 @@ from tests.browser.console_support import (
     run,
     start,
     stored,
+    write,
 )
 from tests.browser.support import SUB_PATH, Host
 
 
-@pytest.fixture
-def console(tab):
-    yield tab.open("#/console")
+@pytest.fixture(autouse=True)
+def leave_nothing_running(tab):
+    yield
     if tab.page.locator("html[data-route=console][data-run=running]").count():
         tab.press("Stop")
+    # Firefox reports the end of a busy worker as an exception with no value.
+    tab.errors[:] = [error for error in tab.errors if error != "undefined"]
+
+
+@pytest.fixture
+def console(tab):
+    return tab.open("#/console")
 
 
 def test_it_opens_on_the_tour(console):
@@ -36,7 +44,9 @@ def test_it_opens_on_the_tour(console):
 
 
 def test_it_works_by_keyboard(console):
-    editor(console).fill("")
+    editor(console).fill("x = 1\nprint(x)")
+    assert run(console) == "1\n"
+    editor(console).press("ControlOrMeta+a")
     console.page.keyboard.type("def double(x):\nreturn 2 * x")
     console.page.keyboard.press("Control+Enter")
     console.wait(run="done")
@@ -105,6 +115,9 @@ def test_fit_draws_a_live_chart(console):
     )
     expect(console.page.get_by_role("img", name="training went from")).to_be_visible()
     expect(log(console)).to_contain_text("epoch 1/1000000000")
+    console.press("Stop")
+    assert run(console, "1") == "1\n"
+    expect(console.page.get_by_role("img", name="training went from")).to_be_hidden()
 
 
 def test_modules_and_samples_load_when_needed(console):
@@ -162,7 +175,7 @@ def test_show_the_code_prints_the_lessons_numbers(tab, address, bench, printed):
 
 def test_handed_over_code_and_files_stay_in_memory(tab):
     tab.open("#/console")
-    editor(tab).fill("'my draft'")
+    write(tab, "'my draft'")
     tab.open("#/neuron").page.evaluate(
         "(code) => pyodide.runPython(code)",
         "from tabtrain.page.handoff import open_in_console\n"
@@ -180,7 +193,7 @@ def test_handed_over_code_and_files_stay_in_memory(tab):
 
 
 def test_a_links_code_is_shown_unrun_and_spares_the_draft(console):
-    editor(console).fill("'mine'")
+    write(console, "'mine'")
     linked = "print('from' + ' afar')"
     console.open(f"#/console?code={quote(linked)}")
     expect(console.page.get_by_text("This code came from a link")).to_be_visible()
