@@ -135,6 +135,9 @@ def test_added_files_can_be_read_and_written_files_downloaded(console):
     code = "import tabtrain as tt\ntt.train('maße.csv', 'y', model='linear').save('line.tabtrain')"
     assert "Error" not in run(console, code)
     row = console.page.get_by_role("listitem").filter(has_text="line.tabtrain")
+    expect(row).to_be_visible()
+    if console.page.context.browser.browser_type.name == "firefox":
+        pytest.skip("Playwright is not told when a stock Firefox saves a blob")
     name, saved = download(console, row.get_by_role("button", name="Download"))
     assert name == "line.tabtrain"
     assert tt.load(saved).predict({"größe": 10}) == pytest.approx(23, abs=0.01)
@@ -230,8 +233,11 @@ js.addEventListener("securitypolicyviolation", create_proxy(refusals.append))
 
 async def ended(target):
     end = asyncio.Future()
-    settle = create_proxy(lambda event: end.done() or end.set_result(event))
-    target.onerror = target.onopen = target.onmessage = settle
+    def settle(event):
+        event.preventDefault()
+        if not end.done():
+            end.set_result(event)
+    target.onerror = target.onopen = target.onmessage = create_proxy(settle)
     event = await end
     if event.type == "error" or getattr(event, "data", "") == "refused":
         raise OSError
