@@ -1,4 +1,3 @@
-import asyncio
 import sys
 
 import pytest
@@ -49,7 +48,8 @@ class Session:
         self.reports.clear()
         streams = sys.stdin, sys.stdout, sys.stderr, sys.displayhook
         try:
-            asyncio.run(self.runner.run(code))
+            # Stepped directly, since Playwright may have an event loop running in this thread.
+            list(self.runner.run(code).__await__())
         finally:
             sys.stdin, sys.stdout, sys.stderr, sys.displayhook = streams
             watchers.clear()
