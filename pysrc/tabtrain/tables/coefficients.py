@@ -57,13 +57,14 @@ def formula(predictor: Predictor) -> tuple[Any, dict[str, Any]]:
     if not (is_linear(predictor) and isinstance(stack, Stack)):
         raise TabtrainError('Only a linear model has coefficients. Train with model="linear".')
     ramps, layer = part.features.ramps, stack.layers[0]
-    slopes = layer.kernel.astype(np.float64) * part.weight * target.scale
-    numbers = slopes[: len(ramps.source)]
     with np.errstate(over="ignore", invalid="ignore"):
+        slopes = layer.kernel.astype(np.float64) * part.weight * target.scale
+        numbers = slopes[: len(ramps.source)]
         numbers /= ramps.scale[:, None]
         numbers[(ramps.low == ramps.high) & (ramps.fill == 0)] = 0
         offsets = numbers * ramps.center[:, None]
-        intercept = layer.bias * part.weight * target.scale + target.center - offsets.sum(axis=0)
+        intercept = layer.bias.astype(np.float64) * part.weight * target.scale + target.center
+        intercept -= offsets.sum(axis=0)
         for gap in np.flatnonzero(ramps.fill == 1):
             numbers[gap] += offsets[gap - 1]
 

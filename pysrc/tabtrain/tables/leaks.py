@@ -31,6 +31,10 @@ def _leak(problem: Problem, columns: list[int], finding: str) -> Leak:
     )
 
 
+def _median(values: Array) -> float:
+    return float(np.sort(values)[len(values) // 2])
+
+
 def _sum_of_columns(cells: Array, actual: Array) -> Steps[tuple[Array, Array] | None]:
     """The few columns, if any, whose weighted sum is the target, and weights with a constant."""
     complete = ~np.isnan(cells).any(axis=0)
@@ -40,19 +44,25 @@ def _sum_of_columns(cells: Array, actual: Array) -> Steps[tuple[Array, Array] | 
     centers, scales = np.array([mean_and_spread(each) for each in (*cells, actual)]).T
     scaled = np.vstack([cells, actual]).T / scales - centers / scales
     target = scaled[:, -1]
-    weights = (yield from least_squares(scaled[:, :-1], target))[:-1, 0]
-    if root_mean_square(scaled[:, :-1] @ weights - target) > _EXACT:
+    # A few giant rows can fit well enough to hide that the ordinary ones do not.
+    usual = _median(np.abs(target - _median(target))) or 1.0
+
+    def exact_weights(columns: list[int]) -> Steps[Array | None]:
+        weights = (yield from least_squares(scaled[:, columns], target))[:-1, 0]
+        errors = np.abs(scaled[:, columns] @ weights - target)
+        return weights if max(root_mean_square(errors), _median(errors) / usual) < _EXACT else None
+
+    if (every := (yield from exact_weights(list(range(len(cells)))))) is None:
         return None
     # Dropping columns one at a time leaves a short formula even among columns that overlap.
-    chosen = sorted(np.argsort(-np.abs(weights), kind="stable")[:12].tolist())
-    for column in sorted(chosen, key=lambda at: abs(weights[at])):
+    ranked: list[int] = np.argsort(-np.abs(every), kind="stable")[:12].tolist()
+    chosen = sorted(ranked)
+    for column in reversed(ranked):
         fewer = [at for at in chosen if at != column]
-        if fewer:
-            slopes = (yield from least_squares(scaled[:, fewer], target))[:-1, 0]
-            if root_mean_square(scaled[:, fewer] @ slopes - target) <= _EXACT:
-                chosen = fewer
-    weights = (yield from least_squares(scaled[:, chosen], target))[:-1, 0]
-    if len(chosen) > _MOST_TERMS or root_mean_square(scaled[:, chosen] @ weights - target) > _EXACT:
+        if fewer and (yield from exact_weights(fewer)) is not None:
+            chosen = fewer
+    weights = yield from exact_weights(chosen)
+    if weights is None or len(chosen) > _MOST_TERMS:
         return None
     with np.errstate(all="ignore"):
         slopes = weights * scales[-1] / scales[chosen]
@@ -74,7 +84,7 @@ def _decides(values: Array, actual: Array, is_category: bool, classes: int) -> b
     order = np.argsort(values, kind="stable")
     values, actual = np.nan_to_num(values[order], nan=np.inf), actual[order]
     same_value, same_target = values[1:] == values[:-1], actual[1:] == actual[:-1]
-    surprises = np.count_nonzero(actual != np.sort(actual)[len(actual) // 2])
+    surprises = np.count_nonzero(actual != _median(actual))
     if surprises < 5 or (same_value & ~same_target).any():
         return False
     if same_value.mean() >= 0.75:
