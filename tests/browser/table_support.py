@@ -83,10 +83,27 @@ def train(tab):
 
 def saved_by(tab, action):
     """The bytes of the file that an action makes the page save."""
+    if tab.page.context.browser.browser_type.name == "firefox":
+        return _blob_made_by(tab, action)
     with tab.page.expect_download() as saving:
         action()
     tab.settle()
     return Path(saving.value.path()).read_bytes()
+
+
+def _blob_made_by(tab, action):
+    """Playwright is not told when a stock Firefox saves a blob."""
+    tab.page.evaluate(
+        """() => {
+            const make = URL.createObjectURL;
+            URL.createObjectURL = (blob) => (URL.createObjectURL = make)((window.saved = blob));
+            window.saved = null;
+        }"""
+    )
+    action()
+    tab.page.wait_for_function("() => saved !== null")
+    tab.settle()
+    return bytes(tab.page.evaluate("async () => [...new Uint8Array(await saved.arrayBuffer())]"))
 
 
 def download(tab, button):

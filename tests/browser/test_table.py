@@ -44,6 +44,7 @@ def shop(tab, model="linear"):
     return train(tab)
 
 
+@pytest.mark.main_job
 def test_penguins_from_the_first_screen_to_the_command_line_and_back(tab, tmp_path):
     tab.open("#/table")
     tab.press("Train")
@@ -136,6 +137,7 @@ def test_a_messy_file_is_asked_about_and_corrected(tab):
     tab.page.locator(".questions button[value=dmy]").click()
     tab.settle()
     assert cards(tab)["day"] == ["date", True, "2020-03-01 to 2020-03-12"]
+    tab.unfold("how it is read")
     field = tab.page.locator("[data-part=source] [name=missing]")
     field.fill("-200")
     field.press("Enter")
@@ -188,6 +190,7 @@ def test_a_workbook_with_a_leak(tab):
     assert tab.value("test-error") is None
     train(tab)
     assert (tab.panel("stale"), tab.panel("leak")) == ("", "")
+    tab.unfold("how it is read")
     choose(tab, "Sheet", "Spare")
     assert tab.text(".file-shape") == "5 rows, 5 columns"
 
