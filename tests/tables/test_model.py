@@ -14,6 +14,7 @@ def test_every_form_of_input_predicts_the_same(kind, trained, shop, tmp_path):
     alone = [model.predict(row) for row in frame.to_dict("records")]
     for found in (model.predict(frame), model.predict(tmp_path / "new.csv"), alone):
         assert found == pytest.approx(expected, rel=1e-11)
+    assert model.predict(frame.to_dict("records")) == pytest.approx(expected, rel=1e-11)
     assert model.predict(frame.iloc[3]) == alone[3]
 
 

@@ -90,7 +90,7 @@ class Job(Progress):
             diverged, result = error, Fit(self.snapshot(), notes=(str(error),))
         predictor = result.predictor
         if result.unseen and not predictor.target.classes:
-            predictor = replace(predictor, margins=learn_margins(*result.unseen))
+            predictor = replace(predictor, margins=learn_margins(*result.unseen, result.choices))
         scores = None
         if len(test):
             self.stage = "Testing"

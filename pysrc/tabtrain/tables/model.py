@@ -19,7 +19,8 @@ from tabtrain.tables.table import Table
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Model:
-    """Its methods take a path, a DataFrame, a dict of columns, a Table, or one row as a dict.
+    """Its methods take a path, a DataFrame, a dict of columns, a Table, a row as a dict,
+    or a list of such rows.
 
     Keyword arguments say how to read a file, as in `train`.
     """
@@ -86,6 +87,8 @@ class Model:
         """Values, ranges or probabilities, and flags, as arrays even for one row."""
         if is_one_row(data):
             return self.predictor.predict_rows([data])
+        if isinstance(data, list) and all(map(is_one_row, data)):
+            return self.predictor.predict_rows(data)
         table = open_table(data, self.read_options(ReadOptions(**reading)))
         return finish(self.predict_steps(table))
 

@@ -105,4 +105,5 @@ def fit_auto(whole: Problem, progress: Progress) -> Steps[Fit]:
         return unbounded(Fit(_extrapolating(problem, line), (line.unseen, target), notes=notes))
     pairs = zip(members, weights.tolist(), strict=True)
     parts = [replace(each.part, weight=weight) for each, weight in pairs if weight > 1e-6]
-    return Fit(problem.predictor(*parts), (blend, target), notes=notes)
+    # The penalty, the two stopping points and the two free weights.
+    return Fit(problem.predictor(*parts), (blend, target), notes=notes, choices=5)

@@ -17,13 +17,13 @@ def _width(errors: Array) -> float:
     return float(np.partition(errors, rank - 1)[rank - 1])
 
 
-def learn_margins(outputs: Array, target: Array) -> Margins | None:
+def learn_margins(outputs: Array, target: Array, choices: int = 0) -> Margins | None:
     """Errors often grow with the prediction, so each band of predictions gets its own width."""
     if len(target) < 9:  # fewer errors cannot vouch for nine in ten
         return None
     predicted = outputs[:, 0]
     # Rounding alone must not put an exact model's answer outside its range.
-    errors = np.abs(predicted - target) + 1e-12
+    errors = np.abs(predicted - target) * (1 + choices / len(target)) + 1e-12
     bands = min(max(len(errors) // _ROWS_PER_BAND, 1), _MOST_BANDS)
     ordered = np.sort(predicted)
     edges: list[float] = []

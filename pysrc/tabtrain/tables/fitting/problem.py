@@ -86,6 +86,8 @@ class Fit:
     """Outputs for training rows from learners that did not fit them, and those rows' targets."""
     losses: dict[str, float] = field(default_factory=dict)
     notes: tuple[str, ...] = ()
+    choices: int = 0
+    """How many settings were chosen by the `unseen` rows, whose errors that flatters."""
 
 
 @dataclass
