@@ -103,7 +103,7 @@ def test_a_table_stays_in_the_tab(new_tab):
     choose(tab, "Target", COLUMN)
     choose(tab, "Model", "network")
     tab.unfold()
-    tab.type("Seed", "3")
+    tab.page.get_by_label("Learn ln(1 + value)").check()
     choose(tab, "Split by", "size")
     tab.unfold("Show the code")
     assert COLUMN in train(tab)
@@ -136,7 +136,7 @@ def test_a_table_stays_in_the_tab(new_tab):
     assert places_holding_it(tab) == {}
 
     addresses = tab.page.evaluate("[...addresses, location.href, document.title]")
-    assert any("seed=3" in address for address in addresses)
+    assert any("log=1" in address for address in addresses)
     assert any("readers.zip" in path for path in tab.host.requests)
     assert not [
         each for each in (*addresses, *links, *sent, *tab.host.requests) if holds_marker(each)

@@ -365,6 +365,8 @@ def test_a_teacher_s_sample_and_its_model_outlive_the_engine(new_tab, tmp_path, 
     assert "sample=Year%209%20%2B%2010%20%26%20caf%C3%A9%20%231%3F" in tab.page.url
     headline = train(tab)
 
+    if tab.page.context.browser.browser_type.name == "firefox":
+        pytest.skip("Playwright cannot reach into a stock Firefox's worker")
     tab.page.workers[0].evaluate("setTimeout(() => close())")
     tab.wait(engine="failed")
     tab.press("Restart")
