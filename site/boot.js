@@ -55,10 +55,18 @@
       settings.set("points", (earlier ? `${earlier};` : "") + point.map((v) => v.toFixed(4)));
       history.replaceState(null, "", `#/?${settings}`);
       drawEarlyDots();
-    } else if (event.type !== "pointerdown") {
-      if (event.type === "submit") event.preventDefault();
+    } else if (event.type === "drop" || event.type === "paste") {
+      // What an event carries is emptied once it has been handled, so a copy is kept.
+      const given = event.dataTransfer ?? event.clipboardData;
+      const copy = new DataTransfer();
+      for (const file of given.files) copy.items.add(file);
+      copy.setData("text/plain", given.getData("text/plain"));
+      const { type, target } = event;
+      app.early.push({ type, target, dataTransfer: copy, clipboardData: copy, preventDefault() {} });
+    } else if (/click|change/.test(event.type)) {
       app.early.push(event);
     }
+    if (/submit|dragover|drop/.test(event.type)) event.preventDefault(); // or the tab would navigate
   }
 
   function report(text, remedy) {
@@ -183,7 +191,9 @@
     });
   }
 
-  for (const type of ["pointerdown", "click", "change", "submit"]) main.addEventListener(type, keepEarly);
+  for (const type of ["pointerdown", "click", "change", "submit", "dragover", "drop", "paste"]) {
+    document.body.addEventListener(type, keepEarly);
+  }
   byId("skip").onclick = () => main.focus();
   addEventListener("hashchange", showRoute);
   html.dataset.engine = "loading";

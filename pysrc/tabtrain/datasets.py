@@ -10,7 +10,7 @@ from tabtrain.drawn.mnist import unpack
 from tabtrain.drawn.toys import toy
 from tabtrain.errors import TabtrainError
 from tabtrain.protocol.recipes.digits import PACK
-from tabtrain.resources import DATA
+from tabtrain.resources import DATA, sample_files
 
 # The table reader is slow to import, and the playground and the digits do without it.
 if TYPE_CHECKING:
@@ -21,7 +21,7 @@ __all__ = ["digits", "load", "names", "toy"]
 
 
 def names() -> list[str]:
-    return sorted(path.stem for path in DATA.glob("*.csv"))
+    return list(sample_files())
 
 
 def load(name: str, options: ReadOptions | None = None) -> Table:
@@ -32,7 +32,7 @@ def load(name: str, options: ReadOptions | None = None) -> Table:
         raise TabtrainError(
             f"There is no sample table {name!r}. Choose from: {', '.join(names())}."
         )
-    data = (DATA / f"{name}.csv").read_bytes()
+    data = sample_files()[name].read_bytes()
     # Plain ASCII, as the lessons' tables are, needs no decoder, which is slow to import.
     return read_text(data.decode(), options) if data.isascii() else read_table(data, options)
 

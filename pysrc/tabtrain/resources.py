@@ -7,3 +7,7 @@ _PACKAGE = Path(__file__).resolve().parent
 ROOT = _PACKAGE / "bundled" if (_PACKAGE / "bundled").is_dir() else _PACKAGE.parents[1]
 DATA = ROOT / "data"
 SITE = ROOT / "site"
+
+
+def sample_files() -> dict[str, Path]:
+    return {path.stem: path for path in sorted(DATA.glob("*.[cC][sS][vV]"))}

@@ -15,7 +15,7 @@ from tests.browser.support import Host, Tab, launch
 from tests.run import ensure_browser
 
 # Each is a module here with a function of the same name.
-SECTIONS = ("training", "startup", "pages", "tables")
+SECTIONS = ("training", "startup", "pages", "tables", "quality")
 
 
 def main():
@@ -23,6 +23,9 @@ def main():
     parser.add_argument("--only", nargs="+", choices=SECTIONS, default=SECTIONS)
     parser.add_argument("--seed", type=int, default=0, help="draws the odd shapes and the data")
     parser.add_argument("--repeats", type=int, default=5)
+    parser.add_argument(
+        "--tables", action="append", default=[], metavar="FOLDER", help="more tables for quality"
+    )
     options = parser.parse_args()
     ensure_browser()
     with tempfile.TemporaryDirectory() as folder, sync_playwright() as playwright:

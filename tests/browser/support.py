@@ -122,6 +122,7 @@ class Tab:
     def type(self, label, text):
         field = self.page.get_by_label(label, exact=True)
         field.fill(text)
+        field.dispatch_event("change")  # which Firefox does not fire after a fill
         field.press("Tab")
         self.settle()
 

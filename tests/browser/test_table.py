@@ -2,6 +2,7 @@ import io
 import shutil
 import subprocess
 import sys
+import threading
 import zipfile
 from datetime import date
 
@@ -354,8 +355,8 @@ def test_models_are_kept_in_the_browser_unless_storage_refuses(tab):
 
 def test_a_teacher_s_sample_and_its_model_outlive_the_engine(new_tab, tmp_path, monkeypatch):
     shutil.copytree(DATA, data := tmp_path / "data")
-    (data / "Year 9 + 10 & café #1?.csv").write_bytes(shop_csv())
-    monkeypatch.setattr(build, "DATA", data)
+    (data / "Year 9 + 10 & café #1?.CSV").write_bytes(shop_csv())
+    monkeypatch.setattr("tabtrain.resources.DATA", data)
     build.build_site(tmp_path / "dist")
     tab = new_tab(tmp_path / "dist").open("#/table?sample=absent")
     assert "no sample named “absent”" in trouble(tab, "source")
@@ -375,3 +376,13 @@ def test_a_teacher_s_sample_and_its_model_outlive_the_engine(new_tab, tmp_path, 
     assert tab.panel("headline") == headline
     assert "restored" in tab.panel("stale")
     assert (train(tab), tab.panel("stale")) == (headline, "")
+
+
+def test_a_file_dropped_before_python_has_loaded_is_read(new_tab):
+    tab, released = new_tab(), threading.Event()
+    tab.host.drops = lambda path: path.endswith(".wasm") and not released.wait(60)
+    tab.page.goto(f"{tab.host.url}#/table")
+    drop(tab, "early.csv", r'["x,y\n1,2\n3,4\n"]')
+    assert tab.page.locator("html").get_attribute("data-page") is None
+    released.set()
+    expect(tab.page.locator(".file-shape")).to_have_text("2 rows, 2 columns", timeout=60_000)

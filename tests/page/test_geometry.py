@@ -10,6 +10,7 @@ from tabtrain.protocol.panels import Axis, Chart, Dots, Line
 def test_ticks_are_round():
     assert [text for _, text in ticks(Axis("", -0.05, 0.65), 4)] == ["0", "0.2", "0.4", "0.6"]
     assert [text for _, text in ticks(Axis("", 0.005, 200, log=True), 3)] == ["0.01", "1", "100"]
+    assert [text for _, text in ticks(Axis("", 0.02, 0.9, log=True), 5)] == ["0.03", "0.1", "0.3"]
     assert [text for _, text in ticks(Axis("", 0, 2, whole=True), 9)] == ["0", "1", "2"]
 
 

@@ -15,7 +15,7 @@ from tabtrain.builder.pages import render, stylesheet
 from tabtrain.builder.parts import PARTS, Files
 from tabtrain.builder.pyscript import pyscript_files
 from tabtrain.errors import TabtrainError
-from tabtrain.resources import DATA, ROOT, SITE
+from tabtrain.resources import DATA, ROOT, SITE, sample_files
 
 _LICENCES = "licences.txt"
 _SHIPPED_PARTS = (
@@ -33,9 +33,9 @@ def _collect_assets(full: bool, packages_from: str | None) -> Assets:
     assets.add(digit_files(), extra=True)
     if full:
         assets.add(package_files(packages_from), extra=True)
-    for sample in sorted(DATA.glob("*.csv")):
+    for name, sample in sample_files().items():
         content = sample.read_bytes()
-        assets.add({f"data/{sample.name}": content}, extra=len(content) > _LARGE_SAMPLE)
+        assets.add({f"data/{name}.csv": content}, extra=len(content) > _LARGE_SAMPLE)
     return assets
 
 

@@ -9,8 +9,8 @@ from pathlib import Path
 import tabtrain
 from tabtrain.builder.bytecode import compiled
 from tabtrain.builder.cache import cached
-from tabtrain.builder.simd import simd_module
 from tabtrain.builder.parts import PARTS, Files
+from tabtrain.builder.simd import simd_module
 from tabtrain.tables.exports.python import SOURCES
 
 PACKAGE = Path(tabtrain.__file__).parent

@@ -4,6 +4,7 @@ import asyncio
 import pickle
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 from pathlib import Path
 
@@ -41,7 +42,8 @@ def browser_python() -> Path:
     if not installed.exists():
         print(f"Downloading Python {PYTHON_VERSION}, to compile bytecode", file=sys.stderr)
         try:
-            asyncio.run(_install(prefix))
+            with ThreadPoolExecutor() as pool:  # this thread may have an event loop already
+                pool.submit(asyncio.run, _install(prefix)).result()
         except Exception as error:  # rattler's errors share no narrower base
             raise TabtrainError(
                 f"Could not download python {PYTHON_VERSION} from conda-forge: "

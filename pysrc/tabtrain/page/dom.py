@@ -3,10 +3,10 @@
 from collections.abc import Callable, Iterable
 from typing import Any
 
-from pyodide.ffi import create_once_callable, create_proxy, to_js
-from pyscript import document, window
+from pyodide.ffi import JsException, create_once_callable, create_proxy, to_js
+from pyscript import document, js_import, window
 
-__all__ = ["document", "window"]
+__all__ = ["JsException", "document", "js_import", "window"]
 
 Element = Any
 html: Element = document.documentElement
@@ -18,7 +18,7 @@ def js_value(value: object) -> Any:
 
 
 def callback(function: Callable[..., object]) -> Any:
-    """A function that JavaScript may keep. It is never freed, so make each only once."""
+    """A function that JavaScript may keep. It lives until its destroy() is called."""
     return create_proxy(function)
 
 

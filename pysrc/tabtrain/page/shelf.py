@@ -3,8 +3,6 @@
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from pyodide.ffi import JsException, create_proxy
-
 from tabtrain.errors import TabtrainError
 from tabtrain.page import dom
 
@@ -49,7 +47,7 @@ async def _open() -> Any:
         request.result.createObjectStore("labels", dom.js_value({"autoIncrement": True}))
         request.result.createObjectStore("files", dom.js_value({"autoIncrement": True}))
 
-    request.onupgradeneeded = proxy = create_proxy(create)
+    request.onupgradeneeded = proxy = dom.callback(create)
     try:
         await _outcome(request, "success", "error")
     finally:
@@ -66,13 +64,13 @@ async def _transact(mode: str, work: Callable[[Any, Any], list[Any]]) -> list[An
             transaction = database.transaction(dom.js_value(_STORES), mode)
             try:
                 requests = work(*map(transaction.objectStore, _STORES))
-            except JsException:
+            except dom.JsException:
                 transaction.abort()
                 raise
             await _outcome(transaction, "complete", "abort")
         finally:
             database.close()
-    except JsException as error:
+    except dom.JsException as error:
         raise _refusal(str(error)) from None
     return [request.result for request in requests]
 

@@ -117,11 +117,16 @@ def _shortened(text: str, room: float) -> str:
 def _line_labels(marks: Sequence[Mark], x: Scale, y: Scale) -> Iterator[Text]:
     """Names beside the lines' ends, moved apart where they would collide."""
     lines = [mark for mark in marks if isinstance(mark, Line) and mark.label and mark.x]
-    floor = y.start + _ROW / 2
     ordered = sorted(lines, key=lambda line: -y.pixel(line.y[-1]))
+    ends = [y.pixel(line.y[-1]) for line in ordered]
+    wanted = [end - 11 for end in ends]
+    if len(ends) > 1 and ends[0] - ends[1] < 1.5 * _ROW:
+        # No room between the lowest two lines, so one name goes under them, or both go over.
+        wanted[0] = ends[0] + 12 if ends[0] + 18 < y.start else wanted[1]
+    floor = y.start + _ROW * 0.7
     for index, line in enumerate(ordered):
         highest = y.end + _ROW * (len(ordered) - index - 0.5)
-        floor = max(min(y.pixel(line.y[-1]) - 11, floor - _ROW), highest)
+        floor = max(min(wanted[index], floor - _ROW), highest)
         right = min(max(x.pixel(line.x[-1]), x.start + _width(line.label) + 8), x.end - 4)
         yield Text(right, floor, line.label, line.colour, "right", halo=True)
 

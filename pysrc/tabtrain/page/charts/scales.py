@@ -63,7 +63,11 @@ def ticks(axis: Axis, most: int) -> list[tuple[float, str]]:
     if axis.log:
         first, last = math.ceil(math.log10(axis.low)), math.floor(math.log10(axis.high))
         powers = range(first, last + 1, (last - first) // max(most, 1) + 1 or 1)
-        return [(10.0**power, _tick_text(10.0**power, 10.0**power)) for power in powers]
+        if len(powers) > 2 or last - first > 1:
+            return [(10.0**power, _tick_text(10.0**power, 10.0**power)) for power in powers]
+        units = [10.0**power for power in range(first - 1, last + 1)]
+        found = [(factor * unit, unit) for unit in units for factor in (1, 3)]
+        return [(at, _tick_text(at, unit)) for at, unit in found if axis.low <= at <= axis.high]
     least = max(span / max(most, 2), 1 if axis.whole else 0)
     unit = 10.0 ** math.floor(math.log10(least))
     step = next(unit * factor for factor in (1, 2, 5, 10) if unit * factor >= least * 0.999)

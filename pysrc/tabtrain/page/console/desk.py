@@ -2,8 +2,6 @@
 
 from collections.abc import Callable
 
-from pyodide.ffi import JsException
-
 from tabtrain.errors import TabtrainError
 from tabtrain.page import dom
 from tabtrain.page.console import storage
@@ -35,7 +33,7 @@ class Desk:
     async def load(self) -> None:
         try:
             await self._editor.load()
-        except JsException:
+        except dom.JsException:
             self._problem.textContent = "The editor could not be loaded. Reconnect, then reload."
         self._editor.show(self.shelf.code)
         self._root.removeAttribute("data-waiting")

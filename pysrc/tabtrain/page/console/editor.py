@@ -3,8 +3,6 @@
 from collections.abc import Callable
 from typing import Any
 
-from pyscript import js_import
-
 from tabtrain.page import dom
 
 # From the colours of CodeMirror's own highlighting to tokens, which follow the theme.
@@ -56,7 +54,7 @@ class Editor:
         self._view: Any = None
 
     async def load(self) -> None:
-        (core,) = await js_import(getattr(dom.window.tabtrain.urls, "pyscript/core.js"))
+        (core,) = await dom.js_import(getattr(dom.window.tabtrain.urls, "pyscript/core.js"))
         names = ("view", "state", "language", "commands", "python")
         loading = dom.js_value([getattr(core.codemirror, name) for name in names])
         view, state, language, commands, python = await dom.window.Promise.all(loading)

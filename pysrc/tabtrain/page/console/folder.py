@@ -2,8 +2,6 @@
 
 from pathlib import PurePosixPath
 
-from pyodide.ffi import JsException
-
 from tabtrain.page import dom
 from tabtrain.page.console.kernel import Kernel
 from tabtrain.protocol.console import Download, File
@@ -52,7 +50,7 @@ class Folder:
                 continue
             try:
                 content = (await file.arrayBuffer()).to_bytes()
-            except JsException:
+            except dom.JsException:
                 problems.append(f"{file.name} could not be read. Choose a file, not a folder.")
             else:
                 self.give(file.name, content)

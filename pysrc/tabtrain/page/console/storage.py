@@ -1,7 +1,5 @@
 """The drafts' place in localStorage."""
 
-from pyodide.ffi import JsException
-
 from tabtrain.page import dom
 
 
@@ -13,12 +11,12 @@ def _key() -> str:
 def read() -> str:
     try:
         return dom.window.localStorage.getItem(_key()) or ""
-    except (JsException, AttributeError) as error:  # denied, or absent
+    except (dom.JsException, AttributeError) as error:  # denied, or absent
         raise OSError(str(error)) from None
 
 
 def write(text: str) -> None:
     try:
         dom.window.localStorage.setItem(_key(), text)
-    except (JsException, AttributeError) as error:
+    except (dom.JsException, AttributeError) as error:
         raise OSError(str(error)) from None

@@ -8,8 +8,6 @@ from contextlib import asynccontextmanager
 from itertools import count
 from typing import Any, TypeVar
 
-from pyodide.ffi import JsException
-
 from tabtrain.errors import TabtrainError
 from tabtrain.page import dom
 from tabtrain.page.view import View
@@ -47,7 +45,7 @@ def reading_in(fields: dom.Element) -> dict[str, Any]:
 async def read_bytes(blob: dom.Element) -> bytes:
     try:
         return bytes((await blob.arrayBuffer()).to_bytes())
-    except JsException:
+    except dom.JsException:
         raise TabtrainError(
             "The file cannot be read: it has changed or moved, or it is a folder. Choose it again."
         ) from None

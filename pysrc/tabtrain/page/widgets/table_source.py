@@ -3,8 +3,6 @@
 from collections.abc import Callable, Coroutine
 from typing import Any, NamedTuple
 
-from pyodide.ffi import JsException
-
 from tabtrain.errors import TabtrainError
 from tabtrain.page import dom
 from tabtrain.page.view import View
@@ -83,7 +81,7 @@ class SourceWidget(TableWidget):
         try:
             response = await dom.window.fetch(url)
             content = await response.blob() if response.ok else None
-        except JsException:
+        except dom.JsException:
             content = None
         if content is None:
             raise TabtrainError("The sample could not be downloaded. Reconnect and try again.")
