@@ -88,11 +88,16 @@
       : `${reason.replace(/\.$/, "")}. If the connection dropped, reconnect first.`;
   }
 
+  let compiled; // Pyodide's WebAssembly, which every interpreter shares
+
   // A worker made from a blob inherits this page's Content-Security-Policy.
   function startWorker(entry, bundles, onStatus) {
-    const source = `onmessage = ({ data, ports }) => import(data.urls["runtime.mjs"])
-      .then((runtime) => runtime.serve(data, ports[0]))
-      .catch((error) => postMessage({ failed: String(error?.message ?? error) }));`;
+    const source = `onmessage = ({ data, ports }) => {
+      const compiled = new Promise((resolve) => (onmessage = (event) => resolve(event.data)));
+      import(data.urls["runtime.mjs"])
+        .then((runtime) => runtime.serve(data, ports[0], compiled))
+        .catch((error) => postMessage({ failed: String(error?.message ?? error) }));
+    };`;
     const blob = URL.createObjectURL(new Blob([source], { type: "text/javascript" }));
     const worker = new Worker(blob, { type: "module" });
     const { port1: port, port2 } = new MessageChannel();
@@ -107,6 +112,7 @@
       else tell(data);
     };
     worker.postMessage({ urls, entry, bundles, lock }, [port2]);
+    compiled.then((module) => worker.postMessage(module), () => {}); // startPage reports a failure
     const stop = () => {
       stopped = true;
       worker.terminate();
@@ -118,7 +124,7 @@
   function startEngine() {
     html.dataset.engine = "loading";
     report(null);
-    app.engine = startWorker("tabtrain.engine.worker", ["app.zip", "numpy.zip"], (status) => {
+    app.engine = startWorker("tabtrain.engine.worker", ["app.bundle", "numpy.bundle"], (status) => {
       if (status.stage) byId("engine-status").textContent = `${status.stage}…`;
       if (status.ready) {
         html.dataset.engine = "ready";
@@ -147,7 +153,7 @@
     }
     script.textContent = "from tabtrain.page.main import start; start()";
     document.body.append(script);
-    const python = runtime.startPage(urls);
+    const python = runtime.startPage(urls, compiled);
     const { hooks } = await import(urls["pyscript/core.js"]);
     hooks.worker.onBeforeRunAsync.clear(); // it would need eval
     await python;
@@ -184,6 +190,7 @@
       }
     }, 20000);
     await serviceWorkerInCharge().catch(() => {});
+    compiled = WebAssembly.compileStreaming(fetch(urls["pyodide.asm.wasm"]));
     startEngine();
     await startPage().catch((error) => {
       app.engine.stop();

@@ -40,8 +40,9 @@ async function download(path) {
   const body = await response.blob();
   // Storage may be full or denied, and the site still has to work online.
   const saving = caches.open(CACHE).then((cache) => cache.put(path, typed(body, path)));
-  await saving.catch(() => {});
-  return typed(body, path);
+  // Browsers keep compiled code only for a response that came from the cache.
+  const saved = await saving.then(() => stored(path)).catch(() => undefined);
+  return saved ?? typed(body, path);
 }
 
 const underWay = new Map();

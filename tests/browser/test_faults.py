@@ -18,12 +18,12 @@ def test_the_network_drops_at_each_stage_of_the_first_load(new_tab):
     stages = [
         "runtime.mjs",
         "pyodide.mjs",
-        "app.zip",
+        "app.bundle",
         "core.js",
         "asm.mjs",
         "asm.wasm",
         "stdlib.zip",
-        "numpy.zip",
+        "numpy.bundle",
     ]
     tab.host.drops = lambda path: path.endswith((*stages, "fires.csv"))
     tab.page.goto(tab.host.url + LINK)

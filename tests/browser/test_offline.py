@@ -26,7 +26,7 @@ def test_after_one_visit_everything_trains_with_the_server_stopped(new_tab, brow
     tab.train()
     online = tab.value("test-loss")
     tab.wait(offline="ready")
-    large = [path for path in tab.host.requests if path.endswith((".wasm", ".zip", ".mjs"))]
+    large = [path for path in tab.host.requests if path.endswith((".wasm", ".zip", ".bundle", ".mjs"))]
     assert len(large) == len(set(large))
     if browser.browser_type.name == "chromium":
         devtools = tab.page.context.new_cdp_session(tab.page)
@@ -62,7 +62,7 @@ def test_damaged_missing_and_cleared_files_are_fetched_again(new_tab):
         for (const request of await cache.keys()) {
             const damage = /wasm$|boot.js$|index.html/.test(request.url);
             if (damage) await cache.put(request, new Response("damaged"));
-            if (/numpy.zip$/.test(request.url)) await cache.delete(request);
+            if (/numpy.bundle$/.test(request.url)) await cache.delete(request);
         }
     }""")
     reload(tab)

@@ -5,7 +5,7 @@ import io
 import sys
 from collections.abc import Callable, Collection, Sequence
 from fnmatch import fnmatch
-from importlib.machinery import ModuleSpec, PathFinder
+from importlib.machinery import ModuleSpec
 from pathlib import Path, PosixPath, PurePosixPath
 from typing import Any
 
@@ -52,10 +52,9 @@ class Supplies:
             if name in self._packages:
                 self._unpack(name)
             elif name in _READERS:
-                self._install("readers.zip")
-            elif name.rpartition(".")[0] == "numpy":
-                self._install("numpy-extras.zip")
-                path = sys.modules["numpy"].__path__
+                self._install("readers.bundle")
+            elif name.rpartition(".")[0] == "numpy" or name in sys.stdlib_module_names:
+                self._install("extras.bundle")
             elif name in LIBRARIES:
                 raise ModuleNotFoundError(
                     f"This site was built without {name}: to get pandas and matplotlib, build it "
@@ -66,7 +65,8 @@ class Supplies:
                 return None
         except TabtrainError as error:
             raise ImportError(str(error), name=name) from None
-        return PathFinder.find_spec(name, path)
+        specs = (finder.find_spec(name, path) for finder in sys.meta_path if finder is not self)
+        return next(filter(None, specs), None)
 
     def _unpack(self, module: str) -> None:
         """Into real files, since matplotlib opens its fonts by path."""

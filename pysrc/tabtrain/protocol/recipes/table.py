@@ -63,7 +63,7 @@ class TableRecipe(Recipe):
     choices: Choices = field(default_factory=Choices)
 
     def assets(self) -> list[str]:
-        return ["readers.zip"]
+        return ["readers.bundle"]
 
 
 @dataclass

@@ -1,8 +1,8 @@
 """A standalone script that needs only numpy, assembled from the predictor's own source."""
 
 import ast
+import pkgutil
 from dataclasses import fields, is_dataclass
-from importlib.resources import files
 from typing import Any
 
 import numpy as np
@@ -76,7 +76,7 @@ def _statements() -> list[tuple[ast.stmt, str]]:
     """Every top-level statement of the sources, with its text."""
     found: list[tuple[ast.stmt, str]] = []
     for path in SOURCES:
-        source = files("tabtrain").joinpath(path).read_text(encoding="utf-8")
+        source = (pkgutil.get_data("tabtrain", path) or b"").decode().replace("\r\n", "\n")
         lines = source.split("\n")
         for node in ast.parse(source).body:
             if isinstance(node, ast.ImportFrom) and (node.module or "").startswith("tabtrain"):
