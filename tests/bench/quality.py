@@ -140,5 +140,9 @@ def main(argv=None):
     return ratios
 
 
+def quality(visit, options):
+    main([f"--tables={folder}" for folder in options.tables])
+
+
 if __name__ == "__main__":
     main()

@@ -7,6 +7,8 @@ from statistics import median
 from tests.bench.report import print_table
 from tests.browser.support import SUB_PATH
 
+# Browsers store compiled code only a few seconds into a visit. Both sides get that time.
+_STAY_MS = 3000
 # Notes when the page and the engine are ready, presses Train at once, and notes when that is done.
 _STOPWATCH = """new MutationObserver(() => {
     const { page, engine, route, run } = document.documentElement?.dataset ?? {};
@@ -29,6 +31,7 @@ def _time(context, url, mark, saved=False):
     milliseconds = page.wait_for_function(f"() => window.{mark}", polling=250).json_value()
     if saved:
         page.wait_for_selector("html[data-offline=ready]")
+    page.wait_for_timeout(_STAY_MS)
     page.close()
     return milliseconds
 

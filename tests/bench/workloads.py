@@ -30,7 +30,7 @@ class Workload:
         draw = np.random.default_rng(seed)
         inputs = draw.normal(size=(self.rows, self.widths[0]))
         signal = inputs @ draw.normal(size=(self.widths[0], self.widths[-1]))
-        signal = signal / signal.std() + 0.3 * draw.normal(size=signal.shape)
+        signal = signal / (signal.std() or 1) + 0.3 * draw.normal(size=signal.shape)
         targets = signal.argmax(axis=1) if self.classes else signal
         model = tt.Sequential([tt.Dense(units) for units in self.widths[1:]], seed=seed)
         model.build(self.widths[0])

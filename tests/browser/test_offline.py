@@ -26,7 +26,9 @@ def test_after_one_visit_everything_trains_with_the_server_stopped(new_tab, brow
     tab.train()
     online = tab.value("test-loss")
     tab.wait(offline="ready")
-    large = [path for path in tab.host.requests if path.endswith((".wasm", ".zip", ".bundle", ".mjs"))]
+    large = [
+        path for path in tab.host.requests if path.endswith((".wasm", ".zip", ".bundle", ".mjs"))
+    ]
     assert len(large) == len(set(large))
     if browser.browser_type.name == "chromium":
         devtools = tab.page.context.new_cdp_session(tab.page)

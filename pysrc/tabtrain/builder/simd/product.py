@@ -5,6 +5,8 @@ tiles of 4 rows by 8 columns that stay in registers. b is first copied into pane
 a block at a time, so that the inner loop reads it in order and from the cache.
 """
 
+from collections.abc import Callable
+
 from tabtrain.builder.simd.extension import DATA, SCRATCH, SHAPE, STRIDES, field, new_array, static
 from tabtrain.builder.simd.wat import add, at, each, function, least, let
 
@@ -44,16 +46,33 @@ def _pack() -> str:
     )
 
 
+def _multiply(count: int, a_step: int = 0) -> str:
+    """Add `count` outer products to the tile. Past one, the steps must be known constants."""
+    text = ""
+    for k in range(count):
+        text += let(**{f"vb{h}": f"(v128.load offset={32 * k + 16 * h} %b)" for h in range(2)})
+        for row in range(ROWS):
+            text += let(va=f"(v128.load32_splat offset={a_step * k} %a{row})")
+            text += let(
+                **{f"v{row}{h}": f"(f32x4.add %v{row}{h} (f32x4.mul %va %vb{h}))" for h in range(2)}
+            )
+    a_moves, b_moves = (
+        (f"#{a_step * count}", f"#{32 * count}") if a_step else ("%a_step", "%b_step")
+    )
+    return text + let(
+        b=add("%b", b_moves), **{f"a{row}": add(f"%a{row}", a_moves) for row in range(ROWS)}
+    )
+
+
+def _unrolled(a_step: int) -> str:
+    """The usual layouts get constant offsets, which spare the processor most address sums."""
+    return f"""(if (i32.and (i32.eq %a_step #{a_step}) (i32.eq %b_step #32)) (then
+        {each("k", "(i32.and %depth #-4)", 4, _multiply(4, a_step))}
+        {let(depth="(i32.and %depth #3)")}))"""
+
+
 def _tile() -> str:
     """c = start + a @ b for 4 rows and 8 columns, or c += that if `resume`."""
-    multiply = let(vb0="(v128.load %b)", vb1="(v128.load offset=16 %b)")
-    for row in range(ROWS):
-        multiply += let(va=f"(v128.load32_splat (i32.add %a{row} %moved))")
-        for half in range(2):
-            total = f"(f32x4.add %v{row}{half} (f32x4.mul %va %vb{half}))"
-            multiply += let(**{f"v{row}{half}": total})
-    multiply += let(moved=add("%moved", "%a_step"), b=add("%b", "%b_step"))
-
     cell = {(r, h): f"offset={16 * h} {at('%c', f'#{r}', '%c_row')}" for r, h in _CELLS}
     resumed = let(
         **{f"v{r}{h}": f"(f32x4.add %v{r}{h} (v128.load {cell[r, h]}))" for r, h in _CELLS}
@@ -69,13 +88,42 @@ def _tile() -> str:
         "a a_row a_step start b b_step depth c c_row rows columns resume",
         _clamped("a", "%a", "%a_row", "%rows"),
         let(**{f"v{r}{h}": f"(v128.load offset={16 * h} %start)" for r, h in _CELLS}),
-        each("k", "%depth", 1, multiply),
+        _unrolled(4),
+        _unrolled(16),
+        each("k", "%depth", 1, _multiply(1)),
         f"""(if (i32.and (i32.eq %rows #{ROWS}) (i32.eq %columns #8)) (then
             (if %resume (then {resumed}))
             {"".join(f"(v128.store {cell[r, h]} %v{r}{h})" for r, h in _CELLS)} (return)))""",
         *(f"(v128.store {static(EDGE + 32 * r + 16 * h)} %v{r}{h})" for r, h in _CELLS),
         each("i", "%rows", 1, each("j", "%columns", 1, copy_edge)),
     )
+
+
+def _single_row() -> str:
+    """The first multiple of 32 columns of a one-row product, where a tile would waste 3 of 4."""
+    parts = range(8)
+
+    def load(base: str, part: int) -> str:
+        return f"(v128.load offset={16 * part} {base})"
+
+    def accumulate(term: Callable[[int], str]) -> str:
+        return let(**{f"v{part}": f"(f32x4.add %v{part} {term(part)})" for part in parts})
+
+    step = let(va="(v128.load32_splat %x)") + accumulate(
+        lambda part: f"(f32x4.mul %va {load('%y', part)})"
+    )
+    step += let(x=add("%x", "%a_column"), y=add("%y", "%b_row"))
+    strip = let(x="%a", y=at("%b", "%j", "#4"), to=at("%c", "%j", "#4"))
+    strip += let(**{f"v{part}": "(v128.const i64x2 0 0)" for part in parts})
+    strip += f"""(if %bias (then {accumulate(lambda part: load(at("%bias", "%j", "#4"), part))}))
+        {each("k", "%depth", 1, step)}
+        (if %resume (then {accumulate(lambda part: load("%to", part))}))"""
+    strip += "".join(f"(v128.store offset={16 * part} %to %v{part})" for part in parts)
+    return f"""(if (i32.and (i32.and (i32.eq %m #1) (i32.eq %b_column #4))
+            (i32.or (i32.eqz %bias) (i32.eq %bias_step #4))) (then
+        {let(done="(i32.and %width #-32)")} {each("j", "%done", 32, strip)}
+        {let(b=at("%b", "%done", "#4"), c=at("%c", "%done", "#4"), width="(i32.sub %width %done)")}
+        {let(bias=f"(select {at('%bias', '%done', '#4')} #0 %bias)")}))"""
 
 
 def _block() -> str:
@@ -112,6 +160,7 @@ def _block() -> str:
     return function(
         "block",
         "a a_row a_column b b_row b_column bias bias_step c c_row m depth width resume",
+        _single_row(),
         each("j", "%width", 8, locate_panel, each("half", "%columns", 4, pack_half)),
         each("i", "%m", ROWS, locate_strip, each("j", "%width", 8, locate_panel, tile)),
     )
