@@ -77,7 +77,7 @@ class Tab:
     def __init__(self, page, host):
         self.page, self.host = page, host
         self.errors, self.requests = [], []
-        page.set_default_timeout(60_000)
+        page.set_default_timeout(40_000)
         page.on("console", lambda note: note.type == "error" and self.errors.append(note.text))
         page.on("pageerror", lambda error: self.errors.append(str(error)))
         page.context.on("request", lambda request: self.requests.append(request.url))

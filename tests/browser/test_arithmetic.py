@@ -22,7 +22,6 @@ def duel(browser, site, tmp_path_factory):
     assert duel.tab.errors == []
 
 
-@pytest.mark.main_job
 def test_the_kernel_matches_numpy_before_and_after_memory_grows(duel):
     memory = "pyodide._module.HEAPU8.length"
     worker = duel.tab.page.workers[0]
@@ -41,7 +40,6 @@ def test_the_kernel_declines_what_it_cannot_do(duel):
     assert duel.tab.python("check_refusals()")
 
 
-@pytest.mark.main_job
 def test_the_vector_loops_match_float64(duel):
     assert duel.tab.python("check_loops()")
 

@@ -34,6 +34,7 @@ def console(tab):
     return tab.open("#/console")
 
 
+@pytest.mark.main_job
 def test_it_opens_on_the_tour(console):
     assert run(console).splitlines() == [
         "3.14 as float32 is really 3.140000104904175",
@@ -67,6 +68,7 @@ def test_errors_leave_python_running(console):
     assert run(console, "kept") == "7\n"
 
 
+@pytest.mark.main_job
 def test_stop_ends_a_loop_and_leaves_other_models_alone(tab):
     tab.open("#/neuron?pace=max").train()
     tab.open("#/console")
@@ -223,6 +225,7 @@ def test_denied_storage_is_survived(console):
     expect(console.page.get_by_text("refused to store your draft")).to_be_visible()
 
 
+@pytest.mark.main_job
 def test_code_cannot_reach_another_server(console, tmp_path):
     (tmp_path / "a.js").write_text("postMessage('reached')")
     other = Host(tmp_path)

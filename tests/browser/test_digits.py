@@ -14,12 +14,14 @@ def trained(module_tab):
     return tab
 
 
+@pytest.mark.main_job
 def test_the_defaults_pass_97_percent(tab, trained):
     assert tab.value("accuracy") >= 0.97
     assert tab.page.locator("[data-panel=weights][data-filled]").count() == 1
     assert len(tab.rows("confusion")) == 11
 
 
+@pytest.mark.main_job
 def test_model_made_strokes_are_read_small_large_and_off_centre(tab, trained):
     """The strokes are model-made, in three styles for each digit: no person wrote them."""
     mouse, misread = tab.page.mouse, []

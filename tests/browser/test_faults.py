@@ -121,7 +121,6 @@ def test_a_file_on_disk_says_how_to_serve_it(browser, site):
     page.close()
 
 
-@pytest.mark.main_job
 def test_the_policy_holds_for_the_page_and_the_engine(new_tab):
     tab = new_tab().open()
     elsewhere = new_tab().host

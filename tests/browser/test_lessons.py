@@ -115,6 +115,19 @@ def test_a_full_speed_run_needs_no_frames_or_timers(tab):
     assert tab.value("epoch") == 300
 
 
+def test_reduced_motion_goes_straight_to_the_result(tab):
+    tab.page.emulate_media(reduced_motion="reduce")
+    tab.open("#/descent?steps=300")
+    tab.page.evaluate("""() => {
+        window.pictures = 0;
+        const epoch = document.querySelector("output[name=epoch]");
+        new MutationObserver(() => pictures++).observe(epoch, { childList: true });
+    }""")
+    tab.train()
+    tab.page.emulate_media(reduced_motion="no-preference")
+    assert (tab.value("epoch"), tab.page.evaluate("pictures") <= 4) == (300, True)
+
+
 def test_the_check_against_the_paper(tab):
     tab.open("#/fire").train("Check against the paper")
     ours = {row[0]: row[1] for row in tab.rows("paper")}

@@ -26,6 +26,7 @@ def wait_for_epochs(tab, more):
     )
 
 
+@pytest.mark.main_job
 def test_the_spiral_is_learned(tab):
     tab.open("#/playground?data=spiral&pace=max&epochs=200").train()
     assert tab.value("accuracy") >= 0.97

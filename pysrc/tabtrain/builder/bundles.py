@@ -23,7 +23,7 @@ _READERS = ("beautifulsoup4", "soupsieve", "typing-extensions", "python-calamine
 _NO_CLUTTER = r"(?!.*(/tests/|_tests\.|/_examples/|/f2py/|/_pyinstaller/|conftest)).*\.(py|so)"
 # What Tabtrain itself never imports. Only the console loads these.
 _STANDARD_EXTRAS = (
-    r"(_pydecimal|_pyio|_pyrepl|argparse|bdb|dbm|doctest|email|ftplib|http|imaplib|mailbox"
+    r"(_pydecimal|_pyio|_pyrepl|argparse|bdb|dbm|doctest|ftplib|http|imaplib|mailbox"
     r"|multiprocessing|optparse|pdb|pickletools|pydoc\w*|smtplib|tarfile|unittest|wsgiref|xmlrpc)\b"
 )
 _NUMPY_EXTRAS = r"numpy/(random|fft|polynomial|testing|matlib|ctypeslib|char|core)\b"

@@ -30,27 +30,25 @@ class _Loader(SourcelessFileLoader):
         return _read(path)
 
 
-class _Finder:
-    @staticmethod
-    def invalidate_caches() -> None:
-        """Take in the bundles that have arrived since the last call."""
-        for name in set(os.listdir(_FOLDER)) - _known:  # noqa: PTH208
-            if not name.endswith(".bundle"):
-                continue
-            _known.add(name)
-            with open(bundle := f"{_FOLDER}/{name}", "rb") as file:  # noqa: PTH123
-                index = marshal.loads(file.read(int.from_bytes(file.read(4), "little")))
-                start = file.tell()
-            # The rest of the standard library, and so of its packages, is in Pyodide's zip file.
-            root = (
-                f"/lib/python3{sys.version_info.minor}.zip" if name == "stdlib.bundle" else bundle
-            )
-            for member, (offset, size) in index.items():
-                _files[path := f"{root}/{member}"] = bundle, start + offset, size
-                if member.endswith((".pyc", ".so")):
-                    module = member.partition(".")[0].removesuffix("/__init__")
-                    _modules[module.replace("/", ".")] = path
+def add_new_bundles() -> None:
+    """Take in the bundles that have arrived since the last call."""
+    for name in set(os.listdir(_FOLDER)) - _known:  # noqa: PTH208
+        if not name.endswith(".bundle"):
+            continue
+        _known.add(name)
+        with open(bundle := f"{_FOLDER}/{name}", "rb") as file:  # noqa: PTH123
+            index = marshal.loads(file.read(int.from_bytes(file.read(4), "little")))
+            start = file.tell()
+        # The rest of the standard library, and so of its packages, is in Pyodide's zip file.
+        root = f"/lib/python3{sys.version_info.minor}.zip" if name == "stdlib.bundle" else bundle
+        for member, (offset, size) in index.items():
+            _files[path := f"{root}/{member}"] = bundle, start + offset, size
+            if member.endswith((".pyc", ".so")):
+                module = member.partition(".")[0].removesuffix("/__init__")
+                _modules[module.replace("/", ".")] = path
 
+
+class _Finder:
     @staticmethod
     def find_spec(name: str, path: object = None, target: object = None) -> ModuleSpec | None:
         if (origin := _modules.get(name)) is None:
@@ -68,5 +66,5 @@ class _Finder:
 
 
 gc.disable()  # imports make no garbage; the page and the workers turn it on again
-_Finder.invalidate_caches()
+add_new_bundles()
 sys.meta_path.insert(0, _Finder)

@@ -1,6 +1,6 @@
 """Loading the site's files into a worker: data to read, and bundles to import from."""
 
-import importlib
+import sys
 import zlib
 from collections.abc import Awaitable, Callable, Sequence
 from pathlib import Path
@@ -23,7 +23,7 @@ def install(name: str, content: bytes) -> None:
     file.parent.mkdir(parents=True, exist_ok=True)
     if file.suffix == ".bundle":
         file.write_bytes(zlib.decompress(content, wbits=_GZIP))
-        importlib.invalidate_caches()
+        sys.modules["sitecustomize"].add_new_bundles()
     else:
         file.write_bytes(content)
 

@@ -11,7 +11,6 @@ from pyodide.ffi import create_proxy
 
 from tabtrain.engine import assets
 from tabtrain.engine.engine import Engine
-from tabtrain.errors import TabtrainError
 from tabtrain.protocol.messages import Command
 from tabtrain.protocol.port import Port
 
@@ -51,7 +50,7 @@ class _Worker:
         async def download() -> None:
             try:
                 await assets.load(names, self._fetch_asset)
-            except TabtrainError as error:
+            except Exception as error:
                 loaded(error)
             else:
                 loaded(None)

@@ -180,7 +180,10 @@ class Bench:
         if not snapshot.busy:
             self._answer_requests(snapshot.serial)
         self.root.toggleAttribute("data-waiting", snapshot.busy or snapshot.serial < self._serial)
-        dom.on_next_frame(self.ask_for_more)
+        if self.state == "running" and dom.prefers_stillness():
+            dom.after(1, self.ask_for_more)  # a picture a second, in place of an animation
+        else:
+            dom.on_next_frame(self.ask_for_more)
 
     def show_readouts(self, readouts: dict[str, float | str | None]) -> None:
         for name, value in readouts.items():

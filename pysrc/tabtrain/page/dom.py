@@ -10,6 +10,7 @@ __all__ = ["JsException", "document", "js_import", "window"]
 
 Element = Any
 html: Element = document.documentElement
+_REDUCED_MOTION = window.matchMedia("(prefers-reduced-motion: reduce)")
 
 
 def js_value(value: object) -> Any:
@@ -24,6 +25,14 @@ def callback(function: Callable[..., object]) -> Any:
 
 def on_next_frame(function: Callable[[], object]) -> None:
     window.requestAnimationFrame(create_once_callable(lambda time: function()))
+
+
+def prefers_stillness() -> bool:
+    return bool(_REDUCED_MOTION.matches)
+
+
+def after(seconds: float, function: Callable[[], object]) -> None:
+    window.setTimeout(create_once_callable(function), seconds * 1000)
 
 
 def find_all(root: Element, selector: str) -> list[Element]:
@@ -62,4 +71,4 @@ def save_file(name: str, data: bytes) -> None:
     blob = window.Blob.new(js_value([data]), js_value({"type": "application/octet-stream"}))
     url = window.URL.createObjectURL(blob)
     element("a", href=url, download=name).click()
-    window.setTimeout(create_once_callable(lambda: window.URL.revokeObjectURL(url)), 60_000)
+    after(60, lambda: window.URL.revokeObjectURL(url))

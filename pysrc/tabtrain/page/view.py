@@ -64,7 +64,6 @@ class View:
             self.lesson.changed(self.values, changes), skip=self._invalid().keys() - changes.keys()
         )
         if final:
-            self._link_problems.textContent = ""
             self._write_address()
 
     def _write_address(self, in_bar: bool = True) -> None:
@@ -106,7 +105,8 @@ class View:
             return {}
 
     def _play(self, bench: Bench) -> None:
-        bench.control("play", full_speed=self.values.get("pace") == "max")
+        full_speed = self.values.get("pace") == "max" or dom.prefers_stillness()
+        bench.control("play", full_speed)
 
     def _publish_state(self) -> None:
         if self._latest and self.root.isConnected:
@@ -157,6 +157,7 @@ class View:
             if (kind == "change" or target.type == "range") and (
                 changes := self._read(name, target)
             ):
+                self._link_problems.textContent = ""
                 self.change(changes, final=kind == "change")
         elif (form := target.closest("[data-ask]")) and (bench := self._bench_of(form)):
             bench.ask_form(form)

@@ -109,7 +109,7 @@ def _grid(sheet: CalamineSheet) -> Steps[Grid]:
 def from_workbook(data: bytes, options: ReadOptions) -> Steps[Table]:
     with _as_our_errors():
         yield from within(check_workbook(data), 0, 0.2)
-        book = CalamineWorkbook.from_filelike(io.BytesIO(data))
+        book = CalamineWorkbook.from_filelike(io.BytesIO(data), load_merged_cells=False)
         names = [s.name for s in book.sheets_metadata if s.typ == SheetTypeEnum.WorkSheet]
         if not names:
             raise TabtrainError(
