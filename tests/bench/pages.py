@@ -76,6 +76,7 @@ def pages(visit, options):
     for address in (
         "#/fire?pace=max&epochs=2000",
         "#/descent?pace=max&steps=30000",
+        "#/playground?pace=max&layers=8,8,8,8,8,8&epochs=400",
         "#/digits?pace=max&epochs=3",
     ):
         drawn, away = (_watch(tab, address, repeats, away=away) for away in (False, True))

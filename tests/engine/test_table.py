@@ -143,7 +143,7 @@ def test_the_form_reads_numbers_as_the_file_spelled_them():
 
 def test_predictions_come_in_pieces_that_survive_a_change_of_settings(monkeypatch):
     monkeypatch.setattr(transfer, "_PIECE", 30_000)
-    page = Page().train().send_file("batch", data := shop_csv(3000))
+    page = Page().train().send_file("batch", data := shop_csv(9000))
     pieces = []
     while not pieces or pieces[-1]:
         fetch = {"step": "fetch", "piece": str(len(pieces))}

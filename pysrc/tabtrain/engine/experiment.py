@@ -18,7 +18,7 @@ class Experiment(Generic[R]):
     may return (file name, bytes) for the page.
     """
 
-    drawing_share = 0.12  # of the worker's time, at most
+    drawing_share = 0.1  # of the worker's time, at most, in a full-speed run
 
     def __init__(self, recipe: R, memory: dict[str, Any]) -> None:
         self.recipe = recipe

@@ -141,7 +141,8 @@ class Session:
                 self._step(now)
         if self._draw_due() <= now:
             self._send(self._snapshot())
-            share = self._experiment.drawing_share if self._experiment else 1
+            racing = self._full_speed and self._state == "running"
+            share = self._experiment.drawing_share if self._experiment and racing else 0.5
             self._snapshot_due = now + min((clock() - now) / share, 1)
             self._changed = self._urgent = False
             self.awaiting_frame = True

@@ -25,8 +25,6 @@ _BLOWN_UP = 1e8  # times the first loss: long before float64 overflows, and past
 
 
 class LineFit(Experiment[LineRecipe]):
-    drawing_share = 0.3
-
     def __init__(self, recipe: LineRecipe, memory: dict[str, Any]) -> None:
         super().__init__(recipe, memory)
         self._query: float | None = None

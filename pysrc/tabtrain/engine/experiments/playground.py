@@ -26,12 +26,11 @@ from tabtrain.protocol.messages import Readouts, RunState
 from tabtrain.protocol.panels import Chart, Code, Grid, Mark, Panel
 from tabtrain.protocol.recipes.playground import CLASSES, FEATURES, PlaygroundRecipe
 
-_TURNS = 4
 _BLOWN_UP = 1e6  # a loss that targets of this size never reach in a sane run
 
 
 class Playground(Experiment[PlaygroundRecipe]):
-    drawing_share = 0.4
+    drawing_share = 0.14
 
     def __init__(self, recipe: PlaygroundRecipe, memory: dict[str, Any]) -> None:
         super().__init__(recipe, memory)
@@ -196,7 +195,7 @@ class Playground(Experiment[PlaygroundRecipe]):
         return views.plane_chart(marks, summary)
 
     @np.errstate(all="ignore")
-    def view_network(self) -> Chart:
+    def _network_chart(self) -> Chart:
         recipe, side = self.recipe, views.SIDE
         names = [f"deg {n + 1}" for n in range(recipe.degree)]
         return network_chart(
@@ -206,17 +205,20 @@ class Playground(Experiment[PlaygroundRecipe]):
             CLASSES[: self.model.widths[-1]] if self._classifies else (),
         )
 
-    def _in_turn(self, turn: int, draw: Callable[[], Panel | None]) -> Panel | None:
+    def _in_turn(self, turn: int, of: int, draw: Callable[[], Panel | None]) -> Panel | None:
         """While it runs, the lesser panels take turns, which leaves the frames to the picture."""
-        if self._frame <= 1 or self._frame % _TURNS == turn:
+        if self._frame <= 1 or self._frame % of == turn:
             self._slow_panels[turn] = draw()
         return self._slow_panels[turn]
 
+    def view_network(self) -> Panel | None:
+        return self._in_turn(0, 3, self._network_chart)
+
     def view_loss(self) -> Panel | None:
-        return self._in_turn(0, self._loss_chart)
+        return self._in_turn(1, 6, self._loss_chart)
 
     def view_confusion(self) -> Panel | None:
-        return self._in_turn(_TURNS // 2, self._confusion_grid)
+        return self._in_turn(4, 6, self._confusion_grid)
 
     def _loss_chart(self) -> Chart | None:
         label = "cross-entropy" if self._classifies else "mean squared error"

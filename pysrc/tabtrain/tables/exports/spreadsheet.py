@@ -9,12 +9,12 @@ from tabtrain.core.arrays import Array
 from tabtrain.tables.model import Model
 from tabtrain.tables.predicting.inputs import FLAG_WORDS
 from tabtrain.tables.predicting.predictor import Predictions
-from tabtrain.tables.predicting.spelling import as_text, csv_lines, spell_numbers
+from tabtrain.tables.predicting.spelling import as_text, as_texts, csv_lines, spell_numbers
 from tabtrain.tables.reading.formats import shorten
 from tabtrain.tables.reading.steps import Steps, within
 from tabtrain.tables.table import Table
 
-_CELLS_AT_ONCE = 4096
+_CELLS_AT_ONCE = 16_384
 
 
 def csv_chunks(
@@ -38,14 +38,14 @@ def csv_chunks(
     size = max(_CELLS_AT_ONCE // (len(header) + len(added)), 1)
     for start in range(0, table.rows, size):
         rows = np.arange(start, min(start + size, table.rows))
-        columns = [list(map(as_text, texts)) for texts in table.spell(rows)]
+        columns = list(map(as_texts, table.spell(rows)))
         values = found.values[rows]
         columns.append([labels[at] for at in values.tolist()] if labels else spell_numbers(values))
         columns += [spell_numbers(each[rows]) for each in numbers.values()]
         if flags:
             flagged = zip(rows.tolist(), found.flags[:, rows].max(axis=0).tolist(), strict=True)
             notes = ("; ".join(found.notes(row)) if doubt else "" for row, doubt in flagged)
-            columns.append(list(map(as_text, notes)))
+            columns.append(as_texts(list(notes)))
         yield start / table.rows, csv_lines(zip(*columns, strict=True))
 
 

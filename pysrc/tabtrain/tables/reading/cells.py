@@ -107,8 +107,15 @@ class Cells:
 
     def texts(self) -> list[str]:
         buffer = self.buffer
-        spans = zip(self.starts.tolist(), self.ends.tolist(), strict=True)
-        texts = [buffer[start:end].decode() for start, end in spans]
+        first, last = int(self.starts.min(initial=len(buffer))), int(self.ends.max(initial=0))
+        # Where the cells lie close together, one decoding of the whole stretch is quicker.
+        if 0 < last - first < 512 * len(self) and (stretch := buffer[first:last]).isascii():
+            text = stretch.decode()
+            spans = zip((self.starts - first).tolist(), (self.ends - first).tolist(), strict=True)
+            texts = [text[start:end] for start, end in spans]
+        else:
+            spans = zip(self.starts.tolist(), self.ends.tolist(), strict=True)
+            texts = [buffer[start:end].decode() for start, end in spans]
         if self.numbers is None:
             return texts
         pairs = zip(texts, self.numbers.tolist(), strict=True)

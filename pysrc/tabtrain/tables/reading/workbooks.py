@@ -66,9 +66,12 @@ def _choose_sheet(book: CalamineWorkbook, names: list[str], options: ReadOptions
         if name is None:
             listed = ", ".join(map(shorten, names[:20]))
             raise TabtrainError(f"There is no sheet {shorten(wanted)}. The sheets are {listed}.")
-        return book.get_sheet_by_name(name)
+        return book.get_sheet_by_name(name, load_merged_cells=False)
     hidden = {s.name for s in book.sheets_metadata if s.visible != SheetVisibleEnum.Visible}
-    sheets = [book.get_sheet_by_name(n) for n in [n for n in names if n not in hidden] or names]
+    sheets = [
+        book.get_sheet_by_name(n, load_merged_cells=False)
+        for n in [n for n in names if n not in hidden] or names
+    ]
     promises = [_promise(sheet, options) for sheet in sheets]
     most_named, largest = max(promises)
     # The first sheet wins unless it is slight beside another, as a cover or a legend is.
@@ -109,7 +112,7 @@ def _grid(sheet: CalamineSheet) -> Steps[Grid]:
 def from_workbook(data: bytes, options: ReadOptions) -> Steps[Table]:
     with _as_our_errors():
         yield from within(check_workbook(data), 0, 0.2)
-        book = CalamineWorkbook.from_filelike(io.BytesIO(data), load_merged_cells=False)
+        book = CalamineWorkbook.from_filelike(io.BytesIO(data))
         names = [s.name for s in book.sheets_metadata if s.typ == SheetTypeEnum.WorkSheet]
         if not names:
             raise TabtrainError(
