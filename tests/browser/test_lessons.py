@@ -60,9 +60,16 @@ def test_iris(tab):
 def test_fire_gives_the_desktop_s_numbers_however_it_is_paused(tab):
     tab.open("#/fire?epochs=40")
     assert tab.rows("summary")[-1] == ["Total", "", "481"]
-    tab.page.get_by_role("button", name="Train", exact=True).dblclick()
-    expect(tab.page.locator("output[name=epoch]")).not_to_have_text("0")
-    tab.train("Pause", until="paused")
+    # The page presses Pause itself, so that a slow machine cannot miss the run.
+    tab.page.evaluate("""() => {
+        const epoch = document.querySelector("output[name=epoch]");
+        new MutationObserver((changes, observer) => {
+            if (epoch.dataset.value < 5) return;
+            observer.disconnect();
+            document.querySelector("[data-action=train]").click();
+        }).observe(epoch, { attributes: true });
+    }""")
+    tab.train(until="paused")
     tab.settle()
     paused_at = tab.value("epoch")
     tab.page.wait_for_timeout(300)
@@ -82,6 +89,14 @@ def test_fire_gives_the_desktop_s_numbers_however_it_is_paused(tab):
     tab.type("Temperature (°C)", "warm")
     assert tab.value("prediction") is None
     assert "temp must be a number" in tab.text("[data-problem=predict]")
+
+
+def test_a_double_click_starts_one_run(tab):
+    tab.open("#/fire?epochs=5000")
+    tab.page.get_by_role("button", name="Train", exact=True).dblclick()
+    tab.settle()
+    tab.wait(run="running")
+    tab.train("Reset", until="idle")
 
 
 def test_a_changed_setting_clears_the_result_and_a_bad_one_blocks_training(tab):

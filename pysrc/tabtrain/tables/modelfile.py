@@ -12,7 +12,6 @@ from tabtrain.tables.records import from_record, require, to_record
 
 FORMAT = "tabtrain-model"
 VERSION = 1
-SUFFIX = ".tabtrain"
 MAX_BYTES = 64 * 2**20
 # Parsed JSON can take thirty times the memory of its text, unless it is mostly arrays.
 _MAX_VALUES = 3_000_000

@@ -106,7 +106,7 @@ def _shape(mark: Line | Dots | Segments | Bars | Raster, x: Scale, y: Scale) -> 
 
 
 def _width(text: str) -> float:
-    return len(text) * _CHARACTER
+    return (len(text) + sum(map(text.count, "mwMW")) * 0.6) * _CHARACTER
 
 
 def _shortened(text: str, room: float) -> str:
@@ -119,8 +119,10 @@ def _line_labels(marks: Sequence[Mark], x: Scale, y: Scale) -> Iterator[Text]:
     lines = [mark for mark in marks if isinstance(mark, Line) and mark.label and mark.x]
     ordered = sorted(lines, key=lambda line: -y.pixel(line.y[-1]))
     ends = [y.pixel(line.y[-1]) for line in ordered]
-    wanted = [end - 11 for end in ends]
-    if len(ends) > 1 and ends[0] - ends[1] < 1.5 * _ROW:
+    # While the lines are still growing, there is room for their names ahead of them.
+    ahead = all(x.pixel(line.x[-1]) + _width(line.label) + 10 < x.end for line in lines)
+    wanted = [end - 11 * (not ahead) for end in ends]
+    if not ahead and len(ends) > 1 and ends[0] - ends[1] < 1.5 * _ROW:
         # No room between the lowest two lines, so one name goes under them, or both go over.
         wanted[0] = ends[0] + 12 if ends[0] + 18 < y.start else wanted[1]
     floor = y.start + _ROW * 0.7
@@ -128,7 +130,8 @@ def _line_labels(marks: Sequence[Mark], x: Scale, y: Scale) -> Iterator[Text]:
         highest = y.end + _ROW * (len(ordered) - index - 0.5)
         floor = max(min(wanted[index], floor - _ROW), highest)
         right = min(max(x.pixel(line.x[-1]), x.start + _width(line.label) + 8), x.end - 4)
-        yield Text(right, floor, line.label, line.colour, "right", halo=True)
+        at, align = (x.pixel(line.x[-1]) + 6, "left") if ahead else (right, "right")
+        yield Text(at, floor, line.label, line.colour, align, halo=True)
 
 
 def _legend(
