@@ -57,6 +57,7 @@ UNARY = {
     "sqrt": lambda x: abs(x).sqrt(),
     "powers": lambda x: x**3 + 2**x + x**0,
     "reflected": lambda x: 1 - x + 2 / x + np.ones(4) * x,
+    "numpy's reductions": lambda x: np.mean(x) + np.sum(x, axis=0) + np.max(x) * np.min(x),
     "transpose": lambda x: x.T,
     "reshape": lambda x: x.reshape(2, -1),
     "slice": lambda x: x[1:, ::2],

@@ -123,6 +123,18 @@ def test_arrays_taken_from_a_variable_keep_their_values():
     assert [np.ravel(each)[0] for each in (*before, x)] == [1, 1, 1, 0.5]
 
 
+def test_a_scalar_tensor_converts_like_a_number():
+    x = tt.tensor(2.75)
+    assert (float(x), int(x), round(x), round(x, 1), f"{x:.0f}", bool(x)) == (
+        2.75,
+        2,
+        3,
+        2.8,
+        "3",
+        True,
+    )
+
+
 def test_summary(capsys):
     model = network()
     model.build(3)
@@ -157,6 +169,7 @@ def fitted():
         (lambda: tt.cross_entropy([3], [[1, 2, 3]]), "0 to 2, but got 3"),
         (lambda: tt.tensor([[1], [2]]) - tt.tensor([1, 2]), "every row with every other"),
         (lambda: tt.tensor([[1, 2]]) @ tt.tensor([[1, 2]]), r"\(1, 2\) @ \(1, 2\)"),
+        (lambda: tt.SGD().minimize(lambda: (x := tt.variable(1)) + np.sin(x)), "no gradient"),
         (lambda: tt.SGD().minimize(lambda: tt.tensor(1) * 2), "inside the function"),
         (lambda: tt.SGD().minimize(lambda: tt.variable([1, 2]) * 2), "one number"),
     ],

@@ -57,7 +57,7 @@ class Loss(NamedTuple):
         predicted = as_tensor(outputs)
         # Tensor arithmetic keeps the gradient of a symmetric loss called the other way round.
         if isinstance(targets, Tensor) and targets.tracked and self.check is aligned_values:
-            self.check(targets, predicted.shape, predicted.dtype)
+            self.check(targets.data, predicted.shape, predicted.dtype)
             predicted = predicted - targets.reshape(predicted.shape)
             targets = np.zeros(predicted.shape)
         return self.compute(self.check(targets, predicted.shape, predicted.dtype), predicted)

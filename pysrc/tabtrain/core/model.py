@@ -148,8 +148,8 @@ class Sequential:
 
     def __call__(self, inputs: object, training: bool = False) -> Tensor:
         """The outputs as a tensor, for use inside optimizer.minimize."""
-        shape = self._as_rows(inputs).shape
-        batch = as_tensor(inputs, self.dtype).reshape(shape)
+        batch = as_tensor(inputs, self.dtype)
+        batch = batch.reshape(self._as_rows(batch.data).shape)
         return self.forward(batch, self.random if training else None)
 
     def _outputs(self, rows: Array, activate: bool) -> Array:

@@ -130,10 +130,22 @@ class Tensor:
 
     __float__ = item
 
+    def __int__(self) -> int:
+        return int(self.item())
+
+    def __round__(self, digits: int | None = None) -> float:
+        return round(self.item(), digits)
+
     def __bool__(self) -> bool:
         return bool(self.item())
 
     def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> Array:
+        if self.tracked and current_tape.get() is not None:
+            raise TabtrainError(
+                "Expected tensor operations inside a loss, but a tensor was turned into a numpy "
+                "array, which has no gradient. Use its own methods, such as t.exp() for np.exp(t), "
+                "or t.numpy() if it is meant as a constant."
+            )
         # Training changes a variable in place, which must not reach arrays taken from it earlier.
         return np.array(self.data, dtype=dtype, copy=True if self.trainable else copy)
 
@@ -221,15 +233,20 @@ class Tensor:
         kept = reduced if keepdims or axis is None else np.expand_dims(reduced, axis)
         return np.full(self.shape, kept, self.dtype)
 
-    def sum(self, axis: Axis = None, keepdims: bool = False) -> Tensor:
+    # dtype and out are what numpy.sum(tensor) and its like pass to these methods.
+    def sum(
+        self, axis: Axis = None, keepdims: bool = False, *, dtype: None = None, out: None = None
+    ) -> Tensor:
         total = self.data.sum(axis=axis, keepdims=keepdims)
         return record(total, (self,), lambda g: (self._spread(g, axis, keepdims),))
 
-    def mean(self, axis: Axis = None, keepdims: bool = False) -> Tensor:
+    def mean(
+        self, axis: Axis = None, keepdims: bool = False, *, dtype: None = None, out: None = None
+    ) -> Tensor:
         total = self.sum(axis, keepdims)
         return total / (self.data.size // total.data.size)
 
-    def max(self, axis: Axis = None, keepdims: bool = False) -> Tensor:
+    def max(self, axis: Axis = None, keepdims: bool = False, *, out: None = None) -> Tensor:
         largest = self.data.max(axis=axis, keepdims=keepdims)
 
         def share_among_ties(gradient: Array) -> tuple[Array]:
@@ -239,7 +256,7 @@ class Tensor:
 
         return record(largest, (self,), share_among_ties)
 
-    def min(self, axis: Axis = None, keepdims: bool = False) -> Tensor:
+    def min(self, axis: Axis = None, keepdims: bool = False, *, out: None = None) -> Tensor:
         return -(-self).max(axis, keepdims)
 
     def argmax(self, axis: int | None = None) -> Any:
