@@ -1,5 +1,9 @@
 // Starts Pyodide, for the page or in a worker, and hands over to Python.
 
+// Pyodide switches stacks where it can. Chromium's heap profiler, which runs for a random few
+// visitors, reads past the end of such a stack and crashes the tab. Nothing here needs them.
+delete WebAssembly.Suspending;
+
 // For those who wait on something whose failure is reported elsewhere.
 const unlessFailed = (promise) => promise.catch(() => new Promise(() => {}));
 

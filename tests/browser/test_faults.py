@@ -100,6 +100,18 @@ def test_plain_http_on_a_classroom_network_trains_without_a_service_worker(new_t
     browser.close()
 
 
+def test_chromium_s_heap_profiler_does_not_crash_the_tab(new_tab, playwright):
+    """Chromium samples a few visitors' allocations. Here it samples often, and for certain."""
+    always = "stable-probability/1/nonstable-probability/1/renderer-prob-pct/100"
+    feature = f"HeapProfilerReporting:{always}/renderer-sampling-rate-bytes/10000"
+    with launch(playwright, "chromium", [f"--enable-features={feature}"]) as browser:
+        tab = Tab(browser.new_page(), new_tab().host)
+        assert_line_fits(tab.open(LINK))
+        tab.open("#/fire?pace=max&epochs=2").train()
+        for place in (tab.page, *tab.page.workers):
+            assert not place.evaluate("pyodide._module.jspiSupported")
+
+
 def test_a_browser_without_simd_is_told_so(new_tab):
     tab = new_tab()
     tab.page.add_init_script("WebAssembly.validate = () => false")
