@@ -3,7 +3,8 @@
 (() => {
   const html = document.documentElement;
   const byId = (id) => document.getElementById(id);
-  const urls = JSON.parse(byId("asset-urls").textContent);
+  const assets = JSON.parse(byId("assets").textContent);
+  const { urls } = assets;
   for (const name in urls) urls[name] = new URL(urls[name], location.href).href;
   const app = (window.tabtrain = { urls, early: [], startWorker, onEngine: null, engine: null });
 
@@ -88,14 +89,14 @@
       : `${reason.replace(/\.$/, "")}. If the connection dropped, reconnect first.`;
   }
 
-  let compiled; // Pyodide's WebAssembly, which every interpreter shares
+  let shared; // the compiled Pyodide and the files that every interpreter starts from
 
   // A worker made from a blob inherits this page's Content-Security-Policy.
   function startWorker(entry, bundles, onStatus) {
     const source = `onmessage = ({ data, ports }) => {
-      const compiled = new Promise((resolve) => (onmessage = (event) => resolve(event.data)));
-      import(data.urls["runtime.mjs"])
-        .then((runtime) => runtime.serve(data, ports[0], compiled))
+      const shared = new Promise((resolve) => (onmessage = (event) => resolve(event.data)));
+      import(data.assets.urls["runtime.mjs"])
+        .then((runtime) => runtime.serve(data, ports[0], shared))
         .catch((error) => postMessage({ failed: String(error?.message ?? error) }));
     };`;
     const blob = URL.createObjectURL(new Blob([source], { type: "text/javascript" }));
@@ -111,8 +112,8 @@
       if (data.locked) navigator.locks.request(lock, () => tell({ failed: "its worker ended" }));
       else tell(data);
     };
-    worker.postMessage({ urls, entry, bundles, lock }, [port2]);
-    compiled.then((module) => worker.postMessage(module), () => {}); // startPage reports a failure
+    worker.postMessage({ assets, entry, bundles, lock }, [port2]);
+    shared.then((parts) => worker.postMessage(parts), () => {}); // startPage reports a failure
     const stop = () => {
       stopped = true;
       worker.terminate();
@@ -124,7 +125,7 @@
   function startEngine() {
     html.dataset.engine = "loading";
     report(null);
-    app.engine = startWorker("tabtrain.engine.worker", ["app.bundle", "numpy.bundle"], (status) => {
+    app.engine = startWorker("tabtrain.engine.worker", ["numpy.bundle"], (status) => {
       if (status.stage) byId("engine-status").textContent = `${status.stage}…`;
       if (status.ready) {
         html.dataset.engine = "ready";
@@ -153,7 +154,7 @@
     }
     script.textContent = "from tabtrain.page.main import start; start()";
     document.body.append(script);
-    const python = runtime.startPage(urls, compiled);
+    const python = runtime.startPage(assets, shared);
     const { hooks } = await import(urls["pyscript/core.js"]);
     hooks.worker.onBeforeRunAsync.clear(); // it would need eval
     await python;
@@ -190,7 +191,7 @@
       }
     }, 20000);
     await serviceWorkerInCharge().catch(() => {});
-    compiled = WebAssembly.compileStreaming(fetch(urls["pyodide.asm.wasm"]));
+    shared = import(urls["runtime.mjs"]).then((runtime) => runtime.fetchShared(assets));
     startEngine();
     await startPage().catch((error) => {
       app.engine.stop();

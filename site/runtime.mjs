@@ -7,20 +7,41 @@ delete WebAssembly.Suspending;
 // For those who wait on something whose failure is reported elsewhere.
 const unlessFailed = (promise) => promise.catch(() => new Promise(() => {}));
 
-async function download(url, unpack = false) {
-  const response = await fetch(url).catch(() => null);
-  if (!response?.ok) throw new Error(`${url.split("/").pop()} could not be downloaded`);
-  const body = unpack ? response.body.pipeThrough(new DecompressionStream("gzip")) : response.body;
-  return new Uint8Array(await new Response(body).arrayBuffer());
+// Asking again with "reload" makes the service worker replace a damaged copy.
+async function download({ urls, hashes }, name) {
+  if (!urls[name]) throw new Error(`${name} is not part of this site`);
+  const attempt = (cache) => fetch(urls[name], { integrity: hashes[name], cache }).catch(() => null);
+  const response = (await attempt("default")) ?? (await attempt("reload"));
+  if (!response?.ok) throw new Error(`${name} could not be downloaded`);
+  return response;
+}
+
+const bytes = async (response) => new Uint8Array(await response.arrayBuffer());
+
+async function fetchBundles(assets, names) {
+  const unpack = async (name) => {
+    const { body } = await download(assets, name);
+    return [name, await bytes(new Response(body.pipeThrough(new DecompressionStream("gzip"))))];
+  };
+  return Promise.all(names.map(unpack));
+}
+
+export async function fetchShared(assets) {
+  const [module, library, bundles] = await Promise.all([
+    WebAssembly.compileStreaming(download(assets, "pyodide.asm.wasm")),
+    download(assets, "stdlib.zip").then(bytes),
+    fetchBundles(assets, ["stdlib.bundle", "app.bundle"]),
+  ]);
+  return { module, library, bundles };
 }
 
 // Pyodide has no option for a module that is already compiled, and when a download fails it only
 // logs that, and waits for ever. So while it loads, it is handed what we fetched ourselves.
-function loadFrom(urls, module, library, load) {
+function loadFrom(urls, { module, library }, load) {
   const [realFetch, realInstantiate] = [fetch, WebAssembly.instantiateStreaming];
   const fetched = {
     [urls["pyodide.asm.wasm"]]: {},
-    [urls["stdlib.zip"]]: { ok: true, arrayBuffer: async () => (await library).buffer },
+    [urls["stdlib.zip"]]: { ok: true, arrayBuffer: async () => library.buffer },
   };
   globalThis.fetch = async (url, ...rest) => fetched[url] ?? realFetch(url, ...rest);
   return new Promise((resolve, reject) => {
@@ -32,13 +53,12 @@ function loadFrom(urls, module, library, load) {
   });
 }
 
-async function startPython(urls, compiled, ownBundles) {
-  const bundles = ["stdlib.bundle", ...ownBundles];
-  const library = download(urls["stdlib.zip"]);
-  const contents = Promise.all(bundles.map((name) => download(urls[name], true)));
+async function startPython(assets, shared, ownNames) {
+  const { urls } = assets;
+  const own = fetchBundles(assets, ownNames);
   const start = async () => {
     const scripts = [import(urls["pyodide.mjs"]), import(urls["pyodide.asm.mjs"])];
-    const [{ loadPyodide }, factory, module] = await Promise.all([...scripts, compiled]);
+    const [{ loadPyodide }, factory, parts] = await Promise.all([...scripts, shared]);
     const options = {
       createPyodideModule: factory.default,
       indexURL: new URL(".", urls["pyodide.mjs"]).href,
@@ -47,35 +67,31 @@ async function startPython(urls, compiled, ownBundles) {
       env: { PYTHONDONTWRITEBYTECODE: "1" },
       async fsInit(files) {
         files.mkdir("/bundles");
-        for (const [index, content] of (await unlessFailed(contents)).entries()) {
-          files.writeFile(`/bundles/${bundles[index]}`, content, { canOwn: true });
+        for (const [name, content] of [...parts.bundles, ...(await unlessFailed(own))]) {
+          files.writeFile(`/bundles/${name}`, content, { canOwn: true });
         }
       },
     };
-    return loadFrom(urls, module, unlessFailed(library), () => loadPyodide(options));
+    return loadFrom(urls, parts, () => loadPyodide(options));
   };
-  [globalThis.pyodide] = await Promise.all([start(), library, contents]);
+  [globalThis.pyodide] = await Promise.all([start(), own]);
   return globalThis.pyodide;
 }
 
 // PyScript asks this module for its interpreter, which by then is already on its way.
 let page;
-export const startPage = (urls, compiled) => (page = startPython(urls, compiled, ["app.bundle"]));
+export const startPage = (assets, shared) => (page = startPython(assets, shared, []));
 export const loadPyodide = () => unlessFailed(page);
 
 // In a worker: call main(port, fetch_asset) in the entry module.
-export async function serve({ urls, entry, bundles, lock }, port, compiled) {
+export async function serve({ assets, entry, bundles, lock }, port, shared) {
   navigator.locks
     ?.request(lock, () => new Promise(() => postMessage({ locked: true })))
     .catch(() => {}); // refused where storage is
   postMessage({ stage: "Loading Python" });
-  const pyodide = await startPython(urls, compiled, bundles);
+  const pyodide = await startPython(assets, shared, bundles);
   pyodide._api.on_fatal = (error) => postMessage({ failed: String(error?.message ?? error) });
   postMessage({ stage: "Starting numpy" });
-  const fetchAsset = async (name) => {
-    if (!urls[name]) throw new Error(`${name} is not part of this site`);
-    return download(urls[name]);
-  };
-  pyodide.pyimport(entry).main(port, fetchAsset);
+  pyodide.pyimport(entry).main(port, (name) => download(assets, name).then(bytes));
   postMessage({ ready: true });
 }

@@ -21,40 +21,45 @@ const typed = (body, name) =>
   });
 const stored = (path) => caches.match(scope + path, { cacheName: CACHE }).catch(() => undefined);
 
-async function intact(path) {
+async function isIntact(path) {
   try {
-    const response = await stored(path);
-    const digest = await crypto.subtle.digest("SHA-256", await response.clone().arrayBuffer());
+    const digest = await crypto.subtle.digest("SHA-256", await (await stored(path)).arrayBuffer());
     const integrity = `sha256-${btoa(String.fromCharCode(...new Uint8Array(digest)))}`;
-    return integrity === SITE.files[path].integrity ? response : undefined;
+    return integrity === SITE.files[path].integrity;
   } catch {
-    return undefined;
+    return false;
   }
 }
 
-async function download(path) {
+// Storage may be full or denied. Then the file is returned, so that the site still works online.
+async function store(path) {
   const { integrity } = SITE.files[path];
   const response = await fetch(path, { integrity }).catch(() =>
     fetch(path, { integrity, cache: "reload" }),
   );
-  const body = await response.blob();
-  // Storage may be full or denied, and the site still has to work online.
-  const saving = caches.open(CACHE).then((cache) => cache.put(path, typed(body, path)));
-  // Browsers keep compiled code only for a response that came from the cache.
-  const saved = await saving.then(() => stored(path)).catch(() => undefined);
-  return saved ?? typed(body, path);
+  // Browsers keep a script's compiled code only with the host's own response.
+  const isScript = /javascript/.test(response.headers.get("Content-Type"));
+  const file = isScript ? response : typed(await response.blob(), path);
+  try {
+    await (await caches.open(CACHE)).put(path, file.clone());
+  } catch {
+    return file;
+  }
 }
 
 const underWay = new Map();
-async function obtain(path) {
+function ensure(path) {
   if (!underWay.has(path)) {
-    const response = intact(path).then((found) => found ?? download(path));
-    underWay.set(path, response.finally(() => underWay.delete(path)));
+    const unsaved = isIntact(path).then((intact) => (intact ? undefined : store(path)));
+    underWay.set(path, unsaved.finally(() => underWay.delete(path)));
   }
-  return (await underWay.get(path)).clone();
+  return underWay.get(path);
 }
 
-const paths = (extra) => Object.keys(SITE.files).filter((path) => SITE.files[path].extra === extra);
+async function obtain(path) {
+  const unsaved = await ensure(path);
+  return unsaved?.clone() ?? (await stored(path)) ?? fetch(path);
+}
 
 async function topLevelFile(name, request) {
   try {
@@ -74,24 +79,22 @@ async function deleteOldDeployments() {
 
 // Fetch what is missing or damaged, then say what is really stored.
 async function save({ version, extras }) {
-  for (const path of [...paths(false), ...(extras ? paths(true) : [])]) {
-    await obtain(path).catch(() => {});
+  const report = { current: version === SITE.version, missing: 0, extras: 0, wanted: extras };
+  for (const [path, { extra, size }] of Object.entries(SITE.files)) {
+    if (await isIntact(path)) continue;
+    if (extras || !extra) await ensure(path).catch(() => {});
+    if (!(await isIntact(path))) report[extra ? "extras" : "missing"] += size;
   }
-  const missingBytes = async (extra) => {
-    let bytes = 0;
-    for (const path of paths(extra)) if (!(await intact(path))) bytes += SITE.files[path].size;
-    return bytes;
-  };
-  const current = version === SITE.version;
-  if (current && (await clients.matchAll()).length === 1) await deleteOldDeployments().catch(() => {});
-  const missing = await missingBytes(false);
-  return { current, missing, extras: await missingBytes(true), wanted: extras };
+  const alone = (await clients.matchAll()).length === 1;
+  if (report.current && alone) await deleteOldDeployments().catch(() => {});
+  return report;
 }
 
 self.addEventListener("install", (event) => {
   // An update takes over only once it is whole. A first visit saves the site after it has started.
-  const files = self.registration.active ? paths(false) : [];
-  event.waitUntil(Promise.all(files.map(obtain)).then(() => self.skipWaiting()));
+  const paths = self.registration.active ? Object.keys(SITE.files) : [];
+  const whole = Promise.all(paths.filter((path) => !SITE.files[path].extra).map(ensure));
+  event.waitUntil(whole.then(() => self.skipWaiting()));
 });
 
 self.addEventListener("activate", (event) => event.waitUntil(clients.claim()));
@@ -106,8 +109,11 @@ self.addEventListener("fetch", (event) => {
   if (request.method !== "GET" || !request.url.startsWith(scope)) return;
   const path = request.url.slice(scope.length).split(/[?#]/)[0] || "index.html";
   if (Object.hasOwn(SITE.copies, path)) event.respondWith(topLevelFile(path, request));
-  else if (Object.hasOwn(SITE.files, path)) event.respondWith(obtain(path));
-  else if (path.startsWith("assets/")) {
+  else if (Object.hasOwn(SITE.files, path)) {
+    // The browser checks a request's own hash, which spares us reading the file too.
+    const checked = request.integrity && request.cache !== "reload";
+    event.respondWith(checked ? stored(path).then((found) => found ?? obtain(path)) : obtain(path));
+  } else if (path.startsWith("assets/")) {
     event.respondWith(stored(path).then((found) => found ?? fetch(request))); // an older tab's
   }
 });

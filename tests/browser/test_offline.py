@@ -62,13 +62,15 @@ def test_damaged_missing_and_cleared_files_are_fetched_again(new_tab):
     tab.page.evaluate("""async () => {
         const cache = await caches.open((await caches.keys())[0]);
         for (const request of await cache.keys()) {
-            const damage = /wasm$|boot.js$|index.html/.test(request.url);
+            const damage = /wasm$|boot.js$|index.html|app.bundle$|fires.csv$/.test(request.url);
             if (damage) await cache.put(request, new Response("damaged"));
             if (/numpy.bundle$/.test(request.url)) await cache.delete(request);
         }
     }""")
     reload(tab)
+    tab.open("#/fire?pace=max&epochs=2").train()
     tab.wait(offline="ready")
+    tab.errors[:] = [error for error in tab.errors if "integrity" not in error]
 
     # Another site on the same origin clears every cache while the server is away.
     tab.page.context.new_cdp_session(tab.page).send("Network.clearBrowserCache")

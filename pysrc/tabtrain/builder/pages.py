@@ -29,5 +29,6 @@ def render(template: str, assets: Assets, **context: Any) -> bytes:
         lstrip_blocks=True,
     )
     urls = {name: asset.url for name, asset in assets.items()}
-    page = environment.get_template(template)
-    return page.render(lessons=all_lessons(), assets=assets, urls=urls, **context).encode()
+    hashes = {name: asset.integrity for name, asset in assets.items()}
+    context |= {"lessons": all_lessons(), "assets": assets, "urls": urls, "hashes": hashes}
+    return environment.get_template(template).render(context).encode()

@@ -4,6 +4,8 @@ from typing import Any
 
 from tabtrain.page import dom
 
+_HEAD_START = 1  # seconds for what the visitor came for, before checking the cache competes with it
+
 
 class Offline:
     def __init__(self) -> None:
@@ -36,7 +38,7 @@ class Offline:
         )
         if self._workers.controller:
             self._say("Saving for offline use…")
-            self._save()
+            dom.after(_HEAD_START, self._save)
 
     def _say(self, text: str) -> None:
         dom.set_text(self._status, text)

@@ -27,7 +27,7 @@ class Kernel:
     def start(self) -> None:
         if self._worker:
             return
-        boot, bundles = dom.window.tabtrain, dom.js_value(["app.bundle", "numpy.bundle"])
+        boot, bundles = dom.window.tabtrain, dom.js_value(["numpy.bundle"])
         self._worker = boot.startWorker("tabtrain.engine.console.worker", bundles, self._on_status)
         self._worker.port.onmessage = self._on_message
         self.send(Addresses(boot.urls.to_py()))
