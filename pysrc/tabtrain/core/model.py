@@ -17,7 +17,7 @@ from tabtrain.core.training import Training
 from tabtrain.errors import TabtrainError
 
 # Large inputs go through in blocks of about this many values a layer, which stay in the cache.
-_BLOCK_VALUES = 1 << 16
+_BLOCK_VALUES = 1 << 18
 
 
 class Sequential:
