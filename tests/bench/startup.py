@@ -9,6 +9,8 @@ from tests.browser.support import SUB_PATH
 
 # Browsers store compiled code only a few seconds into a visit. Both sides get that time.
 _STAY_MS = 3000
+# A new window spends half a second of CPU on its own toolbar, which is no part of either side.
+_NEW_WINDOW_MS = 1500
 # Notes when the page and the engine are ready, presses Train at once, and notes when that is done.
 _STOPWATCH = """new MutationObserver(() => {
     const { page, engine, route, run } = document.documentElement?.dataset ?? {};
@@ -27,6 +29,7 @@ _STOPWATCH = """new MutationObserver(() => {
 def _time(context, url, mark, saved=False):
     page = context.new_page()
     page.add_init_script(_STOPWATCH)
+    page.wait_for_timeout(_NEW_WINDOW_MS)
     page.goto(url)
     milliseconds = page.wait_for_function(f"() => window.{mark}", polling=250).json_value()
     if saved:
