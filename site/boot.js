@@ -92,7 +92,7 @@
   let shared; // the compiled Pyodide and the files that every interpreter starts from
 
   // A worker made from a blob inherits this page's Content-Security-Policy.
-  function startWorker(entry, bundles, onStatus) {
+  function startWorker(entry, onStatus) {
     const source = `onmessage = ({ data, ports }) => {
       const shared = new Promise((resolve) => (onmessage = (event) => resolve(event.data)));
       import(data.assets.urls["runtime.mjs"])
@@ -112,7 +112,7 @@
       if (data.locked) navigator.locks.request(lock, () => tell({ failed: "its worker ended" }));
       else tell(data);
     };
-    worker.postMessage({ assets, entry, bundles, lock }, [port2]);
+    worker.postMessage({ assets, entry, lock }, [port2]);
     shared.then((parts) => worker.postMessage(parts), () => {}); // startPage reports a failure
     const stop = () => {
       stopped = true;
@@ -125,7 +125,7 @@
   function startEngine() {
     html.dataset.engine = "loading";
     report(null);
-    app.engine = startWorker("tabtrain.engine.worker", ["numpy.bundle"], (status) => {
+    app.engine = startWorker("tabtrain.engine.worker", (status) => {
       if (status.stage) byId("engine-status").textContent = `${status.stage}…`;
       if (status.ready) {
         html.dataset.engine = "ready";

@@ -84,12 +84,12 @@ export const startPage = (assets, shared) => (page = startPython(assets, shared,
 export const loadPyodide = () => unlessFailed(page);
 
 // In a worker: call main(port, fetch_asset) in the entry module.
-export async function serve({ assets, entry, bundles, lock }, port, shared) {
+export async function serve({ assets, entry, lock }, port, shared) {
   navigator.locks
     ?.request(lock, () => new Promise(() => postMessage({ locked: true })))
     .catch(() => {}); // refused where storage is
   postMessage({ stage: "Loading Python" });
-  const pyodide = await startPython(assets, shared, bundles);
+  const pyodide = await startPython(assets, shared, ["numpy.bundle"]);
   pyodide._api.on_fatal = (error) => postMessage({ failed: String(error?.message ?? error) });
   postMessage({ stage: "Starting numpy" });
   pyodide.pyimport(entry).main(port, (name) => download(assets, name).then(bytes));

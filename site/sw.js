@@ -31,15 +31,19 @@ async function isIntact(path) {
   }
 }
 
-// Storage may be full or denied. Then the file is returned, so that the site still works online.
-async function store(path) {
+async function download(path) {
   const { integrity } = SITE.files[path];
   const response = await fetch(path, { integrity }).catch(() =>
     fetch(path, { integrity, cache: "reload" }),
   );
   // Browsers keep a script's compiled code only with the host's own response.
   const isScript = /javascript/.test(response.headers.get("Content-Type"));
-  const file = isScript ? response : typed(await response.blob(), path);
+  return isScript ? response : typed(await response.blob(), path);
+}
+
+// Storage may be full or denied. Then the file is returned, so that the site still works online.
+async function store(path) {
+  const file = await download(path);
   try {
     await (await caches.open(CACHE)).put(path, file.clone());
   } catch {
@@ -58,7 +62,7 @@ function ensure(path) {
 
 async function obtain(path) {
   const unsaved = await ensure(path);
-  return unsaved?.clone() ?? (await stored(path)) ?? fetch(path);
+  return unsaved?.clone() ?? (await stored(path)) ?? download(path);
 }
 
 async function topLevelFile(name, request) {

@@ -109,7 +109,7 @@ def test_chromium_s_heap_profiler_does_not_crash_the_tab(new_tab, playwright):
         assert_line_fits(tab.open(LINK))
         tab.open("#/fire?pace=max&epochs=2").train()
         for place in (tab.page, *tab.page.workers):
-            assert not place.evaluate("pyodide._module.jspiSupported")
+            assert place.evaluate("pyodide._module.jspiSupported") is False
 
 
 def test_a_browser_without_simd_is_told_so(new_tab):

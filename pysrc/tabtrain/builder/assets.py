@@ -4,6 +4,7 @@ import base64
 import hashlib
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import cached_property
 from urllib.parse import quote
 
 from tabtrain.builder.cache import digest
@@ -20,7 +21,7 @@ class Asset:
     def url(self) -> str:
         return quote(self.path)
 
-    @property
+    @cached_property
     def integrity(self) -> str:
         return "sha256-" + base64.b64encode(hashlib.sha256(self.content).digest()).decode()
 

@@ -27,8 +27,8 @@ class Kernel:
     def start(self) -> None:
         if self._worker:
             return
-        boot, bundles = dom.window.tabtrain, dom.js_value(["numpy.bundle"])
-        self._worker = boot.startWorker("tabtrain.engine.console.worker", bundles, self._on_status)
+        boot = dom.window.tabtrain
+        self._worker = boot.startWorker("tabtrain.engine.console.worker", self._on_status)
         self._worker.port.onmessage = self._on_message
         self.send(Addresses(boot.urls.to_py()))
         for name, content in self.files.items():
