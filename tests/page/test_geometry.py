@@ -38,6 +38,28 @@ def test_labels_of_lines_that_end_together_do_not_overlap():
     assert min(first, second) >= scene.plot[1]
 
 
+@pytest.mark.parametrize("heights", [[0.9, 0.05], [0.1, 0.6], [0.99, 0.99]])
+def test_a_line_s_name_does_not_cover_it(heights):
+    scene = lay_out(Chart(Axis(), Axis(), [Line([0, 1], heights, label="training")], ""), 400, 300)
+    (name,) = (text for text in scene.texts if text.text == "training")
+    under = [heights[0] + (heights[1] - heights[0]) * scene.x.value(name.x - at) for at in (0, 56)]
+    gaps = [pixel - name.y for pixel in scene.y.pixels(under)]
+    assert min(gaps) >= 7 or max(gaps) <= -7
+
+
+def test_a_line_s_name_stays_beside_it_on_log_axes():
+    axis, diagonal = Axis("", 1, 1000, log=True), Line([1, 1000], [1, 1000], label="perfect")
+    scene = lay_out(Chart(axis, axis, [diagonal], ""), 600, 300)
+    (name,) = (text for text in scene.texts if text.text == "perfect")
+    assert 7 <= name.y - scene.y.pixel(scene.x.value(name.x - 49)) <= 12
+
+
+def test_an_axis_title_may_reach_under_long_tick_names():
+    title = "test log loss added by shuffling"
+    chart = Chart(Axis(title), Axis(names=("flipper_length_mm",)), [], "")
+    assert title in [text.text for text in lay_out(chart, 340, 300).texts]
+
+
 def test_values_that_are_not_finite_do_not_spoil_a_path():
     dots = Dots([0.5, float("nan"), float("inf")], [0.5] * 3)
     (path,) = lay_out(Chart(Axis(), Axis(), [dots], "", "none"), 100, 100).marks

@@ -150,4 +150,4 @@ def confusion_grid(counts: Array, classes: Sequence[str]) -> Grid:
     ]
     rows.append(["Precision", *map(share, right, predicted), ""])
     shades = (counts / np.maximum(actual, 1)[:, None]).tolist()
-    return Grid(["Actual ↓ Predicted →", *classes, "Recall"], rows, shades=shades)
+    return Grid(["Actual ↓ Predicted\u00a0→", *classes, "Recall"], rows, shades=shades)

@@ -61,12 +61,12 @@ class SampleFit(JobExperiment[SampleRecipe]):
             row = [
                 str(int(runs[-1][0]) + 1 if runs else 1),
                 "-".join(map(str, widths)),
+                "diverged" if diverged else show_number(self.scores.model.mae, 3),
+                show_number(self.scores.baselines["zero"].mae or 0.0, 3),
                 f"{OPTIMIZERS[network.optimizer]} {network.learning_rate:g}",
                 f"{self.epoch} × {network.batch_size}",
                 network.loss.upper() + " of log" * recipe.log_target,
                 str(recipe.seed),
-                "diverged" if diverged else show_number(self.scores.model.mae, 3),
-                show_number(self.scores.baselines["zero"].mae or 0.0, 3),
             ]
             runs[:] = [*runs[1 - _MOST_RUNS :], row]
 
@@ -138,12 +138,12 @@ class SampleFit(JobExperiment[SampleRecipe]):
         columns = (
             "Run",
             "Network",
+            f"Test error ({self.unit})",
+            f"Always zero ({self.unit})",
             "Optimizer",
             "Epochs × batch",
             "Loss",
             "Seed",
-            f"Test error ({self.unit})",
-            f"Always zero ({self.unit})",
         )
         runs = list(self.memory["runs"])
         return Grid(columns, runs, marked=len(runs) - 1 if self.model else None) if runs else None

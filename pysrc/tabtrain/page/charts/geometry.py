@@ -1,5 +1,6 @@
 """Lays a chart out as shapes in pixels. Paths are in SVG's notation, which canvases read too."""
 
+from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from typing import NamedTuple
@@ -114,21 +115,41 @@ def _shortened(text: str, room: float) -> str:
     return text if len(text) <= most else text[: most - 1] + "…"
 
 
+def _band(line: Line, x: Scale, y: Scale, width: float) -> tuple[float, float]:
+    """The highest and lowest pixel of a line over its last `width` pixels."""
+    edge = x.pixel(line.x[-1]) - width
+    first = max(bisect_left(line.x, x.value(edge)) - 1, 0)
+    across, heights = x.pixels(line.x[first : first + 2]), y.pixels(line.y[first:])
+    if across[0] < edge < across[-1]:  # only part of the first stretch counts
+        heights[0] += (heights[1] - heights[0]) * (edge - across[0]) / (across[1] - across[0])
+    return min(heights), max(heights)
+
+
+def _clear_of(lines: Sequence[Line], x: Scale, y: Scale, line: Line) -> float:
+    """The height nearest a line's end at which its name covers no line, if there is one."""
+    end, half = y.pixel(line.y[-1]), _ROW / 2
+    bands = [_band(each, x, y, _width(line.label) + 4) for each in lines]
+    free = [
+        at
+        for top, bottom in bands
+        for at in (top - half - 1, bottom + half + 1)
+        if y.end + half <= at <= y.start - half
+        and not any(high - half < at < low + half for high, low in bands)
+    ]
+    return min(free, key=lambda at: abs(at - (end - half)), default=end - half)  # above is best
+
+
 def _line_labels(marks: Sequence[Mark], x: Scale, y: Scale) -> Iterator[Text]:
     """Names beside the lines' ends, moved apart where they would collide."""
     lines = [mark for mark in marks if isinstance(mark, Line) and mark.label and mark.x]
     ordered = sorted(lines, key=lambda line: -y.pixel(line.y[-1]))
-    ends = [y.pixel(line.y[-1]) for line in ordered]
     # While the lines are still growing, there is room for their names ahead of them.
     ahead = all(x.pixel(line.x[-1]) + _width(line.label) + 10 < x.end for line in lines)
-    wanted = [end - 11 * (not ahead) for end in ends]
-    if not ahead and len(ends) > 1 and ends[0] - ends[1] < 1.5 * _ROW:
-        # No room between the lowest two lines, so one name goes under them, or both go over.
-        wanted[0] = ends[0] + 12 if ends[0] + 18 < y.start else wanted[1]
     floor = y.start + _ROW * 0.7
     for index, line in enumerate(ordered):
         highest = y.end + _ROW * (len(ordered) - index - 0.5)
-        floor = max(min(wanted[index], floor - _ROW), highest)
+        wanted = y.pixel(line.y[-1]) if ahead else _clear_of(lines, x, y, line)
+        floor = max(min(wanted, floor - _ROW), highest)
         right = min(max(x.pixel(line.x[-1]), x.start + _width(line.label) + 8), x.end - 4)
         at, align = (x.pixel(line.x[-1]) + 6, "left") if ahead else (right, "right")
         yield Text(at, floor, line.label, line.colour, align, halo=True)
@@ -172,7 +193,7 @@ def lay_out(chart: Chart, width: float, height: float) -> Scene:
     room = (right - left) / max(len(x_ticks), 1)
     for value, text in x_ticks:
         text = _shortened(text, room) if chart.x.names else text
-        centre = min(x.pixel(value), width - _width(text) / 2)
+        centre = min(x.pixel(value), width - 2 - _width(text) / 2)
         texts.append(Text(centre, bottom + 11 if framed else bottom - 10, text))
     for value, text in y_ticks:
         at = y.pixel(value)
@@ -182,7 +203,8 @@ def lay_out(chart: Chart, width: float, height: float) -> Scene:
             else Text(6, at - 8, text, align="left")
         )
     if framed:
-        texts.append(Text((left + right) / 2, height - 9, _shortened(chart.x.label, right - left)))
+        title = _shortened(chart.x.label, width)
+        texts.append(Text(min((left + right) / 2, width - _width(title) / 2), height - 9, title))
         texts.append(Text(0, 10, _shortened(chart.y.label, width), align="left"))
     elif chart.frame == "inset":
         texts.append(Text(right - 8, bottom - 10, chart.x.label, align="right"))
