@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 import tabtrain as tt
-from tabtrain.cli import main
+from tabtrain.cli.main import main
 from tabtrain.resources import DATA
 
 TRAIN = ("train", "sums.csv", "--target", "total", "--out", "m")

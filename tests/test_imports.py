@@ -13,11 +13,11 @@ PACKAGE = Path(tabtrain.__file__).parent
 BROWSER = {"js", "pyodide", "pyscript", "pyodide_js"}
 MAY_IMPORT = {
     "core": set(),
-    "tables": {"core"},
+    "tables": {"core", "modelfile", "files"},
     "drawn": {"core"},
     "protocol": set(),
     "page": {"protocol"},
-    "engine": {"protocol", "tables", "drawn", "datasets", "core"},
+    "engine": {"protocol", "tables", "drawn", "datasets", "core", "modelfile", "exports"},
 }
 TOUCH_THE_BROWSER = {
     "page/dom.py",
@@ -40,7 +40,7 @@ def test_a_layer_imports_only_those_below_it(layer):
     found = [name for path in (PACKAGE / layer).rglob("*.py") for name in imports(path)]
     assert found
     ours = {name[1] for name in found if name[0] == "tabtrain" and len(name) > 1}
-    assert ours - {layer, "errors", "resources"} <= MAY_IMPORT[layer]
+    assert ours - {layer, "errors", "resources", "steps"} <= MAY_IMPORT[layer]
     if layer in ("page", "protocol"):
         assert not [name for name in found if name[0] == "numpy" or name == ["tabtrain"]]
 

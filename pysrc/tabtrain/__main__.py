@@ -1,3 +1,3 @@
-from tabtrain.cli import main
+from tabtrain.cli.main import main
 
 raise SystemExit(main())

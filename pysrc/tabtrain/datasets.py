@@ -52,6 +52,6 @@ def digits() -> Split:
     Each image is a row of 784 values from 0 to 1. A desktop downloads them on first use.
     MNIST is by Yann LeCun, Corinna Cortes and Christopher J. C. Burges, under CC BY-SA 3.0.
     """
-    from tabtrain.tables.reading.steps import finish
+    from tabtrain.steps import finish
 
     return finish(unpack(packed_digits()))

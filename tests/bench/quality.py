@@ -21,10 +21,10 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
 import tabtrain as tt
+from tabtrain.steps import finish
+from tabtrain.tables.evaluation.scores import measure
 from tabtrain.tables.opening import open_table
 from tabtrain.tables.reading import ReadOptions
-from tabtrain.tables.reading.steps import finish
-from tabtrain.tables.scores import measure
 
 KNOWN = {
     "penguins": {"target": "species"},

@@ -7,14 +7,14 @@ import tabtrain as tt
 from tabtrain.engine.table import transfer
 from tabtrain.engine.table.results import PANELS
 from tabtrain.engine.table.words import for_page
+from tabtrain.exports.spreadsheet import predictions_csv
 from tabtrain.page.report import report_pieces
 from tabtrain.protocol.messages import Ask, Delivery
 from tabtrain.protocol.recipes.table import Choices, reading_options
 from tabtrain.protocol.wire import decode
 from tabtrain.resources import DATA
-from tabtrain.tables.exports.spreadsheet import predictions_csv
+from tabtrain.steps import finish
 from tabtrain.tables.reading import read_table
-from tabtrain.tables.reading.steps import finish
 from tests.browser.table_support import shop_csv
 from tests.engine.support import Driver, printed_by, recipe_for
 

@@ -16,9 +16,9 @@ from pathlib import Path
 import numpy as np
 
 import tabtrain as tt
-from tabtrain.tables.exports.python import to_python
-from tabtrain.tables.exports.tfjs import to_tfjs
-from tabtrain.tables.modelfile import checksum
+from tabtrain.exports.python import to_python
+from tabtrain.exports.tfjs import to_tfjs
+from tabtrain.modelfile.envelope import checksum
 
 FIXTURES = sorted((Path(__file__).parents[1] / "tables" / "fixtures").glob("*.tabtrain"))
 ODD_NUMBERS = [0, 1, -1, 2, 7, 0.5, 1e308, -1e308, 5e-324, 2**31, 2**63, 10**400]

@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 
 import tabtrain as tt
+from tabtrain.steps import finish
 from tabtrain.tables.explaining import explain
 from tabtrain.tables.reading import table_from_columns
-from tabtrain.tables.reading.steps import finish
 
 A, B, C, NOISE = np.random.default_rng(0).uniform(1, 9, (4, 200))
 

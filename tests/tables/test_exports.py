@@ -9,11 +9,11 @@ import numpy as np
 import pytest
 
 import tabtrain as tt
-from tabtrain.tables.exports.python import to_python
-from tabtrain.tables.exports.spreadsheet import predictions_csv
-from tabtrain.tables.exports.tfjs import to_tfjs, to_tfjs_zip
+from tabtrain.exports.python import to_python
+from tabtrain.exports.spreadsheet import predictions_csv
+from tabtrain.exports.tfjs import to_tfjs, to_tfjs_zip
+from tabtrain.steps import finish
 from tabtrain.tables.reading import read_text, table_from_columns
-from tabtrain.tables.reading.steps import finish
 
 ONLY_NUMPY = """
 import json, sys

@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 
 import tabtrain as tt
+from tabtrain.steps import finish
 from tabtrain.tables.reading import table_from_columns
-from tabtrain.tables.reading.steps import finish
 
 CALENDAR = {
     "month": ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"],

@@ -3,9 +3,9 @@ import pytest
 from scipy import stats
 from sklearn import metrics
 
+from tabtrain.tables.evaluation.scores import score
 from tabtrain.tables.fitting.margins import learn_margins
 from tabtrain.tables.predicting.predictor import Predictions
-from tabtrain.tables.scores import score
 
 RANDOM = np.random.default_rng(0)
 

@@ -14,7 +14,7 @@ from tabtrain.builder.bytecode import compiled
 from tabtrain.builder.cache import cached
 from tabtrain.builder.parts import PARTS, Files
 from tabtrain.builder.simd import simd_module
-from tabtrain.tables.exports.python import SOURCES
+from tabtrain.exports.python import SOURCES
 
 PACKAGE = Path(tabtrain.__file__).parent
 _STARTUP_MODULES = Path(__file__).with_name("startup_modules.txt").read_text()

@@ -18,10 +18,10 @@ from tabtrain.engine.plots import (
 from tabtrain.protocol.messages import Readouts
 from tabtrain.protocol.numbers import show_number
 from tabtrain.protocol.panels import Axis, Chart, Grid, Mark
+from tabtrain.tables.evaluation.scores import Scores
 from tabtrain.tables.job import Job
 from tabtrain.tables.model import Model
 from tabtrain.tables.predicting.predictor import Predictions
-from tabtrain.tables.scores import Scores
 
 BASELINES = {
     "zero": "Always zero",

@@ -6,17 +6,17 @@ from dataclasses import fields
 from typing import TYPE_CHECKING, Any
 
 from tabtrain.errors import TabtrainError
-from tabtrain.tables.files import PathLike
+from tabtrain.files import PathLike
+from tabtrain.steps import finish
 from tabtrain.tables.job import Job
 from tabtrain.tables.model import Model
 from tabtrain.tables.opening import open_table
 from tabtrain.tables.reading import ReadOptions
-from tabtrain.tables.reading.steps import finish
 from tabtrain.tables.recipe import Recipe
 from tabtrain.tables.table import Table
 
 if TYPE_CHECKING:
-    from tabtrain.tables.crossvalidation import CrossValidation
+    from tabtrain.tables.evaluation.crossvalidation import CrossValidation
 
 
 def _prepare(table: object, target: str, options: dict[str, Any]) -> tuple[Table, Recipe]:
@@ -51,13 +51,13 @@ def cross_validate(
     table: object, target: str, folds: int = 10, repeats: int = 1, **options: Any
 ) -> CrossValidation:
     """Score the options of `train` on every row, by fitting them once for each fold."""
-    from tabtrain.tables.crossvalidation import cross_validate_steps
+    from tabtrain.tables.evaluation.crossvalidation import cross_validate_steps
 
     return finish(cross_validate_steps(*_prepare(table, target, options), folds, repeats))
 
 
 def load(source: PathLike | bytes) -> Model:
     """Read a model from a path, or from a file's bytes."""
-    from tabtrain.tables.modelfile import from_bytes, from_path
+    from tabtrain.modelfile.envelope import from_bytes, from_path
 
     return from_bytes(source) if isinstance(source, bytes) else from_path(source)

@@ -6,12 +6,12 @@ from typing import Literal
 import numpy as np
 
 from tabtrain.core.arrays import Array
-from tabtrain.tables.cells import compute_outputs
+from tabtrain.steps import Steps, within
+from tabtrain.tables.evaluation.leaks import Leak, find_leak
+from tabtrain.tables.evaluation.scores import measure
+from tabtrain.tables.features.inputs import compute_outputs
 from tabtrain.tables.job import Job
-from tabtrain.tables.leaks import Leak, find_leak
 from tabtrain.tables.predicting.predictor import Predictor, as_probabilities
-from tabtrain.tables.reading.steps import Steps, within
-from tabtrain.tables.scores import measure
 
 _NANOSECONDS = 6e8  # in the browser, for the importances, and again for the curves
 _MOST_SHUFFLED = 60

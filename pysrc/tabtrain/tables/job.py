@@ -7,7 +7,9 @@ import numpy as np
 from tabtrain.core.arrays import Array
 from tabtrain.core.randomness import Random
 from tabtrain.errors import DivergedError
-from tabtrain.tables.cells import compute_outputs, read_cells
+from tabtrain.steps import Steps, within
+from tabtrain.tables.evaluation.scores import Scores, score
+from tabtrain.tables.features.inputs import compute_outputs, read_cells
 from tabtrain.tables.fitting.choice import fit
 from tabtrain.tables.fitting.linear import fit_linear, fit_mean
 from tabtrain.tables.fitting.margins import learn_margins
@@ -16,9 +18,7 @@ from tabtrain.tables.fitting.problem import Fit, Problem, Progress
 from tabtrain.tables.model import Model
 from tabtrain.tables.plan import Plan, make_plan
 from tabtrain.tables.predicting.predictor import Predictions, Predictor, as_probabilities
-from tabtrain.tables.reading.steps import Steps, within
 from tabtrain.tables.recipe import Recipe
-from tabtrain.tables.scores import Scores, score
 from tabtrain.tables.table import Table
 
 _LIVE_ROWS = 1000

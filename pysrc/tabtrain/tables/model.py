@@ -5,15 +5,15 @@ from typing import Any
 
 import numpy as np
 
-from tabtrain.tables.cells import compute_outputs, read_cells
-from tabtrain.tables.files import PathLike, write_file
+from tabtrain.files import PathLike, write_file
+from tabtrain.steps import Steps, finish, within
+from tabtrain.tables.evaluation.scores import Scores, headline
+from tabtrain.tables.features.inputs import compute_outputs, read_cells
 from tabtrain.tables.opening import open_table
 from tabtrain.tables.predicting.inputs import Input, is_one_row
 from tabtrain.tables.predicting.predictor import Predictions, Predictor, Task
 from tabtrain.tables.reading import ReadOptions
-from tabtrain.tables.reading.steps import Steps, finish, within
 from tabtrain.tables.recipe import Recipe
-from tabtrain.tables.scores import Scores, headline
 from tabtrain.tables.table import Table
 
 
@@ -61,14 +61,14 @@ class Model:
     @property
     def intercept(self) -> Any:
         """A linear model's, in the table's own units. With three or more classes, by class."""
-        from tabtrain.tables.coefficients import formula
+        from tabtrain.tables.evaluation.coefficients import formula
 
         return formula(self.predictor)[0]
 
     @property
     def coefficients(self) -> dict[str, Any]:
         """A linear model's, by column name. With three or more classes, each is by class."""
-        from tabtrain.tables.coefficients import formula
+        from tabtrain.tables.evaluation.coefficients import formula
 
         return formula(self.predictor)[1]
 
@@ -110,7 +110,7 @@ class Model:
         return tuple(ends[0].tolist()) if is_one_row(data) else ends
 
     def to_bytes(self) -> bytes:
-        from tabtrain.tables.modelfile import to_bytes
+        from tabtrain.modelfile.envelope import to_bytes
 
         return to_bytes(self)
 

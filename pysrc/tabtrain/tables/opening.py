@@ -3,7 +3,7 @@
 import os
 
 from tabtrain.errors import TabtrainError
-from tabtrain.tables.files import read_file
+from tabtrain.files import read_file
 from tabtrain.tables.reading import ReadOptions, check_size, read_table, table_from_columns
 from tabtrain.tables.reading.limits import MAX_BYTES
 from tabtrain.tables.table import Table

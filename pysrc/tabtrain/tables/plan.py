@@ -6,15 +6,15 @@ import numpy as np
 
 from tabtrain.core.arrays import Array
 from tabtrain.errors import TabtrainError
-from tabtrain.tables.cells import learn_input, read_cells
+from tabtrain.steps import Steps, within
+from tabtrain.tables.evaluation.splits import Splitter
+from tabtrain.tables.features.inputs import learn_input, read_cells
 from tabtrain.tables.fitting.problem import Problem
 from tabtrain.tables.predicting.inputs import UNSEEN
 from tabtrain.tables.predicting.predictor import Target
 from tabtrain.tables.preview import Role, infer_split, infer_task, role
 from tabtrain.tables.reading.formats import shorten
-from tabtrain.tables.reading.steps import Steps, within
 from tabtrain.tables.recipe import Recipe
-from tabtrain.tables.splitting import Splitter
 from tabtrain.tables.table import Column, Table
 
 MAX_CLASSES = 200

@@ -9,7 +9,7 @@ from tabtrain.core.arrays import choose, require_count, require_fraction
 from tabtrain.errors import TabtrainError
 from tabtrain.tables.predicting.predictor import Task
 from tabtrain.tables.reading.formats import require_choice
-from tabtrain.tables.reading.words import name_key
+from tabtrain.tables.reading.values.words import name_key
 from tabtrain.tables.table import no_such_column
 
 ModelName = Literal["auto", "linear", "network", "mean"]

@@ -1,17 +1,18 @@
 import ast
 import datetime
+import inspect
 import math
-from pathlib import Path
+from importlib import import_module
 
 import numpy as np
 import pytest
 
 from tabtrain.errors import TabtrainError
-from tabtrain.tables.reading import ReadOptions, read_text, values
-from tabtrain.tables.reading.dates import parse_date
+from tabtrain.tables.reading import ReadOptions, read_text
 from tabtrain.tables.reading.formats import ColumnFormat
-from tabtrain.tables.reading.numerals import parse_number
-from tabtrain.tables.reading.values import read_category, read_measure
+from tabtrain.tables.reading.values.dates import parse_date
+from tabtrain.tables.reading.values.numerals import parse_number
+from tabtrain.tables.reading.values.single import read_category, read_measure
 from tabtrain.tables.table import iso_date
 
 
@@ -117,11 +118,11 @@ def test_format_survives_json():
 
 
 def test_cell_parsers_can_be_joined_into_one_script():
-    modules = ["formats", "words", "numerals", "dates", "values"]
+    modules = ["formats", "values.words", "values.numerals", "values.dates", "values.single"]
     allowed = {"tabtrain.errors", *(f"tabtrain.tables.reading.{name}" for name in modules)}
     names = []
     for module in modules:
-        tree = ast.parse(Path(values.__file__).with_name(f"{module}.py").read_text("utf-8"))
+        tree = ast.parse(inspect.getsource(import_module(f"tabtrain.tables.reading.{module}")))
         for node in ast.walk(tree):
             if isinstance(node, ast.ImportFrom) and node.module.startswith("tabtrain"):
                 assert node in tree.body

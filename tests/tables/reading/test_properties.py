@@ -10,11 +10,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tabtrain.errors import TabtrainError
-from tabtrain.tables.reading import ReadOptions, grids, read_table, read_text, splitting
+from tabtrain.steps import finish
+from tabtrain.tables.reading import ReadOptions, read_table, read_text
+from tabtrain.tables.reading.text import cutting, grids
 from tabtrain.tables.reading.cells import Cells
-from tabtrain.tables.reading.grouping import group_cells, shape_of
-from tabtrain.tables.reading.steps import finish
-from tabtrain.tables.reading.values import read_measure
+from tabtrain.tables.reading.values.grouping import group_cells, shape_of
+from tabtrain.tables.reading.values.single import read_measure
 
 
 def quick(examples):
@@ -34,8 +35,8 @@ TEXTS = st.lists(st.sampled_from(PIECES), min_size=1, max_size=20).map("".join)
 @given(TEXTS)
 def test_numpy_and_csv_cut_the_same_cells(text):
     data = text.encode() + b"\n"
-    if fast := splitting.split_regular(data, ","):
-        general = splitting.split_any(data, 0, fast.size, ",")
+    if fast := cutting.split_regular(data, ","):
+        general = cutting.split_any(data, 0, fast.size, ",")
         assert (fast.size, rows_of(fast)) == (general.size, rows_of(general))
 
 

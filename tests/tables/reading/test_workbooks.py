@@ -114,7 +114,7 @@ def test_far_formatting_is_no_obstacle():
 
 def test_a_workbook_that_unpacks_too_far(monkeypatch):
     monkeypatch.setattr("tabtrain.tables.reading.limits.MAX_BYTES", 100_000)
-    monkeypatch.setattr("tabtrain.tables.reading.extents.MAX_BYTES", 100_000)
+    monkeypatch.setattr("tabtrain.tables.reading.workbooks.extents.MAX_BYTES", 100_000)
     long_text = [["x" * 30_000]] * 9
     for data in (xlsx({"S": [[1]] * 3000}), xlsx({"S": long_text}), xls({"S": long_text})):
         with pytest.raises(TabtrainError, match="unpacks to"):

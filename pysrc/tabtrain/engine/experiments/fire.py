@@ -10,8 +10,8 @@ from tabtrain.engine.experiment import Experiment
 from tabtrain.protocol.messages import Readouts, RunState
 from tabtrain.protocol.panels import Grid, Prose
 from tabtrain.protocol.recipes.fire import WEATHER, PaperRecipe
-from tabtrain.tables.crossvalidation import cross_validate_steps
-from tabtrain.tables.scores import Metrics, measure
+from tabtrain.tables.evaluation.crossvalidation import cross_validate_steps
+from tabtrain.tables.evaluation.scores import Metrics, measure
 
 # Each row's label, then the paper's mean absolute error and RMSE on the weather inputs (Table 3).
 _ROWS = {

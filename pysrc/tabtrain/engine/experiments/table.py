@@ -18,9 +18,9 @@ from tabtrain.protocol.recipes.table import (
     TableRecipe,
 )
 from tabtrain.protocol.wire import encode
+from tabtrain.steps import Steps, within
 from tabtrain.tables.job import Job
 from tabtrain.tables.preview import Role, infer_task
-from tabtrain.tables.reading.steps import Steps, within
 from tabtrain.tables.recipe import Network, Recipe
 
 T = TypeVar("T")
@@ -158,8 +158,8 @@ class TableFit(TableViews):
                 self._entry_problem = str(error)
 
     def ask_export(self, values: dict[str, str], data: bytes) -> Answer:
-        from tabtrain.tables.exports.python import to_python
-        from tabtrain.tables.exports.tfjs import to_tfjs_zip
+        from tabtrain.exports.python import to_python
+        from tabtrain.exports.tfjs import to_tfjs_zip
 
         result, kind = self.desk.finished(), values["kind"]
         if kind == "report":

@@ -9,10 +9,10 @@ from tabtrain.engine.table.source import Source, read_source
 from tabtrain.engine.table.transfer import Download, Upload
 from tabtrain.engine.table.words import counted, errors_for_page, for_page, some_of
 from tabtrain.errors import TabtrainError
-from tabtrain.tables import modelfile
-from tabtrain.tables.exports.spreadsheet import csv_chunks, flag_summary
+from tabtrain.exports.spreadsheet import csv_chunks, flag_summary
+from tabtrain.modelfile import envelope
+from tabtrain.steps import Steps, within
 from tabtrain.tables.reading import ReadOptions, check_size, read_table_steps
-from tabtrain.tables.reading.steps import Steps, within
 
 Answer = tuple[str, bytes] | None
 _ARRIVED, _PREDICTED = 0.1, 0.5  # on the progress bar
@@ -57,7 +57,7 @@ class Desk:
         if purpose == "table":
             self.source = yield from within(read_source(upload, reading), _ARRIVED, 1)
         elif purpose == "model":
-            self.result = opened_result(modelfile.from_bytes(upload.content()), upload.content())
+            self.result = opened_result(envelope.from_bytes(upload.content()), upload.content())
         else:
             summary = yield from within(self._predict(upload, reading), _ARRIVED, _PREDICTED)
             return upload.name, summary.encode(errors="replace")
@@ -83,8 +83,8 @@ class Desk:
 def _check_size(purpose: str, size: int) -> None:
     if purpose != "model":
         check_size(size)
-    elif size > modelfile.MAX_BYTES:
+    elif size > envelope.MAX_BYTES:
         raise TabtrainError(
-            f"This is too large for a model file, whose limit is {modelfile.MAX_BYTES // 2**20} "
+            f"This is too large for a model file, whose limit is {envelope.MAX_BYTES // 2**20} "
             "MB. Choose one that Tabtrain saved."
         )

@@ -9,7 +9,7 @@ from tabtrain.protocol.panels import Field, Form
 from tabtrain.tables.model import Model
 from tabtrain.tables.predicting.inputs import EMPTY, Input
 from tabtrain.tables.predicting.predictor import Predictions
-from tabtrain.tables.reading.words import is_missing_text
+from tabtrain.tables.reading.values.words import is_missing_text
 from tabtrain.tables.table import iso_date
 
 _MOST_FIELDS = 36

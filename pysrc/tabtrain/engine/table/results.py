@@ -10,15 +10,15 @@ from tabtrain.engine.plots import confusion_grid
 from tabtrain.engine.table.charts import curve_charts, importance_chart, residuals_chart
 from tabtrain.engine.table.form import prediction_form
 from tabtrain.engine.table.words import counted, for_page
+from tabtrain.exports.tfjs import can_export
 from tabtrain.protocol.panels import Chart, Form, Grid, Panel, Prose
 from tabtrain.protocol.recipes.table import ModelCard
-from tabtrain.tables.coefficients import is_linear
+from tabtrain.steps import Steps, within
+from tabtrain.tables.evaluation.coefficients import is_linear
+from tabtrain.tables.evaluation.scores import Scores
 from tabtrain.tables.explaining import explain
-from tabtrain.tables.exports.tfjs import can_export
 from tabtrain.tables.job import Job
 from tabtrain.tables.model import Model
-from tabtrain.tables.reading.steps import Steps, within
-from tabtrain.tables.scores import Scores
 
 PANELS = (
     *("headline", "leak", "scatter", "residuals", "confusion", "baselines"),

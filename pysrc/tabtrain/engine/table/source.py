@@ -17,10 +17,10 @@ from tabtrain.protocol.recipes.table import (
     Question,
     TableCard,
 )
+from tabtrain.steps import Steps, within
 from tabtrain.tables.preview import Role, histogram, role
 from tabtrain.tables.reading import ReadOptions, read_table_steps
-from tabtrain.tables.reading.dialect import SEPARATORS
-from tabtrain.tables.reading.steps import Steps, within
+from tabtrain.tables.reading.text.dialect import SEPARATORS
 from tabtrain.tables.recipe import Recipe
 from tabtrain.tables.table import Column, Table, iso_date
 

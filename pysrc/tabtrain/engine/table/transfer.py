@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from tabtrain.errors import TabtrainError
-from tabtrain.tables.reading.steps import Steps
+from tabtrain.steps import Steps
 
 _PIECE = 2**21
 

@@ -5,15 +5,15 @@ from dataclasses import replace
 import numpy as np
 
 from tabtrain.core.arrays import Array
-from tabtrain.tables.cells import compute_outputs
+from tabtrain.steps import Steps, within
+from tabtrain.tables.evaluation.splits import Fold
+from tabtrain.tables.features.inputs import compute_outputs
 from tabtrain.tables.fitting.blending import blend_weights, blended
 from tabtrain.tables.fitting.linear import fit_linear, unbounded
 from tabtrain.tables.fitting.members import Member, fit_networks, fit_ridge, fit_trees, held_target
 from tabtrain.tables.fitting.problem import Fit, Problem, Progress, root_mean_square
 from tabtrain.tables.fitting.solvers import MAX_FACTORED_WIDTH
 from tabtrain.tables.predicting.predictor import Predictor
-from tabtrain.tables.reading.steps import Steps, within
-from tabtrain.tables.splitting import Fold
 
 _LEAST_ROWS = 10
 _MOST_ROWS = 200_000

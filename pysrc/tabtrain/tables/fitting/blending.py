@@ -6,8 +6,8 @@ from itertools import permutations
 import numpy as np
 
 from tabtrain.core.arrays import Array
+from tabtrain.steps import Steps
 from tabtrain.tables.fitting.solvers import total_loss
-from tabtrain.tables.reading.steps import Steps
 
 # How much evidence, in nats, it takes to leave even weights and to change the logits' scale.
 _PULL_TO_EVEN = 4.0

@@ -7,10 +7,10 @@ import numpy as np
 
 from tabtrain.core.arrays import Array
 from tabtrain.core.randomness import Random
+from tabtrain.steps import Steps
+from tabtrain.tables.evaluation.splits import Fold
 from tabtrain.tables.fitting.solvers import slope_of_loss
 from tabtrain.tables.predicting.learners import Trees
-from tabtrain.tables.reading.steps import Steps
-from tabtrain.tables.splitting import Fold
 
 # Added to each row's gradient, so that one bincount gives both a bin's count and its sum.
 _COUNT = 2.0**17

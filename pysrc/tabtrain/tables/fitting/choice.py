@@ -1,9 +1,9 @@
 """From a recipe's choice of model to its fitter."""
 
+from tabtrain.steps import Steps
 from tabtrain.tables.fitting.linear import fit_linear, fit_mean, unbounded
 from tabtrain.tables.fitting.network import fit_network
 from tabtrain.tables.fitting.problem import Fit, Problem, Progress
-from tabtrain.tables.reading.steps import Steps
 from tabtrain.tables.recipe import Recipe
 
 

@@ -5,11 +5,11 @@ from dataclasses import replace
 import numpy as np
 
 from tabtrain.core.arrays import Array
-from tabtrain.tables.fitting.encoding import FeatureList, encode, pooled_note, standard_features
+from tabtrain.steps import Steps, within
+from tabtrain.tables.features.plain import FeatureList, encode, pooled_note, standard_features
 from tabtrain.tables.fitting.problem import Fit, Problem
 from tabtrain.tables.fitting.solvers import MAX_FACTORED_WIDTH, as_stack, least_squares, penalised
 from tabtrain.tables.predicting.predictor import Part
-from tabtrain.tables.reading.steps import Steps, within
 
 # Odds that change by e ** 10 in one standard deviation mean that the classes can be separated.
 _STEEPEST = 10.0

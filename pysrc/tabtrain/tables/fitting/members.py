@@ -10,17 +10,17 @@ import numpy as np
 
 from tabtrain.core.arrays import Array
 from tabtrain.core.optimizers import Adam
+from tabtrain.steps import Steps, within
+from tabtrain.tables.evaluation.splits import Fold
+from tabtrain.tables.features.flexible import LEAST_ROWS, rich_features
+from tabtrain.tables.features.plain import encode, standard_features
 from tabtrain.tables.fitting.boosting import Booster, bin_features, plan_growth
-from tabtrain.tables.fitting.encoding import encode, standard_features
 from tabtrain.tables.fitting.linear import constant_outputs
 from tabtrain.tables.fitting.network import batch_nanoseconds, build_training, stack_of
 from tabtrain.tables.fitting.problem import Problem, Progress
-from tabtrain.tables.fitting.rich import LEAST_ROWS, rich_features
 from tabtrain.tables.fitting.solvers import as_stack, penalised, total_loss, whitener
 from tabtrain.tables.predicting.predictor import Part
-from tabtrain.tables.reading.steps import Steps, within
 from tabtrain.tables.recipe import Network
-from tabtrain.tables.splitting import Fold
 
 _PENALTIES = (100, 10, 1, 0.1, 0.01)
 _LAYERS = (64, 64)

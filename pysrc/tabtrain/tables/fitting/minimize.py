@@ -6,7 +6,7 @@ from collections.abc import Callable
 import numpy as np
 
 from tabtrain.core.arrays import Array
-from tabtrain.tables.reading.steps import Steps, within
+from tabtrain.steps import Steps, within
 
 # Gives the value and the gradient at a point.
 Objective = Callable[[Array], Steps[tuple[float, Array]]]

@@ -14,12 +14,12 @@ from tabtrain.core.optimizers import OPTIMIZERS, CosineDecay, Rate
 from tabtrain.core.tensor import Tensor
 from tabtrain.core.training import Training
 from tabtrain.errors import TabtrainError
-from tabtrain.tables.cells import compute_outputs
-from tabtrain.tables.fitting.encoding import encode, pooled_note, standard_features
+from tabtrain.steps import Steps, within
+from tabtrain.tables.features.inputs import compute_outputs
+from tabtrain.tables.features.plain import encode, pooled_note, standard_features
 from tabtrain.tables.fitting.problem import Fit, Problem, Progress
 from tabtrain.tables.predicting.learners import Stack, Weights
 from tabtrain.tables.predicting.predictor import Part, Predictor
-from tabtrain.tables.reading.steps import Steps, within
 from tabtrain.tables.recipe import Network
 
 MAX_PARAMETERS = 5_000_000

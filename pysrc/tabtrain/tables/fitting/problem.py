@@ -10,9 +10,9 @@ import numpy as np
 
 from tabtrain.core.arrays import Array
 from tabtrain.core.randomness import Random
+from tabtrain.tables.evaluation.splits import Splitter
 from tabtrain.tables.predicting.inputs import Input
 from tabtrain.tables.predicting.predictor import Part, Predictor, Target
-from tabtrain.tables.splitting import Splitter
 
 if TYPE_CHECKING:
     from tabtrain.core.training import Training

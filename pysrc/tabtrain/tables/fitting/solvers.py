@@ -8,10 +8,10 @@ import numpy as np
 from tabtrain.core.activations import sigmoid
 from tabtrain.core.arrays import Array
 from tabtrain.core.matmul import matmul
-from tabtrain.tables.fitting.encoding import VALUES_AT_ONCE
+from tabtrain.steps import Steps, within
+from tabtrain.tables.features.plain import VALUES_AT_ONCE
 from tabtrain.tables.fitting.minimize import minimize
 from tabtrain.tables.predicting.learners import Stack, Weights
-from tabtrain.tables.reading.steps import Steps, within
 
 # Wider matrices take too long to factorise in one uninterrupted call.
 MAX_FACTORED_WIDTH = 320

@@ -14,8 +14,8 @@ import numpy as np
 from tabtrain.core.arrays import Array
 from tabtrain.errors import TabtrainError
 from tabtrain.tables.reading.formats import ColumnFormat, shorten
-from tabtrain.tables.reading.values import read_category, read_measure
-from tabtrain.tables.reading.words import name_key
+from tabtrain.tables.reading.values.single import read_category, read_measure
+from tabtrain.tables.reading.values.words import name_key
 
 FINE, EMPTY, UNSEEN, OUTSIDE = range(4)
 FLAG_WORDS = (

@@ -8,8 +8,8 @@ from types import SimpleNamespace
 
 from tabtrain.core.arrays import Array
 from tabtrain.tables.reading.formats import DECIMAL_MARKS
-from tabtrain.tables.reading.numerals import parse_number
-from tabtrain.tables.reading.words import trim_cell
+from tabtrain.tables.reading.values.numerals import parse_number
+from tabtrain.tables.reading.values.words import trim_cell
 
 _FORMULA_STARTS = ("=", "+", "-", "@", "＝", "＋", "－", "＠")
 _DOUBTFUL_CELL = re.compile(r"\0(?![^\W_]|\0|\Z|-[0-9]+\.?[0-9]*\0)")

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
+from tabtrain.steps import Steps, finish
 from tabtrain.tables.reading.limits import check_size
 from tabtrain.tables.reading.options import ReadOptions
-from tabtrain.tables.reading.steps import Steps, finish
 
 if TYPE_CHECKING:
     from tabtrain.tables.table import Table
@@ -35,19 +35,19 @@ def read_text(text: str, options: ReadOptions | None = None) -> Table:
 
 
 def read_table_steps(data: bytes, options: ReadOptions | None = None) -> Steps[Table]:
-    from tabtrain.tables.reading.sources import from_bytes
+    from tabtrain.tables.reading.steps import from_bytes
 
     return from_bytes(data, options or ReadOptions())
 
 
 def read_text_steps(text: str, options: ReadOptions | None = None) -> Steps[Table]:
-    from tabtrain.tables.reading.sources import from_text
+    from tabtrain.tables.reading.steps import from_text
 
     return from_text(text, options or ReadOptions())
 
 
 def table_from_columns(columns: Any, options: ReadOptions | None = None) -> Table:
     """Type a DataFrame, or a mapping from names to sequences. Every row is kept."""
-    from tabtrain.tables.reading.sources import from_columns
+    from tabtrain.tables.reading.steps import from_columns
 
-    return finish(from_columns(columns, options or ReadOptions()))
+    return from_columns(columns, options or ReadOptions())

@@ -9,9 +9,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from tabtrain.steps import Steps
 from tabtrain.tables.reading.limits import check_size
-from tabtrain.tables.reading.steps import Steps
-from tabtrain.tables.reading.values import is_plain_number, spell_value
+from tabtrain.tables.reading.values.single import is_plain_number, spell_value
 
 Indices = NDArray[np.integer[Any]]
 Floats = NDArray[np.float64]

@@ -1,0 +1,118 @@
+"""Checks that the parts of a loaded model fit together, so that using it cannot fail."""
+
+import numpy as np
+
+from tabtrain.core.activations import ACTIVATIONS
+from tabtrain.core.arrays import Array
+from tabtrain.modelfile.records import require
+from tabtrain.tables.evaluation.scores import Scores
+from tabtrain.tables.model import Model
+from tabtrain.tables.predicting.features import CALENDAR_LEVELS, Features
+from tabtrain.tables.predicting.inputs import Input
+from tabtrain.tables.predicting.learners import Stack, Trees
+from tabtrain.tables.predicting.predictor import Target
+from tabtrain.tables.reading.limits import MAX_COLUMNS
+
+_LAST_DAY = 2_932_897  # the year 10000
+_FIRST_DAY = -719_162  # the year 1
+_MOST_FEATURES = 100_000
+
+
+def check_model(model: Model) -> None:
+    predictor = model.predictor
+    inputs, target, margins = predictor.inputs, predictor.target, predictor.margins
+    require(0 < len(inputs) == len({each.name for each in inputs}) <= MAX_COLUMNS, "inputs")
+    for each in inputs:
+        _check_input(each)
+    require(len(target.classes) != 1 and len(target.classes) <= 1000, "classes")
+    require(len(target.numbers) in (0, len(target.classes)) and target.scale > 0, "target")
+    require(0 < len(predictor.parts) <= 16, "parts")
+    for part in predictor.parts:
+        _check_features(part.features, inputs)
+        require(0 < len(part.learners) <= 64, "learners")
+        for learner in part.learners:
+            if isinstance(learner, Stack):
+                _check_stack(learner, part.features.width, target.width)
+            else:
+                _check_trees(learner, part.features.width, target.width)
+    if margins:
+        _check_floats(margins.edges, (margins.edges.size,), "margins")
+        _check_floats(margins.widths, (margins.edges.size + 1,), "margins")
+        require((margins.widths >= 0).all(), "margins")
+    if model.scores:
+        _check_scores(model.scores, target)
+
+
+def _check_floats(values: Array, shape: tuple[int, ...], what: str) -> None:
+    require(values.dtype.kind == "f" and values.shape == shape, what)
+
+
+def _check_positions(values: Array, dimensions: int, count: int, what: str) -> None:
+    require(values.dtype.kind == "i" and values.ndim == dimensions, what)
+    require(((values >= 0) & (values < count)).all(), what)
+
+
+def _check_input(each: Input) -> None:
+    require(bool(each.levels) == each.has_levels and each.has_levels >= each.ordered, "levels")
+    if each.is_category:
+        require(0 <= each.typical < len(each.levels), "an input's typical level")
+    else:
+        require(each.low <= each.typical <= each.high, "an input's range")
+    if each.ordered:
+        require((each.low, each.high) == (1, len(each.levels)), "an input's range")
+    if each.format.kind == "date":
+        require(each.low >= _FIRST_DAY and each.high < _LAST_DAY, "an input's range")
+
+
+def _check_features(features: Features, inputs: tuple[Input, ...]) -> None:
+    levels = [len(each.levels) * each.is_category for each in inputs]
+    require(len(set(features.calendar)) == len(features.calendar), "calendar")
+    for part in features.calendar:
+        require(0 <= part.source < len(inputs), "calendar")
+        require(inputs[part.source].format.kind == "date", "calendar")
+        levels.append(CALENDAR_LEVELS[part.unit])
+    ramps, indicators = features.ramps, features.indicators
+    _check_positions(ramps.source, 1, len(levels), "ramps")
+    for values in (ramps.center, ramps.scale, ramps.low, ramps.high, ramps.fill):
+        _check_floats(values, ramps.source.shape, "ramps")
+    require((ramps.scale > 0).all() and (ramps.low <= ramps.high).all(), "ramps")
+    _check_positions(indicators.source, 1, len(levels), "indicators")
+    for values in (indicators.level, indicators.fill):
+        _check_floats(values, indicators.source.shape, "indicators")
+    counts = np.take(levels, indicators.source)
+    require(((indicators.level >= 0) & (indicators.level < counts)).all(), "indicators")
+    for lookup in features.lookups:
+        require(0 <= lookup.source < len(levels) and levels[lookup.source], "lookups")
+        _check_floats(lookup.values, (len(lookup.values), levels[lookup.source] + 1), "lookups")
+    require(0 < features.width <= _MOST_FEATURES, "features")
+
+
+def _check_stack(stack: Stack, width: int, outputs: int) -> None:
+    for layer in stack.layers:
+        units = layer.bias.size
+        _check_floats(layer.kernel, (width, units), "kernel")
+        _check_floats(layer.bias, (units,), "bias")
+        require(units and layer.activation in ACTIVATIONS, "a layer")
+        width = units
+    require(stack.layers and width == outputs, "layers")
+    require(stack.layers[-1].activation == "linear", "the last layer")
+
+
+def _check_trees(trees: Trees, width: int, outputs: int) -> None:
+    _check_positions(trees.feature, 2, width, "trees")
+    depth, count = trees.feature.shape
+    require(1 <= depth <= 8 and count, "trees")
+    _check_floats(trees.threshold, (depth, count), "threshold")
+    _check_floats(trees.leaves, (count, 2**depth, outputs), "leaves")
+
+
+def _check_scores(scores: Scores, target: Target) -> None:
+    classes = len(target.classes)
+    baselines = {"commonest", "linear"} if classes else {"zero", "mean", "median", "linear"}
+    require(scores.baselines.keys() == baselines == scores.verdicts.keys(), "baselines")
+    require(len(scores.interval) in (0, 2) and scores.rows > 0, "scores")
+    require([len(row) for row in scores.confusion] == [classes] * classes, "confusion")
+    require(all(count >= 0 for row in scores.confusion for count in row), "confusion")
+    for each in (scores.model, *scores.baselines.values()):
+        needed = (each.accuracy, each.log_loss) if classes else (each.mae, each.rmse)
+        require(None not in needed, "scores")

@@ -1,0 +1,1 @@
+"""Judging a model: splits, scores, leaks and verdicts."""

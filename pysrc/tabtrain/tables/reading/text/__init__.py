@@ -1,0 +1,1 @@
+"""From separated or aligned text to a grid of cells."""

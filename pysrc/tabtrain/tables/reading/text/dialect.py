@@ -1,0 +1,137 @@
+"""Works out from a text's first lines how its cells are separated."""
+
+import csv
+import re
+from collections import Counter
+from itertools import islice
+
+from tabtrain.tables.reading.text.aligned import fixed_columns, is_single_spaced, words_of
+from tabtrain.tables.reading.text.cutting import end_of_line, long_csv_cells
+from tabtrain.tables.reading.values.dates import date_layout
+from tabtrain.tables.reading.values.measures import looks_measured
+
+SEPARATORS = {"\t": "tabs", ";": "semicolons", "|": "bars", ",": "commas"}
+ONE_COLUMN = "\x1f"
+"""A separator that no text uses."""
+_SAMPLE_LINES = 200
+_SAMPLE_BYTES = 2**20
+_QUOTED = re.compile(r'(?<![^ ])(?:"[^"]*")++(?![^ ])')
+_BACKSLASHED_QUOTE = re.compile(r'\\"(?![,;\t|\r\n]|$)|\\""')
+
+
+def sample_lines(data: bytes) -> list[str]:
+    lines: list[str] = []
+    position = len(data) - len(data.lstrip())
+    stop = min(len(data), position + _SAMPLE_BYTES)
+    position = max(data.rfind(b"\n", 0, position), data.rfind(b"\r", 0, position)) + 1
+    while len(lines) < _SAMPLE_LINES and position < stop:
+        start, position = position, end_of_line(data, position)
+        if (line := data[start:position].decode().rstrip("\r\n")).strip():
+            lines.append(line)
+    return lines
+
+
+def _rows(lines: list[str], separator: str, strict: bool = False) -> list[list[str]]:
+    with long_csv_cells():
+        return list(csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=strict))
+
+
+def _fit(lines: list[str], separator: str) -> float:
+    """The share of rows that the separator explains, less something for untidy cells."""
+    rows = _rows(lines, separator)
+    widths = Counter(len(row) for row in rows if len(row) > 1)
+    if not widths:
+        return 0.0
+    usual = max(widths, key=lambda width: (widths[width], width))
+    header = next(len(row) for row in rows if len(row) >= usual)
+    explained = sum(
+        count if width in (usual, header) else count * (0.75 if width < header else 0.5)
+        for width, count in widths.items()
+    )
+    cells = [cell for row in rows[-5:] for cell in row[:20]]
+    untidy = sum(
+        cell.count('"') % 2 + any(other in cell for other in SEPARATORS if other != separator)
+        for cell in cells
+        if not cell.isalnum() and not looks_measured(cell)
+    )
+    below_titles = len(rows) - next(at for at, row in enumerate(rows) if len(row) > 1)
+    share = max(explained / len(rows), 0.7 * explained / max(below_titles, 3))
+    return share - 0.2 * min(untidy / len(cells), 1)
+
+
+def _is_one_column(lines: list[str]) -> bool:
+    """As in a header over 1,5 and 2,25, or over "1 200" and "Jan 5, 2020"."""
+    body = lines[1:21]
+    return sum(map(looks_measured, body)) > len(body) * 0.7
+
+
+def _looks_aligned(lines: list[str]) -> bool:
+    rows = [words_of(line) for line in lines]
+    if is_single_spaced(lines):
+        return True
+    usual, count = Counter(map(len, rows)).most_common(1)[0]
+    if sum(len(row) > 1 for row in rows) < 0.8 * len(rows):
+        return False
+    if _is_one_column(lines) and (
+        len(rows[0]) != usual or date_layout(lines[-1]) or count < len(rows)
+    ):
+        return False
+    even = [row for row in rows if len(row) == usual][-10:]
+    has_numbers = any(
+        sum(map(looks_measured, column)) >= len(even) / 2
+        for column in islice(zip(*even, strict=True), 20)
+    )
+    if has_numbers and count >= 0.8 * len(rows) and (len(rows[0]) >= usual or usual > 3):
+        return True
+    gapped = sum("  " in line.strip() or '" "' in line or '" ' in line for line in lines)
+    return (gapped > len(lines) / 2 and (has_numbers or len(rows[0]) > 1)) or (
+        len(lines) > 2 and bool(fixed_columns(lines))
+    )
+
+
+def find_separator(lines: list[str]) -> str:
+    lines = [line for line in lines if not line.startswith("# ")] or lines
+    text = "\n".join(_QUOTED.sub("", line) for line in lines)
+    fits = {mark: _fit(lines, mark) for mark in SEPARATORS if mark in text}
+    best = max(fits, key=lambda mark: fits[mark], default=ONE_COLUMN)
+    found = best in fits and (fits[best] > 0.45 or (fits[best] > 0 and best in lines[0]))
+    if not found:
+        return " " if _looks_aligned(lines) else ONE_COLUMN
+    last = lines[1:][-5:] or lines
+    if best == "," and "," not in lines[0]:
+        if _is_one_column(lines):
+            return ONE_COLUMN
+        if all(_is_spaced_numbers(line, 2) for line in last):
+            return " "
+    if best == "\t" and (
+        _is_tab_aligned(lines) or all(_is_spaced_numbers(line.split("\t")[0], 3) for line in last)
+    ):
+        return " "
+    return best
+
+
+def _is_spaced_numbers(text: str, fewest: int) -> bool:
+    words = words_of(text)[:20]
+    numbers = sum(map(looks_measured, words))
+    return numbers >= max(fewest, len(words) - 1) and not looks_measured(text)
+
+
+def _is_tab_aligned(lines: list[str]) -> bool:
+    """Rows padded with extra tabs: uneven, and wider than the header, yet with equal cells."""
+    rows = [line.rstrip().split("\t") for line in lines]
+    filled = {sum(map(bool, row)) for row in rows}
+    return len(filled) == 1 and len(set(map(len, rows))) > 1 and all(row[0] for row in rows)
+
+
+def escapes_with_backslash(lines: list[str], separator: str) -> bool:
+    """As R's write.table does: a quote inside a cell is \\" and not doubled."""
+    suspects = [line for line in lines if _BACKSLASHED_QUOTE.search(line)]
+
+    def is_strict(some: list[str]) -> bool:
+        try:
+            _rows(some, separator, strict=True)
+        except csv.Error:
+            return False
+        return True
+
+    return not is_strict(suspects) and is_strict([s.replace('\\"', '""') for s in suspects])

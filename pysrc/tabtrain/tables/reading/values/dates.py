@@ -1,0 +1,156 @@
+"""Cells as dates, in days since 1970. A time with an offset is moved to UTC."""
+
+import math
+import re
+from collections.abc import Sequence
+from functools import cache
+from typing import Any, NamedTuple
+
+from tabtrain.tables.reading.formats import DateOrder
+from tabtrain.tables.reading.values.words import trim_cell
+
+LONGEST_DATE = 64
+SPREADSHEET_1970 = 25_569
+# English, German, French, Spanish, Italian, Portuguese and Dutch. Three letters or more will do.
+_MONTH_NAMES = (
+    "january januar jänner janvier enero gennaio janeiro januari",
+    "february februar février febrero febbraio fevereiro februari",
+    "march märz mrz mars marzo março maart mrt",
+    "april avril abril aprile",
+    "may mai mayo maggio maio mei",
+    "june juni juin junio giugno junho",
+    "july juli juillet julio luglio julho",
+    "august août agosto augustus",
+    "september septembre septiembre settembre setembro",
+    "october oktober octobre octubre ottobre outubro",
+    "november novembre noviembre novembro",
+    "december dezember décembre diciembre dicembre dezembro",
+)
+_CLOCK = r"""(?:(?:t|_|,?\ +(?:at\ )?)(?P<hour>\d\d?)
+    (?:[:.h](?P<minute>\d\d)(?:[:.](?P<second>\d\d)(?:[.,](?P<fraction>\d{1,9}))?)?
+      |(?=\ ?[ap]\.?m))
+    \ ?(?:(?P<half>[ap])\.?m\.?)?
+    \ ?(?:z|utc|gmt|[ecmp][sd]t|ces?t|bst)?
+    (?:(?P<zone>[-+])(?P<zone_hour>\d\d):?(?P<zone_minute>\d\d)?)?)?"""
+_WEEKDAY = r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,?\ +)?"
+_NAME, _GAP, _TH = r"(?P<name>[^\W\d_]{3,})\.?", r"(?:\ de\ |\ of\ |[-/., ]\ *)", "(?:st|nd|rd|th)?"
+_YEAR = r"(?P<year>\d{4}|\d\d)"
+_CALENDARS = (
+    r"(?P<year>\d{4})(?P<gap>[-/.])\ ?(?P<month>\d\d?)(?P=gap)\ ?(?P<day>\d\d?)\.?",
+    rf"(?P<first>\d\d?)(?P<gap>[-/.])\ ?(?P<middle>\d\d?)(?P=gap)\ ?{_YEAR}",
+    rf"(?P<day>\d\d?){_TH}{_GAP}?{_NAME}{_GAP}?{_YEAR}",
+    rf"{_NAME}{_GAP}(?P<day>\d\d?){_TH}{_GAP}{_YEAR}",
+    rf"(?P<year>\d{{4}}){_GAP}{_NAME}(?:{_GAP}(?P<day>\d\d?))?",
+    rf"{_NAME}{_GAP}(?P<year>\d{{4}})",
+    rf"{_NAME}-(?P<year>\d\d)",  # Excel's mmm-yy
+    r"(?P<year>\d{4})[-/](?P<month>\d\d)",
+    r"(?P<month>\d\d?)[-/](?P<year>\d{4})",
+    r"(?P<year>\d{4})[年년]\ ?(?P<month>\d\d?)[月월]\ ?(?P<day>\d\d?)[日일]",
+    r"(?P<year>\d{4})(?P<month>\d\d)(?P<day>\d\d)",
+)
+
+
+class DateLayout(NamedTuple):
+    """Where a date's fields are among the cell's digits. It fits any cell of the same shape."""
+
+    fields: dict[str, range]
+    month: int
+    """The month that the cell names, or 0."""
+    half: str | None
+    zone_sign: int
+
+    @property
+    def needs_order(self) -> bool:
+        return "first" in self.fields
+
+
+@cache
+def _month_numbers() -> dict[str, int]:
+    months = {
+        name[:length]: number
+        for number, names in enumerate(_MONTH_NAMES, 1)
+        for name in names.split()
+        for length in range(3, len(name) + 1)
+    }
+    del months["jui"]  # juin or juillet
+    return months
+
+
+@cache
+def _date_pattern(calendar: str) -> re.Pattern[str]:
+    return re.compile(_WEEKDAY + calendar + _CLOCK, re.VERBOSE)
+
+
+def date_layout(text: str) -> DateLayout | None:
+    text = " ".join(trim_cell(text).lower().split())
+    digits = sum(map(text.count, "0123456789"))
+    if digits < 2 or len(text) > LONGEST_DATE or digits != sum(map(str.isdigit, text)):
+        return None
+    for calendar in _CALENDARS:
+        if match := _date_pattern(calendar).fullmatch(text):
+            parts = {part: spelled for part, spelled in match.groupdict().items() if spelled}
+            month = _month_numbers().get(parts.get("name", ""), 0)
+            if "name" in parts and not month:
+                continue
+            fields, position = {}, 0
+            for part, spelled in parts.items():
+                if spelled.isdigit():
+                    fields[part] = range(position, position + len(spelled))
+                    position += len(spelled)
+            return DateLayout(fields, month, parts.get("half"), -1 if match["zone"] == "-" else 1)
+    return None
+
+
+def date_from_digits(
+    layout: DateLayout, digits: Sequence[Any], order: DateOrder
+) -> tuple[Any, Any]:
+    """Days since 1970, and whether that date exists. A digit is an int or an array of them."""
+    fields = dict(layout.fields)
+    if layout.needs_order:
+        places = fields.pop("first"), fields.pop("middle"), fields.pop("year")
+        names = {"d": "day", "m": "month", "y": "year"}
+        fields |= {names[letter]: place for letter, place in zip(order, places, strict=True)}
+
+    def field(name: str, default: int = 0) -> Any:
+        number = 0 if name in fields else default
+        for place in fields.get(name, ()):
+            number = number * 10 + digits[place]
+        return number
+
+    year, month, day = field("year"), field("month", layout.month), field("day", 1)
+    hour, minute, second = field("hour"), field("minute"), field("second")
+    if len(fields["year"]) <= 2:
+        year = year + 1900 + 100 * (year < 69)
+    leap = (year % 4 == 0) & ((year % 100 != 0) | (year % 400 == 0))
+    month_length = 30 + (month + month // 8) % 2 - (month == 2) * (2 - leap)
+    exists = (month >= 1) & (month <= 12) & (day >= 1) & (day <= month_length) & (year >= 1000)
+    exists = exists & (minute < 60) & (second <= 60) & (hour <= (12 if layout.half else 24))
+    if layout.half:
+        hour = hour % 12 + 12 * (layout.half == "p")
+    # Counting years from March puts the leap day last.
+    year, month = year - (month <= 2), (month + 9) % 12
+    days = year * 365 + year // 4 - year // 100 + year // 400 + (153 * month + 2) // 5 + day
+    minute = minute - layout.zone_sign * (field("zone_hour") * 60 + field("zone_minute"))
+    fraction = field("fraction") / 10 ** len(fields.get("fraction", ()))
+    days = days - 719_469 + (hour * 3600 + minute * 60 + second + fraction) / 86_400
+    return days, exists & (days < 2_932_896.999_999)  # the end of the year 9999
+
+
+def parse_date(text: str, order: DateOrder) -> float:
+    """Days since 1970, or NaN if the text is no date."""
+    layout = date_layout(text)
+    if layout is None:
+        return math.nan
+    days, exists = date_from_digits(layout, [int(c) for c in text if "0" <= c <= "9"], order)
+    return float(days) if exists else math.nan
+
+
+def date_from_number(number: Any) -> tuple[Any, Any]:
+    """The same for 20200131 or a spreadsheet's day count, given as finite floats."""
+    whole = number * ((number > 0) & (number < 1e8)) // 1
+    digits = [whole // 10**place % 10 for place in range(7, -1, -1)]
+    compact = DateLayout({"year": range(4), "month": range(4, 6), "day": range(6, 8)}, 0, None, 1)
+    days, exists = date_from_digits(compact, digits, "ymd")
+    counted = (number >= 10_000) & (number < 100_000)
+    days = counted * (number - SPREADSHEET_1970) + (1 - counted) * days
+    return days, counted | (exists & (whole == number))

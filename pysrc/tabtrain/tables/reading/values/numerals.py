@@ -1,0 +1,98 @@
+"""Cells as numbers: either decimal mark, grouped thousands, currency, percent and brackets."""
+
+import math
+import re
+from functools import cache
+from typing import NamedTuple
+
+from tabtrain.tables.reading.formats import DecimalMark
+from tabtrain.tables.reading.values.words import trim_cell
+
+LONGEST_NUMERAL = 400
+_CURRENCY = (
+    r"(?:US|CA|AU|NZ|HK|MX|[ACRS])?\$|[¢-¥₠-₿฿￥円元]|USD|EUR|GBP|JPY|CHF|CAD|AUD|NZD|CNY|INR|BRL"
+    r"|MXN|SEK|NOK|DKK|PLN|CZK|HUF|ZAR|RUB|kr\.?|zł|Kč|Ft|Rs\.?|Fr\."
+)
+_PLAIN_MARKS = str.maketrans(
+    "−–\u00a0\u202f\u2009’０１２３４５６７８９．，－％", "--   '0123456789.,-%"
+)
+
+
+class Numeral(NamedTuple):
+    """A number taken apart. All the cell's digits are here, in order."""
+
+    negative: bool
+    whole: str
+    fraction: str
+    exponent: str
+    percent: bool
+    bare: bool
+    """Nothing but digits, as a code would be."""
+    currency: str = ""
+
+    def value(self) -> float:
+        exponent = int(self.exponent or 0) - 2 * self.percent
+        size = float(f"0{self.whole}.{self.fraction}e{exponent}")
+        return math.nan if math.isinf(size) else 0.0 - size if self.negative else size
+
+
+@cache
+def _numeral_pattern(decimal: DecimalMark) -> re.Pattern[str]:
+    groups = "[.' ]" if decimal == "," else "[,' ]"
+    return re.compile(
+        rf"""(?P<before>[^0-9]{{0,40}}?)(?=[{decimal}]?[0-9])
+        (?P<whole>[0-9]*+
+          |[1-9][0-9]{{0,2}}(?P<group>{groups})[0-9]{{3}}(?:(?P=group)[0-9]{{3}})*
+          |[1-9][0-9]?(?:(?![{decimal}]),[0-9][0-9])+,[0-9]{{3}})  # lakhs and crores
+        (?:[{decimal}](?P<fraction>[0-9]*+))?
+        (?:[eE](?P<exponent>[+-]?[0-9]{{1,4}}))?
+        (?P<after>[^0-9]*)""",
+        re.VERBOSE,
+    )
+
+
+@cache
+def _signs_pattern() -> re.Pattern[str]:
+    """What may stand around the digits, which are written as 0, once spaces are removed."""
+    money = f"(?:{_CURRENCY})"
+    return re.compile(
+        rf"[-+]?{money}?0|{money}[-+]0|[-+]?0(?:{money}|%)|[-+]?%0|{money}?0-|0-{money}|0{money}-"
+        rf"|{money}?\(0\)|\({money}0\)|\(0(?:{money}|%)\)|\(0\)(?:{money}|%)"
+    )
+
+
+@cache
+def _dash_pattern() -> re.Pattern[str]:
+    return re.compile(rf"(?:{_CURRENCY}) *-[ ?]*|- *(?:{_CURRENCY})")
+
+
+def split_numeral(text: str, decimal: DecimalMark, unit: str = "") -> Numeral | None:
+    text = trim_cell(text).removesuffix(unit)
+    if len(text) > LONGEST_NUMERAL:
+        return None
+    if not text.isascii():
+        text = text.translate(_PLAIN_MARKS)
+    text = text.removeprefix("'")  # how a spreadsheet marks a number kept as text
+    match = _numeral_pattern(decimal).fullmatch(text)
+    if not match:
+        # Accounting formats show zero as a dash beside the currency sign.
+        zero = "-" in text and _dash_pattern().fullmatch(text)
+        return Numeral(False, "", "", "", False, False) if zero else None
+    signs = f"{match['before']}0{match['after']}".replace(" ", "")
+    if signs not in ("0", "-0") and not _signs_pattern().fullmatch(signs):
+        return None
+    return Numeral(
+        negative="-" in signs or "(" in signs,
+        whole=re.sub("[^0-9]", "", match["whole"]),
+        fraction=match["fraction"] or "",
+        exponent=match["exponent"] or "",
+        percent="%" in signs,
+        bare=text.isdigit(),
+        currency=signs.strip("-+()0%"),
+    )
+
+
+def parse_number(text: str, decimal: DecimalMark, unit: str = "") -> float:
+    """The nearest float, or NaN if the text is no finite number. 12% is 0.12."""
+    numeral = split_numeral(text, decimal, unit)
+    return numeral.value() if numeral else math.nan
