@@ -93,7 +93,7 @@ def rival_errors(job):
                 # The MLP does far better on a scaled target, and the others do not mind.
                 rival.fit(fitted, (actual - actual.mean()) / actual.std())
                 predicted = rival.predict(held) * actual.std() + actual.mean()
-        errors[name] = error_of(measure(predicted, plan.actual[test]))
+        errors[name] = error_of(measure(plan.target, predicted, plan.actual[test]))
     return errors
 
 

@@ -6,6 +6,7 @@ from sklearn import metrics
 from tabtrain.tables.evaluation.scores import score
 from tabtrain.tables.fitting.margins import learn_margins
 from tabtrain.tables.predicting.predictor import Predictions
+from tabtrain.tables.predicting.tasks import Classification, Regression
 
 RANDOM = np.random.default_rng(0)
 
@@ -13,7 +14,14 @@ RANDOM = np.random.default_rng(0)
 def test_regression_scores_match_the_references():
     actual, values = RANDOM.normal(size=(2, 12))
     found = Predictions(values, None, None, None, None, ())
-    scores = score(found, actual, {"exact": actual, "far": actual + 9, "same": values}, None, {})
+    scores = score(
+        Regression("y"),
+        found,
+        actual,
+        {"exact": actual, "far": actual + 9, "same": values},
+        None,
+        {},
+    )
     assert scores.model.rmse == pytest.approx(metrics.root_mean_squared_error(actual, values))
     assert scores.model.r2 == pytest.approx(metrics.r2_score(actual, values))
     expected = stats.ttest_1samp(abs(actual - values), 0).confidence_interval()
@@ -24,7 +32,14 @@ def test_regression_scores_match_the_references():
 def test_class_scores_match_the_references():
     actual, chances = RANDOM.integers(0, 3, 40), RANDOM.dirichlet([1, 1, 1], 40)
     chosen = chances.argmax(axis=1)
-    scores = score(Predictions(chosen, chances, None, None, None, ()), actual, {}, None, {})
+    scores = score(
+        Classification("y", ("a", "b", "c")),
+        Predictions(chosen, chances, None, None, None, ()),
+        actual,
+        {},
+        None,
+        {},
+    )
     assert scores.model.log_loss == pytest.approx(metrics.log_loss(actual, chances))
     assert scores.precision == pytest.approx(metrics.precision_score(actual, chosen, average=None))
     assert scores.recall == pytest.approx(metrics.recall_score(actual, chosen, average=None))
@@ -35,7 +50,9 @@ def test_class_scores_match_the_references():
 def test_copies_within_a_group_do_not_narrow_the_interval():
     errors = RANDOM.uniform(1, 2, 8)
     intervals = [
-        score(Predictions(each, None, None, None, None, ()), each * 0, {}, groups, {}).interval
+        score(
+            Regression("y"), Predictions(each, None, None, None, None, ()), each * 0, {}, groups, {}
+        ).interval
         for each, groups in ((errors, None), (errors.repeat(50), np.arange(8).repeat(50)))
     ]
     assert intervals[0] == pytest.approx(intervals[1])

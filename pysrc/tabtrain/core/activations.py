@@ -10,7 +10,7 @@ from tabtrain.core.tensor import Tensor, as_tensor, record
 
 # numpy takes an array twice as fast as it converts a Python number.
 _ZERO, _ONE = np.zeros((), np.float32), np.ones((), np.float32)
-_LEAK = 0.2
+LEAK = 0.2  # the slope of leaky_relu below zero
 
 
 class Activation(NamedTuple):
@@ -53,8 +53,8 @@ softmax = Activation(
 )
 leaky_relu = Activation(
     "leaky_relu",
-    lambda z: np.maximum(z, z * _LEAK),
-    lambda g, z, y: np.where(z > 0, g, g * _LEAK),
+    lambda z: np.maximum(z, z * LEAK),
+    lambda g, z, y: np.where(z > 0, g, g * LEAK),
 )
 elu = Activation(
     "elu",

@@ -24,8 +24,9 @@ SOURCES = (
     "tables/predicting/inputs.py",
     "tables/predicting/features.py",
     "tables/predicting/learners.py",
-    "tables/predicting/predictor.py",
     "tables/predicting/spelling.py",
+    "tables/predicting/tasks.py",
+    "tables/predicting/predictor.py",
     "exports/script.py",
 )
 # Methods that only training or the package uses. With them would come tensors and gradients.

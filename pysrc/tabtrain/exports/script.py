@@ -10,7 +10,7 @@ from tabtrain.core.arrays import Array
 from tabtrain.errors import TabtrainError
 from tabtrain.tables.predicting.inputs import is_one_row
 from tabtrain.tables.predicting.predictor import Predictions, Predictor
-from tabtrain.tables.predicting.spelling import as_text, csv_lines, spell_numbers
+from tabtrain.tables.predicting.spelling import as_text, csv_lines
 
 
 def matmul(left: Array, right: Array, bias: Array) -> Array:
@@ -60,8 +60,7 @@ class Standalone:
             values = self.predictor.predict_rows(rows).values
         except (OSError, UnicodeError, csv.Error, TabtrainError) as error:
             sys.exit(f"Cannot predict from {sys.argv[1]}: {error}")
-        classes = self.predictor.target.classes
-        answers = [classes[at] for at in values] if classes else spell_numbers(values)
+        answers = self.predictor.target.spell(values)
         lines = [[*row.values(), answer] for row, answer in zip(rows, answers, strict=True)]
         text = csv_lines([*map(as_text, line)] for line in [[*names, "prediction"], *lines])
         sys.stdout.buffer.write(text.encode())

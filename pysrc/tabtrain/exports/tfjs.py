@@ -4,21 +4,27 @@ import io
 import json
 from typing import Any
 
+from tabtrain.core.activations import LEAK
 from tabtrain.errors import TabtrainError
 from tabtrain.modelfile.records import to_record
 from tabtrain.tables.evaluation.coefficients import feature_names, source_names
 from tabtrain.tables.model import Model
 from tabtrain.tables.predicting.learners import Stack
 from tabtrain.tables.predicting.predictor import Predictor
+from tabtrain.tables.predicting.tasks import Regression, Target
 
 _NAMES = {"silu": "swish", "leaky_relu": "linear"}
-_LEAK = 0.2
 
 
 def can_export(model: Model) -> bool:
     part, *others = model.predictor.parts
     single = len(part.learners) == 1 and isinstance(part.learners[0], Stack)
     return single and not others and not part.features.lookups and part.weight == 1
+
+
+def _target(target: Target) -> dict[str, Any]:
+    """Readers find the fields of both tasks, whichever this is."""
+    return {"classes": [], "numbers": [], **to_record(Regression(target.name)), **to_record(target)}
 
 
 def _metadata(predictor: Predictor) -> dict[str, Any]:
@@ -49,7 +55,7 @@ def _metadata(predictor: Predictor) -> dict[str, Any]:
     return {
         "features": [{"name": name} | entry for name, entry in zip(names, entries, strict=True)],
         "levels": {each.name: list(each.levels) for each in inputs if each.is_category},
-        "target": to_record(predictor.target),
+        "target": _target(predictor.target),
     }
 
 
@@ -78,7 +84,7 @@ def to_tfjs(model: Model) -> dict[str, bytes]:
             config |= {"batch_input_shape": [None, len(layer.kernel)], "dtype": "float32"}
         layers.append({"class_name": "Dense", "config": config})
         if layer.activation == "leaky_relu":
-            leak = {"name": f"leak_{number}", "alpha": _LEAK}
+            leak = {"name": f"leak_{number}", "alpha": LEAK}
             layers.append({"class_name": "LeakyReLU", "config": leak})
         for part, values in (("kernel", layer.kernel), ("bias", layer.bias)):
             manifest.append({"name": f"{name}/{part}", "shape": values.shape, "dtype": "float32"})

@@ -10,7 +10,7 @@ from tabtrain.tables.model import Model
 from tabtrain.tables.predicting.features import CALENDAR_LEVELS, Features
 from tabtrain.tables.predicting.inputs import Input
 from tabtrain.tables.predicting.learners import Stack, Trees
-from tabtrain.tables.predicting.predictor import Target
+from tabtrain.tables.predicting.tasks import Regression, Target
 from tabtrain.tables.reading.limits import MAX_COLUMNS
 
 _LAST_DAY = 2_932_897  # the year 10000
@@ -24,8 +24,12 @@ def check_model(model: Model) -> None:
     require(0 < len(inputs) == len({each.name for each in inputs}) <= MAX_COLUMNS, "inputs")
     for each in inputs:
         _check_input(each)
-    require(len(target.classes) != 1 and len(target.classes) <= 1000, "classes")
-    require(len(target.numbers) in (0, len(target.classes)) and target.scale > 0, "target")
+    if isinstance(target, Regression):
+        require(target.scale > 0, "target")
+    else:
+        require(2 <= len(target.classes) <= 1000, "classes")
+        require(len(target.numbers) in (0, len(target.classes)), "target")
+        require(target.threshold is None or len(target.classes) == 2, "the threshold")
     require(0 < len(predictor.parts) <= 16, "parts")
     for part in predictor.parts:
         _check_features(part.features, inputs)

@@ -2,6 +2,7 @@
 
 import json
 import zlib
+from dataclasses import fields
 from typing import Any
 
 from tabtrain.errors import TabtrainError
@@ -9,6 +10,7 @@ from tabtrain.files import PathLike, read_file
 from tabtrain.modelfile.consistency import check_model
 from tabtrain.modelfile.records import from_record, require, to_record
 from tabtrain.tables.model import Model
+from tabtrain.tables.predicting.tasks import Classification, Regression
 
 FORMAT = "tabtrain-model"
 VERSION = 1
@@ -60,11 +62,23 @@ def from_bytes(data: bytes) -> Model:
     try:
         require(type(version) is int and version == VERSION, "the version")
         require(document.get("checksum") == checksum(document.get("model")), "the checksum")
-        model: Model = from_record(Model, document.get("model"), "the model")
+        model: Model = from_record(Model, _with_task(document.get("model")), "the model")
         check_model(model)
     except (ValueError, OverflowError, RecursionError) as error:
         raise _damaged(ascii(str(error).partition(". ")[0][:80])[1:-1]) from None
     return model
+
+
+def _with_task(record: Any) -> Any:
+    """A target may have the fields of both tasks. Those of the other task are dropped."""
+    try:
+        target = record["predictor"]["target"]
+        if "classes" in target and "log" in target:
+            kind = Classification if target["classes"] else Regression
+            record["predictor"]["target"] = {e.name: target.get(e.name) for e in fields(kind)}
+    except (KeyError, TypeError, AttributeError):
+        raise ValueError("the target is wrong") from None
+    return record
 
 
 def from_path(path: PathLike) -> Model:

@@ -11,7 +11,7 @@ from tabtrain.tables.evaluation.leaks import Leak, find_leak
 from tabtrain.tables.evaluation.scores import measure
 from tabtrain.tables.features.inputs import compute_outputs
 from tabtrain.tables.job import Job
-from tabtrain.tables.predicting.predictor import Predictor, as_probabilities
+from tabtrain.tables.predicting.predictor import Predictor
 
 _NANOSECONDS = 6e8  # in the browser, for the importances, and again for the curves
 _MOST_SHUFFLED = 60
@@ -52,12 +52,11 @@ class Explanation:
 
 def _predicted(predictor: Predictor, cells: Array) -> Steps[Array]:
     outputs = yield from compute_outputs(predictor, cells)
-    target = predictor.target
-    return as_probabilities(outputs) if target.classes else target.unscaled(outputs[:, 0])
+    return predictor.target.predicted(outputs)
 
 
 def _loss(predictor: Predictor, cells: Array, actual: Array) -> Steps[float]:
-    metrics = measure((yield from _predicted(predictor, cells)), actual)
+    metrics = measure(predictor.target, (yield from _predicted(predictor, cells)), actual)
     return metrics.log_loss or metrics.rmse or 0.0
 
 

@@ -8,7 +8,7 @@ from tabtrain.core.arrays import Array
 from tabtrain.core.randomness import Random
 from tabtrain.errors import DivergedError
 from tabtrain.steps import Steps, within
-from tabtrain.tables.evaluation.scores import Scores, score
+from tabtrain.tables.evaluation.scores import Scores, measure, score
 from tabtrain.tables.features.inputs import compute_outputs, read_cells
 from tabtrain.tables.fitting.choice import fit
 from tabtrain.tables.fitting.linear import fit_linear, fit_mean
@@ -17,7 +17,8 @@ from tabtrain.tables.fitting.network import network_loss
 from tabtrain.tables.fitting.problem import Fit, Problem, Progress
 from tabtrain.tables.model import Model
 from tabtrain.tables.plan import Plan, make_plan
-from tabtrain.tables.predicting.predictor import Predictions, Predictor, as_probabilities
+from tabtrain.tables.predicting.predictor import Predictions, Predictor
+from tabtrain.tables.predicting.tasks import Regression
 from tabtrain.tables.recipe import Recipe
 from tabtrain.tables.table import Table
 
@@ -67,11 +68,14 @@ class Job(Progress):
         """The share of test rows that the weights get right now. It steers nothing."""
         if self.model is not None:
             return self.model.scores.model.accuracy if self.model.scores else None
-        if self.snapshot is None or not self.plan.target.classes or not len(self.held_out.rows):
+        if self.snapshot is None or not len(self.held_out.rows):
+            return None
+        target = self.plan.target
+        if isinstance(target, Regression):
             return None
         some = slice(None, None, len(self.held_out.rows) // _LIVE_ROWS + 1)
-        chances = as_probabilities(self.snapshot().outputs(self.held_out.cells[:, some]))
-        return float((chances.argmax(axis=1) == self.held_out.actual[some]).mean())
+        chances = target.predicted(self.snapshot().outputs(self.held_out.cells[:, some]))
+        return measure(target, chances, self.held_out.actual[some]).accuracy
 
     def _steps(self) -> Steps[None]:
         plan = self.plan = yield from within(make_plan(self.table, self.recipe), 0, 0.01)
@@ -89,7 +93,7 @@ class Job(Progress):
                 raise
             diverged, result = error, Fit(self.snapshot(), notes=(str(error),))
         predictor = result.predictor
-        if result.unseen and not predictor.target.classes:
+        if result.unseen and isinstance(predictor.target, Regression):
             predictor = replace(predictor, margins=learn_margins(*result.unseen, result.choices))
         scores = None
         if len(test):
@@ -120,7 +124,9 @@ class Job(Progress):
             outputs = yield from within(compute_outputs(rival, held.cells), 0.9, 1)
             linear = rival.conclude(outputs, held.flags)
         if linear.probabilities is not None:
-            shares = as_probabilities(fit_mean(problem).predictor.outputs(held.cells[:, :1]))
+            shares = problem.target.predicted(
+                fit_mean(problem).predictor.outputs(held.cells[:, :1])
+            )
             commonest = np.broadcast_to(shares, linear.probabilities.shape)
             baselines = {"commonest": commonest, "linear": linear.probabilities}
         else:
@@ -129,4 +135,4 @@ class Job(Progress):
             constants = {"zero": 0.0, "mean": actual.mean(), "median": middle}
             baselines = {name: np.full(len(held.rows), each) for name, each in constants.items()}
             baselines["linear"] = linear.values
-        return score(predictions, held.actual, baselines, groups, losses)
+        return score(predictor.target, predictions, held.actual, baselines, groups, losses)

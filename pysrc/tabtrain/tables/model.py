@@ -11,7 +11,8 @@ from tabtrain.tables.evaluation.scores import Scores, headline
 from tabtrain.tables.features.inputs import compute_outputs, read_cells
 from tabtrain.tables.opening import open_table
 from tabtrain.tables.predicting.inputs import Input, is_one_row
-from tabtrain.tables.predicting.predictor import Predictions, Predictor, Task
+from tabtrain.tables.predicting.predictor import Predictions, Predictor
+from tabtrain.tables.predicting.tasks import Task
 from tabtrain.tables.reading import ReadOptions
 from tabtrain.tables.recipe import Recipe
 from tabtrain.tables.table import Table

@@ -11,7 +11,7 @@ from tabtrain.tables.evaluation.splits import Splitter
 from tabtrain.tables.features.inputs import learn_input, read_cells
 from tabtrain.tables.fitting.problem import Problem
 from tabtrain.tables.predicting.inputs import UNSEEN
-from tabtrain.tables.predicting.predictor import Target
+from tabtrain.tables.predicting.tasks import Classification, Regression, Target
 from tabtrain.tables.preview import Role, infer_split, infer_task, role
 from tabtrain.tables.reading.formats import shorten
 from tabtrain.tables.recipe import Recipe
@@ -46,7 +46,7 @@ class Plan:
         cells, _ = yield from within(read_cells(inputs, self.table, rows), 0.5, 1)
         actual = self.actual[training]
         target = self.target
-        if not target.classes:
+        if isinstance(target, Regression):
             target = replace(target, never_negative=bool(actual.min() >= 0))
         return Problem(tuple(inputs), target, cells, actual, self.splitter.take(training), seed)
 
@@ -78,7 +78,7 @@ def make_plan(table: Table, recipe: Recipe) -> Steps[Plan]:
         notes.append(
             f"Skipped {skipped:,} row{'s' * (skipped > 1)} with no {shorten(target.name)}."
         )
-    splitter = Splitter(len(rows), actual if target.classes else None)
+    splitter = Splitter(len(rows), actual if isinstance(target, Classification) else None)
     if recipe.split_by is not None:
         splitter = _split_by(table[recipe.split_by], recipe, rows, splitter)
         how = "the latest rows" if splitter.by_time else "whole groups"
@@ -125,7 +125,7 @@ def _read_target(table: Table, recipe: Recipe, rows: Array) -> tuple[Target, Arr
             )
         if np.abs(values).max() > 1e150:
             raise TabtrainError(f"The target {name} has values beyond 1e150. Use a larger unit.")
-        return Target(column.name, log=recipe.log_target), values
+        return Regression(column.name, log=recipe.log_target), values
     if recipe.log_target:
         raise TabtrainError(f"{name} is read as classes, which have no log. Choose regression.")
     distinct, first, numbers = np.unique(values, return_index=True, return_inverse=True)
@@ -137,9 +137,11 @@ def _read_target(table: Table, recipe: Recipe, rows: Array) -> tuple[Target, Arr
             f"many for classes (the limit is {min(most, len(rows) - 1)}). Choose {remedy}."
         )
     if column.kind != "number":
-        return Target(column.name, tuple(column.levels[at] for at in distinct)), numbers
+        return Classification(column.name, tuple(column.levels[at] for at in distinct)), numbers
     spelled = table.spell(rows[first])[table.names.index(column.name)]
-    return Target(column.name, tuple(map(str.strip, spelled)), tuple(distinct.tolist())), numbers
+    return Classification(
+        column.name, tuple(map(str.strip, spelled)), tuple(distinct.tolist())
+    ), numbers
 
 
 def _split_by(column: Column, recipe: Recipe, rows: Array, splitter: Splitter) -> Splitter:

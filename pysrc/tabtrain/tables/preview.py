@@ -7,7 +7,7 @@ from typing import Literal
 import numpy as np
 
 from tabtrain.core.arrays import Array
-from tabtrain.tables.predicting.predictor import Task
+from tabtrain.tables.predicting.tasks import Task
 from tabtrain.tables.recipe import Recipe, SplitKind
 from tabtrain.tables.table import Column, Table
 

@@ -7,7 +7,7 @@ from typing import Literal, get_args
 from tabtrain.core.activations import ACTIVATIONS
 from tabtrain.core.arrays import choose, require_count, require_fraction
 from tabtrain.errors import TabtrainError
-from tabtrain.tables.predicting.predictor import Task
+from tabtrain.tables.predicting.tasks import Task
 from tabtrain.tables.reading.formats import require_choice
 from tabtrain.tables.reading.values.words import name_key
 from tabtrain.tables.table import no_such_column

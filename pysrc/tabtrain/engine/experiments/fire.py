@@ -12,6 +12,7 @@ from tabtrain.protocol.panels import Grid, Prose
 from tabtrain.protocol.recipes.fire import WEATHER, PaperRecipe
 from tabtrain.tables.evaluation.crossvalidation import cross_validate_steps
 from tabtrain.tables.evaluation.scores import Metrics, measure
+from tabtrain.tables.predicting.tasks import Regression
 
 # Each row's label, then the paper's mean absolute error and RMSE on the weather inputs (Table 3).
 _ROWS = {
@@ -34,7 +35,7 @@ class PaperCheck(Experiment[PaperRecipe]):
         table = tt.datasets.load("fires")
         area = table["area"].values
         for name, guess in (("zero", 0.0), ("constant", np.sort(area)[len(area) // 2])):
-            self._results[name] = [measure(np.full(len(area), guess), area)]
+            self._results[name] = [measure(Regression("area"), np.full(len(area), guess), area)]
         network = tt.Network(**self.recipe.network)
         models = (("naive", "mean", 0.05), ("linear", "linear", 0.15), ("network", network, 0.8))
         for name, model, share in models:

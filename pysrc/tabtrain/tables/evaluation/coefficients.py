@@ -11,6 +11,7 @@ from tabtrain.tables.predicting.features import Features
 from tabtrain.tables.predicting.inputs import Input
 from tabtrain.tables.predicting.learners import Stack
 from tabtrain.tables.predicting.predictor import Predictor
+from tabtrain.tables.predicting.tasks import Regression
 
 
 def source_names(inputs: Sequence[Input], features: Features) -> list[tuple[str, Sequence[str]]]:
@@ -57,13 +58,14 @@ def formula(predictor: Predictor) -> tuple[Any, dict[str, Any]]:
     if not (is_linear(predictor) and isinstance(stack, Stack)):
         raise TabtrainError('Only a linear model has coefficients. Train with model="linear".')
     ramps, layer = part.features.ramps, stack.layers[0]
+    center, scale = (target.center, target.scale) if isinstance(target, Regression) else (0, 1)
     with np.errstate(over="ignore", invalid="ignore"):
-        slopes = layer.kernel.astype(np.float64) * part.weight * target.scale
+        slopes = layer.kernel.astype(np.float64) * part.weight * scale
         numbers = slopes[: len(ramps.source)]
         numbers /= ramps.scale[:, None]
         numbers[(ramps.low == ramps.high) & (ramps.fill == 0)] = 0
         offsets = numbers * ramps.center[:, None]
-        intercept = layer.bias.astype(np.float64) * part.weight * target.scale + target.center
+        intercept = layer.bias.astype(np.float64) * part.weight * scale + center
         intercept -= offsets.sum(axis=0)
         for gap in np.flatnonzero(ramps.fill == 1):
             numbers[gap] += offsets[gap - 1]

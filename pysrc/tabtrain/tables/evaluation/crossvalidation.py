@@ -51,5 +51,5 @@ def cross_validate_steps(
         for number, fold in enumerate(parts):
             span = ((repeat + (number + side) / len(parts)) / repeats for side in (0, 1))
             predicted[fold[1]] = yield from within(_predict_fold(plan, fold, seed), *span)
-        runs.append(measure(predicted, plan.actual))
+        runs.append(measure(plan.target, predicted, plan.actual))
     return CrossValidation(plan.actual, tuple(runs))

@@ -9,7 +9,8 @@ import numpy as np
 
 from tabtrain.core.arrays import Array
 from tabtrain.tables.fitting.problem import mean_and_spread, root_mean_square
-from tabtrain.tables.predicting.predictor import Predictions, Target
+from tabtrain.tables.predicting.predictor import Predictions
+from tabtrain.tables.predicting.tasks import Classification, Target
 
 Verdict = Literal["better", "no clear difference", "worse"]
 _Z = 1.959964
@@ -58,20 +59,20 @@ def _diagonal_shares(counts: tuple[tuple[int, ...], ...]) -> list[float | None]:
     return [row[at] / sum(row) if any(row) else None for at, row in enumerate(counts)]
 
 
-def row_errors(predicted: Array, actual: Array) -> Array:
+def row_errors(target: Target, predicted: Array, actual: Array) -> Array:
     """Absolute errors, or for probabilities of shape (rows, classes) 1 for each wrong class."""
-    if predicted.ndim == 1:
-        return np.asarray(np.minimum(np.abs(predicted - actual), 1e200))
-    return np.asarray(predicted.argmax(axis=1) != actual, np.float64)
+    if isinstance(target, Classification):
+        return np.asarray(target.decide(predicted) != actual, np.float64)
+    return np.asarray(np.minimum(np.abs(predicted - actual), 1e200))
 
 
 def log_loss(probabilities: Array, actual: Array) -> float:
     return -float(np.log(np.maximum(probabilities[np.arange(len(actual)), actual], 1e-15)).mean())
 
 
-def measure(predicted: Array, actual: Array) -> Metrics:
-    errors = row_errors(predicted, actual)
-    if predicted.ndim == 2:
+def measure(target: Target, predicted: Array, actual: Array) -> Metrics:
+    errors = row_errors(target, predicted, actual)
+    if isinstance(target, Classification):
         return Metrics(accuracy=1 - float(errors.mean()), log_loss=log_loss(predicted, actual))
     rmse = root_mean_square(errors)
     r2 = 1 - min(rmse / mean_and_spread(actual)[1], 1e100) ** 2 if np.ptp(actual) else None
@@ -103,6 +104,7 @@ def _verdict(errors: Array, others: Array, groups: Array | None, noise: float) -
 
 
 def score(
+    target: Target,
     predictions: Predictions,
     actual: Array,
     baselines: Mapping[str, Array],
@@ -111,7 +113,7 @@ def score(
 ) -> Scores:
     chances = predictions.probabilities
     predicted = predictions.values if chances is None else chances
-    errors = row_errors(predicted, actual)
+    errors = row_errors(target, predicted, actual)
     interval = _mean_interval(errors, groups)
     coverage, confusion = None, []
     if chances is not None:
@@ -126,9 +128,12 @@ def score(
     noise = 1e-12 * float(np.abs(actual).max())
     return Scores(
         len(actual),
-        measure(predicted, actual),
-        {name: measure(each, actual) for name, each in baselines.items()},
-        {n: _verdict(errors, row_errors(e, actual), groups, noise) for n, e in baselines.items()},
+        measure(target, predicted, actual),
+        {name: measure(target, each, actual) for name, each in baselines.items()},
+        {
+            n: _verdict(errors, row_errors(target, e, actual), groups, noise)
+            for n, e in baselines.items()
+        },
         tuple(max(end, 0.0) for end in interval),
         coverage,
         tuple(map(tuple, confusion)),
@@ -148,7 +153,7 @@ def headline(scores: Scores | None, target: Target) -> str:
     if scores is None:
         return "No rows were held out, so there is no honest measure of how good the model is."
     opening = f"On {scores.rows:,} row{'s' * (scores.rows > 1)} it never saw, the model"
-    if target.classes:
+    if isinstance(target, Classification):
         constant, spell = "commonest", _percent
         own, guess, linear = (
             spell(each.accuracy)

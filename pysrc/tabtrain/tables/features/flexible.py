@@ -35,7 +35,7 @@ class Encoded:
 def _signals(problem: Problem) -> Array:
     """What levels are averaged over: the target, or the commonest classes, centred."""
     target = problem.scaled_target
-    if not problem.target.classes:
+    if problem.target.task == "regression":
         return target[None]
     common = np.argsort(-np.bincount(target), kind="stable")
     signals = target == common[: min(problem.target.width, _MOST_CLASSES_AVERAGED), None]

@@ -14,6 +14,7 @@ from tabtrain.tables.fitting.members import Member, fit_networks, fit_ridge, fit
 from tabtrain.tables.fitting.problem import Fit, Problem, Progress, root_mean_square
 from tabtrain.tables.fitting.solvers import MAX_FACTORED_WIDTH
 from tabtrain.tables.predicting.predictor import Predictor
+from tabtrain.tables.predicting.tasks import Classification, Regression
 
 _LEAST_ROWS = 10
 _MOST_ROWS = 200_000
@@ -32,7 +33,7 @@ def _fits_exactly(problem: Problem, predictor: Predictor) -> Steps[bool]:
 def _exact_line(problem: Problem) -> Steps[Fit | None]:
     """The linear model, if it leaves nothing to improve on. A sample is tried first."""
     width = sum(max(len(each.levels) * each.is_category, 1) for each in problem.inputs)
-    if problem.target.classes or width > MAX_FACTORED_WIDTH:
+    if isinstance(problem.target, Classification) or width > MAX_FACTORED_WIDTH:
         return None
     for rows, final in ((problem.at_most(2 * width + 200), False), (problem, True)):
         fit = yield from within(fit_linear(rows, with_unseen=final), 0, 0)
@@ -43,7 +44,7 @@ def _exact_line(problem: Problem) -> Steps[Fit | None]:
 
 def _tamed(problem: Problem) -> tuple[Problem, tuple[str, ...]]:
     """With targets pulled in that lie so far out that squared error would see nothing else."""
-    if problem.target.classes or problem.target.log:
+    if isinstance(problem.target, Classification) or problem.target.log:
         return problem, ()
     ordered, trim = np.sort(problem.actual), problem.rows // 500 + 1
     low, high = ordered[trim], ordered[-1 - trim]
@@ -101,7 +102,7 @@ def fit_auto(whole: Problem, progress: Progress) -> Steps[Fit]:
     outputs, target = [each.unseen for each in members], held_target(problem, folds)
     weights = yield from within(blend_weights(outputs, target), 0.99, 1)
     blend = blended(outputs, weights)
-    if not problem.target.classes and _line_is_enough(line.unseen, blend, target):
+    if isinstance(problem.target, Regression) and _line_is_enough(line.unseen, blend, target):
         return unbounded(Fit(_extrapolating(problem, line), (line.unseen, target), notes=notes))
     pairs = zip(members, weights.tolist(), strict=True)
     parts = [replace(each.part, weight=weight) for each, weight in pairs if weight > 1e-6]

@@ -10,6 +10,7 @@ from tabtrain.tables.features.plain import FeatureList, encode, pooled_note, sta
 from tabtrain.tables.fitting.problem import Fit, Problem
 from tabtrain.tables.fitting.solvers import MAX_FACTORED_WIDTH, as_stack, least_squares, penalised
 from tabtrain.tables.predicting.predictor import Part
+from tabtrain.tables.predicting.tasks import Regression
 
 # Odds that change by e ** 10 in one standard deviation mean that the classes can be separated.
 _STEEPEST = 10.0
@@ -18,7 +19,7 @@ _NANOSECONDS = 6e9
 
 def constant_outputs(problem: Problem) -> Array:
     """The mean of the scaled target, or the logits of the classes' shares."""
-    if not problem.target.classes:
+    if isinstance(problem.target, Regression):
         return np.array([problem.scaled_target.mean()])
     counts = np.bincount(problem.actual, minlength=len(problem.target.classes))
     logs = np.log(np.maximum(counts, 0.5))
@@ -40,7 +41,7 @@ def _solve(
     outputs = problem.target.width
     evaluations = int(np.clip(effort * _NANOSECONDS / (rows * outputs * (2 * width + 20)), 20, 500))
     start = np.vstack([np.zeros((width, outputs)), constant_outputs(problem)])
-    if not problem.target.classes:
+    if isinstance(problem.target, Regression):
         if width <= MAX_FACTORED_WIDTH:
             return (yield from least_squares(matrix, target)), False
         return (yield from penalised(matrix, target, start, 0, evaluations)), False
@@ -52,7 +53,7 @@ def _solve(
 def fit_linear(problem: Problem, with_unseen: bool = False, effort: float = 1.0) -> Steps[Fit]:
     """with_unseen also fits folds, whose errors on rows that they did not see set the ranges."""
     problem = problem.with_target_scaled()
-    with_unseen = with_unseen and not problem.target.classes and problem.rows > 2
+    with_unseen = with_unseen and isinstance(problem.target, Regression) and problem.rows > 2
     end = 0.6 if with_unseen else 1
     features = yield from within(standard_features(problem, "any", reference_levels=True), 0, 0.1)
     matrix = yield from within(encode(features, problem.cells, np.float64), 0.1, 0.2)
@@ -83,5 +84,7 @@ def fit_linear(problem: Problem, with_unseen: bool = False, effort: float = 1.0)
 def unbounded(fit: Fit) -> Fit:
     """A linear model keeps to its formula, even below zero."""
     target = fit.predictor.target
+    if not isinstance(target, Regression):
+        return fit
     target = replace(target, never_negative=target.log)
     return replace(fit, predictor=replace(fit.predictor, target=target))

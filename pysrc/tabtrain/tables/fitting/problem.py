@@ -12,7 +12,8 @@ from tabtrain.core.arrays import Array
 from tabtrain.core.randomness import Random
 from tabtrain.tables.evaluation.splits import Splitter
 from tabtrain.tables.predicting.inputs import Input
-from tabtrain.tables.predicting.predictor import Part, Predictor, Target
+from tabtrain.tables.predicting.predictor import Part, Predictor
+from tabtrain.tables.predicting.tasks import Regression, Target
 
 if TYPE_CHECKING:
     from tabtrain.core.training import Training
@@ -70,7 +71,7 @@ class Problem:
         return self.take(plain.hold_out(1 - rows / self.rows, self.random("sample"))[0])
 
     def with_target_scaled(self) -> Problem:
-        if self.target.classes:
+        if not isinstance(self.target, Regression):
             return self
         center, scale = mean_and_spread(np.log1p(self.actual) if self.target.log else self.actual)
         return replace(self, target=replace(self.target, center=center, scale=scale))

@@ -2,69 +2,18 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 
-from tabtrain.core.activations import softmax
 from tabtrain.core.arrays import Array
 from tabtrain.errors import TabtrainError
 from tabtrain.tables.predicting.features import Features
 from tabtrain.tables.predicting.inputs import FLAG_WORDS, Input, match_names
 from tabtrain.tables.predicting.learners import Stack, Trees
+from tabtrain.tables.predicting.tasks import LARGEST_OUTPUT, Classification, Target
 
-Task = Literal["regression", "classification"]
-_LARGEST = 1e300
 _BLOCK_NANOSECONDS = 5_000_000
-
-
-def as_probabilities(logits: Array) -> Array:
-    """One column for each class. A single logit is the second of two classes'."""
-    if logits.shape[1] == 1:
-        logits = np.hstack([np.zeros_like(logits), logits])
-    return softmax.forward(logits)
-
-
-@dataclass(frozen=True)
-class Target:
-    name: str
-    classes: tuple[str, ...] = ()
-    """Spelled as in the training table. A regression has none."""
-    numbers: tuple[float, ...] = ()
-    """Each class's value, if the column held numbers."""
-    log: bool = False
-    center: float = 0.0
-    scale: float = 1.0
-    never_negative: bool = False
-
-    @property
-    def task(self) -> Task:
-        return "classification" if self.classes else "regression"
-
-    @property
-    def width(self) -> int:
-        """How many outputs a learner has."""
-        return len(self.classes) if len(self.classes) > 2 else 1
-
-    def scaled(self, values: Array) -> Array:
-        """The target as learners see it."""
-        if self.classes:
-            return values
-        return ((np.log1p(values) if self.log else values) - self.center) / self.scale
-
-    def unscaled(self, outputs: Array) -> Array:
-        with np.errstate(over="ignore"):
-            values = outputs * self.scale + self.center
-            values = np.expm1(values) if self.log else values
-        return np.clip(values, 0 if self.never_negative else -_LARGEST, _LARGEST)
-
-    def labels(self, chosen: Array) -> Array:
-        """Class numbers as the values that the column held: numbers, booleans or text."""
-        if self.numbers:
-            whole = all(number % 1 == 0 and abs(number) < 2**53 for number in self.numbers)
-            return np.array(self.numbers, np.int64 if whole else np.float64).take(chosen)
-        labels = [False, True] if self.classes == ("False", "True") else None
-        return (np.array(labels) if labels else np.array(self.classes, object)).take(chosen)
 
 
 @dataclass(frozen=True, eq=False)
@@ -93,7 +42,7 @@ class Margins:
 @dataclass(frozen=True, eq=False)
 class Predictions:
     values: Array
-    """A number for each row, or its likeliest class's position in `Target.classes`."""
+    """A number for each row, or its class's position among the target's classes."""
     probabilities: Array | None  # (rows, classes)
     low: Array | None
     high: Array | None
@@ -145,13 +94,13 @@ class Predictor:
         """The scaled target, or logits, in shape (rows, outputs)."""
         with np.errstate(all="ignore"):  # a diverged network's last weights can overflow
             total = np.sum([part.outputs(cells) for part in self.parts], axis=0)
-        return np.asarray(np.clip(np.nan_to_num(total), -_LARGEST, _LARGEST))
+        return np.asarray(np.clip(np.nan_to_num(total), -LARGEST_OUTPUT, LARGEST_OUTPUT))
 
     def conclude(self, outputs: Array, flags: Array) -> Predictions:
         names = tuple(each.name for each in self.inputs)
-        if self.target.classes:
-            chances = as_probabilities(outputs)
-            return Predictions(chances.argmax(axis=1), chances, None, None, flags, names)
+        if isinstance(self.target, Classification):
+            chances = self.target.predicted(outputs)
+            return Predictions(self.target.decide(chances), chances, None, None, flags, names)
         middle, low, high = outputs[:, 0], None, None
         if self.margins:
             margin = self.margins.widths[np.searchsorted(self.margins.edges, middle)]
@@ -160,7 +109,7 @@ class Predictor:
 
     def answers(self, found: Predictions) -> Array:
         """Numbers, or class labels."""
-        return self.target.labels(found.values) if self.target.classes else found.values
+        return self.target.answers(found.values)
 
     def predict_rows(self, rows: Sequence[Mapping[str, Any]]) -> Predictions:
         """Predict from raw values: numbers, dates, or text as a file would spell it."""
