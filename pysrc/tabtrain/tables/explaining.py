@@ -9,7 +9,7 @@ from tabtrain.core.arrays import Array
 from tabtrain.steps import Steps, within
 from tabtrain.tables.evaluation.leaks import Leak, find_leak
 from tabtrain.tables.evaluation.scores import measure
-from tabtrain.tables.features.inputs import compute_outputs
+from tabtrain.tables.features.table_cells import compute_outputs
 from tabtrain.tables.job import Job
 from tabtrain.tables.predicting.predictor import Predictor
 

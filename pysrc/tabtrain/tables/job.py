@@ -9,7 +9,7 @@ from tabtrain.core.randomness import Random
 from tabtrain.errors import DivergedError
 from tabtrain.steps import Steps, within
 from tabtrain.tables.evaluation.scores import Scores, measure, score
-from tabtrain.tables.features.inputs import compute_outputs, read_cells
+from tabtrain.tables.features.table_cells import compute_outputs, read_cells
 from tabtrain.tables.fitting.choice import fit
 from tabtrain.tables.fitting.linear import fit_linear, fit_mean
 from tabtrain.tables.fitting.margins import learn_margins

@@ -8,7 +8,7 @@ import numpy as np
 from tabtrain.files import PathLike, write_file
 from tabtrain.steps import Steps, finish, within
 from tabtrain.tables.evaluation.scores import Scores, headline
-from tabtrain.tables.features.inputs import compute_outputs, read_cells
+from tabtrain.tables.features.table_cells import compute_outputs, read_cells
 from tabtrain.tables.opening import open_table
 from tabtrain.tables.predicting.inputs import Input, is_one_row
 from tabtrain.tables.predicting.predictor import Predictions, Predictor

@@ -8,7 +8,7 @@ from tabtrain.core.arrays import Array
 from tabtrain.errors import TabtrainError
 from tabtrain.steps import Steps, within
 from tabtrain.tables.evaluation.splits import Splitter
-from tabtrain.tables.features.inputs import learn_input, read_cells
+from tabtrain.tables.features.table_cells import learn_input, read_cells
 from tabtrain.tables.fitting.problem import Problem
 from tabtrain.tables.predicting.inputs import UNSEEN
 from tabtrain.tables.predicting.tasks import Classification, Regression, Target

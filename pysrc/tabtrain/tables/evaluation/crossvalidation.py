@@ -9,7 +9,7 @@ from tabtrain.core.randomness import Random
 from tabtrain.steps import Steps, within
 from tabtrain.tables.evaluation.scores import Metrics, measure
 from tabtrain.tables.evaluation.splits import Fold
-from tabtrain.tables.features.inputs import compute_outputs, read_cells
+from tabtrain.tables.features.table_cells import compute_outputs, read_cells
 from tabtrain.tables.fitting.choice import fit
 from tabtrain.tables.fitting.problem import Progress
 from tabtrain.tables.plan import Plan, make_plan

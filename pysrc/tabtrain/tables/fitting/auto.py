@@ -7,7 +7,7 @@ import numpy as np
 from tabtrain.core.arrays import Array
 from tabtrain.steps import Steps, within
 from tabtrain.tables.evaluation.splits import Fold
-from tabtrain.tables.features.inputs import compute_outputs
+from tabtrain.tables.features.table_cells import compute_outputs
 from tabtrain.tables.fitting.blending import blend_weights, blended
 from tabtrain.tables.fitting.linear import fit_linear, unbounded
 from tabtrain.tables.fitting.members import Member, fit_networks, fit_ridge, fit_trees, held_target

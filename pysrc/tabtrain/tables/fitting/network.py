@@ -15,8 +15,8 @@ from tabtrain.core.tensor import Tensor
 from tabtrain.core.training import Training
 from tabtrain.errors import TabtrainError
 from tabtrain.steps import Steps, within
-from tabtrain.tables.features.inputs import compute_outputs
 from tabtrain.tables.features.plain import encode, pooled_note, standard_features
+from tabtrain.tables.features.table_cells import compute_outputs
 from tabtrain.tables.fitting.problem import Fit, Problem, Progress
 from tabtrain.tables.predicting.learners import Stack, Weights
 from tabtrain.tables.predicting.predictor import Part, Predictor
