@@ -25,6 +25,7 @@ import pandas as pd
 import xlwt
 
 from tabtrain.errors import TabtrainError
+from tabtrain.tables.origin import excerpt, lines
 from tabtrain.tables.reading import ReadOptions, read_table
 from tabtrain.tables.table import describe
 
@@ -116,7 +117,9 @@ def check(data, rng):
     try:
         table = read_table(data, ReadOptions(**options))
         json.dumps(describe(table), allow_nan=False)
-        assert table.rows == sum(1 for _ in table.original_rows()) > 0
+        written = [row for some in lines(table, 1000, stored=True) for row in some.rows if row >= 0]
+        assert written == list(range(table.rows)) != []
+        assert all(bool(row.reason) == (row.role == "skipped") for row in excerpt(table))
         assert all(len(column.values) == table.rows for column in table.columns)
         assert len(set(table.names)) == len(table.names) > 0
         kinds = {rng.choice(table.names): rng.choice(["number", "date", "category", "text"])}

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
 from typing import Any, Literal
@@ -11,11 +11,10 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from tabtrain.errors import TabtrainError
-from tabtrain.tables.reading.formats import ColumnFormat, Kind, shorten
+from tabtrain.tables.origin import Origin, SkippedRow
+from tabtrain.tables.reading.formats import ColumnFormat, DecimalMark, Kind, shorten
 
 __all__ = ["Ambiguity", "AmbiguousError", "Column", "ColumnFormat", "Kind", "Table", "describe"]
-
-_ROWS_SPELLED_AT_ONCE = 1024
 
 
 @dataclass(frozen=True)
@@ -41,6 +40,10 @@ class Ambiguity:
             for choice, reading in zip(self.choices, self.readings, strict=True)
         )
         return f"Column {shorten(self.column)} is ambiguous: {self.example!r} needs {remedies}."
+
+
+class NotATableError(TabtrainError):
+    """The file or text is something else, such as a letter or a picture."""
 
 
 class AmbiguousError(TabtrainError):
@@ -92,9 +95,9 @@ class Column:
 @dataclass(frozen=True, eq=False)
 class Table:
     columns: tuple[Column, ...]
-    rows: int
-    spell: Callable[[NDArray[np.intp]], list[list[str]]] = field(repr=False)
-    """Gives the original texts of some rows, one list for each column."""
+    row_numbers: NDArray[Any] = field(repr=False)
+    """Each row's number in the file."""
+    origin: Origin = field(repr=False)
     notes: tuple[str, ...] = ()
     """One plain sentence for each decision that the reader took."""
     sheets: tuple[str, ...] = ()
@@ -104,6 +107,20 @@ class Table:
     has_header: bool = True
     separator: str | None = None
     encoding: str | None = None
+
+    @property
+    def rows(self) -> int:
+        return len(self.row_numbers)
+
+    @property
+    def skipped(self) -> tuple[SkippedRow, ...]:
+        return self.origin.skipped
+
+    @property
+    def decimal(self) -> DecimalMark:
+        """The mark with which to write numbers beside the file's own."""
+        marks = {column.format.decimal for column in self.columns} - {None}
+        return "," if marks == {","} or (self.separator == ";" and marks != {"."}) else "."
 
     @property
     def names(self) -> tuple[str, ...]:
@@ -127,19 +144,14 @@ class Table:
         """The rows at these positions, or those that a boolean mask marks."""
         wanted = np.asarray(rows)
         chosen = np.arange(self.rows)[wanted if wanted.size else slice(0)]
-        spell = self.spell
-        return replace(
-            self,
-            columns=tuple(column.take(chosen) for column in self.columns),
-            rows=len(chosen),
-            spell=lambda some: spell(chosen[some]),
-        )
+        columns = tuple(column.take(chosen) for column in self.columns)
+        return replace(self, columns=columns, row_numbers=self.row_numbers[chosen])
 
-    def original_rows(self) -> Iterator[tuple[str, ...]]:
-        """Each data row as the file spelled it, one text for each of `columns`."""
-        for start in range(0, self.rows, _ROWS_SPELLED_AT_ONCE):
-            rows = np.arange(start, min(start + _ROWS_SPELLED_AT_ONCE, self.rows))
-            yield from zip(*self.spell(rows), strict=True)
+    def spell(self, rows: NDArray[np.intp]) -> list[list[str]]:
+        """The original texts of some rows, one list for each column."""
+        raw = self.origin.raw
+        found = np.searchsorted(raw.row_numbers, self.row_numbers[rows])
+        return [raw.columns[place].take(found).texts() for place in self.origin.places]
 
 
 def no_such_column(name: str, names: Sequence[str]) -> TabtrainError:
@@ -159,6 +171,7 @@ def describe(table: Table) -> dict[str, Any]:
         "rows": table.rows,
         "columns": [_describe_column(column) for column in table.columns],
         "notes": list(table.notes),
+        "skipped": [{"row": number, "reason": reason} for number, reason in table.skipped],
     }
     if table.sheets:
         summary |= {"sheets": list(table.sheets), "sheet": table.sheet}

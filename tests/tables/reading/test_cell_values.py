@@ -1,8 +1,7 @@
-import ast
 import datetime
-import inspect
 import math
-from importlib import import_module
+import subprocess
+import sys
 
 import numpy as np
 import pytest
@@ -109,25 +108,7 @@ def test_raw_categories_are_read_by_the_format():
     assert {read_category(each, yes_no) for each in (True, "Y", "TRUE", 1)} == {"yes"}
 
 
-def test_format_survives_json():
-    form = ColumnFormat("number", ",", None, ("-200",), unit="kg")
-    assert ColumnFormat.from_json(form.to_json()) == form
-    for damaged in ([], {"kind": "blob"}, {"kind": "text", "missing": [1]}, {"sort": "text"}):
-        with pytest.raises(TabtrainError):
-            ColumnFormat.from_json(damaged)
-
-
-def test_cell_parsers_can_be_joined_into_one_script():
-    modules = ["formats", "values.words", "values.numerals", "values.dates", "values.single"]
-    allowed = {"tabtrain.errors", *(f"tabtrain.tables.reading.{name}" for name in modules)}
-    names = []
-    for module in modules:
-        tree = ast.parse(inspect.getsource(import_module(f"tabtrain.tables.reading.{module}")))
-        for node in ast.walk(tree):
-            if isinstance(node, ast.ImportFrom) and node.module.startswith("tabtrain"):
-                assert node in tree.body
-                assert node.module in allowed
-        names += [node.name for node in tree.body if hasattr(node, "name")]
-        for node in tree.body:
-            names += [target.id for target in getattr(node, "targets", []) if hasattr(target, "id")]
-    assert len(names) == len(set(names))
+def test_cell_parsers_need_none_of_the_reader():
+    script = "import sys, tabtrain.tables.reading.values.single; print(*sys.modules)"
+    loaded = subprocess.check_output([sys.executable, "-c", script], text=True).split()
+    assert not {"numpy", "tabtrain.tables.table"} & set(loaded)

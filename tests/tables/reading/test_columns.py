@@ -8,6 +8,7 @@ import pytest
 from tabtrain.errors import TabtrainError
 from tabtrain.tables.reading import ReadOptions, read_text, table_from_columns
 from tabtrain.tables.table import AmbiguousError, describe, iso_date
+from tests.tables.reading.support import spelled_rows
 
 
 def column(texts, name="x", **options):
@@ -166,7 +167,7 @@ def test_a_later_value_in_another_unit_is_a_stray():
 
 def test_a_later_file_has_a_header_only_if_the_first_had():
     headerless = ReadOptions(formats=read_text("a,x\nb,x\na,y\nb,y").formats)
-    assert list(read_text("b,y", headerless).original_rows()) == [("b", "y")]
+    assert spelled_rows(read_text("b,y", headerless)) == [("b", "y")]
     assert read_text("b,", headerless)["column_2"].missing == 1
     numbered = ReadOptions(formats=read_text("1,2\n5,6", ReadOptions(header=True)).formats)
     assert read_text("2,1\n7,8", numbered)["1"].values.tolist() == [8]
@@ -191,7 +192,7 @@ def test_data_frame():
     assert [read.missing for read in table.columns] == [2, 1, 1, 0, 1, 0, 1, 1, 1]
     assert table["7"].values[:2].tolist() == [1.234, 2.5]
     assert dates(table["zoned"])[0] == "2020-01-01"
-    assert next(table.original_rows())[:3] == ("1.234", "1", "2020-01-01")
+    assert spelled_rows(table)[0][:3] == ("1.234", "1", "2020-01-01")
 
 
 @pytest.mark.parametrize("columns", [{}, {"a": []}, {"a": [1], "b": [1, 2]}, [1], {"a": np.eye(2)}])
@@ -221,5 +222,5 @@ def test_describe_and_take():
         {"name": "c", "kind": "category", "missing": 0, "levels": ["a", "b"]},
     ]
     some = table.take([2, 0]).take(np.array([False, True]))
-    assert list(some.original_rows()) == [("1e308", "2020-01-02", "b")]
+    assert spelled_rows(some) == [("1e308", "2020-01-02", "b")]
     assert (some["c"].values.tolist(), table.take([]).rows) == ([1], 0)

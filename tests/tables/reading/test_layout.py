@@ -3,6 +3,7 @@ import pytest
 from tabtrain.errors import TabtrainError
 from tabtrain.tables.reading import ReadOptions, read_table, read_text
 from tabtrain.tables.table import describe
+from tests.tables.reading.support import spelled_rows
 
 HEADER = "city,size,rent\n"
 BODY = "Oslo,50,900.5\nNew York,31,1500\nOslo,75,1250.25\nZürich,42,2100\n"
@@ -10,7 +11,7 @@ CLEAN = HEADER + BODY
 
 
 def cells(table):
-    return [list(table.names), *map(list, table.original_rows())]
+    return [list(table.names), *map(list, spelled_rows(table))]
 
 
 SAME_TABLE = {

@@ -13,9 +13,10 @@ from tabtrain.errors import TabtrainError
 from tabtrain.steps import finish
 from tabtrain.tables.reading import ReadOptions, read_table, read_text
 from tabtrain.tables.reading.cells import Cells
-from tabtrain.tables.reading.text import cutting, grids
+from tabtrain.tables.reading.text import cutting, gathering
 from tabtrain.tables.reading.values.grouping import group_cells, shape_of
 from tabtrain.tables.reading.values.single import read_measure
+from tests.tables.reading.support import spelled_rows
 
 
 def quick(examples):
@@ -45,13 +46,13 @@ def test_numpy_and_csv_cut_the_same_cells(text):
 def test_chunk_size_changes_nothing(text, size):
     def split():
         try:
-            grid = finish(grids.split_text(text.encode(), ","))
+            raw = finish(gathering.split_text(text.encode(), ","))
         except TabtrainError as error:
             return str(error)
-        return [cells.texts() for cells in grid.columns], [*grid.row_numbers], [*grid.widths]
+        return [cells.texts() for cells in raw.columns], [*raw.row_numbers], [*raw.widths]
 
     whole = split()
-    with mock.patch.object(grids, "CHUNK_BYTES", size):
+    with mock.patch.object(gathering, "CHUNK_BYTES", size):
         assert split() == whole
 
 
@@ -145,7 +146,7 @@ def test_any_table_in_any_dialect_reads_back(
     writer = csv.writer(stream, delimiter=separator, quoting=quoting, lineterminator=line_end)
     writer.writerows([names, *spelled])
     read = read_table((title + stream.getvalue()).encode(encoding))
-    assert (list(read.names), list(read.original_rows())) == (names, spelled)
+    assert (list(read.names), spelled_rows(read)) == (names, spelled)
     for column, kind, values in zip(read.columns, kinds, zip(*rows, strict=True), strict=True):
         if kind == "words":
             found = [None if code < 0 else column.levels[code].split() for code in column.values]

@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 
 from tabtrain.tables.reading import read_table
+from tests.tables.reading.support import spelled_rows
 
 FOLDER = Path(os.environ.get("TABTRAIN_TABLES", Path(__file__).parents[4] / "shared" / "tables"))
 pytestmark = pytest.mark.skipif(not FOLDER.is_dir(), reason="TABTRAIN_TABLES is not set")
@@ -48,5 +49,5 @@ def test_csv_spectrum():
     assert paths
     for path in paths:
         table = read(f"csv-spectrum/csvs/{path.stem}.csv")
-        rows = [dict(zip(table.names, row, strict=True)) for row in table.original_rows()]
+        rows = [dict(zip(table.names, row, strict=True)) for row in spelled_rows(table)]
         assert rows == json.loads(path.read_bytes())

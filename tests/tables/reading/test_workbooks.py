@@ -2,14 +2,13 @@ import datetime
 import io
 import zipfile
 
-import openpyxl
-import pandas as pd
 import pytest
 import xlwt
 
 from tabtrain.errors import TabtrainError
 from tabtrain.tables.reading import ReadOptions, read_table, read_text
 from tabtrain.tables.table import describe
+from tests.tables.reading.support import edited, ods, save, xls, xlsx
 
 TEXT = (
     "n,when,ok,zip,year\n1.234,2020-03-04,True,02134,2013\n2.345,2020-05-06 12:30,False,10001,2014"
@@ -19,49 +18,6 @@ ROWS = [
     [1.234, datetime.datetime(2020, 3, 4), True, "02134", "2013"],
     [2.345, datetime.datetime(2020, 5, 6, 12, 30), False, "10001", 2014],
 ]
-
-
-def save(book):
-    book.save(stream := io.BytesIO())
-    return stream.getvalue()
-
-
-def xlsx(sheets):
-    book = openpyxl.Workbook()
-    book.remove(book.active)
-    for name, rows in sheets.items():
-        sheet = book.create_sheet(name)
-        for row in rows:
-            sheet.append(row)
-    return save(book)
-
-
-def xls(sheets):
-    book = xlwt.Workbook()
-    styles = {datetime.datetime: xlwt.easyxf(num_format_str="yyyy-mm-dd hh:mm")}
-    for name, rows in sheets.items():
-        sheet = book.add_sheet(name)
-        for row, cells in enumerate(rows):
-            for column, cell in enumerate(cells):
-                sheet.write(row, column, cell, styles.get(type(cell), xlwt.Style.default_style))
-    return save(book)
-
-
-def ods(sheets):
-    with pd.ExcelWriter(stream := io.BytesIO(), engine="odf") as writer:
-        for name, rows in sheets.items():
-            pd.DataFrame(rows).to_excel(writer, sheet_name=name, header=False, index=False)
-    return stream.getvalue()
-
-
-def edited(data, member, old, new):
-    source = zipfile.ZipFile(io.BytesIO(data))
-    assert old in source.read(member)
-    with zipfile.ZipFile(stream := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as target:
-        for name in source.namelist():
-            content = source.read(name)
-            target.writestr(name, content.replace(old, new, 1) if name == member else content)
-    return stream.getvalue()
 
 
 @pytest.mark.parametrize("write", [xlsx, xls, ods])

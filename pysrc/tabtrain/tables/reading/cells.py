@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
+from datetime import date, datetime, time, timedelta
 from typing import Any
 
 import numpy as np
@@ -23,10 +24,18 @@ BLOCK_ROWS = 32_768
 """Rows handled at once: the working arrays fit the processor's cache."""
 _EVERY_ROW = slice(None)
 _MOST_BYTES_FETCHED = 24
+_SPELLED_TYPES = frozenset({bool, date, datetime, time, timedelta})
 
 
 def blocks(count: int, size: int = BLOCK_ROWS) -> Iterable[slice]:
     return (slice(start, min(start + size, count)) for start in range(0, count, size))
+
+
+def _joined(parts: Sequence[Cells], extras: list[Any], nothing: object) -> Any:
+    if all(extra is None for extra in extras):
+        return None
+    pairs = zip(parts, extras, strict=True)
+    return np.concatenate([np.full(len(p), nothing) if e is None else e for p, e in pairs])
 
 
 @dataclass(frozen=True)
@@ -40,18 +49,20 @@ class Cells:
     """Cells that a workbook or an array already holds as numbers have no bytes. Others are NaN."""
     words: tuple[Words, ...] = ()
     """Each cell's first bytes, if they have been fetched already."""
+    originals: NDArray[np.object_] | None = None
+    """The dates, times and booleans that some of the texts spell. Others are None."""
 
     def __len__(self) -> int:
         return len(self.starts)
 
     @staticmethod
-    def from_texts(texts: Iterable[str], numbers: Floats | None = None) -> Cells:
+    def from_texts(texts: Iterable[str]) -> Cells:
         encoded = [text.replace("\0", "").encode(errors="replace") for text in texts]
         lengths = np.fromiter(map(len, encoded), np.int32, len(encoded))
         check_size(int(lengths.sum(dtype=np.int64)), "A column's text is")
         ends = np.cumsum(lengths, dtype=np.int32)
         buffer = bytearray().join([*encoded, bytes(PADDING)])
-        return Cells(buffer, ends - lengths, ends, numbers)
+        return Cells(buffer, ends - lengths, ends)
 
     @staticmethod
     def empty(count: int) -> Cells:
@@ -70,13 +81,15 @@ class Cells:
         ]
         if all(numeric):
             return Cells.from_numbers(np.array(values, np.float64))
-        if not any(numeric):
-            return Cells.from_texts(map(spell_value, values))
         pairs = list(zip(values, numeric, strict=True))
-        numbers = np.array([value if plain else np.nan for value, plain in pairs], np.float64)
-        return Cells.from_texts(
-            ("" if plain else spell_value(value) for value, plain in pairs), numbers
-        )
+        cells = Cells.from_texts("" if plain else spell_value(value) for value, plain in pairs)
+        if any(numeric):
+            numbers = np.array([value if plain else np.nan for value, plain in pairs], np.float64)
+            cells = replace(cells, numbers=numbers)
+        if not _SPELLED_TYPES.isdisjoint(map(type, values)):
+            kept = (value if type(value) in _SPELLED_TYPES else None for value in values)
+            cells = replace(cells, originals=np.fromiter(kept, object, len(values)))
+        return cells
 
     @staticmethod
     def joined(parts: Sequence[Cells]) -> Cells:
@@ -88,18 +101,28 @@ class Cells:
         check_size(shifts.pop(), "A column's text is")
         starts = [part.starts + shift for part, shift in zip(parts, shifts, strict=True)]
         ends = [part.ends + shift for part, shift in zip(parts, shifts, strict=True)]
-        numbers = None
-        if any(part.numbers is not None for part in parts):
-            numbers = np.concatenate(
-                [np.full(len(p), np.nan) if p.numbers is None else p.numbers for p in parts]
-            )
-        buffer = bytearray().join(part.buffer for part in parts)
-        return Cells(buffer, np.concatenate(starts), np.concatenate(ends), numbers)
+        return Cells(
+            bytearray().join(part.buffer for part in parts),
+            np.concatenate(starts),
+            np.concatenate(ends),
+            _joined(parts, [part.numbers for part in parts], np.nan),
+            originals=_joined(parts, [part.originals for part in parts], None),
+        )
 
     def take(self, rows: Indices | slice) -> Cells:
         numbers = None if self.numbers is None else self.numbers[rows]
+        originals = None if self.originals is None else self.originals[rows]
         words = tuple(word[rows] for word in self.words)
-        return Cells(self.buffer, self.starts[rows], self.ends[rows], numbers, words)
+        return Cells(self.buffer, self.starts[rows], self.ends[rows], numbers, words, originals)
+
+    def take_or_empty(self, rows: Indices) -> Cells:
+        """Those rows, with an empty cell for each -1."""
+        some, absent = self.take(rows), rows < 0
+        some.ends[absent] = some.starts[absent]
+        for extra, nothing in ((some.numbers, np.nan), (some.originals, None)):
+            if extra is not None:
+                extra[absent] = nothing
+        return some
 
     def filled(self) -> NDArray[np.bool_]:
         has_text = self.ends > self.starts
@@ -120,6 +143,15 @@ class Cells:
             return texts
         pairs = zip(texts, self.numbers.tolist(), strict=True)
         return [text or spell_value(number) for text, number in pairs]
+
+    def values(self) -> list[Any]:
+        """Each cell in the type that it came in. An empty one is ""."""
+        values = np.array(replace(self, numbers=None).texts(), object)
+        if self.numbers is not None:
+            np.copyto(values, self.numbers, where=~np.isnan(self.numbers))
+        if self.originals is not None:
+            np.copyto(values, self.originals, where=[each is not None for each in self.originals])
+        return list(values)
 
     def text(self, row: int) -> str:
         return self.take(slice(row, row + 1)).texts()[0]
@@ -151,7 +183,7 @@ class Cells:
 
 
 @dataclass(frozen=True)
-class Grid:
+class RawRows:
     """A file's rows that are not empty, before titles and header are told from data."""
 
     columns: list[Cells]

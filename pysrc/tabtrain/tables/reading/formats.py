@@ -1,7 +1,7 @@
-"""How a column is read. Like `words`, `numerals`, `dates` and `values`, this stands alone."""
+"""How a column is read. Exports carry this module, so it needs none of the reader."""
 
-from dataclasses import asdict, dataclass
-from typing import Any, Literal, get_args
+from dataclasses import dataclass
+from typing import Literal, get_args
 
 from tabtrain.errors import TabtrainError
 
@@ -51,14 +51,3 @@ class ColumnFormat:
         for words in (self.missing, self.kept, (self.unit,)):
             if not isinstance(words, tuple) or not all(isinstance(word, str) for word in words):
                 raise TabtrainError("A column's unit and missing values must be texts.")
-
-    def to_json(self) -> dict[str, Any]:
-        return asdict(self) | {"missing": list(self.missing), "kept": list(self.kept)}
-
-    @staticmethod
-    def from_json(record: Any) -> "ColumnFormat":
-        try:
-            lists = {key: tuple(value) for key, value in record.items() if isinstance(value, list)}
-            return ColumnFormat(**(record | lists))
-        except (AttributeError, TypeError) as error:
-            raise TabtrainError("The record of a column's format is damaged.") from error

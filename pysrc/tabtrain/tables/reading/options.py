@@ -27,10 +27,16 @@ class ReadOptions:
     separator: str | None = None
     """One character. A space means columns aligned with spaces or tabs."""
     header: bool | None = None
+    header_row: int | None = None
+    """The row that names the columns, counting from 1 as a spreadsheet does."""
+    last_row: int | None = None
+    """The last row of data."""
     decimal: DecimalMark | None = None
     date_order: DateOrder | None = None
     missing: Sequence[str] = ()
     """More values that mean missing, in every column."""
+    not_missing: Sequence[str] = ()
+    """Values to keep that would be read as missing, such as NA or -999."""
     kinds: Mapping[str, Kind] = field(default_factory=dict)
     formats: Mapping[str, ColumnFormat] = field(default_factory=dict)
     """How an earlier file's columns were read. The options above take precedence."""
@@ -48,5 +54,7 @@ class ReadOptions:
             raise TabtrainError(
                 f"The separator must be one character, such as ',' or ';', not {shorten(mark)}."
             )
-        declared = [self.missing] if isinstance(self.missing, str) else self.missing
-        object.__setattr__(self, "missing", tuple(map(str, declared)))
+        for name in ("missing", "not_missing"):
+            given = getattr(self, name)
+            values = [given] if isinstance(given, str | int | float) else given
+            object.__setattr__(self, name, tuple(map(str, values)))

@@ -9,15 +9,18 @@ import numpy as np
 
 from tabtrain.errors import TabtrainError
 from tabtrain.steps import Steps, finish, within
-from tabtrain.tables.reading.cells import Cells, blocks
+from tabtrain.tables.origin import Origin
+from tabtrain.tables.reading.cells import Cells, RawRows, blocks
 from tabtrain.tables.reading.formats import shorten
 from tabtrain.tables.reading.layout.assembly import assemble, name_columns, table_of
 from tabtrain.tables.reading.limits import check_shape, check_size
 from tabtrain.tables.reading.options import ReadOptions
 from tabtrain.tables.reading.text import dialect
 from tabtrain.tables.reading.text.aligned import to_tabs
-from tabtrain.tables.reading.text.grids import split_text
-from tabtrain.tables.table import Table
+from tabtrain.tables.reading.text.gathering import split_text
+from tabtrain.tables.table import NotATableError, Table
+
+__all__ = ["finish", "from_bytes", "from_columns", "from_text"]
 
 _WORKBOOK_STARTS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1")
 _SAVE_AS = "Save the table as CSV or xlsx."
@@ -49,7 +52,7 @@ _VALUES_AT_ONCE = 16_384
 def _refuse(data: bytes, kinds: dict[bytes, str]) -> None:
     for pattern, description in kinds.items():
         if re.match(pattern, data[:4096], re.DOTALL):
-            raise TabtrainError(f"The file is {description}")
+            raise NotATableError(f"The file is {description}")
 
 
 def _decode(data: bytes, encoding: str | None) -> tuple[bytes, str]:
@@ -80,7 +83,7 @@ def _from_utf8(data: bytes, options: ReadOptions, notes: list[str]) -> Steps[Tab
     _refuse(data, _OTHER_TEXTS)
     start = data[:4096].rstrip(b"\0")
     if len(start) - len(start.translate(None, _CONTROL_BYTES)) > max(2, len(start) / 50):
-        raise TabtrainError(
+        raise NotATableError(
             f"The file is binary data, not a table. {_SAVE_AS} "
             "If it is text in UTF-16, say so with --encoding utf-16-le."
         )
@@ -102,9 +105,9 @@ def _from_utf8(data: bytes, options: ReadOptions, notes: list[str]) -> Steps[Tab
         )
     splitting = split_text(data, separator.replace(" ", "\t"))
     del data
-    grid = yield from within(splitting, 0.1 * (separator == " "), 0.3)
+    raw = yield from within(splitting, 0.1 * (separator == " "), 0.3)
     used = None if separator == dialect.ONE_COLUMN else separator
-    return (yield from within(assemble(grid, options, notes, used, counted_off), 0.3, 1))
+    return (yield from within(assemble(raw, options, notes, used, counted_off), 0.3, 1))
 
 
 def from_bytes(data: bytes, options: ReadOptions) -> Steps[Table]:
@@ -165,5 +168,8 @@ def from_columns(columns: Any, options: ReadOptions) -> Table:
     check_shape(lengths[0], len(pairs))
     notes: list[str] = []
     names = name_columns([str(name) for name, _ in pairs], options, notes)
-    named = {name: _cells_of(values) for name, (_, values) in zip(names, pairs, strict=True)}
-    return finish(table_of(named, options, None, notes))
+    rows = np.arange(lengths[0])
+    cells = [_cells_of(values) for _, values in pairs]
+    raw = RawRows(cells, rows + 1, np.broadcast_to(len(cells), len(rows)))
+    origin = Origin(raw, tuple(range(len(cells))), (), (), len(rows))
+    return finish(table_of(names, origin, rows, options, None, notes))

@@ -1,1 +1,1 @@
-"""Which rows of a grid are the table, and what its columns are called."""
+"""Which rows of a file are the table, and what its columns are called."""

@@ -1,4 +1,4 @@
-"""From a grid of cells to a table: which rows are data, and what the columns are called."""
+"""From raw rows to a table: which rows are data, and what the columns are called."""
 
 import re
 from collections.abc import Sequence
@@ -8,7 +8,8 @@ import numpy as np
 
 from tabtrain.errors import TabtrainError
 from tabtrain.steps import Steps
-from tabtrain.tables.reading.cells import Cells, Grid, Indices
+from tabtrain.tables.origin import Origin, SkippedRow
+from tabtrain.tables.reading.cells import Cells, Indices, RawRows
 from tabtrain.tables.reading.formats import shorten
 from tabtrain.tables.reading.layout.footer import end_of_data, ends_with_sums
 from tabtrain.tables.reading.layout.header import (
@@ -51,15 +52,23 @@ def name_columns(spelled: Sequence[str], options: ReadOptions, notes: list[str])
 
 
 def table_of(
-    named: dict[str, Cells], options: ReadOptions, separator: str | None, notes: list[str]
+    names: list[str],
+    origin: Origin,
+    rows: Indices,
+    options: ReadOptions,
+    separator: str | None,
+    notes: list[str],
 ) -> Steps[Table]:
-    cells = list(named.values())
-    check_shape(len(cells[0]), len(cells))
+    check_shape(len(rows), len(names))
+    unbroken = rows[-1] - rows[0] + 1 == len(rows)
+    chosen = slice(int(rows[0]), int(rows[-1]) + 1) if unbroken else rows
+    cells = (origin.raw.columns[place].take(chosen) for place in origin.places)
+    named = dict(zip(names, cells, strict=True))
     columns, ambiguities = yield from type_columns(named, options, separator, notes)
     return Table(
         columns=tuple(columns),
-        rows=len(cells[0]),
-        spell=lambda rows: [column.take(rows).texts() for column in cells],
+        row_numbers=origin.raw.row_numbers[chosen],
+        origin=origin,
         notes=tuple(notes),
         ambiguities=tuple(ambiguities),
         separator=separator,
@@ -90,9 +99,9 @@ def _data_rows(survey: Survey, header: int | None, notes: list[str]) -> Indices:
     end = end_of_data(survey, first)
     _note_skipped(survey, range(end, len(survey.filled)), "below the data", notes)
     rows = np.arange(first, end)
-    leftmost = survey.grid.columns[0]
+    leftmost = survey.raw.columns[0]
     if survey.typed and survey.usual > 1:
-        narrow = rows[survey.grid.widths[first:end] < survey.usual]
+        narrow = rows[survey.raw.widths[first:end] < survey.usual]
         comments = leftmost.starting_with("# ", narrow)
         _note_skipped(survey, comments, "of comments", notes)
         rows = np.delete(rows, comments - first)
@@ -104,18 +113,18 @@ def _data_rows(survey: Survey, header: int | None, notes: list[str]) -> Indices:
         raise TabtrainError(
             "The table has a header but no rows of data. Save it again with its rows."
         )
-    numbers = survey.grid.row_numbers
+    numbers = survey.raw.row_numbers
     if empty := int(numbers[end - 1] - numbers[top]) - (end - 1 - top):
         notes.append(f"Skipped {empty:,} empty row{'s' if empty > 1 else ''} among the data.")
     return rows
 
 
-def _has_row_names(grid: Grid, header: int, rows: Indices, separator: str | None) -> bool:
+def _has_row_names(raw: RawRows, header: int, rows: Indices, separator: str | None) -> bool:
     """R and pandas can start each row with a label that the header leaves out."""
-    width = len(grid.columns)
-    if grid.widths[header] != width - 1 or not (grid.widths[rows] == width).all():
+    width = len(raw.columns)
+    if raw.widths[header] != width - 1 or not (raw.widths[rows] == width).all():
         return False
-    labels = grid.columns[0].take(rows[:1000]).texts()
+    labels = raw.columns[0].take(rows[:1000]).texts()
     if separator == "," and labels[0].isdigit():  # or a comma in a number has cut it in two
         return len(labels) > 2 and labels == [str(n) for n in range(1, len(labels) + 1)]
     return len(set(labels)) == len(labels)
@@ -123,9 +132,9 @@ def _has_row_names(grid: Grid, header: int, rows: Indices, separator: str | None
 
 def _check_widths(survey: Survey, rows: Indices, width: int, counted_off: bool) -> None:
     """A cell too many, or too few where only gaps separate them, shifts all that follow it."""
-    grid = survey.grid
-    wrong = grid.widths[rows] < width if counted_off else np.zeros(len(rows), bool)
-    for column in grid.columns[width:]:
+    raw = survey.raw
+    wrong = raw.widths[rows] < width if counted_off else np.zeros(len(rows), bool)
+    for column in raw.columns[width:]:
         wrong |= column.filled()[rows]
     if wrong.any():
         row = int(rows[wrong.argmax()])
@@ -135,52 +144,62 @@ def _check_widths(survey: Survey, rows: Indices, width: int, counted_off: bool) 
             else "Put quotes around cells that contain the separator, or add the missing names."
         )
         raise TabtrainError(
-            f"Row {grid.row_numbers[row]:,} has {grid.widths[row]:,} cells where the table has "
+            f"Row {raw.row_numbers[row]:,} has {raw.widths[row]:,} cells where the table has "
             f"{width:,}: {shorten(' '.join(survey.texts(row)))}. {remedy}"
         )
 
 
 def assemble(
-    grid: Grid,
+    raw: RawRows,
     options: ReadOptions,
     notes: list[str],
     separator: str | None = None,
     counted_off: bool = False,
 ) -> Steps[Table]:
-    if not grid.columns:
+    if not raw.columns:
         raise TabtrainError("The table is empty: none of its cells holds anything.")
-    survey = Survey(grid)
+    survey = Survey(raw)
     header = find_header(survey, options)
     yield 0.0
     rows = _data_rows(survey, header, notes)
     if header is None:
-        spelled = [""] * len(grid.columns)
-        usual = np.bincount(grid.widths[rows[:1000]]).argmax()
-        width = int(usual if counted_off else max(usual, grid.widths[rows[0]]))
+        spelled = [""] * len(raw.columns)
+        usual = np.bincount(raw.widths[rows[:1000]]).argmax()
+        width = int(usual if counted_off else max(usual, raw.widths[rows[0]]))
         notes.append("There is no header, so the columns are column_1, column_2 and so on.")
     else:
-        spelled, width = survey.whole_row(header), int(grid.widths[header])
+        spelled, width = survey.whole_row(header), int(raw.widths[header])
         if spelled[0].startswith("# ") and survey.typed and " of " not in spelled[0]:
             spelled[0] = spelled[0][2:]  # numpy.savetxt writes its header as a comment
-        if _has_row_names(grid, header, rows, separator):
+        if _has_row_names(raw, header, rows, separator):
             spelled, width = ["", *spelled[:-1]], width + 1
             notes.append("The header is one name short, so the first column holds row labels.")
     _check_widths(survey, rows, width, counted_off)
 
-    unbroken = rows[-1] - rows[0] + 1 == len(rows)
-    chosen = slice(int(rows[0]), int(rows[-1]) + 1) if unbroken else rows
-    names = name_columns(spelled, options, notes)
-    named = {}
-    for name, given, column in zip(names, spelled, grid.columns, strict=True):
-        cells = column.take(chosen)
-        if given or name in options.formats or cells.filled().any():
-            named[name] = cells
     if header is None:
         # A model's last columns are there even if this file leaves them empty.
-        for place in range(len(names), min(width, MAX_COLUMNS)):
-            if (name := f"column_{place + 1}") in options.formats:
-                named[name] = Cells.empty(len(rows))
-    table = yield from table_of(named, options, separator, notes)
+        spelled += [""] * (min(width, MAX_COLUMNS) - len(spelled))
+        absent = [Cells.empty(len(raw.widths))] * (len(spelled) - len(raw.columns))
+        raw = replace(raw, columns=raw.columns + absent)
+    names = name_columns(spelled, options, notes)
+    places = [
+        place
+        for place, column in enumerate(raw.columns)
+        if spelled[place] or names[place] in options.formats or column.filled()[rows].any()
+    ]
+    is_skipped = np.ones(len(raw.widths), bool)
+    is_skipped[rows] = False
+    header_rows = () if header is None else (int(raw.row_numbers[header]),)
+    skipped = [n for n in raw.row_numbers[is_skipped].tolist() if n not in header_rows]
+    origin = Origin(
+        raw,
+        tuple(places),
+        header_rows,
+        tuple(SkippedRow(number, "not data") for number in skipped),
+        int(raw.row_numbers[-1]),
+    )
+    names = [names[place] for place in places]
+    table = yield from table_of(names, origin, rows, options, separator, notes)
     if ends_with_sums(table):
         table = table.take(np.arange(table.rows - 1))
         notes.append("Skipped the last row, which holds the sums of the rows above it.")

@@ -47,7 +47,7 @@ def _is_footer(survey: Survey, row: int, below_gap: bool) -> bool:
     more_words = len(label.split()) - max(len(text.split()) for text in above)
     if below_gap:
         return bool(words) or (filled <= survey.usual / 2 and (more_words > 0 or ":" in label))
-    sentence = survey.grid.widths[row] == 1 or label.endswith(".") or ":" in label or more_words > 5
+    sentence = survey.raw.widths[row] == 1 or label.endswith(".") or ":" in label or more_words > 5
     return filled == 1 and (misplaced or (more_words > 2 and bool(sentence)))
 
 

@@ -7,7 +7,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from tabtrain.tables.reading.cells import Grid, Indices
+from tabtrain.tables.reading.cells import Indices, RawRows
 from tabtrain.tables.reading.options import ReadOptions
 from tabtrain.tables.reading.values.dates import date_layout
 from tabtrain.tables.reading.values.measures import looks_measured
@@ -33,21 +33,21 @@ def is_blank(text: str) -> bool:
 
 
 class Survey:
-    """What a grid's data rows look like, so that other rows can be told from them."""
+    """What a file's data rows look like, so that other rows can be told from them."""
 
-    def __init__(self, grid: Grid) -> None:
-        self.grid = grid
-        self.filled = np.zeros(len(grid.widths), np.int16)
-        for column in grid.columns:
+    def __init__(self, raw: RawRows) -> None:
+        self.raw = raw
+        self.filled = np.zeros(len(raw.widths), np.int16)
+        for column in raw.columns:
             self.filled += column.filled()
         self.head = min(len(self.filled), HEAD_ROWS)
         later = sorted(self.filled[self.head // 2 : self.head].tolist())
         self.usual: int = later[len(later) * 3 // 4]
-        used = [at for at, column in enumerate(grid.columns) if column.filled()[: self.head].any()]
+        used = [at for at, column in enumerate(raw.columns) if column.filled()[: self.head].any()]
         half = _COLUMNS_EXAMINED // 2
         self.examined = sorted({*used[:half], *used[-half:]})
         self.head_texts = {
-            at: grid.columns[at].take(slice(self.head)).texts() for at in self.examined
+            at: raw.columns[at].take(slice(self.head)).texts() for at in self.examined
         }
         self.measured = cache(looks_measured)
         full = [row for row in range(self.head) if self.filled[row] > self.usual / 2]
@@ -61,17 +61,17 @@ class Survey:
     def text(self, row: int, column: int) -> str:
         if row < self.head and column in self.head_texts:
             return trim_cell(self.head_texts[column][row])
-        return trim_cell(self.grid.columns[column].text(row))
+        return trim_cell(self.raw.columns[column].text(row))
 
     def texts(self, row: int) -> list[str]:
         """The row's cells that are not empty, in the columns examined."""
         return [text for column in self.examined if (text := self.text(row, column))]
 
     def whole_row(self, row: int) -> list[str]:
-        return [self.text(row, column) for column in range(len(self.grid.columns))]
+        return [self.text(row, column) for column in range(len(self.raw.columns))]
 
     def follows_gap(self, row: int) -> bool:
-        return row > 0 and bool(self.grid.row_numbers[row] > self.grid.row_numbers[row - 1] + 1)
+        return row > 0 and bool(self.raw.row_numbers[row] > self.raw.row_numbers[row - 1] + 1)
 
     def words_and_values(self, row: int) -> tuple[list[str], list[str]]:
         """What the row has in the columns that hold numbers or dates."""
@@ -166,7 +166,7 @@ def _by_looks(survey: Survey) -> int | None:
     best = rows[0]
     for above, row in pairwise(rows):
         more_names = len(set(survey.texts(row))) - len(set(survey.texts(best)))
-        wider = survey.grid.widths[row] > survey.grid.widths[above] and more_names > 0
+        wider = survey.raw.widths[row] > survey.raw.widths[above] and more_names > 0
         if wider or more_names >= 2 or (survey.follows_gap(row) and more_names >= 0):
             best = row
     return best
@@ -216,7 +216,7 @@ def repeats_of(survey: Survey, header: int, rows: Indices) -> Indices:
     if not survey.words_and_values(header)[0]:
         return rows[:0]
     for at in sorted(survey.examined, key=lambda at: at not in survey.typed):
-        column, name = survey.grid.columns[at], survey.text(header, at)
+        column, name = survey.raw.columns[at], survey.text(header, at)
         if at in survey.typed and not survey.measured(name):
             rows = column.starting_with(name, rows)
         if name and len(rows) < 10_000:

@@ -1,1 +1,1 @@
-"""From separated or aligned text to a grid of cells."""
+"""From separated or aligned text to raw rows."""

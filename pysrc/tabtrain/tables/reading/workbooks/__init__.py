@@ -1,1 +1,1 @@
-"""From xlsx, xls and ods files to a grid of cells."""
+"""From xlsx, xls and ods files to raw rows."""

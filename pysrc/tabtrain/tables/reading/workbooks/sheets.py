@@ -17,7 +17,7 @@ from python_calamine import (
 
 from tabtrain.errors import TabtrainError
 from tabtrain.steps import Steps, within
-from tabtrain.tables.reading.cells import Cells, Grid
+from tabtrain.tables.reading.cells import Cells, RawRows
 from tabtrain.tables.reading.formats import shorten
 from tabtrain.tables.reading.layout.assembly import assemble
 from tabtrain.tables.reading.layout.header import HEAD_ROWS
@@ -88,9 +88,9 @@ def _cells(values: tuple[object, ...]) -> Cells:
     return Cells.from_values([v.lstrip() if type(v) is str else v for v in values])
 
 
-def _grid(sheet: CalamineSheet) -> Steps[Grid]:
+def _raw_rows(sheet: CalamineSheet) -> Steps[RawRows]:
     if sheet.start is None or not sheet.height:
-        return Grid([], np.empty(0, np.intp), np.empty(0, np.intp))
+        return RawRows([], np.empty(0, np.intp), np.empty(0, np.intp))
     check_shape(sheet.height, sheet.width, SPARE_ROWS)
     rows = enumerate(sheet.iter_rows(), 1)
     parts: list[list[Cells]] = []
@@ -106,7 +106,7 @@ def _grid(sheet: CalamineSheet) -> Steps[Grid]:
             parts.append([_cells(values) for values in zip(*kept.values(), strict=True)])
         yield batch[-1][0] / (sheet.start[0] + sheet.height)
     columns = [Cells.joined(column) for column in zip(*parts, strict=True)]
-    return Grid(columns, np.array(numbers, np.intp), np.full(len(numbers), sheet.width))
+    return RawRows(columns, np.array(numbers, np.intp), np.full(len(numbers), sheet.width))
 
 
 def from_workbook(data: bytes, options: ReadOptions) -> Steps[Table]:
@@ -121,13 +121,13 @@ def from_workbook(data: bytes, options: ReadOptions) -> Steps[Table]:
         sheet = _choose_sheet(book, names, options)
         book.close()
         name = sheet.name
-        grid = yield from within(_grid(sheet), 0.4, 0.85)
+        raw = yield from within(_raw_rows(sheet), 0.4, 0.85)
         del sheet, book
-    if not grid.columns:
+    if not raw.columns:
         raise TabtrainError(f"The sheet {shorten(name)} is empty. Choose one that holds a table.")
     notes = []
     if options.sheet is None and len(names) > 1:
         others = list_names([other for other in names if other != name] or names)
         notes.append(f"The sheet {shorten(name)} is read, not {others} (--sheet changes that).")
-    table = yield from within(assemble(grid, options, notes), 0.85, 1)
+    table = yield from within(assemble(raw, options, notes), 0.85, 1)
     return replace(table, sheets=tuple(names), sheet=name)

@@ -1,10 +1,10 @@
-"""Gathers the chunks of a separated text into a grid."""
+"""Gathers the chunks of a separated text into raw rows."""
 
 import numpy as np
 
 from tabtrain.errors import TabtrainError
 from tabtrain.steps import Steps
-from tabtrain.tables.reading.cells import PADDING, Cells, Grid, Indices
+from tabtrain.tables.reading.cells import PADDING, Cells, Indices, RawRows
 from tabtrain.tables.reading.limits import MAX_COLUMNS, SPARE_ROWS, check_shape
 from tabtrain.tables.reading.text.cutting import (
     CHUNK_BYTES,
@@ -76,7 +76,7 @@ def _spans_by_column(chunk: Chunk, room: _Room) -> Indices:
     return spans
 
 
-def split_text(data: bytes, separator: str) -> Steps[Grid]:
+def split_text(data: bytes, separator: str) -> Steps[RawRows]:
     buffer = bytearray(len(data) + 1 + PADDING)
     parts: list[Indices] = []
     room = _Room()
@@ -95,4 +95,4 @@ def split_text(data: bytes, separator: str) -> Steps[Grid]:
         whole[:, : spans.shape[1], rows : rows + spans.shape[2]] = spans
         yield 1.0
     columns = [Cells(buffer, whole[0, column], whole[1, column]) for column in range(width)]
-    return Grid(columns, np.concatenate(room.row_numbers), np.concatenate(room.widths))
+    return RawRows(columns, np.concatenate(room.row_numbers), np.concatenate(room.widths))

@@ -1,0 +1,93 @@
+"""Where a table stands in its file. Rows are numbered from 1, as a spreadsheet shows them."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
+
+import numpy as np
+
+from tabtrain.tables.reading.cells import Cells, Indices, RawRows
+
+if TYPE_CHECKING:
+    from tabtrain.tables.table import Table
+
+
+class SkippedRow(NamedTuple):
+    number: int
+    reason: str
+    """A few words, such as "a total"."""
+
+
+@dataclass(frozen=True, eq=False)
+class Origin:
+    raw: RawRows
+    places: tuple[int, ...]
+    """The position of each of the table's columns among the raw ones."""
+    header_rows: tuple[int, ...]
+    skipped: tuple[SkippedRow, ...]
+    """In order. Empty rows are not listed."""
+    last_row: int
+    """The file's last row that holds anything, or the one that the user chose."""
+
+    def cells(self, place: int, numbers: Indices) -> Cells:
+        return self.raw.columns[place].take_or_empty(_find(self.raw.row_numbers, numbers))
+
+
+class ShownRow(NamedTuple):
+    number: int
+    role: Literal["header", "data", "skipped"]
+    reason: str
+    cells: list[str]
+    unreadable: list[int]
+    """Positions in `cells` that should hold a number or a date, and do not."""
+
+
+class Lines(NamedTuple):
+    rows: Indices
+    """For each line, its row in the table, or -1 if it is empty or skipped."""
+    columns: list[list[Any]]
+    """One list for each of the table's columns."""
+
+
+def _find(ascending: Indices, numbers: Indices) -> Indices:
+    """The position of each number, or -1."""
+    found = np.searchsorted(ascending, numbers.astype(ascending.dtype)).clip(max=len(ascending) - 1)
+    return np.where(ascending[found] == numbers, found, -1)
+
+
+def excerpt(table: Table, first: int = 10, last: int = 5, columns: int = 20) -> list[ShownRow]:
+    """The first and last rows of the file, and those around the table's own first and last."""
+    origin, filled = table.origin, table.origin.raw.row_numbers
+    start, end = np.searchsorted(filled, table.row_numbers[[0, -1]]).tolist()
+    wanted = {*range(first), *range(start - 3, start + 3), *range(end - 1, end + 3)}
+    wanted.update(range(len(filled) - last, len(filled)))
+    numbers = filled[sorted(at for at in wanted if 0 <= at < len(filled))]
+    places = range(min(columns, len(origin.raw.columns)))
+    texts = zip(*(origin.cells(place, numbers).texts() for place in places), strict=True)
+    typed = [pair for pair in zip(origin.places, table.columns, strict=True) if pair[0] < columns]
+    reasons, shown = dict(origin.skipped), []
+    for number, row, cells in zip(
+        numbers.tolist(), _find(table.row_numbers, numbers), texts, strict=True
+    ):
+        role: Literal["header", "data", "skipped"] = "skipped" if row < 0 else "data"
+        if number in origin.header_rows:
+            role = "header"
+        unreadable = [place for place, column in typed if row in column.stray_rows]
+        shown.append(ShownRow(number, role, reasons.get(number, ""), list(cells), unreadable))
+    return shown
+
+
+def lines(table: Table, size: int, *, stored: bool = False) -> Iterator[Lines]:
+    """Every row below the header's first, down to the last, `size` at a time.
+
+    Cells are texts. With `stored`, a workbook's numbers, dates, times and booleans keep their type.
+    """
+    origin = table.origin
+    first = origin.header_rows[0] + 1 if origin.header_rows else int(table.row_numbers[0])
+    for start in range(first, origin.last_row + 1, size):
+        numbers = np.arange(start, min(start + size, origin.last_row + 1))
+        cells = (origin.cells(place, numbers) for place in origin.places)
+        columns = [each.values() if stored else each.texts() for each in cells]
+        yield Lines(_find(table.row_numbers, numbers), columns)
