@@ -1,4 +1,4 @@
-"""Imports point one way: page -> protocol <- engine -> tables -> core."""
+"""What a file may import follows from its role, and its role from its path."""
 
 import ast
 import subprocess
@@ -10,46 +10,91 @@ import pytest
 import tabtrain
 
 PACKAGE = Path(tabtrain.__file__).parent
-BROWSER = {"js", "pyodide", "pyscript", "pyodide_js"}
+MODULES = {path.relative_to(PACKAGE).with_suffix("").parts: path for path in PACKAGE.rglob("*.py")}
+PLAIN = {"errors", "resources", "steps"}  # they need only the standard library
+# The site's folders. One may import from those before it.
+SITE = ("protocol", "page", "engine", "studio", "experiments", "routes")
 MAY_IMPORT = {
-    "core": set(),
-    "tables": {"core", "modelfile", "files"},
-    "drawn": {"core"},
-    "protocol": set(),
-    "page": {"protocol"},
-    "engine": {"protocol", "tables", "drawn", "datasets", "core", "modelfile", "exports"},
+    "plain": {"plain"},
+    "library": {"plain", "library"},
+    "messages": {"plain", "messages"},
+    "page": {"plain", "messages", "page"},
+    "worker": {"plain", "messages", "library", "worker"},
 }
+BELOW = {"core": set(), "drawn": {"core"}, "tables": {"core", "modelfile", "files"}}
+BROWSER = {"js", "pyodide", "pyscript", "pyodide_js"}
 TOUCH_THE_BROWSER = {
-    "page/dom.py",
-    "protocol/port.py",
-    "engine/worker.py",
-    "engine/console/worker.py",
+    "page/dom",
+    "protocol/port",
+    "engine/worker",
+    "routes/console/engine/worker",
 }
 
 
-def imports(path):
-    for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
+def role(module):
+    if module[0] in PLAIN:
+        return "plain"
+    if module[0] in ("builder", "cli", "__main__"):
+        return "tool"
+    if module[0] not in SITE:
+        return "library"
+    if "page" in module or module[-1] == "route":
+        return "page"
+    return "worker" if "engine" in module else "messages"
+
+
+def imports(module):
+    for node in ast.walk(ast.parse(MODULES[module].read_text(encoding="utf-8"))):
         if isinstance(node, ast.Import):
-            yield from (alias.name.split(".") for alias in node.names)
+            yield from (tuple(alias.name.split(".")) for alias in node.names)
         elif isinstance(node, ast.ImportFrom):
-            yield from (f"{node.module}.{alias.name}".split(".") for alias in node.names)
+            yield from (tuple(f"{node.module}.{alias.name}".split(".")) for alias in node.names)
 
 
-@pytest.mark.parametrize("layer", MAY_IMPORT)
-def test_a_layer_imports_only_those_below_it(layer):
-    found = [name for path in (PACKAGE / layer).rglob("*.py") for name in imports(path)]
-    assert found
-    ours = {name[1] for name in found if name[0] == "tabtrain" and len(name) > 1}
-    assert ours - {layer, "errors", "resources", "steps"} <= MAY_IMPORT[layer]
-    if layer in ("page", "protocol"):
-        assert not [name for name in found if name[0] == "numpy" or name == ["tabtrain"]]
+def own_module(name):
+    """The file behind a dotted name, which may end in something that the file defines."""
+    files = (name[1:], (*name[1:], "__init__"), name[1:-1], (*name[1:-1], "__init__"))
+    return next((module for module in files if module in MODULES), name[1:])
+
+
+EDGES = [
+    (module, own_module(name))
+    for module in MODULES
+    for name in imports(module)
+    if name[0] == "tabtrain"
+]
+
+
+@pytest.mark.parametrize("kind", MAY_IMPORT)
+def test_a_file_imports_only_what_its_role_allows(kind):
+    # Outside a browser, `datasets` asks the builder for the digits.
+    edges = [edge for edge in EDGES if role(edge[0]) == kind and edge[0] != ("datasets",)]
+    assert edges or kind == "plain"
+    assert not [edge for edge in edges if role(edge[1]) not in MAY_IMPORT[kind]]
+
+
+def test_what_the_page_loads_needs_no_numpy():
+    loaded = [module for module in MODULES if role(module) in MAY_IMPORT["page"]]
+    assert ("routes", "table", "route") in loaded
+    assert not [module for module in loaded for name in imports(module) if name[0] == "numpy"]
+
+
+def test_shared_code_knows_no_route_and_no_route_knows_another():
+    within_site = [edge for edge in EDGES if edge[0][0] in SITE and edge[1][0] in SITE]
+    assert not [(a, b) for a, b in within_site if SITE.index(b[0]) > SITE.index(a[0])]
+    assert not [(a, b) for a, b in within_site if b[0] == "routes" and a[1] != b[1]]
+
+
+@pytest.mark.parametrize("library", BELOW)
+def test_a_library_imports_only_those_below_it(library):
+    used = {imported[0] for module, imported in EDGES if module[0] == library}
+    assert used
+    assert used - PLAIN - {library} <= BELOW[library]
 
 
 def test_only_a_thin_edge_touches_the_browser():
     touching = {
-        path.relative_to(PACKAGE).as_posix()
-        for path in PACKAGE.rglob("*.py")
-        if any(name[0] in BROWSER for name in imports(path))
+        "/".join(module) for module in MODULES for name in imports(module) if name[0] in BROWSER
     }
     assert touching == TOUCH_THE_BROWSER
 

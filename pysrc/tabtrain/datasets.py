@@ -9,8 +9,7 @@ from tabtrain.drawn.examples import Split
 from tabtrain.drawn.mnist import unpack
 from tabtrain.drawn.toys import toy
 from tabtrain.errors import TabtrainError
-from tabtrain.protocol.recipes.digits import PACK
-from tabtrain.resources import DATA, sample_files
+from tabtrain.resources import DATA, DIGITS_PACK, sample_files
 
 # The table reader is slow to import, and the playground and the digits do without it.
 if TYPE_CHECKING:
@@ -42,8 +41,8 @@ def packed_digits() -> bytes:
     if sys.platform != "emscripten":
         from tabtrain.builder.digits import digit_files
 
-        return digit_files()[PACK]
-    return (DATA.parent / PACK).read_bytes()
+        return digit_files()[DIGITS_PACK]
+    return (DATA.parent / DIGITS_PACK).read_bytes()
 
 
 def digits() -> Split:

@@ -8,6 +8,9 @@ ROOT = _PACKAGE / "bundled" if (_PACKAGE / "bundled").is_dir() else _PACKAGE.par
 DATA = ROOT / "data"
 SITE = ROOT / "site"
 
+DIGITS_PACK = "data/digits.bin"
+TRAINING_IMAGES, TEST_IMAGES = 20_000, 2_000  # in that pack
+
 
 def sample_files() -> dict[str, Path]:
     return {path.stem: path for path in sorted(DATA.glob("*.[cC][sS][vV]"))}

@@ -5,7 +5,7 @@ import pytest
 from playwright.sync_api import expect
 
 import tabtrain as tt
-from tabtrain.protocol.console import MOST_CHARACTERS
+from tabtrain.routes.console.messages import MOST_CHARACTERS
 from tests.browser.console_support import (
     code_shown,
     download,
@@ -97,7 +97,7 @@ def test_endless_printing_stays_bounded(console):
 def test_a_death_is_explained_and_forged_reports_are_ignored(console):
     forging = """import sys
 send = sys.stdout.write.func.__self__._send
-from tabtrain.protocol.console import File, Text
+from tabtrain.routes.console.messages import File, Text
 for report in (Text(5), Text("a", "b c"), File("unasked.txt", b"x"), [1], None): send(report)
 "sent\""""
     downloads = []

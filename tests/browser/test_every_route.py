@@ -4,10 +4,10 @@ from urllib.parse import quote
 
 import pytest
 
-from tabtrain.builder.pages import all_lessons
+from tabtrain.builder.pages import all_routes
 from tabtrain.builder.parts import PARTS
 
-ROUTES = pytest.mark.parametrize("lesson", all_lessons(), ids=lambda lesson: lesson.route)
+ROUTES = pytest.mark.parametrize("lesson", all_routes(), ids=lambda lesson: lesson.name)
 # An address for a short run on each route, and the buttons that bring it to its end.
 QUICK = {
     "home": ("#/?points=0.2,0.3;0.7,0.6;0.5,0.8&exact=1", []),
@@ -54,7 +54,7 @@ def summaries(tab):
 
 @ROUTES
 def test_accessible_and_fits_a_phone_idle_and_finished(tab, lesson):
-    address, buttons = QUICK[lesson.route]
+    address, buttons = QUICK[lesson.name]
     tab.page.set_viewport_size({"width": 1280, "height": 800})
     tab.open(address)
     train = tab.page.get_by_role("button", name="Train").filter(visible=True)
@@ -81,12 +81,12 @@ def test_accessible_and_fits_a_phone_idle_and_finished(tab, lesson):
 @ROUTES
 def test_bad_text_in_any_parameter_or_field_is_explained(tab, lesson):
     tab.page.set_viewport_size({"width": 1280, "height": 800})
-    path = QUICK[lesson.route][0].partition("?")[0]
+    path = QUICK[lesson.name][0].partition("?")[0]
     hostile = "<img src=x onerror=alert(1)>"
     for text in ("", "-1", "1e30", "0,5", hostile):
         tab.open(f"{path}?" + "&".join(f"{each.name}={quote(text)}" for each in lesson.settings))
         assert tab.page.locator("main img[onerror]").count() == 0
-    assert "must be" in tab.text(".link-problems") or lesson.route == "console"
+    assert "must be" in tab.text(".link-problems") or lesson.name == "console"
 
     tab.open(path).unfold()
     for field in tab.page.locator("[data-setting] input[type=text]:visible").all():

@@ -5,7 +5,7 @@ import tabtrain as tt
 from tabtrain.datasets import packed_digits
 from tabtrain.drawn.distort import Distort
 from tabtrain.drawn.ink import as_image
-from tabtrain.protocol.recipes.digits import TEST_IMAGES
+from tabtrain.resources import TEST_IMAGES
 from tests.drawn.handwriting import STYLES, written
 
 

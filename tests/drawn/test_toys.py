@@ -4,7 +4,7 @@ import pytest
 import tabtrain as tt
 from tabtrain.drawn import toys
 from tabtrain.drawn.features import features, polynomials
-from tabtrain.protocol.recipes import playground
+from tabtrain.routes.playground import messages as playground
 
 
 def test_the_page_and_the_data_agree_on_each_set():

@@ -6,13 +6,13 @@ import math
 
 from tabtrain.engine.engine import Engine
 from tabtrain.page.address import read_address
-from tabtrain.page.lesson import find_lesson
+from tabtrain.page.route import find_route
 from tabtrain.protocol.messages import Ask, Control, Open, Seen, Snapshot
 from tabtrain.protocol.wire import decode, encode
 
 
 def recipe_for(address, bench="main"):
-    lesson = find_lesson(address[2:].partition("?")[0] or "home")
+    lesson = find_route(address[2:].partition("?")[0] or "home")
     values, problems = read_address(lesson, address)
     assert not problems
     return lesson.recipes[bench](values)

@@ -4,12 +4,12 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from tabtrain.builder.pages import all_lessons
+from tabtrain.builder.pages import all_routes
 from tabtrain.page.address import read_address, write_address
-from tabtrain.page.lesson import find_lesson
+from tabtrain.page.route import find_route
 from tabtrain.protocol.wire import encode
 
-LESSONS = pytest.mark.parametrize("lesson", all_lessons(), ids=lambda lesson: lesson.route)
+LESSONS = pytest.mark.parametrize("lesson", all_routes(), ids=lambda lesson: lesson.name)
 AWKWARD = [
     "",
     " ",
@@ -44,7 +44,7 @@ def test_any_address_gives_settings_that_write_and_read_back(lesson, data):
         if data.draw(st.booleans())
     }
     query = "&".join(f"{name}={quote(text, errors='replace')}" for name, text in given.items())
-    values, _ = read_address(lesson, f"#/{lesson.route}?{query}&unknown=1")
+    values, _ = read_address(lesson, f"#/{lesson.name}?{query}&unknown=1")
     assert read_address(lesson, write_address(lesson, values)) == (values, [])
     for recipe in lesson.recipes.values():
         assert len(encode(recipe(values))) < 100_000
@@ -59,7 +59,7 @@ def test_defaults_are_valid_and_need_no_query(lesson):
 
 
 def test_a_refused_value_is_named_with_its_range():
-    values, problems = read_address(find_lesson("fire"), "#/fire?epochs=99999999&rate=0,5")
+    values, problems = read_address(find_route("fire"), "#/fire?epochs=99999999&rate=0,5")
     assert (values["epochs"], values["rate"]) == (100, 0.5)
     assert problems == [
         "In this link: Epochs must be a whole number from 1 to 5000, not “99999999”. "
@@ -68,7 +68,7 @@ def test_a_refused_value_is_named_with_its_range():
 
 
 def test_a_preset_changes_defaults_and_leaves_other_settings():
-    fire = find_lesson("fire")
+    fire = find_route("fire")
     values, _ = read_address(fire, "#/fire?seed=4&rate=0.5")
     best = fire.changed(values, {"preset": "best"})
     assert (write_address(fire, best), best["optimizer"]) == ("#/fire?preset=best&seed=4", "adam")

@@ -7,7 +7,7 @@ import numpy as np
 from tabtrain.builder.cache import cached
 from tabtrain.builder.parts import PARTS, Files
 from tabtrain.drawn import mnist
-from tabtrain.protocol.recipes.digits import PACK
+from tabtrain.resources import DIGITS_PACK, TEST_IMAGES, TRAINING_IMAGES
 
 _IMAGES_HEADER, _LABELS_HEADER = 16, 8  # bytes
 
@@ -15,7 +15,7 @@ _IMAGES_HEADER, _LABELS_HEADER = 16, 8  # bytes
 def _packed() -> bytes:
     files = PARTS["mnist"].files("data/.*-ubyte")
     images, digits = [], []
-    for name, count in (("train", mnist.TRAINING_IMAGES), ("t10k", mnist.TEST_IMAGES)):
+    for name, count in (("train", TRAINING_IMAGES), ("t10k", TEST_IMAGES)):
         pixels = np.frombuffer(files[f"data/{name}-images-idx3-ubyte"], np.uint8)[_IMAGES_HEADER:]
         labels = np.frombuffer(files[f"data/{name}-labels-idx1-ubyte"], np.uint8)[_LABELS_HEADER:]
         # Evenly spaced, because the two halves of the test set had different writers.
@@ -27,4 +27,8 @@ def _packed() -> bytes:
 
 def digit_files() -> Files:
     sources = [Path(file).read_bytes() for file in (__file__, mnist.__file__)]
-    return {PACK: cached("digits.bin", [repr(PARTS["mnist"]), *sources], _packed)}
+    return {
+        DIGITS_PACK: cached(
+            "digits.bin", [repr((PARTS["mnist"], TRAINING_IMAGES, TEST_IMAGES)), *sources], _packed
+        )
+    }

@@ -11,8 +11,8 @@ from typing import TYPE_CHECKING
 
 from tabtrain.builder.cache import cached
 from tabtrain.builder.parts import Files
-from tabtrain.protocol.recipes.fire import MONTHS
 from tabtrain.resources import DATA, SITE
+from tabtrain.routes.fire.messages import MONTHS
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

@@ -18,7 +18,7 @@ from tabtrain.builder.cache import cached
 from tabtrain.builder.parts import PARTS, PYTHON_VERSION, Files, download
 from tabtrain.engine.assets import FOLDER
 from tabtrain.errors import TabtrainError
-from tabtrain.protocol.console import LIBRARIES, PACKAGES
+from tabtrain.routes.console.messages import LIBRARIES, PACKAGES
 
 _LOCK = "pyodide-lock.json"
 _CLUTTER = re.compile(r"^[^/]*\.(dist-info|data)/|/tests/|/conftest\.py$|\.(pyi|pyx|pxd|c|h)$|/$")

@@ -1,23 +1,24 @@
-"""Rendering the one HTML document from its templates and the lessons' declarations."""
+"""Rendering the one HTML document from its templates and the routes' declarations."""
 
 import pkgutil
 from typing import Any
 
 import jinja2
 
+from tabtrain import routes
 from tabtrain.builder.assets import Assets
-from tabtrain.page import lessons
-from tabtrain.page.lesson import Lesson, find_lesson
+from tabtrain.page.route import Route, find_route
 from tabtrain.resources import SITE
 
 
-def all_lessons() -> list[Lesson]:
-    found = [find_lesson(module.name) for module in pkgutil.iter_modules(lessons.__path__)]
-    return sorted(found, key=lambda lesson: lesson.position)
+def all_routes() -> list[Route]:
+    found = [find_route(module.name) for module in pkgutil.iter_modules(routes.__path__)]
+    return sorted(found, key=lambda route: route.position)
 
 
 def stylesheet() -> bytes:
-    return b"\n".join(path.read_bytes() for path in sorted((SITE / "styles").glob("*.css")))
+    paths = [*sorted(SITE.glob("styles/*.css")), *sorted(SITE.glob("routes/*.css"))]
+    return b"\n".join(path.read_bytes() for path in paths)
 
 
 def render(template: str, assets: Assets, **context: Any) -> bytes:
@@ -30,5 +31,5 @@ def render(template: str, assets: Assets, **context: Any) -> bytes:
     )
     urls = {name: asset.url for name, asset in assets.items()}
     hashes = {name: asset.integrity for name, asset in assets.items()}
-    context |= {"lessons": all_lessons(), "assets": assets, "urls": urls, "hashes": hashes}
+    context |= {"routes": all_routes(), "assets": assets, "urls": urls, "hashes": hashes}
     return environment.get_template(template).render(context).encode()

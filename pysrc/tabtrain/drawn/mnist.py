@@ -10,8 +10,8 @@ import numpy as np
 
 from tabtrain.core.arrays import Array
 from tabtrain.drawn.examples import Examples, Split
+from tabtrain.resources import TEST_IMAGES, TRAINING_IMAGES
 
-TRAINING_IMAGES, TEST_IMAGES = 20_000, 2_000
 SIDE = 28
 PIXELS = SIDE * SIDE
 _RECORDS = TRAINING_IMAGES + TEST_IMAGES

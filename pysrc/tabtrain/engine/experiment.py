@@ -5,7 +5,7 @@ from typing import Any, Generic, TypeVar
 
 from tabtrain.core.training import Training
 from tabtrain.protocol.messages import Readouts, RunState
-from tabtrain.protocol.recipes import Recipe
+from tabtrain.protocol.recipe import Recipe
 
 R = TypeVar("R", bound=Recipe)
 

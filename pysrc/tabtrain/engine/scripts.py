@@ -1,16 +1,8 @@
-"""The few lines of Python that reproduce a page, for "Show the code"."""
+"""Pieces of the Python that reproduces a page, for "Show the code"."""
 
-from __future__ import annotations
+from collections.abc import Iterable, Mapping
 
-from collections.abc import Mapping
-from typing import TYPE_CHECKING
-
-from tabtrain.protocol.recipes.line import LineRecipe
-from tabtrain.protocol.recipes.sample import SampleRecipe
-
-if TYPE_CHECKING:
-    from tabtrain.engine.line_data import LineData
-
+PRINT_ACCURACY = "print(f'accuracy {(model.predict(x_test).argmax(axis=1) == y_test).mean():.1%}')"
 _OPTIMIZERS = {
     "sgd": "tt.SGD(learning_rate={})",
     "momentum": "tt.SGD(learning_rate={}, momentum=0.9)",
@@ -23,77 +15,10 @@ def optimizer_source(name: str, rate: float) -> str:
     return _OPTIMIZERS[name].format(rate)
 
 
-def line_script(
-    recipe: LineRecipe, data: LineData, start: tuple[float, float], query: float | None
-) -> str:
-    lines = ["import numpy as np", "import tabtrain as tt", ""]
-    if recipe.sample:
-        lines.append(f"table = tt.datasets.load({recipe.sample!r})")
-        lines += [
-            f"{v} = table[{name!r}].values" for v, name in zip("xy", recipe.columns, strict=True)
-        ]
-    else:
-        lines += [f"x = np.array({data.x.tolist()})", f"y = np.array({data.y.tolist()})"]
-
-    inputs, weight, bias = "x", f"{start[0]!r}", f"{start[1]!r}"
-    unscale = []
-    if recipe.scaling != "none":
-        scale = "x.std()" if data.scale != 1 else "1"
-        lines.append(f"centre, scale = x.mean(), {scale}  # descent is quickest on centred x")
-        inputs, weight, bias = (
-            "(x - centre) / scale",
-            f"{weight} * scale",
-            f"{bias} + {weight} * centre",
-        )
-        unscale = ["m, b = m / scale, b - m / scale * centre"]
-
-    optimizer = optimizer_source(recipe.optimizer, recipe.rate)
-    lines.append("")
-    if recipe.batch >= len(data.x) and query is None:
-        lines += [
-            f'm = tt.variable({weight}, dtype="float64")',
-            f'b = tt.variable({bias}, dtype="float64")',
-            f"optimizer = {optimizer}",
-            f"for step in range({recipe.epochs}):",
-            f"    optimizer.minimize(lambda: ((m * {inputs} + b - y) ** 2).mean())",
-            "m, b = float(m), float(b)",
-        ]
-    else:
-        lines += [
-            f'model = tt.Sequential([tt.Dense(1)], seed={recipe.seed}, dtype="float64")',
-            f"model.set_weights([[[{weight}]], [{bias}]])",
-            f'model.compile(optimizer={optimizer}, loss="mse")',
-            f"model.fit({inputs}, y, epochs={recipe.epochs}, batch_size={recipe.batch}, "
-            "verbose=False)",
-            "m, b = (weights.item() for weights in model.get_weights())",
-        ]
-    lines += [*unscale, "", 'print(f"slope {m:.4f}")', 'print(f"intercept {b:.4f}")']
-    lines.append('print(f"loss {np.mean((m * x + b - y) ** 2):.4f}")')
-    if query is not None:
-        lines.append(f'print(f"prediction {{m * {query!r} + b:.4f}}")')
-    return "\n".join(lines)
-
-
 def call_source(opening: str, options: Mapping[str, object]) -> list[str]:
     """A call with one keyword argument to a line. repr spells values, so text stays text."""
     return [opening, *(f"    {name}={value!r}," for name, value in options.items()), ")"]
 
 
-def table_script(recipe: SampleRecipe, row: Mapping[str, object] | None) -> str:
-    lines = [
-        "import tabtrain as tt",
-        "",
-        f"table = tt.datasets.load({recipe.sample!r})",
-        *call_source("network = tt.Network(", recipe.network),
-        *call_source(
-            f"model = tt.train(\n    table,\n    target={recipe.target!r},\n    model=network,",
-            recipe.options,
-        ),
-        "",
-        "print(model.headline)",
-        "for part, loss in model.scores.losses.items():",
-        '    print(f"{part} loss {loss:.4f}")',
-    ]
-    if row:
-        lines += [f"row = {dict(row)!r}", 'print("prediction", model.predict(row))']
-    return "\n".join(lines)
+def sequential_source(layers: Iterable[str], seed: int) -> list[str]:
+    return ["model = tt.Sequential([", *(f"    {layer}," for layer in layers), f"], seed={seed})"]

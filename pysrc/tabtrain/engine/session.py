@@ -48,8 +48,8 @@ class Session:
         self._sent: dict[str, Panel | None] = {}
 
     def _create(self, command: Open, memory: dict[str, Any]) -> Iterator[object]:
-        name = type(command.recipe).__module__.rpartition(".")[2]
-        module = import_module(f"tabtrain.engine.experiments.{name}")
+        folder = type(command.recipe).__module__.removesuffix(".messages")
+        module = import_module(f"{folder}.engine.experiment")
         experiment = self._experiment = module.EXPERIMENT(command.recipe, memory)
         yield from experiment.prepare()
 

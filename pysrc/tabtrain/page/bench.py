@@ -22,7 +22,7 @@ from tabtrain.protocol.messages import (
 )
 from tabtrain.protocol.numbers import show_number
 from tabtrain.protocol.panels import Form, Panel
-from tabtrain.protocol.recipes import Recipe
+from tabtrain.protocol.recipe import Recipe
 
 Action = Literal["play", "pause", "step"]
 _TOGGLE_LABELS = {"running": "Pause", "paused": "Resume"}

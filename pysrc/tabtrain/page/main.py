@@ -4,8 +4,8 @@ import gc
 from typing import Any
 
 from tabtrain.page import dom
-from tabtrain.page.lesson import find_lesson
 from tabtrain.page.offline import Offline
+from tabtrain.page.route import find_route
 from tabtrain.page.view import View
 from tabtrain.protocol.messages import Command, Event
 from tabtrain.protocol.port import Port
@@ -42,7 +42,7 @@ class App:
     def _show_route(self, edited: tuple[dom.Element, ...] = ()) -> None:
         route = dom.html.dataset.route  # boot.js has already put the route's elements in place
         if route not in self._views:
-            self._views[route] = View(find_lesson(route), self._main.firstElementChild, self._send)
+            self._views[route] = View(find_route(route), self._main.firstElementChild, self._send)
         self._view = self._views[route]
         self._view.follow(dom.window.location.hash, edited)
 

@@ -1,4 +1,4 @@
-"""A lesson on the page: its settings, their controls, its benches and its widgets."""
+"""A route on the page: its settings, their controls, its benches and its widgets."""
 
 from collections.abc import Callable
 from importlib import import_module
@@ -9,7 +9,7 @@ from tabtrain.page import dom
 from tabtrain.page.address import read_address, write_address
 from tabtrain.page.bench import Bench
 from tabtrain.page.controls import Control
-from tabtrain.page.lesson import Lesson
+from tabtrain.page.route import Route
 from tabtrain.page.widget import Widget
 from tabtrain.protocol.messages import Command, Event, Snapshot
 from tabtrain.protocol.panels import Panel
@@ -17,16 +17,16 @@ from tabtrain.protocol.settings import Values
 
 
 class View:
-    def __init__(self, lesson: Lesson, root: dom.Element, send: Callable[[Command], None]) -> None:
-        self.lesson, self.root = lesson, root
+    def __init__(self, route: Route, root: dom.Element, send: Callable[[Command], None]) -> None:
+        self.route, self.root = route, root
         self.values: Values = {}
         self.benches = {
-            name: Bench(f"{lesson.route}/{name}", node, send, self._decorate)
+            name: Bench(f"{route.name}/{name}", node, send, self._decorate)
             for name, node in dom.by_attribute(root, "data-bench").items()
         }
         self._latest = next(iter(self.benches.values()), None)  # whose state is the route's
         self._controls = {
-            name: Control(lesson.setting(name), node)
+            name: Control(route.setting(name), node)
             for name, node in dom.by_attribute(root, "data-setting").items()
         }
         self._conditional = [
@@ -34,7 +34,8 @@ class View:
         ]
         self._link_problems = root.querySelector(".link-problems")
         self.widgets: list[Widget] = [
-            import_module(f"tabtrain.page.widgets.{name}").WIDGET(self) for name in lesson.widgets
+            import_module(name, f"tabtrain.routes.{route.name}").WIDGET(self)
+            for name in route.widgets
         ]
 
     @property
@@ -48,11 +49,11 @@ class View:
 
     def follow(self, address: str, keep: tuple[dom.Element, ...] = ()) -> None:
         """Take the settings from an address, and from any fields that were edited before now."""
-        values, problems = read_address(self.lesson, address)
+        values, problems = read_address(self.route, address)
         self._link_problems.textContent = " ".join(problems)
         edited = {dom.attribute(field, "data-setting") or "": field for field in keep}
         for name in edited.keys() & self._controls.keys():
-            values = self.lesson.changed(values, self._read(name, edited[name]))
+            values = self.route.changed(values, self._read(name, edited[name]))
         self._apply(values, skip=self._invalid().keys() & edited.keys(), from_link=True)
         self._write_address(in_bar=bool(edited))
         for bench in self.benches.values():
@@ -61,14 +62,14 @@ class View:
     def change(self, changes: Values, final: bool = True) -> None:
         """Change some settings. The address follows only final changes, not a drag under way."""
         self._apply(
-            self.lesson.changed(self.values, changes), skip=self._invalid().keys() - changes.keys()
+            self.route.changed(self.values, changes), skip=self._invalid().keys() - changes.keys()
         )
         if final:
             self._write_address()
 
     def _write_address(self, in_bar: bool = True) -> None:
-        address = write_address(self.lesson, self.values)
-        dom.document.querySelector(f"nav [data-to={self.lesson.route}]").href = address
+        address = write_address(self.route, self.values)
+        dom.document.querySelector(f"nav [data-to={self.route.name}]").href = address
         if in_bar and self.root.isConnected and address != dom.window.location.hash:
             dom.window.history.replaceState(None, "", address)
 
@@ -82,14 +83,14 @@ class View:
                 control.show(values[name])
         for node, condition in self._conditional:
             name, _, options = condition.partition("=")
-            node.hidden = self.lesson.setting(name).spell(values[name]) not in options.split("|")
+            node.hidden = self.route.setting(name).spell(values[name]) not in options.split("|")
         for name, bench in self.benches.items():
-            recipe = self.lesson.recipes[name](values)
+            recipe = self.route.recipes[name](values)
             if recipe != bench.recipe:
                 # A link gives the run that it spells, even where an edit would carry on.
                 goes_on = bench.recipe and not from_link and recipe.continues(bench.recipe)
                 bench.open(recipe, fresh=not goes_on)
-                if self.lesson.always_training:
+                if self.route.always_training:
                     self._play(bench)
             elif bench.state == "running" and values.get("pace") != before.get("pace"):
                 self._play(bench)
@@ -116,7 +117,7 @@ class View:
         """Set the bench up afresh, with the present settings."""
         assert bench.recipe
         bench.open(bench.recipe)
-        if self.lesson.always_training:
+        if self.route.always_training:
             self._play(bench)
         self._publish_state()
 

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from tabtrain.protocol.panels import Panel
-from tabtrain.protocol.recipes import Recipe
+from tabtrain.protocol.recipe import Recipe
 
 RunState = Literal["idle", "running", "paused", "done", "diverged"]
 Readouts = dict[str, float | str]

@@ -9,8 +9,12 @@ import sys
 from array import array
 from typing import Any
 
-_PACKAGE = "tabtrain.protocol."
 _TAG = "\0"
+
+
+def _holds_messages(module: str) -> bool:
+    is_shared = module.startswith("tabtrain.protocol.")
+    return is_shared or (module.startswith("tabtrain.") and module.endswith(".messages"))
 
 
 def encode(message: object) -> bytes:
@@ -21,7 +25,7 @@ def encode(message: object) -> bytes:
             buffers.append(bytes(value))
             return {_TAG: getattr(value, "typecode", "bytes"), "size": len(buffers[-1])}
         kind = type(value)
-        if not kind.__module__.startswith(_PACKAGE):
+        if not _holds_messages(kind.__module__):
             raise TypeError(f"{kind.__name__} cannot be sent between the page and a worker")
         return {_TAG: f"{kind.__module__}.{kind.__name__}", **vars(value)}
 
@@ -38,9 +42,10 @@ def decode(data: bytes) -> Any:
             return fields
         module, _, name = fields.pop(_TAG).rpartition(".")
         if not module:
-            content = data[offset : (offset := offset + fields["size"])]
+            start, offset = offset, offset + fields["size"]
+            content = data[start:offset]
             return content if name == "bytes" else array(name, content)
-        if module.startswith(_PACKAGE):
+        if _holds_messages(module):
             __import__(module)
             kind = getattr(sys.modules[module], name)
             if hasattr(kind, "__dataclass_fields__"):

@@ -65,7 +65,7 @@ class PointEditor(Pen):
         return [Dots([point[0]], [point[1]], radius=9, hollow=True) for point in ringed]
 
     def has_room(self, points: tuple[Point, ...]) -> bool:
-        setting = self.view.lesson.setting("points")
+        setting = self.view.route.setting("points")
         assert isinstance(setting, Points)
         if len(points) > setting.most:
             self.view.bench.say(f"The canvas holds at most {setting.most} points.")

@@ -1,1 +1,0 @@
-"""One module per recipe, each with its experiment as EXPERIMENT."""

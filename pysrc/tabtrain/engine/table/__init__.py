@@ -1,1 +1,0 @@
-"""The parts of the experiment on a user's own table."""

@@ -1,0 +1,1 @@
+"""Experiments that several routes share, each laid out as a route's is."""

@@ -1,0 +1,1 @@
+"""A straight line, fitted by gradient descent."""

@@ -1,0 +1,165 @@
+"""A straight line fitted by gradient descent: one Dense unit, in float64."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+import tabtrain as tt
+from tabtrain.core.arrays import Array
+from tabtrain.core.optimizers import OPTIMIZERS
+from tabtrain.engine.experiment import Experiment, by_epoch
+from tabtrain.engine.plots import loss_chart
+from tabtrain.errors import DivergedError
+from tabtrain.experiments.line.engine import line_views
+from tabtrain.experiments.line.engine.data import LineData
+from tabtrain.experiments.line.engine.script import line_script
+from tabtrain.experiments.line.messages import LineRecipe
+from tabtrain.protocol.messages import Readouts, RunState
+from tabtrain.protocol.numbers import show_number
+from tabtrain.protocol.panels import Chart, Code, Grid
+from tabtrain.protocol.settings import Number
+
+_QUERY = Number("x", "x", 10.0, -1e9, 1e9)
+_BLOWN_UP = 1e8  # times the first loss: long before float64 overflows, and past any doubt
+
+
+class LineFit(Experiment[LineRecipe]):
+    def __init__(self, recipe: LineRecipe, memory: dict[str, Any]) -> None:
+        super().__init__(recipe, memory)
+        self._query: float | None = None
+        self._begin(recipe.start[0], recipe.start[1])
+
+    def _begin(self, slope: float, intercept: float) -> None:
+        recipe = self.recipe
+        data = self.data = LineData(recipe)
+        self.path = [(slope, intercept)]  # after each update, in the data's own units
+        self.losses: list[float] = []
+        self.model = tt.Sequential([tt.Dense(1)], seed=recipe.seed, dtype="float64")
+        self.model.set_weights([[[slope * data.scale]], [intercept + slope * data.centre]])
+        self.model.compile(OPTIMIZERS[recipe.optimizer](recipe.rate), "mse")
+        self.training = None
+        if len(data.x):
+            self.training = tt.Training(
+                self.model,
+                (data.x - data.centre) / data.scale,
+                data.y,
+                epochs=recipe.epochs,
+                batch_size=recipe.batch,
+                callbacks=[tt.LambdaCallback(on_batch_end=self._record)],
+            )
+        if self.memory.get("points") != recipe.points:
+            self.memory.update(points=recipe.points, paths={})
+        self.memory["paths"].pop(recipe.optimizer, None)
+
+    def revise(self, recipe: LineRecipe) -> None:
+        self.recipe = recipe
+        self._begin(*self.path[-1])
+
+    def _record(self, batch: int, logs: dict[str, float]) -> None:
+        weight, bias = self.model.parameters.tolist()
+        slope = weight / self.data.scale
+        self.path.append((slope, bias - slope * self.data.centre))
+        self.losses.append(logs["loss"])
+        self.memory["paths"][self.recipe.optimizer] = self.path
+
+    def steps(self) -> Iterator[bool]:
+        if self.training is None:
+            return
+        limit = self.data.largest_stable_rate()
+        unstable = self.recipe.optimizer == "sgd" and self.recipe.rate > limit
+        for step in by_epoch(self.training):
+            if self.losses[-1] > _BLOWN_UP * (self.losses[0] + 1):
+                break
+            yield step
+        if not self.training.done or (unstable and self.losses[-1] > self.losses[0]):
+            raise DivergedError(
+                "The run diverged: each step overshot the valley and landed higher up its other "
+                "side. Lower the learning rate. On this data, plain SGD needs one below "
+                f"{limit:.3g}."
+            )
+
+    def steps_per_second(self) -> float:
+        # It gathers speed, because the early steps are the ones worth watching.
+        return self.recipe.pace + 1.5 * self._epoch()
+
+    def _epoch(self) -> int:
+        return self.training.epoch if self.training else 0
+
+    def progress(self) -> float:
+        return self._epoch() / self.recipe.epochs
+
+    def status(self, state: RunState) -> str:
+        data = self.data
+        if not len(data.x):
+            return "No points yet, so the line is a random guess. Click the canvas to add one."
+        if len(data.x) == 1:
+            return "Every line through one point fits it perfectly. Add another to fix the slope."
+        if data.exact is None:
+            return (
+                "These points share one x, so they say nothing about the slope. "
+                "The best a line can do is pass through their average."
+            )
+        if state != "done":
+            return {"running": "Descending…", "paused": "Paused."}.get(state, "")
+        loss, least = data.loss(*self.path[-1]), data.loss(*data.exact)
+        if loss <= least * 1.001 + 1e-7:
+            return "Settled on the least-squares line: no line has a lower loss."
+        return (
+            f"Finished at a loss of {show_number(loss)}. "
+            f"The lowest that any line can reach is {show_number(least)}."
+        )
+
+    def readouts(self) -> Readouts:
+        slope, intercept = self.path[-1]
+        readouts: Readouts = {"slope": slope, "intercept": intercept, "epoch": self._epoch()}
+        readouts["equation"] = line_views.equation(slope, intercept)
+        if len(self.data.x):
+            readouts["loss"] = self.data.loss(slope, intercept)
+        if self._query is not None:
+            readouts["prediction"] = slope * self._query + intercept
+        return readouts
+
+    def ask_predict(self, values: dict[str, str], data: bytes) -> None:
+        self._query = None
+        self._query = _QUERY.parse(values["x"])
+
+    def view_fit(self) -> Chart:
+        return line_views.fit_chart(self.recipe, self.data, *self.path[-1])
+
+    def view_loss(self) -> Chart | None:
+        batches = self.recipe.epochs * self.training.batches_per_epoch if self.training else 0
+        return loss_chart(
+            {"training": ("train", self.losses)}, batches, "batch", "mean squared error"
+        )
+
+    def view_log(self) -> Grid | None:
+        first = max(len(self.losses) - 5, 0)
+        rows = [(f"{n:,}", show_number(v, 6)) for n, v in enumerate(self.losses[first:], first + 1)]
+        return Grid(("Batch", "Loss"), rows, marked=len(rows) - 1) if rows else None
+
+    def view_surface(self) -> Chart:
+        return line_views.surface_chart(self.data, self.memory["paths"], self.path)
+
+    def view_arithmetic(self) -> Grid | None:
+        if not self.losses:
+            return None
+        before, after = self.path[-2:]
+        return line_views.arithmetic_grid(
+            self.recipe, self.data, before, after, self._gradient(before)
+        )
+
+    def _gradient(self, at: tuple[float, float]) -> Array:
+        line = tt.variable(at, "float64")
+        (gradient,) = tt.gradients(
+            lambda: tt.mse(self.data.y, line[0] * self.data.x + line[1]), [line]
+        )
+        return np.asarray(gradient)
+
+    def view_code(self) -> Code | None:
+        if self.training is None:
+            return None
+        return Code(line_script(self.recipe, self.data, self.path[0], self._query))
+
+
+EXPERIMENT = LineFit

@@ -1,0 +1,129 @@
+"""The panels of a line fit."""
+
+from collections.abc import Mapping, Sequence
+from functools import lru_cache
+
+import numpy as np
+
+from tabtrain.core.arrays import Array
+from tabtrain.engine.plots import axis_around, dots, floats, line, raster, thinned
+from tabtrain.experiments.line.engine.data import LineData
+from tabtrain.experiments.line.messages import LineRecipe
+from tabtrain.protocol.numbers import show_number
+from tabtrain.protocol.panels import SYMBOLS, Axis, Chart, Grid, Line, Mark, Raster, Segments
+from tabtrain.protocol.settings import OPTIMIZERS
+
+Path = Sequence[tuple[float, float]]
+
+
+def equation(slope: float, intercept: float) -> str:
+    sign = "−" if intercept < 0 else "+"
+    return f"y = {show_number(slope, 3)}x {sign} {show_number(abs(intercept), 3)}"
+
+
+def _straight(slope: float, intercept: float, x: Axis, y: Axis) -> Line:
+    """The visible stretch of a line, so that a steep one is drawn true."""
+    ends = np.array([x.low, x.high])
+    if slope:
+        with np.errstate(over="ignore"):
+            ends = np.sort((np.array([y.low, y.high]) - intercept) / slope).clip(x.low, x.high)
+    return line(ends, slope * ends + intercept, width=3)
+
+
+def fit_chart(recipe: LineRecipe, data: LineData, slope: float, intercept: float) -> Chart:
+    if recipe.drawn:
+        x, y = Axis("x"), Axis("y")
+    else:
+        x, y = axis_around(data.labels[0], data.x), axis_around(data.labels[1], data.y, margin=0.2)
+        x.whole, y.whole = map(bool, data.levels)
+    marks: list[Mark] = []
+    if recipe.residuals:
+        fitted = floats((slope * data.x + intercept).clip(y.low, y.high))
+        marks.append(Segments(floats(data.x), floats(data.y), floats(data.x), fitted))
+    marks.append(_straight(slope, intercept, x, y))
+    if recipe.exact and data.exact:
+        exact = _straight(*data.exact, x, y)
+        marks.append(Line(exact.x, exact.y, "ink", "least squares", 1.5, dashed=True))
+    for index, (name, rows) in enumerate(data.groups.items()):
+        marks.append(
+            dots(
+                data.x[rows],
+                data.y[rows],
+                f"class{index}",
+                name,
+                symbol=SYMBOLS[index],
+                opacity=0.8,
+            )
+        )
+    if not data.groups and not recipe.drawn:  # the page draws the points that it is editing
+        marks.append(dots(data.x, data.y))
+    summary = (
+        f"{len(data.x)} points of {y.label} against {x.label}, and the line "
+        f"{equation(slope, intercept)}."
+    )
+    return Chart(x, y, marks, summary, "inset" if recipe.drawn else "axes")
+
+
+@lru_cache(maxsize=1)
+def _surface(data: LineData) -> tuple[Axis, Axis, Raster]:
+    best = data.exact or (0.0, 0.0)
+    m = axis_around("slope m", [0, 1, best[0]], margin=0.5)
+    b = axis_around("intercept b", [0, 1, 2 * best[1]], margin=0.3)
+    slopes = np.linspace(m.low, m.high, 360)[None, :] - best[0]
+    intercepts = np.linspace(b.high, b.low, 240)[:, None] - best[1]
+    # The loss is a quadratic bowl around the least-squares line.
+    excess = (
+        slopes**2 * np.mean(data.x**2) + 2 * slopes * intercepts * data.x.mean() + intercepts**2
+    )
+    height = np.log1p(excess / excess.max() * 3000)
+    bands = np.floor(height / height.max() * 10) / 10
+    return m, b, raster(0, bands, ["muted"], (m.low, b.low, m.high, b.high), opacity=0.5)
+
+
+def surface_chart(data: LineData, paths: Mapping[str, Path], current: Path) -> Chart:
+    m, b, surface = _surface(data)
+    marks: list[Mark] = [surface]
+    for optimizer, path in paths.items():
+        x, y = np.array([path[index] for index in thinned(len(path)).tolist()]).T
+        colour = "accent" if path is current else f"class{list(OPTIMIZERS).index(optimizer)}"
+        marks += [
+            line(x, y, colour, width=1.5),
+            dots(
+                x[:1],
+                y[:1],
+                colour,
+                OPTIMIZERS[optimizer],
+                symbol=SYMBOLS[list(OPTIMIZERS).index(optimizer)],
+            ),
+        ]
+    if data.exact:
+        marks.append(dots(*np.array([data.exact]).T, "ink", "lowest", radius=6, hollow=True))
+    slope, intercept = current[-1]
+    marks.append(dots([slope], [intercept], "accent", radius=5))
+    summary = (
+        "The loss for every slope and intercept is a long, narrow valley. After "
+        f"{len(current) - 1} "
+        f"steps the path is at m = {show_number(slope)}, b = {show_number(intercept)}."
+    )
+    return Chart(m, b, marks, summary)
+
+
+def arithmetic_grid(
+    recipe: LineRecipe,
+    data: LineData,
+    before: tuple[float, float],
+    after: tuple[float, float],
+    gradient: Array,
+) -> Grid:
+    rule = (
+        f"−{recipe.rate:g} × gradient"
+        if recipe.optimizer == "sgd"
+        else OPTIMIZERS[recipe.optimizer]
+    )
+    rows = [
+        [name, *map(show_number, (old, float(slope), new - old, new))]
+        for name, old, slope, new in zip("mb", before, gradient, after, strict=True)
+    ]
+    old, new = data.loss(*before), data.loss(*after)
+    rows.append(["loss", show_number(old), "", show_number(new - old), show_number(new)])
+    return Grid(("Value", "Before", "Gradient", f"Change ({rule})", "After"), rows)

@@ -1,0 +1,1 @@
+"""A hand-set network, trained on a sample table."""

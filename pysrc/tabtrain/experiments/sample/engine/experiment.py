@@ -1,0 +1,155 @@
+"""A hand-set network on a sample table, through the same pipeline as a user's own table."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import tabtrain as tt
+from tabtrain.engine.job_experiment import BASELINES, JobExperiment
+from tabtrain.errors import DivergedError
+from tabtrain.experiments.sample.engine.script import table_script
+from tabtrain.experiments.sample.messages import SampleRecipe
+from tabtrain.protocol.messages import RunState
+from tabtrain.protocol.numbers import show_number
+from tabtrain.protocol.panels import Code, Grid, Prose
+from tabtrain.protocol.settings import OPTIMIZERS, Number
+from tabtrain.tables.predicting.inputs import OUTSIDE
+
+_MOST_RUNS = 12
+
+
+def _listed(names: list[str]) -> str:
+    return " or ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
+
+
+class SampleFit(JobExperiment[SampleRecipe]):
+    def __init__(self, recipe: SampleRecipe, memory: dict[str, Any]) -> None:
+        super().__init__(recipe, memory)
+        self.unit = recipe.unit
+        self._row: dict[str, object] | None = None
+        if "table" not in memory:
+            memory.update(table=tt.datasets.load(recipe.sample), runs=[])
+        self.network = tt.Network(**recipe.network)
+        self.job = tt.Job(memory["table"], tt.Recipe(recipe.target, self.network, **recipe.options))
+        self.running = self.job.run()
+
+    def prepare(self) -> Iterator[None]:
+        """Up to the first update, so that the model's summary can be shown."""
+        while self.job and not self.job.training:
+            next(self.running)
+            yield
+
+    def steps(self) -> Iterator[bool]:
+        try:
+            yield from super().steps()
+        except DivergedError:
+            self._finish(diverged=True)
+            raise DivergedError(
+                f"The run diverged in epoch {self.epoch + 1}, and its last finite weights were "
+                "kept. "
+                f"Lower the learning rate, to {self.network.learning_rate / 10:g} for example."
+            ) from None
+        self._finish(diverged=False)
+
+    def steps_per_second(self) -> float:
+        return float(max((self.network.epochs or 0) / 4, 10))
+
+    def _finish(self, diverged: bool) -> None:
+        self._predict()
+        if self.scores and self.scores.model.mae is not None and self.model:
+            network, runs, recipe = self.network, self.memory["runs"], self.model.recipe
+            widths = (len(self.model.inputs), *network.layers, 1)
+            row = [
+                str(int(runs[-1][0]) + 1 if runs else 1),
+                "-".join(map(str, widths)),
+                "diverged" if diverged else show_number(self.scores.model.mae, 3),
+                show_number(self.scores.baselines["zero"].mae or 0.0, 3),
+                f"{OPTIMIZERS[network.optimizer]} {network.learning_rate:g}",
+                f"{self.epoch} × {network.batch_size}",
+                network.loss.upper() + " of log" * recipe.log_target,
+                str(recipe.seed),
+            ]
+            runs[:] = [*runs[1 - _MOST_RUNS :], row]
+
+    def status(self, state: RunState) -> str:
+        if not (self.job and (training := self.job.training)):
+            return "Preparing the table…"
+        validation = len(training.validation[0]) if training.validation else 0
+        rows = (
+            f"{len(training.inputs)} rows to learn from, {validation} to validate and "
+            f"{len(self.job.held_out.rows)} to test"
+        )
+        opening = {"idle": "Ready", "running": "Training", "paused": "Paused"}.get(
+            state, "Finished"
+        )
+        return f"{opening}: {training.epochs:,} epochs, with {rows}."
+
+    def ask_predict(self, values: dict[str, str], data: bytes) -> None:
+        self._row = self.prediction = None
+        row: dict[str, object] = {}
+        for name in self.recipe.options.get("inputs") or values:
+            row[name] = values[name]
+            if limits := self.recipe.limits.get(name):
+                row[name] = Number(name, name.replace("_", " "), 0, *limits).parse(values[name])
+        self._row = row
+        self._predict()
+
+    def _predict(self) -> None:
+        if self.model and self._row:
+            self.prediction = self.model.predictions(self._row)
+
+    def view_caution(self) -> Prose:
+        if not (self.model and self.prediction):
+            return Prose("The prediction appears once the model is trained." * (not self.model))
+        sentences = [
+            f"{each.name} is outside the training range, {each.low:g} to {each.high:g}, so trust "
+            "this even less."
+            for each, flag in zip(self.model.inputs, self.prediction.flags[:, 0], strict=True)
+            if flag == OUTSIDE
+        ]
+        if self.prediction.low is not None:
+            low, high = (show_number(end, 2) for end in self.prediction.ranges()[0].tolist())
+            sentences.insert(
+                0, f"Nine times in ten, the truth lies between {low} and {high} {self.unit}."
+            )
+        return Prose(" ".join(sentences))
+
+    def view_verdict(self) -> Prose | None:
+        if not (self.model and (scores := self.scores)):
+            return None
+        if scores.model.mae is None:
+            return Prose(self.model.headline)
+        unbeaten = [
+            BASELINES[name].lower()
+            for name, verdict in scores.verdicts.items()
+            if verdict != "better"
+        ]
+        opening = (
+            f"On {scores.rows} rows it never saw, this run is off by {scores.model.mae:,.2f} "
+            f"{self.unit} on average."
+        )
+        if not unbeaten:
+            return Prose(
+                f"{opening} That beats every baseline on this split. Try other seeds before you "
+                "believe it."
+            )
+        return Prose(f"{opening} Allowing for chance, that is no better than {_listed(unbeaten)}.")
+
+    def view_runs(self) -> Grid | None:
+        columns = (
+            "Run",
+            "Network",
+            f"Test error ({self.unit})",
+            f"Always zero ({self.unit})",
+            "Optimizer",
+            "Epochs × batch",
+            "Loss",
+            "Seed",
+        )
+        runs = list(self.memory["runs"])
+        return Grid(columns, runs, marked=len(runs) - 1 if self.model else None) if runs else None
+
+    def view_code(self) -> Code:
+        return Code(table_script(self.recipe, self._row))
+
+
+EXPERIMENT = SampleFit

@@ -1,0 +1,20 @@
+"""Training a hand-set network on a sample table."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from tabtrain.protocol.recipe import Recipe
+
+
+@dataclass
+class SampleRecipe(Recipe):
+    sample: str
+    target: str
+    network: dict[str, Any]  # the arguments of tabtrain.Network
+    options: dict[str, Any] = field(default_factory=dict)  # more arguments of tabtrain.train
+    unit: str = ""  # of the target
+    limits: dict[str, Sequence[float]] = field(default_factory=dict)  # of what the form may hold
+
+    def assets(self) -> list[str]:
+        return [f"data/{self.sample}.csv"]

@@ -1,1 +1,0 @@
-"""The parts of the console page. widgets/console.py puts them together."""

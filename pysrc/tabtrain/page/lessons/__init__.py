@@ -1,1 +1,0 @@
-"""One module per route, each with its declaration as LESSON."""

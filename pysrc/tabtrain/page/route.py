@@ -1,0 +1,53 @@
+"""What a route declares. Its prose and the places of its panels are in site/routes/NAME.html."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from importlib import import_module
+from typing import Any
+
+from tabtrain.protocol.recipe import Recipe
+from tabtrain.protocol.settings import Setting, Values
+
+
+@dataclass
+class Route:
+    name: str
+    position: int  # in the navigation bar
+    label: str  # in the navigation bar
+    title: str
+    teaser: str = ""  # on the home page
+    settings: Sequence[Setting] = ()
+    # For each bench in the template, its recipe as a function of the settings.
+    recipes: Mapping[str, Callable[[Values], Recipe]] = field(default_factory=dict)
+    # Choices that change other settings' defaults: {setting: {option: {other setting: value}}}.
+    presets: Mapping[str, Mapping[str, Values]] = field(default_factory=dict)
+    # Modules with a WIDGET, by name so that the build can read a route without a browser.
+    # ".page.pad" is in the route's own folder.
+    widgets: Sequence[str] = ()
+    always_training: bool = False  # it has no Train button, and follows every change
+    facts: Mapping[str, Any] = field(default_factory=dict)  # for the template
+
+    def setting(self, name: str) -> Setting:
+        return next(setting for setting in self.settings if setting.name == name)
+
+    def defaults(self, chosen: Values) -> Values:
+        """Each setting's default, under the presets that are chosen."""
+        values = {setting.name: setting.default for setting in self.settings}
+        for name, presets in self.presets.items():
+            values |= presets.get(chosen.get(name, values[name]), {})
+        return values
+
+    def changed(self, values: Values, changes: Values) -> Values:
+        """The values after some changes. Choosing a preset sets everything that presets touch."""
+        values = values | changes
+        defaults = self.defaults(values)
+        for name in changes.keys() & self.presets.keys():
+            values |= {
+                key: defaults[key] for preset in self.presets[name].values() for key in preset
+            }
+        return values | changes
+
+
+def find_route(name: str) -> Route:
+    route: Route = import_module(f"tabtrain.routes.{name}.route").ROUTE
+    return route

@@ -1,0 +1,1 @@
+"""One folder per address. A folder with a route.py is a route; nothing else lists them."""

@@ -1,0 +1,102 @@
+"""The editor, with its menu of drafts and examples and a notice of where its code came from."""
+
+from collections.abc import Callable
+
+from tabtrain.errors import TabtrainError
+from tabtrain.page import dom
+from tabtrain.routes.console.page import storage
+from tabtrain.routes.console.page.drafts import DRAFT, LINK, PRIVATE, Shelf, linked_code, title
+from tabtrain.routes.console.page.editor import Editor
+from tabtrain.routes.console.page.examples import EXAMPLES
+
+_NOTICES = {
+    LINK: "This code came from a link. Read it first: nothing happens until you press Run.",
+    PRIVATE: "This code is for your own data, so it is not stored. A reload forgets it.",
+}
+_UNSAVED = "The browser refused to store your draft. Copy it before you close or reload this tab."
+
+
+class Desk:
+    def __init__(
+        self, root: dom.Element, run: Callable[[], None], replaced: Callable[[], None]
+    ) -> None:
+        self.shelf = Shelf(storage.read, storage.write)
+        self.menu = root.querySelector("select")
+        self._root, self._replaced = root, replaced
+        self._editor = Editor(root.querySelector(".editor"), self._edited, run)
+        self._notice = root.querySelector(".origin")
+        self._problem = root.querySelector(".desk-problem")
+        self._choices: list[tuple[str, str]] = []
+        self._labels: list[str] = []
+        self._describe()
+
+    async def load(self) -> None:
+        try:
+            await self._editor.load()
+        except dom.JsException:
+            self._problem.textContent = "The editor could not be loaded. Reconnect, then reload."
+        self._editor.show(self.shelf.code)
+        self._root.removeAttribute("data-waiting")
+
+    def follow(self, address: str) -> None:
+        self._problem.textContent = ""
+        try:
+            code = linked_code(address)
+        except TabtrainError as error:
+            self._problem.textContent, code = str(error), None
+        if code is not None:
+            if (self.shelf.origin, self.shelf.code) != (LINK, code):
+                self.open(LINK, code)
+        elif self.shelf.origin == LINK and not self.shelf.edited and self.shelf.previous:
+            self.go_back()
+
+    def open(self, origin: str, code: str) -> None:
+        self.shelf.open(origin, code)
+        self._show()
+
+    def choose(self) -> None:
+        origin, code = self._choices[self.menu.selectedIndex]
+        self.open(origin, code)
+
+    def go_back(self) -> None:
+        self.shelf.go_back()
+        self._show()
+
+    def _show(self) -> None:
+        self._editor.show(self.shelf.code)
+        self._replaced()
+        self._describe()
+        if self.shelf.origin != LINK:
+            self._drop_link()
+
+    def _edited(self, code: str) -> None:
+        self.shelf.edit(code)
+        dom.set_text(self._problem, "" if self.shelf.saved else _UNSAVED)
+        self._describe()
+        self._drop_link()
+
+    def _drop_link(self) -> None:
+        """Otherwise a reload would bring the link's code back."""
+        if self._root.isConnected and dom.window.location.hash != "#/console":
+            dom.window.history.replaceState(None, "", "#/console")
+
+    def _describe(self) -> None:
+        shelf = self.shelf
+        kept = "Your earlier draft is kept." if shelf.previous else ""
+        notice = _NOTICES.get(shelf.origin, "")
+        dom.set_text(self._notice.firstElementChild, notice or kept)
+        self._notice.toggleAttribute("data-filled", bool(notice or kept))
+        self._notice.lastElementChild.hidden = not kept
+
+        entries = [(f"Draft: {title(code)}", DRAFT, code) for code in shelf.drafts]
+        if shelf.private is not None:
+            entries.append(("For your own data", PRIVATE, shelf.private))
+        entries += [(name, name, code) for name, code in EXAMPLES.items()]
+        current = (DRAFT if shelf.is_draft else shelf.origin, shelf.code)
+        if current not in (entry[1:] for entry in entries):
+            entries.insert(0, ("New draft" if shelf.is_draft else "From a link", *current))
+        self._choices = [entry[1:] for entry in entries]
+        if self._labels != (labels := [entry[0] for entry in entries]):
+            self._labels = labels
+            self.menu.replaceChildren(*(dom.element("option", label) for label in labels))
+        self.menu.selectedIndex = self._choices.index(current)

@@ -1,0 +1,48 @@
+"""The output of a run, cut to a size that a page can hold."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from tabtrain.routes.console.messages import MOST_CHARACTERS, MOST_LINES, Output, Text, tail
+
+MOST_BLOCKS, MOST_DRAWINGS = 200, 24
+
+
+@dataclass
+class Block:
+    output: Output
+    node: Any = None  # what shows it, or None if it is new or has changed
+
+
+class Transcript:
+    def __init__(self) -> None:
+        self.blocks: list[Block] = []
+        self.cut = False  # earlier output has been dropped
+
+    def clear(self, cut: bool = False) -> None:
+        self.blocks, self.cut = [], cut
+
+    def add(self, output: Output) -> None:
+        last = self.blocks[-1].output if self.blocks else None
+        if isinstance(output, Text) and isinstance(last, Text) and last.style == output.style:
+            self.blocks.pop()
+            output = Text(last.text + output.text, last.style)
+        self.blocks.append(Block(output))
+        self._trim()
+
+    def _trim(self) -> None:
+        characters, lines, drawings = MOST_CHARACTERS, MOST_LINES, MOST_DRAWINGS
+        kept: list[Block] = []
+        for block in reversed(self.blocks[-MOST_BLOCKS:]):
+            if isinstance(output := block.output, Text):
+                text = tail(output.text, characters, lines)
+                if len(text) < len(output.text):
+                    self.cut = True
+                    kept += [Block(Text(text, output.style))] * bool(text)
+                    break
+                characters, lines = characters - len(text), lines - text.count("\n")
+            elif (drawings := drawings - 1) < 0:
+                break
+            kept.append(block)
+        self.cut |= len(kept) < len(self.blocks)
+        self.blocks = kept[::-1]

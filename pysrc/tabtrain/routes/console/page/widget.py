@@ -1,0 +1,132 @@
+"""The console: it runs what the editor holds, and shows what comes back."""
+
+import asyncio
+from collections.abc import Coroutine
+from typing import TYPE_CHECKING, Any
+
+from tabtrain.page import dom
+from tabtrain.page.handoff import take_handoff
+from tabtrain.page.widget import Widget
+from tabtrain.routes.console.messages import File, Finished, Listing, Loading, Report, Run, Text
+from tabtrain.routes.console.page.desk import Desk
+from tabtrain.routes.console.page.drafts import PRIVATE
+from tabtrain.routes.console.page.folder import Folder
+from tabtrain.routes.console.page.kernel import Kernel
+from tabtrain.routes.console.page.log import Log
+
+if TYPE_CHECKING:
+    from tabtrain.page.view import View
+
+_LOST = "Variables and files made by code are gone. Your code is kept."
+
+
+class Console(Widget):
+    def __init__(self, view: "View") -> None:
+        super().__init__(view)
+        self._root = root = view.root.querySelector(".console")
+        self._status = root.querySelector(".status")
+        self._buttons = dom.by_attribute(root, "data-action")
+        self._state = "idle"
+        self._tasks: set[asyncio.Future[None]] = set()
+        self._kernel = Kernel(self._receive, self._started, self._died)
+        self._log = Log(root)
+        self._folder = Folder(root.querySelector(".folder"), self._kernel)
+        self._desk = Desk(root, self.do_run, self._code_replaced)
+        self._spawn(self._desk.load())
+
+    def _spawn(self, work: Coroutine[Any, Any, None]) -> None:
+        self._tasks.add(task := asyncio.ensure_future(work))
+        task.add_done_callback(self._tasks.discard)
+
+    def settings_changed(self) -> None:
+        if handoff := take_handoff():
+            self._desk.open(PRIVATE, handoff.code)
+            for name, content in handoff.files.items():
+                self._folder.give(name, content)
+        else:
+            self._desk.follow(dom.window.location.hash)
+        self._enter(self._state, self._status.textContent)
+
+    def _enter(self, state: str, status: str) -> None:
+        self._state, running = state, state == "running"
+        self._log.draw()
+        dom.set_text(self._status, status)
+        # Not `disabled`, which would throw the keyboard's focus away.
+        self._buttons["run"].ariaDisabled = self._log.node.ariaBusy = str(running).lower()
+        self._buttons["stop"].ariaDisabled = str(not running).lower()
+        if self._root.isConnected:
+            dom.html.dataset.run = state
+
+    def _code_replaced(self) -> None:
+        if self._state != "running":
+            self._log.clear()
+            self._enter("idle", "")
+
+    def do_run(self, button: Any = None) -> None:
+        if self._state != "running":
+            self._log.clear()
+            self._kernel.send(Run(self._desk.shelf.code))
+            self._enter("running", "Running…" if self._kernel.ready else "Starting Python…")
+            self._log.reveal()
+
+    def do_stop(self, button: Any) -> None:
+        if self._state == "running":
+            self._kernel.stop()
+            self._folder.forget()
+            self._enter("idle", f"Stopped. {_LOST}")
+            self._kernel.start()
+
+    def do_back(self, button: Any) -> None:
+        self._desk.go_back()
+        self._desk.menu.focus()  # the button has gone
+
+    def do_add(self, button: Any) -> None:
+        self._root.querySelector("input[type=file]").click()
+
+    def do_download(self, button: Any) -> None:
+        self._folder.ask_for(button.value)
+        if self._state == "running":
+            dom.set_text(self._status, "Running… The download starts when the code ends.")
+
+    def on_change(self, event: Any) -> None:
+        if event.target == self._desk.menu:
+            self._desk.choose()
+        elif event.target.matches("input[type=file]"):
+            self._spawn(self._folder.add(list(event.target.files)))
+            event.target.value = ""
+
+    def on_drop(self, event: Any) -> None:
+        self._spawn(self._folder.add(list(event.dataTransfer.files)))
+
+    def on_pointerdown(self, event: Any) -> None:
+        if event.target.matches(".editor"):
+            self._kernel.start()  # it is ready by the time the typing is done
+
+    def _started(self) -> None:
+        if self._state == "running":
+            dom.set_text(self._status, "Running…")
+
+    def _died(self, reason: str) -> None:
+        message = (
+            f"Python stopped: {reason.rstrip('.')}. It may have run out of memory, recursed too "
+            "deeply or lost its connection while loading. Press Run to start it again.\n"
+        )
+        self._log.add(Text(message, "error"))
+        self._folder.forget()
+        self._enter("idle", f"Python stopped. {_LOST}")
+
+    def _receive(self, report: Report) -> None:
+        match report:
+            case Finished(failed):
+                self._enter("done", "Ended with an error." if failed else "Finished.")
+            case Loading(what):
+                dom.set_text(self._status, f"Running… Loading {what} takes a few seconds.")
+            case Listing(names, sizes):
+                self._folder.show(dict(zip(names, sizes, strict=True)))
+            case File():
+                self._folder.receive(report)
+            case _:
+                self._log.add(report)
+
+
+WIDGET = Console

@@ -1,0 +1,208 @@
+"""A network that learns MNIST's digits, and reads the ones that are drawn for it."""
+
+import json
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from tabtrain.core.activations import softmax
+from tabtrain.core.arrays import Array
+from tabtrain.core.layers import Dense, Layer
+from tabtrain.core.losses import cross_entropy
+from tabtrain.core.model import Sequential
+from tabtrain.core.optimizers import OPTIMIZERS, CosineDecay
+from tabtrain.core.tensor import Tensor
+from tabtrain.core.training import Training
+from tabtrain.datasets import packed_digits
+from tabtrain.drawn.distort import Distort
+from tabtrain.drawn.ink import as_image
+from tabtrain.drawn.mnist import unpack
+from tabtrain.engine.experiment import Experiment
+from tabtrain.engine.plots import confusion_counts, confusion_grid, loss_chart
+from tabtrain.errors import DivergedError
+from tabtrain.protocol.messages import Readouts, RunState
+from tabtrain.protocol.panels import Chart, Code, Panel, Prose
+from tabtrain.protocol.settings import Number
+from tabtrain.resources import TEST_IMAGES, TRAINING_IMAGES
+from tabtrain.routes.digits.engine import digit_views as views
+from tabtrain.routes.digits.engine.script import digits_script
+from tabtrain.routes.digits.messages import DigitsRecipe
+
+_TESTS = 4  # in each epoch
+_BLOCK = 250  # test images scored in one slice
+_IMAGE = Number("image", "The test image", None, 1, TEST_IMAGES)
+
+
+class Digits(Experiment[DigitsRecipe]):
+    def __init__(self, recipe: DigitsRecipe, memory: dict[str, Any]) -> None:
+        super().__init__(recipe, memory)
+        steps = recipe.epochs * -(-TRAINING_IMAGES // recipe.batch)
+        self._rate = CosineDecay(recipe.rate, steps, warmup_steps=steps // 20)
+        self._dense = [*(Dense(units, "relu") for units in recipe.layers), Dense(10, "softmax")]
+        distort: list[Layer] = [Distort()] if recipe.distort else []
+        self.model = Sequential([*distort, *self._dense], seed=recipe.seed)
+        self.model.compile(OPTIMIZERS[recipe.optimizer](self._rate), "cross_entropy")
+        self._training: Training | None = None
+        self._curves: dict[str, list[float]] = {"loss": [], "test-loss": [], "accuracy": []}
+        self._scores: dict[str, float] = {}
+        self._panels: dict[str, Panel | None] = {}  # made after each test, and not at every frame
+        self._image: Array | None = None  # what is being read
+        self._picked: int | None = None  # its place among the test images
+        self._chances: Array | None = None
+
+    def prepare(self) -> Iterator[object]:
+        if "digits" not in self.memory:
+            self.memory["digits"] = yield from unpack(packed_digits())
+        train, self._test = self.memory["digits"]
+        self.model.build(train.inputs.shape[1])
+        yield None
+        recipe = self.recipe
+        self._training = Training(self.model, *train, epochs=recipe.epochs, batch_size=recipe.batch)
+        yield None
+        yield from self._score()
+
+    def _score(self) -> Iterator[bool]:
+        """Run the test images through the network, a block at a time, and draw the results."""
+        images, digits = self._test
+        blocks = []
+        for start in range(0, len(images), _BLOCK):
+            with np.errstate(all="ignore"):
+                block = self.model.forward(Tensor(images[start : start + _BLOCK]), activate=False)
+            blocks.append(block.data)
+            yield False
+        with np.errstate(all="ignore"):
+            logits = np.vstack(blocks)
+            chances, read = softmax.forward(logits), logits.argmax(axis=1)
+            self._scores["test-loss"] = float(cross_entropy(digits, logits))
+            self._scores["accuracy"] = float((read == digits).mean())
+            self._panels["weights"] = views.weights_chart(self._dense[0].kernel.data)
+        if self._has_learned():
+            counts = confusion_counts(digits, read, 10)
+            self._panels["confusion"] = confusion_grid(counts, views.DIGITS)
+            self._panels["mistakes"] = views.mistakes_chart(self._test, chances)
+        self._read()
+
+    def _has_learned(self) -> bool:
+        return bool(self._training and self._training.batches)
+
+    def steps(self) -> Iterator[bool]:
+        training = self._training
+        assert training
+        losses = []
+        try:
+            for _ in training:
+                losses.append(training.batch_loss)
+                tests_due = training.batches * _TESTS // training.batches_per_epoch
+                if tests_due > len(self._curves["loss"]):
+                    yield from self._score()
+                    self._extend_curves(loss=sum(losses) / len(losses))
+                    losses.clear()
+                    if not training.done:
+                        yield tests_due % _TESTS == 0
+                else:
+                    yield False
+        except DivergedError:
+            yield from self._score()
+            raise DivergedError(
+                "The run diverged: its steps were so long that the weights grew without bound. "
+                f"Lower the learning rate, to {self.recipe.rate / 10:.2g} for example."
+            ) from None
+
+    def _extend_curves(self, loss: float) -> None:
+        assert self._training
+        curves, epochs, history = self._curves, self.recipe.epochs, self._training.history
+        for name, value in (self._scores | {"loss": loss}).items():
+            curves[name].append(value)
+        self._scores["loss"] = history["loss"][-1] if len(history) else loss
+        series = {"training": ("train", curves["loss"]), "test": ("test", curves["test-loss"])}
+        self._panels["loss"] = loss_chart(series, epochs, "epoch", "cross-entropy", 1 / _TESTS)
+        self._panels["accuracy"] = views.accuracy_chart(curves["accuracy"], 1 / _TESTS, epochs)
+
+    def steps_per_second(self) -> float:
+        return 1.5
+
+    def progress(self) -> float:
+        return self._training.batches / self._rate.decay_steps if self._training else 0.0
+
+    def status(self, state: RunState) -> str:
+        if "accuracy" not in self._scores:
+            return "Unpacking the images…"
+        if state == "done":
+            right = round(self._scores["accuracy"] * TEST_IMAGES)
+            said = f"Finished. It reads {right:,} of {TEST_IMAGES:,} unseen images correctly."
+            return said + " Try another learning rate, or more units." * (right < TEST_IMAGES / 2)
+        opening = {"running": "Training", "paused": "Paused"}.get(state, "Ready")
+        return (
+            f"{opening}: {self.model.count_params():,} weights, {TRAINING_IMAGES:,} images to "
+            f"learn from and {TEST_IMAGES:,} to test."
+        )
+
+    def readouts(self) -> Readouts:
+        readouts: Readouts = {"epoch": self._training.epoch if self._training else 0}
+        readouts.update(self._scores)
+        if self._chances is not None:
+            readouts["prediction"] = int(self._chances.argmax())
+        return readouts
+
+    def ask_read(self, values: dict[str, str], data: bytes) -> None:
+        """Read the strokes on the pad or, if there are none, a test image."""
+        self._image = self._picked = self._chances = None
+        if strokes := json.loads(values["strokes"]):
+            self._image = as_image(strokes)
+        elif number := _IMAGE.parse(values["image"]):
+            self._picked = int(number) - 1
+            self._image = self._test.inputs[self._picked]
+        self._read()
+
+    def _read(self) -> None:
+        if self._image is not None and self._has_learned():
+            with np.errstate(all="ignore"):
+                self._chances = np.nan_to_num(self.model.predict(self._image)[0])
+
+    def view_pad(self) -> Chart | None:
+        if self._image is None or self._picked is None:
+            return None
+        return views.image_chart(self._image, f"Test image {self._picked + 1}.")
+
+    def view_seen(self) -> Chart | None:
+        if self._image is None:
+            return None
+        inked = np.count_nonzero(self._image > 0.5)
+        return views.image_chart(self._image, f"28 by 28 pixels, of which {inked} are inked.")
+
+    def view_chances(self) -> Chart | None:
+        return None if self._chances is None else views.chances_chart(self._chances)
+
+    def view_reading(self) -> Prose | None:
+        if self._image is None:
+            return None
+        truth = ""
+        if self._picked is not None:
+            truth = (
+                f"Test image {self._picked + 1} is labelled {self._test.targets[self._picked]}. "
+            )
+        if self._chances is None:
+            return Prose(f"{truth}The network knows no digits until you train it.")
+        return Prose(f"{truth}The network reads {self._chances.argmax()}.")
+
+    def view_accuracy(self) -> Panel | None:
+        return self._panels.get("accuracy")
+
+    def view_loss(self) -> Panel | None:
+        return self._panels.get("loss")
+
+    def view_weights(self) -> Panel | None:
+        return self._panels.get("weights")
+
+    def view_confusion(self) -> Panel | None:
+        return self._panels.get("confusion")
+
+    def view_mistakes(self) -> Panel | None:
+        return self._panels.get("mistakes")
+
+    def view_code(self) -> Code:
+        return Code(digits_script(self.recipe, self._rate.decay_steps, self._rate.warmup_steps))
+
+
+EXPERIMENT = Digits

@@ -1,0 +1,34 @@
+"""Learning to read handwritten digits."""
+
+from tabtrain.page.route import Route
+from tabtrain.protocol import settings
+from tabtrain.protocol.settings import PACE, SEED, Flag, Number, Values, Widths
+from tabtrain.routes.digits.messages import DigitsRecipe
+
+
+def recipe(values: Values) -> DigitsRecipe:
+    return DigitsRecipe(**{name: value for name, value in values.items() if name != "pace"})
+
+
+ROUTE = Route(
+    name="digits",
+    position=7,
+    label="Digits",
+    title="Read handwriting",
+    teaser="Train on 20,000 real digits in a few seconds, then write your own.",
+    settings=(
+        Widths("layers", "Units in each layer", (128, 64), layers=3, units=256),
+        settings.optimizer("momentum"),
+        settings.learning_rate(0.12),
+        settings.epochs(12, most=100),
+        Number("batch", "Batch size", 128, 8, 500),
+        Flag("distort", "Distort the training images", True),
+        SEED,
+        PACE,
+    ),
+    recipes={"main": recipe},
+    presets={
+        "optimizer": {"sgd": {"rate": 0.3}, "adam": {"rate": 0.005}, "rmsprop": {"rate": 0.003}}
+    },
+    widgets=(".page.pad",),
+)

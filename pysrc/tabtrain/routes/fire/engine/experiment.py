@@ -1,0 +1,98 @@
+"""Repeats the cross-validation of Cortez and Morais (2007), beside their published figures."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import numpy as np
+
+import tabtrain as tt
+from tabtrain.engine.experiment import Experiment
+from tabtrain.protocol.messages import Readouts, RunState
+from tabtrain.protocol.panels import Grid, Prose
+from tabtrain.routes.fire.messages import WEATHER, PaperRecipe
+from tabtrain.tables.evaluation.crossvalidation import cross_validate_steps
+from tabtrain.tables.evaluation.scores import Metrics, measure
+from tabtrain.tables.predicting.tasks import Regression
+
+# Each row's label, then the paper's mean absolute error and RMSE on the weather inputs (Table 3).
+_ROWS = {
+    "zero": ("Always zero", None, None),
+    "constant": ("The best constant, with hindsight", None, None),
+    "naive": ("Naive (the mean)", 18.61, 63.7),
+    "linear": ("Linear regression", 13.01, 64.5),
+    "network": ("Neural network", 13.71, 66.9),
+    "svm": ("Support vector machine (their best)", 12.71, 64.7),
+}
+
+
+class PaperCheck(Experiment[PaperRecipe]):
+    def __init__(self, recipe: PaperRecipe, memory: dict[str, Any]) -> None:
+        super().__init__(recipe, memory)
+        self._results: dict[str, Sequence[Metrics]] = {}
+        self._stage, self._fraction = "", 0.0
+
+    def steps(self) -> Iterator[bool]:
+        table = tt.datasets.load("fires")
+        area = table["area"].values
+        for name, guess in (("zero", 0.0), ("constant", np.sort(area)[len(area) // 2])):
+            self._results[name] = [measure(Regression("area"), np.full(len(area), guess), area)]
+        network = tt.Network(**self.recipe.network)
+        models = (("naive", "mean", 0.05), ("linear", "linear", 0.15), ("network", network, 0.8))
+        for name, model, share in models:
+            recipe = tt.Recipe("area", model, inputs=WEATHER, log_target=name != "naive")
+            steps = cross_validate_steps(table, recipe, self.recipe.folds, self.recipe.runs)
+            self._stage, before = _ROWS[name][0], self._fraction
+            while name not in self._results:
+                try:
+                    self._fraction = before + share * next(steps)
+                except StopIteration as finished:
+                    self._results[name] = finished.value.runs
+                yield False
+
+    def _means(self, name: str) -> tuple[float, float]:
+        runs = self._results[name]
+        return sum(run.mae or 0 for run in runs) / len(runs), sum(
+            run.rmse or 0 for run in runs
+        ) / len(runs)
+
+    def progress(self) -> float:
+        return self._fraction
+
+    def status(self, state: RunState) -> str:
+        fits = f"{self.recipe.runs} runs of {self.recipe.folds}-fold cross-validation"
+        return {
+            "running": f"{self._stage}: {fits}…",
+            "paused": "Paused.",
+            "done": f"Means over {fits}.",
+        }.get(state, "")
+
+    def readouts(self) -> Readouts:
+        return {f"paper-{name}": self._means(name)[0] for name in self._results}
+
+    def view_paper(self) -> Grid:
+        rows = []
+        for name, (label, their_mae, their_rmse) in _ROWS.items():
+            mae, rmse = self._means(name) if name in self._results else (None, None)
+            figures = ((mae, 2), (their_mae, 2), (rmse, 1), (their_rmse, 1))
+            rows.append(
+                [label, *("–" if v is None else f"{v:.{digits}f}" for v, digits in figures)]
+            )
+        return Grid(
+            ("Model (errors in hectares)", "MAE, ours", "MAE, paper", "RMSE, ours", "RMSE, paper"),
+            rows,
+        )
+
+    def view_conclusion(self) -> Prose | None:
+        if "network" not in self._results:
+            return None
+        errors = [run.mae or 0 for run in self._results["network"]]
+        network, constant, zero = (self._means(name)[0] for name in ("network", "constant", "zero"))
+        return Prose(
+            f"Our network's runs range from {min(errors):.2f} to {max(errors):.2f} ha, with a mean "
+            "of "
+            f"{network:.2f}. That is no real win: always guessing zero scores {zero:.2f}, and the "
+            f"best constant {constant:.2f}, without looking at the weather at all."
+        )
+
+
+EXPERIMENT = PaperCheck

@@ -1,0 +1,36 @@
+"""One Dense unit learns y = 2x + 3."""
+
+from tabtrain.experiments.line.messages import LineRecipe
+from tabtrain.page.route import Route
+from tabtrain.protocol import settings
+from tabtrain.protocol.settings import PACE, Flag, TypedPoints, Values
+
+
+def recipe(values: Values) -> LineRecipe:
+    return LineRecipe(
+        start=(0.0, 0.0),
+        rate=values["rate"],
+        epochs=values["epochs"],
+        points=values["table"],
+        batch=32,
+        scaling="standardise" if values["scale"] else "none",
+    )
+
+
+ROUTE = Route(
+    name="neuron",
+    position=2,
+    label="Neuron",
+    title="Learn y = 2x + 3",
+    teaser="One neuron works out a rule from six examples.",
+    settings=(
+        TypedPoints(
+            "table", "Examples: x and y, a pair to a line", [(x, 2 * x + 3) for x in range(1, 7)]
+        ),
+        settings.epochs(500),
+        settings.learning_rate(0.01, low=0.000001, high=1.0),
+        Flag("scale", "Standardise x first", False),
+        PACE,
+    ),
+    recipes={"main": recipe},
+)

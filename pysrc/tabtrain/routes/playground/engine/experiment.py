@@ -1,0 +1,242 @@
+"""A small network on points that one can see, and can add to while it trains."""
+
+import math
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import numpy as np
+
+from tabtrain.core.arrays import Array
+from tabtrain.core.callbacks import Callback, EarlyStopping, LambdaCallback, Logs
+from tabtrain.core.history import History
+from tabtrain.core.layers import Dense
+from tabtrain.core.model import Sequential
+from tabtrain.core.optimizers import OPTIMIZERS
+from tabtrain.core.tensor import Tensor
+from tabtrain.core.training import Training
+from tabtrain.drawn.features import features, polynomials
+from tabtrain.drawn.toys import toy
+from tabtrain.engine.experiment import Experiment, by_epoch
+from tabtrain.engine.plots import confusion_counts, confusion_grid, history_chart
+from tabtrain.errors import DivergedError
+from tabtrain.protocol.messages import Readouts, RunState
+from tabtrain.protocol.panels import Chart, Code, Grid, Mark, Panel
+from tabtrain.routes.playground.engine import playground_views as views
+from tabtrain.routes.playground.engine.network_diagram import network_chart
+from tabtrain.routes.playground.engine.script import SETTLED, playground_script
+from tabtrain.routes.playground.messages import CLASSES, FEATURES, PlaygroundRecipe
+
+_BLOWN_UP = 1e6  # a loss that targets of this size never reach in a sane run
+
+
+class Playground(Experiment[PlaygroundRecipe]):
+    drawing_share = 0.14
+
+    def __init__(self, recipe: PlaygroundRecipe, memory: dict[str, Any]) -> None:
+        super().__init__(recipe, memory)
+        self._classifies = recipe.task == "classes"
+        self._plane = self._inputs(views.PLANE)
+        self._history = History()
+        self._last_epoch = recipe.epochs
+        self._trained = self._revised = False
+        self._frame = 0  # snapshots since it last began to run
+        self._slow_panels: dict[int, Panel | None] = {}
+        self._begin()
+
+    def _inputs(self, points: Array) -> Array:
+        recipe = self.recipe
+        if recipe.degree:
+            return polynomials(points, recipe.degree).astype(np.float32)
+        return features(points, recipe.features).astype(np.float32)
+
+    def _begin(self) -> None:
+        """Train on the recipe's points, from the present weights if there are any."""
+        r = self.recipe
+        self._data = toy(r.data, r.count, r.noise, r.train_share, r.seed, r.points)
+        self._points = list(views.point_marks(r.task, self._data))
+        outputs = 1
+        if self._classifies:
+            outputs += max(int(part.targets.max(initial=1)) for part in self._data)
+        if not self._trained or outputs != self.model.widths[-1]:
+            self._build(outputs)
+        self.model.optimizer.learning_rate = r.rate
+        for layer in self._layers:
+            layer.l1, layer.l2 = r.l1, r.l2
+        self._train, self._test = (
+            self.model.checked(self._inputs(points), targets) if len(points) else None
+            for points, targets in self._data
+        )
+        self._responses: list[Array] = []
+        self._code = Code(playground_script(r, outputs, bool(self._test), self._revised))
+        callbacks: list[Callback] = [LambdaCallback(on_epoch_end=self._record)]
+        if r.settle:
+            callbacks.append(EarlyStopping(**SETTLED))
+        self._training = self._train and Training(
+            self.model,
+            *self._train,
+            epochs=max(self._last_epoch - len(self._history), 0),
+            batch_size=r.batch,
+            validation_data=self._test,
+            callbacks=callbacks,
+        )
+
+    def _build(self, outputs: int) -> None:
+        recipe = self.recipe
+        self._layers = [Dense(units, recipe.activation) for units in recipe.layers]
+        self._layers.append(Dense(outputs, "softmax" if self._classifies else None))
+        model = Sequential(self._layers, seed=recipe.seed)
+        model.build(self._plane.shape[1])
+        loss, metrics = ("cross_entropy", ["accuracy"]) if self._classifies else ("mse", [])
+        model.compile(OPTIMIZERS[recipe.optimizer](), loss, metrics)
+        if self._trained:  # a class came or went, and the others keep what they have learned
+            for new, old in zip(model.variables, self.model.variables, strict=True):
+                shared = min(new.shape[-1], old.shape[-1])
+                new.data[..., :shared] = old.data[..., :shared]
+        self.model: Sequential = model
+
+    def revise(self, recipe: PlaygroundRecipe) -> None:
+        epoch = len(self._history)
+        if recipe.epochs != self.recipe.epochs:
+            self._last_epoch = recipe.epochs
+        elif epoch >= self._last_epoch:  # a finished run gets as long again for the change
+            self._last_epoch = epoch + recipe.epochs
+        self.recipe, self._revised = recipe, self._trained
+        self._begin()
+
+    def _record(self, epoch: int, logs: Logs) -> None:
+        self._history.append({"loss": logs["loss"], "val_loss": logs.get("val_loss", math.nan)})
+        if logs["loss"] > _BLOWN_UP:
+            raise DivergedError
+
+    def steps(self) -> Iterator[bool]:
+        while not self._training:  # the run waits for the first point to be painted
+            yield True
+        self._trained = True
+        try:
+            self._responses = []
+            for step in by_epoch(self._training):
+                yield step
+                self._responses = []
+        except DivergedError:
+            raise DivergedError(
+                "The run diverged: each step overshot the lowest loss by more than the last, so "
+                "the weights grew without bound. Lower the learning rate, to "
+                f"{self.recipe.rate / 10:.2g} for example, and train again."
+            ) from None
+
+    def steps_per_second(self) -> float:
+        # It gathers speed, because most of the shape is found early.
+        return min(40 + len(self._history) / 4, 120)
+
+    def progress(self) -> float:
+        return min(len(self._history) / self._last_epoch, 1)
+
+    def status(self, state: RunState) -> str:
+        self._frame = self._frame + 1 if state == "running" else 0
+        if not self._train:
+            return "There is nothing to learn yet. Click or drag on the picture to add points."
+        epoch = len(self._history)
+        if state == "done":
+            ending = "The loss settled by" if epoch < self._last_epoch else "Finished at"
+            return f"{ending} epoch {epoch:,}. {self._verdict()}".strip()
+        opening = {"running": "Training", "paused": "Paused, on the way"}.get(
+            state, "Ready to train"
+        )
+        return f"{opening} to epoch {self._last_epoch:,}."
+
+    def _verdict(self) -> str:
+        assert self._train
+        targets, scores = self._train[1], self.readouts()
+        loss, test_loss = float(scores["loss"]), float(scores.get("test-loss", 0))
+        if self._classifies:
+            blind = -float(np.log(np.bincount(targets)[targets] / len(targets)).mean())
+        else:
+            blind = float(targets.var())
+        if loss > 0.8 * blind > 0:
+            return (
+                "It does little better than guessing: try more units, other inputs or another rate."
+            )
+        if test_loss > 2 * loss + 0.1 * blind:
+            return (
+                "It fits the training points far better than the test points: that is overfitting."
+            )
+        return ""
+
+    @np.errstate(all="ignore")
+    def readouts(self) -> Readouts:
+        readouts: Readouts = {"epoch": len(self._history)}
+        if self._train:
+            readouts["loss"] = self.model.scores(*self._train)["loss"]
+        if self._test:
+            scores = self.model.scores(*self._test)
+            readouts |= {"test-loss": scores.pop("loss"), **scores}
+        return readouts
+
+    def _over_the_plane(self) -> list[Array]:
+        """The inputs and every layer's outputs. The picture and the diagram share one pass."""
+        if not self._responses:
+            self._responses = [self._plane]
+            for layer in self._layers:
+                self._responses.append(layer.apply(Tensor(self._responses[-1]), None).data)
+        return self._responses
+
+    @np.errstate(all="ignore")
+    def view_plane(self) -> Chart:
+        task, (train, test) = self.recipe.task, self._data
+        marks: list[Mark] = [*self._points]
+        summary = f"{len(train.inputs)} training points and {len(test.inputs)} test points."
+        if self._train:
+            if task == "curve":
+                outputs = self.model.predict(self._inputs(views.ALONG))
+            else:
+                outputs = self._over_the_plane()[-1]
+            mark, said = views.prediction_mark(task, outputs)
+            marks, summary = [mark, *marks], f"{summary} {said}"
+        return views.plane_chart(marks, summary)
+
+    @np.errstate(all="ignore")
+    def _network_chart(self) -> Chart:
+        recipe, side = self.recipe, views.SIDE
+        names = [f"deg {n + 1}" for n in range(recipe.degree)]
+        return network_chart(
+            [layer.kernel.data for layer in self._layers],
+            [each.reshape(side, side, -1)[1::3, 1::3] for each in self._over_the_plane()],
+            names or [FEATURES[name] for name in recipe.features],
+            CLASSES[: self.model.widths[-1]] if self._classifies else (),
+        )
+
+    def _in_turn(self, turn: int, of: int, draw: Callable[[], Panel | None]) -> Panel | None:
+        """While it runs, the lesser panels take turns, which leaves the frames to the picture."""
+        if self._frame <= 1 or self._frame % of == turn:
+            self._slow_panels[turn] = draw()
+        return self._slow_panels[turn]
+
+    def view_network(self) -> Panel | None:
+        return self._in_turn(0, 3, self._network_chart)
+
+    def view_loss(self) -> Panel | None:
+        return self._in_turn(1, 6, self._loss_chart)
+
+    def view_confusion(self) -> Panel | None:
+        return self._in_turn(4, 6, self._confusion_grid)
+
+    def _loss_chart(self) -> Chart | None:
+        label = "cross-entropy" if self._classifies else "mean squared error"
+        # The axis grows in steps, so that the early epochs are not squeezed into its first pixels.
+        epoch = len(self._history)
+        length = max(min(50 << (epoch // 50).bit_length(), self._last_epoch), epoch)
+        return history_chart(self._history, length, label, held_out="test")
+
+    @np.errstate(all="ignore")
+    def _confusion_grid(self) -> Grid | None:
+        if not (self._classifies and self._test):
+            return None
+        (inputs, actual), count = self._test, self.model.widths[-1]
+        predicted = self.model.predict(inputs).argmax(axis=1)
+        return confusion_grid(confusion_counts(actual, predicted, count), CLASSES[:count])
+
+    def view_code(self) -> Code | None:
+        return self._code if self._train else None
+
+
+EXPERIMENT = Playground

@@ -1,0 +1,64 @@
+"""The playground's main picture: what the model says everywhere, under the points."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from tabtrain.core.arrays import Array
+from tabtrain.drawn.examples import Split
+from tabtrain.engine.plots import dots, line, raster, signed_raster
+from tabtrain.protocol.numbers import show_number
+from tabtrain.protocol.panels import SYMBOLS, Axis, Chart, Dots, Mark
+from tabtrain.routes.playground.messages import CLASSES, REACH, Task
+
+SIDE = 63  # cells of the plane. Every third makes a unit's small map.
+_CENTRES = (np.arange(SIDE) + 0.5) * (2 * REACH / SIDE) - REACH
+PLANE = np.column_stack([np.tile(_CENTRES, SIDE), -_CENTRES.repeat(SIDE)])  # top row first
+ALONG = np.linspace(-REACH, REACH, 200)[:, None]
+_BOX = (-REACH, -REACH, REACH, REACH)
+_SIZES = (0.25, 0.6)  # of a surface's targets, at which their dots grow
+
+
+def point_marks(task: Task, data: Split) -> Iterator[Dots]:
+    """Training points are filled, and test points hollow."""
+    for (points, targets), part in zip(data, ("train", "test"), strict=True):
+        hollow = part == "test"
+        if task == "curve":
+            yield dots(points[:, 0], targets, part, radius=4.5, hollow=hollow)
+            continue
+        kinds = targets if task == "classes" else (targets > 0).astype(int)
+        radii = np.full(len(targets), 3.0)
+        if task == "surface":
+            radii = 2.0 + np.searchsorted(_SIZES, np.abs(targets))
+        for kind, radius in sorted(set(zip(kinds.tolist(), radii.tolist(), strict=True))):
+            x, y = points[(kinds == kind) & (radii == radius)].T
+            colour = f"class{kind}" if task == "classes" else ("negative", "positive")[kind]
+            yield dots(x, y, colour, radius=radius, symbol=SYMBOLS[kind], hollow=hollow)
+
+
+def prediction_mark(task: Task, outputs: Array) -> tuple[Mark, str]:
+    """The outputs over PLANE, or ALONG a curve, as a mark and as a sentence."""
+    if task == "classes":
+        count = outputs.shape[1]
+        # Classes as rows: numpy is slow to reduce many short rows.
+        chances = outputs.T.copy().reshape(count, SIDE, SIDE)
+        best = chances.max(axis=0)
+        winners = sum(index * (chances[index] == best) for index in range(1, count))
+        winners = np.minimum(winners, count - 1)  # ties add up
+        shares = np.bincount(winners.ravel(), minlength=count) / winners.size
+        said = ", ".join(f"{CLASSES[index]} {share:.0%}" for index, share in enumerate(shares))
+        colours = [f"class{index}" for index in range(count)]
+        sureness = (best * count - 1) / (count - 1)
+        return raster(
+            winners, sureness, colours, _BOX, opacity=0.36
+        ), f"Share of the plane: {said}."
+    values = np.nan_to_num(outputs[:, 0])
+    low, high = (show_number(float(end), 2) for end in (values.min(), values.max()))
+    said = f"The predictions run from {low} to {high}."
+    if task == "curve":
+        return line(ALONG[:, 0], values.clip(-10 * REACH, 10 * REACH), width=3), said
+    return signed_raster(values.reshape(SIDE, SIDE), _BOX, opacity=0.5), said
+
+
+def plane_chart(marks: list[Mark], summary: str) -> Chart:
+    return Chart(Axis("x", -REACH, REACH), Axis("y", -REACH, REACH), marks, summary, "inset")

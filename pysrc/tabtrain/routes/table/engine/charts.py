@@ -1,0 +1,104 @@
+"""Charts of a trained model: its errors, the columns that matter and how they act."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from tabtrain.core.arrays import Array
+from tabtrain.engine.plots import axis_around, dots, floats, line
+from tabtrain.protocol.numbers import show_number
+from tabtrain.protocol.panels import SYMBOLS, Axis, Bars, Chart, Mark
+from tabtrain.routes.table.engine.words import clipped, figure, some_of
+from tabtrain.tables.explaining import Curve, Explanation
+from tabtrain.tables.model import Model
+from tabtrain.tables.table import iso_date
+
+_MOST_BARS = 12
+_MOST_LEVELS = 10
+_DAYS_A_YEAR = 365.2425
+
+
+def residuals_chart(actual: Array, predicted: Array, target: str) -> Chart:
+    errors = actual - predicted
+    x = axis_around(f"predicted {target}", predicted)
+    marks: list[Mark] = [
+        line([x.low, x.high], [0, 0], "muted", "", 1, True),
+        dots(predicted, errors, "test", radius=3.5, opacity=0.6),
+    ]
+    summary = (
+        f"Actual minus predicted {target} ranges from {show_number(errors.min(), 2)} to "
+        f"{show_number(errors.max(), 2)}. The prediction is too low in {(errors > 0).mean():.0%} "
+        "of these test rows."
+    )
+    return Chart(x, axis_around("actual − predicted", errors, [0]), marks, summary)
+
+
+def _named_axis(names: Sequence[str], label: str = "") -> Axis:
+    """From the bottom up, so the first name is given last."""
+    return Axis(label, -0.6, len(names) - 0.4, names=list(reversed(names)))
+
+
+def importance_chart(model: Model, explanation: Explanation) -> Chart:
+    shown = explanation.importance[:_MOST_BARS]
+    rises, places = np.array([each.increase for each in shown]), np.arange(len(shown))[::-1]
+    measure = "log loss" if model.classes else "RMSE"
+    rows = "test" if explanation.on_test_rows else "training"
+    x = axis_around(f"{rows} {measure} added by shuffling", rises, [0], margin=0.03)
+    bars = Bars(floats(rises * 0), floats(places - 0.32), floats(rises), floats(places + 0.32))
+    ranking = [f"{each.name} {show_number(each.increase, 3)}" for each in shown]
+    summary = f"Rise in {measure} when a column is shuffled: {some_of(ranking, _MOST_BARS)}."
+    return Chart(x, _named_axis([each.name for each in shown]), [bars], summary)
+
+
+def curve_charts(model: Model, curves: Sequence[Curve]) -> list[Chart]:
+    """They share one scale, so that a column that does little looks flat."""
+    if model.classes:
+        scale = Axis("probability", -0.04, 1.04)
+    else:
+        scale = axis_around(model.target, [], *(curve.predictions for curve in curves))
+    return [_curve_chart(model, curve, scale) for curve in curves]
+
+
+def _series(model: Model, curve: Curve) -> list[tuple[str, str, Array]]:
+    """A label, a colour and values: for the prediction, or for the classes that move most."""
+    if not model.classes:
+        return [("", "accent", curve.predictions)]
+    moving = np.argsort(-np.ptp(curve.predictions, axis=0), kind="stable")[: len(SYMBOLS)]
+    shown = [1] if len(model.classes) == 2 else sorted(moving.tolist())
+    return [
+        (clipped(model.classes[at], 20), f"class{place}", curve.predictions[:, at])
+        for place, at in enumerate(shown)
+    ]
+
+
+def _curve_chart(model: Model, curve: Curve, scale: Axis) -> Chart:
+    series, name, x = _series(model, curve), curve.name, curve.values
+    marks: list[Mark]
+    if curve.kind == "category":
+        spelled = [label or "(empty)" for label in curve.labels]
+        # Of many levels, those with the lowest and the highest predictions.
+        order = np.argsort(-series[0][2], kind="stable")
+        kept = np.delete(order, np.s_[_MOST_LEVELS // 2 : -_MOST_LEVELS // 2])
+        places = np.arange(len(kept))[::-1]
+        marks = [
+            dots(values[kept], places, colour, label, symbol=symbol)
+            for (label, colour, values), symbol in zip(series, SYMBOLS, strict=False)
+        ]
+        axes = scale, _named_axis([spelled[at] for at in kept], clipped(name, 30))
+    else:
+        dated = curve.kind == "date"
+        spelled = [iso_date(each)[:10] if dated else figure(each) for each in x.tolist()]
+        if dated and np.ptp(x) > 4 * _DAYS_A_YEAR:
+            x = 1970 + x / _DAYS_A_YEAR
+        elif dated:
+            x, name = x - x[0], f"{name}, days after {spelled[0]}"
+        marks = [line(x, values, colour, label) for label, colour, values in series]
+        axes = replace(axis_around(name, x, margin=0.03), whole=bool((x % 1 == 0).all())), scale
+    moves = [
+        f"{f'the probability of {label}' if label else model.target} goes from "
+        f"{show_number(values.min(), 2)} at {spelled[values.argmin()]} to "
+        f"{show_number(values.max(), 2)} at {spelled[values.argmax()]}"
+        for label, _, values in series
+    ]
+    return Chart(*axes, marks, f"As {curve.name} changes, {'; '.join(moves)}.")

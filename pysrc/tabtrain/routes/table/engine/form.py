@@ -1,0 +1,79 @@
+"""The form that predicts one row."""
+
+from collections.abc import Mapping, Sequence
+
+from tabtrain.errors import TabtrainError
+from tabtrain.protocol.numbers import show_number, spell_number
+from tabtrain.protocol.panels import Field, Form
+from tabtrain.routes.table.engine.words import clipped, counted, figure, some_of
+from tabtrain.tables.model import Model
+from tabtrain.tables.predicting.inputs import EMPTY, Input
+from tabtrain.tables.predicting.predictor import Predictions
+from tabtrain.tables.reading.values.words import is_missing_text
+from tabtrain.tables.table import iso_date
+
+_MOST_FIELDS = 36
+_MOST_OPTIONS = 40
+_UNSEEN = "(something else)"
+
+
+def _key(each: Input) -> str:
+    """A field named as a column could hide a property of its form, such as `dataset`."""
+    return f"column:{each.name}"
+
+
+def _typical(each: Input) -> str | float:
+    if each.has_levels:
+        return each.levels[int(each.typical) - each.ordered]
+    return iso_date(each.typical) if each.format.kind == "date" else each.typical
+
+
+def _field(each: Input) -> Field:
+    label, typical = clipped(each.name), _typical(each)
+    if not isinstance(typical, str):
+        text = spell_number(typical).replace(".", each.format.decimal or ".")
+        hint = f"Seen from {figure(each.low)} to {figure(each.high)}"
+        return Field(_key(each), label, text, hint=hint)
+    if not each.has_levels or len(each.levels) > _MOST_OPTIONS:
+        return Field(_key(each), label, typical)
+    options = [(level, clipped(level)) for level in each.levels if level]
+    return Field(_key(each), label, typical, [*options, ("", "(empty)"), (_UNSEEN, _UNSEEN)])
+
+
+def prediction_form(model: Model, leading: Sequence[str]) -> Form:
+    """A field for each input or, if there are too many, for those that lead."""
+    shown = list(dict.fromkeys([*leading, *(each.name for each in model.inputs)]))[:_MOST_FIELDS]
+    return Form([_field(each) for each in model.inputs if each.name in shown])
+
+
+def predict_entries(model: Model, form: Form, entries: Mapping[str, str]) -> Predictions:
+    """Whatever the user has not changed takes its typical value."""
+    edited = {
+        field.name: entries[field.name]
+        for field in form.fields
+        if entries.get(field.name, field.value) != field.value
+    }
+    found = model.predictions({e.name: edited.get(_key(e), _typical(e)) for e in model.inputs})
+    for each, flag in zip(model.inputs, found.flags[:, 0], strict=True):
+        text = edited.get(_key(each), "")
+        if flag == EMPTY and not each.has_levels and not is_missing_text(text, each.format):
+            example = _field(each).value
+            raise TabtrainError(
+                f"{clipped(each.name)} must be a {each.format.kind} such as {example}, or empty, "
+                f"not “{clipped(text, 30)}”."
+            )
+    return found
+
+
+def caution(model: Model, form: Form, found: Predictions) -> str:
+    said = []
+    if found.low is not None:
+        low, high = (show_number(end) for end in found.ranges()[0].tolist())
+        said.append(f"Nine times in ten, the true value lies between {low} and {high}.")
+    elif not model.classes:
+        said.append("Too few rows were set aside to give a range.")
+    if doubts := found.notes():
+        said.append(f"Trust this less: {some_of(doubts, 5)}.")
+    if hidden := len(model.inputs) - len(form.fields):
+        said.append(f"Typical values fill {counted(hidden, 'more column')}; a file can set all.")
+    return " ".join(said)

@@ -1,0 +1,161 @@
+"""Choosing the target, the inputs and the split, and the cards that preview the columns."""
+
+import asyncio
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+from tabtrain.page import dom
+from tabtrain.page.view import View
+from tabtrain.protocol.messages import Delivery, Snapshot
+from tabtrain.protocol.recipe import Recipe
+from tabtrain.routes.table.messages import Choices, ColumnCard, ColumnPage, TableRecipe
+from tabtrain.routes.table.page.base import TableWidget
+from tabtrain.routes.table.page.source import SourceWidget
+
+_OPTIONS_AT_ONCE = 200
+_BARS, _HEIGHT = 16, 32  # the histogram's view box
+
+
+def _bars(counts: Sequence[int]) -> str:
+    width, most = _BARS / max(len(counts), 4), max(counts, default=1)
+    return "".join(
+        f"M{at * width:.2f},{_HEIGHT}v-{max(_HEIGHT * count / most, 1):.1f}h{width - 0.15:.2f}"
+        f"V{_HEIGHT}z"
+        for at, count in enumerate(counts)
+        if count
+    )
+
+
+def _fill_card(node: dom.Element, card: ColumnCard | None) -> None:
+    """In place, so that the focus stays where it is."""
+    node.hidden = card is None
+    if card is None:
+        return
+    node.dataset.use = card.use
+    role = {"target": "To predict", "input": ""}.get(card.use, f"Left out: {card.reason}")
+    role = role.replace("dropped", "your choice")
+    for part, text in (
+        ("name", card.name),
+        ("values", card.values),
+        ("gaps", card.gaps),
+        ("role", role),
+    ):
+        node.querySelector(f".{part}").textContent = text
+    node.querySelector(".name").title = card.name
+    tick, kind, picture = (node.querySelector(tag) for tag in ("input", "select", "svg"))
+    tick.checked, tick.disabled = card.use != "left out", card.use == "target"
+    tick.setAttribute("aria-label", f"Use {card.name}")
+    kind.value = card.kind
+    kind.setAttribute("aria-label", f"Kind of {card.name}")
+    picture.setAttribute("aria-label", card.histogram)
+    picture.firstElementChild.setAttribute("d", _bars(card.counts))
+
+
+class ColumnsWidget(TableWidget):
+    PART = "columns"
+
+    def __init__(self, view: View) -> None:
+        super().__init__(view)
+        self._choices = Choices()
+        self._names: Sequence[str] = ()
+        self._selects = dom.by_attribute(view.root, "data-choice")
+        self._nodes = dom.find_all(self.root, ".column")
+        self._shown: list[ColumnCard | None] = [None] * len(self._nodes)
+        self._page: ColumnPage | None = None
+        self._form = self.find("form")
+        self.bench.complete = self._with_choices
+
+    def _with_choices(self, recipe: Recipe) -> Recipe:
+        assert isinstance(recipe, TableRecipe)
+        return replace(recipe, choices=self._choices)
+
+    def settings_changed(self) -> None:
+        self.sibling(SourceWidget).after_reading = self._take_table
+
+    def _take_table(self) -> None:
+        """The choices stay for a corrected reading, or for a new version of the same table."""
+        if not (card := self.sibling(SourceWidget).card):
+            return
+        if card.names != self._names:
+            self._names, self._choices = card.names, Choices()
+            self._selects["target"].length, self._selects["split_by"].length = 0, 1
+            self.start(self._list_names())
+            query = self._form.elements
+            query.find.value = query.show.value = query.page.value = ""
+        self._choices = self._choices.within(card.names, card.suggested)
+        self._show_choices()
+        self._show_page(self._page, anew=True)  # which undoes a kind that was refused
+
+    async def _list_names(self) -> None:
+        option = dom.window.Option.new
+        for start in range(0, len(self._names), _OPTIONS_AT_ONCE):
+            some = self._names[start : start + _OPTIONS_AT_ONCE]
+            for choice in ("target", "split_by"):
+                self._selects[choice].append(*(option(name, name) for name in some))
+            self._show_choices()
+            await asyncio.sleep(0.02)
+
+    def _show_choices(self) -> None:
+        for name, select in self._selects.items():
+            select.value = getattr(self._choices, name)
+        self._selects["split_as"].disabled = not self._choices.split_by
+
+    def _choose(self, choices: Choices) -> None:
+        self._choices = choices.within(self._names, choices.target)
+        self._show_choices()
+        self.view.restart(self.bench)
+
+    def received(self, event: Snapshot | Delivery) -> None:
+        if (page := self.panel("columns")) is not self._page:
+            self._show_page(page)
+
+    def _show_page(self, page: ColumnPage | None, anew: bool = False) -> None:
+        self._page = page
+        if page is None:
+            return
+        for at, node in enumerate(self._nodes):
+            card = page.cards[at] if at < len(page.cards) else None
+            if card != self._shown[at] or (
+                anew and card and card.kind != node.querySelector("select").value
+            ):
+                self._shown[at] = card
+                _fill_card(node, card)
+        self._form.hidden = len(self._names) <= len(self._nodes) and page.pages == 1
+        dom.set_text(self.find(".caption"), page.caption)
+
+    def on_change(self, event: Any) -> None:
+        field = event.target
+        if name := dom.attribute(field, "data-choice"):
+            changes = {"task": ""} if name == "target" else {}
+            self._choose(replace(self._choices, **changes | {name: field.value}))
+        elif (place := dom.attribute(field, "data-place")) and (card := self._shown[int(place)]):
+            if field.type == "checkbox":
+                self._choose(self._choices.using(card.name, field.checked))
+            else:
+                self.sibling(SourceWidget).reread({card.name: field.value})
+
+    def on_input(self, event: Any) -> None:
+        if self._form.contains(event.target):
+            self._turn_to(0)
+
+    def do_turn(self, button: dom.Element) -> None:
+        if self._page:
+            self._turn_to((self._page.page + int(button.value)) % self._page.pages)
+
+    def _turn_to(self, page: int) -> None:
+        self._form.elements.page.value = page
+        self.bench.ask_form(self._form)
+
+    def do_plug(self, button: dom.Element) -> None:
+        choices = self._choices
+        for name in self.panel("model").leaks:
+            choices = choices.using(name, False)
+        self._choose(choices)
+        self.view.root.querySelector("[data-action=train]").focus()
+
+    def do_columns(self, button: dom.Element) -> None:
+        self.find("h2").focus()
+
+
+WIDGET = ColumnsWidget

@@ -1,0 +1,1 @@
+"""What the routes that take a user's own data share."""

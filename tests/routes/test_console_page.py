@@ -1,0 +1,131 @@
+from array import array
+from urllib.parse import quote
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from tabtrain.errors import TabtrainError
+from tabtrain.protocol.panels import Axis, Chart, Code, Grid, Line
+from tabtrain.routes.console.messages import MOST_CHARACTERS, Frame, Listing, Picture, Text, tail
+from tabtrain.routes.console.page.checks import is_sound
+from tabtrain.routes.console.page.drafts import LINK, LONGEST_LINK, PRIVATE, Shelf, linked_code
+from tabtrain.routes.console.page.examples import EXAMPLES
+from tabtrain.routes.console.page.transcript import MOST_DRAWINGS, Transcript
+
+
+class Storage:
+    def __init__(self, text=""):
+        self.text = text
+
+    def shelf(self):
+        return Shelf(lambda: self.text, lambda text: setattr(self, "text", text))
+
+
+@given(st.text(min_size=1))
+def test_any_code_survives_a_link(code):
+    assert linked_code(f"#/console?a=1&code={quote(code, safe='')}") == code
+
+
+def test_links_keep_plus_signs_and_are_bounded():
+    assert linked_code("#/console?code=1+2") == "1+2"
+    assert linked_code("#/console?code=") is None
+    with pytest.raises(TabtrainError, match="200,000"):
+        linked_code("#/console?code=" + "x" * (LONGEST_LINK + 1))
+
+
+@pytest.mark.parametrize("text", ["", "{", "5", '{"a": 1}', "[1, null]"])
+def test_without_a_usable_draft_it_opens_on_the_tour(text):
+    assert Storage(text).shelf().code == EXAMPLES["A tour of tensors"]
+
+
+def test_typing_keeps_one_draft():
+    storage = Storage()
+    shelf = storage.shelf()
+    for code in ("a", "ab", "", "c"):
+        shelf.edit(code)
+    assert storage.shelf().drafts == ["c"]
+
+
+def test_editing_a_links_code_keeps_both_it_and_the_draft():
+    storage = Storage('["mine"]')
+    shelf = storage.shelf()
+    shelf.open(LINK, "theirs")
+    assert storage.shelf().drafts == ["mine"]
+    for code in ("min", "mine", "mine too"):
+        shelf.edit(code)
+    assert storage.shelf().drafts == ["mine too", "mine"]
+    shelf.go_back()
+    assert storage.shelf().drafts == ["mine", "mine too"]
+
+
+def test_private_code_is_never_stored():
+    storage = Storage('["mine"]')
+    shelf = storage.shelf()
+    shelf.open(PRIVATE, "secret")
+    shelf.edit("secret, edited")
+    shelf.go_back()
+    assert (storage.text, shelf.code, shelf.private) == ('["mine"]', "mine", "secret, edited")
+
+
+def test_two_tabs_do_not_write_over_each_other():
+    storage = Storage('["start"]')
+    one, other = storage.shelf(), storage.shelf()
+    one.edit("one")
+    other.edit("other")
+    assert storage.shelf().drafts == ["other", "one"]
+
+
+def test_drafts_stay_in_memory_when_storage_is_denied():
+    def refuse(*_):
+        raise OSError
+
+    shelf = Shelf(refuse, refuse)
+    shelf.edit("mine")
+    shelf.open(LINK, "theirs")
+    shelf.edit("theirs, edited")
+    assert (shelf.saved, shelf.drafts) == (False, ["theirs, edited", "mine"])
+
+
+@given(st.text("a\n"), st.integers(0, 9), st.integers(0, 4))
+def test_tail_is_an_end_within_both_limits(text, characters, lines):
+    end = tail(text, characters, lines)
+    assert text.endswith(end)
+    assert len(end) <= characters
+    assert end.count("\n") <= lines
+    assert end == text or len(end) == characters or end.count("\n") == lines
+
+
+def test_a_transcript_drops_its_oldest_parts():
+    transcript = Transcript()
+    for number in range(100):
+        transcript.add(Picture(b"", str(number)))
+    assert (len(transcript.blocks), transcript.cut) == (MOST_DRAWINGS, True)
+    transcript.add(Text("a" * MOST_CHARACTERS))
+    transcript.add(Text("b", "error"))
+    assert [len(block.output.text) for block in transcript.blocks] == [MOST_CHARACTERS - 1, 1]
+
+
+LINE = Line(array("d", [1]), array("d", [1]), "train")
+
+
+@pytest.mark.parametrize(
+    "report",
+    [
+        None,
+        Code("x"),
+        Text(["x"]),
+        Text("x", "notice"),
+        Text("x" * (MOST_CHARACTERS + 1)),
+        Frame(Grid(["a"], [["b"]] * 1000), ""),
+        Frame(Grid(["a"], [[]]), ""),
+        Picture("<svg/>", ""),
+        Listing(["a"], []),
+        Chart(Axis(), Axis(high=float("inf")), [LINE], ""),
+        Chart(Axis(), Axis(log=True), [LINE], ""),
+        Chart(Axis(), Axis(), [LINE] * 100, ""),
+    ],
+)
+def test_malformed_reports_are_refused(report):
+    assert is_sound(Chart(Axis(), Axis(), [LINE], ""))
+    assert not is_sound(report)

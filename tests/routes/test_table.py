@@ -1,0 +1,194 @@
+import json
+from dataclasses import replace
+
+import pytest
+
+import tabtrain as tt
+from tabtrain.exports.spreadsheet import predictions_csv
+from tabtrain.protocol.messages import Ask, Delivery
+from tabtrain.protocol.wire import decode
+from tabtrain.resources import DATA
+from tabtrain.routes.table.engine import transfer
+from tabtrain.routes.table.engine.results import PANELS
+from tabtrain.routes.table.engine.words import for_page
+from tabtrain.routes.table.messages import Choices, reading_options
+from tabtrain.routes.table.page.report import report_pieces
+from tabtrain.steps import finish
+from tabtrain.tables.reading import read_table
+from tests.browser.table_support import shop_csv
+from tests.engine.support import Driver, printed_by, recipe_for
+
+VIEWS = [
+    *PANELS,
+    "table",
+    "columns",
+    "plan",
+    "code",
+    "model",
+    "stale",
+    "form",
+    "caution",
+    "mistake",
+    "chances",
+    "pager",
+    "curve0",
+]
+SHOP = shop_csv()
+
+
+class Page(Driver):
+    def __init__(self, data=SHOP, query="model=linear", **reading):
+        super().__init__(f"#/table?{query}", VIEWS)
+        self.recipe = recipe_for(f"#/table?{query}")
+        self.send_file("table", data, **reading)
+        self.ask("table", {"step": "end"})
+
+    def upload(self, purpose, data):
+        begin = {"ticket": str(self.serial), "name": "shop.csv", "size": str(len(data))}
+        self.ask(purpose, {"step": "begin"} | begin)
+        self.ask(purpose, {"step": "add", "start": "0"}, data)
+
+    def send_file(self, purpose, data, **reading):
+        self.upload(purpose, data)
+        return self.ask(purpose, {"step": "read", "reading": json.dumps(reading)})
+
+    def choose(self, **choices):
+        return self.open(replace(self.recipe, choices=Choices(**choices)))
+
+    @property
+    def delivered(self):
+        return [event for event in self.events if isinstance(event, Delivery)][-1].data
+
+
+@pytest.mark.parametrize("model", ["auto", "linear", "network"])
+def test_the_model_file_is_the_package_s_to_the_byte(model, tmp_path):
+    (path := tmp_path / "shop.csv").write_bytes(data := shop_csv(40))
+    expected = tt.train(path, "price", model=model, seed=3).to_bytes()
+    assert Page(data, f"model={model}&seed=3").train().panels["model"].data == expected
+
+
+def test_the_code_repeats_the_run_and_the_console_s_code_runs(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    target = "pri'ce\\\"); raise SystemExit #"
+    data = shop_csv(names=("size", "colour", target))
+    page = Page(data, "model=network&layers=4&epochs=3&test=0.3", missing=["teal"])
+    page.choose(target=target, drop=["size"]).train()
+    (tmp_path / "shop.csv").write_bytes(data)
+    (tmp_path / "model").write_bytes(page.panels["model"].data)
+    headline = page.panels["headline"].text
+    assert printed_by(page.panels["code"].text) == f"{headline}\n"
+    page.ask("console", {"table": "shop.csv", "model": "model"})
+    assert headline in printed_by(page.delivered.decode())
+
+
+@pytest.mark.parametrize(
+    ("name", "target"), [("fires", "area"), ("penguins", "species"), ("iris", "species")]
+)
+def test_a_sample_opens_with_its_usual_target(name, target):
+    assert Page((DATA / f"{name}.csv").read_bytes()).panels["table"].suggested == target
+
+
+def test_a_result_is_marked_while_it_does_not_match_the_choices():
+    page = Page().train()
+    assert (page.panels["stale"], "test-error" in page.readouts) == (None, True)
+    page.choose(drop=["colour"])
+    assert ("Out of date" in page.panels["stale"].text, "test-error" in page.readouts) == (
+        True,
+        False,
+    )
+    assert page.choose().panels["stale"] is None
+    assert "Out of date" in page.send_file("table", SHOP).panels["stale"].text
+
+
+def test_a_failed_run_keeps_the_earlier_model():
+    page = Page().train()
+    card = page.panels["model"]
+    page.choose(target="colour", task="regression").train()
+    assert "Regression needs numbers" in page.last.problems[""]
+    assert "--" not in page.last.problems[""]
+    assert page.panels["model"] == card
+
+
+@pytest.mark.parametrize("purpose", ["table", "batch", "model"])
+def test_a_size_is_refused_before_any_byte_arrives(purpose):
+    page = Page().ask(purpose, {"step": "begin", "ticket": "9", "name": "a", "size": str(2**33)})
+    assert "limit" in page.last.problems[purpose]
+
+
+def test_a_wide_table_is_shown_a_page_at_a_time():
+    header = ",".join(f"c{n}" for n in range(2000))
+    rows = (
+        ",".join(str(1 if n == 1500 else (row * n + row) % 11 + row / 4) for n in range(2000))
+        for row in range(6)
+    )
+    page = Page("\n".join([header, *rows]).encode())
+    assert (len(page.panels["columns"].cards), page.panels["columns"].pages) == (16, 125)
+    assert (
+        page.ask("columns", {"page": "999"}).panels["columns"].caption == "1,985 to 2,000 of 2,000"
+    )
+    (card,) = page.ask("columns", {"show": "out"}).panels["columns"].cards
+    assert (card.name, card.reason) == ("c1500", "constant")
+    assert len(page.ask("columns", {"find": " C199"}).panels["columns"].cards) == 11
+
+
+def test_the_form_reads_numbers_as_the_file_spelled_them():
+    page = Page(SHOP.replace(b",", b";").replace(b".", b",")).train()
+    assert "," in page.panels["form"].fields[0].value
+    page.ask("predict", {"column:size": "2,5", "column:colour": "red"})
+    model = tt.load(page.panels["model"].data)
+    assert page.readouts["prediction"] == model.predict({"size": 2.5, "colour": "red"})
+    assert "size is empty" in page.ask("predict", {"column:size": ""}).panels["caution"].text
+    assert "outside" in page.ask("predict", {"column:size": "1e300"}).panels["caution"].text
+
+
+def test_predictions_come_in_pieces_that_survive_a_change_of_settings(monkeypatch):
+    monkeypatch.setattr(transfer, "_PIECE", 30_000)
+    page = Page().train().send_file("batch", data := shop_csv(9000))
+    pieces = []
+    while not pieces or pieces[-1]:
+        fetch = {"step": "fetch", "piece": str(len(pieces))}
+        page.send(Ask, "batch", fetch, b"")
+        page.engine.work()
+        pieces.append(page.choose().ask("batch", fetch).delivered)
+    model = tt.load(page.panels["model"].data)
+    assert len(pieces) > 3
+    assert b"".join(pieces) == finish(predictions_csv(model, read_table(data)))[0]
+
+
+def test_many_classes_get_a_row_each_and_a_report():
+    data = "x,kind\n" + "".join(f"{n % 20 + n / 1000},<k{n % 20}>\n" for n in range(200))
+    page = Page(data.encode()).train()
+    assert page.panels["confusion"].columns[2:4] == ["Precision", "Recall"]
+    assert (len(page.panels["confusion"].rows), len(page.panels["chances"].rows)) == (20, 12)
+    panels, curves = decode(page.ask("export", {"kind": "report"}).delivered)
+    report = "".join(report_pieces("kind", panels, curves, ""))
+    assert ("&lt;k19&gt;" in report, "<k" in report, report.count('role="img"')) == (True, False, 2)
+
+
+def test_no_test_rows_still_gives_a_model():
+    page = Page(query="model=linear&test=0").train()
+    assert (page.last.state, page.panels["scatter"]) == ("done", None)
+    assert "training RMSE" in page.panels["importance"].x.label
+
+
+def test_choices_undo_and_follow_the_table():
+    assert Choices().using("a", False).using("a", True) == Choices()
+    assert Choices().using("id", True) == Choices(keep=("id",))
+    gone = Choices("y", "regression", ("a", "b"), (), "t", "time")
+    assert gone.within(["a", "b"], "b") == Choices("b", drop=("a",))
+
+
+def test_fields_become_reading_options():
+    fields = {"sheet": "", "header": "no", "missing": " -200 ;; not known", "separator": " "}
+    assert reading_options(fields) == {
+        "header": False,
+        "missing": ["-200", "not known"],
+        "separator": " ",
+    }
+
+
+def test_flags_become_controls_but_names_stay():
+    assert (
+        for_page("Put '--keep' back with --keep.")
+        == "Put '--keep' back by ticking it under “Columns”."
+    )
