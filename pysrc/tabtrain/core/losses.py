@@ -5,8 +5,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from tabtrain.core.activations import sigmoid
 from tabtrain.core.arrays import Array, require_finite, to_floats
+from tabtrain.core.logits import CrossEntropy
 from tabtrain.core.tensor import Tensor, as_tensor, record
 from tabtrain.errors import TabtrainError
 
@@ -80,32 +80,10 @@ def _huber(targets: Array, outputs: Tensor) -> Tensor:
     return record(value, (outputs,), lambda g: (slope * (float(g) / error.size),))
 
 
-def _binary_cross_entropy(classes: Array, logits: Tensor) -> Tensor:
-    z = logits.data
-    truth = classes.astype(z.dtype)[:, None]
-    value = np.add.reduce(np.logaddexp(0, z) - truth * z, axis=None) / len(z)
-    return record(value, (logits,), lambda g: ((sigmoid.forward(z) - truth) * (float(g) / len(z)),))
-
-
 def _cross_entropy(classes: Array, logits: Tensor) -> Tensor:
-    rows, width = logits.data.shape
-    if width == 1:
-        return _binary_cross_entropy(classes, logits)
-    # With classes as rows, each reduction is a few long passes and not one short pass per row.
-    z = logits.data.T.copy()
-    z -= np.maximum.reduce(z)
-    powers = np.exp(z)
-    totals = np.add.reduce(powers)
-    true_cells = classes * rows + np.arange(rows)
-    value = np.add.reduce(np.log(totals) - z.take(true_cells)) / rows
-
-    def rule(gradient: Array) -> tuple[Array]:
-        share = float(gradient) / rows
-        slope = powers * (share / totals)
-        slope.ravel()[true_cells] -= share
-        return (slope.T,)
-
-    return record(value, (logits,), rule)
+    loss, rows = CrossEntropy(classes, logits.data), len(classes)
+    value = np.add.reduce(loss.of_rows()) / rows
+    return record(value, (logits,), lambda g: (loss.slope(float(g) / rows),))
 
 
 mse = Loss("mse", _mse)

@@ -1,6 +1,6 @@
 """One training run, from a table to a scored model, in steps of a few milliseconds."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -12,7 +12,6 @@ from tabtrain.tables.evaluation.scores import Scores, measure, score
 from tabtrain.tables.features.table_cells import compute_outputs, read_cells
 from tabtrain.tables.fitting.choice import fit
 from tabtrain.tables.fitting.linear import fit_linear, fit_mean
-from tabtrain.tables.fitting.margins import learn_margins
 from tabtrain.tables.fitting.network import network_loss
 from tabtrain.tables.fitting.problem import Fit, Problem, Progress
 from tabtrain.tables.model import Model
@@ -91,10 +90,8 @@ class Job(Progress):
         except DivergedError as error:
             if self.snapshot is None:
                 raise
-            diverged, result = error, Fit(self.snapshot(), notes=(str(error),))
+            diverged, result = error, Fit(self.snapshot(), problem.rows, notes=(str(error),))
         predictor = result.predictor
-        if result.unseen and isinstance(predictor.target, Regression):
-            predictor = replace(predictor, margins=learn_margins(*result.unseen, result.choices))
         scores = None
         if len(test):
             self.stage = "Testing"
@@ -109,7 +106,7 @@ class Job(Progress):
     def _test(self, predictor: Predictor, result: Fit, groups: Array | None) -> Steps[Scores]:
         held, problem = self.held_out, self.problem
         outputs = yield from within(compute_outputs(predictor, held.cells), 0, 0.4)
-        predictions = self.predictions = predictor.conclude(outputs, held.flags)
+        predictions = self.predictions = predictor.conclude(outputs, held.flags, held.cells)
         losses = dict(result.losses)
         if self.training and self.recipe.network:
             losses["test"] = network_loss(
@@ -122,7 +119,7 @@ class Job(Progress):
             sample = problem.at_most(max(min(2_000_000 // width, 300_000_000 // width**2), 3000))
             rival = (yield from within(fit_linear(sample, effort=0.08), 0.4, 0.9)).predictor
             outputs = yield from within(compute_outputs(rival, held.cells), 0.9, 1)
-            linear = rival.conclude(outputs, held.flags)
+            linear = rival.conclude(outputs, held.flags, held.cells)
         if linear.probabilities is not None:
             shares = problem.target.predicted(
                 fit_mean(problem).predictor.outputs(held.cells[:, :1])

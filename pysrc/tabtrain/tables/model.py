@@ -82,7 +82,7 @@ class Model:
         reading = read_cells(self.inputs, table, np.arange(table.rows))
         cells, flags = yield from within(reading, 0, 0.1)
         outputs = yield from within(compute_outputs(self.predictor, cells), 0.1, 1)
-        return self.predictor.conclude(outputs, flags)
+        return self.predictor.conclude(outputs, flags, cells)
 
     def predictions(self, data: Any, **reading: Any) -> Predictions:
         """Values, ranges or probabilities, and flags, as arrays even for one row."""

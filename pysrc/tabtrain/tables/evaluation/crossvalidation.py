@@ -31,7 +31,7 @@ def _predict_fold(plan: Plan, fold: Fold, seed: int) -> Steps[Array]:
     reading = read_cells(problem.inputs, plan.table, plan.rows[fold[1]])
     cells, flags = yield from within(reading, 1, 1)
     outputs = yield from within(compute_outputs(predictor, cells), 1, 1)
-    predictions = predictor.conclude(outputs, flags)
+    predictions = predictor.conclude(outputs, flags, cells)
     return predictions.values if predictions.probabilities is None else predictions.probabilities
 
 

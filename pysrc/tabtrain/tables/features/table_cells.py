@@ -7,6 +7,7 @@ import numpy as np
 from tabtrain.core.arrays import Array
 from tabtrain.errors import TabtrainError
 from tabtrain.steps import Steps
+from tabtrain.tables.features.encoders import encoder_for
 from tabtrain.tables.predicting.inputs import Input, match_names
 from tabtrain.tables.predicting.predictor import Predictor
 from tabtrain.tables.reading.formats import shorten
@@ -20,24 +21,8 @@ _ROWS_AT_ONCE = 1024
 
 def learn_input(column: Column, rows: Array, order: Sequence[str] | None, inputs: int = 1) -> Input:
     """What the training rows say about a column, which is one of this many inputs."""
-    values = column.values.take(rows)
-    if column.kind in ("number", "date"):
-        values = values[~np.isnan(values)]
-        if not len(values):
-            return Input(column.name, column.format)
-        middle = np.partition(values, len(values) // 2)[len(values) // 2]
-        low, high = float(values.min()), float(values.max())
-        return Input(column.name, column.format, low=low, high=high, typical=float(middle))
-    if order is not None:
-        count = len(order)
-        return Input(column.name, column.format, tuple(order), True, 1, count, (count + 1) // 2)
-    counts, spellings = np.bincount(values + 1), ("", *column.levels)
-    seen = np.flatnonzero(counts)
-    most = min(_MOST_LEVELS, _MOST_LEVELS_IN_ALL // inputs)
-    seen = np.sort(seen[np.argsort(-counts[seen], kind="stable")[:most]])
-    seen = np.roll(seen, -1) if seen[0] == 0 else seen  # empty is never the reference level
-    levels = tuple(spellings[at] for at in seen)
-    return Input(column.name, column.format, levels, typical=float(counts[seen].argmax()))
+    most_levels = min(_MOST_LEVELS, _MOST_LEVELS_IN_ALL // inputs)
+    return encoder_for(column, order).learn(column, rows, most_levels)
 
 
 def _from_values(each: Input, column: Column, rows: Array) -> tuple[Array, Array]:

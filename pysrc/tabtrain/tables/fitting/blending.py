@@ -7,7 +7,7 @@ import numpy as np
 
 from tabtrain.core.arrays import Array
 from tabtrain.steps import Steps
-from tabtrain.tables.fitting.solvers import total_loss
+from tabtrain.tables.fitting.losses import Loss, SquaredError
 
 # How much evidence, in nats, it takes to leave even weights and to change the logits' scale.
 _PULL_TO_EVEN = 4.0
@@ -19,14 +19,13 @@ def blended(outputs: list[Array], weights: Array) -> Array:
     return np.asarray(sum(each * weight for each, weight in zip(outputs, weights, strict=True)))
 
 
-def blend_weights(outputs: list[Array], target: Array) -> Steps[Array]:
+def blend_weights(loss: Loss, outputs: list[Array], target: Array) -> Steps[Array]:
     """Moves ever smaller shares between the members while that helps."""
-    is_regression = target.dtype.kind == "f"
     even = np.full(len(outputs), 1 / len(outputs))
 
     def surprise(weights: Array) -> float:
-        loss = total_loss(blended(outputs, weights), target)
-        return len(target) / 2 * math.log(loss + 1e-300) if is_regression else loss
+        total = float(loss.of_rows(blended(outputs, weights), target).sum())
+        return loss.nats(total, len(target))
 
     weights, least = even, surprise(even)
     for share in np.repeat([1 / 3, 1 / 6, 1 / 12, 1 / 24], 2):
@@ -38,7 +37,7 @@ def blend_weights(outputs: list[Array], target: Array) -> Steps[Array]:
                 if value < least:
                     weights, least = trial.round(12), value
                 yield 0.0
-    if is_regression:
+    if isinstance(loss, SquaredError):
         return weights
     values = []
     for scale in _SCALES:

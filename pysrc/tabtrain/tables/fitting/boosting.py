@@ -9,7 +9,7 @@ from tabtrain.core.arrays import Array
 from tabtrain.core.randomness import Random
 from tabtrain.steps import Steps
 from tabtrain.tables.evaluation.splits import Fold
-from tabtrain.tables.fitting.solvers import slope_of_loss
+from tabtrain.tables.fitting.losses import Loss
 from tabtrain.tables.predicting.learners import Trees
 
 # Added to each row's gradient, so that one bincount gives both a bin's count and its sum.
@@ -17,11 +17,25 @@ _COUNT = 2.0**17
 _MOST_SAMPLED = 30_000  # so that no sum of standardised gradients reaches half of _COUNT
 # With more classes, questions are chosen by this many random mixtures of their gradients.
 _MOST_DIRECTIONS = 3
-# These draw small leaves towards zero.
+# A question is scored as if each leaf had this many more rows, so that tiny leaves gain little.
 _PRIOR_ROWS = 3
-_PRIOR_CURVATURE = 0.3
 # Chance decides between questions whose scores differ by no more than noise would make them.
 _JITTER = 10
+
+# What growing a tree costs in the browser, in nanoseconds. These are estimates that came with the
+# first release, one for each pass that numpy makes below. They only share out a budget, so their
+# ratios matter more than their sizes; `python3 build.py bench --only tables` shows the total.
+_NS_COPY_CELL = 2  # `_sample` copies a code, and `_choose_questions` finds its place
+_NS_MOVE_CELL = 0.7  # at each level, its place moves to another leaf
+_NS_COUNT_CELL = 2.2  # at each level and for each direction, bincount adds it up
+_NS_ANSWER_ROW = 2  # at each level, a sampled row answers the question
+_NS_SCORE_BIN = 10  # a leaf's bin is unpacked and scored
+_NS_SUM_BIN = 12  # and, for each direction, summed and squared
+_NS_PLACE_ROW = 15  # every row finds its leaf, at one more nanosecond for each level
+_NS_STEP_ROW = 22  # and, for each output, gives a slope and takes a step
+_NS_LEVEL_CALLS = 90_000  # the overhead of numpy's calls for one level
+_NS_OUTPUT_CALLS = 15_000  # and for one output
+_MOST_LEAF_VALUES = 400_000  # in one fold's trees, which bounds the model file
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,6 +43,13 @@ class Binned:
     codes: Array
     """Of shape (features, rows): how many of the feature's thresholds the value exceeds."""
     thresholds: list[Array]
+
+    def with_columns(self, matrix: Array, first: int) -> "Binned":
+        """For a matrix that differs from the binned one from this column on."""
+        codes = self.codes.copy() if first < len(self.codes) else self.codes
+        for at in range(first, len(codes)):
+            codes[at] = np.searchsorted(self.thresholds[at], matrix[:, at])
+        return Binned(codes, self.thresholds)
 
 
 def bin_features(matrix: Array, most: int) -> Steps[Binned]:
@@ -66,12 +87,13 @@ def plan_growth(rows: int, binned: Binned, outputs: int, nanoseconds: float) -> 
     sample_features = features if features <= 3 else min(math.ceil(features * 0.6), 100)
     sample_rows = min(math.ceil(rows * 0.7), _MOST_SAMPLED, 70_000 // sample_features)
     directions = min(outputs, _MOST_DIRECTIONS)
-    per_cell = 2 + depth * (0.7 + 2.2 * directions)
-    histograms = sample_rows * (sample_features * per_cell + 2 * depth)
-    scoring = 2**depth * sample_features * bins * (10 + 12 * directions)
-    leaves = rows * (15 + depth + 22 * outputs)
-    cost = histograms + scoring + leaves + 90_000 * depth + 15_000 * outputs
-    most = min(1500, 400_000 // 2**depth // outputs)  # which bounds the model file
+    per_cell = _NS_COPY_CELL + depth * (_NS_MOVE_CELL + _NS_COUNT_CELL * directions)
+    histograms = sample_rows * (sample_features * per_cell + _NS_ANSWER_ROW * depth)
+    scoring = 2**depth * sample_features * bins * (_NS_SCORE_BIN + _NS_SUM_BIN * directions)
+    leaves = rows * (_NS_PLACE_ROW + depth + _NS_STEP_ROW * outputs)
+    calls = _NS_LEVEL_CALLS * depth + _NS_OUTPUT_CALLS * outputs
+    cost = histograms + scoring + leaves + calls
+    most = min(1500, _MOST_LEAF_VALUES // 2**depth // outputs)
     trees = max(min(int(nanoseconds / cost), most), 20)
     return Growth(trees, depth, min(max(60 / trees, 0.05), 0.35), sample_rows, sample_features)
 
@@ -82,20 +104,21 @@ class Booster:
     def __init__(
         self,
         binned: Binned,
+        loss: Loss,
         target: Array,
         fold: Fold,
-        start: Array,
         growth: Growth,
         random: Random,
     ) -> None:
-        self._growth, self._random, self._start = growth, random, start
+        self._loss, self._growth, self._random = loss, growth, random
+        self._start = loss.constant(target[fold[0]])
         self._thresholds = binned.thresholds
         self._bins = np.array([len(each) + 1 for each in binned.thresholds], np.intp)
         self._fitted = len(fold[0])
         order = np.concatenate([fold[0][random.permutation(self._fitted)], fold[1]])
         self._codes, self._target = binned.codes.take(order, axis=1), target[order]
-        self._outputs = np.tile(start.astype(np.float32), (len(order), 1))
-        self._questions: list[list[tuple[int, int]]] = []
+        self._outputs = np.tile(self._start.astype(np.float32), (len(order), 1))
+        self.questions: list[list[tuple[int, int]]] = []
         self._leaves: list[Array] = []
         self.gains = np.zeros(len(self._bins))
 
@@ -103,12 +126,11 @@ class Booster:
     def held_outputs(self) -> Array:
         return self._outputs[self._fitted :].copy()
 
-    def grow(self) -> None:
-        """Add one tree."""
-        fitted, growth = self._fitted, self._growth
-        target = self._target[:fitted]
-        slope = slope_of_loss(self._outputs[:fitted], target)
-        questions = self._choose_questions(slope)
+    def grow(self, questions: list[tuple[int, int]] | None = None) -> None:
+        """Add one tree. Given another booster's questions, it only finds the leaves."""
+        fitted, growth, loss = self._fitted, self._growth, self._loss
+        slope = loss.slope(self._outputs[:fitted], self._target[:fitted])
+        questions = questions or self._choose_questions(slope)
         small = np.zeros(len(self._target), np.uint8)
         for feature, code in questions:
             small += small
@@ -116,18 +138,12 @@ class Booster:
         leaf, size = small.astype(np.intp), 1 << growth.depth
         values = np.empty((size, slope.shape[1]), np.float32)
         for output, column in enumerate(slope.T):
-            curvature: Array
-            if target.dtype.kind == "f":
-                curvature = np.bincount(leaf[:fitted], minlength=size) + _PRIOR_ROWS
-            else:
-                miss = np.abs(column)
-                curvature = np.bincount(leaf[:fitted], miss - miss * miss, size) + _PRIOR_CURVATURE
+            curvature = np.bincount(leaf[:fitted], loss.curvature(column), size) + loss.leaf_prior
             values[:, output] = np.bincount(leaf[:fitted], column, size) / curvature
-        if target.dtype.kind != "f":
-            values.clip(-5, 5, out=values)  # a confident mistake has a slope but no curvature
+        values.clip(-loss.longest_step, loss.longest_step, out=values)
         values *= -growth.rate
         self._outputs += values.take(leaf, axis=0)
-        self._questions.append(questions)
+        self.questions.append(questions)
         self._leaves.append(values)
 
     def _sample(self, slope: Array) -> tuple[Array, Array, Array]:
@@ -190,7 +206,7 @@ class Booster:
 
     def trees(self, count: int) -> Trees:
         """The first trees."""
-        asked = self._questions[:count]
+        asked = self.questions[:count]
         feature = np.array([[at for at, _ in tree] for tree in asked], np.int32)
         threshold = np.array([[self._thresholds[at][code] for at, code in tree] for tree in asked])
         leaves = np.array(self._leaves[:count])

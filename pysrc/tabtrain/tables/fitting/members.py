@@ -4,105 +4,135 @@ Budgets are nanoseconds in the browser, reckoned from shapes. No clock is ever r
 """
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from tabtrain.core.arrays import Array
 from tabtrain.core.optimizers import Adam
+from tabtrain.core.training import Training
 from tabtrain.steps import Steps, within
-from tabtrain.tables.evaluation.splits import Fold
-from tabtrain.tables.features.flexible import LEAST_ROWS, rich_features
-from tabtrain.tables.features.plain import encode, standard_features
+from tabtrain.tables.features.matrices import (
+    Encoded,
+    encode,
+    encode_for_networks,
+    encode_for_trees,
+    standard_features,
+)
+from tabtrain.tables.features.sources import LEAST_ROWS, Standard
 from tabtrain.tables.fitting.boosting import Booster, bin_features, plan_growth
-from tabtrain.tables.fitting.linear import constant_outputs
-from tabtrain.tables.fitting.network import batch_nanoseconds, build_training, stack_of
-from tabtrain.tables.fitting.problem import Problem, Progress
-from tabtrain.tables.fitting.solvers import as_stack, penalised, total_loss, whitener
+from tabtrain.tables.fitting.network import (
+    batch_nanoseconds,
+    build_training,
+    load_stack,
+    run_training,
+    stack_of,
+)
+from tabtrain.tables.fitting.problem import Progress
+from tabtrain.tables.fitting.solvers import as_stack, penalised, whitener
+from tabtrain.tables.fitting.validation import Best, Validation
+from tabtrain.tables.predicting.learners import Stack
 from tabtrain.tables.predicting.predictor import Part
 from tabtrain.tables.recipe import Network
 
 _PENALTIES = (100, 10, 1, 0.1, 0.01)
 _LAYERS = (64, 64)
 _MOST_NETWORK_COLUMNS = 200
+# Where no fold fitted some rows, a learner goes on with all rows for this much of its run again.
+_FURTHER = 0.15
 
 
 @dataclass(frozen=True, eq=False)
 class Member:
-    part: Part
+    parts: list[Part]
+    """One for each chooser. The last has learned from every row."""
     unseen: Array
-    """Its outputs for the folds' held-out rows, fold after fold."""
+    """The outputs of each group's part for that group's rows."""
 
 
-def held_target(problem: Problem, folds: list[Fold]) -> Array:
-    return np.concatenate([problem.scaled_target[held] for _, held in folds])
+def _encoded_folds(validation: Validation, encoded: Encoded) -> Steps[list[Encoded]]:
+    found = []
+    for fitted, _ in validation.folds:
+        found.append((yield from encoded.for_rows(validation.problem, fitted)))
+    return found
 
 
-class _Best:
-    """The best held-out loss so far. All folds stop together, so that none chooses for itself."""
-
-    def __init__(self, target: Array) -> None:
-        self._target, self._loss = target, math.inf
-        self.at = 0
-        self.outputs: Array = np.empty(0)
-
-    def improves(self, outputs: list[Array], at: int) -> bool:
-        joined = np.concatenate(outputs).astype(np.float64)
-        loss = total_loss(joined, self._target)
-        if improved := loss < self._loss:
-            self._loss, self.at, self.outputs = loss, at, joined
-        return improved
-
-
-def fit_ridge(problem: Problem, folds: list[Fold], budget: float) -> Steps[Member]:
+def fit_ridge(validation: Validation, budget: float) -> Steps[Member]:
     """A linear or logistic model, with the penalty that suits the held-out rows best."""
-    learning = standard_features(problem, "near", most_levels=300, least_gaps=LEAST_ROWS)
-    features = yield from within(learning, 0, 0.05)
+    problem, folds = validation.problem, validation.folds
+    how = Standard("near", least_gaps=LEAST_ROWS, most_levels=300)
+    features = yield from within(standard_features(problem, how), 0, 0.05)
     matrix = yield from within(encode(features, problem.cells, np.float32), 0.05, 0.1)
-    target, width = problem.scaled_target, problem.target.width
+    loss, target, width = problem.loss, problem.scaled_target, problem.target.width
     cost = problem.rows * (features.width * (1 + width / 10) + 30 * width) + 150_000
     evaluations = int(np.clip(budget / cost / (len(_PENALTIES) * len(folds) + 1), 6, 40))
     precondition = yield from within(whitener(matrix), 0.1, 0.1)
 
     def solve(rows: Array | slice, start: Array, penalty: float) -> Steps[Array]:
-        return penalised(matrix[rows], target[rows], start, penalty, evaluations, precondition)
+        return penalised(
+            loss, matrix[rows], target[rows], start, penalty, evaluations, precondition
+        )
 
-    start = np.vstack([np.zeros((features.width, width)), constant_outputs(problem)])
-    weights, best = [start] * len(folds), _Best(held_target(problem, folds))
+    flat = np.zeros((features.width, width))
+    weights = [np.vstack([flat, loss.constant(target[fitted])]) for fitted, _ in folds]
+    best, path = Best(validation), []
     for at, penalty in enumerate(_PENALTIES):
         done, outputs = 0.1 + 0.8 * at / len(_PENALTIES), []
         for number, (fitted, held) in enumerate(folds):
             weights[number] = yield from within(solve(fitted, weights[number], penalty), done, done)
             outputs.append(matrix[held] @ weights[number][:-1] + weights[number][-1])
-        if not best.improves(outputs, at):
+        path.append(list(weights))
+        if not best.consider(outputs, at):
             break
-        start = np.mean(weights, axis=0)
-    final = yield from within(solve(slice(None), start, _PENALTIES[best.at]), 0.9, 1)
-    return Member(Part("linear", features, (as_stack(final),)), best.outputs)
+    start = np.mean(path[best.at[-1]], axis=0)
+    final = yield from within(solve(slice(None), start, _PENALTIES[best.at[-1]]), 0.9, 1)
+    chosen = [path[best.at[at]][group.fold] for at, group in enumerate(validation.groups)]
+    parts = [Part("linear", features, (as_stack(each),)) for each in (*chosen, final)]
+    return Member(parts, best.outputs)
 
 
-def fit_trees(problem: Problem, folds: list[Fold], budget: float) -> Steps[tuple[Member, Array]]:
+def fit_trees(validation: Validation, budget: float) -> Steps[tuple[Member, Array]]:
     """Also gives how much the trees gained from each row of cells."""
-    encoded = yield from within(rich_features(problem, None), 0, 0.02)
-    most_bins = min(max(problem.rows // 25, 24), 255 if encoded.features.width < 100 else 64)
+    problem, folds = validation.problem, validation.folds
+    encoded = yield from within(encode_for_trees(problem), 0, 0.02)
+    by_fold = yield from within(_encoded_folds(validation, encoded), 0.02, 0.02)
+    features, loss, target = encoded.features, problem.loss, problem.scaled_target
+    most_bins = min(max(problem.rows // 25, 24), 255 if features.width < 100 else 64)
     binned = yield from within(bin_features(encoded.matrix, most_bins), 0.02, 0.04)
-    growth = plan_growth(len(folds[0][0]), binned, problem.target.width, budget / len(folds))
-    target, start = problem.scaled_target, constant_outputs(problem)
-    random = problem.random("trees")
-    boosters = [Booster(binned, target, fold, start, growth, random) for fold in folds]
-    best = _Best(held_target(problem, folds))
+    rows = len(folds[validation.fullest][0])
+    growth = plan_growth(rows, binned, problem.target.width, budget / len(folds))
+    random, first_average = problem.random("trees"), replace(features, lookups=()).width
+    boosters = [
+        Booster(binned.with_columns(each.matrix, first_average), loss, target, fold, growth, random)
+        for each, fold in zip(by_fold, folds, strict=True)
+    ]
+    best, end = Best(validation), 1 if validation.fits_every_row else 0.8
     for grown in range(1, growth.trees + 1):
         for booster in boosters:
             booster.grow()
-            yield 0.04 + 0.96 * grown / growth.trees
+            yield 0.04 + (end - 0.04) * grown / growth.trees
         if grown % 5 == 0:
-            best.improves([each.held_outputs for each in boosters], grown)
-            if grown > best.at * 1.2 + 40:
+            best.consider([each.held_outputs for each in boosters], grown)
+            if grown > best.at[-1] * 1.2 + 40:
                 break
-    part = Part("trees", encoded.features, tuple(each.trees(best.at) for each in boosters))
-    gains = np.sum([each.gains for each in boosters], axis=0)
-    count = len(problem.inputs) + len(encoded.features.calendar)
-    return Member(part, best.outputs), np.bincount(encoded.sources, gains, count)
+    parts = [
+        Part("trees", by_fold[group.fold].features, (boosters[group.fold].trees(best.at[at]),))
+        for at, group in enumerate(validation.groups)
+    ]
+    count = int(best.at[-1])
+    by_feature = np.sum([each.gains for each in boosters], axis=0)
+    gains = np.bincount(features.sources, by_feature, len(problem.cells) + len(features.calendar))
+    if not validation.fits_every_row:
+        # Choosing questions is most of the work, so the fullest fold's are asked again.
+        asked = boosters[validation.fullest].questions[:count]
+        count += int(count * _FURTHER)
+        every_row = np.arange(problem.rows), np.arange(0)
+        boosters = [Booster(binned, loss, target, every_row, growth, random)]
+        for grown in range(count):
+            boosters[0].grow(asked[grown] if grown < len(asked) else None)
+            yield end + (1 - end) * grown / count
+    parts.append(Part("trees", features, tuple(each.trees(count) for each in boosters)))
+    return Member(parts, best.outputs), gains
 
 
 def _network_for(rows: int, inputs: int, outputs: int, budget: float) -> Network:
@@ -122,44 +152,65 @@ def _network_for(rows: int, inputs: int, outputs: int, budget: float) -> Network
 
 
 def fit_networks(
-    problem: Problem, folds: list[Fold], budget: float, gains: Array, progress: Progress
+    validation: Validation, budget: float, gains: Array, progress: Progress
 ) -> Steps[Member]:
     """A network is easily distracted, so columns that the trees ignored start quieter."""
-    used = np.zeros(len(gains), bool)
-    used[np.argsort(-gains, kind="stable")[:_MOST_NETWORK_COLUMNS]] = True
-    numbers = sum(not each.is_category for each in problem.inputs)
-    pieces = min(int(problem.rows**0.5 / 8), 16, 128 // max(numbers, 1))
-    encoded = yield from within(rich_features(problem, pieces, used), 0, 0.03)
-    features, matrix, target = encoded.features, encoded.matrix, problem.scaled_target
+    problem, folds = validation.problem, validation.folds
+    used = np.argsort(-gains, kind="stable")[:_MOST_NETWORK_COLUMNS]
+    encoded = yield from within(encode_for_networks(problem, used), 0, 0.03)
+    by_fold = yield from within(_encoded_folds(validation, encoded), 0.03, 0.03)
+    features, target = encoded.features, problem.scaled_target
     loudness = (gains / (gains[used].mean() + 1e-300) + 0.02) ** min(problem.rows / 4000, 0.25)
-    loudness = loudness[encoded.sources].astype(np.float32)
-    matrix *= loudness
-    shape = len(folds[0][0]), features.width, problem.target.width
+    loudness = loudness[features.sources].astype(np.float32)
+    shape = len(folds[validation.fullest][0]), features.width, problem.target.width
     network = _network_for(*shape, budget / len(folds))
-    trainings = []
-    for number, (fitted, _) in enumerate(folds):
-        seed = problem.seed * len(folds) + number
-        training = build_training(problem, network, (matrix[fitted], target[fitted]), None, seed)
+
+    def start(network: Network, matrix: Array, rows: Array, number: int) -> Training:
+        seed, data = problem.seed * len(folds) + number, (matrix[rows] * loudness, target[rows])
+        training = build_training(problem, network, data, None, seed)
         assert isinstance(training.model.optimizer, Adam)
         training.model.optimizer.beta_2 = 0.95  # a short memory suits a short run
-        trainings.append(training)
+        return training
+
+    def on_features(stack: Stack) -> Stack:
+        first, *others = stack.layers
+        return Stack((replace(first, kernel=first.kernel * loudness[:, None]), *others))
+
+    def part(stacks: list[Stack]) -> Part:
+        return Part("networks", features, tuple(map(on_features, stacks)))
+
+    trainings = []
+    for number, (fitted, _) in enumerate(folds):
+        trainings.append(start(network, by_fold[number].matrix, fitted, number))
         yield 0.03
-
-    def part() -> Part:
-        stacks = tuple(stack_of(each.model) for each in trainings)
-        for stack in stacks:
-            stack.layers[0].kernel[...] *= loudness[:, None]
-        return Part("networks", features, stacks)
-
-    progress.training, progress.snapshot = trainings[0], lambda: problem.predictor(part())
-    best, kept, epochs = _Best(held_target(problem, folds)), part(), trainings[0].epochs
+    progress.training = trainings[0]
+    progress.snapshot = lambda: problem.predictor(part([stack_of(e.model) for e in trainings]))
+    best, epochs = Best(validation), trainings[0].epochs
+    kept = {
+        chooser: [stack_of(each.model) for each in trainings] for chooser in validation.choosers
+    }
+    end = 1 if validation.fits_every_row else 0.85
     for epoch in range(epochs):
-        outputs = []
-        for training, (_, held) in zip(trainings, folds, strict=True):
+        stacks, outputs = [], []
+        for training, each, (_, held) in zip(trainings, by_fold, folds, strict=True):
             for _ in range(training.batches_per_epoch):
                 training.advance(1)
-                yield 0.03 + 0.97 * epoch / epochs
-            outputs.append(stack_of(training.model).outputs(matrix[held].T))
-        if best.improves(outputs, epoch):
-            kept = part()
-    return Member(kept, best.outputs)
+                yield 0.03 + (end - 0.03) * epoch / epochs
+            stacks.append(stack_of(training.model))
+            outputs.append(stacks[-1].outputs((each.matrix[held] * loudness).T))
+        kept |= dict.fromkeys(best.consider(outputs, epoch), stacks)
+    parts = [
+        Part("networks", by_fold[group.fold].features, (on_features(kept[at][group.fold]),))
+        for at, group in enumerate(validation.groups)
+    ]
+    if validation.fits_every_row:
+        return Member([*parts, part(kept[-1])], best.outputs)
+    further = replace(
+        network,
+        epochs=math.ceil((best.at[-1] + 1) * _FURTHER),
+        learning_rate=network.learning_rate / 4,
+    )
+    training = start(further, encoded.matrix, np.arange(problem.rows), len(folds))
+    load_stack(training.model, kept[-1][validation.fullest])
+    yield from within(run_training(training), end, 1)
+    return Member([*parts, part([stack_of(training.model)])], best.outputs)

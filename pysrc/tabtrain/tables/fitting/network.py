@@ -15,9 +15,11 @@ from tabtrain.core.tensor import Tensor
 from tabtrain.core.training import Training
 from tabtrain.errors import TabtrainError
 from tabtrain.steps import Steps, within
-from tabtrain.tables.features.plain import encode, pooled_note, standard_features
+from tabtrain.tables.features.matrices import encode, pooled_note, standard_features
+from tabtrain.tables.features.sources import Standard
 from tabtrain.tables.features.table_cells import compute_outputs
-from tabtrain.tables.fitting.problem import Fit, Problem, Progress
+from tabtrain.tables.fitting.problem import Fit, Problem, Progress, Trial
+from tabtrain.tables.fitting.validation import group_folds
 from tabtrain.tables.predicting.learners import Stack, Weights
 from tabtrain.tables.predicting.predictor import Part, Predictor
 from tabtrain.tables.recipe import Network
@@ -46,6 +48,10 @@ def stack_of(model: Sequential) -> Stack:
     return Stack(tuple(Weights(e.kernel.numpy(), e.bias.numpy(), name) for e, name in pairs))
 
 
+def load_stack(model: Sequential, stack: Stack) -> None:
+    model.set_weights([values for layer in stack.layers for values in (layer.kernel, layer.bias)])
+
+
 def build_training(
     problem: Problem,
     network: Network,
@@ -56,18 +62,18 @@ def build_training(
     """The network's epochs and batch size must be set."""
     assert network.epochs is not None
     assert network.batch_size is not None
-    classes, outputs = problem.target.classes, problem.target.width
+    classifies, outputs = problem.target.task == "classification", problem.target.width
     layers: list[Layer] = []
     for units in network.layers:
         layers.append(Dense(units, network.activation, kernel_initializer=network.initializer))
         layers += [Dropout(network.dropout)] if network.dropout else []
-    last = None if not classes else "softmax" if outputs > 1 else "sigmoid"
+    last = None if not classifies else "softmax" if outputs > 1 else "sigmoid"
     model = Sequential(
         [*layers, Dense(outputs, last, kernel_initializer=network.initializer)], seed
     )
     make_optimizer = choose(OPTIMIZERS, network.optimizer, "optimizer")
     optimizer = make_optimizer(network.learning_rate, weight_decay=network.weight_decay)
-    model.compile(optimizer, "cross_entropy" if classes else network.loss)
+    model.compile(optimizer, "cross_entropy" if classifies else network.loss)
     watched = "val_loss" if validation else "loss"
     training = Training(
         model,
@@ -111,11 +117,11 @@ def _settled(network: Network, rows: int, widths: Sequence[int]) -> Network:
 def fit_network(
     whole: Problem, network: Network, progress: Progress, lean: bool = False
 ) -> Steps[Fit]:
-    """lean leaves out the final losses and the errors that set the ranges."""
+    """lean leaves out the final losses and the trials."""
     share = min(network.validation_split, _MAX_VALIDATION_ROWS / whole.rows)
     fitted, held = whole.splitter.hold_out(share, whole.random("validation"))
     problem = whole.take(fitted).with_target_scaled()
-    reach = standard_features(problem, "range" if network.clip_inputs else "far")
+    reach = standard_features(problem, Standard("range" if network.clip_inputs else "far"))
     features = yield from within(reach, 0, 0)
     matrix = yield from within(encode(features, problem.cells, np.float32), 0, 0)
     held_cells, held_target = whole.cells[:, held], problem.target.scaled(whole.actual[held])
@@ -135,13 +141,16 @@ def fit_network(
     yield from run_training(training)
     predictor = snapshot()
     if lean:
-        return Fit(predictor)
+        return Fit(predictor, problem.rows)
     outputs = yield from within(compute_outputs(predictor, problem.cells), 1, 1)
-    losses, unseen = {"training": network_loss(training, outputs, problem.scaled_target)}, None
+    losses = {"training": network_loss(training, outputs, problem.scaled_target)}
+    trials: tuple[Trial, ...] = ()
     if len(held):
-        unseen = (yield from within(compute_outputs(predictor, held_cells), 1, 1)), held_target
-        losses["validation"] = network_loss(training, *unseen)
-    return Fit(predictor, unseen, losses, pooled_note(problem, features))
+        outputs = yield from within(compute_outputs(predictor, held_cells), 1, 1)
+        losses["validation"] = network_loss(training, outputs, held_target)
+        groups = group_folds([(fitted, held)], whole.splitter)
+        trials = tuple(Trial(each.rows, fitted, predictor) for each in groups)
+    return Fit(predictor, problem.rows, trials, losses, pooled_note(problem, features))
 
 
 def network_loss(training: Training, outputs: Array, target: Array) -> float:

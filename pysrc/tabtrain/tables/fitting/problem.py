@@ -11,6 +11,7 @@ import numpy as np
 from tabtrain.core.arrays import Array
 from tabtrain.core.randomness import Random
 from tabtrain.tables.evaluation.splits import Splitter
+from tabtrain.tables.fitting.losses import LogLoss, Loss, SquaredError
 from tabtrain.tables.predicting.inputs import Input
 from tabtrain.tables.predicting.predictor import Part, Predictor
 from tabtrain.tables.predicting.tasks import Regression, Target
@@ -51,8 +52,20 @@ class Problem:
         return len(self.actual)
 
     @property
+    def width(self) -> int:
+        """About how many features a linear model has."""
+        levels = sum(len(each.levels) - 1 for each in self.inputs if each.is_category)
+        return len(self.cells) + levels
+
+    @property
     def scaled_target(self) -> Array:
         return self.target.scaled(self.actual)
+
+    @property
+    def loss(self) -> Loss:
+        if isinstance(self.target, Regression):
+            return SquaredError()
+        return LogLoss(len(self.target.classes))
 
     def random(self, stream: str) -> Random:
         return Random(self.seed, stream)
@@ -63,12 +76,15 @@ class Problem:
         cells, splitter = self.cells.take(rows, axis=1), self.splitter.take(rows)
         return replace(self, cells=cells, actual=self.actual[rows], splitter=splitter)
 
-    def at_most(self, rows: int) -> Problem:
-        """A random sample, with every class in it."""
+    def sample(self, rows: int) -> Array:
+        """The positions of at most about this many random rows, with every class among them."""
         if self.rows <= rows:
-            return self
+            return np.arange(self.rows)
         plain = replace(self.splitter, keys=None)
-        return self.take(plain.hold_out(1 - rows / self.rows, self.random("sample"))[0])
+        return plain.hold_out(1 - rows / self.rows, self.random("sample"))[0]
+
+    def at_most(self, rows: int) -> Problem:
+        return self.take(self.sample(rows))
 
     def with_target_scaled(self) -> Problem:
         if not isinstance(self.target, Regression):
@@ -81,14 +97,25 @@ class Problem:
 
 
 @dataclass(frozen=True, eq=False)
+class Trial:
+    """A predictor that neither fitted some rows nor was tuned on them."""
+
+    rows: Array
+    """Those rows' positions in the problem."""
+    fitted: Array
+    """The positions of the rows that it could learn from."""
+    predictor: Predictor
+
+
+@dataclass(frozen=True, eq=False)
 class Fit:
     predictor: Predictor
-    unseen: tuple[Array, Array] | None = None
-    """Outputs for training rows from learners that did not fit them, and those rows' targets."""
+    rows: int
+    """How many rows it learned from."""
+    trials: tuple[Trial, ...] = ()
+    """A hand-set network's are its validation rows, which may also have stopped it."""
     losses: dict[str, float] = field(default_factory=dict)
     notes: tuple[str, ...] = ()
-    choices: int = 0
-    """How many settings were chosen by the `unseen` rows, whose errors that flatters."""
 
 
 @dataclass

@@ -5,11 +5,11 @@ from typing import Any
 
 import numpy as np
 
-from tabtrain.core.activations import sigmoid
 from tabtrain.core.arrays import Array
 from tabtrain.core.matmul import matmul
 from tabtrain.steps import Steps, within
-from tabtrain.tables.features.plain import VALUES_AT_ONCE
+from tabtrain.tables.features.matrices import VALUES_AT_ONCE
+from tabtrain.tables.fitting.losses import Loss
 from tabtrain.tables.fitting.minimize import minimize
 from tabtrain.tables.predicting.learners import Stack, Weights
 
@@ -41,38 +41,6 @@ def least_squares(matrix: Array, target: Array) -> Steps[Array]:
     return np.append(slopes, level - means @ slopes)[:, None]
 
 
-def slope_of_loss(outputs: Array, target: Array) -> Array:
-    """The gradient of `total_loss` with respect to the outputs."""
-    if target.dtype.kind == "f":
-        return np.asarray(outputs - target[:, None].astype(outputs.dtype))
-    if outputs.shape[1] == 1:
-        chances = sigmoid.forward(np.maximum(outputs, -80))
-        return np.asarray(chances - target[:, None].astype(outputs.dtype))
-    slope: Array = np.exp(_shifted(outputs))
-    slope /= slope.sum(axis=0)
-    slope[target, np.arange(len(target))] -= 1
-    return slope.T
-
-
-def total_loss(outputs: Array, target: Array) -> float:
-    """Half the summed squared error, or the summed cross-entropy for class numbers."""
-    if target.dtype.kind == "f":
-        losses = np.square(outputs[:, 0] - target) / 2
-    elif outputs.shape[1] == 1:
-        losses = np.logaddexp(0, np.where(target, -outputs[:, 0], outputs[:, 0]))
-    else:
-        shifted = _shifted(outputs)
-        losses = np.log(np.exp(shifted).sum(axis=0)) - shifted[target, np.arange(len(target))]
-    return float(losses.sum(dtype=np.float64))
-
-
-def _shifted(logits: Array) -> Array:
-    """With classes as rows, for long passes, and with each row's largest logit at 0."""
-    shifted = logits.T.copy()
-    shifted -= shifted.max(axis=0)
-    return shifted
-
-
 def whitener(matrix: Array) -> Steps[Callable[[Array], Array]]:
     """Multiplies by about the inverse of the matrix's Gram matrix, which evens out curvature."""
     rows, width = matrix.shape
@@ -89,6 +57,7 @@ def whitener(matrix: Array) -> Steps[Callable[[Array], Array]]:
 
 
 def penalised(
+    loss: Loss,
     matrix: Array,
     target: Array,
     start: Array,
@@ -100,14 +69,13 @@ def penalised(
 
     def objective(weights: Array) -> Steps[tuple[float, Array]]:
         gradient = weights * penalty
-        # A trace of the penalty keeps the intercept of a class with no rows finite.
-        gradient[-1] *= 1e-3 * (target.dtype.kind != "f")
+        gradient[-1] *= loss.intercept_penalty
         value = float(np.vdot(weights, gradient)) / 2
         kernel, bias = weights[:-1].astype(matrix.dtype), weights[-1].astype(matrix.dtype)
         for block in _blocks(matrix):
             outputs = matmul(matrix[block], kernel, bias)
-            slope = slope_of_loss(outputs, target[block])
-            value += total_loss(outputs, target[block])
+            total, slope = loss.total_and_slope(outputs, target[block])
+            value += total
             gradient[:-1] += matmul(slope.T, matrix[block]).T
             gradient[-1] += slope.sum(axis=0)
             yield 0.0

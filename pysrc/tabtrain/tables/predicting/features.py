@@ -90,6 +90,12 @@ class Features:
         looked_up = sum(len(lookup.values) for lookup in self.lookups)
         return len(self.ramps.source) + len(self.indicators.source) + looked_up
 
+    @property
+    def sources(self) -> Array:
+        """For each feature, the row of cells that it comes from."""
+        looked_up = [np.full(len(each.values), each.source) for each in self.lookups]
+        return np.concatenate([self.ramps.source, self.indicators.source, *looked_up])
+
     def apply(self, cells: Array) -> Array:
         """Cells of shape (inputs, rows) as float64 features of shape (features, rows)."""
         if self.calendar:

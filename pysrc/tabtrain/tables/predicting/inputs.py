@@ -69,6 +69,11 @@ class Input:
         return flags
 
 
+def cell_rows(inputs: Sequence[Input]) -> list[list[int]]:
+    """For each input, the rows of cells that hold it. The first is its own position."""
+    return [[at] for at in range(len(inputs))]
+
+
 def is_one_row(data: object) -> bool:
     """A dict of single values, or a pandas Series."""
     if not isinstance(data, Mapping):

@@ -96,7 +96,7 @@ class Predictor:
             total = np.sum([part.outputs(cells) for part in self.parts], axis=0)
         return np.asarray(np.clip(np.nan_to_num(total), -LARGEST_OUTPUT, LARGEST_OUTPUT))
 
-    def conclude(self, outputs: Array, flags: Array) -> Predictions:
+    def conclude(self, outputs: Array, flags: Array, cells: Array) -> Predictions:
         names = tuple(each.name for each in self.inputs)
         if isinstance(self.target, Classification):
             chances = self.target.predicted(outputs)
@@ -124,4 +124,4 @@ class Predictor:
             except TabtrainError as error:
                 raise TabtrainError(f"In column {each.name!r}, {error}") from None
         outputs = [self.outputs(cells[:, block]) for block in self.blocks(len(rows))]
-        return self.conclude(np.concatenate(outputs), flags)
+        return self.conclude(np.concatenate(outputs), flags, cells)

@@ -1,0 +1,108 @@
+"""One encoder for each kind of column: what a model learns of it, and which sources it gives."""
+
+from collections.abc import Sequence
+from typing import Protocol
+
+import numpy as np
+
+from tabtrain.core.arrays import Array
+from tabtrain.tables.features.feature_list import FeatureList
+from tabtrain.tables.features.sources import Levels, Measures, Source
+from tabtrain.tables.fitting.problem import Problem
+from tabtrain.tables.predicting.features import CALENDAR_LEVELS, Calendar, CalendarUnit
+from tabtrain.tables.predicting.inputs import Input
+from tabtrain.tables.reading.formats import Kind
+from tabtrain.tables.table import Column
+
+# A cycle can only be told from a trend once it has come round again.
+_LEAST_DAYS: dict[CalendarUnit, int] = {"weekday": 14, "month": 400, "hour": 2}
+
+
+class Encoder(Protocol):
+    def learn(self, column: Column, rows: Array, most_levels: int) -> Input:
+        """What the training rows say about a column."""
+
+    def sources(self, problem: Problem, at: int, found: FeatureList) -> list[Source]:
+        """What learners can use of the input at this position. Derived rows go into `found`."""
+
+
+class NumberEncoder:
+    def learn(self, column: Column, rows: Array, most_levels: int) -> Input:
+        values = column.values.take(rows)
+        values = values[~np.isnan(values)]
+        if not len(values):
+            return Input(column.name, column.format)
+        middle = np.partition(values, len(values) // 2)[len(values) // 2]
+        low, high = float(values.min()), float(values.max())
+        return Input(column.name, column.format, low=low, high=high, typical=float(middle))
+
+    def sources(self, problem: Problem, at: int, found: FeatureList) -> list[Source]:
+        return [Measures(at, problem.cells[at])]
+
+
+class DateEncoder(NumberEncoder):
+    """A number of days, and the parts of the calendar that the training rows go round."""
+
+    def sources(self, problem: Problem, at: int, found: FeatureList) -> list[Source]:
+        each, sources = problem.inputs[at], super().sources(problem, at, found)
+        for unit, count in CALENDAR_LEVELS.items():
+            if each.high - each.low >= _LEAST_DAYS[unit] and problem.rows >= 5 * count:
+                part = Calendar(at, unit)
+                values = part.derive(problem.cells)
+                if np.fmin.reduce(values) < np.fmax.reduce(values):
+                    row = len(problem.cells) + len(found.calendar)
+                    found.calendar += (part,)
+                    sources.append(Levels(row, values, count, in_order=True))
+        return sources
+
+
+class CategoryEncoder:
+    def learn(self, column: Column, rows: Array, most_levels: int) -> Input:
+        counts, spellings = np.bincount(column.values.take(rows) + 1), ("", *column.levels)
+        seen = np.flatnonzero(counts)
+        seen = np.sort(seen[np.argsort(-counts[seen], kind="stable")[:most_levels]])
+        seen = np.roll(seen, -1) if seen[0] == 0 else seen  # empty is never the reference level
+        levels = tuple(spellings[at] for at in seen)
+        return Input(column.name, column.format, levels, typical=float(counts[seen].argmax()))
+
+    def sources(self, problem: Problem, at: int, found: FeatureList) -> list[Source]:
+        return [Levels(at, problem.cells[at], len(problem.inputs[at].levels))]
+
+
+class OrderedEncoder:
+    """A category whose levels the user put in order. They count as 1, 2, 3 and so on."""
+
+    def __init__(self, order: Sequence[str]) -> None:
+        self._order = tuple(order)
+
+    def learn(self, column: Column, rows: Array, most_levels: int) -> Input:
+        count = len(self._order)
+        return Input(column.name, column.format, self._order, True, 1, count, (count + 1) // 2)
+
+    def sources(self, problem: Problem, at: int, found: FeatureList) -> list[Source]:
+        return [Measures(at, problem.cells[at])]
+
+
+_BY_KIND: dict[Kind, Encoder] = {
+    "number": NumberEncoder(),
+    "date": DateEncoder(),
+    "category": CategoryEncoder(),
+    "text": CategoryEncoder(),
+}
+
+
+def encoder_for(column: Column, order: Sequence[str] | None) -> Encoder:
+    return _BY_KIND[column.kind] if order is None else OrderedEncoder(order)
+
+
+def encoder_of(each: Input) -> Encoder:
+    """The encoder that learned this input."""
+    return OrderedEncoder(each.levels) if each.ordered else _BY_KIND[each.format.kind]
+
+
+def find_sources(problem: Problem) -> tuple[FeatureList, list[Source]]:
+    """Every input's sources, in the order of their rows, and an empty list for their features."""
+    found, sources = FeatureList(), []
+    for at, each in enumerate(problem.inputs):
+        sources += encoder_of(each).sources(problem, at, found)
+    return found, sorted(sources, key=lambda source: source.row)

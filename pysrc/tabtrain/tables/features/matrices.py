@@ -1,0 +1,101 @@
+"""The features of each kind of learner, and the training rows as a matrix of them."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+from numpy.typing import DTypeLike
+
+from tabtrain.core.arrays import Array
+from tabtrain.steps import Steps, within
+from tabtrain.tables.features.averages import level_averages
+from tabtrain.tables.features.encoders import find_sources
+from tabtrain.tables.features.sources import Levels, Measures, Source, Standard
+from tabtrain.tables.fitting.problem import Problem
+from tabtrain.tables.predicting.features import Features
+
+# No matrix of features holds many more values than this.
+MAX_VALUES = 40_000_000
+VALUES_AT_ONCE = 1 << 18
+_MOST_INDICATORS = 200  # for trees and networks, which also have the levels' averages
+
+
+def encode(features: Features, cells: Array, dtype: DTypeLike) -> Steps[Array]:
+    """The features as a matrix of shape (rows, features)."""
+    rows = cells.shape[1]
+    matrix = np.empty((rows, features.width), dtype)
+    size = max(VALUES_AT_ONCE // features.width, 1)
+    for start in range(0, rows, size):
+        matrix[start : start + size] = features.apply(cells[:, start : start + size]).T
+        yield start / rows
+    return matrix
+
+
+def standard_features(problem: Problem, how: Standard) -> Steps[Features]:
+    found, sources = find_sources(problem)
+    for at, source in enumerate(sources):
+        source.add_standard(found, how)
+        yield at / len(sources)
+    return found.features(min(how.most_levels, _room_for_levels(problem, len(found.ramps))))
+
+
+def _room_for_levels(problem: Problem, ramps: int) -> int:
+    return min(max(MAX_VALUES // problem.rows - ramps, 8), Standard.most_levels)
+
+
+def pooled_note(problem: Problem, features: Features) -> tuple[str, ...]:
+    """Says so if standard features ran out of room."""
+    count = len(features.indicators.source)
+    if count < _room_for_levels(problem, len(features.ramps.source)):
+        return ()
+    return (f"Only the {count:,} commonest category levels have a weight of their own.",)
+
+
+@dataclass(frozen=True, eq=False)
+class Encoded:
+    features: Features
+    matrix: Array
+    """Every row of the problem, in float32. The levels' averages are its last columns."""
+    averaged: list[Levels]
+
+    def for_rows(self, problem: Problem, fitted: Array) -> Steps["Encoded"]:
+        """With the levels' averages learned from these rows alone."""
+        if not self.averaged:
+            return self
+        lookups, values = yield from level_averages(problem, self.averaged, fitted)
+        matrix = self.matrix.copy()
+        matrix[:, -len(values) :] = values.T
+        return Encoded(replace(self.features, lookups=lookups), matrix, self.averaged)
+
+
+def _with_averages(
+    problem: Problem, features: Features, sources: list[Source], above: int
+) -> Steps[Encoded]:
+    """Categories with more levels than `above` also enter as their levels' averages."""
+    matrix = yield from encode(features, problem.cells, np.float32)
+    averaged = [each for each in sources if isinstance(each, Levels) and each.count > above]
+    if averaged:
+        learning = level_averages(problem, averaged, np.arange(problem.rows))
+        lookups, values = yield from within(learning, 1, 1)
+        features, matrix = replace(features, lookups=lookups), np.hstack([matrix, values.T])
+    return Encoded(features, matrix, averaged)
+
+
+def encode_for_trees(problem: Problem) -> Steps[Encoded]:
+    found, sources = find_sources(problem)
+    for source in sources:
+        source.add_for_trees(found)
+        yield 0.0
+    return (yield from _with_averages(problem, found.features(_MOST_INDICATORS), sources, 3))
+
+
+def encode_for_networks(problem: Problem, used: Array) -> Steps[Encoded]:
+    """used lists the rows of cells to encode."""
+    found, sources = find_sources(problem)
+    numbers = sum(isinstance(each, Measures) for each in sources)
+    pieces = min(int(problem.rows**0.5 / 8), 16, 128 // max(numbers, 1))
+    wanted = set(used.tolist())
+    sources = [each for each in sources if each.row in wanted]
+    for source in sources:
+        source.add_for_networks(found, pieces)
+        yield 0.0
+    return (yield from _with_averages(problem, found.features(_MOST_INDICATORS), sources, 30))
