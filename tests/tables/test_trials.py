@@ -56,8 +56,8 @@ def test_a_trial_does_not_see_its_rows_targets():
 
 
 def test_the_kept_model_also_learns_the_rows_that_no_fold_fitted():
-    x = np.linspace(0, 10, 400)
-    problem = problem_of({"x": x, "y": np.sin(x) - 3 * (x > 8.5)})
+    x, z = np.linspace(0, 10, 400), np.random.default_rng(2).normal(size=400)
+    problem = problem_of({"x": x, "z": z, "y": 5 * np.cos(2 * z) - 3 * (x > 8.5)})
     result = fitted(problem, [(np.arange(320), np.arange(320, 400))])
     late = problem.cells[:, 360:]
     for predictor, low, high in ((result.predictor, 0, 1.5), (result.trials[1].predictor, 2.5, 9)):

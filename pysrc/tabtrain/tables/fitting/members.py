@@ -40,6 +40,8 @@ _LAYERS = (64, 64)
 _MOST_NETWORK_COLUMNS = 200
 # Where no fold fitted some rows, a learner goes on with all rows for this much of its run again.
 _FURTHER = 0.15
+# Trees whose rates add up to this learn about 85% of whatever is new in those rows.
+_FRESH_STEPS = 2
 
 
 @dataclass(frozen=True, eq=False)
@@ -125,7 +127,7 @@ def fit_trees(validation: Validation, budget: float) -> Steps[tuple[Member, Arra
     if not validation.fits_every_row:
         # Choosing questions is most of the work, so the fullest fold's are asked again.
         asked = boosters[validation.fullest].questions[:count]
-        count += int(count * _FURTHER)
+        count += math.ceil(max(count * _FURTHER, _FRESH_STEPS / growth.rate))
         every_row = np.arange(problem.rows), np.arange(0)
         boosters = [Booster(binned, loss, target, every_row, growth, random)]
         for grown in range(count):
@@ -207,7 +209,7 @@ def fit_networks(
         return Member([*parts, part(kept[-1])], best.outputs)
     further = replace(
         network,
-        epochs=math.ceil((best.at[-1] + 1) * _FURTHER),
+        epochs=math.ceil(epochs * _FURTHER),
         learning_rate=network.learning_rate / 4,
     )
     training = start(further, encoded.matrix, np.arange(problem.rows), len(folds))
