@@ -1,9 +1,69 @@
-"""The errors that Tabtrain raises on purpose."""
+"""The errors that Tabtrain raises on purpose, and the sentences that errors and notes are."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Self
+
+
+@dataclass(frozen=True)
+class Option:
+    """What a user can set, by its Python name. Each interface has its own spelling for it."""
+
+    name: str
+    value: str | int | float | bool | None = None
+
+    def as_keyword(self) -> str:
+        return f"{self.name}={'...' if self.value is None else repr(self.value)}"
+
+
+class Note(str):
+    """A sentence that may point to options. As a str, it spells them for Python.
+
+    An option appears in brackets after the words before it, which must make sense without it.
+    Formatting or joining gives a plain str, so build a longer note by passing this one as a part.
+
+    >>> Note("Put a column back", Option("keep"), ".")
+    'Put a column back (keep=...).'
+    """
+
+    parts: tuple[str | Option, ...]
+
+    def __new__(cls, *parts: str | Option) -> Self:
+        flat: list[str | Option] = []
+        for part in parts:
+            flat += part.parts if isinstance(part, Note) else [part]
+        note = super().__new__(cls, _joined(flat, Option.as_keyword))
+        note.parts = tuple(flat)
+        return note
+
+
+def _joined(parts: list[str | Option], spell_option: Callable[[Option], str]) -> str:
+    text = ""
+    for part in parts:
+        if isinstance(part, str):
+            text += part
+        elif spelled := spell_option(part):
+            text += f" ({spelled})"
+    return text
 
 
 class TabtrainError(ValueError):
     """A problem that the user can fix. Its message names the cause and the remedy."""
 
+    def __init__(self, *parts: str | Option) -> None:
+        super().__init__(Note(*parts))
+
+    @property
+    def note(self) -> Note:
+        return Note(*self.args)
+
 
 class DivergedError(TabtrainError):
     """Training left the finite numbers. The model keeps its last finite weights."""
+
+
+def spell(message: str | Exception, spell_option: Callable[[Option], str]) -> str:
+    """A note or error in one interface's words. An option that is spelled as "" is left out."""
+    if isinstance(message, Exception):
+        message = message.note if isinstance(message, TabtrainError) else str(message)
+    return _joined(list(Note(message).parts), spell_option)

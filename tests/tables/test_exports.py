@@ -92,7 +92,7 @@ def test_the_tfjs_metadata_and_weights_reproduce_the_model(trained):
 
 
 def test_a_blend_is_refused_for_tfjs(trained):
-    with pytest.raises(tt.TabtrainError, match="--model network"):
+    with pytest.raises(tt.TabtrainError, match="model='network'"):
         to_tfjs(trained("auto"))
 
 

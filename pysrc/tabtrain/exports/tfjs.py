@@ -5,7 +5,7 @@ import json
 from typing import Any
 
 from tabtrain.core.activations import LEAK
-from tabtrain.errors import TabtrainError
+from tabtrain.errors import Option, TabtrainError
 from tabtrain.modelfile.records import to_record
 from tabtrain.tables.evaluation.coefficients import feature_names, source_names
 from tabtrain.tables.model import Model
@@ -65,7 +65,9 @@ def to_tfjs(model: Model) -> dict[str, bytes]:
     if not (can_export(model) and isinstance(stack, Stack)):
         raise TabtrainError(
             f"TensorFlow.js takes a single plain network, but this model is {model.kind}. "
-            "Train with --model network, or export to Python."
+            "Train a network",
+            Option("model", "network"),
+            ", or export to Python.",
         )
     layers: list[dict[str, Any]] = []
     manifest, weights = [], b""

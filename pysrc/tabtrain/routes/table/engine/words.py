@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
-from tabtrain.errors import TabtrainError
+from tabtrain.errors import TabtrainError, spell
 
 _CONTROLS = {
     "with --keep": "by ticking it under “Columns”",
@@ -25,7 +25,24 @@ _CONTROLS = {
 _FLAGS = re.compile(rf"(?<![\w'-])({'|'.join(_CONTROLS)})\b")
 
 
-def for_page(sentence: str) -> str:
+# Where the page has a control for an option.
+_PLACES = {
+    "keep": "tick it under “Columns”",
+    "drop": "untick it under “Columns”",
+    "kinds": "set its kind under “Columns”",
+    "model": "the “Model” setting",
+    "sheet": "the “Sheet” setting",
+    "encoding": "the “Encoding” setting",
+    "separator": "the “Separator” setting",
+    "header": "the “Header” setting",
+    "decimal": "the “Decimal mark” setting",
+    "date_order": "the “Date order” setting",
+    "missing": "the “Missing values” setting",
+}
+
+
+def for_page(message: str | Exception) -> str:
+    sentence = spell(message, lambda option: _PLACES.get(option.name, ""))
     return _FLAGS.sub(lambda flag: _CONTROLS[flag[1]], sentence)
 
 
@@ -34,7 +51,7 @@ def errors_for_page() -> Iterator[None]:
     try:
         yield
     except TabtrainError as error:
-        error.args = (for_page(str(error)),)
+        error.args = (for_page(error),)
         raise
 
 

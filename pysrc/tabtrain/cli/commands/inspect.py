@@ -1,0 +1,39 @@
+import json
+from argparse import ArgumentParser, Namespace
+from typing import Any
+
+from tabtrain.cli.reading import add_file, read_options, read_table
+from tabtrain.cli.terminal import print_columns, print_notes, spelled
+
+PURPOSE = "show how a table is read"
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    add_file(parser)
+    parser.add_argument("--json", action="store_true", help="print the summary as JSON")
+
+
+def run(arguments: Namespace) -> None:
+    from tabtrain.tables.table import describe
+
+    table = read_table(arguments.file, read_options(arguments))
+    print_notes(table.notes)
+    summary: dict[str, Any] = describe(table) | {"notes": list(map(spelled, table.notes))}
+    if arguments.json:
+        print(json.dumps(summary, indent=2))
+        return
+    print(f"{table.rows:,} rows, {len(table.columns):,} columns")
+    rows = [[e["name"], e["kind"], f"{e['missing']:,}", _values(e)] for e in summary["columns"]]
+    print_columns([["column", "kind", "missing", "values"], *rows])
+
+
+def _values(column: dict[str, Any]) -> str:
+    if "levels" in column:
+        levels = column["levels"]
+        more = f" and {len(levels) - 6:,} more" if len(levels) > 6 else ""
+        return ", ".join(level[:30] for level in levels[:6]) + more
+    if column.get("min") is None:
+        return ""
+    if column["kind"] == "date":
+        return f"{column['min']} to {column['max']}"
+    return f"{column['min']:.10g} to {column['max']:.10g}, mean {column['mean']:.6g}"

@@ -1,0 +1,40 @@
+import json
+from argparse import ArgumentParser, Namespace
+
+from tabtrain.cli.output import check_output
+from tabtrain.cli.reading import add_file, read_options, read_table
+from tabtrain.cli.terminal import print_columns, print_notes, printable, spelled, with_progress
+from tabtrain.cli.training import add_training, read_recipe
+
+PURPOSE = "learn to predict one column from the others"
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    add_file(parser)
+    add_training(parser)
+    parser.add_argument("--out", required=True, metavar="MODEL", help="the model file to write")
+    parser.add_argument("--json", action="store_true", help="print the results as JSON")
+
+
+def run(arguments: Namespace) -> None:
+    from tabtrain.cli.summary import summarise, summary_tables
+    from tabtrain.tables.explaining import explain
+    from tabtrain.tables.job import Job
+
+    recipe = read_recipe(arguments)
+    check_output(arguments.out, arguments.file)
+    job = Job(read_table(arguments.file, read_options(arguments)), recipe)
+    model = with_progress("Training", job.run())
+    model.save(arguments.out)
+    explanation = with_progress("Explaining", explain(job, curves=0))
+    leak = [explanation.leak.sentence] if explanation.leak else []
+    # Notes wait until the plan has been accepted, so that a mistake gets just its one line.
+    print_notes([*job.table.notes, *model.notes, *leak, f"Saved {arguments.out}."])
+    summary = summarise(job, explanation)
+    if arguments.json:
+        print(json.dumps(summary | {"notes": list(map(spelled, summary["notes"]))}, indent=2))
+        return
+    print(printable(model.headline))
+    for rows in summary_tables(summary):
+        print()
+        print_columns(rows)

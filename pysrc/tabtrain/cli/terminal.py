@@ -1,0 +1,61 @@
+"""What commands show: results on standard output, and all else on standard error."""
+
+import sys
+from collections.abc import Iterable
+
+from tabtrain.errors import Option, spell
+from tabtrain.steps import Result, Steps, finish
+
+# Options whose flag is not simply their Python name.
+_FLAGS = {"kinds": "kind"}
+_SECONDS_BEFORE_A_BAR = 0.5
+
+
+def as_flag(option: Option) -> str:
+    name = _FLAGS.get(option.name, option.name).replace("_", "-")
+    if option.value is False:
+        return f"--no-{name}"
+    if option.value is None or option.value is True:
+        return f"--{name}"
+    return f"--{name} {option.value}"
+
+
+def spelled(message: str | Exception) -> str:
+    """A note or an error, with its options as flags."""
+    return spell(message, as_flag)
+
+
+def printable(text: str) -> str:
+    """A table's text must not steer the terminal."""
+    return "".join(each if each.isprintable() else ascii(each)[1:-1] for each in text)
+
+
+def print_notes(notes: Iterable[str]) -> None:
+    for note in notes:
+        print(printable(spelled(note)), file=sys.stderr)
+
+
+def print_columns(rows: list[list[str]]) -> None:
+    cells = [list(map(printable, row)) for row in rows]
+    widths = [min(max(map(len, column)), 40) for column in zip(*cells, strict=True)]
+    for row in cells:
+        print("  ".join(map(str.ljust, row, widths)).rstrip())
+
+
+def with_progress(label: str, steps: Steps[Result]) -> Result:
+    """Finish the work. On a terminal, work that takes a while shows a bar and then clears it."""
+    if not sys.stderr.isatty():
+        return finish(steps)
+    from tqdm import tqdm
+
+    layout = "{desc} {percentage:3.0f}% |{bar}| {elapsed}"
+    with tqdm(
+        desc=label, total=1, bar_format=layout, delay=_SECONDS_BEFORE_A_BAR, leave=False, miniters=0
+    ) as bar:
+        while True:
+            try:
+                fraction = next(steps)
+            except StopIteration as stop:
+                result: Result = stop.value
+                return result
+            bar.update(max(min(fraction, 1) - bar.n, 0))

@@ -1,0 +1,32 @@
+"""The flags that say how a table's model is trained."""
+
+from __future__ import annotations
+
+from argparse import ArgumentParser, Namespace
+from dataclasses import fields
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from tabtrain.tables.recipe import Recipe
+
+
+def add_training(parser: ArgumentParser) -> None:
+    """A flag that is named as a field of Recipe sets that field."""
+    add = parser.add_argument
+    add("--target", required=True, metavar="COLUMN", help="the column to predict")
+    add("--model", choices=("auto", "linear", "network"), default="auto", help="default: auto")
+    add("--task", choices=("regression", "classification"), help="default: judged by the target")
+    add("--drop", action="append", default=[], metavar="COLUMN", help="leave a column out")
+    add("--keep", action="append", default=[], metavar="COLUMN", help="put a column back")
+    add("--split-by", metavar="COLUMN", help="test on the latest times, or on whole groups")
+    add("--split-as", choices=("time", "group"), help="default: judged by that column")
+    add("--test-fraction", type=float, default=0.2, metavar="F", help="default: 0.2; 0 for none")
+    add("--log-target", action="store_true", help="learn ln(1 + target)")
+    add("--seed", type=int, default=0, metavar="N", help="default: 0")
+
+
+def read_recipe(arguments: Namespace) -> Recipe:
+    from tabtrain.tables.recipe import Recipe
+
+    names = {each.name for each in fields(Recipe)}
+    return Recipe(**{name: value for name, value in vars(arguments).items() if name in names})
