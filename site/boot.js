@@ -6,16 +6,17 @@
   const assets = JSON.parse(byId("assets").textContent);
   const { urls } = assets;
   for (const name in urls) urls[name] = new URL(urls[name], location.href).href;
-  const app = (window.tabtrain = { urls, early: [], startWorker, onEngine: null, engine: null });
+  const app = (window.tabtrain = { urls, early: [], startWorker, onRoute: null, onEngine: null, engine: null });
 
   // Routes. A route's nodes are kept while it is away, so its charts and drafts are too.
   const main = byId("main");
   const sections = { home: main.firstElementChild };
+  const askedRoute = () => location.hash.match(/^#\/([^?]*)/)?.[1].replace(/\/$/, "") || "home";
+  const knownRoute = () => (byId(`route-${askedRoute()}`) ? askedRoute() : "home");
   function showRoute() {
-    const asked = location.hash.match(/^#\/([^?]*)/)?.[1].replace(/\/$/, "") || "home";
-    const route = byId(`route-${asked}`) ? asked : "home";
+    const route = knownRoute();
     sections[route] ??= document.importNode(byId(`route-${route}`).content, true).firstElementChild;
-    byId("unknown-route").hidden = route === asked;
+    byId("unknown-route").hidden = route === askedRoute();
     if (main.firstElementChild !== sections[route]) {
       main.replaceChildren(sections[route]);
       html.dataset.run = "idle";
@@ -28,6 +29,31 @@
     document.title = sections[route].dataset.title;
     html.dataset.route = route;
     if (!html.dataset.page) drawEarlyDots();
+  }
+
+  // Once Python runs, a route is shown only when its code is here, so that no click is lost.
+  const loaded = new Set();
+  async function loadShownRoute() {
+    const runtime = await import(urls["runtime.mjs"]);
+    for (let route = knownRoute(); !loaded.has(route); route = knownRoute()) {
+      await runtime.loadRoute(assets, route);
+      loaded.add(route);
+    }
+  }
+  async function followAddress() {
+    if (byId("restart").onclick === followAddress) report(null);
+    if (html.dataset.page && !loaded.has(knownRoute())) {
+      const fading = main.animate({ opacity: 0.4 }, { delay: 200, duration: 200, fill: "forwards" });
+      try {
+        await loadShownRoute();
+      } catch (error) {
+        return report(`That page could not be opened: ${explain(error)}`, followAddress, "Try again");
+      } finally {
+        fading.cancel();
+      }
+    }
+    showRoute();
+    app.onRoute?.();
   }
 
   // Until the page's Python takes over, points go into the address, and the rest into a list.
@@ -70,11 +96,10 @@
     if (/submit|dragover|drop/.test(event.type)) event.preventDefault(); // or the tab would navigate
   }
 
-  function report(text, remedy) {
+  function report(text, remedy, label = "Restart") {
     byId("fault").hidden = !text;
     byId("fault-text").textContent = text ?? "";
-    byId("restart").hidden = !remedy;
-    byId("restart").onclick = remedy;
+    Object.assign(byId("restart"), { hidden: !remedy, onclick: remedy, textContent: label });
   }
   const reload = () => location.reload();
   function fail(text, remedy) {
@@ -154,7 +179,7 @@
     }
     script.textContent = "from tabtrain.page.main import start; start()";
     document.body.append(script);
-    const python = runtime.startPage(assets, shared);
+    const python = runtime.startPage(assets, shared, loadShownRoute);
     const { hooks } = await import(urls["pyscript/core.js"]);
     hooks.worker.onBeforeRunAsync.clear(); // it would need eval
     await python;
@@ -187,7 +212,7 @@
     setTimeout(() => {
       const started = html.dataset.page && html.dataset.engine === "ready";
       if (!started && byId("fault").hidden) {
-        report("Python (about 10 MB) is still loading. On a slow connection, keep waiting. Otherwise restart: finished downloads are kept.", reload);
+        report("Python (about 8 MB) is still loading. On a slow connection, keep waiting. Otherwise restart: finished downloads are kept.", reload);
       }
     }, 20000);
     await serviceWorkerInCharge().catch(() => {});
@@ -203,7 +228,7 @@
     document.body.addEventListener(type, keepEarly);
   }
   byId("skip").onclick = () => main.focus();
-  addEventListener("hashchange", showRoute);
+  addEventListener("hashchange", followAddress);
   html.dataset.engine = "loading";
   showRoute();
   start();

@@ -16,6 +16,22 @@ async function download({ urls, hashes }, name) {
   return response;
 }
 
+// For an import that nothing has fetched ahead. The service worker checks the file's hash.
+function downloadNow({ urls }, name) {
+  const request = new XMLHttpRequest();
+  request.open("GET", urls[name], false);
+  if (globalThis.document) request.overrideMimeType("text/plain; charset=x-user-defined");
+  else request.responseType = "arraybuffer"; // which only a worker may wait for
+  try {
+    request.send();
+  } catch {
+    return undefined;
+  }
+  const { status, response } = request;
+  if (status !== 200) return undefined;
+  return globalThis.document ? Uint8Array.from(response, (c) => c.charCodeAt()) : new Uint8Array(response);
+}
+
 const bytes = async (response) => new Uint8Array(await response.arrayBuffer());
 
 async function fetchBundles(assets, names) {
@@ -24,6 +40,11 @@ async function fetchBundles(assets, names) {
     return [name, await bytes(new Response(body.pipeThrough(new DecompressionStream("gzip"))))];
   };
   return Promise.all(names.map(unpack));
+}
+
+function install(files, bundles) {
+  files.mkdirTree("/bundles");
+  for (const [name, content] of bundles) files.writeFile(`/bundles/${name}`, content, { canOwn: true });
 }
 
 export async function fetchShared(assets) {
@@ -65,23 +86,33 @@ async function startPython(assets, shared, ownNames) {
       stdLibURL: urls["stdlib.zip"],
       lockFileContents: { info: { abi_version: "2026_0" }, packages: {} },
       env: { PYTHONDONTWRITEBYTECODE: "1" },
-      async fsInit(files) {
-        files.mkdir("/bundles");
-        for (const [name, content] of [...parts.bundles, ...(await unlessFailed(own))]) {
-          files.writeFile(`/bundles/${name}`, content, { canOwn: true });
-        }
-      },
+      fsInit: async (files) => install(files, [...parts.bundles, ...(await unlessFailed(own))]),
     };
     return loadFrom(urls, parts, () => loadPyodide(options));
   };
   [globalThis.pyodide] = await Promise.all([start(), own]);
-  return globalThis.pyodide;
+  pyodide.registerJsModule("tabtrain_host", { downloadNow: (name) => downloadNow(assets, name) });
+  return pyodide;
 }
 
 // PyScript asks this module for its interpreter, which by then is already on its way.
-let page;
-export const startPage = (assets, shared) => (page = startPython(assets, shared, []));
-export const loadPyodide = () => unlessFailed(page);
+let page, pageWithRoute;
+export const loadPyodide = () => unlessFailed(pageWithRoute);
+export function startPage(assets, shared, loadShownRoute) {
+  page = startPython(assets, shared, []);
+  // Twice, since the visitor may have moved on while Python was loading.
+  pageWithRoute = Promise.all([page, loadShownRoute()]).then(loadShownRoute).then(() => page);
+  return pageWithRoute;
+}
+
+// Give the page a route's Python. A worker asks for its own, which by then is in the cache.
+export async function loadRoute(assets, route) {
+  const needs = assets.needs[route];
+  const bundles = fetchBundles(assets, needs.page);
+  for (const name of needs.engine) download(assets, name).then(bytes).catch(() => {});
+  const fetched = await bundles;
+  install((await page).FS, fetched);
+}
 
 // In a worker: call main(port, fetch_asset) in the entry module.
 export async function serve({ assets, entry, lock }, port, shared) {

@@ -137,7 +137,7 @@ def test_a_table_stays_in_the_tab(new_tab):
 
     addresses = tab.page.evaluate("[...addresses, location.href, document.title]")
     assert any("log=1" in address for address in addresses)
-    assert any("readers.bundle" in path for path in tab.host.requests)
+    assert any("tabtrain.routes.table.bundle" in path for path in tab.host.requests)
     assert not [
         each for each in (*addresses, *links, *sent, *tab.host.requests) if holds_marker(each)
     ]

@@ -2,33 +2,31 @@
 
 import json
 import tempfile
+from dataclasses import asdict
 from pathlib import Path
 
 from tabtrain.builder.assets import Assets
-from tabtrain.builder.bundles import python_bundles
+from tabtrain.builder.bundles import Bundles
 from tabtrain.builder.bytecode import python_licence
 from tabtrain.builder.cache import digest
 from tabtrain.builder.digits import digit_files
 from tabtrain.builder.figures import pictures, theme_colours
 from tabtrain.builder.packages import package_files
-from tabtrain.builder.pages import render, stylesheet
+from tabtrain.builder.pages import all_routes, render, stylesheet
 from tabtrain.builder.parts import PARTS, Files
 from tabtrain.builder.pyscript import pyscript_files
 from tabtrain.errors import TabtrainError
 from tabtrain.resources import DATA, ROOT, SITE, sample_files
 
 _LICENCES = "licences.txt"
-_SHIPPED_PARTS = (
-    "pyodide pyscript numpy python-calamine beautifulsoup4 soupsieve typing-extensions mnist"
-)
 _LARGE_SAMPLE = 1_000_000  # bytes, past which a sample waits until someone opens it
 
 
-def _collect_assets(full: bool, packages_from: str | None) -> Assets:
+def _collect_assets(bundles: Bundles, full: bool, packages_from: str | None) -> Assets:
     assets = Assets()
     assets.add_together(PARTS["pyodide"].files(r"pyodide\.(mjs|asm\.mjs|asm\.wasm)"))
     assets.add_together(pyscript_files())
-    assets.add(python_bundles() | pictures() | {"style.css": stylesheet()})
+    assets.add(bundles.files() | pictures() | {"style.css": stylesheet()})
     assets.add({name: (SITE / name).read_bytes() for name in ("boot.js", "runtime.mjs")})
     assets.add(digit_files(), extra=True)
     if full:
@@ -41,7 +39,7 @@ def _collect_assets(full: bool, packages_from: str | None) -> Assets:
 
 def _licences() -> bytes:
     texts = [(ROOT / "LICENSE").read_text(), (DATA / "README.md").read_text(encoding="utf-8")]
-    texts += [PARTS[name].licence() for name in _SHIPPED_PARTS.split()]
+    texts += [part.licence() for part in PARTS.values() if part.shipped]
     texts.append(f"CPython\n\n{python_licence()}")
     return f"\n\n{'=' * 80}\n\n".join(texts).encode("utf-8-sig")
 
@@ -59,9 +57,11 @@ def _web_app_manifest(assets: Assets) -> bytes:
 
 
 def site_files(full: bool = False, packages_from: str | None = None) -> Files:
-    assets = _collect_assets(full, packages_from)
-    version = digest([render("index.html", assets, version="")])[:12]
-    page = render("index.html", assets, version=version)
+    bundles = Bundles()
+    assets = _collect_assets(bundles, full, packages_from)
+    needs = {route.name: asdict(bundles.needs(route)) for route in all_routes()}
+    version = digest([render("index.html", assets, needs=needs, version="")])[:12]
+    page = render("index.html", assets, needs=needs, version=version)
     top = {"manifest.json": _web_app_manifest(assets), _LICENCES: _licences()}
     # The service worker keeps copies of these, under addresses that no host or later build alters.
     assets.add({"index.html.txt": page} | {f"{name}.txt": text for name, text in top.items()})

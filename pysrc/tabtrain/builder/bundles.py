@@ -1,32 +1,40 @@
-"""The archives that the browser's interpreters import from."""
+"""The archives that the browser's interpreters import from.
+
+What starts the page and the engine is in three bundles. Any other module is in the bundle of its
+folder or its wheel, which is downloaded when a route that imports it opens, or else when the
+import statement runs.
+"""
 
 import gzip
 import io
 import marshal
-import re
 import zipfile
-from collections.abc import Callable
+from collections import Counter, defaultdict
+from dataclasses import dataclass
+from functools import partial
+from importlib.util import resolve_name
 from pathlib import Path
-from typing import Literal
 
-import tabtrain
-from tabtrain.builder.bytecode import compiled
 from tabtrain.builder.cache import cached
-from tabtrain.builder.parts import PARTS, Files
-from tabtrain.builder.simd import simd_module
+from tabtrain.builder.modules import OWN, STANDARD, Modules, compiled_once, own_sources
+from tabtrain.builder.parts import Files
 from tabtrain.exports.python import SOURCES
+from tabtrain.page.route import Route
 
-PACKAGE = Path(tabtrain.__file__).parent
-_STARTUP_MODULES = Path(__file__).with_name("startup_modules.txt").read_text()
 _IMPORTER = Path(__file__).with_name("sitecustomize.py").read_bytes()
-_READERS = ("beautifulsoup4", "soupsieve", "typing-extensions", "python-calamine")
-_NO_CLUTTER = r"(?!.*(/tests/|_tests\.|/_examples/|/f2py/|/_pyinstaller/|conftest)).*\.(py|so)"
-# What Tabtrain itself never imports. Only the console loads these.
-_STANDARD_EXTRAS = (
-    r"(_pydecimal|_pyio|_pyrepl|argparse|bdb|dbm|doctest|ftplib|http|imaplib|mailbox"
-    r"|multiprocessing|optparse|pdb|pickletools|pydoc\w*|smtplib|tarfile|unittest|wsgiref|xmlrpc)\b"
-)
-_NUMPY_EXTRAS = r"numpy/(random|fft|polynomial|testing|matlib|ctypeslib|char|core)\b"
+_BEFORE_THE_IMPORTER = ("encodings", "encodings.aliases", "encodings.utf_8", "importlib")
+_SHELL = ("tabtrain.page.main", "tabtrain.engine.worker", "tabtrain.routes", "tabtrain.experiments")
+_IMPORTED_FROM_C = ("datetime", "numpy.dtypes")  # by numpy
+_FIRST = {STANDARD: "stdlib.bundle", OWN: "app.bundle", "numpy": "numpy.bundle"}
+_LARGE_PACKAGE = 300_000  # bytes, past which a part of numpy or the standard library stands alone
+
+
+@dataclass(frozen=True)
+class Needs:
+    """The bundles that a route imports, other than those that every interpreter starts with."""
+
+    page: list[str]
+    engine: list[str]
 
 
 def zipped(files: Files) -> bytes:
@@ -38,99 +46,86 @@ def zipped(files: Files) -> bytes:
     return buffer.getvalue()
 
 
-def bundled(files: Files) -> bytes:
+def _bundled(files: Files) -> bytes:
     """The format that sitecustomize.py reads, gzipped whole for the browser to unpack natively."""
     index, offset = {}, 0
     for name, content in sorted(files.items()):
         index[name] = offset, len(content)
         offset += len(content)
     header = marshal.dumps(index, 2)
-    pieces = [len(header).to_bytes(4, "little"), header, *(files[name] for name in index)]
-    return gzip.compress(b"".join(pieces), mtime=0)
+    whole = b"".join([len(header).to_bytes(4, "little"), header, *map(files.__getitem__, index)])
+    return cached("gzip", [whole], partial(gzip.compress, whole, mtime=0))
 
 
-def _bundle(name: str, inputs: list[str | bytes], collect: Callable[[], Files]) -> Files:
-    pack = zipped if name.endswith(".zip") else bundled
-    return {name: cached(name, [Path(__file__).read_bytes(), *inputs], lambda: pack(collect()))}
+def _own_folder(path: str) -> str:
+    """Two levels down, with what only a worker runs kept apart."""
+    folders = path.split("/")[:-1]
+    return ".".join([*folders[:3], "engine"] if "engine" in folders[3:] else folders[:3])
 
 
-def _standard_library(share: Literal["startup", "zip", "extras"]) -> Files:
-    (content,) = PARTS["pyodide"].files("python_stdlib.zip").values()
-    lines = (line for line in _STARTUP_MODULES.splitlines() if not line.startswith("#"))
-    wanted = {module for line in lines for module in line.split()}
+class Bundles:
+    def __init__(self) -> None:
+        self._modules = modules = Modules()
+        runtime = modules.within("_pyodide", "pyodide", "pyscript", "numpy._core")
+        self._first = modules.reached_from([*runtime, *_IMPORTED_FROM_C, *_SHELL])
+        ours = [
+            name
+            for name, path in modules.paths.items()
+            if modules.origins[path] not in (STANDARD, "numpy")
+        ]
+        self._used = modules.reached_from(ours)
+        self._package_sizes = Counter[str]()
+        for path in modules.files.keys() - self._first:
+            self._package_sizes[self._package(path)] += len(modules.files[path])
+        self._homes = {path: self._home(path) for path in modules.files}
 
-    def share_of(name: str) -> str:
-        module = name.removesuffix(".py").removesuffix("/__init__").replace("/", ".")
-        if name.endswith(".py") and wanted & {module, f"{module.partition('.')[0]}.*"}:
-            return "startup"
-        return "extras" if re.match(_STANDARD_EXTRAS, name) else "zip"
+    def _package(self, path: str) -> str:
+        depth = 2 if self._modules.origins[path] == "numpy" else 1
+        return ".".join(path.split("/")[:-1][:depth])
 
-    with zipfile.ZipFile(io.BytesIO(content)) as archive:
-        return {name: archive.read(name) for name in archive.namelist() if share_of(name) == share}
+    def _home(self, path: str) -> str:
+        origin, package = self._modules.origins[path], self._package(path)
+        if path in self._first:
+            return _FIRST.get(origin, _FIRST[OWN])
+        if origin == OWN:
+            name = _own_folder(path)
+        elif origin not in _FIRST:
+            name = origin
+        elif package not in ("", origin) and self._package_sizes[package] > _LARGE_PACKAGE:
+            name = package
+        else:
+            name = f"{origin}-more" if path in self._used else f"{origin}-rest"
+        return f"{name}.bundle"
 
+    def files(self) -> Files:
+        modules, contents = self._modules, defaultdict[str, Files](dict)
+        for path, content in modules.files.items():
+            contents[self._homes[path]][path] = content
+        homes = {name: self._homes[path] for name, path in modules.paths.items()}
+        contents[_FIRST[OWN]]["homes"] = marshal.dumps(homes, 2)
+        sources = own_sources()
+        for name in SOURCES:  # the standalone predictor is made from their text
+            path = f"tabtrain/{name}"
+            contents[homes["tabtrain.exports"]][path] = sources[path]
+        importer = compiled_once([_IMPORTER], lambda: {"sitecustomize.py": _IMPORTER}).files
+        early = [modules.paths[name] for name in _BEFORE_THE_IMPORTER]
+        library = importer | {path: modules.files[path] for path in early}
+        bundles = {name: _bundled(files) for name, files in sorted(contents.items())}
+        return bundles | {"stdlib.zip": zipped(library)}
 
-def _library_zip() -> Files:
-    """Source, which is smaller, but for the modules that come before the bundles' importer."""
-    files = _standard_library("zip") | {"sitecustomize.py": _IMPORTER}
-    first = [
-        "sitecustomize.py",
-        *(f"encodings/{name}.py" for name in ("__init__", "aliases", "utf_8")),
-    ]
-    early = compiled({name: files.pop(name) for name in first})
-    return files | early
-
-
-def _own_sources() -> Files:
-    return {
-        name: path.read_bytes()
-        for path in sorted(PACKAGE.rglob("*.py"))
-        if not re.match(
-            r"tabtrain/(builder|bundled|cli|__main__)\b",
-            name := path.relative_to(PACKAGE.parent).as_posix(),
+    def needs(self, route: Route) -> Needs:
+        modules, folder = self._modules, f"tabtrain.routes.{route.name}"
+        own = modules.within(folder)
+        widgets = [resolve_name(name, folder) for name in route.widgets]
+        page = modules.reached_from([*widgets, *(name for name in own if ".engine" not in name)])
+        # The recipe in a folder's messages.py is run by its engine/experiment.py.
+        experiments = [
+            f"{path.removesuffix('/messages.pyc').replace('/', '.')}.engine.experiment"
+            for path in page
+            if path.endswith("/messages.pyc")
+        ]
+        engine = modules.reached_from([*experiments, *(name for name in own if ".engine" in name)])
+        for_page, for_engine = (
+            {self._homes[path] for path in paths - self._first} for paths in (page, engine)
         )
-    }
-
-
-def _application(sources: Files) -> Files:
-    # PyScript would otherwise compile its own package at every start.
-    pyscript = PARTS["pyscript"].files(r"src/stdlib/pyscript/.*\.py")
-    pyscript = {name.removeprefix("src/stdlib/"): text for name, text in pyscript.items()}
-    # The standalone predictor is assembled from these.
-    readable = {f"tabtrain/{name}": sources[f"tabtrain/{name}"] for name in SOURCES}
-    return readable | compiled(sources | pyscript)
-
-
-def python_bundles() -> Files:
-    numpy, sources, kernel = PARTS["numpy"], _own_sources(), simd_module()
-    library = PARTS["pyodide"].sha256, _STARTUP_MODULES
-    return (
-        _bundle("stdlib.zip", [*library, _IMPORTER], _library_zip)
-        | _bundle("stdlib.bundle", [*library], lambda: compiled(_standard_library("startup")))
-        | _bundle(
-            "app.bundle",
-            [PARTS["pyscript"].sha256, *sources, *sources.values()],
-            lambda: _application(sources),
-        )
-        | _bundle(
-            "numpy.bundle",
-            [numpy.sha256, kernel],
-            lambda: (
-                compiled(numpy.files(f"(?!{_NUMPY_EXTRAS}){_NO_CLUTTER}"))
-                | {"tabtrain_simd.so": kernel}
-            ),
-        )
-        | _bundle(
-            "extras.bundle",
-            [numpy.sha256, *library],
-            lambda: compiled(
-                numpy.files(f"(?={_NUMPY_EXTRAS}){_NO_CLUTTER}") | _standard_library("extras")
-            ),
-        )
-        | _bundle(
-            "readers.bundle",
-            [PARTS[name].sha256 for name in _READERS],
-            lambda: compiled(
-                {k: v for name in _READERS for k, v in PARTS[name].files(_NO_CLUTTER).items()}
-            ),
-        )
-    )
+        return Needs(sorted(for_page), sorted(for_engine - for_page))

@@ -5,22 +5,23 @@ import pickle
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
-from tabtrain.builder.cache import cache_folder
-from tabtrain.builder.parts import PYTHON_VERSION, Files
+from tabtrain.builder.cache import cache_folder, digest
+from tabtrain.builder.parts import PYTHON_RELEASE, PYTHON_VERSION, Files
 from tabtrain.errors import TabtrainError
 
-# Runs in the other interpreter. The flag 1 marks bytecode that is never checked against a source.
-_COMPILE = """
-import importlib.util, marshal, pickle, sys
-header = importlib.util.MAGIC_NUMBER + (1).to_bytes(4, "little") + bytes(8)
-sources = pickle.load(sys.stdin.buffer)
-compiled = {name + "c": header + marshal.dumps(compile(source, name, "exec", dont_inherit=True))
-            for name, source in sources.items()}
-pickle.dump(compiled, sys.stdout.buffer, protocol=4)
-"""
+_COMPILER = Path(__file__).with_name("compiler.py")
+# Whatever is made from bytecode is made again when either of these changes.
+COMPILER_VERSION = digest([PYTHON_RELEASE, _COMPILER.read_bytes()])
+
+
+@dataclass(frozen=True)
+class Compiled:
+    files: Files  # with each .py replaced by its .pyc
+    imports: dict[str, list[str]]  # by .pyc: what importing it imports, leaving out its functions
 
 
 async def _install(prefix: Path) -> None:
@@ -28,7 +29,7 @@ async def _install(prefix: Path) -> None:
 
     records = await rattler.solve(
         ["conda-forge"],
-        [f"python {PYTHON_VERSION}.* *_cp{PYTHON_VERSION.replace('.', '')}"],
+        [f"python =={PYTHON_RELEASE} *_cp{PYTHON_VERSION.replace('.', '')}"],
         virtual_packages=rattler.VirtualPackage.detect(),
     )
     await rattler.install(records, prefix, show_progress=sys.stderr.isatty())
@@ -37,37 +38,36 @@ async def _install(prefix: Path) -> None:
 @cache
 def browser_python() -> Path:
     """A native interpreter of the browser's version, since bytecode differs between versions."""
-    prefix = cache_folder() / f"python-{PYTHON_VERSION}"
+    prefix = cache_folder() / f"python-{PYTHON_RELEASE}"
     installed = prefix / "installed"
     if not installed.exists():
-        print(f"Downloading Python {PYTHON_VERSION}, to compile bytecode", file=sys.stderr)
+        print(f"Downloading Python {PYTHON_RELEASE}, to compile bytecode", file=sys.stderr)
         try:
             with ThreadPoolExecutor() as pool:  # this thread may have an event loop already
                 pool.submit(asyncio.run, _install(prefix)).result()
         except Exception as error:  # rattler's errors share no narrower base
             raise TabtrainError(
-                f"Could not download python {PYTHON_VERSION} from conda-forge: "
+                f"Could not download python {PYTHON_RELEASE} from conda-forge: "
                 f"{' '.join(str(error).split())}. Check the connection and build again."
             ) from None
         installed.touch()
     return prefix / ("python.exe" if sys.platform == "win32" else "bin/python")
 
 
-def _run(program: str, given: bytes = b"") -> bytes:
-    command = [str(browser_python()), "-I", "-W", "ignore", "-c", program]
-    return subprocess.run(command, input=given, stdout=subprocess.PIPE, check=True).stdout
-
-
-def compiled(files: Files) -> Files:
-    """The files, with each .py replaced by its .pyc."""
+def compiled(files: Files) -> Compiled:
     sources = {name: content for name, content in files.items() if name.endswith(".py")}
     others = {name: content for name, content in files.items() if name not in sources}
-    bytecode: Files = pickle.loads(_run(_COMPILE, pickle.dumps(sources)))
-    return others | bytecode
+    command = [str(browser_python()), "-I", "-W", "ignore", str(_COMPILER)]
+    run = subprocess.run(command, input=pickle.dumps(sources), stdout=subprocess.PIPE, check=True)
+    results = pickle.loads(run.stdout).items()
+    return Compiled(
+        others | {f"{name}c": bytecode for name, (bytecode, _) in results},
+        {f"{name}c": imports for name, (_, imports) in results},
+    )
 
 
 def python_licence() -> str:
     browser_python()
-    prefix = cache_folder() / f"python-{PYTHON_VERSION}"
+    prefix = cache_folder() / f"python-{PYTHON_RELEASE}"
     places = (prefix / "LICENSE_PYTHON.txt", prefix / f"lib/python{PYTHON_VERSION}/LICENSE.txt")
     return next(place for place in places if place.exists()).read_text(encoding="utf-8")

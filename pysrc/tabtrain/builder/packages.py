@@ -13,9 +13,9 @@ from urllib.parse import urljoin
 from urllib.request import urlopen
 
 from tabtrain.builder.bundles import zipped
-from tabtrain.builder.bytecode import compiled
+from tabtrain.builder.bytecode import COMPILER_VERSION, compiled
 from tabtrain.builder.cache import cached
-from tabtrain.builder.parts import PARTS, PYTHON_VERSION, Files, download
+from tabtrain.builder.parts import PARTS, Files, download
 from tabtrain.engine.assets import FOLDER
 from tabtrain.errors import TabtrainError
 from tabtrain.routes.console.messages import LIBRARIES, PACKAGES
@@ -110,7 +110,7 @@ def _fetch(wheel: Wheel, source: str) -> Path:
 def _bundle(archive: zipfile.ZipFile, members: list[str]) -> bytes:
     # Compiled under their final paths, by which the libraries tell their frames from a user's.
     home = f"{FOLDER.as_posix()}/{PACKAGES}"
-    files = compiled({home + name: archive.read(name) for name in members})
+    files = compiled({home + name: archive.read(name) for name in members}).files
     return zipped({name.removeprefix(home): content for name, content in files.items()})
 
 
@@ -128,7 +128,11 @@ def package_files(mirror: str | None) -> Files:
                 if not _CLUTTER.search(name):
                     modules[name.partition("/")[0].partition(".")[0]].append(name)
             for module, members in modules.items():
-                inputs = [Path(__file__).read_text(encoding="utf-8"), PYTHON_VERSION, wheel.sha256]
+                inputs = [
+                    Path(__file__).read_text(encoding="utf-8"),
+                    COMPILER_VERSION,
+                    wheel.sha256,
+                ]
                 files[f"{PACKAGES}{'-'.join(wheel.needed_by)}/{module}.zip"] = cached(
                     f"{module}.zip", inputs, partial(_bundle, archive, members)
                 )

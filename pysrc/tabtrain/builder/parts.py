@@ -24,7 +24,8 @@ from tabtrain.errors import TabtrainError
 Files = dict[str, bytes]
 Downloader = Callable[[str, str, object], None]
 
-PYTHON_VERSION = "3.14"
+PYTHON_RELEASE = "3.14.2"  # the one inside the pinned Pyodide
+PYTHON_VERSION = PYTHON_RELEASE.rpartition(".")[0]
 _WHEEL_PLATFORM = "pyemscripten_2026_0_wasm32"
 
 
@@ -82,6 +83,7 @@ class Part:
     purl: str
     sha256: str
     notice: str = "Its licence follows."
+    shipped: bool = True
 
     @property
     def package(self) -> PackageURL:

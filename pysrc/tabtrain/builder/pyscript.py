@@ -3,6 +3,7 @@
 from pathlib import PurePosixPath
 
 from tabtrain.builder.parts import PARTS, Files
+from tabtrain.errors import TabtrainError
 
 # PyScript opens two IndexedDB databases for features that we do not use, and never starts if that
 # is denied. It has no setting for this, so the pinned release gets empty stores in their place.
@@ -17,6 +18,10 @@ def pyscript_files() -> Files:
     files = {f"pyscript/{PurePosixPath(name).name}": text for name, text in chunks.items()}
     (core,) = (name for name in files if name.startswith("pyscript/core-"))
     for old, new in _NO_DATABASES.items():
-        before, after = files[core].split(old)
-        files[core] = before + new + after
+        if files[core].count(old) != 1:
+            raise TabtrainError(
+                f"{PARTS['pyscript'].label} does not open its databases with {old.decode()!r}. "
+                "Find where it does, and bring builder/pyscript.py up to date."
+            )
+        files[core] = files[core].replace(old, new)
     return files

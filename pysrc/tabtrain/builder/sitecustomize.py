@@ -8,63 +8,91 @@ import gc
 import marshal
 import os
 import sys
-from _frozen_importlib import ModuleSpec
-from _frozen_importlib_external import ExtensionFileLoader, SourcelessFileLoader
+from importlib import machinery
 
 _FOLDER = "/bundles"
+_ROOT = f"{_FOLDER}/lib"  # where the bundles' files appear to be
+_GZIP = 31
 _files: dict[str, tuple[str, int, int]] = {}  # by path: the bundle, offset and size
 _modules: dict[str, str] = {}  # their paths
-_known: set[str] = set()
 
 
 def _read(path: str) -> bytes:
-    if path not in _files:
-        raise FileNotFoundError(path)
     bundle, offset, size = _files[path]
-    with open(bundle, "rb", buffering=0) as file:  # noqa: PTH123 (pathlib is not loaded yet)
-        return os.pread(file.fileno(), size, offset)
+    with open(bundle, "rb") as file:
+        file.seek(offset)
+        return file.read(size)
 
 
-class _Loader(SourcelessFileLoader):
+def _write(path: str, content: bytes) -> None:
+    os.makedirs(os.path.dirname(path), exist_ok=True)
+    with open(path, "wb") as file:
+        file.write(content)
+
+
+def download(name: str) -> bytes:
+    """One of the site's files. It blocks, so that an import statement can wait for it."""
+    import tabtrain_host
+
+    from tabtrain.errors import TabtrainError
+
+    found = tabtrain_host.downloadNow(name)
+    if found is None:
+        raise TabtrainError(
+            f"{os.path.basename(name)} could not be downloaded. Reconnect and run it again, or "
+            "reload the page."
+        )
+    content: bytes = found.to_bytes()
+    return content
+
+
+def _open_bundle(name: str) -> None:
+    bundle = f"{_FOLDER}/{name}"
+    if not os.path.exists(bundle):
+        import zlib
+
+        _write(bundle, zlib.decompress(download(name), _GZIP))
+    with open(bundle, "rb") as file:
+        index = marshal.loads(file.read(int.from_bytes(file.read(4), "little")))
+        start = file.tell()
+    for member, (offset, size) in index.items():
+        path = f"{_ROOT}/{member}"
+        _files[path] = bundle, start + offset, size
+        if member.endswith((".pyc", ".so")):
+            _modules[member.partition(".")[0].removesuffix("/__init__").replace("/", ".")] = path
+        else:
+            _write(path, _read(path))  # libraries open their data by path
+
+
+class _Loader(machinery.SourcelessFileLoader):
     def get_data(self, path: str) -> bytes:
-        return _read(path)
-
-
-def add_new_bundles() -> None:
-    """Take in the bundles that have arrived since the last call."""
-    for name in set(os.listdir(_FOLDER)) - _known:  # noqa: PTH208
-        if not name.endswith(".bundle"):
-            continue
-        _known.add(name)
-        with open(bundle := f"{_FOLDER}/{name}", "rb") as file:  # noqa: PTH123
-            index = marshal.loads(file.read(int.from_bytes(file.read(4), "little")))
-            start = file.tell()
-        # The rest of the standard library, and so of its packages, is in Pyodide's zip file.
-        root = f"/lib/python3{sys.version_info.minor}.zip" if name == "stdlib.bundle" else bundle
-        for member, (offset, size) in index.items():
-            _files[path := f"{root}/{member}"] = bundle, start + offset, size
-            if member.endswith((".pyc", ".so")):
-                module = member.partition(".")[0].removesuffix("/__init__")
-                _modules[module.replace("/", ".")] = path
+        return _read(path) if path in _files else super().get_data(path)
 
 
 class _Finder:
     @staticmethod
-    def find_spec(name: str, path: object = None, target: object = None) -> ModuleSpec | None:
-        if (origin := _modules.get(name)) is None:
+    def find_spec(
+        name: str, path: object = None, target: object = None
+    ) -> machinery.ModuleSpec | None:
+        if name not in _homes:
             return None
+        if name not in _modules:
+            _open_bundle(_homes[name])
+        origin = _modules[name]
         if origin.endswith(".so"):
-            with open(unpacked := f"{_FOLDER}/{name}.so", "wb") as file:  # noqa: PTH123
-                file.write(_read(origin))
-            spec = ModuleSpec(name, ExtensionFileLoader(name, unpacked), origin=unpacked)
+            _write(origin, _read(origin))
+            spec = machinery.ModuleSpec(
+                name, machinery.ExtensionFileLoader(name, origin), origin=origin
+            )
         else:
-            spec = ModuleSpec(name, _Loader(name, origin), origin=origin)
+            spec = machinery.ModuleSpec(name, _Loader(name, origin), origin=origin)
             if origin.endswith("/__init__.pyc"):
-                spec.submodule_search_locations = [origin.removesuffix("/__init__.pyc")]
+                spec.submodule_search_locations = [os.path.dirname(origin)]
         spec.has_location = True
         return spec
 
 
 gc.disable()  # imports make no garbage; the page and the workers turn it on again
-add_new_bundles()
-sys.meta_path.insert(0, _Finder)
+_open_bundle("app.bundle")
+_homes: dict[str, str] = marshal.loads(_read(f"{_ROOT}/homes"))  # each module's bundle
+sys.meta_path.insert(sys.meta_path.index(machinery.FrozenImporter) + 1, _Finder)

@@ -1,7 +1,5 @@
-"""Loading the site's files into a worker: data to read, and bundles to import from."""
+"""Loading the site's data files into a worker, at /bundles/NAME."""
 
-import sys
-import zlib
 from collections.abc import Awaitable, Callable, Sequence
 from pathlib import Path
 from typing import Any
@@ -9,7 +7,6 @@ from typing import Any
 from tabtrain.errors import TabtrainError
 
 FOLDER = Path("/bundles")
-_GZIP = 31
 FetchAsset = Callable[[str], Awaitable[Any]]
 
 
@@ -18,14 +15,9 @@ def is_loaded(name: str) -> bool:
 
 
 def install(name: str, content: bytes) -> None:
-    """Put a file at /bundles/NAME, where the importer looks for bundles."""
     file = FOLDER / name
     file.parent.mkdir(parents=True, exist_ok=True)
-    if file.suffix == ".bundle":
-        file.write_bytes(zlib.decompress(content, wbits=_GZIP))
-        sys.modules["sitecustomize"].add_new_bundles()
-    else:
-        file.write_bytes(content)
+    file.write_bytes(content)
 
 
 async def load(names: Sequence[str], fetch_asset: FetchAsset) -> None:

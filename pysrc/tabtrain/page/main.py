@@ -35,7 +35,7 @@ class App:
         handle = dom.callback(self._handle)
         for kind in EVENTS:
             dom.document.addEventListener(kind, handle)
-        dom.window.addEventListener("hashchange", dom.callback(lambda event: self._show_route()))
+        self._boot.onRoute = dom.callback(self._show_route)
         self._boot.onEngine = dom.callback(self._engine_changed)
         self._engine_changed()
 

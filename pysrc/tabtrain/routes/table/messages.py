@@ -62,9 +62,6 @@ class TableRecipe(Recipe):
     network: dict[str, Any] | None  # the arguments of tabtrain.Network
     choices: Choices = field(default_factory=Choices)
 
-    def assets(self) -> list[str]:
-        return ["readers.bundle"]
-
 
 @dataclass
 class Question:

@@ -1,5 +1,6 @@
 """Sends output at a pace that the page can follow, from code that may never yield."""
 
+import inspect
 import io
 import sys
 import time
@@ -122,7 +123,7 @@ class Outbox:
             self._timer_set = True
             self._later(_PATIENCE, self._timer_fired)
         self._due, self._other_tracer = self._clock() + _PATIENCE, sys.gettrace()
-        frame: FrameType | None = sys._getframe()
+        frame: FrameType | None = inspect.currentframe()
         while frame:
             if frame.f_globals is not globals():
                 frame.f_trace = self._trace

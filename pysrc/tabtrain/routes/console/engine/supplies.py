@@ -13,8 +13,6 @@ from tabtrain.engine import assets
 from tabtrain.errors import TabtrainError
 from tabtrain.routes.console.messages import LIBRARIES, PACKAGES
 
-_READERS = ("bs4", "python_calamine", "soupsieve", "typing_extensions")
-
 
 class Supplies:
     """A last resort on sys.meta_path. `download` blocks, and raises OSError if it fails."""
@@ -51,10 +49,6 @@ class Supplies:
         try:
             if name in self._packages:
                 self._unpack(name)
-            elif name in _READERS:
-                self._install("readers.bundle")
-            elif name.rpartition(".")[0] == "numpy" or name in sys.stdlib_module_names:
-                self._install("extras.bundle")
             elif name in LIBRARIES:
                 raise ModuleNotFoundError(
                     f"This site was built without {name}: to get pandas and matplotlib, build it "

@@ -1,0 +1,102 @@
+"""Every module that the browser can import, compiled, and what each imports in turn."""
+
+import io
+import pickle
+import re
+import zipfile
+from collections.abc import Callable, Iterable
+from functools import partial
+from pathlib import Path
+
+import tabtrain
+from tabtrain.builder.bytecode import COMPILER_VERSION, Compiled, compiled
+from tabtrain.builder.cache import cached
+from tabtrain.builder.parts import PARTS, Files, Part
+from tabtrain.builder.simd import simd_module
+
+STANDARD, OWN = "stdlib", "tabtrain"  # two origins; the others are the names of wheels
+_PACKAGE = Path(tabtrain.__file__).parent
+_DESKTOP_ONLY = re.compile(r"tabtrain/(builder|bundled|cli|__main__)\b")
+_CLUTTER = (
+    r"\.dist-info/|/tests/|_tests\.|/_examples/|/f2py/|/_pyinstaller/|conftest"
+    r"|numpy/.*/(include|lib)/|\.(pyi|pyx|pxd|typed|c|h|a|md)$"
+)
+
+
+def module_name(path: str) -> str | None:
+    """None for a file of data."""
+    if not path.endswith((".pyc", ".so")):
+        return None
+    return path.partition(".")[0].removesuffix("/__init__").replace("/", ".")
+
+
+def _standard_library() -> Files:
+    (content,) = PARTS["pyodide"].files("python_stdlib.zip").values()
+    with zipfile.ZipFile(io.BytesIO(content)) as archive:
+        return {name: archive.read(name) for name in archive.namelist() if name[-1] != "/"}
+
+
+def _pyscript() -> Files:
+    """PyScript would otherwise compile its own package at every start."""
+    files = PARTS["pyscript"].files(r"src/stdlib/pyscript/.*\.py")
+    return {name.removeprefix("src/stdlib/"): text for name, text in files.items()}
+
+
+def _wheel(part: Part) -> Files:
+    files = part.files(f"(?!.*({_CLUTTER})).*")
+    # The importer has no namespace packages, so every folder of modules becomes a plain one.
+    folders = {folder for name in files if name.endswith(".py") for folder in Path(name).parents}
+    return {f"{each.as_posix()}/__init__.py": b"" for each in folders if each.name} | files
+
+
+def own_sources() -> Files:
+    paths = {path.relative_to(_PACKAGE.parent).as_posix(): path for path in _PACKAGE.rglob("*.py")}
+    names = sorted(name for name in paths if not _DESKTOP_ONLY.match(name))
+    return {name: paths[name].read_bytes() for name in names}
+
+
+def compiled_once(inputs: Iterable[bytes | str], collect: Callable[[], Files]) -> Compiled:
+    key = [COMPILER_VERSION, Path(__file__).read_bytes(), *inputs]
+    found: Compiled = pickle.loads(
+        cached("modules.pickle", key, lambda: pickle.dumps(compiled(collect())))
+    )
+    return found
+
+
+class Modules:
+    def __init__(self) -> None:
+        self.files: Files = {}
+        self.origins: dict[str, str] = {}  # by path
+        self.paths: dict[str, str] = {}  # by module
+        self._imports: dict[str, list[str]] = {}  # by path
+
+        self._add(STANDARD, compiled_once([PARTS["pyodide"].sha256], _standard_library))
+        self._add(STANDARD, compiled_once([PARTS["pyscript"].sha256], _pyscript))
+        for name, part in PARTS.items():
+            if part.shipped and part.package.type == "pypi":
+                self._add(name, compiled_once([part.sha256], partial(_wheel, part)))
+        self._add("numpy", Compiled({"tabtrain_simd.so": simd_module()}, {}))
+        sources = own_sources()
+        self._add(OWN, compiled_once([*sources, *sources.values()], lambda: sources))
+
+    def _add(self, origin: str, more: Compiled) -> None:
+        self.files |= more.files
+        self._imports |= more.imports
+        self.origins |= dict.fromkeys(more.files, origin)
+        self.paths |= {name: path for path in more.files if (name := module_name(path))}
+
+    def within(self, *packages: str) -> list[str]:
+        """The packages, and all the modules in them."""
+        prefixes = tuple(f"{package}." for package in packages)
+        return [name for name in self.paths if f"{name}.".startswith(prefixes)]
+
+    def reached_from(self, modules: Iterable[str]) -> set[str]:
+        """The paths that importing these modules reads. Imports in functions are not followed."""
+        waiting, seen = list(modules), {""}
+        while waiting:
+            name = waiting.pop()
+            if name not in seen:
+                seen.add(name)
+                waiting.append(name.rpartition(".")[0])
+                waiting += self._imports.get(self.paths.get(name, ""), ())
+        return {self.paths[name] for name in seen if name in self.paths}
