@@ -65,9 +65,9 @@ def test_the_console_works_offline_without_having_been_opened(new_tab, site):
     tab = new_tab().open("#/")
     go_offline(tab)
     tab.open("#/console")
-    code = (
-        "import numpy as np, bs4, tabtrain as tt\nnp.random.seed(1)\nlen(tt.datasets.load('iris'))"
-    )
+    code = """import numpy as np, bs4, tabtrain as tt
+np.random.seed(1)
+len(tt.datasets.load("iris")["species"].values)"""
     assert "150" in run(tab, code)
     remedy = "Reconnect and run" if has_libraries(site) else "build.py --full"
     assert remedy in run(tab, "import pandas")
