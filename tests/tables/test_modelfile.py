@@ -24,11 +24,6 @@ def test_version_1_files_open_whole(name):
     numbers = found.chances() if model.classes else np.column_stack([found.values, found.ranges()])
     assert numbers == pytest.approx(np.array(expected["numbers"]), rel=1e-6)
     assert (model.kind, model.scores.rows) == (expected["kind"], expected["test_rows"])
-    written = json.loads(model.to_bytes())["model"]
-    stored = json.loads((FOLDER / name).read_bytes())["model"]
-    target, both_tasks = written["predictor"].pop("target"), stored["predictor"].pop("target")
-    assert written == stored
-    assert target == {field: both_tasks.get(field) for field in target}
 
 
 @settings(derandomize=True, max_examples=20, deadline=None, database=None)

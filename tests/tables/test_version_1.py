@@ -1,0 +1,55 @@
+"""Files that the first release wrote, with what it predicted from them. Never regenerate either.
+
+They hold every kind of model, column and activation. The blends were cut to a few learners.
+"""
+
+import csv
+import json
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import tabtrain as tt
+
+FOLDER = Path(__file__).with_name("fixtures") / "version-1"
+EXPECTED = json.loads((FOLDER / "expected.json").read_text(encoding="utf-8"))
+FILE = FOLDER / "rows.csv"
+ROWS = list(csv.DictReader(FILE.read_text(encoding="utf-8").splitlines(), delimiter=";"))
+
+
+@pytest.mark.parametrize("name", EXPECTED)
+def test_it_predicts_the_same_also_once_saved_again(name):
+    opened, expected = tt.load(FOLDER / f"{name}.tabtrain"), EXPECTED[name]
+    for model, data in ((opened, FILE), (opened, ROWS), (tt.load(opened.to_bytes()), ROWS)):
+        found = model.predictions(data)
+        assert model.kind == expected["kind"]
+        assert model.predict(data).tolist() == pytest.approx(expected["answers"], rel=1e-9)
+        assert ["".join(map(str, row)) for row in found.flags.T] == expected["flags"]
+        if expected["numbers"] is None:
+            assert found.low is None
+        else:
+            numbers = found.chances() if model.classes else found.ranges()
+            assert numbers == pytest.approx(np.array(expected["numbers"]), rel=1e-9)
+
+
+def assert_within(old, new, where):
+    if isinstance(old, dict):
+        for key, value in old.items():
+            assert_within(value, new[key], f"{where}.{key}")
+    elif isinstance(old, list):
+        for each, other in zip(old, new, strict=True):
+            assert_within(each, other, where)
+    else:
+        assert old == new, where
+
+
+@pytest.mark.parametrize("path", sorted(FOLDER.parent.rglob("*.tabtrain")), ids=lambda p: p.stem)
+def test_nothing_in_it_is_lost(path):
+    stored = json.loads(path.read_bytes())["model"]
+    target = stored["predictor"]["target"]
+    for unused in ("log", "center", "scale", "never_negative") if target["classes"] else ():
+        del target[unused]
+    if not target["classes"]:
+        del target["classes"], target["numbers"]
+    assert_within(stored, json.loads(tt.load(path).to_bytes())["model"], "model")
