@@ -7,7 +7,7 @@ from importlib import import_module
 from typing import Any
 
 _MODULES = {
-    "core.activations": "elu leaky_relu relu sigmoid silu softmax softplus tanh",
+    "core.functions": "elu leaky_relu relu sigmoid silu softmax softplus tanh",
     "core.callbacks": "Callback EarlyStopping LambdaCallback",
     "core.history": "History",
     "core.layers": "Dense Dropout Layer",

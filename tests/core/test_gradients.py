@@ -70,7 +70,7 @@ UNARY = {
     "huber": lambda x: tt.huber(np.ones((3, 4)), x),
     "cross entropy": lambda x: tt.cross_entropy([0, 3, 3], x),
     "binary cross entropy": lambda x: tt.cross_entropy([0, 1, 1], x[:, :1]),
-    **{name: each for name, each in ACTIVATIONS.items() if each},
+    **{name: getattr(tt, name) for name, each in ACTIVATIONS.items() if each},
 }
 
 

@@ -1,4 +1,4 @@
-"""Activation functions, each with its derivative. They work on arrays, so a layer can fuse them."""
+"""Activation functions, each with its derivative. They need plain arrays and nothing else."""
 
 from collections.abc import Callable
 from typing import NamedTuple
@@ -6,7 +6,6 @@ from typing import NamedTuple
 import numpy as np
 
 from tabtrain.core.arrays import Array
-from tabtrain.core.tensor import Tensor, as_tensor, record
 
 # numpy takes an array twice as fast as it converts a Python number.
 _ZERO, _ONE = np.zeros((), np.float32), np.ones((), np.float32)
@@ -19,12 +18,6 @@ class Activation(NamedTuple):
     name: str
     forward: Callable[[Array], Array]
     backward: Callable[[Array, Array, Array], Array]
-
-    def __call__(self, values: object) -> Tensor:
-        source = as_tensor(values)
-        with np.errstate(over="ignore"):
-            y = self.forward(source.data)
-        return record(y, (source,), lambda g: (self.backward(g, source.data, y),))
 
 
 def _relu_backward(gradient: Array, z: Array, y: Array) -> Array:

@@ -7,6 +7,7 @@ import numpy as np
 
 from tabtrain.core.activations import ACTIVATIONS, Activation
 from tabtrain.core.arrays import Array, choose, require_count, require_fraction
+from tabtrain.core.functions import ActivationFunction
 from tabtrain.core.initializers import INITIALIZERS, Initializer
 from tabtrain.core.matmul import matmul
 from tabtrain.core.randomness import Random
@@ -47,18 +48,15 @@ class Dense(Layer):
     def __init__(
         self,
         units: int,
-        activation: str | Activation | None = None,
+        activation: str | ActivationFunction | None = None,
         *,
         kernel_initializer: str | Initializer = "glorot_normal",
         l1: float = 0.0,
         l2: float = 0.0,
     ) -> None:
         self.units = require_count(units, "units")
-        self.activation = (
-            activation
-            if activation is None or isinstance(activation, Activation)
-            else choose(ACTIVATIONS, activation, "activation")
-        )
+        name = activation.name if isinstance(activation, ActivationFunction) else activation
+        self.activation = choose(ACTIVATIONS, name or "linear", "activation")
         self._initializer: Initializer = (
             kernel_initializer
             if callable(kernel_initializer)

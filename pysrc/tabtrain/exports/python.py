@@ -29,8 +29,6 @@ SOURCES = (
     "tables/predicting/predictor.py",
     "exports/script.py",
 )
-# Methods that only training or the package uses. With them would come tensors and gradients.
-_UNUSED_METHODS = {"Activation": "__call__"}
 _OPENING = '''"""A model trained with Tabtrain. It needs Python 3.11 or later and numpy.
 
 As a module, with raw values spelled as in the training table:
@@ -81,11 +79,6 @@ def _statements() -> list[tuple[ast.stmt, str]]:
         lines = source.split("\n")
         for node in ast.parse(source).body:
             if isinstance(node, ast.ImportFrom) and (node.module or "").startswith("tabtrain"):
-                continue
-            if isinstance(node, ast.ClassDef) and node.name in _UNUSED_METHODS:
-                unused = _UNUSED_METHODS[node.name]
-                node.body = [each for each in node.body if unused not in _defined(each)]
-                found.append((node, ast.unparse(node)))
                 continue
             first = min(each.lineno for each in (node, *getattr(node, "decorator_list", ())))
             found.append((node, "\n".join(lines[first - 1 : node.end_lineno])))
