@@ -2,36 +2,17 @@
 
 from __future__ import annotations
 
-from dataclasses import fields
 from typing import TYPE_CHECKING, Any
 
-from tabtrain.errors import TabtrainError
 from tabtrain.files import PathLike
 from tabtrain.steps import finish
 from tabtrain.tables.job import Job
 from tabtrain.tables.model import Model
-from tabtrain.tables.opening import open_table
-from tabtrain.tables.reading import ReadOptions
+from tabtrain.tables.opening import open_with
 from tabtrain.tables.recipe import Recipe
-from tabtrain.tables.table import Table
 
 if TYPE_CHECKING:
     from tabtrain.tables.evaluation.crossvalidation import CrossValidation
-
-
-def _prepare(table: object, target: str, options: dict[str, Any]) -> tuple[Table, Recipe]:
-    reading = {
-        each.name: options.pop(each.name) for each in fields(ReadOptions) if each.name in options
-    }
-    if unknown := options.keys() - {each.name for each in fields(Recipe)}:
-        known = ", ".join(each.name for each in (*fields(Recipe), *fields(ReadOptions)))
-        raise TabtrainError(f"Unknown option {min(unknown)!r}. Choose from: {known}.")
-    if reading and isinstance(table, Table):
-        raise TabtrainError(
-            f"The table is read already, so {min(reading)} cannot apply. Pass a path."
-        )
-    recipe = Recipe(target, **options)
-    return open_table(table, ReadOptions(**reading)), recipe
 
 
 def train(table: object, target: str, **options: Any) -> Model:
@@ -44,7 +25,7 @@ def train(table: object, target: str, **options: Any) -> Model:
     >>> round(model.predict({"x": 10}), 6)
     23.0
     """
-    return finish(Job(*_prepare(table, target, options)).run())
+    return finish(Job(*open_with(table, Recipe, target, options)).run())
 
 
 def cross_validate(
@@ -53,7 +34,7 @@ def cross_validate(
     """Score the options of `train` on every row, by fitting them once for each fold."""
     from tabtrain.tables.evaluation.crossvalidation import cross_validate_steps
 
-    return finish(cross_validate_steps(*_prepare(table, target, options), folds, repeats))
+    return finish(cross_validate_steps(*open_with(table, Recipe, target, options), folds, repeats))
 
 
 def load(source: PathLike | bytes) -> Model:
