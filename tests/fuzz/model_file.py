@@ -20,7 +20,7 @@ from tabtrain.exports.python import to_python
 from tabtrain.exports.tfjs import to_tfjs
 from tabtrain.modelfile.envelope import checksum
 
-FIXTURES = sorted((Path(__file__).parents[1] / "tables" / "fixtures").glob("*.tabtrain"))
+FIXTURES = sorted((Path(__file__).parents[1] / "tables" / "fixtures").rglob("*.tabtrain"))
 ODD_NUMBERS = [0, 1, -1, 2, 7, 0.5, 1e308, -1e308, 5e-324, 2**31, 2**63, 10**400]
 ODD_VALUES = [*ODD_NUMBERS, None, True, "", "date", "int32", "softmax", "\ud800", [], {}, [[]], [0]]
 

@@ -18,19 +18,24 @@ FILE = FOLDER / "rows.csv"
 ROWS = list(csv.DictReader(FILE.read_text(encoding="utf-8").splitlines(), delimiter=";"))
 
 
+def near(numbers):
+    return pytest.approx(np.array(numbers), rel=1e-9)
+
+
 @pytest.mark.parametrize("name", EXPECTED)
 def test_it_predicts_the_same_also_once_saved_again(name):
     opened, expected = tt.load(FOLDER / f"{name}.tabtrain"), EXPECTED[name]
     for model, data in ((opened, FILE), (opened, ROWS), (tt.load(opened.to_bytes()), ROWS)):
         found = model.predictions(data)
         assert model.kind == expected["kind"]
-        assert model.predict(data).tolist() == pytest.approx(expected["answers"], rel=1e-9)
+        answers = expected["answers"]
+        assert model.predict(data).tolist() == (answers if model.classes else near(answers))
         assert ["".join(map(str, row)) for row in found.flags.T] == expected["flags"]
         if expected["numbers"] is None:
             assert found.low is None
         else:
             numbers = found.chances() if model.classes else found.ranges()
-            assert numbers == pytest.approx(np.array(expected["numbers"]), rel=1e-9)
+            assert numbers == near(expected["numbers"])
 
 
 def assert_within(old, new, where):

@@ -15,7 +15,7 @@ SOURCES = (
     "errors.py",
     "core/arrays.py",
     "core/activations.py",
-    "modelfile/records.py",
+    "modelfile/arrays.py",
     "tables/reading/formats.py",
     "tables/reading/values/words.py",
     "tables/reading/values/numerals.py",

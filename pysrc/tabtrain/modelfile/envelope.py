@@ -1,22 +1,32 @@
-"""The model file: one JSON document of plain data. docs/model-format.md describes it."""
+"""The document around a model: its format, version, kind and checksum."""
 
 import json
 import zlib
-from dataclasses import fields
+from collections.abc import Callable
+from importlib import import_module
 from typing import Any
 
 from tabtrain.errors import TabtrainError
 from tabtrain.files import PathLike, read_file
-from tabtrain.modelfile.consistency import check_model
 from tabtrain.modelfile.records import from_record, require, to_record
-from tabtrain.tables.model import Model
-from tabtrain.tables.predicting.tasks import Classification, Regression
 
 FORMAT = "tabtrain-model"
-VERSION = 1
+VERSION = 2
+# Each kind is a module of this package, which is imported when such a file is met. It has:
+#   ROOT      the record that the file holds
+#   TAGS      the names of the records that stand in unions
+#   UPGRADES  by version, a function that edits that version's JSON into the next one's
+#   restore   from a ROOT and the caller's options to the model; ValueError if it does not fit
+KINDS = {
+    "table": "a model of a table",
+}
 MAX_BYTES = 64 * 2**20
 # Parsed JSON can take thirty times the memory of its text, unless it is mostly arrays.
 _MAX_VALUES = 3_000_000
+
+
+class MissingPartError(TabtrainError):
+    """The file is sound, but needs something from outside, such as the class of an own layer."""
 
 
 def checksum(record: Any) -> str:
@@ -37,13 +47,46 @@ def _check_bytes(data: bytes) -> bytes:
     return data
 
 
-def to_bytes(model: Model) -> bytes:
-    record = to_record(model)
-    document = {"format": FORMAT, "version": VERSION, "checksum": checksum(record), "model": record}
-    return _check_bytes(json.dumps(document, separators=(",", ":")).encode() + b"\n")
+def schema_of(kind: str) -> Any:
+    return import_module(f"tabtrain.modelfile.{kind}")
 
 
-def from_bytes(data: bytes) -> Model:
+def to_bytes(root: Any, kind: str) -> bytes:
+    record = to_record(root, schema_of(kind).TAGS)
+    document = {"format": FORMAT, "version": VERSION, "kind": kind, "checksum": checksum(record)}
+    text = json.dumps(document | {"model": record}, separators=(",", ":"))
+    return _check_bytes(text.encode() + b"\n")
+
+
+def from_bytes(data: bytes, *kinds: str, **options: Any) -> Any:
+    """The model, which must be of one of the kinds if any are given."""
+    document = _document(data)
+    version, record = document.get("version"), document.get("model")
+    kind = "table" if version == 1 else document.get("kind")
+    if not isinstance(kind, str) or kind not in KINDS:
+        raise _damaged("the kind is wrong")
+    if kinds and kind not in kinds:
+        needed = " or ".join(KINDS[each] for each in kinds)
+        raise TabtrainError(f"This file holds {KINDS[kind]}. Choose {needed}.")
+    schema = schema_of(kind)
+    try:
+        require(type(version) is int and 1 <= version <= VERSION, "the version")
+        require(document.get("checksum") == checksum(record), "the checksum")
+        for older in range(document["version"], VERSION):
+            _upgrade(schema.UPGRADES.get(older), record)
+        root = from_record(schema.ROOT, record, schema.TAGS, "the model")
+        return schema.restore(root, **options)
+    except MissingPartError:
+        raise
+    except (ValueError, OverflowError, RecursionError) as error:
+        raise _damaged(ascii(str(error).partition(". ")[0][:80])[1:-1]) from None
+
+
+def from_path(path: PathLike, *kinds: str, **options: Any) -> Any:
+    return from_bytes(read_file(path, _check_size, MAX_BYTES), *kinds, **options)
+
+
+def _document(data: bytes) -> dict[str, Any]:
     _check_bytes(data)
     document = None
     try:
@@ -59,30 +102,16 @@ def from_bytes(data: bytes) -> Model:
             f"This model file is version {version}, newer than this Tabtrain, which reads up to "
             f"version {VERSION}. Update Tabtrain."
         )
+    return document
+
+
+def _upgrade(step: Callable[[Any], None] | None, record: Any) -> None:
+    """A step may assume a sound record, since its failure means damage."""
     try:
-        require(type(version) is int and version == VERSION, "the version")
-        require(document.get("checksum") == checksum(document.get("model")), "the checksum")
-        model: Model = from_record(Model, _with_task(document.get("model")), "the model")
-        check_model(model)
-    except (ValueError, OverflowError, RecursionError) as error:
-        raise _damaged(ascii(str(error).partition(". ")[0][:80])[1:-1]) from None
-    return model
-
-
-def _with_task(record: Any) -> Any:
-    """A target may have the fields of both tasks. Those of the other task are dropped."""
-    try:
-        target = record["predictor"]["target"]
-        if "classes" in target and "log" in target:
-            kind = Classification if target["classes"] else Regression
-            record["predictor"]["target"] = {e.name: target.get(e.name) for e in fields(kind)}
-    except (KeyError, TypeError, AttributeError):
-        raise ValueError("the target is wrong") from None
-    return record
-
-
-def from_path(path: PathLike) -> Model:
-    return from_bytes(read_file(path, _check_size, MAX_BYTES))
+        if step:
+            step(record)
+    except (LookupError, TypeError, AttributeError):
+        raise ValueError("the model is wrong") from None
 
 
 def _damaged(cause: str) -> TabtrainError:

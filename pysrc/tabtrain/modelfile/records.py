@@ -1,37 +1,27 @@
-"""Dataclasses to and from JSON values, with every type checked on the way in."""
+"""Records to and from JSON values, with every type checked on the way in.
 
-import base64
+A record is a dataclass or a NamedTuple. Its fields may be str, int, float, bool, None, Literal,
+Array, records, tuples, sequences and mappings of these, unions, and Any for plain JSON.
+"""
+
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import fields, is_dataclass
+from dataclasses import astuple, fields, is_dataclass
 from functools import cache
+from inspect import Parameter, signature
 from types import NoneType, UnionType
 from typing import Any, Literal, Union, get_args, get_origin, get_type_hints
 
 import numpy as np
 
 from tabtrain.core.arrays import Array
+from tabtrain.errors import Note, Option
+from tabtrain.modelfile.arrays import DTYPES, array_from, array_record
 
-_ARRAY_TYPES = ("int32", "float32", "float64")
-
-
-def to_record(value: Any) -> Any:
-    if isinstance(value, np.ndarray):
-        little_endian = value.astype(value.dtype.newbyteorder("<")).tobytes()
-        data = base64.b64encode(little_endian).decode()
-        return {"dtype": value.dtype.name, "shape": list(value.shape), "data": data}
-    if is_dataclass(value):
-        return {each.name: to_record(getattr(value, each.name)) for each in fields(value)}
-    if isinstance(value, Mapping):
-        return {key: to_record(each) for key, each in value.items()}
-    if isinstance(value, tuple | list):
-        return [to_record(each) for each in value]
-    return value.item() if isinstance(value, np.generic) else value
-
-
-def array_from(dtype: str, shape: Sequence[int], data: str) -> Array:
-    raw = base64.b64decode(data, validate=True)
-    return np.frombuffer(raw, np.dtype(dtype).newbyteorder("<")).astype(dtype).reshape(shape)
+Tags = Mapping[type, str]
+"""The name in the file of each record that shares a union with another type."""
+_SEQUENCES = (tuple, list, Sequence)
+_MAPPINGS = (dict, Mapping)
 
 
 def require(condition: object, what: str) -> None:
@@ -39,53 +29,128 @@ def require(condition: object, what: str) -> None:
         raise ValueError(f"{what} is wrong")
 
 
+def is_record(kind: Any) -> bool:
+    return isinstance(kind, type) and (is_dataclass(kind) or hasattr(kind, "_fields"))
+
+
 @cache
-def _field_types(kind: Any) -> dict[str, Any]:
-    return get_type_hints(kind) if is_dataclass(kind) else {}
+def field_types(kind: Any) -> dict[str, Any]:
+    hints = get_type_hints(kind)
+    names = [each.name for each in fields(kind) if each.init] if is_dataclass(kind) else hints
+    return {name: hints[name] for name in names}
 
 
-def _read_array(record: Any, where: str) -> Array:
-    require(isinstance(record, dict) and record.keys() == {"dtype", "shape", "data"}, where)
-    shape = from_record(tuple[int, ...], record["shape"], where)
-    require(record["dtype"] in _ARRAY_TYPES and 1 <= len(shape) <= 3 and min(shape) >= 0, where)
-    array = array_from(record["dtype"], shape, from_record(str, record["data"], where))
-    require(np.isfinite(array).all(), where)
-    return array
+@cache
+def required_fields(kind: Any) -> set[str]:
+    parameters = signature(kind).parameters.values()
+    return {each.name for each in parameters if each.default is Parameter.empty}
 
 
-def from_record(kind: Any, record: Any, where: str) -> Any:
-    """Raises ValueError unless the record has exactly the shape of the annotation `kind`."""
+def to_record(value: Any, tags: Tags | None = None) -> Any:
+    """With tags it is for a model file, and keeps what `from_record` needs to restore it."""
+    if isinstance(value, np.ndarray):
+        return array_record(value)
+    kind: Any = type(value)
+    if is_record(kind):
+        record = {name: to_record(getattr(value, name), tags) for name in field_types(kind)}
+        return {"type": tags[kind], **record} if tags and kind in tags else record
+    if isinstance(value, Mapping):
+        return {key: to_record(each, tags) for key, each in value.items()}
+    if isinstance(value, tuple | list):
+        return [to_record(each, tags) for each in value]
+    if isinstance(value, Note) and tags is not None and Option in map(type, value.parts):
+        return {"note": [e if isinstance(e, str) else list(astuple(e)) for e in value.parts]}
+    return value.item() if isinstance(value, np.generic) else value
+
+
+def from_record(kind: Any, record: Any, tags: Tags, where: str) -> Any:
+    """Raises ValueError unless the record has the shape of the annotation `kind`."""
     origin, arguments = get_origin(kind), get_args(kind)
     if kind == Array:
         return _read_array(record, where)
     if origin in (Union, UnionType):
-        for option in arguments[:-1]:
-            try:
-                return from_record(option, record, where)
-            except ValueError:
-                if isinstance(record, dict) and record.keys() == _field_types(option).keys():
-                    raise  # it is this kind of record, and the error says what is wrong with it
-        return from_record(arguments[-1], record, where)
+        return from_record(_member(arguments, record, tags, where), record, tags, where)
     if origin is Literal:
         require(record in arguments, where)
-    elif origin in (tuple, Sequence):
+        return record
+    if origin in _SEQUENCES:
         require(isinstance(record, list), where)
-        return tuple(from_record(arguments[0], each, where) for each in record)
-    elif origin is Mapping:
+        fixed = origin is tuple and ... not in arguments
+        kinds = arguments if fixed else arguments[:1] * len(record)
+        require(len(kinds) == len(record), where)
+        items = [from_record(*pair, tags, where) for pair in zip(kinds, record, strict=True)]
+        return items if origin is list else tuple(items)
+    if origin in _MAPPINGS:
         require(isinstance(record, dict), where)
         return {
-            from_record(str, key, where): from_record(arguments[1], each, where)
+            _read_plain(str, key, where): from_record(arguments[1], each, tags, where)
             for key, each in record.items()
         }
-    elif kind is float:
+    if is_record(kind):
+        return _read_fields(kind, record, tags, where)
+    if kind in (str, Note):
+        if isinstance(record, dict):
+            return _read_note(record, where)
+        return kind(_read_plain(str, record, where))
+    return record if kind is Any else _read_plain(kind, record, where)
+
+
+def _read_fields(kind: Any, record: Any, tags: Tags, where: str) -> Any:
+    """An absent field takes its default. An unknown one might change the meaning, so is refused."""
+    require(isinstance(record, dict), where)
+    given, types = dict(record), field_types(kind)
+    if kind in tags:
+        require(given.pop("type", tags[kind]) == tags[kind], where)
+    require(required_fields(kind) <= given.keys() <= types.keys(), where)
+    return kind(**{name: from_record(types[name], given[name], tags, name) for name in given})
+
+
+def _member(members: tuple[Any, ...], record: Any, tags: Tags, where: str) -> Any:
+    """Which of a union's types a value has: by its tag, or else by its type in JSON."""
+    others = [each for each in members if each is not NoneType]
+    if len(others) == 1 and record is not None:
+        return others[0]
+    tag = record.get("type") if isinstance(record, dict) else None
+    if isinstance(tag, str):
+        found = [each for each in members if tags.get(each) == tag]
+    else:
+        found = [each for each in members if type(record) in _json_types(each)]
+    require(found, where)
+    return type(record) if type(record) in found else found[0]
+
+
+def _json_types(kind: Any) -> tuple[type, ...]:
+    origin = get_origin(kind)
+    if origin is Literal:
+        return tuple(map(type, get_args(kind)))
+    if origin in _SEQUENCES:
+        return (list,)
+    if origin in _MAPPINGS or kind == Array:
+        return (dict,)
+    return (float, int) if kind is float else (kind,)
+
+
+def _read_plain(kind: Any, record: Any, where: str) -> Any:
+    if kind is float:
         require(type(record) in (int, float) and math.isfinite(record), where)
         return float(record)
-    elif kind in (str, int, bool, NoneType):
-        require(type(record) is kind and (kind is not int or abs(record) < 2**64), where)
-        if kind is str and not record.isascii():
-            record.encode()  # refuses half a surrogate pair, which could never be printed
-    else:
-        types = _field_types(kind)
-        require(isinstance(record, dict) and record.keys() == types.keys(), where)
-        return kind(**{name: from_record(types[name], record[name], name) for name in types})
+    require(type(record) is kind and (kind is not int or abs(record) < 2**64), where)
+    if kind is str and not record.isascii():
+        record.encode()  # refuses half a surrogate pair, which could never be printed
     return record
+
+
+def _read_array(record: Any, where: str) -> Array:
+    require(isinstance(record, dict) and record.keys() == {"dtype", "shape", "data"}, where)
+    shape = from_record(tuple[int, ...], record["shape"], {}, where)
+    require(record["dtype"] in DTYPES and min(shape, default=0) >= 0, where)
+    array = array_from(record["dtype"], shape, _read_plain(str, record["data"], where))
+    require(np.isfinite(array).all(), where)
+    return array
+
+
+def _read_note(record: dict[str, Any], where: str) -> Note:
+    require(record.keys() == {"note"}, where)
+    stored = tuple[str | tuple[str, str | int | float | bool | None], ...]
+    parts = from_record(stored, record["note"], {}, where)
+    return Note(*(each if isinstance(each, str) else Option(*each) for each in parts))

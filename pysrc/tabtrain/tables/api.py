@@ -41,4 +41,5 @@ def load(source: PathLike | bytes) -> Model:
     """Read a model from a path, or from a file's bytes."""
     from tabtrain.modelfile.envelope import from_bytes, from_path
 
-    return from_bytes(source) if isinstance(source, bytes) else from_path(source)
+    model: Model = from_bytes(source) if isinstance(source, bytes) else from_path(source)
+    return model

@@ -113,7 +113,7 @@ class Model:
     def to_bytes(self) -> bytes:
         from tabtrain.modelfile.envelope import to_bytes
 
-        return to_bytes(self)
+        return to_bytes(self, "table")
 
     def save(self, path: PathLike) -> None:
         write_file(path, [self.to_bytes()])

@@ -21,7 +21,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(arguments: Namespace) -> None:
     from tabtrain.modelfile.envelope import from_path
 
-    model = from_path(arguments.model)
+    model = from_path(arguments.model, "table")
     if arguments.to == "python":
         from tabtrain.exports.python import to_python
 

@@ -22,7 +22,7 @@ def run(arguments: Namespace) -> None:
     from tabtrain.modelfile.envelope import from_path
 
     check_output(arguments.out, arguments.model, arguments.file)
-    model = from_path(arguments.model)
+    model = from_path(arguments.model, "table")
     table = read_table(arguments.file, model.read_options(read_options(arguments)))
     found = with_progress("Predicting", model.predict_steps(table))
     if arguments.ranges:
