@@ -25,7 +25,7 @@ def test_options_survive_longer_messages_and_pickling():
 
 
 # These still spell flags in their prose.
-UNCONVERTED = ("tables/reading/", "tables/plan.py", "tables/table.py")
+UNCONVERTED = ("tables/plan.py",)
 
 
 def test_library_prose_names_no_flag():

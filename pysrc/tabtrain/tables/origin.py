@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
@@ -12,6 +12,8 @@ from tabtrain.tables.reading.cells import Cells, Indices, RawRows
 
 if TYPE_CHECKING:
     from tabtrain.tables.table import Table
+
+_MOST_RUNS_SPELLED = 20
 
 
 class SkippedRow(NamedTuple):
@@ -55,6 +57,24 @@ def _find(ascending: Indices, numbers: Indices) -> Indices:
     """The position of each number, or -1."""
     found = np.searchsorted(ascending, numbers.astype(ascending.dtype)).clip(max=len(ascending) - 1)
     return np.where(ascending[found] == numbers, found, -1)
+
+
+def spell_rows(numbers: Sequence[int]) -> str:
+    """Such as "row 4", or "rows 1 to 3, 7 and 9". The numbers ascend."""
+    runs: list[list[int]] = []
+    for done, number in enumerate(numbers):
+        if runs and runs[-1][-1] == number - 1:
+            runs[-1][1:] = [number]
+        elif len(runs) == _MOST_RUNS_SPELLED:
+            return f"rows {_spell_runs(runs)} and {len(numbers) - done:,} more"
+        else:
+            runs.append([number])
+    spelled = " and ".join(filter(None, [_spell_runs(runs[:-1]), _spell_runs(runs[-1:])]))
+    return f"rows {spelled}" if len(numbers) > 1 else f"row {spelled}"
+
+
+def _spell_runs(runs: list[list[int]]) -> str:
+    return ", ".join(" to ".join(map(str, run)) for run in runs)
 
 
 def excerpt(table: Table, first: int = 10, last: int = 5, columns: int = 20) -> list[ShownRow]:

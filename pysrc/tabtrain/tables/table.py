@@ -10,7 +10,7 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from tabtrain.errors import TabtrainError
+from tabtrain.errors import Note, Option, TabtrainError
 from tabtrain.tables.origin import Origin, SkippedRow
 from tabtrain.tables.reading.formats import ColumnFormat, DecimalMark, Kind, shorten
 
@@ -34,12 +34,16 @@ class Ambiguity:
     def flag(self) -> str:
         return "--" + self.option.replace("_", "-")
 
+    @property
+    def note(self) -> Note:
+        parts: list[str | Option] = []
+        for choice, reading in zip(self.choices, self.readings, strict=True):
+            parts += [" or " if parts else "", reading, Option(self.option, choice)]
+        doubt = f"Column {shorten(self.column)} is ambiguous. Say whether {self.example!r} is "
+        return Note(doubt, *parts, ".")
+
     def __str__(self) -> str:
-        remedies = " or ".join(
-            f"{self.flag} {choice!r} for {reading}"
-            for choice, reading in zip(self.choices, self.readings, strict=True)
-        )
-        return f"Column {shorten(self.column)} is ambiguous: {self.example!r} needs {remedies}."
+        return str(self.note)
 
 
 class NotATableError(TabtrainError):
@@ -52,7 +56,8 @@ class AmbiguousError(TabtrainError):
     def __init__(self, ambiguities: Sequence[Ambiguity]) -> None:
         self.ambiguities = tuple(ambiguities)
         one_per_option = {each.option: each for each in reversed(self.ambiguities)}
-        super().__init__(" ".join(map(str, one_per_option.values())))
+        parts = [part for each in one_per_option.values() for part in (" ", each.note)]
+        super().__init__(*parts[1:])
 
 
 @dataclass(frozen=True, eq=False)

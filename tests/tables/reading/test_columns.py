@@ -137,7 +137,7 @@ def test_clues_settle_the_date_order(text, first):
     ],
 )
 def test_true_ambiguity_is_asked_about(text, option, readings):
-    with pytest.raises(AmbiguousError, match="--" + option.replace("_", "-")) as caught:
+    with pytest.raises(AmbiguousError, match=f"{option}=") as caught:
         read_text(text)
     (doubt,) = caught.value.ambiguities
     assert (doubt.column, doubt.option, doubt.readings) == ("x", option, readings)

@@ -77,14 +77,14 @@ def test_encodings(encoding):
 
 def test_bytes_that_no_usual_encoding_has_are_read_with_a_warning():
     table = read_table(b"a,b\n1,\xe9\x81")
-    assert (table["b"].levels, "--encoding" in table.notes[0]) == (("é\x81",), True)
+    assert (table["b"].levels, "encoding=" in table.notes[0]) == (("é\x81",), True)
 
 
 def test_named_encoding():
     data = "город,n\nМосква,1\n".encode("cp1251")  # fmt: skip
     assert read_table(data, ReadOptions(encoding="cp1251"))["город"].levels == ("Москва",)
     for wrong in ("utf-8", "klingon", "hex"):
-        with pytest.raises(TabtrainError, match="--encoding"):
+        with pytest.raises(TabtrainError, match="encoding="):
             read_table(data, ReadOptions(encoding=wrong))
 
 
@@ -117,7 +117,7 @@ LAYOUTS = [
     ("x,y\n1,2\nMissing,Missing\n3,4\n5,6", "x|y/1|2/Missing|Missing/3|4/5|6"),
     ("x,y\n1,2\n\nMissing,4\n5,6\n7,8", "x|y/1|2/Missing|4/5|6/7|8"),
     ("grade,n\nGood,1\nAverage,2", "grade|n/Good|1/Average|2"),
-    ("firm,n\nShell,1\nBP,2\nTotal,70", "firm|n/Shell|1/BP|2"),
+    ("firm,n\nShell,1\nBP,2\nTotal,70", "firm|n/Shell|1/BP|2/Total|70"),
     ("name\nAnn Lee\nBob Ray\nCy de Vries", "name/Ann Lee/Bob Ray/Cy de Vries"),
     ("full name\nAnn Lee\nBob Ray", "full name/Ann Lee/Bob Ray"),
     ("address\n1 Elm St\n2 Oak St", "address/1 Elm St/2 Oak St"),

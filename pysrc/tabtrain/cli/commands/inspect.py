@@ -1,5 +1,7 @@
 import json
 from argparse import ArgumentParser, Namespace
+from collections.abc import Iterator, Sequence
+from itertools import groupby
 from typing import Any
 
 from tabtrain.cli.reading import add_file, read_options, read_table
@@ -25,6 +27,17 @@ def run(arguments: Namespace) -> None:
     print(f"{table.rows:,} rows, {len(table.columns):,} columns")
     rows = [[e["name"], e["kind"], f"{e['missing']:,}", _values(e)] for e in summary["columns"]]
     print_columns([["column", "kind", "missing", "values"], *rows])
+    if table.skipped:
+        print()
+        print_columns([["skipped", "why"], *_skipped(table.skipped)])
+
+
+def _skipped(rows: Sequence[tuple[int, str]]) -> Iterator[list[str]]:
+    """One line for each run of rows that have the same reason."""
+    runs = groupby(enumerate(rows), lambda each: (each[1][0] - each[0], each[1][1]))
+    for (_, reason), run in runs:
+        first, *rest = (number for _, (number, _) in run)
+        yield [f"rows {first} to {rest[-1]}" if rest else f"row {first}", reason]
 
 
 def _values(column: dict[str, Any]) -> str:

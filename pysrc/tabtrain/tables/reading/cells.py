@@ -24,6 +24,7 @@ BLOCK_ROWS = 32_768
 """Rows handled at once: the working arrays fit the processor's cache."""
 _EVERY_ROW = slice(None)
 _MOST_BYTES_FETCHED = 24
+_STARTS_NUMBER = np.array([chr(byte) in "0123456789+-.$" for byte in range(256)])
 _SPELLED_TYPES = frozenset({bool, date, datetime, time, timedelta})
 
 
@@ -174,12 +175,27 @@ class Cells:
             yield block.stop / len(self)
         return replace(self, words=words)
 
-    def starting_with(self, prefix: str, rows: Indices) -> Indices:
-        """Those of the rows whose first bytes are the prefix's."""
-        for offset, byte in enumerate(prefix.encode()[:8]):
-            some = self.take(rows)
-            rows = rows[(some.word(offset) & 255 == byte) & (some.ends - some.starts > offset)]
-        return rows
+    def starts_with(self, prefix: str) -> NDArray[np.bool_]:
+        """Whether each cell's first bytes are the prefix's."""
+        start = prefix.encode()[:8]
+        wanted, mask = int.from_bytes(start, "little"), 256 ** len(start) - 1
+        matches: NDArray[np.bool_] = self.word(0) & np.uint64(mask) == wanted
+        return matches & (self.ends - self.starts >= len(start))
+
+    def starts_like_number(self) -> NDArray[np.bool_]:
+        firsts = np.frombuffer(self.buffer, np.uint8).take(self.starts)
+        found: NDArray[np.bool_] = _STARTS_NUMBER.take(firsts) & (self.ends > self.starts)
+        return found if self.numbers is None else found | ~np.isnan(self.numbers)
+
+
+@dataclass(frozen=True)
+class Clues:
+    """What the kind of file says about its cells."""
+
+    separator: str | None = None
+    counted_off: bool = False
+    """Whether only gaps separate the cells, so that an empty one leaves no trace."""
+    in_workbook: bool = False
 
 
 @dataclass(frozen=True)
@@ -191,3 +207,8 @@ class RawRows:
     """As a spreadsheet would show them, so a jump marks empty rows."""
     widths: Indices
     """How many cells the file gave each row, empty ones included."""
+    clues: Clues = Clues()
+
+    def take(self, rows: Indices | slice) -> RawRows:
+        columns = [column.take(rows) for column in self.columns]
+        return RawRows(columns, self.row_numbers[rows], self.widths[rows], self.clues)

@@ -2,6 +2,8 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from math import inf
+from numbers import Integral
 
 from tabtrain.errors import TabtrainError
 from tabtrain.tables.reading.formats import (
@@ -49,6 +51,14 @@ class ReadOptions:
         require_choice("header setting", self.header, (True, False, None))
         for name, kind in self.kinds.items():
             require_choice(f"kind of column {shorten(name)}", kind, KINDS)
+        for row in (self.header_row, self.last_row):
+            if row is not None and not (isinstance(row, Integral) and row >= 1):
+                raise TabtrainError(f"Rows are numbered from 1, so there is no row {row!r}.")
+        if self.header_row and (self.header is False or self.header_row >= (self.last_row or inf)):
+            raise TabtrainError(
+                f"The header cannot be row {self.header_row:,} if "
+                + (f"the last is {self.last_row:,}." if self.last_row else "there is no header.")
+            )
         mark = self.separator
         if mark is not None and (len(mark) != 1 or not mark.isascii() or mark in '"\r\n\0'):
             raise TabtrainError(

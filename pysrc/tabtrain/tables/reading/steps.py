@@ -7,12 +7,12 @@ from typing import Any
 
 import numpy as np
 
-from tabtrain.errors import TabtrainError
+from tabtrain.errors import Note, Option, TabtrainError
 from tabtrain.steps import Steps, finish, within
 from tabtrain.tables.origin import Origin
-from tabtrain.tables.reading.cells import Cells, RawRows, blocks
+from tabtrain.tables.reading.cells import Cells, Clues, RawRows, blocks
 from tabtrain.tables.reading.formats import shorten
-from tabtrain.tables.reading.layout.assembly import assemble, name_columns, table_of
+from tabtrain.tables.reading.layout.assembly import assemble, settled, table_of
 from tabtrain.tables.reading.limits import check_shape, check_size
 from tabtrain.tables.reading.options import ReadOptions
 from tabtrain.tables.reading.text import dialect
@@ -62,8 +62,9 @@ def _decode(data: bytes, encoding: str | None) -> tuple[bytes, str]:
             return data.decode(encoding).encode(errors="replace"), codecs.lookup(encoding).name
         except (LookupError, ValueError) as error:
             raise TabtrainError(
-                f"The file cannot be read as {shorten(encoding)}. "
-                "Give another --encoding, such as utf-8, windows-1252 or utf-16."
+                f"The file cannot be read as {shorten(encoding)}. Give another encoding",
+                Option("encoding"),
+                ", such as utf-8, windows-1252 or utf-16.",
             ) from error
     if data.isascii():  # already UTF-8, so spare the import and two copies
         return data, "utf-8"
@@ -84,8 +85,9 @@ def _from_utf8(data: bytes, options: ReadOptions, notes: list[str]) -> Steps[Tab
     start = data[:4096].rstrip(b"\0")
     if len(start) - len(start.translate(None, _CONTROL_BYTES)) > max(2, len(start) / 50):
         raise NotATableError(
-            f"The file is binary data, not a table. {_SAVE_AS} "
-            "If it is text in UTF-16, say so with --encoding utf-16-le."
+            f"The file is binary data, not a table. {_SAVE_AS} If it is text in UTF-16, say so",
+            Option("encoding", "utf-16-le"),
+            ".",
         )
     data = data.replace(b"\0", b"")
     lines = dialect.sample_lines(data)
@@ -107,7 +109,8 @@ def _from_utf8(data: bytes, options: ReadOptions, notes: list[str]) -> Steps[Tab
     del data
     raw = yield from within(splitting, 0.1 * (separator == " "), 0.3)
     used = None if separator == dialect.ONE_COLUMN else separator
-    return (yield from within(assemble(raw, options, notes, used, counted_off), 0.3, 1))
+    raw = replace(raw, clues=Clues(used, counted_off))
+    return (yield from within(assemble(raw, options, notes), 0.3, 1))
 
 
 def from_bytes(data: bytes, options: ReadOptions) -> Steps[Table]:
@@ -119,9 +122,10 @@ def from_bytes(data: bytes, options: ReadOptions) -> Steps[Table]:
         return (yield from from_workbook(data, options))
     _refuse(data, _OTHER_FILES)
     data, encoding = _decode(data, options.encoding)
-    notes = []
+    notes: list[str] = []
     if not options.encoding and not encoding.startswith("utf"):
-        notes.append(f"The text is read as {encoding}. If letters look wrong, give --encoding.")
+        read = f"The text is read as {encoding}. If letters look wrong, give its encoding"
+        notes.append(Note(read, Option("encoding"), "."))
     return replace((yield from _from_utf8(data, options, notes)), encoding=encoding)
 
 
@@ -166,10 +170,10 @@ def from_columns(columns: Any, options: ReadOptions) -> Table:
     if not any(lengths):
         raise TabtrainError("The table has no rows. Give at least one.")
     check_shape(lengths[0], len(pairs))
-    notes: list[str] = []
-    names = name_columns([str(name) for name, _ in pairs], options, notes)
     rows = np.arange(lengths[0])
     cells = [_cells_of(values) for _, values in pairs]
     raw = RawRows(cells, rows + 1, np.broadcast_to(len(cells), len(rows)))
     origin = Origin(raw, tuple(range(len(cells))), (), (), len(rows))
-    return finish(table_of(names, origin, rows, options, None, notes))
+    return settled(
+        finish(table_of([str(name) for name, _ in pairs], origin, rows, options, [])), options
+    )

@@ -1,138 +1,117 @@
 """From raw rows to a table: which rows are data, and what the columns are called."""
 
-import re
-from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 
-from tabtrain.errors import TabtrainError
-from tabtrain.steps import Steps
-from tabtrain.tables.origin import Origin, SkippedRow
+from tabtrain.errors import Note, Option, TabtrainError
+from tabtrain.steps import Steps, within
+from tabtrain.tables.origin import Origin, SkippedRow, spell_rows
 from tabtrain.tables.reading.cells import Cells, Indices, RawRows
 from tabtrain.tables.reading.formats import shorten
-from tabtrain.tables.reading.layout.footer import end_of_data, ends_with_sums
+from tabtrain.tables.reading.layout.blocks import largest_block
 from tabtrain.tables.reading.layout.header import (
-    Survey,
+    distinct_names,
     find_header,
     first_row_below_titles,
-    is_units_row,
-    repeats_of,
+    header_names,
 )
+from tabtrain.tables.reading.layout.intruders import BELOW, SHIFTED, find_intruders
+from tabtrain.tables.reading.layout.survey import Survey
+from tabtrain.tables.reading.layout.totals import find_totals
 from tabtrain.tables.reading.limits import MAX_COLUMNS, check_shape
 from tabtrain.tables.reading.options import ReadOptions
 from tabtrain.tables.reading.values.columns import list_names, type_columns
-from tabtrain.tables.reading.values.words import name_key, trim_cell
-from tabtrain.tables.table import Table
-
-_RULE = re.compile(r"[+: ]*+[-=–][-=+: ]*+")
-
-
-def name_columns(spelled: Sequence[str], options: ReadOptions, notes: list[str]) -> list[str]:
-    """Distinct, unpadded names. One that a model knows in another case takes its spelling."""
-    names = [" ".join(trim_cell(name).split()) for name in spelled]
-    names = [name or f"column_{place}" for place, name in enumerate(names, 1)]
-    taken = set(names)
-    known = {name_key(name): name for name in options.formats if name not in taken}
-    names = [n if n in options.formats else known.pop(name_key(n), n) for n in names]
-    taken.update(names)
-    seen: dict[str, int] = {}
-    renamed = []
-    for place, name in enumerate(names):
-        if name in seen:
-            while names[place] in taken:
-                seen[name] += 1
-                names[place] = f"{name}_{seen[name]}"
-            taken.add(names[place])
-            renamed.append(names[place])
-        seen.setdefault(name, 1)
-    if renamed:
-        notes.append(f"Repeated names are numbered: {list_names(renamed)}.")
-    return names
+from tabtrain.tables.table import AmbiguousError, NotATableError, Table
 
 
 def table_of(
-    names: list[str],
-    origin: Origin,
-    rows: Indices,
-    options: ReadOptions,
-    separator: str | None,
-    notes: list[str],
+    spelled: list[str], origin: Origin, rows: Indices, options: ReadOptions, notes: list[str]
 ) -> Steps[Table]:
-    check_shape(len(rows), len(names))
-    unbroken = rows[-1] - rows[0] + 1 == len(rows)
-    chosen = slice(int(rows[0]), int(rows[-1]) + 1) if unbroken else rows
-    cells = (origin.raw.columns[place].take(chosen) for place in origin.places)
-    named = dict(zip(names, cells, strict=True))
-    columns, ambiguities = yield from type_columns(named, options, separator, notes)
+    """Types these of the raw rows. `spelled` has a name for each raw column."""
+    raw, notes = origin.raw, list(notes)
+    check_shape(len(rows), len(origin.places))
+    names, renamed = distinct_names(spelled, options)
+    if renamed:
+        notes.append(f"Repeated names are numbered: {list_names(renamed)}.")
+    chosen = _compact(rows)
+    named = {names[place]: raw.columns[place].take(chosen) for place in origin.places}
+    columns, ambiguities = yield from type_columns(named, options, raw.clues, notes)
     return Table(
         columns=tuple(columns),
-        row_numbers=origin.raw.row_numbers[chosen],
+        row_numbers=raw.row_numbers[chosen],
         origin=origin,
         notes=tuple(notes),
         ambiguities=tuple(ambiguities),
-        separator=separator,
+        separator=raw.clues.separator,
     )
 
 
-def _note_skipped(
-    survey: Survey, rows: Sequence[int] | Indices, where: str, notes: list[str]
-) -> None:
-    if len(rows):
-        what = "1 row" if len(rows) == 1 else f"{len(rows):,} rows"
-        first = shorten(" ".join(survey.texts(int(rows[0]))[:6]))
-        notes.append(f"Skipped {what} {where}: {first}{', and so on' if len(rows) > 1 else ''}.")
+def settled(table: Table, options: ReadOptions) -> Table:
+    # A model needs only its own columns, so another column's doubt does not stop it.
+    blocking = [e for e in table.ambiguities if not options.formats or e.column in options.formats]
+    if blocking and not options.allow_ambiguous:
+        raise AmbiguousError(blocking)
+    return table
 
 
-def _data_rows(survey: Survey, header: int | None, notes: list[str]) -> Indices:
-    top = first_row_below_titles(survey) if header is None else header
-    _note_skipped(survey, range(top), "above the table", notes)
-    first = top if header is None else top + 1
-    if header is not None and first < len(survey.filled):
-        texts = survey.texts(first)
-        if all(map(_RULE.fullmatch, texts)) and len("".join(texts)) > 1:
-            _note_skipped(survey, [first], "of dashes below the header", notes)
-            first += 1
-        elif is_units_row(survey, first):
-            _note_skipped(survey, [first], "of units below the header", notes)
-            first += 1
-    end = end_of_data(survey, first)
-    _note_skipped(survey, range(end, len(survey.filled)), "below the data", notes)
-    rows = np.arange(first, end)
-    leftmost = survey.raw.columns[0]
-    if survey.typed and survey.usual > 1:
-        narrow = rows[survey.raw.widths[first:end] < survey.usual]
-        comments = leftmost.starting_with("# ", narrow)
-        _note_skipped(survey, comments, "of comments", notes)
-        rows = np.delete(rows, comments - first)
-    if header is not None:
-        repeats = repeats_of(survey, header, rows)
-        _note_skipped(survey, repeats, "repeating the header", notes)
-        rows = np.delete(rows, np.searchsorted(rows, repeats))
-    if not len(rows):
+def _compact(rows: Indices) -> Indices | slice:
+    """A slice, where one will do, spares copying the columns."""
+    return slice(int(rows[0]), int(rows[-1]) + 1) if rows[-1] - rows[0] + 1 == len(rows) else rows
+
+
+def _choose_rows(raw: RawRows, options: ReadOptions) -> Steps[tuple[Indices, Survey]]:
+    """The raw rows among which the table is, and a survey of just those."""
+    numbers, top, bottom = raw.row_numbers, options.header_row, options.last_row
+    start = 0 if top is None else int(np.count_nonzero(numbers < top))
+    stop = len(numbers) if bottom is None else int(np.count_nonzero(numbers <= bottom))
+    if start >= stop or top not in (None, numbers[start]):
         raise TabtrainError(
-            "The table has a header but no rows of data. Save it again with its rows."
+            f"Row {top or bottom:,} is empty, and the file's rows run from {numbers[0]:,} to "
+            f"{numbers[-1]:,}. Choose another."
         )
-    numbers = survey.raw.row_numbers
-    if empty := int(numbers[end - 1] - numbers[top]) - (end - 1 - top):
-        notes.append(f"Skipped {empty:,} empty row{'s' if empty > 1 else ''} among the data.")
-    return rows
+    rows, survey = np.arange(start, stop), Survey(raw.take(slice(start, stop)))
+    if options.header is False or (top and bottom) or not survey.examined:
+        return rows, survey
+    block = yield from largest_block(survey, options.formats, first=top is not None)
+    rows = rows[block if bottom is None else slice(block[0], None)]
+    return rows, survey if len(rows) == survey.count else Survey(raw.take(_compact(rows)))
 
 
-def _has_row_names(raw: RawRows, header: int, rows: Indices, separator: str | None) -> bool:
+def _refuse_prose(survey: Survey, options: ReadOptions) -> None:
+    """Sentences that break at their commas unevenly, or that have no name above them."""
+    raw = survey.raw
+    told = options.formats or options.header or options.header_row
+    if survey.typed or told or raw.clues.in_workbook or raw.clues.separator not in (None, ",", " "):
+        return
+    lines = [" ".join(survey.cells(row).values()) for row in range(survey.head)]
+    wordy = sum(len(line.split()) > 4 for line in lines) >= len(lines) / 4
+    widths = raw.widths[: survey.head]
+    uneven = np.bincount(widths).max() < 0.7 * len(widths) or (widths > widths[0]).any()
+    names = survey.whole_row(0)[: widths[0]]
+    named = all(0 < len(name.split()) <= 4 and name[-1] not in ".,:!" for name in names)
+    named = named and survey.count > 1 and not survey.follows_gap(1)
+    if wordy and (uneven or 1 in (survey.usual, survey.count)) and not named:
+        raise NotATableError(
+            "This is running text, not a table. A table has a row for each example, with "
+            "commas, semicolons or tabs between its cells."
+        )
+
+
+def _has_row_names(survey: Survey, header: int, rows: Indices) -> bool:
     """R and pandas can start each row with a label that the header leaves out."""
-    width = len(raw.columns)
+    raw, width = survey.raw, survey.examined[-1] + 1
     if raw.widths[header] != width - 1 or not (raw.widths[rows] == width).all():
         return False
     labels = raw.columns[0].take(rows[:1000]).texts()
-    if separator == "," and labels[0].isdigit():  # or a comma in a number has cut it in two
+    if raw.clues.separator == "," and labels[0].isdigit():  # or a comma has cut a number in two
         return len(labels) > 2 and labels == [str(n) for n in range(1, len(labels) + 1)]
     return len(set(labels)) == len(labels)
 
 
-def _check_widths(survey: Survey, rows: Indices, width: int, counted_off: bool) -> None:
+def _check_widths(survey: Survey, rows: Indices, width: int) -> None:
     """A cell too many, or too few where only gaps separate them, shifts all that follow it."""
-    raw = survey.raw
+    raw, counted_off = survey.raw, survey.raw.clues.counted_off
     wrong = raw.widths[rows] < width if counted_off else np.zeros(len(rows), bool)
     for column in raw.columns[width:]:
         wrong |= column.filled()[rows]
@@ -145,62 +124,105 @@ def _check_widths(survey: Survey, rows: Indices, width: int, counted_off: bool) 
         )
         raise TabtrainError(
             f"Row {raw.row_numbers[row]:,} has {raw.widths[row]:,} cells where the table has "
-            f"{width:,}: {shorten(' '.join(survey.texts(row)))}. {remedy}"
+            f"{width:,}: {shorten(' '.join(survey.cells(row).values()))}. {remedy}"
         )
 
 
-def assemble(
-    raw: RawRows,
-    options: ReadOptions,
-    notes: list[str],
-    separator: str | None = None,
-    counted_off: bool = False,
-) -> Steps[Table]:
-    if not raw.columns:
-        raise TabtrainError("The table is empty: none of its cells holds anything.")
-    survey = Survey(raw)
-    header = find_header(survey, options)
-    yield 0.0
-    rows = _data_rows(survey, header, notes)
-    if header is None:
-        spelled = [""] * len(raw.columns)
-        usual = np.bincount(raw.widths[rows[:1000]]).argmax()
-        width = int(usual if counted_off else max(usual, raw.widths[rows[0]]))
+def _lay_out(
+    survey: Survey, options: ReadOptions, notes: list[str]
+) -> Steps[tuple[range, list[str], Indices, dict[int, str]]]:
+    """The header's rows, a name for each raw column, the data rows, and why others are not."""
+    raw, row = survey.raw, find_header(survey, options)
+    if row is None:
+        top = first_row_below_titles(survey)
+        header, usual = range(top, top), np.bincount(raw.widths[top : top + 1000]).argmax()
+        width = int(usual if raw.clues.counted_off else max(usual, raw.widths[top]))
+        spelled = [""] * max(len(raw.columns), min(width, MAX_COLUMNS))
         notes.append("There is no header, so the columns are column_1, column_2 and so on.")
     else:
-        spelled, width = survey.whole_row(header), int(raw.widths[header])
-        if spelled[0].startswith("# ") and survey.typed and " of " not in spelled[0]:
-            spelled[0] = spelled[0][2:]  # numpy.savetxt writes its header as a comment
-        if _has_row_names(raw, header, rows, separator):
-            spelled, width = ["", *spelled[:-1]], width + 1
-            notes.append("The header is one name short, so the first column holds row labels.")
-    _check_widths(survey, rows, width, counted_off)
+        header, spelled = header_names(survey, row, options)
+        width = int(raw.widths[header].max())
+        if len(header) > 1:
+            joined = spell_rows(raw.row_numbers[header].tolist())
+            notes.append(f"The names are joined from {joined}.")
+        if raw.clues.counted_off and spelled[0].endswith(":") and width == survey.usual + 1:
+            spelled, width = [*spelled[1:], ""], width - 1  # as in "Data: y x"
+    reasons = yield from find_intruders(survey, header, width, options.last_row is not None)
+    shifted = [row for row, reason in reasons.items() if reason == SHIFTED]
+    if len(shifted) > max(1, survey.count / 5):  # too many to be slips
+        reasons = {row: reason for row, reason in reasons.items() if reason != SHIFTED}
+    rows = np.delete(np.arange(survey.count), [*range(header.stop), *reasons])
+    if not len(rows):
+        raise TabtrainError(
+            "The table has a header but no rows of data. Save it again with its rows."
+        )
+    if header and _has_row_names(survey, header[-1], rows):
+        spelled, width = ["", *spelled[:-1]], width + 1
+        notes.append("The header is one name short, so the first column holds row labels.")
+    _check_widths(survey, rows, width)
+    return header, spelled, rows, reasons
 
-    if header is None:
-        # A model's last columns are there even if this file leaves them empty.
-        spelled += [""] * (min(width, MAX_COLUMNS) - len(spelled))
-        absent = [Cells.empty(len(raw.widths))] * (len(spelled) - len(raw.columns))
-        raw = replace(raw, columns=raw.columns + absent)
-    names = name_columns(spelled, options, notes)
-    places = [
+
+def _skipped(
+    raw: RawRows, header: Indices, rows: Indices, reasons: dict[int, str], elsewhere: str
+) -> tuple[tuple[SkippedRow, ...], list[str]]:
+    """Every raw row that is neither header nor data, and a note for each reason."""
+    top = header[0] if len(header) else rows[0]
+    is_skipped = np.ones(len(raw.widths), bool)
+    is_skipped[header] = is_skipped[_compact(rows)] = False
+    by_reason: dict[str, list[int]] = {}
+    for row in np.flatnonzero(is_skipped).tolist():
+        reason = "above the table" if row < top else reasons.get(row, elsewhere)
+        if reason == "a total" and row > rows[-1]:
+            reason = f"a total {BELOW}"
+        by_reason.setdefault(reason, []).append(row)
+    skipped, notes = [], []
+    for reason, some in by_reason.items():
+        numbers = raw.row_numbers[some].tolist()
+        skipped += [SkippedRow(number, reason) for number in numbers]
+        texts = filter(None, (column.text(some[0]).strip() for column in raw.columns[:60]))
+        more = ", and so on" if len(some) > 1 else ""
+        note = f"Skipped {spell_rows(numbers)}, {reason}: {shorten(' '.join(texts))}{more}."
+        if len(header) and some[0] < top:
+            note = Note(note, " You can choose another header", Option("header_row"), ".")
+        elif reason == elsewhere != BELOW:
+            note = Note(note, " You can choose another last row", Option("last_row"), ".")
+        notes.append(note)
+    if empty := int(raw.row_numbers[rows[-1]] - raw.row_numbers[top] - (rows[-1] - top)):
+        notes.append(f"Skipped {empty:,} empty row{'s' if empty > 1 else ''} among the data.")
+    return tuple(sorted(skipped)), notes
+
+
+def assemble(raw: RawRows, options: ReadOptions, notes: list[str]) -> Steps[Table]:
+    if not raw.columns:
+        raise TabtrainError("The table is empty: none of its cells holds anything.")
+    among, survey = yield from _choose_rows(raw, options)
+    _refuse_prose(survey, options)
+    header_rows, spelled, rows, found = yield from _lay_out(survey, options, notes)
+    header, rows = among[header_rows], among[rows]
+    reasons = {int(among[row]): reason for row, reason in found.items()}
+    # A model's last columns are there even if this file leaves them empty.
+    absent = [Cells.empty(len(raw.widths))] * (len(spelled) - len(raw.columns))
+    raw, names = replace(raw, columns=raw.columns + absent), distinct_names(spelled, options)[0]
+    places = tuple(
         place
         for place, column in enumerate(raw.columns)
         if spelled[place] or names[place] in options.formats or column.filled()[rows].any()
-    ]
-    is_skipped = np.ones(len(raw.widths), bool)
-    is_skipped[rows] = False
-    header_rows = () if header is None else (int(raw.row_numbers[header]),)
-    skipped = [n for n in raw.row_numbers[is_skipped].tolist() if n not in header_rows]
-    origin = Origin(
-        raw,
-        tuple(places),
-        header_rows,
-        tuple(SkippedRow(number, "not data") for number in skipped),
-        int(raw.row_numbers[-1]),
     )
-    names = [names[place] for place in places]
-    table = yield from table_of(names, origin, rows, options, separator, notes)
-    if ends_with_sums(table):
-        table = table.take(np.arange(table.rows - 1))
-        notes.append("Skipped the last row, which holds the sums of the rows above it.")
-    return replace(table, notes=tuple(notes), has_header=header is not None)
+    last_row = min(options.last_row or int(raw.row_numbers[-1]), int(raw.row_numbers[-1]))
+    origin = Origin(raw, places, tuple(raw.row_numbers[header].tolist()), (), last_row)
+    table = yield from within(table_of(spelled, origin, rows, options, []), 0, 0.95)
+    totals = yield from within(find_totals(table), 0.95, 0.95)
+    totals -= {table.rows - 1} if options.last_row else set()
+    if 0 < len(totals) < table.rows:
+        reasons |= dict.fromkeys(rows[sorted(totals)].tolist(), "a total")
+        rows = np.delete(rows, sorted(totals))
+        table = yield from within(table_of(spelled, origin, rows, options, []), 0.95, 1)
+    elsewhere = BELOW if options.last_row else "part of another table"
+    skipped, skips = _skipped(raw, header, rows, reasons, elsewhere)
+    return replace(
+        settled(table, options),
+        origin=replace(origin, skipped=skipped),
+        notes=(*notes, *skips, *table.notes),
+        has_header=len(header) > 0,
+    )

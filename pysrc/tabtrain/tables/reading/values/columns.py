@@ -1,13 +1,14 @@
 """Types every column, settling decimal marks and date orders from the whole table's clues."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
+from tabtrain.errors import Note, Option
 from tabtrain.steps import Steps, finish, within
-from tabtrain.tables.reading.cells import Cells, Floats
+from tabtrain.tables.reading.cells import Cells, Clues, Floats
 from tabtrain.tables.reading.formats import ColumnFormat, shorten
 from tabtrain.tables.reading.options import ReadOptions
 from tabtrain.tables.reading.values.kinds import Measured, NotMeasured, measure
@@ -15,7 +16,7 @@ from tabtrain.tables.reading.values.levels import read_levels
 from tabtrain.tables.reading.values.measures import is_plainly_words
 from tabtrain.tables.reading.values.single import declared_values, spell_value
 from tabtrain.tables.reading.values.words import trim_cell
-from tabtrain.tables.table import Ambiguity, AmbiguousError, Column, iso_date, no_such_column
+from tabtrain.tables.table import Ambiguity, Column, iso_date, no_such_column
 
 # Commas cannot be both separator and decimal mark, and are why semicolons are used at all.
 _MARK_BY_SEPARATOR = {",": ".", " ": ".", ";": ","}
@@ -75,7 +76,7 @@ class _Conventions:
             kind: _agreed(_winner(c.readings.votes) for c in columns if c.form.kind == kind)
             for kind in ("number", "date")
         }
-        self.said: dict[str, list[str]] = {}
+        self.said: dict[tuple[str, str, str], list[str]] = {}
 
     def choose(self, name: str, column: Measured, cells: Cells) -> str | Ambiguity | None:
         form, votes = column.form, column.readings.votes
@@ -108,15 +109,15 @@ class _Conventions:
         return choice
 
     def _say(self, name: str, column: Measured, choice: str, reason: str) -> None:
-        what, flag = (
-            ("Dates", "date-order") if column.form.kind == "date" else ("Numbers", "decimal")
-        )
-        remedy = f" (--{flag} changes that)" if reason else ""
-        sentence = f"{what} in {{}} are read with {_MEANINGS[choice]}{reason}{remedy}."
-        self.said.setdefault(sentence, []).append(name)
+        self.said.setdefault((column.form.kind, choice, reason), []).append(name)
 
-    def notes(self) -> list[str]:
-        return [sentence.format(list_names(names)) for sentence, names in self.said.items()]
+    def notes(self) -> Iterator[str]:
+        for (kind, choice, reason), names in self.said.items():
+            note = (
+                f"{kind.title()}s in {list_names(names)} are read with {_MEANINGS[choice]}{reason}."
+            )
+            option = Option("date_order" if kind == "date" else "decimal")
+            yield Note(note, " You can change that", option, ".") if reason else note
 
 
 def list_names(names: list[str]) -> str:
@@ -134,7 +135,7 @@ def _complete(name: str, column: Measured, choice: Any, notes: list[str]) -> Col
     values = column.readings.under(choice)
     for declared in declared_values(form):
         values[values == declared] = np.nan
-    notes += [f"Column {shorten(name)} {remark}." for remark in column.remarks]
+    notes += [Note(f"Column {shorten(name)} ", remark, ".") for remark in column.remarks]
     if count := len(column.stray_rows):
         what = "1 cell is" if count == 1 else f"{count:,} cells are"
         notes.append(
@@ -165,7 +166,7 @@ def _type_column(
             return result
         verdict = result
         if verdict.remark:
-            notes.append(f"Column {shorten(name)} {verdict.remark}.")
+            notes.append(Note(f"Column {shorten(name)} ", verdict.remark, "."))
     steps = read_levels(
         name,
         cells,
@@ -179,7 +180,7 @@ def _type_column(
 
 
 def type_columns(
-    named: dict[str, Cells], options: ReadOptions, separator: str | None, notes: list[str]
+    named: dict[str, Cells], options: ReadOptions, clues: Clues, notes: list[str]
 ) -> Steps[tuple[list[Column], list[Ambiguity]]]:
     for name in options.kinds:
         if name not in named:
@@ -190,7 +191,7 @@ def type_columns(
         drafts[name] = yield from within(steps, index / len(named), (index + 1) / len(named))
 
     measured = [draft for draft in drafts.values() if isinstance(draft, Measured)]
-    conventions = _Conventions(measured, options, separator)
+    conventions = _Conventions(measured, options, clues.separator)
     del measured
     columns, ambiguities = [], []
     for name, cells in named.items():
@@ -199,18 +200,12 @@ def type_columns(
             choice = conventions.choose(name, draft, cells)
             if isinstance(choice, Ambiguity):
                 ambiguities.append(choice)
-                notes.append(f"{choice} Until then it is left as text.")
+                notes.append(Note(choice.note, " Until then it is left as text."))
                 form = ColumnFormat("text", missing=draft.form.missing)
                 draft = finish(read_levels(name, cells, form, notes, choose_kind=False))
             else:
                 draft = _complete(name, draft, choice, notes)
         columns.append(draft)
         yield 1.0
-    # A model needs only its own columns, so another column's doubt does not stop it.
-    blocking = [
-        each for each in ambiguities if not options.formats or each.column in options.formats
-    ]
-    if blocking and not options.allow_ambiguous:
-        raise AmbiguousError(blocking)
     notes += conventions.notes()
     return columns, ambiguities

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from tabtrain.errors import Note, Option
 from tabtrain.steps import Steps, within
 from tabtrain.tables.reading.cells import Cells, Floats, Indices, blocks
 from tabtrain.tables.reading.formats import ColumnFormat, Kind, shorten
@@ -148,7 +149,9 @@ def _numbers_as_dates(cells: Cells, shapes: list[Shape], column: Measured) -> St
         np.copyto(values, days, where=np.isnan(values))
     redone = yield from _with_strays(cells, column.form, column.readings)
     if not np.isnan(days).all():
-        column.remarks.append("has dates written as numbers (--kind changes that)")
+        column.remarks.append(
+            Note("has dates written as numbers, unless you set its kind", Option("kinds"))
+        )
     return replace(redone, remarks=column.remarks)
 
 

@@ -15,12 +15,12 @@ from python_calamine import (
     SheetVisibleEnum,
 )
 
-from tabtrain.errors import TabtrainError
+from tabtrain.errors import Note, Option, TabtrainError
 from tabtrain.steps import Steps, within
-from tabtrain.tables.reading.cells import Cells, RawRows
+from tabtrain.tables.reading.cells import Cells, Clues, RawRows
 from tabtrain.tables.reading.formats import shorten
 from tabtrain.tables.reading.layout.assembly import assemble
-from tabtrain.tables.reading.layout.header import HEAD_ROWS
+from tabtrain.tables.reading.layout.survey import HEAD_ROWS
 from tabtrain.tables.reading.limits import SPARE_ROWS, check_shape
 from tabtrain.tables.reading.options import ReadOptions
 from tabtrain.tables.reading.values.columns import list_names
@@ -106,7 +106,12 @@ def _raw_rows(sheet: CalamineSheet) -> Steps[RawRows]:
             parts.append([_cells(values) for values in zip(*kept.values(), strict=True)])
         yield batch[-1][0] / (sheet.start[0] + sheet.height)
     columns = [Cells.joined(column) for column in zip(*parts, strict=True)]
-    return RawRows(columns, np.array(numbers, np.intp), np.full(len(numbers), sheet.width))
+    return RawRows(
+        columns,
+        np.array(numbers, np.intp),
+        np.full(len(numbers), sheet.width),
+        Clues(in_workbook=True),
+    )
 
 
 def from_workbook(data: bytes, options: ReadOptions) -> Steps[Table]:
@@ -125,9 +130,10 @@ def from_workbook(data: bytes, options: ReadOptions) -> Steps[Table]:
         del sheet, book
     if not raw.columns:
         raise TabtrainError(f"The sheet {shorten(name)} is empty. Choose one that holds a table.")
-    notes = []
+    notes: list[str] = []
     if options.sheet is None and len(names) > 1:
         others = list_names([other for other in names if other != name] or names)
-        notes.append(f"The sheet {shorten(name)} is read, not {others} (--sheet changes that).")
+        read = f"The sheet {shorten(name)} is read, not {others}."
+        notes.append(Note(read, " You can choose another", Option("sheet"), "."))
     table = yield from within(assemble(raw, options, notes), 0.85, 1)
     return replace(table, sheets=tuple(names), sheet=name)

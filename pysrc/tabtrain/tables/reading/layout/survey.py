@@ -1,0 +1,144 @@
+"""What a file's data rows look like, so that other rows can be told from them."""
+
+from collections import Counter
+from collections.abc import Iterable
+from functools import cache, lru_cache
+from typing import Literal
+
+import numpy as np
+
+from tabtrain.tables.reading.cells import Indices, RawRows
+from tabtrain.tables.reading.values.dates import date_layout
+from tabtrain.tables.reading.values.grouping import shape_of
+from tabtrain.tables.reading.values.measures import looks_measured
+from tabtrain.tables.reading.values.words import (
+    MISSING_WORDS,
+    NO_VALUE_WORDS,
+    UNKNOWN_WORDS,
+    trim_cell,
+    word_key,
+)
+
+Content = Literal["nothing", "word", "number", "date"]
+VALUES = ("number", "date")
+HEAD_ROWS = 100
+_COLUMNS_EXAMINED = 60
+_BODY_ROWS = 16
+_ROWS_COUNTED = 1000
+_NO_CONTENT = MISSING_WORDS | NO_VALUE_WORDS | UNKNOWN_WORDS
+
+
+@lru_cache(maxsize=4096)
+def _content_of_shape(shape: str) -> Content:
+    if not looks_measured(shape):
+        return "word"
+    return "date" if not shape.isdigit() and date_layout(shape) else "number"
+
+
+def content_of(text: str) -> Content:
+    if word_key(text) in _NO_CONTENT:
+        return "nothing"
+    return _content_of_shape(shape_of(text)[:-1]) if len(text) < 100 else "word"
+
+
+def _spread(items: list[int] | range, count: int) -> list[int]:
+    return list(items[:: -(-len(items) // count) or 1])
+
+
+class Survey:
+    def __init__(self, raw: RawRows) -> None:
+        self.raw, self.count = raw, len(raw.widths)
+        self.head = min(self.count, HEAD_ROWS)
+        self.filled = np.zeros(self.count, np.int16)
+        for column in raw.columns:
+            self.filled += column.filled()
+        gaps = np.flatnonzero(np.diff(raw.row_numbers) > 1) + 1
+        double_spaced = len(gaps) > max(self.count * 0.8, 3)
+        self.after_gaps = gaps[:0] if double_spaced else gaps
+        sample = _spread(range(self.count), HEAD_ROWS)
+        later = sorted(self.filled[sample[len(sample) // 2 :]].tolist())
+        self.usual: int = later[len(later) * 3 // 4]
+        seen = np.array([*range(self.head), *sample])
+        used = [at for at, column in enumerate(raw.columns) if column.take(seen).filled().any()]
+        half = _COLUMNS_EXAMINED // 2
+        self.examined = sorted({*used[:half], *used[-half:]})
+        self._rows: dict[int, dict[int, str]] = {}
+        self.counts = cache(self._counts)
+        full = [row for row in sample if self.filled[row] > self.usual / 2]
+        self.profile = self.profile_of(_spread(full[len(full) // 2 :], _BODY_ROWS))
+        self.typed = [at for at, content in self.profile.items() if content in VALUES]
+        """The columns that hold numbers or dates."""
+
+    def fetch(self, rows: Iterable[int]) -> None:
+        """Decode many rows at once, which is quicker than one by one."""
+        wanted = np.array([row for row in rows if row not in self._rows], np.intp)
+        columns = [self.raw.columns[at].take(wanted).texts() for at in self.examined]
+        for row, texts in zip(wanted.tolist(), zip(*columns, strict=True), strict=True):
+            pairs = zip(self.examined, map(trim_cell, texts), strict=True)
+            self._rows[row] = {at: text for at, text in pairs if text}
+
+    def cells(self, row: int) -> dict[int, str]:
+        """The row's cells that are not empty, by column, in the columns examined."""
+        if row not in self._rows:
+            self.fetch(range(row, min(row + 8, self.count)))
+        return self._rows[row]
+
+    def contents(self, row: int) -> dict[int, Content]:
+        found = {at: content_of(text) for at, text in self.cells(row).items()}
+        return {at: content for at, content in found.items() if content != "nothing"}
+
+    def profile_of(self, rows: list[int] | range) -> dict[int, Content]:
+        """What each column mostly holds in these rows."""
+        self.fetch(rows)
+        votes = Counter(pair for row in rows for pair in self.contents(row).items())
+        profile: dict[int, Content] = {}
+        for at in sorted({at for at, _ in votes}):
+            number, date = votes[at, "number"], votes[at, "date"]
+            value: Content = "date" if date > number else "number"
+            profile[at] = "word" if votes[at, "word"] > number + date else value
+        return profile
+
+    def first_text(self, row: int) -> str:
+        return next(iter(self.cells(row).values()), "")
+
+    def whole_row(self, row: int) -> list[str]:
+        return [trim_cell(column.text(row)) for column in self.raw.columns]
+
+    def follows_gap(self, row: int) -> bool:
+        numbers = self.raw.row_numbers
+        return bool(len(self.after_gaps) and row and numbers[row] > numbers[row - 1] + 1)
+
+    def words_and_values(self, row: int) -> tuple[list[str], list[str]]:
+        """What the row has in the columns that hold numbers or dates."""
+        cells, contents = self.cells(row), self.contents(row)
+        typed = [at for at in self.typed if at in contents]
+        words = [cells[at] for at in typed if contents[at] == "word"]
+        return words, [cells[at] for at in typed if contents[at] != "word"]
+
+    def labels(self, row: int) -> list[int]:
+        """The other columns in which the row has something."""
+        return [at for at in self.contents(row) if at not in self.typed]
+
+    def _counts(self, column: int) -> Counter[str]:
+        texts = self.raw.columns[column].take(slice(_ROWS_COUNTED)).texts()
+        return Counter(filter(None, map(trim_cell, texts)))
+
+    def recurs(self, row: int, column: int) -> bool:
+        own = 1 if row < _ROWS_COUNTED else 0
+        return self.counts(column)[self.cells(row).get(column, "")] > own
+
+    def is_alien(self, row: int, column: int) -> bool:
+        """Whether the cell is unlike any other in a column whose cells nearly all repeat."""
+        counts = self.counts(column)
+        singles = sum(count == 1 for count in counts.values())
+        return singles <= min(counts.total() / 3, 8) and not self.recurs(row, column)
+
+    def without_values(self) -> Indices:
+        """The rows where no column of numbers or dates seems to hold one, by its first letter."""
+        columns = [self.raw.columns[at] for at in self.typed[:8]]
+        if not columns:
+            return np.flatnonzero(self.filled == 1)
+        rows = np.flatnonzero(~columns[0].starts_like_number())
+        for column in columns[1:]:
+            rows = rows[~column.take(rows).starts_like_number()]
+        return rows
