@@ -1,4 +1,4 @@
-"""Where the site's sources and the sample tables are."""
+"""Where the site's sources and the sample tables are, and facts that the page needs too."""
 
 from pathlib import Path
 
@@ -10,6 +10,7 @@ SITE = ROOT / "site"
 
 DIGITS_PACK = "data/digits.bin"
 TRAINING_IMAGES, TEST_IMAGES = 20_000, 2_000  # in that pack
+REACH = 3.0  # the playground's coordinates run from -REACH to REACH
 
 
 def sample_files() -> dict[str, Path]:

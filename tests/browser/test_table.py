@@ -235,7 +235,7 @@ def test_bad_input_and_slips_lose_nothing(tab):
 def test_the_second_file_wins_and_a_run_pauses(tab):
     tab.open("#/table?model=network&epochs=20000")
     drop(tab, "long.csv", "['a,b\\n', '1.5,2\\n3,4.5\\n'.repeat(1e6)]")
-    expect(tab.page.locator(".status")).to_have_text("Reading long.csv…")
+    expect(tab.page.locator("[data-part=source] .news")).to_have_text("Reading long.csv…")
     paste(tab, "x\ty\n" + "".join(f"{x}\t{x + 2}\n" for x in range(1, 25)))
     assert (tab.text(".file-name"), tab.text(".file-shape")) == ("pasted.tsv", "24 rows, 2 columns")
     tab.press("Train")
@@ -332,7 +332,7 @@ def test_models_are_kept_in_the_browser_unless_storage_refuses(tab):
         tab.press("Keep in this browser")
         tab.settle()
         tab.page.evaluate("() => void mend()")
-        assert words in trouble(tab, "shelf")
+        assert words in trouble(tab, "kept")
         assert tab.page.evaluate(IS_LEAVING_QUESTIONED)
     tab.page.get_by_role("button", name="Keep in this browser").dblclick()
     tab.settle()

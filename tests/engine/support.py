@@ -7,15 +7,19 @@ import math
 from tabtrain.engine.engine import Engine
 from tabtrain.page.address import read_address
 from tabtrain.page.route import find_route
-from tabtrain.protocol.messages import Ask, Control, Open, Seen, Snapshot
+from tabtrain.protocol.messages import Ask, Open, Reply, Seen, Snapshot, Steer
 from tabtrain.protocol.wire import decode, encode
 
 
-def recipe_for(address, bench="main"):
-    lesson = find_route(address[2:].partition("?")[0] or "home")
+def route_of(address):
+    return find_route(address[2:].partition("?")[0] or "home")
+
+
+def setup_for(address, bench="main"):
+    lesson = route_of(address)
     values, problems = read_address(lesson, address)
     assert not problems
-    return lesson.recipes[bench](values)
+    return lesson.setups[bench](values)
 
 
 def printed_by(code):
@@ -30,7 +34,8 @@ class Driver:
         self.events, self.panels = [], {}
         self.engine = Engine(self._receive, lambda names, loaded: loaded(None), self._clock)
         if address:
-            self.open(recipe_for(address, bench))
+            self.route = route_of(address)
+            self.open(setup_for(address, bench))
 
     def _clock(self):
         self.now += 0.0001
@@ -63,21 +68,27 @@ class Driver:
             self.engine.handle(Seen("test"))
         return self.engine._sessions["test"].due() < math.inf
 
-    def open(self, recipe, fresh=True):
-        self.send(Open, recipe, self.views, fresh)
+    def open(self, setup, fresh=True):
+        self.send(Open, setup, self.views, fresh)
         return self.work()
 
     def control(self, action, full_speed=True):
-        self.send(Control, action, full_speed)
+        self.send(Steer, action, full_speed)
         return self
 
     def train(self):
         """At full speed, drawing only the end."""
         return self.control("play").work(watching=False).work()
 
-    def ask(self, question, values=None, data=b""):
-        self.send(Ask, question, values or {}, data)
+    def ask(self, form, fields):
+        self.send(Ask, self.route.forms[form](fields))
         return self.work()
+
+    def request(self, request):
+        """Its answer, or None if it has none or met a problem."""
+        self.send(Ask, request)
+        replies = (event for event in self.work().events if isinstance(event, Reply))
+        return next((reply.answer for reply in replies if reply.serial == self.serial), None)
 
     @property
     def readouts(self):

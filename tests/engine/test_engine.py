@@ -4,8 +4,8 @@ import pytest
 
 from tabtrain.engine.engine import Engine
 from tabtrain.errors import TabtrainError
-from tabtrain.protocol.messages import Control, Open
-from tests.engine.support import Driver, recipe_for
+from tabtrain.protocol.messages import Open, Steer
+from tests.engine.support import Driver, setup_for
 
 
 def test_pausing_stepping_and_pace_do_not_change_the_result():
@@ -36,8 +36,8 @@ def test_only_changed_panels_are_sent():
 def test_a_failed_download_is_the_run_s_problem():
     events, pending = [], []
     engine = Engine(events.append, lambda names, loaded: pending.append(loaded))
-    engine.handle(Open("test", 1, recipe_for("#/fire"), ["loss"]))
-    engine.handle(Control("test", 2, "play"))
+    engine.handle(Open("test", 1, setup_for("#/fire"), ["loss"]))
+    engine.handle(Steer("test", 2, "play"))
     assert engine.work() == math.inf
     pending[0](TabtrainError("No network."))
     engine.work()

@@ -46,8 +46,8 @@ def test_any_address_gives_settings_that_write_and_read_back(lesson, data):
     query = "&".join(f"{name}={quote(text, errors='replace')}" for name, text in given.items())
     values, _ = read_address(lesson, f"#/{lesson.name}?{query}&unknown=1")
     assert read_address(lesson, write_address(lesson, values)) == (values, [])
-    for recipe in lesson.recipes.values():
-        assert len(encode(recipe(values))) < 100_000
+    for setup in lesson.setups.values():
+        assert len(encode(setup(values))) < 100_000
 
 
 @LESSONS

@@ -9,7 +9,7 @@ from tabtrain.errors import TabtrainError
 from tabtrain.protocol.panels import Axis, Chart, Code, Grid, Line
 from tabtrain.routes.console.messages import MOST_CHARACTERS, Frame, Listing, Picture, Text, tail
 from tabtrain.routes.console.page.checks import is_sound
-from tabtrain.routes.console.page.drafts import LINK, LONGEST_LINK, PRIVATE, Shelf, linked_code
+from tabtrain.routes.console.page.drafts import LINK, LONGEST_LINK, PRIVATE, DraftStore, linked_code
 from tabtrain.routes.console.page.examples import EXAMPLES
 from tabtrain.routes.console.page.transcript import MOST_DRAWINGS, Transcript
 
@@ -18,8 +18,8 @@ class Storage:
     def __init__(self, text=""):
         self.text = text
 
-    def shelf(self):
-        return Shelf(lambda: self.text, lambda text: setattr(self, "text", text))
+    def store(self):
+        return DraftStore(lambda: self.text, lambda text: setattr(self, "text", text))
 
 
 @given(st.text(min_size=1))
@@ -36,55 +36,55 @@ def test_links_keep_plus_signs_and_are_bounded():
 
 @pytest.mark.parametrize("text", ["", "{", "5", '{"a": 1}', "[1, null]"])
 def test_without_a_usable_draft_it_opens_on_the_tour(text):
-    assert Storage(text).shelf().code == EXAMPLES["A tour of tensors"]
+    assert Storage(text).store().code == EXAMPLES["A tour of tensors"]
 
 
 def test_typing_keeps_one_draft():
     storage = Storage()
-    shelf = storage.shelf()
+    store = storage.store()
     for code in ("a", "ab", "", "c"):
-        shelf.edit(code)
-    assert storage.shelf().drafts == ["c"]
+        store.edit(code)
+    assert storage.store().drafts == ["c"]
 
 
 def test_editing_a_links_code_keeps_both_it_and_the_draft():
     storage = Storage('["mine"]')
-    shelf = storage.shelf()
-    shelf.open(LINK, "theirs")
-    assert storage.shelf().drafts == ["mine"]
+    store = storage.store()
+    store.open(LINK, "theirs")
+    assert storage.store().drafts == ["mine"]
     for code in ("min", "mine", "mine too"):
-        shelf.edit(code)
-    assert storage.shelf().drafts == ["mine too", "mine"]
-    shelf.go_back()
-    assert storage.shelf().drafts == ["mine", "mine too"]
+        store.edit(code)
+    assert storage.store().drafts == ["mine too", "mine"]
+    store.go_back()
+    assert storage.store().drafts == ["mine", "mine too"]
 
 
 def test_private_code_is_never_stored():
     storage = Storage('["mine"]')
-    shelf = storage.shelf()
-    shelf.open(PRIVATE, "secret")
-    shelf.edit("secret, edited")
-    shelf.go_back()
-    assert (storage.text, shelf.code, shelf.private) == ('["mine"]', "mine", "secret, edited")
+    store = storage.store()
+    store.open(PRIVATE, "secret")
+    store.edit("secret, edited")
+    store.go_back()
+    assert (storage.text, store.code, store.private) == ('["mine"]', "mine", "secret, edited")
 
 
 def test_two_tabs_do_not_write_over_each_other():
     storage = Storage('["start"]')
-    one, other = storage.shelf(), storage.shelf()
+    one, other = storage.store(), storage.store()
     one.edit("one")
     other.edit("other")
-    assert storage.shelf().drafts == ["other", "one"]
+    assert storage.store().drafts == ["other", "one"]
 
 
 def test_drafts_stay_in_memory_when_storage_is_denied():
     def refuse(*_):
         raise OSError
 
-    shelf = Shelf(refuse, refuse)
-    shelf.edit("mine")
-    shelf.open(LINK, "theirs")
-    shelf.edit("theirs, edited")
-    assert (shelf.saved, shelf.drafts) == (False, ["theirs, edited", "mine"])
+    store = DraftStore(refuse, refuse)
+    store.edit("mine")
+    store.open(LINK, "theirs")
+    store.edit("theirs, edited")
+    assert (store.saved, store.drafts) == (False, ["theirs, edited", "mine"])
 
 
 @given(st.text("a\n"), st.integers(0, 9), st.integers(0, 4))

@@ -3,7 +3,7 @@ import json
 import pytest
 
 from tests.drawn.handwriting import STYLES, written
-from tests.engine.support import Driver, printed_by, recipe_for
+from tests.engine.support import Driver, printed_by, setup_for
 
 VIEWS = ("pad", "seen", "chances", "reading", "accuracy", "loss", "weights", "confusion")
 VIEWS += ("mistakes", "code")
@@ -20,7 +20,7 @@ def trained():
 
 @pytest.fixture(scope="module")
 def spare():
-    """A driver that keeps the unpacked images from one recipe to the next."""
+    """A driver that keeps the unpacked images from one setup to the next."""
     return Driver(views=VIEWS)
 
 
@@ -56,7 +56,7 @@ def test_a_test_image_can_be_picked(trained):
 
 
 def test_nothing_is_pretrained(spare):
-    read(spare.open(recipe_for("#/digits")), written(STYLES[3][0]))
+    read(spare.open(setup_for("#/digits")), written(STYLES[3][0]))
     assert spare.readouts["accuracy"] < 0.25
     assert "prediction" not in spare.readouts
     assert spare.panels["seen"]
@@ -66,7 +66,7 @@ def test_nothing_is_pretrained(spare):
 
 @pytest.mark.parametrize("query", ["layers=16", "layers=&distort=0&optimizer=adam&batch=300"])
 def test_the_code_prints_the_pages_numbers(spare, query):
-    readouts = spare.open(recipe_for(f"#/digits?epochs=2&{query}")).train().readouts
+    readouts = spare.open(setup_for(f"#/digits?epochs=2&{query}")).train().readouts
     assert printed_by(spare.panels["code"].text).splitlines()[-3:] == [
         f"loss {readouts['loss']:.4f}",
         f"test loss {readouts['test-loss']:.4f}",
@@ -75,6 +75,6 @@ def test_the_code_prints_the_pages_numbers(spare, query):
 
 
 def test_a_rate_that_is_far_too_high_is_explained(spare):
-    spare.open(recipe_for("#/digits?rate=10&epochs=1&layers=32,32,32")).train()
+    spare.open(setup_for("#/digits?rate=10&epochs=1&layers=32,32,32")).train()
     assert spare.last.state == "diverged"
     assert "Lower the learning rate" in spare.last.problems[""]

@@ -3,7 +3,7 @@ import pytest
 from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
-from tests.engine.support import Driver, printed_by, recipe_for
+from tests.engine.support import Driver, printed_by, setup_for
 
 coordinate = st.integers(0, 10_000).map(lambda value: value / 10_000)
 point_lists = st.lists(st.tuples(coordinate, coordinate), min_size=2, max_size=8)
@@ -18,7 +18,7 @@ def address(points):
 def test_any_points_settle_within_two_watched_seconds_from_any_earlier_line(earlier, points):
     assume(len({x for x, _ in points}) > 1)
     driver = Driver(address(earlier), views=["fit"]).train()
-    driver.open(recipe_for(address(points)), fresh=False)
+    driver.open(setup_for(address(points)), fresh=False)
     began = driver.now
     driver.control("play", full_speed=False).work()
     assert (driver.last.state, driver.now - began < 2) == ("done", True)
@@ -54,9 +54,9 @@ def test_each_optimizer_s_path_is_kept_until_the_data_changes():
         return [mark.label for mark in driver.panels["surface"].marks if getattr(mark, "label", "")]
 
     driver = Driver("#/descent?steps=9", views=["surface"]).train()
-    driver.open(recipe_for("#/descent?steps=9&optimizer=adam")).train()
+    driver.open(setup_for("#/descent?steps=9&optimizer=adam")).train()
     assert labels() == ["SGD", "Adam", "lowest"]
-    driver.open(recipe_for("#/descent?data=anscombe4"))
+    driver.open(setup_for("#/descent?data=anscombe4"))
     assert labels() == ["lowest"]
 
 

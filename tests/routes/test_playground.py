@@ -6,7 +6,7 @@ from tabtrain.page.charts.geometry import Picture, lay_out
 from tabtrain.page.charts.network import fitted
 from tabtrain.protocol.panels import Label, Raster, Segments
 from tabtrain.routes.playground.messages import TASKS
-from tests.engine.support import Driver, printed_by, recipe_for
+from tests.engine.support import Driver, printed_by, setup_for
 
 VIEWS = ("plane", "network", "loss", "confusion", "code")
 CORNERS = ";".join(
@@ -21,9 +21,9 @@ def opened(query):
 
 
 def revise(driver, before, after):
-    earlier, recipe = (recipe_for(f"#/playground?{query}") for query in (before, after))
-    assert recipe.continues(earlier)
-    return driver.open(recipe, fresh=False)
+    earlier, setup = (setup_for(f"#/playground?{query}") for query in (before, after))
+    assert setup.continues(earlier)
+    return driver.open(setup, fresh=False)
 
 
 def marks(driver, panel, kind):
@@ -89,9 +89,9 @@ def test_a_run_goes_on_from_its_weights_under_a_new_rate():
 
 
 def test_a_new_shape_starts_over():
-    earlier = recipe_for("#/playground")
+    earlier = setup_for("#/playground")
     for query in ("layers=4,3", "seed=1", "features=x", "share=50", "optimizer=adam", "data=xor"):
-        assert not recipe_for(f"#/playground?{query}").continues(earlier)
+        assert not setup_for(f"#/playground?{query}").continues(earlier)
 
 
 def test_classes_can_be_painted_into_a_run():

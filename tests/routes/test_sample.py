@@ -2,7 +2,7 @@ import pytest
 
 from tabtrain.routes.fire.route import INPUTS
 from tabtrain.routes.iris.route import MEASUREMENTS
-from tests.engine.support import Driver, printed_by, recipe_for
+from tests.engine.support import Driver, printed_by, setup_for
 
 FIRE = {name: str(value) for name, (_, value, _) in INPUTS.items()}
 FLOWER = {name: str(value) for name, value in MEASUREMENTS.items()}
@@ -34,7 +34,7 @@ def test_a_fire_never_burns_less_than_nothing(temperature):
 def test_runs_collect_and_a_diverged_one_keeps_finite_weights():
     views = ["runs", "loss", "scatter", "baselines", "verdict"]
     driver = Driver("#/fire?preset=best", views=views).train()
-    driver.open(recipe_for("#/fire?rate=10")).train().ask("predict", FIRE)
+    driver.open(setup_for("#/fire?rate=10")).train().ask("predict", FIRE)
     assert driver.last.state == "diverged"
     assert "Lower the learning rate, to 1 " in driver.last.problems[""]
     assert [row[1] for row in driver.panels["runs"].rows] == ["4-16-1", "12-20-10-1"]

@@ -1,26 +1,26 @@
-import json
 from dataclasses import replace
 
 import pytest
 
 import tabtrain as tt
 from tabtrain.exports.spreadsheet import predictions_csv
-from tabtrain.protocol.messages import Ask, Delivery
-from tabtrain.protocol.wire import decode
+from tabtrain.protocol.messages import Ask
 from tabtrain.resources import DATA
-from tabtrain.routes.table.engine import transfer
 from tabtrain.routes.table.engine.results import PANELS
-from tabtrain.routes.table.engine.words import for_page
-from tabtrain.routes.table.messages import Choices, reading_options
-from tabtrain.routes.table.page.report import report_pieces
+from tabtrain.routes.table.messages import Choices, MakeConsoleCode, MakeReport, PredictFile
 from tabtrain.steps import finish
+from tabtrain.studio.engine import transfers
+from tabtrain.studio.engine.words import for_page
+from tabtrain.studio.messages import BeginUpload, FetchPiece, UploadPiece
+from tabtrain.studio.page.report import report_pieces
+from tabtrain.studio.sheet.messages import Reading, ReadSheet
 from tabtrain.tables.reading import read_table
 from tests.browser.table_support import shop_csv
-from tests.engine.support import Driver, printed_by, recipe_for
+from tests.engine.support import Driver, printed_by, setup_for
 
 VIEWS = [
     *PANELS,
-    "table",
+    "sheet",
     "columns",
     "plan",
     "code",
@@ -34,30 +34,26 @@ VIEWS = [
     "curve0",
 ]
 SHOP = shop_csv()
+QUERY = {"find": "", "show": "", "page": ""}
 
 
 class Page(Driver):
     def __init__(self, data=SHOP, query="model=linear", **reading):
         super().__init__(f"#/table?{query}", VIEWS)
-        self.recipe = recipe_for(f"#/table?{query}")
-        self.send_file("table", data, **reading)
-        self.ask("table", {"step": "end"})
+        self.setup = setup_for(f"#/table?{query}")
+        self.load(data, **reading)
 
-    def upload(self, purpose, data):
-        begin = {"ticket": str(self.serial), "name": "shop.csv", "size": str(len(data))}
-        self.ask(purpose, {"step": "begin"} | begin)
-        self.ask(purpose, {"step": "add", "start": "0"}, data)
+    def send_file(self, data, request):
+        self.request(BeginUpload(request.topic, "shop.csv", len(data)))
+        self.request(UploadPiece(request.topic, 0, data))
+        return self.request(request)
 
-    def send_file(self, purpose, data, **reading):
-        self.upload(purpose, data)
-        return self.ask(purpose, {"step": "read", "reading": json.dumps(reading)})
+    def load(self, data, **reading):
+        self.send_file(data, ReadSheet(self.serial, Reading(**reading) if reading else None))
+        return self
 
     def choose(self, **choices):
-        return self.open(replace(self.recipe, choices=Choices(**choices)))
-
-    @property
-    def delivered(self):
-        return [event for event in self.events if isinstance(event, Delivery)][-1].data
+        return self.open(replace(self.setup, choices=Choices(**choices)))
 
 
 @pytest.mark.parametrize("model", ["auto", "linear", "network"])
@@ -77,15 +73,14 @@ def test_the_code_repeats_the_run_and_the_console_s_code_runs(tmp_path, monkeypa
     (tmp_path / "model").write_bytes(page.panels["model"].data)
     headline = page.panels["headline"].text
     assert printed_by(page.panels["code"].text) == f"{headline}\n"
-    page.ask("console", {"table": "shop.csv", "model": "model"})
-    assert headline in printed_by(page.delivered.decode())
+    assert headline in printed_by(page.request(MakeConsoleCode("shop.csv", "model")))
 
 
 @pytest.mark.parametrize(
     ("name", "target"), [("fires", "area"), ("penguins", "species"), ("iris", "species")]
 )
 def test_a_sample_opens_with_its_usual_target(name, target):
-    assert Page((DATA / f"{name}.csv").read_bytes()).panels["table"].suggested == target
+    assert Page((DATA / f"{name}.csv").read_bytes()).panels["columns"].suggested == target
 
 
 def test_a_result_is_marked_while_it_does_not_match_the_choices():
@@ -97,7 +92,7 @@ def test_a_result_is_marked_while_it_does_not_match_the_choices():
         False,
     )
     assert page.choose().panels["stale"] is None
-    assert "Out of date" in page.send_file("table", SHOP).panels["stale"].text
+    assert "Out of date" in page.load(SHOP).panels["stale"].text
 
 
 def test_a_failed_run_keeps_the_earlier_model():
@@ -109,9 +104,9 @@ def test_a_failed_run_keeps_the_earlier_model():
     assert page.panels["model"] == card
 
 
-@pytest.mark.parametrize("purpose", ["table", "batch", "model"])
+@pytest.mark.parametrize("purpose", ["source", "batch", "model"])
 def test_a_size_is_refused_before_any_byte_arrives(purpose):
-    page = Page().ask(purpose, {"step": "begin", "ticket": "9", "name": "a", "size": str(2**33)})
+    (page := Page()).request(BeginUpload(purpose, "a", 2**33))
     assert "limit" in page.last.problems[purpose]
 
 
@@ -124,11 +119,12 @@ def test_a_wide_table_is_shown_a_page_at_a_time():
     page = Page("\n".join([header, *rows]).encode())
     assert (len(page.panels["columns"].cards), page.panels["columns"].pages) == (16, 125)
     assert (
-        page.ask("columns", {"page": "999"}).panels["columns"].caption == "1,985 to 2,000 of 2,000"
+        page.ask("columns", QUERY | {"page": "999"}).panels["columns"].caption
+        == "1,985 to 2,000 of 2,000"
     )
-    (card,) = page.ask("columns", {"show": "out"}).panels["columns"].cards
+    (card,) = page.ask("columns", QUERY | {"show": "out"}).panels["columns"].cards
     assert (card.name, card.reason) == ("c1500", "constant")
-    assert len(page.ask("columns", {"find": " C199"}).panels["columns"].cards) == 11
+    assert len(page.ask("columns", QUERY | {"find": " C199"}).panels["columns"].cards) == 11
 
 
 def test_the_form_reads_numbers_as_the_file_spelled_them():
@@ -142,14 +138,15 @@ def test_the_form_reads_numbers_as_the_file_spelled_them():
 
 
 def test_predictions_come_in_pieces_that_survive_a_change_of_settings(monkeypatch):
-    monkeypatch.setattr(transfer, "_PIECE", 30_000)
-    page = Page().train().send_file("batch", data := shop_csv(9000))
+    monkeypatch.setattr(transfers, "_PIECE", 30_000)
+    page, data = Page().train(), shop_csv(9000)
+    page.send_file(data, PredictFile(Reading()))
     pieces = []
     while not pieces or pieces[-1]:
-        fetch = {"step": "fetch", "piece": str(len(pieces))}
-        page.send(Ask, "batch", fetch, b"")
+        fetch = FetchPiece("batch", len(pieces))
+        page.send(Ask, fetch)
         page.engine.work()
-        pieces.append(page.choose().ask("batch", fetch).delivered)
+        pieces.append(page.choose().request(fetch))
     model = tt.load(page.panels["model"].data)
     assert len(pieces) > 3
     assert b"".join(pieces) == finish(predictions_csv(model, read_table(data)))[0]
@@ -160,8 +157,7 @@ def test_many_classes_get_a_row_each_and_a_report():
     page = Page(data.encode()).train()
     assert page.panels["confusion"].columns[2:4] == ["Precision", "Recall"]
     assert (len(page.panels["confusion"].rows), len(page.panels["chances"].rows)) == (20, 12)
-    panels, curves = decode(page.ask("export", {"kind": "report"}).delivered)
-    report = "".join(report_pieces("kind", panels, curves, ""))
+    report = "".join(report_pieces(page.request(MakeReport()), ""))
     assert ("&lt;k19&gt;" in report, "<k" in report, report.count('role="img"')) == (True, False, 2)
 
 
@@ -180,7 +176,7 @@ def test_choices_undo_and_follow_the_table():
 
 def test_fields_become_reading_options():
     fields = {"sheet": "", "header": "no", "missing": " -200 ;; not known", "separator": " "}
-    assert reading_options(fields) == {
+    assert Reading.from_fields(fields).given() == {
         "header": False,
         "missing": ["-200", "not known"],
         "separator": " ",

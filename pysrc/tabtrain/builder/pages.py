@@ -8,7 +8,8 @@ import jinja2
 from tabtrain import routes
 from tabtrain.builder.assets import Assets
 from tabtrain.page.route import Route, find_route
-from tabtrain.resources import SITE
+from tabtrain.resources import SITE, sample_files
+from tabtrain.tables.reading.limits import MAX_BYTES
 
 
 def all_routes() -> list[Route]:
@@ -32,4 +33,5 @@ def render(template: str, assets: Assets, **context: Any) -> bytes:
     urls = {name: asset.url for name, asset in assets.items()}
     hashes = {name: asset.integrity for name, asset in assets.items()}
     context |= {"routes": all_routes(), "assets": assets, "urls": urls, "hashes": hashes}
+    context |= {"largest_file": MAX_BYTES, "samples": list(sample_files())}
     return environment.get_template(template).render(context).encode()

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from tabtrain.core.arrays import Array, choose
-from tabtrain.drawn.toys import REACH
+from tabtrain.resources import REACH
 
 _FEATURES: dict[str, Callable[[Array, Array], Array]] = {
     "x": lambda x, y: x,

@@ -10,8 +10,8 @@ from tabtrain.core.arrays import Array, choose, require_count
 from tabtrain.core.randomness import Random
 from tabtrain.drawn.examples import Examples, Split
 from tabtrain.errors import TabtrainError
+from tabtrain.resources import REACH
 
-REACH = 3.0
 _ALWAYS_TRAINED = 3  # painted points of each class, so that no class is only ever tested
 
 

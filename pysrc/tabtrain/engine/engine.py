@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from tabtrain.engine.session import Clock, Session
-from tabtrain.protocol.messages import Ask, Command, Control, Event, Open
+from tabtrain.protocol.messages import Ask, Command, Event, Open, Steer
 
 SLICE = 0.008  # seconds
 
@@ -29,8 +29,8 @@ class Engine:
                 self._open(command)
         elif session is None:
             return
-        elif isinstance(command, Control):
-            session.control(command, self._clock())
+        elif isinstance(command, Steer):
+            session.steer(command, self._clock())
         elif isinstance(command, Ask):
             session.ask(command)
         else:
@@ -45,7 +45,7 @@ class Engine:
             if error:
                 session.fail(error)
 
-        self._load(command.recipe.assets(), loaded)
+        self._load(command.setup.assets(), loaded)
         if session.loading:
             session.announce_loading()
 

@@ -1,35 +1,36 @@
 """What the engine needs from an experiment."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator
 from typing import Any, Generic, TypeVar
 
 from tabtrain.core.training import Training
-from tabtrain.protocol.messages import Readouts, RunState
-from tabtrain.protocol.recipe import Recipe
+from tabtrain.errors import TabtrainError
+from tabtrain.protocol.messages import Readouts, Request, RunState, Setup
+from tabtrain.protocol.panels import Panel
+from tabtrain.steps import Steps
 
-R = TypeVar("R", bound=Recipe)
+T = TypeVar("T")
+S = TypeVar("S", bound=Setup)
 
 
-class Experiment(Generic[R]):
-    """A recipe being carried out. No method may take longer than a few milliseconds at a time.
+class Experiment(Generic[S]):
+    """A setup being carried out. No method may take longer than a few milliseconds at a time.
 
-    view_NAME() gives the panel of that name, or None while there is nothing to show.
-    ask_NAME(values, data) takes a form or a file. It may be a generator, to work in slices, and
-    may return (file name, bytes) for the page.
+    A method view_NAME() gives the panel of that name, or None while there is nothing to show.
     """
 
     drawing_share = 0.1  # of the worker's time, at most, in a full-speed run
 
-    def __init__(self, recipe: R, memory: dict[str, Any]) -> None:
-        self.recipe = recipe
+    def __init__(self, setup: S, memory: dict[str, Any]) -> None:
+        self.setup = setup
         self.memory = memory  # outlives this experiment, for the next on the same bench
 
     def prepare(self) -> Iterable[object]:
         """Slow work that comes before training, in slices."""
         return ()
 
-    def revise(self, recipe: R) -> None:
-        """Take a recipe that `continues` the present one. steps() is then called anew."""
+    def revise(self, setup: S) -> None:
+        """Take a setup that `continues` the present one. steps() is then called anew."""
         raise NotImplementedError
 
     def steps(self) -> Iterator[bool]:
@@ -50,6 +51,18 @@ class Experiment(Generic[R]):
     def readouts(self) -> Readouts:
         return {}
 
+    def view(self, name: str) -> Panel | None:
+        panel: Panel | None = getattr(self, f"view_{name}")()
+        return panel
+
+    def answer(self, request: Request[Any]) -> object:
+        """The request's answer or, to work in slices, Steps that return it."""
+        raise NotImplementedError(f"{type(self).__name__} cannot answer {request}")
+
+    def spell(self, error: TabtrainError) -> str:
+        """An error, in the words of the page's own controls."""
+        return str(error)
+
 
 def by_epoch(training: Training) -> Iterator[bool]:
     """A training run as steps, one to an epoch."""
@@ -58,3 +71,14 @@ def by_epoch(training: Training) -> Iterator[bool]:
         if not training.done:
             yield training.epoch != epoch
         epoch = training.epoch
+
+
+def tracked(steps: Steps[T], note: Callable[[float], None]) -> Generator[bool, None, T]:
+    """Sliced work as an experiment's steps, none worth watching. `note` gets the fraction done."""
+    while True:
+        try:
+            note(next(steps))
+        except StopIteration as stop:
+            result: T = stop.value
+            return result
+        yield False

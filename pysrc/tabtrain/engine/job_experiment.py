@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from tabtrain.core.arrays import Array
-from tabtrain.engine.experiment import Experiment, R
+from tabtrain.engine.experiment import Experiment, S
 from tabtrain.engine.plots import (
     axis_around,
     confusion_grid,
@@ -34,9 +34,9 @@ _MOST_DOTS = 1500
 _MOST_CHANCES = 12
 
 
-class JobExperiment(Experiment[R]):
-    def __init__(self, recipe: R, memory: dict[str, Any]) -> None:
-        super().__init__(recipe, memory)
+class JobExperiment(Experiment[S]):
+    def __init__(self, setup: S, memory: dict[str, Any]) -> None:
+        super().__init__(setup, memory)
         self.job: Job | None = None
         self.running: Iterator[float] = iter(())  # the job's steps
         self.prediction: Predictions | None = None  # for the form's one row
@@ -57,7 +57,8 @@ class JobExperiment(Experiment[R]):
     def steps(self) -> Iterator[bool]:
         epoch = self.epoch
         for _ in self.running:
-            yield epoch != (epoch := self.epoch)
+            yield self.epoch != epoch
+            epoch = self.epoch
 
     def progress(self) -> float:
         return self.job.fraction if self.job else 0.0

@@ -3,22 +3,23 @@
 import math
 from collections import deque
 from collections.abc import Callable, Generator, Iterator
+from functools import partial
 from importlib import import_module
 from typing import Any
 
-from tabtrain.engine.experiment import Experiment
+from tabtrain.engine.experiment import Experiment, tracked
 from tabtrain.errors import DivergedError, TabtrainError
-from tabtrain.protocol.messages import Ask, Control, Delivery, Event, Open, RunState, Snapshot
+from tabtrain.protocol.messages import Ask, Event, Open, Reply, RunState, Snapshot, Steer
 from tabtrain.protocol.panels import Panel
 
 Clock = Callable[[], float]
-_RUN = ""  # the key of a problem with the run itself, where others have their question's name
+_RUN = ""  # the key of a problem with the run itself, where others have their request's topic
 _CATCH_UP = 0.1  # seconds of missed steps that a watched run makes up for
 
 
-def explain(error: Exception) -> str:
+def explain(error: Exception, experiment: Experiment[Any] | None) -> str:
     if isinstance(error, TabtrainError):
-        return str(error)
+        return experiment.spell(error) if experiment else str(error)
     if isinstance(error, MemoryError):
         return "The browser ran out of memory. Use a smaller model or fewer rows."
     import traceback
@@ -38,6 +39,7 @@ class Session:
         self._experiment: Experiment[Any] | None = None
         self._state: RunState = "idle"
         self._problems: dict[str, str] = {}
+        self._fractions: dict[str, float] = {}
         self._chores: deque[tuple[str, Iterator[object]]] = deque()
         self._chores.append((_RUN, self._create(command, memory)))
         self._steps: Iterator[bool] | None = None
@@ -48,9 +50,9 @@ class Session:
         self._sent: dict[str, Panel | None] = {}
 
     def _create(self, command: Open, memory: dict[str, Any]) -> Iterator[object]:
-        folder = type(command.recipe).__module__.removesuffix(".messages")
+        folder = type(command.setup).__module__.removesuffix(".messages")
         module = import_module(f"{folder}.engine.experiment")
-        experiment = self._experiment = module.EXPERIMENT(command.recipe, memory)
+        experiment = self._experiment = module.EXPERIMENT(command.setup, memory)
         yield from experiment.prepare()
 
     def revise(self, command: Open) -> bool:
@@ -58,7 +60,7 @@ class Session:
         if experiment is None or self._chores or _RUN in self._problems:
             return False
         try:
-            experiment.revise(command.recipe)
+            experiment.revise(command.setup)
         except Exception as error:
             self.fail(error)
         self.serial, self._steps, self._changed = command.serial, None, True
@@ -66,7 +68,7 @@ class Session:
             self._state = "paused"
         return True
 
-    def control(self, command: Control, now: float) -> None:
+    def steer(self, command: Steer, now: float) -> None:
         self.serial, self._changed = command.serial, True
         if self._state in ("done", "diverged") or _RUN in self._problems:
             return
@@ -77,29 +79,30 @@ class Session:
         self._enter("running" if command.action == "play" else "paused")
 
     def ask(self, command: Ask) -> None:
-        self.serial = command.serial
-        # A newer question of the same kind makes an older one pointless.
-        self._chores = deque(chore for chore in self._chores if chore[0] != command.question)
-        self._chores.append((command.question, self._answer(command)))
+        self.serial, topic = command.serial, command.request.topic
+        self._chores = deque(chore for chore in self._chores if chore[0] != topic)
+        self._chores.append((topic, self._answer(command)))
 
     def _answer(self, command: Ask) -> Iterator[object]:
         if self._experiment is None:
             return
-        self._problems.pop(command.question, None)
-        result = getattr(self._experiment, f"ask_{command.question}")(command.values, command.data)
-        if isinstance(result, Generator):
-            result = yield from result
-        if result is not None:
-            self._send(Delivery(self.channel, command.question, *result))
+        topic = command.request.topic
+        self._problems.pop(topic, None)
+        self._fractions.pop(topic, None)
+        answer = self._experiment.answer(command.request)
+        if isinstance(answer, Generator):
+            answer = yield from tracked(answer, partial(self._fractions.__setitem__, topic))
+        if answer is not None:
+            self._send(Reply(self.channel, command.serial, topic, answer))
 
     def _enter(self, state: RunState) -> None:
         self._urgent |= state != self._state
         self._state = state
 
-    def fail(self, error: Exception, question: str = _RUN) -> None:
-        self._problems[question] = explain(error)
+    def fail(self, error: Exception, topic: str = _RUN) -> None:
+        self._problems[topic] = explain(error, self._experiment)
         self._changed = self._urgent = True
-        if question == _RUN:
+        if topic == _RUN:
             self.loading, self._single_steps = False, 0
             self._enter("diverged" if isinstance(error, DivergedError) else "idle")
             if self._experiment is None:
@@ -148,7 +151,7 @@ class Session:
             self.awaiting_frame = True
 
     def _do_chore(self) -> None:
-        question, chore = self._chores[0]
+        topic, chore = self._chores[0]
         try:
             next(chore)
         except StopIteration:
@@ -156,7 +159,7 @@ class Session:
             self._urgent = True
         except Exception as error:
             self._chores.popleft()
-            self.fail(error, question)
+            self.fail(error, topic)
 
     def _step(self, now: float) -> None:
         assert self._experiment
@@ -184,10 +187,11 @@ class Session:
                 snapshot.status = experiment.status(self._state)
                 snapshot.progress = experiment.progress()
                 snapshot.readouts = experiment.readouts()
-                panels = {name: getattr(experiment, f"view_{name}")() for name in self.views}
+                panels = {name: experiment.view(name) for name in self.views}
         except Exception as error:
             self.fail(error)
         snapshot.state, snapshot.problems = self._state, dict(self._problems)
+        snapshot.fractions = dict(self._fractions)
         snapshot.panels = {
             name: panel
             for name, panel in panels.items()

@@ -1,28 +1,30 @@
 """One experiment on the page: its buttons, readouts and panels, and its channel to the engine."""
 
 from asyncio import Future
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import partial
-from typing import Literal
+from typing import Any, Literal
 
 from tabtrain.errors import TabtrainError
 from tabtrain.page import dom
 from tabtrain.page.slot import Slot
 from tabtrain.protocol.messages import (
+    A,
     Ask,
     Command,
-    Control,
-    Delivery,
     Open,
     Readouts,
+    Reply,
+    Request,
     RunState,
     Seen,
+    Setup,
     Snapshot,
+    Steer,
 )
 from tabtrain.protocol.numbers import show_number
 from tabtrain.protocol.panels import Form, Panel
-from tabtrain.protocol.recipe import Recipe
 
 Action = Literal["play", "pause", "step"]
 _TOGGLE_LABELS = {"running": "Pause", "paused": "Resume"}
@@ -35,12 +37,11 @@ def _readout_text(value: float | str | None, style: str) -> str:
 
 
 @dataclass
-class _Request:
-    values: dict[str, str]
-    data: bytes
+class _Pending:
+    request: Request[Any]
     serial: int
-    answer: Future[bytes]
-    delivered: bytes = b""
+    future: Future[Any]
+    answer: Any = None
 
 
 class Bench:
@@ -50,23 +51,25 @@ class Bench:
         root: dom.Element,
         send: Callable[[Command], None],
         decorate: Callable[[str, Panel | None], Panel | None],
+        form_requests: Mapping[str, Callable[[dict[str, str]], Request[Any]]],
     ) -> None:
         self.channel, self.root = channel, root
         self.state: RunState = "idle"
-        self.recipe: Recipe | None = None
+        self.setup: Setup | None = None
         self.problems: dict[str, str] = {}
         self.slots = {
             name: Slot(node, partial(decorate, name))
             for name, node in dom.by_attribute(root, "data-panel").items()
         }
         self.forms = dom.by_attribute(root, "data-ask")
-        # Adds to a recipe what must stay out of the settings, and so out of the address.
-        self.complete: Callable[[Recipe], Recipe] = lambda recipe: recipe
+        # Adds to a setup what must stay out of the settings, and so out of the address.
+        self.complete: Callable[[Setup], Setup] = lambda setup: setup
         self._send = send
-        self._requests: dict[str, _Request] = {}
+        self._form_requests = form_requests
+        self._pending: dict[str, _Pending] = {}
         self._holding = False
-        self._held: tuple[Action, bool] | None = None
-        self._serial = self._opened = self._controlled = 0
+        self._kept_back: tuple[Action, bool] | None = None
+        self._serial = self._opened = self._steered = 0
         self._outputs = {node.name: node for node in dom.find_all(root, "output[name]")}
         self._readouts: Readouts = {}
         self._notes = dom.by_attribute(root, "data-problem")
@@ -80,24 +83,24 @@ class Bench:
         self.root.toggleAttribute("data-waiting", True)
         return self._serial
 
-    def open(self, recipe: Recipe, fresh: bool = True) -> None:
-        self.recipe, self._controlled = recipe, self._next_serial()
-        self._send(Open(self.channel, self._serial, self.complete(recipe), list(self.slots), fresh))
+    def open(self, setup: Setup, fresh: bool = True) -> None:
+        self.setup, self._steered = setup, self._next_serial()
+        self._send(Open(self.channel, self._serial, self.complete(setup), list(self.slots), fresh))
         if fresh:
-            self._opened, self.problems, self._held = self._serial, {}, None
+            self._opened, self.problems, self._kept_back = self._serial, {}, None
             self.enter("idle")
-            for question, request in self._requests.items():
-                self.ask(question, request.values, request.data)
-                request.serial = self._serial
+            for pending in self._pending.values():
+                self.ask(pending.request)
+                pending.serial = self._serial
         for form in self.forms.values():
             self.ask_form(form)
 
-    def control(self, action: Action, full_speed: bool = False) -> None:
+    def steer(self, action: Action, full_speed: bool = False) -> None:
         if self._holding:
-            self._held = action, full_speed
+            self._kept_back = action, full_speed
         else:
-            self._controlled = self._next_serial()
-            self._send(Control(self.channel, self._serial, action, full_speed))
+            self._steered = self._next_serial()
+            self._send(Steer(self.channel, self._serial, action, full_speed))
         self.enter("running" if action == "play" else "paused")
 
     def hold(self) -> None:
@@ -105,49 +108,51 @@ class Bench:
         self._holding = True
 
     def release(self) -> tuple[Action, bool] | None:
-        """Returns the arguments of the `control` that was kept back, if any."""
-        held, self._held, self._holding = self._held, None, False
+        """Returns the arguments of the `steer` that was kept back, if any."""
+        held, self._kept_back, self._holding = self._kept_back, None, False
         return held
 
-    def ask(self, question: str, values: dict[str, str] | None = None, data: bytes = b"") -> None:
-        self._send(Ask(self.channel, self._next_serial(), question, values or {}, data))
+    def ask(self, request: Request[Any]) -> None:
+        self._send(Ask(self.channel, self._next_serial(), request))
 
-    async def request(self, question: str, values: dict[str, str], data: bytes = b"") -> bytes:
-        """Ask, and wait for the file that answers, if any. A problem is a TabtrainError.
+    async def request(self, request: Request[A]) -> A:
+        """Ask, and wait until the answer and its panels have come. A problem is a TabtrainError.
 
-        A new recipe does not lose the question: it is asked again, so it must bear repeating.
+        A new setup does not lose the request: it is asked again, so it must bear repeating.
         """
-        self.ask(question, values, data)
-        if older := self._requests.get(question):
-            older.answer.cancel()
-        request = self._requests[question] = _Request(values, data, self._serial, Future())
+        self.ask(request)
+        if older := self._pending.get(request.topic):
+            older.future.cancel()
+        pending = self._pending[request.topic] = _Pending(request, self._serial, Future())
         try:
-            return await request.answer
+            answer: A = await pending.future
+            return answer
         finally:
-            if self._requests.get(question) is request:
-                del self._requests[question]
+            if self._pending.get(request.topic) is pending:
+                del self._pending[request.topic]
 
-    def deliver(self, delivery: Delivery) -> None:
-        if request := self._requests.get(delivery.question):
-            request.delivered = delivery.data
+    def take_reply(self, reply: Reply) -> None:
+        pending = self._pending.get(reply.topic)
+        if pending and pending.serial == reply.serial:
+            pending.answer = reply.answer
 
     def abandon_requests(self) -> None:
-        for request in self._requests.values():
-            request.answer.cancel()
-        self._requests.clear()
+        for pending in self._pending.values():
+            pending.future.cancel()
+        self._pending.clear()
 
-    def _answer_requests(self, serial: int) -> None:
-        for question, request in self._requests.items():
-            if request.serial > serial or request.answer.done():
+    def _settle_requests(self, serial: int) -> None:
+        for topic, pending in self._pending.items():
+            if pending.serial > serial or pending.future.done():
                 continue
-            if question in self.problems:
-                request.answer.set_exception(TabtrainError(self.problems[question]))
+            if problem := self.problems.get(topic):
+                pending.future.set_exception(TabtrainError(problem))
             else:
-                request.answer.set_result(request.delivered)
+                pending.future.set_result(pending.answer)
 
     def ask_form(self, form: dom.Element) -> None:
-        fields = dom.find_all(form, "input[name], select[name]")
-        self.ask(form.dataset.ask, {field.name: field.value for field in fields})
+        fields = dom.find_all(form, "input[name], select[name], textarea[name]")
+        self.ask(self._form_requests[form.dataset.ask]({each.name: each.value for each in fields}))
 
     @property
     def needs_restart(self) -> bool:
@@ -170,15 +175,15 @@ class Bench:
         self.show_readouts(dict.fromkeys(self._readouts) | snapshot.readouts)
         self._readouts = snapshot.readouts
         self.problems = snapshot.problems
-        for question, note in self._notes.items():
-            dom.set_text(note, self.problems.get(question, ""))
+        for topic, note in self._notes.items():
+            dom.set_text(note, self.problems.get(topic, ""))
         dom.set_text(self._status, "" if "" in self.problems else snapshot.status)
         if self._progress:
             self._progress.value = snapshot.progress
-        if snapshot.serial >= self._controlled and not self._held:
+        if snapshot.serial >= self._steered and not self._kept_back:
             self.enter(snapshot.state)
         if not snapshot.busy:
-            self._answer_requests(snapshot.serial)
+            self._settle_requests(snapshot.serial)
         self.root.toggleAttribute("data-waiting", snapshot.busy or snapshot.serial < self._serial)
         if self.state == "running" and dom.prefers_stillness():
             dom.after(1, self.ask_for_more)  # a picture a second, in place of an animation

@@ -1,27 +1,30 @@
-"""Handing code and files from another route to the console, in memory only."""
+"""Handing something to another route. It may be private, so it stays out of the address."""
 
 from dataclasses import dataclass
+from typing import TypeVar
 
 from tabtrain.page import dom
 
+T = TypeVar("T")
+_waiting: list[object] = []
+
 
 @dataclass
-class Handoff:
+class CodeHandoff:
+    """For the console: code to show, unrun, and files for its working folder."""
+
     code: str
     files: dict[str, bytes]
 
 
-_waiting: list[Handoff] = []
+def hand_over(route: str, handoff: object) -> None:
+    """Go to the route. One of its widgets takes the handoff, in `settings_changed`."""
+    _waiting[:] = [handoff]
+    dom.window.location.hash = f"#/{route}"
 
 
-def open_in_console(code: str, files: dict[str, bytes]) -> None:
-    """Go to the console and show the code, unrun, with the files in its working folder.
-
-    Both may be private, so neither goes into the address or into storage.
-    """
-    _waiting[:] = [Handoff(code, dict(files))]
-    dom.window.location.hash = "#/console"
-
-
-def take_handoff() -> Handoff | None:
-    return _waiting.pop() if _waiting else None
+def take_handoff(kind: type[T]) -> T | None:
+    if _waiting and isinstance(handoff := _waiting[0], kind):
+        _waiting.clear()
+        return handoff
+    return None

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from importlib import import_module
 from typing import Any
 
-from tabtrain.protocol.recipe import Recipe
+from tabtrain.protocol.messages import Request, Setup
 from tabtrain.protocol.settings import Setting, Values
 
 
@@ -17,8 +17,10 @@ class Route:
     title: str
     teaser: str = ""  # on the home page
     settings: Sequence[Setting] = ()
-    # For each bench in the template, its recipe as a function of the settings.
-    recipes: Mapping[str, Callable[[Values], Recipe]] = field(default_factory=dict)
+    # For each bench in the template, its setup as a function of the settings.
+    setups: Mapping[str, Callable[[Values], Setup]] = field(default_factory=dict)
+    # For each form with data-ask in the template, the request that its fields spell.
+    forms: Mapping[str, Callable[[dict[str, str]], Request[Any]]] = field(default_factory=dict)
     # Choices that change other settings' defaults: {setting: {option: {other setting: value}}}.
     presets: Mapping[str, Mapping[str, Values]] = field(default_factory=dict)
     # Modules with a WIDGET, by name so that the build can read a route without a browser.

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from importlib import import_module
-from typing import Any
+from typing import Any, TypeVar
 
 from tabtrain.errors import TabtrainError
 from tabtrain.page import dom
@@ -15,13 +15,15 @@ from tabtrain.protocol.messages import Command, Event, Snapshot
 from tabtrain.protocol.panels import Panel
 from tabtrain.protocol.settings import Values
 
+W = TypeVar("W", bound=Widget)
+
 
 class View:
     def __init__(self, route: Route, root: dom.Element, send: Callable[[Command], None]) -> None:
         self.route, self.root = route, root
         self.values: Values = {}
         self.benches = {
-            name: Bench(f"{route.name}/{name}", node, send, self._decorate)
+            name: Bench(f"{route.name}/{name}", node, send, self._decorate, route.forms)
             for name, node in dom.by_attribute(root, "data-bench").items()
         }
         self._latest = next(iter(self.benches.values()), None)  # whose state is the route's
@@ -41,6 +43,9 @@ class View:
     @property
     def bench(self) -> Bench:
         return self.benches["main"]
+
+    def widget(self, kind: type[W]) -> W:
+        return next(widget for widget in self.widgets if isinstance(widget, kind))
 
     def _decorate(self, name: str, panel: Panel | None) -> Panel | None:
         for widget in self.widgets:
@@ -85,11 +90,11 @@ class View:
             name, _, options = condition.partition("=")
             node.hidden = self.route.setting(name).spell(values[name]) not in options.split("|")
         for name, bench in self.benches.items():
-            recipe = self.route.recipes[name](values)
-            if recipe != bench.recipe:
+            setup = self.route.setups[name](values)
+            if setup != bench.setup:
                 # A link gives the run that it spells, even where an edit would carry on.
-                goes_on = bench.recipe and not from_link and recipe.continues(bench.recipe)
-                bench.open(recipe, fresh=not goes_on)
+                goes_on = bench.setup and not from_link and setup.continues(bench.setup)
+                bench.open(setup, fresh=not goes_on)
                 if self.route.always_training:
                     self._play(bench)
             elif bench.state == "running" and values.get("pace") != before.get("pace"):
@@ -107,7 +112,7 @@ class View:
 
     def _play(self, bench: Bench) -> None:
         full_speed = self.values.get("pace") == "max" or dom.prefers_stillness()
-        bench.control("play", full_speed)
+        bench.steer("play", full_speed)
 
     def _publish_state(self) -> None:
         if self._latest and self.root.isConnected:
@@ -115,15 +120,18 @@ class View:
 
     def restart(self, bench: Bench) -> None:
         """Set the bench up afresh, with the present settings."""
-        assert bench.recipe
-        bench.open(bench.recipe)
+        assert bench.setup
+        bench.open(bench.setup)
         if self.route.always_training:
             self._play(bench)
         self._publish_state()
 
     def receive(self, event: Event) -> None:
-        if isinstance(event, Snapshot):
-            self.benches[event.channel.partition("/")[2]].show(event)
+        bench = self.benches[event.channel.partition("/")[2]]
+        if not isinstance(event, Snapshot):
+            bench.take_reply(event)
+            return
+        bench.show(event)
         for widget in self.widgets:
             widget.received(event)
         self._publish_state()
@@ -174,7 +182,7 @@ class View:
         if action == "reset":
             self.restart(bench)
         elif action == "train" and bench.state == "running":
-            bench.control("pause")
+            bench.steer("pause")
         elif action in ("train", "step"):
             if invalid := list(self._invalid().values()):
                 invalid[0].focus()
@@ -184,7 +192,7 @@ class View:
             if action == "train":
                 self._play(bench)
             else:
-                bench.control("step")
+                bench.steer("step")
         else:
             return
         self._latest = bench

@@ -1,10 +1,10 @@
-"""The hooks through which a widget joins a lesson."""
+"""The hooks through which a widget joins a route."""
 
 from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
-from tabtrain.protocol.messages import Delivery, Snapshot
+from tabtrain.protocol.messages import Snapshot
 from tabtrain.protocol.panels import Panel
 
 if TYPE_CHECKING:
@@ -27,8 +27,8 @@ class Widget:
     def engine_started(self) -> None:
         """Called after a restart of the engine, which has forgotten everything."""
 
-    def received(self, event: Snapshot | Delivery) -> None:
-        """Called with each of the lesson's events from the engine."""
+    def received(self, snapshot: Snapshot) -> None:
+        """Called with each snapshot of the route's benches, once it is shown."""
 
     def decorate(self, name: str, panel: Panel | None) -> Panel | None:
         """Change a panel just before it is drawn."""

@@ -1,33 +1,57 @@
 """Commands from the page and events from the engine.
 
-Each bench of each lesson has a channel. Its commands carry rising serial numbers, and a snapshot
+Each bench of each route has a channel. Its commands carry rising serial numbers, and a snapshot
 carries the last one obeyed, so that the page can drop what is stale.
 """
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Any, Generic, Literal, TypeVar
 
 from tabtrain.protocol.panels import Panel
-from tabtrain.protocol.recipe import Recipe
 
 RunState = Literal["idle", "running", "paused", "done", "diverged"]
 Readouts = dict[str, float | str]
+A = TypeVar("A")
+
+
+class Setup:
+    """Everything that decides an experiment's result, as plain data.
+
+    One in a folder's messages.py is run by the EXPERIMENT in its engine/experiment.py.
+    """
+
+    def assets(self) -> list[str]:
+        """The site's files that the engine must load first, such as "data/iris.csv"."""
+        return []
+
+    def continues(self, earlier: Any) -> bool:
+        """Whether a run of the earlier setup may go on under this one, and not start over."""
+        return False
+
+
+class Request(Generic[A]):
+    """Something for an experiment to do besides training, and A, the type of its answer.
+
+    A newer request on the same topic replaces an older one. Problems and progress go by topic.
+    """
+
+    topic: str
 
 
 @dataclass
 class Open:
-    """Set up an experiment. Unless `fresh`, the present one goes on under the new recipe."""
+    """Set up an experiment. Unless `fresh`, the present one goes on under the new setup."""
 
     channel: str
     serial: int
-    recipe: Recipe
+    setup: Setup
     views: Sequence[str]
     fresh: bool = True
 
 
 @dataclass
-class Control:
+class Steer:
     channel: str
     serial: int
     action: Literal["play", "pause", "step"]
@@ -36,13 +60,9 @@ class Control:
 
 @dataclass
 class Ask:
-    """Call the experiment's method ask_<question>, with a form's values or a file."""
-
     channel: str
     serial: int
-    question: str
-    values: dict[str, str]
-    data: bytes = b""
+    request: Request[Any]
 
 
 @dataclass
@@ -59,21 +79,20 @@ class Snapshot:
     state: RunState
     status: str = ""
     progress: float = 0.0
-    busy: bool = True  # with loading, preparing or a question, as opposed to training
+    busy: bool = True  # with loading, preparing or a request, as opposed to training
     readouts: Readouts = field(default_factory=dict)
     panels: dict[str, Panel | None] = field(default_factory=dict)  # only those that changed
-    problems: dict[str, str] = field(default_factory=dict)  # by question; "" is the run itself
+    problems: dict[str, str] = field(default_factory=dict)  # by topic; "" is the run itself
+    fractions: dict[str, float] = field(default_factory=dict)  # of each slow request, by topic
 
 
 @dataclass
-class Delivery:
-    """A file for the page, in answer to a question."""
-
+class Reply:
     channel: str
-    question: str
-    name: str
-    data: bytes
+    serial: int  # of the Ask
+    topic: str
+    answer: Any
 
 
-Command = Open | Control | Ask | Seen
-Event = Snapshot | Delivery
+Command = Open | Steer | Ask | Seen
+Event = Snapshot | Reply

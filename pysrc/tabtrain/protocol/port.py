@@ -9,10 +9,26 @@ from tabtrain.protocol.wire import decode, encode
 
 
 class Port:
-    def __init__(self, port: Any, receive: Callable[[Any], None]) -> None:
-        self._port = port
-        self._listener = create_proxy(lambda event: receive(decode(event.data.to_bytes())))
-        port.onmessage = self._listener
+    """With `accepts`, the other end is not trusted: whatever is malformed or refused is dropped."""
+
+    def __init__(
+        self,
+        port: Any,
+        receive: Callable[[Any], None],
+        accepts: Callable[[object], bool] | None = None,
+    ) -> None:
+        self._port, self._receive, self._accepts = port, receive, accepts
+        port.onmessage = self._listener = create_proxy(self._arrived)
+
+    def _arrived(self, event: Any) -> None:
+        try:
+            message = decode(event.data.to_bytes())
+        except Exception:  # users' code can send anything
+            if self._accepts:
+                return
+            raise
+        if self._accepts is None or self._accepts(message):
+            self._receive(message)
 
     def send(self, message: object) -> None:
         data = to_js(encode(message))

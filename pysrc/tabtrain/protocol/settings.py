@@ -7,6 +7,7 @@ from typing import Any
 
 from tabtrain.errors import TabtrainError
 from tabtrain.protocol.numbers import parse_number, spell_number
+from tabtrain.protocol.words import clipped
 
 Values = dict[str, Any]
 
@@ -26,7 +27,7 @@ class Setting:
         return str(value)
 
     def refuse(self, text: str) -> TabtrainError:
-        shown = f"“{text[:30]}{'…' * (len(text) > 30)}”" if text.strip() else "empty"
+        shown = f"“{clipped(text, 31)}”" if text.strip() else "empty"
         return TabtrainError(f"{self.label} must be {self.expects}, not {shown}.")
 
 

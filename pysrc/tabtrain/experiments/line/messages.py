@@ -4,11 +4,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from tabtrain.protocol.recipe import Recipe
+from tabtrain.protocol.messages import Request, Setup
 
 
 @dataclass
-class LineRecipe(Recipe):
+class LineSetup(Setup):
     start: Sequence[float]  # slope and intercept
     rate: float
     epochs: int
@@ -29,5 +29,11 @@ class LineRecipe(Recipe):
     def assets(self) -> list[str]:
         return [f"data/{self.sample}.csv"] if self.sample else []
 
-    def continues(self, earlier: "LineRecipe") -> bool:
+    def continues(self, earlier: "LineSetup") -> bool:
         return self.drawn and self.start == earlier.start
+
+
+@dataclass
+class PredictAt(Request[None]):
+    topic = "predict"
+    x: str  # as typed

@@ -4,11 +4,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from tabtrain.protocol.recipe import Recipe
+from tabtrain.protocol.messages import Request, Setup
 
 
 @dataclass
-class SampleRecipe(Recipe):
+class SampleSetup(Setup):
     sample: str
     target: str
     network: dict[str, Any]  # the arguments of tabtrain.Network
@@ -18,3 +18,9 @@ class SampleRecipe(Recipe):
 
     def assets(self) -> list[str]:
         return [f"data/{self.sample}.csv"]
+
+
+@dataclass
+class PredictRow(Request[None]):
+    topic = "predict"
+    cells: dict[str, str]  # by column, as typed

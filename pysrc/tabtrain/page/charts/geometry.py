@@ -69,7 +69,7 @@ def _symbols(symbol: Symbol, r: float, xs: Sequence[float], ys: Sequence[float])
 
 
 def _dots_path(mark: Dots, outline: str) -> Path:
-    return Path(outline, mark.colour, 1.5 * mark.hollow, opacity=mark.opacity)
+    return Path(outline, mark.colour, 1.5 if mark.hollow else 0.0, opacity=mark.opacity)
 
 
 # Most dots and strokes stay put from frame to frame, and spelling them is most of a layout's cost.

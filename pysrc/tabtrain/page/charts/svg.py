@@ -12,12 +12,13 @@ def _path(path: Path) -> str:
     style = f"fill:var(--{path.colour})"
     if path.width:
         style = f"fill:none;stroke:var(--{path.colour});stroke-width:{path.width:g}"
-        style += ";stroke-dasharray:5 5" * path.dashed
+        if path.dashed:
+            style += ";stroke-dasharray:5 5"
     return f'<path d="{path.outline}" style="{style}" opacity="{path.opacity:g}"/>'
 
 
 def _text(text: Text) -> str:
-    halo = ";stroke:var(--surface);stroke-width:4;paint-order:stroke" * text.halo
+    halo = ";stroke:var(--surface);stroke-width:4;paint-order:stroke" if text.halo else ""
     return (
         f'<text x="{text.x:.1f}" y="{text.y:.1f}" dy="0.35em" text-anchor="{_ANCHORS[text.align]}" '
         f'style="fill:var(--{text.colour}){halo}">{escape(text.text)}</text>'

@@ -2,7 +2,7 @@
 
 import random
 
-from tabtrain.experiments.line.messages import LineRecipe
+from tabtrain.experiments.line.messages import LineSetup
 from tabtrain.page.route import Route
 from tabtrain.protocol import settings
 from tabtrain.protocol.settings import PACE, SEED, Choice, Number, Values
@@ -32,10 +32,10 @@ DATA = {
 _NAMES = ("17 points", "Anscombe I", "Anscombe II", "Anscombe III", "Anscombe IV")
 
 
-def recipe(values: Values) -> LineRecipe:
+def setup(values: Values) -> LineSetup:
     draw = random.Random(values["seed"])
     drawn = {"m": round(draw.random(), 3), "b": round(1 - draw.random(), 3)}
-    return LineRecipe(
+    return LineSetup(
         start=[drawn[name] if values[name] is None else values[name] for name in "mb"],
         rate=values["rate"],
         epochs=values["steps"],
@@ -62,6 +62,6 @@ ROUTE = Route(
         SEED,
         PACE,
     ),
-    recipes={"main": recipe},
+    setups={"main": setup},
     widgets=(".page.start",),
 )

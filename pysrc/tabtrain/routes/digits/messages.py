@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from tabtrain.protocol.recipe import Recipe
+from tabtrain.protocol.messages import Request, Setup
 from tabtrain.resources import DIGITS_PACK
 
 
 @dataclass
-class DigitsRecipe(Recipe):
+class DigitsSetup(Setup):
     layers: Sequence[int]
     optimizer: str
     rate: float  # at its peak
@@ -19,3 +19,12 @@ class DigitsRecipe(Recipe):
 
     def assets(self) -> list[str]:
         return [DIGITS_PACK]
+
+
+@dataclass
+class ReadDigit(Request[None]):
+    """The strokes on the pad or, if there are none, a test image."""
+
+    topic = "read"
+    strokes: Sequence[Sequence[Sequence[float]]]  # each a list of points
+    image: str  # its number, as typed

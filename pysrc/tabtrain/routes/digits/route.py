@@ -1,13 +1,15 @@
 """Learning to read handwritten digits."""
 
+import json
+
 from tabtrain.page.route import Route
 from tabtrain.protocol import settings
 from tabtrain.protocol.settings import PACE, SEED, Flag, Number, Values, Widths
-from tabtrain.routes.digits.messages import DigitsRecipe
+from tabtrain.routes.digits.messages import DigitsSetup, ReadDigit
 
 
-def recipe(values: Values) -> DigitsRecipe:
-    return DigitsRecipe(**{name: value for name, value in values.items() if name != "pace"})
+def setup(values: Values) -> DigitsSetup:
+    return DigitsSetup(**{name: value for name, value in values.items() if name != "pace"})
 
 
 ROUTE = Route(
@@ -26,7 +28,8 @@ ROUTE = Route(
         SEED,
         PACE,
     ),
-    recipes={"main": recipe},
+    setups={"main": setup},
+    forms={"read": lambda fields: ReadDigit(json.loads(fields["strokes"]), fields["image"])},
     presets={
         "optimizer": {"sgd": {"rate": 0.3}, "adam": {"rate": 0.005}, "rmsprop": {"rate": 0.003}}
     },

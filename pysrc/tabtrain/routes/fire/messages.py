@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
-from tabtrain.protocol.recipe import Recipe
+from tabtrain.protocol.messages import Setup
 
 MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 DAYS = ("mon", "tue", "wed", "thu", "fri", "sat", "sun")
@@ -11,7 +11,7 @@ WEATHER = ("temp", "RH", "wind", "rain")
 
 
 @dataclass
-class PaperRecipe(Recipe):
+class PaperSetup(Setup):
     network: dict[str, Any]  # the arguments of tabtrain.Network
     runs: int = 30
     folds: int = 10

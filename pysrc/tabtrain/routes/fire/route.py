@@ -2,11 +2,11 @@
 
 from typing import Any
 
-from tabtrain.experiments.sample.messages import SampleRecipe
+from tabtrain.experiments.sample.messages import PredictRow, SampleSetup
 from tabtrain.page.route import Route
 from tabtrain.protocol import settings
 from tabtrain.protocol.settings import PACE, SEED, Choice, Flag, Subset, Values, Widths
-from tabtrain.routes.fire.messages import DAYS, MONTHS, WEATHER, PaperRecipe
+from tabtrain.routes.fire.messages import DAYS, MONTHS, WEATHER, PaperSetup
 
 # Each input's label, the form's first value, and the range that the form accepts.
 INPUTS = {
@@ -58,7 +58,7 @@ def network(values: Values) -> dict[str, Any]:
     }
 
 
-def recipe(values: Values) -> SampleRecipe:
+def setup(values: Values) -> SampleSetup:
     options = {
         "inputs": values["inputs"],
         "ordinal": {name: tuple(NAMED[name]) for name in NAMED if name in values["inputs"]},
@@ -66,7 +66,7 @@ def recipe(values: Values) -> SampleRecipe:
         "seed": values["seed"],
     }
     limits = {name: limit for name, (_, _, limit) in INPUTS.items() if limit}
-    return SampleRecipe("fires", "area", network(values), options, "ha", dict(limits))
+    return SampleSetup("fires", "area", network(values), options, "ha", dict(limits))
 
 
 ROUTE = Route(
@@ -76,7 +76,7 @@ ROUTE = Route(
     title="Forest fires",
     teaser="Train a real network on real data, and find out if it beats a guess.",
     settings=(
-        Choice("preset", "Recipe", {"tutorial": "The tutorial's", "best": "Our best"}),
+        Choice("preset", "Setup", {"tutorial": "The tutorial's", "best": "Our best"}),
         Widths("layers", "Hidden layers", (20, 10), layers=6, units=256),
         settings.optimizer("sgd"),
         settings.learning_rate(0.01),
@@ -94,6 +94,7 @@ ROUTE = Route(
         PACE,
     ),
     presets={"preset": {"best": BEST}},
-    recipes={"main": recipe, "paper": lambda values: PaperRecipe(network(BEST))},
+    setups={"main": setup, "paper": lambda values: PaperSetup(network(BEST))},
+    forms={"predict": PredictRow},
     facts={"inputs": INPUTS, "named": NAMED},
 )

@@ -3,17 +3,17 @@
 import math
 import random
 
-from tabtrain.experiments.line.messages import LineRecipe
+from tabtrain.experiments.line.messages import LineSetup
 from tabtrain.page.route import Route
 from tabtrain.protocol.settings import PACE, SEED, Flag, Points, Values, learning_rate
 
 
-def recipe(values: Values) -> LineRecipe:
+def setup(values: Values) -> LineSetup:
     draw = random.Random(values["seed"])
     right, left = draw.uniform(0.1, 0.9), draw.uniform(0.1, 0.9)
     # On standardised x, every step multiplies the distance to the best line by this much.
     shrink = min(max(abs(1 - 2 * values["rate"]), 0.01), 0.995)
-    return LineRecipe(
+    return LineSetup(
         start=(round(right - left, 4), round(left, 4)),
         rate=values["rate"],
         epochs=math.ceil(math.log(1e-12) / math.log(shrink)),
@@ -39,7 +39,7 @@ ROUTE = Route(
         SEED,
         PACE,
     ),
-    recipes={"main": recipe},
+    setups={"main": setup},
     widgets=("tabtrain.page.widgets.points", "tabtrain.page.widgets.reseed"),
     always_training=True,
 )

@@ -2,8 +2,8 @@
 
 import random
 
-from tabtrain.experiments.line.messages import LineRecipe
-from tabtrain.experiments.sample.messages import SampleRecipe
+from tabtrain.experiments.line.messages import LineSetup
+from tabtrain.experiments.sample.messages import PredictRow, SampleSetup
 from tabtrain.page.route import Route
 from tabtrain.protocol import settings
 from tabtrain.protocol.settings import PACE, SEED, Choice, Flag, Values
@@ -13,10 +13,10 @@ _COLUMNS = {name: name.replace("_", " ").capitalize() for name in MEASUREMENTS}
 _COLUMNS["species"] = "Species number"
 
 
-def line(values: Values) -> LineRecipe:
+def line(values: Values) -> LineSetup:
     draw = random.Random(values["seed"])
     slope, height = round(draw.uniform(-1, 1), 3), draw.uniform(0, 2)
-    return LineRecipe(
+    return LineSetup(
         start=(slope, round(height - 5.8 * slope, 3)),  # across the middle of the first chart
         rate=values["rate"],
         epochs=values["epochs"],
@@ -32,7 +32,7 @@ def line(values: Values) -> LineRecipe:
     )
 
 
-def classifier(values: Values) -> SampleRecipe:
+def classifier(values: Values) -> SampleSetup:
     network = {
         "layers": (),
         "optimizer": "adam",
@@ -41,7 +41,7 @@ def classifier(values: Values) -> SampleRecipe:
         "batch_size": 50,
     }
     limits = dict.fromkeys(MEASUREMENTS, (0.0, 100.0))
-    return SampleRecipe("iris", "species", network, {"seed": values["seed"]}, limits=dict(limits))
+    return SampleSetup("iris", "species", network, {"seed": values["seed"]}, limits=dict(limits))
 
 
 ROUTE = Route(
@@ -61,6 +61,7 @@ ROUTE = Route(
         SEED,
         PACE,
     ),
-    recipes={"main": line, "classifier": classifier},
+    setups={"main": line, "classifier": classifier},
+    forms={"predict": PredictRow},
     facts={"measurements": MEASUREMENTS},
 )

@@ -1,13 +1,13 @@
 """One Dense unit learns y = 2x + 3."""
 
-from tabtrain.experiments.line.messages import LineRecipe
+from tabtrain.experiments.line.messages import LineSetup, PredictAt
 from tabtrain.page.route import Route
 from tabtrain.protocol import settings
 from tabtrain.protocol.settings import PACE, Flag, TypedPoints, Values
 
 
-def recipe(values: Values) -> LineRecipe:
-    return LineRecipe(
+def setup(values: Values) -> LineSetup:
+    return LineSetup(
         start=(0.0, 0.0),
         rate=values["rate"],
         epochs=values["epochs"],
@@ -32,5 +32,6 @@ ROUTE = Route(
         Flag("scale", "Standardise x first", False),
         PACE,
     ),
-    recipes={"main": recipe},
+    setups={"main": setup},
+    forms={"predict": lambda fields: PredictAt(fields["x"])},
 )

@@ -4,11 +4,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
 
-from tabtrain.protocol.recipe import Recipe
+from tabtrain.protocol.messages import Setup
 
 Task = Literal["classes", "surface", "curve"]
 
-REACH = 3.0  # coordinates run from -REACH to REACH
 TASKS: dict[str, Task] = {
     "circle": "classes",
     "xor": "classes",
@@ -33,7 +32,7 @@ FEATURES = {
 
 
 @dataclass
-class PlaygroundRecipe(Recipe):
+class PlaygroundSetup(Setup):
     data: str
     count: int
     noise: float
@@ -56,6 +55,6 @@ class PlaygroundRecipe(Recipe):
     def task(self) -> Task:
         return TASKS[self.data]
 
-    def continues(self, earlier: "PlaygroundRecipe") -> bool:
+    def continues(self, earlier: "PlaygroundSetup") -> bool:
         live = ("points", "rate", "batch", "l1", "l2", "epochs", "settle")
         return replace(earlier, **{name: getattr(self, name) for name in live}) == self

@@ -14,7 +14,8 @@ from tabtrain.protocol.settings import (
     Values,
     Widths,
 )
-from tabtrain.routes.playground.messages import CLASSES, FEATURES, REACH, TASKS, PlaygroundRecipe
+from tabtrain.resources import REACH
+from tabtrain.routes.playground.messages import CLASSES, FEATURES, TASKS, PlaygroundSetup
 
 _DATA = {
     "circle": "Circle",
@@ -43,11 +44,11 @@ _PRESETS: dict[str, Values] = {
 }
 
 
-def recipe(values: Values) -> PlaygroundRecipe:
+def setup(values: Values) -> PlaygroundSetup:
     task = TASKS[values["data"]]
     polynomial = task == "curve" and values["fit"] == "polynomial"
     plain = "data count noise activation optimizer rate batch l1 l2 epochs settle seed"
-    return PlaygroundRecipe(
+    return PlaygroundSetup(
         train_share=values["share"] / 100,
         points=() if task == "surface" else values["points"],
         features=("x",) if task == "curve" else values["features"],
@@ -87,7 +88,7 @@ ROUTE = Route(
         PACE,
         Points("points", "Points", [(-REACH, REACH), (-REACH, REACH), (0, 3)], most=600),
     ),
-    recipes={"main": recipe},
+    setups={"main": setup},
     presets={"data": _PRESETS},
     widgets=(".page.paint", ".page.layers", "tabtrain.page.widgets.reseed"),
     facts={

@@ -1,25 +1,26 @@
 """A run on the user's own table, and the panels that describe the table and the model."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+from tabtrain.protocol.messages import Request, Setup
 from tabtrain.protocol.panels import Custom
-from tabtrain.protocol.recipe import Recipe
+from tabtrain.studio.messages import Report
+from tabtrain.studio.sheet.messages import Reading
 
 COLUMNS_A_PAGE = 16
 CURVES_A_PAGE = 6
-MODEL_SUFFIX = ".tabtrain"
-
-
-def reading_options(fields: Mapping[str, str]) -> dict[str, Any]:
-    """The arguments of ReadOptions that the page's fields spell. An empty field is automatic."""
-    options: dict[str, Any] = {name: text for name, text in fields.items() if text}
-    if "header" in options:
-        options["header"] = options["header"] == "yes"
-    if missing := [each.strip() for each in options.pop("missing", "").split(";") if each.strip()]:
-        options["missing"] = missing
-    return options
+TITLES = {
+    "scatter": "Predicted against actual, on the test rows",
+    "residuals": "Residuals: how far off each prediction is",
+    "confusion": "What each class was taken for, on the test rows",
+    "baselines": "Beside simpler guesses, on the test rows",
+    "importance": "Which columns matter",
+    "coefficients": "Coefficients, in the table's own units",
+    "loss": "Loss while the network learns",
+}
+CURVES_TITLE = "How the prediction moves with each column"
 
 
 @dataclass(frozen=True)
@@ -53,36 +54,16 @@ class Choices:
         drop, keep = (tuple(n for n in each if n != name) for each in (self.drop, self.keep))
         if name in (self.drop if wanted else self.keep):
             return replace(self, drop=drop, keep=keep)
-        return replace(self, drop=drop + (name,) * (not wanted), keep=keep + (name,) * wanted)
+        if wanted:
+            return replace(self, drop=drop, keep=(*keep, name))
+        return replace(self, drop=(*drop, name), keep=keep)
 
 
 @dataclass
-class TableRecipe(Recipe):
+class TableSetup(Setup):
     options: dict[str, Any]  # fields of tabtrain.Recipe
     network: dict[str, Any] | None  # the arguments of tabtrain.Network
     choices: Choices = field(default_factory=Choices)
-
-
-@dataclass
-class Question:
-    """Something that the file leaves open, and the reading option that settles it."""
-
-    text: str
-    option: str
-    answers: Sequence[Sequence[str]]  # (value, label) pairs
-
-
-@dataclass
-class TableCard(Custom):
-    ticket: str  # of the upload that it was read from
-    name: str
-    shape: str
-    names: Sequence[str]
-    suggested: str  # as the target
-    sheets: Sequence[str]
-    found: dict[str, str]  # what each reading option came to, in words
-    notes: Sequence[str]
-    questions: Sequence[Question]
 
 
 @dataclass
@@ -103,14 +84,56 @@ class ColumnPage(Custom):
     page: int
     pages: int
     caption: str
+    suggested: str  # as the target
 
 
 @dataclass
-class ModelCard(Custom):
-    target: str
-    kind: str
-    headline: str
-    data: bytes  # its file, which the page keeps in case the engine stops
+class ModelFacts(Custom):
     fits_tfjs: bool
-    from_file: bool = True
     leaks: Sequence[str] = ()
+
+
+@dataclass
+class ShowColumns(Request[None]):
+    topic = "columns"
+    find: str = ""
+    show: str = ""
+    page: int = 0
+
+
+@dataclass
+class ShowCurves(Request[None]):
+    topic = "curves"
+    start: int
+
+
+@dataclass
+class PredictRow(Request[None]):
+    topic = "predict"
+    entries: dict[str, str]  # by field, as typed
+
+
+@dataclass
+class PredictFile(Request[str]):
+    """It offers the predictions, and answers with a summary."""
+
+    topic = "batch"
+    reading: Reading
+
+
+@dataclass
+class Export(Request[bytes]):
+    topic = "exports"
+    format: str
+
+
+@dataclass
+class MakeReport(Request[Report]):
+    topic = "exports"
+
+
+@dataclass
+class MakeConsoleCode(Request[str]):
+    topic = "exports"
+    table_file: str
+    model_file: str

@@ -2,58 +2,21 @@
 
 from tabtrain.page.route import Route
 from tabtrain.protocol import settings
-from tabtrain.protocol.settings import SEED, Choice, Flag, Number, Setting, Values, Widths
-from tabtrain.routes.table.messages import COLUMNS_A_PAGE, CURVES_A_PAGE, TableRecipe
-from tabtrain.routes.table.page.report import CURVES_TITLE, TITLES
-
-_ENCODINGS = {
-    "utf-8": "UTF-8",
-    "utf-16-le": "UTF-16",
-    "windows-1252": "Western (Windows)",
-    "mac-roman": "Western (Mac)",
-    "cp850": "Western (DOS)",
-    "windows-1250": "Central European",
-    "windows-1251": "Cyrillic",
-    "windows-1253": "Greek",
-    "windows-1254": "Turkish",
-    "windows-1255": "Hebrew",
-    "windows-1256": "Arabic",
-    "windows-1257": "Baltic",
-    "cp874": "Thai",
-    "cp932": "Japanese (Shift JIS)",
-    "gb18030": "Chinese (simplified)",
-    "cp950": "Chinese (traditional)",
-    "cp949": "Korean",
-}
-_SEPARATORS = {
-    ",": "Commas",
-    ";": "Semicolons",
-    "\t": "Tabs",
-    "|": "Bars",
-    ":": "Colons",
-    " ": "Spaces",
-}
-_READING = {
-    "encoding": ("Encoding", _ENCODINGS),
-    "separator": ("Separator", _SEPARATORS),
-    "header": ("Header", {"yes": "The first row is names", "no": "No names"}),
-    "decimal": ("Decimal mark", {".": "Point: 1,234.5", ",": "Comma: 1.234,5"}),
-    "date_order": ("Date order", {"dmy": "Day first", "mdy": "Month first", "ymd": "Year first"}),
-}
+from tabtrain.protocol.settings import SEED, Choice, Flag, Number, Values, Widths
+from tabtrain.routes.table.messages import (
+    COLUMNS_A_PAGE,
+    CURVES_A_PAGE,
+    CURVES_TITLE,
+    TITLES,
+    PredictRow,
+    ShowColumns,
+    ShowCurves,
+    TableSetup,
+)
+from tabtrain.studio.sheet.settings import READING, SAMPLE
 
 
-class _SampleName(Setting):
-    """Which samples exist is known only to the built site."""
-
-    expects = "a name of at most 255 characters"
-
-    def parse(self, text: str) -> str:
-        if len(text) > 255:
-            raise self.refuse(text)
-        return text
-
-
-def recipe(values: Values) -> TableRecipe:
+def setup(values: Values) -> TableSetup:
     options = {
         "model": values["model"],
         "test_fraction": values["test"],
@@ -69,7 +32,7 @@ def recipe(values: Values) -> TableRecipe:
         "batch_size": values["batch"],
         "dropout": values["dropout"],
     }
-    return TableRecipe(options, network if values["model"] == "network" else None)
+    return TableSetup(options, network if values["model"] == "network" else None)
 
 
 ROUTE = Route(
@@ -79,7 +42,7 @@ ROUTE = Route(
     title="Your own table",
     teaser="Bring a spreadsheet, and leave with an honest model that you can keep.",
     settings=(
-        _SampleName("sample", "The sample", ""),
+        SAMPLE,
         Choice(
             "model",
             "Model",
@@ -100,19 +63,28 @@ ROUTE = Route(
         SEED,
         Flag("log", "Learn ln(1 + value), for skewed amounts", False),
     ),
-    recipes={"main": recipe},
+    setups={"main": setup},
+    forms={
+        "columns": lambda fields: ShowColumns(
+            fields["find"], fields["show"], int(fields["page"] or 0)
+        ),
+        "curves": lambda fields: ShowCurves(int(fields.get("start", 0))),
+        "predict": PredictRow,
+    },
     widgets=(
-        *(".page.source", ".page.columns", ".page.model", ".page.batch"),
-        *(".page.exports", ".page.kept", ".page.drops"),
+        "tabtrain.studio.sheet.page.source",
+        "tabtrain.studio.page.current",
+        "tabtrain.studio.page.kept",
+        "tabtrain.studio.page.drops",
+        ".page.columns",
+        ".page.batch",
+        ".page.exports",
     ),
     facts={
         "titles": TITLES,
         "curves_title": CURVES_TITLE,
         "curves": CURVES_A_PAGE,
         "columns": COLUMNS_A_PAGE,
-        "reading": {
-            name: (label, {"": "Automatic"} | options)
-            for name, (label, options) in _READING.items()
-        },
+        "reading": READING,
     },
 )

@@ -1,45 +1,45 @@
-"""The points of a line recipe, and what can be known about them without training."""
+"""The points of a line setup, and what can be known about them without training."""
 
 from collections.abc import Sequence
 
 import numpy as np
 
 from tabtrain.core.arrays import Array
-from tabtrain.experiments.line.messages import LineRecipe
+from tabtrain.experiments.line.messages import LineSetup
 
 
 class LineData:
-    def __init__(self, recipe: LineRecipe) -> None:
-        self.labels = list(recipe.columns)
+    def __init__(self, setup: LineSetup) -> None:
+        self.labels = list(setup.columns)
         self.levels: list[Sequence[str]] = [(), ()]  # of x and y, if they are categories
         self.groups: dict[str, Array] = {}  # masks over the points, by the colouring category
-        if recipe.sample:
-            self.x, self.y = self._read_sample(recipe)
+        if setup.sample:
+            self.x, self.y = self._read_sample(setup)
         else:
-            self.x, self.y = np.array(recipe.points, np.float64).reshape(-1, 2).T
+            self.x, self.y = np.array(setup.points, np.float64).reshape(-1, 2).T
 
         varies = len(self.x) > 1 and self.x.min() < self.x.max()
         mean = float(self.x.mean() if varies else self.x[:1].sum())
-        self.centre = mean if recipe.scaling != "none" else 0.0
-        self.scale = float(self.x.std()) if varies and recipe.scaling == "standardise" else 1.0
+        self.centre = mean if setup.scaling != "none" else 0.0
+        self.scale = float(self.x.std()) if varies and setup.scaling == "standardise" else 1.0
         self.scale = self.scale or 1.0  # the spread of absurdly close values can underflow
         self.exact: tuple[float, float] | None = None  # the least-squares slope and intercept
         if varies and (spread := float(self.x.var())):
             slope = float(np.mean((self.x - mean) * (self.y - self.y.mean()))) / spread
             self.exact = slope, float(self.y.mean()) - slope * mean
 
-    def _read_sample(self, recipe: LineRecipe) -> list[Array]:
+    def _read_sample(self, setup: LineSetup) -> list[Array]:
         from tabtrain import datasets
 
-        table = datasets.load(recipe.sample)
-        columns = [table[name] for name in recipe.columns]
+        table = datasets.load(setup.sample)
+        columns = [table[name] for name in setup.columns]
         self.levels = [column.levels if column.kind == "category" else () for column in columns]
         self.labels = [
-            name.replace("_", " ") + (" number" if levels else f" ({recipe.unit})")
-            for name, levels in zip(recipe.columns, self.levels, strict=True)
+            name.replace("_", " ") + (" number" if levels else f" ({setup.unit})")
+            for name, levels in zip(setup.columns, self.levels, strict=True)
         ]
-        if recipe.colour_by:
-            group = table[recipe.colour_by]
+        if setup.colour_by:
+            group = table[setup.colour_by]
             self.groups = {name: group.values == code for code, name in enumerate(group.levels)}
         return [column.values.astype(np.float64) for column in columns]
 

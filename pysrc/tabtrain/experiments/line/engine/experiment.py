@@ -14,8 +14,8 @@ from tabtrain.errors import DivergedError
 from tabtrain.experiments.line.engine import line_views
 from tabtrain.experiments.line.engine.data import LineData
 from tabtrain.experiments.line.engine.script import line_script
-from tabtrain.experiments.line.messages import LineRecipe
-from tabtrain.protocol.messages import Readouts, RunState
+from tabtrain.experiments.line.messages import LineSetup, PredictAt
+from tabtrain.protocol.messages import Readouts, Request, RunState
 from tabtrain.protocol.numbers import show_number
 from tabtrain.protocol.panels import Chart, Code, Grid
 from tabtrain.protocol.settings import Number
@@ -24,36 +24,36 @@ _QUERY = Number("x", "x", 10.0, -1e9, 1e9)
 _BLOWN_UP = 1e8  # times the first loss: long before float64 overflows, and past any doubt
 
 
-class LineFit(Experiment[LineRecipe]):
-    def __init__(self, recipe: LineRecipe, memory: dict[str, Any]) -> None:
-        super().__init__(recipe, memory)
+class LineFit(Experiment[LineSetup]):
+    def __init__(self, setup: LineSetup, memory: dict[str, Any]) -> None:
+        super().__init__(setup, memory)
         self._query: float | None = None
-        self._begin(recipe.start[0], recipe.start[1])
+        self._begin(setup.start[0], setup.start[1])
 
     def _begin(self, slope: float, intercept: float) -> None:
-        recipe = self.recipe
-        data = self.data = LineData(recipe)
+        setup = self.setup
+        data = self.data = LineData(setup)
         self.path = [(slope, intercept)]  # after each update, in the data's own units
         self.losses: list[float] = []
-        self.model = tt.Sequential([tt.Dense(1)], seed=recipe.seed, dtype="float64")
+        self.model = tt.Sequential([tt.Dense(1)], seed=setup.seed, dtype="float64")
         self.model.set_weights([[[slope * data.scale]], [intercept + slope * data.centre]])
-        self.model.compile(OPTIMIZERS[recipe.optimizer](recipe.rate), "mse")
+        self.model.compile(OPTIMIZERS[setup.optimizer](setup.rate), "mse")
         self.training = None
         if len(data.x):
             self.training = tt.Training(
                 self.model,
                 (data.x - data.centre) / data.scale,
                 data.y,
-                epochs=recipe.epochs,
-                batch_size=recipe.batch,
+                epochs=setup.epochs,
+                batch_size=setup.batch,
                 callbacks=[tt.LambdaCallback(on_batch_end=self._record)],
             )
-        if self.memory.get("points") != recipe.points:
-            self.memory.update(points=recipe.points, paths={})
-        self.memory["paths"].pop(recipe.optimizer, None)
+        if self.memory.get("points") != setup.points:
+            self.memory.update(points=setup.points, paths={})
+        self.memory["paths"].pop(setup.optimizer, None)
 
-    def revise(self, recipe: LineRecipe) -> None:
-        self.recipe = recipe
+    def revise(self, setup: LineSetup) -> None:
+        self.setup = setup
         self._begin(*self.path[-1])
 
     def _record(self, batch: int, logs: dict[str, float]) -> None:
@@ -61,13 +61,13 @@ class LineFit(Experiment[LineRecipe]):
         slope = weight / self.data.scale
         self.path.append((slope, bias - slope * self.data.centre))
         self.losses.append(logs["loss"])
-        self.memory["paths"][self.recipe.optimizer] = self.path
+        self.memory["paths"][self.setup.optimizer] = self.path
 
     def steps(self) -> Iterator[bool]:
         if self.training is None:
             return
         limit = self.data.largest_stable_rate()
-        unstable = self.recipe.optimizer == "sgd" and self.recipe.rate > limit
+        unstable = self.setup.optimizer == "sgd" and self.setup.rate > limit
         for step in by_epoch(self.training):
             if self.losses[-1] > _BLOWN_UP * (self.losses[0] + 1):
                 break
@@ -81,13 +81,13 @@ class LineFit(Experiment[LineRecipe]):
 
     def steps_per_second(self) -> float:
         # It gathers speed, because the early steps are the ones worth watching.
-        return self.recipe.pace + 1.5 * self._epoch()
+        return self.setup.pace + 1.5 * self._epoch()
 
     def _epoch(self) -> int:
         return self.training.epoch if self.training else 0
 
     def progress(self) -> float:
-        return self._epoch() / self.recipe.epochs
+        return self._epoch() / self.setup.epochs
 
     def status(self, state: RunState) -> str:
         data = self.data
@@ -120,15 +120,16 @@ class LineFit(Experiment[LineRecipe]):
             readouts["prediction"] = slope * self._query + intercept
         return readouts
 
-    def ask_predict(self, values: dict[str, str], data: bytes) -> None:
+    def answer(self, request: Request[Any]) -> None:
+        assert isinstance(request, PredictAt)
         self._query = None
-        self._query = _QUERY.parse(values["x"])
+        self._query = _QUERY.parse(request.x)
 
     def view_fit(self) -> Chart:
-        return line_views.fit_chart(self.recipe, self.data, *self.path[-1])
+        return line_views.fit_chart(self.setup, self.data, *self.path[-1])
 
     def view_loss(self) -> Chart | None:
-        batches = self.recipe.epochs * self.training.batches_per_epoch if self.training else 0
+        batches = self.setup.epochs * self.training.batches_per_epoch if self.training else 0
         return loss_chart(
             {"training": ("train", self.losses)}, batches, "batch", "mean squared error"
         )
@@ -146,7 +147,7 @@ class LineFit(Experiment[LineRecipe]):
             return None
         before, after = self.path[-2:]
         return line_views.arithmetic_grid(
-            self.recipe, self.data, before, after, self._gradient(before)
+            self.setup, self.data, before, after, self._gradient(before)
         )
 
     def _gradient(self, at: tuple[float, float]) -> Array:
@@ -159,7 +160,7 @@ class LineFit(Experiment[LineRecipe]):
     def view_code(self) -> Code | None:
         if self.training is None:
             return None
-        return Code(line_script(self.recipe, self.data, self.path[0], self._query))
+        return Code(line_script(self.setup, self.data, self.path[0], self._query))
 
 
 EXPERIMENT = LineFit

@@ -8,7 +8,7 @@ import numpy as np
 from tabtrain.core.arrays import Array
 from tabtrain.engine.plots import axis_around, dots, floats, line, raster, thinned
 from tabtrain.experiments.line.engine.data import LineData
-from tabtrain.experiments.line.messages import LineRecipe
+from tabtrain.experiments.line.messages import LineSetup
 from tabtrain.protocol.numbers import show_number
 from tabtrain.protocol.panels import SYMBOLS, Axis, Chart, Grid, Line, Mark, Raster, Segments
 from tabtrain.protocol.settings import OPTIMIZERS
@@ -30,18 +30,18 @@ def _straight(slope: float, intercept: float, x: Axis, y: Axis) -> Line:
     return line(ends, slope * ends + intercept, width=3)
 
 
-def fit_chart(recipe: LineRecipe, data: LineData, slope: float, intercept: float) -> Chart:
-    if recipe.drawn:
+def fit_chart(setup: LineSetup, data: LineData, slope: float, intercept: float) -> Chart:
+    if setup.drawn:
         x, y = Axis("x"), Axis("y")
     else:
         x, y = axis_around(data.labels[0], data.x), axis_around(data.labels[1], data.y, margin=0.2)
         x.whole, y.whole = map(bool, data.levels)
     marks: list[Mark] = []
-    if recipe.residuals:
+    if setup.residuals:
         fitted = floats((slope * data.x + intercept).clip(y.low, y.high))
         marks.append(Segments(floats(data.x), floats(data.y), floats(data.x), fitted))
     marks.append(_straight(slope, intercept, x, y))
-    if recipe.exact and data.exact:
+    if setup.exact and data.exact:
         exact = _straight(*data.exact, x, y)
         marks.append(Line(exact.x, exact.y, "ink", "least squares", 1.5, dashed=True))
     for index, (name, rows) in enumerate(data.groups.items()):
@@ -55,13 +55,13 @@ def fit_chart(recipe: LineRecipe, data: LineData, slope: float, intercept: float
                 opacity=0.8,
             )
         )
-    if not data.groups and not recipe.drawn:  # the page draws the points that it is editing
+    if not data.groups and not setup.drawn:  # the page draws the points that it is editing
         marks.append(dots(data.x, data.y))
     summary = (
         f"{len(data.x)} points of {y.label} against {x.label}, and the line "
         f"{equation(slope, intercept)}."
     )
-    return Chart(x, y, marks, summary, "inset" if recipe.drawn else "axes")
+    return Chart(x, y, marks, summary, "inset" if setup.drawn else "axes")
 
 
 @lru_cache(maxsize=1)
@@ -109,16 +109,14 @@ def surface_chart(data: LineData, paths: Mapping[str, Path], current: Path) -> C
 
 
 def arithmetic_grid(
-    recipe: LineRecipe,
+    setup: LineSetup,
     data: LineData,
     before: tuple[float, float],
     after: tuple[float, float],
     gradient: Array,
 ) -> Grid:
     rule = (
-        f"−{recipe.rate:g} × gradient"
-        if recipe.optimizer == "sgd"
-        else OPTIMIZERS[recipe.optimizer]
+        f"−{setup.rate:g} × gradient" if setup.optimizer == "sgd" else OPTIMIZERS[setup.optimizer]
     )
     rows = [
         [name, *map(show_number, (old, float(slope), new - old, new))]

@@ -7,8 +7,8 @@ import tabtrain as tt
 from tabtrain.engine.job_experiment import BASELINES, JobExperiment
 from tabtrain.errors import DivergedError
 from tabtrain.experiments.sample.engine.script import table_script
-from tabtrain.experiments.sample.messages import SampleRecipe
-from tabtrain.protocol.messages import RunState
+from tabtrain.experiments.sample.messages import PredictRow, SampleSetup
+from tabtrain.protocol.messages import Request, RunState
 from tabtrain.protocol.numbers import show_number
 from tabtrain.protocol.panels import Code, Grid, Prose
 from tabtrain.protocol.settings import OPTIMIZERS, Number
@@ -21,15 +21,15 @@ def _listed(names: list[str]) -> str:
     return " or ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
 
 
-class SampleFit(JobExperiment[SampleRecipe]):
-    def __init__(self, recipe: SampleRecipe, memory: dict[str, Any]) -> None:
-        super().__init__(recipe, memory)
-        self.unit = recipe.unit
+class SampleFit(JobExperiment[SampleSetup]):
+    def __init__(self, setup: SampleSetup, memory: dict[str, Any]) -> None:
+        super().__init__(setup, memory)
+        self.unit = setup.unit
         self._row: dict[str, object] | None = None
         if "table" not in memory:
-            memory.update(table=tt.datasets.load(recipe.sample), runs=[])
-        self.network = tt.Network(**recipe.network)
-        self.job = tt.Job(memory["table"], tt.Recipe(recipe.target, self.network, **recipe.options))
+            memory.update(table=tt.datasets.load(setup.sample), runs=[])
+        self.network = tt.Network(**setup.network)
+        self.job = tt.Job(memory["table"], tt.Recipe(setup.target, self.network, **setup.options))
         self.running = self.job.run()
 
     def prepare(self) -> Iterator[None]:
@@ -65,7 +65,7 @@ class SampleFit(JobExperiment[SampleRecipe]):
                 show_number(self.scores.baselines["zero"].mae or 0.0, 3),
                 f"{OPTIMIZERS[network.optimizer]} {network.learning_rate:g}",
                 f"{self.epoch} × {network.batch_size}",
-                network.loss.upper() + " of log" * recipe.log_target,
+                f"{network.loss.upper()} of log" if recipe.log_target else network.loss.upper(),
                 str(recipe.seed),
             ]
             runs[:] = [*runs[1 - _MOST_RUNS :], row]
@@ -83,12 +83,14 @@ class SampleFit(JobExperiment[SampleRecipe]):
         )
         return f"{opening}: {training.epochs:,} epochs, with {rows}."
 
-    def ask_predict(self, values: dict[str, str], data: bytes) -> None:
+    def answer(self, request: Request[Any]) -> None:
+        assert isinstance(request, PredictRow)
+        values = request.cells
         self._row = self.prediction = None
         row: dict[str, object] = {}
-        for name in self.recipe.options.get("inputs") or values:
+        for name in self.setup.options.get("inputs") or values:
             row[name] = values[name]
-            if limits := self.recipe.limits.get(name):
+            if limits := self.setup.limits.get(name):
                 row[name] = Number(name, name.replace("_", " "), 0, *limits).parse(values[name])
         self._row = row
         self._predict()
@@ -99,7 +101,7 @@ class SampleFit(JobExperiment[SampleRecipe]):
 
     def view_caution(self) -> Prose:
         if not (self.model and self.prediction):
-            return Prose("The prediction appears once the model is trained." * (not self.model))
+            return Prose("" if self.model else "The prediction appears once the model is trained.")
         sentences = [
             f"{each.name} is outside the training range, {each.low:g} to {each.high:g}, so trust "
             "this even less."
@@ -149,7 +151,7 @@ class SampleFit(JobExperiment[SampleRecipe]):
         return Grid(columns, runs, marked=len(runs) - 1 if self.model else None) if runs else None
 
     def view_code(self) -> Code:
-        return Code(table_script(self.recipe, self._row))
+        return Code(table_script(self.setup, self._row))
 
 
 EXPERIMENT = SampleFit

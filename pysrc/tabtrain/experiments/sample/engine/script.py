@@ -3,18 +3,18 @@
 from collections.abc import Mapping
 
 from tabtrain.engine.scripts import call_source
-from tabtrain.experiments.sample.messages import SampleRecipe
+from tabtrain.experiments.sample.messages import SampleSetup
 
 
-def table_script(recipe: SampleRecipe, row: Mapping[str, object] | None) -> str:
+def table_script(setup: SampleSetup, row: Mapping[str, object] | None) -> str:
     lines = [
         "import tabtrain as tt",
         "",
-        f"table = tt.datasets.load({recipe.sample!r})",
-        *call_source("network = tt.Network(", recipe.network),
+        f"table = tt.datasets.load({setup.sample!r})",
+        *call_source("network = tt.Network(", setup.network),
         *call_source(
-            f"model = tt.train(\n    table,\n    target={recipe.target!r},\n    model=network,",
-            recipe.options,
+            f"model = tt.train(\n    table,\n    target={setup.target!r},\n    model=network,",
+            setup.options,
         ),
         "",
         "print(model.headline)",

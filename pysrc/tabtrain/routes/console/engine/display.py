@@ -8,6 +8,7 @@ import numpy as np
 
 from tabtrain.errors import TabtrainError
 from tabtrain.protocol.panels import Grid
+from tabtrain.protocol.words import counted
 from tabtrain.routes.console.messages import (
     LONGEST_CELL,
     MOST_COLUMNS,
@@ -21,7 +22,7 @@ _SKIPPED = "…"
 _PICTURE_DENSITY, _LONGEST_SIDE = 200, 2400  # pixels an inch, and pixels
 
 
-def rich_form(value: object) -> Frame | Picture | None:
+def displayable(value: object) -> Frame | Picture | None:
     """Neither library is imported here: if the value is one of theirs, they are loaded already."""
     pandas, figures = sys.modules.get("pandas"), sys.modules.get("matplotlib.figure")
     if pandas and isinstance(value, pandas.DataFrame):
@@ -71,7 +72,7 @@ def _frame(frame: Any) -> Frame:
         ]
         for row in _ends(height, MOST_ROWS)
     ]
-    size = f"{height:,} row{'s' * (height != 1)} × {width:,} column{'s' * (width != 1)}"
+    size = f"{counted(height, 'row')} × {counted(width, 'column')}"
     return Frame(Grid(header, rows), size)
 
 

@@ -94,7 +94,9 @@ class Outbox:
         self._size, kept = room, list[tuple[Any, str]]()
         for style, text in reversed(joined):
             if len(text) > room or len(kept) == _BURST:
-                kept += [(style, text[-room:])] * (room > 0) + [("", "")]
+                if room > 0:
+                    kept.append((style, text[-room:]))
+                kept.append(("", ""))
                 break
             kept.append((style, text))
             room -= len(text)

@@ -16,7 +16,7 @@ from typing import NoReturn
 from tabtrain.core.callbacks import Callback, Logs, watchers
 from tabtrain.engine.plots import history_chart
 from tabtrain.errors import TabtrainError
-from tabtrain.routes.console.engine.display import open_figures, rich_form
+from tabtrain.routes.console.engine.display import displayable, open_figures
 from tabtrain.routes.console.engine.outbox import Outbox, Stream
 from tabtrain.routes.console.engine.tracebacks import explain
 from tabtrain.routes.console.messages import MOST_FILES, File, Finished, Listing
@@ -79,8 +79,8 @@ class Runner:
     def display(self, *values: object) -> None:
         """Show values in the output: DataFrames as tables and figures as pictures."""
         for value in values:
-            if rich := rich_form(value):
-                self._outbox.show(rich)
+            if shown := displayable(value):
+                self._outbox.show(shown)
             elif value is not None:
                 self._outbox.write(f"{value!r}\n", "value")
 

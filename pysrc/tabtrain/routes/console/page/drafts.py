@@ -25,7 +25,7 @@ def linked_code(address: str) -> str | None:
     return code or None
 
 
-class Shelf:
+class DraftStore:
     """Editing a link's code or an example starts a new draft, so no draft is ever written over.
 
     Private code is never stored, edited or not. `read` and `write` raise OSError if refused.
@@ -79,7 +79,7 @@ class Shelf:
         others = self._stored() if self.saved else self.drafts
         if replaced is not None and replaced in others:
             others.remove(replaced)  # only one: typing may pass through another draft's text
-        self.drafts = ([code] * bool(code.strip()) + others)[:MOST_DRAFTS]
+        self.drafts = ([code, *others] if code.strip() else others)[:MOST_DRAFTS]
         try:
             self._write(json.dumps(self.drafts))
         except OSError:

@@ -6,8 +6,6 @@ from tabtrain.page import dom
 from tabtrain.routes.console.messages import Download, File
 from tabtrain.routes.console.page.kernel import Kernel
 
-LARGEST_FILE = 200_000_000  # bytes
-
 
 def _size(count: int) -> str:
     return f"{count / 1e6:.1f} MB" if count >= 1e6 else f"{-(-count // 1000)} kB"
@@ -16,7 +14,7 @@ def _size(count: int) -> str:
 class Folder:
     def __init__(self, root: dom.Element, kernel: Kernel) -> None:
         self._list, self._problem = root.querySelector("ul"), root.querySelector(".problem")
-        self._kernel = kernel
+        self._kernel, self._largest = kernel, int(root.dataset.largest)
         self._sizes: dict[str, int] = {}
         self._asked: set[str] = set()
 
@@ -45,8 +43,10 @@ class Folder:
     async def add(self, files: list[dom.Element]) -> None:
         problems = []
         for file in files:
-            if file.size > LARGEST_FILE:
-                problems.append(f"{file.name} is over {_size(LARGEST_FILE)}. Add a smaller file.")
+            if file.size > self._largest:
+                problems.append(
+                    f"{file.name} is over {self._largest // 2**20} MB. Add a smaller file."
+                )
                 continue
             try:
                 content = (await file.arrayBuffer()).to_bytes()

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 from tabtrain.page import dom
-from tabtrain.protocol.wire import decode, encode
+from tabtrain.protocol.port import Port
 from tabtrain.routes.console.messages import Addresses, File, Order, Report
 from tabtrain.routes.console.page.checks import is_sound
 
@@ -22,21 +22,21 @@ class Kernel:
         self.ready = False
         self._receive, self._started, self._died = receive, started, died
         self._worker: Any = None
-        self._on_status, self._on_message = map(dom.callback, (self._status, self._message))
+        self._on_status = dom.callback(self._status)
 
     def start(self) -> None:
         if self._worker:
             return
         boot = dom.window.tabtrain
         self._worker = boot.startWorker("tabtrain.routes.console.engine.worker", self._on_status)
-        self._worker.port.onmessage = self._on_message
+        self._port = Port(self._worker.port, self._receive, accepts=is_sound)
         self.send(Addresses(boot.urls.to_py()))
         for name, content in self.files.items():
             self.send(File(name, content))
 
     def stop(self) -> None:
         if self._worker:
-            self._worker.port.onmessage = None
+            self._port.close()
             self._worker.stop()
         self._worker, self.ready = None, False
 
@@ -48,16 +48,7 @@ class Kernel:
 
     def send(self, order: Order) -> None:
         self.start()
-        data = dom.js_value(encode(order))
-        self._worker.port.postMessage(data, dom.js_value([data.buffer]))
-
-    def _message(self, event: Any) -> None:
-        try:
-            report = decode(event.data.to_bytes())
-        except Exception:  # users' code sent it, so it can be wrong in any way
-            return
-        if is_sound(report):
-            self._receive(report)
+        self._port.send(order)
 
     def _status(self, status: Any) -> None:
         if reason := getattr(status, "failed", None):

@@ -65,7 +65,7 @@ class Log:
         following = log.scrollHeight - log.scrollTop - log.clientHeight < _NEAR_THE_END
         if self._chart is not self._slot.panel:
             self._slot.show(self._chart)
-        nodes = [self._cut] * self._transcript.cut
+        nodes = [self._cut] if self._transcript.cut else []
         for block in self._transcript.blocks:
             block.node = block.node or _element(block.output)
             nodes.append(block.node)

@@ -38,7 +38,8 @@ class Transcript:
                 text = tail(output.text, characters, lines)
                 if len(text) < len(output.text):
                     self.cut = True
-                    kept += [Block(Text(text, output.style))] * bool(text)
+                    if text:
+                        kept.append(Block(Text(text, output.style)))
                     break
                 characters, lines = characters - len(text), lines - text.count("\n")
             elif (drawings := drawings - 1) < 0:

@@ -5,14 +5,14 @@ from collections.abc import Coroutine
 from typing import TYPE_CHECKING, Any
 
 from tabtrain.page import dom
-from tabtrain.page.handoff import take_handoff
+from tabtrain.page.handoff import CodeHandoff, take_handoff
 from tabtrain.page.widget import Widget
 from tabtrain.routes.console.messages import File, Finished, Listing, Loading, Report, Run, Text
-from tabtrain.routes.console.page.desk import Desk
 from tabtrain.routes.console.page.drafts import PRIVATE
 from tabtrain.routes.console.page.folder import Folder
 from tabtrain.routes.console.page.kernel import Kernel
 from tabtrain.routes.console.page.log import Log
+from tabtrain.routes.console.page.pane import EditorPane
 
 if TYPE_CHECKING:
     from tabtrain.page.view import View
@@ -31,20 +31,20 @@ class Console(Widget):
         self._kernel = Kernel(self._receive, self._started, self._died)
         self._log = Log(root)
         self._folder = Folder(root.querySelector(".folder"), self._kernel)
-        self._desk = Desk(root, self.do_run, self._code_replaced)
-        self._spawn(self._desk.load())
+        self._pane = EditorPane(root, self.do_run, self._code_replaced)
+        self._spawn(self._pane.load())
 
     def _spawn(self, work: Coroutine[Any, Any, None]) -> None:
         self._tasks.add(task := asyncio.ensure_future(work))
         task.add_done_callback(self._tasks.discard)
 
     def settings_changed(self) -> None:
-        if handoff := take_handoff():
-            self._desk.open(PRIVATE, handoff.code)
+        if handoff := take_handoff(CodeHandoff):
+            self._pane.open(PRIVATE, handoff.code)
             for name, content in handoff.files.items():
                 self._folder.give(name, content)
         else:
-            self._desk.follow(dom.window.location.hash)
+            self._pane.follow(dom.window.location.hash)
         self._enter(self._state, self._status.textContent)
 
     def _enter(self, state: str, status: str) -> None:
@@ -65,7 +65,7 @@ class Console(Widget):
     def do_run(self, button: Any = None) -> None:
         if self._state != "running":
             self._log.clear()
-            self._kernel.send(Run(self._desk.shelf.code))
+            self._kernel.send(Run(self._pane.store.code))
             self._enter("running", "Running…" if self._kernel.ready else "Starting Python…")
             self._log.reveal()
 
@@ -77,8 +77,8 @@ class Console(Widget):
             self._kernel.start()
 
     def do_back(self, button: Any) -> None:
-        self._desk.go_back()
-        self._desk.menu.focus()  # the button has gone
+        self._pane.go_back()
+        self._pane.menu.focus()  # the button has gone
 
     def do_add(self, button: Any) -> None:
         self._root.querySelector("input[type=file]").click()
@@ -89,8 +89,8 @@ class Console(Widget):
             dom.set_text(self._status, "Running… The download starts when the code ends.")
 
     def on_change(self, event: Any) -> None:
-        if event.target == self._desk.menu:
-            self._desk.choose()
+        if event.target == self._pane.menu:
+            self._pane.choose()
         elif event.target.matches("input[type=file]"):
             self._spawn(self._folder.add(list(event.target.files)))
             event.target.value = ""

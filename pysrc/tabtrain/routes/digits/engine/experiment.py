@@ -1,6 +1,5 @@
 """A network that learns MNIST's digits, and reads the ones that are drawn for it."""
 
-import json
 from collections.abc import Iterator
 from typing import Any
 
@@ -21,28 +20,28 @@ from tabtrain.drawn.mnist import unpack
 from tabtrain.engine.experiment import Experiment
 from tabtrain.engine.plots import confusion_counts, confusion_grid, loss_chart
 from tabtrain.errors import DivergedError
-from tabtrain.protocol.messages import Readouts, RunState
+from tabtrain.protocol.messages import Readouts, Request, RunState
 from tabtrain.protocol.panels import Chart, Code, Panel, Prose
 from tabtrain.protocol.settings import Number
 from tabtrain.resources import TEST_IMAGES, TRAINING_IMAGES
 from tabtrain.routes.digits.engine import digit_views as views
 from tabtrain.routes.digits.engine.script import digits_script
-from tabtrain.routes.digits.messages import DigitsRecipe
+from tabtrain.routes.digits.messages import DigitsSetup, ReadDigit
 
 _TESTS = 4  # in each epoch
 _BLOCK = 250  # test images scored in one slice
 _IMAGE = Number("image", "The test image", None, 1, TEST_IMAGES)
 
 
-class Digits(Experiment[DigitsRecipe]):
-    def __init__(self, recipe: DigitsRecipe, memory: dict[str, Any]) -> None:
-        super().__init__(recipe, memory)
-        steps = recipe.epochs * -(-TRAINING_IMAGES // recipe.batch)
-        self._rate = CosineDecay(recipe.rate, steps, warmup_steps=steps // 20)
-        self._dense = [*(Dense(units, "relu") for units in recipe.layers), Dense(10, "softmax")]
-        distort: list[Layer] = [Distort()] if recipe.distort else []
-        self.model = Sequential([*distort, *self._dense], seed=recipe.seed)
-        self.model.compile(OPTIMIZERS[recipe.optimizer](self._rate), "cross_entropy")
+class Digits(Experiment[DigitsSetup]):
+    def __init__(self, setup: DigitsSetup, memory: dict[str, Any]) -> None:
+        super().__init__(setup, memory)
+        steps = setup.epochs * -(-TRAINING_IMAGES // setup.batch)
+        self._rate = CosineDecay(setup.rate, steps, warmup_steps=steps // 20)
+        self._dense = [*(Dense(units, "relu") for units in setup.layers), Dense(10, "softmax")]
+        distort: list[Layer] = [Distort()] if setup.distort else []
+        self.model = Sequential([*distort, *self._dense], seed=setup.seed)
+        self.model.compile(OPTIMIZERS[setup.optimizer](self._rate), "cross_entropy")
         self._training: Training | None = None
         self._curves: dict[str, list[float]] = {"loss": [], "test-loss": [], "accuracy": []}
         self._scores: dict[str, float] = {}
@@ -57,8 +56,8 @@ class Digits(Experiment[DigitsRecipe]):
         train, self._test = self.memory["digits"]
         self.model.build(train.inputs.shape[1])
         yield None
-        recipe = self.recipe
-        self._training = Training(self.model, *train, epochs=recipe.epochs, batch_size=recipe.batch)
+        setup = self.setup
+        self._training = Training(self.model, *train, epochs=setup.epochs, batch_size=setup.batch)
         yield None
         yield from self._score()
 
@@ -106,12 +105,12 @@ class Digits(Experiment[DigitsRecipe]):
             yield from self._score()
             raise DivergedError(
                 "The run diverged: its steps were so long that the weights grew without bound. "
-                f"Lower the learning rate, to {self.recipe.rate / 10:.2g} for example."
+                f"Lower the learning rate, to {self.setup.rate / 10:.2g} for example."
             ) from None
 
     def _extend_curves(self, loss: float) -> None:
         assert self._training
-        curves, epochs, history = self._curves, self.recipe.epochs, self._training.history
+        curves, epochs, history = self._curves, self.setup.epochs, self._training.history
         for name, value in (self._scores | {"loss": loss}).items():
             curves[name].append(value)
         self._scores["loss"] = history["loss"][-1] if len(history) else loss
@@ -131,7 +130,9 @@ class Digits(Experiment[DigitsRecipe]):
         if state == "done":
             right = round(self._scores["accuracy"] * TEST_IMAGES)
             said = f"Finished. It reads {right:,} of {TEST_IMAGES:,} unseen images correctly."
-            return said + " Try another learning rate, or more units." * (right < TEST_IMAGES / 2)
+            if right < TEST_IMAGES / 2:
+                said += " Try another learning rate, or more units."
+            return said
         opening = {"running": "Training", "paused": "Paused"}.get(state, "Ready")
         return (
             f"{opening}: {self.model.count_params():,} weights, {TRAINING_IMAGES:,} images to "
@@ -145,12 +146,12 @@ class Digits(Experiment[DigitsRecipe]):
             readouts["prediction"] = int(self._chances.argmax())
         return readouts
 
-    def ask_read(self, values: dict[str, str], data: bytes) -> None:
-        """Read the strokes on the pad or, if there are none, a test image."""
+    def answer(self, request: Request[Any]) -> None:
+        assert isinstance(request, ReadDigit)
         self._image = self._picked = self._chances = None
-        if strokes := json.loads(values["strokes"]):
-            self._image = as_image(strokes)
-        elif number := _IMAGE.parse(values["image"]):
+        if request.strokes:
+            self._image = as_image(request.strokes)
+        elif number := _IMAGE.parse(request.image):
             self._picked = int(number) - 1
             self._image = self._test.inputs[self._picked]
         self._read()
@@ -202,7 +203,7 @@ class Digits(Experiment[DigitsRecipe]):
         return self._panels.get("mistakes")
 
     def view_code(self) -> Code:
-        return Code(digits_script(self.recipe, self._rate.decay_steps, self._rate.warmup_steps))
+        return Code(digits_script(self.setup, self._rate.decay_steps, self._rate.warmup_steps))
 
 
 EXPERIMENT = Digits

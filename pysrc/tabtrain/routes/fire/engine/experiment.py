@@ -6,10 +6,11 @@ from typing import Any
 import numpy as np
 
 import tabtrain as tt
-from tabtrain.engine.experiment import Experiment
+from tabtrain.engine.experiment import Experiment, tracked
 from tabtrain.protocol.messages import Readouts, RunState
 from tabtrain.protocol.panels import Grid, Prose
-from tabtrain.routes.fire.messages import WEATHER, PaperRecipe
+from tabtrain.routes.fire.messages import WEATHER, PaperSetup
+from tabtrain.steps import within
 from tabtrain.tables.evaluation.crossvalidation import cross_validate_steps
 from tabtrain.tables.evaluation.scores import Metrics, measure
 from tabtrain.tables.predicting.tasks import Regression
@@ -25,9 +26,9 @@ _ROWS = {
 }
 
 
-class PaperCheck(Experiment[PaperRecipe]):
-    def __init__(self, recipe: PaperRecipe, memory: dict[str, Any]) -> None:
-        super().__init__(recipe, memory)
+class PaperCheck(Experiment[PaperSetup]):
+    def __init__(self, setup: PaperSetup, memory: dict[str, Any]) -> None:
+        super().__init__(setup, memory)
         self._results: dict[str, Sequence[Metrics]] = {}
         self._stage, self._fraction = "", 0.0
 
@@ -36,18 +37,17 @@ class PaperCheck(Experiment[PaperRecipe]):
         area = table["area"].values
         for name, guess in (("zero", 0.0), ("constant", np.sort(area)[len(area) // 2])):
             self._results[name] = [measure(Regression("area"), np.full(len(area), guess), area)]
-        network = tt.Network(**self.recipe.network)
+        network = tt.Network(**self.setup.network)
         models = (("naive", "mean", 0.05), ("linear", "linear", 0.15), ("network", network, 0.8))
         for name, model, share in models:
             recipe = tt.Recipe("area", model, inputs=WEATHER, log_target=name != "naive")
-            steps = cross_validate_steps(table, recipe, self.recipe.folds, self.recipe.runs)
+            steps = cross_validate_steps(table, recipe, self.setup.folds, self.setup.runs)
             self._stage, before = _ROWS[name][0], self._fraction
-            while name not in self._results:
-                try:
-                    self._fraction = before + share * next(steps)
-                except StopIteration as finished:
-                    self._results[name] = finished.value.runs
-                yield False
+            progress = within(steps, before, before + share)
+            self._results[name] = (yield from tracked(progress, self._set_fraction)).runs
+
+    def _set_fraction(self, fraction: float) -> None:
+        self._fraction = fraction
 
     def _means(self, name: str) -> tuple[float, float]:
         runs = self._results[name]
@@ -59,7 +59,7 @@ class PaperCheck(Experiment[PaperRecipe]):
         return self._fraction
 
     def status(self, state: RunState) -> str:
-        fits = f"{self.recipe.runs} runs of {self.recipe.folds}-fold cross-validation"
+        fits = f"{self.setup.runs} runs of {self.setup.folds}-fold cross-validation"
         return {
             "running": f"{self._stage}: {fits}…",
             "paused": "Paused.",
@@ -87,11 +87,16 @@ class PaperCheck(Experiment[PaperRecipe]):
             return None
         errors = [run.mae or 0 for run in self._results["network"]]
         network, constant, zero = (self._means(name)[0] for name in ("network", "constant", "zero"))
+        if max(errors) < constant:
+            verdict = f"Every run beats the best constant, the mean by {1 - network / constant:.1%}"
+        elif network < constant:
+            verdict = "That is no real win, since some runs lose to a constant"
+        else:
+            verdict = "That is no real win"
         return Prose(
             f"Our network's runs range from {min(errors):.2f} to {max(errors):.2f} ha, with a mean "
-            "of "
-            f"{network:.2f}. That is no real win: always guessing zero scores {zero:.2f}, and the "
-            f"best constant {constant:.2f}, without looking at the weather at all."
+            f"of {network:.2f}. {verdict}: always guessing zero scores {zero:.2f}, and the best "
+            f"constant {constant:.2f}, without looking at the weather at all."
         )
 
 

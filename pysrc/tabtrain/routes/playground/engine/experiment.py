@@ -24,34 +24,34 @@ from tabtrain.protocol.panels import Chart, Code, Grid, Mark, Panel
 from tabtrain.routes.playground.engine import playground_views as views
 from tabtrain.routes.playground.engine.network_diagram import network_chart
 from tabtrain.routes.playground.engine.script import SETTLED, playground_script
-from tabtrain.routes.playground.messages import CLASSES, FEATURES, PlaygroundRecipe
+from tabtrain.routes.playground.messages import CLASSES, FEATURES, PlaygroundSetup
 
 _BLOWN_UP = 1e6  # a loss that targets of this size never reach in a sane run
 
 
-class Playground(Experiment[PlaygroundRecipe]):
+class Playground(Experiment[PlaygroundSetup]):
     drawing_share = 0.14
 
-    def __init__(self, recipe: PlaygroundRecipe, memory: dict[str, Any]) -> None:
-        super().__init__(recipe, memory)
-        self._classifies = recipe.task == "classes"
+    def __init__(self, setup: PlaygroundSetup, memory: dict[str, Any]) -> None:
+        super().__init__(setup, memory)
+        self._classifies = setup.task == "classes"
         self._plane = self._inputs(views.PLANE)
         self._history = History()
-        self._last_epoch = recipe.epochs
+        self._last_epoch = setup.epochs
         self._trained = self._revised = False
         self._frame = 0  # snapshots since it last began to run
         self._slow_panels: dict[int, Panel | None] = {}
         self._begin()
 
     def _inputs(self, points: Array) -> Array:
-        recipe = self.recipe
-        if recipe.degree:
-            return polynomials(points, recipe.degree).astype(np.float32)
-        return features(points, recipe.features).astype(np.float32)
+        setup = self.setup
+        if setup.degree:
+            return polynomials(points, setup.degree).astype(np.float32)
+        return features(points, setup.features).astype(np.float32)
 
     def _begin(self) -> None:
-        """Train on the recipe's points, from the present weights if there are any."""
-        r = self.recipe
+        """Train on the setup's points, from the present weights if there are any."""
+        r = self.setup
         self._data = toy(r.data, r.count, r.noise, r.train_share, r.seed, r.points)
         self._points = list(views.point_marks(r.task, self._data))
         outputs = 1
@@ -81,26 +81,26 @@ class Playground(Experiment[PlaygroundRecipe]):
         )
 
     def _build(self, outputs: int) -> None:
-        recipe = self.recipe
-        self._layers = [Dense(units, recipe.activation) for units in recipe.layers]
+        setup = self.setup
+        self._layers = [Dense(units, setup.activation) for units in setup.layers]
         self._layers.append(Dense(outputs, "softmax" if self._classifies else None))
-        model = Sequential(self._layers, seed=recipe.seed)
+        model = Sequential(self._layers, seed=setup.seed)
         model.build(self._plane.shape[1])
         loss, metrics = ("cross_entropy", ["accuracy"]) if self._classifies else ("mse", [])
-        model.compile(OPTIMIZERS[recipe.optimizer](), loss, metrics)
+        model.compile(OPTIMIZERS[setup.optimizer](), loss, metrics)
         if self._trained:  # a class came or went, and the others keep what they have learned
             for new, old in zip(model.variables, self.model.variables, strict=True):
                 shared = min(new.shape[-1], old.shape[-1])
                 new.data[..., :shared] = old.data[..., :shared]
         self.model: Sequential = model
 
-    def revise(self, recipe: PlaygroundRecipe) -> None:
+    def revise(self, setup: PlaygroundSetup) -> None:
         epoch = len(self._history)
-        if recipe.epochs != self.recipe.epochs:
-            self._last_epoch = recipe.epochs
+        if setup.epochs != self.setup.epochs:
+            self._last_epoch = setup.epochs
         elif epoch >= self._last_epoch:  # a finished run gets as long again for the change
-            self._last_epoch = epoch + recipe.epochs
-        self.recipe, self._revised = recipe, self._trained
+            self._last_epoch = epoch + setup.epochs
+        self.setup, self._revised = setup, self._trained
         self._begin()
 
     def _record(self, epoch: int, logs: Logs) -> None:
@@ -121,7 +121,7 @@ class Playground(Experiment[PlaygroundRecipe]):
             raise DivergedError(
                 "The run diverged: each step overshot the lowest loss by more than the last, so "
                 "the weights grew without bound. Lower the learning rate, to "
-                f"{self.recipe.rate / 10:.2g} for example, and train again."
+                f"{self.setup.rate / 10:.2g} for example, and train again."
             ) from None
 
     def steps_per_second(self) -> float:
@@ -182,7 +182,7 @@ class Playground(Experiment[PlaygroundRecipe]):
 
     @np.errstate(all="ignore")
     def view_plane(self) -> Chart:
-        task, (train, test) = self.recipe.task, self._data
+        task, (train, test) = self.setup.task, self._data
         marks: list[Mark] = [*self._points]
         summary = f"{len(train.inputs)} training points and {len(test.inputs)} test points."
         if self._train:
@@ -196,12 +196,12 @@ class Playground(Experiment[PlaygroundRecipe]):
 
     @np.errstate(all="ignore")
     def _network_chart(self) -> Chart:
-        recipe, side = self.recipe, views.SIDE
-        names = [f"deg {n + 1}" for n in range(recipe.degree)]
+        setup, side = self.setup, views.SIDE
+        names = [f"deg {n + 1}" for n in range(setup.degree)]
         return network_chart(
             [layer.kernel.data for layer in self._layers],
             [each.reshape(side, side, -1)[1::3, 1::3] for each in self._over_the_plane()],
-            names or [FEATURES[name] for name in recipe.features],
+            names or [FEATURES[name] for name in setup.features],
             CLASSES[: self.model.widths[-1]] if self._classifies else (),
         )
 

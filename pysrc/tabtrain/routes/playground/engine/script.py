@@ -3,8 +3,9 @@
 from typing import Any
 
 from tabtrain.engine.scripts import PRINT_ACCURACY, call_source, optimizer_source, sequential_source
-from tabtrain.routes.playground.messages import PlaygroundRecipe
+from tabtrain.routes.playground.messages import PlaygroundSetup
 
+_REVISED = "# The page's run was changed on the way. This is what it gives after Reset."
 SETTLED: dict[str, Any] = {
     "monitor": "loss",
     "patience": 30,
@@ -13,42 +14,44 @@ SETTLED: dict[str, Any] = {
 }
 
 
-def _playground_data(recipe: PlaygroundRecipe, tested: bool) -> list[str]:
-    function, argument = "features", repr(list(recipe.features))
-    if recipe.degree:
-        function, argument = "polynomials", f"degree={recipe.degree}"
+def _playground_data(setup: PlaygroundSetup, tested: bool) -> list[str]:
+    function, argument = "features", repr(list(setup.features))
+    if setup.degree:
+        function, argument = "polynomials", f"degree={setup.degree}"
     lines = ["import tabtrain as tt", f"from tabtrain.drawn.features import {function}", ""]
-    options = f"count={recipe.count}, noise={recipe.noise}, train_share={recipe.train_share}"
-    options += f", seed={recipe.seed}"
-    if recipe.points:
-        spelled = [f"({x}, {y}, {kind:g})," for x, y, kind in recipe.points]
+    options = f"count={setup.count}, noise={setup.noise}, train_share={setup.train_share}"
+    options += f", seed={setup.seed}"
+    if setup.points:
+        spelled = [f"({x}, {y}, {kind:g})," for x, y, kind in setup.points]
         rows = ("    " + " ".join(spelled[at : at + 5]) for at in range(0, len(spelled), 5))
         lines += ["painted = [", *rows, "]"]
         options += ", painted=painted"
     lines += [
         "(points, y), (test_points, y_test) = tt.datasets.toy(",
-        f"    {recipe.data!r}, {options}",
+        f"    {setup.data!r}, {options}",
         ")",
         f"x = {function}(points, {argument})",
     ]
-    return lines + [f"x_test = {function}(test_points, {argument})"] * tested
+    if tested:
+        lines.append(f"x_test = {function}(test_points, {argument})")
+    return lines
 
 
-def playground_script(recipe: PlaygroundRecipe, outputs: int, tested: bool, revised: bool) -> str:
-    classifies = recipe.task == "classes"
-    penalties = "".join(f", {k}={v}" for k, v in (("l1", recipe.l1), ("l2", recipe.l2)) if v)
-    layers = [f"tt.Dense({units}, {recipe.activation!r}{penalties})" for units in recipe.layers]
+def playground_script(setup: PlaygroundSetup, outputs: int, tested: bool, revised: bool) -> str:
+    classifies = setup.task == "classes"
+    penalties = "".join(f", {k}={v}" for k, v in (("l1", setup.l1), ("l2", setup.l2)) if v)
+    layers = [f"tt.Dense({units}, {setup.activation!r}{penalties})" for units in setup.layers]
     layers.append(f"tt.Dense({outputs}{', ' + repr('softmax') if classifies else ''}{penalties})")
     loss = "'cross_entropy'" if classifies else "'mse'"
     lines = [
-        *["# The page's run was changed on the way. This is what it gives after Reset."] * revised,
-        *_playground_data(recipe, tested),
+        *([_REVISED] if revised else []),
+        *_playground_data(setup, tested),
         "",
-        *sequential_source(layers, recipe.seed),
-        f"model.compile({optimizer_source(recipe.optimizer, recipe.rate)}, loss={loss})",
+        *sequential_source(layers, setup.seed),
+        f"model.compile({optimizer_source(setup.optimizer, setup.rate)}, loss={loss})",
     ]
-    options = f"epochs={recipe.epochs}, batch_size={recipe.batch}"
-    if recipe.settle:
+    options = f"epochs={setup.epochs}, batch_size={setup.batch}"
+    if setup.settle:
         lines += call_source("settled = tt.EarlyStopping(", SETTLED)
         options += ", callbacks=[settled]"
     lines += [

@@ -7,12 +7,9 @@ from tabtrain.page.charts.network import fitted
 from tabtrain.page.view import View
 from tabtrain.page.widget import Widget
 from tabtrain.protocol.panels import Chart, Panel
+from tabtrain.protocol.words import counted
 
 _SIZES = (1, 2, 3, 4, 5, 6, 7, 8, 12, 16, 24, 32, 48, 64)  # that the buttons step through
-
-
-def _counted(count: int, noun: str) -> str:
-    return f"{count} {noun}{'s' * (count != 1)}"
 
 
 class LayerEditor(Widget):
@@ -42,17 +39,17 @@ class LayerEditor(Widget):
 
     def settings_changed(self) -> None:
         layers = self.view.values["layers"]
-        polynomial = bool(getattr(self.view.bench.recipe, "degree", 0))
+        polynomial = bool(getattr(self.view.bench.setup, "degree", 0))
         if self._shown == (layers, polynomial):
             return
         self._shown = layers, polynomial
         for node in self._network_only:
             node.hidden = polynomial
-        dom.set_text(self._count, _counted(len(layers), "hidden layer"))
+        dom.set_text(self._count, counted(len(layers), "hidden layer"))
         for index, column in enumerate(self._columns):
             column.hidden = index >= len(layers)
             if index < len(layers):
-                dom.set_text(column.querySelector("span"), _counted(layers[index], "unit"))
+                dom.set_text(column.querySelector("span"), counted(layers[index], "unit"))
         # Not disabled outright, which would drop the keyboard's focus.
         for button in self._buttons:
             button.setAttribute("aria-disabled", str(self._resized(button) == layers).lower())

@@ -10,7 +10,8 @@ from tabtrain.page.view import View
 from tabtrain.page.widgets.pen import Point
 from tabtrain.page.widgets.points import PointEditor
 from tabtrain.protocol.panels import Chart, Dots, Mark, Raster
-from tabtrain.routes.playground.messages import CLASSES, REACH, TASKS
+from tabtrain.resources import REACH
+from tabtrain.routes.playground.messages import CLASSES, TASKS
 
 _SPACING = 0.17  # between the points of one stroke
 _ERASER = 0.3  # its radius

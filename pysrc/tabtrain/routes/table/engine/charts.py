@@ -9,7 +9,8 @@ from tabtrain.core.arrays import Array
 from tabtrain.engine.plots import axis_around, dots, floats, line
 from tabtrain.protocol.numbers import show_number
 from tabtrain.protocol.panels import SYMBOLS, Axis, Bars, Chart, Mark
-from tabtrain.routes.table.engine.words import clipped, figure, some_of
+from tabtrain.protocol.words import clipped, some_of
+from tabtrain.studio.engine.words import figure
 from tabtrain.tables.explaining import Curve, Explanation
 from tabtrain.tables.model import Model
 from tabtrain.tables.table import iso_date

@@ -5,7 +5,8 @@ from collections.abc import Mapping, Sequence
 from tabtrain.errors import TabtrainError
 from tabtrain.protocol.numbers import show_number, spell_number
 from tabtrain.protocol.panels import Field, Form
-from tabtrain.routes.table.engine.words import clipped, counted, figure, some_of
+from tabtrain.protocol.words import clipped, counted, some_of
+from tabtrain.studio.engine.words import figure
 from tabtrain.tables.model import Model
 from tabtrain.tables.predicting.inputs import EMPTY, Input
 from tabtrain.tables.predicting.predictor import Predictions

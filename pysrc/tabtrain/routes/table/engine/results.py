@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 
@@ -9,11 +10,13 @@ from tabtrain.engine.job_experiment import baselines_grid, scatter_chart, some_t
 from tabtrain.engine.plots import confusion_grid
 from tabtrain.exports.tfjs import can_export
 from tabtrain.protocol.panels import Chart, Form, Grid, Panel, Prose
+from tabtrain.protocol.words import counted
 from tabtrain.routes.table.engine.charts import curve_charts, importance_chart, residuals_chart
 from tabtrain.routes.table.engine.form import prediction_form
-from tabtrain.routes.table.engine.words import counted, for_page
-from tabtrain.routes.table.messages import ModelCard
+from tabtrain.routes.table.messages import CURVES_TITLE, TITLES, ModelFacts
 from tabtrain.steps import Steps, within
+from tabtrain.studio.engine.words import for_page
+from tabtrain.studio.messages import Chapter, Figure, ModelCard, Paragraph, Report
 from tabtrain.tables.evaluation.coefficients import is_linear
 from tabtrain.tables.evaluation.scores import Scores
 from tabtrain.tables.explaining import explain
@@ -34,26 +37,29 @@ _MOST_NOTES = 12
 class Result:
     model: Model
     card: ModelCard
+    facts: ModelFacts
     form: Form
     panels: dict[str, Panel | None]
     curves: Sequence[Chart] = field(default_factory=list)
-    ticket: str | None = None  # of the table that it was trained on here
+    ticket: int | None = None  # of the table that it was trained on here
     epochs: int = 0
 
 
 def opened_result(model: Model, data: bytes, leading: Sequence[str] = ()) -> Result:
     """What a model file alone can tell."""
-    card = ModelCard(model.target, model.kind, model.headline, data, can_export(model))
+    card = ModelCard(model.target, model.kind, model.headline, data)
     panels: dict[str, Panel | None] = {"headline": Prose(model.headline), "about": _about(model)}
     if model.scores:
         panels["baselines"] = baselines_grid(model.scores)
         panels["confusion"] = _confusion(model.scores, model.classes)
     if is_linear(model.predictor):
         panels["coefficients"] = _coefficients(model)
-    return Result(model, card, prediction_form(model, leading), panels)
+    return Result(
+        model, card, ModelFacts(can_export(model)), prediction_form(model, leading), panels
+    )
 
 
-def trained_result(job: Job, ticket: str) -> Steps[Result]:
+def trained_result(job: Job, ticket: int) -> Steps[Result]:
     model = job.model
     assert model
     explanation = yield from within(explain(job, _MOST_CURVES), 0, 1)
@@ -65,13 +71,32 @@ def trained_result(job: Job, ticket: str) -> Steps[Result]:
     result.panels["importance"] = importance_chart(model, explanation)
     if explanation.leak:
         result.panels["leak"] = Prose(explanation.leak.sentence)
-        result.card.leaks = explanation.leak.columns
+        result.facts.leaks = explanation.leak.columns
     result.card.from_file = False
     if job.predictions and not model.classes:
         rows = some_test_rows(job)
         result.panels["scatter"] = scatter_chart(*rows, model.target)
         result.panels["residuals"] = residuals_chart(*rows, model.target)
     return result
+
+
+def report_of(result: Result) -> Report:
+    styles: dict[str, Any] = {"headline": "verdict", "leak": "warning", "about": "plain"}
+    panels = result.panels
+    paragraphs = [
+        Paragraph(panel.text, style)
+        for name, style in styles.items()
+        if isinstance(panel := panels.get(name), Prose)
+    ]
+    figures = [
+        Figure(caption, panel)
+        for name, caption in TITLES.items()
+        if isinstance(panel := panels.get(name), Chart | Grid)
+    ]
+    chapters = [Chapter("", paragraphs, figures)]
+    if curves := [Figure("", curve) for curve in result.curves]:
+        chapters.append(Chapter(CURVES_TITLE, figures=curves, small=True))
+    return Report(f"A model of {result.model.target}", chapters)
 
 
 def _about(model: Model) -> Prose:

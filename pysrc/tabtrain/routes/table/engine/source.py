@@ -1,50 +1,39 @@
 """A table that has been read, and how the page describes it."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
 
-from tabtrain.protocol.panels import Grid
-from tabtrain.routes.table.engine.transfer import Upload
-from tabtrain.routes.table.engine.words import clipped, counted, figure, for_page, some_of
+from tabtrain.protocol.words import clipped, counted, some_of
 from tabtrain.routes.table.messages import (
     COLUMNS_A_PAGE,
     ColumnCard,
     ColumnPage,
-    Question,
-    TableCard,
 )
-from tabtrain.steps import Steps, within
+from tabtrain.steps import Steps
+from tabtrain.studio.engine.words import figure
+from tabtrain.studio.sheet.engine.sheet import Sheet
 from tabtrain.tables.preview import Role, histogram, role
-from tabtrain.tables.reading import ReadOptions, read_table_steps
-from tabtrain.tables.reading.text.dialect import SEPARATORS
 from tabtrain.tables.recipe import Recipe
 from tabtrain.tables.table import Column, Table, iso_date
 
 _ANSWER_NAME = re.compile(
     r"target|label|class|species|outcome|diagnosis|survived|profit|.*(price|value)", re.IGNORECASE
 )
-_CHOICES = {
-    ".": "point",
-    ",": "comma",
-    "dmy": "day first",
-    "mdy": "month first",
-    "ymd": "year first",
-}
-_FIRST_ROWS, _FIRST_COLUMNS = 5, 20
 
 
 @dataclass(frozen=True, eq=False)
 class Source:
-    table: Table
-    reading: dict[str, Any]  # the arguments of ReadOptions that the user gave
-    card: TableCard
+    sheet: Sheet
+    suggested: str  # as the target
     columns: Sequence[ColumnCard]
-    first_rows: Grid
     usual_roles: Sequence[Role]  # before the user chooses anything
+
+    @property
+    def table(self) -> Table:
+        return self.sheet.table
 
     def roles(self, recipe: Recipe) -> list[Role]:
         chosen = {recipe.target, recipe.split_by, *recipe.drop, *recipe.keep}
@@ -68,30 +57,19 @@ class Source:
             for card, each in matches[start : start + COLUMNS_A_PAGE]
         ]
         caption = f"{start + 1:,} to {start + len(cards):,} of {len(matches):,}"
-        return ColumnPage(cards, number, pages, caption if cards else "No column matches.")
+        return ColumnPage(
+            cards, number, pages, caption if cards else "No column matches.", self.suggested
+        )
 
 
-def read_source(upload: Upload, reading: dict[str, Any]) -> Steps[Source]:
-    options = ReadOptions(**reading, allow_ambiguous=True)
-    table = yield from within(read_table_steps(upload.content(), options), 0, 0.9)
-    cards, roles = [], []
+def described(sheet: Sheet) -> Steps[Source]:
+    table, cards, roles = sheet.table, [], []
     for column in table.columns:
         cards.append(_column_card(column))
-        yield (fraction := 0.9 + 0.1 * len(cards) / len(table.columns))
+        yield len(cards) / len(table.columns)
         roles.append(role(table, column))
-        yield fraction
-    card = TableCard(
-        upload.ticket,
-        upload.name,
-        f"{counted(table.rows, 'row')}, {counted(len(table.columns), 'column')}",
-        table.names,
-        _likely_target(table, roles),
-        table.sheets,
-        _found(table),
-        [for_page(note) for note in table.notes if " is ambiguous: " not in note],
-        _questions(table),
-    )
-    return Source(table, reading, card, cards, _first_rows(table), roles)
+        yield len(cards) / len(table.columns)
+    return Source(sheet, _likely_target(table, roles), cards, roles)
 
 
 def _likely_target(table: Table, roles: Sequence[Role]) -> str:
@@ -104,49 +82,9 @@ def _likely_target(table: Table, roles: Sequence[Role]) -> str:
     return (named or usable or table.names)[-1]
 
 
-def _found(table: Table) -> dict[str, str]:
-    def listed(values: Iterable[str | None]) -> str:
-        return " and ".join(sorted({_CHOICES[each] for each in values if each}))
-
-    formats = table.formats.values()
-    separators = dict(SEPARATORS) | {" ": "spaces", "": ""}
-    return {
-        "sheet": table.sheet or "",
-        "encoding": table.encoding or "",
-        "separator": separators.get(table.separator or "", table.separator or ""),
-        "header": "yes" if table.has_header else "no",
-        "decimal": listed(each.decimal for each in formats),
-        "date_order": listed(each.date_order for each in formats),
-    }
-
-
-def _questions(table: Table) -> list[Question]:
-    one_per_option = {each.option: each for each in reversed(table.ambiguities)}
-    return [
-        Question(
-            f"In “{clipped(each.column)}”, what does {clipped(each.example)} mean?",
-            each.option,
-            [
-                (choice, f"{reading} ({'decimal ' * (each.option == 'decimal')}{_CHOICES[choice]})")
-                for choice, reading in zip(each.choices, each.readings, strict=True)
-            ],
-        )
-        for each in one_per_option.values()
-    ]
-
-
-def _first_rows(table: Table) -> Grid:
-    texts = table.spell(np.arange(min(table.rows, _FIRST_ROWS)))[:_FIRST_COLUMNS]
-    rows = [
-        [str(number), *(clipped(cell, 30) for cell in row)]
-        for number, row in enumerate(zip(*texts, strict=True), 1)
-    ]
-    return Grid(["Row", *(clipped(name, 30) for name in table.names[:_FIRST_COLUMNS])], rows)
-
-
 def _column_card(column: Column) -> ColumnCard:
     bars, missing = histogram(column), column.missing
-    gaps = f"{missing:,} missing" * bool(missing)
+    gaps = f"{missing:,} missing" if missing else ""
     if column.strays:
         example = clipped(column.stray_example or "", 24)
         gaps += f", with {counted(column.strays, 'stray')} such as “{example}”"

@@ -7,11 +7,11 @@ from typing import Any
 
 from tabtrain.page import dom
 from tabtrain.page.view import View
-from tabtrain.protocol.messages import Delivery, Snapshot
-from tabtrain.protocol.recipe import Recipe
-from tabtrain.routes.table.messages import Choices, ColumnCard, ColumnPage, TableRecipe
-from tabtrain.routes.table.page.base import TableWidget
-from tabtrain.routes.table.page.source import SourceWidget
+from tabtrain.protocol.messages import Setup, Snapshot
+from tabtrain.routes.table.messages import Choices, ColumnCard, ColumnPage, TableSetup
+from tabtrain.studio.page.section import Section
+from tabtrain.studio.sheet.messages import SheetCard, mostly_the_same
+from tabtrain.studio.sheet.page.source import Source
 
 _OPTIONS_AT_ONCE = 200
 _BARS, _HEIGHT = 16, 32  # the histogram's view box
@@ -52,7 +52,7 @@ def _fill_card(node: dom.Element, card: ColumnCard | None) -> None:
     picture.firstElementChild.setAttribute("d", _bars(card.counts))
 
 
-class ColumnsWidget(TableWidget):
+class ColumnsWidget(Section):
     PART = "columns"
 
     def __init__(self, view: View) -> None:
@@ -66,24 +66,21 @@ class ColumnsWidget(TableWidget):
         self._form = self.find("form")
         self.bench.complete = self._with_choices
 
-    def _with_choices(self, recipe: Recipe) -> Recipe:
-        assert isinstance(recipe, TableRecipe)
-        return replace(recipe, choices=self._choices)
+    def _with_choices(self, setup: Setup) -> Setup:
+        assert isinstance(setup, TableSetup)
+        return replace(setup, choices=self._choices)
 
-    def settings_changed(self) -> None:
-        self.sibling(SourceWidget).after_reading = self._take_table
-
-    def _take_table(self) -> None:
+    def sheet_read(self, card: SheetCard) -> None:
         """The choices stay for a corrected reading, or for a new version of the same table."""
-        if not (card := self.sibling(SourceWidget).card):
-            return
         if card.names != self._names:
-            self._names, self._choices = card.names, Choices()
+            if not mostly_the_same(card.names, self._names):
+                self._choices = Choices()
+            self._names = card.names
             self._selects["target"].length, self._selects["split_by"].length = 0, 1
             self.start(self._list_names())
             query = self._form.elements
             query.find.value = query.show.value = query.page.value = ""
-        self._choices = self._choices.within(card.names, card.suggested)
+        self._choices = self._choices.within(card.names, self.panel("columns").suggested)
         self._show_choices()
         self._show_page(self._page, anew=True)  # which undoes a kind that was refused
 
@@ -106,7 +103,7 @@ class ColumnsWidget(TableWidget):
         self._show_choices()
         self.view.restart(self.bench)
 
-    def received(self, event: Snapshot | Delivery) -> None:
+    def received(self, snapshot: Snapshot) -> None:
         if (page := self.panel("columns")) is not self._page:
             self._show_page(page)
 
@@ -133,7 +130,7 @@ class ColumnsWidget(TableWidget):
             if field.type == "checkbox":
                 self._choose(self._choices.using(card.name, field.checked))
             else:
-                self.sibling(SourceWidget).reread({card.name: field.value})
+                self.view.widget(Source).reread({card.name: field.value})
 
     def on_input(self, event: Any) -> None:
         if self._form.contains(event.target):
@@ -147,9 +144,9 @@ class ColumnsWidget(TableWidget):
         self._form.elements.page.value = page
         self.bench.ask_form(self._form)
 
-    def do_plug(self, button: dom.Element) -> None:
+    def do_leave_out_leaks(self, button: dom.Element) -> None:
         choices = self._choices
-        for name in self.panel("model").leaks:
+        for name in self.panel("facts").leaks:
             choices = choices.using(name, False)
         self._choose(choices)
         self.view.root.querySelector("[data-action=train]").focus()

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from tabtrain.errors import TabtrainError
 from tabtrain.page import dom
 from tabtrain.routes.console.page import storage
-from tabtrain.routes.console.page.drafts import DRAFT, LINK, PRIVATE, Shelf, linked_code, title
+from tabtrain.routes.console.page.drafts import DRAFT, LINK, PRIVATE, DraftStore, linked_code, title
 from tabtrain.routes.console.page.editor import Editor
 from tabtrain.routes.console.page.examples import EXAMPLES
 
@@ -16,11 +16,11 @@ _NOTICES = {
 _UNSAVED = "The browser refused to store your draft. Copy it before you close or reload this tab."
 
 
-class Desk:
+class EditorPane:
     def __init__(
         self, root: dom.Element, run: Callable[[], None], replaced: Callable[[], None]
     ) -> None:
-        self.shelf = Shelf(storage.read, storage.write)
+        self.store = DraftStore(storage.read, storage.write)
         self.menu = root.querySelector("select")
         self._root, self._replaced = root, replaced
         self._editor = Editor(root.querySelector(".editor"), self._edited, run)
@@ -35,7 +35,7 @@ class Desk:
             await self._editor.load()
         except dom.JsException:
             self._problem.textContent = "The editor could not be loaded. Reconnect, then reload."
-        self._editor.show(self.shelf.code)
+        self._editor.show(self.store.code)
         self._root.removeAttribute("data-waiting")
 
     def follow(self, address: str) -> None:
@@ -45,13 +45,13 @@ class Desk:
         except TabtrainError as error:
             self._problem.textContent, code = str(error), None
         if code is not None:
-            if (self.shelf.origin, self.shelf.code) != (LINK, code):
+            if (self.store.origin, self.store.code) != (LINK, code):
                 self.open(LINK, code)
-        elif self.shelf.origin == LINK and not self.shelf.edited and self.shelf.previous:
+        elif self.store.origin == LINK and not self.store.edited and self.store.previous:
             self.go_back()
 
     def open(self, origin: str, code: str) -> None:
-        self.shelf.open(origin, code)
+        self.store.open(origin, code)
         self._show()
 
     def choose(self) -> None:
@@ -59,19 +59,19 @@ class Desk:
         self.open(origin, code)
 
     def go_back(self) -> None:
-        self.shelf.go_back()
+        self.store.go_back()
         self._show()
 
     def _show(self) -> None:
-        self._editor.show(self.shelf.code)
+        self._editor.show(self.store.code)
         self._replaced()
         self._describe()
-        if self.shelf.origin != LINK:
+        if self.store.origin != LINK:
             self._drop_link()
 
     def _edited(self, code: str) -> None:
-        self.shelf.edit(code)
-        dom.set_text(self._problem, "" if self.shelf.saved else _UNSAVED)
+        self.store.edit(code)
+        dom.set_text(self._problem, "" if self.store.saved else _UNSAVED)
         self._describe()
         self._drop_link()
 
@@ -81,20 +81,20 @@ class Desk:
             dom.window.history.replaceState(None, "", "#/console")
 
     def _describe(self) -> None:
-        shelf = self.shelf
-        kept = "Your earlier draft is kept." if shelf.previous else ""
-        notice = _NOTICES.get(shelf.origin, "")
+        store = self.store
+        kept = "Your earlier draft is kept." if store.previous else ""
+        notice = _NOTICES.get(store.origin, "")
         dom.set_text(self._notice.firstElementChild, notice or kept)
         self._notice.toggleAttribute("data-filled", bool(notice or kept))
         self._notice.lastElementChild.hidden = not kept
 
-        entries = [(f"Draft: {title(code)}", DRAFT, code) for code in shelf.drafts]
-        if shelf.private is not None:
-            entries.append(("For your own data", PRIVATE, shelf.private))
+        entries = [(f"Draft: {title(code)}", DRAFT, code) for code in store.drafts]
+        if store.private is not None:
+            entries.append(("For your own data", PRIVATE, store.private))
         entries += [(name, name, code) for name, code in EXAMPLES.items()]
-        current = (DRAFT if shelf.is_draft else shelf.origin, shelf.code)
+        current = (DRAFT if store.is_draft else store.origin, store.code)
         if current not in (entry[1:] for entry in entries):
-            entries.insert(0, ("New draft" if shelf.is_draft else "From a link", *current))
+            entries.insert(0, ("New draft" if store.is_draft else "From a link", *current))
         self._choices = [entry[1:] for entry in entries]
         if self._labels != (labels := [entry[0] for entry in entries]):
             self._labels = labels

@@ -5,13 +5,16 @@ from typing import Any
 
 from tabtrain.page import dom
 from tabtrain.page.view import View
-from tabtrain.protocol.messages import Delivery, Snapshot
-from tabtrain.routes.table.messages import MODEL_SUFFIX, ModelCard
-from tabtrain.routes.table.page.base import TableWidget, chosen_file, file_stem, new_file
+from tabtrain.protocol.messages import Snapshot
+from tabtrain.studio.messages import MODEL_SUFFIX, ForgetModel, ModelCard, OpenModel
+from tabtrain.studio.page.files import file_stem, new_file
+from tabtrain.studio.page.section import FileSection
 
 
 @dataclass
-class Held:
+class ModelCopy:
+    """The page's copy of a model, and where else it is saved."""
+
     card: ModelCard
     in_file: bool
     key: int | None = None  # under which the browser keeps it
@@ -25,13 +28,15 @@ class Held:
         return file_stem(self.card.target)
 
 
-class ModelWidget(TableWidget):
+class CurrentModel(FileSection):
+    """When it changes, it calls model_replaced(copy) on each widget that has that method."""
+
     PART = "model"
 
     def __init__(self, view: View) -> None:
         super().__init__(view)
-        self.current: Held | None = None
-        self._previous: Held | None = None  # the last unsaved one that was replaced
+        self.current: ModelCopy | None = None
+        self._previous: ModelCopy | None = None  # the last unsaved one that was replaced
         self._card: ModelCard | None = None
         dom.window.addEventListener("beforeunload", dom.callback(self._before_leaving))
 
@@ -39,37 +44,34 @@ class ModelWidget(TableWidget):
         if self.current and not self.current.saved:
             event.preventDefault()
 
-    def received(self, event: Snapshot | Delivery) -> None:
-        if isinstance(event, Delivery):
-            self.bench.deliver(event)
-        elif (card := self.panel("model")) != self._card:
+    def received(self, snapshot: Snapshot) -> None:
+        super().received(snapshot)
+        if (card := self.panel("model")) != self._card:
             self._card = card
             if card:
                 known = (self.current, self._previous)
                 same = (each for each in known if each and each.card.data == card.data)
-                self._hold(next(same, Held(card, card.from_file)))
+                self._hold(next(same, ModelCopy(card, card.from_file)))
 
-    def _hold(self, held: Held | None) -> None:
-        if held is self._previous:
+    def _hold(self, copy: ModelCopy | None) -> None:
+        if copy is self._previous:
             self._previous = None
-        if self.current and self.current is not held and not self.current.saved:
+        if self.current and self.current is not copy and not self.current.saved:
             self._previous = self.current
-        if held is not self.current:
+        if copy is not self.current:
             for widget in self.view.widgets:
-                widget.dispatch("model_replaced", held)
-        self.current = held
+                widget.dispatch("model_replaced", copy)
+        self.current = copy
         self.refresh()
 
     def refresh(self) -> None:
-        page, held = self.view.root, self.current
         self.find("[data-action=undo]").hidden = not self._previous
-        if held:
-            places = ["in a file"] * held.in_file + ["in this browser"] * (held.key is not None)
-            unsaved = "Not saved yet: it is lost when this tab closes."
-            state = f"Saved {' and '.join(places)}." if places else unsaved
-            dom.set_text(page.querySelector(".saved-state"), state)
-            page.querySelector("[value=tfjs]").hidden = not held.card.fits_tfjs
-            page.querySelector(".tfjs-hint").hidden = held.card.fits_tfjs
+        if copy := self.current:
+            places = {"in a file": copy.in_file, "in this browser": copy.key is not None}
+            state = "Not saved yet: it is lost when this tab closes."
+            if copy.saved:
+                state = f"Saved {' and '.join(name for name in places if places[name])}."
+            dom.set_text(self.view.root.querySelector(".saved-state"), state)
 
     def may_replace(self) -> bool:
         if not self.current or self.current.saved:
@@ -77,24 +79,30 @@ class ModelWidget(TableWidget):
         name = self.current.card.target[:60]
         return bool(dom.window.confirm(f"Your model of {name} is not saved. Replace it?"))
 
-    def open(self, file: dom.Element) -> None:
+    def claims(self, file: dom.Element) -> bool:
+        return bool(file.name.lower().endswith(MODEL_SUFFIX))
+
+    def take(self, file: dom.Element) -> None:
         if self.may_replace():
             self.start(self.read(file))
 
     async def read(self, file: dom.Element) -> None:
-        async with self.sent("model", file, {}):
+        async with self.transfer(file):
+            await self.bench.request(OpenModel())
             self.view.restart(self.bench)  # or a run under way would replace it in turn
 
-    def _reopen(self, held: Held) -> None:
-        self.start(self.read(new_file(held.card.data, held.name + MODEL_SUFFIX)))
+    def _reopen(self, copy: ModelCopy) -> None:
+        self.start(self.read(new_file(copy.card.data, copy.name + MODEL_SUFFIX)))
 
     def engine_started(self) -> None:
         if self.current:
             self._reopen(self.current)
 
-    def on_change(self, event: Any) -> None:
-        if event.target.id == "model-file" and (file := chosen_file(event.target)):
-            self.open(file)
+    def do_download(self, button: dom.Element) -> None:
+        if copy := self.current:
+            dom.save_file(copy.name + MODEL_SUFFIX, copy.card.data)
+            copy.in_file = True
+            self.refresh()
 
     def do_undo(self, button: dom.Element) -> None:
         if self._previous:
@@ -105,9 +113,9 @@ class ModelWidget(TableWidget):
         self.start(self._forget())
 
     async def _forget(self) -> None:
-        await self.bench.request("forget", {})
+        await self.bench.request(ForgetModel())
         if self.current:
             self._hold(None)
 
 
-WIDGET = ModelWidget
+WIDGET = CurrentModel

@@ -1,10 +1,8 @@
 """The pipeline's sentences, reworded for a page that has controls in place of flags."""
 
 import re
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
 
-from tabtrain.errors import TabtrainError, spell
+from tabtrain.errors import spell
 
 _CONTROLS = {
     "with --keep": "by ticking it under “Columns”",
@@ -44,27 +42,6 @@ _PLACES = {
 def for_page(message: str | Exception) -> str:
     sentence = spell(message, lambda option: _PLACES.get(option.name, ""))
     return _FLAGS.sub(lambda flag: _CONTROLS[flag[1]], sentence)
-
-
-@contextmanager
-def errors_for_page() -> Iterator[None]:
-    try:
-        yield
-    except TabtrainError as error:
-        error.args = (for_page(error),)
-        raise
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
-
-
-def clipped(text: str, most: int = 60) -> str:
-    return text if len(text) <= most else text[: most - 1] + "…"
-
-
-def some_of(items: Sequence[str], most: int) -> str:
-    return ", ".join(items[:most]) + f" and {len(items) - most:,} more" * (len(items) > most)
 
 
 def figure(value: float) -> str:

@@ -1,32 +1,23 @@
-"""A model's panels as one HTML file, with no script and nothing to fetch."""
+"""A report as one HTML file, with no script and nothing to fetch."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator
 from html import escape
 
 from tabtrain.page.charts.svg import to_svg
-from tabtrain.protocol.panels import Chart, Grid, Panel, Prose
+from tabtrain.protocol.panels import Grid
+from tabtrain.studio.messages import Chapter, Report
 
-TITLES = {
-    "scatter": "Predicted against actual, on the test rows",
-    "residuals": "Residuals: how far off each prediction is",
-    "confusion": "What each class was taken for, on the test rows",
-    "baselines": "Beside simpler guesses, on the test rows",
-    "importance": "Which columns matter",
-    "coefficients": "Coefficients, in the table's own units",
-    "loss": "Loss while the network learns",
-}
-CURVES_TITLE = "How the prediction moves with each column"
 _STYLE = """
 body { max-width: 1080px; margin: 0 auto; padding: 24px; background: var(--surface);
   color: var(--ink); font: 16px/1.55 var(--font); overflow-wrap: anywhere; }
 h1, h2 { line-height: 1.25; }
 p { max-width: 80ch; }
-.headline, .leak { padding-left: 14px; border-left: 3px solid var(--accent); font-size: 18px; }
-.leak { border-color: var(--problem); }
-.about, footer { color: var(--muted); }
+.verdict, .warning { padding-left: 14px; border-left: 3px solid var(--accent); font-size: 18px; }
+.warning { border-color: var(--problem); }
+footer { color: var(--muted); }
 section { display: grid; grid-template-columns: repeat(auto-fill, minmax(min(400px, 100%), 1fr));
   gap: 28px; margin: 24px 0; }
-.curves { grid-template-columns: repeat(auto-fill, minmax(min(300px, 100%), 1fr)); }
+.small { grid-template-columns: repeat(auto-fill, minmax(min(300px, 100%), 1fr)); }
 figure { margin: 0; overflow-x: auto; break-inside: avoid; }
 figcaption { margin-bottom: 6px; font-size: 14px; font-weight: 600; }
 table { width: 100%; border-collapse: collapse; font-size: 14px; overflow-wrap: normal;
@@ -54,11 +45,24 @@ def _table(grid: Grid) -> str:
     return "".join([*parts, "</tbody></table>"])
 
 
-def report_pieces(
-    target: str, panels: Mapping[str, Panel | None], curves: Sequence[Chart], tokens: str
-) -> Iterator[str]:
+def _chapter(chapter: Chapter) -> Iterator[str]:
+    if chapter.heading:
+        yield f"<h2>{escape(chapter.heading)}</h2>\n"
+    for paragraph in chapter.paragraphs:
+        yield f'<p class="{paragraph.style}">{escape(paragraph.text)}</p>\n'
+    if chapter.figures:
+        yield '<section class="small">\n' if chapter.small else "<section>\n"
+        size = (340, 230) if chapter.small else (520, 300)
+        for figure in chapter.figures:
+            panel = figure.panel
+            body = _table(panel) if isinstance(panel, Grid) else to_svg(panel, *size)
+            yield f"<figure><figcaption>{escape(figure.caption)}</figcaption>{body}</figure>\n"
+        yield "</section>\n"
+
+
+def report_pieces(report: Report, tokens: str) -> Iterator[str]:
     """In pieces that are each quick to make. `tokens` is the CSS that defines the colours."""
-    title = escape(f"A model of {target}")
+    title = escape(report.title)
     yield (
         '<!doctype html>\n<html lang="en"><head><meta charset="utf-8">\n'
         '<meta http-equiv="Content-Security-Policy" '
@@ -67,18 +71,6 @@ def report_pieces(
         f"<title>{title}</title>\n<style>{tokens}{_STYLE}</style></head>\n"
         f"<body><main><h1>{title}</h1>\n"
     )
-    for name in ("headline", "leak", "about"):
-        if isinstance(panel := panels.get(name), Prose):
-            yield f'<p class="{name}">{escape(panel.text)}</p>\n'
-    yield "<section>\n"
-    for name, caption in TITLES.items():
-        if isinstance(panel := panels.get(name), Chart | Grid):
-            body = _table(panel) if isinstance(panel, Grid) else to_svg(panel, 520, 300)
-            yield f"<figure><figcaption>{escape(caption)}</figcaption>{body}</figure>\n"
-    yield "</section>\n"
-    if curves:
-        yield f'<h2>{CURVES_TITLE}</h2>\n<section class="curves">\n'
-        for curve in curves:
-            yield f"<figure>{to_svg(curve, 340, 230)}</figure>\n"
-        yield "</section>\n"
+    for chapter in report.chapters:
+        yield from _chapter(chapter)
     yield "</main><footer>Made with Tabtrain.</footer></body></html>\n"

@@ -1,5 +1,6 @@
 """Models that the user keeps in the browser, in IndexedDB."""
 
+import asyncio
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
@@ -8,10 +9,12 @@ from tabtrain.page import dom
 
 # The list reads only the labels. One transaction writes both stores, or neither.
 _STORES = ["labels", "files"]
+_FIRST_ROUTE = "table"  # the first release kept models of no other, and wrote no route
 
 
-class Label(NamedTuple):
+class KeptModel(NamedTuple):
     key: int
+    route: str
     target: str
     kind: str
     headline: str
@@ -75,15 +78,19 @@ async def _transact(mode: str, work: Callable[[Any, Any], list[Any]]) -> list[An
     return [request.result for request in requests]
 
 
-async def labels() -> list[Label]:
+async def labels(route: str) -> list[KeptModel]:
     """The newest first."""
     keys, records = await _transact("readonly", lambda each, _: [each.getAllKeys(), each.getAll()])
-    pairs = zip(keys, records, strict=True)
-    return [Label(key, e.target, e.kind, e.headline, e.time) for key, e in pairs][::-1]
+    found = [
+        KeptModel(key, getattr(e, "route", _FIRST_ROUTE), e.target, e.kind, e.headline, e.time)
+        for key, e in zip(keys, records, strict=True)
+    ]
+    return [each for each in reversed(found) if each.route == route]
 
 
-async def keep(target: str, kind: str, headline: str, data: bytes) -> int:
+async def keep(route: str, target: str, kind: str, headline: str, data: bytes) -> int:
     label = {
+        "route": route,
         "target": target,
         "kind": kind,
         "headline": headline,
@@ -95,6 +102,18 @@ async def keep(target: str, kind: str, headline: str, data: bytes) -> int:
         lambda labels, files: [labels.add(dom.js_value(label)), files.add(dom.js_value(data))],
     )
     return int(key)
+
+
+async def is_lasting() -> bool:
+    """Ask the browser never to delete the site's storage by itself, and say whether it agreed."""
+    storage: Any = getattr(dom.window.navigator, "storage", None)
+    if not hasattr(storage, "persist"):
+        return False
+    try:
+        # Firefox asks the user, who may never answer.
+        return bool(await asyncio.wait_for(asyncio.shield(storage.persist()), 0.5))
+    except (TimeoutError, dom.JsException):
+        return False
 
 
 async def fetch(key: int) -> Any:

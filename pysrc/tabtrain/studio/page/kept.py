@@ -5,12 +5,19 @@ from contextlib import suppress
 from tabtrain.errors import TabtrainError
 from tabtrain.page import dom
 from tabtrain.page.view import View
-from tabtrain.routes.table.page.base import TableWidget, new_file
-from tabtrain.routes.table.page.model import Held, ModelWidget
-from tabtrain.studio.page import shelf
+from tabtrain.studio.page import model_store
+from tabtrain.studio.page.current import CurrentModel, ModelCopy
+from tabtrain.studio.page.files import new_file
+from tabtrain.studio.page.section import Section
+
+_KEPT = "Kept in this browser. Clearing the site's data deletes it."
+_MAY_BE_EVICTED = (
+    "The browser may also delete it by itself, as Safari does after a week without a visit, so "
+    "download a model that matters."
+)
 
 
-def _item(label: shelf.Label) -> dom.Element:
+def _item(label: model_store.KeptModel) -> dom.Element:
     when = dom.window.Date.new(label.time).toLocaleString()
     name = f"kept-{label.key}"
     about = [
@@ -24,8 +31,8 @@ def _item(label: shelf.Label) -> dom.Element:
     return dom.element("li", [dom.element("p", about), *buttons])
 
 
-class ShelfWidget(TableWidget):
-    PART = "shelf"
+class KeptModels(Section):
+    PART = "kept"
 
     def __init__(self, view: View) -> None:
         super().__init__(view)
@@ -35,41 +42,42 @@ class ShelfWidget(TableWidget):
         with suppress(TabtrainError):  # it is said when someone tries to keep a model
             await self._list()
 
-    async def _list(self) -> list[shelf.Label]:
-        labels = await shelf.labels()
+    async def _list(self) -> list[model_store.KeptModel]:
+        labels = await model_store.labels(self.view.route.name)
         self.find("ul").replaceChildren(*map(_item, labels))
-        model = self.sibling(ModelWidget)
+        model = self.view.widget(CurrentModel)
         if model.current and model.current.key not in [label.key for label in labels]:
             model.current.key = None
         model.refresh()
         return labels
 
-    def model_replaced(self, held: object) -> None:
+    def model_replaced(self, copy: object) -> None:
         self.say()
 
     def do_keep(self, button: dom.Element) -> None:
-        if not self.busy and (held := self.sibling(ModelWidget).current):
-            self.start(self._keep(held))
+        if not self.busy and (copy := self.view.widget(CurrentModel).current):
+            self.start(self._keep(copy))
 
-    async def _keep(self, held: Held) -> None:
+    async def _keep(self, copy: ModelCopy) -> None:
         await self._list()  # another tab may have deleted it
-        if held.key is None:
-            card = held.card
-            held.key = await shelf.keep(card.target, card.kind, card.headline, card.data)
+        if copy.key is None:
+            card = copy.card
+            copy.key = await model_store.keep(
+                self.view.route.name, card.target, card.kind, card.summary, card.data
+            )
             await self._list()
-        self.say("Kept in this browser. Clearing the site's data deletes it.")
+        self.say(_KEPT if await model_store.is_lasting() else f"{_KEPT} {_MAY_BE_EVICTED}")
 
     def do_reopen(self, button: dom.Element) -> None:
-        if not self.busy and self.sibling(ModelWidget).may_replace():
+        if not self.busy and self.view.widget(CurrentModel).may_replace():
             self.start(self._reopen(int(button.value)))
 
     async def _reopen(self, key: int) -> None:
-        model, data = self.sibling(ModelWidget), await shelf.fetch(key)
+        model, data = self.view.widget(CurrentModel), await model_store.fetch(key)
         before = model.current
-        async with self.sent("model", new_file(data, "the kept model"), {}):
-            self.view.restart(self.bench)
-        if held := model.current:
-            held.key, held.in_file = key, held is before and held.in_file
+        await model.read(new_file(data, "the kept model"))
+        if copy := model.current:
+            copy.key, copy.in_file = key, copy is before and copy.in_file
             model.refresh()
         self.view.root.querySelector(".results h2").focus()
 
@@ -79,10 +87,10 @@ class ShelfWidget(TableWidget):
             self.start(self._delete(int(button.value)))
 
     async def _delete(self, key: int) -> None:
-        await shelf.delete(key)
+        await model_store.delete(key)
         await self._list()
         self.say("Deleted.")
         self.find(".news").focus()
 
 
-WIDGET = ShelfWidget
+WIDGET = KeptModels

@@ -1,0 +1,92 @@
+"""Files in and out, and the model that a route holds.
+
+Large files travel in pieces, so that neither thread stalls. Any piece may be sent twice.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from tabtrain.protocol.messages import Request
+from tabtrain.protocol.panels import Chart, Custom, Grid
+
+MODEL_SUFFIX = ".tabtrain"
+
+
+@dataclass
+class BeginUpload(Request[None]):
+    """The engine sees the size before any byte. The next request on the topic uses the file."""
+
+    topic: str
+    name: str
+    size: int
+
+
+@dataclass
+class UploadPiece(Request[None]):
+    topic: str
+    start: int
+    data: bytes
+
+
+@dataclass
+class FetchPiece(Request[bytes]):
+    """Of the file that was offered on the topic, in order. The one after the last is empty."""
+
+    topic: str
+    number: int
+
+
+@dataclass
+class EndTransfer(Request[None]):
+    topic: str
+
+
+Transfer = BeginUpload | UploadPiece | FetchPiece | EndTransfer
+
+
+@dataclass
+class OpenModel(Request[None]):
+    topic = "model"
+
+
+@dataclass
+class ForgetModel(Request[None]):
+    topic = "model"
+
+
+@dataclass
+class ModelCard(Custom):
+    """The panel named "model"."""
+
+    target: str
+    kind: str
+    summary: str  # its score, with any warning about that score
+    data: bytes  # its file, which the page keeps in case the engine stops
+    from_file: bool = True
+
+
+@dataclass
+class Paragraph:
+    text: str
+    style: Literal["plain", "verdict", "warning"] = "plain"
+
+
+@dataclass
+class Figure:
+    caption: str
+    panel: Chart | Grid
+
+
+@dataclass
+class Chapter:
+    heading: str
+    paragraphs: Sequence[Paragraph] = ()
+    figures: Sequence[Figure] = ()
+    small: bool = False  # its charts stand three abreast
+
+
+@dataclass
+class Report:
+    title: str
+    chapters: Sequence[Chapter]

@@ -1,0 +1,133 @@
+"""A widget that owns one part of a page, with its slow task, its notices and its files."""
+
+import asyncio
+from collections.abc import AsyncIterator, Coroutine, Sequence
+from contextlib import asynccontextmanager
+from itertools import count
+from typing import Any
+
+from tabtrain.errors import TabtrainError
+from tabtrain.page import dom
+from tabtrain.page.view import View
+from tabtrain.page.widget import Widget
+from tabtrain.protocol.messages import Snapshot
+from tabtrain.studio.messages import BeginUpload, EndTransfer, FetchPiece, UploadPiece
+from tabtrain.studio.page.files import read_bytes
+
+_PIECE = 2**22
+
+
+class Section(Widget):
+    """Its element has data-part=PART, and its requests have that topic. One task runs at a time."""
+
+    PART = ""
+
+    def __init__(self, view: View) -> None:
+        super().__init__(view)
+        self.bench = view.bench
+        self.root = view.root.querySelector(f"[data-part={self.PART}]")
+        self._task: asyncio.Future[None] | None = None
+        self._bar = self.find("progress.task")
+
+    def find(self, selector: str) -> dom.Element:
+        return self.root.querySelector(selector)
+
+    def panel(self, name: str) -> Any:
+        return self.bench.slots[name].panel
+
+    def say(self, news: str = "", problem: str = "") -> None:
+        dom.set_text(self.find(".news"), news)
+        dom.set_text(self.find(".trouble"), problem)
+
+    @property
+    def busy(self) -> bool:
+        return bool(self._task and not self._task.done())
+
+    def start(self, work: Coroutine[Any, Any, None], news: str = "") -> None:
+        """The newest task wins. What it could not do is said in the part's own notice."""
+        self.cancel()
+        self.say(news)
+        if "" in self.bench.problems:  # such as a failed download of the readers
+            self.view.restart(self.bench)
+        self.root.toggleAttribute("data-waiting", True)
+        self._bar.value = 0
+        self._task = asyncio.ensure_future(work)
+        self._task.add_done_callback(self._ended)
+
+    def cancel(self) -> None:
+        if self._task:
+            self._task.cancel()
+
+    def _ended(self, task: asyncio.Future[None]) -> None:
+        if task is self._task:
+            self.root.toggleAttribute("data-waiting", False)
+            self.ended()
+        if not task.cancelled():
+            try:
+                task.result()
+            except TabtrainError as error:
+                self.say(problem=str(error))
+
+    def ended(self) -> None:
+        """Called when the last task is over, however it went."""
+
+    def received(self, snapshot: Snapshot) -> None:
+        if self.busy and self.PART in snapshot.fractions:
+            self._bar.value = snapshot.fractions[self.PART]
+
+    def engine_started(self) -> None:
+        if self.busy:
+            self.cancel()
+            self.say(problem="Python stopped before this was finished. Try it again.")
+
+    @asynccontextmanager
+    async def transfer(self, file: dom.Element | None = None) -> AsyncIterator[None]:
+        """The engine holds the file, and any that it offers in return, until the block ends."""
+        request, topic = self.bench.request, self.PART
+        try:
+            if file is not None:  # an empty File counts as false
+                await request(BeginUpload(topic, file.name, file.size))
+                for start in range(0, file.size, _PIECE):
+                    piece = await read_bytes(file.slice(start, start + _PIECE))
+                    await request(UploadPiece(topic, start, piece))
+            yield
+        except TabtrainError:
+            await request(EndTransfer(topic))
+            raise
+        # Not after a cancellation, when a newer file has taken this one's place.
+        await request(EndTransfer(topic))
+
+    async def save_offer(self, name: str) -> None:
+        """Download the file that the engine has offered."""
+        blobs = dom.js_value([])  # they keep it out of Python's memory, which never shrinks
+        for number in count():
+            piece = await self.bench.request(FetchPiece(self.PART, number))
+            if not piece:
+                break
+            blobs.push(dom.window.Blob.new(dom.js_value([piece])))
+        dom.save_file(name, dom.window.Blob.new(blobs))
+
+
+class FileSection(Section):
+    """It takes files from its picker, and those dropped on an element with data-drop=PART."""
+
+    def take(self, file: dom.Element) -> None:
+        raise NotImplementedError
+
+    def take_all(self, files: Sequence[dom.Element]) -> None:
+        if len(files) > 1:
+            self.say(problem=f"That was {len(files)} files. Drop one at a time.")
+        elif files and not files[0].size:
+            self.say(problem=f"{files[0].name} is empty: it has 0 bytes. Choose another file.")
+        elif files:
+            self.take(files[0])
+
+    def claims(self, file: dom.Element) -> bool:
+        """Whether the file is meant for this section, wherever it is dropped."""
+        return False
+
+    def on_change(self, event: Any) -> None:
+        picker = event.target
+        if picker.type == "file" and dom.attribute(picker, "data-part") == self.PART:
+            files, picker.value = list(picker.files), ""  # so that the same file counts again
+            self.take_all(files)

@@ -1,0 +1,1 @@
+"""Taking a spreadsheet in, and showing and correcting how it was read."""

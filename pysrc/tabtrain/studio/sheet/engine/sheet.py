@@ -1,0 +1,119 @@
+"""A spreadsheet that has been read, and the card that describes it."""
+
+from collections.abc import Iterable
+from contextlib import suppress
+from dataclasses import dataclass, replace
+
+from tabtrain.errors import TabtrainError
+from tabtrain.protocol.words import clipped, counted
+from tabtrain.steps import Steps
+from tabtrain.studio.engine.transfers import Upload
+from tabtrain.studio.engine.words import for_page
+from tabtrain.studio.sheet.messages import (
+    Question,
+    Reading,
+    ReadSheet,
+    SheetCard,
+    SheetRow,
+    mostly_the_same,
+)
+from tabtrain.tables.origin import excerpt
+from tabtrain.tables.reading import ReadOptions, read_table_steps
+from tabtrain.tables.reading.text.dialect import SEPARATORS
+from tabtrain.tables.table import Table
+
+_CHOICES = {
+    ".": "point",
+    ",": "comma",
+    "dmy": "day first",
+    "mdy": "month first",
+    "ymd": "year first",
+}
+_ANSWERS = _CHOICES | {".": "decimal point", ",": "decimal comma"}
+_FIRST_ROWS, _LAST_ROWS, _FIRST_COLUMNS = 5, 2, 20
+
+
+@dataclass(frozen=True, eq=False)
+class Sheet:
+    table: Table
+    card: SheetCard
+    size: int  # of its file
+
+
+def read_sheet(upload: Upload, request: ReadSheet, present: Sheet | None) -> Steps[Sheet]:
+    if request.reading is None and present:
+        reading = present.card.reading
+        if upload.size != present.size:  # rows may have been added
+            reading = replace(reading, last_row=None)
+        if reading.given():
+            with suppress(TabtrainError):  # the corrections do not fit this file
+                sheet = yield from _read(upload, request.ticket, reading)
+                if mostly_the_same(sheet.card.names, present.card.names):
+                    kept = f"Your corrections to {clipped(present.card.name)} were used again."
+                    sheet.card.notes = [kept, *sheet.card.notes]
+                    return sheet
+    return (yield from _read(upload, request.ticket, request.reading or Reading()))
+
+
+def _read(upload: Upload, ticket: int, reading: Reading) -> Steps[Sheet]:
+    options = ReadOptions(**reading.given(), allow_ambiguous=True)
+    table = yield from read_table_steps(upload.content(), options)
+    if len(table.columns) < 2:
+        raise TabtrainError(
+            "It has only one column, so it is not a table to learn from. Each row needs at least "
+            "two cells, with tabs, commas or the like between them."
+        )
+    rows = [
+        SheetRow(
+            row.number,
+            row.role,
+            row.reason,
+            [clipped(cell, 80) for cell in row.cells],
+            row.unreadable,
+        )
+        for row in excerpt(table, _FIRST_ROWS, _LAST_ROWS, _FIRST_COLUMNS)
+    ]
+    card = SheetCard(
+        ticket,
+        upload.name,
+        reading,
+        f"{counted(table.rows, 'row')}, {counted(len(table.columns), 'column')}",
+        table.names,
+        table.sheets,
+        _found(table),
+        [for_page(note) for note in table.notes if " is ambiguous: " not in note],
+        _questions(table),
+        rows,
+    )
+    return Sheet(table, card, upload.size)
+
+
+def _found(table: Table) -> dict[str, str]:
+    def listed(values: Iterable[str | None]) -> str:
+        return " and ".join(sorted({_CHOICES[each] for each in values if each}))
+
+    formats = table.formats.values()
+    separators = dict(SEPARATORS) | {" ": "spaces", "": ""}
+    return {
+        "sheet": table.sheet or "",
+        "encoding": table.encoding or "",
+        "separator": separators.get(table.separator or "", table.separator or ""),
+        "header": "yes" if table.has_header else "no",
+        "decimal": listed(each.decimal for each in formats),
+        "date_order": listed(each.date_order for each in formats),
+    }
+
+
+def _questions(table: Table) -> list[Question]:
+    one_per_option = {each.option: each for each in reversed(table.ambiguities)}
+    return [
+        Question(
+            f"In “{clipped(each.column)}”, what does {clipped(each.example)} mean?",
+            each.option,
+            [
+                (choice, f"{reading} ({_ANSWERS[choice]})")
+                for choice, reading in zip(each.choices, each.readings, strict=True)
+            ],
+        )
+        for each in one_per_option.values()
+    ]

@@ -1,0 +1,245 @@
+"""Getting a spreadsheet in, and correcting how it is read. The page keeps only the File."""
+
+from collections.abc import Coroutine
+from dataclasses import replace
+from itertools import count
+from typing import Any, NamedTuple
+
+from tabtrain.errors import TabtrainError
+from tabtrain.page import dom
+from tabtrain.page.handoff import take_handoff
+from tabtrain.page.view import View
+from tabtrain.protocol.messages import Snapshot
+from tabtrain.protocol.words import clipped
+from tabtrain.studio.page.files import fetch_file, new_file
+from tabtrain.studio.page.section import FileSection
+from tabtrain.studio.sheet.messages import Question, Reading, ReadSheet, SheetCard
+from tabtrain.studio.sheet.page.rows import rows_element
+
+_MOST_NOTES = 40
+_tickets = count(1)
+
+
+class SheetFile(NamedTuple):
+    """Pass one to `hand_over`, and that route reads it as this one did."""
+
+    file: dom.Element
+    reading: Reading | None = None
+    sample: str = ""
+    target: str = ""  # the column that was chosen where it was handed over
+
+
+def reading_in(fields: dom.Element) -> Reading:
+    return Reading.from_fields({each.name: each.value for each in dom.find_all(fields, "[name]")})
+
+
+class Source(FileSection):
+    """After each attempt to read, it calls sheet_read(card) on each widget that has that method.
+
+    Elements with data-needs-sheet are inert while another file is on its way.
+    """
+
+    PART = "source"
+
+    def __init__(self, view: View) -> None:
+        super().__init__(view)
+        self.loaded: SheetFile | None = None  # what the engine holds
+        self.card: SheetCard | None = None
+        self._earlier: SheetFile | None = None  # what that took the place of
+        self._refused: SheetFile | None = None
+        self._tried: dict[int, SheetFile] = {}  # by ticket
+        self._sample = ""  # as the address last gave it
+        self._replaced = self._was_running = False
+        self._fields, self._row_choice = self.find(".reading"), self.find(".row-choice")
+
+    def settings_changed(self) -> None:
+        sample, self._sample = self._sample, self.view.values["sample"]
+        loaded = self.loaded.sample if self.loaded and not self.busy else ""
+        if handed := take_handoff(SheetFile):
+            self._begin(self._read(handed))
+        elif self._sample not in ("", sample, loaded):
+            self._begin(self._load_sample(self._sample))
+
+    def take(self, file: dom.Element) -> None:
+        self._begin(self._read(SheetFile(file)))
+
+    def reread(self, kinds: dict[str, str] | None = None) -> None:
+        if not (present := self.loaded or self._refused):
+            return
+        # Corrections add up, even while the last one is still being read.
+        latest = next(reversed(self._tried.values()), present) if self.busy else present
+        try:
+            before, reading = latest.reading or Reading(), reading_in(self._fields)
+        except TabtrainError as error:
+            self.say(problem=str(error))
+            return
+        kept = before.kinds if reading.layout == before.layout else {}
+        reading = replace(reading, kinds=kept | (kinds or {}))
+        self._begin(self._read(latest._replace(reading=reading)), anew=False)
+
+    def _begin(self, work: Coroutine[Any, Any, None], anew: bool = True) -> None:
+        if not self.busy:
+            self._was_running = self.bench.state in ("running", "paused")
+        self.start(work)
+        self.bench.hold()
+        self._lock(anew)
+
+    def _lock(self, locked: bool) -> None:
+        """While another file loads, a choice about the present one's columns would be lost."""
+        for node in dom.find_all(self.view.root, "[data-needs-sheet]"):
+            if node.localName == "select":
+                node.disabled = locked or not self.card
+            else:
+                node.inert = locked
+
+    async def _load_sample(self, name: str) -> None:
+        url = getattr(dom.window.tabtrain.urls, f"data/{name}.csv", None)
+        file = await fetch_file(url, f"{name}.csv") if url else None
+        if file is None:
+            raise TabtrainError(f"This site has no sample named “{name[:40]}”. Choose another.")
+        await self._read(SheetFile(file, sample=name))
+
+    async def _read(self, sheet: SheetFile) -> None:
+        ticket, name = next(_tickets), clipped(sheet.file.name)
+        self._tried[ticket] = sheet
+        self.say(f"Reading {name}…")
+        try:
+            async with self.transfer(sheet.file):
+                await self.bench.request(ReadSheet(ticket, sheet.reading))
+        except TabtrainError as error:
+            self._refused = sheet
+            kept = f" {clipped(self.loaded.file.name)} is still loaded." if self.loaded else ""
+            raise TabtrainError(f"{name} was not read. {error}{kept}") from None
+        self._refused = None
+        self.say()
+
+    def ended(self) -> None:
+        kept_back = self.bench.release()
+        self._tried.clear()
+        self.root.toggleAttribute("data-refused", bool(self._refused))
+        self._lock(False)
+        shown = self.loaded or self._refused
+        reading = (shown and shown.reading) or Reading()
+        for field in dom.find_all(self._fields, "[name]"):
+            field.value = reading.field_text(field.name)
+        for widget in self.view.widgets if self.card else ():
+            widget.dispatch("sheet_read", self.card)
+        if self._sample != (sample := self.loaded.sample if self.loaded else ""):
+            self._sample = sample
+            self.view.change({"sample": sample})
+        replaced, self._replaced = self._replaced, False
+        if replaced:
+            self.view.restart(self.bench)
+        if kept_back and kept_back[0] == "play" and not replaced and not self._was_running:
+            self.view.restart(self.bench)  # Train was meant for the file that was refused
+        elif kept_back:
+            self.bench.steer(*kept_back)
+
+    def received(self, snapshot: Snapshot) -> None:
+        super().received(snapshot)
+        card = self.panel("sheet")
+        if card and card.ticket in self._tried and card != self.card:
+            self._adopt(card)
+
+    def _adopt(self, card: SheetCard) -> None:
+        sheet = self._tried[card.ticket]._replace(reading=card.reading)
+        if self.loaded and self.loaded.file != sheet.file:
+            self._earlier = self.loaded
+        self.card, self.loaded, self._replaced = card, sheet, True
+        back = self.find("[data-action=earlier]")
+        back.hidden = not self._earlier
+        if self._earlier:
+            back.textContent = f"Back to {clipped(self._earlier.file.name, 24)}"
+        dom.set_text(self.find(".file-name"), card.name)
+        dom.set_text(self.find(".file-shape"), card.shape)
+        notes = list(card.notes[:_MOST_NOTES])
+        if more := len(card.notes) - len(notes):
+            notes.append(f"And {more:,} more.")
+        self.find(".notes").replaceChildren(*(dom.element("li", note) for note in notes))
+        self.find(".questions").replaceChildren(*map(_question_element, card.questions))
+        self.find(".sheet-rows").replaceChildren(rows_element(card.rows))
+        self._row_choice.hidden = True
+        self._show_found(card)
+
+    def _show_found(self, card: SheetCard) -> None:
+        sheets = self._field("sheet")
+        sheets.length = 1
+        sheets.append(*(dom.window.Option.new(name, name) for name in card.sheets))
+        sheets.closest("label").hidden = not card.sheets
+        for name in ("encoding", "separator"):
+            self._field(name).closest("label").hidden = bool(card.sheets)
+        for name, found in card.found.items():
+            shown = found and name not in card.reading.given()
+            automatic = self._field(name).firstElementChild
+            automatic.textContent = f"Automatic ({found})" if shown else "Automatic"
+
+    def _field(self, name: str) -> dom.Element:
+        return self._fields.querySelector(f"[name={name}]")
+
+    def engine_started(self) -> None:
+        interrupted = self.busy
+        self.bench.abandon_requests()
+        self.cancel()
+        if self.loaded:
+            self._begin(self._read(self.loaded), anew=False)
+        elif interrupted and self._sample:
+            self._begin(self._load_sample(self._sample))
+        elif interrupted:
+            self.say(problem="Python stopped while a file was being read. Choose the file again.")
+
+    def on_change(self, event: Any) -> None:
+        super().on_change(event)
+        if self._fields.contains(event.target):
+            self.reread()
+
+    def do_answer(self, button: dom.Element) -> None:
+        option = button.dataset.option
+        self._field(option).value = button.value
+        if option == "header_row":
+            self._field("header").value = ""
+        self.reread()
+        self.find(".sheet-rows").focus()
+
+    def do_row(self, row: dom.Element) -> None:
+        for handle in dom.find_all(self.root, ".sheet-rows button"):
+            handle.ariaPressed = str(row.contains(handle)).lower()
+        self._row_choice.hidden = False
+        self._row_choice.firstElementChild.textContent = f"Row {int(row.dataset.number):,}"
+        for button in dom.find_all(self._row_choice, "button"):
+            button.value = row.dataset.number
+        self._row_choice.querySelector("button").focus()
+
+    def do_earlier(self, button: dom.Element) -> None:
+        if self._earlier:
+            self._begin(self._read(self._earlier))
+
+    def do_typed(self, button: dom.Element) -> None:
+        if (text := self.find("textarea").value).strip():
+            self.take(new_file(text, "pasted.tsv"))
+        else:
+            self.say(problem="The box is empty. Paste or type some rows in it first.")
+
+    def on_paste(self, event: Any) -> None:
+        # In a field a paste is only text, and it is meant for no sheet that is out of sight.
+        if event.target.matches("input[type=text], textarea") or not self.root.offsetParent:
+            return
+        text = event.clipboardData.getData("text/plain")
+        # A spreadsheet copies a picture of its cells too, so text comes first.
+        if len(text.strip().splitlines()) > 1:
+            event.preventDefault()
+            self.take(new_file(text, "pasted.tsv"))
+        elif files := list(event.clipboardData.files):
+            self.take_all(files)
+        else:
+            self.say(problem="That is not a table. Copy several rows, with the columns' names.")
+
+
+def _question_element(question: Question) -> dom.Element:
+    answers = [
+        dom.element("button", label, value=value, data_action="answer", data_option=question.option)
+        for value, label in question.answers
+    ]
+    return dom.element("fieldset", [dom.element("legend", question.text), *answers])
+
+
+WIDGET = Source
