@@ -11,7 +11,7 @@ import tabtrain
 
 PACKAGE = Path(tabtrain.__file__).parent
 MODULES = {path.relative_to(PACKAGE).with_suffix("").parts: path for path in PACKAGE.rglob("*.py")}
-PLAIN = {"errors", "resources", "steps"}  # they need only the standard library
+PLAIN = {"errors", "numbers", "resources", "steps", "words"}  # they need only the standard library
 # The site's folders. One may import from those before it.
 SITE = ("protocol", "page", "engine", "studio", "experiments", "routes")
 MAY_IMPORT = {

@@ -1,7 +1,7 @@
 import pytest
 
 from tabtrain.errors import TabtrainError
-from tabtrain.protocol.numbers import parse_number, show_number
+from tabtrain.numbers import parse_number, show_number
 from tabtrain.protocol.settings import TypedPoints
 
 TABLE = TypedPoints("table", "Table", [])
@@ -31,8 +31,8 @@ def test_an_ambiguous_comma_is_not_guessed():
 
 
 def test_numbers_for_reading():
-    values = (0.25163, -23.5161, 1500, 2.5e-7, 3e12, -0.0, float("nan"))
-    expected = ["0.2516", "−23.516", "1,500", "2.50e−7", "3.00e12", "0.0000", "–"]
+    values = (0.25163, -23.5161, 1500, 2.5e-7, 0.000125, 4.33e9, -0.0, float("nan"))
+    expected = ["0.2516", "−23.516", "1,500", "2.50e−7", "0.000125", "4.33 billion", "0.0000", "–"]
     assert list(map(show_number, values)) == expected
 
 

@@ -118,7 +118,7 @@ class Bundles:
         own = modules.within(folder)
         widgets = [resolve_name(name, folder) for name in route.widgets]
         page = modules.reached_from([*widgets, *(name for name in own if ".engine" not in name)])
-        # The recipe in a folder's messages.py is run by its engine/experiment.py.
+        # The setup in a folder's messages.py is run by its engine/experiment.py.
         experiments = [
             f"{path.removesuffix('/messages.pyc').replace('/', '.')}.engine.experiment"
             for path in page

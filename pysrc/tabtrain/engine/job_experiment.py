@@ -15,8 +15,8 @@ from tabtrain.engine.plots import (
     line,
     summary_grid,
 )
+from tabtrain.numbers import show_number
 from tabtrain.protocol.messages import Readouts
-from tabtrain.protocol.numbers import show_number
 from tabtrain.protocol.panels import Axis, Chart, Grid, Mark
 from tabtrain.tables.evaluation.scores import Scores
 from tabtrain.tables.job import Job

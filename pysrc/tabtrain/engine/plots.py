@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 from tabtrain.core.arrays import Array
 from tabtrain.core.history import History
 from tabtrain.core.model import Sequential
-from tabtrain.protocol.numbers import show_number
+from tabtrain.numbers import show_number
 from tabtrain.protocol.panels import Axis, Chart, Dots, Floats, Grid, Line, Mark, Raster
 
 _MOST_LINE_POINTS = 300

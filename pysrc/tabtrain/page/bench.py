@@ -7,6 +7,7 @@ from functools import partial
 from typing import Any, Literal
 
 from tabtrain.errors import TabtrainError
+from tabtrain.numbers import show_number
 from tabtrain.page import dom
 from tabtrain.page.slot import Slot
 from tabtrain.protocol.messages import (
@@ -23,7 +24,6 @@ from tabtrain.protocol.messages import (
     Snapshot,
     Steer,
 )
-from tabtrain.protocol.numbers import show_number
 from tabtrain.protocol.panels import Form, Panel
 
 Action = Literal["play", "pause", "step"]

@@ -6,8 +6,8 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from tabtrain.errors import TabtrainError
-from tabtrain.protocol.numbers import parse_number, spell_number
-from tabtrain.protocol.words import clipped
+from tabtrain.numbers import parse_number, spell_number
+from tabtrain.words import clipped
 
 Values = dict[str, Any]
 

@@ -43,7 +43,7 @@ class Scale:
 
 
 def _tick_text(value: float, step: float) -> str:
-    for size, suffix in ((1e9, "G"), (1e6, "M"), (1e3, "k")):
+    for size, suffix in ((1e9, "bn"), (1e6, "M"), (1e3, "k")):
         if 5 * size <= step < 1e12 and value:
             return f"{value / size:.10g}{suffix}".replace("-", "−")
     if value and not 1e-4 <= step < 1e12:

@@ -5,10 +5,10 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from tabtrain.errors import TabtrainError
+from tabtrain.numbers import parse_number
 from tabtrain.protocol.messages import Request
-from tabtrain.protocol.numbers import parse_number
 from tabtrain.protocol.panels import Custom
-from tabtrain.protocol.words import clipped
+from tabtrain.words import clipped
 
 _LISTS, _ROWS = ("missing", "not_missing"), ("header_row", "last_row")
 

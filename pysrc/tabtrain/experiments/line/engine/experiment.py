@@ -15,8 +15,8 @@ from tabtrain.experiments.line.engine import line_views
 from tabtrain.experiments.line.engine.data import LineData
 from tabtrain.experiments.line.engine.script import line_script
 from tabtrain.experiments.line.messages import LineSetup, PredictAt
+from tabtrain.numbers import show_number
 from tabtrain.protocol.messages import Readouts, Request, RunState
-from tabtrain.protocol.numbers import show_number
 from tabtrain.protocol.panels import Chart, Code, Grid
 from tabtrain.protocol.settings import Number
 

@@ -9,7 +9,7 @@ from tabtrain.core.arrays import Array
 from tabtrain.engine.plots import axis_around, dots, floats, line, raster, thinned
 from tabtrain.experiments.line.engine.data import LineData
 from tabtrain.experiments.line.messages import LineSetup
-from tabtrain.protocol.numbers import show_number
+from tabtrain.numbers import show_number
 from tabtrain.protocol.panels import SYMBOLS, Axis, Chart, Grid, Line, Mark, Raster, Segments
 from tabtrain.protocol.settings import OPTIMIZERS
 

@@ -8,8 +8,8 @@ from tabtrain.engine.job_experiment import BASELINES, JobExperiment
 from tabtrain.errors import DivergedError
 from tabtrain.experiments.sample.engine.script import table_script
 from tabtrain.experiments.sample.messages import PredictRow, SampleSetup
+from tabtrain.numbers import show_number
 from tabtrain.protocol.messages import Request, RunState
-from tabtrain.protocol.numbers import show_number
 from tabtrain.protocol.panels import Code, Grid, Prose
 from tabtrain.protocol.settings import OPTIMIZERS, Number
 from tabtrain.tables.predicting.inputs import OUTSIDE

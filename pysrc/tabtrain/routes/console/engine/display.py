@@ -8,7 +8,6 @@ import numpy as np
 
 from tabtrain.errors import TabtrainError
 from tabtrain.protocol.panels import Grid
-from tabtrain.protocol.words import counted
 from tabtrain.routes.console.messages import (
     LONGEST_CELL,
     MOST_COLUMNS,
@@ -17,6 +16,7 @@ from tabtrain.routes.console.messages import (
     Frame,
     Picture,
 )
+from tabtrain.words import counted
 
 _SKIPPED = "…"
 _PICTURE_DENSITY, _LONGEST_SIDE = 200, 2400  # pixels an inch, and pixels

@@ -26,6 +26,14 @@ _ROWS = {
 }
 
 
+def verdict(errors: Sequence[float], constant: float) -> str:
+    """On the network's runs, given the error of the best constant."""
+    gain = 1 - sum(errors) / len(errors) / constant
+    if max(errors) < constant:
+        return f"Every run beats the best constant, by {gain:.1%} on average"
+    return "That is no real win, since some runs lose" if gain > 0 else "That is no real win"
+
+
 class PaperCheck(Experiment[PaperSetup]):
     def __init__(self, setup: PaperSetup, memory: dict[str, Any]) -> None:
         super().__init__(setup, memory)
@@ -87,16 +95,10 @@ class PaperCheck(Experiment[PaperSetup]):
             return None
         errors = [run.mae or 0 for run in self._results["network"]]
         network, constant, zero = (self._means(name)[0] for name in ("network", "constant", "zero"))
-        if max(errors) < constant:
-            verdict = f"Every run beats the best constant, the mean by {1 - network / constant:.1%}"
-        elif network < constant:
-            verdict = "That is no real win, since some runs lose to a constant"
-        else:
-            verdict = "That is no real win"
         return Prose(
             f"Our network's runs range from {min(errors):.2f} to {max(errors):.2f} ha, with a mean "
-            f"of {network:.2f}. {verdict}: always guessing zero scores {zero:.2f}, and the best "
-            f"constant {constant:.2f}, without looking at the weather at all."
+            f"of {network:.2f}. {verdict(errors, constant)}: always guessing zero scores "
+            f"{zero:.2f}, and the best constant {constant:.2f}, without looking at the weather."
         )
 
 

@@ -10,7 +10,7 @@ import numpy as np
 
 from tabtrain.core.arrays import Array
 from tabtrain.engine.plots import atlas, floats, raster, signed_raster
-from tabtrain.protocol.numbers import show_number
+from tabtrain.numbers import show_number
 from tabtrain.protocol.panels import Axis, Bars, Chart, Label, Mark, Raster, Segments
 
 _MOST_SHOWN = 8  # units of a layer

@@ -7,7 +7,7 @@ import numpy as np
 from tabtrain.core.arrays import Array
 from tabtrain.drawn.examples import Split
 from tabtrain.engine.plots import dots, line, raster, signed_raster
-from tabtrain.protocol.numbers import show_number
+from tabtrain.numbers import show_number
 from tabtrain.protocol.panels import SYMBOLS, Axis, Chart, Dots, Mark
 from tabtrain.resources import REACH
 from tabtrain.routes.playground.messages import CLASSES, Task

@@ -7,7 +7,7 @@ from tabtrain.page.charts.network import fitted
 from tabtrain.page.view import View
 from tabtrain.page.widget import Widget
 from tabtrain.protocol.panels import Chart, Panel
-from tabtrain.protocol.words import counted
+from tabtrain.words import counted
 
 _SIZES = (1, 2, 3, 4, 5, 6, 7, 8, 12, 16, 24, 32, 48, 64)  # that the buttons step through
 

@@ -7,13 +7,13 @@ import numpy as np
 
 from tabtrain.core.arrays import Array
 from tabtrain.engine.plots import axis_around, dots, floats, line
-from tabtrain.protocol.numbers import show_number
+from tabtrain.numbers import show_number
 from tabtrain.protocol.panels import SYMBOLS, Axis, Bars, Chart, Mark
-from tabtrain.protocol.words import clipped, some_of
 from tabtrain.studio.engine.words import figure
 from tabtrain.tables.explaining import Curve, Explanation
 from tabtrain.tables.model import Model
 from tabtrain.tables.table import iso_date
+from tabtrain.words import clipped, some_of
 
 _MOST_BARS = 12
 _MOST_LEVELS = 10

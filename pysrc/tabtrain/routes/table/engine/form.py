@@ -3,15 +3,15 @@
 from collections.abc import Mapping, Sequence
 
 from tabtrain.errors import TabtrainError
-from tabtrain.protocol.numbers import show_number, spell_number
+from tabtrain.numbers import show_number, spell_number
 from tabtrain.protocol.panels import Field, Form
-from tabtrain.protocol.words import clipped, counted, some_of
 from tabtrain.studio.engine.words import figure
 from tabtrain.tables.model import Model
 from tabtrain.tables.predicting.inputs import EMPTY, Input
 from tabtrain.tables.predicting.predictor import Predictions
 from tabtrain.tables.reading.values.words import is_missing_text
 from tabtrain.tables.table import iso_date
+from tabtrain.words import clipped, counted, some_of
 
 _MOST_FIELDS = 36
 _MOST_OPTIONS = 40

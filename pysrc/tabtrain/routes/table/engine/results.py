@@ -10,7 +10,6 @@ from tabtrain.engine.job_experiment import baselines_grid, scatter_chart, some_t
 from tabtrain.engine.plots import confusion_grid
 from tabtrain.exports.tfjs import can_export
 from tabtrain.protocol.panels import Chart, Form, Grid, Panel, Prose
-from tabtrain.protocol.words import counted
 from tabtrain.routes.table.engine.charts import curve_charts, importance_chart, residuals_chart
 from tabtrain.routes.table.engine.form import prediction_form
 from tabtrain.routes.table.messages import CURVES_TITLE, TITLES, ModelFacts
@@ -22,6 +21,7 @@ from tabtrain.tables.evaluation.scores import Scores
 from tabtrain.tables.explaining import explain
 from tabtrain.tables.job import Job
 from tabtrain.tables.model import Model
+from tabtrain.words import counted
 
 PANELS = (
     *("headline", "leak", "scatter", "residuals", "confusion", "baselines"),

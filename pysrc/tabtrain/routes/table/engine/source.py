@@ -6,7 +6,6 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from tabtrain.protocol.words import clipped, counted, some_of
 from tabtrain.routes.table.messages import (
     COLUMNS_A_PAGE,
     ColumnCard,
@@ -18,6 +17,7 @@ from tabtrain.studio.sheet.engine.sheet import Sheet
 from tabtrain.tables.preview import Role, histogram, role
 from tabtrain.tables.recipe import Recipe
 from tabtrain.tables.table import Column, Table, iso_date
+from tabtrain.words import clipped, counted, some_of
 
 _ANSWER_NAME = re.compile(
     r"target|label|class|species|outcome|diagnosis|survived|profit|.*(price|value)", re.IGNORECASE

@@ -4,7 +4,6 @@ from typing import Any
 
 from tabtrain.engine.job_experiment import JobExperiment, chances_grid
 from tabtrain.protocol.panels import Chart, Field, Form, Grid, Panel, Prose
-from tabtrain.protocol.words import clipped
 from tabtrain.routes.table.engine import scripts
 from tabtrain.routes.table.engine.form import caution
 from tabtrain.routes.table.engine.results import PANELS
@@ -19,6 +18,7 @@ from tabtrain.studio.messages import ModelCard
 from tabtrain.studio.sheet.messages import SheetCard
 from tabtrain.tables.model import Model
 from tabtrain.tables.recipe import Recipe
+from tabtrain.words import clipped
 
 
 class TableViews(JobExperiment[TableSetup]):

@@ -2,7 +2,6 @@
 
 from tabtrain.errors import TabtrainError
 from tabtrain.exports.spreadsheet import csv_chunks, flag_summary
-from tabtrain.protocol.words import counted, some_of
 from tabtrain.routes.table.engine.results import Result
 from tabtrain.routes.table.engine.source import Source
 from tabtrain.routes.table.messages import PredictFile, ShowColumns
@@ -10,6 +9,7 @@ from tabtrain.steps import Steps, within
 from tabtrain.studio.engine.transfers import Transfers, check_model_size
 from tabtrain.studio.engine.words import for_page
 from tabtrain.tables.reading import ReadOptions, check_size, read_table_steps
+from tabtrain.words import counted, some_of
 
 
 class Workspace:

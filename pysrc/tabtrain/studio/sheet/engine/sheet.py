@@ -5,7 +5,6 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from tabtrain.errors import TabtrainError
-from tabtrain.protocol.words import clipped, counted
 from tabtrain.steps import Steps
 from tabtrain.studio.engine.transfers import Upload
 from tabtrain.studio.engine.words import for_page
@@ -21,6 +20,7 @@ from tabtrain.tables.origin import excerpt
 from tabtrain.tables.reading import ReadOptions, read_table_steps
 from tabtrain.tables.reading.text.dialect import SEPARATORS
 from tabtrain.tables.table import Table
+from tabtrain.words import clipped, counted
 
 _CHOICES = {
     ".": "point",

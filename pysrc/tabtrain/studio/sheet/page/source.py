@@ -10,11 +10,11 @@ from tabtrain.page import dom
 from tabtrain.page.handoff import take_handoff
 from tabtrain.page.view import View
 from tabtrain.protocol.messages import Snapshot
-from tabtrain.protocol.words import clipped
 from tabtrain.studio.page.files import fetch_file, new_file
 from tabtrain.studio.page.section import FileSection
 from tabtrain.studio.sheet.messages import Question, Reading, ReadSheet, SheetCard
 from tabtrain.studio.sheet.page.rows import rows_element
+from tabtrain.words import clipped
 
 _MOST_NOTES = 40
 _tickets = count(1)

@@ -1,10 +1,11 @@
-"""Numbers as people type them and as the page shows them."""
+"""Numbers as people type them and as they are shown to people."""
 
 import math
 import re
 
 from tabtrain.errors import TabtrainError
 
+_SMALLEST_WRITTEN_OUT = 1e-5  # nobody can count more zeros than these
 _PLAIN = re.compile(r"[-+]?([0-9]+\.?[0-9]*|\.[0-9]+)(e[-+]?[0-9]+)?", re.IGNORECASE)
 _GROUPED = re.compile(r"[-+]?[1-9][0-9]{0,2}([,. _])[0-9]{3}(\1[0-9]{3})*")
 
@@ -30,14 +31,19 @@ def spell_number(value: float) -> str:
 
 
 def show_number(value: float, digits: int = 4) -> str:
-    """For reading: `digits` decimals below 10, fewer above, and powers of ten at the extremes."""
+    """For reading: `digits` decimals below 10, fewer above, and three digits of a small one."""
     size = abs(value)
     if not math.isfinite(value):
         return "–"
-    if isinstance(value, int):
+    if 1e9 <= size < 1e15:
+        scale, word = (1e12, "trillion") if size >= 1e12 else (1e9, "billion")
+        text = f"{value / scale:.4g} {word}"
+    elif isinstance(value, int):
         text = f"{value:,}"
-    elif size >= 1e9 or 0 < size < 10 ** (1 - digits):
+    elif size >= 1e15 or 0 < size < _SMALLEST_WRITTEN_OUT:
         text = f"{value:.2e}".replace("e+0", "e").replace("e+", "e").replace("e-0", "e-")
+    elif 0 < size < 10 ** (1 - digits):
+        text = f"{value:.{2 - math.floor(math.log10(size))}f}".rstrip("0")
     else:
         decimals = digits - math.floor(math.log10(max(size, 1)))
         text = f"{value + 0.0:,.{max(decimals, 0)}f}"
