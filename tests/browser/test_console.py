@@ -183,8 +183,9 @@ def test_handed_over_code_and_files_stay_in_memory(tab):
     write(tab, "'my draft'")
     tab.open("#/neuron").page.evaluate(
         "(code) => pyodide.runPython(code)",
-        "from tabtrain.page.handoff import open_in_console\n"
-        "open_in_console('open(\"MARKER.csv\").read()', {'MARKER.csv': b'private'})",
+        "from tabtrain.page.handoff import CodeHandoff, hand_over\n"
+        "hand_over('console', "
+        "CodeHandoff('open(\"MARKER.csv\").read()', {'MARKER.csv': b'private'}))",
     )
     tab.wait(route="console", run="idle")
     assert (code_shown(tab), log(tab).text_content()) == ('open("MARKER.csv").read()', "")

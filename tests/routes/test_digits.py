@@ -21,7 +21,7 @@ def trained():
 @pytest.fixture(scope="module")
 def spare():
     """A driver that keeps the unpacked images from one setup to the next."""
-    return Driver(views=VIEWS)
+    return Driver("#/digits", views=VIEWS)
 
 
 def test_the_defaults_pass_97_percent(trained):
