@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Sets up Tabtrain's own environment, then runs a command in it.
 
-python3 build.py [--full]   write the site to dist/
+python3 build.py            write the site to dist/
 python3 build.py serve      build it and serve it
 python3 build.py test       run ruff, mypy and the tests
 python3 build.py bench      compare its speed with TensorFlow.js

@@ -21,25 +21,49 @@ const typed = (body, name) =>
   });
 const stored = (path) => caches.match(scope + path, { cacheName: CACHE }).catch(() => undefined);
 
-async function isIntact(path) {
+async function matches(path, body) {
+  const digest = await crypto.subtle.digest("SHA-256", await body.arrayBuffer());
+  return `sha256-${btoa(String.fromCharCode(...new Uint8Array(digest)))}` === SITE.files[path].integrity;
+}
+const isIntact = (path) => stored(path).then((found) => matches(path, found)).catch(() => false);
+
+// A connection can go silent without closing. Its download is given up once nothing at all has
+// arrived for a long time, or soon after someone asks again, as a press of Restart does.
+const PATIENCE = { alone: 30_000, askedAgain: 3_000 };
+const transfers = new Map(); // by path
+let lastArrival = 0;
+
+async function transfer(path, cache) {
+  const stopper = new AbortController();
+  const state = { heardAt: Date.now(), askedAgain: false };
+  const watch = setInterval(() => {
+    const stalled = state.askedAgain && Date.now() - state.heardAt > PATIENCE.askedAgain;
+    const dead = Date.now() - Math.max(state.heardAt, lastArrival) > PATIENCE.alone;
+    if (stalled || dead) stopper.abort();
+  }, 500);
+  transfers.set(path, state);
   try {
-    const digest = await crypto.subtle.digest("SHA-256", await (await stored(path)).arrayBuffer());
-    const integrity = `sha256-${btoa(String.fromCharCode(...new Uint8Array(digest)))}`;
-    return integrity === SITE.files[path].integrity;
-  } catch {
-    return false;
+    const response = await fetch(path, { cache, signal: stopper.signal });
+    // Browsers keep a script's compiled code only with the host's own response.
+    const script = /javascript/.test(response.headers.get("Content-Type")) && response.clone();
+    const [reader, chunks] = [response.body.getReader(), []];
+    for (let next = await reader.read(); !next.done; next = await reader.read()) {
+      chunks.push(next.value);
+      state.heardAt = lastArrival = Date.now();
+    }
+    const content = new Blob(chunks);
+    if (!(await matches(path, content))) throw new Error(`${path} does not have its hash`);
+    return script || typed(content, path);
+  } catch (error) {
+    if (stopper.signal.aborted && state.askedAgain) return transfer(path, cache);
+    throw error;
+  } finally {
+    clearInterval(watch);
+    if (transfers.get(path) === state) transfers.delete(path);
   }
 }
 
-async function download(path) {
-  const { integrity } = SITE.files[path];
-  const response = await fetch(path, { integrity }).catch(() =>
-    fetch(path, { integrity, cache: "reload" }),
-  );
-  // Browsers keep a script's compiled code only with the host's own response.
-  const isScript = /javascript/.test(response.headers.get("Content-Type"));
-  return isScript ? response : typed(await response.blob(), path);
-}
+const download = (path) => transfer(path, "default").catch(() => transfer(path, "reload"));
 
 // Storage may be full or denied. Then the file is returned, so that the site still works online.
 async function store(path) {
@@ -53,6 +77,7 @@ async function store(path) {
 
 const underWay = new Map();
 function ensure(path) {
+  if (transfers.has(path)) transfers.get(path).askedAgain = true;
   if (!underWay.has(path)) {
     const unsaved = isIntact(path).then((intact) => (intact ? undefined : store(path)));
     underWay.set(path, unsaved.finally(() => underWay.delete(path)));
@@ -74,21 +99,39 @@ async function topLevelFile(name, request) {
   }
 }
 
+// The site's owner may replace or withdraw a model at any time, so the copy is for offline use only.
+async function model(path) {
+  const response = await fetch(path, { cache: "no-cache" }).catch(() => null);
+  if (!response) return (await stored(path)) ?? Response.error();
+  const update = (cache) => (response.ok ? cache.put(path, response.clone()) : cache.delete(path));
+  await caches.open(CACHE).then(update).catch(() => {});
+  return response;
+}
+
 async function deleteOldDeployments() {
   const cache = await caches.open(CACHE);
   for (const request of await cache.keys()) {
-    if (!(request.url.slice(scope.length) in SITE.files)) await cache.delete(request);
+    const path = request.url.slice(scope.length);
+    if (!(path in SITE.files) && !path.startsWith("models/")) await cache.delete(request);
   }
 }
 
 // Fetch what is missing or damaged, then say what is really stored.
 async function save({ version, extras }) {
   const report = { current: version === SITE.version, missing: 0, extras: 0, wanted: extras };
-  for (const [path, { extra, size }] of Object.entries(SITE.files)) {
-    if (await isIntact(path)) continue;
-    if (extras || !extra) await ensure(path).catch(() => {});
-    if (!(await isIntact(path))) report[extra ? "extras" : "missing"] += size;
+  const [waiting, unsaved] = [Object.entries(SITE.files), new Set()];
+  async function work() {
+    while (waiting.length) {
+      const [path, { onlyFor, size }] = waiting.shift();
+      if (await isIntact(path)) continue;
+      if (extras || !onlyFor.length) await ensure(path).catch(() => {});
+      if (await isIntact(path)) continue;
+      report[onlyFor.length ? "extras" : "missing"] += size;
+      for (const name of onlyFor) unsaved.add(name);
+    }
   }
+  await Promise.all([work(), work(), work()]); // which leaves connections for the visitor's own needs
+  report.names = [...unsaved].sort();
   const alone = (await clients.matchAll()).length === 1;
   if (report.current && alone) await deleteOldDeployments().catch(() => {});
   return report;
@@ -97,7 +140,7 @@ async function save({ version, extras }) {
 self.addEventListener("install", (event) => {
   // An update takes over only once it is whole. A first visit saves the site after it has started.
   const paths = self.registration.active ? Object.keys(SITE.files) : [];
-  const whole = Promise.all(paths.filter((path) => !SITE.files[path].extra).map(ensure));
+  const whole = Promise.all(paths.filter((path) => !SITE.files[path].onlyFor.length).map(ensure));
   event.waitUntil(whole.then(() => self.skipWaiting()));
 });
 
@@ -117,6 +160,8 @@ self.addEventListener("fetch", (event) => {
     // The browser checks a request's own hash, which spares us reading the file too.
     const checked = request.integrity && request.cache !== "reload";
     event.respondWith(checked ? stored(path).then((found) => found ?? obtain(path)) : obtain(path));
+  } else if (path.startsWith("models/")) {
+    event.respondWith(model(path));
   } else if (path.startsWith("assets/")) {
     event.respondWith(stored(path).then((found) => found ?? fetch(request))); // an older tab's
   }

@@ -14,10 +14,11 @@ settings.load_profile("seeded")
 def site(tmp_path_factory):
     """The site in TABTRAIN_SITE, or a new build, with the packages in TABTRAIN_PACKAGES_FROM."""
     from tabtrain.builder.build import build_site
+    from tests.run import mirrored_packages
 
     if built := os.environ.get("TABTRAIN_SITE"):
         return Path(built).resolve()
 
     folder = tmp_path_factory.mktemp("site") / "dist"
-    build_site(folder, packages_from=os.environ.get("TABTRAIN_PACKAGES_FROM") or None)
+    build_site(folder, mirrored_packages())
     return folder

@@ -9,6 +9,8 @@ from pathlib import Path
 
 from playwright.sync_api import sync_playwright
 
+from tabtrain.builder.build import site_files
+from tabtrain.builder.packages import Packages
 from tests.browser.support import stock_browser
 
 _DEBIAN_PACKAGES = {"chromium": "chromium", "firefox": "firefox-esr"}
@@ -16,6 +18,12 @@ _DEBIAN_PACKAGES = {"chromium": "chromium", "firefox": "firefox-esr"}
 
 def _module(*arguments, **options):
     return subprocess.call([sys.executable, "-m", *arguments], **options)
+
+
+def mirrored_packages():
+    """The tests never contact Pyodide's distribution."""
+    mirror = os.environ.get("TABTRAIN_PACKAGES_FROM")
+    return Packages(mirror, required=True) if mirror else None
 
 
 def ensure_browser(name="chromium"):
@@ -54,13 +62,14 @@ def main():
         os.environ["TABTRAIN_BROWSER"] = arguments.browser
         checks = [["pytest", "-m", "main_job", *for_pytest]]
     else:
-        checks = [["ruff", "check"], ["ruff", "format", "--check"], ["mypy"]]
+        checks = [["ruff", "check"], ["ruff", "format", "--check"]]
+        checks += [
+            ["mypy", "--platform", name, "--cache-dir", f".mypy_cache/{name}"]
+            for name in ("linux", "darwin", "win32")
+        ]
         checks.append(["pytest", "-n", "2", "--dist", "loadfile", *for_pytest])
-    from tabtrain.builder.build import site_files
-
     # Fills the cache first, so that the test processes do not race to download the same parts.
-    mirror = os.environ.get("TABTRAIN_PACKAGES_FROM") or None
-    site_files(full=mirror is not None, packages_from=mirror)
+    site_files(mirrored_packages())
     one_thread = os.environ | {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
     failed = [check[0] for check in checks if _module(*check, env=one_thread)]
     if failed:

@@ -13,23 +13,31 @@ jobs:
   build:
     runs-on: ubuntu-latest
     steps:
-      - uses: actions/checkout@v4
-      - uses: actions/setup-python@v5
+      - uses: actions/checkout@v6
+      - uses: actions/setup-python@v6
         with:
           python-version: "3.11"
-      - uses: actions/cache@v4
+      - uses: actions/cache@v5
         with:
           path: ~/.cache/tabtrain
           key: parts-${{ hashFiles('pysrc/tabtrain/builder/parts.toml') }}
       - run: python3 build.py test
-      - run: python3 build.py --full
-      - name: Try pandas and matplotlib in the site that will be deployed
-        run: .venv/bin/pytest tests/browser/test_console_libraries.py
-        env:
-          TABTRAIN_SITE: dist
-      - uses: actions/upload-pages-artifact@v3
+      - name: Build with pandas and matplotlib, and try them
+        id: full
+        continue-on-error: true # Pyodide's distribution must not hold up a deployment
+        timeout-minutes: 10
+        run: |
+          python3 build.py --full
+          TABTRAIN_SITE=dist .venv/bin/pytest tests/browser/test_console_libraries.py
+      - name: Build without them
+        if: steps.full.outcome != 'success'
+        run: |
+          echo "::warning::The site is deployed without pandas and matplotlib."
+          python3 build.py --lean
+      - uses: actions/upload-pages-artifact@v5
         with:
           path: dist
+          include-hidden-files: true # .nojekyll
 
   other-browsers:
     runs-on: ubuntu-latest
@@ -38,8 +46,8 @@ jobs:
       matrix:
         browser: [firefox, webkit]
     steps:
-      - uses: actions/checkout@v4
-      - uses: actions/setup-python@v5
+      - uses: actions/checkout@v6
+      - uses: actions/setup-python@v6
         with:
           python-version: "3.11"
       - run: python3 build.py test --browser ${{ matrix.browser }}
@@ -57,4 +65,4 @@ jobs:
       url: ${{ steps.deployment.outputs.page_url }}
     steps:
       - id: deployment
-        uses: actions/deploy-pages@v4
+        uses: actions/deploy-pages@v5

@@ -47,7 +47,7 @@ def go_offline(tab):
 
 def test_pandas_and_matplotlib_work_online_and_then_offline(new_tab, site):
     if not has_libraries(site):
-        pytest.skip("the site has no pandas: set TABTRAIN_PACKAGES_FROM, or build it with --full")
+        pytest.skip("the site has no pandas: set TABTRAIN_PACKAGES_FROM, or TABTRAIN_SITE")
     tab = new_tab().open("#/console")
     assert not [path for path in tab.host.requests if "/packages/" in path]
     check_program(tab)
@@ -56,6 +56,8 @@ def test_pandas_and_matplotlib_work_online_and_then_offline(new_tab, site):
 
     go_offline(tab)
     check_program(tab)
+    zoned = "print(pd.Timestamp('2024-07-01 12:00', tz='UTC').tz_convert('Europe/Lisbon').hour)"
+    assert run(tab, zoned) == "13\n"
     unused_so_far = "plt.plot([1, 2]); plt.savefig('a.pdf'); print(open('a.pdf', 'rb').read(4))"
     assert run(tab, unused_so_far).startswith("b'%PDF'")
     tab.errors.clear()  # the browser's check for a new service worker fails

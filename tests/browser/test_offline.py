@@ -1,12 +1,17 @@
 """Offline use, and new deployments."""
 
+import os
 import shutil
+import threading
+import time
 
 import pytest
 from playwright.sync_api import expect
 
 from tabtrain.builder import build
+from tabtrain.resources import sample_files
 from tests.browser.support import Tab
+from tests.run import mirrored_packages
 
 CACHED = """async () => {
     const names = await caches.keys();
@@ -47,12 +52,85 @@ def test_after_one_visit_everything_trains_with_the_server_stopped(new_tab, brow
     )
     tab.open("#/iris?pace=max").train()
     tab.wait(offline="ready")
+    tab.open("#/digits?pace=max&epochs=1&layers=16").train()
+    assert tab.value("accuracy") > 0.5
 
-    expect(tab.page.locator("#save-extras")).to_contain_text(" MB)")
-    tab.host.start()
-    tab.page.locator("#save-extras").click()
+
+def test_what_is_not_saved_is_named_and_can_be_saved(new_tab, tmp_path, monkeypatch):
+    large = tmp_path / "census.csv"
+    large.write_text("x,y\n" + "1,2\n" * 300_000)
+    monkeypatch.setattr(build, "sample_files", lambda: sample_files() | {"census": large})
+    build.build_site(tmp_path / "dist", mirrored_packages())
+    tab = new_tab(tmp_path / "dist").open()
+    tab.wait(offline="ready")
+    names = (
+        "matplotlib, pandas and the sample “census”"
+        if mirrored_packages()
+        else "the sample “census”"
+    )
+    assert tab.text("#offline-status") == f"Ready to work offline, except for {names}."
+    button = tab.page.get_by_role("button", name=f"Save {names} for offline use")
+    expect(button).to_contain_text(" MB)")
+    button.click()
     expect(tab.page.locator("#save-extras")).to_be_hidden()
-    assert any(url.endswith("digits.bin") for url in tab.page.evaluate(CACHED)["urls"])
+    assert tab.text("#offline-status") == "Ready to work offline."
+    assert any(url.endswith("census.csv") for url in tab.page.evaluate(CACHED)["urls"])
+
+
+def test_a_stalled_download_starts_again_after_a_restart(new_tab):
+    tab, over = new_tab(), threading.Event()
+
+    def asked():
+        return [path for path in tab.host.requests if path.endswith(".wasm")]
+
+    tab.host.drops = lambda path: path.endswith(".wasm") and len(asked()) == 1 and over.wait()
+    tab.page.clock.install()
+    try:
+        tab.page.goto(tab.host.url)
+        while not asked():
+            tab.page.wait_for_timeout(50)
+        tab.page.clock.fast_forward(20_000)
+        with tab.page.expect_navigation():
+            tab.press("Restart")
+        tab.page.set_default_timeout(25_000)  # less than the wait for a download that nobody wants
+        tab.wait(page="ready", engine="ready")
+        assert len(asked()) == 2
+    finally:
+        over.set()
+
+
+def test_a_hosted_model_is_always_current_and_works_offline(new_tab, site, tmp_path):
+    folder = shutil.copytree(site, tmp_path / "dist")
+    (folder / "models").mkdir(exist_ok=True)
+    tab = new_tab(folder).open()
+    read = "fetch('models/rent.tabtrain').then((response) => response.text())"
+    for age, text in ((100, "first"), (0, "second")):
+        (folder / "models/rent.tabtrain").write_text(text)
+        os.utime(folder / "models/rent.tabtrain", (time.time() - age,) * 2)
+        assert tab.page.evaluate(read) == text
+    tab.wait(offline="ready")
+    tab.host.stop()
+    assert tab.page.evaluate(read) == "second"
+
+
+def test_a_lone_tab_hears_of_an_update_in_a_notice_that_fits_a_phone(
+    new_tab, site, tmp_path, monkeypatch
+):
+    tab = new_tab(shutil.copytree(site, tmp_path / "dist"), viewport={"width": 390, "height": 700})
+    tab.page.clock.install()
+    tab.open().wait(offline="ready")
+    monkeypatch.setattr(build, "stylesheet", lambda: b"")
+    build.build_site(tab.host.folder)
+    tab.page.clock.fast_forward(60_000)
+    notice = tab.page.locator("#update")
+    expect(notice).to_be_in_viewport(ratio=1)
+    spills = "(all) => all.some((each) => each.scrollWidth > each.clientWidth)"
+    assert not notice.get_by_role("button").evaluate_all(spills)
+    tab.page.evaluate("scrollTo(0, document.body.scrollHeight)")
+    footer = tab.page.locator("footer").bounding_box()
+    assert footer["y"] + footer["height"] <= notice.bounding_box()["y"] + 1
+    tab.press("Later")
+    expect(notice).to_be_hidden()
 
 
 def test_damaged_missing_and_cleared_files_are_fetched_again(new_tab):

@@ -14,6 +14,7 @@ import pytest
 
 from tabtrain.builder import build
 from tabtrain.builder.parts import PARTS, Part
+from tabtrain.builder.server import Handler, Server, serve
 from tabtrain.errors import TabtrainError
 from tests.browser.support import Host
 
@@ -103,9 +104,14 @@ def test_the_site_carries_its_notices_and_no_rival(site):
     assert not [path for path in site.rglob("*") if re.search("tf[.-]|papa|axe", path.name)]
 
 
+def test_a_second_server_never_shares_the_first_one_s_port(tmp_path):
+    with Server(("127.0.0.1", 0), Handler) as first, pytest.raises(TabtrainError, match="--port"):
+        serve(tmp_path, "127.0.0.1", first.server_port)
+
+
 def serve_and_fetch(command, folder):
     with subprocess.Popen(
-        [*command, "serve", "--port", "0"], cwd=folder, stdout=subprocess.PIPE, text=True
+        [*command, "serve", "--lean", "--port", "0"], cwd=folder, stdout=subprocess.PIPE, text=True
     ) as server:
         try:
             url = re.search(r"http://127\.0\.0\.1:\d+/", server.stdout.readline())[0]
@@ -158,5 +164,5 @@ def test_the_installed_package_works_outside_the_checkout(source, site, tmp_path
     assert "def predict" in run(tabtrain, "export", "line.model", "--to", "python") or list(
         tmp_path.glob("*.py")
     )
-    run(tabtrain, "build")
+    run(tabtrain, "build", "--lean")
     assert serve_and_fetch([tabtrain], tmp_path) == (tmp_path / "dist/index.html").read_bytes()

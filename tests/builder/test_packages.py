@@ -1,12 +1,14 @@
 import hashlib
 import io
 import json
+import threading
 import zipfile
 
 import pytest
 
-from tabtrain.builder import cache, packages, parts
+from tabtrain.builder import build, cache, packages, parts
 from tabtrain.builder.bundles import zipped
+from tabtrain.cli.main import main
 from tabtrain.errors import TabtrainError
 from tests.browser.support import Host
 
@@ -87,3 +89,55 @@ def test_pyodides_own_lock_gives_both_libraries_and_no_numpy():
     assert "numpy" not in names
     version = parts.PARTS["pyodide"].package.version
     assert packages.distribution_url().endswith(f"/pyodide/v{version}/full/")
+
+
+@pytest.fixture
+def distribution(folder, monkeypatch):
+    """Stands in for Pyodide's distribution, on loopback. A build writes only its packages."""
+    write_mirror(folder)
+    host = Host(folder)
+    monkeypatch.delenv("TABTRAIN_PACKAGES_FROM", raising=False)
+    monkeypatch.setattr(packages, "distribution_url", lambda: host.url)
+    monkeypatch.setattr(packages, "_pinned", lambda name: (folder / name).read_bytes())
+    monkeypatch.setattr(packages, "_PATIENCE", 1)
+    monkeypatch.setattr(build, "site_files", lambda wanted: wanted.files() if wanted else {})
+    yield host
+    host.stop()
+
+
+def built(folder, *flags):
+    """The exit status, and whether the site has pandas."""
+    status = main(["build", "--out", str(folder / "dist"), "--force", *flags])
+    return status, any(folder.glob("dist/**/pandas.zip"))
+
+
+def test_a_build_has_the_libraries_unless_it_is_lean(folder, distribution):
+    assert built(folder, "--lean") == (0, False)
+    assert distribution.requests == []
+    assert built(folder) == (0, True)
+
+
+def test_the_environment_names_a_mirror(folder, distribution, monkeypatch):
+    monkeypatch.setenv("TABTRAIN_PACKAGES_FROM", str(folder))
+    assert built(folder) == (0, True)
+    assert distribution.requests == []
+
+
+@pytest.mark.parametrize("fault", ["refuses", "is silent", "drops downloads"])
+def test_without_the_distribution_a_build_goes_on_unless_it_is_full(
+    folder, distribution, fault, monkeypatch, capsys
+):
+    over = threading.Event()
+    if fault == "refuses":
+        distribution.stop()
+    elif fault == "is silent":
+        monkeypatch.setattr("tabtrain.builder.server.Handler.do_HEAD", lambda _: over.wait())
+    else:
+        distribution.drops = lambda path: True
+    try:
+        assert built(folder) == (0, False)
+        assert "built without pandas and matplotlib" in capsys.readouterr().err
+        assert built(folder, "--full") == (1, False)
+        assert "Could not download matplotlib" in capsys.readouterr().err
+    finally:
+        over.set()

@@ -2,7 +2,7 @@
 
 import base64
 import hashlib
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from urllib.parse import quote
@@ -11,11 +11,17 @@ from tabtrain.builder.cache import digest
 from tabtrain.builder.parts import Files
 
 
+def integrity(content: bytes) -> str:
+    return "sha256-" + base64.b64encode(hashlib.sha256(content).digest()).decode()
+
+
 @dataclass(frozen=True)
 class Asset:
     path: str
     content: bytes
-    extra: bool  # fetched on demand, and not saved for offline use by a first visit
+    # If only these extras need it, a first visit does not save it for offline use. The footer
+    # names them, as in "except for pandas".
+    only_for: Sequence[str]
 
     @property
     def url(self) -> str:
@@ -23,19 +29,19 @@ class Asset:
 
     @cached_property
     def integrity(self) -> str:
-        return "sha256-" + base64.b64encode(hashlib.sha256(self.content).digest()).decode()
+        return integrity(self.content)
 
 
 class Assets(dict[str, Asset]):
     """Assets by name. Since no address is ever reused, two deployments cannot mix."""
 
-    def add(self, files: Files, extra: bool = False) -> None:
+    def add(self, files: Files, only_for: Sequence[str] = ()) -> None:
         for name, content in files.items():
-            self.add_together({name: content}, extra)
+            self.add_together({name: content}, only_for)
 
-    def add_together(self, files: Files, extra: bool = False) -> None:
+    def add_together(self, files: Files, only_for: Sequence[str] = ()) -> None:
         """Add files that find each other by relative address."""
         pieces: Iterable[bytes | str] = (*files, *files.values())
         folder = f"assets/{digest(pieces)[:12]}"
         for name, content in files.items():
-            self[name] = Asset(f"{folder}/{name}", content, extra)
+            self[name] = Asset(f"{folder}/{name}", content, only_for)

@@ -1,40 +1,46 @@
-"""Assembling the site, and putting it in place all at once."""
+"""Assembling the site."""
 
 import json
-import tempfile
 from dataclasses import asdict
 from pathlib import Path
 
-from tabtrain.builder.assets import Assets
+from tabtrain.builder.assets import Assets, integrity
 from tabtrain.builder.bundles import Bundles
 from tabtrain.builder.bytecode import python_licence
 from tabtrain.builder.cache import digest
 from tabtrain.builder.digits import digit_files
 from tabtrain.builder.figures import pictures, theme_colours
-from tabtrain.builder.packages import package_files
+from tabtrain.builder.output import WORKER, check_folder, service_worker, write_site
+from tabtrain.builder.packages import Packages, libraries_needing
 from tabtrain.builder.pages import all_routes, render, stylesheet
 from tabtrain.builder.parts import PARTS, Files
 from tabtrain.builder.pyscript import pyscript_files
-from tabtrain.errors import TabtrainError
 from tabtrain.resources import DATA, ROOT, SITE, sample_files
 
 _LICENCES = "licences.txt"
 _LARGE_SAMPLE = 1_000_000  # bytes, past which a sample waits until someone opens it
 
 
-def _collect_assets(bundles: Bundles, full: bool, packages_from: str | None) -> Assets:
+def _collect_assets(bundles: Bundles, packages: Packages | None) -> Assets:
     assets = Assets()
     assets.add_together(PARTS["pyodide"].files(r"pyodide\.(mjs|asm\.mjs|asm\.wasm)"))
     assets.add_together(pyscript_files())
     assets.add(bundles.files() | pictures() | {"style.css": stylesheet()})
     assets.add({name: (SITE / name).read_bytes() for name in ("boot.js", "runtime.mjs")})
-    assets.add(digit_files(), extra=True)
-    if full:
-        assets.add(package_files(packages_from), extra=True)
+    assets.add(digit_files())
+    for name, content in (packages.files() if packages else {}).items():
+        assets.add({name: content}, only_for=libraries_needing(name))
     for name, sample in sample_files().items():
         content = sample.read_bytes()
-        assets.add({f"data/{name}.csv": content}, extra=len(content) > _LARGE_SAMPLE)
+        only_for = [f"the sample “{name}”"] if len(content) > _LARGE_SAMPLE else []
+        assets.add({f"data/{name}.csv": content}, only_for)
     return assets
+
+
+def _models() -> Files:
+    """The page fetches these by name, so that one can also be added to a finished site."""
+    paths = sorted(SITE.glob("models/*.tabtrain"))
+    return {f"models/{path.name}": path.read_bytes() for path in paths}
 
 
 def _licences() -> bytes:
@@ -56,9 +62,9 @@ def _web_app_manifest(assets: Assets) -> bytes:
     ).encode()
 
 
-def site_files(full: bool = False, packages_from: str | None = None) -> Files:
+def site_files(packages: Packages | None = None) -> Files:
     bundles = Bundles()
-    assets = _collect_assets(bundles, full, packages_from)
+    assets = _collect_assets(bundles, packages)
     needs = {route.name: asdict(bundles.needs(route)) for route in all_routes()}
     version = digest([render("index.html", assets, needs=needs, version="")])[:12]
     page = render("index.html", assets, needs=needs, version=version)
@@ -66,35 +72,27 @@ def site_files(full: bool = False, packages_from: str | None = None) -> Files:
     # The service worker keeps copies of these, under addresses that no host or later build alters.
     assets.add({"index.html.txt": page} | {f"{name}.txt": text for name, text in top.items()})
     listing = {
-        asset.url: {"integrity": asset.integrity, "size": len(asset.content), "extra": asset.extra}
+        asset.url: {
+            "integrity": asset.integrity,
+            "size": len(asset.content),
+            "onlyFor": asset.only_for,
+        }
         for asset in assets.values()
     }
-    copies = {name: assets[f"{name}.txt"].url for name in ("index.html", *top)}
-    site = json.dumps({"version": version, "files": listing, "copies": copies})
-    worker = f"const SITE = {site};\n".encode()
-    top |= {"index.html": page, "sw.js": worker + (SITE / "sw.js").read_bytes(), ".nojekyll": b""}
-    return {asset.path: asset.content for asset in assets.values()} | top
+    models = _models()
+    site: dict[str, object] = {
+        "version": version,
+        "files": listing,
+        "copies": {name: assets[f"{name}.txt"].url for name in ("index.html", *top)},
+        "models": {name: integrity(content) for name, content in models.items()},
+    }
+    worker = service_worker(site, (SITE / "sw.js").read_bytes())
+    top |= {"index.html": page, WORKER: worker, ".nojekyll": b""}
+    return {asset.path: asset.content for asset in assets.values()} | models | top
 
 
-def build_site(folder: Path, full: bool = False, packages_from: str | None = None) -> None:
+def build_site(folder: Path, packages: Packages | None = None, force: bool = False) -> None:
     """Write the site. If anything fails, what the folder held stays whole."""
-    folder = folder.resolve()
-    ours = {"assets", "index.html", "sw.js", "manifest.json", _LICENCES, ".nojekyll"}
-    present = {path.name for path in folder.iterdir()} if folder.exists() else set()
-    if present and not {"sw.js", _LICENCES} <= present:
-        raise TabtrainError(
-            f"{folder} holds files that are not a Tabtrain site, and a build would replace them. "
-            "Move them, or choose another folder with --out."
-        )
-    files = site_files(full or packages_from is not None, packages_from)
-    folder.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(prefix=".dist-", dir=folder.parent) as staging:
-        new, old = Path(staging, "new"), Path(staging, "old")
-        for name, content in files.items():
-            (new / name).parent.mkdir(parents=True, exist_ok=True)
-            (new / name).write_bytes(content)
-        if folder.exists():
-            folder.rename(old)
-        new.rename(folder)
-        for name in present - ours:  # such as a CNAME file that the owner added
-            (old / name).rename(folder / name)
+    if not force:
+        check_folder(folder)
+    write_site(folder, site_files(packages), force)

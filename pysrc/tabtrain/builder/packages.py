@@ -1,16 +1,21 @@
 """pandas and matplotlib for the console, from Pyodide's distribution or a mirror of it."""
 
+import io
 import json
 import re
 import shutil
+import sys
+import threading
 import zipfile
 from collections import defaultdict
+from concurrent.futures import Future
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path, PurePosixPath
 from typing import Any
-from urllib.parse import urljoin
-from urllib.request import urlopen
+from urllib.parse import urljoin, urlsplit
+
+import pooch
 
 from tabtrain.builder.bundles import zipped
 from tabtrain.builder.bytecode import COMPILER_VERSION, compiled
@@ -21,6 +26,8 @@ from tabtrain.errors import TabtrainError
 from tabtrain.routes.console.messages import LIBRARIES, PACKAGES
 
 _LOCK = "pyodide-lock.json"
+_PATIENCE = 5  # seconds for a server to answer at all
+_LONGEST_SILENCE = 15  # seconds, in mid-download
 _CLUTTER = re.compile(r"^[^/]*\.(dist-info|data)/|/tests/|/conftest\.py$|\.(pyi|pyx|pxd|c|h)$|/$")
 _NOTICE = re.compile(r"(?i)(\.dist-info/licenses/.*|/(licen[cs]e|copying)[^/]*)(?<!/)(?<!\.py)$")
 
@@ -50,11 +57,31 @@ def _is_url(source: str) -> bool:
     return source.startswith(("http://", "https://"))
 
 
+def _get(url: str, output: Any, owner: object = None) -> None:
+    """A socket's timeout covers neither a look-up of the name nor a host's many addresses."""
+    fetch = pooch.HTTPDownloader(progressbar=sys.stderr.isatty(), timeout=_LONGEST_SILENCE)
+    answer = Future[object]()
+
+    def knock() -> None:
+        try:
+            answer.set_result(fetch(url, None, None, check_only=True))
+        except OSError as error:
+            answer.set_exception(error)
+
+    threading.Thread(target=knock, daemon=True).start()
+    try:
+        answer.result(_PATIENCE)
+    except OSError as error:  # of which TimeoutError is one
+        raise OSError(f"{urlsplit(url).netloc} did not answer") from error
+    fetch(url, output, owner)
+
+
 def _mirror_lock(mirror: str) -> bytes:
     if not _is_url(mirror):
         return Path(mirror, _LOCK).read_bytes()
-    with urlopen(f"{mirror.rstrip('/')}/{_LOCK}", timeout=60) as response:
-        return bytes(response.read())
+    lock = io.BytesIO()
+    _get(f"{mirror.rstrip('/')}/{_LOCK}", lock)
+    return lock.getvalue()
 
 
 def _wheels(lock: dict[str, Any]) -> list[Wheel]:
@@ -103,7 +130,7 @@ def _fetch(wheel: Wheel, source: str) -> Path:
     name = PurePosixPath(wheel.file_name).name
     if _is_url(source):
         url = urljoin(f"{source.rstrip('/')}/", wheel.file_name)
-        return download(wheel.label, url, wheel.sha256, name)
+        return download(wheel.label, url, wheel.sha256, name, _get)
     return download(wheel.label, str(Path(source, name)), wheel.sha256, name, _copy)
 
 
@@ -137,3 +164,23 @@ def package_files(mirror: str | None) -> Files:
                     f"{module}.zip", inputs, partial(_bundle, archive, members)
                 )
     return files | {f"{PACKAGES}licences.txt": "\n\n".join(notices).encode("utf-8-sig")}
+
+
+def libraries_needing(asset: str) -> list[str]:
+    folder = asset.removeprefix(PACKAGES).rpartition("/")[0]
+    return folder.split("-") if folder else []
+
+
+@dataclass(frozen=True)
+class Packages:
+    mirror: str | None  # None is Pyodide's distribution
+    required: bool
+
+    def files(self) -> Files:
+        try:
+            return package_files(self.mirror)
+        except TabtrainError as error:
+            if self.required:
+                raise
+            print(f"The site is built without pandas and matplotlib. {error}", file=sys.stderr)
+            return {}

@@ -2,6 +2,7 @@
 
 import contextlib
 import socket
+import sys
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
@@ -32,6 +33,8 @@ class Handler(SimpleHTTPRequestHandler):
 
 class Server(ThreadingHTTPServer):
     request_queue_size = 256  # a whole class opens the page at once
+    # On Windows this option lets a second server take a port that is in use.
+    allow_reuse_address = sys.platform != "win32"
 
 
 class _CachingHandler(Handler):

@@ -8,7 +8,6 @@ from collections.abc import Sequence
 from importlib import import_module
 from typing import NoReturn
 
-from tabtrain.cli.site import add_commands
 from tabtrain.cli.terminal import spelled
 from tabtrain.errors import TabtrainError
 
@@ -18,6 +17,8 @@ COMMANDS = (
     "train",
     "predict",
     "export",
+    "build",
+    "serve",
 )
 
 
@@ -34,7 +35,6 @@ def _parser() -> argparse.ArgumentParser:
         subparser = subparsers.add_parser(name, help=command.PURPOSE, description=command.PURPOSE)
         subparser.set_defaults(run=command.run)
         command.add_arguments(subparser)
-    add_commands(subparsers)
     return parser
 
 
