@@ -37,3 +37,19 @@ def test_folds_hold_out_each_row_once():
     folds = Splitter(23, np.arange(23) % 3).folds(5, Random(0))
     assert sorted(np.concatenate([held for _, held in folds])) == list(range(23))
     assert {len(held) for _, held in folds} == {4, 5}
+
+
+@pytest.mark.parametrize("keys", [np.arange(100), Random(0).permutation(100) // 7, [0, 0, 0, 1]])
+def test_folds_by_time_never_train_on_the_future(keys):
+    keys = np.array(keys)
+    folds = Splitter(len(keys), keys=keys, by_time=True).folds(4, Random(0))
+    assert all(keys[fitted].max() < keys[held].min() for fitted, held in folds)
+    assert keys[folds[-1][1]].max() == keys.max()
+
+
+def test_groups_keep_the_shares_of_their_classes():
+    keys = np.arange(300) // 3
+    classes = (keys < 10).astype(int)
+    splitter = Splitter(300, classes, keys)
+    for _, held in (splitter.hold_out(0.2, Random(0)), *splitter.folds(5, Random(0))):
+        assert np.bincount(classes[held]).tolist() == [54, 6]

@@ -2,18 +2,48 @@
 
 import math
 from dataclasses import dataclass, replace
+from typing import Literal
 
 import numpy as np
 
 from tabtrain.core.arrays import Array
 from tabtrain.core.randomness import Random
 
+SplitKind = Literal["random", "group", "time"]
 # The positions of the rows to fit, and of those held out.
 Fold = tuple[Array, Array]
+# Folds by time leave this share of the rows, the earliest, to train the first of them.
+_NEVER_HELD = 0.5
+
+
+@dataclass(frozen=True)
+class Split:
+    """How a table was split, as a model remembers it."""
+
+    kind: SplitKind = "random"
+    columns: tuple[str, ...] = ()
+    """The time column, or the columns whose values a group's rows share."""
+    found: bool = False
+    """Whether the table called for it. Otherwise it is the default, or the user's choice."""
 
 
 def _fold(held: Array) -> Fold:
     return np.flatnonzero(~held), np.flatnonzero(held)
+
+
+def _middles(sizes: Array) -> Array:
+    """For groups laid end to end, the number of rows before the middle of each."""
+    return np.asarray(np.cumsum(sizes) - sizes / 2)
+
+
+@dataclass(frozen=True, eq=False)
+class _Groups:
+    """A splitter's groups in random order, class by class. A row without a key is a group."""
+
+    of_rows: Array
+    """Each row's group, as a position in the others."""
+    sizes: Array
+    classes: Array
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,50 +54,78 @@ class Splitter:
     keys: Array | None = None
     """Each row's group or time, as a rank. Rows with one key stay together."""
     by_time: bool = False
+    column: str | None = None
+    """The name of the time column."""
 
     def take(self, rows: Array) -> "Splitter":
         classes, keys = (None if each is None else each[rows] for each in (self.classes, self.keys))
         keys = keys if keys is not None and len(keys) and np.ptp(keys) else None  # one cannot split
         return replace(self, rows=len(rows), classes=classes, keys=keys)
 
-    def _places(self, keys: Array, random: Random) -> Array:
-        """For each row, the share of rows before the middle of its group, in time or shuffled."""
-        sizes = np.bincount(keys)
-        order = np.arange(len(sizes)) if self.by_time else random.permutation(len(sizes))
-        places = np.empty(len(sizes))
-        places[order] = (np.cumsum(sizes[order]) - sizes[order] / 2) / self.rows
-        return places.take(keys)
-
-    def _shuffled(self, random: Random) -> Array:
-        """The rows in random order, class by class."""
-        order = random.permutation(self.rows)
-        if self.classes is None:
-            return order
-        return order.take(self.classes.take(order).astype(np.uint16).argsort(kind="stable"))
-
     def hold_out(self, share: float, random: Random) -> Fold:
         """Hold out about this share of the rows, but never all of them, nor all of a class."""
-        held = np.zeros(self.rows, bool)
         if not share:
-            return _fold(held)
-        if self.keys is not None:
-            places = self._places(self.keys, random)
+            return _fold(np.zeros(self.rows, bool))
+        if self.by_time and self.keys is not None:
+            places = self._places(self.keys)
             return _fold((places >= min(1 - share, places.max())) & (places > places.min()))
-        sizes = np.array([self.rows]) if self.classes is None else np.bincount(self.classes)
-        counts = np.maximum(np.floor(sizes * share), sizes > 2).astype(np.intp)
-        # What rounding down left over goes to the classes that lost most by it.
-        spare = math.ceil(round(self.rows * share, 6)) - int(counts.sum())
-        order = np.argsort(counts - sizes * share, kind="stable")
-        counts[order[(counts < sizes - 1)[order]][: max(spare, 0)]] += 1
-        ends = np.repeat(np.cumsum(sizes) - sizes + counts, sizes)
-        held[self._shuffled(random)] = np.arange(self.rows) < ends
-        return _fold(held)
+        groups = self._shuffled(random)
+        rows = np.bincount(groups.classes, groups.sizes)
+        before = _middles(groups.sizes) - (np.cumsum(rows) - rows)[groups.classes]
+        held = before < self._quotas(rows, share)[groups.classes]
+        last_of_class = np.append(np.diff(groups.classes) != 0, True)
+        held[last_of_class] = False
+        if self.keys is not None and not held.any():
+            held[last_of_class.argmin()] = True
+        return _fold(held[groups.of_rows])
 
     def folds(self, count: int, random: Random) -> list[Fold]:
-        """Up to this many folds, which between them hold out each row once."""
-        if self.keys is not None:
-            numbers = (self._places(self.keys, random) * count).astype(np.intp)
-        else:
-            numbers = np.empty(self.rows, np.intp)
-            numbers[self._shuffled(random)] = np.arange(self.rows) % count
-        return [_fold(numbers == each) for each in np.flatnonzero(np.bincount(numbers))]
+        """Up to this many folds, which between them hold out each row once.
+
+        By time they share out only the later half, and each fits just the rows before its own.
+        """
+        if self.by_time and self.keys is not None:
+            return self._forward_folds(self._places(self.keys), count)
+        groups = self._shuffled(random)
+        # Dealing the large groups first keeps the folds about even.
+        order = np.lexsort((-np.log2(groups.sizes).round(), groups.classes))
+        numbers = np.empty(len(order), np.intp)
+        numbers[order] = np.arange(len(order)) % count
+        numbers = numbers[groups.of_rows]
+        return [_fold(numbers == each) for each in range(min(count, len(order)))]
+
+    def _places(self, keys: Array) -> Array:
+        """For each row, the share of all rows that come before the middle of its time."""
+        return _middles(np.bincount(keys)).take(keys) / self.rows
+
+    def _forward_folds(self, places: Array, count: int) -> list[Fold]:
+        numbers = np.floor((places - _NEVER_HELD) / (1 - _NEVER_HELD) * count)
+        numbers[places == places.min()] = -1
+        return [
+            (np.flatnonzero(numbers < each), np.flatnonzero(numbers == each))
+            for each in range(count)
+            if (numbers == each).any()
+        ]
+
+    def _shuffled(self, random: Random) -> _Groups:
+        keys = np.arange(self.rows) if self.keys is None else self.keys
+        classes = np.zeros(self.rows, np.uint16) if self.classes is None else self.classes
+        # One row stands for each group: the first of those of its rarest class.
+        standing = np.bincount(classes)[classes] * self.rows + np.arange(self.rows)
+        least = np.full(keys.max() + 1, standing.max())
+        np.minimum.at(least, keys, standing)
+        order = random.permutation(self.rows)
+        order = order[(standing == least[keys])[order]]
+        order = order[classes[order].astype(np.uint16).argsort(kind="stable")]
+        positions = np.empty(len(least), np.intp)
+        positions[keys[order]] = np.arange(len(order))
+        return _Groups(positions[keys], np.bincount(keys)[keys[order]], classes[order])
+
+    def _quotas(self, rows: Array, share: float) -> Array:
+        """How many of each class's rows to hold out."""
+        quotas = np.maximum(np.floor(rows * share), rows > 2)
+        # What rounding down left over goes to the classes that lost most by it.
+        spare = math.ceil(round(self.rows * share, 6)) - int(quotas.sum())
+        order = np.argsort(quotas - rows * share, kind="stable")
+        quotas[order[(quotas < rows - 1)[order]][: max(spare, 0)]] += 1
+        return np.asarray(quotas)
