@@ -6,7 +6,7 @@
   const assets = JSON.parse(byId("assets").textContent);
   const { urls } = assets;
   for (const name in urls) urls[name] = new URL(urls[name], location.href).href;
-  const app = (window.tabtrain = { urls, early: [], startWorker, onRoute: null, onEngine: null, engine: null });
+  const app = (window.tabtrain = { urls, early: [], startWorker, restartEngine, onRoute: null, onEngine: null, engine: null });
 
   // Routes. A route's nodes are kept while it is away, so its charts and drafts are too.
   const main = byId("main");
@@ -165,6 +165,12 @@
       app.onEngine?.();
     });
     app.onEngine?.();
+  }
+
+  // WebAssembly memory never shrinks, so this is how the engine gives some back.
+  function restartEngine() {
+    app.engine.stop();
+    startEngine();
   }
 
   async function startPage() {

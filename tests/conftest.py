@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
-collect_ignore = ["browser/in_worker"]
+collect_ignore = ["browser/in_worker", "webkit"]  # the second runs only when it is named
 os.environ["MPLBACKEND"] = "Agg"
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")

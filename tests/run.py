@@ -12,12 +12,17 @@ from playwright.sync_api import sync_playwright
 from tabtrain.builder.build import site_files
 from tabtrain.builder.packages import Packages
 from tests.browser.support import stock_browser
+from tests.webkit.support import DRIVER as WEBKIT_DRIVER
 
-_DEBIAN_PACKAGES = {"chromium": "chromium", "firefox": "firefox-esr"}
+_DEBIAN_PACKAGES = {
+    "chromium": "chromium",
+    "firefox": "firefox-esr",
+    "webkit": "webkit2gtk-driver xvfb xauth",
+}
 
 
-def _module(*arguments, **options):
-    return subprocess.call([sys.executable, "-m", *arguments], **options)
+def _module(*arguments, screen=(), **options):
+    return subprocess.call([*screen, sys.executable, "-m", *arguments], **options)
 
 
 def mirrored_packages():
@@ -26,8 +31,12 @@ def mirrored_packages():
     return Packages(mirror, required=True) if mirror else None
 
 
+def _is_installed(name):
+    return shutil.which(WEBKIT_DRIVER) if name == "webkit" else stock_browser(name)
+
+
 def ensure_browser(name="chromium"):
-    if stock_browser(name):
+    if _is_installed(name):
         return
     with sync_playwright() as playwright:
         if Path(getattr(playwright, name).executable_path).exists():
@@ -42,8 +51,9 @@ def ensure_browser(name="chromium"):
         print(f"Playwright's download failed, so installing Debian's {name}.", flush=True)
         quiet = os.environ | {"DEBIAN_FRONTEND": "noninteractive"}
         subprocess.call(["apt-get", "update", "-qq"])
-        subprocess.call(["apt-get", "install", "-y", "-qq", _DEBIAN_PACKAGES[name]], env=quiet)
-    if not stock_browser(name):
+        packages = _DEBIAN_PACKAGES[name].split()
+        subprocess.call(["apt-get", "install", "-y", "-qq", *packages], env=quiet)
+    if not _is_installed(name):
         sys.exit(f"The tests need {name}. Install it, put it on PATH, and run this again.")
 
 
@@ -58,7 +68,11 @@ def main():
     )
     arguments, for_pytest = parser.parse_known_args()
     ensure_browser(arguments.browser or "chromium")
-    if arguments.browser:
+    screen = []
+    if arguments.browser == "webkit" and _is_installed("webkit"):
+        checks = [["pytest", "tests/webkit/test_main_jobs.py", *for_pytest]]
+        screen = [] if os.environ.get("DISPLAY") else ["xvfb-run", "--auto-servernum"]
+    elif arguments.browser:
         os.environ["TABTRAIN_BROWSER"] = arguments.browser
         checks = [["pytest", "-m", "main_job", *for_pytest]]
     else:
@@ -71,7 +85,7 @@ def main():
     # Fills the cache first, so that the test processes do not race to download the same parts.
     site_files(mirrored_packages())
     one_thread = os.environ | {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
-    failed = [check[0] for check in checks if _module(*check, env=one_thread)]
+    failed = [check[0] for check in checks if _module(*check, screen=screen, env=one_thread)]
     if failed:
         sys.exit(f"Failed: {', '.join(failed)}")
 

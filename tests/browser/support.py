@@ -9,6 +9,14 @@ from urllib.parse import unquote
 from tabtrain.builder.server import Handler, Server
 
 SUB_PATH = "/school/tabtrain/"
+# As a held key makes them: more than Safari lets a page write to the address.
+BURST_OF_CHANGES = """
+    const field = document.querySelector("[data-setting=epochs] input");
+    for (let epochs = 101; epochs <= 250; epochs++) {
+        field.value = epochs;
+        field.dispatchEvent(new Event("change", { bubbles: true }));
+    }
+"""
 _QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
 
 

@@ -3,7 +3,7 @@
 import pytest
 from playwright.sync_api import expect
 
-from tests.browser.support import SUB_PATH, Tab, launch
+from tests.browser.support import BURST_OF_CHANGES, SUB_PATH, Tab, launch
 
 LINK = "#/?points=0.2,0.2;0.8,0.5"
 
@@ -143,3 +143,15 @@ def test_the_policy_holds_for_the_page_and_the_engine(new_tab):
     assert elsewhere.requests == []
     tab.errors.clear()
     tab.requests.clear()
+
+
+def test_a_burst_of_changes_stays_under_safari_s_limit_and_ends_in_the_address(new_tab):
+    tab = new_tab().open("#/fire")
+    tab.page.evaluate("""() => {
+        const replace = history.replaceState.bind(history);
+        window.writes = 0;
+        history.replaceState = (...given) => (writes++, replace(...given));
+    }""")
+    tab.page.evaluate(f"() => {{ {BURST_OF_CHANGES} }}")
+    expect(tab.page).to_have_url(f"{tab.host.url}#/fire?epochs=250")
+    assert tab.page.evaluate("writes") < 100

@@ -7,6 +7,7 @@ from typing import Any, TypeVar
 from tabtrain.errors import TabtrainError
 from tabtrain.page import dom
 from tabtrain.page.address import read_address, write_address
+from tabtrain.page.address_bar import replace_address
 from tabtrain.page.bench import Bench
 from tabtrain.page.controls import Control
 from tabtrain.page.route import Route
@@ -75,8 +76,8 @@ class View:
     def _write_address(self, in_bar: bool = True) -> None:
         address = write_address(self.route, self.values)
         dom.document.querySelector(f"nav [data-to={self.route.name}]").href = address
-        if in_bar and self.root.isConnected and address != dom.window.location.hash:
-            dom.window.history.replaceState(None, "", address)
+        if in_bar and self.root.isConnected:
+            replace_address(address)
 
     def _invalid(self) -> dict[str, Control]:
         return {name: control for name, control in self._controls.items() if control.problem}

@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 from tabtrain.errors import TabtrainError
 from tabtrain.page import dom
+from tabtrain.page.address_bar import replace_address
 from tabtrain.routes.console.page import storage
 from tabtrain.routes.console.page.drafts import DRAFT, LINK, PRIVATE, DraftStore, linked_code, title
 from tabtrain.routes.console.page.editor import Editor
@@ -77,8 +78,8 @@ class EditorPane:
 
     def _drop_link(self) -> None:
         """Otherwise a reload would bring the link's code back."""
-        if self._root.isConnected and dom.window.location.hash != "#/console":
-            dom.window.history.replaceState(None, "", "#/console")
+        if self._root.isConnected:
+            replace_address("#/console")
 
     def _describe(self) -> None:
         store = self.store
