@@ -21,7 +21,7 @@ MAY_IMPORT = {
     "page": {"plain", "messages", "page"},
     "worker": {"plain", "messages", "library", "worker"},
 }
-BELOW = {"core": set(), "drawn": {"core"}, "tables": {"core", "modelfile", "files"}}
+BELOW = {"core": set(), "drawn": {"core"}, "tables": {"core", "modelfile", "exports", "files"}}
 BROWSER = {"js", "pyodide", "pyscript", "pyodide_js"}
 TOUCH_THE_BROWSER = {
     "page/dom",

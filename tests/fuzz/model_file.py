@@ -17,7 +17,7 @@ import numpy as np
 
 import tabtrain as tt
 from tabtrain.exports.python import to_python
-from tabtrain.exports.tfjs import to_tfjs
+from tabtrain.exports.registry import EXPORTS
 from tabtrain.modelfile.envelope import checksum
 
 FIXTURES = sorted((Path(__file__).parents[1] / "tables" / "fixtures").rglob("*.tabtrain"))
@@ -94,7 +94,7 @@ def exercise(data, exports=False):
     with contextlib.suppress(tt.TabtrainError):
         json.dumps([model.intercept, model.coefficients], allow_nan=False)
     with contextlib.suppress(tt.TabtrainError):
-        to_tfjs(model)
+        EXPORTS["tfjs"].download(model)
     if exports:
         compile(to_python(model), "exported", "exec")
     return True

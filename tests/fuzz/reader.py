@@ -117,7 +117,7 @@ def check(data, rng):
     try:
         table = read_table(data, ReadOptions(**options))
         json.dumps(describe(table), allow_nan=False)
-        written = [row for some in lines(table, 1000, stored=True) for row in some.rows if row >= 0]
+        written = [row for some in lines(table, 1000) for row in some.rows if row >= 0]
         assert written == list(range(table.rows)) != []
         assert all(bool(row.reason) == (row.role == "skipped") for row in excerpt(table))
         assert all(len(column.values) == table.rows for column in table.columns)

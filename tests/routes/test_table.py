@@ -3,18 +3,16 @@ from dataclasses import replace
 import pytest
 
 import tabtrain as tt
-from tabtrain.exports.spreadsheet import predictions_csv
+from tabtrain.cli.main import main
 from tabtrain.protocol.messages import Ask
 from tabtrain.resources import DATA
 from tabtrain.routes.table.engine.results import PANELS
 from tabtrain.routes.table.messages import Choices, MakeConsoleCode, MakeReport, PredictFile
-from tabtrain.steps import finish
 from tabtrain.studio.engine import transfers
 from tabtrain.studio.engine.words import for_page
 from tabtrain.studio.messages import BeginUpload, FetchPiece, UploadPiece
 from tabtrain.studio.page.report import report_pieces
 from tabtrain.studio.sheet.messages import Reading, ReadSheet
-from tabtrain.tables.reading import read_table
 from tests.browser.table_support import shop_csv
 from tests.engine.support import Driver, printed_by, setup_for
 
@@ -137,7 +135,7 @@ def test_the_form_reads_numbers_as_the_file_spelled_them():
     assert "outside" in page.ask("predict", {"column:size": "1e300"}).panels["caution"].text
 
 
-def test_predictions_come_in_pieces_that_survive_a_change_of_settings(monkeypatch):
+def test_predictions_come_in_pieces_that_survive_a_change_of_settings(monkeypatch, tmp_path):
     monkeypatch.setattr(transfers, "_PIECE", 30_000)
     page, data = Page().train(), shop_csv(9000)
     page.send_file(data, PredictFile(Reading()))
@@ -149,7 +147,11 @@ def test_predictions_come_in_pieces_that_survive_a_change_of_settings(monkeypatc
         pieces.append(page.choose().request(fetch))
     model = tt.load(page.panels["model"].data)
     assert len(pieces) > 3
-    assert b"".join(pieces) == finish(predictions_csv(model, read_table(data)))[0]
+    (tmp_path / "rows.csv").write_bytes(data)
+    model.save(tmp_path / "model")
+    monkeypatch.chdir(tmp_path)
+    assert main(["predict", "model", "rows.csv", "--ranges", "--flags", "--out", "out.csv"]) == 0
+    assert b"".join(pieces) == (tmp_path / "out.csv").read_bytes()
 
 
 def test_many_classes_get_a_row_each_and_a_report():

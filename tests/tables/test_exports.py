@@ -1,6 +1,6 @@
-import csv
 import io
 import json
+import re
 import subprocess
 import sys
 import zipfile
@@ -9,11 +9,8 @@ import numpy as np
 import pytest
 
 import tabtrain as tt
-from tabtrain.exports.python import to_python
-from tabtrain.exports.spreadsheet import predictions_csv
-from tabtrain.exports.tfjs import to_tfjs, to_tfjs_zip
-from tabtrain.steps import finish
-from tabtrain.tables.reading import read_text, table_from_columns
+from tabtrain.exports.python import runtime_sources, to_python
+from tabtrain.exports.registry import EXPORTS
 
 ONLY_NUMPY = """
 import json, sys
@@ -52,22 +49,45 @@ def test_names_stay_text_in_the_script(tmp_path):
     assert chances[0] == pytest.approx(model.probabilities({AWKWARD[0]: AWKWARD[0]}))
 
 
-def test_the_csv_keeps_every_row_and_runs_no_formula():
-    model = tt.train({"x": range(-9, 9), "y": ["=low"] * 9 + ["-1"] * 9}, "y", model="linear")
-    text = 'x,@note,prediction\n-5,=1+1,a\n+7,"-1,5",b\n,-2+3,c\n-1e1,"+cmd|\n",d\n'
-    data, _ = finish(predictions_csv(model, read_text(text, model.read_options())))
-    header, *rows = csv.reader(io.StringIO(data.decode()))
-    assert header[:4] == ["x", "'@note", "prediction_input", "prediction"]
-    assert header[4:] == ["probability_-1", "probability_=low", "prediction_flags"]
-    assert [row[0] for row in rows] == ["-5", "+7", "", "-1e1"]
-    assert [row[1].strip() for row in rows] == ["'=1+1", "-1,5", "'-2+3", "'+cmd|"]
-    assert [row[3] for row in rows[:2]] == ["'=low", "-1"]
-    assert [row[-1] for row in rows[1:3]] == ["", "x is empty"]
+def test_each_module_keeps_its_own_names_in_the_script(trained, monkeypatch):
+    """A private name that two modules share once changed a probability."""
+    model, row = trained("linear", "grade"), {"size": 4, "colour": "red", "day": "2020-01-07"}
+    clash = "\nLARGEST_OUTPUT = 0.1\nnp = None\n"
+    sources = dict(runtime_sources())
+    sources["tabtrain.exports.script"] += clash
+    monkeypatch.setattr("tabtrain.exports.python.runtime_sources", lambda: sources)
+    script = {"__name__": "clashing"}
+    exec(to_python(model), script)
+    assert script["probabilities"](row) == model.probabilities(row)
+    assert type(script["MODEL"].predictor) is not type(model.predictor)
 
 
-def test_the_tfjs_metadata_and_weights_reproduce_the_model(trained):
+def test_the_runtime_imports_only_numpy_and_no_training_code():
+    sources = runtime_sources()
+    imported = {
+        name.partition(".")[0]
+        for text in sources.values()
+        for name in re.findall(r"^ *(?:from (?=\S+ import)|import )([\w.]+)", text, re.MULTILINE)
+    }
+    assert imported - sys.stdlib_module_names == {"numpy", "tabtrain", "tabtrain_simd"}
+    assert not [name for name in sources if re.search(r"tensor|fitting|\.table$|\.cells", name)]
+
+
+@pytest.mark.parametrize("content", [b"PK\3\4\xff\0", b"Prices\nday,colour,size\n", b""])
+def test_the_script_says_which_files_it_cannot_read(trained, tmp_path, content):
+    trained("linear").export("python", tmp_path / "exported.py")
+    (tmp_path / "rows").write_bytes(content)
+    done = subprocess.run(
+        [sys.executable, "exported.py", "rows"], cwd=tmp_path, capture_output=True
+    )
+    assert (done.returncode, done.stderr.count(b"\n")) == (1, 1)
+    assert b"reads only UTF-8 text" in done.stderr
+
+
+def test_the_tfjs_metadata_and_weights_reproduce_the_model(trained, tmp_path):
     model = trained("network")
-    files = to_tfjs(model)
+    model.export("tfjs", tmp_path / "new" / "folder")
+    files = {path.name: path.read_bytes() for path in (tmp_path / "new" / "folder").iterdir()}
     document = json.loads(files["model.json"])
     metadata = document["userDefinedMetadata"]["tabtrain"]
     row = {"size": 4.0, "colour": "tan", "day": 18_268}  # a Tuesday
@@ -88,16 +108,10 @@ def test_the_tfjs_metadata_and_weights_reproduce_the_model(trained):
         values = np.maximum(values, 0) if layer["config"]["activation"] == "relu" else values
     predicted = values[0] * metadata["target"]["scale"] + metadata["target"]["center"]
     assert predicted == pytest.approx(model.predict(row | {"day": "2020-01-07"}))
-    assert zipfile.ZipFile(io.BytesIO(to_tfjs_zip(model))).read("model.json") == files["model.json"]
+    archive = zipfile.ZipFile(io.BytesIO(EXPORTS["tfjs"].download(model)))
+    assert {name: archive.read(name) for name in archive.namelist()} == files
 
 
 def test_a_blend_is_refused_for_tfjs(trained):
     with pytest.raises(tt.TabtrainError, match="model='network'"):
-        to_tfjs(trained("auto"))
-
-
-def test_a_carriage_return_starts_no_row_and_accents_are_marked():
-    model = tt.train({"x": range(9), "y": range(9)}, "y")
-    table = table_from_columns({"x": [2], "note": ["é\r=1+1"]})
-    data, _ = finish(predictions_csv(model, table, ranges=False, flags=False))
-    assert data.decode() == '\ufeffx,note,prediction\n2,"é\r=1+1",2\n'
+        EXPORTS["tfjs"].download(trained("auto"))

@@ -18,7 +18,7 @@ from pathlib import Path
 from tabtrain.builder.cache import cached
 from tabtrain.builder.modules import OWN, STANDARD, Modules, compiled_once, own_sources
 from tabtrain.builder.parts import Files
-from tabtrain.exports.python import SOURCES
+from tabtrain.exports.python import source_paths
 from tabtrain.page.route import Route
 
 _IMPORTER = Path(__file__).with_name("sitecustomize.py").read_bytes()
@@ -104,7 +104,7 @@ class Bundles:
         homes = {name: self._homes[path] for name, path in modules.paths.items()}
         contents[_FIRST[OWN]]["homes"] = marshal.dumps(homes, 2)
         sources = own_sources()
-        for name in SOURCES:  # the standalone predictor is made from their text
+        for name in source_paths():  # the standalone predictor is made from their text
             path = f"tabtrain/{name}"
             contents[homes["tabtrain.exports"]][path] = sources[path]
         importer = compiled_once([_IMPORTER], lambda: {"sitecustomize.py": _IMPORTER}).files

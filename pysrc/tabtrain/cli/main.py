@@ -3,12 +3,14 @@
 import argparse
 import io
 import os
+import signal
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from importlib import import_module
 from typing import NoReturn
 
-from tabtrain.cli.terminal import spelled
+from tabtrain.cli.terminal import printable, spelled
 from tabtrain.errors import TabtrainError
 
 # The modules in cli/commands/, in the order of --help.
@@ -38,19 +40,69 @@ def _parser() -> argparse.ArgumentParser:
     return parser
 
 
-def main(argv: Sequence[str] | None = None) -> int:
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(encoding="utf-8", errors="replace", newline="")
-    arguments = _parser().parse_args(argv)
+class _Closed(io.TextIOBase):
+    """Stands for a standard output that the caller closed."""
+
+    @property
+    def buffer(self) -> "_Closed":
+        return self
+
+    def write(self, text: str) -> int:
+        raise TabtrainError("Cannot print the results: standard output is closed.")
+
+
+class _Signalled(BaseException):
+    """Unwinds the command, so that its drafts are removed."""
+
+
+def _unwind(number: int, frame: object) -> NoReturn:
+    raise _Signalled(number)
+
+
+@contextmanager
+def _unwinding_on_signals() -> Iterator[None]:
+    numbers = [getattr(signal, name) for name in ("SIGTERM", "SIGHUP") if hasattr(signal, name)]
+    # One that is ignored, as under nohup, stays so.
+    taken = [number for number in numbers if signal.getsignal(number) == signal.SIG_DFL]
+    for number in taken:
+        signal.signal(number, _unwind)
     try:
-        arguments.run(arguments)
+        yield
+    finally:
+        for number in taken:
+            signal.signal(number, signal.SIG_DFL)
+
+
+def _prepare_streams() -> None:
+    if sys.stdout is None:
+        sys.stdout = _Closed()
+    elif isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8", errors="replace", newline="")
+    if sys.stderr is None:  # print would fall back on standard output
+        sys.stderr = io.StringIO()
+
+
+def _abandon_output() -> None:
+    """What could not be written would make Python complain again as it exits."""
+    try:
         sys.stdout.flush()
-    except BrokenPipeError:
-        # The reader, such as head, has had enough. Python would complain again as it exits.
+    except OSError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    _prepare_streams()
+    try:
+        with _unwinding_on_signals():
+            arguments = _parser().parse_args(argv)
+            arguments.run(arguments)
+            sys.stdout.flush()
+    except BrokenPipeError:  # the reader, such as head, has had enough
+        _abandon_output()
         return 141
     except (TabtrainError, OSError) as error:
-        print(f"tabtrain: {' '.join(spelled(error).splitlines())}", file=sys.stderr)
+        _abandon_output()
+        print(f"tabtrain: {printable(' '.join(spelled(error).splitlines()))}", file=sys.stderr)
         return 1
     except MemoryError:
         print("tabtrain: Out of memory. Use fewer rows or columns.", file=sys.stderr)
@@ -58,4 +110,6 @@ def main(argv: Sequence[str] | None = None) -> int:
     except KeyboardInterrupt:
         print("tabtrain: Interrupted.", file=sys.stderr)
         return 130
+    except _Signalled as stop:
+        return 128 + int(stop.args[0])
     return 0

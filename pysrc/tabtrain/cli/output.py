@@ -1,17 +1,74 @@
-"""Where a command writes."""
+"""Where a command writes. It replaces only a file that it could have written, unless forced."""
 
+from __future__ import annotations
+
+import sys
+from argparse import ArgumentParser, Namespace
+from collections.abc import Generator
+from contextlib import closing
 from pathlib import Path
+from typing import TYPE_CHECKING
 
+from tabtrain.cli.terminal import progress_bar
 from tabtrain.errors import TabtrainError
+from tabtrain.files import FileType, PathLike, check_replaceable, write_file
+
+if TYPE_CHECKING:
+    from tabtrain.exports.sheets.sheet import Chunks, Sheet
 
 
-def check_output(out: str | None, *sources: str) -> None:
+def add_output(parser: ArgumentParser, metavar: str, about: str, *, required: bool = False) -> None:
+    parser.add_argument("--out", required=required, metavar=metavar, help=about)
+    parser.add_argument("--force", action="store_true", help="replace whatever file is there")
+
+
+def check_output(arguments: Namespace, written: FileType, *inputs: str) -> None:
     """Before any work is done."""
-    if out is None:
+    if arguments.out is None:
         return
-    path = Path(out)
+    path = Path(arguments.out)
     if not path.resolve().parent.is_dir() or path.is_dir():
         cause = "it is a folder" if path.is_dir() else "its folder does not exist"
-        raise TabtrainError(f"Cannot write {out!r}: {cause}. Choose another path.")
-    if path.is_file() and any(Path(each).is_file() and path.samefile(each) for each in sources):
-        raise TabtrainError(f"Writing {out!r} would replace an input. Choose another path.")
+        raise TabtrainError(f"Cannot write {arguments.out!r}: {cause}. Choose another path.")
+    spare_inputs(path, *inputs)
+    check_replaceable(arguments.out, written, force=arguments.force)
+
+
+def spare_inputs(out: PathLike, *inputs: str) -> None:
+    """Not even --force replaces what the command reads."""
+    path = Path(out)
+    if path.is_file() and any(Path(each).is_file() and path.samefile(each) for each in inputs):
+        raise TabtrainError(f"Writing {str(out)!r} would replace an input. Choose another path.")
+
+
+def add_sheet_output(parser: ArgumentParser) -> None:
+    add_output(parser, "FILE", "write a CSV file, or a workbook if the name ends in .xlsx")
+
+
+def check_sheet_output(arguments: Namespace, written: FileType, *inputs: str) -> None:
+    from tabtrain.exports.sheets.saving import check_suffix
+
+    check_output(arguments, written, *inputs)
+    check_suffix(arguments.out or "")
+
+
+def write_sheet(arguments: Namespace, sheet: Sheet) -> None:
+    """A file is in the table's own dialect. Standard output always has commas and points."""
+    from tabtrain.exports.sheets.saving import file_chunks
+    from tabtrain.exports.sheets.separated import Dialect, separated_chunks
+
+    if arguments.out is not None:
+        with closing(_showing_progress(file_chunks(sheet, arguments.out))) as pieces:
+            write_file(arguments.out, pieces, sheet.type, force=arguments.force)
+    elif sys.stdout.isatty():  # where a bar would mix with the rows
+        sys.stdout.buffer.writelines(piece for _, piece in separated_chunks(sheet, Dialect()))
+    else:
+        with closing(_showing_progress(separated_chunks(sheet, Dialect()))) as pieces:
+            sys.stdout.buffer.writelines(pieces)
+
+
+def _showing_progress(chunks: Chunks) -> Generator[bytes, None, None]:
+    with progress_bar("Writing") as show:
+        for fraction, piece in chunks:
+            show(fraction)
+            yield piece

@@ -6,7 +6,9 @@ from argparse import ArgumentParser, BooleanOptionalAction, Namespace
 from dataclasses import fields
 from typing import TYPE_CHECKING, Any
 
+from tabtrain.cli.terminal import with_progress
 from tabtrain.errors import TabtrainError
+from tabtrain.files import read_file
 
 if TYPE_CHECKING:
     from tabtrain.tables.reading import ReadOptions
@@ -56,6 +58,8 @@ def read_options(arguments: Namespace) -> ReadOptions:
 
 
 def read_table(path: str, options: ReadOptions) -> Table:
-    from tabtrain.tables.opening import open_table
+    from tabtrain.tables.reading import check_size, read_table_steps
+    from tabtrain.tables.reading.limits import MAX_BYTES
 
-    return open_table(path, options)
+    data = read_file(path, check_size, MAX_BYTES)
+    return with_progress("Reading", read_table_steps(data, options))

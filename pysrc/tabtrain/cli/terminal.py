@@ -1,14 +1,16 @@
 """What commands show: results on standard output, and all else on standard error."""
 
 import sys
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 
 from tabtrain.errors import Option, spell
-from tabtrain.steps import Result, Steps, finish
+from tabtrain.steps import Result, Steps
 
 # Options whose flag is not simply their Python name.
 _FLAGS = {"kinds": "kind"}
 _SECONDS_BEFORE_A_BAR = 0.5
+_NEARLY_DONE = 0.999  # tqdm warns if rounding takes a sum past the total
 
 
 def as_flag(option: Option) -> str:
@@ -42,20 +44,29 @@ def print_columns(rows: list[list[str]]) -> None:
         print("  ".join(map(str.ljust, row, widths)).rstrip())
 
 
-def with_progress(label: str, steps: Steps[Result]) -> Result:
-    """Finish the work. On a terminal, work that takes a while shows a bar and then clears it."""
+@contextmanager
+def progress_bar(label: str) -> Iterator[Callable[[float], object]]:
+    """Gives a function to call with the fraction done.
+
+    On a terminal, work that takes a while shows a bar, and then clears it.
+    """
     if not sys.stderr.isatty():
-        return finish(steps)
+        yield lambda fraction: None
+        return
     from tqdm import tqdm
 
     layout = "{desc} {percentage:3.0f}% |{bar}| {elapsed}"
     with tqdm(
         desc=label, total=1, bar_format=layout, delay=_SECONDS_BEFORE_A_BAR, leave=False, miniters=0
     ) as bar:
+        yield lambda fraction: bar.update(max(min(fraction, _NEARLY_DONE) - bar.n, 0))
+
+
+def with_progress(label: str, steps: Steps[Result]) -> Result:
+    with progress_bar(label) as show:
         while True:
             try:
-                fraction = next(steps)
+                show(next(steps))
             except StopIteration as stop:
                 result: Result = stop.value
                 return result
-            bar.update(max(min(fraction, 1) - bar.n, 0))

@@ -6,16 +6,15 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from tabtrain.core.arrays import Array
 from tabtrain.errors import TabtrainError
-from tabtrain.tables.predicting.inputs import is_one_row
+from tabtrain.tables.predicting.inputs import is_one_row, match_names
 from tabtrain.tables.predicting.predictor import Predictions, Predictor
 from tabtrain.tables.predicting.spelling import as_text, csv_lines
 
-
-def matmul(left: Array, right: Array, bias: Array) -> Array:
-    """Stands in for the package's product, which has a fast path for the browser."""
-    return left @ right + bias  # type: ignore[no-any-return]
+_READS = (
+    "This script reads only UTF-8 text with commas, semicolons or tabs, whose first line is the "
+    "header. For a workbook or any other file, save it so, or use `tabtrain predict`."
+)
 
 
 class Standalone:
@@ -57,9 +56,14 @@ class Standalone:
                 reader = csv.DictReader(file, restval="", delimiter=max(",;\t", key=header.count))
                 names = list(reader.fieldnames or ())
                 rows = [{name: row[name] for name in names} for row in reader]
+            match_names(self.predictor.inputs, names)
             values = self.predictor.predict_rows(rows).values
-        except (OSError, UnicodeError, csv.Error, TabtrainError) as error:
-            sys.exit(f"Cannot predict from {sys.argv[1]}: {error}")
+        except OSError as error:
+            sys.exit(f"Cannot read {sys.argv[1]}: {error.strerror}.")
+        except (UnicodeError, csv.Error):
+            sys.exit(f"Cannot read {sys.argv[1]}. {_READS}")
+        except TabtrainError as error:
+            sys.exit(f"Cannot predict from {sys.argv[1]}: {error} {_READS}")
         answers = self.predictor.target.spell(values)
         lines = [[*row.values(), answer] for row, answer in zip(rows, answers, strict=True)]
         text = csv_lines([*map(as_text, line)] for line in [[*names, "prediction"], *lines])

@@ -1,11 +1,10 @@
 """A plain network as a TensorFlow.js layers model, with its preprocessing as metadata."""
 
-import io
 import json
 from typing import Any
 
 from tabtrain.core.activations import LEAK
-from tabtrain.errors import Option, TabtrainError
+from tabtrain.errors import Note, Option
 from tabtrain.modelfile.records import to_record
 from tabtrain.tables.evaluation.coefficients import feature_names, source_names
 from tabtrain.tables.model import Model
@@ -16,10 +15,17 @@ from tabtrain.tables.predicting.tasks import Regression, Target
 _NAMES = {"silu": "swish", "leaky_relu": "linear"}
 
 
-def can_export(model: Model) -> bool:
+def obstacle(model: Model) -> Note | None:
     part, *others = model.predictor.parts
     single = len(part.learners) == 1 and isinstance(part.learners[0], Stack)
-    return single and not others and not part.features.lookups and part.weight == 1
+    if single and not others and not part.features.lookups and part.weight == 1:
+        return None
+    return Note(
+        f"TensorFlow.js takes a linear model or a single plain network, but this is {model.kind}. "
+        "Train a network",
+        Option("model", "network"),
+        ", or choose another format.",
+    )
 
 
 def _target(target: Target) -> dict[str, Any]:
@@ -59,16 +65,9 @@ def _metadata(predictor: Predictor) -> dict[str, Any]:
     }
 
 
-def to_tfjs(model: Model) -> dict[str, bytes]:
-    """The contents of model.json and weights.bin, by name."""
+def write(model: Model) -> list[bytes]:
     stack = model.predictor.parts[0].learners[0]
-    if not (can_export(model) and isinstance(stack, Stack)):
-        raise TabtrainError(
-            f"TensorFlow.js takes a single plain network, but this model is {model.kind}. "
-            "Train a network",
-            Option("model", "network"),
-            ", or export to Python.",
-        )
+    assert isinstance(stack, Stack)
     layers: list[dict[str, Any]] = []
     manifest, weights = [], b""
     for number, layer in enumerate(stack.layers, 1):
@@ -101,14 +100,4 @@ def to_tfjs(model: Model) -> dict[str, bytes]:
         "weightsManifest": [{"paths": ["weights.bin"], "weights": manifest}],
         "userDefinedMetadata": {"tabtrain": _metadata(model.predictor)},
     }
-    return {"model.json": json.dumps(document, indent=1).encode(), "weights.bin": weights}
-
-
-def to_tfjs_zip(model: Model) -> bytes:
-    import zipfile
-
-    data = io.BytesIO()
-    with zipfile.ZipFile(data, "w") as archive:
-        for name, contents in to_tfjs(model).items():
-            archive.writestr(name, contents)
-    return data.getvalue()
+    return [json.dumps(document, indent=1).encode(), weights]

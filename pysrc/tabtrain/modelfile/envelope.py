@@ -61,10 +61,7 @@ def to_bytes(root: Any, kind: str) -> bytes:
 def from_bytes(data: bytes, *kinds: str, **options: Any) -> Any:
     """The model, which must be of one of the kinds if any are given."""
     document = _document(data)
-    version, record = document.get("version"), document.get("model")
-    kind = "table" if version == 1 else document.get("kind")
-    if not isinstance(kind, str) or kind not in KINDS:
-        raise _damaged("the kind is wrong")
+    version, kind, record = document.get("version"), document["kind"], document.get("model")
     if kinds and kind not in kinds:
         needed = " or ".join(KINDS[each] for each in kinds)
         raise TabtrainError(f"This file holds {KINDS[kind]}. Choose {needed}.")
@@ -83,7 +80,15 @@ def from_bytes(data: bytes, *kinds: str, **options: Any) -> Any:
 
 
 def from_path(path: PathLike, *kinds: str, **options: Any) -> Any:
-    return from_bytes(read_file(path, _check_size, MAX_BYTES), *kinds, **options)
+    return from_bytes(read_model_file(path), *kinds, **options)
+
+
+def read_model_file(path: PathLike) -> bytes:
+    return read_file(path, _check_size, MAX_BYTES)
+
+
+def kind_of(data: bytes) -> str:
+    return str(_document(data)["kind"])
 
 
 def _document(data: bytes) -> dict[str, Any]:
@@ -102,7 +107,10 @@ def _document(data: bytes) -> dict[str, Any]:
             f"This model file is version {version}, newer than this Tabtrain, which reads up to "
             f"version {VERSION}. Update Tabtrain."
         )
-    return document
+    kind = "table" if version == 1 else document.get("kind")
+    if not isinstance(kind, str) or kind not in KINDS:
+        raise _damaged("the kind is wrong")
+    return document | {"kind": kind}
 
 
 def _upgrade(step: Callable[[Any], None] | None, record: Any) -> None:

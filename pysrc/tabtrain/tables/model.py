@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from tabtrain.files import PathLike, write_file
+from tabtrain.files import MODEL_FILE, PathLike, write_file
 from tabtrain.steps import Steps, finish, within
 from tabtrain.tables.evaluation.scores import Scores, headline
 from tabtrain.tables.features.table_cells import compute_outputs, read_cells
@@ -115,8 +115,15 @@ class Model:
 
         return to_bytes(self, "table")
 
-    def save(self, path: PathLike) -> None:
-        write_file(path, [self.to_bytes()])
+    def save(self, path: PathLike, *, force: bool = False) -> None:
+        """Without `force`, no file is replaced but another model."""
+        write_file(path, [self.to_bytes()], MODEL_FILE, force=force)
+
+    def export(self, to: str, path: PathLike, *, force: bool = False) -> None:
+        """Write the model for use without Tabtrain, as `tabtrain export` does."""
+        from tabtrain.exports.registry import find_export
+
+        find_export(to).save(self, path, force=force)
 
     def __repr__(self) -> str:
         return f"<Model of {self.target!r} ({self.kind}). {self.headline}>"

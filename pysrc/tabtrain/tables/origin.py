@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, Literal, NamedTuple
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
 import numpy as np
 
@@ -49,8 +49,8 @@ class ShownRow(NamedTuple):
 class Lines(NamedTuple):
     rows: Indices
     """For each line, its row in the table, or -1 if it is empty or skipped."""
-    columns: list[list[Any]]
-    """One list for each of the table's columns."""
+    columns: list[Cells]
+    """One for each of the table's columns."""
 
 
 def _find(ascending: Indices, numbers: Indices) -> Indices:
@@ -99,15 +99,18 @@ def excerpt(table: Table, first: int = 10, last: int = 5, columns: int = 20) -> 
     return shown
 
 
-def lines(table: Table, size: int, *, stored: bool = False) -> Iterator[Lines]:
-    """Every row below the header's first, down to the last, `size` at a time.
-
-    Cells are texts. With `stored`, a workbook's numbers, dates, times and booleans keep their type.
-    """
+def line_numbers(table: Table) -> range:
+    """Of every row below the header's first, down to the last."""
     origin = table.origin
     first = origin.header_rows[0] + 1 if origin.header_rows else int(table.row_numbers[0])
-    for start in range(first, origin.last_row + 1, size):
-        numbers = np.arange(start, min(start + size, origin.last_row + 1))
-        cells = (origin.cells(place, numbers) for place in origin.places)
-        columns = [each.values() if stored else each.texts() for each in cells]
+    return range(first, origin.last_row + 1)
+
+
+def lines(table: Table, size: int) -> Iterator[Lines]:
+    """The rows of `line_numbers`, `size` at a time."""
+    raw, every = table.origin.raw, line_numbers(table)
+    for start in every[::size]:
+        numbers = np.arange(start, min(start + size, every.stop))
+        found = _find(raw.row_numbers, numbers)
+        columns = [raw.columns[place].take_or_empty(found) for place in table.origin.places]
         yield Lines(_find(table.row_numbers, numbers), columns)

@@ -22,11 +22,12 @@ def test_lines_run_from_the_header_to_the_last_row():
     table = read_text("Rents\na;b\nx;1,5\n\ny;2\nx;3\nSource: the city\n\n")
     (one, two) = lines(table, 3)
     assert [*one.rows, *two.rows] == [0, -1, 1, 2, -1]
-    assert one.columns == [["x", "", "y"], ["1,5", "", "2"]]
+    assert [cells.texts() for cells in one.columns] == [["x", "", "y"], ["1,5", "", "2"]]
     assert (table.separator, table.decimal, table.row_numbers.tolist()) == (";", ",", [3, 5, 6])
 
 
 def test_a_workbook_gives_its_cells_back_in_their_own_types():
     rows = [[1.5, datetime.date(2020, 1, 2), True, "007"], [], ["2", "2020-01-03", "True", 7]]
-    (found,) = lines(read_table(xlsx({"S": [list("abcd"), *rows]})), 9, stored=True)
-    assert list(map(list, zip(*found.columns, strict=True))) == [rows[0], [""] * 4, rows[2]]
+    (found,) = lines(read_table(xlsx({"S": [list("abcd"), *rows]})), 9)
+    columns = [cells.values() for cells in found.columns]
+    assert list(map(list, zip(*columns, strict=True))) == [rows[0], [""] * 4, rows[2]]

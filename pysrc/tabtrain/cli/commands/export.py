@@ -2,42 +2,31 @@ import sys
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from tabtrain.cli.output import check_output
-from tabtrain.files import write_file
+from tabtrain.cli.output import add_output, spare_inputs
+from tabtrain.exports.registry import EXPORTS
 
 PURPOSE = "write a model for use without Tabtrain"
 
 
 def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("model", metavar="MODEL")
-    parser.add_argument("--to", required=True, choices=("python", "tfjs"))
-    parser.add_argument(
-        "--out",
-        metavar="PATH",
-        help="python: a file, or else stdout; tfjs: a folder, or MODEL-tfjs",
-    )
+    formats = " ".join(f"{each.name}: {each.about}" for each in EXPORTS.values())
+    parser.add_argument("--to", required=True, choices=EXPORTS, help=formats)
+    add_output(parser, "PATH", "default: a script is printed, and the rest are named after MODEL")
 
 
 def run(arguments: Namespace) -> None:
-    from tabtrain.modelfile.envelope import from_path
+    from tabtrain.modelfile.envelope import from_bytes, kind_of, read_model_file
 
-    model = from_path(arguments.model, "table")
-    if arguments.to == "python":
-        from tabtrain.exports.python import to_python
-
-        check_output(arguments.out, arguments.model)
-        if arguments.out is None:
-            sys.stdout.write(to_python(model))
-        else:
-            write_file(arguments.out, [to_python(model).encode()])
+    export, data = EXPORTS[arguments.to], read_model_file(arguments.model)
+    model, kind = from_bytes(data), kind_of(data)
+    if arguments.out is None and export.is_text:
+        sys.stdout.write(export.download(model, kind).decode())
         return
-    from tabtrain.exports.tfjs import to_tfjs
-
-    exported = to_tfjs(model)
-    folder = Path(arguments.out or f"{Path(arguments.model).stem}-tfjs")
-    folder.mkdir(parents=True, exist_ok=True)
-    for name in exported:
-        check_output(str(folder / name), arguments.model)
-    for name, contents in exported.items():
-        write_file(folder / name, [contents])
-        print(folder / name)
+    ending = f"-{export.name}" if export.files else export.ending
+    out = arguments.out or Path(arguments.model).stem + ending
+    for path in export.paths(out):
+        spare_inputs(path, arguments.model)
+    export.save(model, out, kind, force=arguments.force)
+    if export.files or arguments.out is None:
+        print(*export.paths(out), sep="\n")

@@ -1,12 +1,10 @@
-import sys
 from argparse import ArgumentParser, Namespace
 
-from tabtrain.cli.output import check_output
+from tabtrain.cli.output import add_sheet_output, check_sheet_output, write_sheet
 from tabtrain.cli.reading import add_file, read_options, read_table
 from tabtrain.cli.terminal import print_notes, with_progress
-from tabtrain.files import write_file
 
-PURPOSE = "print a table with predictions, as CSV"
+PURPOSE = "give a table back with predictions"
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -14,24 +12,21 @@ def add_arguments(parser: ArgumentParser) -> None:
     add_file(parser)
     parser.add_argument("--ranges", action="store_true", help="add the ends of each 90%% range")
     parser.add_argument("--flags", action="store_true", help="add each row's doubtful inputs")
-    parser.add_argument("--out", metavar="CSV", help="write to this file")
+    add_sheet_output(parser)
 
 
 def run(arguments: Namespace) -> None:
-    from tabtrain.exports.spreadsheet import csv_chunks, flag_summary
+    from tabtrain.exports.predictions import PREDICTIONS, flag_summary, predictions_sheet
     from tabtrain.modelfile.envelope import from_path
 
-    check_output(arguments.out, arguments.model, arguments.file)
+    check_sheet_output(arguments, PREDICTIONS, arguments.model, arguments.file)
     model = from_path(arguments.model, "table")
     table = read_table(arguments.file, model.read_options(read_options(arguments)))
     found = with_progress("Predicting", model.predict_steps(table))
     if arguments.ranges:
         found.ranges()  # says why, if there are none
-    chunks = (
-        text for _, text in csv_chunks(model, table, found, arguments.ranges, arguments.flags)
+    sheet = predictions_sheet(
+        model.predictor.target, table, found, ranges=arguments.ranges, flags=arguments.flags
     )
-    if arguments.out is None:
-        sys.stdout.writelines(chunks)
-    else:
-        write_file(arguments.out, (text.encode(errors="replace") for text in chunks))
-    print_notes([*table.notes, *flag_summary(found)])
+    write_sheet(arguments, sheet)
+    print_notes([*table.notes, *flag_summary(found, table)])

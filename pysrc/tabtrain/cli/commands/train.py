@@ -1,10 +1,11 @@
 import json
 from argparse import ArgumentParser, Namespace
 
-from tabtrain.cli.output import check_output
+from tabtrain.cli.output import add_output, check_output
 from tabtrain.cli.reading import add_file, read_options, read_table
 from tabtrain.cli.terminal import print_columns, print_notes, printable, spelled, with_progress
 from tabtrain.cli.training import add_training, read_recipe
+from tabtrain.files import MODEL_FILE
 
 PURPOSE = "learn to predict one column from the others"
 
@@ -12,7 +13,7 @@ PURPOSE = "learn to predict one column from the others"
 def add_arguments(parser: ArgumentParser) -> None:
     add_file(parser)
     add_training(parser)
-    parser.add_argument("--out", required=True, metavar="MODEL", help="the model file to write")
+    add_output(parser, "MODEL", "the model file to write", required=True)
     parser.add_argument("--json", action="store_true", help="print the results as JSON")
 
 
@@ -22,10 +23,10 @@ def run(arguments: Namespace) -> None:
     from tabtrain.tables.job import Job
 
     recipe = read_recipe(arguments)
-    check_output(arguments.out, arguments.file)
+    check_output(arguments, MODEL_FILE, arguments.file)
     job = Job(read_table(arguments.file, read_options(arguments)), recipe)
     model = with_progress("Training", job.run())
-    model.save(arguments.out)
+    model.save(arguments.out, force=arguments.force)
     explanation = with_progress("Explaining", explain(job, curves=0))
     leak = [explanation.leak.sentence] if explanation.leak else []
     # Notes wait until the plan has been accepted, so that a mistake gets just its one line.

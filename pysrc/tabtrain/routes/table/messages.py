@@ -114,8 +114,8 @@ class PredictRow(Request[None]):
 
 
 @dataclass
-class PredictFile(Request[str]):
-    """It offers the predictions, and answers with a summary."""
+class PredictFile(Request[tuple[str, str]]):
+    """It offers the predictions, and answers with their file's suffix and a summary."""
 
     topic = "batch"
     reading: Reading

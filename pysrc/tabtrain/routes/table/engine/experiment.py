@@ -5,6 +5,7 @@ from typing import Any
 
 from tabtrain.engine.experiment import tracked
 from tabtrain.errors import TabtrainError
+from tabtrain.exports.registry import EXPORTS
 from tabtrain.modelfile import envelope
 from tabtrain.protocol.messages import Readouts, Request, RunState
 from tabtrain.protocol.panels import Prose
@@ -163,11 +164,7 @@ class TableFit(TableViews):
                 self._entry_problem = str(error)
 
     def _export(self, format: str) -> bytes:
-        from tabtrain.exports.python import to_python
-        from tabtrain.exports.tfjs import to_tfjs_zip
-
-        model = self.workspace.finished().model
-        return to_python(model).encode() if format == "python" else to_tfjs_zip(model)
+        return EXPORTS[format].download(self.workspace.finished().model)
 
 
 EXPERIMENT = TableFit

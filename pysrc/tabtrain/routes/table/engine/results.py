@@ -8,7 +8,7 @@ import numpy as np
 
 from tabtrain.engine.job_experiment import baselines_grid, scatter_chart, some_test_rows
 from tabtrain.engine.plots import confusion_grid
-from tabtrain.exports.tfjs import can_export
+from tabtrain.exports.registry import EXPORTS
 from tabtrain.protocol.panels import Chart, Form, Grid, Panel, Prose
 from tabtrain.routes.table.engine.charts import curve_charts, importance_chart, residuals_chart
 from tabtrain.routes.table.engine.form import prediction_form
@@ -55,7 +55,11 @@ def opened_result(model: Model, data: bytes, leading: Sequence[str] = ()) -> Res
     if is_linear(model.predictor):
         panels["coefficients"] = _coefficients(model)
     return Result(
-        model, card, ModelFacts(can_export(model)), prediction_form(model, leading), panels
+        model,
+        card,
+        ModelFacts(not EXPORTS["tfjs"].obstacle(model)),
+        prediction_form(model, leading),
+        panels,
     )
 
 

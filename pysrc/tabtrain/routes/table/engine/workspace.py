@@ -1,7 +1,8 @@
 """The table, the model and the files in transit, which outlive every change of settings."""
 
 from tabtrain.errors import TabtrainError
-from tabtrain.exports.spreadsheet import csv_chunks, flag_summary
+from tabtrain.exports.predictions import flag_summary, predictions_sheet
+from tabtrain.exports.sheets.saving import file_chunks, own_suffix
 from tabtrain.routes.table.engine.results import Result
 from tabtrain.routes.table.engine.source import Source
 from tabtrain.routes.table.messages import PredictFile, ShowColumns
@@ -29,18 +30,16 @@ class Workspace:
             raise TabtrainError("There is no model yet. Train one, or open a model file.")
         return self.result
 
-    def predict_file(self, request: PredictFile) -> Steps[str]:
+    def predict_file(self, request: PredictFile) -> Steps[tuple[str, str]]:
         model, upload = self.finished().model, self.transfers.upload(request.topic)
         # A column that the model does not use may stay ambiguous: it is only copied.
         options = model.read_options(ReadOptions(**request.reading.given(), allow_ambiguous=True))
         table = yield from within(read_table_steps(upload.content(), options), 0, 0.25)
         found = yield from within(model.predict_steps(table), 0.25, 0.5)
-        chunks = csv_chunks(model, table, found, True, True)
-        self.transfers.offer(
-            request.topic,
-            ((0.5 + done / 2, text.encode(errors="replace")) for done, text in chunks),
-        )
+        suffix = own_suffix(table)
+        chunks = file_chunks(predictions_sheet(model.predictor.target, table, found), suffix)
+        self.transfers.offer(request.topic, ((0.5 + done / 2, data) for done, data in chunks))
         said = [f"Predicted {counted(table.rows, 'row')}.", *map(for_page, table.notes[:5])]
-        if doubts := [sentence.removesuffix(".") for sentence in flag_summary(found)]:
+        if doubts := [sentence.removesuffix(".") for sentence in flag_summary(found, table)]:
             said.append(f"Flagged: {some_of(doubts, 5)}.")
-        return " ".join(said)
+        return suffix, " ".join(said)

@@ -18,9 +18,10 @@ class Batch(FileSection):
         self.start(self._predict(file), f"Predicting the rows of {file.name}…")
 
     async def _predict(self, file: dom.Element) -> None:
-        name = f"{file_stem(without_ending(file.name))}_predictions.csv"
         async with self.transfer(file):
-            summary = await self.bench.request(PredictFile(reading_in(self.find(".reading"))))
+            request = PredictFile(reading_in(self.find(".reading")))
+            suffix, summary = await self.bench.request(request)
+            name = f"{file_stem(without_ending(file.name))}_predictions{suffix}"
             await self.save_offer(name)
         self.say(f"Downloaded {name}. {summary}")
 

@@ -8,28 +8,9 @@ from pathlib import Path
 import pytest
 
 import tabtrain as tt
-from tabtrain.cli.main import main
 from tabtrain.resources import DATA
 
 TRAIN = ("train", "sums.csv", "--target", "total", "--out", "m")
-
-
-@pytest.fixture
-def run(tmp_path, monkeypatch, capsys):
-    monkeypatch.chdir(tmp_path)
-    rows = "".join(f"{n},{n},{n * n % 7},{n + n * n % 7}\n" for n in range(1, 41))
-    Path("sums.csv").write_text("id,a,b,total\n" + rows)
-
-    def run(*arguments, status=0):
-        try:
-            found = main(list(map(str, arguments)))
-        except SystemExit as stop:
-            found = stop.code
-        printed = capsys.readouterr()
-        assert found == status, printed.err
-        return printed
-
-    return run
 
 
 def test_inspect_with_reading_flags(run):
@@ -64,7 +45,7 @@ def test_predict_numbers(run):
     Path("new.csv").write_text("b,remark,a\n2,=x,100\n,hi,5\n")
     printed = run("predict", "m", "new.csv")
     assert printed.out.splitlines()[:2] == ["b,remark,a,prediction", "2,'=x,100,102"]
-    assert "'b' is empty in row 2" in printed.err
+    assert "'b' is empty in row 3" in printed.err
     run("predict", "m", "new.csv", "--ranges", "--flags", "--out", "out.csv")
     first, second = csv.DictReader(io.StringIO(Path("out.csv").read_text()))
     assert float(first["prediction_low"]) == pytest.approx(102)

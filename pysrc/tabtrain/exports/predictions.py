@@ -1,0 +1,69 @@
+"""A table with a model's predictions beside its rows."""
+
+from collections.abc import Mapping
+from functools import partial
+
+import numpy as np
+
+from tabtrain.core.arrays import Array
+from tabtrain.exports.sheets.saving import sheet_type
+from tabtrain.exports.sheets.sheet import Labels, Sheet, Values
+from tabtrain.tables.predicting.inputs import FLAG_WORDS
+from tabtrain.tables.predicting.predictor import Predictions
+from tabtrain.tables.predicting.tasks import Classification, Target
+from tabtrain.tables.reading.formats import shorten
+from tabtrain.tables.table import Table
+
+PREDICTIONS = sheet_type(
+    "a file of predictions", rb'prediction(?:\r?\n|\W"?(?:prediction|probability|why)_)'
+)
+
+
+def target_values(target: Target, values: Array) -> Values:
+    """Numbers or positions among the classes, spelled as the target's column was."""
+    if isinstance(target, Classification):
+        stored = target.answers(np.arange(len(target.classes))).tolist()
+        return Labels(values, target.classes, stored)
+    return values
+
+
+def predictions_sheet(
+    target: Target,
+    table: Table,
+    found: Predictions,
+    *,
+    ranges: bool = True,
+    flags: bool = True,
+    more: Mapping[str, Values] | None = None,
+) -> Sheet:
+    added = {"prediction": target_values(target, found.values)}
+    if found.probabilities is not None:
+        names = (f"probability_{label}" for label in target.classes)
+        added.update(zip(names, found.probabilities.T, strict=True))
+    elif ranges and found.low is not None and found.high is not None:
+        added["prediction_low"] = target_values(target, found.low)
+        added["prediction_high"] = target_values(target, found.high)
+    if flags:
+        added["prediction_flags"] = partial(_flag_texts, found)
+    return Sheet(PREDICTIONS, table, added | dict(more or {}))
+
+
+def _flag_texts(found: Predictions, rows: Array) -> list[str]:
+    """Rows share a few patterns of flags, and each is put in words once."""
+    flags = np.ascontiguousarray(found.flags[:, rows].T)
+    patterns = flags.view(f"V{flags.shape[1]}").ravel().tolist()
+    examples = dict(zip(patterns, rows.tolist(), strict=True))
+    texts = {pattern: "; ".join(found.notes(row)) for pattern, row in examples.items()}
+    return [texts[pattern] for pattern in patterns]
+
+
+def flag_summary(found: Predictions, table: Table) -> list[str]:
+    """One sentence for each column and kind of doubt, with rows numbered as in the file."""
+    sentences = []
+    for name, flags in zip(found.names, found.flags, strict=True):
+        for flag, count in enumerate(np.bincount(flags).tolist()):
+            if flag and count:
+                first = int(table.row_numbers[(flags == flag).argmax()])
+                where = f"{count:,} rows, from row {first:,}" if count > 1 else f"row {first:,}"
+                sentences.append(f"{shorten(name)} {FLAG_WORDS[flag]} in {where}.")
+    return sentences

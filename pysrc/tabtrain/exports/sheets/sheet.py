@@ -1,0 +1,85 @@
+"""What is to be written: a table, and values for its rows."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from tabtrain.core.arrays import Array
+from tabtrain.files import FileType
+from tabtrain.tables.origin import Lines, line_numbers, lines
+from tabtrain.tables.table import Table
+
+Chunks = Iterator[tuple[float, bytes]]
+"""A file in pieces, each with the fraction done. A piece may be empty."""
+
+
+class Labels(NamedTuple):
+    codes: Array
+    """For each row a position in `texts`, or -1 for an empty cell."""
+    texts: Sequence[str]
+    stored: Sequence[Any] | None = None
+    """What a workbook holds in place of each text: a number, a date or a boolean."""
+
+
+Values = Array | Labels | Callable[[Array], list[str]]
+"""One for each row: numbers with NaN for empty, labels, or a function from rows to their texts."""
+
+
+def values_at(values: Values, rows: Array) -> Array | Labels:
+    """Those of some rows, with an empty one for each -1."""
+    absent = rows < 0
+    if isinstance(values, Labels):
+        return values._replace(codes=np.where(absent, -1, values.codes[rows].astype(np.intp)))
+    if isinstance(values, np.ndarray):
+        return np.where(absent, np.nan, values[rows].astype(np.float64))
+    positions: dict[str, int] = {"": -1}
+    codes = np.full(len(rows), -1)
+    codes[~absent] = [positions.setdefault(e, len(positions) - 1) for e in values(rows[~absent])]
+    return Labels(codes, list(positions)[1:])
+
+
+@dataclass(frozen=True, eq=False)
+class Sheet:
+    type: FileType
+    """From `saving.sheet_type`."""
+    table: Table
+    added: Mapping[str, Values]
+    filled: Mapping[str, Values] = field(default_factory=dict)
+    """For columns of the table. An empty value leaves the cell as it was."""
+    new_rows: int | None = None
+    """If set, the sheet is this many rows of the added columns alone, in the table's dialect."""
+
+    @property
+    def copied(self) -> tuple[str, ...]:
+        return self.table.names if self.new_rows is None else ()
+
+    @property
+    def header(self) -> list[str]:
+        """A file that was written here before keeps those columns too, under other names."""
+        taken, names = {*self.copied, *self.added}, []
+        for name in self.copied:
+            if name in self.added:
+                while name in taken:
+                    name += "_input"
+                taken.add(name)
+            names.append(name)
+        return [*names, *self.added]
+
+    @property
+    def line_count(self) -> int:
+        """Below the header."""
+        return len(line_numbers(self.table)) if self.new_rows is None else self.new_rows
+
+    def blocks(self, size: int) -> Iterator[tuple[float, Lines]]:
+        """Every line below the header, with the fraction done."""
+        count = self.line_count
+        if self.new_rows is None:
+            found = lines(self.table, size)
+        else:
+            found = (
+                Lines(np.arange(at, min(at + size, count)), []) for at in range(0, count, size)
+            )
+        for number, block in enumerate(found, 1):
+            yield min(number * size / count, 1), block
