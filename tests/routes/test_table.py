@@ -137,7 +137,7 @@ def test_the_form_reads_numbers_as_the_file_spelled_them():
 
 def test_predictions_come_in_pieces_that_survive_a_change_of_settings(monkeypatch, tmp_path):
     monkeypatch.setattr(transfers, "_PIECE", 30_000)
-    page, data = Page().train(), shop_csv(9000)
+    page, data = Page().train(), shop_csv(18_000)
     page.send_file(data, PredictFile(Reading()))
     pieces = []
     while not pieces or pieces[-1]:
