@@ -1,143 +1,139 @@
-"""The default model's test error over the best of scikit-learn's three, on the same split.
+"""The default model's test error and CPU time over those of CatBoost's defaults.
 
-    python tests/bench/quality.py [--tables FOLDER] [--seeds 3] [--cache FILE]
+    python -m tests.bench.quality [--only tuning held-out] [--tables FOLDER] [--seeds 3]
 
-The error is RMSE or log loss, averaged over the seeds. A table in FOLDER predicts its last column,
-unless KNOWN says otherwise.
+Both get the same training and test rows, and one thread. The error is RMSE or log loss, averaged
+over the seeds. A table in FOLDER predicts its last column. It needs the `bench` extra.
 """
 
 import argparse
 import json
 import statistics
-import warnings
+import time
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from sklearn import datasets, ensemble, linear_model, neural_network
-from sklearn.compose import make_column_transformer
-from sklearn.impute import SimpleImputer
-from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import OneHotEncoder, StandardScaler
+from threadpoolctl import threadpool_limits
 
 import tabtrain as tt
-from tabtrain.steps import finish
-from tabtrain.tables.evaluation.scores import measure
 from tabtrain.tables.opening import open_table
+from tabtrain.tables.preview import infer_task
 from tabtrain.tables.reading import ReadOptions
+from tests.bench.public_tables import HELD_OUT, TUNING, FileCase
 
-KNOWN = {
-    "penguins": {"target": "species"},
-    "titanic": {"target": "Survived"},
-    "mpg": {"target": "mpg"},
-    "housing": {"target": "median_house_value"},
-    "bike_day": {"target": "cnt", "drop": ["casual", "registered"]},
-    "wisc_bc_data": {"target": "diagnosis"},
-}
-REGRESSORS = {
-    "linear": lambda seed: linear_model.LinearRegression(),
-    "MLP": lambda seed: neural_network.MLPRegressor(random_state=seed),
-    "boosting": lambda seed: ensemble.HistGradientBoostingRegressor(random_state=seed),
-}
-CLASSIFIERS = {
-    "linear": lambda seed: linear_model.LogisticRegression(),
-    "MLP": lambda seed: neural_network.MLPClassifier(random_state=seed),
-    "boosting": lambda seed: ensemble.HistGradientBoostingClassifier(random_state=seed),
-}
+HALVES = {"tuning": TUNING, "held-out": HELD_OUT}
+CACHE = Path(__file__).parents[2] / ".cache" / "catboost.json"
 
 
 def folder_cases(folder):
     for path in sorted(Path(folder).iterdir()):
         table = open_table(path, ReadOptions())
-        yield path.stem, table, KNOWN.get(path.stem, {"target": table.names[-1]})
+        frame = pd.DataFrame(
+            {
+                each.name: np.array([*each.levels, None])[each.values]
+                if each.levels
+                else each.values
+                for each in table.columns
+            }
+        )
+        yield FileCase(str(path), table.names[-1], infer_task(table.columns[-1]), frame)
 
 
-def bundled_cases():
-    numbers = {
-        "diabetes": datasets.load_diabetes(return_X_y=True),
-        "friedman1": datasets.make_friedman1(2000, noise=1, random_state=0),
-        "friedman2": datasets.make_friedman2(500, noise=100, random_state=0),
-        "sparse line": datasets.make_regression(1000, 40, noise=30, random_state=0),
-    }
-    classes = {
-        "iris": datasets.load_iris(return_X_y=True),
-        "wine": datasets.load_wine(return_X_y=True),
-        "digits": datasets.load_digits(return_X_y=True),
-        "moons": datasets.make_moons(1000, noise=0.25, random_state=0),
-        "clusters": datasets.make_classification(5000, 20, n_informative=8, random_state=0),
-    }
-    for task, sets in (("regression", numbers), ("classification", classes)):
-        for name, (inputs, target) in sets.items():
-            frame = pd.DataFrame(inputs).add_prefix("x").assign(y=target)
-            yield name, open_table(frame, ReadOptions()), {"target": "y", "task": task}
+def split(case, seed):
+    frame = case.load()
+    if case.task == "classification":
+        frame[case.target] = "class " + frame[case.target].astype(str)
+    frame = frame.iloc[np.random.default_rng(seed).permutation(len(frame))]
+    rows = min(len(frame) * 3 // 4, case.most_rows)
+    return frame[:rows], frame[rows : rows + 5000]
 
 
-def rival_errors(job):
-    """scikit-learn's defaults on the job's own inputs and split, scaled and one-hot."""
-    plan, test = job.plan, np.isin(job.plan.rows, job.held_out.rows)
-    cells = np.column_stack([column.values[plan.rows] for column in plan.columns])
-    is_category = np.array([bool(column.levels) for column in plan.columns])
-    encoder = make_column_transformer(
-        (make_pipeline(SimpleImputer(strategy="median"), StandardScaler()), ~is_category),
-        (OneHotEncoder(handle_unknown="ignore", sparse_output=False), is_category),
+def error_of(predicted, classes, actual):
+    if classes is None:
+        return float(np.sqrt(np.mean(np.square(predicted - actual.to_numpy()))))
+    given = (predicted * (actual.to_numpy()[:, None] == np.array(classes, object))).sum(axis=1)
+    return float(-np.log(np.maximum(given, 1e-15)).mean())
+
+
+def run_tabtrain(case, training, test, seed):
+    """The test error, and the CPU seconds that training took."""
+    start = time.process_time()
+    model = tt.train(training, case.target, task=case.task, seed=seed)
+    seconds = time.process_time() - start
+    if case.task == "regression":
+        return error_of(model.predict(test), None, test[case.target]), seconds
+    return error_of(model.probabilities(test), model.classes, test[case.target]), seconds
+
+
+def run_catboost(case, training, test, seed):
+    import catboost
+
+    inputs = training.columns.drop(case.target)
+    words = [name for name in inputs if not pd.api.types.is_numeric_dtype(training[name])]
+
+    def features(frame):
+        return frame[inputs].assign(**{n: frame[n].astype(object).map(str) for n in words})
+
+    regression = case.task == "regression"
+    make = catboost.CatBoostRegressor if regression else catboost.CatBoostClassifier
+    model = make(random_seed=seed, thread_count=1, verbose=False, allow_writing_files=False)
+    start = time.process_time()
+    model.fit(features(training), training[case.target], cat_features=words)
+    seconds = time.process_time() - start
+    if regression:
+        return error_of(model.predict(features(test)), None, test[case.target]), seconds
+    return error_of(model.predict_proba(features(test)), model.classes_, test[case.target]), seconds
+
+
+def cached_catboost(case, training, test, seed, cache):
+    known = json.loads(cache.read_text()) if cache.exists() else {}
+    key = f"{case.name}, {case.target}, {len(training)} rows, seed {seed}"
+    if key not in known:
+        known[key] = run_catboost(case, training, test, seed)
+        cache.parent.mkdir(parents=True, exist_ok=True)
+        cache.write_text(json.dumps(known, indent=1))
+    return known[key]
+
+
+def compare(title, cases, seeds, cache):
+    print(
+        f"\n{title:<28}{'rows':>7}{'ours':>11}{'CatBoost':>11}{'ratio':>7}{'our s':>7}{'its s':>7}"
     )
-    fitted, held = encoder.fit_transform(cells[~test]), encoder.transform(cells[test])
-    actual, classes = plan.actual[~test], len(plan.target.classes)
-    errors = {}
-    for name, make in (CLASSIFIERS if classes else REGRESSORS).items():
-        rival = make(job.recipe.seed)
-        with warnings.catch_warnings(action="ignore"):
-            if classes:
-                predicted = rival.fit(fitted, actual).predict_proba(held)
-            else:
-                # The MLP does far better on a scaled target, and the others do not mind.
-                rival.fit(fitted, (actual - actual.mean()) / actual.std())
-                predicted = rival.predict(held) * actual.std() + actual.mean()
-        errors[name] = error_of(measure(plan.target, predicted, plan.actual[test]))
-    return errors
-
-
-def error_of(metrics):
-    return metrics.rmse if metrics.log_loss is None else metrics.log_loss
-
-
-def compare(name, table, options, seeds, known):
-    ours, theirs = [], []
-    for seed in range(seeds):
-        job = tt.Job(table, tt.Recipe(seed=seed, **options))
-        ours.append(error_of(finish(job.run()).scores.model))
-        if (key := f"{name}/{seed}") not in known:
-            known[key] = rival_errors(job)
-        theirs.append(known[key])
-    means = {rival: statistics.mean(each[rival] for each in theirs) for rival in theirs[0]}
-    best = min(means, key=means.get)
-    return statistics.mean(ours), best, means[best]
+    ratios, times = [], []
+    for case in cases:
+        runs = []
+        for seed in range(seeds):
+            rows = split(case, seed)
+            theirs = cached_catboost(case, *rows, seed, cache)
+            runs.append([*run_tabtrain(case, *rows, seed), *theirs])
+        ours, our_time, theirs, their_time = np.mean(runs, axis=0)
+        ratios.append(ours / theirs)
+        times.append((our_time, their_time))
+        errors = f"{ours:>11.5g}{theirs:>11.5g}{ratios[-1]:>7.3f}"
+        seconds = f"{our_time:>7.1f}{their_time:>7.1f}"
+        print(f"{case.name[-28:]:<28}{len(rows[0]):>7,}{errors}{seconds}", flush=True)
+    our_time, their_time = np.sum(times, axis=0)
+    print(
+        f"median {statistics.median(ratios):.3f}, geometric mean "
+        f"{statistics.geometric_mean(ratios):.3f}, worst {max(ratios):.3f}; CPU time "
+        f"{our_time / their_time:.2f} of CatBoost's in all, and a median of "
+        f"{statistics.median(ours / theirs for ours, theirs in times):.2f}"
+    )
 
 
 def main(argv=None):
     parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
+    parser.add_argument("--only", nargs="*", choices=HALVES, default=list(HALVES))
     parser.add_argument("--tables", action="append", default=[], metavar="FOLDER")
     parser.add_argument("--seeds", type=int, default=3)
-    parser.add_argument("--cache", type=Path, help="a JSON file that keeps scikit-learn's results")
+    parser.add_argument("--cache", type=Path, default=CACHE, help="keeps CatBoost's results")
     arguments = parser.parse_args(argv)
-    cache = arguments.cache
-    known = json.loads(cache.read_text()) if cache and cache.exists() else {}
-    groups = {folder: folder_cases(folder) for folder in arguments.tables}
-    ratios = {}
-    for title, cases in (groups | {"scikit-learn's own sets": bundled_cases()}).items():
-        print(f"\n{title}\n{'table':<20}{'rows':>8}{'ours':>12}{'best':>12}  {'by':<10}ratio")
-        found = {}
-        for name, table, options in cases:
-            ours, rival, theirs = compare(name, table, options, arguments.seeds, known)
-            found[name] = ours / theirs
-            figures = f"{table.rows:>8,}{ours:>12.5g}{theirs:>12.5g}  {rival:<10}{found[name]:.3f}"
-            print(f"{name:<20}{figures}", flush=True)
-            if cache:
-                cache.write_text(json.dumps(known))
-        mean = statistics.geometric_mean(found.values())
-        print(f"geometric mean {mean:.3f}, worst {max(found.values()):.3f}")
-        ratios[title] = found
-    return ratios
+    groups = {name: HALVES[name] for name in arguments.only}
+    groups |= {folder: folder_cases(folder) for folder in arguments.tables}
+    with threadpool_limits(1):
+        for title, cases in groups.items():
+            compare(title, cases, arguments.seeds, arguments.cache)
 
 
 def quality(visit, options):
