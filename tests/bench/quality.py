@@ -14,6 +14,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import pooch
 from threadpoolctl import threadpool_limits
 
 import tabtrain as tt
@@ -23,7 +24,7 @@ from tabtrain.tables.reading import ReadOptions
 from tests.bench.public_tables import HELD_OUT, TUNING, FileCase
 
 HALVES = {"tuning": TUNING, "held-out": HELD_OUT}
-CACHE = Path(__file__).parents[2] / ".cache" / "catboost.json"
+CACHE = Path(pooch.os_cache("tabtrain")) / "catboost.json"
 
 
 def folder_cases(folder):

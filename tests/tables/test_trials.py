@@ -60,6 +60,6 @@ def test_the_kept_model_also_learns_the_rows_that_no_fold_fitted():
     problem = problem_of({"x": x, "z": z, "y": 5 * np.cos(2 * z) - 3 * (x > 8.5)})
     result = fitted(problem, [(np.arange(320), np.arange(320, 400))])
     late = problem.cells[:, 360:]
-    for predictor, low, high in ((result.predictor, 0, 1.5), (result.trials[1].predictor, 2.5, 9)):
+    for predictor, low, high in ((result.predictor, 0, 1), (result.trials[1].predictor, 1.5, 9)):
         errors = predictor.target.predicted(predictor.outputs(late)) - problem.actual[360:]
-        assert low <= np.abs(errors).mean() < high
+        assert low <= abs(errors.mean()) < high

@@ -10,6 +10,7 @@ from tabtrain.tables.model import Model
 from tabtrain.tables.predicting.features import CALENDAR_LEVELS, Features
 from tabtrain.tables.predicting.inputs import Input
 from tabtrain.tables.predicting.learners import Stack, Trees
+from tabtrain.tables.predicting.predictor import Margins, Part
 from tabtrain.tables.predicting.tasks import Regression, Target
 from tabtrain.tables.reading.limits import MAX_COLUMNS
 
@@ -25,26 +26,41 @@ def check_model(model: Model) -> None:
     for each in inputs:
         _check_input(each)
     if isinstance(target, Regression):
-        require(target.scale > 0, "target")
+        require(target.scale > 0 and target.offset >= 0, "target")
     else:
         require(2 <= len(target.classes) <= 1000, "classes")
         require(len(target.numbers) in (0, len(target.classes)), "target")
         require(target.threshold is None or len(target.classes) == 2, "the threshold")
     require(0 < len(predictor.parts) <= 16, "parts")
     for part in predictor.parts:
-        _check_features(part.features, inputs)
-        require(0 < len(part.learners) <= 64, "learners")
-        for learner in part.learners:
-            if isinstance(learner, Stack):
-                _check_stack(learner, part.features.width, target.width)
-            else:
-                _check_trees(learner, part.features.width, target.width)
+        _check_part(part, inputs, target.width)
     if margins:
-        _check_floats(margins.edges, (margins.edges.size,), "margins")
-        _check_floats(margins.widths, (margins.edges.size + 1,), "margins")
-        require((margins.widths >= 0).all(), "margins")
+        _check_margins(margins, inputs)
     if model.scores:
         _check_scores(model.scores, target)
+
+
+def _check_part(part: Part, inputs: tuple[Input, ...], outputs: int) -> None:
+    _check_features(part.features, inputs)
+    require(0 < len(part.learners) <= 64, "learners")
+    for learner in part.learners:
+        if isinstance(learner, Stack):
+            _check_stack(learner, part.features.width, outputs)
+        else:
+            _check_trees(learner, part.features.width, outputs)
+
+
+def _check_margins(margins: Margins, inputs: tuple[Input, ...]) -> None:
+    _check_floats(margins.edges, (margins.edges.size,), "margins")
+    _check_floats(margins.widths, (margins.edges.size + 1,), "margins")
+    require((margins.widths >= 0).all(), "margins")
+    if margins.noise:
+        _check_part(margins.noise, inputs, 1)
+    if beyond := margins.beyond:
+        _check_features(beyond.features, inputs)
+        for values in (beyond.slopes, beyond.wander):
+            _check_floats(values, (beyond.features.width,), "margins")
+            require((values >= 0).all(), "margins")
 
 
 def _check_floats(values: Array, shape: tuple[int, ...], what: str) -> None:
@@ -75,6 +91,10 @@ def _check_features(features: Features, inputs: tuple[Input, ...]) -> None:
         require(0 <= part.source < len(inputs), "calendar")
         require(inputs[part.source].format.kind == "date", "calendar")
         levels.append(CALENDAR_LEVELS[part.unit])
+    require(len(features.logs) <= len(inputs), "logs")
+    for log in features.logs:
+        require(0 <= log.source < len(inputs) and log.floor > 0, "logs")
+        levels.append(0)
     ramps, indicators = features.ramps, features.indicators
     _check_positions(ramps.source, 1, len(levels), "ramps")
     for values in (ramps.center, ramps.scale, ramps.low, ramps.high, ramps.fill):

@@ -15,13 +15,16 @@ from tabtrain.tables.predicting.tasks import Regression
 
 
 def source_names(inputs: Sequence[Input], features: Features) -> list[tuple[str, Sequence[str]]]:
-    """The name and the levels of each row of cells, the parts of dates included."""
+    """The name and the levels of each row of cells, the parts of dates and logarithms included."""
     levels = {
         "weekday": list(calendar.day_name),
         "month": list(calendar.month_name)[1:],
         "hour": [str(hour) for hour in range(24)],
     }
     derived = [(f"{inputs[e.source].name} ({e.unit})", levels[e.unit]) for e in features.calendar]
+    for log in features.logs:
+        added = f" + {log.offset:g}" if log.offset else ""
+        derived.append((f"ln({inputs[log.source].name}{added})", []))
     return [*((each.name, each.levels) for each in inputs), *derived]
 
 

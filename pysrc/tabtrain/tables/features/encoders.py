@@ -102,7 +102,11 @@ def encoder_of(each: Input) -> Encoder:
 
 def find_sources(problem: Problem) -> tuple[FeatureList, list[Source]]:
     """Every input's sources, in the order of their rows, and an empty list for their features."""
-    found, sources = FeatureList(), []
+    found, sources = FeatureList(logs=problem.logs), []
     for at, each in enumerate(problem.inputs):
         sources += encoder_of(each).sources(problem, at, found)
+    logged = {log.source for log in problem.logs}
+    sources = [each for each in sources if each.row not in logged]
+    for row, log in enumerate(problem.logs, len(problem.cells) + len(found.calendar)):
+        sources.append(Measures(row, log.derive(problem.cells), log))
     return found, sorted(sources, key=lambda source: source.row)

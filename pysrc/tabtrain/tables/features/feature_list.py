@@ -5,12 +5,13 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from tabtrain.core.arrays import Array
-from tabtrain.tables.predicting.features import Calendar, Features, Indicators, Ramps
+from tabtrain.tables.predicting.features import Calendar, Features, Indicators, Logarithm, Ramps
 
 
 @dataclass
 class FeatureList:
     calendar: tuple[Calendar, ...] = ()
+    logs: tuple[Logarithm, ...] = ()
     ramps: list[tuple[float, ...]] = field(default_factory=list)
     levels: list[Array] = field(default_factory=list)  # rows of source, level, share and count
 
@@ -45,4 +46,5 @@ class FeatureList:
             self.calendar,
             Ramps(ramps[0].astype(np.int32), *ramps[1:]),
             Indicators(source.astype(np.int32), level, share),
+            logs=self.logs,
         )

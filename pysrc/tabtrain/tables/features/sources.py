@@ -9,6 +9,7 @@ import numpy as np
 from tabtrain.core.arrays import Array
 from tabtrain.tables.features.feature_list import FeatureList
 from tabtrain.tables.fitting.problem import mean_and_spread
+from tabtrain.tables.predicting.features import Logarithm
 
 # A feature that marks fewer rows than this only lets a learner memorise them.
 LEAST_ROWS = 5
@@ -35,6 +36,16 @@ class Measures:
 
     row: int
     values: Array
+    log: Logarithm | None = None
+    """Set if the row is derived from an input's."""
+
+    @property
+    def input(self) -> int:
+        return self.log.source if self.log else self.row
+
+    def as_cells(self, values: Array) -> Array:
+        """The input's cells that give these values."""
+        return np.exp(np.minimum(values, 700)) - self.log.offset if self.log else values
 
     @property
     def present(self) -> Array:

@@ -9,17 +9,19 @@ from tabtrain.steps import Steps, within
 from tabtrain.tables.evaluation.splits import Fold
 from tabtrain.tables.features.table_cells import compute_outputs
 from tabtrain.tables.fitting.blending import blend_weights, blended
+from tabtrain.tables.fitting.extrapolation import straight_ramps, unclipped, with_whole_trend
 from tabtrain.tables.fitting.linear import fit_linear, own_folds, without_floor
 from tabtrain.tables.fitting.members import Member, fit_networks, fit_ridge, fit_trees
 from tabtrain.tables.fitting.problem import Fit, Problem, Progress, Trial, root_mean_square
+from tabtrain.tables.fitting.scales import lifted, with_best_scales
 from tabtrain.tables.fitting.solvers import MAX_FACTORED_WIDTH
-from tabtrain.tables.fitting.validation import Group, Validation, group_folds
-from tabtrain.tables.predicting.predictor import Part, Predictor
+from tabtrain.tables.fitting.validation import MOST_HELD_ROWS, Validation
+from tabtrain.tables.predicting.predictor import Predictor
 from tabtrain.tables.predicting.tasks import Classification, Regression
+from tabtrain.tables.reading.formats import shorten
 
 _LEAST_ROWS = 10
 _MOST_ROWS = 200_000
-_MOST_HELD_ROWS = 10_000
 _MOST_CELLS = 8_000_000
 _NANOSECONDS = 8e9  # for 16,000 training rows. It grows as about the cube root of their number.
 _EXACT = 1e-4  # of the target's standard deviation
@@ -65,7 +67,7 @@ def _folds(problem: Problem) -> list[Fold]:
     random = problem.random("folds")
     if problem.rows < 6000:
         return problem.splitter.folds(5, random)
-    return [problem.splitter.hold_out(min(0.12, _MOST_HELD_ROWS / problem.rows), random)]
+    return [problem.splitter.hold_out(min(0.12, MOST_HELD_ROWS / problem.rows), random)]
 
 
 def _line_is_enough(line: Array, blend: Array, target: Array) -> bool:
@@ -75,53 +77,50 @@ def _line_is_enough(line: Array, blend: Array, target: Array) -> bool:
     return bool(errors.mean() < 0.1 and gains.mean() < gains.std() / len(gains) ** 0.5)
 
 
-def _extrapolating(line: Part) -> Part:
-    ramps = line.features.ramps
-    reach = np.where(ramps.low < ramps.high, 1e100, 0)
-    features = replace(line.features, ramps=replace(ramps, low=-reach, high=reach))
-    return replace(line, features=features)
+def _trends(validation: Validation, line: Member, straight: Array) -> Steps[list[Array]]:
+    """The line's outputs along its straight ramps alone, by each fold's fit and by the kept one."""
+    choosers = {group.fold: at for at, group in enumerate(validation.groups)}
+    found = []
+    for chooser in (*choosers.values(), -1):
+        trend = validation.problem.predictor(with_whole_trend(line.parts[chooser], straight, 0))
+        found.append((yield from compute_outputs(trend, validation.problem.cells))[:, 0])
+    return found
 
 
-def _affordable(
-    whole: Problem, folds: list[Fold], groups: list[Group]
-) -> tuple[Problem, list[Fold], list[Group]]:
-    """As much of a table as the budget allows, with the folds' and groups' positions in it."""
-    size = len(whole.cells) + 4 * whole.target.width
-    kept = np.zeros(whole.rows, bool)
-    kept[whole.sample(min(_MOST_ROWS, _MOST_CELLS // size))] = True
-    for rows in (*(fitted for fitted, _ in folds), *(each.rows for each in groups)):
-        kept[rows[:1]] |= not kept[rows].any()  # none may come out empty
-    places = np.cumsum(kept) - 1
-    stride = sum(np.count_nonzero(kept[held]) for _, held in folds) // _MOST_HELD_ROWS + 1
-    groups = [Group(each.fold, places[each.rows[kept[each.rows]]][::stride]) for each in groups]
-    folds = [
-        (places[fitted[kept[fitted]]], np.concatenate([e.rows for e in groups if e.fold == at]))
-        for at, (fitted, _) in enumerate(folds)
-    ]
-    return whole.take(np.flatnonzero(kept)), folds, groups
-
-
-def _fit_members(validation: Validation, progress: Progress) -> Steps[list[Member]]:
+def _fit_members(validation: Validation, progress: Progress) -> Steps[tuple[list[Member], Array]]:
+    """Also gives the line's straight ramps. Trees and networks fit what those leave."""
     budget = _NANOSECONDS * (validation.problem.rows / 16_000) ** 0.3
     line = yield from within(fit_ridge(validation, 0.07 * budget), 0, 0.08)
+    straight = np.arange(0)
+    if isinstance(validation.problem.target, Regression):
+        finding = straight_ramps(validation, line.parts[-1], line.unseen)
+        straight = yield from within(finding, 0.08, 0.08)
+    if len(straight):
+        trends = yield from within(_trends(validation, line, straight), 0.08, 0.08)
+        validation = validation.with_trends(trends)
     progress.stage = "Growing trees"
     trees, gains = yield from within(fit_trees(validation, 0.48 * budget), 0.08, 0.56)
     progress.stage = "Training networks"
     training = fit_networks(validation, 0.38 * budget, gains, progress)
-    return [line, trees, (yield from within(training, 0.56, 1))]
+    return [line, trees, (yield from within(training, 0.56, 1))], straight
 
 
-def _blend(validation: Validation, members: list[Member], chooser: int) -> Steps[Predictor]:
+def _blend(
+    validation: Validation, members: list[Member], straight: Array, chooser: int
+) -> Steps[tuple[Predictor, Array]]:
+    """One chooser's predictor, and the outputs for the rows that it heeded."""
     problem, heeded = validation.problem, validation.heeded_by(chooser)
     outputs, target = [each.unseen[heeded] for each in members], validation.target[heeded]
     weights = yield from blend_weights(problem.loss, outputs, target)
-    blend = blended(outputs, weights)
+    blend, line = blended(outputs, weights), members[0].parts[chooser]
     if isinstance(problem.target, Regression) and _line_is_enough(outputs[0], blend, target):
-        line = _extrapolating(members[0].parts[chooser])
-        return without_floor(problem.predictor(line))
+        every_ramp = np.arange(len(line.features.ramps.source))
+        return without_floor(problem.predictor(unclipped(line, every_ramp))), outputs[0]
     pairs = zip(members, weights.tolist(), strict=True)
-    parts = [replace(each.parts[chooser], weight=share) for each, share in pairs if share > 1e-6]
-    return problem.predictor(*parts)
+    parts = [replace(each.parts[chooser], weight=share) for each, share in pairs]
+    if len(straight):
+        parts[0] = with_whole_trend(line, straight, weights[0])
+    return problem.predictor(*(each for each in parts if each.weight > 1e-6)), blend
 
 
 def fit_auto(whole: Problem, progress: Progress, folds: list[Fold] | None) -> Steps[Fit]:
@@ -130,18 +129,30 @@ def fit_auto(whole: Problem, progress: Progress, folds: list[Fold] | None) -> St
         return (yield from fit_linear(whole, folds or own_folds(whole)))
     if exact := (yield from within(_exact_line(whole, folds), 0, 0)):
         return exact
-    folds = folds or _folds(whole)
-    groups = group_folds(folds, whole.splitter)
-    sample, sampled_folds, sampled_groups = _affordable(whole, folds, groups)
-    problem, notes = _tamed(sample)
+    tamed, notes = _tamed(whole)
+    asked = Validation(tamed.with_target_scaled(), folds or _folds(whole))
+    size = len(whole.cells) + 4 * whole.target.width
+    sample = asked.at_most(min(_MOST_ROWS, _MOST_CELLS // size))
+    validation = yield from within(with_best_scales(sample), 0, 0.05)
+    problem = validation.problem
     if problem.rows < whole.rows:
         notes += (f"Fitted on a random {problem.rows:,} of the {whole.rows:,} rows.",)
-    validation = Validation(problem.with_target_scaled(), sampled_folds, sampled_groups)
-    members = yield from within(_fit_members(validation, progress), 0, 0.98)
+    rescaled = problem.target != sample.problem.target
+    if rescaled:
+        name = shorten(problem.target.name)
+        notes += (f"{name} has a long tail, and validation chose to learn its logarithm.",)
+    members, straight = yield from within(_fit_members(validation, progress), 0.05, 0.98)
     progress.stage = "Blending"
-    trials = []
-    for at, group in enumerate(groups):
-        predictor = yield from within(_blend(validation, members, at), 0.98, 0.98)
-        trials.append(Trial(group.rows, folds[group.fold][0], predictor))
-    predictor = yield from within(_blend(validation, members, -1), 0.98, 1)
-    return Fit(predictor, problem.rows, tuple(trials), notes=notes)
+    predictors = []
+    for chooser in validation.choosers:
+        predictor, outputs = yield from within(_blend(validation, members, straight, chooser), 1, 1)
+        target = predictor.target
+        if isinstance(target, Regression) and rescaled:
+            errors = validation.target[validation.heeded_by(chooser)] - outputs[:, 0]
+            predictor = replace(predictor, target=lifted(target, errors))
+        predictors.append(predictor)
+    trials = tuple(
+        Trial(group.rows, asked.folds[group.fold][0], predictors[at])
+        for at, group in enumerate(asked.groups)
+    )
+    return Fit(predictors[-1], problem.rows, trials, notes=notes)

@@ -52,6 +52,15 @@ class Member:
     """The outputs of each group's part for that group's rows."""
 
 
+@dataclass(frozen=True)
+class Sketch:
+    """A few trees of a fixed size, whatever the budget."""
+
+    trees: int
+    depth: int
+    rate: float
+
+
 def _encoded_folds(validation: Validation, encoded: Encoded) -> Steps[list[Encoded]]:
     found = []
     for fitted, _ in validation.folds:
@@ -62,7 +71,10 @@ def _encoded_folds(validation: Validation, encoded: Encoded) -> Steps[list[Encod
 def fit_ridge(validation: Validation, budget: float) -> Steps[Member]:
     """A linear or logistic model, with the penalty that suits the held-out rows best."""
     problem, folds = validation.problem, validation.folds
-    how = Standard("near", least_gaps=LEAST_ROWS, most_levels=300)
+    # An output that is a logarithm would turn a stray input into a vast prediction.
+    how = Standard(
+        "range" if problem.learns_logarithm else "near", least_gaps=LEAST_ROWS, most_levels=300
+    )
     features = yield from within(standard_features(problem, how), 0, 0.05)
     matrix = yield from within(encode(features, problem.cells, np.float32), 0.05, 0.1)
     loss, target, width = problem.loss, problem.scaled_target, problem.target.width
@@ -93,21 +105,25 @@ def fit_ridge(validation: Validation, budget: float) -> Steps[Member]:
     return Member(parts, best.outputs)
 
 
-def fit_trees(validation: Validation, budget: float) -> Steps[tuple[Member, Array]]:
+def fit_trees(
+    validation: Validation, budget: float, sketch: Sketch | None = None
+) -> Steps[tuple[Member, Array]]:
     """Also gives how much the trees gained from each row of cells."""
     problem, folds = validation.problem, validation.folds
     encoded = yield from within(encode_for_trees(problem), 0, 0.02)
     by_fold = yield from within(_encoded_folds(validation, encoded), 0.02, 0.02)
-    features, loss, target = encoded.features, problem.loss, problem.scaled_target
+    features, loss = encoded.features, problem.loss
     most_bins = min(max(problem.rows // 25, 24), 255 if features.width < 100 else 64)
     binned = yield from within(bin_features(encoded.matrix, most_bins), 0.02, 0.04)
     rows = len(folds[validation.fullest][0])
     growth = plan_growth(rows, binned, problem.target.width, budget / len(folds))
+    if sketch:
+        growth = replace(growth, trees=sketch.trees, depth=sketch.depth, rate=sketch.rate)
     random, first_average = problem.random("trees"), replace(features, lookups=()).width
-    boosters = [
-        Booster(binned.with_columns(each.matrix, first_average), loss, target, fold, growth, random)
-        for each, fold in zip(by_fold, folds, strict=True)
-    ]
+    boosters = []
+    for number, fold in enumerate(folds):
+        own = binned.with_columns(by_fold[number].matrix, first_average)
+        boosters.append(Booster(own, loss, validation.target_for(number), fold, growth, random))
     best, end = Best(validation), 1 if validation.fits_every_row else 0.8
     for grown in range(1, growth.trees + 1):
         for booster in boosters:
@@ -123,13 +139,17 @@ def fit_trees(validation: Validation, budget: float) -> Steps[tuple[Member, Arra
     ]
     count = int(best.at[-1])
     by_feature = np.sum([each.gains for each in boosters], axis=0)
-    gains = np.bincount(features.sources, by_feature, len(problem.cells) + len(features.calendar))
-    if not validation.fits_every_row:
+    gains = np.bincount(
+        features.sources,
+        by_feature,
+        len(problem.cells) + len(features.calendar) + len(features.logs),
+    )
+    if not validation.fits_every_row and not sketch:
         # Choosing questions is most of the work, so the fullest fold's are asked again.
         asked = boosters[validation.fullest].questions[:count]
         count += math.ceil(max(count * _FURTHER, _FRESH_STEPS / growth.rate))
         every_row = np.arange(problem.rows), np.arange(0)
-        boosters = [Booster(binned, loss, target, every_row, growth, random)]
+        boosters = [Booster(binned, loss, validation.target_for(-1), every_row, growth, random)]
         for grown in range(count):
             boosters[0].grow(asked[grown] if grown < len(asked) else None)
             yield end + (1 - end) * grown / count
@@ -161,15 +181,17 @@ def fit_networks(
     used = np.argsort(-gains, kind="stable")[:_MOST_NETWORK_COLUMNS]
     encoded = yield from within(encode_for_networks(problem, used), 0, 0.03)
     by_fold = yield from within(_encoded_folds(validation, encoded), 0.03, 0.03)
-    features, target = encoded.features, problem.scaled_target
+    features = encoded.features
     loudness = (gains / (gains[used].mean() + 1e-300) + 0.02) ** min(problem.rows / 4000, 0.25)
     loudness = loudness[features.sources].astype(np.float32)
     shape = len(folds[validation.fullest][0]), features.width, problem.target.width
     network = _network_for(*shape, budget / len(folds))
 
     def start(network: Network, matrix: Array, rows: Array, number: int) -> Training:
-        seed, data = problem.seed * len(folds) + number, (matrix[rows] * loudness, target[rows])
-        training = build_training(problem, network, data, None, seed)
+        data = matrix[rows] * loudness, validation.target_for(number)[rows]
+        training = build_training(
+            problem, network, data, None, problem.seed * len(folds) + number + 1
+        )
         assert isinstance(training.model.optimizer, Adam)
         training.model.optimizer.beta_2 = 0.95  # a short memory suits a short run
         return training
@@ -212,7 +234,7 @@ def fit_networks(
         epochs=math.ceil(epochs * _FURTHER),
         learning_rate=network.learning_rate / 4,
     )
-    training = start(further, encoded.matrix, np.arange(problem.rows), len(folds))
+    training = start(further, encoded.matrix, np.arange(problem.rows), -1)
     load_stack(training.model, kept[-1][validation.fullest])
     yield from within(run_training(training), end, 1)
     return Member([*parts, part([stack_of(training.model)])], best.outputs)

@@ -12,6 +12,7 @@ from tabtrain.core.arrays import Array
 from tabtrain.core.randomness import Random
 from tabtrain.tables.evaluation.splits import Splitter
 from tabtrain.tables.fitting.losses import LogLoss, Loss, SquaredError
+from tabtrain.tables.predicting.features import Logarithm
 from tabtrain.tables.predicting.inputs import Input
 from tabtrain.tables.predicting.predictor import Part, Predictor
 from tabtrain.tables.predicting.tasks import Regression, Target
@@ -46,6 +47,8 @@ class Problem:
     actual: Array
     splitter: Splitter
     seed: int
+    logs: tuple[Logarithm, ...] = ()
+    """The inputs that learners see as logarithms."""
 
     @property
     def rows(self) -> int:
@@ -67,11 +70,15 @@ class Problem:
             return SquaredError()
         return LogLoss(len(self.target.classes))
 
+    @property
+    def learns_logarithm(self) -> bool:
+        return isinstance(self.target, Regression) and self.target.log
+
     def random(self, stream: str) -> Random:
         return Random(self.seed, stream)
 
     def take(self, rows: Array) -> Problem:
-        if len(rows) == self.rows:
+        if len(rows) == self.rows and (rows[1:] > rows[:-1]).all():
             return self
         cells, splitter = self.cells.take(rows, axis=1), self.splitter.take(rows)
         return replace(self, cells=cells, actual=self.actual[rows], splitter=splitter)
@@ -89,7 +96,7 @@ class Problem:
     def with_target_scaled(self) -> Problem:
         if not isinstance(self.target, Regression):
             return self
-        center, scale = mean_and_spread(np.log1p(self.actual) if self.target.log else self.actual)
+        center, scale = mean_and_spread(replace(self.target, center=0, scale=1).scaled(self.actual))
         return replace(self, target=replace(self.target, center=center, scale=scale))
 
     def predictor(self, *parts: Part) -> Predictor:

@@ -13,6 +13,8 @@ from tabtrain.core.arrays import Array
 from tabtrain.tables.evaluation.splits import Fold, Splitter
 from tabtrain.tables.fitting.problem import Problem
 
+MOST_HELD_ROWS = 10_000
+
 
 @dataclass(frozen=True, eq=False)
 class Group:
@@ -37,7 +39,10 @@ class Validation:
     """Arrays over the held-out rows run fold after fold. A chooser is a group's number, or -1 for
     the model that is kept."""
 
-    def __init__(self, problem: Problem, folds: list[Fold], groups: list[Group]) -> None:
+    def __init__(
+        self, problem: Problem, folds: list[Fold], groups: list[Group] | None = None
+    ) -> None:
+        groups = groups or group_folds(folds, problem.splitter)
         self.problem, self.folds, self.groups = problem, folds, groups
         self.rows = np.concatenate([held for _, held in folds])
         self.target = problem.scaled_target[self.rows]
@@ -46,6 +51,37 @@ class Validation:
             numbers[group.rows] = at
         self.group_numbers = numbers[self.rows]
         self.choosers = [*range(len(groups)), -1]
+        self.trends: list[Array] = []
+
+    def of(self, problem: Problem) -> "Validation":
+        """The same folds, for the same rows in another form."""
+        return Validation(problem, self.folds, self.groups)
+
+    def at_most(self, rows: int) -> "Validation":
+        """On a random sample of the problem. Of many held-out rows, only some are looked at."""
+        kept = np.zeros(self.problem.rows, bool)
+        kept[self.problem.sample(rows)] = True
+        for some in (*(fitted for fitted, _ in self.folds), *(each.rows for each in self.groups)):
+            kept[some[:1]] |= not kept[some].any()  # none may come out empty
+        places = np.cumsum(kept) - 1
+        stride = int(np.count_nonzero(kept[self.rows]) - 1) // MOST_HELD_ROWS + 1
+        groups = [Group(e.fold, places[e.rows[kept[e.rows]]][::stride]) for e in self.groups]
+        folds = [
+            (places[fitted[kept[fitted]]], np.concatenate([e.rows for e in groups if e.fold == at]))
+            for at, (fitted, _) in enumerate(self.folds)
+        ]
+        return Validation(self.problem.take(np.flatnonzero(kept)), folds, groups)
+
+    def target_for(self, fold: int) -> Array:
+        """What a fold's learner is to fit, in every row. Fold -1 is the model that is kept."""
+        target = self.problem.scaled_target
+        return target - self.trends[fold] if self.trends else target
+
+    def with_trends(self, trends: list[Array]) -> "Validation":
+        """For learners that fit what a trend leaves: one for each fold, then the kept model's."""
+        detrended = self.of(self.problem)
+        detrended.trends = trends
+        return detrended
 
     @property
     def fits_every_row(self) -> bool:
@@ -81,6 +117,9 @@ class Best:
     def consider(self, outputs: list[Array], at: int) -> list[int]:
         """Takes each fold's held-out outputs at a setting, and gives the choosers that took it."""
         validation, joined = self._validation, np.concatenate(outputs).astype(np.float64)
+        if validation.trends:
+            pairs = zip(validation.trends, validation.folds, strict=False)
+            joined[:, 0] += np.concatenate([trend[held] for trend, (_, held) in pairs])
         losses = self._heeded @ validation.problem.loss.of_rows(joined, validation.target)
         improved = losses < self._least
         self._least[improved], self.at[improved] = losses[improved], at

@@ -32,6 +32,18 @@ class Calendar:
         return np.where(np.isnan(days), np.nan, part)
 
 
+@dataclass(frozen=True)
+class Logarithm:
+    """ln(max(cell + offset, floor)). It is one more row of cells, after the calendar's."""
+
+    source: int
+    offset: float
+    floor: float
+
+    def derive(self, cells: Array) -> Array:
+        return np.asarray(np.log(np.maximum(cells[self.source] + self.offset, self.floor)))
+
+
 @dataclass(frozen=True, eq=False)
 class Ramps:
     """Each feature is (cell - center) / scale kept between low and high, or fill for NaN."""
@@ -84,6 +96,7 @@ class Features:
     ramps: Ramps
     indicators: Indicators
     lookups: tuple[Lookup, ...] = ()
+    logs: tuple[Logarithm, ...] = ()
 
     @property
     def width(self) -> int:
@@ -98,8 +111,9 @@ class Features:
 
     def apply(self, cells: Array) -> Array:
         """Cells of shape (inputs, rows) as float64 features of shape (features, rows)."""
-        if self.calendar:
-            cells = np.vstack([cells, *(part.derive(cells) for part in self.calendar)])
+        derived: list[Calendar | Logarithm] = [*self.calendar, *self.logs]
+        if derived:
+            cells = np.vstack([cells, *(each.derive(cells) for each in derived)])
         steps: list[Ramps | Indicators | Lookup] = [self.ramps, self.indicators, *self.lookups]
         with np.errstate(over="ignore"):
             return np.concatenate([step.apply(cells) for step in steps])

@@ -11,7 +11,7 @@ from tabtrain.errors import TabtrainError
 from tabtrain.tables.predicting.features import Features
 from tabtrain.tables.predicting.inputs import FLAG_WORDS, Input, match_names
 from tabtrain.tables.predicting.learners import Stack, Trees
-from tabtrain.tables.predicting.tasks import LARGEST_OUTPUT, Classification, Target
+from tabtrain.tables.predicting.tasks import LARGEST_OUTPUT, Classification, Regression, Target
 
 _BLOCK_NANOSECONDS = 5_000_000
 
@@ -32,11 +32,44 @@ class Part:
 
 
 @dataclass(frozen=True, eq=False)
+class Beyond:
+    """How a margin's square grows with the distance from each end of each input's range."""
+
+    features: Features
+    """The distances, in spans of the training range, and 0 within it."""
+    slopes: Array
+    wander: Array
+
+    def margins(self, cells: Array) -> Array:
+        distances = np.abs(self.features.apply(cells))
+        squares = np.square(self.slopes[:, None] * distances) + self.wander[:, None] * distances
+        return np.asarray(np.sqrt(squares.sum(axis=0)))
+
+
+@dataclass(frozen=True, eq=False)
 class Margins:
     """Half the width of the 90% range, for scaled outputs up to each edge and beyond the last."""
 
     edges: Array
     widths: Array
+    noise: Part | None = None
+    """Gives the logarithm of a factor on the row's width."""
+    beyond: Beyond | None = None
+    from_floor: bool = False
+    """Whether a range reaches up from the target's floor, however far below it the output is."""
+
+    def ends(self, target: Regression, middle: Array, cells: Array) -> tuple[Array, Array]:
+        margin = self.widths[np.searchsorted(self.edges, middle)]
+        with np.errstate(all="ignore"):
+            if self.noise:
+                margin = margin * np.exp(self.noise.outputs(cells)[:, 0])
+            if self.beyond:
+                margin = np.hypot(margin, self.beyond.margins(cells))
+            upper = np.maximum(middle, target.floor) if self.from_floor else middle
+            margin = np.fmin(margin, LARGEST_OUTPUT)
+        return target.unscaled(middle - margin), target.unscaled(
+            upper + np.maximum(margin, target.lift)
+        )
 
 
 @dataclass(frozen=True, eq=False)
@@ -101,11 +134,14 @@ class Predictor:
         if isinstance(self.target, Classification):
             chances = self.target.predicted(outputs)
             return Predictions(self.target.decide(chances), chances, None, None, flags, names)
-        middle, low, high = outputs[:, 0], None, None
+        low, high = None, None
         if self.margins:
-            margin = self.margins.widths[np.searchsorted(self.margins.edges, middle)]
-            low, high = self.target.unscaled(middle - margin), self.target.unscaled(middle + margin)
-        return Predictions(self.target.unscaled(middle), None, low, high, flags, names)
+            ends = [
+                self.margins.ends(self.target, outputs[block, 0], cells[:, block])
+                for block in self.blocks(len(outputs))
+            ]
+            low, high = np.concatenate(ends, axis=1)
+        return Predictions(self.target.predicted(outputs), None, low, high, flags, names)
 
     def answers(self, found: Predictions) -> Array:
         """Numbers, or class labels."""

@@ -24,6 +24,10 @@ class Regression:
     center: float = 0.0
     scale: float = 1.0
     never_negative: bool = False
+    offset: float = 1.0
+    """With `log`, learners see ln(target + offset)."""
+    lift: float = 0.0
+    """Added to the outputs for a prediction, but not for its range: from a median to a mean."""
 
     @property
     def task(self) -> Task:
@@ -38,18 +42,28 @@ class Regression:
         """How many outputs a learner has."""
         return 1
 
+    @property
+    def floor(self) -> float:
+        """The output below which every prediction is 0."""
+        if not self.never_negative or (self.log and not self.offset):
+            return -LARGEST_OUTPUT
+        return float(self.scaled(np.zeros(1))[0])
+
     def scaled(self, values: Array) -> Array:
         """The target as learners see it."""
-        return ((np.log1p(values) if self.log else values) - self.center) / self.scale
+        if self.log:
+            values = np.log1p(values) if self.offset == 1 else np.log(values + self.offset)
+        return (values - self.center) / self.scale
 
     def unscaled(self, outputs: Array) -> Array:
         with np.errstate(over="ignore"):
             values = outputs * self.scale + self.center
-            values = np.expm1(values) if self.log else values
+            if self.log:
+                values = np.expm1(values) if self.offset == 1 else np.exp(values) - self.offset
         return np.clip(values, 0 if self.never_negative else -LARGEST_OUTPUT, LARGEST_OUTPUT)
 
     def predicted(self, outputs: Array) -> Array:
-        return self.unscaled(outputs[:, 0])
+        return self.unscaled(outputs[:, 0] + self.lift)
 
     def decide(self, predicted: Array) -> Array:
         return predicted
