@@ -18,10 +18,13 @@ _NAMES = {"silu": "swish", "leaky_relu": "linear"}
 def obstacle(model: Model) -> Note | None:
     part, *others = model.predictor.parts
     single = len(part.learners) == 1 and isinstance(part.learners[0], Stack)
-    if single and not others and not part.features.lookups and part.weight == 1:
+    target, kind = model.predictor.target, model.kind
+    if part.features.logs or (isinstance(target, Regression) and target.offset != 1):
+        kind += ", on logarithms"
+    elif single and not others and not part.features.lookups and part.weight == 1:
         return None
     return Note(
-        f"TensorFlow.js takes a linear model or a single plain network, but this is {model.kind}. "
+        f"TensorFlow.js takes a linear model or a single plain network, but this is {kind}. "
         "Train a network",
         Option("model", "network"),
         ", or choose another format.",
