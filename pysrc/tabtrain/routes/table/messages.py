@@ -10,7 +10,8 @@ from tabtrain.studio.messages import Report
 from tabtrain.studio.sheet.messages import Reading
 
 COLUMNS_A_PAGE = 16
-CURVES_A_PAGE = 6
+CURVES_A_PAGE = 4
+MODELS = {"auto": "Automatic", "linear": "Linear", "network": "Hand-set network"}
 TITLES = {
     "scatter": "Predicted against actual, on the test rows",
     "residuals": "Residuals: how far off each prediction is",
@@ -39,15 +40,20 @@ class Choices:
         known = set(names)
         target = self.target if self.target in known else suggested
         split_by = self.split_by if self.split_by in known else ""
-        known.discard(target)
         return Choices(
             target,
             self.task if target == self.target else "",
             tuple(name for name in self.drop if name in known),
             tuple(name for name in self.keep if name in known),
             split_by,
-            self.split_as if split_by else "",
+            self.split_as,
         )
+
+    def options(self) -> dict[str, Any]:
+        """As arguments of a Recipe. The target's own tick waits until it is an input again."""
+        drop, keep = ([n for n in each if n != self.target] for each in (self.drop, self.keep))
+        given = vars(self) | {"drop": drop, "keep": keep}
+        return {name: value for name, value in given.items() if value}
 
     def using(self, name: str, wanted: bool) -> "Choices":
         """With a column put in or left out. Undoing a choice returns it to the default."""
@@ -69,6 +75,7 @@ class TableSetup(Setup):
 @dataclass
 class ColumnCard:
     name: str
+    label: str  # the name, cut to what tells it from the others
     kind: str
     values: str
     gaps: str
@@ -85,12 +92,15 @@ class ColumnPage(Custom):
     pages: int
     caption: str
     suggested: str  # as the target
+    used: str  # how many are inputs, in words
 
 
 @dataclass
 class ModelFacts(Custom):
     fits_tfjs: bool
+    score: str  # in two or three words
     leaks: Sequence[str] = ()
+    outdated: bool = False
 
 
 @dataclass

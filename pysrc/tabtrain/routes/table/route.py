@@ -1,5 +1,8 @@
 """The user's own table. Only settings that say nothing about it are in the address."""
 
+import re
+from typing import Any
+
 from tabtrain.page.route import Route
 from tabtrain.protocol import settings
 from tabtrain.protocol.settings import SEED, Choice, Flag, Number, Values, Widths
@@ -7,6 +10,7 @@ from tabtrain.routes.table.messages import (
     COLUMNS_A_PAGE,
     CURVES_A_PAGE,
     CURVES_TITLE,
+    MODELS,
     TITLES,
     PredictRow,
     ShowColumns,
@@ -16,9 +20,17 @@ from tabtrain.routes.table.messages import (
 from tabtrain.studio.sheet.settings import READING, SAMPLE
 
 
+class _ModelChoice(Choice):
+    """A kind of model to train, or the name of a file in the site's models/ folder."""
+
+    def parse(self, text: str) -> Any:
+        is_file_name = re.fullmatch(r"\w[\w .+&()-]{0,200}", text)
+        return text if is_file_name else super().parse(text)
+
+
 def setup(values: Values) -> TableSetup:
     options = {
-        "model": values["model"],
+        "model": values["model"] if values["model"] in MODELS else "auto",
         "test_fraction": values["test"],
         "seed": values["seed"],
         "log_target": values["log"],
@@ -43,11 +55,7 @@ ROUTE = Route(
     teaser="Bring a spreadsheet, and leave with an honest model that you can keep.",
     settings=(
         SAMPLE,
-        Choice(
-            "model",
-            "Model",
-            {"auto": "Automatic", "linear": "Linear", "network": "Hand-set network"},
-        ),
+        _ModelChoice("model", "Model", MODELS),
         Widths("layers", "Hidden layers", (64, 32), layers=6, units=512),
         Choice(
             "activation",
@@ -76,9 +84,12 @@ ROUTE = Route(
         "tabtrain.studio.page.current",
         "tabtrain.studio.page.kept",
         "tabtrain.studio.page.drops",
+        "tabtrain.studio.page.tabs",
         ".page.columns",
         ".page.batch",
         ".page.exports",
+        ".page.shared",
+        ".page.guide",
     ),
     facts={
         "titles": TITLES,

@@ -29,7 +29,9 @@ class ModelCopy:
 
 
 class CurrentModel(FileSection):
-    """When it changes, it calls model_replaced(copy) on each widget that has that method."""
+    """It calls these on each widget that has them, with the copy: model_replaced when it changes,
+    model_opened when the user opened it, and model_saved when where it is saved may have changed.
+    """
 
     PART = "model"
 
@@ -59,10 +61,13 @@ class CurrentModel(FileSection):
         if self.current and self.current is not copy and not self.current.saved:
             self._previous = self.current
         if copy is not self.current:
-            for widget in self.view.widgets:
-                widget.dispatch("model_replaced", copy)
+            self._announce("model_replaced", copy)
         self.current = copy
         self.refresh()
+
+    def _announce(self, hook: str, copy: ModelCopy | None) -> None:
+        for widget in self.view.widgets:
+            widget.dispatch(hook, copy)
 
     def refresh(self) -> None:
         self.find("[data-action=undo]").hidden = not self._previous
@@ -72,6 +77,7 @@ class CurrentModel(FileSection):
             if copy.saved:
                 state = f"Saved {' and '.join(name for name in places if places[name])}."
             dom.set_text(self.view.root.querySelector(".saved-state"), state)
+            self._announce("model_saved", copy)
 
     def may_replace(self) -> bool:
         if not self.current or self.current.saved:
@@ -86,17 +92,19 @@ class CurrentModel(FileSection):
         if self.may_replace():
             self.start(self.read(file))
 
-    async def read(self, file: dom.Element) -> None:
+    async def read(self, file: dom.Element, by_user: bool = True) -> None:
         async with self.transfer(file):
             await self.bench.request(OpenModel())
             self.view.restart(self.bench)  # or a run under way would replace it in turn
+        if by_user:
+            self._announce("model_opened", self.current)
 
-    def _reopen(self, copy: ModelCopy) -> None:
-        self.start(self.read(new_file(copy.card.data, copy.name + MODEL_SUFFIX)))
+    def _reopen(self, copy: ModelCopy, by_user: bool = True) -> None:
+        self.start(self.read(new_file(copy.card.data, copy.name + MODEL_SUFFIX), by_user))
 
     def engine_started(self) -> None:
         if self.current:
-            self._reopen(self.current)
+            self._reopen(self.current, by_user=False)
 
     def do_download(self, button: dom.Element) -> None:
         if copy := self.current:
@@ -107,7 +115,6 @@ class CurrentModel(FileSection):
     def do_undo(self, button: dom.Element) -> None:
         if self._previous:
             self._reopen(self._previous)
-            self.view.root.querySelector("[data-action=train]").focus()
 
     def do_reset(self, button: dom.Element) -> None:
         self.start(self._forget())

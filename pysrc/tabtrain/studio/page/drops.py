@@ -5,6 +5,7 @@ from typing import Any
 from tabtrain.page import dom
 from tabtrain.page.widget import Widget
 from tabtrain.studio.page.section import FileSection
+from tabtrain.studio.page.tabs import reveal
 
 
 class Drops(Widget):
@@ -38,6 +39,7 @@ class Drops(Widget):
         if files := list(event.dataTransfer.files):
             claiming = (each for each in self._sections() if each.claims(files[0]))
             section = next(claiming, self._under(event))
+            reveal(section.root)
             section.take_all(files)
             section.root.scrollIntoView(dom.js_value({"block": "nearest"}))
 

@@ -79,7 +79,6 @@ class KeptModels(Section):
         if copy := model.current:
             copy.key, copy.in_file = key, copy is before and copy.in_file
             model.refresh()
-        self.view.root.querySelector(".results h2").focus()
 
     def do_delete(self, button: dom.Element) -> None:
         name = button.parentElement.querySelector("strong").textContent

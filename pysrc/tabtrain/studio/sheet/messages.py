@@ -75,6 +75,11 @@ class ReadSheet(Request[None]):
 
 
 @dataclass
+class CloseSheet(Request[None]):
+    topic = "source"
+
+
+@dataclass
 class Question:
     """Something that the file leaves open, and the reading option that settles it."""
 

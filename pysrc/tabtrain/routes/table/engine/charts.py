@@ -9,11 +9,11 @@ from tabtrain.core.arrays import Array
 from tabtrain.engine.plots import axis_around, dots, floats, line
 from tabtrain.numbers import show_number
 from tabtrain.protocol.panels import SYMBOLS, Axis, Bars, Chart, Mark
-from tabtrain.studio.engine.words import figure
+from tabtrain.studio.engine.words import figure, short_names
 from tabtrain.tables.explaining import Curve, Explanation
 from tabtrain.tables.model import Model
 from tabtrain.tables.table import iso_date
-from tabtrain.words import clipped, some_of
+from tabtrain.words import some_of
 
 _MOST_BARS = 12
 _MOST_LEVELS = 10
@@ -35,6 +35,10 @@ def residuals_chart(actual: Array, predicted: Array, target: str) -> Chart:
     return Chart(x, axis_around("actual − predicted", errors, [0]), marks, summary)
 
 
+def column_labels(model: Model, most: int = 24) -> dict[str, str]:
+    return short_names([each.name for each in model.inputs], most)
+
+
 def _named_axis(names: Sequence[str], label: str = "") -> Axis:
     """From the bottom up, so the first name is given last."""
     return Axis(label, -0.6, len(names) - 0.4, names=list(reversed(names)))
@@ -47,9 +51,10 @@ def importance_chart(model: Model, explanation: Explanation) -> Chart:
     rows = "test" if explanation.on_test_rows else "training"
     x = axis_around(f"{rows} {measure} added by shuffling", rises, [0], margin=0.03)
     bars = Bars(floats(rises * 0), floats(places - 0.32), floats(rises), floats(places + 0.32))
+    labels = column_labels(model)
     ranking = [f"{each.name} {show_number(each.increase, 3)}" for each in shown]
     summary = f"Rise in {measure} when a column is shuffled: {some_of(ranking, _MOST_BARS)}."
-    return Chart(x, _named_axis([each.name for each in shown]), [bars], summary)
+    return Chart(x, _named_axis([labels[each.name] for each in shown]), [bars], summary)
 
 
 def curve_charts(model: Model, curves: Sequence[Curve]) -> list[Chart]:
@@ -58,23 +63,33 @@ def curve_charts(model: Model, curves: Sequence[Curve]) -> list[Chart]:
         scale = Axis("probability", -0.04, 1.04)
     else:
         scale = axis_around(model.target, [], *(curve.predictions for curve in curves))
-    return [_curve_chart(model, curve, scale) for curve in curves]
+    labels, classes = column_labels(model, 40), _drawn_classes(model, curves)
+    return [_curve_chart(model, curve, scale, labels[curve.name], classes) for curve in curves]
 
 
-def _series(model: Model, curve: Curve) -> list[tuple[str, str, Array]]:
-    """A label, a colour and values: for the prediction, or for the classes that move most."""
+def _drawn_classes(model: Model, curves: Sequence[Curve]) -> list[int]:
+    """Those that move most over all the charts, so that a marker means one class in each."""
+    if len(model.classes) <= 2 or not curves:
+        return [1] if model.classes else []
+    movement = np.sum([np.ptp(curve.predictions, axis=0) for curve in curves], axis=0)
+    return sorted(np.argsort(-movement, kind="stable")[: len(SYMBOLS)].tolist())
+
+
+def _series(model: Model, curve: Curve, classes: Sequence[int]) -> list[tuple[str, str, Array]]:
+    """A label, a colour and values: for the prediction, or for each of some classes."""
     if not model.classes:
         return [("", "accent", curve.predictions)]
-    moving = np.argsort(-np.ptp(curve.predictions, axis=0), kind="stable")[: len(SYMBOLS)]
-    shown = [1] if len(model.classes) == 2 else sorted(moving.tolist())
+    labels = short_names(model.classes, 20)
     return [
-        (clipped(model.classes[at], 20), f"class{place}", curve.predictions[:, at])
-        for place, at in enumerate(shown)
+        (labels[model.classes[at]], f"class{place}", curve.predictions[:, at])
+        for place, at in enumerate(classes)
     ]
 
 
-def _curve_chart(model: Model, curve: Curve, scale: Axis) -> Chart:
-    series, name, x = _series(model, curve), curve.name, curve.values
+def _curve_chart(
+    model: Model, curve: Curve, scale: Axis, name: str, classes: Sequence[int]
+) -> Chart:
+    series, x = _series(model, curve, classes), curve.values
     marks: list[Mark]
     if curve.kind == "category":
         spelled = [label or "(empty)" for label in curve.labels]
@@ -86,7 +101,7 @@ def _curve_chart(model: Model, curve: Curve, scale: Axis) -> Chart:
             dots(values[kept], places, colour, label, symbol=symbol)
             for (label, colour, values), symbol in zip(series, SYMBOLS, strict=False)
         ]
-        axes = scale, _named_axis([spelled[at] for at in kept], clipped(name, 30))
+        axes = scale, _named_axis([spelled[at] for at in kept], name)
     else:
         dated = curve.kind == "date"
         spelled = [iso_date(each)[:10] if dated else figure(each) for each in x.tolist()]

@@ -11,7 +11,8 @@ from tabtrain.protocol.messages import Readouts, Request, RunState
 from tabtrain.protocol.panels import Prose
 from tabtrain.routes.table.engine import scripts
 from tabtrain.routes.table.engine.form import predict_entries
-from tabtrain.routes.table.engine.results import opened_result, report_of, trained_result
+from tabtrain.routes.table.engine.report import report_of
+from tabtrain.routes.table.engine.results import opened_result, trained_result
 from tabtrain.routes.table.engine.source import described, plan_sentence
 from tabtrain.routes.table.engine.views import TableViews
 from tabtrain.routes.table.messages import (
@@ -28,7 +29,7 @@ from tabtrain.steps import Steps, within
 from tabtrain.studio.engine.words import for_page
 from tabtrain.studio.messages import ForgetModel, OpenModel, Transfer
 from tabtrain.studio.sheet.engine.sheet import read_sheet
-from tabtrain.studio.sheet.messages import ReadSheet
+from tabtrain.studio.sheet.messages import CloseSheet, ReadSheet
 from tabtrain.tables.job import Job
 from tabtrain.tables.preview import Role, infer_task
 from tabtrain.tables.recipe import Network, Recipe
@@ -48,8 +49,9 @@ class TableFit(TableViews):
         if not (source := self.workspace.source):
             return
         choices = self.setup.choices.within(source.sheet.card.names, source.suggested)
-        options = {name: value for name, value in vars(choices).items() if value}
-        options |= self.setup.options
+        options = choices.options() | self.setup.options
+        if not choices.split_by:
+            options.pop("split_as", None)
         if self.setup.network and (network := Network(**self.setup.network)) != Network():
             options["model"] = network
         wanted = self._wanted = Recipe(**options)
@@ -64,12 +66,12 @@ class TableFit(TableViews):
         if not (source and self._wanted):
             raise TabtrainError("There is no table yet. Choose a file, or try a sample.")
         if source.sheet.card.questions:
-            raise TabtrainError("The file can be read in two ways. Answer the question above.")
+            raise TabtrainError("The file can be read in two ways. Answer the question under Data.")
         job = self.job = Job(source.table, self._wanted)
         try:
             yield from tracked(within(job.run(), 0, _TRAINED), self._set_fraction)
             job.stage = "Finding out what it learned"
-            explaining = within(trained_result(job, source.sheet.card.ticket), _TRAINED, 1)
+            explaining = within(trained_result(job, source), _TRAINED, 1)
             result = yield from tracked(explaining, self._set_fraction)
             result.panels["loss"], result.epochs = self.view_loss(), self.epoch
         finally:
@@ -91,7 +93,7 @@ class TableFit(TableViews):
         if not self.workspace.source:
             return "" if self.workspace.result else "Start with a table: your own, or a sample."
         if self.workspace.source.sheet.card.questions:
-            return "Answer the question above, then press Train."
+            return "Answer the question below, then press Train."
         return "Finished." if self.model else "Ready. Check the target, then press Train."
 
     def readouts(self) -> Readouts:
@@ -114,6 +116,8 @@ class TableFit(TableViews):
                 return workspace.transfers.answer(request)
             case ReadSheet():
                 return self._read_sheet(request)
+            case CloseSheet():
+                workspace.source = self._wanted = self._plan = self._columns = None
             case OpenModel():
                 data = workspace.transfers.upload(request.topic).content()
                 workspace.result = opened_result(envelope.from_bytes(data), data)
@@ -130,11 +134,11 @@ class TableFit(TableViews):
                 workspace.entries = entries
                 self._predict()
             case PredictFile():
-                return workspace.predict_file(request)
+                return workspace.predict_file(request, self.outdated_because())
             case Export(format):
                 return self._export(format)
             case MakeReport():
-                return report_of(workspace.finished())
+                return report_of(workspace.finished(), self.outdated_because())
             case MakeConsoleCode(table_file, model_file):
                 reading = workspace.source.sheet.card.reading.given() if workspace.source else {}
                 return scripts.console_script(table_file, reading, model_file)

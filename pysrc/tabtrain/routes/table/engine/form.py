@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from tabtrain.errors import TabtrainError
 from tabtrain.numbers import show_number, spell_number
 from tabtrain.protocol.panels import Field, Form
-from tabtrain.studio.engine.words import figure
+from tabtrain.studio.engine.words import figure, short_names
 from tabtrain.tables.model import Model
 from tabtrain.tables.predicting.inputs import EMPTY, Input
 from tabtrain.tables.predicting.predictor import Predictions
@@ -29,8 +29,8 @@ def _typical(each: Input) -> str | float:
     return iso_date(each.typical) if each.format.kind == "date" else each.typical
 
 
-def _field(each: Input) -> Field:
-    label, typical = clipped(each.name), _typical(each)
+def _field(each: Input, label: str = "") -> Field:
+    typical = _typical(each)
     if not isinstance(typical, str):
         text = spell_number(typical).replace(".", each.format.decimal or ".")
         hint = f"Seen from {figure(each.low)} to {figure(each.high)}"
@@ -44,7 +44,8 @@ def _field(each: Input) -> Field:
 def prediction_form(model: Model, leading: Sequence[str]) -> Form:
     """A field for each input or, if there are too many, for those that lead."""
     shown = list(dict.fromkeys([*leading, *(each.name for each in model.inputs)]))[:_MOST_FIELDS]
-    return Form([_field(each) for each in model.inputs if each.name in shown])
+    labels = short_names([each.name for each in model.inputs], 50)
+    return Form([_field(each, labels[each.name]) for each in model.inputs if each.name in shown])
 
 
 def predict_entries(model: Model, form: Form, entries: Mapping[str, str]) -> Predictions:

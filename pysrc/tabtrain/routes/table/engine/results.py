@@ -2,20 +2,21 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from datetime import datetime
 
 import numpy as np
 
 from tabtrain.engine.job_experiment import baselines_grid, scatter_chart, some_test_rows
 from tabtrain.engine.plots import confusion_grid
-from tabtrain.exports.registry import EXPORTS
+from tabtrain.numbers import show_number
 from tabtrain.protocol.panels import Chart, Form, Grid, Panel, Prose
 from tabtrain.routes.table.engine.charts import curve_charts, importance_chart, residuals_chart
 from tabtrain.routes.table.engine.form import prediction_form
-from tabtrain.routes.table.messages import CURVES_TITLE, TITLES, ModelFacts
+from tabtrain.routes.table.engine.source import Source, reason_for_page
+from tabtrain.routes.table.messages import ModelFacts
 from tabtrain.steps import Steps, within
-from tabtrain.studio.engine.words import for_page
-from tabtrain.studio.messages import Chapter, Figure, ModelCard, Paragraph, Report
+from tabtrain.studio.engine.words import for_page, short_names
+from tabtrain.studio.messages import ModelCard
 from tabtrain.tables.evaluation.coefficients import is_linear
 from tabtrain.tables.evaluation.scores import Scores
 from tabtrain.tables.explaining import explain
@@ -33,6 +34,25 @@ _MOST_COEFFICIENTS = 400
 _MOST_NOTES = 12
 
 
+@dataclass(frozen=True)
+class Provenance:
+    """What a report says of where a model came from, and the model's own file does not."""
+
+    file: str
+    time: datetime
+    left_out: Sequence[tuple[str, str]]  # each column, and why
+    notes: Sequence[str]  # on how the file was read
+
+
+def provenance(source: Source, job: Job) -> Provenance:
+    card = source.sheet.card
+    sheet = f", sheet {source.table.sheet}" if source.table.sheet else ""
+    left_out = [
+        (each.name, reason_for_page(each)) for each in source.roles(job.recipe) if each.reason
+    ]
+    return Provenance(f"{card.name}{sheet} ({card.shape})", datetime.now(), left_out, card.notes)
+
+
 @dataclass(eq=False)
 class Result:
     model: Model
@@ -43,6 +63,7 @@ class Result:
     curves: Sequence[Chart] = field(default_factory=list)
     ticket: int | None = None  # of the table that it was trained on here
     epochs: int = 0
+    provenance: Provenance | None = None
 
 
 def opened_result(model: Model, data: bytes, leading: Sequence[str] = ()) -> Result:
@@ -57,13 +78,13 @@ def opened_result(model: Model, data: bytes, leading: Sequence[str] = ()) -> Res
     return Result(
         model,
         card,
-        ModelFacts(not EXPORTS["tfjs"].obstacle(model)),
+        ModelFacts(_short_score(model)),
         prediction_form(model, leading),
         panels,
     )
 
 
-def trained_result(job: Job, ticket: int) -> Steps[Result]:
+def trained_result(job: Job, source: Source) -> Steps[Result]:
     model = job.model
     assert model
     explanation = yield from within(explain(job, _MOST_CURVES), 0, 1)
@@ -71,11 +92,13 @@ def trained_result(job: Job, ticket: int) -> Steps[Result]:
     yield 1.0
     result = opened_result(model, data, [each.name for each in explanation.importance])
     yield 1.0
-    result.ticket, result.curves = ticket, curve_charts(model, explanation.curves)
+    result.ticket, result.provenance = source.sheet.card.ticket, provenance(source, job)
+    result.curves = curve_charts(model, explanation.curves)
     result.panels["importance"] = importance_chart(model, explanation)
     if explanation.leak:
         result.panels["leak"] = Prose(explanation.leak.sentence)
-        result.facts.leaks = explanation.leak.columns
+        result.facts.leaks, result.facts.score = explanation.leak.columns, "May be a leak"
+        result.card.summary += f" {explanation.leak.sentence}"
     result.card.from_file = False
     if job.predictions and not model.classes:
         rows = some_test_rows(job)
@@ -84,32 +107,27 @@ def trained_result(job: Job, ticket: int) -> Steps[Result]:
     return result
 
 
-def report_of(result: Result) -> Report:
-    styles: dict[str, Any] = {"headline": "verdict", "leak": "warning", "about": "plain"}
-    panels = result.panels
-    paragraphs = [
-        Paragraph(panel.text, style)
-        for name, style in styles.items()
-        if isinstance(panel := panels.get(name), Prose)
-    ]
-    figures = [
-        Figure(caption, panel)
-        for name, caption in TITLES.items()
-        if isinstance(panel := panels.get(name), Chart | Grid)
-    ]
-    chapters = [Chapter("", paragraphs, figures)]
-    if curves := [Figure("", curve) for curve in result.curves]:
-        chapters.append(Chapter(CURVES_TITLE, figures=curves, small=True))
-    return Report(f"A model of {result.model.target}", chapters)
+def _short_score(model: Model) -> str:
+    if not model.scores:
+        return "Not scored"
+    metrics = model.scores.model
+    if metrics.accuracy is not None:
+        return f"{metrics.accuracy:.1%} right"
+    return f"Off by {show_number(metrics.mae or 0.0, 2)}"
 
 
-def _about(model: Model) -> Prose:
+def training_sentence(model: Model) -> str:
     said = [
         f"This model ({model.kind}) learned from {counted(model.training_rows, 'row')} and "
         f"{counted(len(model.inputs), 'column')}, with seed {model.recipe.seed}."
     ]
     if model.scores and model.scores.coverage is not None:
         said.append(f"Its 90% ranges held {model.scores.coverage:.0%} of the test rows.")
+    return " ".join(said)
+
+
+def _about(model: Model) -> Prose:
+    said = [training_sentence(model)]
     said += map(for_page, model.notes[:_MOST_NOTES])
     if len(model.notes) > _MOST_NOTES:
         said.append(f"The model file has {counted(len(model.notes) - _MOST_NOTES, 'more note')}.")
@@ -121,7 +139,7 @@ def _confusion(scores: Scores, classes: Sequence[str]) -> Grid | None:
         return None
     counts = np.array(scores.confusion)
     if len(classes) <= _MOST_IN_MATRIX:
-        return confusion_grid(counts, classes)
+        return confusion_grid(counts, [*short_names(classes, 30).values()])
     mistakes = counts - np.diag(counts.diagonal())
     rows = [
         [
@@ -143,7 +161,8 @@ def _coefficients(model: Model) -> Grid:
         headings = [f"Score for {name}" for name in model.classes]
     else:
         headings = [f"Log odds of {model.classes[1]}" if model.classes else "Coefficient"]
-        headings[0] += f" for ln(1 + {model.target})" * model.recipe.log_target
+        if model.recipe.log_target:
+            headings[0] += f" for ln(1 + {model.target})"
     shown = terms[: max(_MOST_COEFFICIENTS // (len(headings) + 1), 2)]
     rows = [
         [

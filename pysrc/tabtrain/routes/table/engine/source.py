@@ -12,7 +12,7 @@ from tabtrain.routes.table.messages import (
     ColumnPage,
 )
 from tabtrain.steps import Steps
-from tabtrain.studio.engine.words import figure
+from tabtrain.studio.engine.words import figure, short_names
 from tabtrain.studio.sheet.engine.sheet import Sheet
 from tabtrain.tables.preview import Role, histogram, role
 from tabtrain.tables.recipe import Recipe
@@ -53,19 +53,27 @@ class Source:
         number = min(number, pages - 1)
         start = number * COLUMNS_A_PAGE
         cards = [
-            replace(card, use=each.use, reason=each.reason or "")
+            replace(card, use=each.use, reason=reason_for_page(each))
             for card, each in matches[start : start + COLUMNS_A_PAGE]
         ]
         caption = f"{start + 1:,} to {start + len(cards):,} of {len(matches):,}"
-        return ColumnPage(
-            cards, number, pages, caption if cards else "No column matches.", self.suggested
+        used = (
+            f"{sum(each.use == 'input' for each in roles):,} of {counted(len(roles) - 1, 'column')}"
         )
+        return ColumnPage(
+            cards, number, pages, caption if cards else "No column matches.", self.suggested, used
+        )
+
+
+def reason_for_page(role: Role) -> str:
+    return "your choice" if role.reason == "dropped" else role.reason or ""
 
 
 def described(sheet: Sheet) -> Steps[Source]:
     table, cards, roles = sheet.table, [], []
+    labels = short_names(table.names, 40)
     for column in table.columns:
-        cards.append(_column_card(column))
+        cards.append(_column_card(column, labels[column.name]))
         yield len(cards) / len(table.columns)
         roles.append(role(table, column))
         yield len(cards) / len(table.columns)
@@ -82,14 +90,14 @@ def _likely_target(table: Table, roles: Sequence[Role]) -> str:
     return (named or usable or table.names)[-1]
 
 
-def _column_card(column: Column) -> ColumnCard:
+def _column_card(column: Column, label: str) -> ColumnCard:
     bars, missing = histogram(column), column.missing
     gaps = f"{missing:,} missing" if missing else ""
     if column.strays:
         example = clipped(column.stray_example or "", 24)
         gaps += f", with {counted(column.strays, 'stray')} such as “{example}”"
     if not bars.counts:
-        return ColumnCard(column.name, column.kind, "No values", gaps, (), "No values")
+        return ColumnCard(column.name, label, column.kind, "No values", gaps, (), "No values")
     tallest = bars.counts.index(max(bars.counts))
     if column.levels:
         first = ", ".join(clipped(level, 24) for level in column.levels[:4])
@@ -102,7 +110,7 @@ def _column_card(column: Column) -> ColumnCard:
         ends = bars.edges[tallest : tallest + 2]
         commonest = " to ".join(spell(min(max(end, low), high)) for end in ends)
     words = f"Histogram. Commonest: {commonest}, in {counted(bars.counts[tallest], 'row')}."
-    return ColumnCard(column.name, column.kind, values, gaps, bars.counts, words)
+    return ColumnCard(column.name, label, column.kind, values, gaps, bars.counts, words)
 
 
 def plan_sentence(source: Source, recipe: Recipe, roles: Sequence[Role], task: str) -> str:
@@ -111,8 +119,8 @@ def plan_sentence(source: Source, recipe: Recipe, roles: Sequence[Role], task: s
     what = "a class" if task == "classification" else "a number"
     said = [f"Predicts {clipped(recipe.target)}, {what}, from {counted(inputs, 'column')}."]
     if left_out := [
-        f"{clipped(each.name, 30)} ({'your choice' if each.reason == 'dropped' else each.reason})"
-        for each in roles
+        f"{card.label} ({reason_for_page(each)})"
+        for card, each in zip(source.columns, roles, strict=True)
         if each.reason
     ]:
         said.append(f"Left out: {some_of(left_out, 6)}.")

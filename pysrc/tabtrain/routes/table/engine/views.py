@@ -1,5 +1,6 @@
 """The panels of the table page."""
 
+from dataclasses import replace
 from typing import Any
 
 from tabtrain.engine.job_experiment import JobExperiment, chances_grid
@@ -19,6 +20,16 @@ from tabtrain.studio.sheet.messages import SheetCard
 from tabtrain.tables.model import Model
 from tabtrain.tables.recipe import Recipe
 from tabtrain.words import clipped
+
+_CHANGES = {
+    "target": "the target",
+    "drop": "the columns",
+    "keep": "the columns",
+    "model": "the model",
+    "split_by": "the split",
+    "split_as": "the split",
+    "test_fraction": "the split",
+}
 
 
 class TableViews(JobExperiment[TableSetup]):
@@ -53,7 +64,9 @@ class TableViews(JobExperiment[TableSetup]):
         return super().view(name)
 
     def view_facts(self) -> ModelFacts | None:
-        return self.workspace.result.facts if self.workspace.result else None
+        if not (result := self.workspace.result):
+            return None
+        return replace(result.facts, outdated=bool(self.outdated_because()))
 
     def view_sheet(self) -> SheetCard | None:
         return self.workspace.source.sheet.card if self.workspace.source else None
@@ -77,20 +90,30 @@ class TableViews(JobExperiment[TableSetup]):
     def view_model(self) -> ModelCard | None:
         return self.workspace.result.card if self.workspace.result else None
 
+    def outdated_because(self) -> str:
+        """What has changed since the model was trained here, if anything."""
+        result, source = self.workspace.result, self.workspace.source
+        if not (result and result.ticket and source and self._wanted):
+            return ""
+        if result.ticket != source.sheet.card.ticket:
+            return "the table, or how it is read, has changed since it was trained"
+        before, now = vars(result.model.recipe), vars(self._wanted)
+        changes = dict.fromkeys(
+            _CHANGES.get(name, "a setting") for name in now if now[name] != before[name]
+        )
+        return f"{' and '.join(changes)} changed after it was trained" if changes else ""
+
     def view_stale(self) -> Prose | None:
         if not (result := self.workspace.result) or self.model:
             return None
         name = clipped(result.model.target)
         if self.job:
-            return Prose(f"Below is the earlier model of {name}, until this run finishes.")
-        if not result.ticket:
+            return Prose(f"This is the earlier model of {name}, until the run finishes.")
+        if because := self.outdated_because():
             return Prose(
-                f"Below is a model of {name} that was opened or restored, not trained just now."
+                f"Out of date: this is the earlier model of {name}, and {because}. Press Train for a new one."
             )
-        return Prose(
-            f"Out of date: the model of {name} below is from an earlier table or earlier "
-            "settings. Press Train for a new one."
-        )
+        return Prose(f"This model of {name} was opened or restored, not trained just now.")
 
     def view_loss(self) -> Chart | None:
         if self.job:

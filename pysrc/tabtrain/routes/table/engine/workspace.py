@@ -30,7 +30,7 @@ class Workspace:
             raise TabtrainError("There is no model yet. Train one, or open a model file.")
         return self.result
 
-    def predict_file(self, request: PredictFile) -> Steps[tuple[str, str]]:
+    def predict_file(self, request: PredictFile, outdated: str) -> Steps[tuple[str, str]]:
         model, upload = self.finished().model, self.transfers.upload(request.topic)
         # A column that the model does not use may stay ambiguous: it is only copied.
         options = model.read_options(ReadOptions(**request.reading.given(), allow_ambiguous=True))
@@ -42,4 +42,6 @@ class Workspace:
         said = [f"Predicted {counted(table.rows, 'row')}.", *map(for_page, table.notes[:5])]
         if doubts := [sentence.removesuffix(".") for sentence in flag_summary(found, table)]:
             said.append(f"Flagged: {some_of(doubts, 5)}.")
+        if outdated:
+            said.append(f"The model is out of date: {outdated}.")
         return suffix, " ".join(said)

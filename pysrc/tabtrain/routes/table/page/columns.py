@@ -34,9 +34,8 @@ def _fill_card(node: dom.Element, card: ColumnCard | None) -> None:
         return
     node.dataset.use = card.use
     role = {"target": "To predict", "input": ""}.get(card.use, f"Left out: {card.reason}")
-    role = role.replace("dropped", "your choice")
     for part, text in (
-        ("name", card.name),
+        ("name", card.label),
         ("values", card.values),
         ("gaps", card.gaps),
         ("role", role),
@@ -60,6 +59,7 @@ class ColumnsWidget(Section):
         self._choices = Choices()
         self._names: Sequence[str] = ()
         self._selects = dom.by_attribute(view.root, "data-choice")
+        self._no_target = self._selects["target"].textContent.strip()
         self._nodes = dom.find_all(self.root, ".column")
         self._shown: list[ColumnCard | None] = [None] * len(self._nodes)
         self._page: ColumnPage | None = None
@@ -70,8 +70,13 @@ class ColumnsWidget(Section):
         assert isinstance(setup, TableSetup)
         return replace(setup, choices=self._choices)
 
-    def sheet_read(self, card: SheetCard) -> None:
+    def sheet_read(self, card: SheetCard | None) -> None:
         """The choices stay for a corrected reading, or for a new version of the same table."""
+        if card is None:
+            self._names = ()
+            self._selects["target"].replaceChildren(dom.window.Option.new(self._no_target, ""))
+            self._selects["split_by"].length = 1
+            return
         if card.names != self._names:
             if not mostly_the_same(card.names, self._names):
                 self._choices = Choices()
@@ -96,7 +101,6 @@ class ColumnsWidget(Section):
     def _show_choices(self) -> None:
         for name, select in self._selects.items():
             select.value = getattr(self._choices, name)
-        self._selects["split_as"].disabled = not self._choices.split_by
 
     def _choose(self, choices: Choices) -> None:
         self._choices = choices.within(self._names, choices.target)
@@ -130,7 +134,7 @@ class ColumnsWidget(Section):
             if field.type == "checkbox":
                 self._choose(self._choices.using(card.name, field.checked))
             else:
-                self.view.widget(Source).reread({card.name: field.value})
+                self.view.widget(Source).reread({card.name: field.value}, asker=self)
 
     def on_input(self, event: Any) -> None:
         if self._form.contains(event.target):
@@ -150,9 +154,6 @@ class ColumnsWidget(Section):
             choices = choices.using(name, False)
         self._choose(choices)
         self.view.root.querySelector("[data-action=train]").focus()
-
-    def do_columns(self, button: dom.Element) -> None:
-        self.find("h2").focus()
 
 
 WIDGET = ColumnsWidget

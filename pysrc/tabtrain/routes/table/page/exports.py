@@ -19,8 +19,7 @@ class Exports(Section):
     def model_replaced(self, copy: ModelCopy | None) -> None:
         self.say()
         if facts := self.panel("facts"):
-            self.find("[value=tfjs]").hidden = not facts.fits_tfjs
-            self.find(".tfjs-hint").hidden = facts.fits_tfjs
+            self.find("[value=tfjs]").disabled = not facts.fits_tfjs
 
     def do_export(self, button: dom.Element) -> None:
         if copy := self.view.widget(CurrentModel).current:

@@ -1,6 +1,6 @@
 """Getting a spreadsheet in, and correcting how it is read. The page keeps only the File."""
 
-from collections.abc import Coroutine
+from collections.abc import Coroutine, Sequence
 from dataclasses import replace
 from itertools import count
 from typing import Any, NamedTuple
@@ -11,12 +11,13 @@ from tabtrain.page.handoff import take_handoff
 from tabtrain.page.view import View
 from tabtrain.protocol.messages import Snapshot
 from tabtrain.studio.page.files import fetch_file, new_file
-from tabtrain.studio.page.section import FileSection
-from tabtrain.studio.sheet.messages import Question, Reading, ReadSheet, SheetCard
+from tabtrain.studio.page.section import FileSection, Section
+from tabtrain.studio.sheet.messages import CloseSheet, Question, Reading, ReadSheet, SheetCard
 from tabtrain.studio.sheet.page.rows import rows_element
 from tabtrain.words import clipped
 
 _MOST_NOTES = 40
+_LARGE = 2**21  # bytes of file, which take the engine some tens of megabytes
 _tickets = count(1)
 
 
@@ -35,6 +36,7 @@ def reading_in(fields: dom.Element) -> Reading:
 
 class Source(FileSection):
     """After each attempt to read, it calls sheet_read(card) on each widget that has that method.
+    The card is None while there is no sheet.
 
     Elements with data-needs-sheet are inert while another file is on its way.
     """
@@ -48,6 +50,8 @@ class Source(FileSection):
         self._earlier: SheetFile | None = None  # what that took the place of
         self._refused: SheetFile | None = None
         self._tried: dict[int, SheetFile] = {}  # by ticket
+        self._asker: Section | None = None
+        self._largest = 0  # of the files that the engine has been sent
         self._sample = ""  # as the address last gave it
         self._replaced = self._was_running = False
         self._fields, self._row_choice = self.find(".reading"), self.find(".row-choice")
@@ -60,10 +64,21 @@ class Source(FileSection):
         elif self._sample not in ("", sample, loaded):
             self._begin(self._load_sample(self._sample))
 
+    def take_all(self, files: Sequence[dom.Element]) -> None:
+        self._asker = None
+        super().take_all(files)
+
     def take(self, file: dom.Element) -> None:
         self._begin(self._read(SheetFile(file)))
 
-    def reread(self, kinds: dict[str, str] | None = None) -> None:
+    def say(self, news: str = "", problem: str = "") -> None:
+        if self._asker:
+            self._asker.say(news, problem)
+        else:
+            super().say(news, problem)
+
+    def reread(self, kinds: dict[str, str] | None = None, asker: Section | None = None) -> None:
+        """Read the file again with the fields' corrections. Notices go to the asker, if any."""
         if not (present := self.loaded or self._refused):
             return
         # Corrections add up, even while the last one is still being read.
@@ -71,13 +86,17 @@ class Source(FileSection):
         try:
             before, reading = latest.reading or Reading(), reading_in(self._fields)
         except TabtrainError as error:
-            self.say(problem=str(error))
+            super().say(problem=str(error))
             return
         kept = before.kinds if reading.layout == before.layout else {}
         reading = replace(reading, kinds=kept | (kinds or {}))
-        self._begin(self._read(latest._replace(reading=reading)), anew=False)
+        self._begin(self._read(latest._replace(reading=reading)), anew=False, asker=asker)
 
-    def _begin(self, work: Coroutine[Any, Any, None], anew: bool = True) -> None:
+    def _begin(
+        self, work: Coroutine[Any, Any, None], anew: bool = True, asker: Section | None = None
+    ) -> None:
+        self.say()
+        self._asker = asker
         if not self.busy:
             self._was_running = self.bench.state in ("running", "paused")
         self.start(work)
@@ -101,7 +120,7 @@ class Source(FileSection):
 
     async def _read(self, sheet: SheetFile) -> None:
         ticket, name = next(_tickets), clipped(sheet.file.name)
-        self._tried[ticket] = sheet
+        self._tried[ticket], self._largest = sheet, max(self._largest, sheet.file.size)
         self.say(f"Reading {name}…")
         try:
             async with self.transfer(sheet.file):
@@ -122,7 +141,7 @@ class Source(FileSection):
         reading = (shown and shown.reading) or Reading()
         for field in dom.find_all(self._fields, "[name]"):
             field.value = reading.field_text(field.name)
-        for widget in self.view.widgets if self.card else ():
+        for widget in self.view.widgets:
             widget.dispatch("sheet_read", self.card)
         if self._sample != (sample := self.loaded.sample if self.loaded else ""):
             self._sample = sample
@@ -146,19 +165,30 @@ class Source(FileSection):
         if self.loaded and self.loaded.file != sheet.file:
             self._earlier = self.loaded
         self.card, self.loaded, self._replaced = card, sheet, True
+        self._show_card()
+
+    def _show_card(self) -> None:
         back = self.find("[data-action=earlier]")
-        back.hidden = not self._earlier
+        back.hidden = not self._earlier or bool(
+            self.loaded and self.loaded.file == self._earlier.file
+        )
         if self._earlier:
             back.textContent = f"Back to {clipped(self._earlier.file.name, 24)}"
-        dom.set_text(self.find(".file-name"), card.name)
-        dom.set_text(self.find(".file-shape"), card.shape)
+        self._row_choice.hidden = True
+        for node in dom.find_all(
+            self.root, ".file-name, .file-shape, .notes, .questions, .sheet-rows"
+        ):
+            node.replaceChildren()
+        if not (card := self.card):
+            return
+        self.find(".file-name").textContent = card.name
+        self.find(".file-shape").textContent = card.shape
         notes = list(card.notes[:_MOST_NOTES])
         if more := len(card.notes) - len(notes):
             notes.append(f"And {more:,} more.")
-        self.find(".notes").replaceChildren(*(dom.element("li", note) for note in notes))
-        self.find(".questions").replaceChildren(*map(_question_element, card.questions))
-        self.find(".sheet-rows").replaceChildren(rows_element(card.rows))
-        self._row_choice.hidden = True
+        self.find(".notes").append(*(dom.element("li", note) for note in notes))
+        self.find(".questions").append(*map(_question_element, card.questions))
+        self.find(".sheet-rows").append(rows_element(card.rows))
         self._show_found(card)
 
     def _show_found(self, card: SheetCard) -> None:
@@ -213,11 +243,23 @@ class Source(FileSection):
         if self._earlier:
             self._begin(self._read(self._earlier))
 
+    def do_close(self, button: dom.Element) -> None:
+        self._begin(self._close())
+
+    async def _close(self) -> None:
+        await self.bench.request(CloseSheet())
+        self._earlier, self._refused, self._replaced = self.loaded, None, True
+        self.loaded = self.card = None
+        self._show_card()
+        if self._largest > _LARGE:  # WebAssembly's memory is given back only when its worker ends
+            self._largest = 0
+            dom.after(0, dom.window.tabtrain.restartEngine)
+
     def do_typed(self, button: dom.Element) -> None:
         if (text := self.find("textarea").value).strip():
             self.take(new_file(text, "pasted.tsv"))
         else:
-            self.say(problem="The box is empty. Paste or type some rows in it first.")
+            super().say(problem="The box is empty. Paste or type some rows in it first.")
 
     def on_paste(self, event: Any) -> None:
         # In a field a paste is only text, and it is meant for no sheet that is out of sight.
@@ -231,7 +273,7 @@ class Source(FileSection):
         elif files := list(event.clipboardData.files):
             self.take_all(files)
         else:
-            self.say(problem="That is not a table. Copy several rows, with the columns' names.")
+            super().say(problem="That is not a table. Copy several rows, with the columns' names.")
 
 
 def _question_element(question: Question) -> dom.Element:

@@ -1,0 +1,61 @@
+"""A model's report: the page's panels, with where they came from and every caution."""
+
+from datetime import datetime
+from typing import Any
+
+from tabtrain.protocol.panels import Chart, Grid, Prose
+from tabtrain.routes.table.engine.results import Result, training_sentence
+from tabtrain.routes.table.messages import CURVES_TITLE, TITLES
+from tabtrain.studio.engine.words import for_page
+from tabtrain.studio.messages import Chapter, Figure, Paragraph, Report
+
+_OPENING: dict[str, Any] = {"headline": "verdict", "leak": "warning"}
+
+
+def _when(time: datetime) -> str:
+    return f"{time.day} {time:%B %Y} at {time:%H:%M}"
+
+
+def _origin(result: Result) -> Chapter:
+    if not (made := result.provenance):
+        said = f"This report was made on {_when(datetime.now())}, from a saved model's file."
+        left_out = [(name, "your choice") for name in result.model.recipe.drop]
+    else:
+        said, left_out = f"Trained on {made.file}, on {_when(made.time)}.", list(made.left_out)
+    inputs = ", ".join(each.name for each in result.model.inputs)
+    unused = ", ".join(f"{name} ({reason})" for name, reason in left_out)
+    texts = [said, training_sentence(result.model), f"It learned from: {inputs}."]
+    if unused or made:
+        texts.append(f"Left out: {unused}." if unused else "No column was left out.")
+    return Chapter("Where it came from", [*map(Paragraph, texts)])
+
+
+def _cautions(result: Result) -> Chapter:
+    notes = [
+        *map(for_page, result.model.notes),
+        *(result.provenance.notes if result.provenance else ()),
+    ]
+    notes.append(
+        "The scores hold for new rows like these. The model shows what goes together, not what causes what."
+    )
+    return Chapter("Cautions", [*map(Paragraph, dict.fromkeys(notes))])
+
+
+def report_of(result: Result, outdated: str) -> Report:
+    panels = result.panels
+    opening = [
+        Paragraph(panel.text, style)
+        for name, style in _OPENING.items()
+        if isinstance(panel := panels.get(name), Prose)
+    ]
+    if outdated:
+        opening.insert(0, Paragraph(f"This model is out of date: {outdated}.", "warning"))
+    figures = [
+        Figure(caption, panel)
+        for name, caption in TITLES.items()
+        if isinstance(panel := panels.get(name), Chart | Grid)
+    ]
+    chapters = [Chapter("", opening, figures), _origin(result), _cautions(result)]
+    if curves := [Figure("", curve) for curve in result.curves]:
+        chapters.append(Chapter(CURVES_TITLE, figures=curves, small=True))
+    return Report(f"A model of {result.model.target}", chapters)

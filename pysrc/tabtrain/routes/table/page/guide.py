@@ -1,0 +1,76 @@
+"""Where the work stands: the line under each step's name, and which step to show next."""
+
+from typing import Any
+
+from tabtrain.page import dom
+from tabtrain.page.view import View
+from tabtrain.page.widget import Widget
+from tabtrain.protocol.messages import Snapshot
+from tabtrain.routes.table.messages import ColumnPage, ModelFacts
+from tabtrain.studio.page.current import CurrentModel, ModelCopy
+from tabtrain.studio.page.tabs import Tabs, reveal
+from tabtrain.studio.sheet.messages import SheetCard
+
+
+class Guide(Widget):
+    def __init__(self, view: View) -> None:
+        super().__init__(view)
+        self._state = "idle"
+
+    def _panel(self, name: str) -> Any:
+        return self.view.bench.slots[name].panel
+
+    def received(self, snapshot: Snapshot) -> None:
+        state, self._state = self._state, snapshot.state
+        if snapshot.state == "done" and state != "done":
+            self._show_result()
+        self._refresh()
+
+    def _show_result(self) -> None:
+        tabs = self.view.widget(Tabs)
+        watching = self.view.values["model"] == "network" and tabs.is_shown("train")
+        if (tabs.is_shown("data") or tabs.is_shown("train")) and not watching:
+            tabs.show("score")
+
+    def model_opened(self, copy: ModelCopy | None) -> None:
+        if not self.view.bench.root.hasAttribute("data-shared"):
+            self.view.widget(Tabs).show("score")
+
+    def sheet_read(self, card: SheetCard | None) -> None:
+        if card and card.questions:
+            self.view.widget(Tabs).show("data")
+
+    def model_saved(self, copy: ModelCopy) -> None:
+        self._refresh()
+
+    def _refresh(self) -> None:
+        tabs = self.view.widget(Tabs)
+        sheet: SheetCard | None = self._panel("sheet")
+        columns: ColumnPage | None = self._panel("columns")
+        facts: ModelFacts | None = self._panel("facts")
+        if sheet and sheet.questions:
+            tabs.describe("data", "Has a question", warning=True)
+        else:
+            tabs.describe("data", sheet.name if sheet else "Start here")
+        tabs.describe("train", columns.used if columns else "")
+        outdated = bool(facts and facts.outdated)
+        self.view.bench.root.toggleAttribute("data-outdated", outdated)
+        copy: ModelCopy | None = self.view.widget(CurrentModel).current
+        lines = {
+            "understand": facts.score if facts else "",
+            "predict": copy.card.target if copy else "",
+            "keep": ("Saved" if copy.saved else "Not saved") if copy else "",
+        }
+        for name, line in lines.items():
+            leaking = name == "understand" and bool(facts and facts.leaks)
+            tabs.describe(name, "Out of date" if outdated else line, outdated or leaking)
+
+    def do_train(self, button: dom.Element) -> None:
+        if invalid := self.view.root.querySelector("[aria-invalid=true]"):
+            reveal(invalid)
+            invalid.focus()
+        elif self.view.values["model"] == "network" and self._panel("sheet"):
+            self.view.widget(Tabs).show("train")  # where its loss can be watched
+
+
+WIDGET = Guide

@@ -1,0 +1,65 @@
+"""#/table?model=NAME: a model from the site's models/ folder, as a plain form."""
+
+from urllib.parse import quote
+
+from tabtrain.errors import TabtrainError
+from tabtrain.page.view import View
+from tabtrain.routes.table.messages import MODELS
+from tabtrain.studio.messages import MODEL_SUFFIX
+from tabtrain.studio.page.current import CurrentModel
+from tabtrain.studio.page.files import fetch_file
+from tabtrain.studio.page.section import Section
+from tabtrain.studio.page.tabs import Tabs
+from tabtrain.words import clipped
+
+
+class SharedModel(Section):
+    PART = "shared"
+
+    def __init__(self, view: View) -> None:
+        super().__init__(view)
+        self._name = ""
+        self._heading = view.root.querySelector("h1")
+
+    def settings_changed(self) -> None:
+        name = "" if self.view.values["model"] in MODELS else self.view.values["model"]
+        if name == self._name:
+            return
+        self._name = name
+        self.bench.root.toggleAttribute("data-shared", bool(name))
+        self._heading.textContent = self.view.route.title
+        self.find(".shared-score").textContent = ""
+        if name:
+            self.start(self._open(name), "Opening the model…")
+        else:
+            self.cancel()
+
+    async def _open(self, name: str) -> None:
+        current, file_name = (
+            self.view.widget(CurrentModel),
+            name.removesuffix(MODEL_SUFFIX) + MODEL_SUFFIX,
+        )
+        try:
+            file = await fetch_file(f"models/{quote(file_name, safe='')}", file_name)
+            if file is None:
+                raise TabtrainError(
+                    f"This site has no model named “{clipped(name, 40)}”. Check the link with "
+                    "whoever sent it."
+                )
+            await current.read(file, by_user=False)
+        except TabtrainError as error:
+            self.say(problem=str(error))
+            self.view.change({"model": "auto"})
+            return
+        assert current.current
+        self.say()
+        self._heading.textContent = f"Predict {clipped(current.current.card.target, 80)}"
+        self.find(".shared-score").textContent = current.current.card.summary
+        self.view.widget(Tabs).show("row")
+
+    def engine_started(self) -> None:
+        if self.busy:
+            self.start(self._open(self._name))
+
+
+WIDGET = SharedModel
