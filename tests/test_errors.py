@@ -25,7 +25,6 @@ def test_options_survive_longer_messages_and_pickling():
 
 
 # These still spell flags in their prose.
-UNCONVERTED = ("tables/plan.py",)
 
 
 def test_library_prose_names_no_flag():
@@ -33,7 +32,7 @@ def test_library_prose_names_no_flag():
     for path in package.rglob("*.py"):
         name = path.relative_to(package).as_posix()
         site = ("page/", "routes/", "studio/", "experiments/")  # where --x is a CSS variable
-        if name.startswith(("cli/", "builder/", *site, *UNCONVERTED)):
+        if name.startswith(("cli/", "builder/", *site)):
             continue
         for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
             if isinstance(node, ast.Constant) and isinstance(node.value, str):

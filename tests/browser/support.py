@@ -125,7 +125,8 @@ class Tab:
         for each in self.page.locator(
             "details:not([open]) > summary", has_text=summary
         ).element_handles():
-            each.click()
+            if each.is_visible():
+                each.click()
 
     def type(self, label, text):
         field = self.page.get_by_label(label, exact=True)

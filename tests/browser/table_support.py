@@ -37,6 +37,12 @@ def dialogs(tab, accept=True):
     tab.page.remove_listener("dialog", answer)
 
 
+def go(tab, *names):
+    """Open a step, and then a view within it."""
+    for name in names:
+        tab.page.locator(f"[role=tab][data-tab={name}]").click()
+
+
 def pick(tab, name, data, picker="Choose a file", settle=True):
     file = {"name": name, "mimeType": "application/octet-stream", "buffer": data}
     tab.page.get_by_label(picker, exact=True).set_input_files(file)
@@ -44,7 +50,7 @@ def pick(tab, name, data, picker="Choose a file", settle=True):
         tab.settle()
 
 
-def drop(tab, name, content, onto=".zone"):
+def drop(tab, name, content, onto="[data-part=source] .zone"):
     """`content` is JavaScript for the parts of a File."""
     tab.page.locator(onto).evaluate(
         f"""(node, name) => {{
@@ -107,10 +113,12 @@ def _blob_made_by(tab, action):
 
 
 def download(tab, button):
+    go(tab, "keep")
     return saved_by(tab, lambda: tab.press(button))
 
 
 def predict_file(tab, data, name="rows.csv"):
+    go(tab, "predict", "file")
     return saved_by(tab, lambda: pick(tab, name, data, "Predict a file"))
 
 
@@ -118,7 +126,7 @@ def cards(tab):
     """By column: its kind, whether it is ticked, and the text under its histogram."""
     return tab.page.locator(".column:not([hidden])").evaluate_all(
         """(cards) => Object.fromEntries(cards.map((card) => [
-            card.querySelector(".name").textContent,
+            card.querySelector(".name").title,
             [card.querySelector("select").value, card.querySelector("input").checked,
              card.querySelector("p").textContent.trim().replace(/ +/g, " ")]]))"""
     )

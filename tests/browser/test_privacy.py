@@ -9,6 +9,7 @@ from tests.browser.table_support import (
     choose,
     dialogs,
     download,
+    go,
     paste,
     pick,
     predict_file,
@@ -99,14 +100,15 @@ def test_a_table_stays_in_the_tab(new_tab):
     pick(tab, f"{FILE}.csv", b"<html>" + table.encode())  # refused
     pick(tab, f"{FILE}.csv", table.encode())
     assert CELL in tab.text(".columns")
+    go(tab, "train")
     choose(tab, "Kind of colour", "text")
     choose(tab, "Target", COLUMN)
     choose(tab, "Model", "network")
-    tab.unfold()
     tab.page.get_by_label("Learn ln(1 + value)").check()
     choose(tab, "Split by", "size")
     tab.unfold("Show the code")
     assert COLUMN in train(tab)
+    go(tab, "predict")
     tab.type("size", TYPED)
     assert CELL.encode() in predict_file(tab, table.encode(), f"{FILE}.csv")
     for button in ("Download a report", "Export to Python", "Export to TensorFlow.js"):
@@ -114,6 +116,7 @@ def test_a_table_stays_in_the_tab(new_tab):
     pick(tab, f"{FILE}.tabtrain", download(tab, "Download the model"), "Open a model file")
     links = tab.page.locator("[href]").evaluate_all("(links) => links.map((each) => each.href)")
 
+    go(tab, "keep")
     tab.press("Open in the console")
     tab.wait(route="console")
     tab.settle()

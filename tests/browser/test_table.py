@@ -20,6 +20,7 @@ from tests.browser.table_support import (
     dialogs,
     download,
     drop,
+    go,
     paste,
     pick,
     predict_file,
@@ -31,6 +32,7 @@ from tests.browser.table_support import (
 
 PENGUINS = DATA / "penguins.csv"
 HOSTILE = "<img src=x onerror=alert(1)></text></svg><script>alert(2)</script>\"'&amp;"
+PICKERS = {"Choose a file": "source", "Predict a file": "batch", "Open a model file": "model"}
 IS_LEAVING_QUESTIONED = "() => !dispatchEvent(new Event('beforeunload', { cancelable: true }))"
 
 
@@ -41,6 +43,7 @@ def python(*arguments):
 
 def shop(tab, model="linear"):
     tab.open(f"#/table?model={model}")
+    go(tab, "data")
     pick(tab, "shop.csv", shop_csv())
     return train(tab)
 
@@ -63,8 +66,11 @@ def test_penguins_from_the_first_screen_to_the_command_line_and_back(tab, tmp_pa
         "Gentoo",
         "Precision",
     ]
-    expect(tab.page.locator("[data-panel=curve5] canvas")).to_be_visible()
+    expect(tab.page.locator("[data-panel=confusion]")).to_be_visible()
+    go(tab, "matters")
+    expect(tab.page.locator("[data-panel=curve3] canvas")).to_be_visible()
 
+    go(tab, "predict", "row")
     for label, text in {
         "bill_length_mm": "50",
         "bill_depth_mm": "15",
@@ -125,6 +131,7 @@ def test_a_messy_file_is_asked_about_and_corrected(tab):
     ]
     text = "Monthly report\n\nday;batch;shop;level;sales\n" + "\n".join(lines)
     tab.open("#/table?model=linear")
+    go(tab, "data")
     pick(tab, "messy.csv", text.encode("windows-1252"))
     assert tab.text(".file-shape") == "21 rows, 5 columns"
     assert "Monthly report" in tab.text(".notes")
@@ -138,19 +145,21 @@ def test_a_messy_file_is_asked_about_and_corrected(tab):
     tab.page.locator(".questions button[value=dmy]").click()
     tab.settle()
     assert cards(tab)["day"] == ["date", True, "2020-03-01 to 2020-03-12"]
-    tab.unfold("how it is read")
+    tab.unfold("Change how it is read")
     field = tab.page.locator("[data-part=source] [name=missing]")
     field.fill("-200")
     field.press("Enter")
+    go(tab, "train")
     choose(tab, "Kind of batch", "category")
     assert cards(tab)["level"][2].startswith("0.5 to 9.5 2 missing")
     assert cards(tab)["batch"][0] == "category"
 
+    go(tab, "data")
     choose(tab, "Encoding", "utf-8")
     assert "cannot be read as 'utf-8'" in trouble(tab, "source")
     expect(tab.page.locator("[data-part=source] [name=encoding]")).to_have_value("")
+    go(tab, "train")
     tab.page.get_by_role("checkbox", name="batch").uncheck()
-    tab.unfold()
     choose(tab, "Split by", "day")
     train(tab)
     assert "Left out: batch (your choice)" in tab.panel("plan")
@@ -177,13 +186,16 @@ def test_a_workbook_with_a_leak(tab):
             )
     book.save(data)
     tab.open("#/table?model=linear")
+    go(tab, "data")
     pick(tab, "rides.xlsx", data.getvalue())
     assert (tab.text("[name=sheet] option"), cards(tab)["day"][0]) == ("Automatic (Rides)", "date")
     train(tab)
     assert float(dict(tab.rows("coefficients"))["casual"]) == pytest.approx(1)
     assert "casual and members" in tab.panel("leak")
+    go(tab, "predict", "row")
     tab.type("warmth", "2.125")
     assert tab.value("prediction") is not None
+    go(tab, "understand")
     tab.press("Leave out")
     tab.settle()
     assert [name for name, card in cards(tab).items() if not card[1]] == ["casual", "members"]
@@ -191,13 +203,15 @@ def test_a_workbook_with_a_leak(tab):
     assert tab.value("test-error") is None
     train(tab)
     assert (tab.panel("stale"), tab.panel("leak")) == ("", "")
-    tab.unfold("how it is read")
+    go(tab, "data")
+    tab.page.locator("[data-part=source] summary").first.click()
     choose(tab, "Sheet", "Spare")
     assert tab.text(".file-shape") == "5 rows, 5 columns"
 
 
 def test_bad_input_and_slips_lose_nothing(tab):
     headline = shop(tab)
+    go(tab, "data")
     pick(tab, "photo.csv", b"\x89PNG\r\n")
     assert "is a picture" in trouble(tab, "source")
     drop(tab, "huge.csv", "Array(201).fill(new Blob([new Uint8Array(2 ** 20)]))")
@@ -205,6 +219,13 @@ def test_bad_input_and_slips_lose_nothing(tab):
     assert "201 MB, and the limit is 200 MB" in trouble(tab, "source")
     paste(tab, "one word")
     assert "not a table" in trouble(tab, "source")
+    paste(tab, "Dear Sam\nThank you for the figures\nYours\nKim")
+    assert "shop.csv is still loaded" in trouble(tab, "source")
+    for picker, part in PICKERS.items():
+        pick(tab, "nothing.csv", b"", picker)
+        assert "nothing.csv is empty" in trouble(tab, part)
+    drop(tab, "dropped.csv", "[]")
+    assert "dropped.csv is empty" in trouble(tab, "source")
     pick(tab, "short.csv", b"size\n1\n", "Predict a file")
     assert "missing column 'colour'" in trouble(tab, "batch")
     with dialogs(tab):
@@ -225,15 +246,75 @@ def test_bad_input_and_slips_lose_nothing(tab):
     )
 
     tab.press("Reset")
-    expect(tab.page.locator(".outcome")).to_be_hidden()
+    expect(tab.page.locator("[data-panel=model]")).not_to_have_attribute("data-filled", "")
+    go(tab, "keep")
     tab.press("Bring back the previous model")
     tab.settle()
     assert tab.panel("headline") == headline
     assert tab.page.evaluate(IS_LEAVING_QUESTIONED)
 
 
+def test_rows_are_shown_as_read_and_a_click_corrects_them(tab):
+    rows = "".join(f"{n},{'oops' if n == 2 else 2 * n + 0.5}\n" for n in range(1, 41))
+    tab.open("#/table?model=linear")
+    go(tab, "data")
+    pick(tab, "log.csv", f"Week 12\nx,y\n{rows}".encode())
+    marks = tab.page.locator(".sheet-rows .mark").all_text_contents()
+    assert (marks[0].partition(":")[0], marks[1], marks[2]) == ("Skipped", "Header", "")
+    assert tab.text(".sheet-rows .unreadable") == "oops"
+    for row, button, shape in ((41, "last row", "39 rows"), (3, "header", "38 rows")):
+        tab.press(f"Row {row}")
+        tab.press(f"Make it the {button}")
+        tab.settle()
+        assert tab.text(".file-shape") == f"{shape}, 2 columns"
+    assert list(cards(tab)) == ["1", "2.5"]
+
+    tab.unfold("Paste or type")
+    tab.page.locator("textarea").fill("a\tb\n1\t2\n3\t5")
+    tab.press("Use these cells")
+    tab.settle()
+    assert (tab.text(".file-shape"), trouble(tab, "source")) == ("2 rows, 2 columns", "")
+    tab.press("Back to log.csv")
+    tab.settle()
+    assert tab.text(".file-shape") == "38 rows, 2 columns"
+
+
+def test_choices_outlast_a_passing_target_and_a_new_version_of_the_file(tab):
+    shop(tab)
+    go(tab, "train")
+    choose(tab, "Kind of colour", "text")
+    tab.page.get_by_role("checkbox", name="colour").uncheck()
+    for target in ("colour", "size"):
+        choose(tab, "Target", target)
+    pick(tab, "shop (1).csv", shop_csv(90))
+    expect(tab.page.get_by_label("Target", exact=True)).to_have_value("size")
+    assert cards(tab)["colour"][:2] == ["text", False]
+
+    assert tab.text("[data-tab=keep] small") == "Out of date"
+    go(tab, "predict", "row")
+    expect(tab.page.locator(".stale")).to_be_in_viewport()
+    assert b"This model is out of date" in download(tab, "Download a report")
+
+
+def test_a_site_s_model_opens_as_a_plain_form(tab):
+    model = tt.train(PENGUINS, "species", model="linear")
+    (folder := tab.host.folder / "models").mkdir(exist_ok=True)
+    model.save(folder / "birds 2.tabtrain")
+    tab.open("#/table?model=birds%202")
+    shutil.rmtree(folder)
+    assert (tab.text("h1"), tab.text(".shared-score")) == ("Predict species", model.headline)
+    expect(tab.page.get_by_role("button", name="Train")).to_be_hidden()
+    tab.type("bill_length_mm", "35")
+    assert tab.text("output[name=prediction]") == "Adelie"
+    tab.open("#/table?model=absent")
+    assert "no model named “absent”" in trouble(tab, "shared")
+    expect(tab.page.get_by_role("button", name="Train")).to_be_visible()
+    tab.errors.clear()  # the browser logs the 404
+
+
 def test_the_second_file_wins_and_a_run_pauses(tab):
     tab.open("#/table?model=network&epochs=20000")
+    go(tab, "data")
     drop(tab, "long.csv", "['a,b\\n', '1.5,2\\n3,4.5\\n'.repeat(1e6)]")
     expect(tab.page.locator("[data-part=source] .news")).to_have_text("Reading long.csv…")
     paste(tab, "x\ty\n" + "".join(f"{x}\t{x + 2}\n" for x in range(1, 25)))
@@ -254,6 +335,7 @@ def test_the_second_file_wins_and_a_run_pauses(tab):
 
 def test_the_export_predicts_the_same_in_tensorflow_js(tab, browser):
     shop(tab, "network&epochs=20")
+    go(tab, "predict", "row")
     tab.type("size", "4")
     choose(tab, "colour", "teal")
     archive = zipfile.ZipFile(io.BytesIO(download(tab, "Export to TensorFlow.js")))
@@ -285,6 +367,7 @@ def test_the_export_predicts_the_same_in_tensorflow_js(tab, browser):
 
 def test_hostile_names_stay_text(tab, browser):
     tab.open("#/table?model=linear")
+    go(tab, "data")
     data = shop_csv(
         names=("dataset", HOSTILE, "querySelectorAll"), colours=("<b>bold", "=cmd()", "</td>")
     )
@@ -314,6 +397,7 @@ def test_hostile_names_stay_text(tab, browser):
 
 def test_models_are_kept_in_the_browser_unless_storage_refuses(tab):
     headline = shop(tab, "linear&seed=5")
+    go(tab, "keep")
     for target, method, error, words in (
         ("IDBFactory", "open", "SecurityError", "does not let this site keep models"),
         ("IDBObjectStore", "add", "QuotaExceededError", "storage is full"),
@@ -342,10 +426,12 @@ def test_models_are_kept_in_the_browser_unless_storage_refuses(tab):
 
     tab.page.reload()
     tab.open("#/table")
+    go(tab, "keep")
     tab.press("Open")
     tab.settle()
     assert tab.panel("headline") == headline
     assert not tab.page.evaluate(IS_LEAVING_QUESTIONED)
+    go(tab, "keep")
     with dialogs(tab):
         tab.press("Delete")
         tab.settle()

@@ -1,18 +1,22 @@
+import gc
+import weakref
 from dataclasses import replace
+from datetime import date
 
 import pytest
 
 import tabtrain as tt
 from tabtrain.cli.main import main
+from tabtrain.errors import Note, Option
 from tabtrain.protocol.messages import Ask
 from tabtrain.resources import DATA
 from tabtrain.routes.table.engine.results import PANELS
-from tabtrain.routes.table.messages import Choices, MakeConsoleCode, MakeReport, PredictFile
+from tabtrain.routes.table.messages import Choices, MakeConsoleCode, PredictFile
 from tabtrain.studio.engine import transfers
 from tabtrain.studio.engine.words import for_page
-from tabtrain.studio.messages import BeginUpload, FetchPiece, UploadPiece
+from tabtrain.studio.messages import BeginUpload, FetchPiece, MakeReport, UploadPiece
 from tabtrain.studio.page.report import report_pieces
-from tabtrain.studio.sheet.messages import Reading, ReadSheet
+from tabtrain.studio.sheet.messages import CloseSheet, Reading, ReadSheet
 from tests.browser.table_support import shop_csv
 from tests.engine.support import Driver, printed_by, setup_for
 
@@ -30,6 +34,7 @@ VIEWS = [
     "chances",
     "pager",
     "curve0",
+    "curve1",
 ]
 SHOP = shop_csv()
 QUERY = {"find": "", "show": "", "page": ""}
@@ -173,7 +178,8 @@ def test_choices_undo_and_follow_the_table():
     assert Choices().using("a", False).using("a", True) == Choices()
     assert Choices().using("id", True) == Choices(keep=("id",))
     gone = Choices("y", "regression", ("a", "b"), (), "t", "time")
-    assert gone.within(["a", "b"], "b") == Choices("b", drop=("a",))
+    assert gone.within(["a", "b"], "b") == Choices("b", drop=("a", "b"), split_as="time")
+    assert Choices("b", drop=("a", "b")).options() == {"target": "b", "drop": ["a"]}
 
 
 def test_fields_become_reading_options():
@@ -185,8 +191,46 @@ def test_fields_become_reading_options():
     }
 
 
-def test_flags_become_controls_but_names_stay():
-    assert (
-        for_page("Put '--keep' back with --keep.")
-        == "Put '--keep' back by ticking it under “Columns”."
-    )
+def test_options_become_controls_but_names_stay():
+    note = Note("Put '--keep' back", Option("keep"), ".")
+    assert for_page(note) == "Put '--keep' back (tick it under “Train”)."
+
+
+@pytest.mark.parametrize(
+    ("opening", "labels"),
+    [
+        ("How satisfied were you overall with the ", ["…speed of delivery", "…price"]),
+        ("Q{}. How satisfied were you with the ", ["Q0. …speed of delivery", "Q1. …price"]),
+        (
+            "あなたは今回のご注文について全体としてどの程度満足しましたか",
+            ["…speed of delivery", "…price"],
+        ),
+        ("The ", ["The speed of delivery", "The price"]),
+    ],
+)
+def test_long_names_are_cut_to_what_tells_them_apart(opening, labels):
+    names = [opening.format(n) + end for n, end in enumerate(["speed of delivery", "price"])]
+    page = Page(shop_csv(names=(*names, "score"))).train()
+    assert sorted(page.panels["importance"].y.names) == sorted(labels)
+
+
+def test_a_marker_means_one_class_in_every_chart():
+    rows = (f"{n % 3 + n / 999},{n // 3 % 2 + n / 777},k{n % 6}\n" for n in range(300))
+    page = Page(f"x,z,kind\n{''.join(rows)}".encode()).train()
+    keys = [[(m.label, m.colour) for m in page.panels[f"curve{at}"].marks] for at in (0, 1)]
+    assert (keys[0], len(keys[0])) == (keys[1], 4)
+
+
+def test_a_report_says_where_the_model_came_from():
+    page = Page(shop_csv(names=("size", "colour", "price"))).choose(drop=["colour"]).train()
+    report = "".join(report_pieces(page.request(MakeReport()), ""))
+    for words in ("shop.csv (80 rows", f"{date.today():%B %Y}", "colour (your choice)", "Cautions"):
+        assert words in report
+
+
+def test_a_closed_table_is_let_go():
+    page = Page().train()
+    table = weakref.ref(page.engine._memories["test"]["workspace"].source.table)
+    page.request(CloseSheet())
+    gc.collect()
+    assert (table(), page.panels["sheet"], "prediction" in page.readouts) == (None, None, True)

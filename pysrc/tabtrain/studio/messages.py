@@ -56,6 +56,15 @@ class ForgetModel(Request[None]):
 
 
 @dataclass
+class ExportOffer:
+    format: str
+    label: str
+    about: str
+    ending: str  # of the download's name
+    obstacle: str  # why this model cannot be exported so, if it cannot
+
+
+@dataclass
 class ModelCard(Custom):
     """The panel named "model"."""
 
@@ -63,6 +72,7 @@ class ModelCard(Custom):
     kind: str
     summary: str  # its score, with any warning about that score
     data: bytes  # its file, which the page keeps in case the engine stops
+    exports: Sequence[ExportOffer] = ()
     from_file: bool = True
 
 
@@ -90,3 +100,14 @@ class Chapter:
 class Report:
     title: str
     chapters: Sequence[Chapter]
+
+
+@dataclass
+class MakeReport(Request[Report]):
+    topic = "exports"
+
+
+@dataclass
+class Export(Request[bytes]):
+    topic = "exports"
+    format: str

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from tabtrain.core.arrays import Array
-from tabtrain.errors import TabtrainError
+from tabtrain.errors import Option, TabtrainError
 from tabtrain.steps import Steps, within
 from tabtrain.tables.evaluation.splits import Splitter
 from tabtrain.tables.features.table_cells import learn_input, read_cells
@@ -72,7 +72,9 @@ def make_plan(table: Table, recipe: Recipe) -> Steps[Plan]:
     if not names:
         raise TabtrainError(
             " ".join([f"No column is left to predict {shorten(target.name)} from.", *notes[:5]])
-            + " Add a column that varies, or put one back with --keep."
+            + " Add a column that varies, or put one back",
+            Option("keep"),
+            ".",
         )
     if skipped := table.rows - len(rows):
         notes.append(
@@ -117,7 +119,9 @@ def _read_target(table: Table, recipe: Recipe, rows: Array) -> tuple[Target, Arr
         if column.kind != "number":
             raise TabtrainError(
                 f"Regression needs numbers, but {name} holds {shorten(column.levels[values[0]])}. "
-                "Choose classification, or read the column as numbers with --kind."
+                "Choose classification, or read the column as numbers",
+                Option("kinds"),
+                ".",
             )
         if recipe.log_target and values.min() < 0:
             raise TabtrainError(

@@ -6,7 +6,6 @@ from typing import Any
 
 from tabtrain.protocol.messages import Request, Setup
 from tabtrain.protocol.panels import Custom
-from tabtrain.studio.messages import Report
 from tabtrain.studio.sheet.messages import Reading
 
 COLUMNS_A_PAGE = 16
@@ -97,7 +96,6 @@ class ColumnPage(Custom):
 
 @dataclass
 class ModelFacts(Custom):
-    fits_tfjs: bool
     score: str  # in two or three words
     leaks: Sequence[str] = ()
     outdated: bool = False
@@ -129,17 +127,6 @@ class PredictFile(Request[tuple[str, str]]):
 
     topic = "batch"
     reading: Reading
-
-
-@dataclass
-class Export(Request[bytes]):
-    topic = "exports"
-    format: str
-
-
-@dataclass
-class MakeReport(Request[Report]):
-    topic = "exports"
 
 
 @dataclass

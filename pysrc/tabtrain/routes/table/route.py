@@ -69,7 +69,7 @@ ROUTE = Route(
         Number("dropout", "Dropout", 0.0, 0.0, 0.9),
         Number("test", "Share of rows to test on", 0.2, 0.0, 0.9),
         SEED,
-        Flag("log", "Learn ln(1 + value), for skewed amounts", False),
+        Flag("log", "Learn ln(1 + value)", False),
     ),
     setups={"main": setup},
     forms={

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Sequence
 from itertools import pairwise
-from os.path import commonprefix
 
 from tabtrain.errors import spell
 from tabtrain.numbers import show_number
@@ -38,14 +37,21 @@ def for_page(message: str | Exception) -> str:
     return spell(message, lambda option: _PLACES.get(option.name, ""))
 
 
+def _shared_opening(one: str, other: str, longest_word: int) -> int:
+    """Its length, less any word that it ends within. Some scripts have no gaps between words."""
+    differing = (at for at, (a, b) in enumerate(zip(one, other, strict=False)) if a != b)
+    length = next(differing, min(len(one), len(other)))
+    words = _WORD_END.match(one[:length])
+    return words.end() if words and length - words.end() <= longest_word else length
+
+
 def short_names(names: Sequence[str], most: int) -> dict[str, str]:
     """A label for each name. A long one loses the opening words that it shares with another."""
     numbering = {name: found[0] if (found := _NUMBERING.match(name)) else "" for name in names}
     rests = {name: name[len(numbering[name]) :] for name in names}
     shared = dict.fromkeys(names, 0)
     for pair in pairwise(sorted(shared, key=rests.__getitem__)):
-        words = _WORD_END.match(opening := commonprefix([rests[name] for name in pair]))
-        length = len(opening) if not words or len(opening) - words.end() > most / 2 else words.end()
+        length = _shared_opening(rests[pair[0]], rests[pair[1]], most // 2)
         for name in pair:
             shared[name] = max(shared[name], length)
     labels = {}

@@ -13,7 +13,7 @@ from tabtrain.studio.engine.words import figure, short_names
 from tabtrain.tables.explaining import Curve, Explanation
 from tabtrain.tables.model import Model
 from tabtrain.tables.table import iso_date
-from tabtrain.words import some_of
+from tabtrain.words import clipped, some_of
 
 _MOST_BARS = 12
 _MOST_LEVELS = 10
@@ -57,10 +57,15 @@ def importance_chart(model: Model, explanation: Explanation) -> Chart:
     return Chart(x, _named_axis([labels[each.name] for each in shown]), [bars], summary)
 
 
+def probability_label(model: Model) -> str:
+    two = len(model.classes) == 2
+    return f"probability of {clipped(model.classes[1], 20)}" if two else "probability"
+
+
 def curve_charts(model: Model, curves: Sequence[Curve]) -> list[Chart]:
     """They share one scale, so that a column that does little looks flat."""
     if model.classes:
-        scale = Axis("probability", -0.04, 1.04)
+        scale = Axis(probability_label(model), -0.04, 1.04)
     else:
         scale = axis_around(model.target, [], *(curve.predictions for curve in curves))
     labels, classes = column_labels(model, 40), _drawn_classes(model, curves)
@@ -79,6 +84,8 @@ def _series(model: Model, curve: Curve, classes: Sequence[int]) -> list[tuple[st
     """A label, a colour and values: for the prediction, or for each of some classes."""
     if not model.classes:
         return [("", "accent", curve.predictions)]
+    if len(model.classes) == 2:
+        return [("", "accent", curve.predictions[:, classes[0]])]
     labels = short_names(model.classes, 20)
     return [
         (labels[model.classes[at]], f"class{place}", curve.predictions[:, at])
@@ -112,7 +119,7 @@ def _curve_chart(
         marks = [line(x, values, colour, label) for label, colour, values in series]
         axes = replace(axis_around(name, x, margin=0.03), whole=bool((x % 1 == 0).all())), scale
     moves = [
-        f"{f'the probability of {label}' if label else model.target} goes from "
+        f"{f'the probability of {label}' if label else scale.label} goes from "
         f"{show_number(values.min(), 2)} at {spelled[values.argmin()]} to "
         f"{show_number(values.max(), 2)} at {spelled[values.argmax()]}"
         for label, _, values in series

@@ -16,9 +16,7 @@ from tabtrain.routes.table.engine.results import opened_result, trained_result
 from tabtrain.routes.table.engine.source import described, plan_sentence
 from tabtrain.routes.table.engine.views import TableViews
 from tabtrain.routes.table.messages import (
-    Export,
     MakeConsoleCode,
-    MakeReport,
     PredictFile,
     PredictRow,
     ShowColumns,
@@ -27,7 +25,7 @@ from tabtrain.routes.table.messages import (
 )
 from tabtrain.steps import Steps, within
 from tabtrain.studio.engine.words import for_page
-from tabtrain.studio.messages import ForgetModel, OpenModel, Transfer
+from tabtrain.studio.messages import Export, ForgetModel, MakeReport, OpenModel, Transfer
 from tabtrain.studio.sheet.engine.sheet import read_sheet
 from tabtrain.studio.sheet.messages import CloseSheet, ReadSheet
 from tabtrain.tables.job import Job
@@ -120,7 +118,7 @@ class TableFit(TableViews):
                 workspace.source = self._wanted = self._plan = self._columns = None
             case OpenModel():
                 data = workspace.transfers.upload(request.topic).content()
-                workspace.result = opened_result(envelope.from_bytes(data), data)
+                workspace.result = opened_result(envelope.from_bytes(data, "table"), data)
                 self._predict()
             case ForgetModel():
                 workspace.result = None
@@ -136,7 +134,7 @@ class TableFit(TableViews):
             case PredictFile():
                 return workspace.predict_file(request, self.outdated_because())
             case Export(format):
-                return self._export(format)
+                return EXPORTS[format].download(workspace.finished().model)
             case MakeReport():
                 return report_of(workspace.finished(), self.outdated_because())
             case MakeConsoleCode(table_file, model_file):
@@ -166,9 +164,6 @@ class TableFit(TableViews):
                 self.prediction = predict_entries(result.model, result.form, entries)
             except TabtrainError as error:
                 self._entry_problem = str(error)
-
-    def _export(self, format: str) -> bytes:
-        return EXPORTS[format].download(self.workspace.finished().model)
 
 
 EXPERIMENT = TableFit

@@ -9,6 +9,7 @@ from tabtrain.routes.table.messages import CURVES_TITLE, TITLES
 from tabtrain.studio.engine.words import for_page
 from tabtrain.studio.messages import Chapter, Figure, Paragraph, Report
 
+_ALWAYS = "The scores hold only for new rows like these, and nothing here shows what causes what."
 _OPENING: dict[str, Any] = {"headline": "verdict", "leak": "warning"}
 
 
@@ -35,9 +36,7 @@ def _cautions(result: Result) -> Chapter:
         *map(for_page, result.model.notes),
         *(result.provenance.notes if result.provenance else ()),
     ]
-    notes.append(
-        "The scores hold for new rows like these. The model shows what goes together, not what causes what."
-    )
+    notes.append(_ALWAYS)
     return Chapter("Cautions", [*map(Paragraph, dict.fromkeys(notes))])
 
 

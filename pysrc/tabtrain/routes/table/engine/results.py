@@ -15,6 +15,7 @@ from tabtrain.routes.table.engine.form import prediction_form
 from tabtrain.routes.table.engine.source import Source, reason_for_page
 from tabtrain.routes.table.messages import ModelFacts
 from tabtrain.steps import Steps, within
+from tabtrain.studio.engine.exports import export_offers
 from tabtrain.studio.engine.words import for_page, short_names
 from tabtrain.studio.messages import ModelCard
 from tabtrain.tables.evaluation.coefficients import is_linear
@@ -22,7 +23,7 @@ from tabtrain.tables.evaluation.scores import Scores
 from tabtrain.tables.explaining import explain
 from tabtrain.tables.job import Job
 from tabtrain.tables.model import Model
-from tabtrain.words import counted
+from tabtrain.words import counted, some_of
 
 PANELS = (
     *("headline", "leak", "scatter", "residuals", "confusion", "baselines"),
@@ -41,7 +42,7 @@ class Provenance:
     file: str
     time: datetime
     left_out: Sequence[tuple[str, str]]  # each column, and why
-    notes: Sequence[str]  # on how the file was read
+    notes: Sequence[str]  # on how the file was read, quoting no cell
 
 
 def provenance(source: Source, job: Job) -> Provenance:
@@ -50,7 +51,14 @@ def provenance(source: Source, job: Job) -> Provenance:
     left_out = [
         (each.name, reason_for_page(each)) for each in source.roles(job.recipe) if each.reason
     ]
-    return Provenance(f"{card.name}{sheet} ({card.shape})", datetime.now(), left_out, card.notes)
+    notes = [
+        f"In {column.name}, {counted(column.strays, 'cell')} could not be read."
+        for column in source.table.columns
+        if column.strays
+    ]
+    if skipped := [f"{row.number:,} ({row.reason})" for row in source.table.skipped]:
+        notes.append(f"Rows of the file that were not read as data: {some_of(skipped, 20)}.")
+    return Provenance(f"{card.name}{sheet} ({card.shape})", datetime.now(), left_out, notes)
 
 
 @dataclass(eq=False)
@@ -68,7 +76,7 @@ class Result:
 
 def opened_result(model: Model, data: bytes, leading: Sequence[str] = ()) -> Result:
     """What a model file alone can tell."""
-    card = ModelCard(model.target, model.kind, model.headline, data)
+    card = ModelCard(model.target, model.kind, model.headline, data, export_offers(model, "table"))
     panels: dict[str, Panel | None] = {"headline": Prose(model.headline), "about": _about(model)}
     if model.scores:
         panels["baselines"] = baselines_grid(model.scores)

@@ -111,7 +111,8 @@ class TableViews(JobExperiment[TableSetup]):
             return Prose(f"This is the earlier model of {name}, until the run finishes.")
         if because := self.outdated_because():
             return Prose(
-                f"Out of date: this is the earlier model of {name}, and {because}. Press Train for a new one."
+                f"Out of date: this is the earlier model of {name}, and {because}. "
+                "Press Train for a new one."
             )
         return Prose(f"This model of {name} was opened or restored, not trained just now.")
 
