@@ -24,9 +24,6 @@ def test_options_survive_longer_messages_and_pickling():
     assert spelled(pickle.loads(pickle.dumps(error))) == f"In a: {spelled(NOTE)}"
 
 
-# These still spell flags in their prose.
-
-
 def test_library_prose_names_no_flag():
     package, found = Path(tabtrain.__file__).parent, []
     for path in package.rglob("*.py"):

@@ -210,7 +210,7 @@ def test_options_become_controls_but_names_stay():
 )
 def test_long_names_are_cut_to_what_tells_them_apart(opening, labels):
     names = [opening.format(n) + end for n, end in enumerate(["speed of delivery", "price"])]
-    page = Page(shop_csv(names=(*names, "score"))).train()
+    page = Page(shop_csv(names=(*names, "score"))).choose(target="score").train()
     assert sorted(page.panels["importance"].y.names) == sorted(labels)
 
 
