@@ -19,6 +19,7 @@ WRITERS = {
     "csv": (PREDICT, "out", "out"),
     "xlsx": (PREDICT, "out.xlsx", "out.xlsx"),
     "python": (("export", "m", "--to", "python", "--out"), "out", "out"),
+    "onnx": (("export", "m", "--to", "onnx", "--out"), "out", "out"),
     "tfjs": (("export", "m", "--to", "tfjs", "--out"), ".", "model.json"),
     "weights": (("export", "m", "--to", "tfjs", "--out"), ".", "weights.bin"),
 }

@@ -84,6 +84,14 @@ _ALL = (
         is_text=True,
     ),
     Export(
+        "onnx",
+        "ONNX",
+        "For ONNX Runtime in any language, with the preprocessing inside.",
+        ending=".onnx",
+        signature=rb"\x08.\x12\x08Tabtrain",  # the first two fields: a version, and the producer
+        modules={"table": "exports.onnx.table"},
+    ),
+    Export(
         "tfjs",
         "TensorFlow.js",
         "A layers model for JavaScript, with the preprocessing as metadata.",

@@ -1,0 +1,189 @@
+"""Builds an ONNX graph and writes it with the format's own schema. It knows no kind of model.
+
+graph = Graph("doubler")
+x = graph.input("x", np.float32, ["rows", 3])
+graph.output("y", graph.op("Relu", x * 2), ["rows", 3])
+data = graph.to_bytes()
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, DTypeLike
+
+# The site ships only this module of the onnx package, since the rest cannot load in a browser.
+from onnx.onnx_ml_pb2 import AttributeProto, ModelProto, TensorProto
+
+from tabtrain.core.activations import LEAK
+
+_IR_VERSION, _OPSET, _ML_OPSET = 8, 17, 2  # old enough for runtimes from 2022 on
+_ML_DOMAIN, _ML_OPERATORS = "ai.onnx.ml", ("LabelEncoder",)
+_TYPES = {
+    "bool": TensorProto.BOOL,
+    "uint8": TensorProto.UINT8,
+    "int32": TensorProto.INT32,
+    "int64": TensorProto.INT64,
+    "float32": TensorProto.FLOAT,
+    "float64": TensorProto.DOUBLE,
+    "object": TensorProto.STRING,
+}
+Shape = Sequence[int | str]
+"""A name stands for a size that may vary."""
+
+
+@dataclass(frozen=True, eq=False)
+class Value:
+    """A tensor in a graph. Arithmetic on it adds operators, with numpy's broadcasting."""
+
+    graph: Graph
+    name: str
+    dtype: np.dtype[Any]
+
+    def __add__(self, other: Operand) -> Value:
+        return self.graph.op("Add", self, other)
+
+    def __sub__(self, other: Operand) -> Value:
+        return self.graph.op("Sub", self, other)
+
+    def __mul__(self, other: Operand) -> Value:
+        return self.graph.op("Mul", self, other)
+
+    def __truediv__(self, other: Operand) -> Value:
+        return self.graph.op("Div", self, other)
+
+    def __floordiv__(self, other: Operand) -> Value:
+        return self.graph.op("Floor", self / other)
+
+    def __mod__(self, other: Operand) -> Value:
+        return self - self // other * other
+
+    def __matmul__(self, other: Operand) -> Value:
+        return self.graph.op("MatMul", self, other)
+
+    def cast(self, dtype: DTypeLike) -> Value:
+        if np.dtype(dtype) == self.dtype:
+            return self
+        return self.graph.op("Cast", self, to=_TYPES[np.dtype(dtype).name], dtype=dtype)
+
+    def take(self, positions: Operand, axis: int = 0) -> Value:
+        if not isinstance(positions, Value):
+            positions = self.graph.integers(positions)
+        return self.graph.op("Gather", self, positions, axis=axis)
+
+
+Operand = Value | ArrayLike
+
+
+class Graph:
+    def __init__(self, name: str, metadata: Mapping[str, str] | None = None) -> None:
+        self._model = ModelProto(ir_version=_IR_VERSION, producer_name="Tabtrain")
+        self._model.opset_import.add(domain="", version=_OPSET)
+        for key, value in (metadata or {}).items():
+            self._model.metadata_props.add(key=key, value=value)
+        self._graph = self._model.graph
+        self._graph.name = name
+        self._names: set[str] = set()
+
+    def input(self, name: str, dtype: DTypeLike, shape: Shape) -> Value:
+        """Declare all inputs first. The dtype of strings is object."""
+        self._names.add(name)
+        _describe(self._graph.input.add(name=name), np.dtype(dtype), shape)
+        return Value(self, name, np.dtype(dtype))
+
+    def output(self, name: str, value: Value, shape: Shape) -> None:
+        self._graph.node.add(op_type="Identity", input=[value.name], output=[name])
+        _describe(self._graph.output.add(name=name), value.dtype, shape)
+
+    def constant(self, values: ArrayLike, dtype: DTypeLike | None = None) -> Value:
+        array, name = np.asarray(values, dtype), self._new_name("constant")
+        tensor = self._graph.initializer.add(
+            name=name, dims=array.shape, data_type=_TYPES[array.dtype.name]
+        )
+        if array.dtype == object:
+            tensor.string_data.extend(text.encode() for text in array.ravel())
+        else:
+            tensor.raw_data = array.astype(array.dtype.newbyteorder("<")).tobytes()
+        return Value(self, name, array.dtype)
+
+    def integers(self, values: ArrayLike) -> Value:
+        """Axes, shapes and positions."""
+        return self.constant(values, np.int64)
+
+    def op(
+        self, operator: str, *operands: Operand, dtype: DTypeLike | None = None, **attributes: Any
+    ) -> Value:
+        """Plain operands become constants of the first Value's type. So is the result of that
+        type, unless `dtype` says otherwise."""
+        like = next(each.dtype for each in operands if isinstance(each, Value))
+        values = [e if isinstance(e, Value) else self.constant(e, like) for e in operands]
+        name = self._new_name(operator)
+        node = self._graph.node.add(op_type=operator, input=[e.name for e in values], output=[name])
+        if operator in _ML_OPERATORS:
+            node.domain = _ML_DOMAIN
+            if len(self._model.opset_import) == 1:
+                self._model.opset_import.add(domain=_ML_DOMAIN, version=_ML_OPSET)
+        for key, value in attributes.items():
+            _set_attribute(node.attribute.add(name=key), value)
+        return Value(self, name, like if dtype is None else np.dtype(dtype))
+
+    def where(self, condition: Value, chosen: ArrayLike, otherwise: Value) -> Value:
+        replacement = self.constant(chosen, otherwise.dtype)
+        return self.op("Where", condition, replacement, otherwise, dtype=otherwise.dtype)
+
+    def activation(self, name: str, z: Value) -> Value:
+        """One of core's, over the last axis."""
+        return _ACTIVATIONS[name](self.op, z)
+
+    def to_bytes(self) -> bytes:
+        data: bytes = self._model.SerializeToString()
+        return data
+
+    def _new_name(self, kind: str) -> str:
+        name = f"{kind}_{len(self._names)}"
+        while name in self._names:
+            name += "_"
+        self._names.add(name)
+        return name
+
+
+def _describe(info: Any, dtype: np.dtype[Any], shape: Shape) -> None:
+    tensor = info.type.tensor_type
+    tensor.elem_type = _TYPES[dtype.name]
+    for size in shape:
+        tensor.shape.dim.add(**{"dim_param" if isinstance(size, str) else "dim_value": size})
+
+
+def _set_attribute(attribute: Any, value: Any) -> None:
+    if isinstance(value, str):
+        attribute.type, attribute.s = AttributeProto.STRING, value.encode()
+    elif isinstance(value, float):
+        attribute.type, attribute.f = AttributeProto.FLOAT, value
+    elif isinstance(value, int):
+        attribute.type, attribute.i = AttributeProto.INT, value
+    elif isinstance(value[0], str):
+        attribute.type = AttributeProto.STRINGS
+        attribute.strings.extend(text.encode() for text in value)
+    elif isinstance(value[0], float):
+        attribute.type = AttributeProto.FLOATS
+        attribute.floats.extend(value)
+    else:
+        attribute.type = AttributeProto.INTS
+        attribute.ints.extend(value)
+
+
+# Runtimes have Elu, LeakyRelu and Softplus only for float32, so these are written out.
+_ACTIVATIONS: dict[str, Callable[[Callable[..., Value], Value], Value]] = {
+    "linear": lambda op, z: z,
+    "relu": lambda op, z: op("Relu", z),
+    "sigmoid": lambda op, z: op("Sigmoid", z),
+    "tanh": lambda op, z: op("Tanh", z),
+    "softmax": lambda op, z: op("Softmax", z, axis=-1),
+    "leaky_relu": lambda op, z: op("Max", z, z * LEAK),
+    "elu": lambda op, z: op("Max", z, op("Exp", op("Min", z, 0)) - 1),
+    "softplus": lambda op, z: op("Relu", z) + op("Log", op("Exp", op("Abs", z) * -1) + 1),
+    "silu": lambda op, z: z * op("Sigmoid", z),
+}

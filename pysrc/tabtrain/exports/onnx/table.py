@@ -1,0 +1,95 @@
+"""A table's model as ONNX, from raw columns to the answer. It mirrors tables/predicting/."""
+
+from __future__ import annotations
+
+import json
+from functools import reduce
+from operator import add
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from tabtrain.exports.onnx.table_features import declare_inputs, features_of, read_cells
+from tabtrain.tables.model import Model
+from tabtrain.tables.predicting.learners import Stack, Trees
+from tabtrain.tables.predicting.predictor import Part
+from tabtrain.tables.predicting.tasks import LARGEST_OUTPUT, Classification, Regression
+
+if TYPE_CHECKING:
+    from tabtrain.exports.onnx.graph import Value
+
+_OUTPUTS = ("prediction", "probabilities")
+_LEAVES_AT_ONCE = 256  # for each row, which bounds a runtime's memory
+
+
+def obstacle(model: Model) -> str | None:
+    return None
+
+
+def write(model: Model) -> list[bytes]:
+    from tabtrain.exports.onnx.graph import Graph  # late, so that `obstacle` loads no library
+
+    predictor, target = model.predictor, model.predictor.target
+    graph = Graph("table", {"target": target.name, "classes": json.dumps(target.classes)})
+    cells = read_cells(predictor.inputs, declare_inputs(graph, predictor.inputs, _OUTPUTS))
+    outputs = reduce(add, (_part(each, cells) for each in predictor.parts))
+    if isinstance(target, Classification):
+        _classes(target, outputs)
+    else:
+        _number(target, outputs)
+    return [graph.to_bytes()]
+
+
+def _part(part: Part, cells: Value) -> Value:
+    features = features_of(part.features, cells)
+    outputs = (
+        _stack(each, features) if isinstance(each, Stack) else _trees(each, features)
+        for each in part.learners
+    )
+    return reduce(add, outputs) * (part.weight / len(part.learners))
+
+
+def _stack(stack: Stack, values: Value) -> Value:
+    graph = values.graph
+    for layer in stack.layers:
+        kernel = graph.constant(layer.kernel).cast(np.float64)
+        values = graph.activation(layer.activation, values @ kernel + layer.bias)
+    return values
+
+
+def _trees(trees: Trees, features: Value) -> Value:
+    graph, (count, size, width) = features.graph, trees.leaves.shape
+    values = features.cast(np.float32).cast(trees.threshold.dtype)
+    bits = graph.constant(2.0 ** np.arange(len(trees.feature))[None, ::-1], np.float32)
+    step, sums = max(_LEAVES_AT_ONCE // width, 8), []
+    for start in range(0, count, step):
+        some = slice(start, start + step)
+        leaves = trees.leaves[some]
+        asked = values.take(trees.feature[:, some], axis=1)  # (rows, depth, trees)
+        answers = graph.op("Greater", asked, trees.threshold[:, some], dtype=bool)
+        places = (bits @ answers.cast(np.float32)).cast(np.int64) + np.arange(len(leaves)) * size
+        reached = graph.constant(leaves.reshape(-1, width)).take(places).cast(np.float64)
+        sums.append(graph.op("ReduceSum", reached, graph.integers([1, 2]), keepdims=0))
+    return reduce(add, sums)
+
+
+def _number(target: Regression, outputs: Value) -> None:
+    graph = outputs.graph
+    values = (outputs.take(0, axis=1) + target.lift) * target.scale + target.center
+    if target.log:
+        values = graph.op("Exp", values) - target.offset
+    values = graph.op("Max", values, 0 if target.never_negative else -LARGEST_OUTPUT)
+    graph.output("prediction", graph.op("Min", values, LARGEST_OUTPUT), ["rows"])
+
+
+def _classes(target: Classification, outputs: Value) -> None:
+    graph, count = outputs.graph, len(target.classes)
+    chances = graph.activation("softmax", outputs * [0, 1] if target.width == 1 else outputs)
+    if target.threshold is None:
+        chosen = graph.op("ArgMax", chances, axis=1, keepdims=0, dtype=np.int64)
+    else:
+        second = chances.take(1, axis=1)
+        chosen = graph.op("GreaterOrEqual", second, target.threshold, dtype=bool).cast(np.int64)
+    labels = graph.constant(target.answers(np.arange(count)))
+    graph.output("prediction", labels.take(chosen), ["rows"])
+    graph.output("probabilities", chances, ["rows", count])
