@@ -66,3 +66,18 @@ def test_values_that_are_not_finite_do_not_spoil_a_path():
     assert path.outline.startswith("M50.0,50.0")
     assert "nan" not in path.outline
     assert "inf" not in path.outline
+
+
+@pytest.mark.parametrize(
+    ("days", "labels"),
+    [
+        (1, ["25 Dec", "06:00", "12:00", "18:00", "26 Dec"]),
+        (28, ["25 Dec", "1 Jan", "8 Jan", "15 Jan", "22 Jan"]),
+        (360, ["2024", "Apr", "Jul", "Oct"]),
+        (3000, ["2024", "2026", "2028", "2030", "2032"]),
+    ],
+)
+def test_dates_are_ticked_by_the_calendar(days, labels):
+    christmas_2023 = 19_716
+    axis = Axis("", christmas_2023, christmas_2023 + days, dates=True)
+    assert [label for _, label in ticks(axis, 5)] == labels

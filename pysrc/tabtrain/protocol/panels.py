@@ -21,6 +21,7 @@ class Axis:
     log: bool = False
     whole: bool = False  # ticks at whole numbers only
     names: Sequence[str] = ()  # in place of numbers, at 0, 1, 2 and so on
+    dates: bool = False  # its values are days since 1970
 
 
 @dataclass
@@ -72,6 +73,17 @@ class Bars:
 
 
 @dataclass
+class Band:
+    """The area between two lines."""
+
+    x: Floats
+    low: Floats
+    high: Floats
+    colour: str = "accent"
+    opacity: float = 0.18
+
+
+@dataclass
 class Raster:
     """A byte a cell, top row first. Each colour has an equal share of 0 to 255, clear to solid."""
 
@@ -92,7 +104,7 @@ class Label:
     align: Literal["left", "center", "right"] = "center"
 
 
-Mark = Line | Dots | Segments | Bars | Raster | Label
+Mark = Line | Dots | Segments | Bars | Band | Raster | Label
 
 
 @dataclass

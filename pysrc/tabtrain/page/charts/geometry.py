@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from tabtrain.page.charts.scales import Scale, ticks
 from tabtrain.protocol.panels import (
+    Band,
     Bars,
     Chart,
     Dots,
@@ -86,7 +87,9 @@ def _corners_outline(filled: bool, x: Scale, y: Scale, *ends: Floats) -> str:
     return "".join([f"M{a:.1f},{b:.1f}L{c:.1f},{d:.1f}" for a, b, c, d in corners])
 
 
-def _shape(mark: Line | Dots | Segments | Bars | Raster, x: Scale, y: Scale) -> Path | Picture:
+def _shape(
+    mark: Line | Dots | Segments | Bars | Band | Raster, x: Scale, y: Scale
+) -> Path | Picture:
     if isinstance(mark, Raster):
         (left, right), (bottom, top) = x.pixels(mark.box[::2]), y.pixels(mark.box[1::2])
         return Picture(mark, (left, top, right - left, bottom - top))
@@ -96,6 +99,10 @@ def _shape(mark: Line | Dots | Segments | Bars | Raster, x: Scale, y: Scale) -> 
         # The first point is repeated so that a line of one point shows as a dot.
         outline = "M" + "L".join(points[:1] + points) if points else ""
         return Path(outline, mark.colour, mark.width, mark.dashed)
+    if isinstance(mark, Band):
+        around = x.pixels([*mark.x, *mark.x[::-1]]), y.pixels([*mark.low, *mark.high[::-1]])
+        points = [f"{a:.1f},{b:.1f}" for a, b in zip(*around, strict=True)]
+        return Path(f"M{'L'.join(points)}z", mark.colour, opacity=mark.opacity)
     starts = tuple(mark.x), tuple(mark.y)
     if isinstance(mark, Dots):
         return _dots_path(mark, _dots_outline(mark.symbol, mark.radius, x, y, *starts))
@@ -115,7 +122,7 @@ def _shortened(text: str, room: float) -> str:
     return text if len(text) <= most else text[: most - 1] + "…"
 
 
-def _band(line: Line, x: Scale, y: Scale, width: float) -> tuple[float, float]:
+def _extent(line: Line, x: Scale, y: Scale, width: float) -> tuple[float, float]:
     """The highest and lowest pixel of a line over its last `width` pixels."""
     edge = x.pixel(line.x[-1]) - width
     first = max(bisect_left(line.x, x.value(edge)) - 1, 0)
@@ -128,7 +135,7 @@ def _band(line: Line, x: Scale, y: Scale, width: float) -> tuple[float, float]:
 def _clear_of(lines: Sequence[Line], x: Scale, y: Scale, line: Line) -> float:
     """The height nearest a line's end at which its name covers no line, if there is one."""
     end, half = y.pixel(line.y[-1]), _ROW / 2
-    bands = [_band(each, x, y, _width(line.label) + 4) for each in lines]
+    bands = [_extent(each, x, y, _width(line.label) + 4) for each in lines]
     free = [
         at
         for top, bottom in bands

@@ -60,6 +60,10 @@ def ticks(axis: Axis, most: int) -> list[tuple[float, str]]:
     span = axis.high - axis.low
     if not 0 < span < math.inf:
         return []
+    if axis.dates:
+        from tabtrain.page.charts.dates import date_ticks  # few charts need the calendar
+
+        return date_ticks(axis.low, axis.high, max(most, 2))
     if axis.log:
         first, last = math.ceil(math.log10(axis.low)), math.floor(math.log10(axis.high))
         powers = range(first, last + 1, (last - first) // max(most, 1) + 1 or 1)
