@@ -1,41 +1,36 @@
 """Tabtrain: train models in a browser tab, or on a desktop, with numpy.
 
-Names load on first use, because the page imports parts of this package without numpy.
+__init__.pyi lists the public names, for type checkers and for this module. Each loads on first
+use, because the page imports parts of this package without numpy.
 """
 
+from functools import cache
 from importlib import import_module
-from typing import Any
-
-_MODULES = {
-    "core.functions": "elu leaky_relu relu sigmoid silu softmax softplus tanh",
-    "core.callbacks": "Callback EarlyStopping LambdaCallback",
-    "core.history": "History",
-    "core.layers": "Dense Dropout Layer",
-    "core.losses": "cross_entropy huber mae mse",
-    "core.model": "Sequential",
-    "core.optimizers": "Adam CosineDecay RMSprop SGD",
-    "core.randomness": "Random",
-    "core.tape": "gradients",
-    "core.tensor": "Tensor Variable tensor variable",
-    "core.training": "Training",
-    "errors": "DivergedError TabtrainError",
-    "datasets": "datasets",
-    "tables.api": "cross_validate load train",
-    "tables.job": "Job",
-    "tables.model": "Model",
-    "tables.recipe": "Network Recipe",
-}
-_HOMES = {name: module for module, names in _MODULES.items() for name in names.split()}
-__all__ = sorted(_HOMES)
 
 
-def __getattr__(name: str) -> Any:
-    if name not in _HOMES:
-        raise AttributeError(f"module 'tabtrain' has no attribute {name!r}")
-    module = import_module(f"tabtrain.{_HOMES[name]}")
-    value = globals()[name] = module if name == _HOMES[name] else getattr(module, name)
-    return value
+@cache
+def _homes() -> dict[str, str]:
+    """The module that each public name is imported from."""
+    import ast
+
+    with open(f"{__file__.rpartition('.')[0]}.pyi", encoding="utf-8") as stub:  # noqa: PTH123
+        statements = ast.parse(stub.read()).body
+    imports = (each for each in statements if isinstance(each, ast.ImportFrom))
+    return {name.name: each.module for each in imports for name in each.names}
+
+
+def __getattr__(name: str) -> object:
+    if name == "__all__":
+        return __dir__()
+    if name not in _homes():
+        from tabtrain.core.keras_differences import no_such_name
+
+        raise no_such_name(__name__, name)
+    home = import_module(_homes()[name])
+    is_module = hasattr(home, "__path__") and name not in vars(home)
+    globals()[name] = import_module(f"{home.__name__}.{name}") if is_module else vars(home)[name]
+    return globals()[name]
 
 
 def __dir__() -> list[str]:
-    return __all__
+    return sorted(_homes())

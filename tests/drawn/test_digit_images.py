@@ -57,10 +57,10 @@ def test_mere_dots_give_an_image(strokes):
 def test_distortion_is_slight_and_only_for_training(digits):
     images = digits.test.inputs[:200]
     layer = Distort()
-    layer.build(784, tt.Random(0), images.dtype)
+    tt.Sequential([layer], seed=0).build(784)
     assert np.array_equal(layer.apply(tt.Tensor(images), None).data, images)
     distorted = layer.apply(tt.Tensor(images), tt.Random(0)).data
     assert 0.5 < np.abs(centres(distorted) - centres(images)).mean() < 1.5
     assert distorted.sum(axis=1) == pytest.approx(images.sum(axis=1), rel=0.5)
     with pytest.raises(tt.TabtrainError, match="square"):
-        Distort().build(10, tt.Random(0), images.dtype)
+        Distort().build((None, 10))

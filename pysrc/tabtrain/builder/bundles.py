@@ -22,6 +22,7 @@ from tabtrain.exports.python import source_paths
 from tabtrain.page.route import Route
 
 _IMPORTER = Path(__file__).with_name("sitecustomize.py").read_bytes()
+_STUB = Path(__file__).parents[1] / "__init__.pyi"
 _BEFORE_THE_IMPORTER = ("encodings", "encodings.aliases", "encodings.utf_8", "importlib")
 _SHELL = ("tabtrain.page.main", "tabtrain.engine.worker", "tabtrain.routes", "tabtrain.experiments")
 _IMPORTED_FROM_C = ("datetime", "numpy.dtypes")  # by numpy
@@ -103,6 +104,8 @@ class Bundles:
             contents[self._homes[path]][path] = content
         homes = {name: self._homes[path] for name, path in modules.paths.items()}
         contents[_FIRST[OWN]]["homes"] = marshal.dumps(homes, 2)
+        # The package reads its public names from its stub.
+        contents[_FIRST[OWN]]["tabtrain/__init__.pyi"] = _STUB.read_bytes()
         sources = own_sources()
         for name in source_paths():  # the standalone predictor is made from their text
             path = f"tabtrain/{name}"

@@ -7,10 +7,12 @@ import time
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
-from tabtrain.core.arrays import Array, require_count
+from tabtrain.core.arrays import Array, choose, require_count
+from tabtrain.core.tensor import Variable
 from tabtrain.errors import TabtrainError
 
 if TYPE_CHECKING:
+    from tabtrain.core.model import Sequential
     from tabtrain.core.training import Training
 
 Logs = dict[str, float]
@@ -20,8 +22,20 @@ class Callback:
     """Override any hook. Batches and epochs count from 0. self.training.stop() ends the run."""
 
     training: Training
+    model: Sequential
+
+    def __init_subclass__(cls) -> None:
+        hooks = [name for name in vars(Callback) if name.startswith("on_")]
+        for name in vars(cls):
+            if name.startswith("on_") and name not in hooks:
+                raise TabtrainError(
+                    f"{cls.__name__}.{name} would never run. The hooks are {', '.join(hooks)}."
+                )
 
     def on_train_begin(self) -> None:
+        pass
+
+    def on_epoch_begin(self, epoch: int, logs: Logs) -> None:
         pass
 
     def on_batch_end(self, batch: int, logs: Logs) -> None:
@@ -55,17 +69,23 @@ class EarlyStopping(Callback):
         patience: int = 10,
         min_delta: float = 0.0,
         restore_best_weights: bool = True,
+        *,
+        mode: str = "auto",
+        verbose: int = 0,
     ) -> None:
         self.monitor = monitor
         self.patience = require_count(patience, "patience", least=0)
         self.min_delta = min_delta
         self.restore_best_weights = restore_best_weights
+        self.verbose = verbose
+        directions = {"auto": monitor.endswith("accuracy"), "min": False, "max": True}
+        self._higher_is_better = choose(directions, mode, "mode")
         self.on_train_begin()
 
     def on_train_begin(self) -> None:
         self.best_epoch = 0
         self._best = math.inf
-        self._best_weights: Array | None = None
+        self._best_weights: list[tuple[Variable, Array]] = []
 
     def on_epoch_end(self, epoch: int, logs: Logs) -> None:
         if self.monitor not in logs:
@@ -73,17 +93,19 @@ class EarlyStopping(Callback):
                 f"EarlyStopping watches {self.monitor!r}, but this run has only {', '.join(logs)}. "
                 'Pass validation_split to fit, or use monitor="loss".'
             )
-        score = -logs[self.monitor] if self.monitor.endswith("accuracy") else logs[self.monitor]
+        score = -logs[self.monitor] if self._higher_is_better else logs[self.monitor]
         if score < self._best - self.min_delta:
             self._best, self.best_epoch = score, epoch
             if self.restore_best_weights:
-                self._best_weights = self.training.model.parameters.numpy()
+                self._best_weights = [(each, each.numpy()) for each in self.model.variables]
         elif epoch - self.best_epoch >= self.patience:
             self.training.stop()
 
     def on_train_end(self) -> None:
-        if self._best_weights is not None:
-            self.training.model.parameters.assign(self._best_weights)
+        for variable, values in self._best_weights:
+            variable.assign(values)
+        if self.verbose:
+            print(f"The best {self.monitor} was in epoch {self.best_epoch + 1}.")
 
 
 class PrintProgress(Callback):

@@ -1,29 +1,184 @@
-"""Functions of tensors."""
+"""Functions of tensors: activations, joining and choosing."""
 
-from typing import NamedTuple
+from __future__ import annotations
+
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Any
 
 import numpy as np
 
-from tabtrain.core.activations import ACTIVATIONS
-from tabtrain.core.tensor import Tensor, as_tensor, record
+from tabtrain.core import activations
+from tabtrain.core.arrays import Array, choose
+from tabtrain.core.tape import Rule, current_tape
+from tabtrain.core.tensor import Tensor, as_tensor, record, require_broadcast, unbroadcast
+from tabtrain.errors import TabtrainError
 
 
-class ActivationFunction(NamedTuple):
-    name: str
+class ActivationFunction(activations.Activation):
+    """An activation that takes tensors."""
 
     def __call__(self, values: object) -> Tensor:
-        source, activation = as_tensor(values), ACTIVATIONS[self.name]
-        assert activation
+        source = as_tensor(values)
         with np.errstate(over="ignore"):
-            y = activation.forward(source.data)
-        return record(y, (source,), lambda g: (activation.backward(g, source.data, y),))
+            return record_activated(source.lasting_data(), (source,), lambda g: (g,), self)
+
+    def __reduce__(self) -> str:
+        return self.name  # pickle finds it in this module
 
 
-relu = ActivationFunction("relu")
-sigmoid = ActivationFunction("sigmoid")
-tanh = ActivationFunction("tanh")
-softmax = ActivationFunction("softmax")
-leaky_relu = ActivationFunction("leaky_relu")
-elu = ActivationFunction("elu")
-softplus = ActivationFunction("softplus")
-silu = ActivationFunction("silu")
+relu = ActivationFunction(*activations.relu)
+sigmoid = ActivationFunction(*activations.sigmoid)
+tanh = ActivationFunction(*activations.tanh)
+softmax = ActivationFunction(*activations.softmax)
+leaky_relu = ActivationFunction(*activations.leaky_relu)
+elu = ActivationFunction(*activations.elu)
+softplus = ActivationFunction(*activations.softplus)
+silu = ActivationFunction(*activations.silu)
+_BY_NAME: dict[str, ActivationFunction | None] = {"linear": None} | {
+    each.name: each for each in (relu, sigmoid, tanh, softmax, leaky_relu, elu, softplus, silu)
+}
+
+
+def find_activation(activation: str | ActivationFunction | None) -> ActivationFunction | None:
+    if activation is None or isinstance(activation, ActivationFunction):
+        return activation
+    return choose(_BY_NAME, activation, "activation")
+
+
+class Probabilities(Tensor):
+    """The result of softmax or sigmoid, which remembers its logits.
+
+    Cross-entropy works from the logits, where it is stable, so no loss applies a softmax twice. It
+    never reads the probabilities, which is why they are worked out only on demand.
+    """
+
+    def __init__(self, logits: Tensor, activation: ActivationFunction) -> None:
+        self.logits, self.activation = logits, activation
+        tape = current_tape.get()
+        self.tracked = tape is not None and logits.tracked
+        if tape is not None and self.tracked:
+            tape.append((self, (logits,), self._rule))
+
+    @cached_property
+    @np.errstate(over="ignore")
+    def data(self) -> Array:  # type: ignore[override]
+        return self.activation.forward(self.logits.data)
+
+    def _rule(self, gradient: Array) -> tuple[Array]:
+        return (self.activation.backward(gradient, self.logits.data, self.data),)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Probabilities, (self.logits, self.activation)
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return self.logits.shape
+
+    def reshape(self, *shape: Any) -> Tensor:
+        logits = self.logits.reshape(*shape)
+        if self.activation is sigmoid or logits.shape[-1:] == self.shape[-1:]:
+            return Probabilities(logits, self.activation)
+        return super().reshape(*shape)
+
+    def __getitem__(self, index: Any) -> Tensor:
+        picks_rows = self.ndim > 1 and isinstance(index, int | slice)
+        if self.activation is sigmoid or picks_rows:
+            return Probabilities(self.logits[index], self.activation)
+        return super().__getitem__(index)
+
+
+def record_activated(
+    z: Array, inputs: Sequence[Tensor], rule: Rule, activation: ActivationFunction | None
+) -> Tensor:
+    """activation(record(z, inputs, rule)) as one operation."""
+    if activation is None:
+        return record(z, inputs, rule)
+    if activation is softmax or activation is sigmoid:
+        return Probabilities(record(z, inputs, rule), activation)
+    y = activation.forward(z)
+    return record(y, inputs, lambda g: rule(activation.backward(g, z, y)))
+
+
+def _alike(values: Sequence[object]) -> list[Tensor]:
+    """As tensors, with plain numbers in the type of the first tensor among them."""
+    dtype = next((each.dtype for each in values if isinstance(each, Tensor)), np.float32)
+    return [as_tensor(each, dtype) for each in values]
+
+
+def concat(tensors: Sequence[object], axis: int = 0) -> Tensor:
+    """Join tensors along an axis that they have.
+
+    >>> import tabtrain as tt
+    >>> tt.concat([[1, 2], [3]]), tt.stack([[1], [2]], axis=1)
+    (tensor([1., 2., 3.]), tensor([[1., 2.]]))
+    """
+    parts = _alike(tensors)
+    try:
+        joined = np.concatenate([each.data for each in parts], axis)
+    except ValueError:
+        raise TabtrainError(
+            f"Expected shapes that differ only along axis {axis}, but got "
+            f"{[each.shape for each in parts]}."
+        ) from None
+    cuts = np.cumsum([each.shape[axis] for each in parts[:-1]], dtype=np.intp)
+    return record(joined, parts, lambda g: np.split(g, cuts, axis))
+
+
+def stack(tensors: Sequence[object], axis: int = 0) -> Tensor:
+    """Join tensors of one shape along a new axis."""
+    parts = _alike(tensors)
+    try:
+        joined = np.stack([each.data for each in parts], axis)
+    except ValueError:
+        raise TabtrainError(
+            f"Expected equal shapes with room for a new axis {axis}, but got "
+            f"{[each.shape for each in parts]}."
+        ) from None
+    return record(joined, parts, lambda g: list(np.moveaxis(g, axis, 0)))
+
+
+def where(condition: object, chosen: object, otherwise: object) -> Tensor:
+    """`chosen` where the condition holds, and `otherwise` elsewhere.
+
+    >>> import tabtrain as tt
+    >>> x = tt.tensor([-2, 3])
+    >>> tt.where(x > 0, x, 0), tt.minimum(x, 1), tt.clip(x, -1, 1)
+    (tensor([0., 3.]), tensor([-2.,  1.]), tensor([-1.,  1.]))
+    """
+    holds = np.asarray(condition, bool)
+    a, b = _alike([chosen, otherwise])
+    for left, right in ((a.shape, b.shape), (holds.shape, a.shape), (holds.shape, b.shape)):
+        require_broadcast(left, right)
+    return record(
+        np.where(holds, a.data, b.data),
+        (a, b),
+        lambda g: (
+            unbroadcast(np.where(holds, g, 0), a.shape) if a.tracked else None,
+            unbroadcast(np.where(holds, 0, g), b.shape) if b.tracked else None,
+        ),
+    )
+
+
+def _extreme(loses: np.ufunc, left: object, right: object) -> Tensor:
+    a, b = _alike([left, right])
+    require_broadcast(a.shape, b.shape)
+    return where(loses(a.data, b.data) | np.isnan(b.data), b, a)
+
+
+def maximum(left: object, right: object) -> Tensor:
+    """The larger of each pair. At a tie, the gradient goes to the left."""
+    return _extreme(np.less, left, right)
+
+
+def minimum(left: object, right: object) -> Tensor:
+    """The smaller of each pair. At a tie, the gradient goes to the left."""
+    return _extreme(np.greater, left, right)
+
+
+def clip(values: object, low: float | None = None, high: float | None = None) -> Tensor:
+    return as_tensor(values).clip(low, high)
+
+
+def transpose(values: object, axes: Sequence[int] | None = None) -> Tensor:
+    return as_tensor(values).transpose(axes)

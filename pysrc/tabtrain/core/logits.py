@@ -7,31 +7,44 @@ from tabtrain.core.arrays import Array
 
 
 class CrossEntropy:
-    """Of class numbers and logits of shape (rows, classes). One column stands for two classes."""
+    """Of logits of shape (rows, classes), and class numbers or rows of shares that add up to 1.
 
-    def __init__(self, classes: Array, logits: Array) -> None:
+    Separate logits each answer a yes-or-no question, as a single column always does.
+    """
+
+    def __init__(self, targets: Array, logits: Array, separate: bool = False) -> None:
         rows, width = logits.shape
         self._logits: Array
-        self._is_binary = width == 1
-        if self._is_binary:
-            self._logits, self._truth = logits, classes.astype(logits.dtype)[:, None]
+        self._separate = separate or width == 1
+        if self._separate:
+            self._logits = logits
+            self._truth = targets.astype(logits.dtype, copy=False).reshape(rows, width)
             return
         # With classes as rows, each reduction is a few long passes and not one short pass per row.
         self._logits = logits.T.copy()
         self._logits -= np.maximum.reduce(self._logits)
         self._powers = np.exp(self._logits)
         self._totals = np.add.reduce(self._powers)
-        self._truth = classes * rows + np.arange(rows)
+        # The shares, or the place of each row's true class among the logits.
+        self._truth = targets.T if targets.ndim == 2 else targets * rows + np.arange(rows)
 
     def of_rows(self) -> Array:
-        if self._is_binary:
-            return np.asarray(np.logaddexp(0, self._logits) - self._truth * self._logits)[:, 0]
-        return np.asarray(np.log(self._totals) - self._logits.take(self._truth))
+        z, truth = self._logits, self._truth
+        if self._separate:
+            losses: Array = np.logaddexp(0, z) - truth * z
+            return np.asarray(losses[:, 0] if z.shape[1] == 1 else losses.mean(axis=1))
+        losses = np.log(self._totals)
+        losses -= np.add.reduce(z * truth) if truth.ndim == 2 else z.take(truth)
+        return losses
 
     def slope(self, factor: float = 1.0) -> Array:
         """The gradient of factor times the summed loss, in the logits' shape."""
-        if self._is_binary:
-            return np.asarray((sigmoid.forward(self._logits) - self._truth) * factor)
+        z, truth = self._logits, self._truth
+        if self._separate:
+            return np.asarray((sigmoid.forward(z) - truth) * (factor / z.shape[1]))
         slope: Array = self._powers * (factor / self._totals)
-        slope.ravel()[self._truth] -= factor
+        if truth.ndim == 2:
+            slope -= truth * factor
+        else:
+            slope.ravel()[truth] -= factor
         return slope.T

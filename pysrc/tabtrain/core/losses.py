@@ -1,20 +1,30 @@
 """Losses and metrics. Each loss is recorded as one operation on the model's outputs."""
 
+from __future__ import annotations
+
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from tabtrain.core.arrays import Array, require_finite, to_floats
+from tabtrain.core.functions import Probabilities, sigmoid
 from tabtrain.core.logits import CrossEntropy
 from tabtrain.core.tensor import Tensor, as_tensor, record
 from tabtrain.errors import TabtrainError
 
+_LEAST_CHANCE = 1e-7
+_SLACK = 1e-3  # how far from 1 rounded shares may add up to
 
-def aligned_values(targets: object, shape: tuple[int, ...], dtype: np.dtype[Any]) -> Array:
+
+def _is_aligned(shape: tuple[int, ...], other: tuple[int, ...]) -> bool:
+    return shape in (other, (*other, 1)) or (*shape, 1) == other
+
+
+def _aligned(targets: object, shape: tuple[int, ...], outputs: Tensor) -> Array:
     """Targets in the outputs' shape. (n,) and (n, 1) are aligned, and nothing is broadcast."""
-    values = to_floats(targets, dtype, "the targets")
-    if values.shape != shape and (*values.shape, 1) != shape and values.shape != (*shape, 1):
+    values = to_floats(targets, outputs.dtype, "the targets")
+    if not _is_aligned(values.shape, shape):
         raise TabtrainError(
             f"Expected targets of shape {shape}, like the outputs, but got {values.shape}. Give "
             'one target row per input row and one unit per target, or use loss="cross_entropy" '
@@ -25,89 +35,262 @@ def aligned_values(targets: object, shape: tuple[int, ...], dtype: np.dtype[Any]
     return values
 
 
-def class_numbers(targets: object, shape: tuple[int, ...], dtype: np.dtype[Any]) -> Array:
-    """One class number per row. A single output stands for two classes."""
-    if len(shape) != 2:
-        raise TabtrainError(f"Expected outputs of shape (rows, classes), but got {shape}.")
-    rows, classes = shape[0], max(shape[1], 2)
-    values = to_floats(targets, np.float64, "the class numbers")
-    if values.shape not in ((rows,), (rows, 1)):
-        raise TabtrainError(
-            f"Expected one class number per row, shape ({rows},), but got {values.shape}. "
-            "For one-hot targets, pass targets.argmax(axis=1)."
-        )
-    values = values.reshape(rows)
-    wrong = (values != np.floor(values)) | (values < 0) | (values >= classes)
-    if wrong.any():
-        raise TabtrainError(
-            f"Expected class numbers from 0 to {classes - 1}, but got {values[wrong][0]:g}. "
-            "Number the classes from 0, and give the last layer one unit per class."
-        )
-    return values.astype(np.intp)
+def _weighted(values: Array, weights: Array | None) -> Array:
+    """Each row times its weight."""
+    return values if weights is None else (values.T * weights).T
 
 
-class Loss(NamedTuple):
-    """check(targets, output shape, dtype) runs once, and compute(targets, outputs) per batch."""
+@dataclass(frozen=True)
+class Loss:
+    """`check` runs once on all the targets, and `compute` on each batch."""
 
     name: str
-    compute: Callable[[Array, Tensor], Tensor]
-    check: Callable[[object, tuple[int, ...], np.dtype[Any]], Array] = aligned_values
+
+    def check(self, targets: object, shape: tuple[int, ...], sample: Tensor) -> Array:
+        """The targets for outputs of this shape. The sample holds at least one row of them."""
+        return _aligned(targets, shape, sample)
+
+    def compute(self, targets: Array, outputs: Tensor, weights: Array | None = None) -> Tensor:
+        """The mean over rows, each times its weight."""
+        raise NotImplementedError
 
     def __call__(self, targets: object, outputs: object) -> Tensor:
         predicted = as_tensor(outputs)
         # Tensor arithmetic keeps the gradient of a symmetric loss called the other way round.
-        if isinstance(targets, Tensor) and targets.tracked and self.check is aligned_values:
-            self.check(targets.data, predicted.shape, predicted.dtype)
+        if isinstance(targets, Tensor) and targets.tracked:
+            self.check(targets.data, predicted.shape, predicted)
             predicted = predicted - targets.reshape(predicted.shape)
             targets = np.zeros(predicted.shape)
-        return self.compute(self.check(targets, predicted.shape, predicted.dtype), predicted)
+        return self.compute(self.check(targets, predicted.shape, predicted), predicted)
 
 
-def _mse(targets: Array, outputs: Tensor) -> Tensor:
-    error = outputs.data - targets
-    flat, count = error.ravel(), error.size
-    return record(flat.dot(flat) / count, (outputs,), lambda g: (error * (2 * float(g) / count),))
+@dataclass(frozen=True)
+class MeanSquaredError(Loss):
+    name: str = "mse"
+
+    def compute(self, targets: Array, outputs: Tensor, weights: Array | None = None) -> Tensor:
+        error = outputs.data - targets
+        slope, count = _weighted(error, weights), error.size
+        value = slope.ravel().dot(error.ravel()) / count
+        return record(value, (outputs,), lambda g: (slope * (2 * float(g) / count),))
 
 
-def _mae(targets: Array, outputs: Tensor) -> Tensor:
-    return (outputs - targets).abs().mean()
+@dataclass(frozen=True)
+class MeanAbsoluteError(Loss):
+    name: str = "mae"
+
+    def compute(self, targets: Array, outputs: Tensor, weights: Array | None = None) -> Tensor:
+        error = outputs.data - targets
+        slope, count = _weighted(np.sign(error), weights), error.size
+        value = (slope * error).sum() / count
+        return record(value, (outputs,), lambda g: (slope * (float(g) / count),))
 
 
-def _huber(targets: Array, outputs: Tensor) -> Tensor:
-    error = outputs.data - targets
-    slope = np.minimum(np.maximum(error, -1), 1)
-    value = np.vdot(slope, error - slope / 2) / error.size
-    return record(value, (outputs,), lambda g: (slope * (float(g) / error.size),))
+@dataclass(frozen=True)
+class Huber(Loss):
+    name: str = "huber"
+
+    def compute(self, targets: Array, outputs: Tensor, weights: Array | None = None) -> Tensor:
+        error = outputs.data - targets
+        capped = np.minimum(np.maximum(error, -1), 1)
+        slope, count = _weighted(capped, weights), error.size
+        value = np.vdot(slope, error - capped / 2) / count
+        return record(value, (outputs,), lambda g: (slope * (float(g) / count),))
 
 
-def _cross_entropy(classes: Array, logits: Tensor) -> Tensor:
-    loss, rows = CrossEntropy(classes, logits.data), len(classes)
-    value = np.add.reduce(loss.of_rows()) / rows
-    return record(value, (logits,), lambda g: (loss.slope(float(g) / rows),))
+def are_shares(values: Array) -> bool:
+    """Whether each row could be the probabilities of several classes."""
+    if values.ndim < 2 or values.shape[-1] < 2 or not (values >= 0).all():
+        return False
+    return bool((np.abs(values.sum(axis=-1) - 1) < _SLACK).all())
 
 
-mse = Loss("mse", _mse)
-mae = Loss("mae", _mae)
-huber = Loss("huber", _huber)
-# It takes logits: a model leaves its last softmax or sigmoid to the loss, where it is stable.
-cross_entropy = Loss("cross_entropy", _cross_entropy, class_numbers)
+@dataclass(frozen=True)
+class CrossEntropyLoss(Loss):
+    """For class numbers, one-hot rows or, with sigmoid outputs, several labels a row.
 
-LOSSES = {each.name: each for each in (mse, mae, huber, cross_entropy)} | {
-    "mean_squared_error": mse,
+    The results of softmax and sigmoid are known to be probabilities, and other outputs are taken
+    as logits. from_logits=False says that they are probabilities too.
+    """
+
+    name: str = "cross_entropy"
+    from_logits: bool | None = None
+
+    def _is_separate(self, outputs: Tensor) -> bool:
+        """Whether each output is a yes or no of its own."""
+        if isinstance(outputs, Probabilities):
+            return outputs.activation is sigmoid
+        return len(outputs.shape) == 1 or outputs.shape[-1] == 1 or self.name.startswith("binary")
+
+    def _logits(self, outputs: Tensor) -> Tensor:
+        if isinstance(outputs, Probabilities):
+            return outputs.logits
+        if self.from_logits is not False:
+            return outputs
+        chances = outputs.clip(_LEAST_CHANCE, 1 - _LEAST_CHANCE)
+        return (chances / (1 - chances) if self._is_separate(outputs) else chances).log()
+
+    def check(self, targets: object, shape: tuple[int, ...], sample: Tensor) -> Array:
+        values = to_floats(targets, sample.dtype, "the targets")
+        if not self._is_separate(sample):
+            if len(shape) < 2 or (self.name.startswith("binary") and shape[-1] > 2):
+                raise TabtrainError(
+                    f"{self.name} cannot score a softmax of shape {shape}. Use sigmoid for yes or "
+                    'no, and "cross_entropy" on (rows, classes) for one class a row.'
+                )
+            if values.shape != shape:
+                return _class_numbers(values, shape)
+            if not are_shares(values):
+                raise TabtrainError(
+                    "Expected each row of one-hot targets to add up to 1. For several labels a "
+                    'row, end with activation="sigmoid" and use loss="binary_crossentropy".'
+                )
+            return np.asarray(values / values.sum(axis=-1, keepdims=True))
+        if not _is_aligned(values.shape, shape) or ("categorical" in self.name and shape[-1] > 1):
+            raise TabtrainError(
+                f"{self.name} got targets of shape {values.shape} for outputs of shape {shape} "
+                'that are each a yes or no. For one class a row, end with activation="softmax" and '
+                'use "cross_entropy". For several labels, give a 0 or 1 for every output.'
+            )
+        wrong = ~((values >= 0) & (values <= 1))
+        if wrong.any():
+            raise TabtrainError(
+                f"Expected targets from 0 to 1, but got {values[wrong][0]:g}. For more than two "
+                "classes, give the last layer one unit per class, with softmax."
+            )
+        return values.reshape(shape)
+
+    def compute(self, targets: Array, outputs: Tensor, weights: Array | None = None) -> Tensor:
+        logits, separate = self._logits(outputs), self._is_separate(outputs)
+        z = logits.data
+        if z.ndim != 2:  # each step of a sequence, or each pixel, counts as a row
+            width = z.shape[-1] if z.ndim > 1 else 1
+            targets = targets.reshape(-1, width) if targets.shape == z.shape else targets.ravel()
+            z = z.reshape(-1, width)
+            weights = None if weights is None else weights.repeat(len(z) // len(weights))
+        entropy, rows = CrossEntropy(targets, z, separate), len(z)
+
+        def rule(gradient: Array) -> tuple[Array]:
+            slope = _weighted(entropy.slope(float(gradient) / rows), weights)
+            return (slope if z is logits.data else slope.reshape(logits.shape),)
+
+        return record(np.add.reduce(_weighted(entropy.of_rows(), weights)) / rows, (logits,), rule)
+
+    def accuracy(self, targets: Array, outputs: Tensor) -> float:
+        z = self._logits(outputs).data
+        if self._is_separate(outputs):
+            right = (z > 0) == (targets > 0.5)
+        else:
+            right = z.argmax(-1) == (targets.argmax(-1) if targets.ndim == z.ndim else targets)
+        return int(np.count_nonzero(right)) / int(right.size)
+
+    def __call__(self, targets: object, outputs: object, from_logits: bool | None = None) -> Tensor:
+        if isinstance(targets, Tensor) and targets.tracked:
+            raise TabtrainError(
+                f"Expected {self.name}(targets, outputs), but the targets depend on variables. "
+                "Swap the two, or pass targets.numpy()."
+            )
+        predicted = as_tensor(outputs)
+        from_logits = self.from_logits if from_logits is None else from_logits
+        if from_logits is None and not isinstance(predicted, Probabilities):
+            values = predicted.data
+            if not self._is_separate(predicted):
+                from_logits = not are_shares(values)
+            elif predicted is not outputs and ((values >= 0) & (values <= 1)).all():
+                raise TabtrainError(
+                    "These outputs could be probabilities or logits. Pass from_logits=False for "
+                    "the results of a sigmoid, and from_logits=True otherwise."
+                )
+        loss = replace(self, from_logits=from_logits)
+        return loss.compute(loss.check(targets, predicted.shape, predicted), predicted)
+
+
+def _class_numbers(values: Array, shape: tuple[int, ...]) -> Array:
+    if values.shape not in (shape[:-1], (*shape[:-1], 1)):
+        raise TabtrainError(
+            f"Expected class numbers of shape {shape[:-1]} or one-hot rows of shape {shape}, but "
+            f"got {values.shape}. Give the last layer one unit per class."
+        )
+    wrong = (values != np.floor(values)) | (values < 0) | (values >= shape[-1])
+    if wrong.any():
+        raise TabtrainError(
+            f"Expected class numbers from 0 to {shape[-1] - 1}, but got {values[wrong][0]:g}. "
+            "Number the classes from 0, and give the last layer one unit per class."
+        )
+    return values.reshape(shape[:-1]).astype(np.intp)
+
+
+@dataclass(frozen=True)
+class OwnLoss(Loss):
+    """A user's function of (targets, outputs), which gives one number or one for each row."""
+
+    function: Callable[[Tensor, Tensor], Tensor]
+
+    def check(self, targets: object, shape: tuple[int, ...], sample: Tensor) -> Array:
+        values = to_floats(targets, sample.dtype, "the targets")
+        if _is_aligned(values.shape, shape) or values.shape[:1] != shape[:1]:
+            return _aligned(values, shape, sample)
+        require_finite(values, "targets")
+        return values
+
+    def compute(self, targets: Array, outputs: Tensor, weights: Array | None = None) -> Tensor:
+        losses = as_tensor(self.function(Tensor(targets), outputs))
+        if weights is None:
+            return losses.mean() if losses.shape else losses
+        if losses.shape[:1] != weights.shape:
+            raise TabtrainError(
+                f"To weigh rows, the loss must give a value for each, but {self.name} gave shape "
+                f"{losses.shape}. Leave out its last .mean()."
+            )
+        return (losses.T * weights).mean()
+
+
+mse, mae, huber = MeanSquaredError(), MeanAbsoluteError(), Huber()
+cross_entropy = CrossEntropyLoss()
+binary_crossentropy = CrossEntropyLoss("binary_crossentropy")
+categorical_crossentropy = CrossEntropyLoss("categorical_crossentropy")
+sparse_categorical_crossentropy = CrossEntropyLoss("sparse_categorical_crossentropy")
+_ENTROPIES = (binary_crossentropy, categorical_crossentropy, sparse_categorical_crossentropy)
+
+LOSSES: dict[str, Loss] = {
+    each.name: each for each in (mse, mae, huber, cross_entropy, *_ENTROPIES)
+}
+LOSSES |= {"mean_squared_error": mse, "mean_absolute_error": mae}
+
+
+def BinaryCrossentropy(from_logits: bool | None = None) -> CrossEntropyLoss:
+    return replace(binary_crossentropy, from_logits=from_logits)
+
+
+def CategoricalCrossentropy(from_logits: bool | None = None) -> CrossEntropyLoss:
+    return replace(categorical_crossentropy, from_logits=from_logits)
+
+
+def SparseCategoricalCrossentropy(from_logits: bool | None = None) -> CrossEntropyLoss:
+    return replace(sparse_categorical_crossentropy, from_logits=from_logits)
+
+
+# The loss that each metric reports, or None for accuracy.
+METRICS: dict[str, Loss | None] = {
+    "accuracy": None,
+    "binary_accuracy": None,
+    "categorical_accuracy": None,
+    "sparse_categorical_accuracy": None,
+    "mae": mae,
+    "mse": mse,
     "mean_absolute_error": mae,
-    "binary_crossentropy": cross_entropy,
-    "sparse_categorical_crossentropy": cross_entropy,
+    "mean_squared_error": mse,
 }
 
 
-def _accuracy(classes: Array, logits: Array) -> float:
-    chosen = logits.argmax(axis=1) if logits.shape[1] > 1 else logits[:, 0] > 0
-    return int(np.count_nonzero(chosen == classes)) / len(classes)
-
-
-# Each maps the targets and outputs that the loss sees to a mean over rows.
-METRICS: dict[str, Callable[[Array, Array], float]] = {
-    "accuracy": _accuracy,
-    "mae": lambda targets, outputs: float(_mae(targets, Tensor(outputs))),
-    "mse": lambda targets, outputs: float(_mse(targets, Tensor(outputs))),
-}
+def measure(metric: str, loss: Loss, targets: Array, outputs: Tensor) -> float:
+    """A metric's mean over rows, for targets that the loss has checked."""
+    if error := METRICS[metric]:
+        if targets.shape != outputs.shape:
+            raise TabtrainError(
+                f"The metric {metric!r} expects targets of shape {outputs.shape}, like the "
+                f"outputs, but got {targets.shape}."
+            )
+        return float(error.compute(targets, Tensor(outputs.data)))
+    assert isinstance(loss, CrossEntropyLoss)
+    return loss.accuracy(targets, outputs)

@@ -1,6 +1,10 @@
 """The one matrix product that everything else calls."""
 
 import sys
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
 
 from tabtrain.core.arrays import Array
 
@@ -20,3 +24,29 @@ def matmul(left: Array, right: Array, bias: Array | None = None) -> Array:
         if bias is not None:
             product += bias
     return product
+
+
+def stacked_matmul(left: Array, right: Array) -> Array:
+    """left @ right for stacks of matrices, which broadcast."""
+    if _simd_product is None or not left.size or not right.size:
+        return np.asarray(left @ right)
+    stack = np.broadcast_shapes(left.shape[:-2], right.shape[:-2])
+    lefts, rights = (
+        np.broadcast_to(side, stack + side.shape[-2:]).reshape(-1, *side.shape[-2:])
+        for side in (left, right)
+    )
+    products = np.array([matmul(a, b) for a, b in zip(lefts, rights, strict=True)])
+    return products.reshape(stack + products.shape[1:])
+
+
+@lru_cache(maxsize=16)
+def _row_of_ones(count: int, dtype: np.dtype[Any]) -> Array:
+    return np.ones((1, count), dtype)
+
+
+def column_sums(matrix: Array) -> Array:
+    """By a product, which is several times quicker than numpy's sum in the browser."""
+    if len(matrix) > 1:
+        matrix = matmul(_row_of_ones(len(matrix), matrix.dtype), matrix)
+    sums: Array = matrix[0]
+    return sums

@@ -33,12 +33,14 @@ class CosineDecay:
         return self.initial_learning_rate * (1 + math.cos(math.pi * min(done, 1))) / 2
 
 
-class _State:
+class Progress:
+    """What an optimizer remembers of one variable."""
+
     __slots__ = ("averages", "steps")
 
-    def __init__(self, averages: list[Array]) -> None:
+    def __init__(self, averages: list[Array], steps: int = 0) -> None:
         self.averages = averages
-        self.steps = 0
+        self.steps = steps
 
 
 class Optimizer:
@@ -53,8 +55,8 @@ class Optimizer:
             raise TabtrainError(f"Expected a weight_decay of at least 0, but got {weight_decay!r}.")
         self.learning_rate = learning_rate
         self.weight_decay = weight_decay
-        self._average_count = averages
-        self._states: dict[Tensor, _State] = {}
+        self.average_count = averages
+        self.progress: dict[Tensor, Progress] = {}
 
     def minimize(self, loss: Callable[[], Tensor]) -> Tensor:
         """Make one update to every variable that the function uses. Returns the loss before it.
@@ -77,10 +79,10 @@ class Optimizer:
     def update(self, variable: Tensor, gradient: Array) -> None:
         """Change a variable in place. The gradient is overwritten, to save allocations."""
         weights = variable.data
-        state = self._states.get(variable)
+        state = self.progress.get(variable)
         if state is None:
-            zeros = [np.zeros_like(weights) for _ in range(self._average_count)]
-            state = self._states[variable] = _State(zeros)
+            zeros = [np.zeros_like(weights) for _ in range(self.average_count)]
+            state = self.progress[variable] = Progress(zeros)
         rate = self.learning_rate
         if callable(rate):
             rate = rate(state.steps)
@@ -95,9 +97,9 @@ class Optimizer:
 
     def forget(self) -> None:
         """Drop the running averages and step counts."""
-        self._states.clear()
+        self.progress.clear()
 
-    def _change(self, gradient: Array, rate: float, state: _State) -> Array:
+    def _change(self, gradient: Array, rate: float, state: Progress) -> Array:
         raise NotImplementedError
 
 
@@ -110,7 +112,7 @@ class SGD(Optimizer):
         super().__init__(learning_rate, weight_decay, averages=1 if momentum else 0)
         self.momentum = require_fraction(momentum, "momentum")
 
-    def _change(self, gradient: Array, rate: float, state: _State) -> Array:
+    def _change(self, gradient: Array, rate: float, state: Progress) -> Array:
         direction = gradient
         if self.momentum:
             (direction,) = state.averages
@@ -134,7 +136,7 @@ class RMSprop(Optimizer):
         self.rho = require_fraction(rho, "rho")
         self.epsilon = epsilon
 
-    def _change(self, gradient: Array, rate: float, state: _State) -> Array:
+    def _change(self, gradient: Array, rate: float, state: Progress) -> Array:
         (mean_square,) = state.averages
         mean_square *= self.rho
         mean_square += (1 - self.rho) * gradient * gradient
@@ -159,7 +161,7 @@ class Adam(Optimizer):
         self.beta_2 = require_fraction(beta_2, "beta_2")
         self.epsilon = epsilon
 
-    def _change(self, gradient: Array, rate: float, state: _State) -> Array:
+    def _change(self, gradient: Array, rate: float, state: Progress) -> Array:
         # Decaying sums are kept in place of means. The factors that turn them into unbiased means
         # are folded into two scalars, which saves four passes over the weights.
         total, total_square = state.averages

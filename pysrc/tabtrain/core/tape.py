@@ -47,16 +47,29 @@ def differentiate(
     for output, inputs, rule in reversed(tape):
         gradient = found.pop(output, None)
         if gradient is not None:
-            for source, share in zip(inputs, rule(gradient)):  # noqa: B905 (strict= is slower)
+            shares = rule(gradient)
+            if len(shares) != len(inputs):
+                raise _wrong_rule(inputs, shares)
+            for source, share in zip(inputs, shares):  # noqa: B905 (strict= is slower)
                 if share is not None and source.tracked:
+                    if share.shape != source.data.shape:
+                        raise _wrong_rule(inputs, shares)
                     found[source] = found[source] + share if source in found else share
     return result, found
+
+
+def _wrong_rule(inputs: Sequence[Tensor], shares: Sequence[Array | None]) -> TabtrainError:
+    given = [getattr(each, "shape", None) for each in shares]
+    return TabtrainError(
+        "Expected an operation's rule to give a list of one gradient for each input, with shapes "
+        f"{[each.shape for each in inputs]}, but got {given}."
+    )
 
 
 def variable_gradients(function: Callable[[], Tensor]) -> tuple[Tensor, dict[Tensor, Array]]:
     """differentiate, for a user's function, which may have left part of its work off the tape."""
     result, found = differentiate(function)
-    if not all(source.trainable for source in found):
+    if not all(source.is_variable for source in found):
         raise TabtrainError(
             "The loss uses a tensor left over from an earlier step. "
             "Compute it again inside the function."
@@ -72,5 +85,10 @@ def gradients(function: Callable[[], Tensor], variables: Sequence[Tensor]) -> li
     >>> float(tt.gradients(lambda: x**2, [x])[0])
     6.0
     """
+    if not all(each.is_variable and each.tracked for each in variables):
+        raise TabtrainError(
+            "Expected trainable variables, but got a constant or a frozen one. Make it with "
+            "tabtrain.variable, or pass model.trainable_variables."
+        )
     _, found = variable_gradients(function)
     return [np.array(found.get(variable, np.zeros_like(variable.data))) for variable in variables]

@@ -9,17 +9,28 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from tabtrain.core.arrays import Array, choose, to_floats
-from tabtrain.core.matmul import matmul
+from tabtrain.core.matmul import matmul, stacked_matmul
 from tabtrain.core.tape import Rule, current_tape
 from tabtrain.errors import TabtrainError
 
 Axis = int | tuple[int, ...] | None
 # The gradient of one operand, from the result's gradient and both operands.
 Partial = Callable[[Array, Array, Array], Array]
+_PLAIN_INDEX = (int, slice, type(None), type(...))
 
 
 def record(value: Array, inputs: Sequence[Tensor], rule: Rule) -> Tensor:
-    """Wrap an operation's result, and put it on the tape if a gradient is being taken."""
+    """Make an operation of a numpy result, the tensors that it came from, and its derivative.
+
+    The rule turns the result's gradient into one gradient for each input, and leaves it unchanged.
+
+    >>> import tabtrain as tt
+    >>> def cube(x):
+    ...     return tt.record(x.data**3, [x], lambda gradient: [gradient * 3 * x.data**2])
+    >>> x = tt.variable(2.0)
+    >>> float(tt.gradients(lambda: cube(x), [x])[0])
+    12.0
+    """
     result = Tensor(value)
     tape = current_tape.get()
     if tape is not None:
@@ -31,7 +42,7 @@ def record(value: Array, inputs: Sequence[Tensor], rule: Rule) -> Tensor:
     return result
 
 
-def _unbroadcast(gradient: Array, shape: tuple[int, ...]) -> Array:
+def unbroadcast(gradient: Array, shape: tuple[int, ...]) -> Array:
     """Sum a gradient over the axes along which its operand was repeated."""
     if gradient.shape == shape:
         return gradient
@@ -40,7 +51,7 @@ def _unbroadcast(gradient: Array, shape: tuple[int, ...]) -> Array:
     return np.reshape(gradient.sum(axis=axes), shape)
 
 
-def _require_broadcast(left: tuple[int, ...], right: tuple[int, ...]) -> None:
+def require_broadcast(left: tuple[int, ...], right: tuple[int, ...]) -> None:
     flat, column = sorted((left, right), key=len)
     if len(flat) == 1 and flat[0] > 1 and column == (flat[0], 1):
         raise TabtrainError(
@@ -54,6 +65,16 @@ def _require_broadcast(left: tuple[int, ...], right: tuple[int, ...]) -> None:
         )
 
 
+def _require_product(left: tuple[int, ...], right: tuple[int, ...]) -> None:
+    stacks = zip(left[-3::-1], right[-3::-1], strict=False)
+    inner = right[-2:][:1]
+    if not inner or left[-1:] != inner or any(a != b and 1 not in (a, b) for a, b in stacks):
+        raise TabtrainError(
+            f"Expected shapes (..., m, k) @ (..., k, n), but got {left} @ {right}. "
+            "Transpose one side, or reshape it."
+        )
+
+
 def _operator(
     forward: Callable[[Array, Array], Array], of_left: Partial, of_right: Partial
 ) -> tuple[Callable[[Tensor, object], Tensor], Callable[[Tensor, object], Tensor]]:
@@ -62,13 +83,13 @@ def _operator(
     def apply(left: Tensor, right: Tensor) -> Tensor:
         a, b = left.data, right.data
         if a.shape != b.shape and a.shape and b.shape:
-            _require_broadcast(a.shape, b.shape)
+            require_broadcast(a.shape, b.shape)
         return record(
             forward(a, b),
             (left, right),
             lambda g: (
-                _unbroadcast(of_left(g, a, b), a.shape) if left.tracked else None,
-                _unbroadcast(of_right(g, a, b), b.shape) if right.tracked else None,
+                unbroadcast(of_left(g, a, b), a.shape) if left.tracked else None,
+                unbroadcast(of_right(g, a, b), b.shape) if right.tracked else None,
             ),
         )
 
@@ -95,7 +116,7 @@ class Tensor:
     __slots__ = ("data", "tracked")
     __array_priority__ = 10_000  # so that array * tensor, like tensor * array, is recorded
     __pandas_priority__ = 10_000
-    trainable = False
+    is_variable = False
 
     def __init__(self, data: Array) -> None:
         self.data = data
@@ -147,7 +168,7 @@ class Tensor:
                 "or t.numpy() if it is meant as a constant."
             )
         # Training changes a variable in place, which must not reach arrays taken from it earlier.
-        return np.array(self.data, dtype=dtype, copy=True if self.trainable else copy)
+        return np.array(self.data, dtype=dtype, copy=True if self.is_variable else copy)
 
     def __len__(self) -> int:
         return len(self.data)
@@ -188,22 +209,22 @@ class Tensor:
 
     def __matmul__(self, other: object) -> Tensor:
         right = as_tensor(other, self.dtype)
-        if not {self.ndim, right.ndim} <= {1, 2} or self.shape[-1] != right.shape[0]:
-            raise TabtrainError(
-                f"Expected shapes (m, k) @ (k, n), but got {self.shape} @ {right.shape}. "
-                "Transpose one side with .T, or reshape it."
-            )
-        if self.ndim == 1:
-            return (self[None] @ right)[0]
+        _require_product(self.shape, right.shape)
         if right.ndim == 1:
-            return (self @ right[:, None])[:, 0]
+            return (self @ right[:, None])[..., 0]
+        if self.ndim == 1:
+            return (self[None] @ right)[..., 0, :]
+        if self.ndim > 2 and right.ndim == 2:  # one tall product beats many small ones
+            rows = self.reshape(-1, self.shape[-1]) @ right
+            return rows.reshape(*self.shape[:-1], right.shape[1])
         a, b = self.data, right.data
+        multiply = matmul if a.ndim == b.ndim == 2 else stacked_matmul
         return record(
-            matmul(a, b),
+            multiply(a, b),
             (self, right),
             lambda g: (
-                matmul(g, b.T) if self.tracked else None,
-                matmul(a.T, g) if right.tracked else None,
+                unbroadcast(multiply(g, b.mT), a.shape) if self.tracked else None,
+                unbroadcast(multiply(a.mT, g), b.shape) if right.tracked else None,
             ),
         )
 
@@ -214,19 +235,45 @@ class Tensor:
         if isinstance(index, Tensor):
             index = index.data.astype(np.intp)
 
+        parts = index if isinstance(index, tuple) else (index,)
+        may_repeat = not all(isinstance(part, _PLAIN_INDEX) for part in parts)
+
         def scatter(gradient: Array) -> tuple[Array]:
             whole = np.zeros_like(self.data)
-            np.add.at(whole, index, gradient)
+            if may_repeat:
+                np.add.at(whole, index, gradient)
+            else:
+                whole[index] = gradient
             return (whole,)
 
         return record(self.data[index].copy(), (self,), scatter)
 
+    def lasting_data(self) -> Array:
+        """Values that a view may share: training changes a variable's own in place."""
+        return self.data.copy() if self.is_variable else self.data
+
     def reshape(self, *shape: Any) -> Tensor:
-        return record(self.data.reshape(*shape).copy(), (self,), lambda g: (g.reshape(self.shape),))
+        try:
+            reshaped = self.lasting_data().reshape(*shape)
+        except ValueError as error:
+            raise TabtrainError(f"A tensor of shape {self.shape}: {error}.") from None
+        return record(reshaped, (self,), lambda g: (g.reshape(self.shape),))
+
+    def transpose(self, *axes: Any) -> Tensor:
+        """With its axes in this order, or reversed."""
+        if len(axes) == 1 and not isinstance(axes[0], int):
+            axes = tuple(axes[0] or ())
+        order = [axis + self.ndim if axis < 0 else axis for axis in axes or range(self.ndim)[::-1]]
+        if sorted(order) != list(range(self.ndim)):
+            raise TabtrainError(
+                f"Expected each axis of shape {self.shape} once, but got the order {axes}."
+            )
+        back = np.argsort(order)
+        return record(self.lasting_data().transpose(order), (self,), lambda g: (g.transpose(back),))
 
     @property
     def T(self) -> Tensor:
-        return record(self.data.T.copy(), (self,), lambda g: (g.T,))
+        return self.transpose()
 
     def _spread(self, reduced: Array, axis: Axis, keepdims: bool) -> Array:
         """Repeat a reduction's result, or its gradient, back to this tensor's shape."""
@@ -282,6 +329,10 @@ class Tensor:
     def cos(self) -> Tensor:
         return record(np.cos(self.data), (self,), lambda g: (-g * np.sin(self.data),))
 
+    def clip(self, low: float | None, high: float | None, *, out: None = None) -> Tensor:
+        clipped = np.clip(self.data, low, high).astype(self.dtype, copy=False)
+        return record(clipped, (self,), lambda g: (g * (clipped == self.data),))
+
     def abs(self) -> Tensor:
         return record(np.abs(self.data), (self,), lambda g: (g * np.sign(self.data),))
 
@@ -289,14 +340,27 @@ class Tensor:
 
 
 class Variable(Tensor):
-    """A tensor that optimizers change."""
+    """A tensor that optimizers change, unless it is frozen with `trainable = False`.
 
-    __slots__ = ()
-    trainable = True
+    State, such as a running mean, is changed only by its layer, and unfreezing passes it by.
+    """
 
-    def __init__(self, data: Array) -> None:
+    __slots__ = ("is_state", "name")
+    is_variable = True
+
+    def __init__(self, data: Array, trainable: bool = True, name: str = "") -> None:
         self.data = data
-        self.tracked = True
+        self.tracked = trainable
+        self.is_state = not trainable
+        self.name = name
+
+    @property
+    def trainable(self) -> bool:
+        return self.tracked
+
+    @trainable.setter
+    def trainable(self, trainable: bool) -> None:
+        self.tracked = bool(trainable)
 
     def assign(self, values: object) -> None:
         new = to_floats(values, self.dtype, "the new value")
@@ -326,6 +390,6 @@ def tensor(values: object, dtype: DTypeLike = "float32") -> Tensor:
     return Tensor(to_floats(values, float_type(dtype), "the values").copy())
 
 
-def variable(values: object, dtype: DTypeLike = "float32") -> Variable:
+def variable(values: object, dtype: DTypeLike = "float32", trainable: bool = True) -> Variable:
     """A tensor for an optimizer to learn, starting from the given values."""
-    return Variable(tensor(values, dtype).data)
+    return Variable(tensor(values, dtype).data, trainable)

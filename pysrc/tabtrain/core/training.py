@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import islice
 from typing import TYPE_CHECKING
 
@@ -11,14 +11,19 @@ import numpy as np
 
 from tabtrain.core.arrays import Array, require_count, require_fraction
 from tabtrain.core.callbacks import Callback, Logs
+from tabtrain.core.examples import class_weights, sample_weights
 from tabtrain.core.history import History
+from tabtrain.core.layers.memory import COPIES_OF_A_WEIGHT, require_memory
+from tabtrain.core.losses import measure
 from tabtrain.core.randomness import Random
 from tabtrain.core.tape import differentiate
-from tabtrain.core.tensor import Tensor
+from tabtrain.core.tensor import Tensor, Variable
 from tabtrain.errors import DivergedError, TabtrainError
 
 if TYPE_CHECKING:
     from tabtrain.core.model import Sequential
+
+_COPIES_OF_AN_OUTPUT = 4  # before and after its activation, and the gradient of each
 
 
 class Training:
@@ -38,31 +43,43 @@ class Training:
     def __init__(
         self,
         model: Sequential,
-        inputs: object,
-        targets: object,
+        x: object,
+        y: object,
         *,
         epochs: int = 1,
         batch_size: int = 32,
         validation_split: float = 0.0,
-        validation_data: tuple[object, object] | None = None,
+        validation_data: Sequence[object] | None = None,
         shuffle: bool = True,
+        class_weight: Mapping[int, float] | None = None,
+        sample_weight: object = None,
         callbacks: Sequence[Callback] = (),
     ) -> None:
         self.model = model
         self.epochs = require_count(epochs, "epochs", least=0)
         self.batch_size = require_count(batch_size, "batch_size")
-        self.inputs, self.targets = model.checked(inputs, targets)
-        self.validation = None if validation_data is None else model.checked(*validation_data)
+        self._examples = self._checked(x, y, sample_weight)
+        self.validation: tuple[Array, ...] | None = None
+        if validation_data is not None:
+            if not isinstance(validation_data, Sequence) or len(validation_data) not in (2, 3):
+                raise TabtrainError("Expected validation_data to be (x, y) or (x, y, weights).")
+            self.validation = self._checked(*validation_data)
         self._shuffle = shuffle
         if require_fraction(validation_split, "validation_split"):
             self._hold_out(validation_split)
+        self.inputs, self.targets = self._examples[:2]
+        if class_weight is not None:
+            weights = class_weights(class_weight, self.targets, model.widths[-1])
+            weights = math.prod(self._examples[2:], start=weights)
+            self._examples = self._checked(self.inputs, self.targets, weights)
+        self._gather()
+        self._require_memory()
         self.batches_per_epoch = -(-len(self.inputs) // self.batch_size)
         self.history = History()
         self.epoch = 0  # completed epochs
         self.batches = 0  # completed updates
         self.batch_loss = math.nan  # of the latest batch, before its update
-        self.done = False
-        self._stopping = False
+        self.done = self._stopping = False
         self._callbacks = list(callbacks)
         for callback in self._callbacks:
             if not isinstance(callback, Callback):
@@ -88,10 +105,38 @@ class Training:
         """End the run when the current epoch ends."""
         self._stopping = True
 
+    def _checked(self, x: object, y: object, weights: object = None) -> tuple[Array, ...]:
+        """Inputs, targets and, if there are any, the weights of the rows."""
+        inputs, targets = self.model.checked(x, y)
+        weights = sample_weights(weights, len(inputs), self.model.dtype)
+        return (inputs, targets) if weights is None else (inputs, targets, weights)
+
+    def _gather(self) -> None:
+        """Find what training changes: the trainable weights, as one variable, and any state."""
+        self._parameters = self.model.parameters
+        if not self._parameters.members:
+            raise TabtrainError(
+                "The model has no weights to train. Give it a layer that has some, or unfreeze one."
+            )
+        self._gradient = np.empty_like(self._parameters.data)
+        state = [each for each in self.model.variables if each.is_state]
+        self._changing = [self._parameters, *state]
+        self._last_finite = [each.numpy() for each in self._changing]
+
+    def _require_memory(self) -> None:
+        rows = min(self.batch_size, len(self.inputs))
+        values = COPIES_OF_A_WEIGHT * self._gradient.size
+        values += _COPIES_OF_AN_OUTPUT * rows * self.model.scratch_size()
+        require_memory(
+            values * self._gradient.itemsize,
+            f"Training on batches of {rows:,}",
+            "Use a smaller batch_size, or fewer units or filters.",
+        )
+
     def _hold_out(self, share: float) -> None:
         if self.validation is not None:
             raise TabtrainError("Got both validation_split and validation_data. Pass only one.")
-        count = len(self.inputs)
+        count = len(self._examples[0])
         kept = int(count * (1 - share))
         if not 0 < kept < count:
             raise TabtrainError(
@@ -101,61 +146,70 @@ class Training:
         # A stream of its own, so that every fit of one model holds out the same rows.
         stream = Random(self.model.seed, "validation")
         order = stream.permutation(count) if self._shuffle else np.arange(count)
-        self.validation = self.inputs[order[kept:]], self.targets[order[kept:]]
-        self.inputs, self.targets = self.inputs[order[:kept]], self.targets[order[:kept]]
+        self.validation = tuple(each[order[kept:]] for each in self._examples)
+        self._examples = tuple(each[order[:kept]] for each in self._examples)
 
-    def _epoch_batches(self) -> Iterator[tuple[Array, Array]]:
-        inputs, targets, size = self.inputs, self.targets, self.batch_size
-        starts = range(0, len(inputs), size)
-        if self._shuffle and len(starts) > 1:
-            order = self.model.random.permutation(len(inputs))
+    def _epoch_batches(self) -> Iterator[Sequence[Array]]:
+        examples, size = self._examples, self.batch_size
+        starts = range(0, len(self.inputs), size)
+        if len(starts) == 1:
+            yield examples
+        elif self._shuffle:
+            order = self.model.random.permutation(len(self.inputs))
             for start in starts:
                 rows = order[start : start + size]
-                yield inputs.take(rows, 0), targets.take(rows, 0)
+                yield [each.take(rows, 0) for each in examples]
         else:
             for start in starts:
-                yield inputs[start : start + size], targets[start : start + size]
+                yield [each[start : start + size] for each in examples]
+
+    def _batch_loss(self, inputs: Array, targets: Array, weights: Array | None = None) -> Tensor:
+        model = self.model
+        outputs = model.apply(Tensor(inputs), model.random)
+        for name in model.metrics:
+            self._totals[name] += measure(name, model.loss, targets, outputs) * len(inputs)
+        return model.loss.compute(targets, outputs, weights)
+
+    def _update(self, found: dict[Tensor, Array]) -> None:
+        members, buffer = self._parameters.members, self._parameters.data
+        shares = [found[each] for each in members if each in found and each.data.base is buffer]
+        if not len(shares) == len(members) == len(found):
+            self._gather()  # a layer was frozen or unfrozen on the way, or lent to another model
+            shares = _gradients_of(self._parameters.members, found, self.model)
+        np.concatenate([share.ravel() for share in shares], out=self._gradient)
+        self.model.optimizer.update(self._parameters, self._gradient)
 
     def _run(self) -> Iterator[None]:
         model, callbacks = self.model, self._callbacks
-        parameters, variables, metrics = model.parameters, model.variables, model.metrics
-        update, compute_loss = model.optimizer.update, model.loss.compute
-        weights = parameters.data
-        gradient = np.empty_like(weights)
-        last_finite = weights.copy()
-        totals: Logs = {}
-
-        def batch_loss(inputs: Array, targets: Array) -> Tensor:
-            outputs = model.forward(Tensor(inputs), model.random, model.activates_for_loss)
-            for name, metric in metrics.items():
-                totals[name] += metric(targets, outputs.data) * len(inputs)
-            return compute_loss(targets, outputs)
-
+        model.stop_training = False
         for callback in callbacks:
-            callback.training = self
+            callback.training, callback.model = self, model
             callback.on_train_begin()
-        while self.epoch < self.epochs and not self._stopping:
+        while self.epoch < self.epochs and not (self._stopping or model.stop_training):
             if self.epoch:
                 yield
-            totals = dict.fromkeys(("loss", *metrics), 0.0)
-            for batch, (inputs, targets) in enumerate(self._epoch_batches()):
+            for callback in callbacks:
+                callback.on_epoch_begin(self.epoch, {})
+            self._totals = totals = dict.fromkeys(("loss", *model.metrics), 0.0)
+            for batch, examples in enumerate(self._epoch_batches()):
                 if batch:
                     yield
-                loss, found = differentiate(batch_loss, inputs, targets)
+                loss, found = differentiate(self._batch_loss, *examples)
                 value = float(loss.data)
                 if not math.isfinite(value):
-                    raise self._diverge(last_finite)
+                    raise self._diverge()
                 if not batch:
-                    last_finite[...] = weights
-                np.concatenate([found[each].ravel() for each in variables], out=gradient)
-                update(parameters, gradient)
+                    for kept, variable in zip(self._last_finite, self._changing):  # noqa: B905
+                        kept[...] = variable.data
+                self._update(found)
                 self.batch_loss = value
                 self.batches += 1
-                totals["loss"] += value * len(inputs)
+                totals["loss"] += value * len(examples[0])
                 for callback in callbacks:
                     callback.on_batch_end(batch, {"loss": value})
-            if not math.isfinite(weights.dot(weights)):
-                raise self._diverge(last_finite)
+            for variable in self._changing:
+                if not math.isfinite(np.vdot(variable.data, variable.data)):
+                    raise self._diverge()
             self._end_epoch(totals)
         self.done = True
         for callback in callbacks:
@@ -172,11 +226,31 @@ class Training:
         for callback in self._callbacks:
             callback.on_epoch_end(self.epoch - 1, logs)
 
-    def _diverge(self, last_finite: Array) -> DivergedError:
+    def _diverge(self) -> DivergedError:
         self.done = True
-        self.model.parameters.assign(last_finite)
+        self._parameters.gather()
+        for variable, kept in zip(self._changing, self._last_finite, strict=True):
+            variable.assign(kept)
         self.model.optimizer.forget()
         return DivergedError(
             f"Training diverged in epoch {self.epoch + 1}: the numbers grew past what a float can "
             "hold. The last finite weights were kept. Lower the learning rate, or scale the data."
         )
+
+
+def _gradients_of(
+    variables: list[Variable], found: dict[Tensor, Array], model: Sequential
+) -> list[Array]:
+    """Each variable's gradient. None may be missing, and none may be left over."""
+    for layer in reversed(model.with_inner_layers()):
+        if any(each not in found for each in layer.trainable_variables):
+            raise TabtrainError(
+                f"A variable of {layer.label} gets no gradient, so it would never learn. Freeze it "
+                "if it is unused. Otherwise keep numpy out of `call`, or use tabtrain.record."
+            )
+    if len(found) > len(variables):
+        raise TabtrainError(
+            "The loss depends on a variable that no layer holds, or on a tensor worked out before "
+            "`call`. Make variables with self.add_weight, and do all the arithmetic in `call`."
+        )
+    return [found[each] for each in variables]

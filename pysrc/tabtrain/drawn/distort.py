@@ -1,13 +1,11 @@
 """A layer that shows the network each training image a little differently every time."""
 
 import math
-from typing import Any
 
 import numpy as np
 
-from tabtrain.core.layers import Layer
+from tabtrain.core.layers.base import Layer, Shape, shape_text
 from tabtrain.core.matmul import matmul
-from tabtrain.core.randomness import Random
 from tabtrain.core.tensor import Tensor
 from tabtrain.errors import TabtrainError
 
@@ -21,13 +19,15 @@ class Distort(Layer):
     copied from, so that a whole batch costs one gather.
     """
 
-    def build(self, width: int, random: Random, dtype: np.dtype[Any]) -> int:
+    def build(self, input_shape: Shape) -> None:
+        width, random = math.prod(input_shape[1:]), self.random
         side = math.isqrt(width)
-        if side * side != width:
+        if input_shape[1:] not in ((side * side,), (side, side), (side, side, 1)):
             raise TabtrainError(
-                f"Distort expects each row to be a square image, but got {width} values. "
-                "Make it the first layer, and flatten each image into one row."
+                f"Distort expects each row to be a square grey image, flat or not, but got shape "
+                f"{shape_text(input_shape)}. Make it the first layer."
             )
+        self.input_spec = input_shape
         middle = (side - 1) / 2
         y, x = (np.indices((side, side)).reshape(2, width) - middle) / middle
         terms = np.array([np.ones(width), x, y, x * x, x * y, y * y], np.float32)
@@ -39,12 +39,11 @@ class Distort(Layer):
         sources = matmul((mix * middle).reshape(-1, 6).astype(np.float32), terms)
         cells = np.rint(sources + np.float32(middle)).clip(0, side - 1).astype(np.intp)
         self._maps = cells[1::2] * side + cells[::2]
-        return width
 
-    def apply(self, inputs: Tensor, random: Random | None, activate: bool = True) -> Tensor:
-        if random is None:
+    def call(self, inputs: Tensor, training: bool = False) -> Tensor:
+        if not training:
             return inputs
-        rows, width = inputs.shape
-        sources = self._maps.take(random.integers(rows, _MAPS), 0)
+        rows, width = len(inputs), self._maps.shape[1]
+        sources = self._maps.take(self.random.integers(rows, _MAPS), 0)
         sources += np.arange(0, rows * width, width)[:, None]
-        return Tensor(inputs.data.take(sources))
+        return Tensor(inputs.data.take(sources).reshape(inputs.shape))

@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 
 from tabtrain.core.arrays import Array
 from tabtrain.core.history import History
+from tabtrain.core.layers import Dense
 from tabtrain.core.model import Sequential
 from tabtrain.numbers import show_number
 from tabtrain.protocol.panels import Axis, Chart, Dots, Floats, Grid, Line, Mark, Raster
@@ -120,11 +121,13 @@ def history_chart(
 
 def summary_grid(model: Sequential) -> Grid:
     names = (
-        type(layer).__name__ + (f", {layer.activation.name}" if layer.activation else "")
+        f"Dense, {layer.activation.name}"
+        if isinstance(layer, Dense) and layer.activation
+        else type(layer).__name__
         for layer in model.layers
     )
     sizes = zip(names, model.summary_rows(), strict=True)
-    rows = [(name, str(width), f"{count:,}") for name, (_, width, count) in sizes]
+    rows = [(name, shape, f"{count:,}") for name, (_, shape, count) in sizes]
     rows = [
         ("Inputs", str(model.widths[0]), "0"),
         *rows,

@@ -7,11 +7,11 @@ import numpy as np
 
 from tabtrain.core.activations import softmax
 from tabtrain.core.arrays import Array
+from tabtrain.core.functions import Probabilities
 from tabtrain.core.layers import Dense, Layer
 from tabtrain.core.losses import cross_entropy
 from tabtrain.core.model import Sequential
 from tabtrain.core.optimizers import OPTIMIZERS, CosineDecay
-from tabtrain.core.tensor import Tensor
 from tabtrain.core.training import Training
 from tabtrain.datasets import packed_digits
 from tabtrain.drawn.distort import Distort
@@ -67,13 +67,14 @@ class Digits(Experiment[DigitsSetup]):
         blocks = []
         for start in range(0, len(images), _BLOCK):
             with np.errstate(all="ignore"):
-                block = self.model.forward(Tensor(images[start : start + _BLOCK]), activate=False)
-            blocks.append(block.data)
+                block = self.model(images[start : start + _BLOCK])
+            assert isinstance(block, Probabilities)
+            blocks.append(block.logits.data)
             yield False
         with np.errstate(all="ignore"):
             logits = np.vstack(blocks)
             chances, read = softmax.forward(logits), logits.argmax(axis=1)
-            self._scores["test-loss"] = float(cross_entropy(digits, logits))
+            self._scores["test-loss"] = float(cross_entropy(digits, logits, from_logits=True))
             self._scores["accuracy"] = float((read == digits).mean())
             self._panels["weights"] = views.weights_chart(self._dense[0].kernel.data)
         if self._has_learned():

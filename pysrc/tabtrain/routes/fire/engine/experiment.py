@@ -1,7 +1,7 @@
 """Repeats the cross-validation of Cortez and Morais (2007), beside their published figures."""
 
 from collections.abc import Iterator, Sequence
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
@@ -46,7 +46,11 @@ class PaperCheck(Experiment[PaperSetup]):
         for name, guess in (("zero", 0.0), ("constant", np.sort(area)[len(area) // 2])):
             self._results[name] = [measure(Regression("area"), np.full(len(area), guess), area)]
         network = tt.Network(**self.setup.network)
-        models = (("naive", "mean", 0.05), ("linear", "linear", 0.15), ("network", network, 0.8))
+        models: list[tuple[str, Literal["mean", "linear"] | tt.Network, float]] = [
+            ("naive", "mean", 0.05),
+            ("linear", "linear", 0.15),
+            ("network", network, 0.8),
+        ]
         for name, model, share in models:
             recipe = tt.Recipe("area", model, inputs=WEATHER, log_target=name != "naive")
             steps = cross_validate_steps(table, recipe, self.setup.folds, self.setup.runs)

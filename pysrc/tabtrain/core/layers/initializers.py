@@ -5,11 +5,10 @@ from collections.abc import Callable
 
 import numpy as np
 
-from tabtrain.core.arrays import Array
+from tabtrain.core.arrays import Array, choose
 from tabtrain.core.randomness import Random
 
-# Makes a matrix of shape (inputs, units).
-Initializer = Callable[[tuple[int, int], Random], Array]
+Initializer = Callable[[tuple[int, ...], Random], Array]
 
 _VARIANCES: dict[str, Callable[[int, int], float]] = {
     "glorot": lambda inputs, units: 2 / (inputs + units),
@@ -18,12 +17,26 @@ _VARIANCES: dict[str, Callable[[int, int], float]] = {
 }
 
 
+def _fans(shape: tuple[int, ...]) -> tuple[int, int]:
+    """How many inputs feed a unit, and how many units an input feeds."""
+    if len(shape) < 2:
+        return math.prod(shape), math.prod(shape)
+    window = math.prod(shape[:-2])
+    return window * shape[-2], window * shape[-1]
+
+
 def _normal(variance: Callable[[int, int], float]) -> Initializer:
-    return lambda shape, random: random.truncated_normal(shape) * math.sqrt(variance(*shape))
+    def draw(shape: tuple[int, ...], random: Random) -> Array:
+        return random.truncated_normal(shape) * math.sqrt(variance(*_fans(shape)))
+
+    return draw
 
 
 def _uniform(variance: Callable[[int, int], float]) -> Initializer:
-    return lambda shape, random: random.uniform(shape, -1, 1) * math.sqrt(3 * variance(*shape))
+    def draw(shape: tuple[int, ...], random: Random) -> Array:
+        return random.uniform(shape, -1, 1) * math.sqrt(3 * variance(*_fans(shape)))
+
+    return draw
 
 
 INITIALIZERS: dict[str, Initializer] = {
@@ -34,3 +47,9 @@ INITIALIZERS: dict[str, Initializer] = {
     "zeros": lambda shape, random: np.zeros(shape),
     "ones": lambda shape, random: np.ones(shape),
 }
+
+
+def known_initializer(initializer: str | Initializer) -> str | Initializer:
+    if not callable(initializer):
+        choose(INITIALIZERS, initializer, "initializer")
+    return initializer

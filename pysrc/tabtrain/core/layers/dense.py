@@ -1,0 +1,159 @@
+"""Layers that are one matrix of weights."""
+
+from typing import Unpack
+
+import numpy as np
+
+from tabtrain.core.arrays import Array, require_count
+from tabtrain.core.functions import ActivationFunction, find_activation, record_activated, softmax
+from tabtrain.core.layers.base import Layer, LayerOptions, Shape
+from tabtrain.core.layers.initializers import Initializer, known_initializer
+from tabtrain.core.matmul import column_sums, matmul
+from tabtrain.core.tensor import Tensor, Variable, record
+from tabtrain.errors import TabtrainError
+
+
+def refuse_lone_softmax(layer: Layer, activation: ActivationFunction | None, units: int) -> None:
+    if activation is softmax and units == 1:
+        raise TabtrainError(
+            f"{layer.label} has a softmax over one unit, which always gives 1. Use sigmoid for yes "
+            "or no, no activation for a number, or one unit per class."
+        )
+
+
+class KernelLayer(Layer):
+    """A layer of the form activation(kernel applied to inputs, plus bias).
+
+    l1 and l2 pull the kernel towards zero, as a penalty of l1 * sum(|w|) + l2 * sum(w**2) would.
+    The reported loss leaves the penalty out, so that it stays comparable between runs.
+    """
+
+    kernel: Variable
+    bias: Tensor  # without use_bias, constant zeros
+
+    def __init__(
+        self,
+        activation: str | ActivationFunction | None,
+        use_bias: bool,
+        kernel_initializer: str | Initializer,
+        bias_initializer: str | Initializer,
+        l1: float,
+        l2: float,
+        **options: Unpack[LayerOptions],
+    ) -> None:
+        super().__init__(**options)
+        self.activation = find_activation(activation)
+        self.use_bias = bool(use_bias)
+        self.kernel_initializer = known_initializer(kernel_initializer)
+        self.bias_initializer = known_initializer(bias_initializer)
+        if not (l1 >= 0 and l2 >= 0):
+            raise TabtrainError(f"Expected l1 and l2 to be at least 0, but got {l1} and {l2}.")
+        self.l1, self.l2 = l1, l2
+
+    def add_kernel(self, shape: tuple[int, ...], units: int) -> None:
+        refuse_lone_softmax(self, self.activation, units)
+        self.kernel = self.add_weight(shape, self.kernel_initializer, name="kernel")
+        if self.use_bias:
+            self.bias = self.add_weight((units,), self.bias_initializer, name="bias")
+        else:
+            self.bias = Tensor(np.zeros(units, self.kernel.dtype))
+
+    def penalised(self, of_kernel: Array) -> Array:
+        """The kernel's gradient, with that of the penalties added in place."""
+        if self.l1:
+            of_kernel += self.l1 * np.sign(self.kernel.data)
+        if self.l2:
+            of_kernel += 2 * self.l2 * self.kernel.data
+        return of_kernel
+
+
+class Dense(KernelLayer):
+    """activation(inputs @ kernel + bias), along the last axis."""
+
+    input_spec: Shape = (None, ..., "features")
+
+    def __init__(
+        self,
+        units: int,
+        activation: str | ActivationFunction | None = None,
+        use_bias: bool = True,
+        *,
+        kernel_initializer: str | Initializer = "glorot_normal",
+        bias_initializer: str | Initializer = "zeros",
+        l1: float = 0.0,
+        l2: float = 0.0,
+        **options: Unpack[LayerOptions],
+    ) -> None:
+        super().__init__(
+            activation, use_bias, kernel_initializer, bias_initializer, l1, l2, **options
+        )
+        self.units = require_count(units, "units")
+        refuse_lone_softmax(self, self.activation, self.units)
+
+    def build(self, input_shape: Shape) -> None:
+        self.add_kernel((input_shape[-1], self.units), self.units)
+        self.input_spec = (None, ..., input_shape[-1])
+
+    def call(self, inputs: Tensor) -> Tensor:
+        if inputs.data.ndim == 2:
+            return self._of_rows(inputs)
+        outputs = self._of_rows(inputs.reshape(-1, inputs.shape[-1]))
+        return outputs.reshape(*inputs.shape[:-1], self.units)
+
+    def _of_rows(self, inputs: Tensor) -> Tensor:
+        kernel, bias = self.kernel, self.bias
+        x, w = inputs.data, kernel.data
+
+        def rule(gradient: Array) -> tuple[Array | None, ...]:
+            return (
+                self.penalised(matmul(x.T, gradient)) if kernel.tracked else None,
+                column_sums(gradient) if bias.tracked else None,
+                matmul(gradient, w.T) if inputs.tracked else None,
+            )
+
+        z = matmul(x, w, bias.data)
+        return record_activated(z, (kernel, bias, inputs), rule, self.activation)
+
+
+class Embedding(Layer):
+    """Looks up a learned vector for each whole number, such as a word's."""
+
+    def __init__(
+        self,
+        input_dim: int,
+        output_dim: int,
+        embeddings_initializer: str | Initializer = "random_uniform",
+        *,
+        input_length: int | None = None,
+        name: str | None = None,
+        trainable: bool = True,
+        **options: object,
+    ) -> None:
+        if input_length is not None:
+            options["input_shape"] = (input_length,)
+        super().__init__(name=name, trainable=trainable, **options)  # type: ignore[arg-type]
+        self.input_dim = require_count(input_dim, "input_dim")
+        self.output_dim = require_count(output_dim, "output_dim")
+        self.embeddings_initializer = known_initializer(embeddings_initializer)
+
+    def build(self, input_shape: Shape) -> None:
+        shape = self.input_dim, self.output_dim
+        self.embeddings = self.add_weight(shape, self.embeddings_initializer, name="embeddings")
+
+    def call(self, inputs: Tensor) -> Tensor:
+        given, table = inputs.data, self.embeddings.data
+        wrong = (given != np.floor(given)) | (given < 0) | (given >= self.input_dim)
+        if wrong.any():
+            raise TabtrainError(
+                f"{self.label} expects whole numbers from 0 to {self.input_dim - 1}, but got "
+                f"{given[wrong][0]:g}."
+            )
+        numbers = given.astype(np.intp)
+
+        def rule(gradient: Array) -> tuple[Array]:
+            cells = numbers[..., None] * self.output_dim + np.arange(self.output_dim)
+            total = np.zeros(table.size, table.dtype)
+            np.add.at(total, cells.ravel(), gradient.ravel())  # quick only along one axis
+            return (total.reshape(table.shape),)
+
+        return record(table.take(numbers, 0), (self.embeddings,), rule)

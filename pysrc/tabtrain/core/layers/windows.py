@@ -1,0 +1,130 @@
+"""The places where a kernel or a pool lands on a batch of pictures or sequences."""
+
+import math
+from collections.abc import Iterable, Sequence
+from itertools import product
+from typing import Any, Literal
+
+import numpy as np
+
+from tabtrain.core.arrays import Array, choose, require_count
+from tabtrain.core.layers.base import Layer, Shape, shape_text
+from tabtrain.core.layers.memory import require_memory
+from tabtrain.errors import TabtrainError
+
+Order = Literal["C", "F"]
+Sizes = tuple[int, ...]
+AXIS_NAMES = {1: ("steps",), 2: ("height", "width")}
+_LONG_BATCH = 8
+
+
+def memory_order(rows: int) -> Order:
+    """numpy is quick only along long, unbroken runs of memory, and channels are often few.
+
+    So a batch is stored in Fortran's order, where the same pixel of every picture lies side by
+    side. Shapes and indices do not change.
+    """
+    return "F" if rows >= _LONG_BATCH else "C"
+
+
+def each_axis(sizes: int | Sequence[int], axes: int, name: str, least: int = 1) -> Sizes:
+    listed = sizes if isinstance(sizes, Sequence) else [sizes] * axes
+    if len(listed) != axes:
+        raise TabtrainError(f"Expected {name} to be one number or {axes}, but got {sizes!r}.")
+    return tuple(require_count(size, name, least) for size in listed)
+
+
+def known_padding(padding: str) -> str:
+    return choose({"valid": "valid", "same": "same"}, padding, "padding")
+
+
+def margins(sides: Sizes, size: Sizes, strides: Sizes, padding: str) -> list[Sizes]:
+    """What is added before and after each axis. An odd cell goes after, as in TensorFlow."""
+    found: list[Sizes] = []
+    for side, span, stride in zip(sides, size, strides, strict=True):
+        missing = max((-(-side // stride) - 1) * stride + span - side, 0)
+        found.append((missing // 2, missing - missing // 2) if padding == "same" else (0, 0))
+    return found
+
+
+def padded(values: Array, around: Sequence[Sizes], fill: float = 0.0) -> tuple[Array, Any]:
+    """A batch inside margins and in its memory order, and the index of the inside."""
+    rows, *sides, channels = values.shape
+    pairs = list(zip(sides, around, strict=True))
+    inside = slice(None), *(slice(before, before + side) for side, (before, _) in pairs)
+    shape = rows, *(side + sum(margin) for side, margin in pairs), channels
+    if shape == values.shape:
+        return np.asarray(values, order=memory_order(rows)), inside
+    require_memory(4 * math.prod(shape) * values.itemsize, f"Padding to {shape}", "Pad less.")
+    framed = np.empty(shape, values.dtype, memory_order(rows))
+    framed.fill(fill)
+    framed[inside] = values
+    return framed, inside
+
+
+def require_room(layer: Layer, shape: Shape, size: Sizes, padding: str) -> None:
+    if padding == "valid" and any(a < b for a, b in zip(shape[1:-1], size, strict=True)):
+        raise TabtrainError(
+            f"{layer.label} expects inputs at least as large as its window of "
+            f"{' by '.join(map(str, size))}, but got shape {shape_text(shape)}. Use "
+            'padding="same", larger inputs, or less pooling before it.'
+        )
+
+
+class Windows:
+    """A window of some size, slid over a batch of shape (rows, *sides, channels)."""
+
+    def __init__(
+        self, values: Array, size: Sizes, strides: Sizes, padding: str, fill: float = 0.0
+    ) -> None:
+        around = margins(values.shape[1:-1], size, strides, padding)
+        self.values, self._inside = padded(values, around, fill)
+        self.order = memory_order(len(values))
+        self._size, self._strides = size, strides
+        axes = list(zip(self.values.shape[1:-1], size, strides, strict=True))
+        # One output for each place where the window lands.
+        self.places = len(values), *((side - span) // stride + 1 for side, span, stride in axes)
+        along_each_axis = (
+            [slice(start, start + side - span + 1, stride) for start in range(span)]
+            for side, span, stride in axes
+        )
+        self._cells = [(slice(None), *slices) for slices in product(*along_each_axis)]
+
+    def cells(self) -> list[Array]:
+        """For each cell of the window, what it sees at every place: (*places, channels)."""
+        return [self.values[cell] for cell in self._cells]
+
+    def patches(self) -> Array:
+        """A matrix with a row for each place, which holds all that the window sees there."""
+        values = self.values
+        row, *sides, channel = values.strides
+        hops = (side * stride for side, stride in zip(sides, self._strides, strict=True))
+        shape = *self.places, *self._size, values.shape[-1]
+        require_memory(
+            math.prod(shape) * values.itemsize,
+            f"A window of {self._size} on inputs of shape {values.shape}",
+            "Use a smaller batch or kernel.",
+        )
+        view = np.ndarray(shape, values.dtype, values, 0, (row, *hops, *sides, channel))
+        return view.reshape((math.prod(self.places), -1), order=self.order)
+
+    def cells_of(self, patches: Array) -> list[Array]:
+        """A matrix like that of `patches`, cut up like `cells`."""
+        whole = patches.reshape((*self.places, *self._size, -1), order=self.order)
+        return [whole[..., *cell, :] for cell in np.ndindex(self._size)]
+
+    def add_back(self, gradients: Iterable[Array]) -> Array:
+        """The inputs' gradient, from that of each of the `cells`."""
+        total = np.zeros(self.values.shape, self.values.dtype, self.order)
+        overlap = any(a > b for a, b in zip(self._size, self._strides, strict=True))
+        for cell, gradient in zip(self._cells, gradients, strict=True):
+            if overlap:
+                total[cell] += gradient
+            else:
+                total[cell] = gradient
+        inside: Array = total[self._inside]
+        return inside
+
+    def as_matrix(self, values: Array) -> Array:
+        """(*places, channels) with a row for each place."""
+        return values.reshape((-1, values.shape[-1]), order=self.order)

@@ -1,0 +1,29 @@
+"""A model's trainable weights in one buffer, so that an optimizer's step is a few long passes."""
+
+import numpy as np
+
+from tabtrain.core.tensor import Variable
+
+
+class Parameters(Variable):
+    """The members' values end to end. Each member holds a view of its part."""
+
+    __slots__ = ("members",)
+
+    def __init__(self, members: list[Variable]) -> None:
+        super().__init__(np.empty(0))
+        self.members = members
+
+    def holds(self, variables: list[Variable]) -> bool:
+        return list(map(id, variables)) == list(map(id, self.members))
+
+    def gather(self) -> None:
+        """Take the members in. They leave when copied, or gathered by another model."""
+        if all(each.data.base is self.data for each in self.members):
+            return
+        self.data = np.concatenate([each.data.ravel() for each in self.members])
+        start = 0
+        for variable in self.members:
+            end = start + variable.data.size
+            variable.data = self.data[start:end].reshape(variable.shape)
+            start = end
