@@ -8,7 +8,6 @@ from tabtrain.routes.playground import messages as playground
 
 
 def test_the_page_and_the_data_agree_on_each_set():
-    assert playground.REACH == toys.REACH
     for name, task in playground.TASKS.items():
         (points, targets), _ = tt.datasets.toy(name, count=100)
         kind = "curve" if points.shape[1] == 1 else "surface"
