@@ -33,7 +33,7 @@ class CrossEntropy:
         if self._separate:
             losses: Array = np.logaddexp(0, z) - truth * z
             return np.asarray(losses[:, 0] if z.shape[1] == 1 else losses.mean(axis=1))
-        losses = np.log(self._totals)
+        losses = np.asarray(np.log(self._totals))
         losses -= np.add.reduce(z * truth) if truth.ndim == 2 else z.take(truth)
         return losses
 
