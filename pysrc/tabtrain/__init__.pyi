@@ -68,6 +68,8 @@ from tabtrain.core.tensor import variable as variable
 from tabtrain.core.training import Training as Training
 from tabtrain.errors import DivergedError as DivergedError
 from tabtrain.errors import TabtrainError as TabtrainError
+from tabtrain.forecasting.api import forecast as forecast
+from tabtrain.forecasting.results import Forecast as Forecast
 from tabtrain.tables.api import cross_validate as cross_validate
 from tabtrain.tables.api import load as load
 from tabtrain.tables.api import train as train

@@ -19,6 +19,7 @@ COMMANDS = (
     "train",
     "predict",
     "export",
+    "forecast",
     "build",
     "serve",
 )

@@ -1,7 +1,7 @@
 """The library's notes, names and numbers, as the page shows them."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from itertools import pairwise
 
 from tabtrain.errors import spell
@@ -33,8 +33,9 @@ _NUMBERING = re.compile(r"\W*[^\W\d]{0,3}\d[\w.]{0,5}\W+")  # as in "Q12a. "
 _WORD_END = re.compile(r".*[\W_]", re.DOTALL)
 
 
-def for_page(message: str | Exception) -> str:
-    return spell(message, lambda option: _PLACES.get(option.name, ""))
+def for_page(message: str | Exception, own_places: Mapping[str, str] | None = None) -> str:
+    places = {**_PLACES, **(own_places or {})}
+    return spell(message, lambda option: places.get(option.name, ""))
 
 
 def _shared_opening(one: str, other: str, longest_word: int) -> int:

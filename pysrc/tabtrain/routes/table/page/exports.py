@@ -6,7 +6,7 @@ from tabtrain.routes.table.messages import MakeConsoleCode
 from tabtrain.studio.messages import MODEL_SUFFIX
 from tabtrain.studio.page.current import CurrentModel
 from tabtrain.studio.page.exports import Exports
-from tabtrain.studio.page.files import file_stem, read_bytes
+from tabtrain.studio.page.files import read_bytes
 from tabtrain.studio.sheet.page.source import Source
 
 
@@ -17,9 +17,7 @@ class TableExports(Exports):
     async def _open_console(self) -> None:
         files, table_file, model_file = {}, "", ""
         if sheet := self.view.widget(Source).loaded:
-            # Not its own name, which could be that of a module.
-            ending = file_stem(sheet.file.name.rpartition(".")[2]).lower()
-            table_file = f"table.{ending if ending in ('xlsx', 'xls', 'ods') else 'csv'}"
+            table_file = sheet.console_name
             files[table_file] = await read_bytes(sheet.file)
         if copy := self.view.widget(CurrentModel).current:
             model_file = "model" + MODEL_SUFFIX

@@ -29,6 +29,12 @@ class SheetFile(NamedTuple):
     sample: str = ""
     target: str = ""  # the column that was chosen where it was handed over
 
+    @property
+    def console_name(self) -> str:
+        """Not its own name, which could be that of a module."""
+        ending = self.file.name.rpartition(".")[2].lower()
+        return f"table.{ending if ending in ('xlsx', 'xls', 'ods') else 'csv'}"
+
 
 def reading_in(fields: dom.Element) -> Reading:
     return Reading.from_fields({each.name: each.value for each in dom.find_all(fields, "[name]")})

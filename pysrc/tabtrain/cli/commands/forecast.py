@@ -1,0 +1,42 @@
+from argparse import ArgumentParser, Namespace
+
+from tabtrain.cli.output import add_sheet_output, check_sheet_output, write_sheet
+from tabtrain.cli.reading import add_file, read_options, read_table
+from tabtrain.cli.terminal import print_notes, with_progress
+
+PURPOSE = "say what comes next in a dated table"
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    add_file(parser)
+    add = parser.add_argument_group("forecasting (worked out unless given)").add_argument
+    add("--target", metavar="COLUMN", help="the numbers to forecast")
+    add("--time", metavar="COLUMN", help="their dates or years")
+    add("--by", action="append", metavar="COLUMN", help="a series for each value; '' for one")
+    add("--horizon", type=int, metavar="N", help="how many periods ahead")
+    add("--every", metavar="PERIOD", help="hour, day, week, month, quarter or year")
+    add("--combine", choices=("sum", "mean"), help="what to do with a period's rows")
+    add("--keep-last", action="store_true", help="use a last period that looks unfinished")
+    add_sheet_output(parser)
+
+
+def run(arguments: Namespace) -> None:
+    from tabtrain.exports.forecasts import FORECAST, forecast_sheet
+    from tabtrain.forecasting.job import forecast_steps
+    from tabtrain.forecasting.options import ForecastOptions
+
+    check_sheet_output(arguments, FORECAST, arguments.file)
+    options = ForecastOptions(
+        arguments.target,
+        arguments.time,
+        arguments.by and [name for name in arguments.by if name],
+        arguments.horizon,
+        arguments.every,
+        arguments.combine,
+        arguments.keep_last,
+    )
+    table = read_table(arguments.file, read_options(arguments))
+    forecast = with_progress("Forecasting", forecast_steps(table, options))
+    write_sheet(arguments, forecast_sheet(forecast))
+    said = forecast.description, forecast.headline, *forecast.notes, *forecast.refusals
+    print_notes([*table.notes, *said])

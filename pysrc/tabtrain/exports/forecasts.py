@@ -1,0 +1,27 @@
+"""A forecast as a sheet, in its table's own dialect."""
+
+from datetime import datetime
+
+import numpy as np
+
+from tabtrain.exports.sheets.saving import sheet_type
+from tabtrain.exports.sheets.sheet import Labels, Sheet, Values
+from tabtrain.forecasting.results import RESULTS, Forecast
+
+FORECAST = sheet_type("a forecast", rb"prediction\Wprediction_low\Wprediction_high\r?\n")
+
+
+def _labels(cells: list[str]) -> Labels:
+    places = {text: place for place, text in enumerate(dict.fromkeys(cells))}
+    return Labels(np.array([places[text] for text in cells]), list(places))
+
+
+def forecast_sheet(forecast: Forecast) -> Sheet:
+    columns = forecast.columns()
+    *names, time = list(columns)[: -len(RESULTS)]
+    added: dict[str, Values] = {name: _labels(columns[name]) for name in names}
+    times = _labels(columns[time])
+    as_stored = datetime.fromisoformat if forecast.collection.style == "date" else int
+    added[time] = times._replace(stored=[as_stored(text) for text in times.texts])
+    added |= {name: np.array(columns[name]) for name in RESULTS}
+    return Sheet(FORECAST, forecast.table, added, new_rows=len(times.codes))

@@ -1,0 +1,1 @@
+"""Forecasting: from a dated table to what comes next."""

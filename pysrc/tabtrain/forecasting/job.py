@@ -1,0 +1,129 @@
+"""One run, from a table to its forecast, in steps of a few milliseconds."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from tabtrain.core.arrays import Array
+from tabtrain.errors import TabtrainError
+from tabtrain.forecasting.backtests import FEWEST_VALUES, Design, Outcome, backtest
+from tabtrain.forecasting.methods.members import PRIORS
+from tabtrain.forecasting.options import LONGEST_HORIZON, ForecastOptions
+from tabtrain.forecasting.results import Forecast, SeriesForecast
+from tabtrain.forecasting.series.ends import whole_periods
+from tabtrain.forecasting.series.entries import entries_of
+from tabtrain.forecasting.series.periods import MOST_PERIODS, Collection, Series, collect
+from tabtrain.forecasting.spacing import first_days
+from tabtrain.forecasting.verdicts import score
+from tabtrain.steps import Steps, within
+from tabtrain.tables.table import Table
+
+_PERIODS_AT_ONCE = 4_000  # of all the series in a batch, which keeps a step short
+_LAST_DAY = float(first_days(np.array((9999 - 1970) * 12)))
+
+
+def _horizon(collection: Collection, ready: Sequence[Series], wanted: int | None) -> int:
+    spacing = collection.spacing
+    awaited = max(series.inputs.shape[1] - len(series.values) for series in ready)
+    longest = max(len(series.values) for series in ready)
+    usual = min(spacing.usual_horizon, max(longest // 2, 2))
+    horizon = wanted or (min(awaited, LONGEST_HORIZON) if collection.known else usual)
+    if horizon * len(ready) > MOST_PERIODS:
+        raise TabtrainError(
+            f"That is {horizon * len(ready):,} values to forecast, and the limit is "
+            f"{MOST_PERIODS:,}. Choose a shorter horizon, or fewer series."
+        )
+    if spacing.unit != "count" and spacing.times(np.array(collection.end + horizon)) > _LAST_DAY:
+        raise TabtrainError("That would reach beyond the year 9998. Choose a shorter horizon.")
+    if collection.known and horizon > awaited:
+        collection.notes.append(
+            f"The future rows cover {spacing.count(awaited)}. After them, the columns that are "
+            "known ahead are taken to have their usual values."
+        )
+    return horizon
+
+
+def _batches(ready: Sequence[Series], design: Design) -> Iterator[list[Series]]:
+    """Of like length, so that little of a batch is padding."""
+    waiting = sorted(ready, key=lambda series: len(series.values), reverse=True)
+    start = 0
+    while start < len(waiting):
+        periods = min(len(waiting[start].values), design.span) + design.reach
+        count = max(_PERIODS_AT_ONCE // periods, 1)
+        yield waiting[start : start + count]
+        start += count
+
+
+def _arrays(batch: Sequence[Series], collection: Collection, design: Design) -> tuple[Array, Array]:
+    """The values and the inputs, with every history ending in the same column."""
+    spacing, length = collection.spacing, min(len(batch[0].values), design.span)
+    by_month = spacing.every == "month"
+    values = np.full((len(batch), length), np.nan)
+    numbers = len(batch[0].inputs)
+    inputs = np.full((len(batch), numbers + 2 * by_month, length + design.reach), np.nan)
+    for row, series in enumerate(batch):
+        kept = min(len(series.values), length)
+        values[row, -kept:] = series.values[-kept:]
+        own = series.inputs[:, len(series.values) - kept :][:, : kept + design.reach]
+        inputs[row, :numbers, length - kept :][:, : own.shape[1]] = own
+        if by_month:
+            inputs[row, numbers:] = spacing.working_days(
+                series.end + np.arange(-length, design.reach)
+            )
+    return values, inputs
+
+
+def _result(
+    series: Series, outcome: Outcome, row: int, collection: Collection, design: Design, horizon: int
+) -> SeriesForecast:
+    tried, actual = outcome.forecasts[row, 1:, :horizon], outcome.actual[row, 1:, :horizon]
+    baselines = outcome.baselines[row, :, 1:, :horizon]
+    shown = min(len(series.values), design.memory) + design.reach
+    return SeriesForecast(
+        series,
+        prediction=outcome.forecasts[row, 0, :horizon].copy(),
+        low=outcome.low[row, :horizon],
+        high=outcome.high[row, :horizon],
+        backtests={
+            design.stride * back: forecast.copy()
+            for back, forecast in enumerate(tried, 1)
+            if np.isfinite(forecast).all()
+        },
+        score=score(tried, actual, dict(zip(collection.spacing.cycles, baselines, strict=True))),
+        weights=dict(zip(PRIORS, outcome.weights[row].tolist(), strict=True)),
+        logarithmic=bool(outcome.logarithmic[row]),
+        seasons=outcome.parts.seasons[:, row, -shown:][:, : shown - design.reach + horizon],
+        effects=outcome.parts.known[row, -shown:][: shown - design.reach + horizon],
+    )
+
+
+def forecast_steps(table: Table, options: ForecastOptions) -> Steps[Forecast]:
+    entries = entries_of(table, options)
+    yield 0.02
+    collection = collect(entries, options)
+    yield 0.04
+    collection = yield from within(whole_periods(collection, options.keep_last), 0.04, 0.05)
+    ready, refused = [], {}
+    for series in collection.series:
+        count = int(np.isfinite(series.values[-Design.of(collection.spacing, 1).memory :]).sum())
+        if count >= FEWEST_VALUES:
+            ready.append(series)
+        else:
+            refused[series.key] = (
+                f"It has values for {collection.spacing.count(count)}, and a forecast needs "
+                f"{FEWEST_VALUES}."
+            )
+    if not ready:
+        raise TabtrainError(f"No series can be forecast. {next(iter(refused.values()))}")
+
+    horizon = _horizon(collection, ready, options.horizon)
+    design = Design.of(collection.spacing, horizon)
+    results: dict[tuple[str, ...], SeriesForecast] = {}
+    for batch in _batches(ready, design):
+        low, high = (0.05 + 0.95 * (len(results) + more) / len(ready) for more in (0, len(batch)))
+        outcome = yield from within(
+            backtest(*_arrays(batch, collection, design), design), low, high
+        )
+        for row, series in enumerate(batch):
+            results[series.key] = _result(series, outcome, row, collection, design, horizon)
+    return Forecast(collection, horizon, [results[series.key] for series in ready], refused, table)

@@ -1,0 +1,187 @@
+"""A finished forecast, as users hold it."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from tabtrain.core.arrays import Array
+from tabtrain.files import PathLike, write_file
+from tabtrain.forecasting.methods.rows import filled, moving_average
+from tabtrain.forecasting.series.periods import Collection, Series
+from tabtrain.forecasting.verdicts import Score, pooled, verdict
+from tabtrain.tables.reading.formats import shorten
+from tabtrain.tables.table import Table
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
+
+RESULTS = ("prediction", "prediction_low", "prediction_high")
+_NOTICEABLE = 0.6  # a season's swing, as a share of the noise's
+_MOST_NAMED = 5
+_DIGITS = 10  # the rest is rounding error
+
+
+def name_of(key: Sequence[str]) -> str:
+    return " / ".join(cell or "(empty)" for cell in key)
+
+
+def _listed(words: Sequence[str]) -> str:
+    return " and ".join([", ".join(words[:-1]), words[-1]] if len(words) > 1 else words)
+
+
+@dataclass(frozen=True, eq=False)
+class SeriesForecast:
+    history: Series
+    prediction: Array
+    low: Array
+    high: Array
+    """With `low`, the 90% band."""
+    backtests: dict[int, Array]
+    """What was forecast without the last so many periods."""
+    score: Score | None
+    weights: dict[str, float]
+    """Each method's share of the prediction."""
+    logarithmic: bool
+    """Whether the next two are logarithms of factors, and not amounts."""
+    seasons: Array
+    """Each season's part, over the periods that were looked at and the horizon."""
+    effects: Array
+    """Likewise the part of working days and of the columns that are known ahead."""
+
+    @property
+    def name(self) -> str:
+        return name_of(self.history.key)
+
+    @property
+    def _rest(self) -> Array:
+        path = np.concatenate([self.history.values, self.prediction])[-len(self.effects) :]
+        if self.logarithmic:
+            path = np.log(path.clip(np.nanmin(self.history.values) / 1000))
+        rest: Array = path - self.seasons.sum(axis=0) - self.effects
+        return rest
+
+    def trend_and_season(self, span: int) -> tuple[Array, Array]:
+        """In the target's units. The trend is an average over `span` periods."""
+        trend, season = moving_average(filled(self._rest), span), self.seasons.sum(axis=0)
+        if self.logarithmic:
+            return np.exp(trend), np.exp(trend) * np.expm1(season)
+        return trend, season
+
+    def has_seasons(self) -> Array:
+        """Whether each season's swing stands out from the noise."""
+        changes = np.diff(filled(self._rest[: -len(self.prediction)]))
+        found: Array = self.seasons.std(axis=1) > _NOTICEABLE * changes.std() + 1e-6 * np.abs(
+            self._rest[-1]
+        )
+        return found
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Forecast:
+    collection: Collection
+    horizon: int
+    series: Sequence[SeriesForecast]
+    refused: dict[tuple[str, ...], str]
+    """Why each series without a forecast has none."""
+    table: Table
+
+    @cached_property
+    def score(self) -> Score | None:
+        return pooled([each.score for each in self.series if each.score])
+
+    @property
+    def headline(self) -> str:
+        sentence = verdict(self.score, self.collection.spacing)
+        scores = [each.score for each in self.series if each.score]
+        if len(scores) < 2:
+            return sentence
+        better = sum(each.better for each in scores)
+        return f"{sentence} It was clearly better for {better:,} of {len(scores):,} series."
+
+    @cached_property
+    def seasons(self) -> list[str]:
+        """What a pattern repeats with, such as "year", in a tenth or more of a sample of series."""
+        sample = self.series[:: len(self.series) // 50 + 1]
+        shares = np.mean([each.has_seasons() for each in sample], axis=0)
+        names = self.collection.spacing.seasons
+        return [name for name, share in zip(names, shares, strict=True) if share >= 0.1]
+
+    @property
+    def description(self) -> str:
+        """What was inferred, in a few sentences."""
+        about, spacing = self.collection, self.collection.spacing
+        start = min(each.history.start for each in self.series)
+        first, last = about.spell(np.array([start, about.end - 1]))
+        every = spacing.noun if spacing.every else f"{spacing.step} {spacing.unit}s"
+        if spacing.unit == "count":
+            every = "step" if spacing.step == 1 else f"{spacing.step} steps"
+        sentences = [
+            f"{shorten(about.target)} has a value every {every}, by "
+            f"{_listed([*map(shorten, about.time)])}, from {first} to {last}."
+        ]
+        if about.by:
+            by = _listed([*map(shorten, about.by)])
+            sentences.append(f"There are {len(about.series):,} series, by {by}.")
+        if self.seasons:
+            sentences.append(f"A pattern repeats every {_listed(self.seasons)}.")
+        elif spacing.seasons:
+            sentences.append("No seasonal pattern stands out.")
+        if about.known:
+            sentences.append(f"It uses {_listed([*map(shorten, about.known)])}, known ahead.")
+        return " ".join([*sentences, f"The forecast covers {spacing.count(self.horizon)}."])
+
+    @property
+    def notes(self) -> list[str]:
+        notes, end = list(self.collection.notes), self.collection.end
+        if stopped := sum(each.history.end < end for each in self.series):
+            notes.append(f"Series that stop early are forecast from their own end: {stopped:,}.")
+        return notes
+
+    @property
+    def refusals(self) -> list[str]:
+        return [
+            f"No forecast for {shorten(name_of(key))}. {why}" for key, why in self.refused.items()
+        ]
+
+    def columns(self) -> dict[str, list[Any]]:
+        """A row for each series and period: its names, its time, the prediction and its band."""
+        about = self.collection
+        time = about.time[0] if len(about.time) == 1 else "date"
+        names = [*about.by, time]
+        for at in range(len(names)):
+            while names[at] in (*RESULTS, *names[:at]):
+                names[at] = f"{names[at]}_"
+        keys = [each.history.key for each in self.series for _ in range(self.horizon)]
+        ends = np.array([each.history.end for each in self.series])
+        positions, inverse = np.unique(ends[:, None] + np.arange(self.horizon), return_inverse=True)
+        times = np.array(about.spell(positions))[inverse.ravel()].tolist()
+        numbers = np.hstack([(each.prediction, each.low, each.high) for each in self.series])
+        rounded = ([float(f"{value:.{_DIGITS}g}") for value in row] for row in numbers.tolist())
+        cells = [*map(list, zip(*keys, strict=True)), times, *rounded]
+        return dict(zip([*names, *RESULTS], cells, strict=True))
+
+    def to_frame(self) -> DataFrame:
+        import pandas as pd
+
+        frame = pd.DataFrame(self.columns())
+        time = frame.columns[len(self.collection.by)]
+        is_date = self.collection.style == "date"
+        frame[time] = pd.to_datetime(frame[time]) if is_date else frame[time].astype(int)
+        return frame
+
+    def save(self, path: PathLike, *, force: bool = False) -> None:
+        """As CSV, or as a workbook if the name ends in .xlsx. It replaces only a forecast."""
+        from tabtrain.exports.forecasts import FORECAST, forecast_sheet
+        from tabtrain.exports.sheets.saving import file_chunks
+
+        pieces = (piece for _, piece in file_chunks(forecast_sheet(self), path))
+        write_file(path, pieces, FORECAST, force=force)
+
+    def __repr__(self) -> str:
+        refusals = self.refusals[:_MOST_NAMED]
+        return "\n".join([self.description, self.headline, *self.notes, *refusals])

@@ -1,0 +1,1 @@
+"""From a table's rows to series with one value for each period."""

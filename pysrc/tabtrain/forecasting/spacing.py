@@ -1,0 +1,219 @@
+"""The calendar of a series: how far apart its periods are, and what seasons that allows.
+
+A time is in days since 1970, or is a plain count. Consecutive periods have consecutive positions.
+"""
+
+from dataclasses import dataclass, replace
+from typing import Literal, get_args
+
+import numpy as np
+
+from tabtrain.core.arrays import Array
+from tabtrain.words import counted
+
+Every = Literal["hour", "day", "week", "month", "quarter", "year"]
+EVERY: tuple[Every, ...] = get_args(Every)
+Unit = Literal["hour", "day", "month", "count"]
+
+_YEAR = 365.25
+_DAYS = {"hour": 1 / 24, "day": 1.0, "month": _YEAR / 12, "count": 1.0}
+_NAMED: dict[Every, tuple[Unit, int]] = {
+    "hour": ("hour", 1),
+    "day": ("day", 1),
+    "week": ("day", 7),
+    "month": ("month", 1),
+    "quarter": ("month", 3),
+    "year": ("month", 12),
+}
+_USUAL_HORIZONS = {"hour": 48, "day": 28, "week": 13, "month": 12, "quarter": 8, "year": 5}
+_FIRST_MONDAY = 4  # of 1970, in days
+_SECOND = 1 / 86_400
+_LAST_DAY = 31  # of any month
+
+
+def months_of(days: Array) -> Array:
+    """Counted from January 1970."""
+    return np.floor(days).astype("M8[D]").astype("M8[M]").astype(np.int64)
+
+
+def first_days(months: Array) -> Array:
+    return np.asarray(months, np.int64).astype("M8[M]").astype("M8[D]").astype(float)
+
+
+def _units(times: Array, unit: Unit) -> Array:
+    if unit == "month":
+        return months_of(times)
+    return np.floor(times / _DAYS[unit] + _SECOND).astype(np.int64)
+
+
+@dataclass(frozen=True)
+class Spacing:
+    unit: Unit
+    step: int
+    origin: int = 0
+    """The unit at which some period begins."""
+    stamp: float = 0.0
+    """How long after its beginning a period is dated: in days, which a short month cuts off."""
+    slots: tuple[int, ...] = ()
+    """Which steps of a week, from 1970's first, have a period. Empty if all do."""
+
+    @property
+    def days(self) -> float:
+        return self.step * _DAYS[self.unit]
+
+    @property
+    def _steps_a_week(self) -> int:
+        return round(7 / self.days)
+
+    def positions(self, times: Array) -> Array:
+        """A time in no period's slot goes to the period before."""
+        steps: Array = (_units(times, self.unit) - self.origin) // self.step
+        if not self.slots:
+            return steps
+        weeks, slots = np.divmod(steps, self._steps_a_week)
+        positions: Array = weeks * len(self.slots) + np.searchsorted(self.slots, slots, "right") - 1
+        return positions
+
+    def _first_units(self, positions: Array) -> Array:
+        if self.slots:
+            weeks, ranks = np.divmod(positions, len(self.slots))
+            positions = weeks * self._steps_a_week + np.array(self.slots)[ranks]
+        units: Array = positions * self.step + self.origin
+        return units
+
+    def beginnings(self, positions: Array) -> Array:
+        units = self._first_units(positions)
+        return first_days(units) if self.unit == "month" else units * _DAYS[self.unit]
+
+    def times(self, positions: Array) -> Array:
+        """Each period, dated as the file dates them."""
+        times: Array = self.beginnings(positions) + self.stamp
+        if self.unit == "month":
+            times = np.minimum(times, first_days(self._first_units(positions) + 1) - 1)
+        return times
+
+    @property
+    def every(self) -> Every | None:
+        return next((name for name, kind in _NAMED.items() if kind == (self.unit, self.step)), None)
+
+    @property
+    def noun(self) -> str:
+        """What one period is called."""
+        if self.every == "day" and self.slots:
+            return "working day"
+        return self.every or "period"
+
+    def count(self, periods: int) -> str:
+        return counted(periods, self.noun)
+
+    @property
+    def seasons(self) -> dict[str, float]:
+        """The periods in a day, a week and a year, where a pattern could repeat with them."""
+        if self.unit == "count":
+            return {}
+        week = len(self.slots) or 7 / self.days
+        if self.unit == "hour":
+            open_days = len({slot * self.step // 24 for slot in self.slots}) or 7
+            day = {} if week % open_days else {"day": week / open_days}
+            seasons = day | {"week": week}
+        elif self.days == 1:
+            seasons = {"week": week, "year": week * _YEAR / 7}
+        else:
+            seasons = {"year": _YEAR / self.days}
+        return {name: round(periods, 2) for name, periods in seasons.items() if periods >= 2}
+
+    @property
+    def cycles(self) -> dict[str, int]:
+        """What a naive forecast can repeat, shortest first. A year of days is 52 weeks."""
+        cycles = {self.noun: 1} | {name: round(each) for name, each in self.seasons.items()}
+        if {"week", "year"} <= self.seasons.keys():
+            cycles["year"] = 52 * cycles["week"]
+        return cycles
+
+    @property
+    def usual_horizon(self) -> int:
+        if self.every == "day":
+            return 4 * (len(self.slots) or 7)
+        return _USUAL_HORIZONS.get(self.every or "", 6)
+
+    def working_days(self, positions: Array) -> Array:
+        """Of shape (2, periods): the weekdays and the other days, which vary between months."""
+        first, last = (self.beginnings(at).astype("M8[D]") for at in (positions, positions + 1))
+        weekdays = np.busday_count(first, last)
+        return np.array([weekdays, (last - first).astype(np.int64) - weekdays], float)
+
+
+def _with_slots(spacing: Spacing, times: Array) -> Spacing:
+    """Skipping the days or hours of the week that are closed."""
+    if spacing.unit not in ("hour", "day") or spacing.days > 1 or (24 % spacing.step):
+        return spacing
+    steps, week = np.unique(spacing.positions(times)), round(7 / spacing.days)
+    weeks = (steps[-1] - steps[0] + 1) / week
+    seen = np.bincount(steps % week, minlength=week)
+    is_open = seen > 0.05 * seen.max()
+    # By chance alone, a slot stays empty for long only where the others are often empty too.
+    regular = seen[is_open].mean() >= 0.7 * weeks
+    if weeks < 1.5 or is_open.all() or not regular:
+        return spacing
+    return replace(spacing, slots=tuple(np.flatnonzero(is_open).tolist()))
+
+
+def calendar_spacing(every: Every, times: Array) -> Spacing:
+    """The calendar's own periods, each dated by its beginning. Weeks begin on Monday."""
+    unit, step = _NAMED[every]
+    return _with_slots(Spacing(unit, step, _FIRST_MONDAY if every == "week" else 0), times)
+
+
+def commonest(values: Array) -> float:
+    distinct, counts = np.unique(values, return_counts=True)
+    return float(distinct[counts.argmax()])
+
+
+def _anchored(unit: Unit, step: int, times: Array) -> Spacing:
+    """With periods that lie around the times, and are dated as most of them are."""
+    units = _units(times, unit)
+    origin = int(commonest(units % step))
+    if unit == "month":
+        days = np.floor(times) - first_days(units)
+        # The last working day of a month may be three days before its end.
+        at_end = np.mean(first_days(units + 1) - np.floor(times) <= 4) > 0.8 and np.ptp(days) > 0
+        ends = at_end or np.all(first_days(units + 1) - np.floor(times) == 1)
+        return Spacing(unit, step, origin, _LAST_DAY if ends else commonest(days))
+    early = step // 2 if unit == "day" else 0  # a holiday can move a weekly date either way
+    minutes = commonest(np.rint((times - units * _DAYS[unit]) * 1440)) if unit == "hour" else 0
+    return _with_slots(Spacing(unit, step, origin - early, early + minutes / 1440), times)
+
+
+def regular_spacing(times: Array, gaps: Array, dated: bool) -> Spacing | None:
+    """The spacing that distinct times keep to, given the gaps within series. None for events."""
+    gap = float(np.sort(gaps)[len(gaps) // 5])
+    if not dated:
+        return _anchored("count", max(round(gap), 1), times)
+    months = round(gap / _DAYS["month"])
+    counted_in_days = len(gaps) > 3 and np.mean(gaps == gap) > 0.9 and gap < 360
+    unit: Unit = "hour" if gap < 0.9 else "day"
+    if months and abs(gap - months * _DAYS["month"]) < 4.5 and not counted_in_days:
+        unit = "month"
+    step = round(gap / _DAYS[unit])
+    if unit == "day" and step > 1:
+        step = round(commonest(np.rint(gaps)))
+    if step < 1:
+        return None
+    steps = gaps / (step * _DAYS[unit])
+    if np.mean(np.abs(steps - np.rint(steps)) < 0.16) < 0.8 and len(gaps) > 2:
+        return None
+    spacing = _anchored(unit, step, times)
+    neighbours = np.diff(np.unique(spacing.positions(times))) == 1
+    return spacing if len(neighbours) and neighbours.mean() >= 0.5 else None
+
+
+def spacing_of_events(times: Array, gaps: Array) -> Spacing:
+    """The shortest of the calendar's periods that is seldom empty."""
+    spans_weeks = times[-1] - times[0] >= 28
+    steady = np.mean(np.abs(gaps / np.median(gaps) - 1) < 0.1) > 0.8
+    for every in EVERY[1:] if spans_weeks and not steady else EVERY:
+        spacing = calendar_spacing(every, times)
+        neighbours = np.diff(np.unique(spacing.positions(times))) == 1
+        if not len(neighbours) or neighbours.mean() >= 0.9:
+            break
+    return spacing

@@ -1,0 +1,144 @@
+"""The pictures and grids of one series' forecast."""
+
+import numpy as np
+
+from tabtrain.core.arrays import Array
+from tabtrain.engine.plots import axis_around, floats, line
+from tabtrain.forecasting.results import Forecast, SeriesForecast
+from tabtrain.numbers import show_number
+from tabtrain.protocol.panels import Axis, Band, Chart, Dots, Grid, Line, Mark, Panel
+from tabtrain.words import clipped
+
+_HORIZONS_SHOWN = 6  # of history, so that the forecast is not a sliver at the edge
+_FEWEST_SHOWN, _MOST_POINTS, _MOST_ROWS = 60, 800, 60
+
+
+def _key(colours: dict[str, str]) -> list[Mark]:
+    """Lines that overlap cannot be labelled at their ends."""
+    return [Dots((), (), colour, label) for label, colour in colours.items()]
+
+
+class Pictures:
+    """A period's place is counted from the series' end: -1 is the last one that is known."""
+
+    def __init__(self, forecast: Forecast, series: SeriesForecast) -> None:
+        self._about, self._horizon, self._series = forecast.collection, forecast.horizon, series
+        self._values = series.history.values
+
+    def _times(self, places: Array) -> Array:
+        return self._about.spacing.times(self._series.history.end + places)
+
+    def _spelled(self, place: int) -> str:
+        return self._about.spell(np.array([self._series.history.end + place]))[0]
+
+    def _line(self, start: int, values: Array, colour: str, width: float = 1.5) -> Line:
+        places = np.flatnonzero(~np.isnan(values))
+        places = places[:: -(len(places) // _MOST_POINTS + 1)][::-1]
+        return line(self._times(start + places), values[places], colour, width=width)
+
+    def _history(self, periods: int) -> Line:
+        shown = self._values[-periods:]
+        return self._line(-len(shown), shown, "ink")
+
+    def _chart(self, marks: list[Mark], summary: str, small: bool = False) -> Chart:
+        xs = np.concatenate([mark.x for mark in marks if isinstance(mark, Line | Band)])
+        ys = [mark.y for mark in marks if isinstance(mark, Line)]
+        ys += [edge for mark in marks if isinstance(mark, Band) for edge in (mark.low, mark.high)]
+        dated = self._about.style != "count"
+        name = clipped(" and ".join(self._about.time), 40)
+        x = Axis(name, float(xs.min()), float(xs.max()), whole=not dated, dates=dated)
+        y = axis_around(clipped(self._about.target), *ys)
+        return Chart(x, y, marks, summary, "none" if small else "axes")
+
+    def outlook(self, small: bool = False) -> Chart:
+        series, last = self._series, self._values[-1]
+        periods = (
+            3 * self._horizon if small else max(_HORIZONS_SHOWN * self._horizon, _FEWEST_SHOWN)
+        )
+        low, path, high = (np.append(last, e) for e in (series.low, series.prediction, series.high))
+        times = self._times(np.arange(-1, self._horizon))
+        marks: list[Mark] = [
+            Band(floats(times), floats(low), floats(high)),
+            self._history(periods),
+            self._line(-1, path, "accent", width=2),
+        ]
+        if not small:
+            marks += _key({"history": "ink", "forecast, with its 90% band": "accent"})
+        summary = (
+            f"{series.name or self._about.target} was last {show_number(last, 3)}. By "
+            f"{self._spelled(self._horizon - 1)} it is forecast at {show_number(path[-1], 3)}, "
+            f"between {show_number(low[-1], 3)} and {show_number(high[-1], 3)}."
+        )
+        return self._chart(marks, summary, small)
+
+    def backtest(self) -> Chart | None:
+        """The latest backtest whose whole horizon is known, or else the one that is most nearly."""
+        backtests = self._series.backtests
+        if not backtests:
+            return None
+        back = min((each for each in backtests if each >= self._horizon), default=max(backtests))
+        tried = backtests[back][:back]
+        errors = np.abs(tried - self._values[-back:][: len(tried)])
+        marks: list[Mark] = [
+            self._history(back + max(self._horizon, 6)),
+            self._line(-back, tried, "test", 2),
+            *_key({"what happened": "ink", "forecast": "test"}),
+        ]
+        summary = f"What would have been forecast from {self._spelled(-back)} on."
+        if np.isfinite(errors).any():
+            summary += f" It was off by {show_number(float(np.nanmean(errors)), 3)} on average."
+        return self._chart(marks, summary)
+
+    def trend_and_season(self) -> tuple[Chart, Chart | None]:
+        seasons, found = self._about.spacing.seasons, self._series.has_seasons()
+        longest = max(
+            (round(s) for s, has in zip(seasons.values(), found, strict=True) if has), default=0
+        )
+        trend, season = self._series.trend_and_season(
+            max(longest, 3, len(self._values[-400:]) // 20)
+        )
+        past = len(trend) - self._horizon
+
+        def both(values: Array, periods: int) -> list[Mark]:
+            shown = values[:past][-periods:]
+            return [
+                self._line(-len(shown), shown, "ink", width=2),
+                self._line(-1, values[past - 1 :], "accent", width=2),
+            ]
+
+        first, latest = show_number(trend[0], 3), show_number(trend[past - 1], 3)
+        behind = self._line(-past, self._values[-past:], "edge", width=0.75)
+        trend_chart = self._chart(
+            [behind, *both(trend, past)], f"The trend went from {first} to {latest}."
+        )
+        if not longest:
+            return trend_chart, None
+        low, high = (show_number(each(season[-longest:]), 3) for each in (np.min, np.max))
+        return trend_chart, self._chart(
+            both(season, 2 * longest), f"The season adds {low} to {high}."
+        )
+
+    def values(self) -> Grid:
+        series = self._series
+        periods = self._about.spell(series.history.end + np.arange(min(self._horizon, _MOST_ROWS)))
+        numbers = zip(periods, series.prediction, series.low, series.high, strict=False)
+        rows = [(period, *(show_number(each, 3) for each in row)) for period, *row in numbers]
+        if more := self._horizon - len(rows):
+            rows.append((f"{more:,} more in the download", "", "", ""))
+        return Grid(("Period", "Forecast", "Low", "High"), rows)
+
+    def methods(self) -> Grid:
+        weights = sorted(self._series.weights.items(), key=lambda pair: -pair[1])
+        rows = [(name[0].upper() + name[1:], f"{weight:.0%}") for name, weight in weights]
+        return Grid(("Method", "Weight"), rows, shades=[[weight] for _, weight in weights])
+
+    def panels(self) -> dict[str, Panel | None]:
+        trend, season = self.trend_and_season()
+        return {
+            "outlook": self.outlook(),
+            "backtest": self.backtest(),
+            "trend": trend,
+            "season": season,
+            "values": self.values(),
+            "methods": self.methods(),
+        }

@@ -1,0 +1,69 @@
+"""A forecast of the user's own table, and the panels that describe it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from tabtrain.protocol.messages import Request, Setup
+from tabtrain.protocol.panels import Custom
+
+SERIES_A_PAGE = 8
+TITLES = {
+    "outlook": "History and forecast",
+    "backtest": "The same method, without the latest periods",
+    "trend": "Trend",
+    "season": "Season",
+    "values": "The forecast, period by period",
+    "methods": "What each method contributes",
+}
+
+
+@dataclass
+class ForecastSetup(Setup):
+    options: dict[str, Any]  # fields of ForecastOptions
+    columns: dict[str, Any] = field(default_factory=dict)  # the fields that name columns
+
+
+@dataclass
+class ShowSeries(Request[None]):
+    topic = "series"
+    find: str = ""
+    page: int = 0
+    chosen: int = 0  # among all the series
+
+
+@dataclass
+class OfferForecast(Request[None]):
+    """As a file for the page to fetch."""
+
+    topic = "exports"
+    suffix: str
+
+
+@dataclass
+class MakeScript(Request[str]):
+    topic = "exports"
+    file: str
+
+
+@dataclass
+class ForecastCard(Custom):
+    found: dict[str, str]  # what each choice came to, in words
+    notes: Sequence[str]
+
+
+@dataclass
+class SeriesItem:
+    number: int
+    name: str
+    remark: str
+    has_forecast: bool
+
+
+@dataclass
+class SeriesPage(Custom):
+    items: Sequence[SeriesItem]
+    page: int
+    pages: int
+    caption: str
+    chosen: int

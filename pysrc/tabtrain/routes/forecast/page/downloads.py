@@ -1,0 +1,52 @@
+"""The forecast as a sheet, a report or code."""
+
+from tabtrain.page import dom
+from tabtrain.page.handoff import CodeHandoff, hand_over
+from tabtrain.protocol.messages import Snapshot
+from tabtrain.routes.forecast.messages import MakeScript, OfferForecast
+from tabtrain.studio.messages import MakeReport
+from tabtrain.studio.page.files import file_stem, read_bytes, without_ending
+from tabtrain.studio.page.reporting import save_report
+from tabtrain.studio.page.section import Section
+from tabtrain.studio.sheet.page.source import Source
+
+
+class Downloads(Section):
+    PART = "exports"
+
+    def _name(self, ending: str) -> str:
+        card = self.view.widget(Source).card
+        return f"{file_stem(without_ending(card.name if card else ''))}_forecast{ending}"
+
+    def received(self, snapshot: Snapshot) -> None:
+        super().received(snapshot)
+        if snapshot.state == "running":
+            self.say()
+
+    def do_sheet(self, button: dom.Element) -> None:
+        self.start(self._sheet(button.value))
+
+    async def _sheet(self, suffix: str) -> None:
+        async with self.transfer():
+            await self.bench.request(OfferForecast(suffix))
+            await self.save_offer(self._name(suffix))
+        self.say(f"Downloaded {self._name(suffix)}.")
+
+    def do_report(self, button: dom.Element) -> None:
+        self.start(self._report(self._name(".html")))
+
+    async def _report(self, name: str) -> None:
+        await save_report(name, await self.bench.request(MakeReport()))
+        self.say(f"Downloaded {name}.")
+
+    def do_console(self, button: dom.Element) -> None:
+        self.start(self._open_console())
+
+    async def _open_console(self) -> None:
+        if sheet := self.view.widget(Source).loaded:
+            code = await self.bench.request(MakeScript(sheet.console_name))
+            files = {sheet.console_name: await read_bytes(sheet.file)}
+            hand_over("console", CodeHandoff(code, files))
+
+
+WIDGET = Downloads

@@ -1,0 +1,102 @@
+import csv
+import io
+
+import pytest
+from playwright.sync_api import expect
+
+import tabtrain as tt
+from tests.browser.table_support import choose, download, pick
+
+HOSTILE = "<img src=x onerror=alert(1)>"
+
+
+def finished(tab):
+    tab.settle()
+    tab.wait(run="done")
+    tab.settle()
+
+
+def go(tab, step):
+    tab.page.locator(f"[role=tab][data-tab={step}]").click()
+
+
+def downloaded(tab):
+    go(tab, "keep")
+    return list(csv.DictReader(io.StringIO(download(tab, "Download as CSV").decode("utf-8-sig"))))
+
+
+def shops(count, years=3):
+    names = [HOSTILE, *(f"shop {number}" for number in range(1, count))]
+    rows = [
+        f"{name},{2020 + month // 12}-{month % 12 + 1:02}-01,{100 * size + month % 12 + month},7"
+        for size, name in enumerate(names, 1)
+        for month in range(12 * years)
+    ]
+    return "\n".join(["shop,month,sales,staff", *rows, "new,2022-12-01,5,1"]).encode()
+
+
+@pytest.mark.main_job
+def test_the_sample_is_forecast_as_in_python(tab):
+    finished(tab.open("#/forecast?sample=turnover&horizon=6"))
+    expected = tt.forecast(tt.datasets.load("turnover"), horizon=6)
+    assert tab.panel("headline") == expected.headline
+    expect(tab.page.locator('[data-panel="outlook"] canvas')).to_be_visible()
+    rows = downloaded(tab)
+    assert [row["month"] for row in rows] == expected.columns()["month"]
+    assert [float(row["prediction_high"]) for row in rows] == pytest.approx(
+        expected.columns()["prediction_high"], rel=1e-4
+    )
+
+
+def test_many_series_are_searched_chosen_and_reported(tab, tmp_path, monkeypatch, capsys):
+    tab.open("#/forecast")
+    go(tab, "data")
+    pick(tab, "shops.csv", shops(20))
+    finished(tab)
+    choose(tab, "Column to forecast", "sales")
+    finished(tab)
+    assert "There are 21 series, by 'shop'" in tab.panel("description")
+    assert tab.panel("chosen").startswith(HOSTILE)
+    tab.type("Find a series", "SHOP 12")
+    tab.press("shop 12")
+    tab.settle()
+    assert tab.panel("chosen").startswith("shop 12: ")
+    assert float(tab.rows("values")[0][1].replace(",", "")) == pytest.approx(1336, rel=0.01)
+    tab.type("Find a series", "new")
+    assert "a forecast needs 3" in tab.text(".series-list li:not([hidden]) p")
+
+    go(tab, "keep")
+    report = download(tab, "Download a report").decode()
+    assert "shops.csv" in report
+    assert "No forecast for" in report
+    assert HOSTILE not in report
+    assert "shop" not in tab.page.url
+
+    (tmp_path / "shops.csv").write_bytes(shops(20))
+    monkeypatch.chdir(tmp_path)
+    exec(tab.panel("code"), {})
+    assert tab.panel("description") in capsys.readouterr().out
+
+
+def test_a_wrong_choice_is_explained_and_can_be_undone(tab):
+    finished(tab.open("#/forecast?sample=turnover"))
+    choose(tab, "Column to forecast", "month")
+    expect(tab.page.locator(".bar .messages .problem")).to_contain_text("does not hold numbers")
+    assert tab.panel("headline") == ""
+    choose(tab, "Column to forecast", "turnover")
+    finished(tab)
+    assert "typically off by" in tab.panel("headline")
+
+
+def test_a_long_run_can_be_paused(tab):
+    tab.open("#/forecast")
+    go(tab, "data")
+    pick(tab, "shops.csv", shops(500), settle=False)
+    tab.page.wait_for_function("() => document.querySelector('.bar progress').value < 0.9")
+    tab.press("Pause")
+    tab.wait(run="paused")
+    tab.settle()
+    assert tab.panel("headline") == ""
+    tab.press("Resume")
+    finished(tab)
+    assert "of 500 series" in tab.panel("headline")
