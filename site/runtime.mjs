@@ -91,7 +91,11 @@ async function startPython(assets, shared, ownNames) {
     return loadFrom(urls, parts, () => loadPyodide(options));
   };
   [globalThis.pyodide] = await Promise.all([start(), own]);
-  pyodide.registerJsModule("tabtrain_host", { downloadNow: (name) => downloadNow(assets, name) });
+  pyodide.registerJsModule("tabtrain_host", {
+    assetNames: Object.keys(urls),
+    downloadNow: (name) => downloadNow(assets, name),
+    importScript: (name) => import(urls[name]),
+  });
   return pyodide;
 }
 
@@ -123,6 +127,6 @@ export async function serve({ assets, entry, lock }, port, shared) {
   const pyodide = await startPython(assets, shared, ["numpy.bundle"]);
   pyodide._api.on_fatal = (error) => postMessage({ failed: String(error?.message ?? error) });
   postMessage({ stage: "Starting numpy" });
-  pyodide.pyimport(entry).main(port, (name) => download(assets, name).then(bytes));
+  await pyodide.pyimport(entry).main(port, (name) => download(assets, name).then(bytes));
   postMessage({ ready: true });
 }

@@ -1,3 +1,4 @@
+import json
 import re
 from urllib.parse import quote
 
@@ -97,12 +98,16 @@ def test_endless_printing_stays_bounded(console):
 def test_a_death_is_explained_and_forged_reports_are_ignored(console):
     forging = """import sys
 send = sys.stdout.write.func.__self__._send
-from tabtrain.routes.console.messages import File, Text
-for report in (Text(5), Text("a", "b c"), File("unasked.txt", b"x"), [1], None): send(report)
+from tabtrain.routes.console.messages import Text
+for report in (Text(5), Text("a", "b c"), [1], None): send(report)
+from pyodide.ffi import to_js
+for file in ({"name": 5}, {"name": "forged.txt", "content": "x"}, None):
+    send.__self__._port.postMessage(to_js(file))
 "sent\""""
     downloads = []
     console.page.on("download", lambda each: downloads.append(each))
     assert (run(console, forging), downloads) == ("'sent'\n", [])
+    expect(console.page.locator(".folder")).not_to_contain_text("forged.txt")
     start(console, "import os; os.abort()")
     expect(log(console)).to_contain_text("Press Run to start it again")
     console.errors.clear()  # Pyodide logs its own end
@@ -215,6 +220,69 @@ def test_a_links_code_is_shown_unrun_and_spares_the_draft(console):
     console.press("Back to my draft")
     assert (code_shown(console), console.page.url[-9:]) == ("'mine'", "#/console")
     assert "NameError" in run(console, "linked")
+
+
+def listed(tab):
+    return tab.page.locator(".folder code").all_text_contents()
+
+
+def test_stop_keeps_the_files_as_code_left_them(console):
+    added = [{"name": name, "mimeType": "text/plain", "buffer": b"old"} for name in ("a", "b")]
+    console.page.locator("input[type=file]").set_input_files(added)
+    expect(console.page.get_by_role("button", name="Download b", exact=True)).to_be_visible()
+    code = """import os, pathlib
+pathlib.Path("a").write_text("new")
+os.remove("b")
+os.mkdir("draft")
+pathlib.Path("draft/model.tmp").write_text("weights")
+os.replace("draft/model.tmp", "./draft/model")
+os.rename("draft", "kept")
+while True:
+    with open("log", "a") as file: file.write("line")"""
+    start(console, code)
+    row = console.page.get_by_role("button", name="Download kept/model", exact=True)
+    assert download(console, row) == ("model", b"weights")
+    expect(console.page.get_by_role("button", name="Download log")).to_be_visible()
+    console.press("Stop")
+    assert not {"b", "draft/model", "draft/model.tmp"} & set(listed(console))
+    reading = "import os\nprint(open('a').read(), open('kept/model').read(), os.path.exists('b'))"
+    assert run(console, reading) == "new weights False\n"
+
+
+def test_every_file_can_be_listed(console):
+    run(console, "for n in range(150): open(f'part-{n:03}', 'w').close()")
+    assert "part-050" in listed(console)
+    console.page.get_by_role("button", name="Show more").click()
+    assert "part-149" in listed(console)
+    run(console, "import glob, os\nfor name in glob.glob('part-*'): os.remove(name)")
+    assert not [name for name in listed(console) if name.startswith("part-")]
+
+
+def test_drafts_of_the_first_release_all_stay_and_a_reload_shows_the_same_one(console):
+    drafts = [f"import tabtrain as tt\n# shared\nnumber = {n}" for n in range(20)]
+    key = f"tabtrain:{SUB_PATH}:console-drafts"
+    console.page.evaluate("(pair) => localStorage.setItem(...pair)", [key, json.dumps(drafts)])
+    menu = console.page.get_by_label("Examples and drafts")
+    menu.select_option(label="Gradient descent")
+    write(console, "'the 21st'")
+    labels = [each for each in menu.locator("option").all_text_contents() if "Draft" in each]
+    assert labels == ["Draft: 'the 21st'", *(f"Draft: number = {n}" for n in range(20))]
+    menu.select_option(label="Draft: number = 19")
+    reload(console)
+    assert code_shown(console) == drafts[19]
+
+
+def test_a_console_left_idle_gives_up_its_worker_and_keeps_its_files(new_tab):
+    tab = new_tab()
+    tab.page.clock.install()
+    run(tab.open("#/console"), "open('result', 'w').write('42')")
+    tab.page.clock.fast_forward(600_000)
+    assert len(tab.page.workers) == 2  # while it is on show, it stays
+    tab.open("#/")
+    with tab.page.workers[1].expect_event("close"):
+        tab.page.clock.fast_forward(600_000)
+    assert "closed while you were away" in tab.open("#/console").text(".console .status")
+    assert run(tab, "open('result').read()") == "'42'\n"
 
 
 def test_denied_storage_is_survived(console):

@@ -5,6 +5,7 @@ import os
 import pytest
 from playwright.sync_api import expect
 
+from tabtrain.builder.build import build_site
 from tests.browser.console_support import download, log, reload, run
 
 PROGRAM = """import tabtrain as tt
@@ -74,3 +75,12 @@ len(tt.datasets.load("iris")["species"].values)"""
     remedy = "Reconnect and run" if has_libraries(site) else "build.py --full"
     assert remedy in run(tab, "import pandas")
     tab.errors.clear()  # the failed download
+
+
+def test_a_lean_site_says_so_before_the_example_is_run(new_tab, tmp_path):
+    build_site(tmp_path / "dist")
+    tab = new_tab(tmp_path / "dist").open("#/console")
+    notice = tab.page.get_by_text("this code cannot run here")
+    expect(notice).to_be_hidden()
+    tab.page.get_by_label("Examples and drafts").select_option(label="pandas and matplotlib")
+    expect(notice).to_be_in_viewport()

@@ -24,6 +24,9 @@ RELIED_ON = {
     "runtime.mjs answers the global fetch of pyodide.asm.wasm and of the standard library": (
         ("pyodide", r"pyodide\.mjs", r"\{response:fetch\(")
     ),
+    "console.mjs hears of closed files through Emscripten's FS.trackingDelegate": (
+        ("pyodide", r"pyodide\.asm\.mjs", r'trackingDelegate\["onCloseFile"\]')
+    ),
     "the console's editor calls CodeMirror's view.observer.flush()": (
         ("pyscript", r"dist/codemirror_view.*\.js", r"\.observer\.flush\(\)")
     ),

@@ -9,11 +9,9 @@ from tabtrain.routes.console.engine.outbox import Outbox
 from tabtrain.routes.console.engine.runner import Runner
 from tabtrain.routes.console.messages import (
     MOST_LINES,
-    File,
     Finished,
     Frame,
     Gap,
-    Listing,
     Picture,
     Text,
 )
@@ -28,7 +26,7 @@ class Session:
     def __init__(self, folder):
         self.reports, self.timers, self.now = [], [], 0.0
         outbox = Outbox(self._receive, lambda _, act: self.timers.append(act), lambda: self.now)
-        self.runner = Runner(outbox, folder)
+        self.runner = Runner(outbox, folder, lambda: None)
         self.runner.module.session = self
 
     def _receive(self, report):
@@ -178,16 +176,6 @@ def test_a_figure_is_shown_once_and_a_broken_one_does_not_linger(session):
     assert [each.description for each in session.of(Picture)] == ["A figure. Rain"]
     assert "ValueError" in session.run("x = plt.title('$\\\\nonsense$')")
     assert session.run("1") == "1\n"
-
-
-def test_files_go_in_and_come_out(session, tmp_path):
-    session.runner.put(File("../in.txt", b"abc"))
-    session.run("from pathlib import Path\nPath('out').write_text(Path('in.txt').read_text() * 2)")
-    assert session.of(Listing) == [Listing(["in.txt", "out"], [3, 6])]
-    session.runner.download("out")
-    session.runner.download("gone")
-    assert session.of(File) == [File("out", b"abcabc")]
-    assert "Cannot read 'gone'" in session.text
 
 
 @pytest.mark.filterwarnings("ignore:FigureCanvasAgg is non-interactive")

@@ -1,4 +1,5 @@
 from array import array
+from types import SimpleNamespace
 from urllib.parse import quote
 
 import pytest
@@ -7,9 +8,16 @@ from hypothesis import strategies as st
 
 from tabtrain.errors import TabtrainError
 from tabtrain.protocol.panels import Axis, Chart, Code, Grid, Line
-from tabtrain.routes.console.messages import MOST_CHARACTERS, Frame, Listing, Picture, Text, tail
+from tabtrain.routes.console.messages import MOST_CHARACTERS, Frame, Picture, Text, tail
 from tabtrain.routes.console.page.checks import is_sound
-from tabtrain.routes.console.page.drafts import LINK, LONGEST_LINK, PRIVATE, DraftStore, linked_code
+from tabtrain.routes.console.page.drafts import (
+    LINK,
+    LONGEST_LINK,
+    PRIVATE,
+    DraftStore,
+    linked_code,
+    titles,
+)
 from tabtrain.routes.console.page.examples import EXAMPLES
 from tabtrain.routes.console.page.transcript import MOST_DRAWINGS, Transcript
 
@@ -18,8 +26,14 @@ class Storage:
     def __init__(self, text=""):
         self.text = text
 
-    def store(self):
-        return DraftStore(lambda: self.text, lambda text: setattr(self, "text", text))
+    def read(self):
+        return self.text
+
+    def write(self, text):
+        self.text = text
+
+    def store(self, shown=None):
+        return DraftStore(self, shown or Storage())
 
 
 @given(st.text(min_size=1))
@@ -61,11 +75,21 @@ def test_editing_a_links_code_keeps_both_it_and_the_draft():
 
 def test_private_code_is_never_stored():
     storage = Storage('["mine"]')
-    store = storage.store()
+    store = storage.store(shown := Storage())
     store.open(PRIVATE, "secret")
     store.edit("secret, edited")
+    assert shown.text == ""
     store.go_back()
     assert (storage.text, store.code, store.private) == ('["mine"]', "mine", "secret, edited")
+
+
+def test_copies_of_one_example_get_titles_that_tell_them_apart():
+    tour = EXAMPLES["A tour of tensors"]
+    long = "a_name_that_fills_the_whole_title = "
+    drafts = [tour + "x = 1", tour.replace("3.14)", "2.7)"), tour + long + "1", tour + long + "2"]
+    found = titles(drafts)
+    assert found[:2] == ["x = 1", "pi = tt.tensor(2.7)"]
+    assert len(set(found)) == 4
 
 
 def test_two_tabs_do_not_write_over_each_other():
@@ -80,7 +104,8 @@ def test_drafts_stay_in_memory_when_storage_is_denied():
     def refuse(*_):
         raise OSError
 
-    store = DraftStore(refuse, refuse)
+    denied = SimpleNamespace(read=refuse, write=refuse)
+    store = DraftStore(denied, denied)
     store.edit("mine")
     store.open(LINK, "theirs")
     store.edit("theirs, edited")
@@ -120,7 +145,6 @@ LINE = Line(array("d", [1]), array("d", [1]), "train")
         Frame(Grid(["a"], [["b"]] * 1000), ""),
         Frame(Grid(["a"], [[]]), ""),
         Picture("<svg/>", ""),
-        Listing(["a"], []),
         Chart(Axis(), Axis(high=float("inf")), [LINE], ""),
         Chart(Axis(), Axis(log=True), [LINE], ""),
         Chart(Axis(), Axis(), [LINE] * 100, ""),

@@ -26,7 +26,8 @@ def _collect_assets(bundles: Bundles, packages: Packages | None) -> Assets:
     assets.add_together(PARTS["pyodide"].files(r"pyodide\.(mjs|asm\.mjs|asm\.wasm)"))
     assets.add_together(pyscript_files())
     assets.add(bundles.files() | pictures() | {"style.css": stylesheet()})
-    assets.add({name: (SITE / name).read_bytes() for name in ("boot.js", "runtime.mjs")})
+    scripts = [SITE / "boot.js", SITE / "runtime.mjs", *sorted(SITE.glob("routes/*.mjs"))]
+    assets.add({script.name: script.read_bytes() for script in scripts})
     assets.add(digit_files())
     for name, content in (packages.files() if packages else {}).items():
         assets.add({name: content}, only_for=libraries_needing(name))

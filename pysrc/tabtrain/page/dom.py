@@ -67,7 +67,8 @@ def set_text(node: Element, text: str) -> None:
         node.textContent = text
 
 
-def save_file(name: str, data: bytes) -> None:
+def save_file(name: str, data: bytes | Any) -> None:
+    """The data may also be a JavaScript byte array."""
     blob = window.Blob.new(js_value([data]), js_value({"type": "application/octet-stream"}))
     url = window.URL.createObjectURL(blob)
     element("a", href=url, download=name).click()

@@ -1,6 +1,5 @@
 """What the page and the console's worker say to each other."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
@@ -12,30 +11,11 @@ PACKAGES = "packages/"  # their assets are packages/LIBRARIES-THAT-NEED-IT/MODUL
 MOST_CHARACTERS, MOST_LINES = 60_000, 2_000  # of output; the earliest goes first
 MOST_ROWS, MOST_COLUMNS, LONGEST_CELL = 20, 20, 80
 MOST_PICTURE_BYTES = 4_000_000
-MOST_FILES = 50  # listed
-
-
-@dataclass
-class Addresses:
-    urls: dict[str, str]  # of the site's assets, by name
 
 
 @dataclass
 class Run:
     code: str
-
-
-@dataclass
-class File:
-    """To the worker, a file for its folder. From it, the answer to Download."""
-
-    name: str
-    content: bytes
-
-
-@dataclass
-class Download:
-    name: str
 
 
 @dataclass
@@ -67,19 +47,12 @@ class Loading:
 
 
 @dataclass
-class Listing:
-    names: Sequence[str]
-    sizes: Sequence[int]
-
-
-@dataclass
 class Finished:
     failed: bool
 
 
-Order = Addresses | Run | File | Download
 Output = Text | Frame | Picture
-Report = Output | Gap | Chart | Loading | Listing | File | Finished
+Report = Output | Gap | Chart | Loading | Finished
 
 
 def tail(text: str, characters: int = MOST_CHARACTERS, lines: int = MOST_LINES) -> str:

@@ -7,8 +7,8 @@ import io
 import linecache
 import sys
 import time
+from collections.abc import Callable
 from functools import partial
-from itertools import islice
 from pathlib import Path
 from types import CodeType, ModuleType
 from typing import NoReturn
@@ -19,7 +19,7 @@ from tabtrain.errors import TabtrainError
 from tabtrain.routes.console.engine.display import displayable, open_figures
 from tabtrain.routes.console.engine.outbox import Outbox, Stream
 from tabtrain.routes.console.engine.tracebacks import explain
-from tabtrain.routes.console.messages import MOST_FILES, File, Finished, Listing
+from tabtrain.routes.console.messages import Finished
 
 _CHART_INTERVAL = 0.1  # seconds
 
@@ -60,8 +60,8 @@ def _compile(code: str, name: str) -> list[CodeType]:
 
 
 class Runner:
-    def __init__(self, outbox: Outbox, folder: Path) -> None:
-        self._outbox, self._folder = outbox, folder
+    def __init__(self, outbox: Outbox, folder: Path, send_files: Callable[[], None]) -> None:
+        self._outbox, self._folder, self._send_files = outbox, folder, send_files
         self._runs = 0
         self.module = ModuleType("__main__")
         vars(self.module).update(display=self.display, exit=sys.exit, quit=sys.exit)
@@ -104,29 +104,10 @@ class Runner:
                 self.display(figure)
             except Exception as error:
                 failed = self._complain(error)
-        self._list_files()
+        self._send_files()
         self._outbox.post(Finished(failed))
 
     def _complain(self, error: BaseException) -> bool:
         own = ("<run ", str(self._folder))
         self._outbox.write(explain(error, lambda file: file.startswith(own)), "error")
         return True
-
-    def _list_files(self) -> None:
-        files = sorted(islice(filter(Path.is_file, self._folder.rglob("*")), MOST_FILES))
-        names = [file.relative_to(self._folder).as_posix() for file in files]
-        self._outbox.post(Listing(names, [file.stat().st_size for file in files]))
-
-    def put(self, file: File) -> None:
-        try:
-            (self._folder / Path(file.name).name).write_bytes(file.content)
-        except OSError as error:
-            self._outbox.write(f"Cannot add {file.name!r}: {error.strerror}.\n", "error")
-        self._list_files()
-
-    def download(self, name: str) -> None:
-        try:
-            self._outbox.post(File(name, (self._folder / name).read_bytes()))
-        except OSError as error:
-            self._outbox.write(f"Cannot read {name!r}: {error.strerror}.\n", "error")
-            self._list_files()

@@ -1,4 +1,4 @@
-"""Downloads the site's modules and sample data at the moment when code first needs them."""
+"""Downloads pandas, matplotlib and sample data at the moment when code first needs them."""
 
 import importlib
 import io
@@ -15,7 +15,7 @@ from tabtrain.routes.console.messages import LIBRARIES, PACKAGES
 
 
 class Supplies:
-    """A last resort on sys.meta_path. `download` blocks, and raises OSError if it fails."""
+    """A last resort on sys.meta_path. `download` blocks, and raises TabtrainError if it fails."""
 
     def __init__(
         self,
@@ -30,18 +30,9 @@ class Supplies:
         self._packed: dict[str, bytes] = {}
         self._unpacked: set[str] = set()
 
-    def _get(self, name: str) -> bytes:
-        try:
-            return self._download(name)
-        except OSError:
-            raise TabtrainError(
-                f"{PurePosixPath(name).name} could not be downloaded. Reconnect and run the code "
-                "again, or reload the page."
-            ) from None
-
     def _install(self, name: str) -> None:
         if not assets.is_loaded(name):
-            assets.install(name, self._get(name))
+            assets.install(name, self._download(name))
 
     def find_spec(
         self, name: str, path: Sequence[str] | None = None, target: object = None
@@ -74,7 +65,7 @@ class Supplies:
         for other, name in self._packages.items():
             needed = other == module or module in PurePosixPath(name).parent.name.split("-")
             if needed and other not in self._packed and other not in self._unpacked:
-                self._packed[other] = self._get(name)
+                self._packed[other] = self._download(name)
         folder = str(assets.FOLDER / PACKAGES)
         with zipfile.ZipFile(io.BytesIO(self._packed.pop(module))) as archive:
             archive.extractall(folder)

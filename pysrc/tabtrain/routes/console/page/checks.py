@@ -6,11 +6,9 @@ from array import array
 from tabtrain.protocol.panels import Axis, Chart, Grid, Line
 from tabtrain.routes.console import messages as console
 from tabtrain.routes.console.messages import (
-    File,
     Finished,
     Frame,
     Gap,
-    Listing,
     Loading,
     Picture,
     Text,
@@ -58,14 +56,8 @@ def is_sound(report: object) -> bool:
             return (
                 _is_axis(x) and _is_axis(y) and all(map(_is_line, marks)) and _are_labels(summary)
             )
-        case Listing(list() as names, list() as sizes):
-            return (
-                len(names) == len(sizes) <= console.MOST_FILES
-                and _are_labels(*names, longest=4096)
-                and all(isinstance(size, int) and 0 <= size < 2**40 for size in sizes)
-            )
         case Loading(what):
             return what in console.LIBRARIES
-        case Gap() | Finished() | File(str(), bytes()):
+        case Gap() | Finished():
             return True
     return False

@@ -1,44 +1,66 @@
-"""The list of files in the console's folder."""
+"""The console's files. The page keeps them, so that they outlive the worker."""
 
+from collections.abc import Callable
 from pathlib import PurePosixPath
+from typing import Any
 
 from tabtrain.page import dom
-from tabtrain.routes.console.messages import Download, File
-from tabtrain.routes.console.page.kernel import Kernel
+
+_ROWS_AT_A_TIME = 100
 
 
 def _size(count: int) -> str:
     return f"{count / 1e6:.1f} MB" if count >= 1e6 else f"{-(-count // 1000)} kB"
 
 
+def _row(name: str, size: int) -> dom.Element:
+    button = dom.element(
+        "button", "Download", data_action="download", value=name, aria_label=f"Download {name}"
+    )
+    return dom.element("li", [dom.element("code", name), dom.element("span", _size(size)), button])
+
+
 class Folder:
-    def __init__(self, root: dom.Element, kernel: Kernel) -> None:
+    def __init__(self, root: dom.Element, added: Callable[[str, Any], None]) -> None:
+        # JavaScript's byte arrays, because memory that Python has taken is never given back.
+        self.files: dict[str, Any] = {}
         self._list, self._problem = root.querySelector("ul"), root.querySelector(".problem")
-        self._kernel, self._largest = kernel, int(root.dataset.largest)
-        self._sizes: dict[str, int] = {}
-        self._asked: set[str] = set()
+        self._more = root.querySelector("[data-action=more]")
+        self._added, self._largest = added, int(root.dataset.largest)
+        self._rows: dict[str, dom.Element] = {}
+        self._most_rows = _ROWS_AT_A_TIME
+        self._frame_due = False
 
-    def show(self, sizes: dict[str, int]) -> None:
-        if sizes == self._sizes:
-            return
-        self._sizes = sizes
-        rows = []
-        for index, (name, size) in enumerate(sizes.items()):
-            label = dom.element("code", name, id=f"console-file-{index}")
-            button = dom.element(
-                "button", "Download", data_action="download", value=name, aria_describedby=label.id
-            )
-            rows.append(dom.element("li", [label, dom.element("span", _size(size)), button]))
-        self._list.replaceChildren(*rows)
+    def keep(self, name: str, content: Any | None) -> None:
+        if content is None:
+            self.files.pop(name, None)
+        else:
+            self.files[name] = content
+        if not self._frame_due:
+            self._frame_due = True
+            dom.on_next_frame(self.draw)
 
-    def forget(self) -> None:
-        """The worker has gone, and with it the files that code wrote."""
-        self._asked.clear()
-        self.show({name: len(content) for name, content in self._kernel.files.items()})
+    def draw(self) -> None:
+        self._frame_due = False
+        names = sorted(self.files)[: self._most_rows]
+        for name in self._rows.keys() & names:
+            dom.set_text(self._rows[name].children[1], _size(self.files[name].byteLength))
+        if names != list(self._rows):
+            self._rows = {
+                name: self._rows.get(name) or _row(name, self.files[name].byteLength)
+                for name in names
+            }
+            self._list.replaceChildren(*self._rows.values())
+        self._more.hidden = len(names) == len(self.files)
+        self._more.textContent = f"Show more ({len(names):,} of {len(self.files):,} are listed)"
 
-    def give(self, name: str, content: bytes) -> None:
-        self._kernel.give(name, content)
-        self.show(self._sizes | {name: len(content)})
+    def show_more(self) -> None:
+        self._most_rows *= 2
+        self.draw()
+
+    def give(self, name: str, content: Any) -> None:
+        self.keep(name, content)
+        self._added(name, content)
 
     async def add(self, files: list[dom.Element]) -> None:
         problems = []
@@ -49,18 +71,13 @@ class Folder:
                 )
                 continue
             try:
-                content = (await file.arrayBuffer()).to_bytes()
+                content = dom.window.Uint8Array.new(await file.arrayBuffer())
             except dom.JsException:
                 problems.append(f"{file.name} could not be read. Choose a file, not a folder.")
             else:
                 self.give(file.name, content)
         self._problem.textContent = " ".join(problems)
 
-    def ask_for(self, name: str) -> None:
-        self._kernel.send(Download(name))
-        self._asked.add(name)
-
-    def receive(self, file: File) -> None:
-        if file.name in self._asked:  # code cannot start a download by itself
-            self._asked.remove(file.name)
-            dom.save_file(PurePosixPath(file.name).name, file.content)
+    def download(self, name: str) -> None:
+        if name in self.files:
+            dom.save_file(PurePosixPath(name).name, self.files[name])

@@ -1,12 +1,21 @@
 """The editor, with its menu of drafts and examples and a notice of where its code came from."""
 
+import re
 from collections.abc import Callable
 
 from tabtrain.errors import TabtrainError
 from tabtrain.page import dom
 from tabtrain.page.address_bar import replace_address
+from tabtrain.routes.console.messages import LIBRARIES
 from tabtrain.routes.console.page import storage
-from tabtrain.routes.console.page.drafts import DRAFT, LINK, PRIVATE, DraftStore, linked_code, title
+from tabtrain.routes.console.page.drafts import (
+    DRAFT,
+    LINK,
+    PRIVATE,
+    DraftStore,
+    linked_code,
+    titles,
+)
 from tabtrain.routes.console.page.editor import Editor
 from tabtrain.routes.console.page.examples import EXAMPLES
 
@@ -14,6 +23,8 @@ _NOTICES = {
     LINK: "This code came from a link. Read it first: nothing happens until you press Run.",
     PRIVATE: "This code is for your own data, so it is not stored. A reload forgets it.",
 }
+_IMPORTS_A_LIBRARY = re.compile(rf"(?m)^[ \t]*(import|from) .*\b({'|'.join(LIBRARIES)})\b")
+_NO_LIBRARIES = "This site was built without pandas and matplotlib, so this code cannot run here."
 _UNSAVED = "The browser refused to store your draft. Copy it before you close or reload this tab."
 
 
@@ -21,12 +32,13 @@ class EditorPane:
     def __init__(
         self, root: dom.Element, run: Callable[[], None], replaced: Callable[[], None]
     ) -> None:
-        self.store = DraftStore(storage.read, storage.write)
+        self.store = DraftStore(storage.DRAFTS, storage.SHOWN)
         self.menu = root.querySelector("select")
         self._root, self._replaced = root, replaced
         self._editor = Editor(root.querySelector(".editor"), self._edited, run)
         self._notice = root.querySelector(".origin")
-        self._problem = root.querySelector(".desk-problem")
+        self._problem = root.querySelector(".editor-problem")
+        self._lacks_libraries = root.hasAttribute("data-lean")
         self._choices: list[tuple[str, str]] = []
         self._labels: list[str] = []
         self._describe()
@@ -84,12 +96,16 @@ class EditorPane:
     def _describe(self) -> None:
         store = self.store
         kept = "Your earlier draft is kept." if store.previous else ""
-        notice = _NOTICES.get(store.origin, "")
+        notices = [_NOTICES[store.origin]] if store.origin in _NOTICES else []
+        if self._lacks_libraries and _IMPORTS_A_LIBRARY.search(store.code):
+            notices.append(_NO_LIBRARIES)
+        notice = " ".join(notices)
         dom.set_text(self._notice.firstElementChild, notice or kept)
         self._notice.toggleAttribute("data-filled", bool(notice or kept))
         self._notice.lastElementChild.hidden = not kept
 
-        entries = [(f"Draft: {title(code)}", DRAFT, code) for code in store.drafts]
+        titled = zip(titles(store.drafts), store.drafts, strict=True)
+        entries = [(f"Draft: {title}", DRAFT, code) for title, code in titled]
         if store.private is not None:
             entries.append(("For your own data", PRIVATE, store.private))
         entries += [(name, name, code) for name, code in EXAMPLES.items()]

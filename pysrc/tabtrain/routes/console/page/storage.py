@@ -1,22 +1,34 @@
-"""The drafts' place in localStorage."""
+"""The console's places in the browser's storage."""
+
+from dataclasses import dataclass
 
 from tabtrain.page import dom
 
 
-def _key() -> str:
-    """Other sites may share this origin, so the key holds this one's path."""
-    return f"tabtrain:{dom.window.location.pathname.rpartition('/')[0]}/:console-drafts"
+@dataclass(frozen=True)
+class Stored:
+    """One text. Both methods raise OSError if storage is denied, absent or full."""
+
+    storage: str
+    name: str
+
+    @property
+    def _key(self) -> str:
+        """Other sites may share this origin, so the key holds this one's path."""
+        return f"tabtrain:{dom.window.location.pathname.rpartition('/')[0]}/:{self.name}"
+
+    def read(self) -> str:
+        try:
+            return getattr(dom.window, self.storage).getItem(self._key) or ""
+        except (dom.JsException, AttributeError) as error:
+            raise OSError(str(error)) from None
+
+    def write(self, text: str) -> None:
+        try:
+            getattr(dom.window, self.storage).setItem(self._key, text)
+        except (dom.JsException, AttributeError) as error:
+            raise OSError(str(error)) from None
 
 
-def read() -> str:
-    try:
-        return dom.window.localStorage.getItem(_key()) or ""
-    except (dom.JsException, AttributeError) as error:  # denied, or absent
-        raise OSError(str(error)) from None
-
-
-def write(text: str) -> None:
-    try:
-        dom.window.localStorage.setItem(_key(), text)
-    except (dom.JsException, AttributeError) as error:
-        raise OSError(str(error)) from None
+DRAFTS = Stored("localStorage", "console-drafts")
+SHOWN = Stored("sessionStorage", "console-shown")  # each tab has its own
