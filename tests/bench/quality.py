@@ -1,9 +1,10 @@
 """The default model's test error and CPU time over those of CatBoost's defaults.
 
-    python -m tests.bench.quality [--only tuning held-out] [--tables FOLDER] [--seeds 3]
+    python -m tests.bench.quality [--only tuning held-out text] [--tables FOLDER] [--seeds 3]
 
 Both get the same training and test rows, and one thread. The error is RMSE or log loss, averaged
-over the seeds. A table in FOLDER predicts its last column. It needs the `bench` extra.
+over the seeds. A table in FOLDER predicts its last column. For free text the rival is
+scikit-learn's default TF-IDF with logistic or ridge regression. It needs the `bench` extra.
 """
 
 import argparse
@@ -15,15 +16,18 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pooch
+from sklearn.feature_extraction.text import TfidfVectorizer
+from sklearn.linear_model import LogisticRegression, Ridge
+from sklearn.pipeline import make_pipeline
 from threadpoolctl import threadpool_limits
 
 import tabtrain as tt
 from tabtrain.tables.opening import open_table
 from tabtrain.tables.preview import infer_task
 from tabtrain.tables.reading import ReadOptions
-from tests.bench.public_tables import HELD_OUT, TUNING, FileCase
+from tests.bench.public_tables import HELD_OUT, TEXTS, TUNING, FileCase
 
-HALVES = {"tuning": TUNING, "held-out": HELD_OUT}
+GROUPS = {"tuning": TUNING, "held-out": HELD_OUT, "text": TEXTS}
 CACHE = Path(pooch.os_cache("tabtrain")) / "catboost.json"
 
 
@@ -87,6 +91,19 @@ def run_catboost(case, training, test, seed):
     return error_of(model.predict_proba(features(test)), model.classes_, test[case.target]), seconds
 
 
+def run_tfidf(case, training, test, seed):
+    regression = case.task == "regression"
+    model = make_pipeline(TfidfVectorizer(), Ridge() if regression else LogisticRegression())
+    start = time.process_time()
+    model.fit(training[case.text], training[case.target])
+    seconds = time.process_time() - start
+    if regression:
+        return error_of(model.predict(test[case.text]), None, test[case.target]), seconds
+    return error_of(
+        model.predict_proba(test[case.text]), model.classes_, test[case.target]
+    ), seconds
+
+
 def cached_catboost(case, training, test, seed, cache):
     known = json.loads(cache.read_text()) if cache.exists() else {}
     key = f"{case.name}, {case.target}, {len(training)} rows, seed {seed}"
@@ -98,15 +115,16 @@ def cached_catboost(case, training, test, seed, cache):
 
 
 def compare(title, cases, seeds, cache):
-    print(
-        f"\n{title:<28}{'rows':>7}{'ours':>11}{'CatBoost':>11}{'ratio':>7}{'our s':>7}{'its s':>7}"
-    )
+    print(f"\n{title:<28}{'rows':>7}{'ours':>11}{'rival':>11}{'ratio':>7}{'our s':>7}{'its s':>7}")
     ratios, times = [], []
     for case in cases:
         runs = []
         for seed in range(seeds):
             rows = split(case, seed)
-            theirs = cached_catboost(case, *rows, seed, cache)
+            if case.text:
+                theirs = run_tfidf(case, *rows, seed)
+            else:
+                theirs = cached_catboost(case, *rows, seed, cache)
             runs.append([*run_tabtrain(case, *rows, seed), *theirs])
         ours, our_time, theirs, their_time = np.mean(runs, axis=0)
         ratios.append(ours / theirs)
@@ -118,19 +136,19 @@ def compare(title, cases, seeds, cache):
     print(
         f"median {statistics.median(ratios):.3f}, geometric mean "
         f"{statistics.geometric_mean(ratios):.3f}, worst {max(ratios):.3f}; CPU time "
-        f"{our_time / their_time:.2f} of CatBoost's in all, and a median of "
+        f"{our_time / their_time:.2f} of the rival's in all, and a median of "
         f"{statistics.median(ours / theirs for ours, theirs in times):.2f}"
     )
 
 
 def main(argv=None):
     parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
-    parser.add_argument("--only", nargs="*", choices=HALVES, default=list(HALVES))
+    parser.add_argument("--only", nargs="*", choices=GROUPS, default=list(GROUPS))
     parser.add_argument("--tables", action="append", default=[], metavar="FOLDER")
     parser.add_argument("--seeds", type=int, default=3)
     parser.add_argument("--cache", type=Path, default=CACHE, help="keeps CatBoost's results")
     arguments = parser.parse_args(argv)
-    groups = {name: HALVES[name] for name in arguments.only}
+    groups = {name: GROUPS[name] for name in arguments.only}
     groups |= {folder: folder_cases(folder) for folder in arguments.tables}
     with threadpool_limits(1):
         for title, cases in groups.items():

@@ -99,7 +99,7 @@ def test_names_and_missing_numbers():
 
 # A field that changes a prediction needs its counterpart in exports/onnx/ and exports/tfjs.py.
 CONSIDERED = {
-    inputs.Input: "name format levels ordered low high typical",
+    inputs.Input: "name format levels ordered low high typical vocabulary",
     features.Features: "calendar ramps indicators lookups logs",
     learners.Stack: "layers",
     learners.Weights: "kernel bias activation",

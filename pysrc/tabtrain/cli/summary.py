@@ -27,6 +27,7 @@ def summarise(job: Job, explanation: Explanation) -> dict[str, Any]:
         "skipped_rows": job.table.rows - len(job.plan.rows),
         "scores": to_record(model.scores),
         "importance": {each.name: each.increase for each in explanation.importance},
+        "words": model.words,
         "leak": to_record(explanation.leak),
         "notes": [*job.table.notes, *model.notes],
     }
@@ -54,6 +55,9 @@ def summary_tables(summary: dict[str, Any]) -> Iterator[list[list[str]]]:
     if importance := list(summary["importance"].items())[:10]:
         heading = f"rise in {'log_loss' if classes else 'rmse'} when shuffled"
         yield [["column", heading], *(_row(name, value) for name, value in importance)]
+    for column, by_label in summary["words"].items():
+        listed = ([label, " ".join(words)] for label, words in by_label.items())
+        yield [["towards", f"words in {column}"], *list(listed)[:_MOST_LINES]]
     if 0 < len(summary.get("coefficients", ())) <= _MOST_LINES and len(classes) <= 12:
         terms = [("(intercept)", summary["intercept"]), *summary["coefficients"].items()]
         headings = classes if len(classes) > 2 else ["coefficient"]

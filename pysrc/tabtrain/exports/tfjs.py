@@ -19,6 +19,8 @@ def obstacle(model: Model) -> Note | None:
     part, *others = model.predictor.parts
     single = len(part.learners) == 1 and isinstance(part.learners[0], Stack)
     target, kind = model.predictor.target, model.kind
+    if any(each.vocabulary for each in model.inputs):
+        return Note("TensorFlow.js cannot read free text. Choose another format.")
     if part.features.logs or (isinstance(target, Regression) and target.offset != 1):
         kind += ", on logarithms"
     elif single and not others and not part.features.lookups and part.weight == 1:

@@ -8,10 +8,11 @@ from tabtrain.modelfile.records import require
 from tabtrain.tables.evaluation.scores import Scores
 from tabtrain.tables.model import Model
 from tabtrain.tables.predicting.features import CALENDAR_LEVELS, Features
-from tabtrain.tables.predicting.inputs import Input
+from tabtrain.tables.predicting.inputs import Input, cell_rows
 from tabtrain.tables.predicting.learners import Stack, Trees
 from tabtrain.tables.predicting.predictor import Margins, Part
 from tabtrain.tables.predicting.tasks import Regression, Target
+from tabtrain.tables.predicting.text import Vocabulary
 from tabtrain.tables.reading.limits import MAX_COLUMNS
 
 _LAST_DAY = 2_932_897  # the year 10000
@@ -25,6 +26,8 @@ def check_model(model: Model) -> None:
     require(0 < len(inputs) == len({each.name for each in inputs}) <= MAX_COLUMNS, "inputs")
     for each in inputs:
         _check_input(each)
+        if each.vocabulary:
+            _check_vocabulary(each, each.vocabulary, target.width)
     if isinstance(target, Regression):
         require(target.scale > 0 and target.offset >= 0, "target")
     else:
@@ -84,8 +87,16 @@ def _check_input(each: Input) -> None:
         require(each.low >= _FIRST_DAY and each.high < _LAST_DAY, "an input's range")
 
 
+def _check_vocabulary(each: Input, vocabulary: Vocabulary, scores: int) -> None:
+    require(not each.is_measure and all(vocabulary.terms), "a vocabulary")
+    _check_floats(vocabulary.strengths, (len(vocabulary.terms),), "a vocabulary")
+    _check_floats(vocabulary.weights, (len(vocabulary.terms), scores), "a vocabulary")
+    require((vocabulary.strengths > 0).all(), "a vocabulary")
+
+
 def _check_features(features: Features, inputs: tuple[Input, ...]) -> None:
     levels = [len(each.levels) * each.is_category for each in inputs]
+    levels += [0] * sum(len(rows) - 1 for rows in cell_rows(inputs))
     require(len(set(features.calendar)) == len(features.calendar), "calendar")
     for part in features.calendar:
         require(0 <= part.source < len(inputs), "calendar")

@@ -11,6 +11,7 @@ from tabtrain.tables.evaluation.leaks import Leak, find_leak
 from tabtrain.tables.evaluation.scores import measure
 from tabtrain.tables.features.table_cells import compute_outputs
 from tabtrain.tables.job import Job
+from tabtrain.tables.predicting.inputs import cell_rows
 from tabtrain.tables.predicting.predictor import Predictor
 
 _NANOSECONDS = 6e8  # in the browser, for the importances, and again for the curves
@@ -67,7 +68,9 @@ def _increases(
     before = yield from within(_loss(predictor, cells, actual), 0, 0)
     trial, truth = np.tile(cells, len(orders)), np.tile(actual, len(orders))
     order, increases = np.concatenate(orders), np.empty(len(groups))
-    for at, group in enumerate(groups):
+    own_rows = cell_rows(predictor.inputs)
+    for at, columns in enumerate(groups):
+        group = [row for column in columns.tolist() for row in own_rows[column]]
         trial[group] = cells[group][:, order]
         span = at / len(groups), (at + 1) / len(groups)
         increases[at] = (yield from within(_loss(predictor, trial, truth), *span)) - before
@@ -117,13 +120,14 @@ def explain(job: Job, curves: int = 12) -> Steps[Explanation]:
     assert job.model is not None
     predictor, problem = job.model.predictor, job.problem
     ranked = yield from within(_importance(job, predictor), 0, 0.5)
-    leading = [column for column, _ in ranked[:curves]]
+    leading = [column for column, _ in ranked if not predictor.inputs[column].vocabulary][:curves]
     afforded = int(_NANOSECONDS / predictor.cost / _POINTS / max(len(leading), 1))
     rows = problem.random("curves").permutation(problem.rows)[: min(max(afforded, 20), 200)]
     drawn = []
     for at, column in enumerate(leading):
         span = (0.5 + 0.4 * (at + side) / len(leading) for side in (0, 1))
         drawn.append((yield from within(_curve(predictor, problem.cells, column, rows), *span)))
-    leak = yield from within(find_leak(problem, [column for column, _ in ranked]), 0.9, 1)
+    suspects = [column for column, _ in ranked if not predictor.inputs[column].vocabulary]
+    leak = yield from within(find_leak(problem, suspects), 0.9, 1)
     importance = tuple(Importance(predictor.inputs[at].name, value) for at, value in ranked)
     return Explanation(importance, tuple(drawn), leak, len(job.held_out.rows) > 1)

@@ -73,6 +73,15 @@ class Model:
 
         return formula(self.predictor)[1]
 
+    @property
+    def words(self) -> dict[str, dict[str, list[str]]]:
+        """For each free-text input, the words that point most to each class, or to "lower" and
+        "higher" numbers."""
+        from tabtrain.tables.features.free_text import leading_words
+
+        labels = self.classes or ("lower", "higher")
+        return {e.name: leading_words(e.vocabulary, labels) for e in self.inputs if e.vocabulary}
+
     def read_options(self, options: ReadOptions | None = None) -> ReadOptions:
         """Options under which a new file's columns are read as the training table's were."""
         formats = {each.name: each.format for each in self.inputs}

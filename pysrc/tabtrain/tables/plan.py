@@ -10,6 +10,7 @@ from tabtrain.steps import Steps, within
 from tabtrain.tables.evaluation.splits import Splitter
 from tabtrain.tables.features.table_cells import learn_input, read_cells
 from tabtrain.tables.fitting.problem import Problem
+from tabtrain.tables.fitting.vocabularies import with_vocabularies
 from tabtrain.tables.predicting.inputs import UNSEEN
 from tabtrain.tables.predicting.tasks import Classification, Regression, Target
 from tabtrain.tables.preview import Role, infer_split, infer_task, role
@@ -48,7 +49,8 @@ class Plan:
         target = self.target
         if isinstance(target, Regression):
             target = replace(target, never_negative=bool(actual.min() >= 0))
-        return Problem(tuple(inputs), target, cells, actual, self.splitter.take(training), seed)
+        problem = Problem(tuple(inputs), target, cells, actual, self.splitter.take(training), seed)
+        return (yield from within(with_vocabularies(problem, self.columns, rows), 1, 1))
 
 
 def make_plan(table: Table, recipe: Recipe) -> Steps[Plan]:

@@ -7,6 +7,12 @@ from typing import Literal
 import numpy as np
 
 from tabtrain.core.arrays import Array
+from tabtrain.tables.features.free_text import (
+    MOST_CATEGORY_SHARE,
+    is_free_text,
+    shares_words,
+    words_per_text,
+)
 from tabtrain.tables.predicting.tasks import Task
 from tabtrain.tables.recipe import Recipe, SplitKind
 from tabtrain.tables.table import Column, Table
@@ -15,6 +21,7 @@ Reason = Literal["identifier", "free text", "constant", "empty", "dropped", "gro
 
 _IDENTIFIER_WORDS = {"id", "uuid", "guid", "identifier", "index", "idx", "key", "serial", "rowid"}
 _NUMBERING_WORDS = {"no", "nr", "num", "number", "row", "rownames", "record", "code", "#"}
+_LABEL_WORDS = {"name", "names", "fullname", "surname", "address", "street"}
 _CLASS_WORDS = {"class", "label", "type", "category", "species", "digit", "cluster", "group"}
 _TIME_WORDS = {"year", "yr", "time", "timestamp", "date", "day", "week", "month", "period", "t"}
 # Enough rows to judge a column by, and few enough that a preview is instant.
@@ -112,6 +119,12 @@ def _is_numbering(column: Column, table: Table, present: Array, distinct: int) -
     return named or unnamed or (first and any(dated))
 
 
+def _is_worth_reading(column: Column) -> bool:
+    """Not if it only names or locates its row, nor if its words are never met again."""
+    is_label = not _LABEL_WORDS.isdisjoint(_words(column.name)) and words_per_text(column) < 8
+    return not is_label and shares_words(column)
+
+
 def _unfit_because(column: Column, table: Table) -> Reason | None:
     missing = column.is_missing
     if missing.all():
@@ -121,14 +134,12 @@ def _unfit_because(column: Column, table: Table) -> Reason | None:
     present, distinct = _sample(column)
     if column.kind == "number":
         return "identifier" if _is_numbering(column, table, present, distinct) else None
-    # Text that repeats often, such as a postcode, works as a category.
-    most = 0.2 if column.kind == "text" else 0.95
+    if is_free_text(column):
+        return None if _is_worth_reading(column) else "free text"
+    most = MOST_CATEGORY_SHARE if column.kind == "text" else 0.95
     if column.kind == "date" or len(column.levels) <= most * np.count_nonzero(~missing):
         return None
-    if column.kind == "category" and len(present) < 10:
-        return None
-    wordy = sum(" " in level for level in column.levels[:100]) > min(len(column.levels), 100) / 2
-    return "free text" if wordy else "identifier"
+    return None if column.kind == "category" and len(present) < 10 else "identifier"
 
 
 def role(table: Table, column: Column, recipe: Recipe | None = None) -> Role:

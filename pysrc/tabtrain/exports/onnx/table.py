@@ -23,6 +23,8 @@ _LEAVES_AT_ONCE = 256  # for each row, which bounds a runtime's memory
 
 
 def obstacle(model: Model) -> str | None:
+    if any(each.vocabulary for each in model.inputs):
+        return "The ONNX export cannot read free text. Export to Python, or leave the text out."
     return None
 
 

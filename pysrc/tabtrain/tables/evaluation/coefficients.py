@@ -8,7 +8,7 @@ import numpy as np
 
 from tabtrain.errors import TabtrainError
 from tabtrain.tables.predicting.features import Features
-from tabtrain.tables.predicting.inputs import Input
+from tabtrain.tables.predicting.inputs import Input, cell_rows
 from tabtrain.tables.predicting.learners import Stack
 from tabtrain.tables.predicting.predictor import Predictor
 from tabtrain.tables.predicting.tasks import Regression
@@ -25,7 +25,13 @@ def source_names(inputs: Sequence[Input], features: Features) -> list[tuple[str,
     for log in features.logs:
         added = f" + {log.offset:g}" if log.offset else ""
         derived.append((f"ln({inputs[log.source].name}{added})", []))
-    return [*((each.name, each.levels) for each in inputs), *derived]
+    scores = [
+        (f"{each.name} (score {number})", ())
+        for each, rows in zip(inputs, cell_rows(inputs), strict=True)
+        for number in range(2, len(rows) + 1)
+    ]
+    own = [(f"{e.name} (score)" if e.vocabulary else e.name, e.levels) for e in inputs]
+    return [*own, *scores, *derived]
 
 
 def feature_names(inputs: Sequence[Input], features: Features) -> list[str]:

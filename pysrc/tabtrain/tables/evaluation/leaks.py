@@ -98,7 +98,7 @@ def find_leak(problem: Problem, ranked: list[int]) -> Steps[Leak | None]:
     inputs, target, cells, actual = problem.inputs, problem.target, problem.cells, problem.actual
     if problem.rows < _LEAST_ROWS or len(inputs) < 2:  # a lone input is the relation being sought
         return None
-    numbers = [at for at in ranked if not inputs[at].has_levels and target.task == "regression"]
+    numbers = [at for at in ranked if inputs[at].is_measure and target.task == "regression"]
     mostly_full = [at for at in numbers if np.isnan(cells[at]).mean() < 0.5]
     for count in sorted({len(mostly_full), min(len(mostly_full), 5)} - {0}):
         columns = sorted(mostly_full[:count])

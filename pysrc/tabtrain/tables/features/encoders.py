@@ -7,10 +7,12 @@ import numpy as np
 
 from tabtrain.core.arrays import Array
 from tabtrain.tables.features.feature_list import FeatureList
+from tabtrain.tables.features.free_text import is_free_text
 from tabtrain.tables.features.sources import Levels, Measures, Source
 from tabtrain.tables.fitting.problem import Problem
 from tabtrain.tables.predicting.features import CALENDAR_LEVELS, Calendar, CalendarUnit
-from tabtrain.tables.predicting.inputs import Input
+from tabtrain.tables.predicting.inputs import Input, cell_rows
+from tabtrain.tables.predicting.text import Vocabulary
 from tabtrain.tables.reading.formats import Kind
 from tabtrain.tables.table import Column
 
@@ -83,6 +85,18 @@ class OrderedEncoder:
         return [Measures(at, problem.cells[at])]
 
 
+class TextEncoder:
+    """Free text, as the scores of a model of its words."""
+
+    def learn(self, column: Column, rows: Array, most_levels: int) -> Input:
+        """The vocabulary depends on the target, so `with_vocabularies` fills it in afterwards."""
+        blank = Vocabulary((), np.empty(0), np.empty((0, 1)))
+        return Input(column.name, column.format, vocabulary=blank)
+
+    def sources(self, problem: Problem, at: int, found: FeatureList) -> list[Source]:
+        return [Measures(row, problem.cells[row]) for row in cell_rows(problem.inputs)[at]]
+
+
 _BY_KIND: dict[Kind, Encoder] = {
     "number": NumberEncoder(),
     "date": DateEncoder(),
@@ -92,12 +106,16 @@ _BY_KIND: dict[Kind, Encoder] = {
 
 
 def encoder_for(column: Column, order: Sequence[str] | None) -> Encoder:
-    return _BY_KIND[column.kind] if order is None else OrderedEncoder(order)
+    if order is not None:
+        return OrderedEncoder(order)
+    return TextEncoder() if is_free_text(column) else _BY_KIND[column.kind]
 
 
 def encoder_of(each: Input) -> Encoder:
     """The encoder that learned this input."""
-    return OrderedEncoder(each.levels) if each.ordered else _BY_KIND[each.format.kind]
+    if each.ordered:
+        return OrderedEncoder(each.levels)
+    return TextEncoder() if each.vocabulary else _BY_KIND[each.format.kind]
 
 
 def find_sources(problem: Problem) -> tuple[FeatureList, list[Source]]:

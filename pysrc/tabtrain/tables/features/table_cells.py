@@ -6,9 +6,10 @@ import numpy as np
 
 from tabtrain.core.arrays import Array
 from tabtrain.errors import TabtrainError
-from tabtrain.steps import Steps
+from tabtrain.steps import Steps, within
+from tabtrain.tables.features.bags import runs_of_texts
 from tabtrain.tables.features.encoders import encoder_for
-from tabtrain.tables.predicting.inputs import Input, match_names
+from tabtrain.tables.predicting.inputs import Input, blank_cells, cell_rows, match_names
 from tabtrain.tables.predicting.predictor import Predictor
 from tabtrain.tables.reading.formats import shorten
 from tabtrain.tables.reading.values.single import declared_values
@@ -38,6 +39,16 @@ def _from_values(each: Input, column: Column, rows: Array) -> tuple[Array, Array
     return cells.take(values + 1), flags.take(values + 1)
 
 
+def _from_texts(each: Input, column: Column, rows: Array) -> Steps[tuple[Array, Array]]:
+    used, places = np.unique(column.values.take(rows), return_inverse=True)
+    texts = [column.levels[at] if at >= 0 else "" for at in used.tolist()]
+    cells, flags = blank_cells([each], len(texts))
+    for run in runs_of_texts(texts):
+        cells[:, run], flags[0, run] = each.read(texts[run])
+        yield run.start / max(len(texts), 1)
+    return cells.take(places, axis=1), flags[0].take(places)
+
+
 def _suits(each: Input, column: Column) -> bool:
     """Whether the column was read as the input's column was, so that its values can be used."""
     if each.has_levels:
@@ -48,12 +59,16 @@ def _suits(each: Input, column: Column) -> bool:
 def read_cells(inputs: Sequence[Input], table: Table, rows: Array) -> Steps[tuple[Array, Array]]:
     """The cells of those rows, and their flags. Columns match by name."""
     places = {name: place for place, name in enumerate(table.names)}
-    cells = np.empty((len(inputs), len(rows)))
-    flags = np.empty(cells.shape, np.uint8)
-    unsuited = []
+    cells, flags = blank_cells(inputs, len(rows))
+    unsuited, own_rows = [], cell_rows(inputs)
     for at, (each, name) in enumerate(zip(inputs, match_names(inputs, places), strict=True)):
         column = table.columns[places[name]]
-        if _suits(each, column):
+        if each.vocabulary and column.kind == each.format.kind:
+            reading = within(
+                _from_texts(each, column, rows), at / len(inputs), (at + 1) / len(inputs)
+            )
+            cells[own_rows[at]], flags[at] = yield from reading
+        elif _suits(each, column):
             cells[at], flags[at] = _from_values(each, column, rows)
         else:
             unsuited.append((at, each, places[name]))
@@ -63,7 +78,7 @@ def read_cells(inputs: Sequence[Input], table: Table, rows: Array) -> Steps[tupl
         texts = table.spell(rows[some])
         for at, each, place in unsuited:
             try:
-                cells[at, some], flags[at, some] = each.read(texts[place])
+                cells[own_rows[at], some], flags[at, some] = each.read(texts[place])
             except TabtrainError as error:
                 raise TabtrainError(f"In column {shorten(each.name)}, {error}") from None
             yield 1.0

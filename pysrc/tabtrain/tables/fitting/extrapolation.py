@@ -157,13 +157,10 @@ def learn_beyond(
     problem = replace(problem, logs=max((each.features.logs for each in predictor.parts), key=len))
     found, sources = find_sources(problem)
     errors = errors.clip(-1e50, 1e50)
-    measures = [
-        each
-        for each in sources
-        if isinstance(each, Measures)
-        and not problem.inputs[each.input].has_levels
-        and problem.inputs[each.input].low < problem.inputs[each.input].high
-    ]
+    varied = {
+        at for at, each in enumerate(problem.inputs) if each.is_measure and each.low < each.high
+    }
+    measures = [each for each in sources if isinstance(each, Measures) and each.input in varied]
     if not measures:
         return None
     target = predictor.target.scaled(problem.actual[rows]).clip(-1e50, 1e50)

@@ -60,11 +60,13 @@ class LogLoss:
         return CrossEntropy(target, outputs).of_rows()
 
     def slope(self, outputs: Array, target: Array) -> Array:
-        return CrossEntropy(target, outputs).slope()
+        with np.errstate(over="ignore"):  # a sure answer's odds may be infinite
+            return CrossEntropy(target, outputs).slope()
 
     def total_and_slope(self, outputs: Array, target: Array) -> tuple[float, Array]:
         loss = CrossEntropy(target, outputs)
-        return float(loss.of_rows().sum(dtype=np.float64)), loss.slope()
+        with np.errstate(over="ignore"):
+            return float(loss.of_rows().sum(dtype=np.float64)), loss.slope()
 
     def curvature(self, slope: Array) -> Array | None:
         miss = np.abs(slope)

@@ -1,7 +1,8 @@
 """A model's input columns, and how their raw values become cells.
 
 Cells are a float64 array of shape (inputs, rows): numbers as they are, dates as days since 1970,
-categories as positions among the levels, and NaN for what is empty or unknown.
+categories as positions among the levels, free text as a score, and NaN for what is empty or
+unknown. With three or more classes a text has a score for each, in more rows after the inputs.
 """
 
 import math
@@ -13,8 +14,9 @@ import numpy as np
 
 from tabtrain.core.arrays import Array
 from tabtrain.errors import TabtrainError
+from tabtrain.tables.predicting.text import Vocabulary
 from tabtrain.tables.reading.formats import ColumnFormat, shorten
-from tabtrain.tables.reading.values.single import read_category, read_measure
+from tabtrain.tables.reading.values.single import read_category, read_measure, spell_value
 from tabtrain.tables.reading.values.words import name_key
 
 FINE, EMPTY, UNSEEN, OUTSIDE = range(4)
@@ -38,10 +40,16 @@ class Input:
     high: float = 0.0
     typical: float = 0.0
     """The training rows' median cell, or their commonest level's."""
+    vocabulary: Vocabulary | None = None
+    """Set for free text."""
+
+    @property
+    def is_measure(self) -> bool:
+        return self.format.kind in ("number", "date")
 
     @property
     def has_levels(self) -> bool:
-        return self.format.kind in ("category", "text")
+        return not self.is_measure and not self.vocabulary
 
     @property
     def is_category(self) -> bool:
@@ -53,14 +61,23 @@ class Input:
         return {key: position for position, key in enumerate(keys, self.ordered)}
 
     def read(self, values: Iterable[object]) -> tuple[Array, Array]:
-        """Raw values as cells, and a flag for each."""
-        if not self.has_levels:
+        """Raw values as cells, and a flag for each. A text's cells are in shape (scores, rows)."""
+        if self.vocabulary:
+            return self._read_texts(self.vocabulary, values)
+        if self.is_measure:
             cells = np.array([read_measure(value, self.format) for value in values], np.float64)
             return cells, self.flag_measures(cells)
         keys = [read_category(value, self.format) for value in values]
         cells = np.array([self._positions.get(key, math.nan) for key in keys], np.float64)
         flags = np.where([key is None for key in keys], EMPTY, np.isnan(cells) * UNSEEN)
         return cells, flags.astype(np.uint8)
+
+    def _read_texts(self, vocabulary: Vocabulary, values: Iterable[object]) -> tuple[Array, Array]:
+        texts = [spell_value(value) for value in values]
+        empty = np.array([read_category(text, self.format) is None for text in texts], bool)
+        cells, known = vocabulary.scores(texts)
+        cells[:, empty] = math.nan
+        return cells, np.select([empty, ~known], [EMPTY, UNSEEN]).astype(np.uint8)
 
     def flag_measures(self, cells: Array) -> Array:
         flags = np.zeros(len(cells), np.uint8)
@@ -71,7 +88,18 @@ class Input:
 
 def cell_rows(inputs: Sequence[Input]) -> list[list[int]]:
     """For each input, the rows of cells that hold it. The first is its own position."""
-    return [[at] for at in range(len(inputs))]
+    rows, end = [], len(inputs)
+    for at, each in enumerate(inputs):
+        more = each.vocabulary.weights.shape[1] - 1 if each.vocabulary else 0
+        rows.append([at, *range(end, end + more)])
+        end += more
+    return rows
+
+
+def blank_cells(inputs: Sequence[Input], rows: int) -> tuple[Array, Array]:
+    """Room for cells, and for their flags."""
+    cells = np.empty((sum(map(len, cell_rows(inputs))), rows))
+    return cells, np.empty((len(inputs), rows), np.uint8)
 
 
 def is_one_row(data: object) -> bool:

@@ -9,7 +9,7 @@ import numpy as np
 from tabtrain.core.arrays import Array
 from tabtrain.errors import TabtrainError
 from tabtrain.tables.predicting.features import Features
-from tabtrain.tables.predicting.inputs import FLAG_WORDS, Input, match_names
+from tabtrain.tables.predicting.inputs import FLAG_WORDS, Input, blank_cells, cell_rows, match_names
 from tabtrain.tables.predicting.learners import Stack, Trees
 from tabtrain.tables.predicting.tasks import LARGEST_OUTPUT, Classification, Regression, Target
 
@@ -152,11 +152,10 @@ class Predictor:
         rows = [{str(name): value for name, value in row.items()} for row in rows]
         matches = {names: match_names(self.inputs, names) for names in set(map(tuple, rows))}
         ordered = [[row[name] for name in matches[tuple(row)]] for row in rows]
-        cells = np.empty((len(self.inputs), len(rows)))
-        flags = np.empty(cells.shape, np.uint8)
-        for at, each in enumerate(self.inputs):
+        cells, flags = blank_cells(self.inputs, len(rows))
+        for at, (each, own) in enumerate(zip(self.inputs, cell_rows(self.inputs), strict=True)):
             try:
-                cells[at], flags[at] = each.read(row[at] for row in ordered)
+                cells[own], flags[at] = each.read(row[at] for row in ordered)
             except TabtrainError as error:
                 raise TabtrainError(f"In column {each.name!r}, {error}") from None
         outputs = [self.outputs(cells[:, block]) for block in self.blocks(len(rows))]

@@ -24,6 +24,8 @@ def _key(each: Input) -> str:
 
 
 def _typical(each: Input) -> str | float:
+    if each.vocabulary:
+        return ""
     if each.has_levels:
         return each.levels[int(each.typical) - each.ordered]
     return iso_date(each.typical) if each.format.kind == "date" else each.typical
@@ -58,7 +60,7 @@ def predict_entries(model: Model, form: Form, entries: Mapping[str, str]) -> Pre
     found = model.predictions({e.name: edited.get(_key(e), _typical(e)) for e in model.inputs})
     for each, flag in zip(model.inputs, found.flags[:, 0], strict=True):
         text = edited.get(_key(each), "")
-        if flag == EMPTY and not each.has_levels and not is_missing_text(text, each.format):
+        if flag == EMPTY and each.is_measure and not is_missing_text(text, each.format):
             example = _field(each).value
             raise TabtrainError(
                 f"{clipped(each.name)} must be a {each.format.kind} such as {example}, or empty, "
