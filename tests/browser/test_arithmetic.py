@@ -36,6 +36,10 @@ def test_the_kernel_matches_numpy_before_and_after_memory_grows(duel):
     ]
 
 
+def test_the_trees_kernel_matches_numpy(duel):
+    assert duel.tab.python("check_trees(150)") == 150
+
+
 def test_the_kernel_declines_what_it_cannot_do(duel):
     assert duel.tab.python("check_refusals()")
 

@@ -17,7 +17,7 @@ _LOADER, _FACE, _ARRAYS = (
     "tabtrain.modelfile.arrays",
 )
 # Only Tabtrain's own site has the fast product. Without it, numpy's is used.
-_STAND_INS = {"tabtrain_simd": "product = None\n"}
+_STAND_INS = {"tabtrain_simd": "product = add_trees = None\n"}
 _OPENING = '''"""A model trained with Tabtrain. It needs Python 3.11 or later and numpy.
 
 As a module, with raw values spelled as in the training table:

@@ -5,6 +5,7 @@ from tabtrain_simd import product
 
 from tabtrain.core.matmul import matmul
 from tabtrain.core.randomness import Random
+from tabtrain.tables.predicting.learners import Trees
 
 random = Random(0)
 
@@ -31,6 +32,22 @@ def check_products(count):
         assert (found.shape, found.dtype) == ((m, n), np.float32)
         assert np.allclose(found, expected, atol=1e-4), (m, k, n, a.strides, b.strides)
         assert (product(a, b, bias) is None) == (k == 0)
+    return count
+
+
+def check_trees(count):
+    for _ in range(count):
+        depth, trees, width = pick([1, 2, 6, 8]), pick([1, 3, 40]), pick([1, 2, 7])
+        features = np.round(matrix(5, pick([1, 15, 16, 17, 100])), 1)  # so that some tie
+        features[0, 0] = np.nan
+        forest = Trees(
+            random.integers(depth * trees, 5).reshape(depth, trees).astype(np.uint16),
+            np.round(matrix(depth, trees), 1),
+            matrix(trees, 2**depth * width).reshape(trees, -1, width),
+        )
+        found, expected = forest._outputs_by_kernel(features), forest._outputs_by_numpy(features)
+        assert found.shape == expected.shape
+        assert np.allclose(found, expected, rtol=0, atol=1e-12), (depth, trees, width)
     return count
 
 

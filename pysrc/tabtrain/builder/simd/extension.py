@@ -6,7 +6,7 @@ Python calls such a module as cheaply as it calls numpy, with no JavaScript betw
 from tabtrain.builder.simd.wat import add, assemble, function, let
 
 # Offsets in the module's static memory.
-_MODULE_DEF, _METHOD_DEF, _SIGNATURE, _OLD_LOOPS, _NAMES, SCRATCH = 0, 64, 96, 128, 256, 1024
+_MODULE_DEF, _METHOD_DEF, _SIGNATURE, _OLD_LOOPS, _NAMES, SCRATCH = 0, 64, 112, 128, 256, 1024
 _FASTCALL, _FLOAT32 = 0x80, 11
 # Slots in numpy's two C APIs, and offsets in its array objects. All are part of its stable ABI.
 _ARRAY_TYPE, _DESCR_FROM_TYPE, _ARRAY_NEW, _REPLACE_LOOP = 2, 45, 93, 30
@@ -56,19 +56,21 @@ def _float_rank() -> str:
     return function("float_rank", "it", body, result=True)
 
 
-def _on_import(name: str, method: str, loops: list[str], text: dict[str, str]) -> str:
+def _on_import(name: str, methods: list[str], loops: list[str], text: dict[str, str]) -> str:
     def of_numpy(attribute: str) -> str:
         return f"(call $PyObject_GetAttrString %numpy {text[attribute]})"
 
     def replace(index: int, loop: str) -> str:
-        ours = add("(global.get $table_base)", f"#{index + 1}")
+        ours = add("(global.get $table_base)", f"#{len(methods) + index}")
         arguments = of_numpy(loop), ours, static(_SIGNATURE), old_loop(index)
         return f"(drop {_call('%ufuncs', _REPLACE_LOOP, *arguments)})"
 
     stores = {_SIGNATURE + 4 * index: f"#{_FLOAT32}" for index in range(3)}
     stores |= {_MODULE_DEF + 20: text[name], _MODULE_DEF + 32: static(_METHOD_DEF)}
-    stores |= {_METHOD_DEF: text[method], _METHOD_DEF + 8: f"#{_FASTCALL}"}
-    stores |= {_METHOD_DEF + 4: "(global.get $table_base)"}
+    for index, method in enumerate(methods):
+        entry, code = _METHOD_DEF + 16 * index, add("(global.get $table_base)", f"#{index}")
+        stores |= {entry: text[method], entry + 4: code, entry + 8: f"#{_FASTCALL}"}
+    assert _METHOD_DEF + 16 * (len(methods) + 1) <= _SIGNATURE, "no room for an empty last entry"
     return function(
         "on_import",
         "",
@@ -89,9 +91,11 @@ def _leb128(number: int) -> str:
     return f"\\{number & 127 | 128:02x}{_leb128(number >> 7)}"
 
 
-def extension(name: str, method: str, loops: list[str], functions: list[str], size: int) -> bytes:
-    """A shared library with one method, and loops that replace those of numpy's float32 ufuncs."""
-    words = [name, method, _NUMPY, "_ARRAY_API", "_UFUNC_API", *loops]
+def extension(
+    name: str, methods: list[str], loops: list[str], functions: list[str], size: int
+) -> bytes:
+    """A shared library with some methods, and loops to replace those of numpy's float32 ufuncs."""
+    words = [name, *methods, _NUMPY, "_ARRAY_API", "_UFUNC_API", *loops]
     text = {word: static(_NAMES + 32 * index) for index, word in enumerate(words)}
     data = "\\00" * _NAMES + "".join(word + "\\00" * (32 - len(word)) for word in words)
     imports = "".join(
@@ -99,7 +103,7 @@ def extension(name: str, method: str, loops: list[str], functions: list[str], si
         for call, count in _PYTHON_API.items()
     )
     # What the loader must reserve: bytes of memory, their alignment, and table slots.
-    needs = "".join(map(_leb128, (size, 4, 1 + len(loops), 0)))
+    needs = "".join(map(_leb128, (size, 4, len(methods) + len(loops), 0)))
     section = f"\\01{_leb128(len(needs) // 3)}{needs}"
     return assemble(f"""(module
         (@custom "dylink.0" (before first) "{section}")
@@ -109,7 +113,7 @@ def extension(name: str, method: str, loops: list[str], functions: list[str], si
         (import "env" "__table_base" (global $table_base i32))
         {imports}
         (global $arrays (mut i32) #0) (global $float32 (mut i32) #0)
-        (elem (global.get $table_base) {" ".join(f"${each}" for each in (method, *loops))})
+        (elem (global.get $table_base) {" ".join(f"${each}" for each in (*methods, *loops))})
         (data (global.get $memory_base) "{data}")
         (export "PyInit_{name}" (func $on_import))
-        {_on_import(name, method, loops, text)} {_float_rank()} {" ".join(functions)})""")
+        {_on_import(name, methods, loops, text)} {_float_rank()} {" ".join(functions)})""")

@@ -2,6 +2,7 @@
 
 import sys
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -9,10 +10,16 @@ from tabtrain.core.activations import ACTIVATIONS
 from tabtrain.core.arrays import Array
 from tabtrain.core.matmul import matmul
 
+if sys.platform == "emscripten":
+    from tabtrain_simd import add_trees as _add_trees  # tabtrain.builder.simd generates it
+else:
+    _add_trees: Any = None
+
 # The browser's fast product is float32. Elsewhere float64 costs little, and keeps a row's
 # prediction from depending on how the matrix library groups it with other rows.
 _NETWORK_FLOAT = np.float32 if sys.platform == "emscripten" else np.float64
 _LEAVES_AT_ONCE = 1 << 16
+_KERNEL_ROWS = 16
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,6 +63,22 @@ class Trees:
         return int(2 * self.feature.size + len(self.leaves) * (12 + 2 * self.leaves.shape[2]))
 
     def outputs(self, features: Array) -> Array:
+        if _add_trees and self.leaves.dtype == self.threshold.dtype == np.float32:
+            return self._outputs_by_kernel(features)
+        return self._outputs_by_numpy(features)
+
+    def _outputs_by_kernel(self, features: Array) -> Array:
+        rows = features.shape[1]
+        padded = np.zeros((len(features), rows + -rows % _KERNEL_ROWS), np.float32)
+        padded[:, :rows] = features
+        total = np.zeros((self.leaves.shape[2], padded.shape[1]))
+        feature = np.ascontiguousarray(self.feature, np.int32)
+        _add_trees(
+            padded, feature, *map(np.ascontiguousarray, (self.threshold, self.leaves)), total
+        )
+        return total[:, :rows].T
+
+    def _outputs_by_numpy(self, features: Array) -> Array:
         trees, size, width = self.leaves.shape
         values, rows = features.astype(np.float32), features.shape[1]
         total = np.zeros((rows, width))

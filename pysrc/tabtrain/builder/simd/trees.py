@@ -1,0 +1,93 @@
+"""A sum of oblivious trees, sixteen rows at a time. numpy takes a call for each step of it."""
+
+from tabtrain.builder.simd.extension import DATA, SHAPE, field
+from tabtrain.builder.simd.wat import add, at, each, function, let
+
+_VECTORS, _LANES = range(4), range(4)
+_ARGUMENTS = ("features", "feature", "threshold", "leaves", "total")
+
+
+def _find_leaves() -> str:
+    """A comparison that holds gives -1, so each level doubles the leaf and subtracts it."""
+    question = f"(i32.mul {at('%tree', '%level', '%trees')} #4)"
+    answers = {
+        f"vleaf{n}": f"""(i32x4.sub (i32x4.add %vleaf{n} %vleaf{n})
+            (f32x4.gt (v128.load offset={16 * n} %cells) %vlimit))"""
+        for n in _VECTORS
+    }
+    return let(**dict.fromkeys(answers, "(v128.const i32x4 0 0 0 0)")) + each(
+        "level",
+        "%depth",
+        1,
+        let(
+            question=question,
+            cells=at("%first", f"(i32.load {add('%feature', '%question')})", "%feature_step"),
+            vlimit=f"(v128.load32_splat {add('%threshold', '%question')})",
+        ),
+        let(**answers),
+    )
+
+
+def _add_leaves() -> str:
+    """One output of each row's leaf, to sums that lie side by side in float64."""
+
+    def leaf(vector: int, lane: int) -> str:
+        return add("%outputs", f"(i32x4.extract_lane {lane} %vleaf{vector})")
+
+    def add_pair(vector: int, lane: int) -> str:
+        first = f"(v128.load32_zero {leaf(vector, lane)})"
+        pair = f"(v128.load32_lane 1 {leaf(vector, lane + 1)} {first})"
+        place = f"offset={32 * vector + 8 * lane} %sums"
+        return f"""(v128.store {place}
+            (f64x2.add (v128.load {place}) (f64x2.promote_low_f32x4 {pair})))"""
+
+    return "".join(add_pair(vector, lane) for vector in _VECTORS for lane in _LANES[::2])
+
+
+def functions() -> list[str]:
+    """add_trees(features, feature, threshold, leaves, total), as `Trees` names them.
+
+    It checks nothing. All are contiguous, `feature` is int32, `total` is float64 of shape
+    (outputs, rows), the rest are float32, and the rows are a multiple of sixteen.
+    """
+    arrays = {name: field("%arguments", 4 * place) for place, name in enumerate(_ARGUMENTS)}
+    in_bytes = {f"vleaf{n}": f"(i32x4.mul %vleaf{n} (i32x4.splat %leaf_step))" for n in _VECTORS}
+    one_tree = (
+        _find_leaves(),
+        let(**in_bytes),
+        each(
+            "output",
+            "%width",
+            1,
+            let(
+                outputs=at(at("%leaves", "%tree", "%tree_step"), "%output", "#4"),
+                sums=at("%total", at("%row", "%output", "%rows"), "#8"),
+            ),
+            _add_leaves(),
+        ),
+    )
+    return [
+        function(
+            "add_trees",
+            "self arguments count",
+            let(**{name: field(array, DATA) for name, array in arrays.items()}),
+            let(
+                rows=field(arrays["features"], SHAPE, 1),
+                depth=field(arrays["feature"], SHAPE, 0),
+                trees=field(arrays["feature"], SHAPE, 1),
+                width=field(arrays["leaves"], SHAPE, 2),
+                feature_step="(i32.mul %rows #4)",
+                leaf_step="(i32.mul %width #4)",
+                tree_step="(i32.shl %leaf_step %depth)",
+            ),
+            each(
+                "row",
+                "%rows",
+                16,
+                let(first=at("%features", "%row", "#4")),
+                each("tree", "%trees", 1, *one_tree),
+            ),
+            "(call $Py_GetConstant #0)",
+            result=True,
+        )
+    ]
