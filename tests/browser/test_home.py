@@ -85,7 +85,7 @@ def test_the_keyboard_does_it_all(tab):
         ("ArrowUp Enter", [(0.5, 0.5), (0.5, 0.55)], "share one x"),
         ("Shift+ArrowRight", [(0.5, 0.5), (0.52, 0.55)], "Settled"),
         ("n Delete", [(0.52, 0.55)], "one point"),
-        ("Steer+z", [(0.5, 0.5), (0.52, 0.55)], "Settled"),
+        ("Control+z", [(0.5, 0.5), (0.52, 0.55)], "Settled"),
     ]
     for keys, points, sentence in steps:
         for key in keys.split():

@@ -68,8 +68,8 @@ def test_nothing_is_pretrained(spare):
 def test_the_code_prints_the_pages_numbers(spare, query):
     readouts = spare.open(setup_for(f"#/digits?epochs=2&{query}")).train().readouts
     assert printed_by(spare.panels["code"].text).splitlines()[-3:] == [
-        f"loss {readouts['loss']:.4f}",
-        f"test loss {readouts['test-loss']:.4f}",
+        f"loss {readouts['loss']:.4g}",
+        f"test loss {readouts['test-loss']:.4g}",
         f"accuracy {readouts['accuracy']:.1%}",
     ]
 

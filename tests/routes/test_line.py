@@ -72,6 +72,7 @@ def test_iris_ends_within_one_percent_whatever_the_seed(seed):
         "#/?points=0.1,0.2",
         "#/descent?optimizer=momentum&steps=50",
         "#/neuron?scale=1&epochs=40",
+        "#/neuron?epochs=2000",
         "#/iris?x=petal_width&y=petal_length&epochs=5&seed=3",
         "#/iris?batch=150&centre=0&epochs=5",
     ],
@@ -82,4 +83,6 @@ def test_the_code_prints_the_page_s_numbers(address):
         driver.ask("predict", {"x": "7"})
     printed = dict(map(str.split, printed_by(driver.train().panels["code"].text).splitlines()))
     assert len(printed) >= 3
+    loss = driver.readouts["loss"]
+    assert float(printed.pop("loss")) == pytest.approx(loss, rel=1e-3, abs=1e-20)
     assert printed == {name: f"{driver.readouts[name]:.4f}" for name in printed}

@@ -65,7 +65,7 @@ def test_a_high_degree_overfits():
 )
 def test_the_code_prints_the_pages_numbers(query):
     driver = opened(query).train()
-    formats = {"epoch": "d", "loss": ".4f", "test-loss": ".4f", "accuracy": ".1%"}
+    formats = {"epoch": "d", "loss": ".4g", "test-loss": ".4g", "accuracy": ".1%"}
     assert printed_by(driver.panels["code"].text).splitlines() == [
         f"{name.replace('-', ' ')} {value:{formats[name]}}"
         for name, value in driver.readouts.items()

@@ -65,5 +65,5 @@ def test_the_code_prints_the_page_s_numbers(address, bench, row):
     driver = Driver(address, views=["code"], bench=bench).ask("predict", row).train()
     printed, readouts = printed_by(driver.panels["code"].text), driver.readouts
     for part, name in (("training", "loss"), ("validation", "val-loss"), ("test", "test-loss")):
-        assert f"{part} loss {readouts[name]:.4f}\n" in printed
+        assert f"{part} loss {readouts[name]:.4g}\n" in printed
     assert f"prediction {readouts['prediction']}\n" in printed

@@ -45,6 +45,10 @@ class Experiment(Generic[S]):
         """A sentence, which screen readers announce. It must not change with every step."""
         return ""
 
+    def first_and_latest_loss(self) -> tuple[float, float] | None:
+        """By these, the engine tells the visitor of a run that is far worse than it began."""
+        return None
+
     def progress(self) -> float:
         return 0.0
 
@@ -62,6 +66,11 @@ class Experiment(Generic[S]):
     def spell(self, error: TabtrainError) -> str:
         """An error, in the words of the page's own controls."""
         return str(error)
+
+
+def is_far_worse(first: float, latest: float) -> bool:
+    """Of two losses. Four times a squared error is twice the error, which noise never explains."""
+    return not latest <= 4 * first + 1e-12
 
 
 def by_epoch(training: Training) -> Iterator[bool]:

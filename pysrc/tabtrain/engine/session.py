@@ -7,14 +7,20 @@ from functools import partial
 from importlib import import_module
 from typing import Any
 
-from tabtrain.engine.experiment import Experiment, tracked
+from tabtrain.engine.experiment import Experiment, is_far_worse, tracked
 from tabtrain.errors import DivergedError, TabtrainError
+from tabtrain.numbers import show_number
 from tabtrain.protocol.messages import Ask, Event, Open, Reply, RunState, Snapshot, Steer
 from tabtrain.protocol.panels import Panel
 
 Clock = Callable[[], float]
 _RUN = ""  # the key of a problem with the run itself, where others have their request's topic
+_COURSE = "course"  # the key of a warning about a run that is still under way
 _CATCH_UP = 0.1  # seconds of missed steps that a watched run makes up for
+_WORSE = (
+    "The loss is far higher than it began, so the run may be diverging. "
+    "If it does not come back, lower the learning rate."
+)
 
 
 def explain(error: Exception, experiment: Experiment[Any] | None) -> str:
@@ -172,10 +178,23 @@ class Session:
                     now if self._full_speed else max(self._step_due, now - _CATCH_UP) + wait
                 )
         except StopIteration:
-            self._single_steps = 0
-            self._enter("done")
+            self._finish(self._experiment)
         except Exception as error:
             self.fail(error)
+
+    def _finish(self, experiment: Experiment[Any]) -> None:
+        losses = experiment.first_and_latest_loss()
+        if losses and is_far_worse(*losses):
+            first, latest = map(show_number, losses)
+            self.fail(
+                DivergedError(
+                    "The run diverged: it ended far worse than it began, with the loss up from "
+                    f"{first} to {latest}. Lower the learning rate."
+                )
+            )
+        else:
+            self._single_steps = 0
+            self._enter("done")
 
     def _snapshot(self) -> Snapshot:
         experiment = self._experiment
@@ -188,9 +207,14 @@ class Session:
                 snapshot.progress = experiment.progress()
                 snapshot.readouts = experiment.readouts()
                 panels = {name: experiment.view(name) for name in self.views}
+                if self._state in ("running", "paused"):
+                    losses = experiment.first_and_latest_loss()
+                    if losses and is_far_worse(*losses):
+                        snapshot.problems[_COURSE] = _WORSE
         except Exception as error:
             self.fail(error)
-        snapshot.state, snapshot.problems = self._state, dict(self._problems)
+        snapshot.state = self._state
+        snapshot.problems |= self._problems
         snapshot.fractions = dict(self._fractions)
         snapshot.panels = {
             name: panel

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from tabtrain.page import dom
 from tabtrain.page.view import View
 from tabtrain.page.widget import Widget
 from tabtrain.protocol.panels import Dots
@@ -9,6 +10,8 @@ from tabtrain.protocol.panels import Dots
 Point = tuple[float, ...]
 
 ARROWS = {"ArrowLeft": (-1, 0), "ArrowRight": (1, 0), "ArrowUp": (0, 1), "ArrowDown": (0, -1)}
+_SLOP = 6  # pixels that a finger moves before its direction counts
+_REST = 300  # milliseconds after which a finger at rest is drawing, whichever way it then moves
 
 
 class Pen(Widget):
@@ -25,10 +28,31 @@ class Pen(Widget):
         self.canvas = self.slot.root.querySelector("canvas")
         self.cursor: Point | None = None  # the keyboard's
         self.pressed = False
+        self._touch: Any = None  # the pointerdown of a finger that may yet turn out to be scrolling
+        self._hint = self.slot.root.querySelector(".hint")
+        self.canvas.addEventListener("touchmove", dom.callback(self._keep_from_scrolling))
+        self.canvas.addEventListener("blur", dom.callback(self._drop_cursor_hint))
 
     @property
     def enabled(self) -> bool:
         return True
+
+    def claims(self, touch: Any) -> bool:
+        """Whether a finger that lands here draws, even if it then moves up or down."""
+        return True
+
+    def hint(self, text: str = "") -> None:
+        """Say something on the canvas itself, where no news of the run replaces it."""
+        dom.set_text(self._hint, text)
+
+    def _keep_from_scrolling(self, event: Any) -> None:
+        # touch-action is not enough: Chromium would still fling, and swallow the next tap.
+        if self.pressed and event.cancelable:
+            event.preventDefault()
+
+    def _drop_cursor_hint(self, event: Any) -> None:
+        if self.cursor:
+            self.hint()
 
     def press(self, event: Any) -> None:
         raise NotImplementedError
@@ -46,7 +70,7 @@ class Pen(Widget):
         """Act on a key, and say whether it meant anything."""
         if event.key in ARROWS:
             self.cursor = x, y = self.shifted(self.cursor or self._middle, event.key, 1 / 20)
-            self.view.bench.say(f"Cursor at x = {x:.2f}, y = {y:.2f}. Enter {self.enter_does}.")
+            self.hint(f"Cursor at x = {x:.2f}, y = {y:.2f}. Enter {self.enter_does}.")
         elif event.key in ("Enter", " "):
             self.cursor = self.cursor or self._middle
             self.enter(self.cursor)
@@ -82,23 +106,41 @@ class Pen(Widget):
         x, y = self.cursor
         return [Dots([x], [y], "accent", radius=10, symbol="diamond", hollow=True)]
 
+    def _take_hold(self, event: Any) -> None:
+        self._drop_cursor_hint(event)
+        self.cursor, self.pressed = None, True
+        self.press(event)
+
     def on_pointerdown(self, event: Any) -> None:
         if event.target == self.canvas and event.isPrimary and self.enabled and not event.button:
-            self.cursor, self.pressed = None, True
-            self.press(event)
+            if event.pointerType == "touch" and not self.claims(event):
+                self._touch = event
+            else:
+                self._take_hold(event)
             if event.isTrusted:
                 self.canvas.setPointerCapture(event.pointerId)
 
     def on_pointermove(self, event: Any) -> None:
+        if (touch := self._touch) and event.isPrimary:
+            across, down = abs(event.clientX - touch.clientX), abs(event.clientY - touch.clientY)
+            if max(across, down) >= _SLOP:
+                self._touch = None
+                if across > down or event.timeStamp - touch.timeStamp > _REST:
+                    self._take_hold(touch)
         if self.pressed and event.isPrimary:
             self.drag(event)
 
     def on_pointerup(self, event: Any) -> None:
-        if self.pressed and event.isPrimary:
-            self.pressed = False
-            self.release(event)
+        if self._touch and event.isPrimary:  # a tap
+            self._take_hold(self._touch)
+        self.on_pointercancel(event)
 
-    on_pointercancel = on_pointerup
+    def on_pointercancel(self, event: Any) -> None:
+        if event.isPrimary:
+            self._touch = None
+            if self.pressed:
+                self.pressed = False
+                self.release(event)
 
     def on_keydown(self, event: Any) -> None:
         command, target = event.ctrlKey or event.metaKey, event.target

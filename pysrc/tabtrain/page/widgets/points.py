@@ -9,7 +9,9 @@ from tabtrain.page.widgets.pen import ARROWS, Pen, Point
 from tabtrain.protocol.panels import Axis, Chart, Dots, Mark, Panel
 from tabtrain.protocol.settings import Points
 
-_REACH = {"mouse": 10, "pen": 12, "touch": 22}  # pixels within which a press takes hold of a point
+_MOUSE_REACH = 10  # pixels within which a press takes hold of a point
+_REACH = {"pen": 12, "touch": 22}
+_RADIUS = 5  # of a point, in pixels
 _DRAG = 4  # pixels that a press must move before it counts as a drag
 _MOST_UNDOS = 200
 
@@ -23,6 +25,9 @@ class PointEditor(Pen):
     def __init__(self, view: View) -> None:
         super().__init__(view)
         self.undo: list[tuple[Point, ...]] = []
+        setting = view.route.setting("points")
+        assert isinstance(setting, Points)
+        self._most = setting.most
         self._selected = -1
         self._pressed_at = (0.0, 0.0)
         self._held: int | None = None
@@ -38,6 +43,8 @@ class PointEditor(Pen):
 
     def settings_changed(self) -> None:
         points = self.points
+        if len(points) < self._most and not self.cursor:
+            self.hint()
         if not 0 <= self._selected < len(points):
             self._selected = len(points) - 1
         self.show_selected(points[self._selected] if points else None)
@@ -57,7 +64,7 @@ class PointEditor(Pen):
 
     def marks(self, chart: Chart) -> list[Mark]:
         points = self.points
-        dots = Dots([p[0] for p in points], [p[1] for p in points], radius=5)
+        dots = Dots([p[0] for p in points], [p[1] for p in points], radius=_RADIUS)
         return [*chart.marks, dots, *self.ring()]
 
     def ring(self) -> list[Dots]:
@@ -65,11 +72,9 @@ class PointEditor(Pen):
         return [Dots([point[0]], [point[1]], radius=9, hollow=True) for point in ringed]
 
     def has_room(self, points: tuple[Point, ...]) -> bool:
-        setting = self.view.route.setting("points")
-        assert isinstance(setting, Points)
-        if len(points) > setting.most:
-            self.view.bench.say(f"The canvas holds at most {setting.most} points.")
-        return len(points) <= setting.most
+        if len(points) > self._most:
+            self.hint(f"The picture holds at most {self._most} points. Remove some to add more.")
+        return len(points) <= self._most
 
     def commit(self, points: tuple[Point, ...], selected: int = -1) -> None:
         if self.has_room(points) and points != self.points:
@@ -81,18 +86,30 @@ class PointEditor(Pen):
         self.undo = [*self.undo[-_MOST_UNDOS:], self.points]
 
     def enter(self, at: Point) -> None:
-        self.commit((*self.points, self.point_at(at)))
+        point = self.point_at(at)
+        if point in self.points:
+            self._choose(self.points.index(point))
+        else:
+            self.commit((*self.points, point))
+
+    def _choose(self, index: int) -> None:
+        self._selected = index
+        self.settings_changed()
+        self.slot.redraw()
 
     def _moved(self, index: int, to: Point) -> tuple[Point, ...]:
         points = self.points
         return (*points[:index], (*to, *points[index][2:]), *points[index + 1 :])
 
-    def _nearest(self, event: Any) -> int | None:
+    def _nearest(self, event: Any, mouse_reach: float = _MOUSE_REACH) -> int | None:
         (x, y), box = self.position(event), self.canvas.getBoundingClientRect()
         across, up = (side / (self.high - self.low) for side in (box.width, box.height))
         distances = [math.hypot((p[0] - x) * across, (p[1] - y) * up) for p in self.points]
-        reach = _REACH.get(getattr(event, "pointerType", "mouse"), 10)
+        reach = _REACH.get(getattr(event, "pointerType", ""), mouse_reach)
         return distances.index(min(distances)) if distances and min(distances) <= reach else None
+
+    def claims(self, touch: Any) -> bool:
+        return self._nearest(touch) is not None
 
     def press(self, event: Any) -> None:
         self._dragging, self._pressed_at = False, (event.clientX, event.clientY)
@@ -118,8 +135,11 @@ class PointEditor(Pen):
         if self._dragging:
             self.view.change({})
         elif event.type == "pointerup" and not self._just_added:
-            # A plain click beside a point adds another, or no one could draw a tight cluster.
-            self.enter(self.position(event))
+            # A mouse is exact enough to add a point just beside another, for a tight cluster.
+            if (index := self._nearest(event, mouse_reach=_RADIUS)) is not None:
+                self._choose(index)
+            else:
+                self.enter(self.position(event))
 
     def on_contextmenu(self, event: Any) -> None:
         if event.target == self.canvas and (index := self._nearest(event)) is not None:
@@ -135,9 +155,7 @@ class PointEditor(Pen):
         elif key in ("Delete", "Backspace"):
             self.do_remove(None)
         elif key.lower() == "n" and points:
-            self._selected = (self._selected + 1) % len(points)
-            self.settings_changed()
-            self.slot.redraw()
+            self._choose((self._selected + 1) % len(points))
         else:
             return super().key(event)
         return True

@@ -50,7 +50,7 @@ def line_script(
             "m, b = (weights.item() for weights in model.get_weights())",
         ]
     lines += [*unscale, "", 'print(f"slope {m:.4f}")', 'print(f"intercept {b:.4f}")']
-    lines.append('print(f"loss {np.mean((m * x + b - y) ** 2):.4f}")')
+    lines.append('print(f"loss {np.mean((m * x + b - y) ** 2):.4g}")')
     if query is not None:
         lines.append(f'print(f"prediction {{m * {query!r} + b:.4f}}")')
     return "\n".join(lines)

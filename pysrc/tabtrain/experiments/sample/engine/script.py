@@ -19,7 +19,7 @@ def table_script(setup: SampleSetup, row: Mapping[str, object] | None) -> str:
         "",
         "print(model.headline)",
         "for part, loss in model.scores.losses.items():",
-        '    print(f"{part} loss {loss:.4f}")',
+        '    print(f"{part} loss {loss:.4g}")',
     ]
     if row:
         lines += [f"row = {dict(row)!r}", 'print("prediction", model.predict(row))']

@@ -45,6 +45,7 @@ class Digits(Experiment[DigitsSetup]):
         self._training: Training | None = None
         self._curves: dict[str, list[float]] = {"loss": [], "test-loss": [], "accuracy": []}
         self._scores: dict[str, float] = {}
+        self._first_loss = 0.0  # on the test images
         self._panels: dict[str, Panel | None] = {}  # made after each test, and not at every frame
         self._image: Array | None = None  # what is being read
         self._picked: int | None = None  # its place among the test images
@@ -60,6 +61,7 @@ class Digits(Experiment[DigitsSetup]):
         self._training = Training(self.model, *train, epochs=setup.epochs, batch_size=setup.batch)
         yield None
         yield from self._score()
+        self._first_loss = self._scores["test-loss"]
 
     def _score(self) -> Iterator[bool]:
         """Run the test images through the network, a block at a time, and draw the results."""
@@ -121,6 +123,9 @@ class Digits(Experiment[DigitsSetup]):
 
     def steps_per_second(self) -> float:
         return 1.5
+
+    def first_and_latest_loss(self) -> tuple[float, float] | None:
+        return (self._first_loss, self._scores["test-loss"]) if self._has_learned() else None
 
     def progress(self) -> float:
         return self._training.batches / self._rate.decay_steps if self._training else 0.0

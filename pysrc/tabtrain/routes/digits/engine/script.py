@@ -19,8 +19,8 @@ def digits_script(setup: DigitsSetup, steps: int, warmup: int) -> str:
         f"model.compile({optimizer.replace(f'={setup.rate}', '=rate', 1)}, loss='cross_entropy')",
         f"history = model.fit(x, y, epochs={setup.epochs}, batch_size={setup.batch})",
         "",
-        "print(f\"loss {history['loss'][-1]:.4f}\")",
-        "print(f'test loss {model.evaluate(x_test, y_test):.4f}')",
+        "print(f\"loss {history['loss'][-1]:.4g}\")",
+        "print(f'test loss {model.evaluate(x_test, y_test):.4g}')",
         PRINT_ACCURACY,
     ]
     return "\n".join(lines)

@@ -32,7 +32,7 @@ class Pad(Pen):
 
     def _add(self, point: Point, new_stroke: bool = False) -> None:
         if sum(map(len, self._strokes)) >= _MOST_POINTS:
-            self.view.bench.say("The pad is full. Clear it to draw again.")
+            self.hint("The pad is full. Clear it to draw again.")
         elif new_stroke or not self._strokes:
             self._strokes.append([point])
             self._send()
@@ -63,10 +63,12 @@ class Pad(Pen):
 
     def do_undo(self, button: Any) -> None:
         self._strokes, self._pen_is_down = self._strokes[:-1], False
+        self.hint()
         self._send()
 
     def _replace_with(self, image: str) -> None:
         self._strokes, self._pen_is_down = [], False
+        self.hint()
         self._send(image)
 
     def do_clear(self, button: Any) -> None:
@@ -83,7 +85,7 @@ class Pad(Pen):
     def decorate(self, name: str, panel: Panel | None) -> Panel | None:
         if name != self.panel:
             return panel
-        marks: list[Mark] = [Label(0.5, 0.5, "Write one digit here, at any size")]
+        marks: list[Mark] = [Label(0.5, 0.5, "Write one digit here")]
         summary = "The pad is empty."
         if self._strokes:
             marks = [

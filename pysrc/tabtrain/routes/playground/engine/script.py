@@ -58,10 +58,10 @@ def playground_script(setup: PlaygroundSetup, outputs: int, tested: bool, revise
         f"history = model.fit(x, y, {options}, verbose=False)",
         "",
         "print(f'epoch {len(history)}')",
-        "print(f'loss {model.evaluate(x, y):.4f}')",
+        "print(f'loss {model.evaluate(x, y):.4g}')",
     ]
     if tested:
-        lines.append("print(f'test loss {model.evaluate(x_test, y_test):.4f}')")
+        lines.append("print(f'test loss {model.evaluate(x_test, y_test):.4g}')")
     if tested and classifies:
         lines.append(PRINT_ACCURACY)
     return "\n".join(lines)

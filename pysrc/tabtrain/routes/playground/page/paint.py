@@ -90,6 +90,9 @@ class Brush(PointEditor):
         else:
             self.commit(self._dabbed(at))
 
+    def claims(self, touch: Any) -> bool:
+        return super().claims(touch) if self._task == "curve" else self._data == "paint"
+
     def press(self, event: Any) -> None:
         if self._task == "curve":
             super().press(event)
