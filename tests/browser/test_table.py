@@ -204,7 +204,7 @@ def test_a_workbook_with_a_leak(tab):
     train(tab)
     assert (tab.panel("stale"), tab.panel("leak")) == ("", "")
     go(tab, "data")
-    tab.page.locator("[data-part=source] summary").first.click()
+    tab.unfold("Change how it is read")
     choose(tab, "Sheet", "Spare")
     assert tab.text(".file-shape") == "5 rows, 5 columns"
 

@@ -9,7 +9,8 @@ from tabtrain.core.arrays import Array
 from tabtrain.engine.plots import axis_around, dots, floats, line
 from tabtrain.numbers import show_number
 from tabtrain.protocol.panels import SYMBOLS, Axis, Bars, Chart, Mark
-from tabtrain.studio.engine.words import figure, short_names
+from tabtrain.studio.engine.words import figure
+from tabtrain.studio.labels import short_names
 from tabtrain.tables.explaining import Curve, Explanation
 from tabtrain.tables.model import Model
 from tabtrain.tables.table import iso_date

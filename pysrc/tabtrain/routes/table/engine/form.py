@@ -5,7 +5,8 @@ from collections.abc import Mapping, Sequence
 from tabtrain.errors import TabtrainError
 from tabtrain.numbers import show_number, spell_number
 from tabtrain.protocol.panels import Field, Form
-from tabtrain.studio.engine.words import figure, short_names
+from tabtrain.studio.engine.words import figure
+from tabtrain.studio.labels import short_names
 from tabtrain.tables.model import Model
 from tabtrain.tables.predicting.inputs import EMPTY, Input
 from tabtrain.tables.predicting.predictor import Predictions

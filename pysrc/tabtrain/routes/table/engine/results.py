@@ -16,7 +16,8 @@ from tabtrain.routes.table.engine.source import Source, reason_for_page
 from tabtrain.routes.table.messages import ModelFacts
 from tabtrain.steps import Steps, within
 from tabtrain.studio.engine.exports import export_offers
-from tabtrain.studio.engine.words import for_page, short_names
+from tabtrain.studio.engine.words import for_page
+from tabtrain.studio.labels import short_names
 from tabtrain.studio.messages import ModelCard
 from tabtrain.tables.evaluation.coefficients import is_linear
 from tabtrain.tables.evaluation.scores import Scores

@@ -12,7 +12,8 @@ from tabtrain.routes.table.messages import (
     ColumnPage,
 )
 from tabtrain.steps import Steps
-from tabtrain.studio.engine.words import figure, short_names
+from tabtrain.studio.engine.words import figure
+from tabtrain.studio.labels import short_names
 from tabtrain.studio.sheet.engine.sheet import Sheet
 from tabtrain.tables.preview import Role, histogram, role
 from tabtrain.tables.recipe import Recipe
@@ -77,16 +78,17 @@ def described(sheet: Sheet) -> Steps[Source]:
         yield len(cards) / len(table.columns)
         roles.append(role(table, column))
         yield len(cards) / len(table.columns)
-    return Source(sheet, _likely_target(table, roles), cards, roles)
+    return Source(sheet, _likely_target(sheet, roles), cards, roles)
 
 
-def _likely_target(table: Table, roles: Sequence[Role]) -> str:
+def _likely_target(sheet: Sheet, roles: Sequence[Role]) -> str:
+    table, stem = sheet.table, sheet.card.name.rpartition(".")[0].casefold()
     usable = [
         column.name
         for column, each in zip(table.columns, roles, strict=True)
         if each.use == "input" and column.kind in ("number", "category")
     ]
-    named = [name for name in usable if _ANSWER_NAME.fullmatch(name)]
+    named = [name for name in usable if _ANSWER_NAME.fullmatch(name) or name.casefold() == stem]
     return (named or usable or table.names)[-1]
 
 

@@ -9,6 +9,7 @@ from tabtrain.page import dom
 from tabtrain.page.view import View
 from tabtrain.protocol.messages import Setup, Snapshot
 from tabtrain.routes.table.messages import Choices, ColumnCard, ColumnPage, TableSetup
+from tabtrain.studio.labels import short_names
 from tabtrain.studio.page.section import Section
 from tabtrain.studio.sheet.messages import SheetCard, mostly_the_same
 from tabtrain.studio.sheet.page.source import Source
@@ -90,11 +91,11 @@ class ColumnsWidget(Section):
         self._show_page(self._page, anew=True)  # which undoes a kind that was refused
 
     async def _list_names(self) -> None:
-        option = dom.window.Option.new
+        option, labels = dom.window.Option.new, short_names(self._names, 60)
         for start in range(0, len(self._names), _OPTIONS_AT_ONCE):
             some = self._names[start : start + _OPTIONS_AT_ONCE]
             for choice in ("target", "split_by"):
-                self._selects[choice].append(*(option(name, name) for name in some))
+                self._selects[choice].append(*(option(labels[name], name) for name in some))
             self._show_choices()
             await asyncio.sleep(0.02)
 
