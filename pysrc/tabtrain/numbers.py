@@ -48,3 +48,10 @@ def show_number(value: float, digits: int = 4) -> str:
         decimals = digits - math.floor(math.log10(max(size, 1)))
         text = f"{value + 0.0:,.{max(decimals, 0)}f}"
     return text.replace("-", "−")
+
+
+def show_figures(value: float, figures: int = 3) -> str:
+    """An estimate, to about this many significant figures and without trailing zeros."""
+    if 1e-3 <= abs(value) < 1000 or not value:
+        return f"{float(f'{value:.{figures}g}'):,g}".replace("-", "−")
+    return show_number(value, figures - 1)

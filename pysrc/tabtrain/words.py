@@ -11,6 +11,11 @@ def clipped(text: str, most: int = 60) -> str:
     return text if len(text) <= most else text[: most - 1] + "…"
 
 
+def listed(items: Sequence[str]) -> str:
+    """As in "a, b and c"."""
+    return " and ".join(filter(None, [", ".join(items[:-1]), *items[-1:]]))
+
+
 def some_of(items: Sequence[str], most: int) -> str:
-    listed = ", ".join(items[:most])
-    return f"{listed} and {len(items) - most:,} more" if len(items) > most else listed
+    named = ", ".join(items[:most])
+    return f"{named} and {len(items) - most:,} more" if len(items) > most else named

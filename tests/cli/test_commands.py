@@ -37,7 +37,7 @@ def test_train_reports_coefficients_and_leaks(run):
     assert summary["intercept"] == pytest.approx(0, abs=1e-10)
     assert (summary["training_rows"], summary["left_out"]) == (40, {"id": "identifier"})
     assert "total = a + b" in printed.err
-    assert run(*TRAIN).out.startswith("On 8 rows it never saw")
+    assert run(*TRAIN).out.startswith("On 40 rows it never saw")
 
 
 def test_predict_numbers(run):

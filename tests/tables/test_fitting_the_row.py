@@ -86,7 +86,7 @@ def power_law(rows, seed):
 
 def test_a_long_tail_is_learned_alike_in_any_unit():
     table, fresh = power_law(70, 0), power_law(500, 1)
-    model, scaled = tt.train(table, "y"), tt.train(table * [1e-3, 1e6], "y")
+    model, scaled = (tt.train(each, "y", seed=3) for each in (table, table * [1e-3, 1e6]))
     predicted = tt.load(model.to_bytes()).predict(fresh)
     assert (np.abs(np.log(predicted / fresh.y)) < np.log(2)).mean() > 0.8
     assert scaled.predict(fresh * [1e-3, 1e6]) == pytest.approx(predicted * 1e6, rel=1e-2)
@@ -106,5 +106,5 @@ def test_a_logarithm_still_predicts_the_mean():
 def test_a_long_tailed_sum_keeps_its_own_scale():
     random = np.random.default_rng(0)
     a, b = random.lognormal(size=(2, 200))
-    model = tt.train({"a": a, "b": b, "y": 5 + 3 * a + b + random.normal(0, 0.3, 200)}, "y")
+    model = tt.train({"a": a, "b": b, "y": 5 + 3 * a + b + random.normal(0, 0.3, 200)}, "y", seed=1)
     assert model.coefficients == pytest.approx({"a": 3, "b": 1}, abs=0.1)

@@ -73,20 +73,33 @@ def test_live_accuracy_ends_at_the_score_and_steers_nothing():
 
 @pytest.mark.parametrize("kind", ["auto", "linear", "network"])
 def test_the_test_rows_choose_nothing(kind, shop):
-    columns, recipe = shop(30), tt.Recipe("price", kind, drop="grade")
-    job = tt.Job(table_from_columns(columns), recipe)
-    first = finish(job.run())
-    for row in job.held_out.rows:
-        columns["price"][row], columns["size"][row], columns["colour"][row] = -1e6, 1e6, "pink"
-    second = finish(tt.Job(table_from_columns(columns), recipe).run())
-    assert replace(first, scores=None).to_bytes() == replace(second, scores=None).to_bytes()
-    assert second.scores.model.mae > 1e5
+    columns, recipe = shop(30), tt.Recipe("price", kind, drop="grade", test_fraction=0.2)
+    first = tt.Job(table_from_columns(columns), recipe)
+    finish(first.run())
+    for row in first.held_out.rows:
+        columns["price"][row] = -1e6 - row
+    second = tt.Job(table_from_columns(columns), recipe)
+    assert finish(second.run()).scores.model.mae > 1e5
+    assert second.predictions.values.tolist() == first.predictions.values.tolist()
+
+
+@pytest.mark.parametrize("fraction", [None, 0.2])
+def test_only_a_hand_set_network_never_learns_from_its_test_rows(shop, fraction):
+    options = {"drop": "grade", "test_fraction": fraction}
+    linear, network = (
+        tt.train(shop(50), "price", model=e, **options) for e in ("linear", "network")
+    )
+    everything = tt.train(shop(50), "price", model="linear", drop="grade", test_fraction=0)
+    assert linear.coefficients == everything.coefficients
+    assert (linear.training_rows, linear.scores.rows) == (50, 10 if fraction else 50)
+    assert network.training_rows <= 40
+    assert network.scores.rows == 10
 
 
 def test_splits_by_time_and_by_group(shop):
     table = table_from_columns(shop(100))
     for column in ("day", "colour"):
-        job = tt.Job(table, tt.Recipe("price", "linear", split_by=column))
+        job = tt.Job(table, tt.Recipe("price", "linear", split_by=column, test_fraction=0.2))
         model = finish(job.run())
         held = table[column].values[job.held_out.rows]
         fitted = np.delete(table[column].values, job.held_out.rows)

@@ -79,4 +79,4 @@ def test_levels_beyond_the_limit_are_pooled_with_a_note():
     model = linear({"c": [f"k{n:04}" for n in codes], "y": [n / 7 for n in codes]}, keep="c")
     assert len(model.coefficients) == 1000
     assert "c=k1099" in model.coefficients
-    assert model.notes == ("Only the 1,000 commonest category levels have a weight of their own.",)
+    assert model.notes[-1] == "Only the 1,000 commonest category levels have a weight of their own."

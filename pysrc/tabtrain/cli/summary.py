@@ -1,17 +1,20 @@
 """A finished run as JSON, and as rows of text."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from tabtrain.modelfile.records import to_record
-from tabtrain.tables.evaluation.coefficients import is_linear
-from tabtrain.tables.explaining import Explanation
+from tabtrain.tables.evaluation.coefficients import is_linear, term_intervals
+from tabtrain.tables.evaluation.scores import Metrics, Scores
 from tabtrain.tables.job import Job
+from tabtrain.tables.model import Model
 
 _MOST_LINES = 30
+_MOST_CLASSES = 12
+Rows = list[list[str]]
 
 
-def summarise(job: Job, explanation: Explanation) -> dict[str, Any]:
+def summarise(job: Job) -> dict[str, Any]:
     model = job.model
     assert model is not None
     summary = {
@@ -22,43 +25,77 @@ def summarise(job: Job, explanation: Explanation) -> dict[str, Any]:
         "classes": list(model.classes),
         "inputs": [each.name for each in model.inputs],
         "left_out": {each.name: each.reason for each in job.plan.roles if each.reason},
+        "split": model.split.kind,
+        "split_columns": list(model.split.columns),
         "training_rows": model.training_rows,
         "test_rows": len(job.held_out.rows),
         "skipped_rows": job.table.rows - len(job.plan.rows),
         "scores": to_record(model.scores),
-        "importance": {each.name: each.increase for each in explanation.importance},
+        "importance": model.importance,
+        "importance_intervals": {each.name: [each.low, each.high] for each in model.importances},
         "words": model.words,
-        "leak": to_record(explanation.leak),
+        "leak": to_record(model.leak),
         "notes": [*job.table.notes, *model.notes],
     }
     if is_linear(model.predictor):
-        summary |= {"intercept": model.intercept, "coefficients": model.coefficients}
+        summary["intercept"], summary["coefficients"] = model.intercept, model.coefficients
+        summary["coefficient_intervals"] = model.coefficient_intervals
     return summary
 
 
-def _row(label: str, values: Any, digits: int = 4) -> list[str]:
-    listed = values.values() if isinstance(values, dict) else [values]
-    return [label, *("" if each is None else f"{each:.{digits}g}" for each in listed)]
+def figures(values: Sequence[float | None], digits: int = 4) -> list[str]:
+    return ["" if each is None else f"{each:.{digits}g}" for each in values]
 
 
-def summary_tables(summary: dict[str, Any]) -> Iterator[list[list[str]]]:
-    classes = summary["classes"]
-    if scores := summary["scores"]:
-        names = ["accuracy", "log_loss"] if classes else ["mae", "rmse", "r2"]
-        compared = {"this model": scores["model"], **scores["baselines"]}
-        rows = [_row(label, {n: each[n] for n in names}) for label, each in compared.items()]
-        yield [["on the test rows", *names], *rows]
-        if 0 < len(classes) <= 12:
-            pairs = zip(classes, scores["confusion"], strict=True)
-            counts = [[label, *map(str, row)] for label, row in pairs]
-            yield [["actual \\ predicted", *classes], *counts]
-    if importance := list(summary["importance"].items())[:10]:
-        heading = f"rise in {'log_loss' if classes else 'rmse'} when shuffled"
-        yield [["column", heading], *(_row(name, value) for name, value in importance)]
-    for column, by_label in summary["words"].items():
-        listed = ([label, " ".join(words)] for label, words in by_label.items())
-        yield [["towards", f"words in {column}"], *list(listed)[:_MOST_LINES]]
-    if 0 < len(summary.get("coefficients", ())) <= _MOST_LINES and len(classes) <= 12:
-        terms = [("(intercept)", summary["intercept"]), *summary["coefficients"].items()]
-        headings = classes if len(classes) > 2 else ["coefficient"]
-        yield [["term", *headings], *(_row(name, value, 10) for name, value in terms)]
+def metric_names(metrics: Metrics) -> list[str]:
+    return [name for name, value in vars(metrics).items() if value is not None]
+
+
+def score_tables(scores: Scores, classes: Sequence[str]) -> Iterator[Rows]:
+    names = metric_names(scores.model)
+    compared = {"this model": scores.model, **scores.baselines}
+    rows = [[key, *figures([getattr(each, n) for n in names])] for key, each in compared.items()]
+    yield [["on the test rows", *names], *rows]
+    if 0 < len(classes) <= _MOST_CLASSES:
+        pairs = zip(classes, scores.confusion, strict=True)
+        counts = [[label, *map(str, row)] for label, row in pairs]
+        yield [["actual \\ predicted", *classes], *counts]
+
+
+def _importance_table(model: Model) -> Rows:
+    heading = f"rise in {'log_loss' if model.classes else 'rmse'} when shuffled"
+    rows = [
+        [each.name, *figures([each.increase]), " to ".join(figures([each.low, each.high], 3))]
+        for each in model.importances[:10]
+    ]
+    return [["column", heading, "95% interval"], *rows]
+
+
+def _coefficient_table(model: Model) -> Rows:
+    first, others = term_intervals(model.predictor, model.term_margins)
+    names = ["(intercept)", *model.coefficients]
+    values = [model.intercept, *model.coefficients.values()]
+    intervals = [first, *map(others.get, model.coefficients)]
+    several = len(model.classes) > 2
+    rows = [["term", *(["class"] if several else []), "coefficient", "95% interval"]]
+    for name, value, interval in zip(names, values, intervals, strict=True):
+        for label in model.classes if several else [""]:
+            ends = interval[label] if several and interval else interval
+            number = figures([value[label] if several else value], 10)
+            labels = [label] if several else []
+            rows.append([name, *labels, *number, " to ".join(figures(ends or ()))])
+    return rows
+
+
+def summary_tables(model: Model) -> Iterator[Rows]:
+    if model.scores:
+        yield from score_tables(model.scores, model.classes)
+    if model.importances:
+        yield _importance_table(model)
+    for column, by_label in model.words.items():
+        rows = [[label, " ".join(words)] for label, words in by_label.items()]
+        yield [["towards", f"words in {column}"], *rows[:_MOST_LINES]]
+    if is_linear(model.predictor):
+        lines = len(model.coefficients) * model.predictor.target.width
+        if 0 < lines <= _MOST_LINES:
+            yield _coefficient_table(model)

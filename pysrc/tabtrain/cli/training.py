@@ -19,8 +19,13 @@ def add_training(parser: ArgumentParser) -> None:
     add("--drop", action="append", default=[], metavar="COLUMN", help="leave a column out")
     add("--keep", action="append", default=[], metavar="COLUMN", help="put a column back")
     add("--split-by", metavar="COLUMN", help="test on the latest times, or on whole groups")
-    add("--split-as", choices=("time", "group"), help="default: judged by that column")
-    add("--test-fraction", type=float, default=0.2, metavar="F", help="default: 0.2; 0 for none")
+    add("--split-as", choices=("random", "time", "group"), help="default: judged by the table")
+    add(
+        "--test-fraction",
+        type=float,
+        metavar="F",
+        help="0 for no test; default: cross-validate a small table, or else 0.2",
+    )
     add("--log-target", action="store_true", help="learn ln(1 + target)")
     add("--seed", type=int, default=0, metavar="N", help="default: 0")
 

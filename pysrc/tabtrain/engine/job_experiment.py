@@ -24,6 +24,7 @@ from tabtrain.tables.model import Model
 from tabtrain.tables.predicting.predictor import Predictions
 
 BASELINES = {
+    "geometric": "Always the geometric mean",
     "zero": "Always zero",
     "mean": "Always the mean",
     "median": "Always the median",

@@ -5,6 +5,7 @@ import numpy as np
 from tabtrain.core.activations import ACTIVATIONS
 from tabtrain.core.arrays import Array
 from tabtrain.modelfile.records import require
+from tabtrain.tables.evaluation.coefficients import is_linear
 from tabtrain.tables.evaluation.scores import Scores
 from tabtrain.tables.model import Model
 from tabtrain.tables.predicting.features import CALENDAR_LEVELS, Features
@@ -41,6 +42,7 @@ def check_model(model: Model) -> None:
         _check_margins(margins, inputs)
     if model.scores:
         _check_scores(model.scores, target)
+    _check_findings(model)
 
 
 def _check_part(part: Part, inputs: tuple[Input, ...], outputs: int) -> None:
@@ -144,10 +146,33 @@ def _check_trees(trees: Trees, width: int, outputs: int) -> None:
 def _check_scores(scores: Scores, target: Target) -> None:
     classes = len(target.classes)
     baselines = {"commonest", "linear"} if classes else {"zero", "mean", "median", "linear"}
-    require(scores.baselines.keys() == baselines == scores.verdicts.keys(), "baselines")
+    require(scores.baselines.keys() - {"geometric"} == baselines, "baselines")
+    require(scores.baselines.keys() == scores.verdicts.keys(), "verdicts")
+    require(scores.best_constant in scores.baselines, "the criterion")
+    if ranking := scores.ranking:
+        require(classes == 2 and ranking.positive in (0, 1), "the ranking")
+        require(0 < ranking.share < 1 and len(ranking.interval) == 2, "the ranking")
     require(len(scores.interval) in (0, 2) and scores.rows > 0, "scores")
     require([len(row) for row in scores.confusion] == [classes] * classes, "confusion")
     require(all(count >= 0 for row in scores.confusion for count in row), "confusion")
     for each in (scores.model, *scores.baselines.values()):
         needed = (each.accuracy, each.log_loss) if classes else (each.mae, each.rmse)
-        require(None not in needed, "scores")
+        require(None not in needed and getattr(each, scores.judged_by) is not None, "scores")
+
+
+def _check_findings(model: Model) -> None:
+    names, predictor = {each.name for each in model.inputs}, model.predictor
+    require({each.name for each in model.importances} <= names, "importances")
+    require(model.leak is None or {*model.leak.columns} <= names, "the leak")
+    for curve in model.curves:
+        points = len(curve.labels) if curve.kind == "category" else curve.values.size
+        require(curve.name in names and points, "a curve")
+        require(curve.values.shape == (points,) and curve.values.dtype.kind in "if", "a curve")
+        shape = (points, len(model.classes)) if model.classes else (points,)
+        _check_floats(curve.predictions, shape, "a curve")
+        if curve.kind == "date":
+            require(_FIRST_DAY <= curve.values.min() <= curve.values.max() < _LAST_DAY, "a curve")
+    if model.term_margins is not None:
+        require(is_linear(predictor), "the terms' margins")
+        shape = (predictor.parts[0].features.width + 1, predictor.target.width)
+        _check_floats(model.term_margins, shape, "the terms' margins")

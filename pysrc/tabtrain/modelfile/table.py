@@ -38,6 +38,11 @@ def _from_version_1(record: Any) -> None:
             learner["type"] = "stack" if "layers" in learner else "trees"
     if isinstance(record["recipe"]["model"], dict):
         record["recipe"]["model"]["type"] = "network"
+    if record["scores"] and target["type"] == "classification":
+        record["scores"]["judged_by"] = "accuracy"
+    if (column := record["recipe"]["split_by"]) is not None:
+        by_time = any(note.endswith(": the latest rows are held out.") for note in record["notes"])
+        record["split"] = {"kind": "time" if by_time else "group", "columns": [column]}
 
 
 UPGRADES = {1: _from_version_1}

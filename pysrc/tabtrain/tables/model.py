@@ -1,14 +1,21 @@
 """A trained model, as users hold it."""
 
-from dataclasses import dataclass, replace
-from typing import Any
+from dataclasses import dataclass, field, replace
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from tabtrain.core.arrays import Array
 from tabtrain.files import MODEL_FILE, PathLike, write_file
 from tabtrain.steps import Steps, finish, within
-from tabtrain.tables.evaluation.scores import Scores, headline
-from tabtrain.tables.features.table_cells import compute_outputs, read_cells
+from tabtrain.tables.evaluation.coefficients import formula, term_intervals
+from tabtrain.tables.evaluation.curves import Curve
+from tabtrain.tables.evaluation.importance import Importance
+from tabtrain.tables.evaluation.leaks.finding import Leak
+from tabtrain.tables.evaluation.scores import Scores
+from tabtrain.tables.evaluation.sentences import score_sentence, split_sentence
+from tabtrain.tables.evaluation.splits import Split
+from tabtrain.tables.features.table_cells import predict_cells, read_cells
 from tabtrain.tables.opening import open_table
 from tabtrain.tables.predicting.inputs import Input, is_one_row
 from tabtrain.tables.predicting.predictor import Predictions, Predictor
@@ -16,6 +23,14 @@ from tabtrain.tables.predicting.tasks import Task
 from tabtrain.tables.reading import ReadOptions
 from tabtrain.tables.recipe import Recipe
 from tabtrain.tables.table import Table
+
+
+class Sentences(NamedTuple):
+    """The parts of a headline. The last two may be empty."""
+
+    score: str
+    split: str
+    leak: str
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -32,6 +47,13 @@ class Model:
     scores: Scores | None
     """None if no rows were held out."""
     notes: tuple[str, ...]
+    split: Split = field(default_factory=Split)
+    leak: Leak | None = None
+    importances: tuple[Importance, ...] = ()
+    """Largest first. Of a very wide table, only the columns that matter most."""
+    curves: tuple[Curve, ...] = ()
+    term_margins: Array | None = None
+    """Half the 95% interval of a linear model's coefficients, and last of its intercept."""
 
     @property
     def inputs(self) -> tuple[Input, ...]:
@@ -55,23 +77,37 @@ class Model:
         return " + ".join(part.name for part in self.predictor.parts)
 
     @property
+    def sentences(self) -> Sentences:
+        return Sentences(
+            score_sentence(self.scores, self.predictor.target, self.split),
+            split_sentence(self.scores, self.split),
+            self.leak.sentence if self.leak else "",
+        )
+
+    @property
     def headline(self) -> str:
-        """One sentence on how good the model is."""
-        return headline(self.scores, self.predictor.target)
+        """How good the model is, how that was measured, and any reason to doubt it."""
+        return " ".join(filter(None, self.sentences))
+
+    @property
+    def importance(self) -> dict[str, float]:
+        """By column, largest first: how much the RMSE or log loss rises when it is shuffled."""
+        return {each.name: each.increase for each in self.importances}
 
     @property
     def intercept(self) -> Any:
         """A linear model's, in the table's own units. With three or more classes, by class."""
-        from tabtrain.tables.evaluation.coefficients import formula
-
         return formula(self.predictor)[0]
 
     @property
     def coefficients(self) -> dict[str, Any]:
         """A linear model's, by column name. With three or more classes, each is by class."""
-        from tabtrain.tables.evaluation.coefficients import formula
-
         return formula(self.predictor)[1]
+
+    @property
+    def coefficient_intervals(self) -> dict[str, Any]:
+        """The ends of each coefficient's 95% interval. Empty if the rows could not tell."""
+        return term_intervals(self.predictor, self.term_margins)[1]
 
     @property
     def words(self) -> dict[str, dict[str, list[str]]]:
@@ -90,8 +126,7 @@ class Model:
     def predict_steps(self, table: Table) -> Steps[Predictions]:
         reading = read_cells(self.inputs, table, np.arange(table.rows))
         cells, flags = yield from within(reading, 0, 0.1)
-        outputs = yield from within(compute_outputs(self.predictor, cells), 0.1, 1)
-        return self.predictor.conclude(outputs, flags, cells)
+        return (yield from within(predict_cells(self.predictor, cells, flags), 0.1, 1))
 
     def predictions(self, data: Any, **reading: Any) -> Predictions:
         """Values, ranges or probabilities, and flags, as arrays even for one row."""

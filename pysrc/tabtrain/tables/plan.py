@@ -1,25 +1,35 @@
 """A recipe checked against a table: the inputs, the rows with a target, and how to split them."""
 
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from tabtrain.core.arrays import Array
-from tabtrain.errors import Option, TabtrainError
+from tabtrain.core.randomness import Random
+from tabtrain.errors import Note, Option, TabtrainError
 from tabtrain.steps import Steps, within
-from tabtrain.tables.evaluation.splits import Splitter
+from tabtrain.tables.evaluation.splits import Fold, Split, Splitter
+from tabtrain.tables.evaluation.splitting.choosing import find_split, split_by
+from tabtrain.tables.evaluation.splitting.repeats import find_originals
+from tabtrain.tables.features.free_text import is_free_text
 from tabtrain.tables.features.table_cells import learn_input, read_cells
 from tabtrain.tables.fitting.problem import Problem
 from tabtrain.tables.fitting.vocabularies import with_vocabularies
 from tabtrain.tables.predicting.inputs import UNSEEN
 from tabtrain.tables.predicting.tasks import Classification, Regression, Target
-from tabtrain.tables.preview import Role, infer_split, infer_task, role
+from tabtrain.tables.preview import Role, infer_task, role
 from tabtrain.tables.reading.formats import shorten
 from tabtrain.tables.recipe import Recipe
 from tabtrain.tables.table import Column, Table
+from tabtrain.words import counted, listed
 
 MAX_CLASSES = 200
 MAX_ROWS_TIMES_CLASSES = 30_000_000
+_MOST_CROSS_VALIDATED = 6000
+_FOLDS = 5
+_FOLDS_BY_TIME = 4  # each an eighth of the rows ahead
+_TEST_FRACTION = 0.2
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,8 +44,35 @@ class Plan:
     """The table's rows that have a target. Splits give positions in this."""
     actual: Array
     """Their targets: numbers, or class numbers."""
+    originals: Array
+    """For each of them, the position of the row that it is a copy of, or else its own."""
+    split: Split
     splitter: Splitter
     notes: tuple[str, ...]
+
+    @property
+    def sets_test_rows_apart(self) -> bool:
+        """A share of a small table has too few rows both to test a fit and to tune its trials."""
+        is_small = len(self.rows) < _MOST_CROSS_VALIDATED
+        return bool(self.recipe.network or (self.recipe.test_fraction and is_small))
+
+    @property
+    def preparing_share(self) -> float:
+        """How much of a fit's work `problem` is."""
+        return 0.6 if any(map(is_free_text, self.columns)) else 0.02
+
+    def hold_out(self) -> Fold:
+        share = self.recipe.test_fraction
+        random = Random(self.recipe.seed, "test")
+        return self.splitter.hold_out(_TEST_FRACTION if share is None else share, random)
+
+    def folds(self) -> list[Fold]:
+        """Those that the model is scored on."""
+        if self.recipe.test_fraction is None and len(self.rows) < _MOST_CROSS_VALIDATED:
+            count = _FOLDS_BY_TIME if self.splitter.by_time else _FOLDS
+            return self.splitter.folds(count, Random(self.recipe.seed, "test"))
+        fold = self.hold_out()
+        return [fold] if len(fold[1]) else []
 
     def problem(self, training: Array, seed: int) -> Steps[Problem]:
         """All that fitting may know: the training rows."""
@@ -43,14 +80,14 @@ class Plan:
         for column in self.columns:
             order = self.recipe.ordinal.get(column.name)
             inputs.append(learn_input(column, rows, order, len(self.columns)))
-            yield len(inputs) / len(self.columns) / 2
-        cells, _ = yield from within(read_cells(inputs, self.table, rows), 0.5, 1)
+            yield len(inputs) / len(self.columns) / 20
+        cells, _ = yield from within(read_cells(inputs, self.table, rows), 0.05, 0.1)
         actual = self.actual[training]
         target = self.target
         if isinstance(target, Regression):
             target = replace(target, never_negative=bool(actual.min() >= 0))
         problem = Problem(tuple(inputs), target, cells, actual, self.splitter.take(training), seed)
-        return (yield from within(with_vocabularies(problem, self.columns, rows), 1, 1))
+        return (yield from within(with_vocabularies(problem, self.columns, rows), 0.1, 1))
 
 
 def make_plan(table: Table, recipe: Recipe) -> Steps[Plan]:
@@ -59,37 +96,97 @@ def make_plan(table: Table, recipe: Recipe) -> Steps[Plan]:
         _check_order(table[name], recipe)
     rows = np.flatnonzero(~table[recipe.target].is_missing)
     target, actual = _read_target(table, recipe, rows)
-    roles = []
+    roles = {}
     for column in table.columns:
-        roles.append(role(table, column, recipe))
-        yield len(roles) / len(table.columns)
-    names = [each.name for each in roles if each.use == "input"]
+        roles[column.name] = role(table, column, recipe)
+        yield 0.2 * len(roles) / len(table.columns)
+    inputs, has_classes = _inputs(table, recipe, roles), isinstance(target, Classification)
+    telling = inputs if recipe.split_by is None else [*inputs, table[recipe.split_by]]
+    finding = find_originals(telling, table[recipe.target], rows, has_classes)
+    originals = yield from within(finding, 0.2, 0.5)
+    distinct, choice = np.flatnonzero(originals == np.arange(len(rows))), None
+    if recipe.split_by is not None:
+        choice = split_by(table[recipe.split_by], recipe, rows)
+    elif recipe.split_as is None:
+        others = [each for each in table.columns if each.name != recipe.target]
+        choosing = find_split(others, inputs, rows, distinct, actual, has_classes)
+        choice = yield from within(choosing, 0.5, 1)
+    splitter = Splitter(len(rows), actual if has_classes else None)
+    split = choice.split if choice else Split()
+    if choice:
+        time = split.columns[0] if split.kind == "time" else None
+        splitter = replace(splitter, keys=choice.keys, by_time=time is not None, column=time)
+        if len(split.columns) == 1 and inputs != [table[split.columns[0]]]:
+            name = split.columns[0]
+            roles[name] = role(
+                table, table[name], replace(recipe, split_by=name, split_as=split.kind)
+            )
+    elif len(distinct) < len(rows):
+        splitter = replace(splitter, keys=originals)
+    notes = [
+        *_left_out(roles),
+        *_row_notes(table.rows - len(rows), len(rows) - len(distinct), target),
+    ]
+    notes += _split_notes(split)
+    return Plan(
+        table,
+        recipe,
+        tuple(roles.values()),
+        tuple(_inputs(table, recipe, roles)),
+        target,
+        rows,
+        actual,
+        originals,
+        split,
+        splitter,
+        tuple(notes),
+    )
+
+
+def _inputs(table: Table, recipe: Recipe, roles: Mapping[str, Role]) -> list[Column]:
+    names = [each.name for each in roles.values() if each.use == "input"]
     if recipe.inputs is not None:
         names = [name for name in recipe.inputs if name not in recipe.drop]
-    notes = [
-        f"Left out {shorten(each.name)}: {each.reason}."
-        for each in roles
-        if each.reason not in (None, "dropped")
-    ]
     if not names:
+        opening = f"No column is left to predict {shorten(recipe.target)} from."
         raise TabtrainError(
-            " ".join([f"No column is left to predict {shorten(target.name)} from.", *notes[:5]])
-            + " Add a column that varies, or put one back",
+            " ".join([opening, *_left_out(roles)[:5], "Add a column that varies, or put one back"]),
             Option("keep"),
             ".",
         )
-    if skipped := table.rows - len(rows):
-        notes.append(
-            f"Skipped {skipped:,} row{'s' * (skipped > 1)} with no {shorten(target.name)}."
-        )
-    splitter = Splitter(len(rows), actual if isinstance(target, Classification) else None)
-    if recipe.split_by is not None:
-        splitter = _split_by(table[recipe.split_by], recipe, rows, splitter)
-        how = "the latest rows" if splitter.by_time else "whole groups"
-        notes.append(f"Split by {shorten(recipe.split_by)}: {how} are held out.")
     by_name = {column.name: column for column in table.columns}
-    columns = tuple(by_name[name] for name in names)
-    return Plan(table, recipe, tuple(roles), columns, target, rows, actual, splitter, tuple(notes))
+    return [by_name[name] for name in names]
+
+
+def _left_out(roles: Mapping[str, Role]) -> list[str]:
+    return [
+        f"Left out {shorten(each.name)}: {each.reason}."
+        for each in roles.values()
+        if each.reason not in (None, "dropped")
+    ]
+
+
+def _row_notes(skipped: int, copies: int, target: Target) -> Iterator[str]:
+    if skipped:
+        yield f"Skipped {counted(skipped, 'row')} with no {shorten(target.name)}."
+    if copies:
+        yield (
+            f"Found {counted(copies, 'duplicate row')}, identical to an earlier row in the target "
+            "and every input. Identical rows stay on one side of each split."
+        )
+
+
+def _split_notes(split: Split) -> Iterator[str]:
+    if split.kind == "random":
+        return
+    how = "the latest rows" if split.kind == "time" else "whole groups"
+    sentence = f"Split by {listed([*map(shorten, split.columns)])}: {how} are held out."
+    if not split.found:
+        yield sentence
+        return
+    like = "from the same period" if split.kind == "time" else "more rows of the same groups"
+    advice = f" If new rows will be {like}, choose a random split"
+    yield Note(sentence + advice, Option("split_as", "random"), ".")
 
 
 def _check_order(column: Column, recipe: Recipe) -> None:
@@ -148,20 +245,3 @@ def _read_target(table: Table, recipe: Recipe, rows: Array) -> tuple[Target, Arr
     return Classification(
         column.name, tuple(map(str.strip, spelled)), tuple(distinct.tolist())
     ), numbers
-
-
-def _split_by(column: Column, recipe: Recipe, rows: Array, splitter: Splitter) -> Splitter:
-    by_time = (recipe.split_as or infer_split(column)) == "time"
-    if by_time and column.levels:
-        raise TabtrainError(
-            f"A split by time needs dates or numbers, but {shorten(column.name)} holds text. "
-            "Split by group instead."
-        )
-    # Rows with no value form one group, which is the earliest and so never tests a time split.
-    values = np.where(column.is_missing, -np.inf, column.values)[rows]
-    keys = np.unique(values, return_inverse=True)[1]
-    if not keys.any():
-        raise TabtrainError(
-            f"Cannot split by {shorten(column.name)}: all rows have one value. Choose another."
-        )
-    return replace(splitter, keys=keys, by_time=by_time)

@@ -7,6 +7,7 @@ from typing import Literal
 import numpy as np
 
 from tabtrain.core.arrays import Array
+from tabtrain.tables.evaluation.splits import SplitKind
 from tabtrain.tables.features.free_text import (
     MOST_CATEGORY_SHARE,
     is_free_text,
@@ -14,7 +15,7 @@ from tabtrain.tables.features.free_text import (
     words_per_text,
 )
 from tabtrain.tables.predicting.tasks import Task
-from tabtrain.tables.recipe import Recipe, SplitKind
+from tabtrain.tables.recipe import Recipe
 from tabtrain.tables.table import Column, Table
 
 Reason = Literal["identifier", "free text", "constant", "empty", "dropped", "groups the split"]
@@ -24,6 +25,14 @@ _NUMBERING_WORDS = {"no", "nr", "num", "number", "row", "rownames", "record", "c
 _LABEL_WORDS = {"name", "names", "fullname", "surname", "address", "street"}
 _CLASS_WORDS = {"class", "label", "type", "category", "species", "digit", "cluster", "group"}
 _TIME_WORDS = {"year", "yr", "time", "timestamp", "date", "day", "week", "month", "period", "t"}
+_ENTITY_WORDS = {
+    *("patient", "subject", "participant", "respondent", "person", "individual", "volunteer"),
+    *("customer", "client", "user", "member", "account", "household", "employee", "student"),
+    *("player", "athlete", "driver", "speaker", "animal", "specimen", "device", "machine"),
+    *("session", "batch", "email", "pid", "mrn", "userid", "customerid", "patientid"),
+}
+# A date with one of these says how old something is, not when its row was recorded.
+_AGE_WORDS = {"birth", "born", "dob", "birthday", "birthdate", "built", "founded", "expiry"}
 # Enough rows to judge a column by, and few enough that a preview is instant.
 _SAMPLE = 20_000
 
@@ -102,6 +111,36 @@ def infer_split(column: Column) -> SplitKind:
         return "group"
     years = bool(((present >= 1800) & (present <= 2200)).all())
     return "time" if years or distinct > len(present) / 2 or _TIME_WORDS & {*words} else "group"
+
+
+def names_entities(column: Column) -> bool:
+    """Whether a column's name says that it tells people or things apart."""
+    words = _words(column.name)
+    if column.kind == "date" or not words:
+        return False
+    if words[-1] in _NUMBERING_WORDS | {"name"} and len(words) > 1:
+        words.pop()
+    is_named = words[-1] in _ENTITY_WORDS | _IDENTIFIER_WORDS - {"index"} or words[0] == "id"
+    return is_named and (column.kind != "number" or _is_whole(_sample(column)[0]))
+
+
+def tells_time(column: Column) -> bool:
+    """Whether a column may say when each row was recorded.
+
+    A number needs a name that says so. It must also be a year or a timestamp, or put the file's
+    rows in order, because a time may as well be a duration, and a month comes round again.
+    """
+    words = {*_words(column.name)}
+    if column.levels or words & _AGE_WORDS:
+        return False
+    if column.kind == "date" or not words & _TIME_WORDS:
+        return column.kind == "date"
+    present = column.values[~column.is_missing]
+    if not len(present):
+        return False
+    low, high = present.min(), present.max()
+    is_dated = 1800 <= low <= high <= 2200 or (low > 3e8 and bool(words & {"time", "timestamp"}))
+    return bool(is_dated or (present[1:] >= present[:-1]).all())
 
 
 def _is_numbering(column: Column, table: Table, present: Array, distinct: int) -> bool:

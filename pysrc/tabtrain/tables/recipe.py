@@ -6,14 +6,14 @@ from typing import Literal, get_args
 
 from tabtrain.core.activations import ACTIVATIONS
 from tabtrain.core.arrays import choose, require_count, require_fraction
-from tabtrain.errors import TabtrainError
+from tabtrain.errors import Option, TabtrainError
+from tabtrain.tables.evaluation.splits import SplitKind
 from tabtrain.tables.predicting.tasks import Task
 from tabtrain.tables.reading.formats import require_choice
 from tabtrain.tables.reading.values.words import name_key
 from tabtrain.tables.table import no_such_column
 
 ModelName = Literal["auto", "linear", "network", "mean"]
-SplitKind = Literal["time", "group"]
 
 
 @dataclass(frozen=True)
@@ -69,8 +69,10 @@ class Recipe:
     """For a category column, its levels in order. It then counts as one number."""
     split_by: str | None = None
     split_as: SplitKind | None = None
-    """Whether split_by holds times or groups. None judges by the column."""
-    test_fraction: float = 0.2
+    """Whether split_by holds times or groups. None judges by that column, or without one by the
+    table's rows. "random" takes no column."""
+    test_fraction: float | None = None
+    """None cross-validates a small table, and holds out a fifth of a large one."""
     seed: int = 0
     log_target: bool = False
     """Learn ln(1 + target). Predictions and scores stay in the target's units."""
@@ -80,7 +82,8 @@ class Recipe:
             require_choice("model", self.model, get_args(ModelName))
         require_choice("task", self.task, (*get_args(Task), None))
         require_choice("kind of split", self.split_as, (*get_args(SplitKind), None))
-        require_fraction(self.test_fraction, "the test fraction")
+        if self.test_fraction is not None:
+            require_fraction(self.test_fraction, "the test fraction")
         tidy: dict[str, object] = {
             "target": str(self.target),
             "seed": require_count(self.seed, "the seed", least=0),
@@ -94,8 +97,16 @@ class Recipe:
         vars(self).update(tidy)
         if self.target in (*self.keep, *(self.inputs or ())):
             raise TabtrainError(f"The target {self.target!r} cannot also be an input. Remove it.")
-        if self.split_as and self.split_by is None:
-            raise TabtrainError(f"A split by {self.split_as} needs a column to split by. Name one.")
+        if self.split_as == "random" and self.split_by is not None:
+            raise TabtrainError(
+                "A random split takes no column. Remove it", Option("split_by"), "."
+            )
+        if self.split_as in ("time", "group") and self.split_by is None:
+            raise TabtrainError(
+                f"A split by {self.split_as} needs a column to split by. Name one",
+                Option("split_by"),
+                ".",
+            )
 
     def spelled_as(self, names: Sequence[str]) -> "Recipe":
         """With each column named as the table has it, where only case or spacing differ."""

@@ -1,4 +1,5 @@
 import json
+import sys
 from argparse import ArgumentParser, Namespace
 
 from tabtrain.cli.output import add_output, check_output
@@ -19,7 +20,6 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(arguments: Namespace) -> None:
     from tabtrain.cli.summary import summarise, summary_tables
-    from tabtrain.tables.explaining import explain
     from tabtrain.tables.job import Job
 
     recipe = read_recipe(arguments)
@@ -27,15 +27,15 @@ def run(arguments: Namespace) -> None:
     job = Job(read_table(arguments.file, read_options(arguments)), recipe)
     model = with_progress("Training", job.run())
     model.save(arguments.out, force=arguments.force)
-    explanation = with_progress("Explaining", explain(job, curves=0))
-    leak = [explanation.leak.sentence] if explanation.leak else []
+    # The headline holds the warning too, but may be going to a file or a program.
+    leak = [model.leak.sentence] if model.leak and not sys.stdout.isatty() else []
     # Notes wait until the plan has been accepted, so that a mistake gets just its one line.
     print_notes([*job.table.notes, *model.notes, *leak, f"Saved {arguments.out}."])
-    summary = summarise(job, explanation)
     if arguments.json:
+        summary = summarise(job)
         print(json.dumps(summary | {"notes": list(map(spelled, summary["notes"]))}, indent=2))
         return
     print(printable(model.headline))
-    for rows in summary_tables(summary):
+    for rows in summary_tables(model):
         print()
         print_columns(rows)

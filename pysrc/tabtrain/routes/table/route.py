@@ -67,7 +67,7 @@ ROUTE = Route(
         Number("epochs", "Epochs (empty: auto)", None, 1, 20_000),
         Number("batch", "Batch (empty: auto)", None, 1, 4096),
         Number("dropout", "Dropout", 0.0, 0.0, 0.9),
-        Number("test", "Share of rows to test on", 0.2, 0.0, 0.9),
+        Number("test", "Share of rows to test on (empty: auto)", None, 0.0, 0.9),
         SEED,
         Flag("log", "Learn ln(1 + value)", False),
     ),

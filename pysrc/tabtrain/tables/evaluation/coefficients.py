@@ -2,16 +2,25 @@
 
 import calendar
 from collections.abc import Sequence
+from itertools import product
 from typing import Any
 
 import numpy as np
 
-from tabtrain.errors import TabtrainError
+from tabtrain.core.arrays import Array
+from tabtrain.errors import Option, TabtrainError
+from tabtrain.steps import Steps
+from tabtrain.tables.evaluation.held_out import draws
+from tabtrain.tables.evaluation.uncertainty import student
+from tabtrain.tables.fitting.problem import Problem
 from tabtrain.tables.predicting.features import Features
 from tabtrain.tables.predicting.inputs import Input, cell_rows
-from tabtrain.tables.predicting.learners import Stack
+from tabtrain.tables.predicting.learners import Stack, Weights
 from tabtrain.tables.predicting.predictor import Predictor
 from tabtrain.tables.predicting.tasks import Regression
+
+_MOST_TERMS = 200
+_MOST_WORK = 20_000_000  # products, on a sample of the rows
 
 
 def source_names(inputs: Sequence[Input], features: Features) -> list[tuple[str, Sequence[str]]]:
@@ -60,28 +69,115 @@ def is_linear(predictor: Predictor) -> bool:
     return single and not (others or more or part.features.lookups)
 
 
-def formula(predictor: Predictor) -> tuple[Any, dict[str, Any]]:
-    """The intercept and the coefficients. An empty number counts as 0 beside its own term."""
-    part, target = predictor.parts[0], predictor.target
-    stack = part.learners[0]
+def _layer(predictor: Predictor) -> Weights:
+    stack = predictor.parts[0].learners[0]
     if not (is_linear(predictor) and isinstance(stack, Stack)):
-        raise TabtrainError('Only a linear model has coefficients. Train with model="linear".')
-    ramps, layer = part.features.ramps, stack.layers[0]
-    center, scale = (target.center, target.scale) if isinstance(target, Regression) else (0, 1)
+        raise TabtrainError(
+            "Only a linear model has coefficients. Train one", Option("model", "linear"), "."
+        )
+    return stack.layers[0]
+
+
+def _in_table_units(predictor: Predictor, weights: Array) -> Array:
+    """Weights on the features, with the constant's last, as terms in the table's own units."""
+    ramps, target = predictor.parts[0].features.ramps, predictor.target
     with np.errstate(over="ignore", invalid="ignore"):
-        slopes = layer.kernel.astype(np.float64) * part.weight * scale
-        numbers = slopes[: len(ramps.source)]
+        terms = weights * (target.scale if isinstance(target, Regression) else 1)
+        numbers = terms[: len(ramps.source)]
         numbers /= ramps.scale[:, None]
         numbers[(ramps.low == ramps.high) & (ramps.fill == 0)] = 0
         offsets = numbers * ramps.center[:, None]
-        intercept = layer.bias.astype(np.float64) * part.weight * scale + center
-        intercept -= offsets.sum(axis=0)
+        terms[-1] -= offsets.sum(axis=0)
         for gap in np.flatnonzero(ramps.fill == 1):
             numbers[gap] += offsets[gap - 1]
+    return np.asarray(np.nan_to_num(terms))
 
-    def by_class(values: list[float]) -> Any:
-        return dict(zip(target.classes, values, strict=True)) if target.width > 1 else values[0]
 
-    names = feature_names(predictor.inputs, part.features)
-    rows = map(by_class, np.nan_to_num(slopes).tolist())
-    return by_class(np.nan_to_num(intercept).tolist()), dict(zip(names, rows, strict=True))
+def _terms(predictor: Predictor) -> Array:
+    layer, target = _layer(predictor), predictor.target
+    weights = np.vstack([layer.kernel, layer.bias]).astype(np.float64) * predictor.parts[0].weight
+    terms = _in_table_units(predictor, weights)
+    if isinstance(target, Regression):
+        terms[-1] += target.center + target.lift * target.scale
+    return terms
+
+
+def _named(predictor: Predictor, terms: list[list[Any]]) -> tuple[Any, dict[str, Any]]:
+    target = predictor.target
+    *slopes, intercept = (
+        dict(zip(target.classes, each, strict=True)) if target.width > 1 else each[0]
+        for each in terms
+    )
+    names = feature_names(predictor.inputs, predictor.parts[0].features)
+    return intercept, dict(zip(names, slopes, strict=True))
+
+
+def formula(predictor: Predictor) -> tuple[Any, dict[str, Any]]:
+    """The intercept and the coefficients. An empty number counts as 0 beside its own term."""
+    return _named(predictor, _terms(predictor).tolist())
+
+
+def term_intervals(predictor: Predictor, margins: Array | None) -> tuple[Any, dict[str, Any]]:
+    """As `formula`, with a pair of ends in place of each number."""
+    terms = _terms(predictor)
+    if margins is None:
+        return None, {}
+    ends = zip((terms - margins).tolist(), (terms + margins).tolist(), strict=True)
+    return _named(predictor, [list(zip(*pair, strict=True)) for pair in ends])
+
+
+def _information(design: Array, chances: Array | None) -> Steps[Array]:
+    """The loss's curvature, output by output. chances has a column for each output."""
+    if chances is None:
+        return np.asarray(design.T @ design)
+    width = chances.shape[1]
+    blocks = []
+    for first, second in product(range(width), repeat=2):
+        weights = chances[:, first] * ((first == second) - chances[:, second])
+        blocks.append((design.T * weights) @ design)
+        yield 0.0
+    return np.block([blocks[start : start + width] for start in range(0, width**2, width)])
+
+
+def coefficient_margins(problem: Problem, predictor: Predictor) -> Steps[Array | None]:
+    """Half the 95% interval of each of a linear model's terms, in the shape (terms, outputs).
+
+    It is the textbook interval, or the one that counts each group as one draw if that is wider.
+    """
+    features, target = predictor.parts[0].features, predictor.target
+    size = (features.width + 1) * target.width
+    if not is_linear(predictor) or size > min(_MOST_TERMS, problem.rows - 1):
+        return None
+    rows = problem.sample(max(_MOST_WORK // size**2, 2 * size))
+    cells, actual = problem.cells[:, rows], problem.actual[rows]
+    design = np.vstack([features.apply(cells), np.ones(len(rows))]).T
+    outputs, chances, noise = predictor.outputs(cells), None, 1.0
+    with np.errstate(all="ignore"):
+        if isinstance(target, Regression):
+            misses = target.scaled(actual)[:, None] - outputs
+            noise = float(np.square(misses).sum()) / (len(rows) - size)
+        else:
+            chances = target.predicted(outputs)[:, -target.width :]
+            misses = (actual[:, None] == np.arange(len(target.classes))[-target.width :]) - chances
+    information = yield from _information(design, chances)
+    if not (np.isfinite(information).all() and np.isfinite(noise)):
+        return None
+    # The small ridge gives terms that repeat each other the huge interval that they deserve.
+    inverse = np.linalg.inv(information + np.eye(size) * 1e-9 * (information.max() + 1))
+    units = _in_table_units(predictor, np.eye(features.width + 1))
+    # Only differences between three or more classes' scores mean anything.
+    centring = np.eye(target.width) - (1 / target.width if target.width > 1 else 0)
+    with np.errstate(all="ignore"):
+        to_terms = np.kron(centring, units)
+        pulls = to_terms @ inverse
+        margins = student(len(rows) - size) * np.sqrt(
+            noise * np.abs((pulls * to_terms).sum(axis=1))
+        )
+        groups = draws(problem.splitter, rows)
+        if groups is not None and (count := np.count_nonzero(np.bincount(groups))) > 1:
+            slopes = (misses[:, :, None] * design[:, None]).reshape(len(rows), size)
+            sums = np.array([np.bincount(groups, each) for each in slopes.T])
+            spread = np.sqrt(np.square(pulls @ sums).sum(axis=1) * count / (count - 1))
+            margins = np.maximum(margins, student(int(count) - 1) * spread)
+        margins *= np.sqrt(len(rows) / problem.rows)
+    return margins.reshape(target.width, -1).T if np.isfinite(margins).all() else None

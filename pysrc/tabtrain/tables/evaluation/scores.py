@@ -1,30 +1,57 @@
-"""How good a model is on rows that it never saw, and one plain sentence that says so."""
+"""How good a model is on rows that it never saw. All of it works on plain arrays."""
 
-import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Literal
 
 import numpy as np
 
 from tabtrain.core.arrays import Array
+from tabtrain.tables.evaluation.ranking import RARE, Ranking, auc, positive_class, rank
+from tabtrain.tables.evaluation.uncertainty import mean_interval, share_interval
+from tabtrain.tables.evaluation.verdicts import (
+    Criterion,
+    Verdict,
+    judge,
+    log_losses,
+    log_misses,
+    without_lift,
+)
 from tabtrain.tables.fitting.problem import mean_and_spread, root_mean_square
 from tabtrain.tables.predicting.predictor import Predictions
 from tabtrain.tables.predicting.tasks import Classification, Target
 
-Verdict = Literal["better", "no clear difference", "worse"]
-_Z = 1.959964
+# Each baseline, as a sentence names it.
+BASELINES = {
+    "zero": "always guessing zero",
+    "mean": "always guessing the average",
+    "median": "always guessing the median",
+    "geometric": "always guessing the geometric mean",
+    "commonest": "always guessing the commonest class",
+    "linear": "a linear model",
+}
+# For each error, the constant that does best by it.
+_BEST_CONSTANTS = {
+    "rmse": "mean",
+    "log_rmse": "geometric",
+    "mae": "median",
+    "log_loss": "commonest",
+    "accuracy": "commonest",
+}
 
 
 @dataclass(frozen=True)
 class Metrics:
-    """The first three are for regression, in the target's units. The others are for classes."""
+    """mae and rmse are in the target's units. accuracy, log_loss and auc are for classes."""
 
     mae: float | None = None
     rmse: float | None = None
     r2: float | None = None
     accuracy: float | None = None
     log_loss: float | None = None
+    auc: float | None = None
+    """For two classes."""
+    log_rmse: float | None = None
+    """For a target that is learned on a logarithmic scale, the RMSE on that scale."""
 
 
 @dataclass(frozen=True)
@@ -32,9 +59,9 @@ class Scores:
     rows: int
     model: Metrics
     baselines: Mapping[str, Metrics]
-    """"zero", "mean", "median" and "linear". For classes: "commonest" and "linear"."""
+    """By the keys of BASELINES. "commonest" gives each class its share as its probability."""
     verdicts: Mapping[str, Verdict]
-    """The model against each baseline, by mae or accuracy, at 95% confidence."""
+    """The model against each baseline, by `judged_by`, at 95% confidence."""
     interval: tuple[float, ...] = ()
     """The ends of the 95% confidence interval of mae or accuracy. Empty for a single row."""
     coverage: float | None = None
@@ -43,6 +70,28 @@ class Scores:
     """Counts by actual class, then by predicted class."""
     losses: Mapping[str, float] = field(default_factory=dict)
     """A hand-set network's own loss on the "training", "validation" and "test" rows."""
+    judged_by: Criterion = "mae"
+    ranking: Ranking | None = None
+    easier: Metrics | None = None
+    """After a split by group or time, the scores on other rows of known groups or times."""
+
+    @property
+    def best_constant(self) -> str:
+        """The baseline that decides whether the model beats a guess."""
+        return _BEST_CONSTANTS[self.judged_by]
+
+    @property
+    def is_lopsided(self) -> bool:
+        return self.ranking is not None and not RARE <= self.ranking.share <= 1 - RARE
+
+    @property
+    def beats_a_guess(self) -> bool:
+        verdict = self.verdicts[self.best_constant]
+        if self.ranking and self.is_lopsided and verdict != "worse":
+            # Rare cases move log loss so little that a clear ranking can be the only sign.
+            low, high = self.ranking.interval
+            return verdict == "better" or low - 0.5 > (high - low) / 4
+        return verdict == "better"
 
     @property
     def precision(self) -> list[float | None]:
@@ -66,41 +115,41 @@ def row_errors(target: Target, predicted: Array, actual: Array) -> Array:
     return np.asarray(np.minimum(np.abs(predicted - actual), 1e200))
 
 
-def log_loss(probabilities: Array, actual: Array) -> float:
-    return -float(np.log(np.maximum(probabilities[np.arange(len(actual)), actual], 1e-15)).mean())
-
-
 def measure(target: Target, predicted: Array, actual: Array) -> Metrics:
     errors = row_errors(target, predicted, actual)
     if isinstance(target, Classification):
-        return Metrics(accuracy=1 - float(errors.mean()), log_loss=log_loss(predicted, actual))
+        return Metrics(
+            accuracy=1 - float(errors.mean()),
+            log_loss=float(log_losses(predicted, actual).mean()),
+            auc=auc(predicted[:, 1], actual == 1) if len(target.classes) == 2 else None,
+        )
     rmse = root_mean_square(errors)
     r2 = 1 - min(rmse / mean_and_spread(actual)[1], 1e100) ** 2 if np.ptp(actual) else None
-    return Metrics(float(errors.mean()), rmse, r2)
+    log_rmse = root_mean_square(log_misses(target, predicted, actual)) if target.log else None
+    return Metrics(float(errors.mean()), rmse, r2, log_rmse=log_rmse)
 
 
-def _mean_interval(values: Array, groups: Array | None) -> tuple[float, ...]:
-    """Student's 95% interval. Rows of one group count as one draw."""
-    mean = float(values.mean())
-    deviations: Array = values - mean
-    if groups is not None:
-        deviations = np.bincount(groups, deviations)[np.bincount(groups) > 0]
-    if (freedom := len(deviations) - 1) < 1:
-        return ()
-    t = _Z + 2.37 / freedom + 2.82 / freedom**2 + 2.56 / freedom**3 + 3 / freedom**4
-    half = t * root_mean_square(deviations) * len(deviations) / math.sqrt(freedom) / len(values)
-    return mean - half, mean + half
+def constant_guesses(target: Target, known: Array) -> dict[str, Array | float]:
+    """What each constant baseline predicts, having seen these targets."""
+    if isinstance(target, Classification):
+        counts = np.maximum(np.bincount(known, minlength=len(target.classes)), 0.5)
+        return {"commonest": counts / counts.sum()}
+    median = np.partition(known, len(known) // 2)[len(known) // 2]
+    guesses: dict[str, Array | float] = {"zero": 0.0, "mean": known.mean(), "median": median}
+    if target.log:
+        guesses["geometric"] = target.unscaled(target.scaled(known).mean())
+    return guesses
 
 
-def _wilson_interval(share: float, rows: int) -> tuple[float, ...]:
-    middle = share + _Z**2 / (2 * rows)
-    half = _Z * math.sqrt(share * (1 - share) / rows + (_Z / (2 * rows)) ** 2)
-    return tuple((middle + side * half) / (1 + _Z**2 / rows) for side in (-1, 1))
+def usual_criterion(target: Target) -> Criterion:
+    if isinstance(target, Classification):
+        return "log_loss"
+    return "log_rmse" if target.log else "rmse"
 
 
-def _verdict(errors: Array, others: Array, groups: Array | None, noise: float) -> Verdict:
-    low, high = _mean_interval(errors - others, groups) or (0, 0)
-    return "better" if high < -noise else "worse" if low > noise else "no clear difference"
+def predicted_of(predictions: Predictions) -> Array:
+    """The numbers, or the probabilities."""
+    return predictions.values if predictions.probabilities is None else predictions.probabilities
 
 
 def score(
@@ -110,68 +159,37 @@ def score(
     baselines: Mapping[str, Array],
     groups: Array | None,
     losses: Mapping[str, float],
+    criterion: Criterion | None = None,
+    positive: int | None = None,
 ) -> Scores:
-    chances = predictions.probabilities
-    predicted = predictions.values if chances is None else chances
+    """Rows with one number in `groups` rise and fall together, and count as one draw."""
+    predicted, criterion = predicted_of(predictions), criterion or usual_criterion(target)
     errors = row_errors(target, predicted, actual)
-    interval = _mean_interval(errors, groups)
-    coverage, confusion = None, []
-    if chances is not None:
-        classes = chances.shape[1]
+    coverage, confusion, ranking = None, [], None
+    if isinstance(target, Classification):
+        classes = len(target.classes)
         pairs = np.bincount(actual * classes + predictions.values, minlength=classes**2)
         confusion = pairs.reshape(classes, classes).tolist()
-        ends = _wilson_interval(1 - float(errors.mean()), len(actual))
-        ends += tuple(1 - end for end in interval if groups is not None)
-        interval = min(ends), min(max(ends), 1.0)
-    elif predictions.low is not None:
-        coverage = float(((predictions.low <= actual) & (actual <= predictions.high)).mean())
-    noise = 1e-12 * float(np.abs(actual).max())
+        interval = share_interval(1 - errors, groups)
+        if classes == 2:
+            positive = positive_class(target.classes, actual) if positive is None else positive
+            ranking = rank(predicted, actual, positive, groups)
+    else:
+        interval = tuple(max(end, 0.0) for end in mean_interval(errors, groups))
+        if predictions.low is not None:
+            coverage = float(((predictions.low <= actual) & (actual <= predictions.high)).mean())
     return Scores(
         len(actual),
         measure(target, predicted, actual),
-        {name: measure(target, each, actual) for name, each in baselines.items()},
+        {name: measure(without_lift(target), each, actual) for name, each in baselines.items()},
         {
-            n: _verdict(errors, row_errors(target, e, actual), groups, noise)
-            for n, e in baselines.items()
+            name: judge(target, criterion, predicted, each, actual, groups)
+            for name, each in baselines.items()
         },
-        tuple(max(end, 0.0) for end in interval),
+        interval,
         coverage,
         tuple(map(tuple, confusion)),
         dict(losses),
+        criterion,
+        ranking,
     )
-
-
-def _amount(value: float | None) -> str:
-    return f"{value:,.0f}" if value and 1000 <= value < 1e15 else f"{value or 0:.3g}"
-
-
-def _percent(value: float | None) -> str:
-    return f"{value or 0:.1%}"
-
-
-def headline(scores: Scores | None, target: Target) -> str:
-    if scores is None:
-        return "No rows were held out, so there is no honest measure of how good the model is."
-    opening = f"On {scores.rows:,} row{'s' * (scores.rows > 1)} it never saw, the model"
-    if isinstance(target, Classification):
-        constant, spell = "commonest", _percent
-        own, guess, linear = (
-            spell(each.accuracy)
-            for each in (scores.model, scores.baselines[constant], scores.baselines["linear"])
-        )
-        claim, guessing = f"gets {target.name} right {own} of the time", "the commonest class"
-    else:
-        constant, spell = "mean", _amount
-        own, guess, linear = (
-            spell(each.mae)
-            for each in (scores.model, scores.baselines[constant], scores.baselines["linear"])
-        )
-        claim, guessing = f"is typically off by {own} in {target.name}", "the average"
-    interval = f" (95% interval {' to '.join(map(spell, scores.interval))})" * bool(scores.interval)
-    sentence = (
-        f"{opening} {claim}{interval}, against {guess} for always guessing {guessing} "
-        f"and {linear} for a linear model"
-    )
-    if any(scores.verdicts.get(name, "better") != "better" for name in (constant, "median")):
-        return f"{sentence}: not clearly better than a constant guess."
-    return f"{sentence}."

@@ -10,7 +10,7 @@ from tabtrain.steps import Steps, within
 from tabtrain.tables.features.bags import runs_of_texts
 from tabtrain.tables.features.encoders import encoder_for
 from tabtrain.tables.predicting.inputs import Input, blank_cells, cell_rows, match_names
-from tabtrain.tables.predicting.predictor import Predictor
+from tabtrain.tables.predicting.predictor import Predictions, Predictor
 from tabtrain.tables.reading.formats import shorten
 from tabtrain.tables.reading.values.single import declared_values
 from tabtrain.tables.table import Column, Table
@@ -18,6 +18,7 @@ from tabtrain.tables.table import Column, Table
 _MOST_LEVELS = 10_000
 _MOST_LEVELS_IN_ALL = 400_000
 _ROWS_AT_ONCE = 1024
+_CONCLUDED_AT_ONCE = 20_000
 
 
 def learn_input(column: Column, rows: Array, order: Sequence[str] | None, inputs: int = 1) -> Input:
@@ -91,3 +92,35 @@ def compute_outputs(predictor: Predictor, cells: Array) -> Steps[Array]:
         outputs[block] = predictor.outputs(cells[:, block])
         yield block.start / max(len(outputs), 1)
     return outputs
+
+
+def compute_predicted(predictor: Predictor, cells: Array) -> Steps[Array]:
+    """Numbers, or probabilities."""
+    return predictor.target.predicted((yield from compute_outputs(predictor, cells)))
+
+
+def predict_cells(predictor: Predictor, cells: Array, flags: Array) -> Steps[Predictions]:
+    outputs = yield from within(compute_outputs(predictor, cells), 0, 0.95)
+    pieces = []
+    for start in range(0, max(len(outputs), 1), _CONCLUDED_AT_ONCE):
+        some = slice(start, start + _CONCLUDED_AT_ONCE)
+        pieces.append(predictor.conclude(outputs[some], flags[:, some], cells[:, some]))
+        yield 0.95
+    return joined(pieces, slice(None))
+
+
+def joined(pieces: Sequence[Predictions], order: Array | slice) -> Predictions:
+    """The pieces' rows end to end, and then put in order. A range needs one from every piece."""
+
+    def join(arrays: list[Array | None]) -> Array | None:
+        present = [each for each in arrays if each is not None]
+        return np.concatenate(present)[order] if len(present) == len(arrays) else None
+
+    return Predictions(
+        np.concatenate([each.values for each in pieces])[order],
+        join([each.probabilities for each in pieces]),
+        join([each.low for each in pieces]),
+        join([each.high for each in pieces]),
+        np.concatenate([each.flags for each in pieces], axis=1)[:, order],
+        pieces[0].names,
+    )

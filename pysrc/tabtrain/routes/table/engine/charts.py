@@ -11,7 +11,8 @@ from tabtrain.numbers import show_number
 from tabtrain.protocol.panels import SYMBOLS, Axis, Bars, Chart, Mark
 from tabtrain.studio.engine.words import figure
 from tabtrain.studio.labels import short_names
-from tabtrain.tables.explaining import Curve, Explanation
+from tabtrain.tables.evaluation.curves import Curve
+from tabtrain.tables.explaining import Explanation
 from tabtrain.tables.model import Model
 from tabtrain.tables.table import iso_date
 from tabtrain.words import clipped, some_of

@@ -1,0 +1,1 @@
+"""Finding inputs that give the answer away."""

@@ -1,0 +1,122 @@
+"""Scores and splits in plain words."""
+
+from collections.abc import Callable
+
+from tabtrain.numbers import show_figures
+from tabtrain.tables.evaluation.scores import BASELINES, Metrics, Scores
+from tabtrain.tables.evaluation.splits import Split
+from tabtrain.tables.predicting.tasks import Classification, Target
+from tabtrain.words import counted, listed
+
+_CRITERIA = {
+    "rmse": "RMSE",
+    "log_rmse": "RMSE on the log scale that it learns on",
+    "mae": "mean absolute error",
+    "log_loss": "log loss",
+    "accuracy": "accuracy",
+}
+_MOST_NAMED = 4
+
+
+def _amounts(scores: Scores) -> Callable[[float | None], str]:
+    """Spells errors. What is left of an exact fit by the computer's rounding is shown as 0."""
+    least = 1e-10 * min(getattr(scores.baselines[scores.best_constant], scores.judged_by), 1e5)
+    return lambda value: show_figures(value if value and value > least else 0.0)
+
+
+def _percent(value: float | None) -> str:
+    return f"{value or 0:.1%}"
+
+
+def _area(value: float | None) -> str:
+    return f"{value or 0:.2f}"
+
+
+def _interval(ends: tuple[float, ...], spell: Callable[[float], str]) -> str:
+    return f" (95% interval {spell(ends[0])} to {spell(ends[1])})" if ends else ""
+
+
+def _ranking_claim(scores: Scores, target: Target) -> str:
+    ranking = scores.ranking
+    assert ranking is not None
+    case = f"{target.name} = {target.classes[ranking.positive]}"
+    return (
+        f"ranks {case} with an AUC of {_area(scores.model.auc)}"
+        f"{_interval(ranking.interval, _area)}, where chance gives 0.50: its top "
+        f"{ranking.top_rows:,} hold {ranking.top_share / ranking.share:.1f} times the usual share, "
+        f"{_percent(ranking.top_share)} against {_percent(ranking.share)}"
+    )
+
+
+def _error_claim(scores: Scores, target: Target) -> str:
+    spell: Callable[[float | None], str]
+    if isinstance(target, Classification):
+        metric, spell, constant = "accuracy", _percent, "commonest"
+        claim = f"gets {target.name} right {spell(scores.model.accuracy)} of the time"
+    else:
+        metric, spell, constant = "mae", _amounts(scores), "mean"
+        claim = f"is typically off by {spell(scores.model.mae)} in {target.name}"
+    rivals = [
+        f"{spell(getattr(scores.baselines[name], metric))} for {BASELINES[name]}"
+        for name in (constant, "linear")
+        if name in scores.baselines and (name == constant or scores.baselines[name] != scores.model)
+    ]
+    return f"{claim}{_interval(scores.interval, spell)}, against {' and '.join(rivals)}"
+
+
+def verdict_sentence(scores: Scores) -> str:
+    name, criterion = scores.best_constant, scores.judged_by
+    spell = _percent if criterion == "accuracy" else _amounts(scores)
+    own, other = (spell(getattr(e, criterion)) for e in (scores.model, scores.baselines[name]))
+    guess = "always giving each class its share" if criterion == "log_loss" else BASELINES[name]
+    opening = f"By {_CRITERIA[criterion]}, {own} against {other} for {guess}, it is"
+    if scores.verdicts[name] == "better":
+        return f"{opening} clearly better."
+    if scores.beats_a_guess:
+        return f"{opening} about level, but its ranking is clearly better than chance."
+    return f"{opening} not clearly better than a constant guess."
+
+
+def score_sentence(scores: Scores | None, target: Target, split: Split) -> str:
+    if scores is None:
+        return "No rows were held out, so there is no honest measure of how good the model is."
+    rows = {
+        "random": f"{counted(scores.rows, 'row')} it never saw",
+        "group": f"{counted(scores.rows, 'row')} of groups it never saw",
+        "time": f"{counted(scores.rows, 'row')} later than any it had seen",
+    }[split.kind]
+    claim = _ranking_claim(scores, target) if scores.is_lopsided else _error_claim(scores, target)
+    return f"On {rows}, the model {claim}. {verdict_sentence(scores)}"
+
+
+def _easier_figure(scores: Scores, easier: Metrics) -> str:
+    if scores.is_lopsided and easier.auc is not None:
+        return f"its AUC is {_area(easier.auc)}"
+    if easier.accuracy is not None:
+        return f"it is right {_percent(easier.accuracy)} of the time"
+    return f"it is off by {_amounts(scores)(easier.mae)}"
+
+
+def split_columns(split: Split) -> str:
+    names = list(split.columns)
+    if len(names) > _MOST_NAMED:
+        names[_MOST_NAMED - 1 :] = [f"{len(names) - _MOST_NAMED + 1} other columns"]
+    return listed(names)
+
+
+def split_sentence(scores: Scores | None, split: Split) -> str:
+    """Which split was used and why, and then the easier figure. Empty for a random split."""
+    if scores is None or split.kind == "random":
+        return ""
+    columns = split_columns(split)
+    if split.kind == "group":
+        sentence, familiar = f"Rows with the same {columns} were held out together", "known groups"
+        reason = "they are so alike that a random split would flatter the model"
+    else:
+        sentence, familiar = f"The latest rows by {columns} were held out", "the period it knows"
+        reason = "the table drifts over time and a random split would flatter the model"
+    if split.found:
+        sentence += f", because {reason}"
+    if scores.easier:
+        sentence += f"; on more rows from {familiar}, {_easier_figure(scores, scores.easier)}"
+    return f"{sentence}."

@@ -1,0 +1,1 @@
+"""Finding the split that a table calls for: identical rows, repeated entities, drift in time."""
