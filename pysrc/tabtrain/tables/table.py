@@ -196,6 +196,8 @@ def _describe_column(column: Column) -> dict[str, Any]:
             scale = 2.0**64 if max(-low, high) > 1e200 else 1.0
             mean = float((present / scale).mean()) * scale
             summary |= {"min": low, "max": high, "mean": min(max(mean, low), high)}
+            if column.format.clock:
+                summary["clock"] = column.format.clock
     elif column.kind == "date":
         summary |= {"min": None, "max": None}
         if len(present):

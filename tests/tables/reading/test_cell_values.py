@@ -111,4 +111,4 @@ def test_raw_categories_are_read_by_the_format():
 def test_cell_parsers_need_none_of_the_reader():
     script = "import sys, tabtrain.tables.reading.values.single; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", script], text=True).split()
-    assert not {"numpy", "tabtrain.tables.table"} & set(loaded)
+    assert not {"tabtrain.tables.reading.cells", "tabtrain.tables.table"} & set(loaded)

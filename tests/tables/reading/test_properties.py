@@ -6,7 +6,7 @@ from itertools import accumulate, pairwise
 from unittest import mock
 
 import numpy as np
-from hypothesis import given, settings
+from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 
 from tabtrain.errors import TabtrainError
@@ -16,11 +16,18 @@ from tabtrain.tables.reading.cells import Cells
 from tabtrain.tables.reading.text import cutting, gathering
 from tabtrain.tables.reading.values.grouping import group_cells, shape_of
 from tabtrain.tables.reading.values.single import read_measure
-from tests.tables.reading.support import spelled_rows
+from tests.tables.reading.support import spelled_rows, xlsx
 
 
 def quick(examples):
-    return settings(max_examples=examples, derandomize=True, deadline=None, database=None)
+    # Shrinking a failure takes half a minute.
+    return settings(
+        max_examples=examples,
+        derandomize=True,
+        deadline=None,
+        database=None,
+        phases=[Phase.generate],
+    )
 
 
 def rows_of(chunk):
@@ -145,7 +152,9 @@ def test_any_table_in_any_dialect_reads_back(
     stream = io.StringIO()
     writer = csv.writer(stream, delimiter=separator, quoting=quoting, lineterminator=line_end)
     writer.writerows([names, *spelled])
-    read = read_table((title + stream.getvalue()).encode(encoding))
+    extremes = {spell(v) for row in rows for v in row if isinstance(v, int | float)}
+    options = ReadOptions(not_missing=sorted(extremes))  # some would pass for sentinels
+    read = read_table((title + stream.getvalue()).encode(encoding), options)
     assert (list(read.names), spelled_rows(read)) == (names, spelled)
     for column, kind, values in zip(read.columns, kinds, zip(*rows, strict=True), strict=True):
         if kind == "words":
@@ -156,3 +165,46 @@ def test_any_table_in_any_dialect_reads_back(
             values = [value and (value - datetime.date(1970, 1, 1)).days for value in values]
         assert column.kind == kind
         np.testing.assert_array_equal(column.values, np.array(values, float))
+
+
+ABOVE = [[], [["Field notes"], []], [["Made by", "Ann"], ["Gain", 4], []], [["a", "b"], [1, 2], []]]
+UNDER_HEADER = [[], [["", "", "kg", "m"]], [["str", "str", "int", "float"], ["class"]]]
+BELOW = [
+    [],
+    [["Source: the farm office"]],
+    [[], ["slope", "offset"], [1.5, 2], [2.5, 3]],
+    [[], ["Checked by", "Bob"]],
+]
+MEASURES = st.tuples(st.integers(1, 80), st.integers(1, 800).map(lambda n: n / 8))
+
+
+@quick(120)
+@given(
+    groups=st.lists(st.lists(MEASURES, min_size=3, max_size=7), min_size=2, max_size=4),
+    around=st.tuples(*map(st.sampled_from, (ABOVE, UNDER_HEADER, BELOW))),
+    before_group=st.sampled_from([None, "gap", "title", "header"]),
+    subtotal=st.sampled_from([None, ("{} total", ""), ("{}", "Total"), ("Subtotal", "")]),
+    write=st.sampled_from([",", ";", "\t", "workbook"]),
+)
+def test_any_layout_gives_the_same_rows(groups, around, before_group, subtotal, write):
+    header, (above, under, below) = ["farm", "field", "weight", "depth"], around
+    sheet, numbers = [*above, header, *under], []
+    for farm, group in zip(["East", "West", "Hill", "Moor"], groups, strict=False):
+        title = [f"Fields of the {farm} farm"]
+        sheet += {None: [], "gap": [[]], "title": [title], "header": [[], title, header]}[
+            before_group if numbers or before_group == "title" else None
+        ]
+        for place, measures in enumerate(group):
+            sheet.append([farm, f"{farm[0]}{place}x", *measures])
+            numbers.append(len(sheet))
+        if subtotal:
+            labels = (label.format(farm) for label in subtotal)
+            sheet.append([*labels, *map(sum, zip(*group, strict=True))])
+    sheet += below
+    if write == "workbook":
+        data = xlsx({"S": sheet})
+    else:
+        data = "\n".join(write.join(map(str, row)) for row in sheet).encode()
+    table = read_table(data, ReadOptions(decimal="."))
+    assert (list(table.names), table.row_numbers.tolist()) == (header, numbers)
+    assert table["depth"].values.tolist() == [depth for group in groups for _, depth in group]

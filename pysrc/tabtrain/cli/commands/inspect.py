@@ -49,4 +49,11 @@ def _values(column: dict[str, Any]) -> str:
         return ""
     if column["kind"] == "date":
         return f"{column['min']} to {column['max']}"
+    if "clock" in column:
+        from tabtrain.tables.reading.values.durations import spell_duration
+
+        low, high, mean = (
+            spell_duration(column[key], column["clock"]) for key in ("min", "max", "mean")
+        )
+        return f"{low} to {high}, mean {mean}"
     return f"{column['min']:.10g} to {column['max']:.10g}, mean {column['mean']:.6g}"

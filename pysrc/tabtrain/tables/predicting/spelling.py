@@ -17,7 +17,7 @@ _DOUBTFUL_CELL = re.compile(r"\0(?![^\W_]|\0|\Z|-[0-9]+\.?[0-9]*\0)")
 
 def as_text(cell: str) -> str:
     """With an apostrophe before anything that a spreadsheet would run. Numbers stay as they are."""
-    if cell[:1].isalnum() or not trim_cell(cell).startswith(_FORMULA_STARTS):
+    if cell[:1].isalnum() or cell[:1] == "'" or not trim_cell(cell).startswith(_FORMULA_STARTS):
         return cell
     if cell[0] == "-" and cell[1:].replace(".", "", 1).isdecimal():
         return cell

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from tabtrain.steps import Steps
 from tabtrain.tables.reading.limits import check_size
+from tabtrain.tables.reading.values.dates import SPREADSHEET_1970
 from tabtrain.tables.reading.values.single import is_plain_number, spell_value
 
 Indices = NDArray[np.integer[Any]]
@@ -196,6 +197,10 @@ class Clues:
     counted_off: bool = False
     """Whether only gaps separate the cells, so that an empty one leaves no trace."""
     in_workbook: bool = False
+    day_1970: int = SPREADSHEET_1970
+    """A spreadsheet's count of days at the start of 1970."""
+    absences: frozenset[str] = frozenset()
+    """Words that stand for a missing value in the columns of numbers."""
 
 
 @dataclass(frozen=True)

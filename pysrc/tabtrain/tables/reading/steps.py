@@ -11,8 +11,9 @@ from tabtrain.errors import Note, Option, TabtrainError
 from tabtrain.steps import Steps, finish, within
 from tabtrain.tables.origin import Origin
 from tabtrain.tables.reading.cells import Cells, Clues, RawRows, blocks
-from tabtrain.tables.reading.formats import shorten
+from tabtrain.tables.reading.formats import Kind, shorten
 from tabtrain.tables.reading.layout.assembly import assemble, settled, table_of
+from tabtrain.tables.reading.layout.header import distinct_names
 from tabtrain.tables.reading.limits import check_shape, check_size
 from tabtrain.tables.reading.options import ReadOptions
 from tabtrain.tables.reading.text import dialect
@@ -146,7 +147,7 @@ def _cells_of(values: Any) -> Cells:
             return Cells.from_numbers(array.astype(np.float64))
         if array.dtype.kind == "M":
             array = np.datetime_as_string(array, unit="auto")
-        values = array.tolist()
+        values = (array.astype("m8[us]") if array.dtype.kind == "m" else array).tolist()
     values = list(values)
     parts = [Cells.from_values(values[block]) for block in blocks(len(values), _VALUES_AT_ONCE)]
     return Cells.joined(parts)
@@ -170,10 +171,15 @@ def from_columns(columns: Any, options: ReadOptions) -> Table:
     if not any(lengths):
         raise TabtrainError("The table has no rows. Give at least one.")
     check_shape(lengths[0], len(pairs))
+    spelled = [str(name) for name, _ in pairs]
+    categorical: dict[str, Kind] = {
+        name: "category"
+        for name, (_, values) in zip(distinct_names(spelled, options)[0], pairs, strict=True)
+        if str(getattr(values, "dtype", "")) == "category" and name not in options.formats
+    }
+    options = replace(options, kinds={**categorical, **options.kinds})
     rows = np.arange(lengths[0])
     cells = [_cells_of(values) for _, values in pairs]
     raw = RawRows(cells, rows + 1, np.broadcast_to(len(cells), len(rows)))
     origin = Origin(raw, tuple(range(len(cells))), (), (), len(rows))
-    return settled(
-        finish(table_of([str(name) for name, _ in pairs], origin, rows, options, [])), options
-    )
+    return settled(finish(table_of(spelled, origin, rows, options, [])), options)

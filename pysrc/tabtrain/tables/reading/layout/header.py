@@ -34,25 +34,24 @@ def _sizes(texts: list[str]) -> list[float]:
 
 def _is_series(survey: Survey, row: int, values: list[str], labelled: bool) -> bool:
     """Years, dates or wavelengths as names, over rows that are nothing of the sort."""
-    if row + 1 >= survey.count or len(values) < 2:
-        return False
-    below = survey.words_and_values(row + 1)[1]
+    rows = range(row + 1, min(row + 9, survey.count))
+    data = _sizes([value for at in rows for value in survey.words_and_values(at)[1]])
+    sizes, below = _sizes(values), survey.words_and_values(row + 1)[1] if rows else []
+    far = len(data) > len(values) and min(sizes) - max(data) > max(data) - min(data)
+    if len(values) < 2 or not rows:
+        return labelled and far and len(data) > 2 and bool(_YEAR.fullmatch(values[0]))
     if all(map(_YEAR.fullmatch, values)):
         steady = values in (sorted(values), sorted(values, reverse=True)) and len({*values}) > 1
         return steady and not (below and all(map(_YEAR.fullmatch, below)))
     if all(content_of(value) == "date" for value in values):
         return bool(below) and "date" not in map(content_of, below)
-    sizes = _sizes(values)
     steps = [after - before for before, after in pairwise(sizes)]
     if not below or not (all(step > 0 for step in steps) or all(step < 0 for step in steps)):
         return False
     even = max(map(abs, steps)) < 1.1 * min(map(abs, steps))
     if even and all(map(str.isdecimal, values)) and not any(map(str.isdecimal, below)):
         return len(values) > 2 if labelled else values[0] == "0"
-    rows = range(row + 1, min(row + 9, survey.count))
-    data = _sizes([value for at in rows for value in survey.words_and_values(at)[1]])
-    far = min(sizes) - max(data) > max(data) - min(data)
-    return far and len(rows) > 1 and len(values) > (2 if even else 3)
+    return far and len(values) > (2 if even else 3)
 
 
 def _by_known_names(survey: Survey, names: Collection[str]) -> int | None:

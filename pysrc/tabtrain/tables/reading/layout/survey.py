@@ -8,9 +8,10 @@ from typing import Literal
 import numpy as np
 
 from tabtrain.tables.reading.cells import Indices, RawRows
-from tabtrain.tables.reading.values.dates import date_layout
+from tabtrain.tables.reading.formats import DECIMAL_MARKS
 from tabtrain.tables.reading.values.grouping import shape_of
-from tabtrain.tables.reading.values.measures import looks_measured
+from tabtrain.tables.reading.values.measures import looks_measured, may_be_measured
+from tabtrain.tables.reading.values.numerals import split_numeral
 from tabtrain.tables.reading.values.words import (
     MISSING_WORDS,
     NO_VALUE_WORDS,
@@ -31,8 +32,8 @@ _NO_CONTENT = MISSING_WORDS | NO_VALUE_WORDS | UNKNOWN_WORDS
 @lru_cache(maxsize=4096)
 def _content_of_shape(shape: str) -> Content:
     if not looks_measured(shape):
-        return "word"
-    return "date" if not shape.isdigit() and date_layout(shape) else "number"
+        return "nothing" if may_be_measured(shape) else "word"  # 5k may be a name or a number
+    return "number" if any(split_numeral(shape, mark) for mark in DECIMAL_MARKS) else "date"
 
 
 def content_of(text: str) -> Content:

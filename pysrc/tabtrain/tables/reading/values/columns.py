@@ -9,13 +9,14 @@ import numpy as np
 from tabtrain.errors import Note, Option
 from tabtrain.steps import Steps, finish, within
 from tabtrain.tables.reading.cells import Cells, Clues, Floats
-from tabtrain.tables.reading.formats import ColumnFormat, shorten
+from tabtrain.tables.reading.formats import EDITION, ColumnFormat, shorten
 from tabtrain.tables.reading.options import ReadOptions
-from tabtrain.tables.reading.values.kinds import Measured, NotMeasured, measure
-from tabtrain.tables.reading.values.levels import read_levels
-from tabtrain.tables.reading.values.measures import is_plainly_words
+from tabtrain.tables.reading.values.kinds import NotMeasured, measure
+from tabtrain.tables.reading.values.levels import absences_among_numbers, read_levels
+from tabtrain.tables.reading.values.measures import Measured, is_plainly_words
+from tabtrain.tables.reading.values.sentinels import without_sentinels
 from tabtrain.tables.reading.values.single import declared_values, spell_value
-from tabtrain.tables.reading.values.words import trim_cell
+from tabtrain.tables.reading.values.words import MISSING_WORDS, trim_cell, word_key
 from tabtrain.tables.table import Ambiguity, Column, iso_date, no_such_column
 
 # Commas cannot be both separator and decimal mark, and are why semicolons are used at all.
@@ -138,44 +139,38 @@ def _complete(name: str, column: Measured, choice: Any, notes: list[str]) -> Col
     notes += [Note(f"Column {shorten(name)} ", remark, ".") for remark in column.remarks]
     if count := len(column.stray_rows):
         what = "1 cell is" if count == 1 else f"{count:,} cells are"
+        kind = "time" if form.clock else form.kind
         notes.append(
-            f"In {shorten(name)}, {what} not a {form.kind} and read as missing, "
+            f"In {shorten(name)}, {what} not a {kind} and read as missing, "
             f"such as {shorten(column.stray_example or '')}."
         )
     return Column(name, form, values, (), column.stray_rows.astype(np.intp), column.stray_example)
 
 
 def _type_column(
-    name: str, cells: Cells, options: ReadOptions, notes: list[str]
+    name: str, cells: Cells, options: ReadOptions, clues: Clues, notes: list[str]
 ) -> Steps[Column | Measured]:
-    remembered = options.formats.get(name)
-    known = options.kinds.get(name, remembered.kind if remembered else None)
-    if remembered and remembered.kind != known:
-        remembered = None
-    form = remembered or ColumnFormat(known or "category")
-    form = replace(
-        form,
-        missing=tuple(dict.fromkeys((*form.missing, *options.missing))),
-        date_order="ymd" if options.date_order == "ymd" and known != "text" else form.date_order,
-    )
+    earlier = options.formats.get(name)
+    known = options.kinds.get(name, earlier.kind if earlier else None)
+    remembered = earlier is not None and earlier.kind == known
+    form = earlier if earlier and remembered else ColumnFormat(known or "category", edition=EDITION)
+    form = replace(form, missing=tuple(dict.fromkeys((*form.missing, *options.missing))))
     verdict, done = NotMeasured(), 0.0
     if known in ("number", "date") or not (known or is_plainly_words(cells, form)):
-        done = 0.8
-        result = yield from within(measure(name, cells, form, known, bool(remembered)), 0, done)
+        ordered, done = (
+            replace(form, date_order="ymd") if options.date_order == "ymd" else form,
+            0.8,
+        )
+        result = yield from within(measure(name, cells, ordered, known, remembered, clues), 0, done)
         if isinstance(result, Measured):
             return result
         verdict = result
         if verdict.remark:
             notes.append(Note(f"Column {shorten(name)} ", verdict.remark, "."))
-    steps = read_levels(
-        name,
-        cells,
-        replace(form, date_order=None),
-        notes,
-        choose_kind=known is None,
-        remembered=remembered is not None,
-        codes=verdict.codes,
-    )
+    kept = MISSING_WORDS.intersection(map(word_key, options.not_missing)) - {"", *form.kept}
+    form = replace(form, kept=(*form.kept, *sorted(kept)))
+    absences = None if remembered else clues.absences
+    steps = read_levels(name, cells, form, notes, known is None, absences, verdict.codes)
     return (yield from within(steps, done, 1))
 
 
@@ -185,9 +180,10 @@ def type_columns(
     for name in options.kinds:
         if name not in named:
             raise no_such_column(name, list(named))
+    clues = replace(clues, absences=absences_among_numbers(named.values()))
     drafts: dict[str, Column | Measured] = {}
     for index, (name, cells) in enumerate(named.items()):
-        steps = _type_column(name, cells, options, notes)
+        steps = _type_column(name, cells, options, clues, notes)
         drafts[name] = yield from within(steps, index / len(named), (index + 1) / len(named))
 
     measured = [draft for draft in drafts.values() if isinstance(draft, Measured)]
@@ -202,10 +198,10 @@ def type_columns(
                 ambiguities.append(choice)
                 notes.append(Note(choice.note, " Until then it is left as text."))
                 form = ColumnFormat("text", missing=draft.form.missing)
-                draft = finish(read_levels(name, cells, form, notes, choose_kind=False))
+                draft = finish(read_levels(name, cells, form, []))
             else:
                 draft = _complete(name, draft, choice, notes)
         columns.append(draft)
         yield 1.0
     notes += conventions.notes()
-    return columns, ambiguities
+    return without_sentinels(columns, options, notes), ambiguities

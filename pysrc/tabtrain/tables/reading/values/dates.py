@@ -6,11 +6,16 @@ from collections.abc import Sequence
 from functools import cache
 from typing import Any, NamedTuple
 
-from tabtrain.tables.reading.formats import DateOrder
+import numpy as np
+from numpy.typing import NDArray
+
+from tabtrain.tables.reading.formats import EDITION, ColumnFormat, DateOrder
+from tabtrain.tables.reading.values.durations import digit_fields, field_value
 from tabtrain.tables.reading.values.words import trim_cell
 
 LONGEST_DATE = 64
 SPREADSHEET_1970 = 25_569
+_PLAIN = ColumnFormat("date", edition=EDITION)
 # English, German, French, Spanish, Italian, Portuguese and Dutch. Three letters or more will do.
 _MONTH_NAMES = (
     "january januar jänner janvier enero gennaio janeiro januari",
@@ -29,9 +34,13 @@ _MONTH_NAMES = (
 _CLOCK = r"""(?:(?:t|_|,?\ +(?:at\ )?)(?P<hour>\d\d?)
     (?:[:.h](?P<minute>\d\d)(?:[:.](?P<second>\d\d)(?:[.,](?P<fraction>\d{1,9}))?)?
       |(?=\ ?[ap]\.?m))
-    \ ?(?:(?P<half>[ap])\.?m\.?)?
-    \ ?(?:z|utc|gmt|[ecmp][sd]t|ces?t|bst)?
-    (?:(?P<zone>[-+])(?P<zone_hour>\d\d):?(?P<zone_minute>\d\d)?)?)?"""
+    \ ?(?:(?P<half>[ap])\.?m\.?)?ZONE)?"""
+_ZONE_NAME = r"\ ?(?:z|utc|gmt|[ecmp][sd]t|ces?t|bst)?"
+_ZONES = {
+    1: rf"{_ZONE_NAME}(?:(?P<zone>[-+])(?P<zone_hour>\d\d):?(?P<zone_minute>\d\d)?)?",
+    2: rf"""{_ZONE_NAME}(?:\ ?(?P<zone>[-+])(?P<zone_hour>\d\d?):?(?P<zone_minute>\d\d)?)?
+        (?:\ \([a-z ]+\)|\ utc)?""",
+}
 _WEEKDAY = r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,?\ +)?"
 _NAME, _GAP, _TH = r"(?P<name>[^\W\d_]{3,})\.?", r"(?:\ de\ |\ of\ |[-/., ]\ *)", "(?:st|nd|rd|th)?"
 _YEAR = r"(?P<year>\d{4}|\d\d)"
@@ -48,6 +57,15 @@ _CALENDARS = (
     r"(?P<year>\d{4})[年년]\ ?(?P<month>\d\d?)[月월]\ ?(?P<day>\d\d?)[日일]",
     r"(?P<year>\d{4})(?P<month>\d\d)(?P<day>\d\d)",
 )
+_SINCE_EDITION_2 = (
+    r"(?P<year>\d{4})[-/ ]?q(?P<quarter>\d)",
+    rf"q(?P<quarter>\d)[-/ ']*{_YEAR}",
+    rf"(?P<quarter>\d)q[-/ ']*{_YEAR}",
+    r"(?P<year>\d{4})-?m(?P<month>\d\d)",
+    r"""(?P<year>\d{4})(?P<month>\d\d)(?P<day>\d\d)[-t_ ](?P<hour>\d\d)(?P<minute>\d\d)
+        (?:(?P<second>\d\d)(?:\.(?P<fraction>\d{1,9}))?)?ZONE""",
+)
+_COMPACT = {"year": 4, "month": 2, "day": 2, "hour": 2, "minute": 2, "second": 2, "fraction": 2}
 
 
 class DateLayout(NamedTuple):
@@ -77,32 +95,30 @@ def _month_numbers() -> dict[str, int]:
 
 
 @cache
-def _date_pattern(calendar: str) -> re.Pattern[str]:
-    return re.compile(_WEEKDAY + calendar + _CLOCK, re.VERBOSE)
+def _date_patterns(edition: int) -> list[re.Pattern[str]]:
+    patterns = [_WEEKDAY + calendar + _CLOCK for calendar in _CALENDARS]
+    patterns += _SINCE_EDITION_2 if edition > 1 else ()
+    return [re.compile(each.replace("ZONE", _ZONES[edition]), re.VERBOSE) for each in patterns]
 
 
-def date_layout(text: str) -> DateLayout | None:
+def date_layout(text: str, edition: int = EDITION) -> DateLayout | None:
     text = " ".join(trim_cell(text).lower().split())
     digits = sum(map(text.count, "0123456789"))
     if digits < 2 or len(text) > LONGEST_DATE or digits != sum(map(str.isdigit, text)):
         return None
-    for calendar in _CALENDARS:
-        if match := _date_pattern(calendar).fullmatch(text):
+    for pattern in _date_patterns(edition):
+        if match := pattern.fullmatch(text):
             parts = {part: spelled for part, spelled in match.groupdict().items() if spelled}
             month = _month_numbers().get(parts.get("name", ""), 0)
             if "name" in parts and not month:
                 continue
-            fields, position = {}, 0
-            for part, spelled in parts.items():
-                if spelled.isdigit():
-                    fields[part] = range(position, position + len(spelled))
-                    position += len(spelled)
-            return DateLayout(fields, month, parts.get("half"), -1 if match["zone"] == "-" else 1)
+            zone_sign = -1 if parts.get("zone") == "-" else 1
+            return DateLayout(digit_fields(parts), month, parts.get("half"), zone_sign)
     return None
 
 
 def date_from_digits(
-    layout: DateLayout, digits: Sequence[Any], order: DateOrder
+    layout: DateLayout, digits: Sequence[Any], order: DateOrder, first_year: int
 ) -> tuple[Any, Any]:
     """Days since 1970, and whether that date exists. A digit is an int or an array of them."""
     fields = dict(layout.fields)
@@ -112,21 +128,20 @@ def date_from_digits(
         fields |= {names[letter]: place for letter, place in zip(order, places, strict=True)}
 
     def field(name: str, default: int = 0) -> Any:
-        number = 0 if name in fields else default
-        for place in fields.get(name, ()):
-            number = number * 10 + digits[place]
-        return number
+        return field_value(digits, fields[name]) if name in fields else default
 
     year, month, day = field("year"), field("month", layout.month), field("day", 1)
     hour, minute, second = field("hour"), field("minute"), field("second")
     if len(fields["year"]) <= 2:
-        year = year + 1900 + 100 * (year < 69)
+        year = first_year + (year - first_year) % 100
+    if "quarter" in fields:
+        month = 3 * field("quarter") - 2
     leap = (year % 4 == 0) & ((year % 100 != 0) | (year % 400 == 0))
     month_length = 30 + (month + month // 8) % 2 - (month == 2) * (2 - leap)
     exists = (month >= 1) & (month <= 12) & (day >= 1) & (day <= month_length) & (year >= 1000)
     exists = exists & (minute < 60) & (second <= 60) & (hour <= (12 if layout.half else 24))
     if layout.half:
-        hour = hour % 12 + 12 * (layout.half == "p")
+        hour = hour % 12 + (12 if layout.half == "p" else 0)
     # Counting years from March puts the leap day last.
     year, month = year - (month <= 2), (month + 9) % 12
     days = year * 365 + year // 4 - year // 100 + year // 400 + (153 * month + 2) // 5 + day
@@ -136,21 +151,32 @@ def date_from_digits(
     return days, exists & (days < 2_932_896.999_999)  # the end of the year 9999
 
 
-def parse_date(text: str, order: DateOrder) -> float:
+def parse_date(text: str, order: DateOrder, form: ColumnFormat = _PLAIN) -> float:
     """Days since 1970, or NaN if the text is no date."""
-    layout = date_layout(text)
+    layout = date_layout(text, form.edition)
     if layout is None:
         return math.nan
-    days, exists = date_from_digits(layout, [int(c) for c in text if "0" <= c <= "9"], order)
+    digits = [int(c) for c in text if "0" <= c <= "9"]
+    days, exists = date_from_digits(layout, digits, order, form.first_year)
     return float(days) if exists else math.nan
 
 
-def date_from_number(number: Any) -> tuple[Any, Any]:
-    """The same for 20200131 or a spreadsheet's day count, given as finite floats."""
-    whole = number * ((number > 0) & (number < 1e8)) // 1
-    digits = [whole // 10**place % 10 for place in range(7, -1, -1)]
-    compact = DateLayout({"year": range(4), "month": range(4, 6), "day": range(6, 8)}, 0, None, 1)
-    days, exists = date_from_digits(compact, digits, "ymd")
-    counted = (number >= 10_000) & (number < 100_000)
-    days = counted * (number - SPREADSHEET_1970) + (1 - counted) * days
-    return days, counted | (exists & (whole == number))
+def dates_from_numbers(
+    numbers: NDArray[np.float64], form: ColumnFormat, day_1970: int = SPREADSHEET_1970
+) -> NDArray[np.float64]:
+    """The same for a spreadsheet's day count, 20200131, 20200131235959, or a Unix time."""
+    days = np.where((numbers >= 10_000) & (numbers < 100_000), numbers - day_1970, np.nan)
+    for unit in (1, 1e3, 1e6, 1e9) if form.edition > 1 else ():
+        recent = (numbers >= 0.6e9 * unit) & (numbers < 2.2e9 * unit)  # 1989 to 2039
+        days[recent] = numbers[recent] / unit / 86_400
+    for length in (8, 12, 14, 16) if form.edition > 1 else (8,):
+        year = numbers // 10.0 ** (length - 4)
+        rows = np.flatnonzero((year >= (1000 if length == 8 else 1900)) & (year < 10_000))
+        if len(rows):
+            whole = numbers[rows].astype(np.int64)
+            digits = [whole // 10**place % 10 for place in reversed(range(length))]
+            parts = digit_fields({name: "0" * size for name, size in _COMPACT.items()})
+            fields = {name: places for name, places in parts.items() if places.stop <= length}
+            found, exists = date_from_digits(DateLayout(fields, 0, None, 1), digits, "ymd", 0)
+            days[rows] = np.where(exists & (whole == numbers[rows]), found, days[rows])
+    return days

@@ -7,8 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tabtrain.tables.reading.cells import Cells, Floats, Indices
-from tabtrain.tables.reading.formats import DateOrder, DecimalMark
-from tabtrain.tables.reading.values.dates import DateLayout, date_from_digits, parse_date
+from tabtrain.tables.reading.formats import ColumnFormat, DecimalMark
 from tabtrain.tables.reading.values.numerals import Numeral, parse_number
 
 _FEW_CELLS = 4
@@ -73,12 +72,17 @@ def _times_power_of_ten(mantissas: NDArray[np.uint64], exponents: Any) -> Floats
 
 
 def numbers_like(
-    cells: Cells, rows: Indices, example: str, numeral: Numeral, decimal: DecimalMark, unit: str
+    cells: Cells,
+    rows: Indices,
+    example: str,
+    numeral: Numeral,
+    decimal: DecimalMark,
+    form: ColumnFormat,
 ) -> Floats:
     """What `parse_number` gives for each cell, if all have the shape of the example."""
 
     def one_by_one(some: Indices) -> Floats:
-        return np.array([parse_number(text, decimal, unit) for text in cells.take(some).texts()])
+        return np.array([parse_number(text, decimal, form) for text in cells.take(some).texts()])
 
     if len(rows) <= _FEW_CELLS:
         return one_by_one(rows)
@@ -88,8 +92,8 @@ def numbers_like(
         return one_by_one(rows)
     surplus = max(length - _DIGITS_IN_A_WORD, 0)
     mantissas = _integers(digits[surplus:length], len(rows))
-    power = -len(numeral.fraction) - 2 * numeral.percent
-    if length <= _EXACT_DIGITS and not numeral.exponent and -power <= _EXACT_POWER:
+    power = -len(numeral.fraction) + numeral.power
+    if length <= _EXACT_DIGITS and not numeral.exponent and 0 <= -power <= _EXACT_POWER:
         values = mantissas.view(np.int64) / float(10**-power)  # both exact, so one rounding
         return 0.0 - values if numeral.negative else values
     written = _integers(digits[length:], len(rows)).astype(np.intp) if numeral.exponent else 0
@@ -105,16 +109,9 @@ def numbers_like(
     return values
 
 
-def dates_like(
-    cells: Cells, rows: Indices, example: str, layout: DateLayout, orders: tuple[DateOrder, ...]
-) -> list[Floats]:
-    """What `parse_date` gives for each cell under each order."""
-    if len(rows) <= _FEW_CELLS:
-        texts = cells.take(rows).texts()
-        return [np.array([parse_date(text, order) for text in texts]) for order in orders]
-    digits = [digit.astype(np.int32) for digit in _digit_columns(cells, rows, example)]
-    readings = []
-    for order in orders if layout.needs_order else orders[:1]:
-        days, exists = date_from_digits(layout, digits, order)
-        readings.append(np.where(exists, days, np.nan))
-    return readings if layout.needs_order else readings * len(orders)
+def digits_like(cells: Cells, rows: Indices, example: str) -> list[Any]:
+    """The digits of cells that have the example's shape: for each place, an array of them."""
+    if len(rows) > _FEW_CELLS:
+        return [digit.astype(np.int32) for digit in _digit_columns(cells, rows, example)]
+    digits = [[int(c) for c in text if "0" <= c <= "9"] for text in cells.take(rows).texts()]
+    return list(np.array(digits, np.int32).T)

@@ -1,4 +1,4 @@
-"""Decides from all of a column's cells whether it holds numbers or dates."""
+"""Decides from all of a column's cells whether it holds numbers, durations or dates."""
 
 import re
 from dataclasses import dataclass, replace
@@ -7,41 +7,37 @@ import numpy as np
 
 from tabtrain.errors import Note, Option
 from tabtrain.steps import Steps, within
-from tabtrain.tables.reading.cells import Cells, Floats, Indices, blocks
+from tabtrain.tables.reading.cells import Cells, Clues, Floats
 from tabtrain.tables.reading.formats import ColumnFormat, Kind, shorten
-from tabtrain.tables.reading.values.dates import date_from_number
-from tabtrain.tables.reading.values.grouping import group_cells
+from tabtrain.tables.reading.values.calendars import (
+    are_seasons,
+    as_dates,
+    numbers_are_dates,
+    with_numbers_as_dates,
+)
+from tabtrain.tables.reading.values.codes import why_codes
+from tabtrain.tables.reading.values.durations import (
+    IN_WORDS,
+    DurationLayout,
+    duration_layout,
+    parse_duration,
+)
 from tabtrain.tables.reading.values.measures import (
+    Measured,
     NumeralShape,
-    Readings,
     Shape,
-    find_dates,
+    find_layouts,
     find_numerals,
     find_shapes,
     find_unit,
-    read_dates,
+    read_durations,
     read_numbers,
+    with_strays,
 )
-from tabtrain.tables.reading.values.words import UNKNOWN_WORDS, missing_keys, trim_cell, word_key
+from tabtrain.tables.reading.values.numerals import FOOTNOTE
 
-_DATE_NAME = re.compile(
-    r"(?i:(?<![a-z])(?<!to[ _-])(?:date|dte|datum|fecha)(?:time|day)?(?![a-z]))"
-    r"|[a-z](?<!To)Date(?![a-z])"
-)
-_EXCEL_1950, _EXCEL_2050 = 18_264, 54_789
-
-
-@dataclass
-class Measured:
-    """A column of numbers or dates whose convention is still to be chosen."""
-
-    form: ColumnFormat
-    readings: Readings
-    stray_rows: Indices
-    stray_example: str | None
-    objections: list[int]
-    """How often each stray word occurs, apart from those that plainly stand for no value."""
-    remarks: list[str]
+# A lone 3M or 2B may be a name or a flat.
+_SURELY_SCALED = re.compile(r"(?:[0-9][kK]|(?:[.,]|[$£€] ?)[0-9]+(?:M|B|[mb]n)|[$£€][0-9.,]+m)\b")
 
 
 @dataclass
@@ -51,28 +47,20 @@ class NotMeasured:
     remark: str | None = None
 
 
-def _with_strays(cells: Cells, form: ColumnFormat, readings: Readings) -> Steps[Measured]:
-    rows = np.flatnonzero(np.isnan(readings.under(None)) & cells.filled())
-    groups = yield from group_cells(cells.take(rows))
-    absent = missing_keys(form)
-    keys = [word_key(text) for text in groups.texts]
-    rows = rows[np.array([key not in absent for key in keys], bool)[groups.codes]]
-    example = trim_cell(cells.text(int(rows[0])))[:200] if len(rows) else None
-    counted = zip(keys, groups.counts(), strict=True)
-    objections = [n for key, n in counted if key not in absent and key not in UNKNOWN_WORDS]
-    return Measured(form, readings, rows, example, objections, [])
+def _distinct(values: Floats) -> int:
+    present = values[~np.isnan(values)]
+    return len(np.unique(present[:: len(present) // 10_000 + 1]))
 
 
 def _has_few_strays(column: Measured) -> bool:
-    values, strays, words = (
-        column.readings.under(None),
-        sum(column.objections),
-        len(column.objections),
-    )
+    values = column.readings.under(None)
+    strays, words = column.objections.total(), len(column.objections)
     good = int(np.count_nonzero(~np.isnan(values)))
     if not strays or not good:
         return good > 0
-    distinct = len(np.unique(values[~np.isnan(values)][:: good // 10_000 + 1]))
+    distinct = _distinct(values)
+    if (column.form.kind == "date" or column.form.clock) and words <= 3 and distinct > 2:
+        return strays <= 4 * good  # such as "Pending" or "DNF"
     if distinct <= 12 and strays > 2 * words and strays > good / 50:
         return False  # as in 1, 2, 3, "4+": a short scale with a word for one of its steps
     if words <= 3 and distinct > 20:
@@ -80,97 +68,103 @@ def _has_few_strays(column: Measured) -> bool:
     return strays <= max(good / 9, min(good // 3, 1), min(good // 4, 3))
 
 
-def _objection(found: list[NumeralShape], cells: Cells) -> NotMeasured | None:
-    """Why cells that all parse as numbers should not be read as such."""
-    numerals = [(shape, next(iter(by_mark.values()))) for shape, by_mark in found]
-    currencies = sorted({numeral.currency for _, numeral in numerals} - {""})
-    if len(currencies) > 1:
-        return NotMeasured(remark=f"mixes {' and '.join(currencies[:3])}, so it is not a number")
-    fractional = (
-        cells.numbers is not None and (np.nan_to_num(cells.numbers, posinf=0, neginf=0) % 1).any()
-    )
-    if not numerals or fractional or not all(numeral.bare for _, numeral in numerals):
+def _clock(cells: Cells, found: list[tuple[Shape, DurationLayout]]) -> str:
+    """How the column spells its durations, or "" if they may as well be something else."""
+    layouts = [layout for _, layout in found]
+    decimals = max((len(layout.fields.get("fraction", ())) for layout in layouts), default=0)
+    mark = "," if any(re.search("[0-9],[0-9]", shape.example) for shape, _ in found) else "."
+    fraction = mark + "0" * min(decimals, 3) if decimals else ""
+    if not any(layout.colons for layout in layouts):
+        compound = any(len(layout.fields.keys() - {"fraction"}) > 1 for layout in layouts)
+        units = {unit for layout in layouts for unit in layout.fields}
+        in_minutes = len(units) > 1 and any("min" in shape.example for shape, _ in found)
+        return IN_WORDS + fraction if compound or in_minutes else ""
+    hours = "hh" if any(re.match("0[0-9]:", shape.example) for shape, _ in found) else "h"
+    seconds = f":ss{fraction}" if any("s" in layout.fields for layout in layouts) else ""
+    if any(layout.half for layout in layouts):
+        return f"{hours}:mm{seconds} AM"
+    sizes: dict[bool, list[float]] = {True: [], False: []}
+    for shape, layout in found[:50]:
+        texts = cells.take(shape.rows[:200]).texts()
+        sizes[layout.is_short] += [np.nan_to_num(parse_duration(text, "h:mm")) for text in texts]
+    if not sizes[True]:
+        return f"{hours}:mm{seconds}"
+    if seconds:  # 59:30 beside 1:02:10 is in minutes, but 09:30 beside 10:15:20 is in hours
+        in_hours = np.median(sizes[True]) < 8 * np.median(sizes[False])
+        return f"{hours}:mm[{seconds}]" if in_hours else f"[h:]m{seconds}"
+    in_minutes = decimals > 0 or max(sizes[True]) > 24 * 3600
+    return f"{'m' * len(hours)}:ss{fraction}" if in_minutes else f"{hours}:mm"
+
+
+def _as_durations(
+    cells: Cells, shapes: list[Shape], form: ColumnFormat, clues: Clues
+) -> Steps[Measured | None]:
+    found = yield from find_layouts(shapes, duration_layout)
+    form = replace(form, kind="number", clock=form.clock or _clock(cells, found))
+    if not form.clock:
         return None
-    for shape, numeral in numerals:
-        if numeral.whole[0] == "0" and len(numeral.whole) > 1:
-            example = shorten(trim_cell(shape.example))
-            return NotMeasured(True, f"has leading zeros, as in {example}, so it holds codes")
-    if all(len(numeral.whole) == len(numerals[0][1].whole) > 15 for _, numeral in numerals):
-        return NotMeasured(True, "has more digits than a number keeps, so it holds codes")
-    return None
-
-
-def _dates_from_numbers(numbers: Floats) -> Floats:
-    rows = np.flatnonzero(~np.isnan(numbers))
-    dates = np.full(len(numbers), np.nan)
-    for block in blocks(len(rows)):
-        days, exists = date_from_number(numbers[rows[block]])
-        dates[rows[block]] = np.where(exists, days, np.nan)
-    return dates
-
-
-def _numbers_are_dates(name: str, values: Floats) -> bool:
-    """Numbers like 20200131, or a spreadsheet's day counts under a name that says date."""
-    if (values[:100] < _EXCEL_1950).any():
-        return False
-    low, high = np.fmin.reduce(values), np.fmax.reduce(values)
-    named = bool(_DATE_NAME.search(name))
-    if not 19000101 <= low <= high <= 21000101:
-        return named and bool(_EXCEL_1950 <= low <= high <= _EXCEL_2050)
-    present = values[~np.isnan(values)]
-    plausible = not np.isnan(_dates_from_numbers(present)).any()
-    return plausible and (named or len(np.unique(present[:1000])) >= 20)
-
-
-def _as_dates(cells: Cells, shapes: list[Shape], form: ColumnFormat) -> Steps[Measured | None]:
-    found = yield from within(find_dates(shapes), 0, 0.1)
-    if not found:
-        return None
-    short_years = any(lay.needs_order and len(lay.fields["year"]) == 2 for _, lay in found)
-    readings = yield from within(read_dates(cells, found, short_years), 0.1, 0.9)
-    if short_years:
-        failures = {order: np.isnan(days).sum() for order, days in readings.by_choice.items()}
-        if failures["ymd"] < min(failures["dmy"], failures["mdy"]) - len(cells) // 50:
-            readings.votes = {"ymd": len(cells)}
-        elif form.date_order != "ymd":
-            del readings.by_choice["ymd"]
-    column = yield from within(_with_strays(cells, form, readings), 0.9, 1)
-    if any(len(layout.fields["year"]) == 2 for _, layout in found):
-        column.remarks.append("has two-digit years, read as 1969 to 2068")
+    readings = yield from read_durations(cells, found, form.clock)
+    if cells.numbers is not None and not clues.in_workbook:
+        values = readings.under(None)
+        np.copyto(values, cells.numbers, where=np.isfinite(cells.numbers))
+    column = yield from with_strays(cells, form, readings)
+    column.remarks.append(f"holds times as {form.clock}, which count in seconds")
     return column
 
 
-def _numbers_as_dates(cells: Cells, shapes: list[Shape], column: Measured) -> Steps[Measured]:
-    """In a column known to hold dates, a number is 20200131 or a spreadsheet's day count."""
-    found = yield from find_numerals(shapes, "")
-    numbers = (yield from read_numbers(cells, found, "")).under(".")
-    days = _dates_from_numbers(numbers)
-    for values in column.readings.by_choice.values():
-        np.copyto(values, days, where=np.isnan(values))
-    redone = yield from _with_strays(cells, column.form, column.readings)
-    if not np.isnan(days).all():
-        column.remarks.append(
-            Note("has dates written as numbers, unless you set its kind", Option("kinds"))
-        )
-    return replace(redone, remarks=column.remarks)
+def _lacks_percent_signs(found: list[NumeralShape], values: Floats) -> bool:
+    """Whether the cells without a sign are like 15 beside 20%, rather than like 0.15."""
+    signed = np.zeros(len(values), bool)
+    for shape, by_mark in found:
+        signed[shape.rows] = next(iter(by_mark.values())).percent
+    sizes = np.abs(values)
+    with_sign, without = sizes[signed & (sizes > 0)], sizes[~signed & (sizes > 0)]
+    if not (len(with_sign) and len(without)):
+        return False
+    return bool(10 < np.median(without) / np.median(with_sign) < 3000)
 
 
-def _known_dates(cells: Cells, shapes: list[Shape], form: ColumnFormat) -> Steps[Measured]:
-    column = yield from within(_as_dates(cells, shapes, form), 0, 0.7)
-    if column is None:
-        nothing = Readings(dict.fromkeys(("dmy", "mdy"), np.full(len(cells), np.nan)))
-        column = Measured(form, nothing, np.empty(0, np.intp), None, [], [])
-    elif not len(column.stray_rows):
-        return column
-    return (yield from _silently(_numbers_as_dates(cells, shapes, column), 0.7))
+def _has_footnotes(column: Measured, shapes: list[Shape]) -> bool:
+    """Letters after some numbers, unless they may be steps of a short scale, as in 2, 2a and 2b."""
+    values = column.readings.under(None)
+    marked = sum(len(shape.rows) for shape in shapes if FOOTNOTE.search(shape.example.strip()))
+    if not 0 < marked <= 3 * np.count_nonzero(~np.isnan(values)):
+        return False
+    return any(re.search("[.,][0-9]", shape.example) for shape in shapes) or _distinct(values) > 12
 
 
-def _silently(steps: Steps[Measured], fraction: float) -> Steps[Measured]:
-    return within(steps, fraction, fraction)
+def _as_numbers(
+    cells: Cells, shapes: list[Shape], form: ColumnFormat, known: Kind | None, remembered: bool
+) -> Steps[tuple[Measured, list[NumeralShape]]]:
+    def read(form: ColumnFormat) -> Steps[tuple[Measured, list[NumeralShape]]]:
+        found = yield from within(find_numerals(shapes, form), 0, 0.1)
+        readings = yield from within(read_numbers(cells, found, form), 0.1, 0.9)
+        if not (found or known or cells.numbers is not None):  # spare listing every cell as a stray
+            return Measured(form, readings), found
+        return (yield from within(with_strays(cells, form, readings), 0.9, 1)), found
+
+    if not remembered:
+        millions = any(_SURELY_SCALED.search(shape.example[:100]) for shape in shapes)
+        form = replace(form, kind="number", unit=find_unit(shapes), millions=millions)
+    column, found = yield from read(form)
+    if not remembered and len(column.stray_rows) and _has_footnotes(column, shapes):
+        column, found = yield from within(read(replace(form, footnotes=True)), 1, 1)
+        column.remarks.append("has footnote marks after some numbers, which are ignored")
+    numerals = [numeral for _, by_mark in found for numeral in by_mark.values()]
+    if any(numeral.percent for numeral in numerals):
+        if not remembered and _lacks_percent_signs(found, column.readings.under(None)):
+            column, found = yield from within(read(replace(column.form, percent=True)), 1, 1)
+            column.remarks.append("lacks the percent sign on some cells, so 12 is 12% too")
+        column.remarks.append("has percentages, read as fractions: 12% is 0.12")
+    if any(numeral.power > 0 for numeral in numerals):
+        column.remarks.append("has shortened numbers, read in full: 1.2k is 1200")
+    if form.unit:
+        column.remarks.append(f"is in {shorten(form.unit)}")
+    return column, found
 
 
 def measure(
-    name: str, cells: Cells, form: ColumnFormat, known: Kind | None, remembered: bool
+    name: str, cells: Cells, form: ColumnFormat, known: Kind | None, remembered: bool, clues: Clues
 ) -> Steps[Measured | NotMeasured]:
     """`known` is "number" or "date" if a user or a model has already said so."""
     cells = yield from within(cells.with_words(), 0, 0.15)
@@ -178,32 +172,43 @@ def measure(
     if not (shapes or known or cells.numbers is not None):
         return NotMeasured()
     as_date = replace(form, kind="date")
-    if known == "date":
-        return (yield from within(_known_dates(cells, shapes, as_date), 0.4, 1))
 
-    form = replace(form, kind="number", unit=form.unit if remembered else find_unit(shapes))
-    found = yield from within(find_numerals(shapes, form.unit), 0.4, 0.45)
-    verdict = NotMeasured()
-    if found or known or cells.numbers is not None:
-        readings = yield from within(read_numbers(cells, found, form.unit), 0.45, 0.8)
-        column = yield from within(_with_strays(cells, form, readings), 0.8, 0.85)
-        if form.unit:
-            column.remarks.append(f"is in {shorten(form.unit)}")
-        if any(numeral.percent for _, by_mark in found for numeral in by_mark.values()):
-            column.remarks.append("has percentages, read as fractions: 12% is 0.12")
-        if known:
-            return column
-        if _has_few_strays(column):
-            if objection := _objection(found, cells):
-                return objection
-            if _numbers_are_dates(name, readings.under(None)):
-                return (yield from _silently(_known_dates(cells, shapes, as_date), 0.85))
-            return column
-        if column.stray_example and len(column.stray_rows) < len(cells) / 2:
-            verdict.remark = (
-                f"has numbers, but too many cells like {shorten(column.stray_example)} "
-                "to be a number column"
-            )
-    low = 0.85 if found or cells.numbers is not None else 0.45
-    dates = yield from within(_as_dates(cells, shapes, as_date), low, 1)
-    return dates if dates and _has_few_strays(dates) else verdict
+    def known_dates(start: float) -> Steps[Measured]:
+        dates = yield from within(as_dates(name, cells, shapes, as_date, remembered), start, 1)
+        return (
+            yield from within(with_numbers_as_dates(cells, shapes, dates, as_date, clues), 1, 1)
+        )
+
+    if known == "date":
+        return (yield from known_dates(0.4))
+    if form.clock or not remembered:
+        times = yield from within(_as_durations(cells, shapes, form, clues), 0.4, 0.4)
+        if times and (remembered or _has_few_strays(times)):
+            return times
+    column, found = yield from within(_as_numbers(cells, shapes, form, known, remembered), 0.4, 0.8)
+    currencies = sorted({n.currency for _, by_mark in found for n in by_mark.values()} - {""})
+    if len(currencies) == 1 and not remembered:
+        column.form = replace(column.form, currency=currencies[0])
+    if known:
+        return column
+    if _has_few_strays(column):
+        if len(currencies) > 1:
+            mixed = " and ".join(currencies[:3])
+            return NotMeasured(remark=f"mixes {mixed}, so it is not a number")
+        if numbers_are_dates(name, column.readings.under(None), as_date):
+            return (yield from known_dates(0.8))
+        if why := why_codes(name, found, cells, [text.upper() for text in column.objections]):
+            remark = f"{why}, so it holds codes, unless you set its kind"
+            return NotMeasured(True, Note(remark, Option("kinds")))
+        return column
+    dates = yield from within(as_dates(name, cells, shapes, as_date, remembered), 0.8, 1)
+    if dates and are_seasons(cells):
+        return NotMeasured(remark="holds seasons, not months")
+    if dates and _has_few_strays(dates):
+        return dates
+    if column.stray_example and len(column.stray_rows) < len(cells) / 2:
+        stray = shorten(column.stray_example)
+        return NotMeasured(
+            remark=f"has numbers, but too many cells like {stray} to be a number column"
+        )
+    return NotMeasured()

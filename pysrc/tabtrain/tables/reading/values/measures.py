@@ -2,21 +2,34 @@
 
 import math
 import re
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
 from tabtrain.steps import Steps, finish
 from tabtrain.tables.reading.cells import Cells, Floats, Indices, blocks
-from tabtrain.tables.reading.formats import DECIMAL_MARKS, ColumnFormat, DateOrder, DecimalMark
-from tabtrain.tables.reading.values.dates import DateLayout, date_layout
-from tabtrain.tables.reading.values.floats import dates_like, numbers_like
+from tabtrain.tables.reading.formats import (
+    DECIMAL_MARKS,
+    EDITION,
+    ColumnFormat,
+    DateOrder,
+    DecimalMark,
+)
+from tabtrain.tables.reading.values.dates import DateLayout, date_from_digits, date_layout
+from tabtrain.tables.reading.values.durations import (
+    DurationLayout,
+    duration_from_digits,
+    duration_layout,
+)
+from tabtrain.tables.reading.values.floats import digits_like, numbers_like
 from tabtrain.tables.reading.values.grouping import Groups, group_cells, shape_of
 from tabtrain.tables.reading.values.numerals import Numeral, split_numeral
-from tabtrain.tables.reading.values.words import UNKNOWN_WORDS, missing_keys, word_key
+from tabtrain.tables.reading.values.words import UNKNOWN_WORDS, missing_keys, trim_cell, word_key
 
+Layout = TypeVar("Layout")
 _SAMPLE_CELLS = 512
 _GOLDEN_RATIO = (1 + 5**0.5) / 2  # its multiples fall in step with no repeating pattern
 _DIGIT = re.compile(r"\d")
@@ -26,9 +39,22 @@ _WITH_UNIT = re.compile(
 
 
 def looks_measured(text: str) -> bool:
-    """Whether the text could be a number or a date."""
+    """Whether the text could be a number, a date or a time."""
     return bool(_DIGIT.search(text)) and bool(
-        split_numeral(text, ".") or split_numeral(text, ",") or date_layout(text)
+        split_numeral(text, ".")
+        or split_numeral(text, ",")
+        or date_layout(text)
+        or (":" in text and duration_layout(text))
+    )
+
+
+def may_be_measured(text: str) -> bool:
+    """Whether it is a number with a unit, a scale or a footnote, if its column bears that out."""
+    lenient = ColumnFormat("number", edition=EDITION, millions=True, footnotes=True)
+    return bool(_DIGIT.search(text)) and bool(
+        any(split_numeral(text, mark, lenient) for mark in DECIMAL_MARKS)
+        or _WITH_UNIT.fullmatch(text.strip())
+        or duration_layout(text)
     )
 
 
@@ -62,6 +88,33 @@ class Readings:
         return int(rows[0]) if len(rows) else None
 
 
+@dataclass
+class Measured:
+    """A column of numbers or dates whose convention is still to be chosen."""
+
+    form: ColumnFormat
+    readings: Readings
+    stray_rows: Indices = field(default_factory=lambda: np.empty(0, np.intp))
+    stray_example: str | None = None
+    objections: Counter[str] = field(default_factory=Counter)
+    """How often each stray word occurs, apart from those that plainly stand for no value."""
+    remarks: list[str] = field(default_factory=list)
+
+
+def with_strays(cells: Cells, form: ColumnFormat, readings: Readings) -> Steps[Measured]:
+    rows = np.flatnonzero(np.isnan(readings.under(None)) & cells.filled())
+    groups = yield from group_cells(cells.take(rows))
+    absent = missing_keys(form)
+    keys = [word_key(text) for text in groups.texts]
+    rows = rows[np.array([key not in absent for key in keys], bool)[groups.codes]]
+    example = trim_cell(cells.text(int(rows[0])))[:200] if len(rows) else None
+    objections: Counter[str] = Counter()
+    for key, count in zip(keys, groups.counts(), strict=True):
+        if key not in absent and key not in UNKNOWN_WORDS:
+            objections[key] += count
+    return Measured(form, readings, rows, example, objections)
+
+
 def is_plainly_words(cells: Cells, form: ColumnFormat) -> bool:
     """Whether a sample from all over a long column leaves no chance that it is mostly values."""
     if len(cells) < 8 * _SAMPLE_CELLS or cells.numbers is not None:
@@ -71,7 +124,7 @@ def is_plainly_words(cells: Cells, form: ColumnFormat) -> bool:
     declared = {shape_of(key) for key in missing_keys(replace(form, kind="number")) | UNKNOWN_WORDS}
     words = values = 0
     for text, count in zip(groups.texts, groups.counts(), strict=True):
-        if split_numeral(text, ".") or looks_measured(text) or _WITH_UNIT.fullmatch(text.strip()):
+        if split_numeral(text, ".") or looks_measured(text) or may_be_measured(text):
             values += count
         elif shape_of(word_key(text)) not in declared:
             words += count
@@ -110,10 +163,10 @@ def find_unit(shapes: list[Shape]) -> str:
 NumeralShape = tuple[Shape, dict[DecimalMark, Numeral]]
 
 
-def find_numerals(shapes: list[Shape], unit: str) -> Steps[list[NumeralShape]]:
+def find_numerals(shapes: list[Shape], form: ColumnFormat) -> Steps[list[NumeralShape]]:
     found = []
     for index, shape in enumerate(shapes, 1):
-        parsed = {mark: split_numeral(shape.example, mark, unit) for mark in DECIMAL_MARKS}
+        parsed = {mark: split_numeral(shape.example, mark, form) for mark in DECIMAL_MARKS}
         if numerals := {mark: numeral for mark, numeral in parsed.items() if numeral}:
             found.append((shape, numerals))
         if index % 1000 == 0:
@@ -121,10 +174,12 @@ def find_numerals(shapes: list[Shape], unit: str) -> Steps[list[NumeralShape]]:
     return found
 
 
-def read_numbers(cells: Cells, found: list[NumeralShape], unit: str) -> Steps[Readings]:
+def read_numbers(cells: Cells, found: list[NumeralShape], form: ColumnFormat) -> Steps[Readings]:
     values = np.full(len(cells), math.nan)
     if cells.numbers is not None:
         np.copyto(values, cells.numbers, where=np.isfinite(cells.numbers))
+        if form.percent:
+            values /= 100
     votes: dict[str, int] = dict.fromkeys(DECIMAL_MARKS, 0)
     for shape, numerals in found:
         if len(numerals) == 1:
@@ -141,25 +196,40 @@ def read_numbers(cells: Cells, found: list[NumeralShape], unit: str) -> Steps[Re
             for block in blocks(len(shape.rows)):
                 rows = shape.rows[block]
                 for mark in list(numerals)[: 1 if group is certain else 2]:
-                    parsed = numbers_like(cells, rows, shape.example, numerals[mark], mark, unit)
+                    parsed = numbers_like(cells, rows, shape.example, numerals[mark], mark, form)
                     by_choice[mark][rows] = parsed
                 done += len(rows)
                 yield done / len(cells)
     return Readings(by_choice, votes)
 
 
-def find_dates(shapes: list[Shape]) -> Steps[list[tuple[Shape, DateLayout]]]:
+def find_layouts(
+    shapes: list[Shape], layout_of: Callable[[str], Layout | None]
+) -> Steps[list[tuple[Shape, Layout]]]:
     found = []
     for index, shape in enumerate(shapes, 1):
-        if layout := date_layout(shape.example):
+        if layout := layout_of(shape.example):
             found.append((shape, layout))
         if index % 1000 == 0:
             yield index / len(shapes)
     return found
 
 
+def read_durations(
+    cells: Cells, found: list[tuple[Shape, DurationLayout]], clock: str
+) -> Steps[Readings]:
+    values = np.full(len(cells), math.nan)
+    for shape, layout in found:
+        for block in blocks(len(shape.rows)):
+            digits = digits_like(cells, shape.rows[block], shape.example)
+            seconds, possible = duration_from_digits(layout, digits, clock)
+            values[shape.rows[block]] = np.where(possible, seconds, np.nan)
+            yield 0.0
+    return Readings(dict.fromkeys(DECIMAL_MARKS, values))
+
+
 def read_dates(
-    cells: Cells, found: list[tuple[Shape, DateLayout]], year_first: bool
+    cells: Cells, found: list[tuple[Shape, DateLayout]], form: ColumnFormat, year_first: bool
 ) -> Steps[Readings]:
     orders: tuple[DateOrder, ...] = ("dmy", "mdy", "ymd") if year_first else ("dmy", "mdy")
     ordered = any(layout.needs_order for _, layout in found)
@@ -168,9 +238,10 @@ def read_dates(
     for shape, layout in found:
         for block in blocks(len(shape.rows)):
             rows = shape.rows[block]
-            parsed = dates_like(cells, rows, shape.example, layout, orders[: len(arrays)])
-            for values, days in zip(arrays, parsed, strict=True):
-                values[rows] = days
+            digits = digits_like(cells, rows, shape.example)
+            for values, order in zip(arrays, orders, strict=False):
+                days, exists = date_from_digits(layout, digits, order, form.first_year)
+                values[rows] = np.where(exists, days, np.nan)
             done += len(rows)
             yield done / len(cells)
     if not ordered:

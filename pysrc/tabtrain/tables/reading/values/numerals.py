@@ -5,7 +5,7 @@ import re
 from functools import cache
 from typing import NamedTuple
 
-from tabtrain.tables.reading.formats import DecimalMark
+from tabtrain.tables.reading.formats import ColumnFormat, DecimalMark
 from tabtrain.tables.reading.values.words import trim_cell
 
 LONGEST_NUMERAL = 400
@@ -13,6 +13,19 @@ _CURRENCY = (
     r"(?:US|CA|AU|NZ|HK|MX|[ACRS])?\$|[¢-¥₠-₿฿￥円元]|USD|EUR|GBP|JPY|CHF|CAD|AUD|NZD|CNY|INR|BRL"
     r"|MXN|SEK|NOK|DKK|PLN|CZK|HUF|ZAR|RUB|kr\.?|zł|Kč|Ft|Rs\.?|Fr\."
 )
+# fmt: off
+_CURRENCY_SIGNS = {
+    "USD": "$", "US$": "$", "EUR": "€", "GBP": "£", "JPY": "¥", "￥": "¥", "円": "¥", "INR": "₹",
+    "Rs": "₹", "BRL": "R$", "PLN": "zł", "CZK": "Kč", "HUF": "Ft", "RUB": "₽", "Fr": "CHF",
+}
+# fmt: on
+# Not g, h, k, l, m or t, which are units.
+FOOTNOTE = re.compile(
+    r"(?<=[0-9%)])(?: ?[a-fp-su-z]| [a-fnp-su-z]{2,3}| ?[*†‡]{1,3}| ?[(\[]\w\w?[)\]])$"
+)
+_SCALE = re.compile(r"(?:[kKMB]|[mb]n|m)(?![^\W\d_])")
+_POWERS = {"k": 3, "m": 6, "b": 9}
+_PLAIN = ColumnFormat("number")
 _PLAIN_MARKS = str.maketrans(
     "−–\u00a0\u202f\u2009’０１２３４５６７８９．，－％", "--   '0123456789.,-%"
 )
@@ -29,9 +42,11 @@ class Numeral(NamedTuple):
     bare: bool
     """Nothing but digits, as a code would be."""
     currency: str = ""
+    power: int = 0
+    """Of ten, for a percentage or a number such as 1.2k."""
 
     def value(self) -> float:
-        exponent = int(self.exponent or 0) - 2 * self.percent
+        exponent = int(self.exponent or 0) + self.power
         size = float(f"0{self.whole}.{self.fraction}e{exponent}")
         return math.nan if math.isinf(size) else 0.0 - size if self.negative else size
 
@@ -66,10 +81,12 @@ def _dash_pattern() -> re.Pattern[str]:
     return re.compile(rf"(?:{_CURRENCY}) *-[ ?]*|- *(?:{_CURRENCY})")
 
 
-def split_numeral(text: str, decimal: DecimalMark, unit: str = "") -> Numeral | None:
-    text = trim_cell(text).removesuffix(unit)
+def split_numeral(text: str, decimal: DecimalMark, form: ColumnFormat = _PLAIN) -> Numeral | None:
+    text = trim_cell(text).removesuffix(form.unit)
     if len(text) > LONGEST_NUMERAL:
         return None
+    if form.footnotes:
+        text = FOOTNOTE.sub("", text)
     if not text.isascii():
         text = text.translate(_PLAIN_MARKS)
     text = text.removeprefix("'")  # how a spreadsheet marks a number kept as text
@@ -78,8 +95,16 @@ def split_numeral(text: str, decimal: DecimalMark, unit: str = "") -> Numeral | 
         # Accounting formats show zero as a dash beside the currency sign.
         zero = "-" in text and _dash_pattern().fullmatch(text)
         return Numeral(False, "", "", "", False, False) if zero else None
-    signs = f"{match['before']}0{match['after']}".replace(" ", "")
+    before, after, power = match["before"], match["after"], 0
+    scale = _SCALE.match(after) if form.edition > 1 else None
+    if scale and (scale[0] in "kK" or (form.millions and (scale[0] != "m" or before))):
+        after, power = after[scale.end() :], _POWERS[scale[0][0].lower()]
+    signs = f"{before}0{after}".replace(" ", "")
     if signs not in ("0", "-0") and not _signs_pattern().fullmatch(signs):
+        return None
+    currency = signs.strip("-+()0%.")
+    currency = _CURRENCY_SIGNS.get(currency, currency)
+    if form.currency and currency not in ("", form.currency):
         return None
     return Numeral(
         negative="-" in signs or "(" in signs,
@@ -88,11 +113,12 @@ def split_numeral(text: str, decimal: DecimalMark, unit: str = "") -> Numeral | 
         exponent=match["exponent"] or "",
         percent="%" in signs,
         bare=text.isdigit(),
-        currency=signs.strip("-+()0%"),
+        currency=currency,
+        power=power - 2 if "%" in signs or form.percent else power,
     )
 
 
-def parse_number(text: str, decimal: DecimalMark, unit: str = "") -> float:
+def parse_number(text: str, decimal: DecimalMark, form: ColumnFormat = _PLAIN) -> float:
     """The nearest float, or NaN if the text is no finite number. 12% is 0.12."""
-    numeral = split_numeral(text, decimal, unit)
+    numeral = split_numeral(text, decimal, form)
     return numeral.value() if numeral else math.nan

@@ -3,12 +3,20 @@
 import datetime
 import math
 import numbers
+import re
+
+import numpy as np
 
 from tabtrain.errors import TabtrainError
 from tabtrain.tables.reading.formats import DECIMAL_MARKS, ColumnFormat, DateOrder, shorten
-from tabtrain.tables.reading.values.dates import date_from_number, parse_date
+from tabtrain.tables.reading.values.dates import dates_from_numbers, parse_date
+from tabtrain.tables.reading.values.durations import parse_duration, spell_duration
 from tabtrain.tables.reading.values.numerals import parse_number
 from tabtrain.tables.reading.values.words import category_key, is_missing_text
+
+_LABELLED = re.compile(
+    r"\s*[-(]?(?:[^\d\s.,(-]{1,4} ?-?\d[\d.,' ]*\)?|\d[\d.,' ]*[^\d\s.,]{1,12})\s*$"
+)
 
 
 def is_plain_number(value: object) -> bool:
@@ -34,12 +42,13 @@ def cell_readings(text: str, form: ColumnFormat) -> set[float]:
     by_choice: dict[str | None, float]
     if form.kind == "date":
         orders: set[DateOrder] = {"dmy", "mdy", form.date_order or "dmy"}
-        by_choice = {order: parse_date(text, order) for order in orders}
+        by_choice = {order: parse_date(text, order, form) for order in orders}
         if not math.isnan(number := parse_number(text, ".")):
-            days, exists = date_from_number(number)
-            by_choice[None] = days if exists else math.nan
+            by_choice[None] = float(dates_from_numbers(np.array([number]), form)[0])
+    elif form.clock:
+        by_choice = {None: parse_duration(text, form.clock)}
     else:
-        by_choice = {mark: parse_number(text, mark, form.unit) for mark in DECIMAL_MARKS}
+        by_choice = {mark: parse_number(text, mark, form) for mark in DECIMAL_MARKS}
     preferred = by_choice.get(form.date_order if form.kind == "date" else form.decimal, math.nan)
     if not math.isnan(preferred):
         return {preferred}
@@ -57,11 +66,24 @@ def read_measure(value: object, form: ColumnFormat) -> float:
     if is_missing_text(text, form):
         return math.nan
     exact = form.kind == "number" and is_plain_number(value)
-    readings = {parse_number(text, ".")} if exact else cell_readings(text, form)
+    stored = parse_number(text, ".") / (100 if form.percent else 1) if exact else math.nan
+    readings = {stored} if exact else cell_readings(text, form)
     if len(readings) > 1:
         clear = "year-month-day" if form.kind == "date" else "a number without separators"
         raise TabtrainError(f"{shorten(text)} is ambiguous. Give it as {clear}.")
     return next(iter(readings - declared_values(form)), math.nan)
+
+
+def in_other_unit(value: object, form: ColumnFormat) -> bool:
+    """Whether a value that could not be read is a number in a currency or unit of its own."""
+    return form.kind == "number" and form.edition > 1 and bool(_LABELLED.match(spell_value(value)))
+
+
+def spell_measure(value: float, form: ColumnFormat) -> str | None:
+    """A number that must not be written plainly, as a text that `read_measure` reads back."""
+    if form.clock and math.isfinite(value):
+        return spell_duration(value, form.clock)
+    return f"{value * 100:.10g}%" if form.percent else None
 
 
 def read_category(value: object, form: ColumnFormat) -> str | None:

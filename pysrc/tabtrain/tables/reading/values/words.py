@@ -20,7 +20,7 @@ NO_VALUE_WORDS = frozenset({"none", "nil", "-", "--", "---", "–", "—", ".", 
 # Reported as stray words among numbers, but never a reason to doubt that they are numbers.
 UNKNOWN_WORDS = frozenset({
     "missing", "unknown", "error", "not available", "no data", "tbd", "inf", "-inf", "infinity",
-    "-infinity",
+    "-infinity", ":",
 })
 YES_WORDS = frozenset({
     "yes", "y", "true", "t", "1", "ja", "wahr", "oui", "vrai", "sí", "si", "sì", "verdadero",
@@ -31,6 +31,7 @@ NO_WORDS = frozenset({
 })
 # fmt: on
 _INVISIBLE = re.compile("[\ufeff\u200b\u200e\u200f\u202a-\u202e\u2060]")
+_DEFUSED = re.compile(r"'\s*[-+=@＝＋－＠]")  # how a CSV file keeps text from being a formula
 _WHOLE_NUMBER = re.compile(r"(-?(?:0|[1-9][0-9]*))[.,]00?")
 
 
@@ -40,15 +41,16 @@ def _normalized(form: Literal["NFC", "NFKC"], text: str) -> str:
 
 
 def trim_cell(text: str) -> str:
-    """Without padding or invisible marks, and with accents in their composed form."""
+    """Without padding, invisible marks or a guarding apostrophe, and with accents composed."""
     if not text.isascii():
         text = _normalized("NFC", _INVISIBLE.sub("", text))
-    return text.strip()
+    text = text.strip()
+    return text[1:].lstrip() if _DEFUSED.match(text) else text
 
 
 def word_key(text: str) -> str:
     """Equal for texts that differ only in case, spacing or a full stop, and for 1 and 1.0."""
-    if not text.isascii():
+    if not text.isascii() or "'" in text:
         text = _normalized("NFKC", trim_cell(text))
     key = " ".join(text.casefold().split())
     if key.endswith(".") and key[-2:-1].isalpha():
@@ -75,8 +77,12 @@ def is_missing_text(text: str, form: ColumnFormat) -> bool:
 def category_key(text: str, form: ColumnFormat) -> str | None:
     """What identifies the cell's category, or None if it is missing."""
     key = word_key(text)
-    if key in missing_keys(form):
+    if key in missing_keys(form) and not (form.kept and trim_cell(text) in form.kept):
         return None
+    if key in form.cased:
+        return " ".join(trim_cell(text).split())
+    if form.padded and key.isdigit():
+        return key.lstrip("0") or "0"
     if form.yes_no:
         return "yes" if key in YES_WORDS else "no" if key in NO_WORDS else key
     return key

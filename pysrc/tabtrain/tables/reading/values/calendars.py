@@ -1,0 +1,146 @@
+"""Reads a column as dates: which century is meant, and whether its numbers are dates."""
+
+import datetime
+import re
+from dataclasses import replace
+
+import numpy as np
+
+from tabtrain.errors import Note, Option
+from tabtrain.steps import Steps, within
+from tabtrain.tables.reading.cells import Cells, Clues, Floats, blocks
+from tabtrain.tables.reading.formats import ColumnFormat
+from tabtrain.tables.reading.values.dates import date_layout, dates_from_numbers
+from tabtrain.tables.reading.values.measures import (
+    Measured,
+    Readings,
+    Shape,
+    find_layouts,
+    find_numerals,
+    read_dates,
+    read_numbers,
+    with_strays,
+)
+
+_DATE_NAME = re.compile(
+    r"(?i:(?<![a-z])(?<!to[ _-])(?:date|dte|datum|fecha)(?:time|day)?(?![a-z]))"
+    r"|[a-z](?<!To)Date(?![a-z])"
+)
+_MOMENT_NAME = re.compile(r"(?i)time|stamp|epoch|created|updated|(?<![a-z])(?:ts|at)(?![a-z])")
+_BIRTH_NAME = re.compile(r"(?i)birth|born|geburt|geboorte|naiss|nac[ie]m|nasc|\bd\.?o\.?b\b|_dob")
+_SEASON = re.compile(r"\s*[0-9]{2}([0-9]{2})[-/]([0-9]{2})\s*")
+_DAY_1950, _DAY_2050 = 18_264, 54_789  # as a spreadsheet counts them
+_YEARS_AHEAD = 15
+
+
+def numbers_are_dates(name: str, values: Floats, form: ColumnFormat) -> bool:
+    """Numbers like 20200131, or counts of days or seconds under a name that says so."""
+    if (values[:100] < _DAY_1950).any():
+        return False
+    low, high = np.fmin.reduce(values), np.fmax.reduce(values)
+    named = bool(_DATE_NAME.search(name))
+    if high < 1e6:
+        return named and bool(_DAY_1950 <= low <= high <= _DAY_2050)
+    present = values[~np.isnan(values)][:: len(values) // 10_000 + 1]
+    days = dates_from_numbers(present, form)
+    if low < high / 3 or not ((days > -26_000) & (days < 48_000)).all():  # 1900 to 2100
+        return False
+    distinct = len(np.unique(present[:1000]))
+    if high < 1e8:
+        return named or distinct >= 20
+    spelled_out = 1e11 < high < 1e12 or 1e13 < high < 1e14 or 2e15 < low < high < 2.1e15
+    microseconds = 1.2e15 < low < high - 6e7 < 2e15
+    unmistakable = distinct >= 5 and (spelled_out or microseconds)
+    return named or bool(_MOMENT_NAME.search(name)) or bool(unmistakable)
+
+
+def are_seasons(cells: Cells) -> bool:
+    """As in 2004/05 and 2005/06, where the second part is always the next year."""
+    found = {_SEASON.fullmatch(text) for text in cells.take(slice(200)).texts()}
+    years = {(int(match[1]), int(match[2])) for match in found if match}
+    return len(years) > 1 and all((first + 1) % 100 == second for first, second in years)
+
+
+def _years(days: Floats) -> list[int]:
+    dates = days[~np.isnan(days)].astype(np.int64).astype("datetime64[D]")
+    years: list[int] = (np.unique(dates.astype("datetime64[Y]")).astype(int) + 1970).tolist()
+    return years or [1970]
+
+
+def _first_year(name: str, days: Floats, usual: int) -> int:
+    """Where the century of two-digit years starts, so that they do not run far into the future."""
+    now, years = datetime.date.today().year, _years(days)
+    if _BIRTH_NAME.search(name):
+        return now - 99
+    if years[-1] <= now + _YEARS_AHEAD:
+        return usual
+    # The years form one run, which starts after the widest gap between them.
+    gaps = np.diff(years, prepend=years[-1] - 100)
+    start, gap = years[gaps.argmax()], int(gaps.max())
+    if gap < 5:
+        return now - 99
+    middle = start + (100 - gap) / 2
+    return start - gap // 2 - (100 if middle > now + _YEARS_AHEAD else 0)
+
+
+def _year_comes_first(readings: Readings, rows: int) -> bool:
+    """If more cells can be read so, or if the days would otherwise be as many separate years."""
+    failures = {order: np.isnan(days).sum() for order, days in readings.by_choice.items()}
+    other = min("dmy", "mdy", key=failures.__getitem__)
+    if failures["ymd"] != failures[other]:
+        return bool(failures["ymd"] < failures[other] - rows // 50)
+    days = readings.by_choice[other]
+    dates = np.unique(days[~np.isnan(days)]).astype(np.int64).astype("datetime64[D]")
+    # Yearly figures are dated on the first or last day of a month.
+    on_edges = ((dates + 1).astype("datetime64[M]") != (dates - 1).astype("datetime64[M]")).all()
+    span = len(_years(readings.by_choice["ymd"]))
+    return len(_years(days)) > max(6, 4 * span) and not on_edges
+
+
+def as_dates(
+    name: str, cells: Cells, shapes: list[Shape], form: ColumnFormat, remembered: bool
+) -> Steps[Measured | None]:
+    found = yield from within(find_layouts(shapes, lambda t: date_layout(t, form.edition)), 0, 0.1)
+    if not found:
+        return None
+    short = [layout for _, layout in found if len(layout.fields["year"]) == 2]
+    any_order = any(layout.needs_order for layout in short)
+    readings = yield from within(read_dates(cells, found, form, any_order), 0.1, 0.9)
+    year_first = any_order and (form.date_order == "ymd" or _year_comes_first(readings, len(cells)))
+    if short and not remembered:
+        days = readings.under("ymd" if year_first else None)
+        if (first_year := _first_year(name, days, form.first_year)) != form.first_year:
+            form = replace(form, first_year=first_year)
+            readings = yield from within(read_dates(cells, found, form, any_order), 0.9, 0.9)
+    if any_order and not year_first:
+        del readings.by_choice["ymd"]
+    elif year_first and form.date_order != "ymd":
+        readings.votes = {"ymd": len(cells)}
+    column = yield from within(with_strays(cells, form, readings), 0.9, 1)
+    if short:
+        years = f"{form.first_year} to {form.first_year + 99}"
+        column.remarks.append(f"has two-digit years, read as {years}")
+    return column
+
+
+def with_numbers_as_dates(
+    cells: Cells, shapes: list[Shape], column: Measured | None, form: ColumnFormat, clues: Clues
+) -> Steps[Measured]:
+    """In a column known to hold dates, a number is 20200131 or a count of days or seconds."""
+    if column is None:
+        nothing = Readings(dict.fromkeys(("dmy", "mdy"), np.full(len(cells), np.nan)))
+        column = Measured(form, nothing)
+    elif not len(column.stray_rows):
+        return column
+    found = yield from find_numerals(shapes, ColumnFormat("number"))
+    days = (yield from read_numbers(cells, found, ColumnFormat("number"))).under(".")
+    for block in blocks(len(days)):
+        days[block] = dates_from_numbers(days[block], form, clues.day_1970)
+        yield 1.0
+    for values in column.readings.by_choice.values():
+        np.copyto(values, days, where=np.isnan(values))
+    redone = yield from with_strays(cells, column.form, column.readings)
+    if not np.isnan(days).all():
+        remark = Note("has dates written as numbers, unless you set its kind", Option("kinds"))
+        column.remarks.append(remark)
+    return replace(redone, remarks=column.remarks)

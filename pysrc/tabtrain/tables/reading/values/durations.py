@@ -1,0 +1,122 @@
+"""Cells as durations or times of day, in seconds.
+
+A column's `clock` is its spelling, such as "h:mm:ss", "m:ss.00", "hh:mm AM" or "h m s". A part in
+square brackets is written only where it is needed.
+"""
+
+import math
+import re
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
+
+from tabtrain.tables.reading.values.words import trim_cell
+
+IN_WORDS = "h m s"
+_WITH_COLONS = re.compile(
+    r"(?P<sign>[-+])?(?:(?P<d>\d{1,5}) ?(?:days?,?|d) \+?)?(?P<h>\d{1,5})"
+    r"(?::(?P<m>\d\d)(?::(?P<s>\d\d))?(?:[.,](?P<fraction>\d{1,9}))?|(?= ?[ap]\.?m))"
+    r"(?: ?(?P<half>[ap])\.?m\.?| ?h| uhr| min)?",
+    re.ASCII,
+)
+_WITH_LETTERS = re.compile(
+    r"(?P<sign>-)?(?:pt?)?(?:(?P<d>\d{1,5}) ?d(?:ays?)?[, t]*)?"
+    r"(?:(?P<h>\d{1,5}) ?h(?:ours?|rs?)?[, ]*)?(?:(?P<m>\d{1,5}) ?m(?:in(?:ute)?s?)?[, ]*)?"
+    r"(?:(?P<s>\d{1,7})(?:[.,](?P<fraction>\d{1,9}))? ?s(?:ec(?:ond)?s?)?)?",
+    re.ASCII,
+)
+_SECONDS = {"d": 86_400, "h": 3600, "m": 60, "s": 1}
+
+
+class DurationLayout(NamedTuple):
+    """Where a duration's fields are among the cell's digits. It fits any cell of the same shape."""
+
+    fields: dict[str, range]
+    colons: bool
+    negative: bool
+    half: str | None
+
+    @property
+    def is_short(self) -> bool:
+        """As in 12:30, which may be hours and minutes, or minutes and seconds."""
+        return self.colons and not self.half and self.fields.keys() <= {"h", "m", "fraction"}
+
+
+def digit_fields(parts: Mapping[str, str | None]) -> dict[str, range]:
+    """The positions, among all the digits, of each part that is made of them."""
+    fields, position = {}, 0
+    for part, spelled in parts.items():
+        if spelled and spelled.isdigit():
+            fields[part] = range(position, position + len(spelled))
+            position += len(spelled)
+    return fields
+
+
+def field_value(digits: Sequence[Any], places: Sequence[int]) -> Any:
+    """A digit is an int, or an array of them."""
+    number = 0
+    for place in places:
+        number = number * 10 + digits[place]
+    return number
+
+
+def duration_layout(text: str) -> DurationLayout | None:
+    text = " ".join(trim_cell(text).lower().split())
+    match = _WITH_COLONS.fullmatch(text) or _WITH_LETTERS.fullmatch(text)
+    if not match or not (fields := digit_fields(match.groupdict())):
+        return None
+    half = match.groupdict().get("half")
+    return DurationLayout(fields, match.re is _WITH_COLONS, match["sign"] == "-", half)
+
+
+def duration_from_digits(
+    layout: DurationLayout, digits: Sequence[Any], clock: str
+) -> tuple[Any, Any]:
+    """Seconds, and whether the cell is a possible duration."""
+    days, hours, minutes, seconds, fraction = (
+        field_value(digits, layout.fields.get(name, ())) for name in (*_SECONDS, "fraction")
+    )
+    possible = (minutes < 60) & (seconds < 60) if layout.colons else True
+    minutes_first = clock.startswith(("m", "[h", "h:mm:", IN_WORDS)) and not clock.endswith("AM")
+    if layout.is_short and (minutes_first or "fraction" in layout.fields):
+        hours, minutes, seconds = 0, hours, minutes
+    if layout.half:
+        possible, hours = possible & (hours <= 12), hours % 12 + (12 if layout.half == "p" else 0)
+    scale = 10.0 ** len(layout.fields.get("fraction", ()))
+    rest = ((hours * 3600.0 + minutes * 60.0 + seconds) * scale + fraction) / scale
+    if layout.negative and layout.colons and "d" in layout.fields:
+        return rest - days * 86_400.0, possible  # as Python writes it: -1 day, 23:00:00
+    total = days * 86_400.0 + rest
+    return 0.0 - total if layout.negative else total, possible
+
+
+def parse_duration(text: str, clock: str) -> float:
+    """Seconds, or NaN if the text is no duration."""
+    layout = duration_layout(text)
+    if layout is None:
+        return math.nan
+    seconds, possible = duration_from_digits(
+        layout, [int(c) for c in text if "0" <= c <= "9"], clock
+    )
+    return float(seconds) if possible else math.nan
+
+
+def spell_duration(seconds: float, clock: str) -> str:
+    """Rounded to the clock's last place."""
+    decimals = clock.count("0")
+    step = 10.0**-decimals if "s" in clock else 60
+    whole, fraction = divmod(round(abs(seconds) / step), 10**decimals)
+    minutes, second = divmod(whole, 60) if "s" in clock else (whole, 0)
+    hour, minute = divmod(minutes, 60)
+    sign = "-" if seconds < 0 and (whole or fraction) else ""
+    decimal_part = f"{'.' if '.' in clock else ','}{fraction:0{decimals}}" if decimals else ""
+    if clock.startswith(IN_WORDS):
+        larger = [f"{count}{letter}" for count, letter in ((hour, "h"), (minute, "m")) if count]
+        least = [f"{second}{decimal_part}s"] if second or fraction or not larger else []
+        return sign + " ".join([*larger, *least])
+    ending = f":{second:02}{decimal_part}" if "ss" in clock else ""
+    if clock.endswith("AM"):
+        hour, ending = (hour - 1) % 12 + 1, f"{ending} {'AM' if hour % 24 < 12 else 'PM'}"
+    width = 2 if clock.startswith(("hh", "mm")) else 1
+    if clock.startswith("m") or (clock.startswith("[h") and not hour):
+        return f"{sign}{minutes:0{width}}{ending}"
+    return f"{sign}{hour:0{width}}:{minute:02}{ending}"
