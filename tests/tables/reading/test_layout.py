@@ -75,9 +75,38 @@ def test_encodings(encoding):
     assert table["city"].levels == ("Oslo", "Zürich")
 
 
+@pytest.mark.parametrize(
+    ("encoding", "text"),
+    [
+        ("cp1251", "имя;город\nИван;Самара\nОльга;Казань"),
+        ("shift_jis", "都市;名物\n東京;寿司\n大阪;お好み焼き"),
+        ("gb18030", "城市;天气\n北京;晴天\n上海;下雨"),
+        ("cp949", "도시;날씨\n서울;맑음\n부산;흐림"),
+        *(
+            ("cp1252", f"name;{word}\n1;2")
+            for word in (
+                "Café",
+                "Malmö",
+                "Genève",
+                "Größe",
+                "Coruña",
+                "µg/m³",
+                "Côte",
+                "it’s",
+                "°C",
+            )
+        ),
+    ],
+)
+def test_legacy_encodings_are_read_with_a_note(encoding, text):
+    table = read_table(text.encode(encoding))
+    assert cells(table) == [line.split(";") for line in text.split("\n")]
+    assert "encoding=" in table.notes[0]
+
+
 def test_bytes_that_no_usual_encoding_has_are_read_with_a_warning():
-    table = read_table(b"a,b\n1,\xe9\x81")
-    assert (table["b"].levels, "encoding=" in table.notes[0]) == (("é\x81",), True)
+    table = read_table(b"a,b\n1,caf\xe9 \x81")
+    assert (table["b"].levels, "encoding" in table.notes[0]) == (("caf\ufffd \ufffd",), True)
 
 
 def test_named_encoding():
@@ -173,7 +202,13 @@ def test_skipped_rows_are_reported():
         (b"a,b,c\n", "no rows"),
         (b"\n<!DOCTYPE html>\n<html><body>a,b</body>", "HTML"),
         ("<html><table>".encode("utf-16"), "HTML"),
-        (b'[{"a": 1}, {"a": 2}]', "JSON"),
+        (b'[{"a": 1}, {"a": [2]}]', "JSON is not flat in record 2, under 'a'"),
+        (b"[[1, 2], [3, 4]]", "JSON is not flat"),
+        (b'{"a": 1}\n{"a": ', "JSON is damaged in record 2"),
+        (b"PAR1\x15\x04", "Parquet.*read_parquet"),
+        (b"$FL2@(#) IBM SPSS", "SPSS.*read_spss"),
+        (b"<stata_dta><header>", "Stata.*read_stata"),
+        (b"% seeds\n\n@RELATION seeds\n@data\n1,2", "ARFF.*loadarff"),
         (b"\x89PNG\r\n\x1a\n" + bytes(50), "picture"),
         (b"\xff\xd8\xff\xe0", "picture"),
         (b"%PDF-1.7", "PDF"),

@@ -2,11 +2,14 @@ import datetime
 import io
 import zipfile
 
+import openpyxl
+import pandas as pd
 import pytest
 import xlwt
 
 from tabtrain.errors import TabtrainError
 from tabtrain.tables.reading import ReadOptions, read_table, read_text
+from tabtrain.tables.reading.formats import ColumnFormat
 from tabtrain.tables.table import describe
 from tests.tables.reading.support import edited, ods, save, xls, xlsx
 
@@ -77,9 +80,81 @@ def test_a_workbook_that_unpacks_too_far(monkeypatch):
             read_table(data)
 
 
+MERGED = [
+    ["Soil survey", None, None, None, None],
+    ["site", "May", None, "June", None],
+    [None, "ph", "clay", "ph", "clay"],
+    *([None if n % 3 else f"Wood {n}", 5.5 + n, n, 6, 2] for n in range(6)),
+]
+RANGES = [(0, 0, 0, 4), (1, 2, 0, 0), (1, 1, 1, 2), (1, 1, 3, 4), (3, 5, 0, 0), (6, 8, 0, 0)]
+
+
+def merged_xlsx():
+    book = openpyxl.load_workbook(io.BytesIO(xlsx({"S": MERGED})))
+    for top, bottom, left, right in RANGES:
+        book.active.merge_cells(None, top + 1, left + 1, bottom + 1, right + 1)
+    return save(book)
+
+
+def merged_xls():
+    sheet = (book := xlwt.Workbook()).add_sheet("S", cell_overwrite_ok=True)
+    for area in RANGES:
+        sheet.merge(*area)
+    for (row, column), cell in pd.DataFrame(MERGED).stack().dropna().items():
+        sheet.write(row, column, cell)
+    return save(book)
+
+
+def merged_ods():
+    with pd.ExcelWriter(stream := io.BytesIO(), engine="odf") as writer:
+        pd.DataFrame(MERGED).to_excel(writer, sheet_name="S", header=False, index=False)
+        rows = writer.sheets["S"].childNodes
+        for top, bottom, left, right in RANGES:
+            rows[top].childNodes[left].setAttribute("numberrowsspanned", bottom - top + 1)
+            rows[top].childNodes[left].setAttribute("numbercolumnsspanned", right - left + 1)
+    return stream.getvalue()
+
+
+@pytest.mark.parametrize("write", [merged_xlsx, merged_xls, merged_ods])
+def test_merged_cells_fill_their_range(write):
+    table = read_table(write())
+    assert table.names == ("site", "May ph", "May clay", "June ph", "June clay")
+    assert (table["site"].levels, table["site"].missing) == (("Wood 0", "Wood 3"), 0)
+    assert table["site"].values.tolist() == [0, 0, 0, 1, 1, 1]
+
+
+def test_a_version_1_model_sees_merged_cells_as_it_learned_them():
+    options = ReadOptions(formats={"site": ColumnFormat("category")})
+    assert read_table(merged_xlsx(), options)["site"].missing == 4
+
+
+def test_serial_numbers_in_a_1904_workbook():
+    book = openpyxl.Workbook()
+    book.epoch = openpyxl.utils.datetime.CALENDAR_MAC_1904
+    old = xlwt.Workbook()
+    old.dates_1904, sheet = True, old.add_sheet("S")
+    for row, cell in enumerate(["date", 42369]):
+        book.active.append([cell])
+        sheet.write(row, 0, cell)
+    for each in (book, old):
+        assert describe(read_table(save(each)))["columns"][0]["min"] == "2020-01-01"
+
+
+def test_cells_of_time_are_quantities():
+    rows = [[datetime.time(9, 30), datetime.timedelta(hours=26, seconds=5)]] * 2
+    table = read_table(xlsx({"S": [["start", "spent"], *rows]}))
+    assert [each.values[0] for each in table.columns] == [34_200, 93_605]
+
+
+def test_formulas_without_results_are_named():
+    table = read_table(xlsx({"S": [[None, "n", "twice"], [None, 1, "=B2*2"], [None, 2, "=B3*2"]]}))
+    assert "'twice' holds formulas without stored results" in table.notes[-1]
+
+
 def test_what_is_no_workbook():
     with zipfile.ZipFile(stream := io.BytesIO(), "w") as archive:
-        archive.writestr("table.csv", "a,b")
+        archive.writestr("word/document.xml", "")
+        archive.writestr("word/styles.xml", "")
     for data, cause in (
         (stream.getvalue(), "zip archive"),
         (xlsx({"S": ROWS})[:2000], "damaged"),

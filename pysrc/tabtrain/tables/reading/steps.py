@@ -1,6 +1,5 @@
 """The ways in: a file's bytes, pasted text, and columns that are already in memory."""
 
-import codecs
 import re
 from dataclasses import replace
 from typing import Any
@@ -11,7 +10,14 @@ from tabtrain.errors import Note, Option, TabtrainError
 from tabtrain.steps import Steps, finish, within
 from tabtrain.tables.origin import Origin
 from tabtrain.tables.reading.cells import Cells, Clues, RawRows, blocks
-from tabtrain.tables.reading.formats import Kind, shorten
+from tabtrain.tables.reading.containers import (
+    OTHER_FILES,
+    OTHER_TEXTS,
+    SAVE_AS,
+    refuse,
+    to_utf8,
+    unpack,
+)
 from tabtrain.tables.reading.layout.assembly import assemble, settled, table_of
 from tabtrain.tables.reading.layout.header import distinct_names
 from tabtrain.tables.reading.limits import check_shape, check_size
@@ -19,30 +25,12 @@ from tabtrain.tables.reading.options import ReadOptions
 from tabtrain.tables.reading.text import dialect
 from tabtrain.tables.reading.text.aligned import to_tabs
 from tabtrain.tables.reading.text.gathering import split_text
+from tabtrain.tables.reading.text.records import LOOKS_LIKE_JSON, read_records
 from tabtrain.tables.table import NotATableError, Table
 
 __all__ = ["finish", "from_bytes", "from_columns", "from_text"]
 
 _WORKBOOK_STARTS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1")
-_SAVE_AS = "Save the table as CSV or xlsx."
-_OTHER_FILES = {
-    rb"\x89PNG|\xff\xd8\xff|GIF8[79]a|RIFF....WEBP|II\*\x00|MM\x00\*|BM....\x00{4}"
-    rb"|\x00...ftyp": f"a picture, not a table. {_SAVE_AS}",
-    rb"%PDF-": f"a PDF document, not a table. {_SAVE_AS}",
-    rb"\x1f\x8b|BZh.1AY|\xfd7zXZ|7z\xbc\xaf|Rar!\x1a|\x28\xb5\x2f\xfd": (
-        "a compressed archive. Unpack the table first."
-    ),
-    rb"PAR1\x15|ARROW1\x00|SQLite format 3\x00": f"in a database's own format. {_SAVE_AS}",
-}
-_OTHER_TEXTS = {
-    rb"(?i)\s*(?:<!--|<(?:!doctype html|html|head|body|table|meta|div|script)[\s>])": (
-        "an HTML web page, not a table. Download the data itself, or copy the page's table."
-    ),
-    rb"\s*<(?:\?xml|svg)\s": f"an XML document, not a table. {_SAVE_AS}",
-    rb'\s*(?:\[\s*)?\{\s*"[^"\n]*"\s*:|\s*\[\s*\[': f"JSON, not a table. {_SAVE_AS}",
-    rb"\{\\rtf": f"a rich text document, not a table. {_SAVE_AS}",
-    rb"version https://git-lfs": "a Git LFS pointer, not the table. Download the file it names.",
-}
 _CONTROL_BYTES = bytes([*range(9), *range(14, 26), 28, 29, 30])
 _OPENING = re.compile(
     rb'(?:\xef\xbb\xbf)*(?:```\w*(?=[\r\n]))?(?:"?sep=([^"\r\n\x80-\xff])"?(?=[\r\n]))?'
@@ -50,43 +38,18 @@ _OPENING = re.compile(
 _VALUES_AT_ONCE = 16_384
 
 
-def _refuse(data: bytes, kinds: dict[bytes, str]) -> None:
-    for pattern, description in kinds.items():
-        if re.match(pattern, data[:4096], re.DOTALL):
-            raise NotATableError(f"The file is {description}")
-
-
-def _decode(data: bytes, encoding: str | None) -> tuple[bytes, str]:
-    """The same text in UTF-8, and the encoding that it was in."""
-    if encoding:
-        try:
-            return data.decode(encoding).encode(errors="replace"), codecs.lookup(encoding).name
-        except (LookupError, ValueError) as error:
-            raise TabtrainError(
-                f"The file cannot be read as {shorten(encoding)}. Give another encoding",
-                Option("encoding"),
-                ", such as utf-8, windows-1252 or utf-16.",
-            ) from error
-    if data.isascii():  # already UTF-8, so spare the import and two copies
-        return data, "utf-8"
-    from bs4.dammit import UnicodeDammit
-
-    # Latin-1 accepts any bytes, so the result never depends on which detectors are installed.
-    decoded = UnicodeDammit(data, user_encodings=["utf-8", "windows-1252", "latin-1"])
-    if decoded.original_encoding == "utf-8":
-        return data, "utf-8"
-    return (decoded.unicode_markup or "").encode(errors="replace"), str(decoded.original_encoding)
-
-
 def _from_utf8(data: bytes, options: ReadOptions, notes: list[str]) -> Steps[Table]:
     opening = _OPENING.match(data)
     assert opening is not None
     data = data[opening.end() :].removesuffix(b"\x1a")
-    _refuse(data, _OTHER_TEXTS)
+    refuse(data, OTHER_TEXTS)
+    if LOOKS_LIKE_JSON.match(data):
+        records = yield from within(read_records(data.decode()), 0, 0.5)
+        return (yield from within(_from_pairs(list(records.items()), options, notes), 0.5, 1))
     start = data[:4096].rstrip(b"\0")
     if len(start) - len(start.translate(None, _CONTROL_BYTES)) > max(2, len(start) / 50):
         raise NotATableError(
-            f"The file is binary data, not a table. {_SAVE_AS} If it is text in UTF-16, say so",
+            f"The file is binary data, not a table. {SAVE_AS} If it is text in UTF-16, say so",
             Option("encoding", "utf-16-le"),
             ".",
         )
@@ -116,15 +79,15 @@ def _from_utf8(data: bytes, options: ReadOptions, notes: list[str]) -> Steps[Tab
 
 def from_bytes(data: bytes, options: ReadOptions) -> Steps[Table]:
     check_size(len(data))
-    data = bytes(data)
+    notes: list[str] = []
+    data = yield from unpack(bytes(data), notes)
     if data.startswith(_WORKBOOK_STARTS):
         from tabtrain.tables.reading.workbooks.sheets import from_workbook
 
-        return (yield from from_workbook(data, options))
-    _refuse(data, _OTHER_FILES)
-    data, encoding = _decode(data, options.encoding)
-    notes: list[str] = []
-    if not options.encoding and not encoding.startswith("utf"):
+        return (yield from from_workbook(data, options, notes))
+    refuse(data, OTHER_FILES)
+    data, encoding = to_utf8(data, options.encoding)
+    if not options.encoding and (not encoding.startswith("utf") or "\ufffd".encode() in data):
         read = f"The text is read as {encoding}. If letters look wrong, give its encoding"
         notes.append(Note(read, Option("encoding"), "."))
     return replace((yield from _from_utf8(data, options, notes)), encoding=encoding)
@@ -137,7 +100,7 @@ def from_text(text: str, options: ReadOptions) -> Steps[Table]:
     return (yield from _from_utf8(data, options, []))
 
 
-def _cells_of(values: Any) -> Cells:
+def _cells_of(values: Any) -> Steps[Cells]:
     if hasattr(values, "dtype"):
         array = np.asarray(values)
         if array.ndim != 1:
@@ -148,9 +111,35 @@ def _cells_of(values: Any) -> Cells:
         if array.dtype.kind == "M":
             array = np.datetime_as_string(array, unit="auto")
         values = (array.astype("m8[us]") if array.dtype.kind == "m" else array).tolist()
-    values = list(values)
-    parts = [Cells.from_values(values[block]) for block in blocks(len(values), _VALUES_AT_ONCE)]
+    values, parts = list(values), []
+    for block in blocks(len(values), _VALUES_AT_ONCE):
+        parts.append(Cells.from_values(values[block]))
+        yield 0.0
     return Cells.joined(parts)
+
+
+def _from_pairs(
+    pairs: list[tuple[Any, Any]], options: ReadOptions, notes: list[str]
+) -> Steps[Table]:
+    """Columns with their names. No row is skipped."""
+    lengths = sorted({len(values) for _, values in pairs})
+    if len(lengths) > 1:
+        raise TabtrainError(
+            f"The columns have {lengths[0]:,} to {lengths[-1]:,} values. Make them equally long."
+        )
+    if not any(lengths):
+        raise TabtrainError("The table has no rows. Give at least one.")
+    check_shape(lengths[0], len(pairs))
+    spelled, rows = [str(name) for name, _ in pairs], np.arange(lengths[0])
+    cells, kinds = [], dict(options.kinds)
+    for name, (_, values) in zip(distinct_names(spelled, options)[0], pairs, strict=True):
+        cells.append((yield from _cells_of(values)))
+        if str(getattr(values, "dtype", "")) == "category" and name not in options.formats:
+            kinds.setdefault(name, "category")
+    raw = RawRows(cells, rows + 1, np.broadcast_to(len(cells), len(rows)))
+    origin = Origin(raw, tuple(range(len(cells))), (), (), len(rows))
+    table = yield from table_of(spelled, origin, rows, replace(options, kinds=kinds), notes)
+    return settled(table, options)
 
 
 def from_columns(columns: Any, options: ReadOptions) -> Table:
@@ -163,23 +152,4 @@ def from_columns(columns: Any, options: ReadOptions) -> Table:
         (name, [values] if isinstance(values, str) or not hasattr(values, "__len__") else values)
         for name, values in columns.items()
     ]
-    lengths = sorted({len(values) for _, values in pairs})
-    if len(lengths) > 1:
-        raise TabtrainError(
-            f"The columns have {lengths[0]:,} to {lengths[-1]:,} values. Make them equally long."
-        )
-    if not any(lengths):
-        raise TabtrainError("The table has no rows. Give at least one.")
-    check_shape(lengths[0], len(pairs))
-    spelled = [str(name) for name, _ in pairs]
-    categorical: dict[str, Kind] = {
-        name: "category"
-        for name, (_, values) in zip(distinct_names(spelled, options)[0], pairs, strict=True)
-        if str(getattr(values, "dtype", "")) == "category" and name not in options.formats
-    }
-    options = replace(options, kinds={**categorical, **options.kinds})
-    rows = np.arange(lengths[0])
-    cells = [_cells_of(values) for _, values in pairs]
-    raw = RawRows(cells, rows + 1, np.broadcast_to(len(cells), len(rows)))
-    origin = Origin(raw, tuple(range(len(cells))), (), (), len(rows))
-    return settled(finish(table_of(spelled, origin, rows, options, [])), options)
+    return finish(_from_pairs(pairs, options, []))

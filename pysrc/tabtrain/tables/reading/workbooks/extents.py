@@ -9,7 +9,7 @@ import io
 import re
 import zipfile
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import islice, pairwise
 from xml.parsers import expat
 
@@ -18,12 +18,19 @@ from tabtrain.steps import Steps, within
 from tabtrain.tables.reading.limits import MAX_BYTES, MAX_CELLS, check_size
 from tabtrain.tables.reading.workbooks.extents_xls import xls_extents
 
+Merge = tuple[tuple[int, int], tuple[int, int]]
 _BLOCK_BYTES = 2**20
+_SPANS = ("rows", "columns")
 _UNPACKS = "The workbook unpacks to"
 _CELL = re.compile(rb"<(?:\w+:)?c[\s>/]")
 _PLACED_CELL = re.compile(rb'<c r="([A-Z]{1,3})([0-9]{1,7})"(?: [st]="\w*+")*+ ?(/?)>')
 _SHARED_TEXT = re.compile(rb"<(?:\w+:)?si[\s>/]")
 _SHARED_USE = re.compile(rb"""t=["']s["'][^<>]{0,200}>\s*<(?:\w+:)?v>([0-9]{1,9})<""")
+_FROM_1904 = re.compile(rb"""date1904=["'](?:1|true)|null-date[^>]{0,99}="1904""")
+# Programs that cannot calculate store nothing as a formula's result, or 0.
+_BARE_FORMULA = re.compile(
+    rb'<c r="([A-Z]{1,3})[0-9]+"[^<>]*+><f[^<>]*+>(?:[^<]*+</f>)?(?:<v ?/>|<v>0?</v>)?</c>'
+)
 _DECLARED_COUNT = re.compile(rb"""uniqueCount\s*=\s*["']([0-9]+)""")
 
 
@@ -32,6 +39,16 @@ class _Extent:
     rows: int = 0
     columns: int = 0
     text: int = 0
+
+
+@dataclass
+class Findings:
+    """What calamine does not tell. Rows and columns count from 0."""
+
+    from_1904: bool = False
+    bare_formulas: set[int] = field(default_factory=set)
+    """The columns, on any sheet, with formulas whose results were not stored."""
+    ods_merges: dict[str, list[Merge]] = field(default_factory=dict)
 
 
 def _column_number(letters: str) -> int:
@@ -95,7 +112,7 @@ def _any_sheet(blocks: Iterator[bytes]) -> Steps[_Extent]:
     return extent
 
 
-def _ods_sheets(blocks: Iterator[bytes]) -> Steps[list[_Extent]]:
+def _ods_sheets(blocks: Iterator[bytes], merges: dict[str, list[Merge]]) -> Steps[list[_Extent]]:
     sheets: list[_Extent] = []
     row = column = row_repeats = copies = 0
 
@@ -103,12 +120,17 @@ def _ods_sheets(blocks: Iterator[bytes]) -> Steps[list[_Extent]]:
         nonlocal row, column, row_repeats, copies
         if tag == "table:table":
             sheets.append(_Extent())
+            merges[attributes.get("table:name", "")] = []
             row = 0
         elif tag == "table:table-row":
             row_repeats = abs(int(attributes.get("table:number-rows-repeated", 1)))
             row, column, copies = row + row_repeats, 0, 0
         elif tag in ("table:table-cell", "table:covered-table-cell"):
             repeats = abs(int(attributes.get("table:number-columns-repeated", 1)))
+            down, across = (int(attributes.get(f"table:number-{k}-spanned", 1)) for k in _SPANS)
+            if down * across > 1:
+                end = (row - 2 + down, column - 1 + across)
+                next(reversed(merges.values())).append(((row - 1, column), end))
             column, copies = column + repeats, repeats * row_repeats
             if any(key.startswith("office:") or key == "table:formula" for key in attributes):
                 sheet = sheets[-1]
@@ -142,16 +164,12 @@ def _shared_lengths(archive: zipfile.ZipFile) -> list[int]:
     return []
 
 
-def _zipped_extents(data: bytes) -> Steps[list[_Extent]]:
+def _zipped_extents(data: bytes, found: Findings) -> Steps[list[_Extent]]:
     archive = zipfile.ZipFile(io.BytesIO(data))
     members = archive.infolist()
     names = {member.filename.lower().replace("\\", "/") for member in members}
     if "xl/workbook.bin" in names:
         raise TabtrainError("The workbook is in the binary xlsb format. Save it as xlsx or CSV.")
-    if not any(name.endswith("workbook.xml") or name == "content.xml" for name in names):
-        raise TabtrainError(
-            "The file is a zip archive or document, not a workbook. Unpack the table."
-        )
     parts = [m for m in members if m.filename.lower().endswith((".xml", ".rels"))]
     check_size(sum(member.file_size for member in parts), _UNPACKS)
     lengths = _shared_lengths(archive)
@@ -160,8 +178,13 @@ def _zipped_extents(data: bytes) -> Steps[list[_Extent]]:
     for done, member in enumerate(parts):
         fraction = done / len(parts)
         opening = b"".join(islice(_blocks(archive, member), 1))
+        found.from_1904 |= bool(_FROM_1904.search(opening))
+        found.bare_formulas |= {
+            _column_number(c.decode()) - 1 for c in _BARE_FORMULA.findall(opening)
+        }
         if member.filename.lower() == "content.xml":
-            extents += yield from within(_ods_sheets(_blocks(archive, member)), fraction, fraction)
+            sheets = _ods_sheets(_blocks(archive, member), found.ods_merges)
+            extents += yield from within(sheets, fraction, fraction)
         elif b"sheetData" in opening or "sheets/" in member.filename.lower():
             extent = yield from within(_usual_sheet(_blocks(archive, member)), fraction, fraction)
             if extent is None:
@@ -174,11 +197,13 @@ def _zipped_extents(data: bytes) -> Steps[list[_Extent]]:
     return extents
 
 
-def check_workbook(data: bytes) -> Steps[None]:
+def check_workbook(data: bytes) -> Steps[Findings]:
+    found = Findings()
     if data.startswith(b"PK"):
-        extents = yield from _zipped_extents(data)
+        extents = yield from _zipped_extents(data, found)
     else:
-        extents = [_Extent(*sizes) for sizes in xls_extents(data)]
+        sizes, found.from_1904 = xls_extents(data)
+        extents = [_Extent(*each) for each in sizes]
     if sum(extent.rows * extent.columns for extent in extents) > MAX_CELLS:
         largest = max(extents, key=lambda extent: extent.rows * extent.columns)
         raise TabtrainError(
@@ -187,3 +212,4 @@ def check_workbook(data: bytes) -> Steps[None]:
             "data, or save the table alone."
         )
     check_size(sum(extent.text for extent in extents), _UNPACKS)
+    return found
