@@ -190,7 +190,9 @@ def test_a_workbook_with_a_leak(tab):
     pick(tab, "rides.xlsx", data.getvalue())
     assert (tab.text("[name=sheet] option"), cards(tab)["day"][0]) == ("Automatic (Rides)", "date")
     train(tab)
-    assert float(dict(tab.rows("coefficients"))["casual"]) == pytest.approx(1)
+    assert {row[0]: float(row[1].replace("−", "-")) for row in tab.rows("coefficients")}[
+        "casual"
+    ] == pytest.approx(1)
     assert "casual and members" in tab.panel("leak")
     go(tab, "predict", "row")
     tab.type("warmth", "2.125")
@@ -310,6 +312,18 @@ def test_a_site_s_model_opens_as_a_plain_form(tab):
     assert "no model named “absent”" in trouble(tab, "shared")
     expect(tab.page.get_by_role("button", name="Train")).to_be_visible()
     tab.errors.clear()  # the browser logs the 404
+
+
+def test_a_series_is_forecast_in_one_click(tab):
+    months = (f"{2019 + n // 12}-{n % 12 + 1:02}-01,{100 + n + 9 * (n % 12)}\n" for n in range(48))
+    shop(tab)
+    offer = tab.page.get_by_role("button", name="Forecast it")
+    expect(offer).to_be_hidden()
+    pick(tab, "sales.csv", f"month,sales\n{''.join(months)}".encode())
+    offer.click()
+    tab.wait(route="forecast")
+    expect(tab.page.locator(".file-name")).to_have_text("sales.csv")
+    tab.settle()
 
 
 def test_the_second_file_wins_and_a_run_pauses(tab):

@@ -1,4 +1,6 @@
 import gc
+import html
+import random
 import weakref
 from dataclasses import replace
 from datetime import date
@@ -14,7 +16,7 @@ from tabtrain.routes.table.engine.results import PANELS
 from tabtrain.routes.table.messages import Choices, MakeConsoleCode, PredictFile
 from tabtrain.studio.engine import transfers
 from tabtrain.studio.engine.words import for_page
-from tabtrain.studio.messages import BeginUpload, FetchPiece, MakeReport, UploadPiece
+from tabtrain.studio.messages import BeginUpload, FetchPiece, MakeReport, OpenModel, UploadPiece
 from tabtrain.studio.page.report import report_pieces
 from tabtrain.studio.sheet.messages import CloseSheet, Reading, ReadSheet
 from tests.browser.table_support import shop_csv
@@ -234,3 +236,52 @@ def test_a_closed_table_is_let_go():
     page.request(CloseSheet())
     gc.collect()
     assert (table(), page.panels["sheet"], "prediction" in page.readouts) == (None, None, True)
+
+
+def visits_csv():
+    """Each patient has a level of their own, which their weight gives away."""
+    draw = random.Random(0)
+    people = [(f"p{n}", round(draw.uniform(50, 99), 1), draw.gauss(0, 9)) for n in range(40)]
+    rows = (
+        f"{name},{weight},{draw.random():.3f},{level + draw.gauss(0, 1):.2f}\n"
+        for name, weight, level in people * 8
+    )
+    return f"patient,weight,dose,value\n{''.join(rows)}".encode()
+
+
+def test_the_split_is_explained_wherever_the_score_is_and_can_be_chosen():
+    page = Page(visits_csv()).train()
+    said = page.panels["split"].text
+    assert "held out together, because" in said
+    assert "known groups, it is off by" in said
+    assert said in page.panels["model"].summary
+    assert said in html.unescape("".join(report_pieces(page.request(MakeReport()), "")))
+    honest = page.readouts["test-error"]
+    assert page.choose(split_as="random").train().panels["split"] is None
+    assert page.readouts["test-error"] < honest / 3
+    assert "column to split by" in page.choose(split_as="time").train().last.problems[""]
+
+
+def test_an_opened_model_keeps_its_warning_its_intervals_and_its_curves():
+    rows = "".join(f"{n % 17},{n * 7 % 23},{n % 17 + n * 7 % 23}\n" for n in range(80))
+    trained = Page(f"a,b,value\n{rows}".encode()).train()
+    (page := Page()).send_file(trained.panels["model"].data, OpenModel())
+    for name in ("leak", "importance", "coefficients", "curve1"):
+        assert page.panels[name] == trained.panels[name] is not None
+    assert page.panels["coefficients"].columns[-1] == "95% interval"
+    assert "leak" in page.panels["caution"].text
+    assert 'class="warning"' in "".join(report_pieces(page.request(MakeReport()), ""))
+
+
+def test_free_text_shows_its_words_and_takes_a_sentence():
+    draw, filler = (
+        random.Random(0),
+        ["we", "you", "it", "the", "today", "now", "soon", "please", "again", "here"],
+    )
+    rows = (
+        f"{' '.join([*draw.sample(filler, 5), word])},{label}\n"
+        for word, label in [("prize", "spam"), ("lunch", "ham")] * 100
+    )
+    page = Page(f"message,label\n{''.join(rows)}".encode()).train()
+    assert dict(page.panels["words"].rows)["spam"].startswith("prize")
+    assert page.ask("predict", {"column:message": "A PRIZE!"}).readouts["prediction"] == "spam"

@@ -79,6 +79,8 @@ def field_element(field: Field) -> dom.Element:
     if field.options:
         option = dom.window.Option.new
         entry = dom.element("select", [option(label, value) for value, label in field.options])
+    elif field.wide:
+        entry = dom.element("textarea", rows=3)
     else:
         entry = dom.element("input", type="text", spellcheck="false", title=field.hint)
     entry.name, entry.value, entry.autocomplete = field.name, field.value, "off"

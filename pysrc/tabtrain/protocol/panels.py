@@ -148,6 +148,7 @@ class Field:
     value: str
     options: Sequence[Sequence[str]] = ()  # (value, label) pairs; with none, the text is typed
     hint: str = ""
+    wide: bool = False  # for a sentence or more
 
 
 @dataclass

@@ -16,7 +16,8 @@ TITLES = {
     "residuals": "Residuals: how far off each prediction is",
     "confusion": "What each class was taken for, on the test rows",
     "baselines": "Beside simpler guesses, on the test rows",
-    "importance": "Which columns matter",
+    "importance": "Which columns matter, with 95% intervals",
+    "words": "The words that point to each answer",
     "coefficients": "Coefficients, in the table's own units",
     "loss": "Loss while the network learns",
 }
@@ -47,6 +48,21 @@ class Choices:
             split_by,
             self.split_as,
         )
+
+    @property
+    def lacks_split_column(self) -> bool:
+        return self.split_as in ("time", "group") and not self.split_by
+
+    def changed(self, name: str, value: str) -> "Choices":
+        """With one choice made, and any that would contradict it undone."""
+        changes: dict[str, Any] = {name: value}
+        if name == "target":
+            changes["task"] = ""
+        elif name == "split_as" and value == "random":
+            changes["split_by"] = ""
+        elif name == "split_by" and self.split_as == "random":
+            changes["split_as"] = ""
+        return replace(self, **changes)
 
     def options(self) -> dict[str, Any]:
         """As arguments of a Recipe. The target's own tick waits until it is an input again."""

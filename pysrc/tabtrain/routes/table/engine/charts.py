@@ -7,19 +7,17 @@ import numpy as np
 
 from tabtrain.core.arrays import Array
 from tabtrain.engine.plots import axis_around, dots, floats, line
-from tabtrain.numbers import show_number
-from tabtrain.protocol.panels import SYMBOLS, Axis, Bars, Chart, Mark
+from tabtrain.numbers import show_figures, show_number
+from tabtrain.protocol.panels import SYMBOLS, Axis, Bars, Chart, Mark, Segments
 from tabtrain.studio.engine.words import figure
 from tabtrain.studio.labels import short_names
 from tabtrain.tables.evaluation.curves import Curve
-from tabtrain.tables.explaining import Explanation
 from tabtrain.tables.model import Model
 from tabtrain.tables.table import iso_date
-from tabtrain.words import clipped, some_of
+from tabtrain.words import clipped
 
 _MOST_BARS = 12
 _MOST_LEVELS = 10
-_DAYS_A_YEAR = 365.2425
 
 
 def residuals_chart(actual: Array, predicted: Array, target: str) -> Chart:
@@ -46,17 +44,32 @@ def _named_axis(names: Sequence[str], label: str = "") -> Axis:
     return Axis(label, -0.6, len(names) - 0.4, names=list(reversed(names)))
 
 
-def importance_chart(model: Model, explanation: Explanation) -> Chart:
-    shown = explanation.importance[:_MOST_BARS]
-    rises, places = np.array([each.increase for each in shown]), np.arange(len(shown))[::-1]
+def importance_chart(model: Model) -> Chart | None:
+    if not (shown := model.importances[:_MOST_BARS]):
+        return None
+    rises, lows, highs = np.array([(each.increase, each.low, each.high) for each in shown]).T
+    places = np.arange(len(shown))[::-1]
     measure = "log loss" if model.classes else "RMSE"
-    rows = "test" if explanation.on_test_rows else "training"
-    x = axis_around(f"{rows} {measure} added by shuffling", rises, [0], margin=0.03)
-    bars = Bars(floats(rises * 0), floats(places - 0.32), floats(rises), floats(places + 0.32))
+    rows = "test" if model.scores else "training"
+    x = axis_around(f"{rows} {measure} added by shuffling", lows, highs, [0], margin=0.03)
+    marks: list[Mark] = [
+        Bars(
+            floats(rises * 0),
+            floats(places - 0.32),
+            floats(rises),
+            floats(places + 0.32),
+            opacity=0.55,
+        ),
+        Segments(floats(lows), floats(places), floats(highs), floats(places), "ink", 1.5),
+    ]
     labels = column_labels(model)
-    ranking = [f"{each.name} {show_number(each.increase, 3)}" for each in shown]
-    summary = f"Rise in {measure} when a column is shuffled: {some_of(ranking, _MOST_BARS)}."
-    return Chart(x, _named_axis([labels[each.name] for each in shown]), [bars], summary)
+    ranking = [
+        f"{each.name} {show_figures(each.increase)} "
+        f"({show_figures(each.low)} to {show_figures(each.high)})"
+        for each in shown
+    ]
+    summary = f"Rise in {measure} when a column is shuffled: {', '.join(ranking)}."
+    return Chart(x, _named_axis([labels[each.name] for each in shown]), marks, summary)
 
 
 def probability_label(model: Model) -> str:
@@ -114,12 +127,11 @@ def _curve_chart(
     else:
         dated = curve.kind == "date"
         spelled = [iso_date(each)[:10] if dated else figure(each) for each in x.tolist()]
-        if dated and np.ptp(x) > 4 * _DAYS_A_YEAR:
-            x = 1970 + x / _DAYS_A_YEAR
-        elif dated:
-            x, name = x - x[0], f"{name}, days after {spelled[0]}"
         marks = [line(x, values, colour, label) for label, colour, values in series]
-        axes = replace(axis_around(name, x, margin=0.03), whole=bool((x % 1 == 0).all())), scale
+        axes = (
+            replace(axis_around(name, x, margin=0.03), whole=bool((x % 1 == 0).all()), dates=dated),
+            scale,
+        )
     moves = [
         f"{f'the probability of {label}' if label else scale.label} goes from "
         f"{show_number(values.min(), 2)} at {spelled[values.argmin()]} to "

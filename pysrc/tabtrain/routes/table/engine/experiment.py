@@ -28,18 +28,30 @@ from tabtrain.studio.engine.words import for_page
 from tabtrain.studio.messages import Export, ForgetModel, MakeReport, OpenModel, Transfer
 from tabtrain.studio.sheet.engine.sheet import read_sheet
 from tabtrain.studio.sheet.messages import CloseSheet, ReadSheet
+from tabtrain.tables.evaluation.scores import Scores
 from tabtrain.tables.job import Job
 from tabtrain.tables.preview import Role, infer_task
 from tabtrain.tables.recipe import Network, Recipe
+from tabtrain.words import clipped
 
-_TRAINED = 0.85  # on the progress bar; explaining takes the rest
+_FORECAST = "For what comes next, a forecast does far better than this page."
+_TRAINED = 0.9  # on the progress bar; explaining takes the rest
+
+
+def _headline_figure(scores: Scores) -> Readouts:
+    """Accuracy says little where one class is rare."""
+    if scores.is_lopsided:
+        return {"auc": scores.model.auc or 0.0}
+    if scores.model.accuracy is not None:
+        return {"accuracy": scores.model.accuracy}
+    return {"test-error": scores.model.mae or 0.0}
 
 
 class TableFit(TableViews):
     def __init__(self, setup: TableSetup, memory: dict[str, Any]) -> None:
         super().__init__(setup, memory)
         self._roles: list[Role] = []
-        self._fraction = 0.0
+        self._fraction, self._lacks_split_column = 0.0, False
         self._make_plan()
         self._predict()
 
@@ -48,14 +60,20 @@ class TableFit(TableViews):
             return
         choices = self.setup.choices.within(source.sheet.card.names, source.suggested)
         options = choices.options() | self.setup.options
-        if not choices.split_by:
-            options.pop("split_as", None)
+        self._lacks_split_column = choices.lacks_split_column
+        if choices.lacks_split_column:
+            del options["split_as"]
         if self.setup.network and (network := Network(**self.setup.network)) != Network():
             options["model"] = network
         wanted = self._wanted = Recipe(**options)
         self._roles = source.roles(wanted)
         task = wanted.task or infer_task(source.table[wanted.target])
         self._plan = Prose(plan_sentence(source, wanted, self._roles, task))
+        self._series = None
+        if source.is_series(wanted.target):
+            self._series = Prose(
+                f"{clipped(wanted.target)} looks like a series over time. {_FORECAST}"
+            )
         self._show_columns()
 
     def steps(self) -> Iterator[bool]:
@@ -65,6 +83,8 @@ class TableFit(TableViews):
             raise TabtrainError("There is no table yet. Choose a file, or try a sample.")
         if source.sheet.card.questions:
             raise TabtrainError("The file can be read in two ways. Answer the question under Data.")
+        if self._lacks_split_column:
+            raise TabtrainError("Choose the column to split by.")
         job = self.job = Job(source.table, self._wanted)
         try:
             yield from tracked(within(job.run(), 0, _TRAINED), self._set_fraction)
@@ -99,6 +119,9 @@ class TableFit(TableViews):
         readouts = super().readouts()
         if result and self.model:
             readouts["epoch"] = result.epochs
+        if self.model and (scores := self.model.scores):
+            readouts.pop("accuracy", None)
+            readouts |= _headline_figure(scores)
         if result and self.prediction:
             value, classes = self.prediction.values[0].item(), result.model.classes
             readouts["prediction"] = classes[value] if classes else value
@@ -115,7 +138,7 @@ class TableFit(TableViews):
             case ReadSheet():
                 return self._read_sheet(request)
             case CloseSheet():
-                workspace.source = self._wanted = self._plan = self._columns = None
+                workspace.source = self._wanted = self._plan = self._columns = self._series = None
             case OpenModel():
                 data = workspace.transfers.upload(request.topic).content()
                 workspace.result = opened_result(envelope.from_bytes(data, "table"), data)

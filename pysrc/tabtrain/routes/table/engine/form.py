@@ -1,6 +1,6 @@
 """The form that predicts one row."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 
 from tabtrain.errors import TabtrainError
 from tabtrain.numbers import show_number, spell_number
@@ -38,15 +38,19 @@ def _field(each: Input, label: str = "") -> Field:
         text = spell_number(typical).replace(".", each.format.decimal or ".")
         hint = f"Seen from {figure(each.low)} to {figure(each.high)}"
         return Field(_key(each), label, text, hint=hint)
+    if each.vocabulary:
+        return Field(_key(each), label, typical, wide=True)
     if not each.has_levels or len(each.levels) > _MOST_OPTIONS:
         return Field(_key(each), label, typical)
     options = [(level, clipped(level)) for level in each.levels if level]
     return Field(_key(each), label, typical, [*options, ("", "(empty)"), (_UNSEEN, _UNSEEN)])
 
 
-def prediction_form(model: Model, leading: Sequence[str]) -> Form:
+def prediction_form(model: Model) -> Form:
     """A field for each input or, if there are too many, for those that lead."""
-    shown = list(dict.fromkeys([*leading, *(each.name for each in model.inputs)]))[:_MOST_FIELDS]
+    shown = list(dict.fromkeys([*model.importance, *(each.name for each in model.inputs)]))[
+        :_MOST_FIELDS
+    ]
     labels = short_names([each.name for each in model.inputs], 50)
     return Form([_field(each, labels[each.name]) for each in model.inputs if each.name in shown])
 
@@ -79,6 +83,8 @@ def caution(model: Model, form: Form, found: Predictions) -> str:
         said.append("Too few rows were set aside to give a range.")
     if doubts := found.notes():
         said.append(f"Trust this less: {some_of(doubts, 5)}.")
+    if model.leak:
+        said.append("The model may rest on a leak: see the warning beside its score.")
     if hidden := len(model.inputs) - len(form.fields):
         said.append(f"Typical values fill {counted(hidden, 'more column')}; a file can set all.")
     return " ".join(said)

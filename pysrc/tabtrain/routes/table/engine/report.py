@@ -8,13 +8,23 @@ from tabtrain.routes.table.engine.results import Result, training_sentence
 from tabtrain.routes.table.messages import CURVES_TITLE, TITLES
 from tabtrain.studio.engine.words import for_page
 from tabtrain.studio.messages import Chapter, Figure, Paragraph, Report
+from tabtrain.tables.model import Model
+from tabtrain.words import counted
 
 _ALWAYS = "The scores hold only for new rows like these, and nothing here shows what causes what."
-_OPENING: dict[str, Any] = {"headline": "verdict", "leak": "warning"}
+_OPENING: dict[str, Any] = {"headline": "verdict", "split": "plain", "leak": "warning"}
 
 
 def _when(time: datetime) -> str:
     return f"{time.day} {time:%B %Y} at {time:%H:%M}"
+
+
+def _split(model: Model) -> str:
+    if not model.scores:
+        return "No rows were held out."
+    how = {"random": "at random", "group": "in whole groups, by", "time": "from the latest, by"}
+    words = f"{how[model.split.kind]} {', '.join(model.split.columns)}".rstrip()
+    return f"It was scored on {counted(model.scores.rows, 'row')}, held out {words}."
 
 
 def _origin(result: Result) -> Chapter:
@@ -25,7 +35,12 @@ def _origin(result: Result) -> Chapter:
         said, left_out = f"Trained on {made.file}, on {_when(made.time)}.", list(made.left_out)
     inputs = ", ".join(each.name for each in result.model.inputs)
     unused = ", ".join(f"{name} ({reason})" for name, reason in left_out)
-    texts = [said, training_sentence(result.model), f"It learned from: {inputs}."]
+    texts = [
+        said,
+        training_sentence(result.model),
+        _split(result.model),
+        f"It learned from: {inputs}.",
+    ]
     if unused or made:
         texts.append(f"Left out: {unused}." if unused else "No column was left out.")
     return Chapter("Where it came from", [*map(Paragraph, texts)])

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -31,10 +31,18 @@ class Source:
     suggested: str  # as the target
     columns: Sequence[ColumnCard]
     usual_roles: Sequence[Role]  # before the user chooses anything
+    _series: dict[str, bool] = field(default_factory=dict)  # by target
 
     @property
     def table(self) -> Table:
         return self.sheet.table
+
+    def is_series(self, target: str) -> bool:
+        if target not in self._series:
+            from tabtrain.forecasting.series.recognising import looks_like_series
+
+            self._series[target] = looks_like_series(self.table, target)
+        return self._series[target]
 
     def roles(self, recipe: Recipe) -> list[Role]:
         chosen = {recipe.target, recipe.split_by, *recipe.drop, *recipe.keep}

@@ -40,6 +40,7 @@ class TableViews(JobExperiment[TableSetup]):
         self.workspace: Workspace = memory.setdefault("workspace", Workspace())
         self._wanted: Recipe | None = None  # what Train would do
         self._plan: Prose | None = None
+        self._series: Prose | None = None
         self._columns: ColumnPage | None = None
         self._entry_problem = ""
 
@@ -49,10 +50,7 @@ class TableViews(JobExperiment[TableSetup]):
         result, source = self.workspace.result, self.workspace.source
         if not result or self.job:
             return None
-        if source and (result.ticket, result.model.recipe) != (
-            source.sheet.card.ticket,
-            self._wanted,
-        ):
+        if source and (not result.provenance or self.outdated_because()):
             return None
         return result.model
 
@@ -70,6 +68,9 @@ class TableViews(JobExperiment[TableSetup]):
 
     def view_sheet(self) -> SheetCard | None:
         return self.workspace.source.sheet.card if self.workspace.source else None
+
+    def view_series(self) -> Prose | None:
+        return self._series
 
     def view_columns(self) -> ColumnPage | None:
         return self._columns
@@ -93,11 +94,11 @@ class TableViews(JobExperiment[TableSetup]):
     def outdated_because(self) -> str:
         """What has changed since the model was trained here, if anything."""
         result, source = self.workspace.result, self.workspace.source
-        if not (result and result.ticket and source and self._wanted):
+        if not (result and result.provenance and source and self._wanted):
             return ""
-        if result.ticket != source.sheet.card.ticket:
+        if result.provenance.ticket != source.sheet.card.ticket:
             return "the table, or how it is read, has changed since it was trained"
-        before, now = vars(result.model.recipe), vars(self._wanted)
+        before, now = vars(result.provenance.recipe), vars(self._wanted)
         changes = dict.fromkeys(
             _CHANGES.get(name, "a setting") for name in now if now[name] != before[name]
         )

@@ -6,6 +6,7 @@ from dataclasses import replace
 from typing import Any
 
 from tabtrain.page import dom
+from tabtrain.page.handoff import hand_over
 from tabtrain.page.view import View
 from tabtrain.protocol.messages import Setup, Snapshot
 from tabtrain.routes.table.messages import Choices, ColumnCard, ColumnPage, TableSetup
@@ -102,6 +103,11 @@ class ColumnsWidget(Section):
     def _show_choices(self) -> None:
         for name, select in self._selects.items():
             select.value = getattr(self._choices, name)
+        lacking = self._choices.lacks_split_column
+        self._selects["split_by"].ariaInvalid = str(lacking).lower()
+        self._selects["split_by"].options.item(0).text = (
+            "Choose a column" if lacking else "Automatic"
+        )
 
     def _choose(self, choices: Choices) -> None:
         self._choices = choices.within(self._names, choices.target)
@@ -129,8 +135,7 @@ class ColumnsWidget(Section):
     def on_change(self, event: Any) -> None:
         field = event.target
         if name := dom.attribute(field, "data-choice"):
-            changes = {"task": ""} if name == "target" else {}
-            self._choose(replace(self._choices, **changes | {name: field.value}))
+            self._choose(self._choices.changed(name, field.value))
         elif (place := dom.attribute(field, "data-place")) and (card := self._shown[int(place)]):
             if field.type == "checkbox":
                 self._choose(self._choices.using(card.name, field.checked))
@@ -148,6 +153,10 @@ class ColumnsWidget(Section):
     def _turn_to(self, page: int) -> None:
         self._form.elements.page.value = page
         self.bench.ask_form(self._form)
+
+    def do_forecast(self, button: dom.Element) -> None:
+        if sheet := self.view.widget(Source).loaded:
+            hand_over("forecast", sheet._replace(sample="", target=self._choices.target))
 
     def do_leave_out_leaks(self, button: dom.Element) -> None:
         choices = self._choices

@@ -53,6 +53,7 @@ class Guide(Widget):
         else:
             tabs.describe("data", sheet.name if sheet else "Start here")
         tabs.describe("train", columns.used if columns else "")
+        tabs.offer("formula", bool(self._panel("coefficients")))
         outdated = bool(facts and facts.outdated)
         self.view.bench.root.toggleAttribute("data-outdated", outdated)
         copy: ModelCopy | None = self.view.widget(CurrentModel).current

@@ -1,0 +1,84 @@
+"""Tables of text about a model: its mistakes, its coefficients and its words."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from tabtrain.engine.plots import confusion_grid
+from tabtrain.numbers import show_figures
+from tabtrain.protocol.panels import Grid
+from tabtrain.studio.labels import short_names
+from tabtrain.tables.evaluation.coefficients import term_intervals
+from tabtrain.tables.evaluation.scores import Scores
+from tabtrain.tables.model import Model
+
+_MOST_IN_MATRIX = 15
+_MOST_COEFFICIENTS = 400
+_MOST_WORD_LISTS = 30
+
+
+def mistakes_grid(scores: Scores, classes: Sequence[str]) -> Grid | None:
+    if not scores.confusion:
+        return None
+    counts = np.array(scores.confusion)
+    if len(classes) <= _MOST_IN_MATRIX:
+        return confusion_grid(counts, [*short_names(classes, 50).values()])
+    mistakes = counts - np.diag(counts.diagonal())
+    rows = [
+        [
+            name,
+            f"{total:,}",
+            *("–" if share is None else f"{share:.0%}" for share in shares),
+            classes[wrong.argmax()] if wrong.any() else "–",
+        ]
+        for name, total, wrong, *shares in zip(
+            classes, counts.sum(axis=1), mistakes, scores.precision, scores.recall, strict=True
+        )
+    ]
+    return Grid(["Class", "Rows", "Precision", "Recall", "Most often taken for"], rows)
+
+
+def _term_cells(value: Any, ends: Any) -> list[str]:
+    """A coefficient and its interval or, for each of three or more classes, both in one cell."""
+    if isinstance(value, dict):
+        return [
+            f"{show_figures(each, 4)} ± {show_figures(ends[name][1] - each, 2)}"
+            if ends
+            else show_figures(each, 4)
+            for name, each in value.items()
+        ]
+    exact = f"{value:.10g}".replace("-", "−")  # in full, since people copy it into formulas
+    return [exact, " to ".join(show_figures(end, 4) for end in ends)] if ends else [exact]
+
+
+def coefficients_grid(model: Model) -> Grid:
+    intercept_ends, ends = term_intervals(model.predictor, model.term_margins)
+    terms = [("(intercept)", model.intercept, intercept_ends)]
+    terms += [(name, value, ends.get(name)) for name, value in model.coefficients.items()]
+    if len(model.classes) > 2:
+        headings = [f"Score for {name}" for name in model.classes]
+    else:
+        headings = [f"Log odds of {model.classes[1]}" if model.classes else "Coefficient"]
+        if model.recipe.log_target:
+            headings[0] += f" for ln(1 + {model.target})"
+        if intercept_ends:
+            headings.append("95% interval")
+    shown = terms[: max(_MOST_COEFFICIENTS // (len(headings) + 1), 2)]
+    rows = [[name, *_term_cells(value, pair)] for name, value, pair in shown]
+    if more := len(terms) - len(shown):
+        rows.append(
+            [f"and {more:,} more, in model.coefficients in the console", *[""] * len(headings)]
+        )
+    return Grid(["Term", *headings], rows)
+
+
+def words_grid(model: Model) -> Grid | None:
+    by_column = model.words
+    rows = [
+        (f"{label}, in {column}" if len(by_column) > 1 else label, " · ".join(words))
+        for column, lists in by_column.items()
+        for label, words in lists.items()
+        if words
+    ]
+    return Grid((model.target, "Words, strongest first"), rows[:_MOST_WORD_LISTS]) if rows else None
