@@ -22,6 +22,11 @@ MAY_IMPORT = {
     "worker": {"plain", "messages", "library", "worker"},
 }
 BELOW = {"core": set(), "drawn": {"core"}, "tables": {"core", "modelfile", "exports", "files"}}
+# Sequential.save and .export import these when they are called.
+SAVING = {
+    (("core", "model"), imported)
+    for imported in (("files",), ("modelfile", "network"), ("exports", "registry"))
+}
 BROWSER = {"js", "pyodide", "pyscript", "pyodide_js"}
 TOUCH_THE_BROWSER = {
     "page/dom",
@@ -87,7 +92,8 @@ def test_shared_code_knows_no_route_and_no_route_knows_another():
 
 @pytest.mark.parametrize("library", BELOW)
 def test_a_library_imports_only_those_below_it(library):
-    used = {imported[0] for module, imported in EDGES if module[0] == library}
+    edges = [edge for edge in EDGES if edge not in SAVING]
+    used = {imported[0] for module, imported in edges if module[0] == library}
     assert used
     assert used - PLAIN - {library} <= BELOW[library]
 

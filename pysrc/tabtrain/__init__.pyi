@@ -70,8 +70,8 @@ from tabtrain.errors import DivergedError as DivergedError
 from tabtrain.errors import TabtrainError as TabtrainError
 from tabtrain.forecasting.api import forecast as forecast
 from tabtrain.forecasting.results import Forecast as Forecast
+from tabtrain.modelfile.loading import load as load
 from tabtrain.tables.api import cross_validate as cross_validate
-from tabtrain.tables.api import load as load
 from tabtrain.tables.api import train as train
 from tabtrain.tables.job import Job as Job
 from tabtrain.tables.model import Model as Model

@@ -49,11 +49,12 @@ class Duel:
             [self.tab.host.url + job["file"], json.dumps(job)],
         )
 
-    def fit(self, side, with_weights=False):
-        """side is "tabtrain", or a backend of TensorFlow.js."""
+    def fit(self, side, with_weights=False, rows=None):
+        """side is "tabtrain", or a backend of TensorFlow.js. `rows` limits it to the first."""
         if side == "tabtrain":
-            return self.tab.python(f"job.fit({with_weights})")
-        return self.rival.evaluate("fit", {"backend": side, "withWeights": with_weights})
+            return self.tab.python(f"job.fit({with_weights}, {rows})")
+        options = {"backend": side, "withWeights": with_weights, "rows": rows}
+        return self.rival.evaluate("fit", options)
 
     def predict(self, side, calls):
         if side == "tabtrain":

@@ -6,9 +6,10 @@ from statistics import geometric_mean, median
 
 from tests.bench.duel import Duel
 from tests.bench.report import print_table
-from tests.bench.workloads import PREDICTION, TABLE, odd_shapes
+from tests.bench.workloads import CONVOLUTIONS, PREDICTION, TABLE, odd_convolutions, odd_shapes
 
 _SIDES = ("tabtrain", "cpu", "wasm")
+_RIVAL_PICTURES = 64  # at least, in whole batches
 
 
 def _race(run, repeats):
@@ -24,6 +25,11 @@ def _race(run, repeats):
     return times, results["tabtrain"][-1]["losses"][-1], results["wasm"][-1]["losses"][-1]
 
 
+def _outcome(ours, theirs):
+    agree = math.isclose(ours, theirs, rel_tol=0.3, abs_tol=0.02)
+    return f"{ours:.3f} / {theirs:.3f}{'' if agree else ' NOT COMPARABLE'}"
+
+
 def _compare(duel, title, workloads, options):
     rows, ratios = [], []
     for workload in workloads:
@@ -32,8 +38,7 @@ def _compare(duel, title, workloads, options):
         run = duel.fit if workload.epochs else partial(duel.predict, calls=calls)
         times, ours, theirs = _race(run, options.repeats)
         ratios.append(min(times["cpu"], times["wasm"]) / times["tabtrain"])
-        agree = math.isclose(ours, theirs, rel_tol=0.3, abs_tol=0.02)
-        outcome = f"{ours:.3f} / {theirs:.3f}" + " NOT COMPARABLE" * (not agree)
+        outcome = _outcome(ours, theirs)
         milliseconds = (f"{times[side]:.4g}" for side in _SIDES)
         rows.append([workload.name, str(workload), *milliseconds, f"{ratios[-1]:.1f}x", outcome])
     rows.append(["geometric mean", "", "", "", "", f"{geometric_mean(ratios):.1f}x", ""])
@@ -43,10 +48,32 @@ def _compare(duel, title, workloads, options):
     )
 
 
+def _compare_convolutions(duel, title, workloads, options):
+    """Only the cpu backend can train one. It is so slow that its time is scaled up from a share."""
+    rows, ratios = [], []
+    for workload in workloads:
+        duel.load(workload, options.seed)
+        share = -(-_RIVAL_PICTURES // workload.batch) * workload.batch
+        duel.fit("cpu", rows=2)
+        theirs, ours = (duel.fit(side, rows=share) for side in ("cpu", "tabtrain"))
+        scaled = theirs["ms"] * workload.rows / share
+        whole = median(duel.fit("tabtrain")["ms"] for _ in range(options.repeats))
+        ratios.append(scaled / whole)
+        outcome = _outcome(ours["losses"][-1], theirs["losses"][-1])
+        times = f"{whole:,.0f}", f"{scaled:,.0f}"
+        rows.append([workload.name, str(workload), *times, f"{ratios[-1]:.0f}x", outcome])
+    rows.append(["geometric mean", "", "", "", f"{geometric_mean(ratios):.0f}x", ""])
+    columns = ["workload", "shape", "Tabtrain ms", "cpu ms", "ratio", "loss on the share"]
+    print_table(title, columns, rows)
+
+
 def training(visit, options):
     duel = Duel(visit())
     _compare(duel, "Training", TABLE, options)
     _compare(duel, f"Odd shapes, seed {options.seed}", odd_shapes(options.seed), options)
+    _compare_convolutions(duel, "Convolutions", CONVOLUTIONS, options)
+    odd = odd_convolutions(options.seed)
+    _compare_convolutions(duel, f"Odd convolutions, seed {options.seed}", odd, options)
     _compare(duel, "Prediction", PREDICTION, options)
     duel.tab.python("from tabtrain.core.matmul import matmul")
     ours, stock = (

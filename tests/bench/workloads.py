@@ -1,11 +1,11 @@
 """The jobs that both libraries are given."""
 
 import random
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 
 import numpy as np
 
-import tabtrain as tt
+from tests.browser.in_worker.fit import network
 
 
 @dataclass
@@ -20,24 +20,32 @@ class Workload:
     classes: bool = False
     validation: float = 0.0
     shuffle: bool = True
+    # With a picture's shape, each convolution is followed by the activation and 2x2 pooling. Then
+    # come dense layers of `widths`, whose first entry stands for the flattened maps.
+    picture: tuple[int, ...] = ()
+    filters: list[int] = field(default_factory=list)
+    kernel: tuple[int, int] = (3, 3)
+    padding: str = "valid"
 
     def __str__(self):
         shape = "-".join(map(str, self.widths))
+        if self.picture:
+            picture, kernel = ("x".join(map(str, each)) for each in (self.picture, self.kernel))
+            shape = f"{picture}, {kernel} {self.padding} filters {self.filters}, {self.widths[1:]}"
         return f"{self.rows} x {shape} {self.activation}, {self.optimizer}, batch {self.batch}"
 
     def save(self, folder, seed=0):
         """Write learnable data and starting weights as float32, and return the job as JSON."""
         draw = np.random.default_rng(seed)
-        inputs = draw.normal(size=(self.rows, self.widths[0]))
-        signal = inputs @ draw.normal(size=(self.widths[0], self.widths[-1]))
+        model = network(self, seed)
+        inputs = draw.normal(size=(self.rows, np.prod(model.input_shape[1:])))
+        signal = inputs @ draw.normal(size=(inputs.shape[1], self.widths[-1]))
         signal = signal / (signal.std() or 1) + 0.3 * draw.normal(size=signal.shape)
         targets = signal.argmax(axis=1) if self.classes else signal
-        model = tt.Sequential([tt.Dense(units) for units in self.widths[1:]], seed=seed)
-        model.build(self.widths[0])
         values = np.concatenate([model.parameters.data, inputs, targets], axis=None)
         file = f"bench/{self.name.replace(' ', '-')}.bin"
         values.astype("<f4").tofile(folder / file)
-        return asdict(self) | {"file": file}
+        return asdict(self) | {"file": file, "inputShape": model.input_shape[1:]}
 
 
 TABLE = [
@@ -46,6 +54,18 @@ TABLE = [
     Workload("table", 20_000, [13, 64, 64, 1], "adam", 128, 2),
     Workload("digits", 5120, [784, 128, 10], "adam", 128, 2, classes=True),
     Workload("wide", 5120, [100, 512, 512, 10], "adam", 256, 1, classes=True),
+]
+
+
+def _convolution(name, rows, picture, filters, batch=64, dense=(10,), **options):
+    options |= {"classes": True, "picture": picture, "filters": filters}
+    return Workload(name, rows, [0, *dense], "adam", batch, 1, **options)
+
+
+CONVOLUTIONS = [
+    _convolution("small", 2560, (28, 28, 1), [8, 16]),
+    _convolution("large", 2560, (28, 28, 1), [32, 64]),
+    _convolution("colour", 1280, (32, 32, 3), [32, 64, 64]),
 ]
 PREDICTION = [
     Workload(f"{name} {rows}", rows, widths, "sgd", rows, 0, classes=widths[-1] > 1)
@@ -70,4 +90,18 @@ def odd_shapes(seed):
         workloads.append(
             Workload(f"odd {index + 1}", rows, widths, optimizer, batch, 2, activation, classes)
         )
+    return workloads
+
+
+def odd_convolutions(seed):
+    draw = random.Random(f"convolutions {seed}")
+    workloads = []
+    for index, batch in enumerate([draw.randint(2, 7), draw.randint(9, 31), draw.randint(33, 99)]):
+        picture = draw.randint(22, 40), draw.randint(22, 40), draw.randint(1, 4)
+        filters = [draw.randint(5, 23), draw.randint(9, 39)]
+        dense = [draw.randint(9, 70), draw.randint(3, 12)][draw.randint(0, 1) :]
+        kernel = draw.randint(2, 5), draw.randint(2, 5)
+        options = {"kernel": kernel, "padding": draw.choice(["valid", "same"])}
+        name = f"odd {index + 1}"
+        workloads.append(_convolution(name, 1000, picture, filters, batch, dense, **options))
     return workloads

@@ -5,9 +5,11 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+import tabtrain as tt
 from tests.bench.duel import Duel, with_rivals
 from tests.bench.workloads import Workload
 from tests.browser.support import Host, Tab
+from tests.core.networks import NETWORKS, example
 
 
 @pytest.fixture(scope="module")
@@ -60,3 +62,55 @@ def test_same_losses_and_weights_as_tensorflow_js(duel, epochs, optimizer, outpu
     assert len(ours["losses"]) == epochs
     np.testing.assert_allclose(ours["losses"], theirs["losses"], rtol=1e-5)
     np.testing.assert_allclose(ours["weights"], theirs["weights"], atol=5e-6)
+
+
+def test_a_convolutional_network_trains_as_in_tensorflow_js(duel):
+    pictures = {"picture": (11, 10, 2), "filters": [5, 9], "classes": True, "shuffle": False}
+    duel.load(Workload("pictures", 36, [0, 3], "adam", 16, 2, **pictures))
+    ours, theirs = (duel.fit(side, with_weights=True) for side in ("tabtrain", "cpu"))
+    np.testing.assert_allclose(ours["losses"], theirs["losses"], rtol=1e-5)
+    np.testing.assert_allclose(ours["weights"], theirs["weights"], atol=2e-5)
+
+
+# Predicts with an exported network, then makes one update, which also checks its gradients.
+IN_TENSORFLOW_JS = """async ([url, inputs, learns]) => {
+    await tf.setBackend("cpu");
+    const model = await tf.loadLayersModel(url);
+    const x = tf.tensor(inputs), outputs = model.predict(x);
+    model.compile({ optimizer: tf.train.sgd(0.1), loss: "meanSquaredError" });
+    if (learns) await model.trainOnBatch(x, tf.onesLike(outputs));
+    return [outputs.arraySync(), model.weights.map((each) => each.read().arraySync())];
+}"""
+IN_THE_WORKER = """
+model, inputs = tt.load({file!r}), np.array({inputs})
+outputs = model.predict(inputs)
+model.compile(tt.SGD(0.1), "mse")
+model.fit(inputs, np.ones_like(outputs), verbose=0)
+outputs.tolist(), [each.tolist() for each in model.get_weights()]"""
+
+
+@pytest.mark.parametrize("name", NETWORKS)
+def test_every_layer_agrees_with_its_export_in_tensorflow_js(duel, name):
+    model, inputs = example(name, 9)
+    folder = f"bench/{name.replace(' ', '-')}"
+    model.export("tfjs", duel.tab.host.folder / folder)
+    code = IN_THE_WORKER.format(file=model.to_bytes(), inputs=inputs.tolist())
+    outputs, weights = duel.tab.python(code)
+    url = f"{duel.tab.host.url}{folder}/model.json"
+    # TensorFlow.js counts padding in the gradient of a mean alone, and fails to train the other.
+    learns = name not in ("average pool same", "batch norm bare")
+    arguments = [url, inputs.tolist(), learns]
+    their_outputs, their_weights = duel.rival.evaluate(IN_TENSORFLOW_JS, arguments)
+    np.testing.assert_allclose(outputs, their_outputs, atol=1e-5)
+    for ours, theirs in zip(weights if learns else model.weights, their_weights, strict=True):
+        np.testing.assert_allclose(ours, theirs, atol=1e-5)
+
+
+def test_stacked_products_and_the_onnx_export_work_in_the_worker(duel):
+    a, b = tt.Random(0).normal((2, 3, 4, 5)), tt.Random(1).normal((3, 5, 2))
+    found = duel.tab.python(f"(tt.tensor({a.tolist()}) @ {b.tolist()}).tolist()")
+    np.testing.assert_allclose(found, a @ b, atol=1e-5)
+    code = """model = tt.Sequential([tt.Input((4, 4, 1)), tt.Conv2D(2, 3)])
+model.export("onnx", "/tmp/net.onnx")
+b"Conv" in open("/tmp/net.onnx", "rb").read()"""
+    assert duel.tab.python(code)

@@ -6,7 +6,7 @@ from hypothesis.extra.numpy import mutually_broadcastable_shapes
 
 import tabtrain as tt
 from tabtrain.core.activations import ACTIVATIONS
-from tabtrain.core.tensor import record
+from tests.core.networks import NETWORKS, example
 
 
 def check_gradient(function, variables, scale=1.0):
@@ -39,7 +39,7 @@ def check(function, *shapes, low=-2.0):
 
 def test_the_checker_catches_a_wrong_derivative():
     def cube(x, factor):
-        return record(x.data**3, (x,), lambda g: (g * factor * x.data**2,))
+        return tt.record(x.data**3, (x,), lambda g: (g * factor * x.data**2,))
 
     check(lambda x: cube(x, 3), (4,))
     with pytest.raises(AssertionError):
@@ -59,6 +59,17 @@ UNARY = {
     "reflected": lambda x: 1 - x + 2 / x + np.ones(4) * x,
     "numpy's reductions": lambda x: np.mean(x) + np.sum(x, axis=0) + np.max(x) * np.min(x),
     "transpose": lambda x: x.T,
+    "transpose by axes": lambda x: tt.transpose(x.reshape(3, 2, 2), (1, -1, 0)),
+    "concat": lambda x: tt.concat([x, x[:, :1] ** 2, np.ones((3, 2))], axis=-1),
+    "stack": lambda x: tt.stack([x, x.sin()], axis=1),
+    "where": lambda x: tt.where(x > 0, x[0] ** 2, x),
+    "maximum": lambda x: tt.maximum(x, x[:1] / 2) + tt.maximum(0.1, x),
+    "minimum": lambda x: tt.minimum(x, x[:, :1] / 2),
+    "clip": lambda x: tt.clip(x, -1, 0.5) + x.clip(None, 1),
+    "one-hot": lambda x: tt.categorical_crossentropy(np.eye(4)[:3] * 0.6 + 0.1, tt.softmax(x)),
+    "many labels": lambda x: tt.binary_crossentropy(np.eye(4)[:3], tt.sigmoid(x)),
+    "sequence": lambda x: tt.cross_entropy([[0, 1]] * 3, x.reshape(3, 2, 2)),
+    "probabilities": lambda x: tt.cross_entropy([0, 3, 3], x**2 / 17, from_logits=False),
     "reshape": lambda x: x.reshape(2, -1),
     "slice": lambda x: x[1:, ::2],
     "repeated index": lambda x: x[[0, 0, 2]],
@@ -104,9 +115,30 @@ def test_broadcasting(shapes, name):
         check(operator, *shapes.input_shapes, low=0.5)
 
 
-@pytest.mark.parametrize("shapes", [((2, 3), (3, 4)), ((3,), (3, 4)), ((2, 3), (3,)), ((3,), (3,))])
-def test_matmul(shapes):
-    check(lambda a, b: a @ b, *shapes)
+@pytest.mark.parametrize("left", [(3,), (2, 3), (4, 2, 3), (2, 1, 2, 3)])
+@pytest.mark.parametrize("right", [(3,), (3, 4), (4, 3, 2), (1, 3, 2)])
+def test_matmul(left, right):
+    check(lambda a, b: a @ b, left, right)
+    a, b = tt.Random(0).normal(left), tt.Random(1).normal(right)
+    np.testing.assert_allclose(tt.tensor(a, "float64") @ b, a @ b, strict=True)
+
+
+@pytest.mark.parametrize("loss", [tt.mse, tt.mae, tt.huber, tt.binary_crossentropy])
+def test_weighted_losses(loss):
+    targets, weights = np.eye(3, 4), np.array([0.5, 0, 3])
+    check(lambda x: loss.compute(targets, x, weights), (3, 4))
+
+
+# Long batches are laid out in memory in another order than short ones.
+@pytest.mark.parametrize(("rows", "training"), [(2, False), (2, True), (8, True)])
+@pytest.mark.parametrize("name", NETWORKS)
+def test_every_layer(name, rows, training):
+    model, values = example(name, rows, "float64")
+    # Every row's gradient counts in that of one shift, at a fraction of the cost.
+    shift = tt.variable(np.zeros(values.shape[1:]), "float64")
+    variables = model.trainable_variables + ([] if name == "embedding" else [shift])
+    spread = tt.Random(2).normal(values.shape)
+    check_gradient(lambda: model(values + shift * spread, training), variables)
 
 
 @pytest.mark.parametrize("activation", ACTIVATIONS)
@@ -115,6 +147,16 @@ def test_dense_layers(activation):
     inputs = tt.variable(tt.Random(0).normal((5, 4)), "float64")
     model.build(4)
     check_gradient(lambda: model(inputs), [inputs, *model.variables])
+
+
+def test_a_rule_of_the_wrong_shape_is_refused():
+    with pytest.raises(tt.TabtrainError, match=r"shapes \[\(2, 3\)\], but got \[\(3, 2\)\]"):
+        check(lambda x: tt.record(x.data.T, [x], lambda g: [g]), (2, 3))
+
+
+def test_a_tie_in_a_pool_gives_its_gradient_once():
+    x = tt.variable(np.ones((1, 2, 2, 1)))
+    assert tt.gradients(lambda: tt.MaxPooling2D()(x).sum(), [x])[0].ravel().tolist() == [1, 0, 0, 0]
 
 
 def test_dropout():

@@ -1,6 +1,7 @@
 """Sequential: a chain of layers with Keras's compile, fit, evaluate and predict."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from os import PathLike
 from typing import Any, Never, Unpack
 
 import numpy as np
@@ -173,17 +174,20 @@ class Sequential(Chain):
         return self._as_rows(to_floats(inputs, self.dtype, "the inputs"))
 
     def _accept(self, inputs: object) -> Tensor:
+        if current_building.get():  # inside another model, shapes must fit as they are
+            return super()._accept(inputs)
         if isinstance(inputs, Tensor):
             shape = self._as_rows(inputs.data).shape
             return inputs if shape == inputs.shape else inputs.reshape(shape)
         batch = Tensor(self._read(inputs))
-        self._remember_names(inputs)
+        self.remember_names(column_names(inputs))
         return batch
 
-    def _remember_names(self, inputs: object) -> None:
-        self.input_names = self.input_names or column_names(inputs)
+    def remember_names(self, names: Names) -> None:
+        """The first names that it sees stay, and a model at its start learns them too."""
+        self.input_names = self.input_names or names
         if self.layers and isinstance(self.layers[0], Sequential):
-            self.layers[0].input_names = self.layers[0].input_names or self.input_names
+            self.layers[0].remember_names(self.input_names)
 
     def checked(self, inputs: object, targets: object) -> tuple[Array, Array]:
         """Inputs and targets as the arrays that the loss expects."""
@@ -201,7 +205,7 @@ class Sequential(Chain):
             self._require_logits(sample)
         ordered = in_order(targets, self.target_names, "targets")
         values = self.loss.check(ordered, (len(rows), *sample.shape[1:]), sample)
-        self._remember_names(inputs)
+        self.remember_names(column_names(inputs))
         if len(column_names(targets)) > 1:
             self.target_names = self.target_names or column_names(targets)
         return rows, values
@@ -320,6 +324,27 @@ class Sequential(Chain):
         if not self.built and first is not None and first.ndim == 2:
             self.build(len(first))  # a Dense layer's kernel tells the width
         super().set_weights(weights)
+
+    def to_bytes(self) -> bytes:
+        """The model file's contents."""
+        from tabtrain.modelfile.network import to_bytes
+
+        return to_bytes(self)
+
+    def save(self, path: str | PathLike[str], *, force: bool = False) -> None:
+        """Keep the layers, the weights and the optimizer's state, for tabtrain.load.
+
+        Without `force`, no file is replaced but another model.
+        """
+        from tabtrain.files import MODEL_FILE, write_file
+
+        write_file(path, [self.to_bytes()], MODEL_FILE, force=force)
+
+    def export(self, to: str, path: str | PathLike[str], *, force: bool = False) -> None:
+        """Write it for use without Tabtrain: "onnx" to a file, or "tfjs" to a folder."""
+        from tabtrain.exports.registry import find_export
+
+        find_export(to).save(self, path, "network", force=force)
 
     def summary_rows(self) -> list[tuple[str, str, int]]:
         """Each layer's description, the shape of a row of its outputs, and its parameter count."""

@@ -21,6 +21,15 @@ class Random:
         self.seed = random.getrandbits(32) if seed is None else seed
         self._source = random.Random(f"{self.seed}/{stream}")
 
+    @property
+    def state(self) -> Array:
+        """How far the stream has come. Assign it to go on from there."""
+        return np.array(self._source.getstate()[1], np.uint32)
+
+    @state.setter
+    def state(self, state: Array) -> None:
+        self._source.setstate((random.Random.VERSION, tuple(state.tolist()), None))
+
     def bits(self, shape: Shape) -> Array:
         """Uniform 32-bit unsigned integers."""
         count = shape if isinstance(shape, int) else math.prod(shape)

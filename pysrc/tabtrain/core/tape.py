@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from tabtrain.core.arrays import Array
+from tabtrain.core.arrays import Array, T
 from tabtrain.errors import TabtrainError
 
 if TYPE_CHECKING:
@@ -20,6 +21,16 @@ Tape = list[tuple["Tensor", Sequence["Tensor"], Rule]]
 
 current_tape: ContextVar[Tape | None] = ContextVar("tape", default=None)
 _ONE = {np.dtype(kind): np.ones((), kind) for kind in (np.float32, np.float64)}
+
+
+@contextmanager
+def setting(variable: ContextVar[T], value: T) -> Iterator[None]:
+    """Set a context variable for the length of a with statement."""
+    token = variable.set(value)
+    try:
+        yield
+    finally:
+        variable.reset(token)
 
 
 def differentiate(

@@ -89,7 +89,7 @@ _ALL = (
         "For ONNX Runtime in any language, with the preprocessing inside.",
         ending=".onnx",
         signature=rb"\x08.\x12\x08Tabtrain",  # the first two fields: a version, and the producer
-        modules={"table": "exports.onnx.table"},
+        modules={"table": "exports.onnx.table", "network": "exports.onnx.network"},
     ),
     Export(
         "tfjs",
@@ -97,7 +97,7 @@ _ALL = (
         "A layers model for JavaScript, with the preprocessing as metadata.",
         ending="_tfjs.zip",
         signature=rb'\{.{,80}"generatedBy": ?"Tabtrain"',
-        modules={"table": "exports.tfjs"},
+        modules={"table": "exports.tfjs", "network": "exports.tfjs_network"},
         files=("model.json", "weights.bin"),
     ),
 )

@@ -1,18 +1,17 @@
 """A plain network as a TensorFlow.js layers model, with its preprocessing as metadata."""
 
-import json
 from typing import Any
 
-from tabtrain.core.activations import LEAK
+from tabtrain.core.layers import Dense
+from tabtrain.core.model import Sequential
 from tabtrain.errors import Note, Option
+from tabtrain.exports import tfjs_network
 from tabtrain.modelfile.records import to_record
 from tabtrain.tables.evaluation.coefficients import feature_names, source_names
 from tabtrain.tables.model import Model
 from tabtrain.tables.predicting.learners import Stack
 from tabtrain.tables.predicting.predictor import Predictor
 from tabtrain.tables.predicting.tasks import Regression, Target
-
-_NAMES = {"silu": "swish", "leaky_relu": "linear"}
 
 
 def obstacle(model: Model) -> Note | None:
@@ -73,36 +72,11 @@ def _metadata(predictor: Predictor) -> dict[str, Any]:
 def write(model: Model) -> list[bytes]:
     stack = model.predictor.parts[0].learners[0]
     assert isinstance(stack, Stack)
-    layers: list[dict[str, Any]] = []
-    manifest, weights = [], b""
-    for number, layer in enumerate(stack.layers, 1):
-        activation = _NAMES.get(layer.activation, layer.activation)
-        if number == len(stack.layers) and model.classes:
-            activation = "softmax" if layer.bias.size > 1 else "sigmoid"
-        name = f"dense_{number}"
-        config = {
-            "name": name,
-            "units": layer.bias.size,
-            "activation": activation,
-            "use_bias": True,
-        }
-        if number == 1:
-            config |= {"batch_input_shape": [None, len(layer.kernel)], "dtype": "float32"}
-        layers.append({"class_name": "Dense", "config": config})
-        if layer.activation == "leaky_relu":
-            leak = {"name": f"leak_{number}", "alpha": LEAK}
-            layers.append({"class_name": "LeakyReLU", "config": leak})
-        for part, values in (("kernel", layer.kernel), ("bias", layer.bias)):
-            manifest.append({"name": f"{name}/{part}", "shape": values.shape, "dtype": "float32"})
-            weights += values.clip(-3e38, 3e38).astype("<f4").tobytes()
-    document = {
-        "format": "layers-model",
-        "generatedBy": "Tabtrain",
-        "modelTopology": {
-            "class_name": "Sequential",
-            "config": {"name": "model", "layers": layers},
-        },
-        "weightsManifest": [{"paths": ["weights.bin"], "weights": manifest}],
-        "userDefinedMetadata": {"tabtrain": _metadata(model.predictor)},
-    }
-    return [json.dumps(document, indent=1).encode(), weights]
+    activations = [layer.activation for layer in stack.layers]
+    if model.classes:
+        activations[-1] = "softmax" if stack.layers[-1].bias.size > 1 else "sigmoid"
+    network = Sequential(dtype="float64")
+    for layer, activation in zip(stack.layers, activations, strict=True):
+        network.add(Dense(layer.bias.size, activation, kernel_initializer="zeros"))
+    network.set_weights([each for layer in stack.layers for each in (layer.kernel, layer.bias)])
+    return tfjs_network.write(network, _metadata(model.predictor))

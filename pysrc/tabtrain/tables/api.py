@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
-from tabtrain.files import PathLike
 from tabtrain.steps import finish
 from tabtrain.tables.job import Job
 from tabtrain.tables.model import Model
@@ -35,11 +34,3 @@ def cross_validate(
     from tabtrain.tables.evaluation.crossvalidation import cross_validate_steps
 
     return finish(cross_validate_steps(*open_with(table, Recipe, target, options), folds, repeats))
-
-
-def load(source: PathLike | bytes) -> Model:
-    """Read a model from a path, or from a file's bytes."""
-    from tabtrain.modelfile.envelope import from_bytes, from_path
-
-    model: Model = from_bytes(source) if isinstance(source, bytes) else from_path(source)
-    return model

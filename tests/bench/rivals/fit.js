@@ -7,29 +7,44 @@ async function loadJob(given) {
   const values = new Float32Array(await (await fetch(`../${job.file}`, { cache: "no-store" })).arrayBuffer());
   let at = 0;
   const take = (...shape) => [values.slice(at, (at += shape.reduce((a, b) => a * b))), shape];
-  weights = job.widths.slice(1).flatMap((units, i) => [take(job.widths[i], units), take(units)]);
-  inputs = take(job.rows, job.widths[0]);
+  const model = emptyModel();
+  weights = model.weights.map((each) => take(...each.shape));
+  model.dispose();
+  inputs = take(job.rows, ...job.inputShape);
   targets = take(job.rows, job.classes ? 1 : job.widths.at(-1));
 }
 
-function makeModel() {
-  const layers = job.widths.slice(1).map((units, i) => {
+function emptyModel() {
+  const model = tf.sequential({ layers: [tf.layers.inputLayer({ inputShape: job.inputShape })] });
+  const kernelInitializer = "zeros";
+  for (const filters of job.filters) {
+    const { kernel: kernelSize, padding, activation } = job;
+    model.add(tf.layers.conv2d({ filters, kernelSize, padding, activation, kernelInitializer }));
+    model.add(tf.layers.maxPooling2d({ poolSize: 2 }));
+  }
+  if (job.filters.length) model.add(tf.layers.flatten());
+  job.widths.slice(1).forEach((units, i) => {
     const last = i === job.widths.length - 2;
     const activation = !last ? job.activation : job.classes ? "softmax" : "linear";
-    return tf.layers.dense({ units, activation, inputShape: [job.widths[i]], kernelInitializer: "zeros" });
+    model.add(tf.layers.dense({ units, activation, kernelInitializer }));
   });
-  const model = tf.sequential({ layers });
+  return model;
+}
+
+function makeModel() {
+  const model = emptyModel();
   tf.tidy(() => model.setWeights(weights.map((each) => tf.tensor(...each))));
   model.compile({ optimizer: job.optimizer, loss: job.classes ? "categoricalCrossentropy" : "meanSquaredError" });
   return model;
 }
 
-async function fit({ backend, withWeights }) {
+async function fit({ backend, withWeights, rows }) {
   await tf.setBackend(backend);
   const model = makeModel();
-  const x = tf.tensor(...inputs);
+  const first = (all) => tf.tensor(...all).slice(0, rows ?? job.rows);
+  const x = tf.tidy(() => first(inputs));
   const y = tf.tidy(() => {
-    const given = tf.tensor(...targets);
+    const given = first(targets);
     return job.classes ? tf.oneHot(given.flatten().toInt(), job.widths.at(-1)).toFloat() : given;
   });
   const options = { epochs: job.epochs, batchSize: job.batch, validationSplit: job.validation };

@@ -8,32 +8,41 @@ import numpy as np
 import tabtrain as tt
 
 
+def network(job, seed=0):
+    layers = [tt.Input(job.picture or job.widths[0])]
+    for filters in job.filters:
+        layers.append(tt.Conv2D(filters, job.kernel, 1, job.padding, activation=job.activation))
+        layers.append(tt.MaxPooling2D())
+    if job.picture:
+        layers.append(tt.Flatten())
+    layers += [tt.Dense(units, job.activation) for units in job.widths[1:-1]]
+    return tt.Sequential(
+        [*layers, tt.Dense(job.widths[-1], "softmax" if job.classes else None)], seed
+    )
+
+
 class Job:
     def __init__(self, description, content):
         vars(self).update(json.loads(description))
         values = np.frombuffer(content.to_bytes(), "<f4")
-        count = self.model().count_params()
-        self.weights, inputs, targets = np.split(
-            values, [count, count + self.rows * self.widths[0]]
-        )
-        self.inputs, self.targets = inputs.reshape(self.rows, -1), targets.reshape(self.rows, -1)
+        count = network(self).count_params()
+        cuts = [count, count + self.rows * np.prod(self.inputShape)]
+        self.weights, inputs, targets = np.split(values, cuts)
+        self.inputs = inputs.reshape(self.rows, *self.inputShape)
+        self.targets = targets.reshape(self.rows, -1)
 
     def model(self):
-        layers = [tt.Dense(units, self.activation) for units in self.widths[1:-1]]
-        last = tt.Dense(self.widths[-1], "softmax" if self.classes else None)
-        model = tt.Sequential([*layers, last], seed=0)
-        model.build(self.widths[0])
-        if hasattr(self, "weights"):
-            model.parameters.assign(self.weights)
+        model = network(self)
+        model.parameters.assign(self.weights)
         model.compile(self.optimizer, "cross_entropy" if self.classes else "mse")
         return model
 
-    def fit(self, with_weights=False):
+    def fit(self, with_weights=False, rows=None):
         model = self.model()
         start = time.perf_counter()
         history = model.fit(
-            self.inputs,
-            self.targets,
+            self.inputs[:rows],
+            self.targets[:rows],
             epochs=self.epochs,
             batch_size=self.batch,
             validation_split=self.validation,

@@ -5,8 +5,7 @@ from __future__ import annotations
 import inspect
 import math
 import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Sequence
 from contextvars import ContextVar
 from dataclasses import dataclass
 from functools import wraps
@@ -17,8 +16,9 @@ import numpy as np
 from tabtrain.core.arrays import Array, choose, require_count, to_floats
 from tabtrain.core.keras_differences import FUNCTIONAL_API, refuse_options
 from tabtrain.core.layers.initializers import INITIALIZERS, Initializer
-from tabtrain.core.layers.memory import COPIES_OF_A_WEIGHT, require_memory
+from tabtrain.core.layers.memory import require_weights
 from tabtrain.core.randomness import Random
+from tabtrain.core.tape import setting
 from tabtrain.core.tensor import Tensor, Variable, as_tensor
 from tabtrain.errors import TabtrainError
 
@@ -45,15 +45,6 @@ class Building:
 # Both reach the layers inside a user's own layer without its having to pass them on.
 current_building: ContextVar[Building | None] = ContextVar("building", default=None)
 training_stream: ContextVar[Random | None] = ContextVar("training", default=None)
-
-
-@contextmanager
-def building(new: Building) -> Iterator[None]:
-    token = current_building.set(new)
-    try:
-        yield
-    finally:
-        current_building.reset(token)
 
 
 def shape_text(shape: Sequence[object]) -> str:
@@ -128,11 +119,7 @@ class Layer:
             require_count(size, f"each size of a weight of {self.label}") for size in shape
         )
         count = making.weights + math.prod(sizes)
-        require_memory(
-            count * COPIES_OF_A_WEIGHT * making.dtype.itemsize,
-            f"With {self.label}, training the network's {count:,} weights",
-            "Use fewer units, or pool before flattening.",
-        )
+        require_weights(count, making.dtype.itemsize, self.label)
         making.weights = count
         if not callable(initializer):
             initializer = choose(INITIALIZERS, initializer, "initializer")
@@ -162,7 +149,9 @@ class Layer:
         batch = as_tensor(inputs, self._added[0].dtype if self._added else np.float32)
         self.require_shape(batch.shape)
         if not self.built:
-            with building(current_building.get() or Building(Random(), batch.dtype)):
+            with setting(
+                current_building, current_building.get() or Building(Random(), batch.dtype)
+            ):
                 self.build((None, *batch.shape[1:]))
             self._mark_built()
         return batch

@@ -12,13 +12,13 @@ from tabtrain.core.layers.base import (
     Layer,
     LayerOptions,
     Shape,
-    building,
     current_building,
     shape_text,
     training_stream,
 )
 from tabtrain.core.layers.memory import require_memory
 from tabtrain.core.randomness import Random
+from tabtrain.core.tape import setting
 from tabtrain.core.tensor import Tensor, as_tensor
 from tabtrain.errors import TabtrainError
 
@@ -75,7 +75,7 @@ class Chain(Layer):
     def build(self, input_shape: Shape) -> None:
         self.require_shape(input_shape)
         shapes = [(None, *input_shape[1:])]
-        with building(self._building()):
+        with setting(current_building, self._building()):
             for layer in self.layers:
                 shapes.append(self._trace(layer, shapes[-1]))
         self.shapes = shapes
@@ -90,7 +90,7 @@ class Chain(Layer):
             f"One row of shape {shape_text(shape)} for {layer.label}",
             "Use smaller inputs.",
         )
-        with building(making), np.errstate(all="ignore"):
+        with setting(current_building, making), np.errstate(all="ignore"):
             outputs = layer(Tensor(np.zeros((1, *shape[1:]), making.dtype)), training=False)
         if outputs.shape[:1] != (1,):
             raise TabtrainError(

@@ -121,10 +121,14 @@ class BatchNormalization(Normalization):
         self.moving_mean = self.add_weight(input_shape[-1:], "zeros", False, "moving_mean")
         self.moving_variance = self.add_weight(input_shape[-1:], "ones", False, "moving_variance")
 
+    def scale_and_shift(self) -> tuple[Tensor, Tensor]:
+        """Outside training, all that it does is inputs * scale + shift."""
+        scale = self.gamma / np.sqrt(self.moving_variance.data + self.epsilon)
+        return scale, self.beta - scale * self.moving_mean.numpy()
+
     def _of_matrix(self, matrix: Tensor, training: bool) -> Tensor:
         if not (training and self.trainable):
-            scale = self.gamma / np.sqrt(self.moving_variance.data + self.epsilon)
-            return _scaled(matrix, scale, self.beta - scale * self.moving_mean.numpy())
+            return _scaled(matrix, *self.scale_and_shift())
         standard, mean, variance = _standardized(matrix, self.epsilon)
         for average, latest in ((self.moving_mean, mean), (self.moving_variance, variance)):
             average.data += (latest - average.data) * (1 - self.momentum)

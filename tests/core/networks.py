@@ -1,0 +1,67 @@
+"""Small networks that between them use every layer and option."""
+
+import numpy as np
+
+import tabtrain as tt
+
+# The shape of a row, and the layers.
+NETWORKS = {
+    "dense": lambda: ((4,), [tt.Dense(3, "leaky_relu"), tt.Dropout(0), tt.Dense(2, "silu", False)]),
+    "dense on steps": lambda: ((3, 2), [tt.Dense(4, "elu"), tt.Dense(3, "softmax")]),
+    "conv": lambda: ((5, 6, 2), [tt.Conv2D(3, 3, activation="tanh"), tt.Conv2D(2, 1)]),
+    "conv same": lambda: ((6, 5, 2), [tt.Conv2D(3, (2, 3), 2, "same", use_bias=False)]),
+    "conv strides": lambda: ((7, 6, 1), [tt.Conv2D(2, (1, 2), (3, 1), activation="sigmoid")]),
+    "conv sparse": lambda: ((6, 6, 2), [tt.Conv2D(2, 1, 3, "same")]),
+    "conv 1d": lambda: (
+        (7, 2),
+        [tt.Conv1D(3, 2, 2, "same"), tt.Conv1D(2, 3, activation="softplus")],
+    ),
+    "depthwise": lambda: ((5, 4, 3), [tt.DepthwiseConv2D((3, 2), activation="relu")]),
+    "depthwise twice": lambda: ((5, 6, 2), [tt.DepthwiseConv2D(3, 2, "same", 2)]),
+    "max pool": lambda: ((5, 6, 2), [tt.Conv2D(2, 1), tt.MaxPooling2D(), tt.Flatten()]),
+    "max pool same": lambda: ((5, 4, 2), [tt.Conv2D(2, 1), tt.MaxPooling2D((3, 2), 2, "same")]),
+    "average pool": lambda: ((5, 6, 2), [tt.Conv2D(2, 1), tt.AveragePooling2D((2, 3))]),
+    "average pool same": lambda: ((5, 4, 1), [tt.Conv2D(2, 1), tt.AveragePooling2D(3, 2, "same")]),
+    "pool 1d": lambda: (
+        (9, 2),
+        [tt.Dense(2), tt.MaxPooling1D(2, padding="same"), tt.AveragePooling1D(3, 1)],
+    ),
+    "global pool": lambda: ((3, 4, 2), [tt.Conv2D(3, 2), tt.GlobalAveragePooling2D()]),
+    "global pool kept": lambda: (
+        (3, 2, 2),
+        [tt.Dense(2), tt.GlobalAveragePooling2D(keepdims=True)],
+    ),
+    "reshaping": lambda: (
+        (12,),
+        [
+            tt.Flatten(),
+            tt.Dense(12),
+            tt.Reshape((2, -1, 2)),
+            tt.Rescaling([0.5, 2], 1),
+            tt.ZeroPadding2D(((1, 0), 2)),
+            tt.Activation("sigmoid"),
+        ],
+    ),
+    "batch norm": lambda: ((3, 4, 2), [tt.Conv2D(3, 2), tt.BatchNormalization(momentum=0.7)]),
+    "batch norm bare": lambda: ((3,), [tt.Dense(4), tt.BatchNormalization(scale=False)]),
+    "layer norm": lambda: ((3, 4), [tt.Dense(5), tt.LayerNormalization(epsilon=0.01)]),
+    "embedding": lambda: ((4,), [tt.Embedding(5, 3), tt.GlobalAveragePooling1D()]),
+    "nested": lambda: (
+        (4, 4, 2),
+        [
+            tt.Sequential([tt.Conv2D(3, 1), tt.Rescaling(0.5)]),
+            tt.Residual([tt.DepthwiseConv2D(3, padding="same"), tt.Activation("tanh")]),
+        ],
+    ),
+}
+
+
+def example(name, rows, dtype="float32"):
+    """The network, with no weight left at a plain 0 or 1, and inputs for it."""
+    shape, layers = NETWORKS[name]()
+    model, random = tt.Sequential([tt.Input(shape), *layers], 0, dtype), tt.Random(1)
+    for variable in model.variables:
+        variable.assign(variable.data + random.uniform(variable.shape, -0.3, 0.3))
+    shape = rows, *shape
+    inputs = random.integers(shape, 5) if name == "embedding" else random.normal(shape)
+    return model, np.asarray(inputs, dtype)
