@@ -32,6 +32,19 @@ def _sigmoid(z: Array) -> Array:
     return _ONE / y
 
 
+def _sigmoid_backward(gradient: Array, z: Array, y: Array) -> Array:
+    slope: Array = _ONE - y
+    slope *= y
+    slope *= gradient
+    return slope
+
+
+def _tanh_backward(gradient: Array, z: Array, y: Array) -> Array:
+    slope: Array = _ONE - y * y
+    slope *= gradient
+    return slope
+
+
 def _softmax(z: Array) -> Array:
     y: Array = np.exp(z - np.maximum.reduce(z, axis=-1, keepdims=True))
     y /= np.add.reduce(y, axis=-1, keepdims=True)
@@ -39,8 +52,8 @@ def _softmax(z: Array) -> Array:
 
 
 relu = Activation("relu", lambda z: np.maximum(z, _ZERO), _relu_backward)
-sigmoid = Activation("sigmoid", _sigmoid, lambda g, z, y: (_ONE - y) * y * g)
-tanh = Activation("tanh", np.tanh, lambda g, z, y: (_ONE - y * y) * g)
+sigmoid = Activation("sigmoid", _sigmoid, _sigmoid_backward)
+tanh = Activation("tanh", np.tanh, _tanh_backward)
 softmax = Activation(
     "softmax", _softmax, lambda g, z, y: y * (g - (g * y).sum(axis=-1, keepdims=True))
 )

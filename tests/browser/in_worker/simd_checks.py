@@ -25,7 +25,7 @@ def matrix(rows, columns):
 
 def check_products(count):
     for _ in range(count):
-        m, k, n = (pick([*range(14), 16, 17, 31, 33, 255, 256, 257, 300]) for _ in "mkn")
+        m, k, n = (pick([*range(14), 16, 17, 18, 19, 31, 33, 255, 256, 257, 300]) for _ in "mkn")
         a, b, bias = matrix(m, k), matrix(k, n), pick([None, matrix(1, n)[0]])
         expected = a.astype(np.float64) @ b + (0 if bias is None else bias)
         found = matmul(a, b, bias)
@@ -60,6 +60,9 @@ def check_refusals():
     spoiled = np.ones((5, 9), np.float32)
     spoiled[4, 8] = np.nan
     assert np.isnan(matmul(spoiled, spoiled.T)).sum() == 9
+    long = np.ones((5, 19), np.float32)
+    long[4, 15] = np.inf  # in the part of a dot product that its last vector reaches back over
+    assert np.isposinf(matmul(long, long.T)).sum() == 9
     return True
 
 

@@ -7,7 +7,7 @@ within a few units in the last place, as numpy's vector code is on a desktop.
 import math
 
 from tabtrain.builder.simd.extension import field, old_loop
-from tabtrain.builder.simd.wat import add, at, each, function, let
+from tabtrain.builder.simd.wat import add, at, each, function, let, let_vectors
 
 _ROUNDER = 1.5 * 2**23  # adding it to a float leaves the nearest integer in the low bits
 _LN2_HIGH = 0.693359375  # so few bits that its multiples are exact
@@ -22,18 +22,18 @@ def _op(name: str, left: str, right: str | float) -> str:
 
 
 def _split(x: str, low: float, high: float) -> str:
-    """Writes exp(x) as 2**vn * (1 + vp), where vp is a Taylor series on a small remainder."""
+    """Writes exp(x) as 2**n * (1 + p), where p is a Taylor series on a small remainder."""
     series = _all(1 / math.factorial(7))
     for power in range(6, 0, -1):
-        series = _op("add", _op("mul", series, "%vr"), 1 / math.factorial(power))
-    remainder = _op("sub", "%vx", _op("mul", "%vwhole", _LN2_HIGH))
-    return let(
-        vx=_op("pmin", _op("pmax", x, low), high),
-        vrounded=_op("add", _op("mul", "%vx", 1 / math.log(2)), _ROUNDER),
-        vn=f"(i32x4.sub %vrounded {_all(_ROUNDER)})",
-        vwhole=_op("sub", "%vrounded", _ROUNDER),
-        vr=_op("sub", remainder, _op("mul", "%vwhole", math.log(2) - _LN2_HIGH)),
-        vp=_op("mul", series, "%vr"),
+        series = _op("add", _op("mul", series, "%r"), 1 / math.factorial(power))
+    remainder = _op("sub", "%x", _op("mul", "%whole", _LN2_HIGH))
+    return let_vectors(
+        x=_op("pmin", _op("pmax", x, low), high),
+        rounded=_op("add", _op("mul", "%x", 1 / math.log(2)), _ROUNDER),
+        n=f"(i32x4.sub %rounded {_all(_ROUNDER)})",
+        whole=_op("sub", "%rounded", _ROUNDER),
+        r=_op("sub", remainder, _op("mul", "%whole", math.log(2) - _LN2_HIGH)),
+        p=_op("mul", series, "%r"),
     )
 
 
@@ -42,15 +42,15 @@ def _two_to(power: str) -> str:
 
 
 # The power of two is applied in halves, so that overflow and underflow come out right.
-_EXP = _split("%va", -104, 89) + let(vhalf="(i32x4.shr_s %vn #1)")
+_EXP = _split("%a_values", -104, 89) + let_vectors(half="(i32x4.shr_s %n #1)")
 _EXP += _op(
-    "mul", _op("mul", _op("add", "%vp", 1), _two_to("%vhalf")), _two_to("(i32x4.sub %vn %vhalf)")
+    "mul", _op("mul", _op("add", "%p", 1), _two_to("%half")), _two_to("(i32x4.sub %n %half)")
 )
 # tanh(a) = m / (m + 2), where m = exp(2a) - 1 is formed without cancellation.
-_TANH = _split(_op("add", "%va", "%va"), -20, 20) + let(vs=_two_to("%vn"))
-_TANH += let(vm=_op("add", _op("mul", "%vs", "%vp"), _op("sub", "%vs", 1)))
-_TANH += _op("div", "%vm", _op("add", "%vm", 2))
-_ONE_IF = {test: f"(v128.and {_op(test, '%va', 0)} {_all(1.0)})" for test in ("gt", "lt")}
+_TANH = _split(_op("add", "%a_values", "%a_values"), -20, 20) + let_vectors(power=_two_to("%n"))
+_TANH += let_vectors(m=_op("add", _op("mul", "%power", "%p"), _op("sub", "%power", 1)))
+_TANH += _op("div", "%m", _op("add", "%m", 2))
+_ONE_IF = {test: f"(v128.and {_op(test, '%a_values', 0)} {_all(1.0)})" for test in ("gt", "lt")}
 
 
 def _or_nan(result: str, operand: str) -> str:
@@ -59,16 +59,16 @@ def _or_nan(result: str, operand: str) -> str:
 
 # Each ufunc's operands, and its result from them.
 LOOPS = {
-    "add": ("ab", _op("add", "%va", "%vb")),
-    "subtract": ("ab", _op("sub", "%va", "%vb")),
-    "multiply": ("ab", _op("mul", "%va", "%vb")),
-    "divide": ("ab", _op("div", "%va", "%vb")),
-    "maximum": ("ab", _or_nan(_op("pmax", "%va", "%vb"), "%vb")),
-    "minimum": ("ab", _or_nan(_op("pmin", "%va", "%vb"), "%vb")),
-    "negative": ("a", "(f32x4.neg %va)"),
-    "absolute": ("a", "(f32x4.abs %va)"),
-    "sqrt": ("a", "(f32x4.sqrt %va)"),
-    "sign": ("a", _or_nan(_op("sub", _ONE_IF["gt"], _ONE_IF["lt"]), "%va")),
+    "add": ("ab", _op("add", "%a_values", "%b_values")),
+    "subtract": ("ab", _op("sub", "%a_values", "%b_values")),
+    "multiply": ("ab", _op("mul", "%a_values", "%b_values")),
+    "divide": ("ab", _op("div", "%a_values", "%b_values")),
+    "maximum": ("ab", _or_nan(_op("pmax", "%a_values", "%b_values"), "%b_values")),
+    "minimum": ("ab", _or_nan(_op("pmin", "%a_values", "%b_values"), "%b_values")),
+    "negative": ("a", "(f32x4.neg %a_values)"),
+    "absolute": ("a", "(f32x4.abs %a_values)"),
+    "sqrt": ("a", "(f32x4.sqrt %a_values)"),
+    "sign": ("a", _or_nan(_op("sub", _ONE_IF["gt"], _ONE_IF["lt"]), "%a_values")),
     "exp": ("a", _EXP),
     "tanh": ("a", _TANH),
 }
@@ -88,16 +88,29 @@ def _loop(index: int, name: str) -> str:
         tests = [f"(i32.eq %{each}_step #{0 if each == constant else 4})" for each in names]
         # In a running total, each result is the next one's operand.
         tests += [f"(i32.ge_u (i32.sub (i32.sub %out %{each}) #1) #15)" for each in moving]
-        loads = let(**{f"v{each}": f"(v128.load {add(f'%{each}', '%i')})" for each in moving})
-        body = each(
-            "i", "%bytes", 16, loads, let(vout=result), "(v128.store (i32.add %out %i) %vout)"
+        loads = let_vectors(
+            **{f"{each}_values": f"(v128.load {add(f'%{each}', '%i')})" for each in moving}
         )
-        fixed = let(**{f"v{constant}": f"(v128.load32_splat %{constant})"}) if constant else ""
+        body = each(
+            "i",
+            "%bytes",
+            16,
+            loads,
+            let_vectors(result=result),
+            "(v128.store (i32.add %out %i) %result)",
+        )
+        fixed = (
+            let_vectors(**{f"{constant}_values": f"(v128.load32_splat %{constant})"})
+            if constant
+            else ""
+        )
         return f"""(if (i32.eq {add(*tests)} #{len(tests)}) (then {fixed}
             {let(done="(i32.and %count #-4)", bytes="(i32.mul %done #4)")} {body}))"""
 
     place = {each: at(f"%{each}", "(i32.add %done %i)", f"%{each}_step") for each in names}
-    loads = let(**{f"v{each}": f"(v128.load32_splat {place[each]})" for each in operands})
+    loads = let_vectors(
+        **{f"{each}_values": f"(v128.load32_splat {place[each]})" for each in operands}
+    )
     return function(
         name,
         "pointers counts steps data",
@@ -109,7 +122,12 @@ def _loop(index: int, name: str) -> str:
         *map(vectors, ["", *operands] if len(operands) > 1 else [""]),
         let(left="(i32.sub %count %done)"),
         each(
-            "i", "%left", 1, loads, let(vout=result), f"(v128.store32_lane 0 {place['out']} %vout)"
+            "i",
+            "%left",
+            1,
+            loads,
+            let_vectors(result=result),
+            f"(v128.store32_lane 0 {place['out']} %result)",
         ),
     )
 

@@ -3,28 +3,65 @@
 product(a, b, bias) reads numpy's memory in place, through any strides. The result is computed in
 tiles of 4 rows by 8 columns that stay in registers. b is first copied into panels of 8 columns,
 a block at a time, so that the inner loop reads it in order and from the cache.
+Where b is transposed and used too little to pay for that copy, dot products take over.
 """
 
 from collections.abc import Callable
 
 from tabtrain.builder.simd.extension import DATA, SCRATCH, SHAPE, STRIDES, field, new_array, static
-from tabtrain.builder.simd.wat import add, at, each, function, least, let
+from tabtrain.builder.simd.wat import add, all_of, at, each, function, least, let, let_vectors, when
 
 ROWS, DEPTH, WIDTH = 4, 256, 256  # of a tile, and of a block of b
 PANEL_BYTES = 32 * (DEPTH + 1)  # 8 starting values, then 8 columns
 SIZES = SCRATCH
-EDGE = SIZES + 16  # a tile that does not fit inside the result
-STRIP = EDGE + 32 * ROWS  # a copy of 4 rows of a
+STRIP = SIZES + 16  # a copy of 4 rows of a
 PANELS = STRIP + 16 * DEPTH
 END = PANELS + PANEL_BYTES * WIDTH // 8
 
+_FEW_ROWS = 8  # up to which copying b costs more than it saves
+_DOT_ROWS, _DOT_COLUMNS, _LEAST_DOT_DEPTH = 32, 8, 16  # measured, like the other sizes
+_BLOCK = "a a_row a_column b b_row b_column bias bias_step c c_row m depth width resume"
+_ZEROS = "(v128.const i64x2 0 0)"
 _CELLS = [(row, half) for row in range(ROWS) for half in range(2)]
 
 
-def _clamped(name: str, base: str, stride: str, count: str) -> str:
-    """Pointers to four lines. Past the last one it repeats, and those results are never stored."""
+def _clamped(name: str, base: str, stride: str, count: str, lines: int = 4) -> str:
+    """Pointers to some lines. Past the last one it repeats, and so do the results."""
     last = f"(i32.sub {count} #1)"
-    return let(**{f"{name}{i}": at(base, least(f"#{i}", last), stride) for i in range(4)})
+    return let(**{f"{name}{i}": at(base, least(f"#{i}", last), stride) for i in range(lines)})
+
+
+def _plus_product(total: str, a: str, b: str) -> str:
+    return let_vectors(**{total: f"(f32x4.add %{total} (f32x4.mul {a} {b}))"})
+
+
+def _store_columns(rows: list[list[str]]) -> str:
+    """Each row's vectors go to %c0, %c1 and so on, or are added on if `resume`.
+
+    Of fewer `columns` than the vectors hold, only those are touched.
+    """
+    places = [
+        (name, 16 * part, f"%c{row}")
+        for row, names in enumerate(rows)
+        for part, name in enumerate(names)
+    ]
+    width = 4 * len(rows[0])
+    # Repeated rows share a place, so all are read before any is written.
+    added = {name: f"(f32x4.add %{name} (v128.load offset={at} {c}))" for name, at, c in places}
+    whole = when("%resume", let_vectors(**added))
+    whole += "".join(f"(v128.store offset={at} {c} %{name})" for name, at, c in places)
+    some = ""
+    for column in range(width - 1):
+        part, lane = divmod(column, 4)
+        cells = [(names[part], f"offset={4 * column}", f"%c{r}") for r, names in enumerate(rows)]
+        added = {
+            name: f"(f32x4.add %{name} (v128.load32_lane {offset} {lane} {c} {_ZEROS}))"
+            for name, offset, c in cells
+        }
+        stores = (f"(v128.store32_lane {offset} {lane} {c} %{name})" for name, offset, c in cells)
+        is_wanted = f"(i32.gt_s %columns #{column})"
+        some += when(is_wanted, when("%resume", let_vectors(**added)), *stores)
+    return f"(if (i32.ge_s %columns #{width}) (then {whole}) (else {some}))"
 
 
 def _pack() -> str:
@@ -50,12 +87,12 @@ def _multiply(count: int, a_step: int = 0) -> str:
     """Add `count` outer products to the tile. Past one, the steps must be known constants."""
     text = ""
     for k in range(count):
-        text += let(**{f"vb{h}": f"(v128.load offset={32 * k + 16 * h} %b)" for h in range(2)})
+        text += let_vectors(
+            **{f"right{h}": f"(v128.load offset={32 * k + 16 * h} %b)" for h in range(2)}
+        )
         for row in range(ROWS):
-            text += let(va=f"(v128.load32_splat offset={a_step * k} %a{row})")
-            text += let(
-                **{f"v{row}{h}": f"(f32x4.add %v{row}{h} (f32x4.mul %va %vb{h}))" for h in range(2)}
-            )
+            text += let_vectors(left=f"(v128.load32_splat offset={a_step * k} %a{row})")
+            text += "".join(_plus_product(f"sum{row}{h}", "%left", f"%right{h}") for h in range(2))
     a_moves, b_moves = (
         (f"#{a_step * count}", f"#{32 * count}") if a_step else ("%a_step", "%b_step")
     )
@@ -68,34 +105,102 @@ def _unrolled(a_step: int) -> str:
     """The usual layouts get constant offsets, which spare the processor most address sums."""
     return f"""(if (i32.and (i32.eq %a_step #{a_step}) (i32.eq %b_step #32)) (then
         {each("k", "(i32.and %depth #-4)", 4, _multiply(4, a_step))}
-        {let(depth="(i32.and %depth #3)")}))"""
+        {let(rest="(i32.and %depth #3)")}))"""
 
 
-def _tile() -> str:
-    """c = start + a @ b for 4 rows and 8 columns, or c += that if `resume`."""
-    cell = {(r, h): f"offset={16 * h} {at('%c', f'#{r}', '%c_row')}" for r, h in _CELLS}
-    resumed = let(
-        **{f"v{r}{h}": f"(f32x4.add %v{r}{h} (v128.load {cell[r, h]}))" for r, h in _CELLS}
+def _locate_panel() -> str:
+    return let(
+        panel=at(static(PANELS), "%j", f"#{PANEL_BYTES // 8}"),
+        columns="(i32.sub %width %j)",
+        in_place=all_of("%is_read_in_place", "(i32.ge_s %columns #8)"),
     )
-    copy_edge = (
-        let(to=at(at("%c", "%i", "%c_row"), "%j", "#4"))
-        + f"""(f32.store %to (f32.add
-        (f32.load {at(at(static(EDGE), "%i", "#32"), "%j", "#4")})
-        (select (f32.load %to) (f32.const 0) %resume)))"""
-    )
-    return function(
-        "tile",
-        "a a_row a_step start b b_step depth c c_row rows columns resume",
-        _clamped("a", "%a", "%a_row", "%rows"),
-        let(**{f"v{r}{h}": f"(v128.load offset={16 * h} %start)" for r, h in _CELLS}),
+
+
+def _strip() -> str:
+    """c = start + a @ b for 4 rows, a tile at a time, or c += that if `resume`."""
+    tile = (
+        _locate_panel(),
+        let(
+            b=f"(select {at('%b_first', '%j', '#4')} (i32.add %panel #32) %in_place)",
+            b_step="(select %b_row #32 %in_place)",
+            rest="%depth",
+            **{f"a{row}": f"%a_first{row}" for row in range(ROWS)},
+        ),
+        let_vectors(**{f"sum{r}{h}": f"(v128.load offset={16 * h} %panel)" for r, h in _CELLS}),
         _unrolled(4),
         _unrolled(16),
-        each("k", "%depth", 1, _multiply(1)),
-        f"""(if (i32.and (i32.eq %rows #{ROWS}) (i32.eq %columns #8)) (then
-            (if %resume (then {resumed}))
-            {"".join(f"(v128.store {cell[r, h]} %v{r}{h})" for r, h in _CELLS)} (return)))""",
-        *(f"(v128.store {static(EDGE + 32 * r + 16 * h)} %v{r}{h})" for r, h in _CELLS),
-        each("i", "%rows", 1, each("j", "%columns", 1, copy_edge)),
+        each("k", "%rest", 1, _multiply(1)),
+        let(**{f"c{row}": at(f"%c_first{row}", "%j", "#4") for row in range(ROWS)}),
+        _store_columns([[f"sum{row}0", f"sum{row}1"] for row in range(ROWS)]),
+    )
+    return function(
+        "strip",
+        "a a_row a_step b_first b_row is_read_in_place depth c c_row rows width resume",
+        _clamped("a_first", "%a", "%a_row", "%rows"),
+        _clamped("c_first", "%c", "%c_row", "%rows"),
+        each("j", "%width", 8, *tile),
+    )
+
+
+def _lane_sums(a: str, b: str, c: str, d: str) -> str:
+    """One vector of the sums of four."""
+
+    def pairs(left: str, right: str) -> str:
+        even, odd = (
+            " ".join(str(4 * lane + byte) for lane in range(first, 8, 2) for byte in range(4))
+            for first in (0, 1)
+        )
+        both = f"{left} {right}"
+        return f"(f32x4.add (i8x16.shuffle {even} {both}) (i8x16.shuffle {odd} {both}))"
+
+    return let_vectors(low=pairs(a, b), high=pairs(c, d)) + pairs("%low", "%high")
+
+
+def _dots() -> str:
+    """The same as `block`, by dot products of 2 rows with 4 columns, all unbroken in memory."""
+    rows, columns = range(2), range(4)
+
+    def multiply(masked: bool) -> str:
+        def load(line: str) -> str:
+            vector = f"(v128.load {add(line, '%k')})"
+            return f"(v128.and {vector} %unseen)" if masked else vector
+
+        text = let_vectors(**{f"left{row}": load(f"%a{row}") for row in rows})
+        for column in columns:
+            text += let_vectors(right=load(f"%b{column}"))
+            text += "".join(_plus_product(f"sum{r}{column}", f"%left{r}", "%right") for r in rows)
+        return text
+
+    totals = {row: _lane_sums(*(f"%sum{row}{column}" for column in columns)) for row in rows}
+    tile = (
+        let(columns="(i32.sub %width %j)", first=at("%b", "%j", "%b_column")),
+        _clamped("b", "%first", "%b_column", "%columns"),
+        let_vectors(**{f"sum{row}{column}": _ZEROS for row in rows for column in columns}),
+        each("k", "%whole_bytes", 16, multiply(masked=False)),
+        # The last vector reaches back over values that have been counted.
+        when("%rest", let(k="(i32.sub (i32.mul %depth #4) #16)"), multiply(masked=True)),
+        let_vectors(start=f"(v128.load {at(static(STRIP), '%j', '#4')})"),
+        let_vectors(**{f"total{row}": f"{totals[row]} %start (f32x4.add)" for row in rows}),
+        let(**{f"c{row}": at(f"%c_first{row}", "%j", "#4") for row in rows}),
+        _store_columns([[f"total{row}"] for row in rows]),
+    )
+    copy_bias = f"""(f32.store {at(static(STRIP), "%j", "#4")} (if (result f32) %bias
+        (then (f32.load {at("%bias", "%j", "%bias_step")})) (else (f32.const 0))))"""
+    return function(
+        "dots",
+        _BLOCK,
+        let(rest="(i32.and %depth #3)", whole_bytes="(i32.mul (i32.and %depth #-4) #4)"),
+        let_vectors(unseen="(i32x4.gt_s (i32x4.splat %rest) (v128.const i32x4 3 2 1 0))"),
+        each("j", "%width", 1, copy_bias),
+        each(
+            "i",
+            "%m",
+            2,
+            let(rows="(i32.sub %m %i)"),
+            _clamped("a", at("%a", "%i", "%a_row"), "%a_row", "%rows", 2),
+            _clamped("c_first", at("%c", "%i", "%c_row"), "%c_row", "%rows", 2),
+            each("j", "%width", 4, *tile),
+        ),
     )
 
 
@@ -107,18 +212,18 @@ def _single_row() -> str:
         return f"(v128.load offset={16 * part} {base})"
 
     def accumulate(term: Callable[[int], str]) -> str:
-        return let(**{f"v{part}": f"(f32x4.add %v{part} {term(part)})" for part in parts})
+        return let_vectors(**{f"sum{i}": f"(f32x4.add %sum{i} {term(i)})" for i in parts})
 
-    step = let(va="(v128.load32_splat %x)") + accumulate(
-        lambda part: f"(f32x4.mul %va {load('%y', part)})"
+    step = let_vectors(left="(v128.load32_splat %x)") + accumulate(
+        lambda part: f"(f32x4.mul %left {load('%y', part)})"
     )
     step += let(x=add("%x", "%a_column"), y=add("%y", "%b_row"))
     strip = let(x="%a", y=at("%b", "%j", "#4"), to=at("%c", "%j", "#4"))
-    strip += let(**{f"v{part}": "(v128.const i64x2 0 0)" for part in parts})
+    strip += let_vectors(**{f"sum{part}": _ZEROS for part in parts})
     strip += f"""(if %bias (then {accumulate(lambda part: load(at("%bias", "%j", "#4"), part))}))
         {each("k", "%depth", 1, step)}
         (if %resume (then {accumulate(lambda part: load("%to", part))}))"""
-    strip += "".join(f"(v128.store offset={16 * part} %to %v{part})" for part in parts)
+    strip += "".join(f"(v128.store offset={16 * part} %to %sum{part})" for part in parts)
     return f"""(if (i32.and (i32.and (i32.eq %m #1) (i32.eq %b_column #4))
             (i32.or (i32.eqz %bias) (i32.eq %bias_step #4))) (then
         {let(done="(i32.and %width #-32)")} {each("j", "%done", 32, strip)}
@@ -128,17 +233,16 @@ def _single_row() -> str:
 
 def _block() -> str:
     """Multiply all rows of a by one block of b."""
-    locate_panel = let(
-        panel=at(static(PANELS), "%j", f"#{PANEL_BYTES // 8}"),
-        columns=least("#8", "(i32.sub %width %j)"),
-        # With a single tile of rows, copying b costs more than it saves.
-        in_place=f"""(i32.and (i32.le_s %m #{ROWS})
-            (i32.and (i32.eq %b_column #4) (i32.eq %columns #8)))""",
+    suits_dots = all_of(
+        "(i32.eq %a_column #4)",
+        "(i32.eq %b_row #4)",
+        f"(i32.ge_s %depth #{_LEAST_DOT_DEPTH})",
+        f"(i32.or (i32.le_s %m #{_DOT_ROWS}) (i32.le_s %width #{_DOT_COLUMNS}))",
     )
     pack_half = let(
         lanes="(i32.sub %columns %half)", to=at("%panel", "%half", "#4"), column=add("%j", "%half")
     )
-    pack_half += f"""(v128.store %to (v128.const i64x2 0 0))
+    pack_half += f"""(v128.store %to {_ZEROS})
         (if %bias (then
             (call $pack {at("%bias", "%column", "%bias_step")} %bias_step %lanes #0 #1 %to #0)))
         (if (i32.eqz %in_place) (then (call $pack {at("%b", "%column", "%b_column")}
@@ -153,16 +257,18 @@ def _block() -> str:
     locate_strip += f"""(if (i32.and (i32.ne %a_column #4) (i32.gt_s %width #16)) (then
         (call $pack %strip %a_row %rows %a_column %depth {static(STRIP)} #16)
         {let(strip=static(STRIP), strip_row="#4", strip_step="#16")}))"""
-    tile = f"""(call $tile %strip %strip_row %strip_step %panel
-        (select {at("%b", "%j", "#4")} (i32.add %panel #32) %in_place)
-        (select %b_row #32 %in_place) %depth
-        {at(at("%c", "%i", "%c_row"), "%j", "#4")} %c_row %rows %columns %resume)"""
+    strip = f"""(call $strip %strip %strip_row %strip_step %b %b_row %is_read_in_place %depth
+        {at("%c", "%i", "%c_row")} %c_row %rows %width %resume)"""
+    arguments = " ".join(f"%{name}" for name in _BLOCK.split())
+    halves = each("half", least("#8", "%columns"), 4, pack_half)
     return function(
         "block",
-        "a a_row a_column b b_row b_column bias bias_step c c_row m depth width resume",
+        _BLOCK,
+        when(suits_dots, f"(call $dots {arguments}) (return)"),
         _single_row(),
-        each("j", "%width", 8, locate_panel, each("half", "%columns", 4, pack_half)),
-        each("i", "%m", ROWS, locate_strip, each("j", "%width", 8, locate_panel, tile)),
+        let(is_read_in_place=all_of(f"(i32.le_s %m #{_FEW_ROWS})", "(i32.eq %b_column #4)")),
+        each("j", "%width", 8, _locate_panel(), halves),
+        each("i", "%m", ROWS, locate_strip, strip),
     )
 
 
@@ -204,4 +310,4 @@ def _product() -> str:
 
 
 def functions() -> list[str]:
-    return [_pack(), _tile(), _block(), _product()]
+    return [_pack(), _strip(), _dots(), _block(), _product()]

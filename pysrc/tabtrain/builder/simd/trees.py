@@ -1,7 +1,7 @@
 """A sum of oblivious trees, sixteen rows at a time. numpy takes a call for each step of it."""
 
 from tabtrain.builder.simd.extension import DATA, SHAPE, field
-from tabtrain.builder.simd.wat import add, at, each, function, let
+from tabtrain.builder.simd.wat import add, at, each, function, let, let_vectors
 
 _VECTORS, _LANES = range(4), range(4)
 _ARGUMENTS = ("features", "feature", "threshold", "leaves", "total")
@@ -11,20 +11,20 @@ def _find_leaves() -> str:
     """A comparison that holds gives -1, so each level doubles the leaf and subtracts it."""
     question = f"(i32.mul {at('%tree', '%level', '%trees')} #4)"
     answers = {
-        f"vleaf{n}": f"""(i32x4.sub (i32x4.add %vleaf{n} %vleaf{n})
-            (f32x4.gt (v128.load offset={16 * n} %cells) %vlimit))"""
+        f"leaf{n}": f"""(i32x4.sub (i32x4.add %leaf{n} %leaf{n})
+            (f32x4.gt (v128.load offset={16 * n} %cells) %limit))"""
         for n in _VECTORS
     }
-    return let(**dict.fromkeys(answers, "(v128.const i32x4 0 0 0 0)")) + each(
+    return let_vectors(**dict.fromkeys(answers, "(v128.const i32x4 0 0 0 0)")) + each(
         "level",
         "%depth",
         1,
         let(
             question=question,
             cells=at("%first", f"(i32.load {add('%feature', '%question')})", "%feature_step"),
-            vlimit=f"(v128.load32_splat {add('%threshold', '%question')})",
         ),
-        let(**answers),
+        let_vectors(limit=f"(v128.load32_splat {add('%threshold', '%question')})"),
+        let_vectors(**answers),
     )
 
 
@@ -32,7 +32,7 @@ def _add_leaves() -> str:
     """One output of each row's leaf, to sums that lie side by side in float64."""
 
     def leaf(vector: int, lane: int) -> str:
-        return add("%outputs", f"(i32x4.extract_lane {lane} %vleaf{vector})")
+        return add("%outputs", f"(i32x4.extract_lane {lane} %leaf{vector})")
 
     def add_pair(vector: int, lane: int) -> str:
         first = f"(v128.load32_zero {leaf(vector, lane)})"
@@ -51,10 +51,10 @@ def functions() -> list[str]:
     (outputs, rows), the rest are float32, and the rows are a multiple of sixteen.
     """
     arrays = {name: field("%arguments", 4 * place) for place, name in enumerate(_ARGUMENTS)}
-    in_bytes = {f"vleaf{n}": f"(i32x4.mul %vleaf{n} (i32x4.splat %leaf_step))" for n in _VECTORS}
+    in_bytes = {f"leaf{n}": f"(i32x4.mul %leaf{n} (i32x4.splat %leaf_step))" for n in _VECTORS}
     one_tree = (
         _find_leaves(),
-        let(**in_bytes),
+        let_vectors(**in_bytes),
         each(
             "output",
             "%width",

@@ -1,10 +1,11 @@
 """A little shorthand for WebAssembly text.
 
-%name reads a local and #4 is a 32-bit integer. Every local is a 32-bit integer, except those whose
-names start with v, which are vectors of four floats.
+%name reads a local and #4 is a 32-bit integer. `let` sets locals that are 32-bit integers, and
+`let_vectors` those of 128 bits. A function declares whichever it sets.
 """
 
 import re
+from functools import reduce
 
 import wasmtime
 
@@ -25,6 +26,18 @@ def let(**values: str) -> str:
     return "".join(f"(local.set ${name} {value})" for name, value in values.items())
 
 
+def let_vectors(**values: str) -> str:
+    return "".join(f"(vector.set ${name} {value})" for name, value in values.items())
+
+
+def when(condition: str, *body: str) -> str:
+    return f"(if {condition} (then {''.join(body)}))"
+
+
+def all_of(*conditions: str) -> str:
+    return reduce(lambda a, b: f"(i32.and {a} {b})", conditions)
+
+
 def each(name: str, end: str, step: int, *body: str) -> str:
     """for name in range(0, end, step)"""
     return f"""{let(**{name: "#0"})} (if (i32.gt_s {end} #0) (then (loop ${name}_loop
@@ -34,15 +47,14 @@ def each(name: str, end: str, step: int, *body: str) -> str:
 
 def function(name: str, parameters: str, *body: str, result: bool = False) -> str:
     text = "".join(body)
-    names = dict.fromkeys(re.findall(r"local\.set \$(\w+)", text))
     declared = [f"(param ${each} i32)" for each in parameters.split()]
-    declared += ["(result i32)"] * result
-    declared += [
-        f"(local ${each} {'v128' if each.startswith('v') else 'i32'})"
-        for each in names
-        if each not in parameters.split()
-    ]
-    return f"(func ${name} {' '.join(declared)} {text})"
+    if result:
+        declared.append("(result i32)")
+    # A name that is set in both ways is declared twice, which does not assemble.
+    for setter, each in dict.fromkeys(re.findall(r"\((local|vector)\.set \$(\w+)", text)):
+        if each not in parameters.split():
+            declared.append(f"(local ${each} {'v128' if setter == 'vector' else 'i32'})")
+    return f"(func ${name} {' '.join(declared)} {text.replace('(vector.set', '(local.set')})"
 
 
 def assemble(module: str) -> bytes:
