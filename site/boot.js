@@ -234,6 +234,7 @@
     document.body.addEventListener(type, keepEarly);
   }
   byId("skip").onclick = () => main.focus();
+  document.querySelector("nav").onclick = ({ target }) => target.closest("a")?.parentElement.hidePopover?.();
   addEventListener("hashchange", followAddress);
   html.dataset.engine = "loading";
   showRoute();

@@ -114,3 +114,18 @@ def test_taps_before_python_has_loaded_show_at_once_and_are_kept(new_tab):
     assert "exact=1" in tab.page.url
     canvas = tab.page.locator("#fit-canvas")
     assert canvas.evaluate("canvas => canvas.width / canvas.clientWidth") == pytest.approx(2, 0.01)
+
+
+def test_a_click_on_a_point_chooses_it_and_a_lone_point_s_link_gives_the_same_line(tab):
+    tab.open()
+    read = click_all(tab, POINTS[:2])
+    tab.wait(run="done")
+    tab.click_at(*POINTS[0])
+    assert (points_in_address(tab), (tab.value("x"), tab.value("y"))) == (read, read[0])
+    tab.press("Remove")
+    assert points_in_address(tab) == read[1:]
+    lines = []
+    for address in (link := tab.page.evaluate("location.hash"), "#/?seed=1", link):
+        tab.open(address).wait(run="done")
+        lines.append((tab.value("slope"), tab.value("intercept")))
+    assert lines[0] == pytest.approx(lines[2])

@@ -85,10 +85,10 @@ def test_fire_gives_the_desktop_s_numbers_however_it_is_paused(tab):
 
     tab.type("Temperature (°C)", "45")
     assert tab.value("prediction") >= 0
-    assert "temp is outside the training range" in tab.panel("caution")
+    assert "Temperature is outside the training range" in tab.panel("caution")
     tab.type("Temperature (°C)", "warm")
     assert tab.value("prediction") is None
-    assert "temp must be a number" in tab.text("[data-problem=predict]")
+    assert "Temperature must be a number" in tab.text("[data-problem=predict]")
 
 
 def test_a_double_click_starts_one_run(tab):

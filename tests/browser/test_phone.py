@@ -85,3 +85,66 @@ def test_the_digits_controls_are_by_the_pad_and_its_table_is_whole(phone):
     shown = "[name=prediction]", "[data-panel=chances] .frame"
     assert_seen_together(phone, "#pad-canvas", *buttons, *shown)
     assert phone.page.evaluate(OVERFLOWING) == []
+
+
+@pytest.mark.parametrize(
+    ("address", "picture", "controls"),
+    [
+        ("#/", "#fit-canvas", "[data-action=clear] [data-setting=exact] .status summary"),
+        ("#/descent", "[data-panel=fit]", "[data-setting=data] [data-setting=rate]"),
+        (
+            "#/descent",
+            "[data-panel=surface]",
+            "[data-action=step] [data-setting=rate] [data-panel=arithmetic]",
+        ),
+        (
+            "#/playground",
+            "#plane-canvas",
+            "[data-action=train] [data-setting=data] [data-layer] [data-setting=features] "
+            "[data-setting=noise] [data-setting=l2] [data-action=clear]",
+        ),
+    ],
+)
+def test_controls_are_near_what_they_change(phone, address, picture, controls):
+    assert_seen_together(phone.open(address), picture, *controls.split())
+
+
+def test_a_swipe_scrolls_past_the_playground_and_other_touches_paint(phone):
+    def painted():
+        phone.settle()
+        return phone.page.url.count(",") // 2
+
+    def stroke(start, end, rest=0.0):
+        before = painted()
+        swipe(phone, *(phone.spot(*at, "#plane-canvas") for at in (start, end)), rest)
+        return painted() - before
+
+    phone.open("#/playground?data=paint")
+    assert stroke((0.5, 0.2), (0.5, 0.8)) > 3
+    phone.open("#/playground")
+    phone.page.touchscreen.tap(*phone.spot(0.5, 0.5, "#plane-canvas"))
+    assert painted() == 1
+    assert stroke((0.2, 0.3), (0.8, 0.3)) > 3
+    assert stroke((0.3, 0.2), (0.3, 0.8), rest=0.35) > 3
+    scrolled = phone.page.evaluate("scrollY")
+    assert stroke((0.6, 0.2), (0.6, 0.8)) == 0
+    phone.page.wait_for_function("(before) => scrollY > before + 50", arg=scrolled)
+
+
+def test_the_fire_tables_are_whole(phone):
+    phone.open("#/fire?preset=best&optimizer=momentum&rate=0.0125&pace=max").train()
+    assert phone.page.evaluate(OVERFLOWING) == []
+
+
+def test_the_navigation_is_one_row_of_two_menus(phone):
+    page = phone.open().page
+    assert page.locator("header").bounding_box()["height"] < 56
+    expect(page.get_by_role("link", name="train on your own data")).to_be_in_viewport()
+    for menu, link, route in (
+        ("Your own data", "Forecast", "forecast"),
+        ("Lessons", "Iris", "iris"),
+    ):
+        page.get_by_role("button", name=menu).tap()
+        page.get_by_role("group", name=menu).get_by_role("link", name=link).tap()
+        phone.wait(route=route)
+        expect(page.locator("nav a:visible")).to_have_count(0)

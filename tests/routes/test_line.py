@@ -86,3 +86,23 @@ def test_the_code_prints_the_page_s_numbers(address):
     loss = driver.readouts["loss"]
     assert float(printed.pop("loss")) == pytest.approx(loss, rel=1e-3, abs=1e-20)
     assert printed == {name: f"{driver.readouts[name]:.4f}" for name in printed}
+
+
+@pytest.mark.parametrize(
+    ("address", "words"),
+    [
+        ("#/iris", "Finished close to the least-squares line, y = 0.774x − 3.524"),
+        ("#/iris?batch=150", "no line has a lower loss"),
+        ("#/iris?batch=1&rate=0.5&epochs=5", "jumping about"),
+        ("#/descent", "no line has a lower loss"),
+        ("#/descent?rate=0.0001&steps=50", "raise the learning rate"),
+        ("#/neuron?epochs=5000", "no line has a lower loss"),
+    ],
+)
+def test_a_finished_run_says_where_it_stands(address, words):
+    assert words in Driver(address).train().last.status
+
+
+def test_any_optimizer_that_ends_far_worse_than_it_began_has_diverged():
+    driver = Driver("#/descent?optimizer=rmsprop&rate=1&m=0.25&b=0.8&steps=50").train()
+    assert driver.last.state == "diverged"

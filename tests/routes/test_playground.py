@@ -58,6 +58,7 @@ def test_a_high_degree_overfits():
     [
         "epochs=5&features=x,yy,sinx&l1=0.001&l2=0.01&optimizer=momentum&seed=3",
         f"data=paint&epochs=9&points={CORNERS}",
+        f"data=paint&epochs=9&points={';'.join(CORNERS.split(';')[24:])}",
         "data=plane&rate=0.03&settle=1",
         "data=wave&epochs=20&points=0.5,2,0",
         "data=curve&fit=network&epochs=20&points=-1,1,0;2,0.5,0",
@@ -117,6 +118,12 @@ def test_divergence_is_explained():
     driver = opened("data=plane&rate=3").train()
     assert driver.last.state == "diverged"
     assert "Lower the learning rate, to 0.3" in driver.last.problems[""]
+
+
+def test_a_run_that_ends_far_worse_than_it_began_has_diverged():
+    driver = opened("data=bumps&optimizer=rmsprop&rate=3&epochs=5").train()
+    assert driver.last.state == "diverged"
+    assert "far worse than it began" in driver.last.problems[""]
 
 
 def test_a_network_that_cannot_learn_says_so():

@@ -28,7 +28,7 @@ def test_a_fire_never_burns_less_than_nothing(temperature):
     driver = Driver("#/fire?epochs=10", views=["caution"]).train()
     driver.ask("predict", FIRE | {"temp": temperature})
     assert driver.readouts["prediction"] >= 0
-    assert "temp is outside the training range" in driver.panels["caution"].text
+    assert "Temperature is outside the training range" in driver.panels["caution"].text
 
 
 def test_runs_collect_and_a_diverged_one_keeps_finite_weights():

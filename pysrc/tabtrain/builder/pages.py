@@ -7,14 +7,14 @@ import jinja2
 
 from tabtrain import routes
 from tabtrain.builder.assets import Assets
-from tabtrain.page.route import Route, find_route
+from tabtrain.page.route import GROUPS, Route, find_route
 from tabtrain.resources import SITE, sample_files
 from tabtrain.tables.reading.limits import MAX_BYTES
 
 
 def all_routes() -> list[Route]:
     found = [find_route(module.name) for module in pkgutil.iter_modules(routes.__path__)]
-    return sorted(found, key=lambda route: route.position)
+    return sorted(found, key=lambda route: (list(GROUPS).index(route.group), route.position))
 
 
 def stylesheet() -> bytes:
@@ -34,4 +34,5 @@ def render(template: str, assets: Assets, **context: Any) -> bytes:
     hashes = {name: asset.integrity for name, asset in assets.items()}
     context |= {"routes": all_routes(), "assets": assets, "urls": urls, "hashes": hashes}
     context |= {"largest_file": MAX_BYTES, "samples": list(sample_files())}
+    context["groups"] = GROUPS
     return environment.get_template(template).render(context).encode()

@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from tabtrain.engine.session import Clock, Session
-from tabtrain.protocol.messages import Ask, Command, Event, Open, Steer
+from tabtrain.protocol.messages import Ask, Command, Event, Open, PutAside, Steer
 
 SLICE = 0.008  # seconds
 
@@ -20,15 +20,21 @@ class Engine:
     ) -> None:
         self._send, self._load, self._clock = send, load, clock
         self._sessions: dict[str, Session] = {}
+        self._aside: dict[str, Session] = {}
         self._memories: dict[str, dict[str, Any]] = {}
 
     def handle(self, command: Command) -> None:
         session = self._sessions.get(command.channel)
         if isinstance(command, Open):
-            if command.fresh or session is None or not session.revise(command):
+            if command.recall and (earlier := self._aside.pop(command.channel, None)):
+                self._sessions[command.channel] = earlier
+                earlier.resume(command.serial)
+            elif command.fresh or session is None or not session.revise(command):
                 self._open(command)
         elif session is None:
             return
+        elif isinstance(command, PutAside):
+            self._aside[command.channel] = self._sessions.pop(command.channel)
         elif isinstance(command, Steer):
             session.steer(command, self._clock())
         elif isinstance(command, Ask):

@@ -4,7 +4,8 @@ from collections.abc import Callable, Generator, Iterable, Iterator
 from typing import Any, Generic, TypeVar
 
 from tabtrain.core.training import Training
-from tabtrain.errors import TabtrainError
+from tabtrain.errors import DivergedError, TabtrainError
+from tabtrain.numbers import show_number
 from tabtrain.protocol.messages import Readouts, Request, RunState, Setup
 from tabtrain.protocol.panels import Panel
 from tabtrain.steps import Steps
@@ -71,6 +72,16 @@ class Experiment(Generic[S]):
 def is_far_worse(first: float, latest: float) -> bool:
     """Of two losses. Four times a squared error is twice the error, which noise never explains."""
     return not latest <= 4 * first + 1e-12
+
+
+def require_no_worse(losses: tuple[float, float] | None) -> None:
+    """Given a finished run's first and last loss."""
+    if losses and is_far_worse(*losses):
+        first, last = (show_number(loss, 3) for loss in losses)
+        raise DivergedError(
+            f"The run diverged: it ended far worse than it began, as its loss rose from {first} "
+            f"to {last}. Lower the learning rate."
+        )
 
 
 def by_epoch(training: Training) -> Iterator[bool]:

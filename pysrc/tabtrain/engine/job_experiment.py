@@ -6,7 +6,9 @@ from typing import Any
 import numpy as np
 
 from tabtrain.core.arrays import Array
-from tabtrain.engine.experiment import Experiment, S
+from tabtrain.core.tensor import Tensor
+from tabtrain.core.training import Training
+from tabtrain.engine.experiment import Experiment, S, require_no_worse
 from tabtrain.engine.plots import (
     axis_around,
     confusion_grid,
@@ -18,6 +20,7 @@ from tabtrain.engine.plots import (
 from tabtrain.numbers import show_number
 from tabtrain.protocol.messages import Readouts
 from tabtrain.protocol.panels import Axis, Chart, Grid, Mark
+from tabtrain.steps import Steps
 from tabtrain.tables.evaluation.scores import Scores
 from tabtrain.tables.job import Job
 from tabtrain.tables.model import Model
@@ -33,6 +36,7 @@ BASELINES = {
 }
 _MOST_DOTS = 1500
 _MOST_CHANCES = 12
+_FIRST_ROWS = 500  # on which the untrained network is scored
 
 
 class JobExperiment(Experiment[S]):
@@ -42,6 +46,7 @@ class JobExperiment(Experiment[S]):
         self.running: Iterator[float] = iter(())  # the job's steps
         self.prediction: Predictions | None = None  # for the form's one row
         self.unit = ""  # of the target
+        self._first_loss: float | None = None  # of a hand-set network
 
     @property
     def model(self) -> Model | None:
@@ -60,6 +65,23 @@ class JobExperiment(Experiment[S]):
         for _ in self.running:
             yield self.epoch != epoch
             epoch = self.epoch
+
+    def run(self, job: Job) -> Steps[None]:
+        """The job's steps. A hand-set network that ends far worse than it began has diverged."""
+        self._first_loss = None
+        for fraction in job.run():
+            if self._first_loss is None and job.training and job.recipe.network:
+                self._first_loss = _untrained_loss(job.training)
+            yield fraction
+        require_no_worse(self.first_and_latest_loss())
+
+    def first_and_latest_loss(self) -> tuple[float, float] | None:
+        if not (self.job and self.job.training and self._first_loss and self.epoch):
+            return None
+        latest = self.job.training.history["loss"][-1]
+        if self.job.model and self.job.model.scores:  # which may have gone back to better weights
+            latest = self.job.model.scores.losses.get("training", latest)
+        return self._first_loss, latest
 
     def progress(self) -> float:
         return self.job.fraction if self.job else 0.0
@@ -90,7 +112,7 @@ class JobExperiment(Experiment[S]):
 
     def view_scatter(self) -> Chart | None:
         job, model = self.job, self.model
-        if not (job and job.predictions and model) or model.classes:
+        if not (job and job.predictions and model and self.scores) or model.classes:
             return None
         return scatter_chart(*some_test_rows(job), model.target, self.unit)
 
@@ -106,6 +128,14 @@ class JobExperiment(Experiment[S]):
         if not (self.model and self.model.classes and self.prediction):
             return None
         return chances_grid(self.model, self.prediction)
+
+
+def _untrained_loss(training: Training) -> float:
+    """No less than that of all-zero outputs, since a few rows can miss the giants."""
+    model, targets = training.model, training.targets
+    zeros = Tensor(np.zeros((len(targets), model.widths[-1]), training.inputs.dtype))
+    some = model.scores(training.inputs[:_FIRST_ROWS], targets[:_FIRST_ROWS])
+    return max(some["loss"], float(model.loss.compute(targets, zeros).data))
 
 
 def some_test_rows(job: Job) -> tuple[Array, Array]:

@@ -7,9 +7,8 @@ from functools import partial
 from importlib import import_module
 from typing import Any
 
-from tabtrain.engine.experiment import Experiment, is_far_worse, tracked
+from tabtrain.engine.experiment import Experiment, is_far_worse, require_no_worse, tracked
 from tabtrain.errors import DivergedError, TabtrainError
-from tabtrain.numbers import show_number
 from tabtrain.protocol.messages import Ask, Event, Open, Reply, RunState, Snapshot, Steer
 from tabtrain.protocol.panels import Panel
 
@@ -32,6 +31,11 @@ def explain(error: Exception, experiment: Experiment[Any] | None) -> str:
 
     traceback.print_exception(error)
     return f"Tabtrain hit a fault of its own ({error!r}). Press Reset, or change a setting."
+
+
+def _checked_steps(experiment: Experiment[Any]) -> Iterator[bool]:
+    yield from experiment.steps()
+    require_no_worse(experiment.first_and_latest_loss())
 
 
 class Session:
@@ -73,6 +77,11 @@ class Session:
         if self._state == "done":
             self._state = "paused"
         return True
+
+    def resume(self, serial: int) -> None:
+        """Take the page back from another session, whose panels it shows."""
+        self.serial, self._sent = serial, {}
+        self._changed = self._urgent = True
 
     def steer(self, command: Steer, now: float) -> None:
         self.serial, self._changed = command.serial, True
@@ -170,7 +179,7 @@ class Session:
     def _step(self, now: float) -> None:
         assert self._experiment
         try:
-            self._steps = self._steps or self._experiment.steps()
+            self._steps = self._steps or _checked_steps(self._experiment)
             if next(self._steps):
                 self._single_steps = max(self._single_steps - 1, 0)
                 wait = 1 / self._experiment.steps_per_second()
@@ -178,23 +187,10 @@ class Session:
                     now if self._full_speed else max(self._step_due, now - _CATCH_UP) + wait
                 )
         except StopIteration:
-            self._finish(self._experiment)
-        except Exception as error:
-            self.fail(error)
-
-    def _finish(self, experiment: Experiment[Any]) -> None:
-        losses = experiment.first_and_latest_loss()
-        if losses and is_far_worse(*losses):
-            first, latest = map(show_number, losses)
-            self.fail(
-                DivergedError(
-                    "The run diverged: it ended far worse than it began, with the loss up from "
-                    f"{first} to {latest}. Lower the learning rate."
-                )
-            )
-        else:
             self._single_steps = 0
             self._enter("done")
+        except Exception as error:
+            self.fail(error)
 
     def _snapshot(self) -> Snapshot:
         experiment = self._experiment

@@ -7,8 +7,8 @@ from tabtrain.page.route import Route
 from tabtrain.protocol.settings import Values
 
 
-def read_address(route: Route, address: str) -> tuple[Values, list[str]]:
-    """The settings, and a sentence on each that was refused and so kept its default."""
+def spelled_in(route: Route, address: str) -> tuple[Values, list[str]]:
+    """The settings that an address names, and a sentence on each that was refused."""
     pairs = (pair.partition("=") for pair in address.partition("?")[2].split("&"))
     texts = {name: text for name, _, text in pairs}
     given, problems = {}, []
@@ -18,6 +18,12 @@ def read_address(route: Route, address: str) -> tuple[Values, list[str]]:
                 given[setting.name] = setting.parse(unquote_plus(texts[setting.name]))
             except TabtrainError as error:
                 problems.append(f"In this link: {error} The default is used.")
+    return given, problems
+
+
+def read_address(route: Route, address: str) -> tuple[Values, list[str]]:
+    """Every setting, and a sentence on each that was refused and so kept its default."""
+    given, problems = spelled_in(route, address)
     return route.defaults(given) | given, problems
 
 

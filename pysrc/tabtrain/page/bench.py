@@ -15,6 +15,7 @@ from tabtrain.protocol.messages import (
     Ask,
     Command,
     Open,
+    PutAside,
     Readouts,
     Reply,
     Request,
@@ -56,6 +57,7 @@ class Bench:
         self.channel, self.root = channel, root
         self.state: RunState = "idle"
         self.setup: Setup | None = None
+        self.aside: Setup | None = None  # that of a run which the engine keeps for a way back
         self.problems: dict[str, str] = {}
         self.slots = {
             name: Slot(node, partial(decorate, name))
@@ -85,7 +87,11 @@ class Bench:
 
     def open(self, setup: Setup, fresh: bool = True) -> None:
         self.setup, self._steered = setup, self._next_serial()
-        self._send(Open(self.channel, self._serial, self.complete(setup), list(self.slots), fresh))
+        recall = fresh and setup == self.aside
+        views = list(self.slots)
+        self._send(Open(self.channel, self._serial, self.complete(setup), views, fresh, recall))
+        if recall:
+            self.aside = None
         if fresh:
             self._opened, self.problems, self._kept_back = self._serial, {}, None
             self.enter("idle")
@@ -94,6 +100,11 @@ class Bench:
                 pending.serial = self._serial
         for form in self.forms.values():
             self.ask_form(form)
+
+    def put_aside(self) -> None:
+        """Keep the run as it stands. It comes back when its setup is next opened."""
+        self.aside = self.setup
+        self._send(PutAside(self.channel))
 
     def steer(self, action: Action, full_speed: bool = False) -> None:
         if self._holding:

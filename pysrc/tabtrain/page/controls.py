@@ -9,6 +9,7 @@ from tabtrain.protocol.settings import LogNumber, Setting
 class Control:
     def __init__(self, setting: Setting, root: dom.Element) -> None:
         self.setting = setting
+        self.root = root
         self.problem = ""
         self._fields = dom.find_all(root, "input, select, textarea")
         self._note = root.querySelector(".problem")

@@ -3,19 +3,23 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from importlib import import_module
-from typing import Any
+from typing import Any, Literal
 
 from tabtrain.protocol.messages import Request, Setup
 from tabtrain.protocol.settings import Setting, Values
+
+Group = Literal["lessons", "data"]
+GROUPS: Mapping[Group, str] = {"lessons": "Lessons", "data": "Your own data"}
 
 
 @dataclass
 class Route:
     name: str
-    position: int  # in the navigation bar
+    position: int  # within its group
     label: str  # in the navigation bar
     title: str
     teaser: str = ""  # on the home page
+    group: Group = "lessons"  # of the navigation bar and the home page
     settings: Sequence[Setting] = ()
     # For each bench in the template, its setup as a function of the settings.
     setups: Mapping[str, Callable[[Values], Setup]] = field(default_factory=dict)

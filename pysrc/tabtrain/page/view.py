@@ -19,6 +19,11 @@ from tabtrain.protocol.settings import Values
 W = TypeVar("W", bound=Widget)
 
 
+def _navigation_link(route: str) -> dom.Element:
+    """It holds the route's latest address."""
+    return dom.document.querySelector(f"nav [data-to={route}]")
+
+
 class View:
     def __init__(self, route: Route, root: dom.Element, send: Callable[[Command], None]) -> None:
         self.route, self.root = route, root
@@ -64,19 +69,34 @@ class View:
         self._write_address(in_bar=bool(edited))
         for bench in self.benches.values():
             bench.ask_for_more()
+        # A way to another route leads to its settings, and so to its run, as they were left.
+        for link in dom.find_all(self.root, "a[data-to]"):
+            link.href = _navigation_link(link.dataset.to).href
+
+    def changed(self, changes: Values, from_link: bool = False) -> Values:
+        """The settings as some changes would leave them."""
+        for widget in self.widgets:
+            changes = widget.amend(changes, from_link)
+        return self.route.changed(self.values, changes)
+
+    def adopt(self, values: Values) -> None:
+        """Take all the settings at once, as from a link."""
+        self._apply(values, skip=set(), from_link=True)
+        self._write_address()
 
     def change(self, changes: Values, final: bool = True) -> None:
         """Change some settings. The address follows only final changes, not a drag under way."""
-        self._apply(
-            self.route.changed(self.values, changes), skip=self._invalid().keys() - changes.keys()
-        )
+        self._apply(self.changed(changes), skip=self._invalid().keys() - changes.keys())
         if final:
             self._write_address()
 
     def _write_address(self, in_bar: bool = True) -> None:
         address = write_address(self.route, self.values)
-        dom.document.querySelector(f"nav [data-to={self.route.name}]").href = address
+        _navigation_link(self.route.name).href = address
         if in_bar and self.root.isConnected:
+            # What was wrong with the old address no longer matters.
+            self._link_problems.textContent = ""
+            dom.document.getElementById("unknown-route").hidden = True
             replace_address(address)
 
     def _invalid(self) -> dict[str, Control]:
@@ -102,6 +122,9 @@ class View:
                 self._play(bench)
         for widget in self.widgets:
             widget.settings_changed()
+        for name, control in self._invalid().items():
+            if control.root.closest("[hidden]"):  # where nobody could put it right
+                control.show(values[name])
         self._publish_state()
 
     def _read(self, name: str, field: dom.Element) -> Values:
@@ -125,6 +148,21 @@ class View:
         bench.open(bench.setup)
         if self.route.always_training:
             self._play(bench)
+        self._publish_state()
+
+    def train(self, bench: Bench, one_step: bool = False) -> None:
+        """Start or carry on, unless one of this bench's own controls holds a refused value."""
+        for control in self._invalid().values():
+            if self._bench_of(control.root) is bench:
+                control.focus()
+                return
+        if bench.needs_restart:
+            self.restart(bench)
+        if one_step:
+            bench.steer("step")
+        else:
+            self._play(bench)
+        self._latest = bench
         self._publish_state()
 
     def receive(self, event: Event) -> None:
@@ -167,7 +205,6 @@ class View:
             if (kind == "change" or target.type == "range") and (
                 changes := self._read(name, target)
             ):
-                self._link_problems.textContent = ""
                 self.change(changes, final=kind == "change")
         elif (form := target.closest("[data-ask]")) and (bench := self._bench_of(form)):
             bench.ask_form(form)
@@ -185,15 +222,7 @@ class View:
         elif action == "train" and bench.state == "running":
             bench.steer("pause")
         elif action in ("train", "step"):
-            if invalid := list(self._invalid().values()):
-                invalid[0].focus()
-                return
-            if bench.needs_restart:
-                self.restart(bench)
-            if action == "train":
-                self._play(bench)
-            else:
-                bench.steer("step")
+            self.train(bench, one_step=action == "step")
         else:
             return
         self._latest = bench

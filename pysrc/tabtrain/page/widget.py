@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from tabtrain.protocol.messages import Snapshot
 from tabtrain.protocol.panels import Panel
+from tabtrain.protocol.settings import Values
 
 if TYPE_CHECKING:
     from tabtrain.page.view import View
@@ -20,6 +21,10 @@ class Widget:
 
     def __init__(self, view: View) -> None:
         self.view = view
+
+    def amend(self, changes: Values, from_link: bool) -> Values:
+        """The changes of settings to make, given those that a control or a link asked for."""
+        return changes
 
     def settings_changed(self) -> None:
         """Called when the route opens, and after every change."""

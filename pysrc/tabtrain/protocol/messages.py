@@ -48,6 +48,14 @@ class Open:
     setup: Setup
     views: Sequence[str]
     fresh: bool = True
+    recall: bool = False  # the experiment that was put aside has this setup, and comes back
+
+
+@dataclass
+class PutAside:
+    """Keep the channel's experiment as it stands, in place of any that was kept before."""
+
+    channel: str
 
 
 @dataclass
@@ -94,5 +102,5 @@ class Reply:
     answer: Any
 
 
-Command = Open | Steer | Ask | Seen
+Command = Open | PutAside | Steer | Ask | Seen
 Event = Snapshot | Reply

@@ -21,6 +21,7 @@ class LineSetup(Setup):
     batch: int = 1000
     seed: int = 0
     scaling: Literal["none", "centre", "standardise"] = "none"  # of x, while training
+    scaling_switch: str = ""  # the label of the control that turns that on, if there is one
     drawn: bool = False  # the points are being edited on the unit square, as the line moves
     residuals: bool = False
     exact: bool = False  # show the least-squares line

@@ -15,6 +15,7 @@ class SampleSetup(Setup):
     options: dict[str, Any] = field(default_factory=dict)  # more arguments of tabtrain.train
     unit: str = ""  # of the target
     limits: dict[str, Sequence[float]] = field(default_factory=dict)  # of what the form may hold
+    names: dict[str, str] = field(default_factory=dict)  # of the columns, for sentences
 
     def assets(self) -> list[str]:
         return [f"data/{self.sample}.csv"]

@@ -4,9 +4,10 @@ from tabtrain.page.route import Route
 
 ROUTE = Route(
     name="console",
-    position=8,
+    group="data",
+    position=9,
     label="Console",
     title="Python in the page",
-    teaser="Write your own code with the library that runs these lessons.",
+    teaser="Write your own code with the library that runs this site.",
     widgets=(".page.widget",),
 )

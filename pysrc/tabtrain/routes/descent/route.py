@@ -63,5 +63,5 @@ ROUTE = Route(
         PACE,
     ),
     setups={"main": setup},
-    widgets=(".page.start",),
+    widgets=(".page.start", "tabtrain.page.widgets.trials"),
 )

@@ -33,5 +33,5 @@ ROUTE = Route(
     presets={
         "optimizer": {"sgd": {"rate": 0.3}, "adam": {"rate": 0.005}, "rmsprop": {"rate": 0.003}}
     },
-    widgets=(".page.pad",),
+    widgets=(".page.pad", "tabtrain.page.widgets.trials"),
 )

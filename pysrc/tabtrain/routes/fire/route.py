@@ -23,6 +23,7 @@ INPUTS = {
     "wind": ("Wind (km/h)", 4, (0.0, 500.0)),
     "rain": ("Rain (mm in 30 min)", 0, (0.0, 1000.0)),
 }
+NAMES = {name: label.partition(" (")[0] for name, (label, _, _) in INPUTS.items()}
 _MONTH_NAMES = (
     "January February March April May June July August September October November December"
 )
@@ -66,7 +67,7 @@ def setup(values: Values) -> SampleSetup:
         "seed": values["seed"],
     }
     limits = {name: limit for name, (_, _, limit) in INPUTS.items() if limit}
-    return SampleSetup("fires", "area", network(values), options, "ha", dict(limits))
+    return SampleSetup("fires", "area", network(values), options, "ha", dict(limits), NAMES)
 
 
 ROUTE = Route(
@@ -89,12 +90,13 @@ ROUTE = Route(
         ),
         Flag("log", "Learn ln(1 + area)", False),
         Flag("clip", "Clip inputs to the training range", False),
-        Subset("inputs", "Inputs", {name: name for name in INPUTS}),
+        Subset("inputs", "Inputs", NAMES),
         SEED,
         PACE,
     ),
     presets={"preset": {"best": BEST}},
     setups={"main": setup, "paper": lambda values: PaperSetup(network(BEST))},
     forms={"predict": PredictRow},
+    widgets=(".page.unused",),
     facts={"inputs": INPUTS, "named": NAMED},
 )

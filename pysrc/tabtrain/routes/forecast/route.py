@@ -15,7 +15,8 @@ def setup(values: Values) -> ForecastSetup:
 
 ROUTE = Route(
     name="forecast",
-    position=5,
+    group="data",
+    position=6,
     label="Forecast",
     title="Forecast what comes next",
     teaser="Bring dates and numbers, and see what comes next, with how far to trust it.",

@@ -11,6 +11,7 @@ from tabtrain.protocol.settings import PACE, SEED, Choice, Flag, Values
 MEASUREMENTS = {"sepal_length": 6.0, "sepal_width": 2.9, "petal_length": 4.8, "petal_width": 1.6}
 _COLUMNS = {name: name.replace("_", " ").capitalize() for name in MEASUREMENTS}
 _COLUMNS["species"] = "Species number"
+_CENTRE = Flag("centre", "Centre x while training", True)
 
 
 def line(values: Values) -> LineSetup:
@@ -28,6 +29,7 @@ def line(values: Values) -> LineSetup:
         batch=values["batch"],
         seed=values["seed"],
         scaling="centre" if values["centre"] else "none",
+        scaling_switch=_CENTRE.label,
         pace=3,
     )
 
@@ -41,7 +43,8 @@ def classifier(values: Values) -> SampleSetup:
         "batch_size": 50,
     }
     limits = dict.fromkeys(MEASUREMENTS, (0.0, 100.0))
-    return SampleSetup("iris", "species", network, {"seed": values["seed"]}, limits=dict(limits))
+    options = {"seed": values["seed"]}
+    return SampleSetup("iris", "species", network, options, limits=dict(limits), names=_COLUMNS)
 
 
 ROUTE = Route(
@@ -57,11 +60,12 @@ ROUTE = Route(
         settings.learning_rate(0.05, high=1.0),
         settings.epochs(200, most=5000),
         settings.batch_size(50),
-        Flag("centre", "Centre x while training", True),
+        _CENTRE,
         SEED,
         PACE,
     ),
     setups={"main": line, "classifier": classifier},
     forms={"predict": PredictRow},
+    widgets=("tabtrain.page.widgets.trials",),
     facts={"measurements": MEASUREMENTS},
 )

@@ -5,6 +5,8 @@ from tabtrain.page.route import Route
 from tabtrain.protocol import settings
 from tabtrain.protocol.settings import PACE, Flag, TypedPoints, Values
 
+_SCALE = Flag("scale", "Standardise x first", False)
+
 
 def setup(values: Values) -> LineSetup:
     return LineSetup(
@@ -14,6 +16,7 @@ def setup(values: Values) -> LineSetup:
         points=values["table"],
         batch=32,
         scaling="standardise" if values["scale"] else "none",
+        scaling_switch=_SCALE.label,
     )
 
 
@@ -29,9 +32,10 @@ ROUTE = Route(
         ),
         settings.epochs(500),
         settings.learning_rate(0.01, low=0.000001, high=1.0),
-        Flag("scale", "Standardise x first", False),
+        _SCALE,
         PACE,
     ),
     setups={"main": setup},
     forms={"predict": lambda fields: PredictAt(fields["x"])},
+    widgets=("tabtrain.page.widgets.trials",),
 )

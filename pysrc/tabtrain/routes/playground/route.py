@@ -32,7 +32,6 @@ _ACTIVATIONS = {"tanh": "Tanh", "relu": "ReLU", "sigmoid": "Sigmoid", "linear": 
 _ADAM: Values = {"optimizer": "adam", "batch": 50}
 _CURVE = _ADAM | {"layers": (16, 16), "epochs": 2000, "rate": 0.02}
 _PRESETS: dict[str, Values] = {
-    "circle": {"points": ()},  # naming it here clears the points at every change of data
     "xor": {"layers": (6, 3)},
     "blobs": {"layers": (2,), "rate": 0.003},
     "spiral": _ADAM | {"layers": (16, 16, 16), "activation": "relu", "rate": 0.003, "noise": 0.03},
@@ -90,7 +89,13 @@ ROUTE = Route(
     ),
     setups={"main": setup},
     presets={"data": _PRESETS},
-    widgets=(".page.paint", ".page.layers", "tabtrain.page.widgets.reseed"),
+    widgets=(
+        ".page.paint",
+        ".page.layers",
+        ".page.switching",
+        "tabtrain.page.widgets.trials",
+        "tabtrain.page.widgets.reseed",
+    ),
     facts={
         "when": {
             task: "|".join(name for name in TASKS if TASKS[name] == task) for task in TASKS.values()

@@ -46,6 +46,12 @@ class LineData:
     def loss(self, slope: float, intercept: float) -> float:
         return float(np.mean((slope * self.x + intercept - self.y) ** 2))
 
+    def is_least_squares(self, slope: float, intercept: float) -> bool:
+        """To four digits of the spread of y, which is as far as the page shows a line."""
+        assert self.exact
+        gaps = (slope - self.exact[0]) * self.x + intercept - self.exact[1]
+        return bool(np.abs(gaps).max() <= 1e-4 * (np.ptp(self.y) or abs(self.y[0]) or 1))
+
     def largest_stable_rate(self) -> float:
         """Plain gradient descent diverges above 2 / the loss surface's sharpest curvature."""
         x = (self.x - self.centre) / self.scale

@@ -8,10 +8,10 @@ import numpy as np
 import tabtrain as tt
 from tabtrain.core.arrays import Array
 from tabtrain.core.optimizers import OPTIMIZERS
-from tabtrain.engine.experiment import Experiment, by_epoch
+from tabtrain.engine.experiment import Experiment, by_epoch, is_far_worse
 from tabtrain.engine.plots import loss_chart
 from tabtrain.errors import DivergedError
-from tabtrain.experiments.line.engine import line_views
+from tabtrain.experiments.line.engine import advice, line_views
 from tabtrain.experiments.line.engine.data import LineData
 from tabtrain.experiments.line.engine.script import line_script
 from tabtrain.experiments.line.messages import LineSetup, PredictAt
@@ -22,6 +22,7 @@ from tabtrain.protocol.settings import Number
 
 _QUERY = Number("x", "x", 10.0, -1e9, 1e9)
 _BLOWN_UP = 1e8  # times the first loss: long before float64 overflows, and past any doubt
+_RUNNING_AWAY = 100  # the same, where the arithmetic proves that it will never come back
 
 
 class LineFit(Experiment[LineSetup]):
@@ -33,6 +34,11 @@ class LineFit(Experiment[LineSetup]):
     def _begin(self, slope: float, intercept: float) -> None:
         setup = self.setup
         data = self.data = LineData(setup)
+        if setup.drawn and data.exact is None:
+            # The points leave the slope open, so it is the one that a link to them starts from.
+            height = slope * data.centre + intercept
+            slope = setup.start[0]
+            intercept = height - slope * data.centre if len(data.x) else setup.start[1]
         self.path = [(slope, intercept)]  # after each update, in the data's own units
         self.losses: list[float] = []
         self.model = tt.Sequential([tt.Dense(1)], seed=setup.seed, dtype="float64")
@@ -50,7 +56,8 @@ class LineFit(Experiment[LineSetup]):
             )
         if self.memory.get("points") != setup.points:
             self.memory.update(points=setup.points, paths={})
-        self.memory["paths"].pop(setup.optimizer, None)
+        self._paths = self.memory["paths"]  # by optimizer
+        self._paths.pop(setup.optimizer, None)
 
     def revise(self, setup: LineSetup) -> None:
         self.setup = setup
@@ -61,23 +68,28 @@ class LineFit(Experiment[LineSetup]):
         slope = weight / self.data.scale
         self.path.append((slope, bias - slope * self.data.centre))
         self.losses.append(logs["loss"])
-        self.memory["paths"][self.setup.optimizer] = self.path
+        self._paths[self.setup.optimizer] = self.path
 
     def steps(self) -> Iterator[bool]:
         if self.training is None:
             return
-        limit = self.data.largest_stable_rate()
-        unstable = self.setup.optimizer == "sgd" and self.setup.rate > limit
+        setup, data = self.setup, self.data
+        plain = setup.optimizer == "sgd" and setup.batch >= len(data.x)
+        unstable = plain and setup.rate > data.largest_stable_rate()
+        first = data.loss(*self.path[0])
+        ceiling = _RUNNING_AWAY * first + 1e-12 if unstable else _BLOWN_UP * (first + 1)
         for step in by_epoch(self.training):
-            if self.losses[-1] > _BLOWN_UP * (self.losses[0] + 1):
+            if self.losses[-1] > ceiling:
                 break
             yield step
-        if not self.training.done or (unstable and self.losses[-1] > self.losses[0]):
-            raise DivergedError(
-                "The run diverged: each step overshot the valley and landed higher up its other "
-                "side. Lower the learning rate. On this data, plain SGD needs one below "
-                f"{limit:.3g}."
-            )
+        last = data.loss(*self.path[-1])
+        if not self.training.done or is_far_worse(first, last) or (unstable and last > first):
+            raise DivergedError(advice.on_divergence(setup, data))
+
+    def first_and_latest_loss(self) -> tuple[float, float] | None:
+        if not self.losses:
+            return None
+        return self.data.loss(*self.path[0]), self.data.loss(*self.path[-1])
 
     def steps_per_second(self) -> float:
         # It gathers speed, because the early steps are the ones worth watching.
@@ -92,7 +104,7 @@ class LineFit(Experiment[LineSetup]):
     def status(self, state: RunState) -> str:
         data = self.data
         if not len(data.x):
-            return "No points yet, so the line is a random guess. Click the canvas to add one."
+            return "No points yet, so the line is a random guess. Click or tap to add one."
         if len(data.x) == 1:
             return "Every line through one point fits it perfectly. Add another to fix the slope."
         if data.exact is None:
@@ -102,13 +114,7 @@ class LineFit(Experiment[LineSetup]):
             )
         if state != "done":
             return {"running": "Descending…", "paused": "Paused."}.get(state, "")
-        loss, least = data.loss(*self.path[-1]), data.loss(*data.exact)
-        if loss <= least * 1.001 + 1e-7:
-            return "Settled on the least-squares line: no line has a lower loss."
-        return (
-            f"Finished at a loss of {show_number(loss)}. "
-            f"The lowest that any line can reach is {show_number(least)}."
-        )
+        return advice.on_finishing(self.setup, data, self.path)
 
     def readouts(self) -> Readouts:
         slope, intercept = self.path[-1]
@@ -140,7 +146,8 @@ class LineFit(Experiment[LineSetup]):
         return Grid(("Batch", "Loss"), rows, marked=len(rows) - 1) if rows else None
 
     def view_surface(self) -> Chart:
-        return line_views.surface_chart(self.data, self.memory["paths"], self.path)
+        paths = self._paths | ({self.setup.optimizer: self.path} if self.losses else {})
+        return line_views.surface_chart(self.data, paths, self.path)
 
     def view_arithmetic(self) -> Grid | None:
         if not self.losses:

@@ -10,8 +10,9 @@ from tabtrain.engine.plots import axis_around, dots, floats, line, raster, thinn
 from tabtrain.experiments.line.engine.data import LineData
 from tabtrain.experiments.line.messages import LineSetup
 from tabtrain.numbers import show_number
-from tabtrain.protocol.panels import SYMBOLS, Axis, Chart, Grid, Line, Mark, Raster, Segments
+from tabtrain.protocol.panels import SYMBOLS, Axis, Bars, Chart, Grid, Line, Mark, Raster, Segments
 from tabtrain.protocol.settings import OPTIMIZERS
+from tabtrain.words import counted
 
 Path = Sequence[tuple[float, float]]
 
@@ -58,7 +59,7 @@ def fit_chart(setup: LineSetup, data: LineData, slope: float, intercept: float) 
     if not data.groups and not setup.drawn:  # the page draws the points that it is editing
         marks.append(dots(data.x, data.y))
     summary = (
-        f"{len(data.x)} points of {y.label} against {x.label}, and the line "
+        f"{counted(len(data.x), 'point')} of {y.label} against {x.label}, and the line "
         f"{equation(slope, intercept)}."
     )
     return Chart(x, y, marks, summary, "inset" if setup.drawn else "axes")
@@ -77,12 +78,12 @@ def _surface(data: LineData) -> tuple[Axis, Axis, Raster]:
     )
     height = np.log1p(excess / excess.max() * 3000)
     bands = np.floor(height / height.max() * 10) / 10
-    return m, b, raster(0, bands, ["muted"], (m.low, b.low, m.high, b.high), opacity=0.5)
+    return m, b, raster(0, bands, ["high-loss"], (m.low, b.low, m.high, b.high))
 
 
 def surface_chart(data: LineData, paths: Mapping[str, Path], current: Path) -> Chart:
     m, b, surface = _surface(data)
-    marks: list[Mark] = [surface]
+    marks: list[Mark] = [Bars([m.low], [b.low], [m.high], [b.high], "low-loss"), surface]
     for optimizer, path in paths.items():
         x, y = np.array([path[index] for index in thinned(len(path)).tolist()]).T
         colour = "accent" if path is current else f"class{list(OPTIMIZERS).index(optimizer)}"
@@ -102,8 +103,8 @@ def surface_chart(data: LineData, paths: Mapping[str, Path], current: Path) -> C
     marks.append(dots([slope], [intercept], "accent", radius=5))
     summary = (
         "The loss for every slope and intercept is a long, narrow valley. After "
-        f"{len(current) - 1} "
-        f"steps the path is at m = {show_number(slope)}, b = {show_number(intercept)}."
+        f"{counted(len(current) - 1, 'step')} "
+        f"the path is at m = {show_number(slope)}, b = {show_number(intercept)}."
     )
     return Chart(m, b, marks, summary)
 

@@ -12,7 +12,9 @@ from tabtrain.numbers import show_number
 from tabtrain.protocol.messages import Request, RunState
 from tabtrain.protocol.panels import Code, Grid, Prose
 from tabtrain.protocol.settings import OPTIMIZERS, Number
+from tabtrain.tables.evaluation.scores import Scores
 from tabtrain.tables.predicting.inputs import OUTSIDE
+from tabtrain.words import counted
 
 _MOST_RUNS = 12
 
@@ -26,11 +28,12 @@ class SampleFit(JobExperiment[SampleSetup]):
         super().__init__(setup, memory)
         self.unit = setup.unit
         self._row: dict[str, object] | None = None
+        self._diverged = False
         if "table" not in memory:
             memory.update(table=tt.datasets.load(setup.sample), runs=[])
         self.network = tt.Network(**setup.network)
         self.job = tt.Job(memory["table"], tt.Recipe(setup.target, self.network, **setup.options))
-        self.running = self.job.run()
+        self.running = self.run(self.job)
 
     def prepare(self) -> Iterator[None]:
         """Up to the first update, so that the model's summary can be shown."""
@@ -38,14 +41,19 @@ class SampleFit(JobExperiment[SampleSetup]):
             next(self.running)
             yield
 
+    @property
+    def scores(self) -> Scores | None:
+        return None if self._diverged else super().scores
+
     def steps(self) -> Iterator[bool]:
         try:
             yield from super().steps()
         except DivergedError:
             self._finish(diverged=True)
+            if self.epoch == self.network.epochs:
+                raise
             raise DivergedError(
-                f"The run diverged in epoch {self.epoch + 1}, and its last finite weights were "
-                "kept. "
+                f"The run diverged in epoch {self.epoch + 1}, so it has no score. "
                 f"Lower the learning rate, to {self.network.learning_rate / 10:g} for example."
             ) from None
         self._finish(diverged=False)
@@ -54,15 +62,16 @@ class SampleFit(JobExperiment[SampleSetup]):
         return float(max((self.network.epochs or 0) / 4, 10))
 
     def _finish(self, diverged: bool) -> None:
+        self._diverged = diverged
         self._predict()
-        if self.scores and self.scores.model.mae is not None and self.model:
+        if self.model and (scores := self.model.scores) and scores.model.mae is not None:
             network, runs, recipe = self.network, self.memory["runs"], self.model.recipe
             widths = (len(self.model.inputs), *network.layers, 1)
             row = [
                 str(int(runs[-1][0]) + 1 if runs else 1),
                 "-".join(map(str, widths)),
-                "diverged" if diverged else show_number(self.scores.model.mae, 3),
-                show_number(self.scores.baselines["zero"].mae or 0.0, 3),
+                "diverged" if diverged else show_number(scores.model.mae, 3),
+                show_number(scores.baselines["zero"].mae or 0.0, 3),
                 f"{OPTIMIZERS[network.optimizer]} {network.learning_rate:g}",
                 f"{self.epoch} × {network.batch_size}",
                 f"{network.loss.upper()} of log" if recipe.log_target else network.loss.upper(),
@@ -81,7 +90,7 @@ class SampleFit(JobExperiment[SampleSetup]):
         opening = {"idle": "Ready", "running": "Training", "paused": "Paused"}.get(
             state, "Finished"
         )
-        return f"{opening}: {training.epochs:,} epochs, with {rows}."
+        return f"{opening}: {counted(training.epochs, 'epoch')}, with {rows}."
 
     def answer(self, request: Request[Any]) -> None:
         assert isinstance(request, PredictRow)
@@ -91,7 +100,7 @@ class SampleFit(JobExperiment[SampleSetup]):
         for name in self.setup.options.get("inputs") or values:
             row[name] = values[name]
             if limits := self.setup.limits.get(name):
-                row[name] = Number(name, name.replace("_", " "), 0, *limits).parse(values[name])
+                row[name] = Number(name, self.setup.names[name], 0, *limits).parse(values[name])
         self._row = row
         self._predict()
 
@@ -102,9 +111,11 @@ class SampleFit(JobExperiment[SampleSetup]):
     def view_caution(self) -> Prose:
         if not (self.model and self.prediction):
             return Prose("" if self.model else "The prediction appears once the model is trained.")
+        if self._diverged:
+            return Prose("The run diverged, so this prediction means nothing.")
         sentences = [
-            f"{each.name} is outside the training range, {each.low:g} to {each.high:g}, so trust "
-            "this even less."
+            f"{self.setup.names[each.name]} is outside the training range, {each.low:g} to "
+            f"{each.high:g}, so trust this even less."
             for each, flag in zip(self.model.inputs, self.prediction.flags[:, 0], strict=True)
             if flag == OUTSIDE
         ]

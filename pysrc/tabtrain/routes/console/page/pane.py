@@ -6,8 +6,8 @@ from collections.abc import Callable
 from tabtrain.errors import TabtrainError
 from tabtrain.page import dom
 from tabtrain.page.address_bar import replace_address
+from tabtrain.page.storage import Stored
 from tabtrain.routes.console.messages import LIBRARIES
-from tabtrain.routes.console.page import storage
 from tabtrain.routes.console.page.drafts import (
     DRAFT,
     LINK,
@@ -32,7 +32,8 @@ class EditorPane:
     def __init__(
         self, root: dom.Element, run: Callable[[], None], replaced: Callable[[], None]
     ) -> None:
-        self.store = DraftStore(storage.DRAFTS, storage.SHOWN)
+        shown = Stored("sessionStorage", "console-shown")  # each tab has its own
+        self.store = DraftStore(Stored("localStorage", "console-drafts"), shown)
         self.menu = root.querySelector("select")
         self._root, self._replaced = root, replaced
         self._editor = Editor(root.querySelector(".editor"), self._edited, run)

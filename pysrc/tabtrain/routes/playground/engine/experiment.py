@@ -14,6 +14,7 @@ from tabtrain.core.model import Sequential
 from tabtrain.core.optimizers import OPTIMIZERS
 from tabtrain.core.tensor import Tensor
 from tabtrain.core.training import Training
+from tabtrain.drawn.examples import Split
 from tabtrain.drawn.features import features, polynomials
 from tabtrain.drawn.toys import toy
 from tabtrain.engine.experiment import Experiment, by_epoch
@@ -25,8 +26,18 @@ from tabtrain.routes.playground.engine import playground_views as views
 from tabtrain.routes.playground.engine.network_diagram import network_chart
 from tabtrain.routes.playground.engine.script import SETTLED, playground_script
 from tabtrain.routes.playground.messages import CLASSES, FEATURES, PlaygroundSetup
+from tabtrain.words import counted
 
 _BLOWN_UP = 1e6  # a loss that targets of this size never reach in a sane run
+
+
+def _classes_in(data: Split) -> list[int]:
+    """Those that have points, and at least two."""
+    present = {kind for part in data for kind in part.targets.tolist()}
+    for kind in (0, 1):
+        if len(present) < 2:
+            present.add(kind)
+    return sorted(present)
 
 
 class Playground(Experiment[PlaygroundSetup]):
@@ -54,20 +65,21 @@ class Playground(Experiment[PlaygroundSetup]):
         r = self.setup
         self._data = toy(r.data, r.count, r.noise, r.train_share, r.seed, r.points)
         self._points = list(views.point_marks(r.task, self._data))
-        outputs = 1
-        if self._classifies:
-            outputs += max(int(part.targets.max(initial=1)) for part in self._data)
-        if not self._trained or outputs != self.model.widths[-1]:
-            self._build(outputs)
+        classes = _classes_in(self._data) if self._classifies else []
+        if not self._trained or classes != self._classes:
+            self._build(classes)
         self.model.optimizer.learning_rate = r.rate
         for layer in self._layers:
             layer.l1, layer.l2 = r.l1, r.l2
         self._train, self._test = (
-            self.model.checked(self._inputs(points), targets) if len(points) else None
+            self._examples(points, targets) if len(points) else None
             for points, targets in self._data
         )
+        self._first_loss = 0.0
+        if self._train:  # a change to a run that has learned well does not set a high bar
+            self._first_loss = max(self._loss(), self._blind_loss())
         self._responses: list[Array] = []
-        self._code = Code(playground_script(r, outputs, bool(self._test), self._revised))
+        self._code = Code(playground_script(r, classes, bool(self._test), self._revised))
         callbacks: list[Callback] = [LambdaCallback(on_epoch_end=self._record)]
         if r.settle:
             callbacks.append(EarlyStopping(**SETTLED))
@@ -80,19 +92,28 @@ class Playground(Experiment[PlaygroundSetup]):
             callbacks=callbacks,
         )
 
-    def _build(self, outputs: int) -> None:
+    def _examples(self, points: Array, targets: Array) -> tuple[Array, Array]:
+        if self._classes:
+            targets = np.searchsorted(self._classes, targets)
+        return self.model.checked(self._inputs(points), targets)
+
+    def _build(self, classes: list[int]) -> None:
         setup = self.setup
         self._layers = [Dense(units, setup.activation) for units in setup.layers]
-        self._layers.append(Dense(outputs, "softmax" if self._classifies else None))
+        self._layers.append(Dense(len(classes), "softmax") if classes else Dense(1))
         model = Sequential(self._layers, seed=setup.seed)
         model.build(self._plane.shape[1])
         loss, metrics = ("cross_entropy", ["accuracy"]) if self._classifies else ("mse", [])
         model.compile(OPTIMIZERS[setup.optimizer](), loss, metrics)
         if self._trained:  # a class came or went, and the others keep what they have learned
-            for new, old in zip(model.variables, self.model.variables, strict=True):
-                shared = min(new.shape[-1], old.shape[-1])
-                new.data[..., :shared] = old.data[..., :shared]
+            pairs = list(zip(model.variables, self.model.variables, strict=True))
+            for new, old in pairs[:-2]:
+                new.data[...] = old.data
+            for new, old in pairs[-2:]:  # the last layer's kernel and bias
+                for kind in set(classes) & set(self._classes):
+                    new.data[..., classes.index(kind)] = old.data[..., self._classes.index(kind)]
         self.model: Sequential = model
+        self._classes: list[int] = classes  # the one that each output stands for
 
     def revise(self, setup: PlaygroundSetup) -> None:
         epoch = len(self._history)
@@ -144,14 +165,26 @@ class Playground(Experiment[PlaygroundSetup]):
         )
         return f"{opening} to epoch {self._last_epoch:,}."
 
-    def _verdict(self) -> str:
+    @np.errstate(all="ignore")
+    def _loss(self) -> float:
         assert self._train
-        targets, scores = self._train[1], self.readouts()
-        loss, test_loss = float(scores["loss"]), float(scores.get("test-loss", 0))
+        return self.model.scores(*self._train)["loss"]
+
+    def _blind_loss(self) -> float:
+        """That of the best guess which ignores the point."""
+        assert self._train
+        targets = self._train[1]
         if self._classifies:
-            blind = -float(np.log(np.bincount(targets)[targets] / len(targets)).mean())
-        else:
-            blind = float(targets.var())
+            return -float(np.log(np.bincount(targets)[targets] / len(targets)).mean())
+        return float(targets.var())
+
+    def first_and_latest_loss(self) -> tuple[float, float] | None:
+        epochs = self._training.history.history.get("loss") if self._training else None
+        return (self._first_loss, epochs[-1]) if epochs else None
+
+    def _verdict(self) -> str:
+        scores, blind = self.readouts(), self._blind_loss()
+        loss, test_loss = float(scores["loss"]), float(scores.get("test-loss", 0))
         if loss > 0.8 * blind > 0:
             return (
                 "It does little better than guessing: try more units, other inputs or another rate."
@@ -166,7 +199,7 @@ class Playground(Experiment[PlaygroundSetup]):
     def readouts(self) -> Readouts:
         readouts: Readouts = {"epoch": len(self._history)}
         if self._train:
-            readouts["loss"] = self.model.scores(*self._train)["loss"]
+            readouts["loss"] = self._loss()
         if self._test:
             scores = self.model.scores(*self._test)
             readouts |= {"test-loss": scores.pop("loss"), **scores}
@@ -184,13 +217,17 @@ class Playground(Experiment[PlaygroundSetup]):
     def view_plane(self) -> Chart:
         task, (train, test) = self.setup.task, self._data
         marks: list[Mark] = [*self._points]
-        summary = f"{len(train.inputs)} training points and {len(test.inputs)} test points."
+        counts = (
+            counted(len(train.inputs), "training point"),
+            counted(len(test.inputs), "test point"),
+        )
+        summary = f"{' and '.join(counts)}."
         if self._train:
             if task == "curve":
                 outputs = self.model.predict(self._inputs(views.ALONG))
             else:
                 outputs = self._over_the_plane()[-1]
-            mark, said = views.prediction_mark(task, outputs)
+            mark, said = views.prediction_mark(outputs, task, self._classes)
             marks, summary = [mark, *marks], f"{summary} {said}"
         return views.plane_chart(marks, summary)
 
@@ -202,7 +239,7 @@ class Playground(Experiment[PlaygroundSetup]):
             [layer.kernel.data for layer in self._layers],
             [each.reshape(side, side, -1)[1::3, 1::3] for each in self._over_the_plane()],
             names or [FEATURES[name] for name in setup.features],
-            CLASSES[: self.model.widths[-1]] if self._classifies else (),
+            self._classes,
         )
 
     def _in_turn(self, turn: int, of: int, draw: Callable[[], Panel | None]) -> Panel | None:
@@ -233,7 +270,9 @@ class Playground(Experiment[PlaygroundSetup]):
             return None
         (inputs, actual), count = self._test, self.model.widths[-1]
         predicted = self.model.predict(inputs).argmax(axis=1)
-        return confusion_grid(confusion_counts(actual, predicted, count), CLASSES[:count])
+        return confusion_grid(
+            confusion_counts(actual, predicted, count), [CLASSES[kind] for kind in self._classes]
+        )
 
     def view_code(self) -> Code | None:
         return self._code if self._train else None

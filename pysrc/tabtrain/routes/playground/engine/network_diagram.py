@@ -12,6 +12,7 @@ from tabtrain.core.arrays import Array
 from tabtrain.engine.plots import atlas, floats, raster, signed_raster
 from tabtrain.numbers import show_number
 from tabtrain.protocol.panels import Axis, Bars, Chart, Label, Mark, Raster, Segments
+from tabtrain.routes.playground.messages import CLASSES
 
 _MOST_SHOWN = 8  # units of a layer
 _GAP = 2  # cells above and below each map
@@ -54,13 +55,13 @@ def _edges(kernels: Sequence[Array], shown: Sequence[Array]) -> Iterator[Segment
                 yield Segments(*ends, colour, width, dashed=negative, opacity=opacity)
 
 
-def _maps(column: int, tiles: Array, of_classes: bool) -> Raster:
+def _maps(column: int, tiles: Array, classes: Sequence[int]) -> Raster:
     count = len(tiles)
     box = (column, -count / 2, column, count / 2)
-    if of_classes:
+    if classes:
         cells = atlas(tiles, 1, (0, _GAP, 0, _GAP))
         colour = np.arange(count).repeat(len(cells) // count)[:, None]
-        return raster(colour, cells, [f"class{index}" for index in range(count)], box, opacity=0.9)
+        return raster(colour, cells, [f"class{kind}" for kind in classes], box, opacity=0.9)
     largest = np.maximum(np.abs(tiles).max(axis=(1, 2), keepdims=True), 0.25)
     return signed_raster(atlas(tiles / largest, 1, (0, _GAP, 0, _GAP)), box, opacity=0.9)
 
@@ -79,7 +80,7 @@ def network_chart(
     kernels: Sequence[Array],
     responses: Sequence[Array],
     inputs: Sequence[str],
-    classes: Sequence[str],
+    classes: Sequence[int],
 ) -> Chart:
     """responses has each column's values over the plane, in the shape (rows, columns, units)."""
     shown = _shown_units(kernels)
@@ -91,12 +92,12 @@ def network_chart(
     last = len(kernels)
     for column, (units, values) in enumerate(zip(shown, responses, strict=True)):
         tiles = values.transpose(2, 0, 1)[units]
-        marks.append(_maps(column, tiles, of_classes=bool(classes) and column == last))
+        marks.append(_maps(column, tiles, classes if column == last else ()))
         if hidden := values.shape[2] - len(units):
             marks.append(Label(column, -len(units) / 2 - 0.25, f"+{hidden}"))
     for unit, height in zip(shown[0].tolist(), _heights(len(shown[0])).tolist(), strict=True):
         marks.append(Label(0, height, inputs[unit], "ink", "right"))
-    for name, height in zip(classes, _heights(len(classes)).tolist(), strict=True):
-        marks.append(Label(last, height, name, "ink", "left"))
+    for kind, height in zip(classes, _heights(len(classes)).tolist(), strict=True):
+        marks.append(Label(last, height, CLASSES[kind], "ink", "left"))
     extent = max(map(len, shown)) / 2 + 0.5
     return Chart(Axis("", 0, last), Axis("", -extent, extent), marks, _summary(kernels), "none")

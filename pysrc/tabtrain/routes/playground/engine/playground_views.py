@@ -1,6 +1,6 @@
 """The playground's main picture: what the model says everywhere, under the points."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
@@ -37,7 +37,7 @@ def point_marks(task: Task, data: Split) -> Iterator[Dots]:
             yield dots(x, y, colour, radius=radius, symbol=SYMBOLS[kind], hollow=hollow)
 
 
-def prediction_mark(task: Task, outputs: Array) -> tuple[Mark, str]:
+def prediction_mark(outputs: Array, task: Task, classes: Sequence[int]) -> tuple[Mark, str]:
     """The outputs over PLANE, or ALONG a curve, as a mark and as a sentence."""
     if task == "classes":
         count = outputs.shape[1]
@@ -47,8 +47,10 @@ def prediction_mark(task: Task, outputs: Array) -> tuple[Mark, str]:
         winners = sum(index * (chances[index] == best) for index in range(1, count))
         winners = np.minimum(winners, count - 1)  # ties add up
         shares = np.bincount(winners.ravel(), minlength=count) / winners.size
-        said = ", ".join(f"{CLASSES[index]} {share:.0%}" for index, share in enumerate(shares))
-        colours = [f"class{index}" for index in range(count)]
+        said = ", ".join(
+            f"{CLASSES[kind]} {share:.0%}" for kind, share in zip(classes, shares, strict=True)
+        )
+        colours = [f"class{kind}" for kind in classes]
         sureness = (best * count - 1) / (count - 1)
         return raster(
             winners, sureness, colours, _BOX, opacity=0.36

@@ -1,5 +1,6 @@
 """The code that reproduces the playground."""
 
+from collections.abc import Sequence
 from typing import Any
 
 from tabtrain.engine.scripts import PRINT_ACCURACY, call_source, optimizer_source, sequential_source
@@ -37,15 +38,29 @@ def _playground_data(setup: PlaygroundSetup, tested: bool) -> list[str]:
     return lines
 
 
-def playground_script(setup: PlaygroundSetup, outputs: int, tested: bool, revised: bool) -> str:
-    classifies = setup.task == "classes"
+def _renumbering(classes: Sequence[int]) -> list[str]:
+    if list(classes) == list(range(len(classes))):
+        return []
+    return [
+        f"classes = np.array({list(classes)})  # only these were painted, and each gets one output",
+        "y, y_test = classes.searchsorted(y), classes.searchsorted(y_test)",
+    ]
+
+
+def playground_script(
+    setup: PlaygroundSetup, classes: Sequence[int], tested: bool, revised: bool
+) -> str:
+    classifies, outputs = bool(classes), len(classes) or 1
     penalties = "".join(f", {k}={v}" for k, v in (("l1", setup.l1), ("l2", setup.l2)) if v)
     layers = [f"tt.Dense({units}, {setup.activation!r}{penalties})" for units in setup.layers]
     layers.append(f"tt.Dense({outputs}{', ' + repr('softmax') if classifies else ''}{penalties})")
     loss = "'cross_entropy'" if classifies else "'mse'"
+    renumbering = _renumbering(classes)
     lines = [
         *([_REVISED] if revised else []),
+        *(["import numpy as np"] if renumbering else []),
         *_playground_data(setup, tested),
+        *renumbering,
         "",
         *sequential_source(layers, setup.seed),
         f"model.compile({optimizer_source(setup.optimizer, setup.rate)}, loss={loss})",

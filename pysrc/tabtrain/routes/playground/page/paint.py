@@ -5,7 +5,6 @@ from dataclasses import replace
 from functools import cache
 from typing import Any
 
-from tabtrain.page import dom
 from tabtrain.page.view import View
 from tabtrain.page.widgets.pen import Point
 from tabtrain.page.widgets.points import PointEditor
@@ -32,7 +31,6 @@ class Brush(PointEditor):
     def __init__(self, view: View) -> None:
         super().__init__(view)
         self._data = ""
-        self._put_aside: dict[str, tuple[Point, ...]] = {}  # by data set
         self._last_dab: Point = ()
         self._looks: tuple[bool, ...] = ()
 
@@ -50,8 +48,6 @@ class Brush(PointEditor):
 
     def show_selected(self, point: Point | None) -> None:
         values = self.view.values
-        if self.points or values["data"] == self._data:
-            self._put_aside[values["data"]] = self.points
         if values["data"] != self._data:
             self._data, self.undo = values["data"], []
             self.slot.root.classList.toggle("fixed", not self.enabled)
@@ -60,11 +56,6 @@ class Brush(PointEditor):
         if looks != self._looks or self.slot.panel is None:
             self._looks = looks
             self.slot.redraw()
-
-    def on_change(self, event: Any) -> None:
-        """Coming back to a data set brings back what was painted on it."""
-        if dom.attribute(event.target, "data-setting") == "data" and self._data in self._put_aside:
-            self.view.change({"points": self._put_aside[self._data]})
 
     def marks(self, chart: Chart) -> list[Mark]:
         values = self.view.values

@@ -1,4 +1,4 @@
-"""The console's places in the browser's storage."""
+"""Places in the browser's storage."""
 
 from dataclasses import dataclass
 
@@ -28,7 +28,3 @@ class Stored:
             getattr(dom.window, self.storage).setItem(self._key, text)
         except (dom.JsException, AttributeError) as error:
             raise OSError(str(error)) from None
-
-
-DRAFTS = Stored("localStorage", "console-drafts")
-SHOWN = Stored("sessionStorage", "console-shown")  # each tab has its own

@@ -1,0 +1,49 @@
+"""What to tell the visitor when a line's run has ended."""
+
+from tabtrain.experiments.line.engine.data import LineData
+from tabtrain.experiments.line.engine.line_views import Path, equation
+from tabtrain.experiments.line.messages import LineSetup
+from tabtrain.numbers import show_number
+
+
+def _scaling_advice(setup: LineSetup) -> str:
+    """The switch that rescales x, if the lesson has one and it is off."""
+    if setup.scaling_switch and setup.scaling == "none":
+        return f"tick “{setup.scaling_switch}” under More settings"
+    return ""
+
+
+def _either(*remedies: str) -> str:
+    text = ", or ".join(filter(None, remedies))
+    return f"{text[0].upper()}{text[1:]}."
+
+
+def on_divergence(setup: LineSetup, data: LineData) -> str:
+    opening = "The run diverged: each step overshot the valley and landed higher up its other side."
+    limit, rescale = data.largest_stable_rate(), _scaling_advice(setup)
+    # So low a rate would take longer to move the intercept than any run may last.
+    if rescale and limit < 0.001:
+        return f"{opening} These x values are too large to train on as they are. {_either(rescale)}"
+    return (
+        f"{opening} {_either('lower the learning rate', rescale)} "
+        f"On this data, plain SGD needs a rate below {limit:.3g}."
+    )
+
+
+def on_finishing(setup: LineSetup, data: LineData, path: Path) -> str:
+    assert data.exact
+    if data.is_least_squares(*path[-1]):
+        return "Settled on the least-squares line: no line has a lower loss."
+    loss, least = data.loss(*path[-1]), data.loss(*data.exact)
+    best = f"the least-squares line, {equation(*data.exact)}"
+    if loss <= 1.01 * least:
+        return f"Finished close to {best}, whose loss is less than 1% lower."
+    latest = [data.loss(*line) for line in path[-10:]]
+    if latest != sorted(latest, reverse=True) and loss > data.loss(*path[len(path) * 3 // 4]) / 2:
+        smaller = "use larger batches" if setup.batch < len(data.x) else ""
+        advice = f"It is jumping about. {_either('lower the learning rate', smaller)}"
+    else:
+        timid = setup.rate < data.largest_stable_rate() / 20
+        remedies = "train for longer", "raise the learning rate" if timid else ""
+        advice = f"It was still improving. {_either(*remedies, _scaling_advice(setup))}"
+    return f"Finished short of {best}, whose loss is {show_number(least)}. {advice}"
