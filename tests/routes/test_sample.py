@@ -1,3 +1,5 @@
+import re
+
 import pytest
 
 from tabtrain.routes.fire.route import INPUTS
@@ -29,6 +31,14 @@ def test_a_fire_never_burns_less_than_nothing(temperature):
     driver.ask("predict", FIRE | {"temp": temperature})
     assert driver.readouts["prediction"] >= 0
     assert "Temperature is outside the training range" in driver.panels["caution"].text
+
+
+@pytest.mark.parametrize("query", ["", "preset=best"])
+def test_a_rainy_day_s_range_has_width(query):
+    driver = Driver(f"#/fire?{query}", views=["caution"]).train()
+    text = driver.ask("predict", FIRE | {"rain": "2"}).panels["caution"].text
+    low, high = map(float, re.search(r"between (\S+) and (\S+) ha", text).groups())
+    assert high > low + 1
 
 
 def test_runs_collect_and_a_diverged_one_keeps_finite_weights():

@@ -26,7 +26,7 @@ from tabtrain.tables.job import Job
 from tabtrain.tables.model import Model
 from tabtrain.tables.predicting.predictor import Predictions
 
-BASELINES = {
+BASELINE_LABELS = {
     "geometric": "Always the geometric mean",
     "zero": "Always zero",
     "mean": "Always the mean",
@@ -172,7 +172,7 @@ def scatter_chart(actual: Array, predicted: Array, target: str, unit: str = "") 
 
 def baselines_grid(scores: Scores, unit: str = "") -> Grid:
     contenders = {"This model": scores.model} | {
-        BASELINES[name]: each for name, each in scores.baselines.items()
+        BASELINE_LABELS[name]: each for name, each in scores.baselines.items()
     }
     if scores.confusion:
         headings = "Accuracy", "Log loss"

@@ -49,6 +49,7 @@ def setup(values: Values) -> TableSetup:
 
 ROUTE = Route(
     name="table",
+    group="data",
     position=5,
     label="Your table",
     title="Your own table",

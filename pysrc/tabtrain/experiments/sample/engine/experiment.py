@@ -4,9 +4,10 @@ from collections.abc import Iterator
 from typing import Any
 
 import tabtrain as tt
-from tabtrain.engine.job_experiment import BASELINES, JobExperiment
+from tabtrain.engine.job_experiment import JobExperiment
 from tabtrain.errors import DivergedError
 from tabtrain.experiments.sample.engine.script import table_script
+from tabtrain.experiments.sample.engine.verdicts import classifier_verdict, regression_verdict
 from tabtrain.experiments.sample.messages import PredictRow, SampleSetup
 from tabtrain.numbers import show_number
 from tabtrain.protocol.messages import Request, RunState
@@ -17,10 +18,6 @@ from tabtrain.tables.predicting.inputs import OUTSIDE
 from tabtrain.words import counted
 
 _MOST_RUNS = 12
-
-
-def _listed(names: list[str]) -> str:
-    return " or ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
 
 
 class SampleFit(JobExperiment[SampleSetup]):
@@ -127,25 +124,11 @@ class SampleFit(JobExperiment[SampleSetup]):
         return Prose(" ".join(sentences))
 
     def view_verdict(self) -> Prose | None:
-        if not (self.model and (scores := self.scores)):
+        if not (scores := self.scores):
             return None
-        if scores.model.mae is None:
-            return Prose(self.model.headline)
-        unbeaten = [
-            BASELINES[name].lower()
-            for name, verdict in scores.verdicts.items()
-            if verdict != "better"
-        ]
-        opening = (
-            f"On {scores.rows} rows it never saw, this run is off by {scores.model.mae:,.2f} "
-            f"{self.unit} on average."
-        )
-        if not unbeaten:
-            return Prose(
-                f"{opening} That beats every baseline on this split. Try other seeds before you "
-                "believe it."
-            )
-        return Prose(f"{opening} Allowing for chance, that is no better than {_listed(unbeaten)}.")
+        if scores.confusion:
+            return Prose(classifier_verdict(scores))
+        return Prose(regression_verdict(scores, self.unit))
 
     def view_runs(self) -> Grid | None:
         columns = (
