@@ -74,9 +74,8 @@ function loadFrom(urls, { module, library }, load) {
   });
 }
 
-async function startPython(assets, shared, ownNames) {
+async function startPython(assets, shared, own) {
   const { urls } = assets;
-  const own = fetchBundles(assets, ownNames);
   const start = async () => {
     const scripts = [import(urls["pyodide.mjs"]), import(urls["pyodide.asm.mjs"])];
     const [{ loadPyodide }, factory, parts] = await Promise.all([...scripts, shared]);
@@ -103,7 +102,7 @@ async function startPython(assets, shared, ownNames) {
 let page, pageWithRoute;
 export const loadPyodide = () => unlessFailed(pageWithRoute);
 export function startPage(assets, shared, loadShownRoute) {
-  page = startPython(assets, shared, []);
+  page = startPython(assets, shared, Promise.resolve([]));
   // Twice, since the visitor may have moved on while Python was loading.
   pageWithRoute = Promise.all([page, loadShownRoute()]).then(loadShownRoute).then(() => page);
   return pageWithRoute;
@@ -124,9 +123,14 @@ export async function serve({ assets, entry, lock }, port, shared) {
     ?.request(lock, () => new Promise(() => postMessage({ locked: true })))
     .catch(() => {}); // refused where storage is
   postMessage({ stage: "Loading Python" });
-  const pyodide = await startPython(assets, shared, ["numpy.bundle"]);
+  const own = fetchBundles(assets, ["numpy.bundle"]);
+  const pyodide = await startPython(assets, shared, own);
   pyodide._api.on_fatal = (error) => postMessage({ failed: String(error?.message ?? error) });
   postMessage({ stage: "Starting numpy" });
   await pyodide.pyimport(entry).main(port, (name) => download(assets, name).then(bytes));
   postMessage({ ready: true });
+  const importer = pyodide.pyimport("sitecustomize");
+  for (const bundles of [(await shared).bundles, await own]) {
+    for (const [name] of bundles.splice(0)) importer.release(name);
+  }
 }

@@ -21,45 +21,44 @@ const typed = (body, name) =>
   });
 const stored = (path) => caches.match(scope + path, { cacheName: CACHE }).catch(() => undefined);
 
-async function matches(path, body) {
-  const digest = await crypto.subtle.digest("SHA-256", await body.arrayBuffer());
-  return `sha256-${btoa(String.fromCharCode(...new Uint8Array(digest)))}` === SITE.files[path].integrity;
-}
-const isIntact = (path) => stored(path).then((found) => matches(path, found)).catch(() => false);
-
-// A connection can go silent without closing. Its download is given up once nothing at all has
-// arrived for a long time, or soon after someone asks again, as a press of Restart does.
-const PATIENCE = { alone: 30_000, askedAgain: 3_000 };
-const transfers = new Map(); // by path
-let lastArrival = 0;
-
-async function transfer(path, cache) {
-  const stopper = new AbortController();
-  const state = { heardAt: Date.now(), askedAgain: false };
-  const watch = setInterval(() => {
-    const stalled = state.askedAgain && Date.now() - state.heardAt > PATIENCE.askedAgain;
-    const dead = Date.now() - Math.max(state.heardAt, lastArrival) > PATIENCE.alone;
-    if (stalled || dead) stopper.abort();
-  }, 500);
-  transfers.set(path, state);
+async function isIntact(path) {
   try {
-    const response = await fetch(path, { cache, signal: stopper.signal });
+    const digest = await crypto.subtle.digest("SHA-256", await (await stored(path)).arrayBuffer());
+    const integrity = `sha256-${btoa(String.fromCharCode(...new Uint8Array(digest)))}`;
+    return integrity === SITE.files[path].integrity;
+  } catch {
+    return false;
+  }
+}
+
+// A file's hash is checked as it is stored, and again when it is used. To read every file here as
+// well would take several times their size from the tab's memory.
+async function isSaved(path) {
+  const content = await stored(path).then((found) => found.blob()).catch(() => null);
+  return content?.size === SITE.files[path].size;
+}
+
+// A connection can go silent without closing. So a download starts again when a page loads, as it
+// does on Restart, and when it is overdue. Then it gets twice as long, in case the line is only slow.
+const stoppers = new Set();
+const patienceFor = (path) => 30_000 + SITE.files[path].size / 20; // ms, at 20 kB a second
+
+async function transfer(path, cache, patience = patienceFor(path)) {
+  const stopper = new AbortController();
+  const overdue = setTimeout(() => stopper.abort(), patience);
+  stoppers.add(stopper);
+  try {
+    const { integrity } = SITE.files[path];
+    const response = await fetch(path, { integrity, cache, signal: stopper.signal });
     // Browsers keep a script's compiled code only with the host's own response.
-    const script = /javascript/.test(response.headers.get("Content-Type")) && response.clone();
-    const [reader, chunks] = [response.body.getReader(), []];
-    for (let next = await reader.read(); !next.done; next = await reader.read()) {
-      chunks.push(next.value);
-      state.heardAt = lastArrival = Date.now();
-    }
-    const content = new Blob(chunks);
-    if (!(await matches(path, content))) throw new Error(`${path} does not have its hash`);
-    return script || typed(content, path);
+    const isScript = /javascript/.test(response.headers.get("Content-Type"));
+    return isScript ? response : typed(await response.blob(), path);
   } catch (error) {
-    if (stopper.signal.aborted && state.askedAgain) return transfer(path, cache);
+    if (stopper.signal.aborted) return transfer(path, cache, Math.min(2 * patience, 3_600_000));
     throw error;
   } finally {
-    clearInterval(watch);
-    if (transfers.get(path) === state) transfers.delete(path);
+    clearTimeout(overdue);
+    stoppers.delete(stopper);
   }
 }
 
@@ -77,7 +76,6 @@ async function store(path) {
 
 const underWay = new Map();
 function ensure(path) {
-  if (transfers.has(path)) transfers.get(path).askedAgain = true;
   if (!underWay.has(path)) {
     const unsaved = isIntact(path).then((intact) => (intact ? undefined : store(path)));
     underWay.set(path, unsaved.finally(() => underWay.delete(path)));
@@ -123,9 +121,9 @@ async function save({ version, extras }) {
   async function work() {
     while (waiting.length) {
       const [path, { onlyFor, size }] = waiting.shift();
-      if (await isIntact(path)) continue;
+      if (await isSaved(path)) continue;
       if (extras || !onlyFor.length) await ensure(path).catch(() => {});
-      if (await isIntact(path)) continue;
+      if (await isSaved(path)) continue;
       report[onlyFor.length ? "extras" : "missing"] += size;
       for (const name of onlyFor) unsaved.add(name);
     }
@@ -155,11 +153,12 @@ self.addEventListener("fetch", (event) => {
   const { request } = event;
   if (request.method !== "GET" || !request.url.startsWith(scope)) return;
   const path = request.url.slice(scope.length).split(/[?#]/)[0] || "index.html";
+  if (request.mode === "navigate") for (const stopper of stoppers) stopper.abort();
   if (Object.hasOwn(SITE.copies, path)) event.respondWith(topLevelFile(path, request));
   else if (Object.hasOwn(SITE.files, path)) {
     // The browser checks a request's own hash, which spares us reading the file too.
-    const checked = request.integrity && request.cache !== "reload";
-    event.respondWith(checked ? stored(path).then((found) => found ?? obtain(path)) : obtain(path));
+    const hasOwnHash = request.integrity && request.cache !== "reload";
+    event.respondWith(hasOwnHash ? stored(path).then((found) => found ?? obtain(path)) : obtain(path));
   } else if (path.startsWith("models/")) {
     event.respondWith(model(path));
   } else if (path.startsWith("assets/")) {

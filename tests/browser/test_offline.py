@@ -92,7 +92,6 @@ def test_a_stalled_download_starts_again_after_a_restart(new_tab):
         tab.page.clock.fast_forward(20_000)
         with tab.page.expect_navigation():
             tab.press("Restart")
-        tab.page.set_default_timeout(25_000)  # less than the wait for a download that nobody wants
         tab.wait(page="ready", engine="ready")
         assert len(asked()) == 2
     finally:

@@ -64,6 +64,24 @@ def _open_bundle(name: str) -> None:
             _write(path, _read(path))  # libraries open their data by path
 
 
+def release(name: str) -> None:
+    """Shrink a bundle to the modules that have not been imported, which gives memory back."""
+    bundle, left = f"{_FOLDER}/{name}", f"{_FOLDER}/{name}.left"
+    with open(left, "wb") as file:
+        for module, path in list(_modules.items()):
+            if _homes[module] != name:
+                continue
+            if module in sys.modules:
+                del _modules[module], _files[path]  # to import it anew downloads the bundle anew
+                if path.endswith(".so"):
+                    os.remove(path)
+            else:
+                content = _read(path)
+                _files[path] = left, file.tell(), len(content)
+                file.write(content)
+    os.remove(bundle)
+
+
 class _Loader(machinery.SourcelessFileLoader):
     def get_data(self, path: str) -> bytes:
         return _read(path) if path in _files else super().get_data(path)
