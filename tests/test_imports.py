@@ -11,7 +11,14 @@ import tabtrain
 
 PACKAGE = Path(tabtrain.__file__).parent
 MODULES = {path.relative_to(PACKAGE).with_suffix("").parts: path for path in PACKAGE.rglob("*.py")}
-PLAIN = {"errors", "numbers", "resources", "steps", "words"}  # they need only the standard library
+PLAIN = {
+    "errors",
+    "numbers",
+    "picture_limits",
+    "resources",
+    "steps",
+    "words",
+}  # they need only the standard library
 # The site's folders. One may import from those before it.
 SITE = ("protocol", "page", "engine", "studio", "experiments", "routes")
 MAY_IMPORT = {
@@ -72,8 +79,9 @@ EDGES = [
 
 @pytest.mark.parametrize("kind", MAY_IMPORT)
 def test_a_file_imports_only_what_its_role_allows(kind):
-    # Outside a browser, `datasets` asks the builder for the digits.
-    edges = [edge for edge in EDGES if role(edge[0]) == kind and edge[0] != ("datasets",)]
+    # Outside a browser, these ask the builder for their downloads.
+    downloading = {("datasets",), ("pictures", "backbone")}
+    edges = [edge for edge in EDGES if role(edge[0]) == kind and edge[0] not in downloading]
     assert edges or kind == "plain"
     assert not [edge for edge in edges if role(edge[1]) not in MAY_IMPORT[kind]]
 

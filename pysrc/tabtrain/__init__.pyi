@@ -1,6 +1,7 @@
 # The public names. To add one, import it here under its own name.
 
 from tabtrain import datasets as datasets
+from tabtrain.api import train as train
 from tabtrain.core import callbacks as callbacks
 from tabtrain.core import layers as layers
 from tabtrain.core import losses as losses
@@ -71,8 +72,8 @@ from tabtrain.errors import TabtrainError as TabtrainError
 from tabtrain.forecasting.api import forecast as forecast
 from tabtrain.forecasting.results import Forecast as Forecast
 from tabtrain.modelfile.loading import load as load
+from tabtrain.pictures.model import PictureModel as PictureModel
 from tabtrain.tables.api import cross_validate as cross_validate
-from tabtrain.tables.api import train as train
 from tabtrain.tables.job import Job as Job
 from tabtrain.tables.model import Model as Model
 from tabtrain.tables.recipe import Network as Network

@@ -5,9 +5,9 @@ from typing import Any, Self
 
 import numpy as np
 
+from tabtrain.api import train
 from tabtrain.core.arrays import Array
 from tabtrain.errors import TabtrainError
-from tabtrain.tables.api import train
 from tabtrain.tables.predicting.predictor import Predictions
 from tabtrain.tables.predicting.tasks import Task
 from tabtrain.tables.reading import ReadOptions, table_from_columns

@@ -8,6 +8,7 @@ ROOT = _PACKAGE / "bundled" if (_PACKAGE / "bundled").is_dir() else _PACKAGE.par
 DATA = ROOT / "data"
 SITE = ROOT / "site"
 
+BACKBONE_PACK = "data/backbone.bin"
 DIGITS_PACK = "data/digits.bin"
 TRAINING_IMAGES, TEST_IMAGES = 20_000, 2_000  # in that pack
 REACH = 3.0  # the playground's coordinates run from -REACH to REACH

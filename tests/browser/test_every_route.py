@@ -16,6 +16,8 @@ QUICK = {
     "iris": ("#/iris?epochs=20&pace=max", ["Train", "Fit the classifier"]),
     "fire": ("#/fire?epochs=10&pace=max", ["Train"]),
     "table": ("#/table?sample=penguins&model=linear", ["Train"]),
+    "forecast": ("#/forecast?sample=turnover", ["Forecast"]),
+    "pictures": ("#/pictures", ["Show me, with made-up pictures"]),
     "playground": ("#/playground?epochs=30&pace=max", ["Train"]),
     "digits": ("#/digits?epochs=1&pace=max", ["Train"]),
     "console": ("#/console", ["Run"]),
@@ -58,7 +60,7 @@ def test_accessible_and_fits_a_phone_idle_and_finished(tab, lesson):
     tab.page.set_viewport_size({"width": 1280, "height": 800})
     tab.open(address)
     train = tab.page.get_by_role("button", name="Train").filter(visible=True)
-    assert train.count() == ("Train" in buttons)
+    assert train.count() == ("Train" in buttons or lesson.name == "pictures")
     if "Train" in buttons:
         assert train.bounding_box()["y"] < 750
     assert violations(tab) == []
@@ -88,7 +90,9 @@ def test_bad_text_in_any_parameter_or_field_is_explained(tab, lesson):
         assert tab.page.locator("main img[onerror]").count() == 0
     # The table page looks for a model named 1e30, and the browser logs that there is none.
     tab.errors[:] = [error for error in tab.errors if lesson.name != "table" or "404" not in error]
-    assert "must be" in tab.text(".link-problems") or lesson.name == "console"
+    assert (
+        "must be" in tab.text(".link-problems") or not lesson.settings or lesson.name == "console"
+    )
 
     tab.open(path).unfold()
     for field in tab.page.locator("[data-setting] input[type=text]:visible").all():

@@ -5,6 +5,7 @@ from dataclasses import asdict
 from pathlib import Path
 
 from tabtrain.builder.assets import Assets, integrity
+from tabtrain.builder.backbone import backbone_files
 from tabtrain.builder.bundles import Bundles
 from tabtrain.builder.bytecode import python_licence
 from tabtrain.builder.cache import digest
@@ -15,7 +16,7 @@ from tabtrain.builder.packages import Packages, libraries_needing
 from tabtrain.builder.pages import all_routes, render, stylesheet
 from tabtrain.builder.parts import PARTS, Files
 from tabtrain.builder.pyscript import pyscript_files
-from tabtrain.resources import DATA, ROOT, SITE, sample_files
+from tabtrain.resources import BACKBONE_PACK, DATA, ROOT, SITE, sample_files
 
 _LICENCES = "licences.txt"
 _LARGE_SAMPLE = 1_000_000  # bytes, past which a sample waits until someone opens it
@@ -29,6 +30,7 @@ def _collect_assets(bundles: Bundles, packages: Packages | None) -> Assets:
     scripts = [SITE / "boot.js", SITE / "runtime.mjs", *sorted(SITE.glob("routes/*.mjs"))]
     assets.add({script.name: script.read_bytes() for script in scripts})
     assets.add(digit_files())
+    assets.add(backbone_files(), only_for=["the picture network"])
     for name, content in (packages.files() if packages else {}).items():
         assets.add({name: content}, only_for=libraries_needing(name))
     for name, sample in sample_files().items():
@@ -44,9 +46,11 @@ def _models() -> Files:
     return {f"models/{path.name}": path.read_bytes() for path in paths}
 
 
-def _licences() -> bytes:
+def _licences(assets: Assets) -> bytes:
     texts = [(ROOT / "LICENSE").read_text(), (DATA / "README.md").read_text(encoding="utf-8")]
     texts += [part.licence() for part in PARTS.values() if part.shipped]
+    if BACKBONE_PACK in assets:
+        texts.append(PARTS["timm"].licence())
     texts.append(f"CPython\n\n{python_licence()}")
     return f"\n\n{'=' * 80}\n\n".join(texts).encode("utf-8-sig")
 
@@ -69,7 +73,7 @@ def site_files(packages: Packages | None = None) -> Files:
     needs = {route.name: asdict(bundles.needs(route)) for route in all_routes()}
     version = digest([render("index.html", assets, needs=needs, version="")])[:12]
     page = render("index.html", assets, needs=needs, version=version)
-    top = {"manifest.json": _web_app_manifest(assets), _LICENCES: _licences()}
+    top = {"manifest.json": _web_app_manifest(assets), _LICENCES: _licences(assets)}
     # The service worker keeps copies of these, under addresses that no host or later build alters.
     assets.add({"index.html.txt": page} | {f"{name}.txt": text for name, text in top.items()})
     listing = {

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 def add_training(parser: ArgumentParser) -> None:
     """A flag that is named as a field of Recipe sets that field."""
     add = parser.add_argument
-    add("--target", required=True, metavar="COLUMN", help="the column to predict")
+    add("--target", metavar="COLUMN", help="the column to predict; pictures need none")
     add("--model", choices=("auto", "linear", "network"), default="auto", help="default: auto")
     add("--task", choices=("regression", "classification"), help="default: judged by the target")
     add("--drop", action="append", default=[], metavar="COLUMN", help="leave a column out")

@@ -89,7 +89,11 @@ _ALL = (
         "For ONNX Runtime in any language, with the preprocessing inside.",
         ending=".onnx",
         signature=rb"\x08.\x12\x08Tabtrain",  # the first two fields: a version, and the producer
-        modules={"table": "exports.onnx.table", "network": "exports.onnx.network"},
+        modules={
+            "table": "exports.onnx.table",
+            "pictures": "exports.onnx.pictures",
+            "network": "exports.onnx.network",
+        },
     ),
     Export(
         "tfjs",

@@ -19,6 +19,7 @@ VERSION = 2
 #   restore   from a ROOT and the caller's options to the model; ValueError if it does not fit
 KINDS = {
     "table": "a model of a table",
+    "pictures": "a model of pictures",
     "network": "a network made in Python",
 }
 MAX_BYTES = 64 * 2**20

@@ -10,12 +10,13 @@ from tabtrain.modelfile.envelope import from_bytes, kind_of, read_model_file
 
 if TYPE_CHECKING:
     from tabtrain.core.model import Sequential
+    from tabtrain.pictures.model import PictureModel
     from tabtrain.tables.model import Model
 
 
 def load(
     source: PathLike | bytes, custom_objects: Mapping[str, Any] | Iterable[Any] = ()
-) -> Model | Sequential:
+) -> Model | PictureModel | Sequential:
     """Read a model from a path, or from a file's bytes.
 
     A file holds no code, so list the classes of a network's own layers in custom_objects.
@@ -24,7 +25,7 @@ def load(
     if not isinstance(custom_objects, Mapping):
         custom_objects = {each.__name__: each for each in list[Any](custom_objects)}
     needs_objects = custom_objects and kind_of(data) == "network"
-    model: Model | Sequential = (
+    model: Model | PictureModel | Sequential = (
         from_bytes(data, custom_objects=custom_objects) if needs_objects else from_bytes(data)
     )
     return model

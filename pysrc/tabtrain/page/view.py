@@ -41,10 +41,9 @@ class View:
             (node, node.dataset.when) for node in dom.find_all(root, "[data-when]")
         ]
         self._link_problems = root.querySelector(".link-problems")
-        self.widgets: list[Widget] = [
-            import_module(name, f"tabtrain.routes.{route.name}").WIDGET(self)
-            for name in route.widgets
-        ]
+        self.widgets: list[Widget] = []
+        for name in route.widgets:  # one at a time, so that each can find those before it
+            self.widgets.append(import_module(name, f"tabtrain.routes.{route.name}").WIDGET(self))
 
     @property
     def bench(self) -> Bench:

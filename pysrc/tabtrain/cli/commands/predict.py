@@ -1,10 +1,11 @@
 from argparse import ArgumentParser, Namespace
 
 from tabtrain.cli.output import add_sheet_output, check_sheet_output, write_sheet
+from tabtrain.cli.pictures import sort_pictures
 from tabtrain.cli.reading import add_file, read_options, read_table
 from tabtrain.cli.terminal import print_notes, with_progress
 
-PURPOSE = "give a table back with predictions"
+PURPOSE = "give a table back with predictions, or sort a folder of pictures"
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -18,9 +19,13 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(arguments: Namespace) -> None:
     from tabtrain.exports.predictions import PREDICTIONS, flag_summary, predictions_sheet
     from tabtrain.modelfile.envelope import from_path
+    from tabtrain.tables.model import Model
 
     check_sheet_output(arguments, PREDICTIONS, arguments.model, arguments.file)
-    model = from_path(arguments.model, "table")
+    model = from_path(arguments.model, "table", "pictures")
+    if not isinstance(model, Model):
+        sort_pictures(arguments, model)
+        return
     table = read_table(arguments.file, model.read_options(read_options(arguments)))
     found = with_progress("Predicting", model.predict_steps(table))
     if arguments.ranges:

@@ -3,12 +3,13 @@ import sys
 from argparse import ArgumentParser, Namespace
 
 from tabtrain.cli.output import add_output, check_output
+from tabtrain.cli.pictures import train_pictures
 from tabtrain.cli.reading import add_file, read_options, read_table
 from tabtrain.cli.terminal import print_columns, print_notes, printable, spelled, with_progress
 from tabtrain.cli.training import add_training, read_recipe
 from tabtrain.files import MODEL_FILE
 
-PURPOSE = "learn to predict one column from the others"
+PURPOSE = "learn to predict one column from the others, or to tell a folder's pictures apart"
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -22,8 +23,11 @@ def run(arguments: Namespace) -> None:
     from tabtrain.cli.summary import summarise, summary_tables
     from tabtrain.tables.job import Job
 
-    recipe = read_recipe(arguments)
     check_output(arguments, MODEL_FILE, arguments.file)
+    if arguments.target is None:
+        train_pictures(arguments)
+        return
+    recipe = read_recipe(arguments)
     job = Job(read_table(arguments.file, read_options(arguments)), recipe)
     model = with_progress("Training", job.run())
     model.save(arguments.out, force=arguments.force)

@@ -1,0 +1,44 @@
+"""tabtrain.train, for a table or for pictures."""
+
+from __future__ import annotations
+
+import os
+from typing import TYPE_CHECKING, Any, overload
+
+from tabtrain.errors import Option, TabtrainError
+from tabtrain.files import PathLike
+from tabtrain.steps import finish
+
+if TYPE_CHECKING:
+    from tabtrain.pictures.model import PictureModel
+    from tabtrain.tables.model import Model
+
+
+@overload
+def train(table: object, target: str, **options: Any) -> Model: ...
+@overload
+def train(table: PathLike, *, seed: int = 0) -> PictureModel: ...
+def train(table: object, target: str | None = None, **options: Any) -> Model | PictureModel:
+    """Learn to predict one column of a path, DataFrame, dict of columns or Table from the others.
+
+    The options are the fields of `Recipe`, such as model, drop and seed, and of `ReadOptions`.
+    Given a folder or zip file with a subfolder per class, and no target, it learns those pictures.
+
+    >>> import tabtrain as tt
+    >>> model = tt.train({"x": [1, 2, 3, 4, 5, 6], "y": [5, 7, 9, 11, 13, 15]}, "y", model="linear")
+    >>> round(model.predict({"x": 10}), 6)
+    23.0
+    """
+    if target is not None:
+        from tabtrain.tables.job import Job
+        from tabtrain.tables.opening import open_with
+        from tabtrain.tables.recipe import Recipe
+
+        return finish(Job(*open_with(table, Recipe, target, options)).run())
+    from tabtrain.pictures.folders import train_steps
+
+    if not isinstance(table, str | os.PathLike):
+        raise TabtrainError("Name the column to predict", Option("target"), ".")
+    if unknown := options.keys() - {"seed"}:
+        raise TabtrainError(f"Without a target it learns pictures, which take no {min(unknown)!r}.")
+    return finish(train_steps(table, **options))

@@ -1,0 +1,1 @@
+"""Teaching a pretrained network new classes of pictures."""

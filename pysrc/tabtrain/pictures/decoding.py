@@ -1,0 +1,41 @@
+"""A picture's file as the pixels that the network takes, through Pillow."""
+
+import io
+import warnings
+
+import numpy as np
+from PIL import Image, ImageOps
+
+from tabtrain.core.arrays import Array
+from tabtrain.errors import TabtrainError
+from tabtrain.picture_limits import SIDE, TOO_MANY_PIXELS, check_pixels, undecodable
+
+_FORMATS = ("JPEG", "PNG", "WEBP", "GIF", "BMP")
+
+
+def _squeezed(picture: Image.Image) -> Image.Image:
+    picture.draft(None, (2 * SIDE, 2 * SIDE))  # a JPEG can skip most of its pixels
+    ImageOps.exif_transpose(picture, in_place=True)
+    if picture.mode.startswith("I"):  # 16 bits of grey
+        picture = Image.fromarray((np.asarray(picture) >> 8).astype(np.uint8))
+    picture = picture.convert("RGBA" if picture.has_transparency_data else "RGB")
+    if picture.size == (SIDE, SIDE):
+        return picture
+    return picture.resize((2 * SIDE, 2 * SIDE), Image.Resampling.BICUBIC).reduce(2)
+
+
+def decode(data: bytes, name: str) -> Array:
+    """Upright, on white, of shape (SIDE, SIDE, 3)."""
+    try:
+        with warnings.catch_warnings(action="ignore"):  # about size and odd metadata
+            picture = Image.open(io.BytesIO(data), formats=_FORMATS)
+            check_pixels(*picture.size)
+            square = _squeezed(picture).convert("RGBA")
+    except TabtrainError:
+        raise
+    except Image.DecompressionBombError:
+        raise TabtrainError(TOO_MANY_PIXELS) from None
+    except (OSError, ValueError, SyntaxError, EOFError):
+        raise undecodable(name) from None
+    white = Image.new("RGBA", square.size, "white")
+    return np.asarray(Image.alpha_composite(white, square))[:, :, :3]

@@ -1,0 +1,113 @@
+"""Pictures on a disk: in a folder, in a zip file, or one alone."""
+
+import os
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack
+from dataclasses import replace
+from itertools import islice
+from pathlib import Path
+
+import numpy as np
+
+from tabtrain.core.arrays import Array
+from tabtrain.errors import Option, TabtrainError
+from tabtrain.files import PathLike, read_file
+from tabtrain.picture_limits import (
+    MOST_BYTES,
+    MOST_PICTURES,
+    check_count,
+    check_picture_bytes,
+    skipped,
+)
+from tabtrain.pictures.archive import Archive
+from tabtrain.pictures.backbone import FEATURES, load_backbone
+from tabtrain.pictures.layout import arrange, is_clutter
+from tabtrain.pictures.model import PictureModel
+from tabtrain.pictures.training import teach
+from tabtrain.steps import Steps, within
+
+
+def _files_under(folder: Path) -> Iterator[str]:
+    seen = set()  # a link can lead back to a folder that has been visited
+    for parent, folders, names in os.walk(folder, followlinks=True):
+        seen.add(Path(parent).resolve())
+        folders[:] = [
+            n for n in folders if not (is_clutter(n) or Path(parent, n).resolve() in seen)
+        ]
+        paths = (Path(parent, name) for name in names if not is_clutter(name))
+        yield from (path.relative_to(folder).as_posix() for path in paths if path.is_file())
+
+
+class Pictures(ExitStack):
+    def __init__(self, source: PathLike) -> None:
+        super().__init__()
+        self._folder, self._archive = Path(source), None
+        if self._folder.is_dir():
+            self.paths = sorted(islice(_files_under(self._folder), MOST_PICTURES + 1))
+            check_count(len(self.paths))
+        elif not self._folder.is_file():
+            raise TabtrainError(
+                f"There is no folder or file {os.fspath(source)!r}. Check the path."
+            )
+        elif self._folder.suffix.lower() == ".zip":
+            self._archive = Archive(self.enter_context(self._folder.open("rb")))
+            self.paths = self._archive.paths
+        else:
+            self._folder, self.paths = self._folder.parent, [self._folder.name]
+
+    def read(self, path: str) -> bytes:
+        if self._archive:
+            return self._archive.read(path)
+        return read_file(self._folder / path, check_picture_bytes, MOST_BYTES)
+
+
+def read_features(
+    pictures: Pictures, paths: Sequence[str]
+) -> Steps[tuple[list[str], Array, list[str]]]:
+    """The paths that could be read, their features, and a sentence for each of the others."""
+    from tabtrain.pictures.decoding import decode
+
+    read: list[str] = []
+    features, refused = np.empty((len(paths), FEATURES), np.float32), []
+    for at, path in enumerate(paths):
+        try:
+            pixels = decode(pictures.read(path), path)
+        except TabtrainError as error:
+            refused.append(skipped(path, error))
+        else:
+            features[len(read)] = load_backbone().look(pixels).features
+            read.append(path)
+        yield at / len(paths)
+    if not read:
+        raise TabtrainError(" ".join(["There is no picture to read.", *refused[:3]]))
+    return read, features[: len(read)], refused
+
+
+def train_steps(source: PathLike, seed: int = 0) -> Steps[PictureModel]:
+    with Pictures(source) as pictures:
+        places = dict(zip(pictures.paths, arrange(pictures.paths), strict=True))
+        if len({place.label for place in places.values()} - {""}) < 2:
+            raise TabtrainError(
+                "For a table, name the column to predict",
+                Option("target"),
+                ". For pictures, give a folder with a subfolder for each of two or more classes.",
+            )
+        paths = [path for path, place in places.items() if place.label]
+        paths, features, notes = yield from within(read_features(pictures, paths), 0, 0.9)
+    notes += [
+        skipped(path, "it is in no class's folder") for path in places if not places[path].label
+    ]
+    names, labels = np.unique([places[path].label for path in paths], return_inverse=True)
+    recordings = np.unique(["", *(places[path].recording for path in paths)], return_inverse=True)[
+        1
+    ]
+    taught = yield from within(
+        teach(features, labels, recordings[1:] - 1, names.tolist(), seed), 0.9, 1
+    )
+    notes += [
+        f"{paths[each.picture]} looks mislabelled: "
+        f"it is {each.chance:.0%} like {names[each.predicted]}."
+        for each in taught.mistakes
+        if each.looks_mislabelled
+    ]
+    return replace(taught.model, notes=tuple(notes))

@@ -1,0 +1,1 @@
+"""Teaching a pretrained network with the user's own pictures."""

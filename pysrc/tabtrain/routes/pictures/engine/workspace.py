@@ -1,0 +1,69 @@
+"""The features, the model and the files in transit, which outlive every change to the classes."""
+
+import io
+from collections import Counter
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from tabtrain.core.arrays import Array
+from tabtrain.picture_limits import SIDE, check_count
+from tabtrain.pictures.archive import Archive, check_archive_size
+from tabtrain.pictures.backbone import Sight, load_backbone
+from tabtrain.pictures.layout import arrange, is_clutter
+from tabtrain.pictures.model import UNFAMILIAR, PictureModel
+from tabtrain.routes.pictures.messages import Arrange, Placed, SortPicture
+from tabtrain.steps import Steps
+from tabtrain.studio.engine.transfers import Transfers, check_model_size
+from tabtrain.studio.messages import EndTransfer, Transfer
+from tabtrain.words import clipped, counted, some_of
+
+if TYPE_CHECKING:
+    from tabtrain.routes.pictures.engine.results import Result
+
+
+def look_at(pixels: bytes) -> Sight:
+    return load_backbone().look(np.frombuffer(pixels, np.uint8).reshape(SIDE, SIDE, 4)[:, :, :3])
+
+
+class Workspace:
+    def __init__(self) -> None:
+        self.features: dict[int, Array] = {}
+        self.result: Result | None = None
+        self.archives: dict[str, Archive] = {}  # by topic
+        self.transfers = Transfers(
+            {"classes": check_archive_size, "sort": check_archive_size, "model": check_model_size}
+        )
+        self._sorting: list[tuple[str, Array]] = []
+
+    def transfer(self, request: Transfer) -> Steps[bytes] | None:
+        if isinstance(request, EndTransfer):
+            self.archives.pop(request.topic, None)
+        return self.transfers.answer(request)
+
+    def arrange(self, request: Arrange) -> list[Placed]:
+        if request.paths is None:
+            content = self.transfers.upload(request.topic).content()
+            archive = self.archives[request.topic] = Archive(io.BytesIO(content))
+            paths = archive.paths
+        else:
+            paths = sorted(path for path in request.paths if not is_clutter(path))
+            check_count(len(paths))
+        return [Placed(path, *place) for path, place in zip(paths, arrange(paths), strict=True)]
+
+    def add_to_sorting(self, request: SortPicture) -> None:
+        self._sorting[request.number :] = [(request.path, look_at(request.pixels).features)]
+
+    def offer_sorting(self, topic: str, model: PictureModel) -> str:
+        from tabtrain.exports.sheets.saving import file_chunks
+        from tabtrain.exports.sortings import sorting_sheet
+
+        paths, features = zip(*self._sorting, strict=True)
+        found = model.sorting(paths, np.array(features))
+        self.transfers.offer(topic, file_chunks(sorting_sheet(found, model.classes), ".csv"))
+        counts = [
+            f"{n:,} {clipped(name, 30)}" for name, n in Counter(found.predictions).most_common()
+        ]
+        sentence = f"Sorted {counted(len(paths), 'picture')}: {some_of(counts, 8)}."
+        strange = int(found.unfamiliar.sum())
+        return f"{sentence} Marked as “{UNFAMILIAR}”: {strange:,}." if strange else sentence

@@ -1,0 +1,113 @@
+"""The camera. It runs only while it is on the stage and this route is open."""
+
+import asyncio
+from typing import Any
+
+from tabtrain.errors import TabtrainError
+from tabtrain.page import dom
+from tabtrain.page.view import View
+from tabtrain.page.widget import Widget
+from tabtrain.routes.pictures.page.backbone import Backbone
+from tabtrain.routes.pictures.page.squares import middle_of
+from tabtrain.routes.pictures.page.stage import Stage
+
+_MISSING = "No camera was found. Plug one in, or use a photo or the pad."
+_REFUSALS = {
+    "NotAllowedError": "The camera is not allowed. Allow it in the address bar, then try again.",
+    "NotFoundError": _MISSING,
+    "OverconstrainedError": _MISSING,
+}
+_IN_USE = "The camera did not start. Close any other program that uses it, then try again."
+
+
+def _stop(stream: dom.Element) -> None:
+    for track in stream.getTracks():
+        track.stop()
+
+
+class Camera(Widget):
+    def __init__(self, view: View) -> None:
+        super().__init__(view)
+        self._stage = view.widget(Stage)
+        self._video = view.root.querySelector("video")
+        self._stream: dom.Element | None = None
+        self._facing = "user"
+        self._attempt = self._frame_request = 0
+        self._starting: asyncio.Future[None] | None = None
+        self._on_frame, self._on_end = dom.callback(self._frame), dom.callback(self._ended)
+        dom.window.addEventListener("hashchange", dom.callback(self._address_changed))
+
+    def do_camera(self, button: dom.Element) -> None:
+        was_on = self._stage.mode == "camera"
+        self._stage.enter("" if was_on else "camera")
+
+    def do_flip(self, button: dom.Element) -> None:
+        self._facing = "environment" if self._facing == "user" else "user"
+        self._stage.enter("camera")
+
+    def stage_changed(self, mode: str) -> None:
+        self._attempt += 1
+        if self._stream is not None:
+            self._video.cancelVideoFrameCallback(self._frame_request)
+            _stop(self._stream)
+            self._stream = self._video.srcObject = None
+        button = self.view.root.querySelector("[data-action=camera]")
+        button.ariaPressed = str(mode == "camera").lower()
+        if mode == "camera":
+            self._starting = asyncio.ensure_future(self._start(self._attempt))
+
+    async def _open(self) -> dom.Element:
+        devices = getattr(dom.window.navigator, "mediaDevices", None)
+        if devices is None:
+            raise TabtrainError("The browser offers the camera only over HTTPS or on localhost.")
+        wanted = {"video": {"facingMode": self._facing, "width": 640, "height": 480}}
+        try:
+            return await devices.getUserMedia(dom.js_value(wanted))
+        except dom.JsException as error:
+            raise TabtrainError(_REFUSALS.get(error.name, _IN_USE)) from None
+
+    async def _start(self, attempt: int) -> None:
+        try:
+            stream = await self._open()
+            if attempt != self._attempt:  # the user moved on while the browser was asking
+                _stop(stream)
+                return
+            self._stream = self._video.srcObject = stream
+            (track,) = stream.getVideoTracks()
+            track.onended = self._on_end
+            facing = getattr(track.getSettings(), "facingMode", "user")
+            self._stage.root.toggleAttribute("data-mirrored", facing != "environment")
+            await self.view.widget(Backbone).ensure()
+        except TabtrainError as error:
+            if attempt == self._attempt:
+                self._fail(str(error))
+            return
+        if attempt == self._attempt:
+            self.settings_changed()
+            self._frame_request = self._video.requestVideoFrameCallback(self._on_frame)
+
+    def settings_changed(self) -> None:
+        if self._stream is not None and self._video.paused:
+            self._video.play().catch(lambda error: None)  # stopping it rejects this promise
+
+    def _frame(self, time: float, about: Any) -> None:
+        self._frame_request = self._video.requestVideoFrameCallback(self._on_frame)
+        square = middle_of(self._video, self._video.videoWidth, self._video.videoHeight)
+        self._stage.look_at(square, "frame")
+        for widget in self.view.widgets:
+            widget.dispatch("frame_arrived", square)
+
+    def _fail(self, problem: str) -> None:
+        self._stage.enter("")
+        self._stage.say(problem=problem)
+
+    def _ended(self, event: Any) -> None:
+        self._fail("The camera stopped. Check that it is plugged in and allowed, then try again.")
+
+    def _address_changed(self, event: Any) -> None:
+        is_here = dom.window.location.hash.startswith(f"#/{self.view.route.name}")
+        if self._stage.mode == "camera" and not is_here:
+            self._stage.enter("")
+
+
+WIDGET = Camera

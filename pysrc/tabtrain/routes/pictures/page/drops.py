@@ -1,0 +1,89 @@
+"""Files that are chosen, dropped or pasted go to a class, the stage, the sorter or the model."""
+
+import asyncio
+from collections.abc import Sequence
+from typing import Any
+
+from tabtrain.errors import TabtrainError
+from tabtrain.page import dom
+from tabtrain.page.view import View
+from tabtrain.page.widget import Widget
+from tabtrain.routes.pictures.page.cards import Cards
+from tabtrain.routes.pictures.page.classes import Classes
+from tabtrain.routes.pictures.page.intake import Files, by_path, files_under
+from tabtrain.routes.pictures.page.sorting import Sorter
+from tabtrain.routes.pictures.page.stage import Stage
+from tabtrain.studio.page.current import CurrentModel
+
+_ZONES = "[data-class-number], [data-part=sort], [data-part=stage], [data-part=classes]"
+
+
+class PictureDrops(Widget):
+    def __init__(self, view: View) -> None:
+        super().__init__(view)
+        self._lit: dom.Element | None = None
+        self._walks: set[asyncio.Future[None]] = set()
+
+    def _deliver(self, files: Files, target: dom.Element) -> None:
+        widget, (path, file) = self.view.widget, next(iter(files.items()))
+        is_one = len(files) == 1 and "/" not in path and not path.lower().endswith(".zip")
+        if is_one and widget(CurrentModel).claims(file):
+            widget(CurrentModel).take_all([file])
+        elif dom.attribute(target, "data-part") == Sorter.PART:
+            widget(Sorter).take(files)
+        elif (owner := widget(Cards).class_at(target)) or not is_one:
+            widget(Classes).take(files, owner)
+        else:
+            widget(Stage).show_file(file, path)
+
+    async def _receive(
+        self, target: dom.Element, files: Sequence[dom.Element], entries: Sequence[dom.Element]
+    ) -> None:
+        try:
+            found = await files_under(entries) if entries else by_path(files)
+            if not found:
+                raise TabtrainError("That folder is empty.")
+        except TabtrainError as error:
+            is_sorting = dom.attribute(target, "data-part") == Sorter.PART
+            self.view.widget(Sorter if is_sorting else Classes).say(problem=str(error))
+        else:
+            self._deliver(found, target)
+
+    def _take(
+        self, target: dom.Element, files: Sequence[dom.Element], entries: Sequence[dom.Element] = ()
+    ) -> None:
+        if files:
+            self._walks.add(walk := asyncio.ensure_future(self._receive(target, files, entries)))
+            walk.add_done_callback(self._walks.discard)
+
+    def on_change(self, event: Any) -> None:
+        picker = event.target
+        if picker.type == "file" and dom.attribute(picker, "data-part") != CurrentModel.PART:
+            files, picker.value = list(picker.files), ""  # so that the same files count again
+            self._take(picker, files)
+
+    def on_paste(self, event: Any) -> None:
+        self._take(dom.document.activeElement, list(event.clipboardData.files))
+
+    def on_drop(self, event: Any) -> None:
+        self.on_dragleave(event)
+        entries = [item.webkitGetAsEntry() for item in event.dataTransfer.items]
+        has_folder = any(entry and entry.isDirectory for entry in entries)
+        self._take(
+            event.target,
+            list(event.dataTransfer.files),
+            [*filter(None, entries)] if has_folder else (),
+        )
+
+    def on_dragover(self, event: Any) -> None:
+        self.on_dragleave(event)
+        if event.defaultPrevented and (zone := event.target.closest(_ZONES)):  # it carries files
+            zone.classList.add("over")
+            self._lit = zone
+
+    def on_dragleave(self, event: Any) -> None:
+        if self._lit is not None:
+            self._lit.classList.remove("over")
+
+
+WIDGET = PictureDrops

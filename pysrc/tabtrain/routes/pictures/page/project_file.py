@@ -1,0 +1,76 @@
+"""The whole project as a zip file with a folder per class, and a folder per recording in that."""
+
+import io
+import re
+from typing import Any
+
+from tabtrain.errors import TabtrainError
+from tabtrain.page import dom
+from tabtrain.page.handoff import CodeHandoff, hand_over
+from tabtrain.routes.pictures.messages import PROJECT_FILE
+from tabtrain.routes.pictures.page.classes import Classes
+from tabtrain.routes.pictures.page.project import Project
+from tabtrain.studio.page.files import file_stem, read_bytes, without_ending
+from tabtrain.studio.page.section import Section
+from tabtrain.words import counted
+
+
+class _Blobs(io.RawIOBase):
+    """Keeps what is written out of Python's memory, which never shrinks."""
+
+    def __init__(self) -> None:
+        self.parts = dom.js_value([])
+
+    def write(self, data: Any) -> int:
+        self.parts.push(dom.js_value(bytes(data)))
+        return len(data)
+
+
+def _folder_names(project: Project) -> list[str]:
+    """Names that every file system takes, and that no reader mistakes for clutter."""
+    names: list[str] = []
+    for each in project.classes:
+        name = re.sub(r'[<>:"/\\|?*\x00-\x1f]|^[.@]|\.$', "_", each.name)
+        while name.casefold() in map(str.casefold, names):
+            name += "_"
+        names.append(name)
+    return names
+
+
+async def zipped(project: Project) -> dom.Element:
+    import zipfile
+
+    if not project.examples():
+        raise TabtrainError("There are no pictures yet.")
+    blobs, classes = _Blobs(), [list(each.examples) for each in project.classes]
+    with zipfile.ZipFile(blobs, "w") as archive:
+        for folder, examples in zip(_folder_names(project), classes, strict=True):
+            for example in examples:
+                inner = f"recording {example.recording}/" if example.recording >= 0 else ""
+                stem = re.sub(r"^\d{6}_", "", file_stem(without_ending(example.name)))
+                path = f"{folder}/{inner}{example.number:06}_{stem}.jpg"
+                archive.writestr(path, await read_bytes(example.thumbnail))
+    return dom.window.Blob.new(blobs.parts)
+
+
+class ProjectFile(Section):
+    PART = "project"
+
+    def do_save_project(self, button: dom.Element) -> None:
+        self.start(self._save())
+
+    async def _save(self) -> None:
+        classes = self.view.widget(Classes)
+        dom.save_file(PROJECT_FILE, await zipped(classes.project))
+        classes.is_saved = not classes.busy
+        self.say(f"Saved {counted(len(classes.project.examples()), 'picture')} in {PROJECT_FILE}.")
+
+    def do_console(self, button: dom.Element) -> None:
+        self.start(self._open_console())
+
+    async def _open_console(self) -> None:
+        content = await read_bytes(await zipped(self.view.widget(Classes).project))
+        hand_over("console", CodeHandoff(self.panel("code").text, {PROJECT_FILE: content}))
+
+
+WIDGET = ProjectFile

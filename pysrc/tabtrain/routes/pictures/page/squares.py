@@ -1,0 +1,74 @@
+"""A square is a canvas that holds a picture as the network sees it: squeezed, and on white."""
+
+from tabtrain.page import dom
+from tabtrain.picture_limits import SIDE, check_picture_bytes, check_pixels, undecodable
+
+Square = dom.Element
+_JPEG = {"type": "image/jpeg", "quality": 0.95}
+
+
+def pen_of(square: Square) -> dom.Element:
+    return square.getContext("2d", dom.js_value({"willReadFrequently": True}))
+
+
+def blank_square() -> Square:
+    square = dom.window.OffscreenCanvas.new(SIDE, SIDE)
+    pen = pen_of(square)
+    pen.fillStyle = "white"
+    pen.fillRect(0, 0, SIDE, SIDE)
+    return square
+
+
+def middle_of(source: dom.Element, width: int, height: int) -> Square:
+    square, side = blank_square(), min(width, height)
+    left, top = (width - side) // 2, (height - side) // 2
+    pen_of(square).drawImage(source, left, top, side, side, 0, 0, SIDE, SIDE)
+    return square
+
+
+def pixels_of(square: Square) -> bytes:
+    return bytes(pen_of(square).getImageData(0, 0, SIDE, SIDE).data.to_bytes())
+
+
+async def thumbnail_of(square: Square) -> dom.Element:
+    return await square.convertToBlob(dom.js_value(_JPEG))
+
+
+async def _size_of(blob: dom.Element) -> tuple[int, int]:
+    """Upright, and 0 by 0 if it is no picture. Loading reads only the header."""
+    image = dom.window.Image.new()
+
+    def listen(resolve: object, reject: object) -> None:
+        image.onload = image.onerror = resolve
+
+    loaded = dom.window.Promise.new(listen)
+    url = image.src = dom.window.URL.createObjectURL(blob)
+    try:
+        await loaded
+        return image.naturalWidth, image.naturalHeight
+    finally:
+        image.removeAttribute("src")
+        dom.window.URL.revokeObjectURL(url)
+
+
+async def decode(blob: dom.Element, name: str) -> Square:
+    check_picture_bytes(blob.size)
+    width, height = await _size_of(blob)
+    check_pixels(width, height)
+    if not width * height:
+        raise undecodable(name)
+    side = SIDE if width == height == SIDE else 2 * SIDE
+    options = {
+        "resizeWidth": side,
+        "resizeHeight": side,
+        "resizeQuality": "high",
+        "colorSpaceConversion": "none",  # as Pillow
+    }
+    try:
+        bitmap = await dom.window.createImageBitmap(blob, dom.js_value(options))
+    except dom.JsException:
+        raise undecodable(name) from None
+    square = blank_square()
+    pen_of(square).drawImage(bitmap, 0, 0, SIDE, SIDE)
+    bitmap.close()
+    return square

@@ -1,0 +1,34 @@
+"""It has no settings: nothing about the user's pictures is in the address."""
+
+from tabtrain.page.route import Route
+from tabtrain.resources import BACKBONE_PACK
+from tabtrain.routes.pictures.messages import SHOWN_CLASSES, PicturesSetup
+
+ROUTE = Route(
+    name="pictures",
+    group="data",
+    position=7,
+    label="Pictures",
+    title="Teach it with your own pictures",
+    teaser="Show it a few pictures of each thing, and it tells them apart, live.",
+    setups={"main": lambda values: PicturesSetup()},
+    widgets=(
+        ".page.backbone",
+        ".page.stage",
+        ".page.camera",
+        ".page.sketch",
+        ".page.classes",
+        ".page.cards",
+        ".page.recorder",
+        ".page.project_file",
+        ".page.review",
+        ".page.sorting",
+        ".page.trap",
+        ".page.drops",
+        "tabtrain.studio.page.current",
+        "tabtrain.studio.page.kept",
+        "tabtrain.studio.page.exports",
+        "tabtrain.studio.page.tabs",
+    ),
+    facts={"pack": BACKBONE_PACK, "shown": SHOWN_CLASSES},
+)

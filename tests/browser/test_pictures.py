@@ -1,0 +1,223 @@
+import csv
+import io
+import zipfile
+
+import pytest
+from playwright.sync_api import expect
+
+import tabtrain as tt
+from tabtrain.builder.build import build_site
+from tests.browser.support import Host, Tab, launch
+from tests.browser.table_support import dialogs, download, saved_by, trouble
+from tests.pictures.support import (
+    as_people_save_it,
+    drawn,
+    encoded,
+    require_backbone,
+    unreadable,
+    write_folder,
+)
+
+FAKE_CAMERA = ["--use-fake-device-for-media-stream", "--use-fake-ui-for-media-stream"]
+STORED = """async () => ({
+    local: localStorage.length + sessionStorage.length,
+    cached: (await Promise.all((await caches.keys()).map(async (name) =>
+        (await (await caches.open(name)).keys()).map((each) => each.url)))).flat(),
+})"""
+
+
+@pytest.fixture(scope="module", autouse=True)
+def _backbone():
+    require_backbone()
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    return write_folder(tmp_path_factory.mktemp("shapes"), range(6))
+
+
+def files(contents):
+    return [{"name": name, "mimeType": "", "buffer": data} for name, data in contents.items()]
+
+
+def give(tab, picker, chosen):
+    tab.page.locator("label.file-button", has_text=picker).first.locator("input").set_input_files(
+        chosen
+    )
+
+
+def counts(tab):
+    tab.settle()
+    return tab.page.locator(".class-card").evaluate_all(
+        """(cards) => Object.fromEntries(cards.map((card) =>
+            [card.ariaLabel, parseInt(card.querySelector(".count").textContent)]))"""
+    )
+
+
+def likeliest(tab):
+    tab.page.wait_for_selector("[data-guessed]")
+    tab.settle()
+    return tab.text(".guesses li span")
+
+
+def view(tab, name):
+    tab.page.get_by_role("tab", name=name).click()
+
+
+def fresh(tab):
+    with dialogs(tab):
+        tab.page.goto("about:blank")
+    return tab.open("#/pictures")
+
+
+@pytest.mark.main_job
+def test_classes_are_taught_judged_and_used(tab, folder):
+    fresh(tab)
+    for card, kind in zip(tab.page.locator(".class-card").all(), ("dots", "stripes"), strict=True):
+        card.get_by_label("Name of the class").fill(kind)
+        card.get_by_label("Name of the class").dispatch_event("change")
+        card.get_by_label("Add files").set_input_files(sorted((folder / kind).iterdir()))
+    tab.train()
+    assert "On 12 pictures it never saw" in tab.panel("headline")
+    assert tab.value("accuracy") > 0.9
+    give(tab, "Photo", files({"new.png": encoded(drawn("stripes", 30))}))
+    assert likeliest(tab) == "stripes"
+
+
+def test_a_folder_is_sorted_as_on_a_desktop_and_nothing_is_stored_or_sent(tab, folder, tmp_path):
+    fresh(tab)
+    tab.host.requests.clear()
+    give(tab, "Open a folder", folder)
+    tab.page.wait_for_selector("[data-part=classes][data-waiting]")
+    tab.train()
+    view(tab, "Keep")
+    model = tt.load(download(tab, "Download the model"))
+    assert model.counts == (6, 6, 6)
+
+    good, bad = as_people_save_it(drawn("dots", 31)), unreadable()
+    for name, data in (good | {name: each[0] for name, each in bad.items()}).items():
+        (tmp_path / name).write_bytes(data)
+    (tmp_path / ".DS_Store").write_bytes(b"x")
+    view(tab, "Sort a folder")
+    saved = saved_by(tab, lambda: give(tab, "Sort a folder", tmp_path))
+    rows, native = (
+        list(csv.DictReader(io.StringIO(saved.decode("utf-8-sig")))),
+        model.sort(tmp_path),
+    )
+    assert [row["file"] for row in rows] == native.files == sorted(good)
+    assert [float(row["probability_dots"]) for row in rows] == pytest.approx(
+        native.probabilities[:, 1], abs=0.03
+    )
+    assert [each for each in native.skipped if each in trouble(tab, "sort")] == native.skipped
+    assert len(native.skipped) == len(bad)
+
+    stored = tab.page.evaluate(STORED)
+    assert stored["local"] == 0
+    assert tab.page.locator(".kept li").count() == 0
+    published = {path.name for path in tab.host.folder.rglob("*")}
+    for address in (*tab.host.requests, *stored["cached"]):
+        assert address.rpartition("/")[2] in published
+
+
+def test_examples_are_moved_removed_and_saved_as_a_project(tab, folder, tmp_path):
+    fresh(tab)
+    give(tab, "Open a folder", folder)
+    expect(tab.page.locator("[data-part=classes] .news")).to_have_text("Added 18 pictures.")
+    tab.train()
+    tab.page.locator(".class-card .thumbnail").first.click()
+    tab.page.get_by_label("This example is in").select_option(label="dots")
+    assert counts(tab) == {"boxes": 5, "dots": 7, "stripes": 6}
+    assert "have changed" in tab.panel("stale")
+    tab.press("Remove")
+    tab.press("Remove the class")
+    assert counts(tab) == {"dots": 6, "stripes": 6}
+    tab.press("Undo the removal")
+    name = tab.page.get_by_label("Name of the class").first
+    name.fill("../<b>")
+    name.press("Enter")
+    assert counts(tab) == {"../<b>": 5, "dots": 6, "stripes": 6}
+
+    view(tab, "Keep")
+    project = download(tab, "Save the pictures")
+    folders = {name.partition("/")[0] for name in zipfile.ZipFile(io.BytesIO(project)).namelist()}
+    assert folders == {"_.__b_", "dots", "stripes"}
+    give(fresh(tab), "Open a zip", files({"pictures.zip": project}))
+    expect(tab.page.locator("[data-part=classes] .news")).to_have_text("Added 17 pictures.")
+    tab.train()
+    (tmp_path / "pictures.zip").write_bytes(project)
+    assert tab.panel("headline") == tt.train(tmp_path / "pictures.zip").headline
+
+    tab.page.evaluate("tabtrain.restartEngine()")
+    tab.wait(engine="ready")
+    tab.settle()
+    headline = tab.panel("headline")
+    tab.train()
+    assert tab.panel("headline") == headline
+
+
+def test_the_made_up_pictures_teach_the_background(tab):
+    fresh(tab).train("Show me, with made-up pictures")
+    assert tab.value("accuracy") == 1
+    assert likeliest(tab) == "Box"  # it is a ball
+
+
+def test_a_drawing_and_a_pasted_picture_become_examples(tab):
+    fresh(tab).press("Draw")
+    tab.click_at(0.5, 0.5, ".pad canvas")
+    tab.press("Add the drawing")
+    tab.page.get_by_label("Name of the class").last.focus()
+    tab.page.evaluate(
+        """(bytes) => {
+            const clipboardData = new DataTransfer();
+            clipboardData.items.add(new File([new Uint8Array(bytes)], "image.png"));
+            const event = new ClipboardEvent("paste", { bubbles: true, clipboardData });
+            document.body.dispatchEvent(event);
+        }""",
+        list(encoded(drawn("dots", 1, (40, 30)))),
+    )
+    expect(tab.page.locator(".class-card .thumbnail")).to_have_count(2)
+    assert counts(tab) == {"Class 1": 1, "Class 2": 1}
+
+
+def test_without_a_camera_there_is_a_sentence(tab):
+    fresh(tab).press("Camera")
+    expect(tab.page.locator(".stage .trouble")).to_contain_text("camera")
+    assert tab.page.get_attribute("[data-action=camera]", "aria-pressed") == "false"
+
+
+def test_the_camera_records_and_stops(playwright, site):
+    browser, host = launch(playwright, "chromium", FAKE_CAMERA), Host(site)
+    tab = Tab(browser.new_context().new_page(), host).open("#/pictures")
+    tab.press("Camera")
+    expect(tab.page.locator(".stage[data-guessed] .guesses li:visible")).to_have_count(5)
+    for card in tab.page.locator(".class-card").all():
+        card.get_by_role("button", name="Hold to record").hover()
+        tab.page.mouse.down()
+        card.locator(".thumbnail").nth(2).wait_for()
+        tab.page.mouse.up()
+    tab.train()
+    expect(tab.page.locator('[data-panel="headline"]')).to_contain_text("cannot be judged yet")
+
+    remember = "() => { window.track = document.querySelector('video').srcObject.getTracks()[0] }"
+    tab.page.evaluate(remember)
+    tab.page.evaluate("track.dispatchEvent(new Event('ended'))")
+    assert "The camera stopped" in trouble(tab, "stage")
+    tab.press("Camera")
+    tab.page.wait_for_selector("[data-guessed]")
+    tab.page.evaluate(remember)
+    assert tab.page.evaluate("track.readyState") == "live"
+    tab.open("#/")
+    assert tab.page.evaluate("track.readyState") == "ended"
+    assert (tab.errors, tab.outside_requests) == ([], [])
+    browser.close()
+    host.stop()
+
+
+def test_a_site_builds_without_the_network_and_says_why(tmp_path, monkeypatch, capsys):
+    def refuse():
+        raise tt.TabtrainError("Could not download MobileNetV4.")
+
+    monkeypatch.setattr("tabtrain.builder.backbone.backbone_pack", refuse)
+    build_site(tmp_path / "dist")
+    assert "without the picture network" in capsys.readouterr().err
+    assert "built without the picture network" in (tmp_path / "dist/index.html").read_text("utf-8")

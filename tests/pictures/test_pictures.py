@@ -1,0 +1,205 @@
+import csv
+import io
+import json
+import zipfile
+
+import numpy as np
+import onnxruntime
+import pytest
+from PIL import Image, ImageEnhance
+
+import tabtrain as tt
+from tabtrain.builder.backbone import backbone_pack
+from tabtrain.cli.main import main
+from tabtrain.pictures.backbone import SHA256, load_backbone
+from tabtrain.pictures.decoding import decode
+from tests.pictures.support import (
+    KINDS,
+    as_people_save_it,
+    drawn,
+    encoded,
+    require_backbone,
+    unreadable,
+    write_folder,
+)
+
+# What timm 1.0.32 on PyTorch 2.13 gives for the pattern below, with the unrounded weights.
+STRONGEST = {
+    333: 0.572,
+    529: 0.462,
+    470: 0.291,
+    551: 0.275,
+    670: 0.249,
+    377: 0.23,
+    640: 0.218,
+    406: 0.18,
+}
+LIKELIEST = {885: 0.0443, 854: 0.0406, 604: 0.0291}
+TOTAL = 6.23
+
+
+@pytest.fixture(scope="module", autouse=True)
+def _backbone():
+    require_backbone()
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    return write_folder(tmp_path_factory.mktemp("pictures"), range(10))
+
+
+@pytest.fixture(scope="module")
+def model(folder):
+    return tt.train(folder)
+
+
+def test_the_backbone_gives_what_its_makers_code_gives():
+    y, x = np.mgrid[:224, :224]
+    disc = (x - 100) ** 2 + (y - 130) ** 2 < 60**2
+    pattern = np.stack([(x * 3 + y) % 256, 255 * ((x // 28 + y // 20) % 2), 255 * disc], -1)
+    backbone = load_backbone()
+    sight = backbone.look(pattern)
+    features, chances = sight.pooled[1], backbone.name_chances(sight)
+    assert features[list(STRONGEST)] == pytest.approx(list(STRONGEST.values()), rel=0.03)
+    assert features.sum() == pytest.approx(TOTAL, rel=0.01)
+    assert chances[list(LIKELIEST)] == pytest.approx(list(LIKELIEST.values()), rel=0.05)
+    assert (backbone.names[0], backbone.names[985]) == ("tench", "daisy")
+    assert len(backbone_pack()) < 8_000_000
+
+
+def test_the_claimed_score_holds_on_new_pictures_through_the_command_line(folder, tmp_path, capfd):
+    saved, fresh = str(tmp_path / "m.tabtrain"), write_folder(tmp_path / "new", range(20, 30))
+    assert main(["train", str(folder), "--out", saved, "--json"]) == 0
+    claimed = json.loads(capfd.readouterr().out)["scores"]
+    assert main(["predict", saved, str(fresh)]) == 0
+    rows = list(csv.DictReader(io.StringIO(capfd.readouterr().out)))
+    assert list(rows[0])[:3] == ["file", "prediction", "probability_boxes"]
+    real = np.mean([row["file"].startswith(f"{row['prediction']}/") for row in rows])
+    assert 0.7 < claimed["interval"][0] <= real
+    assert {row["file"]: row["prediction"] for row in rows} == tt.load(saved).predict(fresh)
+
+
+def frames(picture, count):
+    """As a hand-held camera would take them."""
+    for at in range(count):
+        shifted = picture.crop((2 * at, at, 300 + 2 * at, 225 + at))
+        yield ImageEnhance.Brightness(shifted).enhance(1 - at / 100)
+
+
+def test_near_copies_with_meaningless_labels_are_not_called_learned(tmp_path):
+    for scene in range(16):
+        (tmp_path / "ab"[scene % 2]).mkdir(exist_ok=True)
+        for at, frame in enumerate(frames(drawn(KINDS[scene % 3], scene), 4)):
+            frame.save(tmp_path / "ab"[scene % 2] / f"{at}{scene}.jpg")
+    model = tt.train(tmp_path)
+    assert 8 <= model.scores.scenes <= 16
+    assert model.scores.accuracy < 0.75
+    assert "not clearly better than a guess" in model.headline
+
+
+def test_one_recording_a_class_cannot_be_judged(tmp_path):
+    for kind in KINDS:
+        write_folder(tmp_path / "loose", range(3), [kind])
+        (tmp_path / "set" / kind).mkdir(parents=True)
+        (tmp_path / "loose" / kind).rename(tmp_path / "set" / kind / "recording 1")
+    model = tt.train(tmp_path / "set")
+    assert model.scores is None
+    assert model.headline.startswith("It cannot be judged yet")
+
+
+def test_a_mislabelled_picture_is_named(folder, tmp_path):
+    write_folder(tmp_path, range(10), ["dots", "stripes"])
+    drawn("stripes", 99).save(tmp_path / "dots" / "wrong.png")
+    model = tt.train(tmp_path)
+    assert [note.split(":")[0] for note in model.notes] == ["dots/wrong.png looks mislabelled"]
+    assert b"wrong" not in model.to_bytes()
+
+
+def test_what_is_unlike_every_example_is_flagged_and_the_evidence_lies_on_the_thing(
+    model, tmp_path
+):
+    Image.effect_noise((300, 300), 90).save(tmp_path / "a.png")
+    drawn("dots", 50).save(tmp_path / "b.png")
+    assert model.sort(tmp_path).unfamiliar.tolist() == [True, False]
+    both = drawn("dots", 51)
+    both.paste(drawn("stripes", 51).crop((160, 0, 320, 240)), (160, 0))
+    backbone = load_backbone()
+    sight = backbone.look(decode(encoded(both), ""))
+    dots, stripes = (
+        backbone.evidence(sight, model.head.kernel[:, model.classes.index(name)])
+        for name in ("dots", "stripes")
+    )
+    assert dots[:, :3].sum() > 2 * dots[:, 4:].sum()
+    assert stripes[:, 4:].sum() > 2 * stripes[:, :3].sum()
+
+
+def test_every_way_to_save_a_picture_gives_its_pixels():
+    picture = drawn("dots", 1)
+    for name, data in as_people_save_it(picture).items():
+        expected = decode(encoded(picture.convert("L") if "grey" in name else picture), "")
+        assert np.abs(decode(data, name) - expected.astype(int)).mean() < 3, name
+    assert decode(encoded(Image.new("RGBA", (9, 9), (0, 0, 0, 0))), "").min() == 255
+
+
+def test_bad_files_are_named_and_clutter_is_not(model, tmp_path):
+    bad = unreadable() | {"cut.png": (encoded(drawn("dots", 1))[:500], "damaged")}
+    for name, (data, _) in bad.items():
+        (tmp_path / name).write_bytes(data)
+    (tmp_path / ".DS_Store").write_bytes(b"x")
+    drawn("dots", 70).save(tmp_path / "=good.png")
+    found = model.sort(tmp_path)
+    assert (found.files, found.predictions) == (["=good.png"], ["dots"])
+    for sentence, (name, (_, cause)) in zip(found.skipped, sorted(bad.items()), strict=True):
+        assert name in sentence
+        assert cause in sentence
+    assert model.predict(tmp_path / "=good.png") == "dots"
+
+
+def test_a_zip_gives_the_same_model_as_its_folder(folder, model, tmp_path):
+    with zipfile.ZipFile(tmp_path / "set.zip", "w", zipfile.ZIP_DEFLATED) as archive:
+        archive.writestr("__MACOSX/set/._dots", b"x")
+        for path in folder.glob("*/*"):
+            archive.write(path, f"set/train/{path.relative_to(folder)}")
+    assert tt.train(tmp_path / "set.zip").to_bytes() == model.to_bytes()
+    assert [path.name for path in tmp_path.iterdir()] == ["set.zip"]
+
+
+def test_a_zip_past_the_limits_is_refused(tmp_path, monkeypatch):
+    monkeypatch.setattr("tabtrain.pictures.archive.MOST_UNPACKED", 1000)
+    with zipfile.ZipFile(tmp_path / "set.zip", "w", zipfile.ZIP_DEFLATED) as archive:
+        archive.writestr("a/1.bmp", bytes(2000))
+    with pytest.raises(tt.TabtrainError, match="would unpack to more than"):
+        tt.train(tmp_path / "set.zip")
+
+
+def test_a_table_without_a_target_is_told_so(tmp_path):
+    (tmp_path / "t.csv").write_text("a,b\n1,2\n")
+    for table in (tmp_path / "t.csv", {"a": [1]}):
+        with pytest.raises(tt.TabtrainError, match=r"column to predict \(target="):
+            tt.train(table)
+
+
+def test_a_model_names_its_backbone(model, monkeypatch):
+    data = model.to_bytes()
+    assert SHA256.encode() in data
+    assert tt.load(data).headline == model.headline
+    monkeypatch.setattr("tabtrain.modelfile.pictures.SHA256", "0" * 64)
+    with pytest.raises(tt.TabtrainError, match="another pretrained network"):
+        tt.load(data)
+
+
+def test_the_onnx_export_gives_the_same_answers(model, tmp_path):
+    write_folder(tmp_path / "new", [40])
+    Image.effect_noise((300, 300), 90).save(tmp_path / "new" / "noise.png")
+    saved, exported = tmp_path / "m.tabtrain", tmp_path / "m.onnx"
+    model.save(saved)
+    assert main(["export", str(saved), "--to", "onnx", "--out", str(exported)]) == 0
+    found = model.sort(tmp_path / "new")
+    pixels = np.array([decode((tmp_path / "new" / name).read_bytes(), "") for name in found.files])
+    session = onnxruntime.InferenceSession(exported)
+    prediction, probabilities, unfamiliar = session.run(None, {"pictures": pixels})
+    assert (prediction.tolist(), unfamiliar.tolist()) == (
+        found.predictions,
+        found.unfamiliar.tolist(),
+    )
+    assert probabilities == pytest.approx(found.probabilities, abs=1e-4)
