@@ -59,3 +59,32 @@ def test_many_levels_are_learned_without_showing_their_own_targets():
     scores = tt.train(table, "y").scores
     assert scores.model.rmse < 0.65
     assert scores.coverage > 0.85
+
+
+@pytest.mark.parametrize("target", ["price", "grade"])
+def test_trees_are_a_model_of_their_own(trained, target):
+    model = tt.load(trained("trees", target).to_bytes())
+    ours, line = model.scores.model, model.scores.baselines["linear"]
+    assert model.kind == "trees"
+    assert (ours.rmse or ours.log_loss) < 0.9 * (line.rmse or line.log_loss)
+
+
+def test_trees_say_when_there_are_too_few_rows():
+    with pytest.raises(tt.TabtrainError, match="at least 10"):
+        tt.train({"x": ROWS[:6], "y": WOBBLE[:6]}, "y", model="trees")
+
+
+def wide(rows, seed, signal):
+    random = np.random.default_rng(seed)
+    x = random.normal(size=(600, rows)).round(2)
+    y = signal * (np.abs(x[7]) * 2 + x[300] - (x[599] > 0)) + random.normal(0, 0.2, rows)
+    return {f"x{at}": each for at, each in enumerate(x)} | {"y": y}
+
+
+def test_a_few_columns_are_found_among_many():
+    model, fresh = tt.train(wide(400, 0, 1), "y"), wide(500, 1, 1)
+    assert np.std(model.predict(fresh) - fresh["y"]) < 0.4 * fresh["y"].std()
+
+
+def test_many_columns_of_noise_do_not_flatter_the_score():
+    assert tt.train(wide(80, 0, 0), "y").scores.model.r2 < 0.05

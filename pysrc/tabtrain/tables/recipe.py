@@ -13,7 +13,7 @@ from tabtrain.tables.reading.formats import require_choice
 from tabtrain.tables.reading.values.words import name_key
 from tabtrain.tables.table import no_such_column
 
-ModelName = Literal["auto", "linear", "network", "mean"]
+ModelName = Literal["auto", "linear", "trees", "network", "mean"]
 
 
 @dataclass(frozen=True)

@@ -91,10 +91,10 @@ def encode_for_trees(problem: Problem) -> Steps[Encoded]:
 def encode_for_networks(problem: Problem, used: Array) -> Steps[Encoded]:
     """used lists the rows of cells to encode."""
     found, sources = find_sources(problem)
-    numbers = sum(isinstance(each, Measures) for each in sources)
-    pieces = min(int(problem.rows**0.5 / 8), 16, 128 // max(numbers, 1))
     wanted = set(used.tolist())
     sources = [each for each in sources if each.row in wanted]
+    numbers = sum(isinstance(each, Measures) for each in sources)
+    pieces = min(int(problem.rows**0.5 / 8), 16, 128 // max(numbers, 1))
     for source in sources:
         source.add_for_networks(found, pieces)
         yield 0.0

@@ -32,10 +32,11 @@ def _fit(
 ) -> Steps[Fit]:
     if network := recipe.network:
         return (yield from fit_network(problem, network, progress, lean))
-    if recipe.model == "auto":
-        from tabtrain.tables.fitting.auto import fit_auto
+    if recipe.model in ("auto", "trees"):
+        from tabtrain.tables.fitting.blend.auto import fit_auto, fit_trees_alone
 
-        return (yield from fit_auto(problem, progress, folds))
+        fitter = fit_auto if recipe.model == "auto" else fit_trees_alone
+        return (yield from fitter(problem, progress, folds))
     folds = [] if lean else folds or own_folds(problem)
     if recipe.model == "mean":
         return fit_mean(problem, folds)

@@ -18,8 +18,9 @@ from tabtrain.tables.predicting.predictor import Beyond, Part, Predictor
 _UNBOUNDED = 1e100
 _BLOCKS = 10
 # An input is straight if its slope explains this share of the target's variance, and the bends
-# that a line misses are this small beside it.
-_LEAST_EXPLAINED = 0.01
+# that a line misses are this small beside it. A date needs less, since new rows always lie beyond.
+_LEAST_EXPLAINED = 0.1
+_LEAST_EXPLAINED_BY_DATE = 0.01
 _MOST_BEND = 0.1
 _TWINS = 0.9  # correlation
 _LONGEST_SPAN = 8  # standard deviations. Along a longer tail, few rows vouch for the slope.
@@ -64,11 +65,22 @@ def _weights(line: Part) -> Array:
     return np.vstack([stack.layers[0].kernel, stack.layers[0].bias])
 
 
+def _times(problem: Problem) -> list[int]:
+    """The positions of the dates among the inputs, and of a number that stands for time."""
+    return [
+        at
+        for at, each in enumerate(problem.inputs)
+        if each.format.kind == "date" or each.name == problem.splitter.column
+    ]
+
+
 def straight_ramps(validation: Validation, line: Part, unseen: Array) -> Steps[Array]:
     """The positions of those of a line's ramps along which the target really is straight."""
     ramps, errors = line.features.ramps, validation.target - unseen[:, 0]
     explained = np.square(_weights(line)[: len(ramps.source), 0])
-    least = max(_LEAST_EXPLAINED, 9 * np.mean(errors**2) / validation.problem.rows)
+    is_date = np.isin(ramps.source, _times(validation.problem))
+    least = np.where(is_date, _LEAST_EXPLAINED_BY_DATE, _LEAST_EXPLAINED)
+    least = np.maximum(least, 9 * np.mean(errors**2) / validation.problem.rows)
     sources = {each.row: each for each in find_sources(validation.problem)[1]}
     found = []
     for at in np.flatnonzero((explained > least) & (ramps.low < ramps.high)).tolist():
@@ -94,8 +106,9 @@ def _without_twins(problem: Problem, line: Part, straight: Array) -> Array:
     features -= features.mean(axis=1, keepdims=True)
     features /= np.linalg.norm(features, axis=1, keepdims=True) + 1e-300
     twins = (np.abs(features[straight] @ features.T) > _TWINS).sum(axis=1) > 1
-    dates = [at for at, each in enumerate(problem.inputs) if each.format.kind == "date"]
-    return np.asarray(straight[~twins | np.isin(line.features.ramps.source[straight], dates)])
+    return np.asarray(
+        straight[~twins | np.isin(line.features.ramps.source[straight], _times(problem))]
+    )
 
 
 def unclipped(line: Part, straight: Array) -> Part:
@@ -179,13 +192,14 @@ def learn_beyond(
     traced = np.argsort(ties, kind="stable")[::-1][:_MOST_TRACED].tolist()
     afforded = _TRACE_NANOSECONDS / (predictor.cost * len(traced) * len(_PLACES))
     some = problem.random("edges").permutation(problem.rows)[: int(np.clip(afforded, 3, 16))]
+    times = _times(problem)
     for done, at in enumerate(traced):
         each, share = measures[at], done / len(traced)
         found_slopes = yield from within(
             _trace(predictor, problem.cells[:, some], each), share, share
         )
         below, inside, above = found_slopes[0], found_slopes[1:-1], found_slopes[-1]
-        is_date = problem.inputs[each.input].format.kind == "date"
+        is_date = each.input in times
         bend = 0 if is_date else 1  # over time, bends are mostly wandering, which is counted below
         doubts = _slope_doubt(inside[::-1], below, bend), _slope_doubt(inside, above, bend)
         slopes[at] = np.hypot(slopes[at], doubts)

@@ -8,8 +8,8 @@ import numpy as np
 from tabtrain.core.arrays import Array
 from tabtrain.steps import Steps, within
 from tabtrain.tables.features.table_cells import compute_outputs
+from tabtrain.tables.fitting.blend.trees import Sketch, fit_trees
 from tabtrain.tables.fitting.extrapolation import learn_beyond
-from tabtrain.tables.fitting.members import Sketch, fit_trees
 from tabtrain.tables.fitting.problem import Fit, Problem
 from tabtrain.tables.fitting.validation import Validation
 from tabtrain.tables.predicting.predictor import Margins, Part, Predictor

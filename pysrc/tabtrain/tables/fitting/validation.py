@@ -14,6 +14,7 @@ from tabtrain.tables.evaluation.splits import Fold, Splitter
 from tabtrain.tables.fitting.problem import Problem
 
 MOST_HELD_ROWS = 10_000
+_MOST_HELD_OUTPUTS = 400_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,14 +58,16 @@ class Validation:
         """The same folds, for the same rows in another form."""
         return Validation(problem, self.folds, self.groups)
 
-    def at_most(self, rows: int) -> "Validation":
+    def at_most(self, rows: int, keep_held: bool = False) -> "Validation":
         """On a random sample of the problem. Of many held-out rows, only some are looked at."""
         kept = np.zeros(self.problem.rows, bool)
         kept[self.problem.sample(rows)] = True
+        kept[self.rows] |= keep_held
         for some in (*(fitted for fitted, _ in self.folds), *(each.rows for each in self.groups)):
             kept[some[:1]] |= not kept[some].any()  # none may come out empty
         places = np.cumsum(kept) - 1
-        stride = int(np.count_nonzero(kept[self.rows]) - 1) // MOST_HELD_ROWS + 1
+        most = min(MOST_HELD_ROWS, _MOST_HELD_OUTPUTS // self.problem.target.width)
+        stride = 1 if keep_held else int(np.count_nonzero(kept[self.rows]) - 1) // most + 1
         groups = [Group(e.fold, places[e.rows[kept[e.rows]]][::stride]) for e in self.groups]
         folds = [
             (places[fitted[kept[fitted]]], np.concatenate([e.rows for e in groups if e.fold == at]))

@@ -1,5 +1,6 @@
 """From cells to predictions in the target's own units."""
 
+import sys
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -13,7 +14,10 @@ from tabtrain.tables.predicting.inputs import FLAG_WORDS, Input, blank_cells, ce
 from tabtrain.tables.predicting.learners import Stack, Trees
 from tabtrain.tables.predicting.tasks import LARGEST_OUTPUT, Classification, Regression, Target
 
-_BLOCK_NANOSECONDS = 5_000_000
+# Costs leave out the browser's kernel for trees, so a block takes far less than this. Elsewhere
+# nothing waits between blocks, and large ones need fewer calls.
+_BLOCK_NANOSECONDS = 20_000_000 if sys.platform == "emscripten" else 60_000_000
+_MOST_BLOCK_VALUES = 1 << 19
 
 
 @dataclass(frozen=True, eq=False)
@@ -120,7 +124,8 @@ class Predictor:
 
     def blocks(self, rows: int) -> list[slice]:
         """Runs of rows that each take a few milliseconds and little memory."""
-        size = max(_BLOCK_NANOSECONDS // self.cost, 16)
+        width = max(part.features.width for part in self.parts) + self.target.width
+        size = max(min(_BLOCK_NANOSECONDS // self.cost, _MOST_BLOCK_VALUES // width), 16)
         return [slice(start, start + size) for start in range(0, max(rows, 1), size)]
 
     def outputs(self, cells: Array) -> Array:

@@ -6,7 +6,8 @@ import numpy as np
 
 from tabtrain.core.arrays import Array
 from tabtrain.steps import Steps, within
-from tabtrain.tables.fitting.members import Sketch, fit_ridge, fit_trees
+from tabtrain.tables.fitting.blend.ridge import fit_ridge
+from tabtrain.tables.fitting.blend.trees import Sketch, fit_trees
 from tabtrain.tables.fitting.problem import Problem
 from tabtrain.tables.fitting.validation import Validation
 from tabtrain.tables.predicting.features import Logarithm

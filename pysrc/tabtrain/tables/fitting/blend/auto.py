@@ -1,19 +1,24 @@
 """The default model: a linear model, boosted trees and networks, blended by held-out rows."""
 
+from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
 
 from tabtrain.core.arrays import Array
+from tabtrain.errors import Option, TabtrainError
 from tabtrain.steps import Steps, within
 from tabtrain.tables.evaluation.splits import Fold
 from tabtrain.tables.features.table_cells import compute_outputs
-from tabtrain.tables.fitting.blending import blend_weights, blended
+from tabtrain.tables.fitting.blend.member import Member
+from tabtrain.tables.fitting.blend.networks import fit_networks
+from tabtrain.tables.fitting.blend.ridge import fit_ridge
+from tabtrain.tables.fitting.blend.scales import lifted, with_best_scales
+from tabtrain.tables.fitting.blend.trees import fit_trees
+from tabtrain.tables.fitting.blend.weights import blend_weights, blended
 from tabtrain.tables.fitting.extrapolation import straight_ramps, unclipped, with_whole_trend
 from tabtrain.tables.fitting.linear import fit_linear, own_folds, without_floor
-from tabtrain.tables.fitting.members import Member, fit_networks, fit_ridge, fit_trees
 from tabtrain.tables.fitting.problem import Fit, Problem, Progress, Trial, root_mean_square
-from tabtrain.tables.fitting.scales import lifted, with_best_scales
 from tabtrain.tables.fitting.solvers import MAX_FACTORED_WIDTH
 from tabtrain.tables.fitting.validation import MOST_HELD_ROWS, Validation
 from tabtrain.tables.predicting.predictor import Predictor
@@ -24,7 +29,12 @@ _LEAST_ROWS = 10
 _MOST_ROWS = 200_000
 _MOST_CELLS = 8_000_000
 _NANOSECONDS = 8e9  # for 16,000 training rows. It grows as about the cube root of their number.
+# With more, the size of the file allows so few trees that the networks get most of the budget.
+_MANY_CLASSES = 30
 _EXACT = 1e-4  # of the target's standard deviation
+
+# Gives each chooser's predictor, and outputs for the held-out rows that the chooser heeded.
+_Learn = Callable[[Validation, Progress], Steps[list[tuple[Predictor, Array]]]]
 
 
 def _fits_exactly(problem: Problem, predictor: Predictor) -> Steps[bool]:
@@ -71,10 +81,15 @@ def _folds(problem: Problem) -> list[Fold]:
 
 
 def _line_is_enough(line: Array, blend: Array, target: Array) -> bool:
-    """Whether a line explains most of the target, and the blend gains no more than chance would."""
+    """Whether a line explains most of the target, and the blend gains next to nothing."""
     errors = np.square(line[:, 0] - target)
     gains = errors - np.square(blend[:, 0] - target)
-    return bool(errors.mean() < 0.1 and gains.mean() < gains.std() / len(gains) ** 0.5)
+    negligible = max(gains.std() / len(gains) ** 0.5, 0.02 * errors.mean())
+    return bool(errors.mean() < 0.1 and gains.mean() < negligible)
+
+
+def _budget(validation: Validation) -> float:
+    return float(_NANOSECONDS * (validation.problem.rows / 16_000) ** 0.3)
 
 
 def _trends(validation: Validation, line: Member, straight: Array) -> Steps[list[Array]]:
@@ -89,7 +104,12 @@ def _trends(validation: Validation, line: Member, straight: Array) -> Steps[list
 
 def _fit_members(validation: Validation, progress: Progress) -> Steps[tuple[list[Member], Array]]:
     """Also gives the line's straight ramps. Trees and networks fit what those leave."""
-    budget = _NANOSECONDS * (validation.problem.rows / 16_000) ** 0.3
+    budget = _budget(validation)
+    every_row, width = validation, validation.problem.target.width
+    if width > 1:
+        # The line and the trees pay for each class in each row, and the networks far less.
+        affordable = _MOST_CELLS // (len(validation.problem.cells) + 4 * width)
+        validation = validation.at_most(affordable, keep_held=True)
     line = yield from within(fit_ridge(validation, 0.07 * budget), 0, 0.08)
     straight = np.arange(0)
     if isinstance(validation.problem.target, Regression):
@@ -97,11 +117,12 @@ def _fit_members(validation: Validation, progress: Progress) -> Steps[tuple[list
         straight = yield from within(finding, 0.08, 0.08)
     if len(straight):
         trends = yield from within(_trends(validation, line, straight), 0.08, 0.08)
-        validation = validation.with_trends(trends)
+        every_row = validation = validation.with_trends(trends)
     progress.stage = "Growing trees"
     trees, gains = yield from within(fit_trees(validation, 0.48 * budget), 0.08, 0.56)
     progress.stage = "Training networks"
-    training = fit_networks(validation, 0.38 * budget, gains, progress)
+    share = 0.7 if width > _MANY_CLASSES else 0.38
+    training = fit_networks(every_row, share * budget, gains, progress)
     return [line, trees, (yield from within(training, 0.56, 1))], straight
 
 
@@ -123,15 +144,31 @@ def _blend(
     return problem.predictor(*(each for each in parts if each.weight > 1e-6)), blend
 
 
-def fit_auto(whole: Problem, progress: Progress, folds: list[Fold] | None) -> Steps[Fit]:
-    progress.stage = "Fitting a linear model"
-    if whole.rows < _LEAST_ROWS:
-        return (yield from fit_linear(whole, folds or own_folds(whole)))
-    if exact := (yield from within(_exact_line(whole, folds), 0, 0)):
-        return exact
+def _blends(validation: Validation, progress: Progress) -> Steps[list[tuple[Predictor, Array]]]:
+    members, straight = yield from _fit_members(validation, progress)
+    progress.stage = "Blending"
+    found = []
+    for chooser in validation.choosers:
+        blending = _blend(validation, members, straight, chooser)
+        found.append((yield from within(blending, 1, 1)))
+    return found
+
+
+def _trees(validation: Validation, progress: Progress) -> Steps[list[tuple[Predictor, Array]]]:
+    progress.stage = "Growing trees"
+    trees, _ = yield from fit_trees(validation, 0.9 * _budget(validation))
+    return [
+        (validation.problem.predictor(trees.parts[each]), trees.unseen[validation.heeded_by(each)])
+        for each in validation.choosers
+    ]
+
+
+def _fit_validated(
+    whole: Problem, progress: Progress, folds: list[Fold] | None, learn: _Learn, size: int
+) -> Steps[Fit]:
+    """size is what a row costs, in cells."""
     tamed, notes = _tamed(whole)
     asked = Validation(tamed.with_target_scaled(), folds or _folds(whole))
-    size = len(whole.cells) + 4 * whole.target.width
     sample = asked.at_most(min(_MOST_ROWS, _MOST_CELLS // size))
     validation = yield from within(with_best_scales(sample), 0, 0.05)
     problem = validation.problem
@@ -141,18 +178,37 @@ def fit_auto(whole: Problem, progress: Progress, folds: list[Fold] | None) -> St
     if rescaled:
         name = shorten(problem.target.name)
         notes += (f"{name} has a long tail, and validation chose to learn its logarithm.",)
-    members, straight = yield from within(_fit_members(validation, progress), 0.05, 0.98)
-    progress.stage = "Blending"
-    predictors = []
-    for chooser in validation.choosers:
-        predictor, outputs = yield from within(_blend(validation, members, straight, chooser), 1, 1)
+    learned, predictors = (yield from within(learn(validation, progress), 0.05, 1)), []
+    for chooser, (predictor, outputs) in zip(validation.choosers, learned, strict=True):
         target = predictor.target
         if isinstance(target, Regression) and rescaled:
-            errors = validation.target[validation.heeded_by(chooser)] - outputs[:, 0]
-            predictor = replace(predictor, target=lifted(target, errors))
-        predictors.append(predictor)
+            target = lifted(
+                target, validation.target[validation.heeded_by(chooser)] - outputs[:, 0]
+            )
+        predictors.append(replace(predictor, target=target))
     trials = tuple(
         Trial(group.rows, asked.folds[group.fold][0], predictors[at])
         for at, group in enumerate(asked.groups)
     )
     return Fit(predictors[-1], problem.rows, trials, notes=notes)
+
+
+def fit_auto(whole: Problem, progress: Progress, folds: list[Fold] | None) -> Steps[Fit]:
+    progress.stage = "Fitting a linear model"
+    if whole.rows < _LEAST_ROWS:
+        return (yield from fit_linear(whole, folds or own_folds(whole)))
+    if exact := (yield from within(_exact_line(whole, folds), 0, 0)):
+        return exact
+    return (yield from _fit_validated(whole, progress, folds, _blends, len(whole.cells) + 4))
+
+
+def fit_trees_alone(whole: Problem, progress: Progress, folds: list[Fold] | None) -> Steps[Fit]:
+    if whole.rows < _LEAST_ROWS:
+        raise TabtrainError(
+            f"Trees need at least {_LEAST_ROWS} training rows, and there are {whole.rows}. "
+            "Add rows, or choose a linear model",
+            Option("model", "linear"),
+            ".",
+        )
+    size = len(whole.cells) + 4 * whole.target.width
+    return (yield from _fit_validated(whole, progress, folds, _trees, size))

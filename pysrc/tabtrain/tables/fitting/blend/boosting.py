@@ -21,6 +21,14 @@ _MOST_DIRECTIONS = 3
 _PRIOR_ROWS = 3
 # Chance decides between questions whose scores differ by no more than noise would make them.
 _JITTER = 10
+# A tree of a wide table chooses among this many features. Of those, _FAVOURITES are the ones that
+# have gained most so far, and the others are drawn at random.
+_MOST_FEATURES = 100
+_FAVOURITES = 40
+_SCREENED_ROWS = 3000
+# The rate rises evenly from this share of its mean, so that a noisy target, which stops early,
+# is still reached in many small steps.
+_FIRST_RATE = 0.3
 
 # What growing a tree costs in the browser, in nanoseconds. These are estimates that came with the
 # first release, one for each pass that numpy makes below. They only share out a budget, so their
@@ -78,13 +86,17 @@ class Growth:
     """How many rows choose each tree's questions. All rows set its leaves."""
     sample_features: int
 
+    def rate_of(self, tree: int) -> float:
+        share = _FIRST_RATE + 2 * (1 - _FIRST_RATE) * min(tree / self.trees, 1)
+        return self.rate if self.trees <= 50 else min(self.rate * share, 0.4)
+
 
 def plan_growth(rows: int, binned: Binned, outputs: int, nanoseconds: float) -> Growth:
     """As many trees as the browser can grow in that time. Fewer trees take longer steps."""
     features = len(binned.thresholds)
     bins = sum(map(len, binned.thresholds)) / features + 1
     depth = 4 if rows < 400 else 5 if rows < 2000 else 6 if rows < 30_000 else 7
-    sample_features = features if features <= 3 else min(math.ceil(features * 0.6), 100)
+    sample_features = features if features <= 3 else min(math.ceil(features * 0.6), _MOST_FEATURES)
     sample_rows = min(math.ceil(rows * 0.7), _MOST_SAMPLED, 70_000 // sample_features)
     directions = min(outputs, _MOST_DIRECTIONS)
     per_cell = _NS_COPY_CELL + depth * (_NS_MOVE_CELL + _NS_COUNT_CELL * directions)
@@ -121,6 +133,26 @@ class Booster:
         self.questions: list[list[tuple[int, int]]] = []
         self._leaves: list[Array] = []
         self.gains = np.zeros(len(self._bins))
+        self._is_wide = len(self._bins) > 2 * _MOST_FEATURES
+
+    def screen(self) -> Steps[None]:
+        """Start a wide table's gains with what each feature would gain as the only question."""
+        if not self._is_wide:
+            return
+        rows = min(self._fitted, _SCREENED_ROWS)
+        gradients = self._directions(self._loss.slope(self._outputs[:rows], self._target[:rows]))
+        for start in range(0, len(self._bins), _MOST_FEATURES):
+            some = slice(start, start + _MOST_FEATURES)
+            bins, codes = int(self._bins[some].max()), self._codes[some, :rows]
+            places = (codes + np.arange(len(codes))[:, None] * bins).ravel()
+            sums = [
+                np.bincount(places, np.tile(each, len(codes)), len(codes) * bins)
+                for each in (np.ones(rows), *gradients)
+            ]
+            left = np.reshape(sums, (len(sums), -1, bins)).cumsum(axis=2)
+            scores = _explained(left) + _explained(left[:, :, -1:] - left)
+            self.gains[some] = scores.max(axis=1) - scores[:, -1]
+            yield 0.0
 
     @property
     def held_outputs(self) -> Array:
@@ -141,7 +173,7 @@ class Booster:
             curvature = np.bincount(leaf[:fitted], loss.curvature(column), size) + loss.leaf_prior
             values[:, output] = np.bincount(leaf[:fitted], column, size) / curvature
         values.clip(-loss.longest_step, loss.longest_step, out=values)
-        values *= -growth.rate
+        values *= -growth.rate_of(len(self._leaves))
         self._outputs += values.take(leaf, axis=0)
         self.questions.append(questions)
         self._leaves.append(values)
@@ -155,12 +187,19 @@ class Booster:
         start = int(random.integers(1, len(slope))[0])
         end = start + min(growth.sample_rows, len(slope))
         runs = slice(start, min(end, len(slope))), slice(max(end - len(slope), 0))
-        features = random.permutation(len(self._bins))[: growth.sample_features]
+        features = random.permutation(len(self._bins))
+        if self._is_wide:
+            favourites = np.argsort(-self.gains, kind="stable")[:_FAVOURITES]
+            features = np.concatenate([favourites, features[~np.isin(features, favourites)]])
+        features = features[: growth.sample_features]
         codes = np.concatenate([self._codes[features, run] for run in runs], axis=1)
-        gradients = np.concatenate([slope[run] for run in runs], dtype=np.float64).T
+        return features, codes, self._directions(np.concatenate([slope[run] for run in runs]))
+
+    def _directions(self, slope: Array) -> Array:
+        gradients = slope.astype(np.float64).T
         if len(gradients) > _MOST_DIRECTIONS:
-            gradients = random.normal((_MOST_DIRECTIONS, len(gradients))) @ gradients
-        return features, codes, gradients
+            gradients = self._random.normal((_MOST_DIRECTIONS, len(gradients))) @ gradients
+        return gradients
 
     def _choose_questions(self, slope: Array) -> list[tuple[int, int]]:
         """Level by level, the feature and bin that best split all the leaves so far at once."""
