@@ -3,7 +3,6 @@
 from tabtrain.steps import Steps, within
 from tabtrain.tables.evaluation.splits import Fold
 from tabtrain.tables.fitting.linear import fit_linear, fit_mean, own_folds
-from tabtrain.tables.fitting.margins import with_ranges
 from tabtrain.tables.fitting.network import fit_network
 from tabtrain.tables.fitting.problem import Fit, Problem, Progress
 from tabtrain.tables.recipe import Recipe
@@ -22,8 +21,10 @@ def fit(
     validation rows. lean skips whatever the predictions themselves do not need.
     """
     result = yield from within(_fit(problem, recipe, progress, folds, lean), 0, 0.97)
-    if lean:
+    if lean or problem.target.task == "classification":
         return result
+    from tabtrain.tables.fitting.margins import with_ranges
+
     return (yield from within(with_ranges(problem, result), 0.97, 1))
 
 
