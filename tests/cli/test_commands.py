@@ -82,7 +82,8 @@ def test_export(run):
         ((*TRAIN, "--test-fraction", "nan"), 1, "test fraction"),
         ((*TRAIN, "--out", "./sums.csv"), 1, "would replace an input"),
         ((*TRAIN, "--out", "absent/m"), 1, "folder does not exist"),
-        (("train", "sums.csv"), 2, "--target"),
+        (("train", "sums.csv"), 2, "--out"),
+        (("train", "sums.csv", "--out", "m"), 1, "--target"),
     ],
 )
 def test_a_failure_is_one_line(run, arguments, status, cause):
