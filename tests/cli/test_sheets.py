@@ -141,3 +141,12 @@ def test_arrays_of_numbers_are_spelled_as_single_numbers_would_be():
         "-1,5e-07",
         "2,5e+30",
     ]
+
+
+def test_guarded_text_reads_back_as_it_was(run):
+    table = {"@sign": ["+", "-A", "=x"] * 6, "y": [1, 2, 3] * 6}
+    tt.train(table, "y", model="linear", task="regression").save("m")
+    Path("in.csv").write_text("@sign,n\n+,1\n-A,2\n=x,3\n")
+    run("predict", "m", "in.csv", "--out", "out.csv")
+    again = run("predict", "m", "out.csv")
+    assert again.out.splitlines()[1:] == ["'+,1,1,1", "'-A,2,2,2", "'=x,3,3,3"]
