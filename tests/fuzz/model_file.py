@@ -11,14 +11,14 @@ import random
 import resource
 import time
 import warnings
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
 import tabtrain as tt
-from tabtrain.exports.python import to_python
 from tabtrain.exports.registry import EXPORTS
-from tabtrain.modelfile.envelope import checksum
+from tabtrain.modelfile.envelope import checksum, kind_of
 
 FIXTURES = sorted((Path(__file__).parents[1] / "tables" / "fixtures").rglob("*.tabtrain"))
 ODD_NUMBERS = [0, 1, -1, 2, 7, 0.5, 1e308, -1e308, 5e-324, 2**31, 2**63, 10**400]
@@ -81,6 +81,26 @@ def exercise(data, exports=False):
         if "\n" in str(error):
             raise
         return False
+    if isinstance(model, tt.Sequential):
+        _use_network(model)
+    else:
+        _use_table_model(model)
+    assert tt.load(model.to_bytes()).to_bytes() == model.to_bytes()
+    for export in EXPORTS.values() if exports else [EXPORTS["tfjs"]]:
+        with contextlib.suppress(tt.TabtrainError):
+            written = export.download(model, kind_of(data))
+            if export.name == "python":
+                compile(written, "exported", "exec")
+    return True
+
+
+def _use_network(model):
+    rows = np.zeros((2, *model.shapes[0][1:]))
+    with contextlib.suppress(tt.TabtrainError), np.errstate(all="ignore"):
+        model.fit(rows, np.zeros_like(model.predict(rows)), epochs=1, verbose=0)
+
+
+def _use_table_model(model):
     rows = [
         {each.name: (each.levels or [value])[0] for each in model.inputs}
         for value in (None, 1.5, -1e308, "2020-01-07")
@@ -90,14 +110,42 @@ def exercise(data, exports=False):
         assert values is None or np.isfinite(values).all()
     assert len(model.predictor.answers(found)) == 5
     assert repr(model).encode()
-    assert tt.load(model.to_bytes()).to_bytes() == model.to_bytes()
+    json.dumps([model.importance, model.words], allow_nan=False)
     with contextlib.suppress(tt.TabtrainError):
         json.dumps([model.intercept, model.coefficients], allow_nan=False)
-    with contextlib.suppress(tt.TabtrainError):
-        EXPORTS["tfjs"].download(model)
-    if exports:
-        compile(to_python(model), "exported", "exec")
-    return True
+        json.dumps(model.coefficient_intervals)
+
+
+def _smaller(model):
+    """One learner in each part, so that damage seldom lands among mere weights."""
+    parts = [replace(part, learners=part.learners[:1]) for part in model.predictor.parts]
+    return replace(model, predictor=replace(model.predictor, parts=tuple(parts)))
+
+
+def current_files():
+    """Models that use what the fixtures' version could not hold."""
+    draw, rows = np.random.default_rng(0), 150
+    mass, day = draw.lognormal(0, 2, rows), np.arange(rows).astype("datetime64[D]")
+    cost = mass**0.7 * draw.lognormal(0, 0.3, rows)
+    table = {
+        "mass": mass,
+        "day": list(map(str, day)),
+        "took": [f"{row % 9}:{row % 60:02}:00" for row in range(rows)],
+        "shop": [f"0{row % 12}" for row in range(rows)],
+        "remark": [f"a {'dear' if e > 1 else 'cheap'} lot, number {n}" for n, e in enumerate(cost)],
+    }
+    models = [
+        tt.train(table | {"y": cost}, "y", drop=["remark"]),
+        tt.train(table | {"y": cost > 4}, "y", split_by="shop"),
+        tt.train(table | {"y": np.digitize(cost, [0.5, 2])}, "y", task="classification"),
+        tt.train(table | {"y": 2 * mass}, "y", model="linear", split_by="day"),
+        tt.train(table | {"y": cost > 4}, "y", model="linear", drop=["remark"]),
+    ]
+    layers = [tt.Input((6, 6, 1)), tt.Conv2D(2, 3), tt.BatchNormalization(), tt.MaxPooling2D()]
+    network = tt.Sequential([*layers, tt.Flatten(), tt.Dropout(0.1), tt.Dense(2)])
+    network.compile(tt.Adam(tt.CosineDecay(0.01, 10)), "mse")
+    network.fit(draw.normal(size=(8, 6, 6, 1)), np.zeros((8, 2)), epochs=1, verbose=0)
+    return [*(_smaller(model).to_bytes() for model in models), network.to_bytes()]
 
 
 def main():
@@ -107,13 +155,13 @@ def main():
     arguments = parser.parse_args()
     warnings.simplefilter("error")
     resource.setrlimit(resource.RLIMIT_AS, (2**31, 2**31))
-    originals = [path.read_bytes() for path in FIXTURES]
+    originals = [path.read_bytes() for path in FIXTURES] + current_files() * 8
     end, case, loaded, slowest = time.monotonic() + arguments.seconds, arguments.first_case, 0, 0
     while time.monotonic() < end:
         source, began = random.Random(case), time.process_time()
         damage = damage_bytes if case % 5 == 0 else damage_structure
         try:
-            loaded += exercise(damage(source.choice(originals), source), exports=case % 50 == 1)
+            loaded += exercise(damage(source.choice(originals), source), exports=case % 20 == 1)
             slowest = max(slowest, time.process_time() - began)
             assert slowest < 2
         except Exception as error:

@@ -85,6 +85,22 @@ def test_the_threshold_decides():
     assert_same(replace(model, predictor=strict), {"x": list(range(40))})
 
 
+def test_bare_percentages_and_codes_without_their_zeros():
+    shares = [f"{10 + row}%" if row % 3 else str(10 + row) for row in range(60)]
+    table = {"share": shares, "code": ["007", "012"] * 30, "y": [n + n % 2 * 9 for n in range(60)]}
+    model = tt.train(table, "y", model="linear")
+    feed = {"share": np.array([30.0, 40]), "code": np.array(["7", "12"], object)}
+    assert session_of(model).run(None, feed)[0] == pytest.approx([20, 39], abs=0.01)
+    assert model.predict(feed) == pytest.approx([20, 39], abs=0.01)
+
+
+def test_free_text_is_refused():
+    words = ["good", "bad"] * 40
+    texts = [f"it was a {word} day, number {at}" for at, word in enumerate(words)]
+    with pytest.raises(tt.TabtrainError, match="free text"):
+        session_of(tt.train({"text": texts, "y": words}, "y", model="linear"))
+
+
 def test_names_and_missing_numbers():
     table = {"prediction": range(30), "constant_2": [-1, 5, 7] * 10, "y": ["é", "b"] * 15}
     model = tt.train(table, "y", model="linear", missing=["-1"], keep=["prediction"])

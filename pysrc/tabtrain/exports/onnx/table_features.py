@@ -44,6 +44,8 @@ def read_cells(inputs: Sequence[Input], columns: Sequence[Value]) -> Value:
 
 def _measures(each: Input, values: Value) -> Value:
     graph = values.graph
+    if each.format.percent:
+        values = values / 100
     for missing in sorted(declared_values(each.format)):
         values = graph.where(graph.op("Equal", values, missing, dtype=bool), math.nan, values)
     return values
@@ -54,6 +56,8 @@ def _levels(each: Input, texts: Value) -> Value:
     words = {*each.levels, *each.format.missing, *missing_keys(each.format)}
     if each.format.yes_no:
         words |= YES_WORDS | NO_WORDS
+    if each.format.padded:
+        words |= {word[at:] for word in words if word.isdigit() for at in range(len(word))}
     cased = {case(word) for word in words for case in (str, str.lower, str.upper, str.title)}
     cased |= {word.capitalize() for word in words} | {"NaN"}
     spellings = sorted({*cased, *(f"{word} " for word in cased), *(f" {word}" for word in cased)})
