@@ -81,11 +81,11 @@ def exercise(data, exports=False):
         if "\n" in str(error):
             raise
         return False
+    assert tt.load(model.to_bytes()).to_bytes() == model.to_bytes()
     if isinstance(model, tt.Sequential):
         _use_network(model)
     else:
         _use_table_model(model)
-    assert tt.load(model.to_bytes()).to_bytes() == model.to_bytes()
     for export in EXPORTS.values() if exports else [EXPORTS["tfjs"]]:
         with contextlib.suppress(tt.TabtrainError):
             written = export.download(model, kind_of(data))

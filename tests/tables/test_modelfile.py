@@ -2,6 +2,7 @@ import errno
 import json
 import os
 import random
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -67,6 +68,11 @@ def test_refusals_name_their_cause(trained):
     ):
         with pytest.raises(tt.TabtrainError, match=cause):
             tt.load(damaged)
+
+
+def test_a_file_that_would_not_open_is_not_written(trained):
+    with pytest.raises(tt.TabtrainError, match="not finite"):
+        replace(trained("linear"), term_margins=np.array([np.inf])).to_bytes()
 
 
 def test_a_reformatted_file_opens(trained):

@@ -8,7 +8,7 @@ from collections.abc import Mapping
 from dataclasses import MISSING, dataclass, fields, is_dataclass
 from pathlib import Path
 from types import NoneType, UnionType
-from typing import Literal, NamedTuple, Union, get_args, get_origin
+from typing import Any, Literal, NamedTuple, Union, get_args, get_origin
 
 import numpy as np
 import pytest
@@ -89,6 +89,7 @@ class Drawing:
     pixels: Array | None = None
     corner: tuple[int, str] = (0, "")
     caption: str = ""
+    extra: Any = None
 
 
 TAGS = {Round: "round", Square: "square"}
@@ -99,7 +100,7 @@ def read(record):
 
 
 def test_a_tag_tells_records_of_one_shape_apart_and_defaults_fill_in():
-    drawing = Drawing((Square(2), Round(2), "none", None), corner=(1, "a"))
+    drawing = Drawing((Square(2), Round(2), "none", None), corner=(1, "a"), extra={"a": [1]})
     assert read(to_record(drawing, TAGS)) == drawing
     assert read({"shapes": [{"type": "round"}]}) == Drawing((Round(1.0),))
 
@@ -126,6 +127,7 @@ def test_a_note_keeps_its_options():
         {"shapes": [{"type": "oval"}]},
         {"shapes": ["some"]},
         {"shapes": [], "corner": [1]},
+        {"shapes": [], "extra": {"sizes": [10**400]}},
         {"shapes": [], "pixels": {"dtype": "object", "shape": [0], "data": ""}},
     ],
 )

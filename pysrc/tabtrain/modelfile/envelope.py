@@ -54,8 +54,14 @@ def schema_of(kind: str) -> Any:
 
 
 def to_bytes(root: Any, kind: str) -> bytes:
-    record = to_record(root, schema_of(kind).TAGS)
-    document = {"format": FORMAT, "version": VERSION, "kind": kind, "checksum": checksum(record)}
+    document: dict[str, Any] = {"format": FORMAT, "version": VERSION, "kind": kind}
+    try:
+        record = to_record(root, schema_of(kind).TAGS)
+        document["checksum"] = checksum(record)
+    except ValueError:  # better now than when the file is all that is left
+        raise TabtrainError(
+            "The model holds numbers that are not finite, so its file would not open. Train again."
+        ) from None
     text = json.dumps(document | {"model": record}, separators=(",", ":"))
     return _check_bytes(text.encode() + b"\n")
 

@@ -49,6 +49,7 @@ def required_fields(kind: Any) -> set[str]:
 def to_record(value: Any, tags: Tags | None = None) -> Any:
     """With tags it is for a model file, and keeps what `from_record` needs to restore it."""
     if isinstance(value, np.ndarray):
+        require(tags is None or np.isfinite(value).all(), "an array")
         return array_record(value)
     kind: Any = type(value)
     if is_record(kind):
@@ -92,7 +93,10 @@ def from_record(kind: Any, record: Any, tags: Tags, where: str) -> Any:
         if isinstance(record, dict):
             return _read_note(record, where)
         return kind(_read_plain(str, record, where))
-    return record if kind is Any else _read_plain(kind, record, where)
+    if kind is Any:
+        containers: dict[type, Any] = {list: list[Any], dict: dict[str, Any]}
+        return from_record(containers.get(type(record), type(record)), record, tags, where)
+    return _read_plain(kind, record, where)
 
 
 def _read_fields(kind: Any, record: Any, tags: Tags, where: str) -> Any:
