@@ -13,7 +13,7 @@ def test_a_fire_run_that_diverges_gets_no_score(tab):
         assert words in tab.text(PROBLEM)
         assert (tab.panel("verdict"), tab.value("test-error")) == ("", None)
         assert (tab.rows("baselines"), tab.rows("runs")[-1][2]) == ([], "diverged")
-        assert "means nothing" in tab.panel("caution")
+        assert (tab.value("prediction"), "diverged" in tab.panel("caution")) == (None, True)
 
 
 def test_the_fire_form_marks_the_fields_that_are_not_used(tab):
@@ -50,8 +50,9 @@ def test_stepping_uphill_is_called_that_within_a_few_steps(tab):
 def test_the_neuron_s_advice_can_be_followed(tab):
     tab.open("#/neuron?pace=max").type(TABLE, "\n".join(f"{x} {7 - 4 * x}" for x in range(1, 7)))
     tab.train()
-    assert "short of the least-squares line, y = −4.000x + 7.000" in tab.text(".status")
-    assert "Train for longer" in tab.text(".status")
+    sentence = tab.text(".status").replace("\xa0", " ")
+    assert "short of the least-squares line, y = −4.000x + 7.000" in sentence
+    assert "Train for longer" in sentence
 
     tab.type(TABLE, "\n".join(f"{2000 + x} {3 * x}" for x in range(0, 25, 5)))
     tab.train(until="diverged")

@@ -51,6 +51,7 @@ def test_a_link_keeps_a_typed_table_and_the_trained_run_comes_back(tab):
     follow(tab, "5,000")
     tab.page.go_back()
     expect(tab.page.locator("output[name=epoch]")).to_have_text("500")
+    expect(tab.page.get_by_role("link", name="5,000", exact=True)).to_be_in_viewport()
     assert (address(tab), tab.value("prediction"), tab.rows("log")) == mine
 
 

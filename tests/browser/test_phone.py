@@ -131,6 +131,14 @@ def test_a_swipe_scrolls_past_the_playground_and_other_touches_paint(phone):
     phone.page.wait_for_function("(before) => scrollY > before + 50", arg=scrolled)
 
 
+def test_the_pinned_picture_never_hides_the_focus(phone):
+    page = phone.open("#/playground").page
+    page.get_by_text("More settings").focus()
+    for _ in range(20):
+        page.keyboard.press("Shift+Tab")
+        assert page.locator(":focus").evaluate(UNCOVERED)
+
+
 def test_the_fire_tables_are_whole(phone):
     phone.open("#/fire?preset=best&optimizer=momentum&rate=0.0125&pace=max").train()
     assert phone.page.evaluate(OVERFLOWING) == []

@@ -100,7 +100,7 @@ def test_the_code_prints_the_page_s_numbers(address):
     ],
 )
 def test_a_finished_run_says_where_it_stands(address, words):
-    assert words in Driver(address).train().last.status
+    assert words in Driver(address).train().last.status.replace("\xa0", " ")
 
 
 def test_any_optimizer_that_ends_far_worse_than_it_began_has_diverged():

@@ -41,14 +41,14 @@ def test_a_rainy_day_s_range_has_width(query):
     assert high > low + 1
 
 
-def test_runs_collect_and_a_diverged_one_keeps_finite_weights():
+def test_runs_collect_and_a_diverged_one_predicts_nothing():
     views = ["runs", "loss", "scatter", "baselines", "verdict"]
     driver = Driver("#/fire?preset=best", views=views).train()
     driver.open(setup_for("#/fire?rate=10")).train().ask("predict", FIRE)
     assert driver.last.state == "diverged"
     assert "Lower the learning rate, to 1 " in driver.last.problems[""]
     assert [row[1] for row in driver.panels["runs"].rows] == ["4-16-1", "12-20-10-1"]
-    assert 0 <= driver.readouts["prediction"] < float("inf")
+    assert "prediction" not in driver.readouts
 
 
 def test_the_classifier_names_a_flower():

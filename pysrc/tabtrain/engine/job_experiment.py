@@ -93,10 +93,12 @@ class JobExperiment(Experiment[S]):
             readouts |= {name.replace("_", "-"): values[-1] for name, values in history.items()}
             if (accuracy := self.job.held_out_accuracy()) is not None:
                 readouts["accuracy"] = accuracy
-        if scores := self.scores:
-            names = {"training": "loss", "validation": "val-loss", "test": "test-loss"}
-            readouts |= {names[part]: loss for part, loss in scores.losses.items()}
-            finals = {"test-error": scores.model.mae, "accuracy": scores.model.accuracy}
+        if self.model and self.model.scores:  # even one that diverged has its last losses
+            losses = self.model.scores.losses
+            finals = {"loss": losses.get("training"), "val-loss": losses.get("validation")}
+            if scores := self.scores:
+                finals["test-loss"] = losses.get("test")
+                finals |= {"test-error": scores.model.mae, "accuracy": scores.model.accuracy}
             readouts |= {name: value for name, value in finals.items() if value is not None}
         if self.model and self.prediction:
             value = self.prediction.values[0].item()

@@ -70,7 +70,7 @@ class Pen(Widget):
         """Act on a key, and say whether it meant anything."""
         if event.key in ARROWS:
             self.cursor = x, y = self.shifted(self.cursor or self._middle, event.key, 1 / 20)
-            self.hint(f"Cursor at x = {x:.2f}, y = {y:.2f}. Enter {self.enter_does}.")
+            self.hint(f"Cursor at {x:.2f}, {y:.2f}. Enter {self.enter_does}.")
         elif event.key in ("Enter", " "):
             self.cursor = self.cursor or self._middle
             self.enter(self.cursor)

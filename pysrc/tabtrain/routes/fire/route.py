@@ -64,6 +64,7 @@ def setup(values: Values) -> SampleSetup:
         "inputs": values["inputs"],
         "ordinal": {name: tuple(NAMED[name]) for name in NAMED if name in values["inputs"]},
         "log_target": values["log"],
+        "split_as": "random",
         "seed": values["seed"],
     }
     limits = {name: limit for name, (_, _, limit) in INPUTS.items() if limit}

@@ -3,7 +3,6 @@
 from tabtrain.experiments.line.engine.data import LineData
 from tabtrain.experiments.line.engine.line_views import Path, equation
 from tabtrain.experiments.line.messages import LineSetup
-from tabtrain.numbers import show_number
 
 
 def _scaling_advice(setup: LineSetup) -> str:
@@ -35,7 +34,7 @@ def on_finishing(setup: LineSetup, data: LineData, path: Path) -> str:
     if data.is_least_squares(*path[-1]):
         return "Settled on the least-squares line: no line has a lower loss."
     loss, least = data.loss(*path[-1]), data.loss(*data.exact)
-    best = f"the least-squares line, {equation(*data.exact)}"
+    best = "the least-squares line, " + equation(*data.exact).replace(" ", "\N{NO-BREAK SPACE}")
     if loss <= 1.01 * least:
         return f"Finished close to {best}, whose loss is less than 1% lower."
     latest = [data.loss(*line) for line in path[-10:]]
@@ -46,4 +45,4 @@ def on_finishing(setup: LineSetup, data: LineData, path: Path) -> str:
         timid = setup.rate < data.largest_stable_rate() / 20
         remedies = "train for longer", "raise the learning rate" if timid else ""
         advice = f"It was still improving. {_either(*remedies, _scaling_advice(setup))}"
-    return f"Finished short of {best}, whose loss is {show_number(least)}. {advice}"
+    return f"Finished short of {best}. {advice}"

@@ -102,14 +102,14 @@ class SampleFit(JobExperiment[SampleSetup]):
         self._predict()
 
     def _predict(self) -> None:
-        if self.model and self._row:
+        if self.scores and self.model and self._row:
             self.prediction = self.model.predictions(self._row)
 
     def view_caution(self) -> Prose:
+        if self._diverged:
+            return Prose("The run diverged, so there is no model to predict with.")
         if not (self.model and self.prediction):
             return Prose("" if self.model else "The prediction appears once the model is trained.")
-        if self._diverged:
-            return Prose("The run diverged, so this prediction means nothing.")
         sentences = [
             f"{self.setup.names[each.name]} is outside the training range, {each.low:g} to "
             f"{each.high:g}, so trust this even less."
