@@ -73,6 +73,13 @@ def test_four_classes_are_painted_while_it_trains(tab):
     assert painted(tab) == points
 
 
+def test_a_long_readout_does_not_move_the_picture(tab):
+    tab.open("#/playground")
+    before = tab.spot(0, 0, PLANE)
+    tab.page.locator("output[name=loss]").evaluate("(output) => (output.value = '0.0000325')")
+    assert tab.spot(0, 0, PLANE) == before
+
+
 def test_layers_and_points_are_edited_by_keyboard(tab):
     tab.open("#/playground?layers=7")
     for name, presses in (
