@@ -159,6 +159,10 @@ def test_the_made_up_pictures_teach_the_background(tab):
     fresh(tab).train("Show me, with made-up pictures")
     assert tab.value("accuracy") == 1
     assert likeliest(tab) == "Box"  # it is a ball
+    red, _, blue, opacity = tab.page.locator("canvas.photo").evaluate(
+        "(canvas) => [...canvas.getContext('2d').getImageData(0, 0, 1, 1).data]"
+    )
+    assert (blue > red, opacity) == (True, 255)
 
 
 def test_a_drawing_and_a_pasted_picture_become_examples(tab):

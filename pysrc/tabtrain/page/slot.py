@@ -13,6 +13,11 @@ Decorate = Callable[[Panel | None], Panel | None]
 _FRAME_BUDGET = 0.015  # seconds
 
 
+def _own(root: dom.Element, selector: str) -> dom.Element:
+    """Not one that belongs to a panel inside this one."""
+    return root.querySelector(f"{selector}:not(:scope [data-panel] *)")
+
+
 class Slot:
     """An element with data-panel. It holds a canvas for charts, or a .content for the rest."""
 
@@ -23,8 +28,8 @@ class Slot:
         self.panel: Panel | None = None
         self._decorate = decorate
         self._scene: Scene | None = None
-        self._content = root.querySelector(".content")
-        self._canvas = root.querySelector("canvas")
+        self._content = _own(root, ".content")
+        self._canvas = _own(root, ".frame canvas")
         self._painter = Painter(self._canvas, self._redraw_in_turn) if self._canvas else None
         self._empty_label = self._canvas.getAttribute("aria-label") if self._canvas else ""
 

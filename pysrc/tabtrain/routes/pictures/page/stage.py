@@ -11,7 +11,7 @@ from tabtrain.routes.pictures.page.squares import Square, decode, pixels_of
 from tabtrain.studio.page.section import Section
 from tabtrain.words import clipped
 
-_DARKEST = 0.72  # the shade over a place with no evidence
+_DARKEST = 0.6  # the shade over a place with no evidence
 
 
 class Stage(Section):
