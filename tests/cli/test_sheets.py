@@ -150,3 +150,9 @@ def test_guarded_text_reads_back_as_it_was(run):
     run("predict", "m", "in.csv", "--out", "out.csv")
     again = run("predict", "m", "out.csv")
     assert again.out.splitlines()[1:] == ["'+,1,1,1", "'-A,2,2,2", "'=x,3,3,3"]
+
+
+def test_percentages_without_their_sign_keep_their_scale_in_a_workbook():
+    table = read_text("name,share\n" + "a,10%\nb,15\nc,20%\n" * 4)
+    data = written(Sheet(PREDICTIONS, table, {}), ".xlsx")
+    assert read_table(data)["share"].values[:3].tolist() == [0.1, 0.15, 0.2]

@@ -1,5 +1,6 @@
 """A plain network as a TensorFlow.js layers model, with its preprocessing as metadata."""
 
+from dataclasses import replace
 from typing import Any
 
 from tabtrain.core.layers import Dense
@@ -34,6 +35,8 @@ def obstacle(model: Model) -> Note | None:
 
 def _target(target: Target) -> dict[str, Any]:
     """Readers find the fields of both tasks, whichever this is."""
+    if isinstance(target, Regression):
+        target = replace(target, center=target.center + target.lift * target.scale, lift=0.0)
     return {"classes": [], "numbers": [], **to_record(Regression(target.name)), **to_record(target)}
 
 

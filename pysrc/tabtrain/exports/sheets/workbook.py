@@ -65,7 +65,7 @@ def _columns(sheet: Sheet, block: Lines) -> list[list[Any]]:
     columns = [cells.values() for cells in block.columns]
     for at, cells in enumerate(block.columns):
         column = sheet.table.columns[at]
-        if sheet.table.sheet is None and column.kind == "number":
+        if sheet.table.sheet is None and column.kind == "number" and not column.format.percent:
             columns[at] = _as_numbers(cells, column, block.rows)
         if column.name in sheet.filled:
             new = _stored(values_at(sheet.filled[column.name], block.rows))
