@@ -15,7 +15,7 @@ from tests.browser.support import Host, Tab, launch
 from tests.run import ensure_browser
 
 # Each is a module here with a function of the same name.
-SECTIONS = ("training", "startup", "memory", "pages", "tables", "quality", "forecasts")
+SECTIONS = ("training", "startup", "memory", "pages", "tables", "quality", "honesty", "forecasts")
 
 
 def main():

@@ -3,6 +3,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from scipy import stats
 from sklearn.linear_model import LogisticRegression
 
 import tabtrain as tt
@@ -80,3 +81,27 @@ def test_levels_beyond_the_limit_are_pooled_with_a_note():
     assert len(model.coefficients) == 1000
     assert "c=k1099" in model.coefficients
     assert model.notes[-1] == "Only the 1,000 commonest category levels have a weight of their own."
+
+
+def test_coefficient_intervals_are_the_textbook_s():
+    random = np.random.default_rng(0)
+    x = random.normal(50, 9, 30)
+    y = 2 * x + random.normal(0, 5, 30)
+    line = stats.linregress(x, y)
+    expected = stats.t.interval(0.95, 28, line.slope, line.stderr)
+    model = tt.load(linear({"x": x, "y": y}).to_bytes())
+    assert model.coefficient_intervals["x"] == pytest.approx(expected, rel=1e-4)
+
+
+def test_the_interval_of_a_log_odds_ratio():
+    counts = np.array([60, 40, 30, 70])
+    table = {"x": np.repeat([0, 0, 1, 1], counts), "y": np.repeat([*"abab"], counts)}
+    low, high = linear(table).coefficient_intervals["x"]
+    assert (high - low) / 2 == pytest.approx(1.96 * np.sqrt((1 / counts).sum()), rel=0.01)
+
+
+def test_copies_do_not_narrow_a_coefficient_s_interval():
+    x, y = np.random.default_rng(0).normal(size=(2, 80))
+    once, often = (linear({"x": x.repeat(n), "y": y.repeat(n)}) for n in (1, 4))
+    widths = [np.ptp(each.coefficient_intervals["x"]) for each in (once, often)]
+    assert widths[1] == pytest.approx(widths[0], rel=0.2)

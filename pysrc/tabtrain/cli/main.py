@@ -18,6 +18,8 @@ COMMANDS = (
     "inspect",
     "train",
     "predict",
+    "evaluate",
+    "threshold",
     "export",
     "forecast",
     "build",

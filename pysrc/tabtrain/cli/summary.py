@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from tabtrain.modelfile.records import to_record
+from tabtrain.tables.deciding.tradeoff import Tradeoff
 from tabtrain.tables.evaluation.coefficients import is_linear, term_intervals
 from tabtrain.tables.evaluation.scores import Metrics, Scores
 from tabtrain.tables.job import Job
@@ -11,6 +12,7 @@ from tabtrain.tables.model import Model
 
 _MOST_LINES = 30
 _MOST_CLASSES = 12
+_TOP_SHARES = (0.01, 0.02, 0.05, 0.1, 0.2, 0.3, 0.5, 0.75)
 Rows = list[list[str]]
 
 
@@ -37,10 +39,61 @@ def summarise(job: Job) -> dict[str, Any]:
         "leak": to_record(model.leak),
         "notes": [*job.table.notes, *model.notes],
     }
+    if len(model.classes) == 2:
+        summary |= tradeoff_summary(model)
     if is_linear(model.predictor):
         summary["intercept"], summary["coefficients"] = model.intercept, model.coefficients
         summary["coefficient_intervals"] = model.coefficient_intervals
     return summary
+
+
+def _gains(tradeoff: Tradeoff) -> list[dict[str, float]]:
+    """For a few shares of the rows, the threshold that flags them and what it finds."""
+    found = {}
+    for share in _TOP_SHARES:
+        threshold = tradeoff.for_budget(share)
+        flagged, hits = tradeoff.at(threshold)
+        if flagged:
+            found[flagged] = {
+                "threshold": threshold,
+                "rows": flagged,
+                "cases": hits,
+                "precision": hits / flagged,
+                "recall": hits / max(tradeoff.cases, 1),
+            }
+    return list(found.values())
+
+
+def tradeoff_summary(model: Model) -> dict[str, Any]:
+    summary = {"positive": model.classes[model.positive], "threshold": model.threshold}
+    if model.tradeoff is None:
+        return summary
+    bins = zip(*(each.tolist() for each in model.tradeoff.calibration()), strict=True)
+    calibration = [{"said": said, "seen": seen, "rows": rows} for said, seen, rows in bins]
+    return {**summary, "gains": _gains(model.tradeoff), "calibration": calibration}
+
+
+def gains_table(model: Model) -> Rows:
+    assert model.tradeoff is not None
+    rows = [
+        [
+            f"{each['rows']:,} ({each['rows'] / model.tradeoff.rows:.0%})",
+            f"{each['cases']:,} of {model.tradeoff.cases:,}",
+            f"{each['precision']:.1%}",
+            f"{each['recall']:.1%}",
+            f"{each['threshold']:.3g}",
+        ]
+        for each in _gains(model.tradeoff)
+    ]
+    held = f"hold {model.classes[model.positive]}"
+    return [["the top rows", held, "precision", "recall", "threshold"], *rows]
+
+
+def calibration_table(model: Model) -> Rows:
+    assert model.tradeoff is not None
+    bins = zip(*model.tradeoff.calibration(), strict=True)
+    rows = [[f"{count:,}", f"{said:.1%}", f"{seen:.1%}"] for said, seen, count in bins]
+    return [["rows", "the model said", f"were {model.classes[model.positive]}"], *rows]
 
 
 def figures(values: Sequence[float | None], digits: int = 4) -> list[str]:
@@ -90,6 +143,8 @@ def _coefficient_table(model: Model) -> Rows:
 def summary_tables(model: Model) -> Iterator[Rows]:
     if model.scores:
         yield from score_tables(model.scores, model.classes)
+    if model.tradeoff:
+        yield gains_table(model)
     if model.importances:
         yield _importance_table(model)
     for column, by_label in model.words.items():

@@ -26,8 +26,18 @@ def add_training(parser: ArgumentParser) -> None:
         metavar="F",
         help="0 for no test; default: cross-validate a small table, or else 0.2",
     )
+    add("--folds", type=int, metavar="K", help="cross-validate, however large the table")
     add("--log-target", action="store_true", help="learn ln(1 + target)")
     add("--seed", type=int, default=0, metavar="N", help="default: 0")
+    add("--positive", metavar="CLASS", help="of two, the one to look for; default: the rare one")
+    add_threshold(parser)
+
+
+def add_threshold(parser: ArgumentParser) -> None:
+    add = parser.add_mutually_exclusive_group().add_argument
+    add("--threshold", type=float, metavar="P", help="say the positive class from this probability")
+    add("--budget", type=float, metavar="SHARE", help="or for this share of the rows")
+    add("--costs", type=float, nargs=2, metavar=("MISS", "ALARM"), help="or where it costs least")
 
 
 def read_recipe(arguments: Namespace) -> Recipe:

@@ -5,6 +5,7 @@ import numpy as np
 from tabtrain.core.activations import ACTIVATIONS
 from tabtrain.core.arrays import Array
 from tabtrain.modelfile.records import require
+from tabtrain.tables.deciding.tradeoff import Tradeoff
 from tabtrain.tables.evaluation.coefficients import is_linear
 from tabtrain.tables.evaluation.scores import Scores
 from tabtrain.tables.model import Model
@@ -43,6 +44,11 @@ def check_model(model: Model) -> None:
     if model.scores:
         _check_scores(model.scores, target)
     _check_findings(model)
+    _check_profiles(model)
+    require(model.positive in (0, 1), "the positive class")
+    for tradeoff in filter(None, (model.tradeoff, model.test_tradeoff)):
+        require(len(target.classes) == 2 and tradeoff.positive == model.positive, "a tradeoff")
+        _check_tradeoff(tradeoff)
 
 
 def _check_part(part: Part, inputs: tuple[Input, ...], outputs: int) -> None:
@@ -176,3 +182,36 @@ def _check_findings(model: Model) -> None:
         require(is_linear(predictor), "the terms' margins")
         shape = (predictor.parts[0].features.width + 1, predictor.target.width)
         _check_floats(model.term_margins, shape, "the terms' margins")
+
+
+def _check_tradeoff(tradeoff: Tradeoff) -> None:
+    shape = (tradeoff.thresholds.size,)
+    _check_floats(tradeoff.thresholds, shape, "a tradeoff")
+    _check_floats(tradeoff.expected, shape, "a tradeoff")
+    for counts in (tradeoff.flagged, tradeoff.hits):
+        require(counts.shape == shape and counts.dtype == np.int32 and counts.size, "a tradeoff")
+    hits, others = tradeoff.hits, tradeoff.flagged.astype(np.int64) - tradeoff.hits
+    require((np.diff([hits, others], prepend=0) >= 0).all() and tradeoff.rows, "a tradeoff")
+
+
+def _check_profiles(model: Model) -> None:
+    inputs = model.inputs
+    require(len(model.profiles) in (0, len(inputs)), "profiles")
+    for each, profile in zip(inputs, model.profiles, strict=False):
+        require(len(profile.counts) == len(profile.edges) + 2 <= 100, "a profile")
+        require(min(profile.counts) >= 0 and 0 < sum(profile.counts) < 2**31, "a profile")
+        _check_cells(each, np.array(profile.edges), "a profile")
+    if background := model.background:
+        size = background.values.shape[-1]
+        shape = (sum(map(len, cell_rows(inputs))), size)
+        _check_floats(background.values, shape, "the background")
+        require(background.is_empty.shape == shape and 0 < size <= 256, "the background")
+        for each, cells in zip(inputs, background.cells, strict=False):
+            _check_cells(each, cells[~np.isnan(cells)], "the background")
+
+
+def _check_cells(each: Input, cells: Array, what: str) -> None:
+    if each.has_levels:
+        require(np.isin(cells - each.ordered, np.arange(len(each.levels))).all(), what)
+    elif each.format.kind == "date":
+        require(((cells >= _FIRST_DAY) & (cells < _LAST_DAY)).all(), what)

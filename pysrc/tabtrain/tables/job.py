@@ -8,6 +8,8 @@ from tabtrain.core.arrays import Array
 from tabtrain.core.randomness import Random
 from tabtrain.errors import DivergedError
 from tabtrain.steps import Steps, within
+from tabtrain.tables.deciding.profiles import learn_profiles
+from tabtrain.tables.deciding.tradeoff import candidate_thresholds, count_tradeoff
 from tabtrain.tables.evaluation.coefficients import coefficient_margins
 from tabtrain.tables.evaluation.curves import draw_curves
 from tabtrain.tables.evaluation.held_out import (
@@ -21,7 +23,7 @@ from tabtrain.tables.evaluation.importance import Importance, Unseen, measure_im
 from tabtrain.tables.evaluation.leaks.finding import find_leak
 from tabtrain.tables.evaluation.scores import Scores, measure, predicted_of, score, usual_criterion
 from tabtrain.tables.evaluation.splits import Fold
-from tabtrain.tables.features.table_cells import compute_outputs, read_cells
+from tabtrain.tables.features.table_cells import compute_outputs, compute_predicted, read_cells
 from tabtrain.tables.fitting.choice import fit
 from tabtrain.tables.fitting.network import network_loss
 from tabtrain.tables.fitting.problem import Fit, Problem, Progress, Trial
@@ -91,7 +93,8 @@ class Job(Progress):
         curves = yield from within(draw_curves(problem, predictor, ranked), 0.97, 0.99)
         leak = yield from within(find_leak(problem, ranked), 0.99, 1)
         margins = yield from within(coefficient_margins(problem, predictor), 1, 1)
-        self.model = Model(
+        profiles, background = yield from within(learn_profiles(problem), 1, 1)
+        model = Model(
             predictor,
             plan.recipe,
             result.rows,
@@ -102,7 +105,38 @@ class Job(Progress):
             importances=importances,
             curves=curves,
             term_margins=margins,
+            positive=plan.positive,
+            target_format=self.table[plan.recipe.target].format,
+            profiles=profiles,
+            background=background,
         )
+        if len(model.classes) == 2:
+            model = yield from within(self._with_tradeoffs(model, result), 1, 1)
+        self.model = model
+
+    def _with_tradeoffs(self, model: Model, result: Fit) -> Steps[Model]:
+        """Test rows that were set apart choose no threshold, as long as others can."""
+        recipe, looks = model.recipe, []
+        if result.trials and (self.plan.sets_test_rows_apart or not self.predictions):
+            pieces = []
+            for trial in result.trials:
+                cells = self.problem.cells[:, trial.rows]
+                pieces.append((yield from compute_predicted(trial.predictor, cells)))
+            rows = np.concatenate([each.rows for each in result.trials])
+            looks.append((np.concatenate(pieces), self.problem.actual[rows]))
+        if self.predictions:
+            looks.append((self.predictions.chances(), self.held_out.actual))
+        if looks:
+            thresholds = candidate_thresholds(looks[0][0][:, model.positive], recipe.threshold)
+            first, *others = (count_tradeoff(*each, model.positive, thresholds) for each in looks)
+            model = replace(model, tradeoff=first, test_tradeoff=others[0] if others else None)
+        if not recipe.sets_threshold:
+            return model
+        model = model.with_threshold(recipe.threshold, budget=recipe.budget, costs=recipe.costs)
+        if self.predictions:
+            decided = model.predictor.target.decide(self.predictions.chances())
+            self.predictions = replace(self.predictions, values=decided)
+        return model
 
     def _fit(self, rows: Array, folds: list[Fold] | None = None) -> Steps[Fit]:
         recipe, share = self.plan.recipe, self.plan.preparing_share
@@ -184,4 +218,13 @@ class Job(Progress):
             baselines["linear"] = predicted_of(predictions)
         else:
             baselines["linear"] = yield from within(test.linear(), 0.4, 1)
-        return score(target, predictions, held.actual, baselines, held.groups, losses, criterion)
+        return score(
+            target,
+            predictions,
+            held.actual,
+            baselines,
+            held.groups,
+            losses,
+            criterion,
+            self.plan.positive,
+        )

@@ -1,13 +1,24 @@
 """A trained model, as users hold it."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
 from tabtrain.core.arrays import Array
+from tabtrain.errors import TabtrainError
 from tabtrain.files import MODEL_FILE, PathLike, write_file
 from tabtrain.steps import Steps, finish, within
+from tabtrain.tables.deciding.profiles import Background, Profile
+from tabtrain.tables.deciding.tradeoff import (
+    Tradeoff,
+    choose_threshold,
+    rescored,
+    threshold_sentence,
+    thresholded,
+)
+from tabtrain.tables.deciding.why import Why, explain_rows
 from tabtrain.tables.evaluation.coefficients import formula, term_intervals
 from tabtrain.tables.evaluation.curves import Curve
 from tabtrain.tables.evaluation.importance import Importance
@@ -17,19 +28,25 @@ from tabtrain.tables.evaluation.sentences import score_sentence, split_sentence
 from tabtrain.tables.evaluation.splits import Split
 from tabtrain.tables.features.table_cells import predict_cells, read_cells
 from tabtrain.tables.opening import open_table
-from tabtrain.tables.predicting.inputs import Input, is_one_row
+from tabtrain.tables.predicting.inputs import Input, is_one_row, read_rows
 from tabtrain.tables.predicting.predictor import Predictions, Predictor
-from tabtrain.tables.predicting.tasks import Task
+from tabtrain.tables.predicting.tasks import Classification, Regression, Task
 from tabtrain.tables.reading import ReadOptions
 from tabtrain.tables.recipe import Recipe
-from tabtrain.tables.table import Table
+from tabtrain.tables.table import ColumnFormat, Table
+
+if TYPE_CHECKING:
+    from tabtrain.tables.deciding.evaluating import Evaluation
+
+_TOO_OLD = "This model's file is too old"
 
 
 class Sentences(NamedTuple):
-    """The parts of a headline. The last two may be empty."""
+    """The parts of a headline. All but the first may be empty."""
 
     score: str
     split: str
+    threshold: str
     leak: str
 
 
@@ -54,6 +71,16 @@ class Model:
     curves: tuple[Curve, ...] = ()
     term_margins: Array | None = None
     """Half the 95% interval of a linear model's coefficients, and last of its intercept."""
+    positive: int = 1
+    """Of two classes, the position of the one that is looked for."""
+    tradeoff: Tradeoff | None = None
+    """On the rows that a threshold is chosen from."""
+    test_tradeoff: Tradeoff | None = None
+    """On the test rows, if those are others."""
+    target_format: ColumnFormat | None = None
+    profiles: tuple[Profile, ...] = ()
+    """One for each input."""
+    background: Background | None = None
 
     @property
     def inputs(self) -> tuple[Input, ...]:
@@ -81,8 +108,15 @@ class Model:
         return Sentences(
             score_sentence(self.scores, self.predictor.target, self.split),
             split_sentence(self.scores, self.split),
+            self._threshold_sentence(),
             self.leak.sentence if self.leak else "",
         )
+
+    def _threshold_sentence(self) -> str:
+        if self.threshold is None:
+            return ""
+        tradeoff, label = self.test_tradeoff or self.tradeoff, self.classes[self.positive]
+        return threshold_sentence(self.threshold, label, tradeoff)
 
     @property
     def headline(self) -> str:
@@ -118,9 +152,43 @@ class Model:
         labels = self.classes or ("lower", "higher")
         return {e.name: leading_words(e.vocabulary, labels) for e in self.inputs if e.vocabulary}
 
-    def read_options(self, options: ReadOptions | None = None) -> ReadOptions:
+    @property
+    def threshold(self) -> float | None:
+        """The probability from which the positive class is chosen. None takes the likelier."""
+        target = self.predictor.target
+        if isinstance(target, Regression) or target.threshold is None:
+            return None
+        return target.threshold if self.positive else round(1 - target.threshold, 12)
+
+    def with_threshold(
+        self,
+        threshold: float | None = None,
+        *,
+        budget: float | None = None,
+        costs: Sequence[float] | None = None,
+    ) -> "Model":
+        """A copy that chooses the positive class from a probability up. Give one of the three.
+
+        budget is the share of rows that may be flagged. costs are those of a missed case and of a
+        false alarm. With none of them, the copy takes the likelier class.
+        """
+        recipe = replace(self.recipe, threshold=threshold, budget=budget, costs=costs)
+        target, scores = self.predictor.target, self.scores
+        if not isinstance(target, Classification) or len(target.classes) != 2:
+            raise TabtrainError("Only a model of two classes has a threshold.")
+        chosen = choose_threshold(recipe, self.tradeoff)
+        if scores:
+            if (tested := self.test_tradeoff or self.tradeoff) is None:
+                raise TabtrainError(f"{_TOO_OLD} to take a threshold. Train it again.")
+            scores = rescored(scores, tested, 0.5 if chosen is None else chosen)
+        predictor = replace(self.predictor, target=thresholded(target, self.positive, chosen))
+        return replace(self, predictor=predictor, recipe=recipe, scores=scores)
+
+    def read_options(self, options: ReadOptions | None = None, target: bool = False) -> ReadOptions:
         """Options under which a new file's columns are read as the training table's were."""
         formats = {each.name: each.format for each in self.inputs}
+        if target and self.target_format:
+            formats[self.target] = self.target_format
         return replace(options or ReadOptions(), formats=formats)
 
     def predict_steps(self, table: Table) -> Steps[Predictions]:
@@ -153,6 +221,38 @@ class Model:
         """An array of (low, high) that holds about nine in ten true values, or one pair."""
         ends = self.predictions(data, **reading).ranges()
         return tuple(ends[0].tolist()) if is_one_row(data) else ends
+
+    @property
+    def can_explain(self) -> bool:
+        return self.background is not None
+
+    def why_steps(self, cells: Array) -> Steps[Why]:
+        if self.background is None:
+            raise TabtrainError(f"{_TOO_OLD} to explain a row. Train it again.")
+        return explain_rows(self.predictor, self.background.cells, cells, list(self.importance))
+
+    def why_table_steps(self, table: Table) -> Steps[Why]:
+        cells, _ = yield from within(read_cells(self.inputs, table, np.arange(table.rows)), 0, 0.01)
+        return (yield from within(self.why_steps(cells), 0.01, 1))
+
+    def why(self, data: Any, **reading: Any) -> Why:
+        """Each column's contribution to the prediction, or to its class's probability.
+
+        They add up to it with the result's `base`. For several rows each is an array.
+        """
+        if is_one_row(data):
+            return finish(self.why_steps(read_rows(self.inputs, [data])[0])).row(0)
+        if isinstance(data, list) and all(map(is_one_row, data)):
+            return finish(self.why_steps(read_rows(self.inputs, data)[0]))
+        table = open_table(data, self.read_options(ReadOptions(**reading)))
+        return finish(self.why_table_steps(table))
+
+    def evaluate(self, data: Any, **reading: Any) -> "Evaluation":
+        """Score the model on a table that has the answers, and find the inputs that shifted."""
+        from tabtrain.tables.deciding.evaluating import evaluate_steps
+
+        table = open_table(data, self.read_options(ReadOptions(**reading), target=True))
+        return finish(evaluate_steps(self, table))
 
     def to_bytes(self) -> bytes:
         from tabtrain.modelfile.envelope import to_bytes

@@ -9,6 +9,7 @@ from tabtrain.core.arrays import Array
 from tabtrain.core.randomness import Random
 from tabtrain.errors import Note, Option, TabtrainError
 from tabtrain.steps import Steps, within
+from tabtrain.tables.evaluation.ranking import positive_class
 from tabtrain.tables.evaluation.splits import Fold, Split, Splitter
 from tabtrain.tables.evaluation.splitting.choosing import find_split, split_by
 from tabtrain.tables.evaluation.splitting.repeats import find_originals
@@ -44,6 +45,8 @@ class Plan:
     """The table's rows that have a target. Splits give positions in this."""
     actual: Array
     """Their targets: numbers, or class numbers."""
+    positive: int
+    """Of two classes, the position of the one that is looked for."""
     originals: Array
     """For each of them, the position of the row that it is a copy of, or else its own."""
     split: Split
@@ -68,8 +71,9 @@ class Plan:
 
     def folds(self) -> list[Fold]:
         """Those that the model is scored on."""
-        if self.recipe.test_fraction is None and len(self.rows) < _MOST_CROSS_VALIDATED:
-            count = _FOLDS_BY_TIME if self.splitter.by_time else _FOLDS
+        is_small = self.recipe.test_fraction is None and len(self.rows) < _MOST_CROSS_VALIDATED
+        if self.recipe.folds or is_small:
+            count = self.recipe.folds or (_FOLDS_BY_TIME if self.splitter.by_time else _FOLDS)
             return self.splitter.folds(count, Random(self.recipe.seed, "test"))
         fold = self.hold_out()
         return [fold] if len(fold[1]) else []
@@ -96,6 +100,7 @@ def make_plan(table: Table, recipe: Recipe) -> Steps[Plan]:
         _check_order(table[name], recipe)
     rows = np.flatnonzero(~table[recipe.target].is_missing)
     target, actual = _read_target(table, recipe, rows)
+    positive = _positive(target, actual, recipe)
     roles = {}
     for column in table.columns:
         roles[column.name] = role(table, column, recipe)
@@ -136,11 +141,29 @@ def make_plan(table: Table, recipe: Recipe) -> Steps[Plan]:
         target,
         rows,
         actual,
+        positive,
         originals,
         split,
         splitter,
         tuple(notes),
     )
+
+
+def _positive(target: Target, actual: Array, recipe: Recipe) -> int:
+    if len(target.classes) != 2:
+        if recipe.sets_threshold or recipe.positive is not None:
+            raise TabtrainError(
+                "A threshold and a positive class need a target of two classes, which "
+                f"{shorten(target.name)} is not."
+            )
+        return 1
+    if recipe.positive is None:
+        return positive_class(target.classes, actual)
+    for spell in (str, str.casefold):
+        if spell(recipe.positive) in (spelled := [*map(spell, target.classes)]):
+            return spelled.index(spell(recipe.positive))
+    choices = " or ".join(map(shorten, target.classes))
+    raise TabtrainError(f"The positive class must be {choices}", Option("positive"), ".")
 
 
 def _inputs(table: Table, recipe: Recipe, roles: Mapping[str, Role]) -> list[Column]:

@@ -1,7 +1,8 @@
 """Everything that a user can choose about one training run."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from numbers import Real
 from typing import Literal, get_args
 
 from tabtrain.core.activations import ACTIVATIONS
@@ -14,6 +15,7 @@ from tabtrain.tables.reading.values.words import name_key
 from tabtrain.tables.table import no_such_column
 
 ModelName = Literal["auto", "linear", "trees", "network", "mean"]
+_MOST_FOLDS = 20
 
 
 @dataclass(frozen=True)
@@ -76,6 +78,16 @@ class Recipe:
     seed: int = 0
     log_target: bool = False
     """Learn ln(1 + target). Predictions and scores stay in the target's units."""
+    folds: int | None = None
+    """Cross-validate in this many folds, however large the table."""
+    positive: str | None = None
+    """Of two classes, the one that is looked for. None takes the rare one, or else the second."""
+    threshold: float | None = None
+    """The probability from which the positive class is chosen."""
+    budget: float | None = None
+    """In its place, the share of rows that may be flagged as positive."""
+    costs: Sequence[float] | None = None
+    """In its place, the costs of a missed case and of a false alarm."""
 
     def __post_init__(self) -> None:
         if not isinstance(self.model, Network):
@@ -94,7 +106,7 @@ class Recipe:
             if (names := getattr(self, option)) is not None:
                 listed = [names] if isinstance(names, str) else names
                 tidy[option] = tuple(dict.fromkeys(map(str, listed)))
-        vars(self).update(tidy)
+        vars(self).update(tidy | self._tidy_folds() | self._tidy_threshold())
         if self.target in (*self.keep, *(self.inputs or ())):
             raise TabtrainError(f"The target {self.target!r} cannot also be an input. Remove it.")
         if self.split_as == "random" and self.split_by is not None:
@@ -107,6 +119,45 @@ class Recipe:
                 Option("split_by"),
                 ".",
             )
+
+    def _tidy_folds(self) -> dict[str, object]:
+        if self.folds is None:
+            return {}
+        if self.test_fraction is not None or self.network:
+            raise TabtrainError(
+                "Folds go with neither a test fraction nor a hand-set network. Remove them",
+                Option("folds"),
+                ".",
+            )
+        if require_count(self.folds, "folds", least=2) > _MOST_FOLDS:
+            raise TabtrainError(f"There can be {_MOST_FOLDS} folds at most, not {self.folds}.")
+        return {"folds": int(self.folds)}
+
+    def _tidy_threshold(self) -> dict[str, object]:
+        if sum(each is not None for each in (self.threshold, self.budget, self.costs)) > 1:
+            raise TabtrainError("Give only one of a threshold, a budget and costs.")
+        tidy: dict[str, object] = {}
+        if self.positive is not None:
+            tidy["positive"] = str(self.positive)
+        for name, meaning in (("threshold", "a probability"), ("budget", "a share of the rows")):
+            if (value := getattr(self, name)) is not None:
+                if not (isinstance(value, Real) and 0 < float(value) < 1):
+                    raise TabtrainError(f"A {name} is {meaning}, between 0 and 1, not {value!r}.")
+                tidy[name] = float(value)
+        if self.costs is not None:
+            costs = tuple(self.costs) if isinstance(self.costs, Iterable) else ()
+            usable = [float(e) for e in costs if isinstance(e, Real) and 0 < float(e) < 1e100]
+            if not len(costs) == len(usable) == 2:
+                raise TabtrainError(
+                    "Expected two costs above 0, of a missed case and of a false alarm, "
+                    f"but got {self.costs!r}."
+                )
+            tidy["costs"] = tuple(usable)
+        return tidy
+
+    @property
+    def sets_threshold(self) -> bool:
+        return any(each is not None for each in (self.threshold, self.budget, self.costs))
 
     def spelled_as(self, names: Sequence[str]) -> "Recipe":
         """With each column named as the table has it, where only case or spacing differ."""

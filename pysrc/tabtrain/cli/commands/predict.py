@@ -13,6 +13,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     add_file(parser)
     parser.add_argument("--ranges", action="store_true", help="add the ends of each 90%% range")
     parser.add_argument("--flags", action="store_true", help="add each row's doubtful inputs")
+    parser.add_argument("--why", action="store_true", help="add each column's contribution")
     add_sheet_output(parser)
 
 
@@ -30,8 +31,16 @@ def run(arguments: Namespace) -> None:
     found = with_progress("Predicting", model.predict_steps(table))
     if arguments.ranges:
         found.ranges()  # says why, if there are none
+    why = (
+        with_progress("Explaining", model.why_table_steps(table)).columns() if arguments.why else {}
+    )
     sheet = predictions_sheet(
-        model.predictor.target, table, found, ranges=arguments.ranges, flags=arguments.flags
+        model.predictor.target,
+        table,
+        found,
+        ranges=arguments.ranges,
+        flags=arguments.flags,
+        more=why,
     )
     write_sheet(arguments, sheet)
     print_notes([*table.notes, *flag_summary(found, table)])

@@ -11,6 +11,7 @@ from tabtrain.tables.evaluation.uncertainty import mean_interval, share_interval
 from tabtrain.tables.evaluation.verdicts import (
     Criterion,
     Verdict,
+    far_likelier,
     judge,
     log_losses,
     log_misses,
@@ -87,8 +88,8 @@ class Scores:
     @property
     def beats_a_guess(self) -> bool:
         verdict = self.verdicts[self.best_constant]
-        if self.ranking and self.is_lopsided and verdict != "worse":
-            # Rare cases move log loss so little that a clear ranking can be the only sign.
+        if self.ranking and verdict != "worse":
+            # Few cases move log loss so little that a clear ranking can be the only sign.
             low, high = self.ranking.interval
             return verdict == "better" or low - 0.5 > (high - low) / 4
         return verdict == "better"
@@ -165,6 +166,12 @@ def score(
     """Rows with one number in `groups` rise and fall together, and count as one draw."""
     predicted, criterion = predicted_of(predictions), criterion or usual_criterion(target)
     errors = row_errors(target, predicted, actual)
+    verdicts = {
+        name: judge(target, criterion, predicted, each, actual, groups)
+        for name, each in baselines.items()
+    }
+    if "commonest" in baselines and far_likelier(predicted, baselines["commonest"], actual, groups):
+        verdicts["commonest"] = "better"
     coverage, confusion, ranking = None, [], None
     if isinstance(target, Classification):
         classes = len(target.classes)
@@ -182,10 +189,7 @@ def score(
         len(actual),
         measure(target, predicted, actual),
         {name: measure(without_lift(target), each, actual) for name, each in baselines.items()},
-        {
-            name: judge(target, criterion, predicted, each, actual, groups)
-            for name, each in baselines.items()
-        },
+        verdicts,
         interval,
         coverage,
         tuple(map(tuple, confusion)),

@@ -1,5 +1,6 @@
 """Scores and splits in plain words."""
 
+import math
 from collections.abc import Callable
 
 from tabtrain.numbers import show_figures
@@ -85,16 +86,41 @@ def score_sentence(scores: Scores | None, target: Target, split: Split) -> str:
         "group": f"{counted(scores.rows, 'row')} of groups it never saw",
         "time": f"{counted(scores.rows, 'row')} later than any it had seen",
     }[split.kind]
+    return claim_sentences(scores, target, rows)
+
+
+def claim_sentences(scores: Scores, target: Target, rows: str) -> str:
+    """rows says which were scored, as in "100 new rows"."""
     claim = _ranking_claim(scores, target) if scores.is_lopsided else _error_claim(scores, target)
     return f"On {rows}, the model {claim}. {verdict_sentence(scores)}"
 
 
 def _easier_figure(scores: Scores, easier: Metrics) -> str:
-    if scores.is_lopsided and easier.auc is not None:
+    if easier.mae is not None:
+        return f"it is off by {_amounts(scores)(easier.mae)}"
+    if easier.auc is not None and (scores.is_lopsided or easier.accuracy is None):
         return f"its AUC is {_area(easier.auc)}"
-    if easier.accuracy is not None:
-        return f"it is right {_percent(easier.accuracy)} of the time"
-    return f"it is off by {_amounts(scores)(easier.mae)}"
+    if easier.accuracy is None:
+        return f"its log loss is {_amounts(scores)(easier.log_loss)}"
+    return f"it is right {_percent(easier.accuracy)} of the time"
+
+
+def comparison_sentence(new: Scores, old: Scores) -> str:
+    """A model's scores on a new table against those of its own test."""
+    if new.is_lopsided and new.ranking and old.ranking:
+        figure, sign = f"AUC of {_area(old.model.auc)}", 1
+        ends, old_ends = new.ranking.interval, old.ranking.interval
+    else:
+        figure, sign = f"error of {_amounts(old)(old.model.mae)}", -1
+        if old.model.accuracy is not None:
+            figure, sign = f"{_percent(old.model.accuracy)} right", 1
+        ends, old_ends = new.interval, old.interval
+    change = "in line with"
+    if ends and old_ends:
+        gap = sign * (sum(ends) - sum(old_ends))
+        if abs(gap) > math.hypot(ends[1] - ends[0], old_ends[1] - old_ends[0]) + 1e-9:
+            change = "clearly better than" if gap > 0 else "clearly worse than"
+    return f"That is {change} the {figure} in its own test."
 
 
 def split_columns(split: Split) -> str:

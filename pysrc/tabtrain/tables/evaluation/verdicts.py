@@ -1,5 +1,6 @@
 """Whether one set of predictions is clearly better than another, on the same rows."""
 
+import math
 from dataclasses import replace
 from typing import Literal
 
@@ -50,6 +51,17 @@ def _gains(
     if criterion == "mae":
         return np.abs(theirs) - np.abs(mine), np.abs(theirs) - np.abs(mine)
     return np.square(theirs) - np.square(mine), 2 * mine * (theirs - mine)
+
+
+def far_likelier(own: Array, shares: Array, actual: Array, groups: Array | None) -> bool:
+    """Whether probabilities make the classes 20 times as likely as their mere shares do.
+
+    If the inputs told nothing, that would happen at most one time in 20. Unlike a paired test, this
+    is not thrown by one confident mistake among a few rows.
+    """
+    gains = log_losses(shares, actual) - log_losses(own, actual)
+    draws = gains if groups is None else gains / np.bincount(groups)[groups]
+    return bool(gains.sum() > 0 and draws.sum() > math.log(20))
 
 
 def judge(

@@ -9,6 +9,7 @@ import math
 from collections.abc import Iterable, Mapping, Sequence, Sized
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -121,3 +122,17 @@ def match_names(inputs: Sequence[Input], names: Iterable[str]) -> list[str]:
             "Add each under that name; its cells may be empty."
         )
     return [match for match in found.values() if match is not None]
+
+
+def read_rows(inputs: Sequence[Input], rows: Sequence[Mapping[str, Any]]) -> tuple[Array, Array]:
+    """Rows of raw values as cells, and their flags."""
+    rows = [{str(name): value for name, value in row.items()} for row in rows]
+    matches = {names: match_names(inputs, names) for names in set(map(tuple, rows))}
+    ordered = [[row[name] for name in matches[tuple(row)]] for row in rows]
+    cells, flags = blank_cells(inputs, len(rows))
+    for at, (each, own) in enumerate(zip(inputs, cell_rows(inputs), strict=True)):
+        try:
+            cells[own], flags[at] = each.read(row[at] for row in ordered)
+        except TabtrainError as error:
+            raise TabtrainError(f"In column {each.name!r}, {error}") from None
+    return cells, flags

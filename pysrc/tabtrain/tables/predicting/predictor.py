@@ -10,7 +10,7 @@ import numpy as np
 from tabtrain.core.arrays import Array
 from tabtrain.errors import TabtrainError
 from tabtrain.tables.predicting.features import Features
-from tabtrain.tables.predicting.inputs import FLAG_WORDS, Input, blank_cells, cell_rows, match_names
+from tabtrain.tables.predicting.inputs import FLAG_WORDS, Input, read_rows
 from tabtrain.tables.predicting.learners import Stack, Trees
 from tabtrain.tables.predicting.tasks import LARGEST_OUTPUT, Classification, Regression, Target
 
@@ -154,14 +154,6 @@ class Predictor:
 
     def predict_rows(self, rows: Sequence[Mapping[str, Any]]) -> Predictions:
         """Predict from raw values: numbers, dates, or text as a file would spell it."""
-        rows = [{str(name): value for name, value in row.items()} for row in rows]
-        matches = {names: match_names(self.inputs, names) for names in set(map(tuple, rows))}
-        ordered = [[row[name] for name in matches[tuple(row)]] for row in rows]
-        cells, flags = blank_cells(self.inputs, len(rows))
-        for at, (each, own) in enumerate(zip(self.inputs, cell_rows(self.inputs), strict=True)):
-            try:
-                cells[own], flags[at] = each.read(row[at] for row in ordered)
-            except TabtrainError as error:
-                raise TabtrainError(f"In column {each.name!r}, {error}") from None
+        cells, flags = read_rows(self.inputs, rows)
         outputs = [self.outputs(cells[:, block]) for block in self.blocks(len(rows))]
         return self.conclude(np.concatenate(outputs), flags, cells)

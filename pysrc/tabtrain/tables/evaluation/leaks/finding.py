@@ -164,8 +164,9 @@ def _cut_through_sum(problem: Problem, numbers: list[int]) -> Steps[Leak | None]
                 continue
             signs = np.where(weights * weights[0] < 0, -1.0, 1.0)
             plain = Formula(list(range(count)), np.append(signs, 0), 0, 0).spell(names)
-            for subject, tried in ((plain, signs), (f"a weighted sum of {listed(names)}", weights)):
-                if (exceptions := cut_exceptions(tried @ cells, marked, count)) is not None:
+            sums = (plain, signs, 0), (f"a weighted sum of {listed(names)}", weights, count - 1)
+            for subject, tried, free in sums:
+                if (exceptions := cut_exceptions(tried @ cells, marked, free)) is not None:
                     finding = (
                         f"{subject} decides {_decided(problem, position)}{_nearly(exceptions)}"
                     )

@@ -19,7 +19,7 @@ _NEGLIGIBLE = 4e-3
 _COARSEST_INPUT = 0.08
 _COARSEST_TARGET = 0.4
 # Weights are estimated, so a miss can be a little more than rounding alone would make it.
-_SLACK = 1.3
+_SLACK = 1.15
 
 
 @dataclass(frozen=True, eq=False)
@@ -180,7 +180,11 @@ def find_formula(every_column: Array, every_actual: Array) -> Steps[Formula | No
     misses = misses[~np.isnan(misses)]
     for bound in (10 * exact, tolerance):
         exceptions = int(np.count_nonzero(misses > bound))
-        if exceptions <= typos_allowed(len(misses)) and weights[:-1].all():
+        # Typos are far off. Rows that miss only just are the tail of real noise.
+        is_sharp = (
+            np.count_nonzero((misses > bound) & (misses < 1.5 * bound)) <= len(misses) // 1000
+        )
+        if is_sharp and exceptions <= typos_allowed(len(misses)) and weights[:-1].all():
             within = float(misses[misses <= bound].max()) if bound > 10 * exact else 0.0
             return Formula(used, weights, within, exceptions)
     return None

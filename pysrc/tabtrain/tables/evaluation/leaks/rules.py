@@ -10,6 +10,8 @@ from tabtrain.tables.evaluation.leaks.formulas import typos_allowed
 
 _LEAST_CASES = 5
 _LEAST_STEPS = 20
+_LEAST_CROWD = 7
+_WIDEST_GAP = 8  # times the usual gap between values near the cut
 # In standard deviations: the band on each side of a cut, and the part of it where noise shows.
 _BAND = 0.4
 _BLUR = 0.12
@@ -57,10 +59,11 @@ def best_cut(values: Array, marked: Array) -> tuple[float, Array]:
     return cut, missed if missed.mean() < 0.5 else ~missed
 
 
-def cut_exceptions(values: Array, marked: Array, terms: int = 1) -> int | None:
+def cut_exceptions(values: Array, marked: Array, free_weights: int = 0) -> int | None:
     """The marked rows lie on one side of a cut that someone drew through a crowd of rows.
 
-    Kinds that differ by nature leave a valley between them, or else mix where they meet.
+    Kinds that differ by nature leave a valley between them, or else mix where they meet. Each
+    weight that was fitted to find the values can hide some mixing, and so needs a larger crowd.
     """
     cases = min(np.count_nonzero(marked), np.count_nonzero(~marked))
     if cases < _LEAST_CASES:
@@ -79,7 +82,11 @@ def cut_exceptions(values: Array, marked: Array, terms: int = 1) -> int | None:
     counts = np.histogram(distances, _BAND * np.arange(-2, 3))[0]
     low, high = counts[1:3]
     is_valley = low + high < 0.4 * counts.sum()
-    return None if is_valley or min(low, high) < 4 + 3 * terms else exceptions
+    if is_valley or min(low, high) < _LEAST_CROWD * (1 + 2 * free_weights):
+        return None
+    gaps = np.diff(np.unique(distances[np.abs(distances) <= _BAND]))
+    gap = distances[distances > 0].min(initial=_BAND) - distances[distances < 0].max()
+    return exceptions if gap < _WIDEST_GAP * (1 + free_weights) * gaps.mean() else None
 
 
 def parting_weights(columns: Array, marked: Array) -> Array | None:

@@ -1,0 +1,46 @@
+import json
+from argparse import ArgumentParser, Namespace
+
+from tabtrain.cli.reading import add_file, read_options, read_table
+from tabtrain.cli.terminal import print_columns, print_notes, printable, spelled, with_progress
+
+PURPOSE = "score a model on a new table that has the answers"
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("model", metavar="MODEL")
+    add_file(parser)
+    parser.add_argument("--json", action="store_true", help="print the results as JSON")
+
+
+def run(arguments: Namespace) -> None:
+    from tabtrain.cli.summary import score_tables
+    from tabtrain.modelfile.envelope import from_path
+    from tabtrain.modelfile.records import to_record
+    from tabtrain.tables.deciding.evaluating import evaluate_steps
+
+    model = from_path(arguments.model, "table")
+    table = read_table(arguments.file, model.read_options(read_options(arguments), target=True))
+    found = with_progress("Scoring", evaluate_steps(model, table))
+    notes = [*table.notes, *found.notes]
+    print_notes(notes)
+    if arguments.json:
+        summary = {
+            "headline": found.headline,
+            "target": model.target,
+            "classes": list(model.classes),
+            "test_rows": len(found.rows),
+            "skipped_rows": table.rows - len(found.rows),
+            "scores": to_record(found.scores),
+            "shifted": {each.name: each.sentence for each in found.shifts},
+            "leak": to_record(model.leak),
+            "notes": list(map(spelled, notes)),
+        }
+        print(json.dumps(summary, indent=2))
+        return
+    print(printable(found.headline))
+    for rows in score_tables(found.scores, model.classes):
+        print()
+        print_columns(rows)
+    if found.shifts:
+        print("", *(printable(each.sentence) for each in found.shifts), sep="\n")

@@ -1,0 +1,146 @@
+"""Why this row: Shapley values, which share a prediction's distance from a base among the columns.
+
+A column's value is what it adds, on average over the orders in which a background row's cells can
+be replaced by this row's. Few columns are tried in every order, and more in a fixed sample of them.
+Either way the values add up exactly.
+"""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from tabtrain.core.arrays import Array
+from tabtrain.core.randomness import Random
+from tabtrain.steps import Steps, within
+from tabtrain.tables.features.table_cells import compute_predicted
+from tabtrain.tables.predicting.inputs import cell_rows
+from tabtrain.tables.predicting.predictor import Predictor
+from tabtrain.tables.predicting.tasks import Classification
+
+OTHER_COLUMNS = "other columns"
+_MOST_COLUMNS = 100
+_TRIALS = 1024  # predictions for each row, if one order for each background row needs no more
+_CELLS_AT_ONCE = 400_000
+
+
+class Why(dict[str, Any]):
+    """Each column's contribution. With `base`, they add up to `prediction`.
+
+    For classes that is the probability of `label`, the predicted class. For several rows, each of
+    these is an array.
+    """
+
+    def __init__(self, parts: Mapping[str, Any], base: Any, prediction: Any, label: Any) -> None:
+        super().__init__(parts)
+        self.base, self.prediction, self.label = base, prediction, label
+
+    def row(self, at: int) -> "Why":
+        """One row's, largest first."""
+        parts = sorted(((name, float(each[at])) for name, each in self.items()), key=_by_size)
+        label = None if self.label is None else self.label[at : at + 1].tolist()[0]
+        return Why(dict(parts), float(self.base[at]), float(self.prediction[at]), label)
+
+    def columns(self) -> dict[str, Array]:
+        """Under the names that they have beside a table's rows."""
+        named = {"why_base": self.base}
+        for name, values in self.items():
+            while f"why_{name}" in named:
+                name += "_input"
+            named[f"why_{name}"] = values
+        return named
+
+    def __repr__(self) -> str:
+        return f"Why(base={self.base!r}, {super().__repr__()}, prediction={self.prediction!r})"
+
+
+def _by_size(part: tuple[str, float]) -> float:
+    return -abs(part[1])
+
+
+@dataclass(frozen=True, eq=False)
+class _Trials:
+    """Mixtures of a row with background rows, and how much each one's prediction counts."""
+
+    own: Array
+    """Of shape (players, trials): marks the players that hold the row's own cells."""
+    backgrounds: Array
+    """For each trial, the background row that gives the others."""
+    weights: Array
+    """In the shape of `own`."""
+
+
+def _every_subset(players: int, backgrounds: int) -> _Trials:
+    own = (np.arange(2**players) >> np.arange(players)[:, None]) % 2 == 1
+    # The share of orders in which a player comes just after a given set of this many others.
+    shares = np.array([1 / (players * math.comb(players - 1, size)) for size in range(players)])
+    weights = np.where(own, 1, -1) * shares[(own.sum(axis=0) - own).clip(max=players - 1)]
+    return _Trials(
+        np.tile(own, backgrounds),
+        np.repeat(np.arange(backgrounds), 2**players),
+        np.tile(weights, backgrounds) / backgrounds,
+    )
+
+
+def _sampled_orders(players: int, backgrounds: int) -> _Trials:
+    random, steps = Random(0, "why"), np.arange(players + 1)
+    rounds = max(_TRIALS // (backgrounds * players * 2), 1)
+    places = [random.permutation(players) for _ in range(backgrounds * rounds)]
+    if backgrounds * players <= _TRIALS:
+        # With its reverse, an order is exact for whatever two columns do together.
+        places += [players - 1 - each for each in places]
+    own = np.hstack([each[:, None] < steps for each in places])
+    weights = np.hstack([(e[:, None] + 1 == steps) * 1.0 - (e[:, None] == steps) for e in places])
+    return _Trials(
+        own, np.repeat(np.arange(len(places)) % backgrounds, len(steps)), weights / len(places)
+    )
+
+
+def _players(predictor: Predictor, ranked: Sequence[str]) -> dict[str, list[int]]:
+    """The rows of cells under each name. A very wide table's minor columns play as one."""
+    owned = dict(
+        zip((each.name for each in predictor.inputs), cell_rows(predictor.inputs), strict=True)
+    )
+    if len(owned) <= _MOST_COLUMNS:
+        return owned
+    leading = {*ranked[: _MOST_COLUMNS // 2]} - {OTHER_COLUMNS}
+    others = [row for name, rows in owned.items() if name not in leading for row in rows]
+    return {name: rows for name, rows in owned.items() if name in leading} | {OTHER_COLUMNS: others}
+
+
+def explain_rows(
+    predictor: Predictor, background: Array, cells: Array, ranked: Sequence[str]
+) -> Steps[Why]:
+    """ranked names the inputs that matter most."""
+    players, target, rows = _players(predictor, ranked), predictor.target, cells.shape[1]
+    size = background.shape[1]
+    sample = _every_subset if 2 ** len(players) * size <= _TRIALS else _sampled_orders
+    trials = sample(len(players), size)
+    is_own = np.empty((len(cells), 1, len(trials.backgrounds)), bool)
+    for own, marks in zip(players.values(), trials.own, strict=True):
+        is_own[own] = marks
+    others = background[:, None, trials.backgrounds]
+    predicted = yield from within(
+        compute_predicted(predictor, np.hstack([background, cells])), 0, 0
+    )
+    # Numbers become one column, so that both tasks pick a column for each row.
+    predicted = predicted.reshape(size + rows, -1)
+    chosen, label = np.zeros(rows, np.intp), None
+    if isinstance(target, Classification):
+        chosen = target.decide(predicted[size:])
+        label = target.answers(chosen)
+    parts = np.empty((len(players), rows))
+    step = max(_CELLS_AT_ONCE // is_own.size, 1)
+    for start in range(0, rows, step):
+        some = np.arange(start, min(start + step, rows))
+        mixed = np.where(is_own, cells[:, some, None], others).reshape(len(cells), -1)
+        span = start / rows, (start + len(some)) / rows
+        found = yield from within(compute_predicted(predictor, mixed), *span)
+        found = found.reshape(len(some), len(trials.backgrounds), -1)
+        parts[:, some] = trials.weights @ found[np.arange(len(some)), :, chosen[some]].T
+    base, prediction = predicted[:size].mean(axis=0), predicted[size + np.arange(rows), chosen]
+    # A column that the model ignores gets exactly 0, not what rounding leaves.
+    parts[np.abs(parts) < 1e-12 * (np.abs(prediction) + np.abs(base[chosen]))] = 0
+    return Why(dict(zip(players, parts, strict=True)), base[chosen], prediction, label)

@@ -1,0 +1,166 @@
+"""One quick, seeded table of each kind that the honesty benchmark draws many of."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import tabtrain as tt
+from tabtrain.steps import finish
+from tabtrain.tables.plan import make_plan
+from tabtrain.tables.reading import table_from_columns
+from tests.bench import hard_tables as hard
+from tests.bench.honesty import claimed_and_real
+
+
+def drawn(kind, rows=400, seed=0):
+    return kind(np.random.default_rng(seed), rows)
+
+
+def plan_of(table, **options):
+    return finish(make_plan(table_from_columns(table), tt.Recipe("y", **options)))
+
+
+def dated(table):
+    return table.assign(date=(np.datetime64("2020-01-01") + np.arange(len(table))).astype(str))
+
+
+@pytest.mark.parametrize(
+    ("kind", "split", "columns"),
+    [
+        (hard.hidden_patients, "group", ("age", "height", "weight")),
+        (hard.customers, "group", ("customer_id",)),
+        (hard.trend, "time", ("date",)),
+        (hard.changing_effect, "time", ("date",)),
+        (hard.random_walk, "time", ("date",)),
+        (hard.duplicates, "random", ()),
+        (hard.replicates, "random", ()),
+        (hard.harmless_date, "random", ()),
+    ],
+)
+def test_the_split_follows_the_evidence(kind, split, columns):
+    for seed, rows in enumerate((300, 700, 1500)):
+        found = plan_of(drawn(kind, rows, seed)[0]).split
+        assert (found.kind, found.columns) == (split, columns)
+
+
+def test_what_only_looks_like_groups_or_drift_is_spared():
+    random, table = np.random.default_rng(0), drawn(hard.numbers, 1200)[0]
+    day, city = np.arange(1200), random.integers(0, 25, 1200)
+    places = {"city": [f"c{n}" for n in city], "people": random.integers(1000, 9999, 25)[city]}
+    for spared in (
+        table.assign(user_id=random.integers(0, 200, 1200)),
+        dated(table).assign(y=table.y + 2 * np.sin(day / 58.13) + (day % 7 > 4)),
+        table.assign(**places, y=table.y + random.normal(size=25)[city]),
+        table.assign(year_built=1950 + day // 20, y=table.y + day / 200),
+        dated(drawn(hard.rare_cases, 1200)[0]),
+    ):
+        assert plan_of(spared).split.kind == "random"
+
+
+def test_a_few_shops_followed_through_time_are_split_by_time_and_keep_their_names():
+    random = np.random.default_rng(0)
+    shop, week = np.repeat(np.arange(8), 60), np.tile(np.arange(60), 8)
+    sales = random.normal(0, 9, 8)[shop] + week / 10 + random.normal(size=480)
+    dates = (np.datetime64("2020-01-06") + 7 * week).astype(str)
+    plan = plan_of({"shop_id": [f"s{n}" for n in shop], "week": dates, "y": sales})
+    assert (plan.split.kind, [each.name for each in plan.columns]) == ("time", ["shop_id", "week"])
+
+
+def test_an_id_that_was_dropped_still_groups_the_split():
+    assert plan_of(drawn(hard.customers)[0], drop="customer_id").split.kind == "group"
+
+
+def test_identical_rows_stay_together_even_in_a_random_split():
+    table = pd.concat([drawn(hard.coin_flips, 100)[0]] * 3)
+    plan = plan_of(table, split_as="random")
+    assert "200 duplicate rows" in plan.notes[0]
+    for fitted, held in (*plan.folds(), plan.hold_out()):
+        assert not {*fitted % 100} & {*held % 100}
+
+
+def test_rows_that_are_equal_by_chance_are_not_held_out_together():
+    table = pd.DataFrame(np.random.default_rng(0).integers(0, 3, (600, 3)), columns=[*"abc"])
+    plan = plan_of(table.assign(y=(table.a + table.b * table.c) % 2))
+    assert (plan.splitter.keys, plan.notes) == (None, ())
+
+
+@pytest.mark.parametrize(
+    "kind", [hard.duplicates, hard.hidden_patients, hard.customers, hard.trend]
+)
+def test_the_claim_is_what_happens_on_new_rows(kind):
+    table, new = drawn(kind, 900)
+    model = tt.train(table, "y")
+    claimed, real, covered = claimed_and_real(model, new)
+    assert claimed == pytest.approx(real, rel=0.25)
+    assert model.classes or covered > 0.75
+    assert model.training_rows == len(table)
+
+
+def test_the_headline_says_which_split_and_gives_the_easier_figure_second():
+    table = drawn(hard.random_walk)[0]
+    model = tt.load(tt.train(table, "y").to_bytes())
+    assert model.scores.easier.mae < model.scores.model.mae / 1.5
+    assert "The latest rows by date were held out, because the table drifts" in model.headline
+    assert f"period it knows, it is off by {model.scores.easier.mae:.3g}." in model.headline
+    assert "split_as='random'" in model.notes[0]
+
+
+def test_the_user_can_choose_a_random_split():
+    model = tt.train(drawn(hard.customers)[0], "y", model="linear", split_as="random")
+    assert (model.split.kind, model.inputs[-1].name) == ("random", "customer_id")
+    assert not model.sentences.split
+
+
+def test_cross_validation_takes_the_same_split():
+    table = drawn(hard.random_walk)[0].assign(day=np.arange(400)).drop(columns="date")
+    found = tt.cross_validate(table, "y", folds=4, model="linear")
+    assert (found.split.kind, found.actual.tolist()) == ("time", table.y[200:].tolist())
+    assert tt.cross_validate(drawn(hard.customers)[0], "y", model="mean").split.kind == "group"
+
+
+def test_a_small_table_is_judged_on_every_row_and_a_large_one_on_a_fifth():
+    for rows, options, tested in ((40, {}, 40), (6000, {}, 1200), (6000, {"folds": 3}, 6000)):
+        model = tt.train(drawn(hard.line, rows)[0], "y", model="linear", **options)
+        assert (model.scores.rows, model.training_rows) == (tested, rows)
+
+
+def test_noise_is_seldom_called_better_and_a_signal_in_fifty_rows_nearly_always():
+    def called_better(kind, model):
+        tables = (drawn(kind, 50, seed)[0] for seed in range(10))
+        return sum(tt.train(each, "y", model=model).scores.beats_a_guess for each in tables)
+
+    assert called_better(hard.noise, "linear") + called_better(hard.coin_flips, "linear") <= 1
+    assert called_better(hard.line, "auto") >= 9
+
+
+def test_rare_cases_are_judged_by_their_ranking():
+    model = tt.train(drawn(hard.rare_cases, 2000)[0], "y", model="linear")
+    scores = model.scores
+    assert scores.model.accuracy <= scores.baselines["commonest"].accuracy + 0.002
+    assert f"ranks y = yes with an AUC of {scores.model.auc:.2f}" in model.headline
+    assert "times the usual share" in model.headline
+    assert "not clearly" not in model.headline
+
+
+@pytest.mark.parametrize(
+    ("options", "words"),
+    [
+        ({"model": "linear"}, ("By RMSE,", "guessing the average, it is clearly better")),
+        ({"model": "linear", "log_target": True}, ("log scale", "geometric mean, it is clearly")),
+        ({"model": tt.Network((), loss="mae", epochs=2)}, ("absolute error", "the median, it is")),
+        ({"model": "mean"}, ("not clearly better than a constant guess",)),
+    ],
+)
+def test_the_verdict_names_its_baseline_and_the_error_that_was_minimised(options, words):
+    model = tt.train(drawn(hard.mostly_zeros, 1000)[0], "y", **options)
+    assert all(each in tt.load(model.to_bytes()).headline for each in words)
+
+
+def test_a_small_table_s_importance_is_steady_and_shows_its_doubt():
+    table = drawn(hard.line, 32)[0]
+    table["y"] += table.x0
+    for seed in range(5):
+        first, *_, last = tt.train(table, "y", model="linear", seed=seed).importances
+        assert first.name == "x0"
+        assert 0 < first.low < first.increase < first.high
+        assert last.low < 0
