@@ -46,7 +46,6 @@ class Sentences(NamedTuple):
 
     score: str
     split: str
-    threshold: str
     leak: str
 
 
@@ -105,14 +104,16 @@ class Model:
 
     @property
     def sentences(self) -> Sentences:
+        score = score_sentence(self.scores, self.predictor.target, self.split)
         return Sentences(
-            score_sentence(self.scores, self.predictor.target, self.split),
+            f"{score} {self.threshold_sentence}".rstrip(),
             split_sentence(self.scores, self.split),
-            self._threshold_sentence(),
             self.leak.sentence if self.leak else "",
         )
 
-    def _threshold_sentence(self) -> str:
+    @property
+    def threshold_sentence(self) -> str:
+        """What the threshold flags and finds. Empty without one."""
         if self.threshold is None:
             return ""
         tradeoff, label = self.test_tradeoff or self.tradeoff, self.classes[self.positive]
