@@ -54,12 +54,16 @@ def main():
             tab.wait(run="done")
             for address in _RUNS:
                 tab.open(address.format(number % 100)).train()
+            tab.open(f"#/forecast?sample=turnover&horizon={number % 24 + 1}").wait(run="done")
+            tab.open("#/pictures").press("Show me, with made-up pictures")
+            tab.settle()
+            tab.wait(run="done")
             tab.settle()
             rounds.append(_measure(tab, devtools))
             if time.monotonic() > end and number >= 3:
                 break
     shown = sorted({0, len(rounds) // 4, len(rounds) // 2, len(rounds) * 3 // 4, len(rounds) - 1})
-    rows = [[(n + 1) * (len(_RUNS) + 1), *(f"{v:.1f}" for v in rounds[n])] for n in shown]
+    rows = [[(n + 1) * (len(_RUNS) + 3), *(f"{v:.1f}" for v in rounds[n])] for n in shown]
     print_table("Memory", ["runs", *_COLUMNS], rows)
     # The first half warms caches and fills the fire page's table of runs.
     pairs = zip(_COLUMNS, rounds[len(rounds) // 2], rounds[-1], strict=True)

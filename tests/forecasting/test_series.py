@@ -66,6 +66,8 @@ def test_order_and_layout_do_not_change_the_forecast():
     grid = pd.DataFrame(values.reshape(4, 12), columns=MONTHS[:12].strftime("%b"))
     layouts = [
         clean.sample(frac=1, random_state=0),
+        clean.set_index("date")["y"],
+        clean.set_index("date").to_period("M"),
         {"Year": MONTHS.year, "Month": MONTHS.month_name(), "y": values},
         {"year": MONTHS.year, "month": MONTHS.month, "y": values},
         grid.assign(Year=range(2020, 2024)),
@@ -78,6 +80,16 @@ def test_order_and_layout_do_not_change_the_forecast():
         forecast = tt.forecast(layout, "y")
         assert forecast.columns()["prediction"] == expected.columns()["prediction"]
         assert times(forecast) == times(expected)
+
+
+def test_a_date_and_a_time_of_day_join(tmp_path):
+    hours = pd.date_range("2024-03-20", periods=72, freq="h")
+    rows = [
+        f"{hour:%d/%m/%Y},{hour:%H:%M},{value:.1f}"
+        for hour, value in zip(hours, noisy(72), strict=True)
+    ]
+    (tmp_path / "air.csv").write_text("\n".join(["Date,Time,y", *rows]))
+    assert times(tt.forecast(tmp_path / "air.csv"))[:2] == ["2024-03-23 00:00", "2024-03-23 01:00"]
 
 
 def test_a_gap_is_not_a_zero():
@@ -147,14 +159,15 @@ def test_counts_without_a_row_for_zero():
     assert set(times(forecast)) == {f"2024-{month:02}-01" for month in range(1, 13)}
 
 
-def test_columns_that_are_known_ahead_are_used():
+def test_columns_that_are_known_ahead_are_used(tmp_path):
     random = np.random.default_rng(3)
     promotion, price = random.random(48) < 0.25, random.uniform(8, 12, 48).round(2)
     promotion[-4:] = False, True, False, False
     truth = 500 + 80 * promotion - 15 * price
     sold = np.where(np.arange(48) < 44, truth + random.normal(0, 3, 48), np.nan)
     table = {"date": MONTHS, "offer": np.where(promotion, "yes", "no"), "price": price}
-    forecast = tt.forecast(table | {"visits": sold * 2, "sold": sold}, "sold")
+    pd.DataFrame(table | {"visits": sold * 2, "sold": sold}).to_csv(tmp_path / "t.csv", index=False)
+    forecast = tt.forecast(tmp_path / "t.csv", "sold")
     assert forecast.series[0].prediction == pytest.approx(truth[-4:], abs=8)
     assert "It uses 'offer' and 'price', known ahead." in forecast.description
 

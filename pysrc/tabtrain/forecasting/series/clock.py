@@ -68,7 +68,11 @@ def holds_years(column: Column) -> bool:
 def _ordinals(column: Column, words: str, low: int, high: int) -> Array | None:
     """Counted from 0, if the column is named for such a part of a date and holds one."""
     values = column.values
-    if not _named(column, words) or column.kind not in ("number", "category"):
+    if (
+        not _named(column, words)
+        or column.format.clock
+        or column.kind not in ("number", "category")
+    ):
         return None
     if column.kind == "category":
         digits = [re.sub(r"\D", "", level) for level in column.levels]
@@ -102,7 +106,14 @@ def _from_years(table: Table, column: Column) -> Clock:
 
 
 def _with_hours(table: Table, clock: Clock) -> Clock:
-    hour = _part(table, _HOUR, 0, 24)
+    times_of_day = (
+        (column.name, column.values / 3600)
+        for column in table.columns
+        if column.format.clock
+        and _named(column, f"time|zeit|uhrzeit|tijd|{_HOUR}")
+        and _whole_within(np.floor(column.values), 0, 86_400)
+    )
+    hour = next(times_of_day, None) or _part(table, _HOUR, 0, 24)
     if hour is None or not _whole_within(clock.times, -np.inf, np.inf):
         return clock
     return Clock((*clock.columns, hour[0]), clock.times + hour[1] / 24, "date")
