@@ -51,6 +51,7 @@ def opening_hours():
         (pd.date_range("2001-06-30", periods=9, freq="12ME"), "year", ["2010-06-30", "2011-06-30"]),
         (np.arange(2001, 2020), "year", ["2020", "2021"]),
         (np.array(MONTHS.strftime("%Y%m"), int), "month", ["2024-01-01", "2024-02-01"]),
+        (np.arange(45_292, 45_400, 7), "week", ["2024-04-22", "2024-04-29"]),
         (np.arange(1, 31), "step", ["31", "32"]),
     ],
 )

@@ -136,17 +136,18 @@ def backtest(values: Array, inputs: Array, design: Design) -> Steps[Outcome]:
     errors = each - actual
     weights = [_weigh(errors, origin, design.stride) for origin in range(1 + JUDGED)]
     forecasts = (np.stack(weights, axis=2) * each[:, :, : 1 + JUDGED]).sum(axis=0)
-    actual = actual[:, : 1 + JUDGED]
+    # What was forecast from less than half of the history says little about the whole.
+    counts = np.isfinite(histories[:, : 1 + JUDGED]).sum(axis=2, keepdims=True)
+    actual = np.where(2 * counts >= counts[:, :1], actual[:, : 1 + JUDGED], np.nan)
 
     logarithmic = by_origin(members.logarithmic, False)[:, 0]
-    counts = np.isfinite(histories[:, 0]).sum(axis=1, keepdims=True)
     newest = forecasts[:, 0]
     apart = _differences(each[:, :, 0], newest, logarithmic)
     largest = np.abs(apart).max(axis=0) + TINY
     disagreement = largest * np.sqrt((weights[0] * np.square(apart / largest)).sum(axis=0))
     spreads = np.hypot(by_origin(members.spreads)[:, 0], disagreement)
     missed = _differences(actual, forecasts, logarithmic[:, None])[:, 1:]
-    half = _half_widths(missed, spreads, counts)
+    half = _half_widths(missed, spreads, counts[:, 0])
     stretch = np.exp(half.clip(max=_MOST_STRETCH))
     low = np.where(logarithmic, newest / stretch, newest - half)
     high = np.where(logarithmic, newest * stretch, newest + half)

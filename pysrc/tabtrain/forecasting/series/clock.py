@@ -12,10 +12,12 @@ from tabtrain.errors import Option, TabtrainError
 from tabtrain.forecasting.spacing import first_days
 from tabtrain.tables.reading import ReadOptions, table_from_columns
 from tabtrain.tables.reading.formats import shorten
+from tabtrain.tables.reading.values.dates import SPREADSHEET_1970
 from tabtrain.tables.table import Column, Table
 
 Style = Literal["date", "year", "count"]
 
+_SERIAL_DATES = 29_221, 54_789  # 1980 to 2050, as a spreadsheet counts days
 _YEAR = "years?|yr|jahr|ann[ée]e|a[ñn]?n?o|jaar|time|date|period"
 _MONTH = "month|mon|mo|mnth|monat|mois|m[eê]se?|maand"
 _QUARTER = "quarter|qtr|q|quartal|trimestre|kwartaal"
@@ -135,6 +137,8 @@ def _clock_of(table: Table, column: Column) -> Clock | None:
     if _holds_months(column):
         years, months = np.divmod(column.values, 100)
         return Clock((column.name,), dates_of_months((years - 1970) * 12 + months - 1), "date")
+    if _whole_within(np.floor(column.values), *_SERIAL_DATES):
+        return Clock((column.name,), column.values - SPREADSHEET_1970, "date")
     if _whole_within(column.values, -1e12, 1e12):
         return Clock((column.name,), column.values, "count")
     return None
