@@ -1,5 +1,7 @@
 """What the lessons say is true, is said in time, and goes when its cause does."""
 
+import re
+
 import pytest
 from playwright.sync_api import expect
 
@@ -14,6 +16,14 @@ def test_a_fire_run_that_diverges_gets_no_score(tab):
         assert (tab.panel("verdict"), tab.value("test-error")) == ("", None)
         assert (tab.rows("baselines"), tab.rows("runs")[-1][2]) == ([], "diverged")
         assert (tab.value("prediction"), "diverged" in tab.panel("caution")) == (None, True)
+
+
+def test_the_fire_lesson_names_its_three_sets_and_a_rainy_day_has_a_range(tab):
+    tab.open("#/fire?pace=max").train()
+    assert "330 rows to learn from, 83 to validate and 104 to test" in tab.text(".status")
+    tab.type("Rain (mm in 30 min)", "2")
+    low, high = re.search(r"between (\S+) and (\S+) ha", tab.panel("caution")).groups()
+    assert float(high) > float(low) + 1
 
 
 def test_the_fire_form_marks_the_fields_that_are_not_used(tab):
