@@ -18,7 +18,7 @@ STRIP = SIZES + 16  # a copy of 4 rows of a
 PANELS = STRIP + 16 * DEPTH
 END = PANELS + PANEL_BYTES * WIDTH // 8
 
-_FEW_ROWS = 8  # up to which copying b costs more than it saves
+_LITTLE_WORK = 96  # rows times depth, up to which copying b costs more than it saves
 _DOT_ROWS, _DOT_COLUMNS, _LEAST_DOT_DEPTH = 32, 8, 16  # measured, like the other sizes
 _BLOCK = "a a_row a_column b b_row b_column bias bias_step c c_row m depth width resume"
 _ZEROS = "(v128.const i64x2 0 0)"
@@ -83,6 +83,20 @@ def _pack() -> str:
     )
 
 
+def _pack_rows() -> str:
+    """Copy the whole panels of a b whose rows are unbroken, reading it in the order of memory.
+
+    Going down each panel instead would meet the same few sets of the cache again and again.
+    """
+    halves = (
+        f"(v128.store offset={32 + 16 * h} %to (v128.load offset={16 * h} %source))" for h in (0, 1)
+    )
+    advance = let(to=add("%to", f"#{PANEL_BYTES}"), source=add("%source", "#32"))
+    start = let(to=at(static(PANELS), "%k", "#32"), source=at("%b", "%k", "%b_row"))
+    copy = each("k", "%depth", 1, start, each("j", "%width", 8, *halves, advance))
+    return function("pack_rows", "b b_row depth width", copy)
+
+
 def _multiply(count: int, a_step: int = 0) -> str:
     """Add `count` outer products to the tile. Past one, the steps must be known constants."""
     text = ""
@@ -112,7 +126,6 @@ def _locate_panel() -> str:
     return let(
         panel=at(static(PANELS), "%j", f"#{PANEL_BYTES // 8}"),
         columns="(i32.sub %width %j)",
-        in_place=all_of("%is_read_in_place", "(i32.ge_s %columns #8)"),
     )
 
 
@@ -121,6 +134,7 @@ def _strip() -> str:
     tile = (
         _locate_panel(),
         let(
+            in_place="(i32.lt_s %j %unpacked)",
             b=f"(select {at('%b_first', '%j', '#4')} (i32.add %panel #32) %in_place)",
             b_step="(select %b_row #32 %in_place)",
             rest="%depth",
@@ -135,7 +149,7 @@ def _strip() -> str:
     )
     return function(
         "strip",
-        "a a_row a_step b_first b_row is_read_in_place depth c c_row rows width resume",
+        "a a_row a_step b_first b_row unpacked depth c c_row rows width resume",
         _clamped("a_first", "%a", "%a_row", "%rows"),
         _clamped("c_first", "%c", "%c_row", "%rows"),
         each("j", "%width", 8, *tile),
@@ -239,13 +253,15 @@ def _block() -> str:
         f"(i32.ge_s %depth #{_LEAST_DOT_DEPTH})",
         f"(i32.or (i32.le_s %m #{_DOT_ROWS}) (i32.le_s %width #{_DOT_COLUMNS}))",
     )
+    suits_reading_in_place = f"""(i32.or (i32.le_s %m #{ROWS})
+        (i32.le_s (i32.mul %m %depth) #{_LITTLE_WORK}))"""
     pack_half = let(
         lanes="(i32.sub %columns %half)", to=at("%panel", "%half", "#4"), column=add("%j", "%half")
     )
     pack_half += f"""(v128.store %to {_ZEROS})
         (if %bias (then
             (call $pack {at("%bias", "%column", "%bias_step")} %bias_step %lanes #0 #1 %to #0)))
-        (if (i32.eqz %in_place) (then (call $pack {at("%b", "%column", "%b_column")}
+        (if (i32.ge_s %j %unbroken) (then (call $pack {at("%b", "%column", "%b_column")}
             %b_column %lanes %b_row %depth (i32.add %to #32) #32)))"""
     locate_strip = let(
         rows=least(f"#{ROWS}", "(i32.sub %m %i)"),
@@ -257,7 +273,7 @@ def _block() -> str:
     locate_strip += f"""(if (i32.and (i32.ne %a_column #4) (i32.gt_s %width #16)) (then
         (call $pack %strip %a_row %rows %a_column %depth {static(STRIP)} #16)
         {let(strip=static(STRIP), strip_row="#4", strip_step="#16")}))"""
-    strip = f"""(call $strip %strip %strip_row %strip_step %b %b_row %is_read_in_place %depth
+    strip = f"""(call $strip %strip %strip_row %strip_step %b %b_row %unpacked %depth
         {at("%c", "%i", "%c_row")} %c_row %rows %width %resume)"""
     arguments = " ".join(f"%{name}" for name in _BLOCK.split())
     halves = each("half", least("#8", "%columns"), 4, pack_half)
@@ -266,7 +282,9 @@ def _block() -> str:
         _BLOCK,
         when(suits_dots, f"(call $dots {arguments}) (return)"),
         _single_row(),
-        let(is_read_in_place=all_of(f"(i32.le_s %m #{_FEW_ROWS})", "(i32.eq %b_column #4)")),
+        let(unbroken="(select (i32.and %width #-8) #0 (i32.eq %b_column #4))"),
+        let(unpacked=f"(select %unbroken #0 {suits_reading_in_place})"),
+        when("(i32.gt_s %unbroken %unpacked)", "(call $pack_rows %b %b_row %depth %unbroken)"),
         each("j", "%width", 8, _locate_panel(), halves),
         each("i", "%m", ROWS, locate_strip, strip),
     )
@@ -310,4 +328,4 @@ def _product() -> str:
 
 
 def functions() -> list[str]:
-    return [_pack(), _strip(), _dots(), _block(), _product()]
+    return [_pack(), _pack_rows(), _strip(), _dots(), _block(), _product()]
