@@ -13,7 +13,7 @@ _INSTEAD = {
     "LSTM GRU SimpleRNN RNN Bidirectional ConvLSTM2D": (
         "Tabtrain has no recurrent layers. For sequences, use Conv1D or attention."
     ),
-    "Attention MultiHeadAttention": "The console's example, Write text, has an attention layer.",
+    "Attention MultiHeadAttention": "Copy the one in the console's example, Attention writes text.",
     "Add Average Concatenate Multiply Subtract Functional": FUNCTIONAL_API,
     "Conv3D Conv1DTranspose Conv2DTranspose UpSampling1D UpSampling2D Cropping2D Lambda Permute "
     "GlobalMaxPooling1D GlobalMaxPooling2D GroupNormalization GaussianNoise SpatialDropout2D "

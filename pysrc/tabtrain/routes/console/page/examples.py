@@ -51,6 +51,66 @@ model.compile(optimizer="adam", loss="mse")
 history = model.fit(x, y, epochs=300, validation_split=0.2)
 model.summary()
 """,
+    "Attention writes text": """\
+import numpy as np
+import tabtrain as tt
+
+# To end a line, one must look back to its animal.
+sounds = {"cow": "moo", "dog": "woof", "cat": "meow",
+          "duck": "quack", "owl": "hoot", "pig": "oink"}
+lines = [f"the {kind} {animal} in the {place} says {sound}."
+         for animal, sound in sounds.items()
+         for kind in ("old", "shy", "small", "red", "wet")
+         for place in ("barn", "pond", "woods", "yard")]
+letters = sorted(set("".join(lines)))
+text = np.array([[letters.index(c) for c in line.ljust(40)]
+                 for line in lines])
+WIDTH, HEADS = 32, 2
+
+class Position(tt.Layer):
+    def build(self, input_shape):
+        self.table = self.add_weight(shape=(40, WIDTH))
+
+    def call(self, x):
+        return x + self.table[: x.shape[1]]
+
+class Attention(tt.Layer):
+    def build(self, input_shape):
+        self.parts = [tt.Dense(WIDTH) for _ in range(3)]
+        self.mix = tt.Dense(WIDTH)
+
+    def call(self, x):
+        rows, steps, _ = x.shape
+        query, key, value = (
+            part(x).reshape(rows, steps, HEADS, -1).transpose(0, 2, 1, 3)
+            for part in self.parts)
+        # How well each letter's query fits each earlier letter's key.
+        fit = query @ key.transpose(0, 1, 3, 2) / (WIDTH / HEADS) ** 0.5
+        shares = tt.softmax(tt.where(np.tri(steps), fit, -1e9))
+        seen = (shares @ value).transpose(0, 2, 1, 3)
+        return self.mix(seen.reshape(rows, steps, WIDTH))
+
+model = tt.Sequential([
+    tt.Input((None,)),
+    tt.Embedding(len(letters), WIDTH),
+    Position(),
+    tt.Residual([tt.LayerNormalization(), Attention()]),
+    tt.Residual([tt.LayerNormalization(),
+                 tt.Dense(2 * WIDTH, "relu"), tt.Dense(WIDTH)]),
+    tt.Dense(len(letters), "softmax"),
+], seed=0)
+model.compile(tt.Adam(tt.CosineDecay(0.01, 480, 20)), "cross_entropy")
+# At every place, the target is the next letter.
+model.fit(text[:, :-1], text[:, 1:], epochs=60, batch_size=15)
+
+random = tt.Random(1)
+for _ in range(8):
+    line = [letters.index("t")]
+    while letters[line[-1]] != "." and len(line) < 40:
+        chances = model.predict([line])[0, -1].cumsum()
+        line.append(np.argmax(chances >= random.uniform(1) * chances[-1]))
+    print("".join(letters[number] for number in line))
+""",
     "A model of a table": """\
 import tabtrain as tt
 
