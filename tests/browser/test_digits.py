@@ -1,5 +1,6 @@
 import pytest
 
+import tabtrain as tt
 from tests.drawn.handwriting import STYLES, written
 
 PAD = "#pad-canvas"
@@ -71,3 +72,25 @@ def test_a_new_network_keeps_the_drawing_but_not_the_reading(tab, trained):
     tab.settle()
     assert tab.value("prediction") is None
     assert tab.page.locator("[data-panel=seen][data-filled]").count() == 1
+
+
+def test_a_convolutional_network_shows_its_maps_learns_a_label_and_downloads(tab, trained):
+    tab.open("#/digits?pace=max")
+    tab.page.get_by_label("Convolutional").check()
+    assert "network=conv" in tab.page.url
+    tab.open("#/digits?network=conv&epochs=1&pace=max").train()
+    assert tab.value("accuracy") > 0.97
+    tab.page.locator(PAD).focus()
+    for key in ["Delete", "Enter", *["ArrowDown"] * 7, "Enter"]:
+        tab.page.keyboard.press(key)
+    tab.settle()
+    assert tab.value("prediction") == 1
+    assert tab.page.locator(".inside [data-filled]:visible").count() == 5
+    tab.press("7")
+    tab.settle()
+    assert tab.value("prediction") == 7
+    with tab.page.expect_download() as download:
+        tab.press("Tabtrain")
+    _, (images, digits) = tt.datasets.digits()
+    found = tt.load(download.value.path()).predict(images).argmax(axis=1)
+    assert (found == digits).mean() == pytest.approx(tab.value("accuracy"), abs=0.001)

@@ -1,12 +1,15 @@
 import json
 
+import numpy as np
 import pytest
 
+import tabtrain as tt
+from tabtrain.routes.digits.messages import DownloadNetwork, TeachDigit
 from tests.drawn.handwriting import STYLES, written
 from tests.engine.support import Driver, printed_by, setup_for
 
 VIEWS = ("pad", "seen", "chances", "reading", "accuracy", "loss", "weights", "confusion")
-VIEWS += ("mistakes", "code")
+VIEWS += ("mistakes", "code", "taught", "filters1", "filters2", "maps1", "pooled1", "maps2")
 
 
 def read(driver, strokes=(), image=""):
@@ -55,6 +58,39 @@ def test_a_test_image_can_be_picked(trained):
     assert read(trained).panels["seen"] is None
 
 
+def test_a_misread_digit_is_learned_and_the_network_downloads_with_it(spare):
+    def taught(digit):
+        spare.request(TeachDigit(digit))
+        return spare.panels["taught"].text
+
+    seven = written(STYLES[7][0])
+    read(spare.open(setup_for("#/digits?epochs=2")), seven)
+    assert (taught(1), spare.request(DownloadNetwork("onnx"))) == ("Train the network first.", None)
+    before = spare.train().readouts["accuracy"]
+    assert spare.readouts["prediction"] == 7
+    assert taught(1).startswith("It now gives your 1 a probability of ")
+    assert spare.readouts["prediction"] == 1
+    assert before - 0.1 < spare.readouts["accuracy"] != before
+    assert "also learned from your digits" in spare.panels["code"].text
+    file = spare.request(DownloadNetwork("tabtrain"))
+    _, (images, digits) = tt.datasets.digits()
+    found = tt.load(file.content).predict(images).argmax(axis=1)
+    assert (found == digits).mean() == spare.readouts["accuracy"]
+    read(spare, image="1")
+    assert "must not learn from a test image" in taught(7)
+
+
+def test_the_maps_are_the_convolutions_of_the_digit(spare):
+    read(spare.open(setup_for("#/digits?network=conv&filters=2,3")), [[(0.5, 0.1), (0.5, 0.9)]])
+    sides = {"filters1": 2 * 6, "filters2": 3 * 6, "maps1": 2 * 24, "pooled1": 2 * 12, "maps2": 24}
+    assert {name: spare.panels[name].marks[0].columns for name in sides} == sides
+    # An upright line lights up only the middle of each map.
+    levels = np.frombuffer(spare.panels["maps1"].marks[0].cells, np.uint8).reshape(24, 2, 24) % 128
+    assert levels[..., 8:16].any()
+    assert not levels[..., :6].any()
+    assert read(spare).panels["maps1"] is None
+
+
 def test_nothing_is_pretrained(spare):
     read(spare.open(setup_for("#/digits")), written(STYLES[3][0]))
     assert spare.readouts["accuracy"] < 0.25
@@ -64,7 +100,10 @@ def test_nothing_is_pretrained(spare):
     assert spare.readouts["prediction"] == 3
 
 
-@pytest.mark.parametrize("query", ["layers=16", "layers=&distort=0&optimizer=adam&batch=300"])
+@pytest.mark.parametrize(
+    "query",
+    ["layers=16", "layers=&distort=0&optimizer=adam&batch=300", "network=conv&filters=2&layers="],
+)
 def test_the_code_prints_the_pages_numbers(spare, query):
     readouts = spare.open(setup_for(f"#/digits?epochs=2&{query}")).train().readouts
     assert printed_by(spare.panels["code"].text).splitlines()[-3:] == [

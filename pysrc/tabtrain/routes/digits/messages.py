@@ -9,6 +9,7 @@ from tabtrain.resources import DIGITS_PACK
 
 @dataclass
 class DigitsSetup(Setup):
+    filters: Sequence[int]  # of each convolution; none in a dense network
     layers: Sequence[int]
     optimizer: str
     rate: float  # at its peak
@@ -28,3 +29,23 @@ class ReadDigit(Request[None]):
     topic = "read"
     strokes: Sequence[Sequence[Sequence[float]]]  # each a list of points
     image: str  # its number, as typed
+
+
+@dataclass
+class TeachDigit(Request[None]):
+    """What the strokes on the pad should be read as."""
+
+    topic = "teach"
+    digit: int
+
+
+@dataclass
+class NetworkFile:
+    name: str
+    content: bytes
+
+
+@dataclass
+class DownloadNetwork(Request[NetworkFile]):
+    topic = "download"
+    to: str  # "tabtrain", or the name of an export

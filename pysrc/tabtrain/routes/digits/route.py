@@ -4,12 +4,15 @@ import json
 
 from tabtrain.page.route import Route
 from tabtrain.protocol import settings
-from tabtrain.protocol.settings import PACE, SEED, Flag, Number, Values, Widths
+from tabtrain.protocol.settings import PACE, SEED, Flag, Number, Switch, Values, Widths
 from tabtrain.routes.digits.messages import DigitsSetup, ReadDigit
 
 
 def setup(values: Values) -> DigitsSetup:
-    return DigitsSetup(**{name: value for name, value in values.items() if name != "pace"})
+    fields = {name: value for name, value in values.items() if name not in ("network", "pace")}
+    if values["network"] == "dense":
+        fields["filters"] = ()
+    return DigitsSetup(**fields)
 
 
 ROUTE = Route(
@@ -19,6 +22,8 @@ ROUTE = Route(
     title="Read handwriting",
     teaser="Train on 20,000 real digits in a few seconds, then write your own.",
     settings=(
+        Switch("network", "Network", {"dense": "Dense", "conv": "Convolutional"}),
+        Widths("filters", "Filters in each convolution", (8, 24), layers=2, units=48),
         Widths("layers", "Units in each layer", (128, 64), layers=3, units=256),
         settings.optimizer("momentum"),
         settings.learning_rate(0.12),
@@ -31,7 +36,8 @@ ROUTE = Route(
     setups={"main": setup},
     forms={"read": lambda fields: ReadDigit(json.loads(fields["strokes"]), fields["image"])},
     presets={
-        "optimizer": {"sgd": {"rate": 0.3}, "adam": {"rate": 0.005}, "rmsprop": {"rate": 0.003}}
+        "network": {"conv": {"layers": (128,), "rate": 0.06, "epochs": 8, "batch": 64}},
+        "optimizer": {"sgd": {"rate": 0.3}, "adam": {"rate": 0.005}, "rmsprop": {"rate": 0.003}},
     },
-    widgets=(".page.pad", "tabtrain.page.widgets.trials"),
+    widgets=(".page.pad", ".page.actions", "tabtrain.page.widgets.trials"),
 )

@@ -8,27 +8,32 @@ import numpy as np
 from tabtrain.core.activations import softmax
 from tabtrain.core.arrays import Array
 from tabtrain.core.functions import Probabilities
-from tabtrain.core.layers import Dense, Layer
+from tabtrain.core.layers import Conv2D, Dense
 from tabtrain.core.losses import cross_entropy
-from tabtrain.core.model import Sequential
-from tabtrain.core.optimizers import OPTIMIZERS, CosineDecay
 from tabtrain.core.training import Training
 from tabtrain.datasets import packed_digits
-from tabtrain.drawn.distort import Distort
 from tabtrain.drawn.ink import as_image
 from tabtrain.drawn.mnist import unpack
 from tabtrain.engine.experiment import Experiment
 from tabtrain.engine.plots import confusion_counts, confusion_grid, loss_chart
-from tabtrain.errors import DivergedError
+from tabtrain.errors import DivergedError, TabtrainError
 from tabtrain.protocol.messages import Readouts, Request, RunState
 from tabtrain.protocol.panels import Chart, Code, Panel, Prose
 from tabtrain.protocol.settings import Number
 from tabtrain.resources import TEST_IMAGES, TRAINING_IMAGES
 from tabtrain.routes.digits.engine import digit_views as views
-from tabtrain.routes.digits.engine.script import digits_script
-from tabtrain.routes.digits.messages import DigitsSetup, ReadDigit
+from tabtrain.routes.digits.engine.convolution_views import filters_chart, maps_charts
+from tabtrain.routes.digits.engine.network import digits_model, digits_script, rate_of
+from tabtrain.routes.digits.engine.teaching import teach
+from tabtrain.routes.digits.messages import (
+    DigitsSetup,
+    DownloadNetwork,
+    NetworkFile,
+    ReadDigit,
+    TeachDigit,
+)
+from tabtrain.steps import Steps
 
-_TESTS = 4  # in each epoch
 _BLOCK = 250  # test images scored in one slice
 _IMAGE = Number("image", "The test image", None, 1, TEST_IMAGES)
 
@@ -36,12 +41,9 @@ _IMAGE = Number("image", "The test image", None, 1, TEST_IMAGES)
 class Digits(Experiment[DigitsSetup]):
     def __init__(self, setup: DigitsSetup, memory: dict[str, Any]) -> None:
         super().__init__(setup, memory)
-        steps = setup.epochs * -(-TRAINING_IMAGES // setup.batch)
-        self._rate = CosineDecay(setup.rate, steps, warmup_steps=steps // 20)
-        self._dense = [*(Dense(units, "relu") for units in setup.layers), Dense(10, "softmax")]
-        distort: list[Layer] = [Distort()] if setup.distort else []
-        self.model = Sequential([*distort, *self._dense], seed=setup.seed)
-        self.model.compile(OPTIMIZERS[setup.optimizer](self._rate), "cross_entropy")
+        self.model, self._rate = digits_model(setup), rate_of(setup)
+        self._convolutions = [each for each in self.model.layers if isinstance(each, Conv2D)]
+        self._tests = 2 if setup.filters else 4  # in each epoch; they cost a convolution more
         self._training: Training | None = None
         self._curves: dict[str, list[float]] = {"loss": [], "test-loss": [], "accuracy": []}
         self._scores: dict[str, float] = {}
@@ -50,11 +52,14 @@ class Digits(Experiment[DigitsSetup]):
         self._image: Array | None = None  # what is being read
         self._picked: int | None = None  # its place among the test images
         self._chances: Array | None = None
+        self._maps: dict[str, Chart] = {}
+        self._taught: list[tuple[Array, int]] = []
+        self._lesson = ""  # what came of teaching it the present digit
 
     def prepare(self) -> Iterator[object]:
         if "digits" not in self.memory:
             self.memory["digits"] = yield from unpack(packed_digits())
-        train, self._test = self.memory["digits"]
+        self._train, self._test = train, _ = self.memory["digits"]
         self.model.build(train.inputs.shape[1])
         yield None
         setup = self.setup
@@ -78,7 +83,9 @@ class Digits(Experiment[DigitsSetup]):
             chances, read = softmax.forward(logits), logits.argmax(axis=1)
             self._scores["test-loss"] = float(cross_entropy(digits, logits, from_logits=True))
             self._scores["accuracy"] = float((read == digits).mean())
-            self._panels["weights"] = views.weights_chart(self._dense[0].kernel.data)
+            if not self._convolutions:
+                first = next(each for each in self.model.layers if isinstance(each, Dense))
+                self._panels["weights"] = views.weights_chart(first.kernel.data)
         if self._has_learned():
             counts = confusion_counts(digits, read, 10)
             self._panels["confusion"] = confusion_grid(counts, views.DIGITS)
@@ -95,13 +102,13 @@ class Digits(Experiment[DigitsSetup]):
         try:
             for _ in training:
                 losses.append(training.batch_loss)
-                tests_due = training.batches * _TESTS // training.batches_per_epoch
+                tests_due = training.batches * self._tests // training.batches_per_epoch
                 if tests_due > len(self._curves["loss"]):
                     yield from self._score()
                     self._extend_curves(loss=sum(losses) / len(losses))
                     losses.clear()
                     if not training.done:
-                        yield tests_due % _TESTS == 0
+                        yield tests_due % self._tests == 0
                 else:
                     yield False
         except DivergedError:
@@ -118,8 +125,8 @@ class Digits(Experiment[DigitsSetup]):
             curves[name].append(value)
         self._scores["loss"] = history["loss"][-1] if len(history) else loss
         series = {"training": ("train", curves["loss"]), "test": ("test", curves["test-loss"])}
-        self._panels["loss"] = loss_chart(series, epochs, "epoch", "cross-entropy", 1 / _TESTS)
-        self._panels["accuracy"] = views.accuracy_chart(curves["accuracy"], 1 / _TESTS, epochs)
+        self._panels["loss"] = loss_chart(series, epochs, "epoch", "cross-entropy", 1 / self._tests)
+        self._panels["accuracy"] = views.accuracy_chart(curves["accuracy"], 1 / self._tests, epochs)
 
     def steps_per_second(self) -> float:
         return 1.5
@@ -152,9 +159,18 @@ class Digits(Experiment[DigitsSetup]):
             readouts["prediction"] = int(self._chances.argmax())
         return readouts
 
-    def answer(self, request: Request[Any]) -> None:
+    def answer(self, request: Request[Any]) -> object:
+        if isinstance(request, TeachDigit):
+            return self._teach(request.digit)
+        if isinstance(request, DownloadNetwork):
+            return self._download(request.to)
         assert isinstance(request, ReadDigit)
+        self._take(request)
+        return None
+
+    def _take(self, request: ReadDigit) -> None:
         self._image = self._picked = self._chances = None
+        self._maps, self._lesson = {}, ""
         if request.strokes:
             self._image = as_image(request.strokes)
         elif number := _IMAGE.parse(request.image):
@@ -163,9 +179,58 @@ class Digits(Experiment[DigitsSetup]):
         self._read()
 
     def _read(self) -> None:
-        if self._image is not None and self._has_learned():
-            with np.errstate(all="ignore"):
+        if self._image is None:
+            return
+        with np.errstate(all="ignore"):
+            if self._convolutions:
+                self._maps = maps_charts(self.model, self._image)
+            if self._has_learned():
                 self._chances = np.nan_to_num(self.model.predict(self._image)[0])
+
+    def _teach(self, digit: int) -> Steps[None]:
+        if self._image is None:
+            self._lesson = "Write a digit on the pad first."
+        elif self._picked is not None:
+            self._lesson = (
+                "It must not learn from a test image, or the test would no longer be a fair one. "
+                "Write a digit of your own."
+            )
+        elif not self._has_learned():
+            self._lesson = "Train the network first."
+        else:
+            self._lesson, before = "Learning…", self._scores["accuracy"]
+            # A second label for the same strokes corrects the first.
+            others = [each for each in self._taught if not np.array_equal(each[0], self._image)]
+            self._taught = [*others, (self._image, digit)]
+            yield from teach(self.model, self._taught, self._train)
+            for _ in self._score():
+                yield 1.0
+            assert self._chances is not None
+            self._lesson = (
+                f"It now gives your {digit} a probability of {self._chances[digit]:.0%}. Test "
+                f"accuracy was {before:.1%}, and is {self._scores['accuracy']:.1%}."
+            )
+
+    def _download(self, to: str) -> NetworkFile:
+        from tabtrain.exports.registry import find_export
+
+        if not self._has_learned():
+            raise TabtrainError("Train the network first.")
+        if to == "tabtrain":
+            return NetworkFile("digits.tabtrain", self.model.to_bytes())
+        export = find_export(to)
+        return NetworkFile(f"digits{export.ending}", export.download(self.model, "network"))
+
+    def view(self, name: str) -> Panel | None:
+        if name.startswith(("maps", "pooled")):
+            return self._maps.get(name)
+        if name.startswith("filters"):
+            layers = self._convolutions[int(name[-1]) - 1 :]
+            return filters_chart(layers[0]) if layers and self.model.built else None
+        return super().view(name)
+
+    def view_taught(self) -> Prose | None:
+        return Prose(self._lesson) if self._lesson else None
 
     def view_pad(self) -> Chart | None:
         if self._image is None or self._picked is None:
@@ -209,7 +274,7 @@ class Digits(Experiment[DigitsSetup]):
         return self._panels.get("mistakes")
 
     def view_code(self) -> Code:
-        return Code(digits_script(self.setup, self._rate.decay_steps, self._rate.warmup_steps))
+        return Code(digits_script(self.setup, bool(self._taught)))
 
 
 EXPERIMENT = Digits
