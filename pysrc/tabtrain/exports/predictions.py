@@ -44,11 +44,11 @@ def predictions_sheet(
         added["prediction_low"] = target_values(target, found.low)
         added["prediction_high"] = target_values(target, found.high)
     if flags:
-        added["prediction_flags"] = partial(_flag_texts, found)
+        added["prediction_flags"] = partial(flag_texts, found)
     return Sheet(PREDICTIONS, table, added | dict(more or {}))
 
 
-def _flag_texts(found: Predictions, rows: Array) -> list[str]:
+def flag_texts(found: Predictions, rows: Array) -> list[str]:
     """Rows share a few patterns of flags, and each is put in words once."""
     flags = np.ascontiguousarray(found.flags[:, rows].T)
     patterns = flags.view(f"V{flags.shape[1]}").ravel().tolist()

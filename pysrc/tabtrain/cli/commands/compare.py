@@ -1,0 +1,37 @@
+from argparse import ArgumentParser, Namespace
+from dataclasses import replace
+
+from tabtrain.cli.reading import add_file, read_options, read_table
+from tabtrain.cli.terminal import print_columns, print_notes, with_progress
+from tabtrain.cli.training import add_training, read_recipe
+
+PURPOSE = "score several models of one column on the same rows"
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    add_file(parser)
+    add_training(parser)
+    add = parser.add_argument
+    add("--against", action="append", default=[], metavar="MODEL", help="another kind of model")
+    add(
+        "--without", action="append", default=[], metavar="COLUMN", help="a run without this column"
+    )
+
+
+def run(arguments: Namespace) -> None:
+    from tabtrain.tables.deciding.comparing import USUAL_MODELS, compare_steps
+
+    recipe = read_recipe(arguments)
+    others = arguments.against or (() if arguments.without else USUAL_MODELS)
+    recipes = {name: replace(recipe, model=name) for name in (arguments.model, *others)}
+    for column in arguments.without:
+        recipes[f"without {column}"] = replace(recipe, drop=[*recipe.drop, column])
+    table = read_table(arguments.file, read_options(arguments))
+    recipes = {name: each.spelled_as(table.names) for name, each in recipes.items()}
+    comparison = with_progress("Training", compare_steps(table, recipes))
+    first = comparison.standings[arguments.model].model
+    print_notes([*table.notes, *first.notes, *filter(None, first.sentences[1:])])
+    print(comparison.sentence)
+    print_columns(
+        [["Run", *comparison.headings], *([name, *comparison.cells(name)] for name in recipes)]
+    )

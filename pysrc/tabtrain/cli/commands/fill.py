@@ -1,0 +1,29 @@
+from argparse import ArgumentParser, Namespace
+
+from tabtrain.cli.output import add_sheet_output, check_sheet_output, write_sheet
+from tabtrain.cli.reading import add_file, read_options, read_table
+from tabtrain.cli.terminal import print_notes, with_progress
+from tabtrain.cli.training import add_training, read_recipe
+
+PURPOSE = "fill a column's empty cells, and list its surprising values"
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    add_file(parser)
+    add_training(parser)
+    add_sheet_output(parser)
+
+
+def run(arguments: Namespace) -> None:
+    from tabtrain.exports.filled import FILLED, filled_sheet
+    from tabtrain.tables.deciding.filling import fill_steps
+
+    recipe = read_recipe(arguments)
+    check_sheet_output(arguments, FILLED, arguments.file)
+    table = read_table(arguments.file, read_options(arguments))
+    filling = with_progress("Training", fill_steps(table, recipe))
+    write_sheet(arguments, filled_sheet(filling))
+    model, surprises = filling.model, filling.surprises
+    assert surprises is not None
+    print_notes([*table.notes, *model.notes, model.headline, filling.sentence, surprises.sentence])
+    print_notes(f"  row {e.number:,}: {e.value}, expected {e.expected}" for e in surprises.rows)

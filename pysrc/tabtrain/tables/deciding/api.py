@@ -1,0 +1,34 @@
+"""Filling and comparing, in the Python API."""
+
+from collections.abc import Mapping
+from dataclasses import fields, replace
+from typing import Any
+
+from tabtrain.errors import TabtrainError
+from tabtrain.steps import finish
+from tabtrain.tables.deciding.comparing import USUAL_MODELS, Comparison, compare_steps
+from tabtrain.tables.deciding.filling import Filling, fill_steps
+from tabtrain.tables.opening import open_with
+from tabtrain.tables.recipe import Recipe
+
+
+def fill(table: object, target: str, **options: Any) -> Filling:
+    """Learn the target from the rows that have one, with the options of `train`, and predict it
+    for the rest."""
+    return finish(fill_steps(*open_with(table, Recipe, target, options)))
+
+
+def compare(
+    table: object, target: str, runs: Mapping[str, Mapping[str, Any]] | None = None, **options: Any
+) -> Comparison:
+    """Train each run, given by name as options on top of the others, and score all on the same
+    rows. By default the runs are the automatic, trees and linear models."""
+    runs = runs or {name: {"model": name} for name in USUAL_MODELS}
+    known = [each.name for each in fields(Recipe)]
+    if unknown := {option for changes in runs.values() for option in changes} - {*known}:
+        raise TabtrainError(
+            f"Unknown option {min(unknown)!r} in a run. Choose from: {', '.join(known)}."
+        )
+    opened, recipe = open_with(table, Recipe, target, options)
+    recipes = {name: replace(recipe, **changes) for name, changes in runs.items()}
+    return finish(compare_steps(opened, recipes))

@@ -1,0 +1,155 @@
+"""Several runs on one table, scored on the rows that all of them held out."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from tabtrain.core.arrays import Array
+from tabtrain.numbers import show_figures
+from tabtrain.steps import Steps, within
+from tabtrain.tables.evaluation.scores import Metrics, measure, predicted_of
+from tabtrain.tables.evaluation.verdicts import Criterion, judge
+from tabtrain.tables.job import Job
+from tabtrain.tables.model import Model
+from tabtrain.tables.recipe import Recipe
+from tabtrain.tables.table import Table
+from tabtrain.words import counted
+
+USUAL_MODELS = ("auto", "trees", "linear")
+_LEAST_SHARED = 0.1  # of the first run's test rows
+
+
+@dataclass(frozen=True, eq=False)
+class Run:
+    """A model, and what was predicted for each held-out row without having seen it."""
+
+    model: Model
+    numbers: Array
+    """The rows' numbers in the file, which a corrected reading does not change."""
+    actual: Array
+    predicted: Array
+    groups: Array | None
+
+    @classmethod
+    def of(cls, job: Job) -> "Run":
+        assert job.model is not None
+        held = job.held_out
+        predicted = predicted_of(job.predictions) if job.predictions else np.empty(0)
+        return cls(job.model, job.table.row_numbers[held.rows], held.actual, predicted, held.groups)
+
+    def places(self, numbers: Array) -> Array:
+        order = np.argsort(self.numbers, kind="stable")
+        return np.asarray(order[np.searchsorted(self.numbers, numbers, sorter=order)])
+
+
+@dataclass(frozen=True, eq=False)
+class Standing:
+    model: Model
+    metrics: Metrics | None
+    """None if it cannot be compared."""
+    verdict: str
+    """How it stands against the best, or why it cannot be compared."""
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Comparison:
+    standings: Mapping[str, Standing]
+    rows: int
+    criterion: Criterion
+    best: str | None
+
+    @property
+    def sentence(self) -> str:
+        if not self.rows:
+            return "No rows were held out, so there is nothing to compare on."
+        error = "log loss" if self.criterion == "log_loss" else "RMSE"
+        return f"Scored on the same {counted(self.rows, 'row')}, unseen by each, and judged by {error}."
+
+    @property
+    def headings(self) -> list[str]:
+        figures = (
+            ["Accuracy", "Log loss"] if self.criterion == "log_loss" else ["Mean error", "RMSE"]
+        )
+        return [*figures, "Verdict"]
+
+    def cells(self, name: str) -> list[str]:
+        """One run's line, under `headings`."""
+        standing = self.standings[name]
+        if (metrics := standing.metrics) is None:
+            return ["–", "–", standing.verdict]
+        first = (
+            show_figures(metrics.mae or 0.0, 4)
+            if metrics.accuracy is None
+            else f"{metrics.accuracy:.1%}"
+        )
+        verdict = (
+            f"{standing.verdict}, but may rest on a leak"
+            if standing.model.leak
+            else standing.verdict
+        )
+        return [first, show_figures(getattr(metrics, self.criterion), 4), verdict]
+
+    def __repr__(self) -> str:
+        lines = (f"{name}: {', '.join(self.cells(name))}" for name in self.standings)
+        return "\n".join([self.sentence, *lines])
+
+
+def _obstacle(run: Run, first: Run, shared: Array) -> str | None:
+    ours, theirs = run.model, first.model
+    if (ours.target, ours.classes) != (theirs.target, theirs.classes):
+        return "another target"
+    if (ours.split.kind, ours.split.columns) != (theirs.split.kind, theirs.split.columns):
+        return "another kind of split"
+    if not len(shared) or len(shared) < _LEAST_SHARED * len(first.numbers):
+        return "tested on other rows" if len(run.numbers) else "not tested"
+    if (run.actual[run.places(shared)] != first.actual[first.places(shared)]).any():
+        return "other values of the target"
+    return None
+
+
+def compare_runs(runs: Mapping[str, Run]) -> Comparison:
+    """Each is admitted in turn, if it met the same test as the first on enough of the same rows."""
+    first = next(iter(runs.values()))
+    numbers, obstacles = first.numbers, {}
+    for name, run in runs.items():
+        shared = np.intersect1d(numbers, run.numbers, assume_unique=True)
+        if obstacle := _obstacle(run, first, shared):
+            obstacles[name] = Standing(run.model, None, obstacle)
+        else:
+            numbers = shared
+    criterion: Criterion = "log_loss" if first.model.classes else "rmse"
+    predicted = {
+        name: run.predicted[run.places(numbers)]
+        for name, run in runs.items()
+        if name not in obstacles
+    }
+    if not predicted:
+        return Comparison(obstacles, 0, criterion, None)
+    places = first.places(numbers)
+    actual, groups = first.actual[places], None if first.groups is None else first.groups[places]
+    metrics = {
+        name: measure(runs[name].model.predictor.target, each, actual)
+        for name, each in predicted.items()
+    }
+    best = min(metrics, key=lambda name: getattr(metrics[name], criterion))
+
+    def standing(name: str) -> Standing:
+        target = first.model.predictor.target
+        beaten = (
+            judge(target, criterion, predicted[best], predicted[name], actual, groups) == "better"
+        )
+        verdict = "clearly worse" if beaten else "not clearly worse"
+        return Standing(runs[name].model, metrics[name], "best" if name == best else verdict)
+
+    standings = {name: obstacles.get(name) or standing(name) for name in runs}
+    return Comparison(standings, len(numbers), criterion, best)
+
+
+def compare_steps(table: Table, recipes: Mapping[str, Recipe]) -> Steps[Comparison]:
+    runs: dict[str, Run] = {}
+    for name, recipe in recipes.items():
+        job = Job(table, recipe)
+        yield from within(job.run(), len(runs) / len(recipes), (len(runs) + 1) / len(recipes))
+        runs[name] = Run.of(job)
+    return compare_runs(runs)

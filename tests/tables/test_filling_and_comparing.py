@@ -1,0 +1,103 @@
+import csv
+import io
+import random
+
+import openpyxl
+import pytest
+
+import tabtrain as tt
+from tabtrain.cli.main import main
+from tabtrain.steps import finish
+from tabtrain.tables.deciding.surprises import check_every_row
+from tabtrain.tables.reading import read_table
+
+
+def shop(rows=120, **changed):
+    """price is 3 * size, and 10 more for an oak. Changes go by the spreadsheet's row number."""
+    draw, lines = random.Random(0), ["Shop list", "size;noise;wood;price"]
+    for number in range(3, rows + 3):
+        size, wood = draw.randint(1, 400), ("oak", "fir")[number % 2]
+        price = f"{0.3 * size + 10 * (wood == 'oak') + draw.uniform(-1, 1):.1f}".replace(".", ",")
+        cells = {"size": size, "noise": draw.randint(0, 9), "wood": wood, "price": price}
+        cells |= changed.get(f"row{number}", {})
+        lines.append(";".join(map(str, cells.values())))
+    return "\n".join(lines).encode()
+
+
+@pytest.fixture
+def file(tmp_path):
+    def write(data):
+        (path := tmp_path / "shop.csv").write_bytes(data)
+        return path
+
+    return write
+
+
+def test_blanks_are_filled_and_marked_and_nothing_else_changes(file, tmp_path, capsys):
+    data = shop(
+        row6={"size": 100, "price": ""}, row9={"price": "12x"}, row11={"size": "", "price": "NA"}
+    )
+    out = tmp_path / "filled.csv"
+    command = ["fill", str(file(data)), "--target=price", "--model=linear", f"--out={out}"]
+    assert (main(command), main(command)) == (0, 0)  # it may replace its own file
+    assert "Filled 2 empty cells of 'price'. Left 1 unreadable cell" in capsys.readouterr().err
+    header, *rows = csv.reader(io.StringIO(out.read_text("utf-8-sig")), delimiter=";")
+    assert header[4:] == ["filled", "filled_low", "filled_high", "filled_flags"]
+    marked = {number: row for number, row in enumerate(rows, 3) if row[4]}
+    assert list(marked) == [6, 11]
+    price, low, high = (float(marked[6][at].replace(",", ".")) for at in (3, 5, 6))
+    assert low < 40 < high
+    assert price == pytest.approx(40, abs=0.4) == round(price, 1)
+    assert marked[11][-1] == "size is empty"
+    before = [line.split(";") for line in data.decode().splitlines()[2:]]
+    kept = [pair for pair in zip(before, rows, strict=True) if not pair[1][4]]
+    assert all([*old, "", "", "", ""] == new for old, new in kept)
+
+
+def test_classes_are_filled_in_a_workbook_with_their_probability(file, tmp_path):
+    filling = tt.fill(file(shop(row4={"wood": ""}, row5={"wood": ""})), "wood", model="linear")
+    assert (filling.rows.tolist(), filling.values.tolist()) == ([1, 2], ["oak", "fir"])
+    filling.save(tmp_path / "filled.xlsx")
+    header, first, second, *_ = openpyxl.load_workbook(tmp_path / "filled.xlsx").active.values
+    assert (header[5], first[4], second[2], second[4]) == ("filled_probability", None, "oak", "yes")
+    assert second[5] > 0.9
+
+
+@pytest.mark.parametrize(("target", "typo"), [("price", "900,0"), ("wood", "fir")])
+def test_a_typo_is_the_first_surprise_and_a_clean_table_has_none(file, target, typo):
+    clean = tt.fill(file(shop()), target, model="linear")
+    assert (clean.surprises.rows, len(clean.rows)) == ((), 0)
+    found = tt.fill(file(shop(row40={target: typo})), target, model="linear").surprises
+    assert (found.rows[0].number, found.rows[0].value, found.unchecked) == (40, typo, 0)
+
+
+def test_every_row_of_a_large_table_can_be_checked():
+    table = read_table(shop(7000, row5000={"price": "900,0"}))
+    found = finish(check_every_row(table, tt.Recipe("price", "linear")))
+    assert (found.checked, [each.number for each in found.rows]) == (7000, [5000])
+
+
+def test_runs_are_scored_on_the_rows_that_all_held_out(file):
+    runs = {
+        "all": {},
+        "no noise": {"drop": ["noise"]},
+        "no wood": {"drop": ["wood"], "test_fraction": 0.25},
+        "by wood": {"split_by": "wood"},
+        "of size": {"target": "size"},
+    }
+    comparison = tt.compare(file(shop()), "price", runs, model="linear")
+    verdicts = [each.verdict for each in comparison.standings.values()]
+    assert sorted(verdicts[:2]) == ["best", "not clearly worse"]
+    assert verdicts[2:] == ["clearly worse", "another kind of split", "another target"]
+    fewest = comparison.standings["no wood"]
+    assert (comparison.rows, fewest.metrics) == (30, fewest.model.scores.model)
+    with pytest.raises(tt.TabtrainError, match="Unknown option 'dorp'"):
+        tt.compare(file(shop()), "price", {"a": {"dorp": 1}})
+
+
+def test_the_command_compares_models_and_columns(file, capsys):
+    arguments = ["compare", str(file(shop())), "--target=price", "--model=linear"]
+    assert main([*arguments, "--against=trees", "--without=size"]) == 0
+    lines = capsys.readouterr().out.splitlines()
+    assert [line.split("  ")[0] for line in lines[2:]] == ["linear", "trees", "without size"]
+    assert (lines[2].endswith("best"), lines[4].endswith("  clearly worse")) == (True, True)
