@@ -25,6 +25,7 @@ from tests.browser.table_support import (
     pick,
     predict_file,
     rows_of,
+    saved_by,
     shop_csv,
     train,
     trouble,
@@ -312,6 +313,33 @@ def test_a_site_s_model_opens_as_a_plain_form(tab):
     assert "no model named “absent”" in trouble(tab, "shared")
     expect(tab.page.get_by_role("button", name="Train")).to_be_visible()
     tab.errors.clear()  # the browser logs the 404
+
+
+def test_blanks_odd_rows_and_runs(tab):
+    tab.open("#/table?model=linear")
+    pick(tab, "stock.csv", shop_csv() + b"5,red,\r\n1,red,950\r\n")
+    train(tab)
+    go(tab, "understand", "odd")
+    assert tab.rows("surprises")[0][:2] == ["83", "950"]
+    go(tab, "predict", "blanks")
+    filled = rows_of(saved_by(tab, lambda: tab.press("Download it filled")))
+    assert [row["size"] for row in filled if row["filled"] and row["price"]] == ["5"]
+
+    headline = tab.panel("headline")
+    go(tab, "train")
+    tab.page.get_by_role("checkbox", name="colour").uncheck()
+    choose(tab, "Model", "trees")
+    train(tab)
+    go(tab, "runs")
+    assert [row[1] for row in tab.rows("runs")[:2]] == ["Trees, without colour", "Linear"]
+    tab.press("Bring back")
+    tab.settle()
+    assert (tab.panel("headline"), tab.panel("stale"), cards(tab)["colour"][1]) == (
+        headline,
+        "",
+        True,
+    )
+    expect(tab.page.get_by_label("Model", exact=True)).to_have_value("linear")
 
 
 def test_a_series_is_forecast_in_one_click(tab):

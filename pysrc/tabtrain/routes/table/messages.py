@@ -10,7 +10,7 @@ from tabtrain.studio.sheet.messages import Reading
 
 COLUMNS_A_PAGE = 16
 CURVES_A_PAGE = 4
-MODELS = {"auto": "Automatic", "linear": "Linear", "network": "Hand-set network"}
+MODELS = {"auto": "Automatic", "trees": "Trees", "linear": "Linear", "network": "Hand-set network"}
 TITLES = {
     "scatter": "Predicted against actual, on the test rows",
     "residuals": "Residuals: how far off each prediction is",
@@ -115,6 +115,22 @@ class ModelFacts(Custom):
     score: str  # in two or three words
     leaks: Sequence[str] = ()
     outdated: bool = False
+    can_check_more_rows: bool = False
+
+
+@dataclass
+class RunLine:
+    number: int
+    description: str
+    cells: Sequence[str]
+    is_current: bool
+
+
+@dataclass
+class RunTable(Custom):
+    sentence: str
+    headings: Sequence[str]  # of each line's cells
+    lines: Sequence[RunLine]  # the newest first
 
 
 @dataclass
@@ -138,11 +154,33 @@ class PredictRow(Request[None]):
 
 
 @dataclass
-class PredictFile(Request[tuple[str, str]]):
-    """It offers the predictions, and answers with their file's suffix and a summary."""
+class Offered:
+    """The engine has offered a file on the request's topic."""
 
+    suffix: str
+    summary: str
+
+
+@dataclass
+class PredictFile(Request[Offered]):
     topic = "batch"
     reading: Reading
+
+
+@dataclass
+class FillBlanks(Request[Offered]):
+    topic = "fill"
+
+
+@dataclass
+class CheckEveryRow(Request[None]):
+    topic = "surprises"
+
+
+@dataclass
+class BringBack(Request[None]):
+    topic = "runs"
+    number: int
 
 
 @dataclass

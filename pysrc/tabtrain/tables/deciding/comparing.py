@@ -64,7 +64,8 @@ class Comparison:
         if not self.rows:
             return "No rows were held out, so there is nothing to compare on."
         error = "log loss" if self.criterion == "log_loss" else "RMSE"
-        return f"Scored on the same {counted(self.rows, 'row')}, unseen by each, and judged by {error}."
+        rows = counted(self.rows, "row")
+        return f"Scored on the same {rows}, unseen by each, and judged by {error}."
 
     @property
     def headings(self) -> list[str]:

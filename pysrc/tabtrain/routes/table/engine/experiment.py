@@ -15,7 +15,11 @@ from tabtrain.routes.table.engine.report import report_of
 from tabtrain.routes.table.engine.results import opened_result, trained_result
 from tabtrain.routes.table.engine.source import described, plan_sentence
 from tabtrain.routes.table.engine.views import TableViews
+from tabtrain.routes.table.engine.whole_files import fill_blanks, predict_file
 from tabtrain.routes.table.messages import (
+    BringBack,
+    CheckEveryRow,
+    FillBlanks,
     MakeConsoleCode,
     PredictFile,
     PredictRow,
@@ -28,6 +32,7 @@ from tabtrain.studio.engine.words import for_page
 from tabtrain.studio.messages import Export, ForgetModel, MakeReport, OpenModel, Transfer
 from tabtrain.studio.sheet.engine.sheet import read_sheet
 from tabtrain.studio.sheet.messages import CloseSheet, ReadSheet
+from tabtrain.tables.deciding.surprises import check_every_row
 from tabtrain.tables.evaluation.scores import Scores
 from tabtrain.tables.job import Job
 from tabtrain.tables.preview import Role, infer_task
@@ -95,6 +100,7 @@ class TableFit(TableViews):
         finally:
             self.job = None  # it holds a copy of the table
         self.workspace.result = result
+        self.workspace.runs.add(result)
         self._predict()
 
     def _set_fraction(self, fraction: float) -> None:
@@ -155,7 +161,16 @@ class TableFit(TableViews):
                 workspace.entries = entries
                 self._predict()
             case PredictFile():
-                return workspace.predict_file(request, self.outdated_because())
+                return predict_file(workspace.finished().model, workspace.transfers, request)
+            case FillBlanks():
+                return fill_blanks(
+                    workspace.finished().model, workspace.table(), workspace.transfers
+                )
+            case CheckEveryRow():
+                return self._check_every_row()
+            case BringBack(number):
+                workspace.result = workspace.runs.find(number)
+                self._predict()
             case Export(format):
                 return EXPORTS[format].download(workspace.finished().model)
             case MakeReport():
@@ -173,6 +188,10 @@ class TableFit(TableViews):
         )
         workspace.source = yield from within(described(sheet), 0.9, 1)
         self._make_plan()
+
+    def _check_every_row(self) -> Steps[None]:
+        result, table = self.workspace.finished(), self.workspace.table()
+        result.list_surprises((yield from check_every_row(table, result.model.recipe)), table)
 
     def _show_columns(self) -> None:
         if source := self.workspace.source:

@@ -1,4 +1,4 @@
-"""Tables of text about a model: its mistakes, its coefficients and its words."""
+"""Tables of text about a model: its mistakes, its coefficients, words and surprises."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -9,13 +9,17 @@ from tabtrain.engine.plots import confusion_grid
 from tabtrain.numbers import show_figures
 from tabtrain.protocol.panels import Grid
 from tabtrain.studio.labels import short_names
+from tabtrain.tables.deciding.surprises import Surprises
 from tabtrain.tables.evaluation.coefficients import term_intervals
 from tabtrain.tables.evaluation.scores import Scores
 from tabtrain.tables.model import Model
+from tabtrain.tables.table import Table
+from tabtrain.words import clipped
 
 _MOST_IN_MATRIX = 15
 _MOST_COEFFICIENTS = 400
 _MOST_WORD_LISTS = 30
+_MOST_BESIDE_A_SURPRISE = 4
 
 
 def mistakes_grid(scores: Scores, classes: Sequence[str]) -> Grid | None:
@@ -82,3 +86,23 @@ def words_grid(model: Model) -> Grid | None:
         if words
     ]
     return Grid((model.target, "Words, strongest first"), rows[:_MOST_WORD_LISTS]) if rows else None
+
+
+def surprises_grid(model: Model, found: Surprises, table: Table) -> Grid | None:
+    """With each row's cells in the columns that matter most."""
+    if not found.rows:
+        return None
+    names = list(model.importance)[:_MOST_BESIDE_A_SURPRISE]
+    texts = table.spell(np.array([each.row for each in found.rows]))
+    beside = [texts[table.names.index(name)] for name in names]
+    rows = [
+        [
+            f"{each.number:,}",
+            clipped(each.value, 40),
+            each.expected,
+            *(clipped(column[at], 60) for column in beside),
+        ]
+        for at, each in enumerate(found.rows)
+    ]
+    labels = short_names(table.names, 30)
+    return Grid(["Row", labels[model.target], "Expected", *(labels[name] for name in names)], rows)

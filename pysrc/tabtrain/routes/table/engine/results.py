@@ -9,23 +9,31 @@ from tabtrain.numbers import show_figures
 from tabtrain.protocol.panels import Chart, Form, Panel, Prose
 from tabtrain.routes.table.engine.charts import curve_charts, importance_chart, residuals_chart
 from tabtrain.routes.table.engine.form import prediction_form
-from tabtrain.routes.table.engine.grids import coefficients_grid, mistakes_grid, words_grid
+from tabtrain.routes.table.engine.grids import (
+    coefficients_grid,
+    mistakes_grid,
+    surprises_grid,
+    words_grid,
+)
 from tabtrain.routes.table.engine.source import Source, reason_for_page
 from tabtrain.routes.table.messages import ModelFacts
 from tabtrain.steps import Steps
 from tabtrain.studio.engine.exports import export_offers
 from tabtrain.studio.engine.words import for_page
 from tabtrain.studio.messages import ModelCard
+from tabtrain.tables.deciding.comparing import Run
+from tabtrain.tables.deciding.surprises import Surprises, find_surprises
 from tabtrain.tables.evaluation.coefficients import is_linear
 from tabtrain.tables.explaining import explain
 from tabtrain.tables.job import Job
 from tabtrain.tables.model import Model
 from tabtrain.tables.recipe import Recipe
+from tabtrain.tables.table import Table
 from tabtrain.words import counted, some_of
 
 PANELS = (
     *("headline", "split", "leak", "scatter", "residuals", "confusion", "baselines"),
-    *("importance", "coefficients", "words", "about"),
+    *("importance", "coefficients", "words", "about", "surprises", "surprising"),
 )
 _MOST_CURVES = 60
 _MOST_NOTES = 12
@@ -76,6 +84,12 @@ class Result:
     curves: Sequence[Chart]
     epochs: int = 0
     provenance: Provenance | None = None  # if it was trained here
+    run: Run | None = None  # likewise
+
+    def list_surprises(self, found: Surprises, table: Table) -> None:
+        self.panels["surprising"] = Prose(found.sentence)
+        self.panels["surprises"] = surprises_grid(self.model, found, table)
+        self.facts.can_check_more_rows = bool(found.unchecked)
 
 
 def opened_result(model: Model, data: bytes) -> Result:
@@ -111,6 +125,8 @@ def trained_result(job: Job, source: Source) -> Steps[Result]:
     yield 1.0
     result.provenance, result.card.from_file = provenance(source, job), False
     result.curves = curve_charts(model, explanation.curves)
+    result.run = Run.of(job)
+    result.list_surprises(find_surprises(job), job.table)
     if job.predictions and not model.classes:
         rows = some_test_rows(job)
         result.panels["scatter"] = scatter_chart(*rows, model.target)

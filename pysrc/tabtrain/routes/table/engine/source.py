@@ -15,6 +15,7 @@ from tabtrain.steps import Steps
 from tabtrain.studio.engine.words import figure
 from tabtrain.studio.labels import short_names
 from tabtrain.studio.sheet.engine.sheet import Sheet
+from tabtrain.tables.deciding.filling import blank_rows
 from tabtrain.tables.preview import Role, histogram, role
 from tabtrain.tables.recipe import Recipe
 from tabtrain.tables.table import Column, Table, iso_date
@@ -31,6 +32,7 @@ class Source:
     suggested: str  # as the target
     columns: Sequence[ColumnCard]
     usual_roles: Sequence[Role]  # before the user chooses anything
+    blanks: dict[str, int]  # each column's empty cells
     _series: dict[str, bool] = field(default_factory=dict)  # by target
 
     @property
@@ -79,14 +81,15 @@ def reason_for_page(role: Role) -> str:
 
 
 def described(sheet: Sheet) -> Steps[Source]:
-    table, cards, roles = sheet.table, [], []
+    table, cards, roles, blanks = sheet.table, [], [], {}
     labels = short_names(table.names, 40)
     for column in table.columns:
         cards.append(_column_card(column, labels[column.name]))
         yield len(cards) / len(table.columns)
+        blanks[column.name] = len(blank_rows(column))
         roles.append(role(table, column))
         yield len(cards) / len(table.columns)
-    return Source(sheet, _likely_target(sheet, roles), cards, roles)
+    return Source(sheet, _likely_target(sheet, roles), cards, roles, blanks)
 
 
 def _likely_target(sheet: Sheet, roles: Sequence[Role]) -> str:

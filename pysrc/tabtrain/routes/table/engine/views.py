@@ -13,13 +13,14 @@ from tabtrain.routes.table.messages import (
     CURVES_A_PAGE,
     ColumnPage,
     ModelFacts,
+    RunTable,
     TableSetup,
 )
 from tabtrain.studio.messages import ModelCard
 from tabtrain.studio.sheet.messages import SheetCard
 from tabtrain.tables.model import Model
 from tabtrain.tables.recipe import Recipe
-from tabtrain.words import clipped
+from tabtrain.words import clipped, counted
 
 _CHANGES = {
     "target": "the target",
@@ -86,6 +87,20 @@ class TableViews(JobExperiment[TableSetup]):
             scripts.training_script(
                 source.sheet.card.name, source.sheet.card.reading.given(), self._wanted
             )
+        )
+
+    def view_runs(self) -> RunTable | None:
+        return self.workspace.runs.table(self.workspace.result)
+
+    def view_blanks(self) -> Prose | None:
+        result, source = self.workspace.result, self.workspace.source
+        if not (result and source and (count := source.blanks.get(result.model.target))):
+            return None
+        sureness = "its probability" if result.model.classes else "a 90% range"
+        return Prose(
+            f"{clipped(result.model.target)} is empty in {counted(count, 'row')} of "
+            f"{clipped(source.sheet.card.name)}. You get the same sheet back with each of them "
+            f"filled, marked, and with {sureness} beside it."
         )
 
     def view_model(self) -> ModelCard | None:

@@ -4,7 +4,7 @@ from typing import Any
 
 from tabtrain.page import dom
 from tabtrain.routes.table.messages import PredictFile
-from tabtrain.studio.page.files import file_stem, without_ending
+from tabtrain.routes.table.page.offers import save_table
 from tabtrain.studio.page.section import FileSection
 from tabtrain.studio.sheet.page.source import reading_in
 
@@ -20,10 +20,10 @@ class Batch(FileSection):
     async def _predict(self, file: dom.Element) -> None:
         async with self.transfer(file):
             request = PredictFile(reading_in(self.find(".reading")))
-            suffix, summary = await self.bench.request(request)
-            name = f"{file_stem(without_ending(file.name))}_predictions{suffix}"
-            await self.save_offer(name)
-        self.say(f"Downloaded {name}. {summary}")
+            news = await save_table(
+                self, await self.bench.request(request), file.name, "predictions"
+            )
+        self.say(news)
 
     def model_replaced(self, copy: object) -> None:
         if not self.busy:

@@ -58,7 +58,7 @@ class ColumnsWidget(Section):
 
     def __init__(self, view: View) -> None:
         super().__init__(view)
-        self._choices = Choices()
+        self.choices = Choices()
         self._names: Sequence[str] = ()
         self._selects = dom.by_attribute(view.root, "data-choice")
         self._no_target = self._selects["target"].textContent.strip()
@@ -70,7 +70,7 @@ class ColumnsWidget(Section):
 
     def _with_choices(self, setup: Setup) -> Setup:
         assert isinstance(setup, TableSetup)
-        return replace(setup, choices=self._choices)
+        return replace(setup, choices=self.choices)
 
     def sheet_read(self, card: SheetCard | None) -> None:
         """The choices stay for a corrected reading, or for a new version of the same table."""
@@ -81,13 +81,13 @@ class ColumnsWidget(Section):
             return
         if card.names != self._names:
             if not mostly_the_same(card.names, self._names):
-                self._choices = Choices()
+                self.choices = Choices()
             self._names = card.names
             self._selects["target"].length, self._selects["split_by"].length = 0, 1
             self.start(self._list_names())
             query = self._form.elements
             query.find.value = query.show.value = query.page.value = ""
-        self._choices = self._choices.within(card.names, self.panel("columns").suggested)
+        self.choices = self.choices.within(card.names, self.panel("columns").suggested)
         self._show_choices()
         self._show_page(self._page, anew=True)  # which undoes a kind that was refused
 
@@ -102,15 +102,15 @@ class ColumnsWidget(Section):
 
     def _show_choices(self) -> None:
         for name, select in self._selects.items():
-            select.value = getattr(self._choices, name)
-        lacking = self._choices.lacks_split_column
+            select.value = getattr(self.choices, name)
+        lacking = self.choices.lacks_split_column
         self._selects["split_by"].ariaInvalid = str(lacking).lower()
         self._selects["split_by"].options.item(0).text = (
             "Choose a column" if lacking else "Automatic"
         )
 
-    def _choose(self, choices: Choices) -> None:
-        self._choices = choices.within(self._names, choices.target)
+    def choose(self, choices: Choices) -> None:
+        self.choices = choices.within(self._names, self.choices.target)
         self._show_choices()
         self.view.restart(self.bench)
 
@@ -135,10 +135,10 @@ class ColumnsWidget(Section):
     def on_change(self, event: Any) -> None:
         field = event.target
         if name := dom.attribute(field, "data-choice"):
-            self._choose(self._choices.changed(name, field.value))
+            self.choose(self.choices.changed(name, field.value))
         elif (place := dom.attribute(field, "data-place")) and (card := self._shown[int(place)]):
             if field.type == "checkbox":
-                self._choose(self._choices.using(card.name, field.checked))
+                self.choose(self.choices.using(card.name, field.checked))
             else:
                 self.view.widget(Source).reread({card.name: field.value}, asker=self)
 
@@ -156,13 +156,13 @@ class ColumnsWidget(Section):
 
     def do_forecast(self, button: dom.Element) -> None:
         if sheet := self.view.widget(Source).loaded:
-            hand_over("forecast", sheet._replace(sample="", target=self._choices.target))
+            hand_over("forecast", sheet._replace(sample="", target=self.choices.target))
 
     def do_leave_out_leaks(self, button: dom.Element) -> None:
-        choices = self._choices
+        choices = self.choices
         for name in self.panel("facts").leaks:
             choices = choices.using(name, False)
-        self._choose(choices)
+        self.choose(choices)
         self.view.root.querySelector("[data-action=train]").focus()
 
 

@@ -11,6 +11,9 @@ from tabtrain.studio.page.current import CurrentModel, ModelCopy
 from tabtrain.studio.page.tabs import Tabs, reveal
 from tabtrain.studio.sheet.messages import SheetCard
 
+# The views that only some models have, and the panel that tells.
+_SHOWN_WITH = {"formula": "coefficients", "odd": "surprising", "runs": "runs", "blanks": "blanks"}
+
 
 class Guide(Widget):
     def __init__(self, view: View) -> None:
@@ -53,7 +56,8 @@ class Guide(Widget):
         else:
             tabs.describe("data", sheet.name if sheet else "Start here")
         tabs.describe("train", columns.used if columns else "")
-        tabs.offer("formula", bool(self._panel("coefficients")))
+        for name, panel in _SHOWN_WITH.items():
+            tabs.offer(name, bool(self._panel(panel)))
         outdated = bool(facts and facts.outdated)
         self.view.bench.root.toggleAttribute("data-outdated", outdated)
         copy: ModelCopy | None = self.view.widget(CurrentModel).current

@@ -1,0 +1,69 @@
+"""The latest runs, which can be compared and brought back."""
+
+from tabtrain.errors import TabtrainError
+from tabtrain.routes.table.engine.results import Result
+from tabtrain.routes.table.messages import MODELS, RunLine, RunTable
+from tabtrain.tables.deciding.comparing import compare_runs
+from tabtrain.tables.recipe import Network, Recipe
+from tabtrain.words import clipped, some_of
+
+_MOST_RUNS = 12
+
+
+def _described(recipe: Recipe, of_another_target: bool) -> str:
+    if isinstance(network := recipe.model, Network):
+        parts = [f"Network {'-'.join(map(str, network.layers))} at rate {network.learning_rate:g}"]
+    else:
+        parts = [MODELS[network]]
+    if of_another_target:
+        parts[0] += f" of {clipped(recipe.target, 30)}"
+    for word, names in (("without", recipe.drop), ("with", recipe.keep)):
+        if names:
+            parts.append(f"{word} {some_of([clipped(name, 30) for name in names], 3)}")
+    settings = {
+        f"split by {clipped(recipe.split_by or '', 30)}": recipe.split_by,
+        "random split": recipe.split_as == "random",
+        f"{recipe.test_fraction or 0:.0%} held out": recipe.test_fraction is not None,
+        "on a log scale": recipe.log_target,
+        f"seed {recipe.seed}": recipe.seed,
+    }
+    return ", ".join([*parts, *(words for words, applies in settings.items() if applies)])
+
+
+class Runs:
+    def __init__(self) -> None:
+        self._results: dict[int, Result] = {}  # by number, the newest first
+        self._shown: tuple[Result | None, RunTable] | None = None
+
+    def add(self, result: Result) -> None:
+        """A repeat takes the place of the run that it repeats."""
+        number = max(self._results, default=0) + 1
+        others = [pair for pair in self._results.items() if pair[1].card.data != result.card.data]
+        self._results, self._shown = dict([(number, result), *others][:_MOST_RUNS]), None
+
+    def find(self, number: int) -> Result:
+        if number not in self._results:
+            raise TabtrainError("That run is no longer kept. Train it again.")
+        return self._results[number]
+
+    def table(self, current: Result | None) -> RunTable | None:
+        if not self._results:
+            return None
+        if not self._shown or self._shown[0] is not current:
+            self._shown = current, self._compared(current)
+        return self._shown[1]
+
+    def _compared(self, current: Result | None) -> RunTable:
+        ordered = sorted(self._results.items(), key=lambda pair: pair[1] is not current)
+        comparison = compare_runs({str(n): each.run for n, each in ordered if each.run})
+        target = ordered[0][1].model.target
+        lines = [
+            RunLine(
+                number,
+                _described(each.model.recipe, each.model.target != target),
+                comparison.cells(str(number)),
+                each is current,
+            )
+            for number, each in self._results.items()
+        ]
+        return RunTable(comparison.sentence, comparison.headings, lines)

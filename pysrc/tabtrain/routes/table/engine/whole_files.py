@@ -1,0 +1,41 @@
+"""What a model does with a whole table. Each answer is a file to offer, and a summary."""
+
+from collections.abc import Sequence
+
+from tabtrain.exports.filled import filled_sheet
+from tabtrain.exports.predictions import flag_summary, predictions_sheet
+from tabtrain.exports.sheets.saving import file_chunks, own_suffix
+from tabtrain.exports.sheets.sheet import Sheet
+from tabtrain.routes.table.messages import FillBlanks, Offered, PredictFile
+from tabtrain.steps import Steps, within
+from tabtrain.studio.engine.transfers import Transfers
+from tabtrain.studio.engine.words import for_page
+from tabtrain.tables.deciding.filling import fill_with
+from tabtrain.tables.model import Model
+from tabtrain.tables.reading import ReadOptions, read_table_steps
+from tabtrain.tables.table import Table
+from tabtrain.words import counted, some_of
+
+
+def _offer(transfers: Transfers, topic: str, sheet: Sheet, said: Sequence[str]) -> Offered:
+    suffix = own_suffix(sheet.table)
+    transfers.offer(topic, ((0.5 + done / 2, data) for done, data in file_chunks(sheet, suffix)))
+    return Offered(suffix, " ".join(said))
+
+
+def predict_file(model: Model, transfers: Transfers, request: PredictFile) -> Steps[Offered]:
+    # A column that the model does not use may stay ambiguous: it is only copied.
+    options = model.read_options(ReadOptions(**request.reading.given(), allow_ambiguous=True))
+    content = transfers.upload(request.topic).content()
+    table = yield from within(read_table_steps(content, options), 0, 0.2)
+    found = yield from within(model.predict_steps(table), 0.2, 0.5)
+    said = [f"Predicted {counted(table.rows, 'row')}.", *map(for_page, table.notes[:5])]
+    if doubts := [sentence.removesuffix(".") for sentence in flag_summary(found, table)]:
+        said.append(f"Flagged: {some_of(doubts, 5)}.")
+    sheet = predictions_sheet(model.predictor.target, table, found)
+    return _offer(transfers, request.topic, sheet, said)
+
+
+def fill_blanks(model: Model, table: Table, transfers: Transfers) -> Steps[Offered]:
+    filling = yield from within(fill_with(model, table), 0, 0.5)
+    return _offer(transfers, FillBlanks.topic, filled_sheet(filling), [filling.sentence])
