@@ -18,7 +18,7 @@ def filled_sheet(filling: Filling) -> Sheet:
     places[filling.rows] = np.arange(len(filling.rows))
 
     def spread(values: Array, empty: float = np.nan) -> Array:
-        return np.append(values, empty)[places]
+        return np.append(values, empty).take(places)
 
     def flags(rows: Array) -> list[str]:
         texts = np.full(len(rows), "", object)

@@ -4,6 +4,9 @@ from collections.abc import Mapping
 
 from tabtrain.errors import spell
 from tabtrain.numbers import show_number
+from tabtrain.tables.reading.formats import ColumnFormat
+from tabtrain.tables.reading.values.single import spell_measure
+from tabtrain.tables.table import iso_date
 
 # Where the page has a control for an option.
 _PLACES = {
@@ -39,3 +42,10 @@ def figure(value: float) -> str:
         return show_number(value)
     text = f"{value:,.0f}" if abs(value) >= 1e4 else f"{value + 0.0:.6g}"
     return text.replace("-", "−")
+
+
+def measure_text(value: float, form: ColumnFormat) -> str:
+    """A number, date or duration of a column, for reading."""
+    if form.kind == "date":
+        return iso_date(value)[:10]
+    return (form.clock and spell_measure(value, form)) or figure(value)

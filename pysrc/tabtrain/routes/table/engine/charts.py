@@ -9,15 +9,15 @@ from tabtrain.core.arrays import Array
 from tabtrain.engine.plots import axis_around, dots, floats, line
 from tabtrain.numbers import show_figures, show_number
 from tabtrain.protocol.panels import SYMBOLS, Axis, Bars, Chart, Mark, Segments
-from tabtrain.studio.engine.words import figure
+from tabtrain.studio.engine.words import measure_text
 from tabtrain.studio.labels import short_names
 from tabtrain.tables.evaluation.curves import Curve
 from tabtrain.tables.model import Model
-from tabtrain.tables.table import iso_date
 from tabtrain.words import clipped
 
 _MOST_BARS = 12
 _MOST_LEVELS = 10
+_SECONDS = {"hours": 3600, "minutes": 60, "seconds": 1}
 
 
 def residuals_chart(actual: Array, predicted: Array, target: str) -> Chart:
@@ -126,7 +126,11 @@ def _curve_chart(
         axes = scale, _named_axis([spelled[at] for at in kept], name)
     else:
         dated = curve.kind == "date"
-        spelled = [iso_date(each)[:10] if dated else figure(each) for each in x.tolist()]
+        form = next(each.format for each in model.inputs if each.name == curve.name)
+        spelled = [measure_text(each, form) for each in x.tolist()]
+        if form.clock:
+            unit = next((unit for unit in _SECONDS if x.max() > 3 * _SECONDS[unit]), "seconds")
+            x, name = x / _SECONDS[unit], f"{name}, in {unit}"
         marks = [line(x, values, colour, label) for label, colour, values in series]
         axes = (
             replace(axis_around(name, x, margin=0.03), whole=bool((x % 1 == 0).all()), dates=dated),

@@ -10,6 +10,7 @@ from tabtrain.studio.labels import short_names
 from tabtrain.tables.model import Model
 from tabtrain.tables.predicting.inputs import EMPTY, Input
 from tabtrain.tables.predicting.predictor import Predictions
+from tabtrain.tables.reading.values.single import spell_measure
 from tabtrain.tables.reading.values.words import is_missing_text
 from tabtrain.tables.table import iso_date
 from tabtrain.words import clipped, counted, some_of
@@ -29,7 +30,9 @@ def _typical(each: Input) -> str | float:
         return ""
     if each.has_levels:
         return each.levels[int(each.typical) - each.ordered]
-    return iso_date(each.typical) if each.format.kind == "date" else each.typical
+    if each.format.kind == "date":
+        return iso_date(each.typical)
+    return spell_measure(each.typical, each.format) or each.typical
 
 
 def _field(each: Input, label: str = "") -> Field:

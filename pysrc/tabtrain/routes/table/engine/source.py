@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 
 import numpy as np
 
@@ -12,13 +13,13 @@ from tabtrain.routes.table.messages import (
     ColumnPage,
 )
 from tabtrain.steps import Steps
-from tabtrain.studio.engine.words import figure
+from tabtrain.studio.engine.words import measure_text
 from tabtrain.studio.labels import short_names
 from tabtrain.studio.sheet.engine.sheet import Sheet
 from tabtrain.tables.deciding.filling import blank_rows
 from tabtrain.tables.preview import Role, histogram, role
 from tabtrain.tables.recipe import Recipe
-from tabtrain.tables.table import Column, Table, iso_date
+from tabtrain.tables.table import Column, Table
 from tabtrain.words import clipped, counted, some_of
 
 _ANSWER_NAME = re.compile(
@@ -117,7 +118,7 @@ def _column_card(column: Column, label: str) -> ColumnCard:
         values = f"{counted(len(column.levels), 'value')}: {first}"
         commonest = clipped(bars.labels[tallest])
     else:
-        spell = (lambda days: iso_date(days)[:10]) if column.kind == "date" else figure
+        spell = partial(measure_text, form=column.format)
         low, high = float(np.nanmin(column.values)), float(np.nanmax(column.values))
         values = f"{spell(low)} to {spell(high)}"
         ends = bars.edges[tallest : tallest + 2]
