@@ -342,6 +342,34 @@ def test_blanks_odd_rows_and_runs(tab):
     expect(tab.page.get_by_label("Model", exact=True)).to_have_value("linear")
 
 
+def test_two_classes_lead_to_a_threshold_that_the_file_keeps(tab):
+    tab.open("#/table?model=linear")
+    pick(tab, "two.csv", shop_csv(colours=("no", "no", "yes")))
+    choose(tab, "Target", "colour")
+    train(tab)
+    go(tab, "understand", "decide")
+    tab.page.get_by_role("slider").press("ArrowLeft")
+    tab.settle()
+    assert "0.495 up" in tab.panel("decision")
+    tab.type("Or a miss costs", "dear")
+    tab.press("Set by the costs")
+    assert "must be a number" in trouble(tab, "decide")
+    tab.type("Or flag at most, % of rows", "10")
+    tab.press("Set by the budget")
+    tab.settle()
+    assert "flags 8 of the 80" in tab.panel("decision")
+    assert (
+        tab.text(".deciding .value")
+        == f"{tt.load(download(tab, 'Download the model')).threshold:.1%}"
+    )
+    go(tab, "predict", "row")
+    expect(tab.page.locator("[data-panel=why] canvas")).to_be_visible()
+    go(tab, "check")
+    drop(tab, "new.csv", '["size,colour,price\\n1,no,2\\n1,yes,9"]', "[data-part=evaluate] .zone")
+    tab.settle()
+    assert tab.panel("evaluation").startswith("new.csv: On this table's 2 rows")
+
+
 def test_a_series_is_forecast_in_one_click(tab):
     months = (f"{2019 + n // 12}-{n % 12 + 1:02}-01,{100 + n + 9 * (n % 12)}\n" for n in range(48))
     shop(tab)

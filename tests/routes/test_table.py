@@ -11,9 +11,17 @@ import tabtrain as tt
 from tabtrain.cli.main import main
 from tabtrain.errors import Note, Option
 from tabtrain.protocol.messages import Ask
+from tabtrain.protocol.panels import Bars
 from tabtrain.resources import DATA
 from tabtrain.routes.table.engine.results import PANELS
-from tabtrain.routes.table.messages import Choices, MakeConsoleCode, PredictFile
+from tabtrain.routes.table.messages import (
+    Choices,
+    EvaluateFile,
+    MakeConsoleCode,
+    PredictFile,
+    SetThreshold,
+    TryThreshold,
+)
 from tabtrain.studio.engine import transfers
 from tabtrain.studio.engine.words import for_page
 from tabtrain.studio.messages import BeginUpload, FetchPiece, MakeReport, OpenModel, UploadPiece
@@ -37,6 +45,8 @@ VIEWS = [
     "pager",
     "curve0",
     "curve1",
+    "why",
+    "base",
 ]
 SHOP = shop_csv()
 QUERY = {"find": "", "show": "", "page": ""}
@@ -285,3 +295,52 @@ def test_free_text_shows_its_words_and_takes_a_sentence():
     page = Page(f"message,label\n{''.join(rows)}".encode()).train()
     assert dict(page.panels["words"].rows)["spam"].startswith("prize")
     assert page.ask("predict", {"column:message": "A PRIZE!"}).readouts["prediction"] == "spam"
+
+
+def buyers_csv(rows=400, seed=0, older=0):
+    draw, lines = random.Random(seed), ["age,noise,buys"]
+    for _ in range(rows):
+        age = draw.randint(20, 70) + older
+        lines.append(
+            f"{age},{draw.random():.3f},{'yes' if draw.random() < (age / 90) ** 4 else 'no'}"
+        )
+    return "\n".join(lines).encode()
+
+
+def test_a_threshold_is_tried_set_saved_and_kept_for_the_next_run(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "shop.csv").write_bytes(buyers_csv())
+    page = Page(buyers_csv()).choose(target="buys").train().ask("predict", {"column:age": "68"})
+    before = page.panels["model"].data
+    assert (page.readouts["prediction"], "auc" in page.readouts) == ("no", True)
+    page.request(TryThreshold(0.1))
+    assert ("of 0.1 up" in page.panels["decision"].text, page.panels["model"].data) == (
+        True,
+        before,
+    )
+    page.request(SetThreshold(budget=0.3))
+    model = tt.load(page.panels["model"].data)
+    assert 100 < model.tradeoff.at(model.threshold)[0] <= 120
+    assert (page.readouts["prediction"], page.panels["stale"]) == ("yes", None)
+    assert printed_by(page.panels["code"].text) == f"{model.headline}\n"
+    page.choose(target="buys", drop=["noise"]).train()
+    assert page.panels["threshold"].value < 0.3
+
+
+def test_the_parts_of_why_add_up_to_the_prediction_also_from_a_file():
+    (page := Page()).send_file(Page().train().panels["model"].data, OpenModel())
+    page.ask("predict", {"column:size": "9", "column:colour": "red"})
+    chart, base = page.panels["why"], float(page.panels["base"].text.split()[4].rstrip("."))
+    parts = [mark.x_end[0] for mark in chart.marks if isinstance(mark, Bars)]
+    assert chart.y.names == ["colour: red", "size: 9"]
+    assert base + sum(parts) == pytest.approx(page.readouts["prediction"], abs=0.01)
+    assert page.ask("predict", {"column:size": "much"}).panels["why"] is None
+
+
+def test_a_new_file_is_scored_and_its_shift_named():
+    page = Page(buyers_csv()).choose(target="buys").train()
+    page.send_file(buyers_csv(300, seed=1, older=15), EvaluateFile(Reading()))
+    assert "300 rows" in page.panels["evaluation"].text
+    assert [row[0] for row in page.panels["shifts"].rows] == ["age"]
+    page.send_file(b"age,noise\n1,2\n", EvaluateFile(Reading()))
+    assert "needs the true values" in page.last.problems["evaluate"]

@@ -19,6 +19,10 @@ TITLES = {
     "importance": "Which columns matter, with 95% intervals",
     "words": "The words that point to each answer",
     "coefficients": "Coefficients, in the table's own units",
+    "gains": "How many cases the likeliest rows hold",
+    "tradeoff": "Precision against recall",
+    "calibration": "Do the probabilities come true?",
+    "top": "The top of the list, among the held-out rows",
     "loss": "Loss while the network learns",
 }
 CURVES_TITLE = "How the prediction moves with each column"
@@ -119,6 +123,12 @@ class ModelFacts(Custom):
 
 
 @dataclass
+class ThresholdPanel(Custom):
+    value: float
+    case: str  # what it flags, such as "Purchase is Yes"
+
+
+@dataclass
 class RunLine:
     number: int
     description: str
@@ -170,6 +180,33 @@ class PredictFile(Request[Offered]):
 @dataclass
 class FillBlanks(Request[Offered]):
     topic = "fill"
+
+
+@dataclass
+class EvaluateFile(Request[None]):
+    topic = "evaluate"
+    reading: Reading
+
+
+@dataclass
+class TryThreshold(Request[None]):
+    """While the slider moves. The model does not change."""
+
+    topic = "trying"
+    threshold: float
+
+
+@dataclass
+class SetThreshold(Request[None]):
+    """By one of its fields, which are those of a Recipe."""
+
+    topic = "decide"
+    threshold: float | None = None
+    budget: float | None = None  # a share of the rows
+    costs: Sequence[float] | None = None  # of a miss, and of a false alarm
+
+    def options(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if value is not None}
 
 
 @dataclass

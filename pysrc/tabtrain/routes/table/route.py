@@ -89,6 +89,8 @@ ROUTE = Route(
         ".page.columns",
         ".page.batch",
         ".page.blanks",
+        ".page.evaluation",
+        ".page.threshold",
         ".page.surprises",
         ".page.runs",
         ".page.exports",

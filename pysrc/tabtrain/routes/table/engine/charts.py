@@ -39,7 +39,7 @@ def column_labels(model: Model, most: int = 24) -> dict[str, str]:
     return short_names([each.name for each in model.inputs], most)
 
 
-def _named_axis(names: Sequence[str], label: str = "") -> Axis:
+def named_axis(names: Sequence[str], label: str = "") -> Axis:
     """From the bottom up, so the first name is given last."""
     return Axis(label, -0.6, len(names) - 0.4, names=list(reversed(names)))
 
@@ -69,7 +69,7 @@ def importance_chart(model: Model) -> Chart | None:
         for each in shown
     ]
     summary = f"Rise in {measure} when a column is shuffled: {', '.join(ranking)}."
-    return Chart(x, _named_axis([labels[each.name] for each in shown]), marks, summary)
+    return Chart(x, named_axis([labels[each.name] for each in shown]), marks, summary)
 
 
 def probability_label(model: Model) -> str:
@@ -123,7 +123,7 @@ def _curve_chart(
             dots(values[kept], places, colour, label, symbol=symbol)
             for (label, colour, values), symbol in zip(series, SYMBOLS, strict=False)
         ]
-        axes = scale, _named_axis([spelled[at] for at in kept], name)
+        axes = scale, named_axis([spelled[at] for at in kept], name)
     else:
         dated = curve.kind == "date"
         form = next(each.format for each in model.inputs if each.name == curve.name)

@@ -10,22 +10,25 @@ from tabtrain.modelfile import envelope
 from tabtrain.protocol.messages import Readouts, Request, RunState
 from tabtrain.protocol.panels import Prose
 from tabtrain.routes.table.engine import scripts
-from tabtrain.routes.table.engine.form import predict_entries
+from tabtrain.routes.table.engine.decision import decision_panels
 from tabtrain.routes.table.engine.report import report_of
 from tabtrain.routes.table.engine.results import opened_result, trained_result
 from tabtrain.routes.table.engine.source import described, plan_sentence
 from tabtrain.routes.table.engine.views import TableViews
-from tabtrain.routes.table.engine.whole_files import fill_blanks, predict_file
+from tabtrain.routes.table.engine.whole_files import evaluate_file, fill_blanks, predict_file
 from tabtrain.routes.table.messages import (
     BringBack,
     CheckEveryRow,
+    EvaluateFile,
     FillBlanks,
     MakeConsoleCode,
     PredictFile,
     PredictRow,
+    SetThreshold,
     ShowColumns,
     ShowCurves,
     TableSetup,
+    TryThreshold,
 )
 from tabtrain.steps import Steps, within
 from tabtrain.studio.engine.words import for_page
@@ -58,7 +61,6 @@ class TableFit(TableViews):
         self._roles: list[Role] = []
         self._fraction, self._lacks_split_column = 0.0, False
         self._make_plan()
-        self._predict()
 
     def _make_plan(self) -> None:
         if not (source := self.workspace.source):
@@ -92,16 +94,16 @@ class TableFit(TableViews):
             raise TabtrainError("Choose the column to split by.")
         job = self.job = Job(source.table, self._wanted)
         try:
-            yield from tracked(within(job.run(), 0, _TRAINED), self._set_fraction)
+            yield from tracked(within(self.run(job), 0, _TRAINED), self._set_fraction)
             job.stage = "Finding out what it learned"
             explaining = within(trained_result(job, source), _TRAINED, 1)
             result = yield from tracked(explaining, self._set_fraction)
             result.panels["loss"], result.epochs = self.view_loss(), self.epoch
         finally:
             self.job = None  # it holds a copy of the table
-        self.workspace.result = result
+        result.keep_threshold_of(self.workspace.result)
+        self.workspace.use(result)
         self.workspace.runs.add(result)
-        self._predict()
 
     def _set_fraction(self, fraction: float) -> None:
         self._fraction = fraction
@@ -121,15 +123,16 @@ class TableFit(TableViews):
         return "Finished." if self.model else "Ready. Check the target, then press Train."
 
     def readouts(self) -> Readouts:
-        result = self.workspace.result
-        readouts = super().readouts()
-        if result and self.model:
+        readouts, result = super().readouts(), self.workspace.result
+        if not result:
+            return readouts
+        if self.model:
             readouts["epoch"] = result.epochs
-        if self.model and (scores := self.model.scores):
+        if (scores := result.model.scores) and not (self.job or self.outdated_because()):
             readouts.pop("accuracy", None)
             readouts |= _headline_figure(scores)
-        if result and self.prediction:
-            value, classes = self.prediction.values[0].item(), result.model.classes
+        if prediction := self.workspace.row.prediction:
+            value, classes = prediction.values[0].item(), result.model.classes
             readouts["prediction"] = classes[value] if classes else value
         return readouts
 
@@ -147,19 +150,26 @@ class TableFit(TableViews):
                 workspace.source = self._wanted = self._plan = self._columns = self._series = None
             case OpenModel():
                 data = workspace.transfers.upload(request.topic).content()
-                workspace.result = opened_result(envelope.from_bytes(data, "table"), data)
-                self._predict()
+                workspace.use(opened_result(envelope.from_bytes(data, "table"), data))
             case ForgetModel():
-                workspace.result = None
-                self._predict()
+                workspace.use(None)
             case ShowColumns():
                 workspace.columns = request
                 self._show_columns()
             case ShowCurves(start):
                 workspace.first_curve = start
-            case PredictRow(entries) if entries != workspace.entries:
-                workspace.entries = entries
-                self._predict()
+            case PredictRow(entries):
+                workspace.row.entries = entries
+                workspace.use(workspace.result)
+                return workspace.row.explain()
+            case TryThreshold(threshold):
+                result = workspace.finished()
+                result.panels |= decision_panels(result.model, threshold)
+            case SetThreshold():
+                workspace.finished().set_threshold(request)
+                workspace.use(workspace.result)
+            case EvaluateFile():
+                return evaluate_file(workspace.finished(), workspace.transfers, request)
             case PredictFile():
                 return predict_file(workspace.finished().model, workspace.transfers, request)
             case FillBlanks():
@@ -169,8 +179,7 @@ class TableFit(TableViews):
             case CheckEveryRow():
                 return self._check_every_row()
             case BringBack(number):
-                workspace.result = workspace.runs.find(number)
-                self._predict()
+                workspace.use(workspace.runs.find(number))
             case Export(format):
                 return EXPORTS[format].download(workspace.finished().model)
             case MakeReport():
@@ -197,15 +206,6 @@ class TableFit(TableViews):
         if source := self.workspace.source:
             asked = self.workspace.columns
             self._columns = source.page(self._roles, asked.find, asked.show, asked.page)
-
-    def _predict(self) -> None:
-        self.prediction, self._entry_problem = None, ""
-        if result := self.workspace.result:
-            try:
-                entries = self.workspace.entries
-                self.prediction = predict_entries(result.model, result.form, entries)
-            except TabtrainError as error:
-                self._entry_problem = str(error)
 
 
 EXPERIMENT = TableFit

@@ -58,16 +58,21 @@ def prediction_form(model: Model) -> Form:
     return Form([_field(each, labels[each.name]) for each in model.inputs if each.name in shown])
 
 
-def predict_entries(model: Model, form: Form, entries: Mapping[str, str]) -> Predictions:
+def row_of(model: Model, form: Form, entries: Mapping[str, str]) -> dict[str, str | float]:
     """Whatever the user has not changed takes its typical value."""
     edited = {
         field.name: entries[field.name]
         for field in form.fields
         if entries.get(field.name, field.value) != field.value
     }
-    found = model.predictions({e.name: edited.get(_key(e), _typical(e)) for e in model.inputs})
+    return {each.name: edited.get(_key(each), _typical(each)) for each in model.inputs}
+
+
+def predict_row(model: Model, row: Mapping[str, str | float]) -> Predictions:
+    """A slip in the form is an error, where in a file it would count as an empty cell."""
+    found = model.predictions(row)
     for each, flag in zip(model.inputs, found.flags[:, 0], strict=True):
-        text = edited.get(_key(each), "")
+        text = str(row[each.name])
         if flag == EMPTY and each.is_measure and not is_missing_text(text, each.format):
             example = _field(each).value
             raise TabtrainError(

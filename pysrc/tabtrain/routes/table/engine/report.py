@@ -12,7 +12,12 @@ from tabtrain.tables.model import Model
 from tabtrain.words import counted
 
 _ALWAYS = "The scores hold only for new rows like these, and nothing here shows what causes what."
-_OPENING: dict[str, Any] = {"headline": "verdict", "split": "plain", "leak": "warning"}
+_OPENING: dict[str, Any] = {
+    "headline": "verdict",
+    "split": "plain",
+    "leak": "warning",
+    "decision": "plain",
+}
 
 
 def _when(time: datetime) -> str:

@@ -1,13 +1,14 @@
 """A finished model with everything that the page shows of it. It outlives its job and table."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 
 from tabtrain.engine.job_experiment import baselines_grid, scatter_chart, some_test_rows
 from tabtrain.numbers import show_figures
 from tabtrain.protocol.panels import Chart, Form, Panel, Prose
 from tabtrain.routes.table.engine.charts import curve_charts, importance_chart, residuals_chart
+from tabtrain.routes.table.engine.decision import DECISION_PANELS, decision_panels
 from tabtrain.routes.table.engine.form import prediction_form
 from tabtrain.routes.table.engine.grids import (
     coefficients_grid,
@@ -16,7 +17,7 @@ from tabtrain.routes.table.engine.grids import (
     words_grid,
 )
 from tabtrain.routes.table.engine.source import Source, reason_for_page
-from tabtrain.routes.table.messages import ModelFacts
+from tabtrain.routes.table.messages import ModelFacts, SetThreshold
 from tabtrain.steps import Steps
 from tabtrain.studio.engine.exports import export_offers
 from tabtrain.studio.engine.words import for_page
@@ -31,9 +32,12 @@ from tabtrain.tables.recipe import Recipe
 from tabtrain.tables.table import Table
 from tabtrain.words import counted, some_of
 
+_EVALUATION_PANELS = ("evaluation", "shifts", "new_scatter", "new_confusion")
 PANELS = (
     *("headline", "split", "leak", "scatter", "residuals", "confusion", "baselines"),
     *("importance", "coefficients", "words", "about", "surprises", "surprising"),
+    *_EVALUATION_PANELS,
+    *DECISION_PANELS,
 )
 _MOST_CURVES = 60
 _MOST_NOTES = 12
@@ -85,6 +89,22 @@ class Result:
     epochs: int = 0
     provenance: Provenance | None = None  # if it was trained here
     run: Run | None = None  # likewise
+    choice: SetThreshold | None = None  # that the user made here
+
+    def set_threshold(self, choice: SetThreshold) -> None:
+        model = self.model.with_threshold(**choice.options())
+        fresh = opened_result(model, model.to_bytes())
+        self.model, self.card, self.choice = model, replace(fresh.card, from_file=False), choice
+        self.facts.score = fresh.facts.score
+        self.panels |= fresh.panels | dict.fromkeys(_EVALUATION_PANELS)
+        self.run = self.run and replace(self.run, model=model)
+
+    def keep_threshold_of(self, earlier: "Result | None") -> None:
+        """The user's budget or costs hold for a new model of the same question."""
+        if not (earlier and earlier.choice and self.model.tradeoff):
+            return
+        if (earlier.model.target, earlier.model.classes) == (self.model.target, self.model.classes):
+            self.set_threshold(earlier.choice)
 
     def list_surprises(self, found: Surprises, table: Table) -> None:
         self.panels["surprising"] = Prose(found.sentence)
@@ -104,6 +124,7 @@ def opened_result(model: Model, data: bytes) -> Result:
         "importance": importance_chart(model),
         "words": words_grid(model),
     }
+    panels |= decision_panels(model)
     if model.scores:
         panels["baselines"] = baselines_grid(model.scores)
         panels["confusion"] = mistakes_grid(model.scores, model.classes)

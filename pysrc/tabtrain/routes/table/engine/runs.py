@@ -4,6 +4,7 @@ from tabtrain.errors import TabtrainError
 from tabtrain.routes.table.engine.results import Result
 from tabtrain.routes.table.messages import MODELS, RunLine, RunTable
 from tabtrain.tables.deciding.comparing import compare_runs
+from tabtrain.tables.model import Model
 from tabtrain.tables.recipe import Network, Recipe
 from tabtrain.words import clipped, some_of
 
@@ -25,6 +26,7 @@ def _described(recipe: Recipe, of_another_target: bool) -> str:
         "random split": recipe.split_as == "random",
         f"{recipe.test_fraction or 0:.0%} held out": recipe.test_fraction is not None,
         "on a log scale": recipe.log_target,
+        "own threshold": recipe.threshold or recipe.budget or recipe.costs,
         f"seed {recipe.seed}": recipe.seed,
     }
     return ", ".join([*parts, *(words for words, applies in settings.items() if applies)])
@@ -33,7 +35,7 @@ def _described(recipe: Recipe, of_another_target: bool) -> str:
 class Runs:
     def __init__(self) -> None:
         self._results: dict[int, Result] = {}  # by number, the newest first
-        self._shown: tuple[Result | None, RunTable] | None = None
+        self._shown: tuple[Model | None, RunTable] | None = None
 
     def add(self, result: Result) -> None:
         """A repeat takes the place of the run that it repeats."""
@@ -49,8 +51,9 @@ class Runs:
     def table(self, current: Result | None) -> RunTable | None:
         if not self._results:
             return None
-        if not self._shown or self._shown[0] is not current:
-            self._shown = current, self._compared(current)
+        model = current.model if current else None
+        if not self._shown or self._shown[0] is not model:
+            self._shown = model, self._compared(current)
         return self._shown[1]
 
     def _compared(self, current: Result | None) -> RunTable:

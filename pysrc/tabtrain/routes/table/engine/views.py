@@ -43,7 +43,6 @@ class TableViews(JobExperiment[TableSetup]):
         self._plan: Prose | None = None
         self._series: Prose | None = None
         self._columns: ColumnPage | None = None
-        self._entry_problem = ""
 
     @property
     def model(self) -> Model | None:
@@ -83,11 +82,10 @@ class TableViews(JobExperiment[TableSetup]):
         """Not a Code panel, whose link to the console would put names in an address."""
         if not ((source := self.workspace.source) and self._wanted):
             return None
-        return Prose(
-            scripts.training_script(
-                source.sheet.card.name, source.sheet.card.reading.given(), self._wanted
-            )
-        )
+        recipe, card, result = self._wanted, source.sheet.card, self.workspace.result
+        if self.model and result and result.choice:
+            recipe = replace(recipe, **result.choice.options())
+        return Prose(scripts.training_script(card.name, card.reading.given(), recipe))
 
     def view_runs(self) -> RunTable | None:
         return self.workspace.runs.table(self.workspace.result)
@@ -161,14 +159,22 @@ class TableViews(JobExperiment[TableSetup]):
         return self.workspace.result.form if self.workspace.result else None
 
     def view_mistake(self) -> Prose:
-        return Prose(self._entry_problem)
+        return Prose(self.workspace.row.problem)
 
     def view_caution(self) -> Prose | None:
-        if not ((result := self.workspace.result) and self.prediction):
-            return None
-        return Prose(caution(result.model, result.form, self.prediction))
+        result, prediction = self.workspace.result, self.workspace.row.prediction
+        return (
+            Prose(caution(result.model, result.form, prediction)) if result and prediction else None
+        )
 
     def view_chances(self) -> Grid | None:
-        if not ((result := self.workspace.result) and result.model.classes and self.prediction):
+        result, prediction = self.workspace.result, self.workspace.row.prediction
+        if not (result and result.model.classes and prediction):
             return None
-        return chances_grid(result.model, self.prediction)
+        return chances_grid(result.model, prediction)
+
+    def view_why(self) -> Chart | None:
+        return self.workspace.row.why_chart
+
+    def view_base(self) -> Prose | None:
+        return self.workspace.row.why_sentence

@@ -1,20 +1,27 @@
-"""What a model does with a whole table. Each answer is a file to offer, and a summary."""
+"""What a model does with a whole table: predict it, fill its blanks, or be scored on it."""
 
 from collections.abc import Sequence
 
+from tabtrain.engine.job_experiment import scatter_chart
 from tabtrain.exports.filled import filled_sheet
 from tabtrain.exports.predictions import flag_summary, predictions_sheet
 from tabtrain.exports.sheets.saving import file_chunks, own_suffix
 from tabtrain.exports.sheets.sheet import Sheet
-from tabtrain.routes.table.messages import FillBlanks, Offered, PredictFile
+from tabtrain.protocol.panels import Grid, Prose
+from tabtrain.routes.table.engine.grids import mistakes_grid
+from tabtrain.routes.table.engine.results import Result
+from tabtrain.routes.table.messages import EvaluateFile, FillBlanks, Offered, PredictFile
 from tabtrain.steps import Steps, within
 from tabtrain.studio.engine.transfers import Transfers
 from tabtrain.studio.engine.words import for_page
+from tabtrain.tables.deciding.evaluating import evaluate_steps
 from tabtrain.tables.deciding.filling import fill_with
 from tabtrain.tables.model import Model
 from tabtrain.tables.reading import ReadOptions, read_table_steps
 from tabtrain.tables.table import Table
-from tabtrain.words import counted, some_of
+from tabtrain.words import clipped, counted, some_of
+
+_MOST_SHIFTS, _MOST_DOTS = 30, 1500
 
 
 def _offer(transfers: Transfers, topic: str, sheet: Sheet, said: Sequence[str]) -> Offered:
@@ -39,3 +46,22 @@ def predict_file(model: Model, transfers: Transfers, request: PredictFile) -> St
 def fill_blanks(model: Model, table: Table, transfers: Transfers) -> Steps[Offered]:
     filling = yield from within(fill_with(model, table), 0, 0.5)
     return _offer(transfers, FillBlanks.topic, filled_sheet(filling), [filling.sentence])
+
+
+def evaluate_file(result: Result, transfers: Transfers, request: EvaluateFile) -> Steps[None]:
+    model, upload = result.model, transfers.upload(request.topic)
+    options = ReadOptions(**request.reading.given(), allow_ambiguous=True)
+    reading = read_table_steps(upload.content(), model.read_options(options, target=True))
+    table = yield from within(reading, 0, 0.4)
+    found = yield from within(evaluate_steps(model, table), 0.4, 1)
+    said = [f"{clipped(upload.name)}:", found.headline, *map(for_page, found.notes)]
+    shifts = [(clipped(each.name), each.sentence) for each in found.shifts[:_MOST_SHIFTS]]
+    some = slice(None, None, len(found.actual) // _MOST_DOTS + 1)
+    result.panels |= {
+        "evaluation": Prose(" ".join(said)),
+        "shifts": Grid(("Column", "How"), shifts) if shifts else None,
+        "new_confusion": mistakes_grid(found.scores, model.classes),
+    }
+    if not model.classes:
+        pairs = found.actual[some], found.predictions.values[some]
+        result.panels["new_scatter"] = scatter_chart(*pairs, model.target)

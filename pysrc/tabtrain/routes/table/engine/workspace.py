@@ -1,6 +1,7 @@
 """The table, the model and the files in transit, which outlive every change of settings."""
 
 from tabtrain.errors import TabtrainError
+from tabtrain.routes.table.engine.one_row import OneRow
 from tabtrain.routes.table.engine.results import Result
 from tabtrain.routes.table.engine.runs import Runs
 from tabtrain.routes.table.engine.source import Source
@@ -16,12 +17,19 @@ class Workspace:
         self.result: Result | None = None
         self.runs = Runs()
         self.transfers = Transfers(
-            {"source": check_size, "batch": check_size, "model": check_model_size}
+            dict.fromkeys(("source", "batch", "evaluate"), check_size) | {"model": check_model_size}
         )
         # What the forms last asked, so that a new experiment shows the same until they ask again.
         self.columns = ShowColumns()
         self.first_curve = 0
-        self.entries: dict[str, str] = {}
+        self.row = OneRow()
+
+    def use(self, result: Result | None) -> None:
+        self.result = result
+        if result:
+            self.row.predict(result.model, result.form)
+        else:
+            self.row.forget()
 
     def finished(self) -> Result:
         if self.result is None:

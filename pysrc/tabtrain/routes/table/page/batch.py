@@ -11,13 +11,14 @@ from tabtrain.studio.sheet.page.source import reading_in
 
 class Batch(FileSection):
     PART = "batch"
+    DOING = "Predicting the rows of"
     _file: dom.Element | None = None
 
     def take(self, file: dom.Element) -> None:
         self._file = file
-        self.start(self._predict(file), f"Predicting the rows of {file.name}…")
+        self.start(self.use(file), f"{self.DOING} {file.name}…")
 
-    async def _predict(self, file: dom.Element) -> None:
+    async def use(self, file: dom.Element) -> None:
         async with self.transfer(file):
             request = PredictFile(reading_in(self.find(".reading")))
             news = await save_table(

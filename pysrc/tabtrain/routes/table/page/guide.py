@@ -12,7 +12,13 @@ from tabtrain.studio.page.tabs import Tabs, reveal
 from tabtrain.studio.sheet.messages import SheetCard
 
 # The views that only some models have, and the panel that tells.
-_SHOWN_WITH = {"formula": "coefficients", "odd": "surprising", "runs": "runs", "blanks": "blanks"}
+_SHOWN_WITH = {
+    "decide": "threshold",
+    "formula": "coefficients",
+    "odd": "surprising",
+    "runs": "runs",
+    "blanks": "blanks",
+}
 
 
 class Guide(Widget):
@@ -34,6 +40,10 @@ class Guide(Widget):
         watching = self.view.values["model"] == "network" and tabs.is_shown("train")
         if (tabs.is_shown("data") or tabs.is_shown("train")) and not watching:
             tabs.show("score")
+
+    def model_replaced(self, copy: ModelCopy | None) -> None:
+        bench = self.view.bench
+        bench.ask_form(bench.forms["predict"])  # for why, which is found only when asked
 
     def model_opened(self, copy: ModelCopy | None) -> None:
         if not self.view.bench.root.hasAttribute("data-shared"):

@@ -1,0 +1,107 @@
+"""The form's row, its prediction, and why."""
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from tabtrain.engine.plots import axis_around
+from tabtrain.errors import TabtrainError
+from tabtrain.numbers import show_figures
+from tabtrain.protocol.panels import Bars, Chart, Form, Label, Mark, Prose, Segments
+from tabtrain.routes.table.engine.charts import column_labels, named_axis
+from tabtrain.routes.table.engine.form import predict_row, row_of
+from tabtrain.steps import Steps
+from tabtrain.studio.engine.words import figure
+from tabtrain.tables.deciding.why import Why
+from tabtrain.tables.model import Model
+from tabtrain.tables.predicting.predictor import Predictions
+from tabtrain.words import clipped, counted
+
+_MOST_BARS = 7
+_TOO_OLD = "This model's file is too old to say why. Train it again for that."
+
+
+class OneRow:
+    def __init__(self) -> None:
+        self.entries: Mapping[str, str] = {}
+        self.prediction: Predictions | None = None
+        self.problem = ""
+        self.why_chart: Chart | None = None
+        self.why_sentence: Prose | None = None
+        self._model: Model | None = None
+        self._row: dict[str, str | float] = {}
+        self._is_explained = False
+
+    def forget(self) -> None:
+        self._model = self.prediction = self.why_chart = self.why_sentence = None
+        self.problem = ""
+
+    def predict(self, model: Model, form: Form) -> None:
+        row = row_of(model, form, self.entries)
+        if model is not self._model:
+            self.forget()
+        elif row == self._row:
+            return
+        self._model, self._row, self._is_explained = model, row, False
+        try:
+            self.prediction, self.problem = predict_row(model, row), ""
+        except TabtrainError as error:
+            self.prediction = self.why_chart = self.why_sentence = None
+            self.problem = str(error)
+
+    def explain(self) -> Steps[None]:
+        """It takes longer than the prediction, which is shown first."""
+        model, row = self._model, self._row
+        if model is None or self.prediction is None or self._is_explained:
+            return
+        if not model.can_explain:
+            self.why_sentence = Prose(_TOO_OLD)
+            return
+        cells, _ = model.predictor.read_rows([row])
+        why = (yield from model.why_steps(cells)).row(0)
+        if model is self._model:  # a run may have finished meanwhile
+            self.why_chart, self.why_sentence = _chart(model, row, why), _sentence(model, why)
+            self._is_explained = True
+
+
+def _signed(model: Model, amount: float) -> str:
+    text = f"{100 * abs(amount):.1f}" if model.classes else show_figures(abs(amount))
+    return f"−{text}" if amount < 0 else f"+{text}"
+
+
+def _sentence(model: Model, why: Why) -> Prose:
+    if model.classes:
+        return Prose(
+            f"An average row has a {why.base:.1%} chance of {clipped(str(why.label))}. These take "
+            f"it to {why.prediction:.1%}."
+        )
+    base, prediction = (show_figures(each, 4) for each in (why.base, why.prediction))
+    return Prose(f"An average row gets {base}. These take it to {prediction}.")
+
+
+def _chart(model: Model, row: Mapping[str, str | float], why: Why) -> Chart:
+    labels, parts = column_labels(model, 16), list(why.items())
+    spelled = {
+        name: clipped(value if isinstance(value, str) else figure(value), 12) or "(empty)"
+        for name, value in row.items()
+    }
+    bars = [
+        (f"{labels[name]}: {spelled[name]}" if name in row else name, amount)
+        for name, amount in parts
+    ]
+    if len(bars) > _MOST_BARS + 1:
+        rest = [amount for _, amount in bars[_MOST_BARS:]]
+        bars[_MOST_BARS:] = [(counted(len(rest), "other"), sum(rest))]
+    amounts = np.array([amount for _, amount in bars]) * (100 if model.classes else 1)
+    places = np.arange(len(bars))[::-1]
+    unit = "points of probability" if model.classes else f"change in {clipped(model.target, 30)}"
+    room = 0.3 * (np.ptp([0, *amounts]) or 1)  # for the labels beside the bars
+    x = axis_around(unit, [0], amounts + np.where(amounts < 0, -room, room), margin=0.02)
+    marks: list[Mark] = [Segments([0], [-0.6], [0], [len(bars) - 0.4])]
+    for (_, amount), end, place in zip(bars, amounts.tolist(), places.tolist(), strict=True):
+        colour = "negative" if amount < 0 else "positive"
+        marks.append(Bars([0], [place - 0.32], [end], [place + 0.32], colour))
+        text = f" {_signed(model, amount)} "
+        marks.append(Label(end, place, text, colour, "right" if amount < 0 else "left"))
+    summary = ", ".join(f"{name} {_signed(model, amount)}" for name, amount in bars)
+    return Chart(x, named_axis([name for name, _ in bars]), marks, f"In {unit}: {summary}.")

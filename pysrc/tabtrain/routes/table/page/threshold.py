@@ -1,0 +1,73 @@
+"""Setting the threshold of two classes: by a slider, a budget, or the cost of each mistake."""
+
+from typing import Any
+
+from tabtrain.errors import TabtrainError
+from tabtrain.page import dom
+from tabtrain.page.view import View
+from tabtrain.protocol.messages import Snapshot
+from tabtrain.protocol.settings import Number
+from tabtrain.routes.table.messages import SetThreshold, ThresholdPanel, TryThreshold
+from tabtrain.studio.page.section import Section
+
+_BUDGET = Number("budget", "The budget", 10.0, 0.01, 99.99)
+_COSTS = (
+    Number("miss", "A miss's cost", 1.0, 1e-6, 1e12),
+    Number("alarm", "A false alarm's cost", 1.0, 1e-6, 1e12),
+)
+
+
+class Threshold(Section):
+    PART = "decide"
+
+    def __init__(self, view: View) -> None:
+        super().__init__(view)
+        self._shown: ThresholdPanel | None = None
+        self._slider = self.find("[type=range]")
+        self._fields = dom.by_attribute(self.root, "data-field")
+
+    def received(self, snapshot: Snapshot) -> None:
+        panel: ThresholdPanel | None = self.panel("threshold")
+        if panel and panel != self._shown:
+            self._shown, self._slider.value = panel, panel.value
+            self.find(".case").textContent = panel.case
+            self._show_value(panel.value)
+
+    def _show_value(self, threshold: float) -> None:
+        self.find(".value").textContent = f"{threshold:.1%}"
+        self._slider.ariaValueText = f"{threshold:.1%}"
+
+    def on_input(self, event: Any) -> None:
+        if event.target == self._slider:
+            self._show_value(threshold := float(self._slider.value))
+            self.bench.ask(TryThreshold(threshold))
+
+    def on_change(self, event: Any) -> None:
+        if event.target == self._slider:
+            self.start(self._set(SetThreshold(threshold=float(self._slider.value))))
+
+    def on_submit(self, event: Any) -> None:
+        if not self.root.contains(event.target):
+            return
+        try:
+            if event.target.contains(self._fields["budget"]):
+                choice = SetThreshold(budget=self._read(_BUDGET) / 100)
+            else:
+                choice = SetThreshold(costs=[self._read(cost) for cost in _COSTS])
+        except TabtrainError as error:
+            self.say(problem=str(error))
+        else:
+            self.start(self._set(choice))
+
+    def _read(self, setting: Number) -> float:
+        return float(setting.parse(self._fields[setting.name].value) or 0)
+
+    async def _set(self, choice: SetThreshold) -> None:
+        await self.bench.request(choice)
+        self.say("The model now has this threshold, in every prediction, download and export.")
+
+    def model_replaced(self, copy: object) -> None:
+        self.say()
+
+
+WIDGET = Threshold
