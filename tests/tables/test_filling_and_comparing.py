@@ -13,11 +13,11 @@ from tabtrain.tables.reading import read_table
 
 
 def shop(rows=120, **changed):
-    """price is 3 * size, and 10 more for an oak. Changes go by the spreadsheet's row number."""
+    """price is 0.3 * size, and 200 more for oak. Changes go by the row number in the file."""
     draw, lines = random.Random(0), ["Shop list", "size;noise;wood;price"]
     for number in range(3, rows + 3):
         size, wood = draw.randint(1, 400), ("oak", "fir")[number % 2]
-        price = f"{0.3 * size + 10 * (wood == 'oak') + draw.uniform(-1, 1):.1f}".replace(".", ",")
+        price = f"{0.3 * size + 200 * (wood == 'oak') + draw.uniform(-1, 1):.1f}".replace(".", ",")
         cells = {"size": size, "noise": draw.randint(0, 9), "wood": wood, "price": price}
         cells |= changed.get(f"row{number}", {})
         lines.append(";".join(map(str, cells.values())))
@@ -35,7 +35,7 @@ def file(tmp_path):
 
 def test_blanks_are_filled_and_marked_and_nothing_else_changes(file, tmp_path, capsys):
     data = shop(
-        row6={"size": 100, "price": ""}, row9={"price": "12x"}, row11={"size": "", "price": "NA"}
+        row6={"size": 100, "price": ""}, row9={"price": "ask Sam"}, row11={"size": "", "price": "NA"}
     )
     out = tmp_path / "filled.csv"
     command = ["fill", str(file(data)), "--target=price", "--model=linear", f"--out={out}"]
@@ -46,8 +46,8 @@ def test_blanks_are_filled_and_marked_and_nothing_else_changes(file, tmp_path, c
     marked = {number: row for number, row in enumerate(rows, 3) if row[4]}
     assert list(marked) == [6, 11]
     price, low, high = (float(marked[6][at].replace(",", ".")) for at in (3, 5, 6))
-    assert low < 40 < high
-    assert price == pytest.approx(40, abs=0.4) == round(price, 1)
+    assert low < 230 < high
+    assert price == round(price, 1) == pytest.approx(230, abs=0.4)
     assert marked[11][-1] == "size is empty"
     before = [line.split(";") for line in data.decode().splitlines()[2:]]
     kept = [pair for pair in zip(before, rows, strict=True) if not pair[1][4]]
