@@ -5,6 +5,7 @@ import sys
 import threading
 import zipfile
 from datetime import date
+from pathlib import Path
 
 import openpyxl
 import pytest
@@ -507,6 +508,45 @@ def test_models_are_kept_in_the_browser_unless_storage_refuses(tab):
         tab.settle()
     assert tab.page.locator(".kept li").count() == 0
     assert tab.page.evaluate(IS_LEAVING_QUESTIONED)
+
+
+KEEP_AS_THE_FIRST_RELEASE_DID = """(text) => new Promise((done) => {
+    const opening = indexedDB.open("tabtrain:/school/tabtrain/:models", 1);
+    opening.onupgradeneeded = () => ["labels", "files"].forEach(
+        (name) => opening.result.createObjectStore(name, { autoIncrement: true }));
+    opening.onsuccess = () => {
+        const work = opening.result.transaction(["labels", "files"], "readwrite");
+        work.objectStore("labels").add({ target: "old", kind: "blend", headline: "Ok.", time: 1 });
+        work.objectStore("files").add(new TextEncoder().encode(text));
+        work.oncomplete = () => done(opening.result.close());
+    };
+})"""
+
+
+def test_a_model_kept_by_the_first_release_opens_and_outlives_a_closed_table(new_tab):
+    file = Path(__file__).parents[1] / "tables/fixtures/version-1-blend.tabtrain"
+    tab = new_tab().open()
+    tab.page.evaluate(KEEP_AS_THE_FIRST_RELEASE_DID, file.read_text(encoding="utf-8"))
+    tab.open("#/table")
+    go(tab, "keep")
+    tab.press("Open")
+    tab.settle()
+    assert tab.panel("headline") == tt.load(file).sentences.score
+    prediction = tab.value("prediction")
+    assert prediction is not None
+
+    if tab.page.context.browser.browser_type.name == "firefox":
+        pytest.skip("Playwright cannot reach into a stock Firefox's worker")
+    drop(tab, "long.csv", "['a,b\\n', '1.5,2\\n3,4.5\\n'.repeat(5e5)]")
+    tab.settle()
+    memory = "pyodide._module.HEAPU8.length"
+    before = tab.page.workers[0].evaluate(memory)
+    with tab.page.expect_worker() as fresh:
+        tab.press("Close")
+    tab.wait(engine="ready")
+    tab.settle()
+    assert fresh.value.evaluate(memory) < 0.7 * before
+    assert tab.value("prediction") == prediction
 
 
 def test_a_teacher_s_sample_and_its_model_outlive_the_engine(new_tab, tmp_path, monkeypatch):

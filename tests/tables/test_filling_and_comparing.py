@@ -35,7 +35,9 @@ def file(tmp_path):
 
 def test_blanks_are_filled_and_marked_and_nothing_else_changes(file, tmp_path, capsys):
     data = shop(
-        row6={"size": 100, "price": ""}, row9={"price": "ask Sam"}, row11={"size": "", "price": "NA"}
+        row6={"size": 100, "price": ""},
+        row9={"price": "ask Sam"},
+        row11={"size": "", "price": "NA"},
     )
     out = tmp_path / "filled.csv"
     command = ["fill", str(file(data)), "--target=price", "--model=linear", f"--out={out}"]
