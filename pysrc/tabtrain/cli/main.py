@@ -20,6 +20,8 @@ COMMANDS = (
     "predict",
     "evaluate",
     "threshold",
+    "fill",
+    "compare",
     "export",
     "forecast",
     "build",

@@ -123,7 +123,7 @@ class Predictor:
         return learners + sum(6 * part.features.width for part in self.parts) + 50
 
     def blocks(self, rows: int) -> list[slice]:
-        """Runs of rows that each take a few milliseconds and little memory."""
+        """Runs of rows that are each quick and take little memory."""
         width = max(part.features.width for part in self.parts) + self.target.width
         size = max(min(_BLOCK_NANOSECONDS // self.cost, _MOST_BLOCK_VALUES // width), 16)
         return [slice(start, start + size) for start in range(0, max(rows, 1), size)]
