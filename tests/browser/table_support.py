@@ -20,7 +20,7 @@ def shop_csv(rows=80, names=("size", "colour", "price"), colours=("red", "blue",
 
 
 def rows_of(data):
-    return list(csv.DictReader(io.StringIO(data.decode(), newline="")))
+    return list(csv.DictReader(io.StringIO(data.decode("utf-8-sig"), newline="")))
 
 
 @contextmanager

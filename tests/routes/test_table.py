@@ -343,4 +343,4 @@ def test_a_new_file_is_scored_and_its_shift_named():
     assert "300 rows" in page.panels["evaluation"].text
     assert [row[0] for row in page.panels["shifts"].rows] == ["age"]
     page.send_file(b"age,noise\n1,2\n", EvaluateFile(Reading()))
-    assert "needs the true values" in page.last.problems["evaluate"]
+    assert "give the true values" in page.last.problems["evaluate"]

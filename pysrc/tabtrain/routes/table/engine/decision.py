@@ -5,7 +5,7 @@ import numpy as np
 from tabtrain.engine.plots import dots, line
 from tabtrain.protocol.panels import Axis, Chart, Grid, Mark, Panel, Prose
 from tabtrain.routes.table.messages import ThresholdPanel
-from tabtrain.tables.deciding.tradeoff import Tradeoff
+from tabtrain.tables.deciding.tradeoff import Tradeoff, threshold_sentence
 from tabtrain.tables.model import Model
 from tabtrain.words import clipped
 
@@ -72,7 +72,7 @@ def _top_grid(tradeoff: Tradeoff, label: str) -> Grid:
 
 def decision_panels(model: Model, tried: float | None = None) -> dict[str, Panel | None]:
     """At the model's own threshold, or at one that is being tried."""
-    if (tradeoff := model.tradeoff) is None:
+    if (tradeoff := model.test_tradeoff or model.tradeoff) is None:
         return {}
     threshold = tried or model.threshold or 0.5
     name = model.classes[tradeoff.positive]
@@ -81,7 +81,7 @@ def decision_panels(model: Model, tried: float | None = None) -> dict[str, Panel
         "threshold": ThresholdPanel(
             model.threshold or 0.5, f"{clipped(model.target, 30)} is {label}"
         ),
-        "decision": Prose(tradeoff.sentence(threshold, name)),
+        "decision": Prose(threshold_sentence(threshold, name, tradeoff)),
         "gains": _gains_chart(tradeoff, label, flagged, hits),
         "tradeoff": _tradeoff_chart(tradeoff, flagged, hits),
         "calibration": _calibration_chart(tradeoff),

@@ -14,6 +14,7 @@ from tabtrain.steps import Steps
 from tabtrain.studio.engine.words import figure
 from tabtrain.tables.deciding.why import Why
 from tabtrain.tables.model import Model
+from tabtrain.tables.predicting.inputs import read_rows
 from tabtrain.tables.predicting.predictor import Predictions
 from tabtrain.words import clipped, counted
 
@@ -57,7 +58,7 @@ class OneRow:
         if not model.can_explain:
             self.why_sentence = Prose(_TOO_OLD)
             return
-        cells, _ = model.predictor.read_rows([row])
+        cells, _ = read_rows(model.inputs, [row])
         why = (yield from model.why_steps(cells)).row(0)
         if model is self._model:  # a run may have finished meanwhile
             self.why_chart, self.why_sentence = _chart(model, row, why), _sentence(model, why)

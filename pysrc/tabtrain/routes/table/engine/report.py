@@ -16,7 +16,6 @@ _OPENING: dict[str, Any] = {
     "headline": "verdict",
     "split": "plain",
     "leak": "warning",
-    "decision": "plain",
 }
 
 

@@ -115,9 +115,11 @@ class Result:
 def opened_result(model: Model, data: bytes) -> Result:
     """What a model file alone can tell."""
     card = ModelCard(model.target, model.kind, model.headline, data, export_offers(model, "table"))
+    said = model.sentences
     panels: dict[str, Panel | None] = {
-        name: Prose(text) if text else None
-        for name, text in zip(("headline", "split", "leak"), model.sentences, strict=True)
+        "headline": Prose(said.score),
+        "split": Prose(said.split) if said.split else None,
+        "leak": Prose(said.leak) if said.leak else None,
     }
     panels |= {
         "about": _about(model),
