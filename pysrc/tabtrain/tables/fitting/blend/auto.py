@@ -28,7 +28,7 @@ from tabtrain.tables.reading.formats import shorten
 _LEAST_ROWS = 10
 _MOST_ROWS = 200_000
 _MOST_CELLS = 8_000_000
-_NANOSECONDS = 8e9  # for 16,000 training rows. It grows as about the cube root of their number.
+_NANOSECONDS = 7.2e9  # for 16,000 training rows. It grows as about the cube root of their number.
 # With more, the size of the file allows so few trees that the networks get most of the budget.
 _MANY_CLASSES = 30
 _EXACT = 1e-4  # of the target's standard deviation

@@ -88,7 +88,7 @@ class Growth:
 
     def rate_of(self, tree: int) -> float:
         share = _FIRST_RATE + 2 * (1 - _FIRST_RATE) * min(tree / self.trees, 1)
-        return self.rate if self.trees <= 50 else min(self.rate * share, 0.4)
+        return self.rate if self.trees <= 50 else min(max(self.rate * share, 0.05), 0.4)
 
 
 def plan_growth(rows: int, binned: Binned, outputs: int, nanoseconds: float) -> Growth:

@@ -27,6 +27,7 @@ from tabtrain.tables.predicting.predictor import Part
 from tabtrain.tables.recipe import Network
 
 _LAYERS = (64, 64)
+_PATIENCE = 15  # epochs
 # Of a table with more columns, a network gets only those that gained most in the trees, down to
 # this share of the ten best's mean gain.
 _MOST_NETWORK_COLUMNS = 200
@@ -38,7 +39,7 @@ def _network_for(rows: int, inputs: int, outputs: int, budget: float) -> Network
     batch_size = min(max(rows // 16, 32), 128 if rows < 30_000 else 256)
     batches = -(-rows // batch_size)
     cost = 1.1 * batches * batch_nanoseconds((inputs, *_LAYERS, outputs), batch_size)
-    enough = max(300 // batches, min(rows // 10, 60))
+    enough = max(300 // batches, min(rows // 13, 50))
     epochs, rate = int(np.clip(budget / cost, 2, min(enough, 100))), 0.02 if rows < 4000 else 0.012
     return Network(
         _LAYERS,
@@ -110,6 +111,8 @@ def fit_networks(
             stacks.append(stack_of(training.model))
             outputs.append(stacks[-1].outputs((by_fold[number].matrix[held] * loudness[number]).T))
         kept |= dict.fromkeys(best.consider(outputs, epoch), stacks)
+        if epoch > 1.5 * best.at[-1] + _PATIENCE:
+            break
     parts = [
         Part(
             "networks", by_fold[each.fold].features, (on_features(kept[at][each.fold], each.fold),)

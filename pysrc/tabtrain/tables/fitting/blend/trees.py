@@ -23,6 +23,7 @@ from tabtrain.tables.predicting.predictor import Part
 
 # The mean of several folds' trees overfits later than the one fold's that validation watched.
 _LONGER = 1.2
+_PATIENCE = 25
 # Trees whose rates add up to this learn about 85% of whatever is new in those rows.
 _FRESH_STEPS = 2
 
@@ -63,7 +64,7 @@ def fit_trees(
             yield 0.04 + 0.76 * grown / growth.trees
         if grown % 5 == 0:
             best.consider([each.held_outputs for each in boosters], grown)
-            if grown > best.at[-1] * _LONGER + 40:
+            if grown > best.at[-1] * _LONGER + _PATIENCE:
                 break
     parts = [
         Part("trees", by_fold[group.fold].features, (boosters[group.fold].trees(best.at[at]),))
