@@ -19,8 +19,8 @@ def test_a_noisy_line_extrapolates():
 
 
 @pytest.mark.parametrize(("target", "metric"), [("price", "rmse"), ("grade", "log_loss")])
-def test_it_beats_a_linear_model_on_a_curve(trained, target, metric):
-    scores = trained("auto", target).scores
+def test_it_beats_a_linear_model_on_a_curve(shop, target, metric):
+    scores = tt.train(shop(200), target, inputs=["size", "colour", "day"]).scores
     assert getattr(scores.model, metric) < 0.7 * getattr(scores.baselines["linear"], metric)
 
 
