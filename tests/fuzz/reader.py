@@ -7,6 +7,7 @@ Any bytes must give a Table or a one-line TabtrainError, in bounded time and mem
 
 import argparse
 import datetime
+import gzip
 import io
 import json
 import random
@@ -38,6 +39,13 @@ TEXTS = [
     '18.0   8   307.0  "a b"\n15.0   8   ?      "c d"\n16.0   6   225.0  "e"\n',
     "city        n   m\nNew York    1   2\nOslo            4\nSan Jose    5   6\n",
     "| a | b |\n|---|---|\n| 007 | 12 kg |\n| 010 | 3 kg |\n",
+    "Farms\nr,May,,June,\n,a,b,a,b\nN,1,2,3,4\nN,2,3,4,5\nN Total,3,5,7,9\n\nSouth\nS,5,6,7,8\n"
+    "6,7,8,9\nS,1,1,1,1\nTotal,9,12,15,18\n\nslope,offset\n1,2\n3,4\nSource: us\n",
+    "t,q,born,v,g,p,k,s\n"
+    + "1:02:10,2020-Q1,13/01/45,2.10,Aa,5%,1.2k,-999\n59:30,Q2 20,14/02/93,2.1,aa,7,3.5 p,4\n" * 3
+    + "1h 5m,Pending,24-03-01,2.9,NA,8%,2M,5\n9:30 PM,20200101T1015Z,1686305700,1E2,Na,9,7,6\n" * 3,
+    '[{"a": 1.5, "b": "x", "c": null},\n{"a": 2, "b": "2020-01-02", "d": true}]',
+    "Dear Ann,\n\nThank you for the seeds, which came on Monday.\nYours,\nBob\n",
     "x,y,c,d\n" + "".join(f"{i / 7},{i},k{i % 3},{i % 28 + 1}.1.2020\n" for i in range(90)),
 ]
 TOKENS = [
@@ -58,6 +66,9 @@ OPTIONS = {
     "encoding": ["utf-16", "latin-1", "utf-8"],
     "allow_ambiguous": [True],
     "sheet": ["2"],
+    "header_row": [1, 2, 4, 50],
+    "last_row": [2, 3, 7, 10**12],
+    "not_missing": [("NA", "-999", "")],
 }
 
 
@@ -68,12 +79,14 @@ def workbooks():
         with pd.ExcelWriter(stream := io.BytesIO(), engine=engine) as writer:
             frame.head(1).to_excel(writer, sheet_name="cover")
             frame.to_excel(writer, sheet_name="data", index=False)
+            pd.concat({"x": frame, "y": frame}, axis=1).to_excel(writer, sheet_name="merged")
         yield stream.getvalue()
     book = xlwt.Workbook()
     sheet = book.add_sheet("data")
     for row, cells in enumerate([list("abcde"), *rows]):
         for column, cell in enumerate(cells):
             sheet.write(row, column, cell)
+    sheet.merge(1, 3, 2, 2)
     book.save(stream := io.BytesIO())
     yield stream.getvalue()
 
@@ -139,6 +152,7 @@ def main():
     parser.add_argument("samples", nargs="*", type=Path)
     arguments = parser.parse_args()
     samples = [*(text.encode() for text in TEXTS), *workbooks()]
+    samples += [gzip.compress(samples[0]), TEXTS[1].replace("é", "Москва").encode("cp1251")]
     samples += [path.read_bytes() for path in arguments.samples]
     warnings.simplefilter("error", RuntimeWarning)
     resource.setrlimit(resource.RLIMIT_AS, (MEMORY_BYTES, MEMORY_BYTES))

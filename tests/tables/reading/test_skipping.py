@@ -34,6 +34,7 @@ SHEETS = {
     "sections with their own headers": ["!Hill land", HEAD, *EAST, "", "!Low land", "!" + HEAD,
                                         *WEST],
     "a header repeated in capitals": [HEAD, *EAST, "!" + HEAD.upper(), *WEST],
+    "a header repeated in part": [HEAD, *EAST, "!farm,field,acres,", *WEST],
     "types and units": [HEAD, "!str,str,int,float", "!,,ac,t", *EAST, *WEST],
     "prose in the middle": [HEAD, *EAST, "!The rest was measured after the rain.", *WEST],
     "a wider table below": [HEAD, *EAST, *WEST, "", "!a,b,c,d,e", "!1,2,3,4,5", "!6,7,8,9,0"],

@@ -8,9 +8,10 @@ import pandas as pd
 import pytest
 
 import tabtrain as tt
+from tabtrain.tables.predicting.spelling import spell_measure
 from tabtrain.tables.reading import ReadOptions, read_text, table_from_columns
 from tabtrain.tables.reading.formats import ColumnFormat
-from tabtrain.tables.reading.values.single import read_category, read_measure, spell_measure
+from tabtrain.tables.reading.values.single import read_category, read_measure
 from tabtrain.tables.table import iso_date
 
 

@@ -50,7 +50,7 @@ def _values(column: dict[str, Any]) -> str:
     if column["kind"] == "date":
         return f"{column['min']} to {column['max']}"
     if "clock" in column:
-        from tabtrain.tables.reading.values.durations import spell_duration
+        from tabtrain.tables.predicting.spelling import spell_duration
 
         low, high, mean = (
             spell_duration(column[key], column["clock"]) for key in ("min", "max", "mean")

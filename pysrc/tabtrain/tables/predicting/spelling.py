@@ -7,7 +7,8 @@ from collections.abc import Iterable, Sequence
 from types import SimpleNamespace
 
 from tabtrain.core.arrays import Array
-from tabtrain.tables.reading.formats import DECIMAL_MARKS
+from tabtrain.tables.reading.formats import DECIMAL_MARKS, ColumnFormat
+from tabtrain.tables.reading.values.durations import IN_WORDS
 from tabtrain.tables.reading.values.numerals import parse_number
 from tabtrain.tables.reading.values.words import trim_cell
 
@@ -42,3 +43,32 @@ def csv_lines(rows: Iterable[Sequence[str]]) -> str:
 
 def spell_numbers(values: Array) -> list[str]:
     return [f"{value:.12g}" for value in values.tolist()]
+
+
+def spell_duration(seconds: float, clock: str) -> str:
+    """Rounded to the clock's last place."""
+    decimals = clock.count("0")
+    step = 10.0**-decimals if "s" in clock else 60
+    whole, fraction = divmod(round(abs(seconds) / step), 10**decimals)
+    minutes, second = divmod(whole, 60) if "s" in clock else (whole, 0)
+    hour, minute = divmod(minutes, 60)
+    sign = "-" if seconds < 0 and (whole or fraction) else ""
+    decimal_part = f"{'.' if '.' in clock else ','}{fraction:0{decimals}}" if decimals else ""
+    if clock.startswith(IN_WORDS):
+        larger = [f"{count}{letter}" for count, letter in ((hour, "h"), (minute, "m")) if count]
+        least = [f"{second}{decimal_part}s"] if second or fraction or not larger else []
+        return sign + " ".join([*larger, *least])
+    ending = f":{second:02}{decimal_part}" if "ss" in clock else ""
+    if clock.endswith("AM"):
+        hour, ending = (hour - 1) % 12 + 1, f"{ending} {'AM' if hour % 24 < 12 else 'PM'}"
+    width = 2 if clock.startswith(("hh", "mm")) else 1
+    if clock.startswith("m") or (clock.startswith("[h") and not hour):
+        return f"{sign}{minutes:0{width}}{ending}"
+    return f"{sign}{hour:0{width}}:{minute:02}{ending}"
+
+
+def spell_measure(value: float, form: ColumnFormat) -> str | None:
+    """A number that must not be written plainly, as a text that `read_measure` reads back."""
+    if form.clock and math.isfinite(value):
+        return spell_duration(value, form.clock)
+    return f"{value * 100:.10g}%" if form.percent else None

@@ -83,9 +83,11 @@ class Cells:
         ]
         if all(numeric):
             return Cells.from_numbers(np.array(values, np.float64))
-        pairs = list(zip(values, numeric, strict=True))
-        cells = Cells.from_texts("" if plain else spell_value(value) for value, plain in pairs)
-        if any(numeric):
+        if not any(numeric):
+            cells = Cells.from_texts(map(spell_value, values))
+        else:
+            pairs = list(zip(values, numeric, strict=True))
+            cells = Cells.from_texts("" if plain else spell_value(value) for value, plain in pairs)
             numbers = np.array([value if plain else np.nan for value, plain in pairs], np.float64)
             cells = replace(cells, numbers=numbers)
         if not _SPELLED_TYPES.isdisjoint(map(type, values)):

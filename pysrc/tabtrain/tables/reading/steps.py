@@ -9,15 +9,8 @@ import numpy as np
 from tabtrain.errors import Note, Option, TabtrainError
 from tabtrain.steps import Steps, finish, within
 from tabtrain.tables.origin import Origin
+from tabtrain.tables.reading import containers
 from tabtrain.tables.reading.cells import Cells, Clues, RawRows, blocks
-from tabtrain.tables.reading.containers import (
-    OTHER_FILES,
-    OTHER_TEXTS,
-    SAVE_AS,
-    refuse,
-    to_utf8,
-    unpack,
-)
 from tabtrain.tables.reading.layout.assembly import assemble, settled, table_of
 from tabtrain.tables.reading.layout.header import distinct_names
 from tabtrain.tables.reading.limits import check_shape, check_size
@@ -42,14 +35,14 @@ def _from_utf8(data: bytes, options: ReadOptions, notes: list[str]) -> Steps[Tab
     opening = _OPENING.match(data)
     assert opening is not None
     data = data[opening.end() :].removesuffix(b"\x1a")
-    refuse(data, OTHER_TEXTS)
+    containers.refuse(data, containers.OTHER_TEXTS)
     if LOOKS_LIKE_JSON.match(data):
         records = yield from within(read_records(data.decode()), 0, 0.5)
         return (yield from within(_from_pairs(list(records.items()), options, notes), 0.5, 1))
     start = data[:4096].rstrip(b"\0")
     if len(start) - len(start.translate(None, _CONTROL_BYTES)) > max(2, len(start) / 50):
         raise NotATableError(
-            f"The file is binary data, not a table. {SAVE_AS} If it is text in UTF-16, say so",
+            f"The file is binary data, not a table. {containers.SAVE_AS} If it is UTF-16, say so",
             Option("encoding", "utf-16-le"),
             ".",
         )
@@ -80,13 +73,13 @@ def _from_utf8(data: bytes, options: ReadOptions, notes: list[str]) -> Steps[Tab
 def from_bytes(data: bytes, options: ReadOptions) -> Steps[Table]:
     check_size(len(data))
     notes: list[str] = []
-    data = yield from unpack(bytes(data), notes)
+    data = yield from containers.unpack(bytes(data), notes)
     if data.startswith(_WORKBOOK_STARTS):
         from tabtrain.tables.reading.workbooks.sheets import from_workbook
 
         return (yield from from_workbook(data, options, notes))
-    refuse(data, OTHER_FILES)
-    data, encoding = to_utf8(data, options.encoding)
+    containers.refuse(data, containers.OTHER_FILES)
+    data, encoding = containers.to_utf8(data, options.encoding)
     if not options.encoding and (not encoding.startswith("utf") or "\ufffd".encode() in data):
         read = f"The text is read as {encoding}. If letters look wrong, give its encoding"
         notes.append(Note(read, Option("encoding"), "."))

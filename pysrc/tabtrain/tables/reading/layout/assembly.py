@@ -70,11 +70,12 @@ def _choose_rows(raw: RawRows, options: ReadOptions) -> Steps[tuple[Indices, Sur
             f"Row {top or bottom:,} is empty, and the file's rows run from {numbers[0]:,} to "
             f"{numbers[-1]:,}. Choose another."
         )
-    rows, survey = np.arange(start, stop), Survey(raw.take(slice(start, stop)))
+    rows: Indices = np.arange(start, stop, dtype=np.int32)
+    survey = Survey(raw.take(slice(start, stop)))
     if options.header is False or (top and bottom) or not survey.examined:
         return rows, survey
     block = yield from largest_block(survey, options.formats, first=top is not None)
-    rows = rows[block if bottom is None else slice(block[0], None)]
+    rows = block + start if bottom is None else rows[block[0] :]
     return rows, survey if len(rows) == survey.count else Survey(raw.take(_compact(rows)))
 
 
@@ -84,8 +85,8 @@ def _refuse_prose(survey: Survey, options: ReadOptions) -> None:
     told = options.formats or options.header or options.header_row
     if survey.typed or told or raw.clues.in_workbook or raw.clues.separator not in (None, ",", " "):
         return
-    lines = [" ".join(survey.cells(row).values()) for row in range(survey.head)]
-    wordy = sum(len(line.split()) > 4 for line in lines) >= len(lines) / 4
+    rows = [survey.cells(row).values() for row in range(survey.head)]
+    wordy = sum(any(len(text.split()) > 4 for text in row) for row in rows) >= len(rows) / 4
     widths = raw.widths[: survey.head]
     uneven = np.bincount(widths).max() < 0.7 * len(widths) or (widths > widths[0]).any()
     names = survey.whole_row(0)[: widths[0]]
@@ -199,7 +200,7 @@ def assemble(raw: RawRows, options: ReadOptions, notes: list[str]) -> Steps[Tabl
     among, survey = yield from _choose_rows(raw, options)
     _refuse_prose(survey, options)
     header_rows, spelled, rows, found = yield from _lay_out(survey, options, notes)
-    header, rows = among[header_rows], among[rows]
+    header, rows = among[header_rows], among[_compact(rows)]
     reasons = {int(among[row]): reason for row, reason in found.items()}
     # A model's last columns are there even if this file leaves them empty.
     absent = [Cells.empty(len(raw.widths))] * (len(spelled) - len(raw.columns))

@@ -27,7 +27,7 @@ class _Block:
 
 def _wordy_runs(survey: Survey) -> Steps[list[range]]:
     """Runs of rows without values. Any table's names lie in one of them."""
-    gaps, suspects = survey.after_gaps, survey.without_values()
+    gaps, suspects = survey.after_gaps, survey.without_values
     rows = sorted({0, *gaps[:_MOST_SUSPECTS].tolist(), *suspects[:_MOST_SUSPECTS].tolist()})
     if not survey.typed:
         rows = sorted({*rows, *(row + 1 for row in rows if survey.filled[row] == 1)})
@@ -104,4 +104,5 @@ def largest_block(survey: Survey, known: Collection[str], first: bool) -> Steps[
         return len(keys.intersection(block.names)), cells if block.names else cells / 2
 
     chosen = blocks[0] if first or len(blocks) == 1 else max(blocks, key=merit)
-    return np.concatenate([np.arange(span.start, span.stop) for span in chosen.spans])
+    parts = [np.arange(span.start, span.stop, dtype=np.int32) for span in chosen.spans]
+    return np.concatenate(parts)

@@ -106,7 +106,7 @@ def _is_section_title(survey: Survey, row: int, apart: bool, titled: bool) -> bo
 
 def _suspects(survey: Survey, width: int) -> list[int]:
     """The rows worth a closer look, which in a clean table are few."""
-    raw, wordy = survey.raw, survey.without_values()
+    raw, wordy = survey.raw, survey.without_values
     uneven = ~raw.columns[max(survey.profile, default=0)].filled() | (raw.widths > width)
     for column in raw.columns[max(survey.profile, default=0) + 1 :]:
         uneven |= column.filled()
@@ -123,13 +123,16 @@ def _suspects(survey: Survey, width: int) -> list[int]:
 def _repeats(survey: Survey, original: int, rows: Indices) -> Indices:
     """Those of the rows that repeat a header's row, as when files are joined end to end."""
     names = {at: name_key(text) for at, text in survey.cells(original).items()}
+    # A column that was added later, such as predictions, may be empty in the repeat.
     for at in sorted(names, key=lambda at: at not in survey.typed):
         cells = survey.raw.columns[at].take(rows)
         if len(rows) > _MOST_SUSPECTS:
-            rows = rows[cells.starts_with(survey.cells(original)[at])]
+            same = cells.starts_with(survey.cells(original)[at])
         else:
-            rows = rows[np.array([name_key(text) == names[at] for text in cells.texts()], bool)]
-    return np.compress(survey.filled[rows] == survey.filled[original], rows)
+            same = np.array([name_key(text) == names[at] for text in cells.texts()], bool)
+        rows = rows[same | ~cells.filled()]
+    filled, most = survey.filled[rows], survey.filled[original]
+    return np.compress((filled >= min(most, 2)) & (filled <= most), rows)
 
 
 def _footer(survey: Survey, first: int) -> range:
@@ -156,7 +159,7 @@ def _more_header(survey: Survey, header: range) -> Steps[dict[int, str]]:
     ):
         found[first] = "part of the heading"
         first += 1
-    rows = survey.without_values() if survey.typed else np.arange(survey.count)
+    rows = survey.without_values if survey.typed else np.arange(survey.count)
     for original in range(header.start, first):
         if survey.words_and_values(original)[0] or (original in header and survey.usual > 1):
             repeats = _repeats(survey, original, rows[rows >= first])

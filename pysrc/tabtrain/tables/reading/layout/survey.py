@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable
-from functools import cache, lru_cache
+from functools import cached_property, lru_cache
 from typing import Literal
 
 import numpy as np
@@ -12,13 +12,7 @@ from tabtrain.tables.reading.formats import DECIMAL_MARKS
 from tabtrain.tables.reading.values.grouping import shape_of
 from tabtrain.tables.reading.values.measures import looks_measured, may_be_measured
 from tabtrain.tables.reading.values.numerals import split_numeral
-from tabtrain.tables.reading.values.words import (
-    MISSING_WORDS,
-    NO_VALUE_WORDS,
-    UNKNOWN_WORDS,
-    trim_cell,
-    word_key,
-)
+from tabtrain.tables.reading.values.words import NO_CONTENT_WORDS, trim_cell, word_key
 
 Content = Literal["nothing", "word", "number", "date"]
 VALUES = ("number", "date")
@@ -26,7 +20,6 @@ HEAD_ROWS = 100
 _COLUMNS_EXAMINED = 60
 _BODY_ROWS = 16
 _ROWS_COUNTED = 1000
-_NO_CONTENT = MISSING_WORDS | NO_VALUE_WORDS | UNKNOWN_WORDS
 
 
 @lru_cache(maxsize=4096)
@@ -37,7 +30,7 @@ def _content_of_shape(shape: str) -> Content:
 
 
 def content_of(text: str) -> Content:
-    if word_key(text) in _NO_CONTENT:
+    if word_key(text) in NO_CONTENT_WORDS:
         return "nothing"
     return _content_of_shape(shape_of(text)[:-1]) if len(text) < 100 else "word"
 
@@ -64,7 +57,7 @@ class Survey:
         half = _COLUMNS_EXAMINED // 2
         self.examined = sorted({*used[:half], *used[-half:]})
         self._rows: dict[int, dict[int, str]] = {}
-        self.counts = cache(self._counts)
+        self._counts: dict[int, Counter[str]] = {}
         full = [row for row in sample if self.filled[row] > self.usual / 2]
         self.profile = self.profile_of(_spread(full[len(full) // 2 :], _BODY_ROWS))
         self.typed = [at for at, content in self.profile.items() if content in VALUES]
@@ -120,9 +113,11 @@ class Survey:
         """The other columns in which the row has something."""
         return [at for at in self.contents(row) if at not in self.typed]
 
-    def _counts(self, column: int) -> Counter[str]:
-        texts = self.raw.columns[column].take(slice(_ROWS_COUNTED)).texts()
-        return Counter(filter(None, map(trim_cell, texts)))
+    def counts(self, column: int) -> Counter[str]:
+        if column not in self._counts:
+            texts = self.raw.columns[column].take(slice(_ROWS_COUNTED)).texts()
+            self._counts[column] = Counter(filter(None, map(trim_cell, texts)))
+        return self._counts[column]
 
     def recurs(self, row: int, column: int) -> bool:
         own = 1 if row < _ROWS_COUNTED else 0
@@ -134,6 +129,7 @@ class Survey:
         singles = sum(count == 1 for count in counts.values())
         return singles <= min(counts.total() / 3, 8) and not self.recurs(row, column)
 
+    @cached_property
     def without_values(self) -> Indices:
         """The rows where no column of numbers or dates seems to hold one, by its first letter."""
         columns = [self.raw.columns[at] for at in self.typed[:8]]

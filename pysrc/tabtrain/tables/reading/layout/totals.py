@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator
-from typing import NamedTuple
 
 import numpy as np
 
@@ -11,119 +10,89 @@ from tabtrain.tables.reading.cells import Floats, Indices
 from tabtrain.tables.table import Table
 
 TOTAL = re.compile(
-    r"\b(?:(?:sub)?(?:totals?|totale|totaal)|sum|suma|somme|\w*summe|(?:ins)?gesamt\w*|ergebnis"
-    r"|итого|всего)\b|[合小総总][計计]",
-    re.IGNORECASE,
+    r"(?i)\b(?:(?:sub)?(?:totals?|totale|totaal)|sum|suma|somme|(?:zwischen)?summe|ergebnis"
+    r"|(?:ins)?gesamt(?:summe|ergebnis)?|итого|всего)\b|[合小总][計计]"
 )
 _SURELY = re.compile(r"(?i)\b(?:sub|grand)[- ]?totals?\b")
-_SUMMARY = re.compile(r"(?i)(?:average|avg|mean|all|overall):?")
+_MEANS = frozenset({"average", "avg", "mean"})
+_OTHER_NAMES = _MEANS | {"all", "overall"}
 _ROUNDING = 0.003
 _NEAREST_BREAKS = 30
-_LEVELS_SEARCHED = 10_000
-_LONG_TABLE = 100_000
+_ROWS_TRIED = 60
+_LEVELS_SEARCHED = 5000
 
 
-class _Suspects(NamedTuple):
-    """Rows that look alike, and so are judged together."""
-
-    rows: Indices
-    label: str
-    """Empty for rows that lack a label."""
-
-
-def _suspects(table: Table) -> Iterator[_Suspects]:
+def _suspects(table: Table, numbers: list[Floats]) -> Iterator[tuple[Indices, str]]:
+    """Rows that are judged together, and the label that they share, or "" if they lack one."""
     labels = [column for column in table.columns if column.levels][:4]
     for column in labels:
-        count = len(column.levels)
-        for level in {*range(min(count, _LEVELS_SEARCHED)), count - 1}:
+        last = len(column.levels) - 1
+        for level in {*range(min(last, _LEVELS_SEARCHED)), last}:
             name = column.levels[level]
-            if len(name) < 60 and (TOTAL.search(name) or _SUMMARY.fullmatch(name)):
-                yield _Suspects(np.flatnonzero(column.values == level), name)
-    if table.rows <= _LONG_TABLE:
-        for column in {*labels, table.columns[0]}:
-            if 0 < column.missing <= table.rows / 3:
-                yield _Suspects(np.flatnonzero(column.is_missing), "")
-    if all(column.values[-1] < 0 for column in labels) and _ends_high(table):
-        yield _Suspects(np.array([table.rows - 1]), "")
-
-
-def _ends_high(table: Table) -> bool:
-    """A quick test that spares adding up a long table."""
-    ends = [np.abs(column.values[-100:]) for column in table.columns if column.kind == "number"]
-    high = sum(not (end[:-1] > end[-1]).any() for end in ends)
-    return table.rows <= _LONG_TABLE or high >= len(ends) / 2
+            if len(name) < 50 and (TOTAL.search(name) or name.lower() in _OTHER_NAMES):
+                yield np.flatnonzero(column.values == level), name.lower()
+    unlabelled = [np.flatnonzero(c.is_missing) for c in dict.fromkeys([*labels, table.columns[0]])]
+    if all(column.values[-1] < 0 for column in labels):
+        unlabelled.append(np.array([table.rows - 1]))
+    for rows in (rows for rows in unlabelled if 0 < len(rows) <= table.rows / 3):
+        # A sum stands out from the rows above it. This spares adding up a long table.
+        ends = [np.abs(values[max(rows[0] - 100, 0) : rows[0] + 1]) for values in numbers]
+        high = sum(not (end[:-1] >= end[-1]).any() for end in ends)
+        if table.rows < 1000 or (rows[0] > 1 and high > len(ends) / 2):
+            yield rows, ""
 
 
 class _Ledger:
     """Running sums of the number columns, over the rows that are not under suspicion."""
 
-    def __init__(self, table: Table, numbers: Floats, left_out: Indices) -> None:
-        self.numbers = numbers
-        plain = np.vstack([np.full(numbers.shape[1], np.nan), numbers])
+    def __init__(self, table: Table, columns: list[Floats], left_out: Indices) -> None:
+        self.numbers = np.column_stack(columns)
+        plain = np.vstack([np.full(len(columns), np.nan), self.numbers])
         plain[left_out + 1] = np.nan
         self.low, self.high = np.fmin.reduce(plain), np.fmax.reduce(plain)
-        self.counts = np.cumsum(~np.isnan(plain), axis=0)
-        self.terms = np.cumsum(np.abs(plain) > 0, axis=0)
-        self.sums = np.nancumsum(plain, axis=0)
+        self.running = [np.nancumsum(each, 0) for each in (plain, abs(plain) > 0, ~np.isnan(plain))]
         jumps = np.flatnonzero(np.diff(table.row_numbers) > 1) + 1
         self.breaks = np.unique(np.concatenate([[0, table.rows], left_out, jumps]))
 
     def adds_up(self, row: int, label: str, fewest_terms: int, fewest_sums: int) -> bool:
         """Whether the row sums the rows between it and a break, and averages where it does not."""
-        near = int(np.searchsorted(self.breaks, row))
+        near, values = int(np.searchsorted(self.breaks, row)), self.numbers[row]
         ends = [0, *self.breaks[max(near - _NEAREST_BREAKS, 0) : near]]
         if label:  # only a total that says so can stand above its rows
-            ends += [*self.breaks[near : near + _NEAREST_BREAKS], -1]
-        values = self.numbers[row]
-        direction = np.array([[1 if 0 <= end < row else -1] for end in ends])
-        sums, terms, counts = (
-            (running[row] - running[ends]) * direction
-            for running in (self.sums, self.terms, self.counts)
-        )
-        is_mean = label[:2].lower() in ("av", "me") and bool(_SUMMARY.fullmatch(label))
-        found = sums / counts if is_mean else sums
+            ends += [*self.breaks[near : near + _NEAREST_BREAKS], self.breaks[-1]]
+        direction = np.sign(row - np.array(ends))[:, None]
+        sums, terms, counts = ((each[row] - each[ends]) * direction for each in self.running)
+        found = sums / counts if label in _MEANS else sums
         tolerance = np.abs(values) * (_ROUNDING if label else 1e-12)
         fits = (np.abs(found - values) <= tolerance) & (terms >= fewest_terms) & (values != 0)
         if not label:  # one huge value swamps the others, and then equals their sum
             fits &= (values != self.high) & (values != self.low)
         ordinary = np.isnan(values) | (values == 0) | ((self.low <= values) & (values <= self.high))
-        matches, present = fits.sum(axis=1), np.count_nonzero(np.nan_to_num(values))
-        mostly = matches > present / 2
+        mostly = fits.sum(axis=1) > np.count_nonzero(np.nan_to_num(values)) / 2
         explained = (fits | ordinary).all(axis=1) & (fits & (terms > 2) & ~ordinary).any(axis=1)
-        return bool(((matches >= fewest_sums) & (mostly | explained)).any())
-
-    def towers(self, row: int) -> bool:
-        """Whether each of the row's numbers is beyond all others, as in a total gone stale."""
-        return not (self.numbers[row] <= self.high).any()
+        return bool(((fits.sum(axis=1) >= fewest_sums) & (mostly | explained)).any())
 
 
 def find_totals(table: Table) -> Steps[set[int]]:
-    groups = list(_suspects(table))
-    columns = [column.values for column in table.columns if column.kind == "number"][:12]
-    totals = {row for group in groups if _SURELY.search(group.label) for row in group.rows.tolist()}
-    if not groups or not columns:
-        # Sums that cannot be read for their decimal marks leave only the name to go by.
-        last = [g for g in groups if TOTAL.fullmatch(g.label) and g.rows[0] == table.rows - 1]
-        return totals | {table.rows - 1 for _ in last if table.ambiguities}
-    numbers = np.column_stack(columns)
-    named = np.concatenate([np.empty(0, np.intp), *(g.rows for g in groups if g.label)])
-    with np.errstate(all="ignore"):
-        named_ledger = _Ledger(table, numbers, named)
+    numbers = [column.values for column in table.columns if column.kind == "number"][:12]
+    groups, totals = list(_suspects(table, numbers)), set()
+    named = np.concatenate([np.empty(0, np.intp), *(rows for rows, label in groups if label)])
+    ledger = None
     for rows, label in groups:
-        gaps = sum(_is_gap(table, place, rows[0]) for place in range(len(table.columns)))
-        with np.errstate(all="ignore"):
-            ledger = named_ledger if label else _Ledger(table, numbers, np.append(named, rows))
-            fewest_terms = 1 if TOTAL.search(label) else 2 if len(rows) > 2 else 3
-            fewest_sums = 1 if label or gaps else 3
-            tried = rows[: _NEAREST_BREAKS * 2].tolist()
-            sound = [row for row in tried if ledger.adds_up(row, label, fewest_terms, fewest_sums)]
-            stale = gaps and TOTAL.search(label) and all(map(ledger.towers, tried))
-        if stale or len(sound) > len(tried) / 2:
-            totals.update(rows.tolist() if label or len(rows) > len(tried) else sound)
+        says_so = bool(TOTAL.search(label))
+        # Sums whose decimal mark is in doubt leave only the name to go by.
+        if _SURELY.search(label) or (says_so and table.ambiguities and rows[0] == table.rows - 1):
+            totals.update(rows.tolist())
+        elif numbers:
+            tried, sparse = rows[:_ROWS_TRIED], any(c.missing for c in table.take(rows[:1]).columns)
+            fewest = (1 if says_so else 2 if len(rows) > 2 else 3), (1 if label or sparse else 3)
+            with np.errstate(all="ignore"):
+                if ledger is None or not label:
+                    ledger = _Ledger(table, numbers, named if label else np.append(named, rows))
+                sound = [row for row in tried.tolist() if ledger.adds_up(row, label, *fewest)]
+            # A total that has gone stale is still beyond every other row.
+            stale = says_so and sparse and not (ledger.numbers[tried] <= ledger.high).any()
+            if stale or len(sound) > len(tried) / 2:
+                totals.update(rows.tolist() if label or len(rows) > len(tried) else sound)
         yield 1.0
     return totals
-
-
-def _is_gap(table: Table, place: int, row: int) -> bool:
-    column = table.columns[place]
-    return bool(column.values[row] < 0 if column.levels else np.isnan(column.values[row]))

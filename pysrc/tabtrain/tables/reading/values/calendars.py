@@ -10,21 +10,13 @@ from tabtrain.errors import Note, Option
 from tabtrain.steps import Steps, within
 from tabtrain.tables.reading.cells import Cells, Clues, Floats, blocks
 from tabtrain.tables.reading.formats import ColumnFormat
+from tabtrain.tables.reading.values import measures
 from tabtrain.tables.reading.values.dates import date_layout, dates_from_numbers
-from tabtrain.tables.reading.values.measures import (
-    Measured,
-    Readings,
-    Shape,
-    find_layouts,
-    find_numerals,
-    read_dates,
-    read_numbers,
-    with_strays,
-)
+from tabtrain.tables.reading.values.measures import Measured, Readings, Shape
 
 _DATE_NAME = re.compile(
     r"(?i:(?<![a-z])(?<!to[ _-])(?:date|dte|datum|fecha)(?:time|day)?(?![a-z]))"
-    r"|[a-z](?<!To)Date(?![a-z])"
+    r"|[a-z](?<!To)Date(?![a-z])|^[Dd]ay$"
 )
 _MOMENT_NAME = re.compile(r"(?i)time|stamp|epoch|created|updated|(?<![a-z])(?:ts|at)(?![a-z])")
 _BIRTH_NAME = re.compile(r"(?i)birth|born|geburt|geboorte|naiss|nac[ie]m|nasc|\bd\.?o\.?b\b|_dob")
@@ -100,23 +92,27 @@ def _year_comes_first(readings: Readings, rows: int) -> bool:
 def as_dates(
     name: str, cells: Cells, shapes: list[Shape], form: ColumnFormat, remembered: bool
 ) -> Steps[Measured | None]:
-    found = yield from within(find_layouts(shapes, lambda t: date_layout(t, form.edition)), 0, 0.1)
+    found = yield from within(
+        measures.find_layouts(shapes, lambda t: date_layout(t, form.edition)), 0, 0.1
+    )
     if not found:
         return None
     short = [layout for _, layout in found if len(layout.fields["year"]) == 2]
     any_order = any(layout.needs_order for layout in short)
-    readings = yield from within(read_dates(cells, found, form, any_order), 0.1, 0.9)
+    readings = yield from within(measures.read_dates(cells, found, form, any_order), 0.1, 0.9)
     year_first = any_order and (form.date_order == "ymd" or _year_comes_first(readings, len(cells)))
     if short and not remembered:
         days = readings.under("ymd" if year_first else None)
         if (first_year := _first_year(name, days, form.first_year)) != form.first_year:
             form = replace(form, first_year=first_year)
-            readings = yield from within(read_dates(cells, found, form, any_order), 0.9, 0.9)
+            readings = yield from within(
+                measures.read_dates(cells, found, form, any_order), 0.9, 0.9
+            )
     if any_order and not year_first:
         del readings.by_choice["ymd"]
     elif year_first and form.date_order != "ymd":
         readings.votes = {"ymd": len(cells)}
-    column = yield from within(with_strays(cells, form, readings), 0.9, 1)
+    column = yield from within(measures.with_strays(cells, form, readings), 0.9, 1)
     if short:
         years = f"{form.first_year} to {form.first_year + 99}"
         column.remarks.append(f"has two-digit years, read as {years}")
@@ -132,14 +128,14 @@ def with_numbers_as_dates(
         column = Measured(form, nothing)
     elif not len(column.stray_rows):
         return column
-    found = yield from find_numerals(shapes, ColumnFormat("number"))
-    days = (yield from read_numbers(cells, found, ColumnFormat("number"))).under(".")
+    found = yield from measures.find_numerals(shapes, ColumnFormat("number"))
+    days = (yield from measures.read_numbers(cells, found, ColumnFormat("number"))).under(".")
     for block in blocks(len(days)):
         days[block] = dates_from_numbers(days[block], form, clues.day_1970)
         yield 1.0
     for values in column.readings.by_choice.values():
         np.copyto(values, days, where=np.isnan(values))
-    redone = yield from with_strays(cells, column.form, column.readings)
+    redone = yield from measures.with_strays(cells, column.form, column.readings)
     if not np.isnan(days).all():
         remark = Note("has dates written as numbers, unless you set its kind", Option("kinds"))
         column.remarks.append(remark)

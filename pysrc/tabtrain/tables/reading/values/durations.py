@@ -98,25 +98,3 @@ def parse_duration(text: str, clock: str) -> float:
         layout, [int(c) for c in text if "0" <= c <= "9"], clock
     )
     return float(seconds) if possible else math.nan
-
-
-def spell_duration(seconds: float, clock: str) -> str:
-    """Rounded to the clock's last place."""
-    decimals = clock.count("0")
-    step = 10.0**-decimals if "s" in clock else 60
-    whole, fraction = divmod(round(abs(seconds) / step), 10**decimals)
-    minutes, second = divmod(whole, 60) if "s" in clock else (whole, 0)
-    hour, minute = divmod(minutes, 60)
-    sign = "-" if seconds < 0 and (whole or fraction) else ""
-    decimal_part = f"{'.' if '.' in clock else ','}{fraction:0{decimals}}" if decimals else ""
-    if clock.startswith(IN_WORDS):
-        larger = [f"{count}{letter}" for count, letter in ((hour, "h"), (minute, "m")) if count]
-        least = [f"{second}{decimal_part}s"] if second or fraction or not larger else []
-        return sign + " ".join([*larger, *least])
-    ending = f":{second:02}{decimal_part}" if "ss" in clock else ""
-    if clock.endswith("AM"):
-        hour, ending = (hour - 1) % 12 + 1, f"{ending} {'AM' if hour % 24 < 12 else 'PM'}"
-    width = 2 if clock.startswith(("hh", "mm")) else 1
-    if clock.startswith("m") or (clock.startswith("[h") and not hour):
-        return f"{sign}{minutes:0{width}}{ending}"
-    return f"{sign}{hour:0{width}}:{minute:02}{ending}"

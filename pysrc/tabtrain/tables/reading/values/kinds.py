@@ -9,31 +9,9 @@ from tabtrain.errors import Note, Option
 from tabtrain.steps import Steps, within
 from tabtrain.tables.reading.cells import Cells, Clues, Floats
 from tabtrain.tables.reading.formats import ColumnFormat, Kind, shorten
-from tabtrain.tables.reading.values.calendars import (
-    are_seasons,
-    as_dates,
-    numbers_are_dates,
-    with_numbers_as_dates,
-)
+from tabtrain.tables.reading.values import calendars, durations, measures
 from tabtrain.tables.reading.values.codes import why_codes
-from tabtrain.tables.reading.values.durations import (
-    IN_WORDS,
-    DurationLayout,
-    duration_layout,
-    parse_duration,
-)
-from tabtrain.tables.reading.values.measures import (
-    Measured,
-    NumeralShape,
-    Shape,
-    find_layouts,
-    find_numerals,
-    find_shapes,
-    find_unit,
-    read_durations,
-    read_numbers,
-    with_strays,
-)
+from tabtrain.tables.reading.values.measures import Measured, NumeralShape, Shape
 from tabtrain.tables.reading.values.numerals import FOOTNOTE
 
 # A lone 3M or 2B may be a name or a flat.
@@ -47,18 +25,17 @@ class NotMeasured:
     remark: str | None = None
 
 
-def _distinct(values: Floats) -> int:
+def _distinct(column: Measured) -> int:
+    values = column.readings.under(None)
     present = values[~np.isnan(values)]
     return len(np.unique(present[:: len(present) // 10_000 + 1]))
 
 
 def _has_few_strays(column: Measured) -> bool:
-    values = column.readings.under(None)
-    strays, words = column.objections.total(), len(column.objections)
-    good = int(np.count_nonzero(~np.isnan(values)))
+    strays, words, good = column.objections.total(), len(column.objections), column.count
     if not strays or not good:
         return good > 0
-    distinct = _distinct(values)
+    distinct = _distinct(column)
     if (column.form.kind == "date" or column.form.clock) and words <= 3 and distinct > 2:
         return strays <= 4 * good  # such as "Pending" or "DNF"
     if distinct <= 12 and strays > 2 * words and strays > good / 50:
@@ -68,7 +45,7 @@ def _has_few_strays(column: Measured) -> bool:
     return strays <= max(good / 9, min(good // 3, 1), min(good // 4, 3))
 
 
-def _clock(cells: Cells, found: list[tuple[Shape, DurationLayout]]) -> str:
+def _clock(cells: Cells, found: list[tuple[Shape, durations.DurationLayout]]) -> str:
     """How the column spells its durations, or "" if they may as well be something else."""
     layouts = [layout for _, layout in found]
     decimals = max((len(layout.fields.get("fraction", ())) for layout in layouts), default=0)
@@ -78,7 +55,7 @@ def _clock(cells: Cells, found: list[tuple[Shape, DurationLayout]]) -> str:
         compound = any(len(layout.fields.keys() - {"fraction"}) > 1 for layout in layouts)
         units = {unit for layout in layouts for unit in layout.fields}
         in_minutes = len(units) > 1 and any("min" in shape.example for shape, _ in found)
-        return IN_WORDS + fraction if compound or in_minutes else ""
+        return durations.IN_WORDS + fraction if compound or in_minutes else ""
     hours = "hh" if any(re.match("0[0-9]:", shape.example) for shape, _ in found) else "h"
     seconds = f":ss{fraction}" if any("s" in layout.fields for layout in layouts) else ""
     if any(layout.half for layout in layouts):
@@ -86,7 +63,9 @@ def _clock(cells: Cells, found: list[tuple[Shape, DurationLayout]]) -> str:
     sizes: dict[bool, list[float]] = {True: [], False: []}
     for shape, layout in found[:50]:
         texts = cells.take(shape.rows[:200]).texts()
-        sizes[layout.is_short] += [np.nan_to_num(parse_duration(text, "h:mm")) for text in texts]
+        sizes[layout.is_short] += [
+            np.nan_to_num(durations.parse_duration(text, "h:mm")) for text in texts
+        ]
     if not sizes[True]:
         return f"{hours}:mm{seconds}"
     if seconds:  # 59:30 beside 1:02:10 is in minutes, but 09:30 beside 10:15:20 is in hours
@@ -99,15 +78,15 @@ def _clock(cells: Cells, found: list[tuple[Shape, DurationLayout]]) -> str:
 def _as_durations(
     cells: Cells, shapes: list[Shape], form: ColumnFormat, clues: Clues
 ) -> Steps[Measured | None]:
-    found = yield from find_layouts(shapes, duration_layout)
+    found = yield from measures.find_layouts(shapes, durations.duration_layout)
     form = replace(form, kind="number", clock=form.clock or _clock(cells, found))
     if not form.clock:
         return None
-    readings = yield from read_durations(cells, found, form.clock)
+    readings = yield from measures.read_durations(cells, found, form.clock)
     if cells.numbers is not None and not clues.in_workbook:
         values = readings.under(None)
         np.copyto(values, cells.numbers, where=np.isfinite(cells.numbers))
-    column = yield from with_strays(cells, form, readings)
+    column = yield from measures.with_strays(cells, form, readings)
     column.remarks.append(f"holds times as {form.clock}, which count in seconds")
     return column
 
@@ -126,26 +105,25 @@ def _lacks_percent_signs(found: list[NumeralShape], values: Floats) -> bool:
 
 def _has_footnotes(column: Measured, shapes: list[Shape]) -> bool:
     """Letters after some numbers, unless they may be steps of a short scale, as in 2, 2a and 2b."""
-    values = column.readings.under(None)
     marked = sum(len(shape.rows) for shape in shapes if FOOTNOTE.search(shape.example.strip()))
-    if not 0 < marked <= 3 * np.count_nonzero(~np.isnan(values)):
+    if not 0 < marked <= 3 * column.count:
         return False
-    return any(re.search("[.,][0-9]", shape.example) for shape in shapes) or _distinct(values) > 12
+    return any(re.search("[.,][0-9]", shape.example) for shape in shapes) or _distinct(column) > 12
 
 
 def _as_numbers(
     cells: Cells, shapes: list[Shape], form: ColumnFormat, known: Kind | None, remembered: bool
 ) -> Steps[tuple[Measured, list[NumeralShape]]]:
     def read(form: ColumnFormat) -> Steps[tuple[Measured, list[NumeralShape]]]:
-        found = yield from within(find_numerals(shapes, form), 0, 0.1)
-        readings = yield from within(read_numbers(cells, found, form), 0.1, 0.9)
+        found = yield from within(measures.find_numerals(shapes, form), 0, 0.1)
+        readings = yield from within(measures.read_numbers(cells, found, form), 0.1, 0.9)
         if not (found or known or cells.numbers is not None):  # spare listing every cell as a stray
             return Measured(form, readings), found
-        return (yield from within(with_strays(cells, form, readings), 0.9, 1)), found
+        return (yield from within(measures.with_strays(cells, form, readings), 0.9, 1)), found
 
     if not remembered:
         millions = any(_SURELY_SCALED.search(shape.example[:100]) for shape in shapes)
-        form = replace(form, kind="number", unit=find_unit(shapes), millions=millions)
+        form = replace(form, kind="number", unit=measures.find_unit(shapes), millions=millions)
     column, found = yield from read(form)
     if not remembered and len(column.stray_rows) and _has_footnotes(column, shapes):
         column, found = yield from within(read(replace(form, footnotes=True)), 1, 1)
@@ -168,15 +146,19 @@ def measure(
 ) -> Steps[Measured | NotMeasured]:
     """`known` is "number" or "date" if a user or a model has already said so."""
     cells = yield from within(cells.with_words(), 0, 0.15)
-    shapes = yield from within(find_shapes(cells), 0.15, 0.4)
+    shapes = yield from within(measures.find_shapes(cells), 0.15, 0.4)
     if not (shapes or known or cells.numbers is not None):
         return NotMeasured()
     as_date = replace(form, kind="date")
 
     def known_dates(start: float) -> Steps[Measured]:
-        dates = yield from within(as_dates(name, cells, shapes, as_date, remembered), start, 1)
+        dates = yield from within(
+            calendars.as_dates(name, cells, shapes, as_date, remembered), start, 1
+        )
         return (
-            yield from within(with_numbers_as_dates(cells, shapes, dates, as_date, clues), 1, 1)
+            yield from within(
+                calendars.with_numbers_as_dates(cells, shapes, dates, as_date, clues), 1, 1
+            )
         )
 
     if known == "date":
@@ -195,14 +177,14 @@ def measure(
         if len(currencies) > 1:
             mixed = " and ".join(currencies[:3])
             return NotMeasured(remark=f"mixes {mixed}, so it is not a number")
-        if numbers_are_dates(name, column.readings.under(None), as_date):
+        if calendars.numbers_are_dates(name, column.readings.by_choice["."], as_date):
             return (yield from known_dates(0.8))
         if why := why_codes(name, found, cells, [text.upper() for text in column.objections]):
             remark = f"{why}, so it holds codes, unless you set its kind"
             return NotMeasured(True, Note(remark, Option("kinds")))
         return column
-    dates = yield from within(as_dates(name, cells, shapes, as_date, remembered), 0.8, 1)
-    if dates and are_seasons(cells):
+    dates = yield from within(calendars.as_dates(name, cells, shapes, as_date, remembered), 0.8, 1)
+    if dates and calendars.are_seasons(cells):
         return NotMeasured(remark="holds seasons, not months")
     if dates and _has_few_strays(dates):
         return dates

@@ -33,11 +33,14 @@ _MAY_BE_VALUES = frozenset({"NA", "Na", "Nan", "NAN", "Nat", "NAT", "null", "Nul
 
 
 def absences_among_numbers(columns: Iterable[Cells]) -> frozenset[str]:
-    heads = ({*cells.take(slice(200)).texts()} for cells in columns)
-    found = (
-        h & _MAY_BE_VALUES for h in heads if h & _MAY_BE_VALUES and any(map(looks_measured, h))
-    )
-    return frozenset().union(*found)
+    found: set[str] = set()
+    for cells in columns:
+        texts = {*replace(cells, numbers=None).take(slice(200)).texts()}
+        if texts & _MAY_BE_VALUES and (
+            cells.numbers is not None or any(map(looks_measured, texts))
+        ):
+            found |= texts & _MAY_BE_VALUES
+    return frozenset(found)
 
 
 def _case(text: str) -> tuple[bool, bool]:
@@ -76,7 +79,7 @@ def _learn_words(
     name: str, counts: Counter[str], form: ColumnFormat, absences: frozenset[str], notes: list[str]
 ) -> ColumnFormat:
     absent, declared = missing_keys(form), {*map(word_key, form.missing)}
-    others = {text: count for text, count in counts.items() if word_key(text) not in absent}
+    others = {t: count for t, count in counts.items() if len(t) > 20 or word_key(t) not in absent}
     country_codes = all(len(text) == 2 for text in others)
     doubtful = counts.keys() & (_MAY_BE_VALUES if country_codes else _MAY_BE_VALUES - absences)
     doubtful = {word for word in doubtful if word_key(word) in absent - declared}
@@ -182,13 +185,14 @@ def read_levels(
     groups = yield from within(group_cells(cells), 0, 0.7)
     texts, keys = yield from within(_tidy(groups.texts), 0.7, 0.9)
     counts = groups.counts()
-    if absences is not None and len(texts) <= _TEXTS_AT_ONCE:
+    few = absences is not None and len(texts) <= _TEXTS_AT_ONCE
+    if absences is not None and few and (len({*keys}) < len(keys) or _MAY_BE_VALUES & {*texts}):
         by_spelling: Counter[str] = Counter()
         for text, count in zip(texts, counts, strict=True):
             by_spelling[text] += count
         form = _learn_words(name, by_spelling, form, absences, notes)
     absent, present = missing_keys(form), _present(name, texts, keys, counts, form, notes)
-    if absences is not None and (codes or len(present) <= _TEXTS_AT_ONCE):
+    if codes or few:
         digits = {key for key in keys if key.isdigit()}
         padded = len({key.lstrip("0") for key in digits}) == len(digits) > 0
         form = replace(form, padded=padded and any(len(key) > 1 for key in digits))

@@ -12,18 +12,14 @@ import numpy as np
 from tabtrain.steps import Steps, finish
 from tabtrain.tables.reading.cells import Cells, Floats, Indices, blocks
 from tabtrain.tables.reading.formats import (
+    DATE_ORDERS,
     DECIMAL_MARKS,
     EDITION,
     ColumnFormat,
-    DateOrder,
     DecimalMark,
 )
+from tabtrain.tables.reading.values import durations
 from tabtrain.tables.reading.values.dates import DateLayout, date_from_digits, date_layout
-from tabtrain.tables.reading.values.durations import (
-    DurationLayout,
-    duration_from_digits,
-    duration_layout,
-)
 from tabtrain.tables.reading.values.floats import digits_like, numbers_like
 from tabtrain.tables.reading.values.grouping import Groups, group_cells, shape_of
 from tabtrain.tables.reading.values.numerals import Numeral, split_numeral
@@ -32,6 +28,7 @@ from tabtrain.tables.reading.values.words import UNKNOWN_WORDS, missing_keys, tr
 Layout = TypeVar("Layout")
 _SAMPLE_CELLS = 512
 _GOLDEN_RATIO = (1 + 5**0.5) / 2  # its multiples fall in step with no repeating pattern
+_LENIENT = ColumnFormat("number", edition=EDITION, millions=True, footnotes=True)
 _DIGIT = re.compile(r"\d")
 _WITH_UNIT = re.compile(
     r"[-+−]?[0-9][0-9.,' ]{0,30}(?:(?<= )([^\W\d_][^\s\d]{0,11})|([kmµ]?[gl]|[kcm]?m[²³]?|°[CF]?))"
@@ -44,17 +41,20 @@ def looks_measured(text: str) -> bool:
         split_numeral(text, ".")
         or split_numeral(text, ",")
         or date_layout(text)
-        or (":" in text and duration_layout(text))
+        or (":" in text and durations.duration_layout(text))
     )
 
 
 def may_be_measured(text: str) -> bool:
     """Whether it is a number with a unit, a scale or a footnote, if its column bears that out."""
-    lenient = ColumnFormat("number", edition=EDITION, millions=True, footnotes=True)
-    return bool(_DIGIT.search(text)) and bool(
-        any(split_numeral(text, mark, lenient) for mark in DECIMAL_MARKS)
-        or _WITH_UNIT.fullmatch(text.strip())
-        or duration_layout(text)
+    return (
+        len(text) < 40
+        and bool(_DIGIT.search(text))
+        and bool(
+            any(split_numeral(text, mark, _LENIENT) for mark in DECIMAL_MARKS)
+            or _WITH_UNIT.fullmatch(text.strip())
+            or durations.duration_layout(text)
+        )
     )
 
 
@@ -94,6 +94,8 @@ class Measured:
 
     form: ColumnFormat
     readings: Readings
+    count: int = 0
+    """Of the cells that could be read."""
     stray_rows: Indices = field(default_factory=lambda: np.empty(0, np.intp))
     stray_example: str | None = None
     objections: Counter[str] = field(default_factory=Counter)
@@ -102,7 +104,8 @@ class Measured:
 
 
 def with_strays(cells: Cells, form: ColumnFormat, readings: Readings) -> Steps[Measured]:
-    rows = np.flatnonzero(np.isnan(readings.under(None)) & cells.filled())
+    unread = np.logical_and.reduce([np.isnan(each) for each in readings.by_choice.values()])
+    rows = np.flatnonzero(unread & cells.filled())
     groups = yield from group_cells(cells.take(rows))
     absent = missing_keys(form)
     keys = [word_key(text) for text in groups.texts]
@@ -112,7 +115,9 @@ def with_strays(cells: Cells, form: ColumnFormat, readings: Readings) -> Steps[M
     for key, count in zip(keys, groups.counts(), strict=True):
         if key not in absent and key not in UNKNOWN_WORDS:
             objections[key] += count
-    return Measured(form, readings, rows, example, objections)
+    return Measured(
+        form, readings, len(cells) - int(np.count_nonzero(unread)), rows, example, objections
+    )
 
 
 def is_plainly_words(cells: Cells, form: ColumnFormat) -> bool:
@@ -142,11 +147,11 @@ def _members(groups: Groups) -> Iterator[Shape]:
         return
     # numpy sorts 8- and 16-bit integers in linear time.
     codes = groups.codes.astype(np.min_scalar_type(len(groups.texts)))
-    order, start = np.argsort(codes, kind="stable"), 0
-    for text, count, wanted in zip(groups.texts, groups.counts(), hopeful, strict=True):
+    order = np.argsort(codes, kind="stable")
+    starts = np.searchsorted(codes, np.arange(len(hopeful), dtype=codes.dtype), sorter=order)
+    for text, rows, wanted in zip(groups.texts, np.split(order, starts[1:]), hopeful, strict=True):
         if wanted:
-            yield Shape(text, order[start : start + count])
-        start += count
+            yield Shape(text, rows)
 
 
 def find_unit(shapes: list[Shape]) -> str:
@@ -216,13 +221,13 @@ def find_layouts(
 
 
 def read_durations(
-    cells: Cells, found: list[tuple[Shape, DurationLayout]], clock: str
+    cells: Cells, found: list[tuple[Shape, durations.DurationLayout]], clock: str
 ) -> Steps[Readings]:
     values = np.full(len(cells), math.nan)
     for shape, layout in found:
         for block in blocks(len(shape.rows)):
             digits = digits_like(cells, shape.rows[block], shape.example)
-            seconds, possible = duration_from_digits(layout, digits, clock)
+            seconds, possible = durations.duration_from_digits(layout, digits, clock)
             values[shape.rows[block]] = np.where(possible, seconds, np.nan)
             yield 0.0
     return Readings(dict.fromkeys(DECIMAL_MARKS, values))
@@ -231,7 +236,7 @@ def read_durations(
 def read_dates(
     cells: Cells, found: list[tuple[Shape, DateLayout]], form: ColumnFormat, year_first: bool
 ) -> Steps[Readings]:
-    orders: tuple[DateOrder, ...] = ("dmy", "mdy", "ymd") if year_first else ("dmy", "mdy")
+    orders = DATE_ORDERS if year_first else DATE_ORDERS[:2]
     ordered = any(layout.needs_order for _, layout in found)
     arrays = [np.full(len(cells), math.nan) for _ in (orders if ordered else orders[:1])]
     done = 0

@@ -10,7 +10,7 @@ import numpy as np
 from tabtrain.errors import TabtrainError
 from tabtrain.tables.reading.formats import DECIMAL_MARKS, ColumnFormat, DateOrder, shorten
 from tabtrain.tables.reading.values.dates import dates_from_numbers, parse_date
-from tabtrain.tables.reading.values.durations import parse_duration, spell_duration
+from tabtrain.tables.reading.values.durations import parse_duration
 from tabtrain.tables.reading.values.numerals import parse_number
 from tabtrain.tables.reading.values.words import category_key, is_missing_text
 
@@ -77,13 +77,6 @@ def read_measure(value: object, form: ColumnFormat) -> float:
 def in_other_unit(value: object, form: ColumnFormat) -> bool:
     """Whether a value that could not be read is a number in a currency or unit of its own."""
     return form.kind == "number" and form.edition > 1 and bool(_LABELLED.match(spell_value(value)))
-
-
-def spell_measure(value: float, form: ColumnFormat) -> str | None:
-    """A number that must not be written plainly, as a text that `read_measure` reads back."""
-    if form.clock and math.isfinite(value):
-        return spell_duration(value, form.clock)
-    return f"{value * 100:.10g}%" if form.percent else None
 
 
 def read_category(value: object, form: ColumnFormat) -> str | None:

@@ -22,6 +22,7 @@ UNKNOWN_WORDS = frozenset({
     "missing", "unknown", "error", "not available", "no data", "tbd", "inf", "-inf", "infinity",
     "-infinity", ":",
 })
+NO_CONTENT_WORDS = MISSING_WORDS | NO_VALUE_WORDS | UNKNOWN_WORDS
 YES_WORDS = frozenset({
     "yes", "y", "true", "t", "1", "ja", "wahr", "oui", "vrai", "sí", "si", "sì", "verdadero",
     "sim", "verdadeiro", "vero", "waar",

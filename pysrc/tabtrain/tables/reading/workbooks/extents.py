@@ -39,6 +39,7 @@ class _Extent:
     rows: int = 0
     columns: int = 0
     text: int = 0
+    merged: bool = True
 
 
 @dataclass
@@ -46,6 +47,7 @@ class Findings:
     """What calamine does not tell. Rows and columns count from 0."""
 
     from_1904: bool = False
+    may_merge: bool = False
     bare_formulas: set[int] = field(default_factory=set)
     """The columns, on any sheet, with formulas whose results were not stored."""
     ods_merges: dict[str, list[Merge]] = field(default_factory=dict)
@@ -73,8 +75,9 @@ def _blocks(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> Iterator[bytes
 
 def _usual_sheet(blocks: Iterator[bytes]) -> Steps[_Extent | None]:
     """A quick scan, for sheets written as Excel writes them. None for any other."""
-    extent = _Extent()
+    extent = _Extent(merged=False)
     for block in blocks:
+        extent.merged |= b"mergeCell" in block
         cells = _PLACED_CELL.findall(block)
         if len(cells) != len(_CELL.findall(block)):
             return None
@@ -178,10 +181,9 @@ def _zipped_extents(data: bytes, found: Findings) -> Steps[list[_Extent]]:
     for done, member in enumerate(parts):
         fraction = done / len(parts)
         opening = b"".join(islice(_blocks(archive, member), 1))
-        found.from_1904 |= bool(_FROM_1904.search(opening))
-        found.bare_formulas |= {
-            _column_number(c.decode()) - 1 for c in _BARE_FORMULA.findall(opening)
-        }
+        found.from_1904 |= b"1904" in opening and bool(_FROM_1904.search(opening))
+        bare = _BARE_FORMULA.findall(opening) if b"<f" in opening else []
+        found.bare_formulas |= {_column_number(letters.decode()) - 1 for letters in bare}
         if member.filename.lower() == "content.xml":
             sheets = _ods_sheets(_blocks(archive, member), found.ods_merges)
             extents += yield from within(sheets, fraction, fraction)
@@ -203,7 +205,7 @@ def check_workbook(data: bytes) -> Steps[Findings]:
         extents = yield from _zipped_extents(data, found)
     else:
         sizes, found.from_1904 = xls_extents(data)
-        extents = [_Extent(*each) for each in sizes]
+        extents = [_Extent(rows, columns, text) for rows, columns, text in sizes]
     if sum(extent.rows * extent.columns for extent in extents) > MAX_CELLS:
         largest = max(extents, key=lambda extent: extent.rows * extent.columns)
         raise TabtrainError(
@@ -212,4 +214,5 @@ def check_workbook(data: bytes) -> Steps[Findings]:
             "data, or save the table alone."
         )
     check_size(sum(extent.text for extent in extents), _UNPACKS)
+    found.may_merge = any(extent.merged for extent in extents)
     return found

@@ -139,7 +139,7 @@ def from_workbook(data: bytes, options: ReadOptions, notes: list[str]) -> Steps[
         if not names:
             raise TabtrainError(f"The workbook has no sheet of cells. {SAVE_AS}")
         # A version 1 model learned from merged ranges that were empty but for their first cell.
-        merged = all(form.edition > 1 for form in options.formats.values())
+        merged = found.may_merge and all(form.edition > 1 for form in options.formats.values())
         sheet = _choose_sheet(book, names, options, merged and not found.ods_merges)
         book.close()
         name, first_column = sheet.name, (sheet.start or (0, 0))[1]
