@@ -82,7 +82,7 @@ def workbooks():
             pd.concat({"x": frame, "y": frame}, axis=1).to_excel(writer, sheet_name="merged")
         yield stream.getvalue()
     book = xlwt.Workbook()
-    sheet = book.add_sheet("data")
+    sheet = book.add_sheet("data", cell_overwrite_ok=True)
     for row, cells in enumerate([list("abcde"), *rows]):
         for column, cell in enumerate(cells):
             sheet.write(row, column, cell)
