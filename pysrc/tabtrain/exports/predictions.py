@@ -24,6 +24,8 @@ def target_values(target: Target, values: Array) -> Values:
     if isinstance(target, Classification):
         stored = target.answers(np.arange(len(target.classes))).tolist()
         return Labels(values, target.classes, stored)
+    if target.clock:
+        return lambda rows: target.spell(values[rows])
     return values
 
 

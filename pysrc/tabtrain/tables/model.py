@@ -107,7 +107,7 @@ class Model:
         score = score_sentence(self.scores, self.predictor.target, self.split)
         return Sentences(
             f"{score} {self.threshold_sentence}".rstrip(),
-            split_sentence(self.scores, self.split),
+            split_sentence(self.scores, self.split, self.predictor.target.clock),
             self.leak.sentence if self.leak else "",
         )
 

@@ -225,6 +225,8 @@ def _check_order(column: Column, recipe: Recipe) -> None:
 def _read_target(table: Table, recipe: Recipe, rows: Array) -> tuple[Target, Array]:
     column = table[recipe.target]
     name, values = shorten(column.name), column.values[rows]
+    if column.flaw:
+        raise TabtrainError(column.flaw)
     if len(rows) < 2:
         raise TabtrainError(
             f"The target {name} has a value in {len(rows)} of {table.rows:,} rows, and training "
@@ -251,7 +253,7 @@ def _read_target(table: Table, recipe: Recipe, rows: Array) -> tuple[Target, Arr
             )
         if np.abs(values).max() > 1e150:
             raise TabtrainError(f"The target {name} has values beyond 1e150. Use a larger unit.")
-        return Regression(column.name, log=recipe.log_target), values
+        return Regression(column.name, log=recipe.log_target, clock=column.format.clock), values
     if recipe.log_target:
         raise TabtrainError(f"{name} is read as classes, which have no log. Choose regression.")
     distinct, first, numbers = np.unique(values, return_index=True, return_inverse=True)

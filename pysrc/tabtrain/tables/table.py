@@ -72,6 +72,8 @@ class Column:
     stray_rows: NDArray[np.intp] = field(default_factory=lambda: np.empty(0, np.intp))
     """Rows of a number or date column that held something else, and so count as missing."""
     stray_example: str | None = None
+    flaw: str | None = None
+    """Why the column is of no use as it stands, and what to do about it."""
 
     @property
     def kind(self) -> Kind:
@@ -151,6 +153,10 @@ class Table:
         chosen = np.arange(self.rows)[wanted if wanted.size else slice(0)]
         columns = tuple(column.take(chosen) for column in self.columns)
         return replace(self, columns=columns, row_numbers=self.row_numbers[chosen])
+
+    def spell_column(self, name: str, rows: NDArray[np.intp]) -> list[str]:
+        place = self.origin.places[self.names.index(name)]
+        return self.origin.cells(place, self.row_numbers[rows]).texts()
 
     def spell(self, rows: NDArray[np.intp]) -> list[list[str]]:
         """The original texts of some rows, one list for each column."""

@@ -207,3 +207,20 @@ def test_a_code_matches_without_its_leading_zeros():
     model = line(["01420", "00730", "55101"] * 20)
     assert model.predict({"x": 730}) == pytest.approx(50.5, abs=0.5)
     assert model.predict({"x": [730.0, 1420.0]}) == pytest.approx([50.5, 5.5], abs=0.5)
+
+
+@pytest.mark.parametrize(("spelling", "other"), [("${}", "¥20"), ("{} kg", "20 lb")])
+def test_a_value_in_another_currency_or_unit_is_flagged(spelling, other):
+    model = line([spelling.format(n) for n in (10, 20, 30)] * 20)
+    texts = [other, spelling.format(20), "20", "soon"]
+    said = [["x is in another currency or unit than in training"], [], [], ["x is empty"]]
+    assert [model.predictions({"x": text}).notes() for text in texts] == said
+    assert [model.predictions({"x": texts}).notes(row) for row in range(4)] == said
+    assert model.predictions(table_from_columns({"x": [other]})).notes() == said[0]
+
+
+def test_a_time_is_scored_and_predicted_in_its_own_spelling():
+    laps = {"n": range(30), "took": [f"1:{n + 10}:{n * 7 % 9:02}" for n in range(30)]}
+    model = tt.load(tt.train(laps, "took", model="linear").to_bytes())
+    assert "off by 0:00:03 in took" in model.headline
+    assert model.predictor.target.spell(model.predict({"n": [20]})) == ["1:30:04"]

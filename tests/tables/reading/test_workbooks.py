@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 import xlwt
 
+import tabtrain as tt
 from tabtrain.errors import TabtrainError
 from tabtrain.tables.reading import ReadOptions, read_table, read_text
 from tabtrain.tables.reading.formats import ColumnFormat
@@ -149,6 +150,8 @@ def test_cells_of_time_are_quantities():
 def test_formulas_without_results_are_named():
     table = read_table(xlsx({"S": [[None, "n", "twice"], [None, 1, "=B2*2"], [None, 2, "=B3*2"]]}))
     assert "'twice' holds formulas without stored results" in table.notes[-1]
+    with pytest.raises(TabtrainError, match="formulas without stored results"):
+        tt.train(table, "twice")
 
 
 def test_what_is_no_workbook():

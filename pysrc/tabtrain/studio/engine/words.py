@@ -4,8 +4,8 @@ from collections.abc import Mapping
 
 from tabtrain.errors import spell
 from tabtrain.numbers import show_number
+from tabtrain.tables.predicting.spelling import spell_measure
 from tabtrain.tables.reading.formats import ColumnFormat
-from tabtrain.tables.reading.values.single import spell_measure
 from tabtrain.tables.table import iso_date
 
 # Where the page has a control for an option.

@@ -57,7 +57,7 @@ def _read_answers(model: Model, table: Table) -> Steps[tuple[Array, Array]]:
 
 def _plain(target: Target) -> Target:
     """New values need not have a logarithm, so they are judged as they are."""
-    return Regression(target.name) if isinstance(target, Regression) else target
+    return Regression(target.name, clock=target.clock) if isinstance(target, Regression) else target
 
 
 def _shift_sentence(shifts: tuple[Shift, ...]) -> str:
@@ -89,7 +89,7 @@ def evaluate_steps(model: Model, table: Table) -> Steps[Evaluation]:
     if scores.coverage is not None:
         said.append(f"Its 90% ranges hold {scores.coverage:.0%} of the rows.")
     if model.scores:
-        said.append(comparison_sentence(scores, model.scores))
+        said.append(comparison_sentence(scores, model.scores, model.predictor.target.clock))
     notes = []
     if skipped := int(is_empty.sum()):
         notes.append(f"Skipped {counted(skipped, 'row')} with no {name}.")

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from tabtrain.numbers import show_figures
 from tabtrain.tables.evaluation.scores import BASELINES, Metrics, Scores
 from tabtrain.tables.evaluation.splits import Split
+from tabtrain.tables.predicting.spelling import spell_span
 from tabtrain.tables.predicting.tasks import Classification, Target
 from tabtrain.words import counted, listed
 
@@ -19,8 +20,10 @@ _CRITERIA = {
 _MOST_NAMED = 4
 
 
-def _amounts(scores: Scores) -> Callable[[float | None], str]:
+def _amounts(scores: Scores, clock: str = "") -> Callable[[float | None], str]:
     """Spells errors. What is left of an exact fit by the computer's rounding is shown as 0."""
+    if clock:
+        return lambda value: spell_span(value or 0.0, clock)
     least = 1e-10 * min(getattr(scores.baselines[scores.best_constant], scores.judged_by), 1e5)
     return lambda value: show_figures(value if value and value > least else 0.0)
 
@@ -55,7 +58,7 @@ def _error_claim(scores: Scores, target: Target) -> str:
         metric, spell, constant = "accuracy", _percent, "commonest"
         claim = f"gets {target.name} right {spell(scores.model.accuracy)} of the time"
     else:
-        metric, spell, constant = "mae", _amounts(scores), "mean"
+        metric, spell, constant = "mae", _amounts(scores, target.clock), "mean"
         claim = f"is typically off by {spell(scores.model.mae)} in {target.name}"
     rivals = [
         f"{spell(getattr(scores.baselines[name], metric))} for {BASELINES[name]}"
@@ -65,9 +68,9 @@ def _error_claim(scores: Scores, target: Target) -> str:
     return f"{claim}{_interval(scores.interval, spell)}, against {' and '.join(rivals)}"
 
 
-def verdict_sentence(scores: Scores) -> str:
+def verdict_sentence(scores: Scores, clock: str = "") -> str:
     name, criterion = scores.best_constant, scores.judged_by
-    spell = _percent if criterion == "accuracy" else _amounts(scores)
+    spell = _percent if criterion == "accuracy" else _amounts(scores, clock)
     own, other = (spell(getattr(e, criterion)) for e in (scores.model, scores.baselines[name]))
     guess = "always giving each class its share" if criterion == "log_loss" else BASELINES[name]
     opening = f"By {_CRITERIA[criterion]}, {own} against {other} for {guess}, it is"
@@ -92,12 +95,12 @@ def score_sentence(scores: Scores | None, target: Target, split: Split) -> str:
 def claim_sentences(scores: Scores, target: Target, rows: str) -> str:
     """rows says which were scored, as in "100 new rows"."""
     claim = _ranking_claim(scores, target) if scores.is_lopsided else _error_claim(scores, target)
-    return f"On {rows}, the model {claim}. {verdict_sentence(scores)}"
+    return f"On {rows}, the model {claim}. {verdict_sentence(scores, target.clock)}"
 
 
-def _easier_figure(scores: Scores, easier: Metrics) -> str:
+def _easier_figure(scores: Scores, easier: Metrics, clock: str) -> str:
     if easier.mae is not None:
-        return f"it is off by {_amounts(scores)(easier.mae)}"
+        return f"it is off by {_amounts(scores, clock)(easier.mae)}"
     if easier.auc is not None and (scores.is_lopsided or easier.accuracy is None):
         return f"its AUC is {_area(easier.auc)}"
     if easier.accuracy is None:
@@ -105,13 +108,13 @@ def _easier_figure(scores: Scores, easier: Metrics) -> str:
     return f"it is right {_percent(easier.accuracy)} of the time"
 
 
-def comparison_sentence(new: Scores, old: Scores) -> str:
+def comparison_sentence(new: Scores, old: Scores, clock: str = "") -> str:
     """A model's scores on a new table against those of its own test."""
     if new.is_lopsided and new.ranking and old.ranking:
         figure, sign = f"AUC of {_area(old.model.auc)}", 1
         ends, old_ends = new.ranking.interval, old.ranking.interval
     else:
-        figure, sign = f"error of {_amounts(old)(old.model.mae)}", -1
+        figure, sign = f"error of {_amounts(old, clock)(old.model.mae)}", -1
         if old.model.accuracy is not None:
             figure, sign = f"{_percent(old.model.accuracy)} right", 1
         ends, old_ends = new.interval, old.interval
@@ -130,7 +133,7 @@ def split_columns(split: Split) -> str:
     return listed(names)
 
 
-def split_sentence(scores: Scores | None, split: Split) -> str:
+def split_sentence(scores: Scores | None, split: Split, clock: str = "") -> str:
     """Which split was used and why, and then the easier figure. Empty for a random split."""
     if scores is None or split.kind == "random":
         return ""
@@ -144,5 +147,6 @@ def split_sentence(scores: Scores | None, split: Split) -> str:
     if split.found:
         sentence += f", because {reason}"
     if scores.easier:
-        sentence += f"; on more rows from {familiar}, {_easier_figure(scores, scores.easier)}"
+        easier = _easier_figure(scores, scores.easier, clock)
+        sentence += f"; on more rows from {familiar}, {easier}"
     return f"{sentence}."

@@ -9,10 +9,10 @@ from tabtrain.errors import TabtrainError
 from tabtrain.steps import Steps, within
 from tabtrain.tables.features.bags import runs_of_texts
 from tabtrain.tables.features.encoders import encoder_for
-from tabtrain.tables.predicting.inputs import Input, blank_cells, cell_rows, match_names
+from tabtrain.tables.predicting.inputs import OTHER_UNIT, Input, blank_cells, cell_rows, match_names
 from tabtrain.tables.predicting.predictor import Predictions, Predictor
 from tabtrain.tables.reading.formats import shorten
-from tabtrain.tables.reading.values.single import declared_values
+from tabtrain.tables.reading.values.single import declared_values, in_other_unit
 from tabtrain.tables.table import Column, Table
 
 _MOST_LEVELS = 10_000
@@ -54,7 +54,9 @@ def _suits(each: Input, column: Column) -> bool:
     """Whether the column was read as the input's column was, so that its values can be used."""
     if each.has_levels:
         return column.format == each.format
-    return column.kind == each.format.kind
+    # Without the model's formats, a column is read in whatever unit it has.
+    units = [(form.unit, form.currency) for form in (column.format, each.format)]
+    return column.kind == each.format.kind and (each.format.edition == 1 or units[0] == units[1])
 
 
 def read_cells(inputs: Sequence[Input], table: Table, rows: Array) -> Steps[tuple[Array, Array]]:
@@ -71,6 +73,11 @@ def read_cells(inputs: Sequence[Input], table: Table, rows: Array) -> Steps[tupl
             cells[own_rows[at]], flags[at] = yield from reading
         elif _suits(each, column):
             cells[at], flags[at] = _from_values(each, column, rows)
+            if column.strays:
+                strays = np.flatnonzero(np.isin(rows, column.stray_rows))
+                spelled = table.spell_column(name, rows[strays])
+                foreign = {text for text in set(spelled) if in_other_unit(text, each.format)}
+                flags[at, strays[np.array([t in foreign for t in spelled], bool)]] = OTHER_UNIT
         else:
             unsuited.append((at, each, places[name]))
         yield at / len(inputs)

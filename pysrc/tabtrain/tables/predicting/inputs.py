@@ -17,15 +17,21 @@ from tabtrain.core.arrays import Array
 from tabtrain.errors import TabtrainError
 from tabtrain.tables.predicting.text import Vocabulary
 from tabtrain.tables.reading.formats import ColumnFormat, shorten
-from tabtrain.tables.reading.values.single import read_category, read_measure, spell_value
+from tabtrain.tables.reading.values.single import (
+    in_other_unit,
+    read_category,
+    read_measure,
+    spell_value,
+)
 from tabtrain.tables.reading.values.words import name_key
 
-FINE, EMPTY, UNSEEN, OUTSIDE = range(4)
+FINE, EMPTY, UNSEEN, OUTSIDE, OTHER_UNIT = range(5)
 FLAG_WORDS = (
     "",
     "is empty",
     "has a value not learned in training",
     "is outside the training range",
+    "is in another currency or unit than in training",
 )
 
 
@@ -66,8 +72,12 @@ class Input:
         if self.vocabulary:
             return self._read_texts(self.vocabulary, values)
         if self.is_measure:
+            values = list(values)
             cells = np.array([read_measure(value, self.format) for value in values], np.float64)
-            return cells, self.flag_measures(cells)
+            flags = self.flag_measures(cells)
+            unread = np.flatnonzero(flags == EMPTY).tolist()
+            flags[[at for at in unread if in_other_unit(values[at], self.format)]] = OTHER_UNIT
+            return cells, flags
         keys = [read_category(value, self.format) for value in values]
         cells = np.array([self._positions.get(key, math.nan) for key in keys], np.float64)
         flags = np.where([key is None for key in keys], EMPTY, np.isnan(cells) * UNSEEN)

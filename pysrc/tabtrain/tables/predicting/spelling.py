@@ -47,6 +47,8 @@ def spell_numbers(values: Array) -> list[str]:
 
 def spell_duration(seconds: float, clock: str) -> str:
     """Rounded to the clock's last place."""
+    if not abs(seconds) < 1e15:
+        return "" if math.isnan(seconds) else f"{seconds:.3g}"
     decimals = clock.count("0")
     step = 10.0**-decimals if "s" in clock else 60
     whole, fraction = divmod(round(abs(seconds) / step), 10**decimals)
@@ -67,8 +69,13 @@ def spell_duration(seconds: float, clock: str) -> str:
     return f"{sign}{hour:0{width}}:{minute:02}{ending}"
 
 
+def spell_span(seconds: float, clock: str) -> str:
+    """A difference between two times, which is never AM or PM."""
+    return spell_duration(seconds, clock.removesuffix(" AM"))
+
+
 def spell_measure(value: float, form: ColumnFormat) -> str | None:
     """A number that must not be written plainly, as a text that `read_measure` reads back."""
-    if form.clock and math.isfinite(value):
+    if form.clock:
         return spell_duration(value, form.clock)
     return f"{value * 100:.10g}%" if form.percent else None

@@ -11,7 +11,7 @@ import numpy as np
 
 from tabtrain.core.activations import softmax
 from tabtrain.core.arrays import Array
-from tabtrain.tables.predicting.spelling import spell_numbers
+from tabtrain.tables.predicting.spelling import spell_duration, spell_numbers
 
 Task = Literal["regression", "classification"]
 LARGEST_OUTPUT = 1e300
@@ -28,6 +28,8 @@ class Regression:
     """With `log`, learners see ln(target + offset)."""
     lift: float = 0.0
     """Added to the outputs for a prediction, but not for its range: from a median to a mean."""
+    clock: str = ""
+    """If the target is a time, in seconds: its column's spelling, such as "h:mm:ss"."""
 
     @property
     def task(self) -> Task:
@@ -72,6 +74,8 @@ class Regression:
         return values
 
     def spell(self, values: Array) -> list[str]:
+        if self.clock:
+            return [spell_duration(value, self.clock) for value in values.tolist()]
         return spell_numbers(values)
 
 
@@ -88,6 +92,10 @@ class Classification:
     @property
     def task(self) -> Task:
         return "classification"
+
+    @property
+    def clock(self) -> str:
+        return ""
 
     @property
     def width(self) -> int:

@@ -38,6 +38,7 @@ from tabtrain.studio.sheet.messages import CloseSheet, ReadSheet
 from tabtrain.tables.deciding.surprises import check_every_row
 from tabtrain.tables.evaluation.scores import Scores
 from tabtrain.tables.job import Job
+from tabtrain.tables.predicting.spelling import spell_span
 from tabtrain.tables.preview import Role, infer_task
 from tabtrain.tables.recipe import Network, Recipe
 from tabtrain.words import clipped
@@ -46,13 +47,14 @@ _FORECAST = "For what comes next, a forecast does far better than this page."
 _TRAINED = 0.9  # on the progress bar; explaining takes the rest
 
 
-def _headline_figure(scores: Scores) -> Readouts:
+def _headline_figure(scores: Scores, clock: str) -> Readouts:
     """Accuracy says little where one class is rare."""
     if scores.is_lopsided:
         return {"auc": scores.model.auc or 0.0}
     if scores.model.accuracy is not None:
         return {"accuracy": scores.model.accuracy}
-    return {"test-error": scores.model.mae or 0.0}
+    error = scores.model.mae or 0.0
+    return {"test-error": spell_span(error, clock) if clock else error}
 
 
 class TableFit(TableViews):
@@ -130,10 +132,11 @@ class TableFit(TableViews):
             readouts["epoch"] = result.epochs
         if (scores := result.model.scores) and not (self.job or self.outdated_because()):
             readouts.pop("accuracy", None)
-            readouts |= _headline_figure(scores)
+            readouts |= _headline_figure(scores, result.model.predictor.target.clock)
         if prediction := self.workspace.row.prediction:
-            value, classes = prediction.values[0].item(), result.model.classes
-            readouts["prediction"] = classes[value] if classes else value
+            target, values = result.model.predictor.target, prediction.values[:1]
+            in_words = target.classes or target.clock
+            readouts["prediction"] = target.spell(values)[0] if in_words else values[0].item()
         return readouts
 
     def spell(self, error: TabtrainError) -> str:

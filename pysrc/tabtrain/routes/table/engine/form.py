@@ -10,7 +10,7 @@ from tabtrain.studio.labels import short_names
 from tabtrain.tables.model import Model
 from tabtrain.tables.predicting.inputs import EMPTY, Input
 from tabtrain.tables.predicting.predictor import Predictions
-from tabtrain.tables.reading.values.single import spell_measure
+from tabtrain.tables.predicting.spelling import spell_measure
 from tabtrain.tables.reading.values.words import is_missing_text
 from tabtrain.tables.table import iso_date
 from tabtrain.words import clipped, counted, some_of
@@ -74,9 +74,9 @@ def predict_row(model: Model, row: Mapping[str, str | float]) -> Predictions:
     for each, flag in zip(model.inputs, found.flags[:, 0], strict=True):
         text = str(row[each.name])
         if flag == EMPTY and each.is_measure and not is_missing_text(text, each.format):
-            example = _field(each).value
+            example, kind = _field(each).value, "time" if each.format.clock else each.format.kind
             raise TabtrainError(
-                f"{clipped(each.name)} must be a {each.format.kind} such as {example}, or empty, "
+                f"{clipped(each.name)} must be a {kind} such as {example}, or empty, "
                 f"not “{clipped(text, 30)}”."
             )
     return found
@@ -85,7 +85,8 @@ def predict_row(model: Model, row: Mapping[str, str | float]) -> Predictions:
 def caution(model: Model, form: Form, found: Predictions) -> str:
     said = []
     if found.low is not None:
-        low, high = (show_number(end) for end in found.ranges()[0].tolist())
+        target, ends = model.predictor.target, found.ranges()[0]
+        low, high = target.spell(ends) if target.clock else map(show_number, ends.tolist())
         said.append(f"Nine times in ten, the true value lies between {low} and {high}.")
     elif not model.classes:
         said.append("Too few rows were set aside to give a range.")

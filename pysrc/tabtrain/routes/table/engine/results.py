@@ -28,6 +28,7 @@ from tabtrain.tables.evaluation.coefficients import is_linear
 from tabtrain.tables.explaining import explain
 from tabtrain.tables.job import Job
 from tabtrain.tables.model import Model
+from tabtrain.tables.predicting.spelling import spell_span
 from tabtrain.tables.recipe import Recipe
 from tabtrain.tables.table import Table
 from tabtrain.words import counted, some_of
@@ -168,7 +169,8 @@ def _short_score(model: Model) -> str:
         return f"AUC {scores.model.auc:.2f}"
     if scores.model.accuracy is not None:
         return f"{scores.model.accuracy:.1%} right"
-    return f"Off by {show_figures(scores.model.mae or 0.0)}"
+    error, clock = scores.model.mae or 0.0, model.predictor.target.clock
+    return f"Off by {spell_span(error, clock) if clock else show_figures(error)}"
 
 
 def training_sentence(model: Model) -> str:

@@ -76,7 +76,10 @@ def read_measure(value: object, form: ColumnFormat) -> float:
 
 def in_other_unit(value: object, form: ColumnFormat) -> bool:
     """Whether a value that could not be read is a number in a currency or unit of its own."""
-    return form.kind == "number" and form.edition > 1 and bool(_LABELLED.match(spell_value(value)))
+    text = spell_value(value)
+    if form.kind != "number" or form.edition == 1 or not _LABELLED.match(text):
+        return False
+    return not (is_missing_text(text, form) or cell_readings(text, form))
 
 
 def read_category(value: object, form: ColumnFormat) -> str | None:

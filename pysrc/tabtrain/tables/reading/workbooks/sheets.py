@@ -32,6 +32,7 @@ from tabtrain.tables.reading.workbooks.extents import Merge, check_workbook
 from tabtrain.tables.reading.workbooks.extents_xls import HAS_PASSWORD
 from tabtrain.tables.table import Table
 
+_RESAVE = "Open the workbook in a spreadsheet, and save it again."
 _DAYS_TO_1904 = 1462
 _CELLS_AT_ONCE = 20_000
 _FEWEST_ROWS_AT_ONCE = 100
@@ -156,12 +157,11 @@ def from_workbook(data: bytes, options: ReadOptions, notes: list[str]) -> Steps[
         read = f"The sheet {shorten(name)} is read, not {others}."
         notes.append(Note(read, " You can choose another", Option("sheet"), "."))
     table = yield from within(assemble(raw, options, notes), 0.85, 1)
-    formulas = (
-        f"Column {shorten(column.name)} holds formulas without stored results. "
-        "Open the workbook in a spreadsheet, and save it again."
-        for place, column in zip(table.origin.places, table.columns, strict=True)
-        if place + first_column in found.bare_formulas
-        and not column.levels
-        and not column.values[~column.is_missing].any()
-    )
-    return replace(table, sheets=tuple(names), sheet=name, notes=(*table.notes, *formulas))
+    columns, notes = list(table.columns), list(table.notes)
+    for at, (place, column) in enumerate(zip(table.origin.places, columns, strict=True)):
+        present = column.values[~column.is_missing]
+        if place + first_column in found.bare_formulas and not (column.levels or present.any()):
+            flaw = f"Column {shorten(column.name)} holds formulas without stored results."
+            notes.append(f"{flaw} {_RESAVE}")
+            columns[at] = replace(column, flaw=notes[-1])
+    return replace(table, columns=(*columns,), notes=(*notes,), sheets=(*names,), sheet=name)
