@@ -7,8 +7,10 @@ from playwright.sync_api import expect
 
 import tabtrain as tt
 from tabtrain.builder.build import build_site
+from tests.browser.console_support import log
 from tests.browser.support import Host, Tab, launch
 from tests.browser.table_support import dialogs, download, saved_by, trouble
+from tests.browser.test_console_libraries import has_libraries
 from tests.pictures.support import (
     as_people_save_it,
     drawn,
@@ -225,3 +227,15 @@ def test_a_site_builds_without_the_network_and_says_why(tmp_path, monkeypatch, c
     build_site(tmp_path / "dist")
     assert "without the picture network" in capsys.readouterr().err
     assert "built without the picture network" in (tmp_path / "dist/index.html").read_text("utf-8")
+
+
+def test_the_code_runs_in_the_console_on_the_page_s_pictures(tab, site):
+    if not has_libraries(site):
+        pytest.skip("Pillow comes with matplotlib, which this site was built without")
+    fresh(tab).train("Show me, with made-up pictures")
+    view(tab, "Keep")
+    tab.press("Open in the console")
+    tab.wait(route="console")
+    tab.settle()
+    tab.train("Run")
+    assert "On 24 pictures it never saw" in log(tab).text_content()

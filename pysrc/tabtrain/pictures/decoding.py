@@ -21,7 +21,7 @@ def _squeezed(picture: Image.Image) -> Image.Image:
     picture = picture.convert("RGBA" if picture.has_transparency_data else "RGB")
     if picture.size == (SIDE, SIDE):
         return picture
-    return picture.resize((2 * SIDE, 2 * SIDE), Image.Resampling.BICUBIC).reduce(2)
+    return picture.resize((2 * SIDE, 2 * SIDE), Image.Resampling.BILINEAR).reduce(2)
 
 
 def decode(data: bytes, name: str) -> Array:

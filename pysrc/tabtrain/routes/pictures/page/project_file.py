@@ -10,6 +10,7 @@ from tabtrain.page.handoff import CodeHandoff, hand_over
 from tabtrain.routes.pictures.messages import PROJECT_FILE
 from tabtrain.routes.pictures.page.classes import Classes
 from tabtrain.routes.pictures.page.project import Project
+from tabtrain.routes.pictures.page.squares import decode
 from tabtrain.studio.page.files import file_stem, read_bytes, without_ending
 from tabtrain.studio.page.section import Section
 from tabtrain.words import counted
@@ -37,7 +38,7 @@ def _folder_names(project: Project) -> list[str]:
     return names
 
 
-async def zipped(project: Project) -> dom.Element:
+async def zipped(project: Project, as_png: bool = False) -> dom.Element:
     import zipfile
 
     if not project.examples():
@@ -48,8 +49,11 @@ async def zipped(project: Project) -> dom.Element:
             for example in examples:
                 inner = f"recording {example.recording}/" if example.recording >= 0 else ""
                 stem = re.sub(r"^\d{6}_", "", file_stem(without_ending(example.name)))
-                path = f"{folder}/{inner}{example.number:06}_{stem}.jpg"
-                archive.writestr(path, await read_bytes(example.thumbnail))
+                blob, ending = example.thumbnail, "jpg"
+                if as_png:
+                    blob, ending = await (await decode(blob, stem)).convertToBlob(), "png"
+                path = f"{folder}/{inner}{example.number:06}_{stem}.{ending}"
+                archive.writestr(path, await read_bytes(blob))
     return dom.window.Blob.new(blobs.parts)
 
 
@@ -69,7 +73,8 @@ class ProjectFile(Section):
         self.start(self._open_console())
 
     async def _open_console(self) -> None:
-        content = await read_bytes(await zipped(self.view.widget(Classes).project))
+        # Every build of Pillow for the browser reads PNG, but not every one reads JPEG.
+        content = await read_bytes(await zipped(self.view.widget(Classes).project, as_png=True))
         hand_over("console", CodeHandoff(self.panel("code").text, {PROJECT_FILE: content}))
 
 

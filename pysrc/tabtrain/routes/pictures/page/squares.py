@@ -61,7 +61,7 @@ async def decode(blob: dom.Element, name: str) -> Square:
     options = {
         "resizeWidth": side,
         "resizeHeight": side,
-        "resizeQuality": "high",
+        "resizeQuality": "medium",  # bilinear, as in Pillow
         "colorSpaceConversion": "none",  # as Pillow
     }
     try:
