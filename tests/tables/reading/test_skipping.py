@@ -44,6 +44,7 @@ SHEETS = {
     "a table in between": [HEAD, *EAST, "", "!slope,offset", "!1.5,2", "", "!" + HEAD, *WEST],
     "keys and values": ["!Operator,Ann", "!Gain,4", HEAD, *EAST, *WEST, "", "!Checked,Bob",
                         "!Drift,0.2"],
+    "many comments": [*["!# a remark"] * 300, HEAD, *EAST, *WEST],
     "a long preamble": [*(f"!setting {n},on" for n in range(150)), HEAD, *EAST, *WEST],
     "remarks in several columns": [HEAD, *EAST, *WEST, "!Remarks", "!,ask Ann", "!,,for,more"],
     "a lost cell": [HEAD, *EAST, "!e5,14,22.5", *WEST],
@@ -107,6 +108,10 @@ def test_names(head, names):
     assert read_text(head + body, ReadOptions(formats=table.formats)).names == table.names
 
 
+def test_wavelengths_without_a_label_are_names():
+    assert read_text("400,410,420\n0.5,0.2,0.1\n0.4,0.3,0.2").names == ("400", "410", "420")
+
+
 def test_a_model_that_knows_one_row_of_a_header_keeps_to_it():
     known = read_text("id,a,b,a,b\np,1,2,3,4").formats
     later = read_text(",May,,June,\nid,a,b,a,b\np,1,2,3,4", ReadOptions(formats=known))
@@ -142,6 +147,7 @@ def test_a_model_finds_its_own_table_among_several():
         "Dear Ann,\n\nThank you for the seeds, which came on Monday, and for the card.\n"
         "We sowed them at once.\n\nYours,\nBob",
         "It was a long way to the coast and we were tired.\nNobody said a word until the inn.",
+        "Dear Ann\nThanks for the parcel which came on Monday\nBob",
         "Minutes\n\nThe meeting opened at nine with all members present\nNo vote was taken on it",
         "Please find the figures attached, as we agreed on the phone, and call me.",
     ],

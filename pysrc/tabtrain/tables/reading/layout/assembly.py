@@ -91,7 +91,8 @@ def _refuse_prose(survey: Survey, options: ReadOptions) -> None:
     uneven = np.bincount(widths).max() < 0.7 * len(widths) or (widths > widths[0]).any()
     names = survey.whole_row(0)[: widths[0]]
     named = all(0 < len(name.split()) <= 4 and name[-1] not in ".,:!" for name in names)
-    named = named and survey.count > 1 and not survey.follows_gap(1)
+    greets = names[0].lower().startswith(("dear ", "hi ", "hello "))
+    named = named and survey.count > 1 and not (survey.follows_gap(1) or greets)
     if wordy and (uneven or 1 in (survey.usual, survey.count)) and not named:
         raise NotATableError(
             "This is running text, not a table. A table has a row for each example, with "

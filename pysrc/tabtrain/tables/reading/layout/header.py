@@ -50,7 +50,7 @@ def _is_series(survey: Survey, row: int, values: list[str], labelled: bool) -> b
         return False
     even = max(map(abs, steps)) < 1.1 * min(map(abs, steps))
     if even and all(map(str.isdecimal, values)) and not any(map(str.isdecimal, below)):
-        return len(values) > 2 if labelled else values[0] == "0"
+        return len(values) > 2 if labelled or far else values[0] == "0"
     return far and len(values) > (2 if even else 3)
 
 

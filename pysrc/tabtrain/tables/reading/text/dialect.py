@@ -24,10 +24,12 @@ def sample_lines(data: bytes) -> list[str]:
     position = len(data) - len(data.lstrip())
     stop = min(len(data), position + _SAMPLE_BYTES)
     position = max(data.rfind(b"\n", 0, position), data.rfind(b"\r", 0, position)) + 1
-    while len(lines) < _SAMPLE_LINES and position < stop:
+    comments = 0
+    while len(lines) - comments < _SAMPLE_LINES and position < stop:
         start, position = position, end_of_line(data, position)
         if (line := data[start:position].decode().rstrip("\r\n")).strip():
             lines.append(line)
+            comments += line.startswith("# ")
     return lines
 
 
