@@ -31,6 +31,7 @@ from tests.browser.table_support import (
     train,
     trouble,
 )
+from tests.browser.test_every_route import SMALL_TARGETS, violations
 
 PENGUINS = DATA / "penguins.csv"
 HOSTILE = "<img src=x onerror=alert(1)></text></svg><script>alert(2)</script>\"'&amp;"
@@ -369,6 +370,18 @@ def test_two_classes_lead_to_a_threshold_that_the_file_keeps(tab):
     drop(tab, "new.csv", '["size,colour,price\\n1,no,2\\n1,yes,9"]', "[data-part=evaluate] .zone")
     tab.settle()
     assert tab.panel("evaluation").startswith("new.csv: On this table's 2 rows")
+
+    # Every step and view at once, with an outdated model's marks.
+    choose(tab, "Model", "network")
+    panels = tab.page.locator("[role=tabpanel][hidden]").element_handles()
+    tab.page.evaluate("(panels) => panels.forEach((each) => (each.hidden = false))", panels)
+    assert violations(tab) == []
+    tab.page.set_viewport_size({"width": 360, "height": 740})
+    assert tab.page.evaluate("document.documentElement.scrollWidth") <= 360
+    assert tab.page.evaluate(SMALL_TARGETS) == []
+    tab.page.set_viewport_size({"width": 1280, "height": 800})
+    tab.page.emulate_media(color_scheme="light")
+    tab.page.evaluate("(panels) => panels.forEach((each) => (each.hidden = true))", panels)
 
 
 def test_a_series_is_forecast_in_one_click(tab):

@@ -70,7 +70,8 @@ class CurrentModel(FileSection):
             widget.dispatch(hook, copy)
 
     def refresh(self) -> None:
-        self.find("[data-action=undo]").hidden = not self._previous
+        for button in dom.find_all(self.view.root, "[data-action=undo]"):
+            button.hidden = not self._previous
         if copy := self.current:
             places = {"in a file": copy.in_file, "in this browser": copy.key is not None}
             state = "Not saved yet: it is lost when this tab closes."

@@ -73,8 +73,9 @@ def importance_chart(model: Model) -> Chart | None:
 
 
 def probability_label(model: Model) -> str:
-    two = len(model.classes) == 2
-    return f"probability of {clipped(model.classes[1], 20)}" if two else "probability"
+    if len(model.classes) > 2:
+        return "probability"
+    return f"chance of {clipped(model.target, 14)} = {clipped(model.classes[model.positive], 14)}"
 
 
 def curve_charts(model: Model, curves: Sequence[Curve]) -> list[Chart]:
@@ -90,7 +91,7 @@ def curve_charts(model: Model, curves: Sequence[Curve]) -> list[Chart]:
 def _drawn_classes(model: Model, curves: Sequence[Curve]) -> list[int]:
     """Those that move most over all the charts, so that a marker means one class in each."""
     if len(model.classes) <= 2 or not curves:
-        return [1] if model.classes else []
+        return [model.positive] if model.classes else []
     movement = np.sum([np.ptp(curve.predictions, axis=0) for curve in curves], axis=0)
     return sorted(np.argsort(-movement, kind="stable")[: len(SYMBOLS)].tolist())
 

@@ -73,8 +73,9 @@ def _signed(model: Model, amount: float) -> str:
 def _sentence(model: Model, why: Why) -> Prose:
     if model.classes:
         return Prose(
-            f"An average row has a {why.base:.1%} chance of {clipped(str(why.label))}. These take "
-            f"it to {why.prediction:.1%}."
+            f"For an average row, the chance that {clipped(model.target, 40)} is "
+            f"{clipped(str(why.label), 40)} is {why.base:.1%}. These take it to "
+            f"{why.prediction:.1%}."
         )
     base, prediction = (show_figures(each, 4) for each in (why.base, why.prediction))
     return Prose(f"An average row gets {base}. These take it to {prediction}.")
