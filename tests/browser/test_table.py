@@ -196,7 +196,7 @@ def test_a_workbook_with_a_leak(tab):
     assert {row[0]: float(row[1].replace("−", "-")) for row in tab.rows("coefficients")}[
         "casual"
     ] == pytest.approx(1)
-    assert "casual and members" in tab.panel("leak")
+    assert ("casual and members" in tab.panel("leak"), tab.value("test-error")) == (True, 0)
     go(tab, "predict", "row")
     tab.type("warmth", "2.125")
     assert tab.value("prediction") is not None

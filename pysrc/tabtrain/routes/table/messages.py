@@ -18,7 +18,7 @@ TITLES = {
     "baselines": "Beside simpler guesses, on the test rows",
     "importance": "Which columns matter, with 95% intervals",
     "words": "The words that point to each answer",
-    "coefficients": "Coefficients, in the table's own units",
+    "coefficients": "Coefficients",
     "gains": "How many cases the likeliest rows hold",
     "tradeoff": "Precision against recall",
     "calibration": "Do the probabilities come true?",

@@ -17,11 +17,14 @@ from tabtrain.words import clipped
 
 _MOST_BARS = 12
 _MOST_LEVELS = 10
+_LEAST_PLACES = 4
+ROUNDING = 1e-10  # of a target's size: what the computer leaves of an exact fit
 _SECONDS = {"hours": 3600, "minutes": 60, "seconds": 1}
 
 
 def residuals_chart(actual: Array, predicted: Array, target: str) -> Chart:
     errors = actual - predicted
+    errors[np.abs(errors) < ROUNDING * np.abs(actual).max()] = 0
     x = axis_around(f"predicted {target}", predicted)
     marks: list[Mark] = [
         line([x.low, x.high], [0, 0], "muted", "", 1, True),
@@ -40,8 +43,13 @@ def column_labels(model: Model, most: int = 24) -> dict[str, str]:
 
 
 def named_axis(names: Sequence[str], label: str = "") -> Axis:
-    """From the bottom up, so the first name is given last."""
-    return Axis(label, -0.6, len(names) - 0.4, names=list(reversed(names)))
+    """From the bottom up, so the first name is given last. A few names do not fill the height."""
+    return Axis(
+        label,
+        min(len(names) - _LEAST_PLACES, 0) - 0.6,
+        len(names) - 0.4,
+        names=list(reversed(names)),
+    )
 
 
 def importance_chart(model: Model) -> Chart | None:

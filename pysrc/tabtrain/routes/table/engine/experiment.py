@@ -43,7 +43,7 @@ from tabtrain.tables.preview import Role, infer_task
 from tabtrain.tables.recipe import Network, Recipe
 from tabtrain.words import clipped
 
-_FORECAST = "For what comes next, a forecast does far better than this page."
+_FORECAST = "To see what comes next, use the forecast page."
 _TRAINED = 0.9  # on the progress bar; explaining takes the rest
 
 

@@ -13,6 +13,7 @@ from tabtrain.tables.deciding.surprises import Surprises
 from tabtrain.tables.evaluation.coefficients import term_intervals
 from tabtrain.tables.evaluation.scores import Scores
 from tabtrain.tables.model import Model
+from tabtrain.tables.predicting.tasks import Regression
 from tabtrain.tables.table import Table
 from tabtrain.words import clipped
 
@@ -64,8 +65,9 @@ def coefficients_grid(model: Model) -> Grid:
         headings = [f"Score for {name}" for name in model.classes]
     else:
         headings = [f"Log odds of {model.classes[1]}" if model.classes else "Coefficient"]
-        if model.recipe.log_target:
-            headings[0] += f" for ln(1 + {model.target})"
+        if isinstance(target := model.predictor.target, Regression) and target.log:
+            offset = f"{target.offset:.10g} + " if target.offset else ""
+            headings[0] += f" for ln({offset}{model.target})"
         if intercept_ends:
             headings.append("95% interval")
     shown = terms[: max(_MOST_COEFFICIENTS // (len(headings) + 1), 2)]
@@ -85,7 +87,10 @@ def words_grid(model: Model) -> Grid | None:
         for label, words in lists.items()
         if words
     ]
-    return Grid((model.target, "Words, strongest first"), rows[:_MOST_WORD_LISTS]) if rows else None
+    heading = "Words, strongest first"
+    if any("0" in words for _, words in rows):
+        heading += " (0 stands for any digit)"
+    return Grid((model.target, heading), rows[:_MOST_WORD_LISTS]) if rows else None
 
 
 def surprises_grid(model: Model, found: Surprises, table: Table) -> Grid | None:

@@ -73,7 +73,12 @@ def report_of(result: Result, outdated: str) -> Report:
         for name, caption in TITLES.items()
         if isinstance(panel := panels.get(name), Chart | Grid)
     ]
-    chapters = [Chapter("", opening, figures), _origin(result), _cautions(result)]
+    chapters = [
+        Chapter("", opening),
+        _origin(result),
+        _cautions(result),
+        Chapter("Results", figures=figures),
+    ]
     if curves := [Figure("", curve) for curve in result.curves]:
         chapters.append(Chapter(CURVES_TITLE, figures=curves, small=True))
     return Report(f"A model of {result.model.target}", chapters)

@@ -7,7 +7,12 @@ from datetime import datetime
 from tabtrain.engine.job_experiment import baselines_grid, scatter_chart, some_test_rows
 from tabtrain.numbers import show_figures
 from tabtrain.protocol.panels import Chart, Form, Panel, Prose
-from tabtrain.routes.table.engine.charts import curve_charts, importance_chart, residuals_chart
+from tabtrain.routes.table.engine.charts import (
+    ROUNDING,
+    curve_charts,
+    importance_chart,
+    residuals_chart,
+)
 from tabtrain.routes.table.engine.decision import DECISION_PANELS, decision_panels
 from tabtrain.routes.table.engine.form import prediction_form
 from tabtrain.routes.table.engine.grids import (
@@ -25,6 +30,7 @@ from tabtrain.studio.messages import ModelCard
 from tabtrain.tables.deciding.comparing import Run
 from tabtrain.tables.deciding.surprises import Surprises, find_surprises
 from tabtrain.tables.evaluation.coefficients import is_linear
+from tabtrain.tables.evaluation.scores import Metrics, Scores
 from tabtrain.tables.explaining import explain
 from tabtrain.tables.job import Job
 from tabtrain.tables.model import Model
@@ -129,7 +135,7 @@ def opened_result(model: Model, data: bytes) -> Result:
     }
     panels |= decision_panels(model)
     if model.scores:
-        panels["baselines"] = baselines_grid(model.scores)
+        panels["baselines"] = baselines_grid(shown_scores(model.scores))
         panels["confusion"] = mistakes_grid(model.scores, model.classes)
     if is_linear(model.predictor):
         panels["coefficients"] = coefficients_grid(model)
@@ -158,6 +164,17 @@ def trained_result(job: Job, source: Source) -> Steps[Result]:
     return result
 
 
+def shown_scores(scores: Scores) -> Scores:
+    """An exact fit is off by 0, not by 1e-11."""
+    least = ROUNDING * (scores.baselines[scores.best_constant].rmse or 0)
+
+    def shown(metrics: Metrics) -> Metrics:
+        return replace(metrics, mae=0, rmse=0) if 0 < (metrics.rmse or 0) < least else metrics
+
+    baselines = {name: shown(each) for name, each in scores.baselines.items()}
+    return replace(scores, model=shown(scores.model), baselines=baselines)
+
+
 def _short_score(model: Model) -> str:
     if model.leak:
         return "May be a leak"
@@ -166,7 +183,7 @@ def _short_score(model: Model) -> str:
     if not scores.beats_a_guess:
         return "No better than a guess"
     if scores.is_lopsided:
-        return f"AUC {scores.model.auc:.2f}"
+        return f"AUC {scores.model.auc:.3f}"
     if scores.model.accuracy is not None:
         return f"{scores.model.accuracy:.1%} right"
     error, clock = scores.model.mae or 0.0, model.predictor.target.clock

@@ -17,7 +17,7 @@ def _described(recipe: Recipe, of_another_target: bool) -> str:
     else:
         parts = [MODELS[network]]
     if of_another_target:
-        parts[0] += f" of {clipped(recipe.target, 30)}"
+        parts.append(f"predicting {clipped(recipe.target, 30)}")
     for word, names in (("without", recipe.drop), ("with", recipe.keep)):
         if names:
             parts.append(f"{word} {some_of([clipped(name, 30) for name in names], 3)}")
