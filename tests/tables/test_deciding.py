@@ -64,7 +64,7 @@ def test_a_threshold_decides_predictions_and_scores(positive):
     assert np.array(model.scores.confusion).tolist() == confusion.tolist()
     assert model.scores.model.accuracy == confusion.trace() / 2000
     assert model.threshold == 0.123
-    assert f"It says {label} from a probability of 0.123 up" in model.headline
+    assert f"It predicts y = {label} from a probability of 0.123 up" in model.headline
 
 
 def test_a_budget_flags_that_share_of_new_rows(job):
@@ -210,3 +210,8 @@ def test_evaluate_counts_the_rows_that_it_cannot_score(job):
     assert "leaves out 1 row whose" in found.headline
     with pytest.raises(tt.TabtrainError, match="true values in a column 'y'"):
         job.model.evaluate(new.drop(columns="y"))
+
+
+def test_a_threshold_does_not_bind_the_baseline(job):
+    scores = job.model.with_threshold(0.01).evaluate(NEW).scores
+    assert scores.baselines["commonest"].accuracy == pytest.approx((NEW.y == "ok").mean())

@@ -52,6 +52,7 @@ def test_what_only_looks_like_groups_or_drift_is_spared():
         dated(table).assign(y=table.y + 2 * np.sin(day / 58.13) + (day % 7 > 4)),
         table.assign(**places, y=table.y + random.normal(size=25)[city]),
         table.assign(year_built=1950 + day // 20, y=table.y + day / 200),
+        table.assign(year_renovated=1950 + city, y=table.y + city / 4),
         dated(drawn(hard.rare_cases, 1200)[0]),
     ):
         assert plan_of(spared).split.kind == "random"
@@ -66,6 +67,11 @@ def test_a_few_shops_followed_through_time_are_split_by_time_and_keep_their_name
     assert (plan.split.kind, [each.name for each in plan.columns]) == ("time", ["shop_id", "week"])
 
 
+def test_a_year_of_record_needs_no_order():
+    table, year = drawn(hard.numbers)[0], np.random.default_rng(0).integers(2000, 2020, 400)
+    assert plan_of(table.assign(YrSold=year, y=table.y + year / 4)).split.columns == ("YrSold",)
+
+
 def test_an_id_that_was_dropped_still_groups_the_split():
     assert plan_of(drawn(hard.customers)[0], drop="customer_id").split.kind == "group"
 
@@ -76,6 +82,13 @@ def test_identical_rows_stay_together_even_in_a_random_split():
     assert "200 duplicate rows" in plan.notes[0]
     for fitted, held in (*plan.folds(), plan.hold_out()):
         assert not {*fitted % 100} & {*held % 100}
+
+
+def test_copies_take_the_other_class_of_their_inputs_with_them():
+    table = drawn(hard.coin_flips, 300)[0]
+    flipped = table[:40].assign(y=np.where(table.y[:40] == "yes", "no", "yes"))
+    keys = plan_of(pd.concat([table, table[:40], flipped]), split_as="random").splitter.keys
+    assert keys[:40].tolist() == keys[300:340].tolist() == keys[340:].tolist()
 
 
 def test_rows_that_are_equal_by_chance_are_not_held_out_together():

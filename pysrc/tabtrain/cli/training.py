@@ -14,7 +14,12 @@ def add_training(parser: ArgumentParser) -> None:
     """A flag that is named as a field of Recipe sets that field."""
     add = parser.add_argument
     add("--target", metavar="COLUMN", help="the column to predict; pictures need none")
-    add("--model", choices=("auto", "linear", "network"), default="auto", help="default: auto")
+    add(
+        "--model",
+        choices=("auto", "linear", "trees", "network"),
+        default="auto",
+        help="default: auto",
+    )
     add("--task", choices=("regression", "classification"), help="default: judged by the target")
     add("--drop", action="append", default=[], metavar="COLUMN", help="leave a column out")
     add("--keep", action="append", default=[], metavar="COLUMN", help="put a column back")

@@ -45,6 +45,10 @@ def check_model(model: Model) -> None:
         _check_scores(model.scores, target)
     _check_findings(model)
     _check_profiles(model)
+    for guess in model.guesses.values():
+        _check_floats(guess, (len(model.classes),) if model.classes else (), "the guesses")
+    needed = {"commonest"} if model.classes else {"mean"}
+    require(not model.guesses or needed <= model.guesses.keys(), "the guesses")
     require(model.positive in (0, 1), "the positive class")
     for tradeoff in filter(None, (model.tradeoff, model.test_tradeoff)):
         require(len(target.classes) == 2 and tradeoff.positive == model.positive, "a tradeoff")

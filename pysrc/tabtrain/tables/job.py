@@ -21,7 +21,14 @@ from tabtrain.tables.evaluation.held_out import (
 )
 from tabtrain.tables.evaluation.importance import Importance, Unseen, measure_importance
 from tabtrain.tables.evaluation.leaks.finding import find_leak
-from tabtrain.tables.evaluation.scores import Scores, measure, predicted_of, score, usual_criterion
+from tabtrain.tables.evaluation.scores import (
+    Scores,
+    constant_guesses,
+    measure,
+    predicted_of,
+    score,
+    usual_criterion,
+)
 from tabtrain.tables.evaluation.splits import Fold
 from tabtrain.tables.features.table_cells import compute_outputs, compute_predicted, read_cells
 from tabtrain.tables.fitting.choice import fit
@@ -109,6 +116,7 @@ class Job(Progress):
             target_format=self.table[plan.recipe.target].format,
             profiles=profiles,
             background=background,
+            guesses=constant_guesses(plan.target, problem.actual),
         )
         if len(model.classes) == 2:
             model = yield from within(self._with_tradeoffs(model, result), 1, 1)

@@ -1,6 +1,6 @@
 """A trained model, as users hold it."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -80,6 +80,8 @@ class Model:
     profiles: tuple[Profile, ...] = ()
     """One for each input."""
     background: Background | None = None
+    guesses: Mapping[str, Array] = field(default_factory=dict)
+    """What each constant baseline predicts, having seen the training rows."""
 
     @property
     def inputs(self) -> tuple[Input, ...]:
@@ -116,8 +118,8 @@ class Model:
         """What the threshold flags and finds. Empty without one."""
         if self.threshold is None:
             return ""
-        tradeoff, label = self.test_tradeoff or self.tradeoff, self.classes[self.positive]
-        return threshold_sentence(self.threshold, label, tradeoff)
+        label = f"{self.target} = {self.classes[self.positive]}"
+        return threshold_sentence(self.threshold, label, self.test_tradeoff or self.tradeoff)
 
     @property
     def headline(self) -> str:

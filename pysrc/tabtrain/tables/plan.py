@@ -12,7 +12,7 @@ from tabtrain.steps import Steps, within
 from tabtrain.tables.evaluation.ranking import positive_class
 from tabtrain.tables.evaluation.splits import Fold, Split, Splitter
 from tabtrain.tables.evaluation.splitting.choosing import find_split, split_by
-from tabtrain.tables.evaluation.splitting.repeats import find_originals
+from tabtrain.tables.evaluation.splitting.repeats import find_copies
 from tabtrain.tables.features.free_text import is_free_text
 from tabtrain.tables.features.table_cells import learn_input, read_cells
 from tabtrain.tables.fitting.problem import Problem
@@ -107,9 +107,9 @@ def make_plan(table: Table, recipe: Recipe) -> Steps[Plan]:
         yield 0.2 * len(roles) / len(table.columns)
     inputs, has_classes = _inputs(table, recipe, roles), isinstance(target, Classification)
     telling = inputs if recipe.split_by is None else [*inputs, table[recipe.split_by]]
-    finding = find_originals(telling, table[recipe.target], rows, has_classes)
-    originals = yield from within(finding, 0.2, 0.5)
-    distinct, choice = np.flatnonzero(originals == np.arange(len(rows))), None
+    finding = find_copies(telling, table[recipe.target], rows, has_classes)
+    copies = yield from within(finding, 0.2, 0.5)
+    distinct, choice = np.flatnonzero(copies.originals == np.arange(len(rows))), None
     if recipe.split_by is not None:
         choice = split_by(table[recipe.split_by], recipe, rows)
     elif recipe.split_as is None:
@@ -127,7 +127,7 @@ def make_plan(table: Table, recipe: Recipe) -> Steps[Plan]:
                 table, table[name], replace(recipe, split_by=name, split_as=split.kind)
             )
     elif len(distinct) < len(rows):
-        splitter = replace(splitter, keys=originals)
+        splitter = replace(splitter, keys=copies.keys)
     notes = [
         *_left_out(roles),
         *_row_notes(table.rows - len(rows), len(rows) - len(distinct), target),
@@ -142,7 +142,7 @@ def make_plan(table: Table, recipe: Recipe) -> Steps[Plan]:
         rows,
         actual,
         positive,
-        originals,
+        copies.originals,
         split,
         splitter,
         tuple(notes),

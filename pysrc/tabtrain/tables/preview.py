@@ -31,6 +31,10 @@ _ENTITY_WORDS = {
     *("player", "athlete", "driver", "speaker", "animal", "specimen", "device", "machine"),
     *("session", "batch", "email", "pid", "mrn", "userid", "customerid", "patientid"),
 }
+_RECORD_WORDS = {
+    *("of", "sold", "sale", "order", "visit", "event", "created", "recorded", "report", "survey"),
+    *("fiscal", "calendar", "school", "model", "season", "unix", "epoch", "utc"),
+}
 # A date with one of these says how old something is, not when its row was recorded.
 _AGE_WORDS = {"birth", "born", "dob", "birthday", "birthdate", "built", "founded", "expiry"}
 # Enough rows to judge a column by, and few enough that a preview is instant.
@@ -127,8 +131,8 @@ def names_entities(column: Column) -> bool:
 def tells_time(column: Column) -> bool:
     """Whether a column may say when each row was recorded.
 
-    A number needs a name that says so. It must also be a year or a timestamp, or put the file's
-    rows in order, because a time may as well be a duration, and a month comes round again.
+    A number needs a name that says so, and to put the file's rows in order: a time may as well be a
+    duration, and a year that of a repair. A year or timestamp with a plain name needs no order.
     """
     words = {*_words(column.name)}
     if column.levels or words & _AGE_WORDS:
@@ -140,7 +144,8 @@ def tells_time(column: Column) -> bool:
         return False
     low, high = present.min(), present.max()
     is_dated = 1800 <= low <= high <= 2200 or (low > 3e8 and bool(words & {"time", "timestamp"}))
-    return bool(is_dated or (present[1:] >= present[:-1]).all())
+    is_plain = words <= _TIME_WORDS | _RECORD_WORDS
+    return bool((is_dated and is_plain) or (present[1:] >= present[:-1]).all())
 
 
 def _is_numbering(column: Column, table: Table, present: Array, distinct: int) -> bool:

@@ -24,7 +24,6 @@ from tabtrain.words import counted, some_of
 class Evaluation:
     headline: str
     scores: Scores
-    """Its constant baselines know this table's own average or shares."""
     rows: Array
     """The positions in the table of the rows that were scored."""
     actual: Array
@@ -79,17 +78,18 @@ def evaluate_steps(model: Model, table: Table) -> Steps[Evaluation]:
     actual = answers[rows].astype(np.intp) if model.classes else answers[rows]
     baselines = {
         key: np.broadcast_to(guess, (len(rows), *np.shape(guess)))
-        for key, guess in constant_guesses(target, actual).items()
+        for key, guess in (model.guesses or constant_guesses(target, actual)).items()
+        if key != "geometric"
     }
     scores = score(target, predictions, actual, baselines, None, {}, positive=model.positive)
     shifts = yield from within(find_shifts(model.inputs, model.profiles, cells), 0.9, 1)
     said = [claim_sentences(scores, target, f"this table's {counted(len(rows), 'row')}")]
     if unknown := table.rows - len(rows) - int(is_empty.sum()):
         said.append(f"That leaves out {counted(unknown, 'row')} whose {name} it can never predict.")
-    if scores.coverage is not None:
-        said.append(f"Its 90% ranges hold {scores.coverage:.0%} of the rows.")
     if model.scores:
         said.append(comparison_sentence(scores, model.scores, model.predictor.target.clock))
+    if scores.coverage is not None:
+        said.append(f"Its 90% ranges hold {scores.coverage:.0%} of the rows.")
     notes = []
     if skipped := int(is_empty.sum()):
         notes.append(f"Skipped {counted(skipped, 'row')} with no {name}.")

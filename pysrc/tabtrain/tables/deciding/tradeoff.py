@@ -93,8 +93,8 @@ class Tradeoff:
 
 
 def threshold_sentence(threshold: float, label: str, tradeoff: Tradeoff | None) -> str:
-    """label is the positive class."""
-    opening = f"It says {label} from a probability of {threshold:.3g} up"
+    """label names the positive class, as in "fraud = yes"."""
+    opening = f"It predicts {label} from a probability of {threshold:.3g} up"
     if tradeoff is None:
         return f"{opening}."
     (flagged, hits), rows = tradeoff.at(threshold), tradeoff.rows

@@ -1,7 +1,7 @@
 """How good a model is on rows that it never saw. All of it works on plain arrays."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -15,7 +15,6 @@ from tabtrain.tables.evaluation.verdicts import (
     judge,
     log_losses,
     log_misses,
-    without_lift,
 )
 from tabtrain.tables.fitting.problem import mean_and_spread, root_mean_square
 from tabtrain.tables.predicting.predictor import Predictions
@@ -130,16 +129,23 @@ def measure(target: Target, predicted: Array, actual: Array) -> Metrics:
     return Metrics(float(errors.mean()), rmse, r2, log_rmse=log_rmse)
 
 
-def constant_guesses(target: Target, known: Array) -> dict[str, Array | float]:
-    """What each constant baseline predicts, having seen these targets."""
+def constant_guesses(target: Target, known: Array) -> dict[str, Array]:
+    """What each constant baseline predicts, having seen these targets: shares, or one number."""
     if isinstance(target, Classification):
         counts = np.maximum(np.bincount(known, minlength=len(target.classes)), 0.5)
         return {"commonest": counts / counts.sum()}
     median = np.partition(known, len(known) // 2)[len(known) // 2]
-    guesses: dict[str, Array | float] = {"zero": 0.0, "mean": known.mean(), "median": median}
+    guesses = {"zero": 0.0, "mean": known.mean(), "median": median}
     if target.log:
         guesses["geometric"] = target.unscaled(target.scaled(known).mean())
-    return guesses
+    return {name: np.array(each, np.float64) for name, each in guesses.items()}
+
+
+def _as_baseline(target: Target) -> Target:
+    """A baseline is neither lifted from a median to a mean nor held to the model's threshold."""
+    if isinstance(target, Classification):
+        return replace(target, threshold=None)
+    return replace(target, lift=0.0)
 
 
 def usual_criterion(target: Target) -> Criterion:
@@ -172,6 +178,10 @@ def score(
     }
     if "commonest" in baselines and far_likelier(predicted, baselines["commonest"], actual, groups):
         verdicts["commonest"] = "better"
+    rivals = {name: measure(_as_baseline(target), each, actual) for name, each in baselines.items()}
+    if "commonest" in rivals and rivals["commonest"].auc is not None:
+        # The shares differ a little between folds, but rank nothing.
+        rivals["commonest"] = replace(rivals["commonest"], auc=0.5)
     coverage, confusion, ranking = None, [], None
     if isinstance(target, Classification):
         classes = len(target.classes)
@@ -188,7 +198,7 @@ def score(
     return Scores(
         len(actual),
         measure(target, predicted, actual),
-        {name: measure(without_lift(target), each, actual) for name, each in baselines.items()},
+        rivals,
         verdicts,
         interval,
         coverage,

@@ -123,7 +123,7 @@ def comparison_sentence(new: Scores, old: Scores, clock: str = "") -> str:
         gap = sign * (sum(ends) - sum(old_ends))
         if abs(gap) > math.hypot(ends[1] - ends[0], old_ends[1] - old_ends[0]) + 1e-9:
             change = "clearly better than" if gap > 0 else "clearly worse than"
-    return f"That is {change} the {figure} in its own test."
+    return f"The result is {change} the {figure} in its own test."
 
 
 def split_columns(split: Split) -> str:

@@ -28,11 +28,6 @@ def log_misses(target: Regression, predicted: Array, actual: Array) -> Array:
     return np.asarray((logs[0] - target.lift - logs[1]) * target.scale)
 
 
-def without_lift(target: Target) -> Target:
-    """For predictions that were not lifted from a median to a mean, such as a baseline's."""
-    return replace(target, lift=0.0) if isinstance(target, Regression) else target
-
-
 def _gains(
     target: Target, criterion: Criterion, own: Array, other: Array, actual: Array
 ) -> tuple[Array, Array]:

@@ -72,26 +72,40 @@ def beyond_chance(columns: Sequence[Column], rows: Array, sets: Sets, times: int
     return found
 
 
-def find_originals(
-    inputs: Sequence[Column], target: Column, rows: Array, has_classes: bool
-) -> Steps[Array]:
-    """For each row, the position of the first row that it is a copy of, or else its own.
+@dataclass(frozen=True, eq=False)
+class Copies:
+    originals: Array
+    """For each row, the position of the first row that it is a copy of, or else its own."""
+    keys: Array
+    """Rows with one key are held out together."""
 
-    Where a few plain columns allow only so many different rows, equal ones are not copies. New rows
-    will equal them too, and to hold them out together would make a good model look bad.
+
+def find_copies(
+    inputs: Sequence[Column], target: Column, rows: Array, has_classes: bool
+) -> Steps[Copies]:
+    """Where a few plain columns allow only so many different rows, equal ones are not copies.
+
+    New rows will equal them too, and to hold them out together would make a good model look bad.
     """
     own = np.arange(len(rows))
     by_inputs = yield from within(row_hashes(inputs, rows), 0, 0.5)
     different_inputs = np.count_nonzero(np.diff(np.sort(by_inputs))) + 1
     if different_inputs == len(rows):
-        return own
+        return Copies(own, own)
     yield 0.5
     sets = Sets.of(mix(by_inputs * _MIXER, comparable(target, rows)))
-    copied = sets.sizes <= max(_COMMON_SHARE * len(rows), 5)
+    # To hold out one class of some inputs while the other trains would teach the wrong answer.
+    together = Sets.of(by_inputs) if has_classes else sets
+    sizes = together.sizes[together.of_rows[sets.firsts]]
+    copied = (sets.sizes > 1) & (sizes <= max(_COMMON_SHARE * len(rows), 5))
     if np.count_nonzero(sets.sizes == 1) < len(rows) / 2:
         if has_classes and different_inputs < 0.9 * len(sets.sizes):
-            return own
-        copied &= yield from within(
-            beyond_chance([*inputs, target], rows, sets, _TIMES_CHANCE), 0.5, 1
-        )
-    return np.where(copied[sets.of_rows], sets.firsts[sets.of_rows], own)
+            return Copies(own, own)
+        checking = beyond_chance([*inputs, target], rows, sets, _TIMES_CHANCE)
+        copied &= yield from within(checking, 0.5, 1)
+    is_copied = copied[sets.of_rows]
+    is_tied = np.bincount(together.of_rows, is_copied)[together.of_rows] > 0
+    return Copies(
+        np.where(is_copied, sets.firsts[sets.of_rows], own),
+        np.where(is_tied, together.firsts[together.of_rows], own),
+    )
