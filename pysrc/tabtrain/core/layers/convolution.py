@@ -170,8 +170,17 @@ class DepthwiseConv2D(_Sliding):
             of_bias = column_sums(windows.as_matrix(gradient)) if bias.tracked else None
             return of_kernel, of_bias, of_inputs
 
-        z = np.empty(cells[0].shape, x.dtype, windows.order)
-        z[...] = bias.data
-        for cell, weight in zip(cells, weights, strict=True):
-            z += cell * weight
+        z = _weighted_sum(cells, weights, bias.data, windows.order)
         return record_activated(z, (kernel, bias, inputs), rule, self.activation)
+
+
+def _weighted_sum(cells: list[Array], weights: Array, bias: Array, order: Order) -> Array:
+    total, term = (np.empty(cells[0].shape, weights.dtype, order) for _ in range(2))
+    total[...] = bias
+    if order == "C":  # repeated across the width, the weights meet a whole line in one run
+        weights = weights[:, None].repeat(total.shape[2], axis=1)
+    with np.errstate():  # which puts the buffer's size back
+        np.setbufsize(16)  # or numpy would first copy the short runs into longer ones
+        for cell, weight in zip(cells, weights, strict=True):
+            total += np.multiply(cell, weight, out=term)
+    return total
