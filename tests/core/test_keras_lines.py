@@ -147,6 +147,7 @@ def fit(loss, targets, *ending, **options):
         (lambda: tt.Dense(3, kernel_regularizer="l2"), "kernel_regularizer=.*l1= or l2="),
         (lambda: tt.Conv2D(3, 3, dilation_rate=2), "no option dilation_rate="),
         (lambda: fit("cross_entropy", CLASSES, steps_per_epoch=3), "no option steps_per_epoch="),
+        (lambda: tt.Adam(clipnorm=1), "Adam has no option clipnorm="),
         (lambda: type("Log", (tt.Callback,), {"on_train_batch_end": print}), "never run"),
         (lambda: fit("cross_entropy", LABELS, tt.Dense(3)), "add up to 1"),
         (lambda: fit("cross_entropy", CLASSES, tt.Dense(3, "sigmoid")), "each a yes or no"),
@@ -172,3 +173,5 @@ def test_what_cannot_work_says_why(mistake, message):
 def test_a_missing_layer_is_named(module):
     with pytest.raises(AttributeError, match=r"lacks Keras's LSTM.*no recurrent layers"):
         module.LSTM(8)
+    with pytest.raises(AttributeError, match="lacks Keras's ModelCheckpoint"):
+        tt.callbacks.ModelCheckpoint("best")

@@ -66,6 +66,17 @@ def test_an_own_loop_goes_on_too():
     assert again.parameters.tolist() == model.parameters.tolist()
 
 
+def test_a_network_too_large_with_its_optimizer_saves_without(monkeypatch):
+    model = tt.Sequential([tt.Flatten(), tt.Dense(500), tt.Dense(3)])
+    model.compile("adam", "cross_entropy")
+    train(model)
+    monkeypatch.setattr("tabtrain.modelfile.envelope.MAX_BYTES", 200_000)
+    with pytest.raises(tt.TabtrainError, match="include_optimizer=False"):
+        model.to_bytes()
+    again = tt.load(model.to_bytes(include_optimizer=False))
+    assert again.predict(PICTURES).tolist() == model.predict(PICTURES).tolist()
+
+
 def run_onnx(path, inputs):
     onnx.checker.check_model(path, full_check=True)
     options = onnxruntime.SessionOptions()

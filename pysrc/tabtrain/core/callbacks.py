@@ -5,9 +5,10 @@ from __future__ import annotations
 import math
 import time
 from collections.abc import Callable
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Never
 
 from tabtrain.core.arrays import Array, choose, require_count
+from tabtrain.core.keras_differences import no_such_name, refuse_options
 from tabtrain.core.tensor import Variable
 from tabtrain.errors import TabtrainError
 
@@ -55,7 +56,9 @@ class LambdaCallback(Callback):
         self,
         on_epoch_end: Callable[[int, Logs], object] | None = None,
         on_batch_end: Callable[[int, Logs], object] | None = None,
+        **unknown: Never,
     ) -> None:
+        refuse_options("LambdaCallback", unknown)
         hooks = {"on_epoch_end": on_epoch_end, "on_batch_end": on_batch_end}
         vars(self).update({name: hook for name, hook in hooks.items() if hook})
 
@@ -72,13 +75,15 @@ class EarlyStopping(Callback):
         *,
         mode: str = "auto",
         verbose: int = 0,
+        **unknown: Never,
     ) -> None:
+        refuse_options("EarlyStopping", unknown)
         self.monitor = monitor
         self.patience = require_count(patience, "patience", least=0)
         self.min_delta = min_delta
         self.restore_best_weights = restore_best_weights
         self.verbose = verbose
-        directions = {"auto": monitor.endswith("accuracy"), "min": False, "max": True}
+        directions = {"auto": monitor.endswith(("accuracy", "acc")), "min": False, "max": True}
         self._higher_is_better = choose(directions, mode, "mode")
         self.on_train_begin()
 
@@ -97,7 +102,8 @@ class EarlyStopping(Callback):
         if score < self._best - self.min_delta:
             self._best, self.best_epoch = score, epoch
             if self.restore_best_weights:
-                self._best_weights = [(each, each.numpy()) for each in self.model.variables]
+                variables = [each for each, _ in self._best_weights] or self.model.variables
+                self._best_weights = [(each, each.numpy()) for each in variables]
         elif epoch - self.best_epoch >= self.patience:
             self.training.stop()
 
@@ -132,3 +138,9 @@ class PrintProgress(Callback):
 
 # Makers of callbacks that every fit gets. The console adds its live chart here.
 watchers: list[Callable[[], Callback]] = []
+
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> object:
+        raise no_such_name(__name__, name)

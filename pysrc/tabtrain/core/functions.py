@@ -11,7 +11,7 @@ import numpy as np
 from tabtrain.core import activations
 from tabtrain.core.arrays import Array, choose
 from tabtrain.core.tape import Rule, current_tape
-from tabtrain.core.tensor import Tensor, as_tensor, record, require_broadcast, unbroadcast
+from tabtrain.core.tensor import Tensor, as_tensor, record, require_broadcast, tensor, unbroadcast
 from tabtrain.errors import TabtrainError
 
 
@@ -19,7 +19,7 @@ class ActivationFunction(activations.Activation):
     """An activation that takes tensors."""
 
     def __call__(self, values: object) -> Tensor:
-        source = as_tensor(values)
+        source = values if isinstance(values, Tensor) else tensor(values)
         with np.errstate(over="ignore"):
             return record_activated(source.lasting_data(), (source,), lambda g: (g,), self)
 

@@ -25,6 +25,13 @@ _INSTEAD = {
     "MaxPool1D MaxPool2D AvgPool2D GlobalAvgPool2D": "Spell it in full, as in MaxPooling2D.",
     "InputLayer": "Use Input(shape).",
     "GradientTape": "Use optimizer.minimize(function) or tabtrain.gradients.",
+    "AdamW": "Use Adam(weight_decay=).",
+    "Adadelta Adagrad Adamax Nadam": "Use SGD, RMSprop or Adam.",
+    "schedules LearningRateScheduler": "A rate may be CosineDecay, or a function of the step.",
+    "ModelCheckpoint ReduceLROnPlateau CSVLogger TensorBoard": "Subclass tabtrain.Callback.",
+    "Hinge KLDivergence LogCosh Poisson": "A loss may be a function of (targets, outputs).",
+    "metrics initializers activations": 'Pass them by name, as in metrics=["accuracy"].',
+    "utils to_categorical": "Cross-entropy takes class numbers as they are.",
     "regularizers": "Pass l1= or l2= to the layer.",
     "models keras": "Its names are directly under tabtrain, as in tabtrain.Sequential.",
 }

@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from tabtrain.core.arrays import Array, require_finite, to_floats
 from tabtrain.core.functions import Probabilities, sigmoid
+from tabtrain.core.keras_differences import no_such_name
 from tabtrain.core.logits import CrossEntropy
 from tabtrain.core.tensor import Tensor, as_tensor, record
 from tabtrain.errors import TabtrainError
@@ -66,7 +68,7 @@ class Loss:
 
 @dataclass(frozen=True)
 class MeanSquaredError(Loss):
-    name: str = "mse"
+    name: str = field(default="mse", init=False)
 
     def compute(self, targets: Array, outputs: Tensor, weights: Array | None = None) -> Tensor:
         error = outputs.data - targets
@@ -77,7 +79,7 @@ class MeanSquaredError(Loss):
 
 @dataclass(frozen=True)
 class MeanAbsoluteError(Loss):
-    name: str = "mae"
+    name: str = field(default="mae", init=False)
 
     def compute(self, targets: Array, outputs: Tensor, weights: Array | None = None) -> Tensor:
         error = outputs.data - targets
@@ -88,7 +90,7 @@ class MeanAbsoluteError(Loss):
 
 @dataclass(frozen=True)
 class Huber(Loss):
-    name: str = "huber"
+    name: str = field(default="huber", init=False)
 
     def compute(self, targets: Array, outputs: Tensor, weights: Array | None = None) -> Tensor:
         error = outputs.data - targets
@@ -273,6 +275,7 @@ def SparseCategoricalCrossentropy(from_logits: bool | None = None) -> CrossEntro
 # The loss that each metric reports, or None for accuracy.
 METRICS: dict[str, Loss | None] = {
     "accuracy": None,
+    "acc": None,
     "binary_accuracy": None,
     "categorical_accuracy": None,
     "sparse_categorical_accuracy": None,
@@ -294,3 +297,9 @@ def measure(metric: str, loss: Loss, targets: Array, outputs: Tensor) -> float:
         return float(error.compute(targets, Tensor(outputs.data)))
     assert isinstance(loss, CrossEntropyLoss)
     return loss.accuracy(targets, outputs)
+
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> object:
+        raise no_such_name(__name__, name)

@@ -325,20 +325,22 @@ class Sequential(Chain):
             self.build(len(first))  # a Dense layer's kernel tells the width
         super().set_weights(weights)
 
-    def to_bytes(self) -> bytes:
+    def to_bytes(self, include_optimizer: bool = True) -> bytes:
         """The model file's contents."""
         from tabtrain.modelfile.network import to_bytes
 
-        return to_bytes(self)
+        return to_bytes(self, include_optimizer)
 
-    def save(self, path: str | PathLike[str], *, force: bool = False) -> None:
+    def save(
+        self, path: str | PathLike[str], *, include_optimizer: bool = True, force: bool = False
+    ) -> None:
         """Keep the layers, the weights and the optimizer's state, for tabtrain.load.
 
         Without `force`, no file is replaced but another model.
         """
         from tabtrain.files import MODEL_FILE, write_file
 
-        write_file(path, [self.to_bytes()], MODEL_FILE, force=force)
+        write_file(path, [self.to_bytes(include_optimizer)], MODEL_FILE, force=force)
 
     def export(self, to: str, path: str | PathLike[str], *, force: bool = False) -> None:
         """Write it for use without Tabtrain: "onnx" to a file, or "tfjs" to a folder."""

@@ -1,12 +1,14 @@
 """Optimizers: rules that turn a gradient into a change of the weights."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
+from typing import TYPE_CHECKING, Never
 
 import numpy as np
 
 from tabtrain.core.arrays import Array, require_fraction
+from tabtrain.core.keras_differences import no_such_name, refuse_options
 from tabtrain.core.tape import variable_gradients
 from tabtrain.core.tensor import Tensor
 from tabtrain.errors import TabtrainError
@@ -46,7 +48,10 @@ class Progress:
 class Optimizer:
     """weight_decay shrinks every weight by that share of the rate at each step, as in AdamW."""
 
-    def __init__(self, learning_rate: Rate, weight_decay: float, averages: int) -> None:
+    def __init__(
+        self, learning_rate: Rate, weight_decay: float, averages: int, unknown: Collection[str] = ()
+    ) -> None:
+        refuse_options(type(self).__name__, unknown)
         if not callable(learning_rate) and not 0 < learning_rate < math.inf:
             raise TabtrainError(
                 f"Expected a learning_rate above 0, but got {learning_rate!r}. Try 0.01."
@@ -107,9 +112,16 @@ class SGD(Optimizer):
     """Gradient descent. With momentum, it follows a decaying sum of the gradients."""
 
     def __init__(
-        self, learning_rate: Rate = 0.01, momentum: float = 0.0, *, weight_decay: float = 0.0
+        self,
+        learning_rate: Rate = 0.01,
+        momentum: float = 0.0,
+        *,
+        weight_decay: float = 0.0,
+        **unknown: Never,
     ) -> None:
-        super().__init__(learning_rate, weight_decay, averages=1 if momentum else 0)
+        super().__init__(
+            learning_rate, weight_decay, averages=1 if momentum else 0, unknown=unknown
+        )
         self.momentum = require_fraction(momentum, "momentum")
 
     def _change(self, gradient: Array, rate: float, state: Progress) -> Array:
@@ -131,8 +143,9 @@ class RMSprop(Optimizer):
         epsilon: float = 1e-7,
         *,
         weight_decay: float = 0.0,
+        **unknown: Never,
     ) -> None:
-        super().__init__(learning_rate, weight_decay, averages=1)
+        super().__init__(learning_rate, weight_decay, averages=1, unknown=unknown)
         self.rho = require_fraction(rho, "rho")
         self.epsilon = epsilon
 
@@ -155,8 +168,9 @@ class Adam(Optimizer):
         epsilon: float = 1e-7,
         *,
         weight_decay: float = 0.0,
+        **unknown: Never,
     ) -> None:
-        super().__init__(learning_rate, weight_decay, averages=2)
+        super().__init__(learning_rate, weight_decay, averages=2, unknown=unknown)
         self.beta_1 = require_fraction(beta_1, "beta_1")
         self.beta_2 = require_fraction(beta_2, "beta_2")
         self.epsilon = epsilon
@@ -187,3 +201,9 @@ OPTIMIZERS: dict[str, Callable[..., Optimizer]] = {
     "rmsprop": RMSprop,
     "adam": Adam,
 }
+
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> object:
+        raise no_such_name(__name__, name)

@@ -70,7 +70,7 @@ TAGS = {CosineDecay: "cosine-decay", OwnFunction: "function"}
 UPGRADES: dict[int, Callable[[Any], None]] = {}
 
 
-def to_bytes(model: Sequential) -> bytes:
+def to_bytes(model: Sequential, include_optimizer: bool) -> bytes:
     weights, layers = model.get_weights(), model.with_inner_layers()
     if not all(np.isfinite(each).all() for each in weights):
         raise TabtrainError("The network's weights are not all finite. Train it again.")
@@ -83,10 +83,23 @@ def to_bytes(model: Sequential) -> bytes:
         model.random.state,
         model.input_names,
         model.target_names,
-        _store_training(model) if hasattr(model, "optimizer") else None,
+        _store_training(model) if include_optimizer and hasattr(model, "optimizer") else None,
     )
+    _require_room(stored)
     _require_same_again(model, stored)
     return envelope.to_bytes(stored, "network")
+
+
+def _require_room(stored: StoredNetwork) -> None:
+    progress = stored.training.progress if stored.training else ()
+    averages = [average for each in progress for average in each.averages]
+    size = sum(each.nbytes for each in (*stored.weights, *averages)) * 4 // 3  # as base64
+    if size > envelope.MAX_BYTES:
+        remedy = "Pass include_optimizer=False, or use" if averages else "Use"
+        raise TabtrainError(
+            f"This network would take {size / 2**20:,.0f} MB, and a model file holds at most "
+            f"{envelope.MAX_BYTES // 2**20} MB. {remedy} pickle."
+        )
 
 
 def _require_same_again(model: Sequential, stored: StoredNetwork) -> None:
@@ -115,7 +128,7 @@ def _store_training(model: Sequential) -> StoredTraining:
     optimizer, loss = model.optimizer, model.loss
     kind: Any = type(optimizer).__name__
     if _OPTIMIZERS.get(kind) is not type(optimizer):
-        raise TabtrainError(f"A model file cannot hold a {kind}. Compile with another optimizer.")
+        raise TabtrainError(f"A model file cannot hold a {kind}. Pass include_optimizer=False.")
     settings = settings_of(optimizer)
     rate = settings.pop("learning_rate")
     places: dict[Tensor, int | None] = {each: at for at, each in enumerate(model.variables)}

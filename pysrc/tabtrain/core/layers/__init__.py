@@ -47,4 +47,4 @@ __all__ = [
 if not TYPE_CHECKING:
 
     def __getattr__(name: str) -> object:
-        raise no_such_name("tabtrain.layers", name)
+        raise no_such_name(__name__, name)

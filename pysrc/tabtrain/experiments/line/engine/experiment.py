@@ -43,6 +43,7 @@ class LineFit(Experiment[LineSetup]):
         self.losses: list[float] = []
         self.model = tt.Sequential([tt.Dense(1)], seed=setup.seed, dtype="float64")
         self.model.set_weights([[[slope * data.scale]], [intercept + slope * data.centre]])
+        self._parameters = self.model.parameters  # read at every step
         self.model.compile(OPTIMIZERS[setup.optimizer](setup.rate), "mse")
         self.training = None
         if len(data.x):
@@ -64,7 +65,7 @@ class LineFit(Experiment[LineSetup]):
         self._begin(*self.path[-1])
 
     def _record(self, batch: int, logs: dict[str, float]) -> None:
-        weight, bias = self.model.parameters.tolist()
+        weight, bias = self._parameters.tolist()
         slope = weight / self.data.scale
         self.path.append((slope, bias - slope * self.data.centre))
         self.losses.append(logs["loss"])
