@@ -175,7 +175,8 @@ class DepthwiseConv2D(_Sliding):
 
 
 def _weighted_sum(cells: list[Array], weights: Array, bias: Array, order: Order) -> Array:
-    total, term = (np.empty(cells[0].shape, weights.dtype, order) for _ in range(2))
+    total: Array = np.empty(cells[0].shape, weights.dtype, order)
+    term = np.empty_like(total)
     total[...] = bias
     if order == "C":  # repeated across the width, the weights meet a whole line in one run
         weights = weights[:, None].repeat(total.shape[2], axis=1)
