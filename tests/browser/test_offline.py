@@ -63,11 +63,10 @@ def test_what_is_not_saved_is_named_and_can_be_saved(new_tab, tmp_path, monkeypa
     build.build_site(tmp_path / "dist", mirrored_packages())
     tab = new_tab(tmp_path / "dist").open()
     tab.wait(offline="ready")
-    names = (
-        "matplotlib, pandas and the sample “census”"
-        if mirrored_packages()
-        else "the sample “census”"
-    )
+    libraries = "matplotlib, pandas, " if mirrored_packages() else ""
+    has_network = any((tmp_path / "dist").glob("assets/*/data/backbone.bin"))
+    others = f"{libraries}{'the picture network, ' if has_network else ''}".removesuffix(", ")
+    names = f"{others} and the sample “census”" if others else "the sample “census”"
     assert tab.text("#offline-status") == f"Ready to work offline, except for {names}."
     button = tab.page.get_by_role("button", name=f"Save {names} for offline use")
     expect(button).to_contain_text(" MB)")
