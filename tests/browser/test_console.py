@@ -180,7 +180,8 @@ def test_show_the_code_prints_the_lessons_numbers(tab, address, bench, printed):
             percent = float(re.search(r"right ([\d.]+)% of the time", output)[1])
             assert percent == pytest.approx(100 * value, abs=0.5)
         else:
-            assert f"{name.replace('-', ' ')} {value:.4f}" in output
+            digits = ".4g" if name.endswith("loss") else ".4f"
+            assert f"{name.replace('-', ' ')} {value:{digits}}" in output
 
 
 def test_handed_over_code_and_files_stay_in_memory(tab):

@@ -49,7 +49,7 @@ def violations(tab):
 
 
 def summaries(tab):
-    return tab.page.locator("[data-filled] canvas").evaluate_all(
+    return tab.page.locator("[data-filled] canvas:not([aria-hidden])").evaluate_all(
         "all => all.map((each) => each.ariaLabel)"
     )
 

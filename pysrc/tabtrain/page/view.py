@@ -89,6 +89,12 @@ class View:
         if final:
             self._write_address()
 
+    def correct(self, changes: Values) -> None:
+        """A change that the user did not make, so what was wrong with their link stays in view."""
+        problems = self._link_problems.textContent
+        self.change(changes)
+        self._link_problems.textContent = problems
+
     def _write_address(self, in_bar: bool = True) -> None:
         address = write_address(self.route, self.values)
         _navigation_link(self.route.name).href = address

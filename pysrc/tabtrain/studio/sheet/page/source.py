@@ -151,7 +151,7 @@ class Source(FileSection):
             widget.dispatch("sheet_read", self.card)
         if self._sample != (sample := self.loaded.sample if self.loaded else ""):
             self._sample = sample
-            self.view.change({"sample": sample})
+            self.view.correct({"sample": sample})
         replaced, self._replaced = self._replaced, False
         if replaced:
             self.view.restart(self.bench)
