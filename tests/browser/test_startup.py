@@ -64,7 +64,8 @@ def test_every_library_module_of_ours_imports_in_a_worker(first_visit, tab):
     """So a wheel that parts.toml lacks is noticed, whichever feature needs it."""
     modules = Modules()
     ours = [name for name, path in modules.paths.items() if modules.origins[path] == OWN]
-    elsewhere = {"page", "console", "estimators", "decoding"}  # they need a document, or more libraries
+    # These need a document, or libraries that a worker lacks.
+    elsewhere = {"page", "console", "estimators", "decoding"}
     names = [name for name in ours if not elsewhere & set(name.split("."))]
     assert tab.python(f"len([__import__(name) for name in {names}])") == len(names) > 100
 
