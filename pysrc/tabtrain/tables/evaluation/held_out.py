@@ -89,7 +89,9 @@ class Test:
             if rival is None or trial.fitted is not fitted:
                 fitted = trial.fitted
                 sample = self.problem.take(fitted).at_most(most)
-                fitting = fit_linear(sample, effort=0.08 / len(self.trials))
+                # In proportion to its size, a small table gets about a hundred steps.
+                size = sample.rows * sample.width * sample.target.width
+                fitting = fit_linear(sample, effort=min(size / 2e7, 0.08 / len(self.trials)))
                 rival = (yield from within(fitting, *span)).predictor
             predicting = compute_predicted(rival, self.held.cells[:, trial.rows])
             pieces.append((yield from within(predicting, span[1], span[1])))
