@@ -114,6 +114,13 @@ def _use_table_model(model):
     with contextlib.suppress(tt.TabtrainError):
         json.dumps([model.intercept, model.coefficients], allow_nan=False)
         json.dumps(model.coefficient_intervals)
+    with contextlib.suppress(tt.TabtrainError):
+        assert np.isfinite(model.why(rows[1]).base)
+    with contextlib.suppress(tt.TabtrainError):
+        assert model.with_threshold(budget=0.2).with_threshold(costs=(5, 1)).headline
+    with contextlib.suppress(tt.TabtrainError):
+        columns = {name: [row[name] for row in rows[:2]] * 20 for name in rows[0]}
+        assert repr(model.evaluate(columns | {model.target: (model.classes or (1, 2))[:2] * 20}))
 
 
 def _smaller(model):
@@ -136,7 +143,7 @@ def current_files():
     }
     models = [
         tt.train(table | {"y": cost}, "y", drop=["remark"]),
-        tt.train(table | {"y": cost > 4}, "y", split_by="shop"),
+        tt.train(table | {"y": cost > 4}, "y", split_by="shop", budget=0.3),
         tt.train(table | {"y": np.digitize(cost, [0.5, 2])}, "y", task="classification"),
         tt.train(table | {"y": 2 * mass}, "y", model="linear", split_by="day"),
         tt.train(table | {"y": cost > 4}, "y", model="linear", drop=["remark"]),

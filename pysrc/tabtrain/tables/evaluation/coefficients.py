@@ -95,11 +95,12 @@ def _in_table_units(predictor: Predictor, weights: Array) -> Array:
 
 def _terms(predictor: Predictor) -> Array:
     layer, target = _layer(predictor), predictor.target
-    weights = np.vstack([layer.kernel, layer.bias]).astype(np.float64) * predictor.parts[0].weight
-    terms = _in_table_units(predictor, weights)
-    if isinstance(target, Regression):
-        terms[-1] += target.center + target.lift * target.scale
-    return terms
+    weights = np.vstack([layer.kernel, layer.bias]).astype(np.float64)
+    with np.errstate(all="ignore"):
+        terms = _in_table_units(predictor, weights * predictor.parts[0].weight)
+        if isinstance(target, Regression):
+            terms[-1] += target.center + target.lift * target.scale
+    return np.asarray(np.nan_to_num(terms))
 
 
 def _named(predictor: Predictor, terms: list[list[Any]]) -> tuple[Any, dict[str, Any]]:
