@@ -46,17 +46,22 @@ def predictions_sheet(
         added["prediction_low"] = target_values(target, found.low)
         added["prediction_high"] = target_values(target, found.high)
     if flags:
-        added["prediction_flags"] = partial(flag_texts, found)
+        added["prediction_flags"] = partial(_flag_labels, found)
     return Sheet(PREDICTIONS, table, added | dict(more or {}))
 
 
 def flag_texts(found: Predictions, rows: Array) -> list[str]:
+    codes, texts, _ = _flag_labels(found, rows)
+    return [texts[at] if at >= 0 else "" for at in codes.tolist()]
+
+
+def _flag_labels(found: Predictions, rows: Array) -> Labels:
     """Rows share a few patterns of flags, and each is put in words once."""
-    flags = np.ascontiguousarray(found.flags[:, rows].T)
-    patterns = flags.view(f"V{flags.shape[1]}").ravel().tolist()
-    examples = dict(zip(patterns, rows.tolist(), strict=True))
-    texts = {pattern: "; ".join(found.notes(row)) for pattern, row in examples.items()}
-    return [texts[pattern] for pattern in patterns]
+    flags, codes = found.flags[:, rows], np.full(len(rows), -1)
+    flagged = np.flatnonzero(flags.any(axis=0))
+    patterns = np.ascontiguousarray(flags.T[flagged]).view(f"V{len(flags)}").ravel()
+    _, examples, codes[flagged] = np.unique(patterns, return_index=True, return_inverse=True)
+    return Labels(codes, ["; ".join(found.notes(row)) for row in rows[flagged[examples]].tolist()])
 
 
 def flag_summary(found: Predictions, table: Table) -> list[str]:

@@ -23,7 +23,7 @@ class Labels(NamedTuple):
     """What a workbook holds in place of each text: a number, a date or a boolean."""
 
 
-Values = Array | Labels | Callable[[Array], list[str]]
+Values = Array | Labels | Callable[[Array], list[str] | Labels]
 """One for each row: numbers with NaN for empty, labels, or a function from rows to their texts."""
 
 
@@ -34,10 +34,10 @@ def values_at(values: Values, rows: Array) -> Array | Labels:
         return values._replace(codes=np.where(absent, -1, values.codes[rows].astype(np.intp)))
     if isinstance(values, np.ndarray):
         return np.where(absent, np.nan, values[rows].astype(np.float64))
-    positions: dict[str, int] = {"": -1}
-    codes = np.full(len(rows), -1)
-    codes[~absent] = [positions.setdefault(e, len(positions) - 1) for e in values(rows[~absent])]
-    return Labels(codes, list(positions)[1:])
+    found, codes = values(rows[~absent]), np.full(len(rows), -1)
+    labels = found if isinstance(found, Labels) else Labels(np.arange(len(found)), found)
+    codes[~absent] = labels.codes
+    return labels._replace(codes=codes)
 
 
 @dataclass(frozen=True, eq=False)
