@@ -122,7 +122,7 @@ CONSIDERED = {
     learners.Trees: "feature threshold leaves",
     predictor.Part: "name features learners weight",
     predictor.Predictor: "inputs target parts margins",
-    tasks.Regression: "name log center scale never_negative offset lift",
+    tasks.Regression: "name log center scale never_negative offset lift clock",
     tasks.Classification: "name classes numbers threshold",
 }
 
