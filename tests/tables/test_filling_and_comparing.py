@@ -1,6 +1,7 @@
 import csv
 import io
 import random
+import re
 
 import openpyxl
 import pytest
@@ -71,6 +72,18 @@ def test_a_typo_is_the_first_surprise_and_a_clean_table_has_none(file, target, t
     assert (clean.surprises.rows, len(clean.rows)) == ((), 0)
     found = tt.fill(file(shop(row40={target: typo})), target, model="linear").surprises
     assert (found.rows[0].number, found.rows[0].value, found.unchecked) == (40, typo, 0)
+
+
+def test_a_time_is_filled_and_expected_in_its_own_spelling(file, tmp_path):
+    times = {km: f"{km // 12}:{km % 12 * 5:02}:{km % 3:02}" for km in range(1, 40)}
+    times |= {6: "", 20: "9:40:00"}
+    data = "km,time\n" + "".join(f"{km},{time}\n" for km, time in times.items())
+    filling = tt.fill(file(data.encode()), "time", model="linear")
+    filling.save(out := tmp_path / "filled.csv")
+    rows = out.read_text("utf-8-sig").splitlines()
+    assert rows[5] == "5,0:25:02,,,,"
+    assert re.fullmatch(r"6,0:\d\d:\d\d,yes,[-\d:]+,[\d:]+,", rows[6])
+    assert filling.surprises.rows[0].expected.startswith("1:40:0")
 
 
 def test_every_row_of_a_large_table_can_be_checked():

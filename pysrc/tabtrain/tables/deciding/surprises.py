@@ -9,6 +9,7 @@ from tabtrain.numbers import show_figures
 from tabtrain.steps import Steps
 from tabtrain.tables.job import Job
 from tabtrain.tables.predicting.predictor import Predictions
+from tabtrain.tables.predicting.tasks import Target
 from tabtrain.tables.recipe import Recipe
 from tabtrain.tables.table import Table
 from tabtrain.words import counted
@@ -71,15 +72,21 @@ def _by_class(chances: Array, actual: Array) -> Array:
     return np.asarray(chances.max(axis=1) / own / _LEAST_ODDS)
 
 
+def show_value(target: Target, value: float) -> str:
+    """A predicted number or time, for reading."""
+    return target.spell(np.array([value]))[0] if target.clock else show_figures(value, 4)
+
+
 def _expected(job: Job, found: Predictions, at: int) -> str:
     if found.probabilities is not None:
         likeliest = int(found.probabilities[at].argmax())
         sureness = min(found.probabilities[at, likeliest], 0.999)
         return f"{job.plan.target.classes[likeliest]}, at {sureness:.1%}"
-    value = show_figures(found.values[at], 4)
+    target = job.plan.target
+    value = show_value(target, found.values[at])
     if found.low is None or found.high is None:
         return value
-    return f"{value} ({show_figures(found.low[at], 4)} to {show_figures(found.high[at], 4)})"
+    return f"{value} ({show_value(target, found.low[at])} to {show_value(target, found.high[at])})"
 
 
 def find_surprises(job: Job) -> Surprises:

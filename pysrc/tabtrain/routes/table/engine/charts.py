@@ -22,6 +22,14 @@ ROUNDING = 1e-10  # of a target's size: what the computer leaves of an exact fit
 _SECONDS = {"hours": 3600, "minutes": 60, "seconds": 1}
 
 
+def unit_of(model: Model) -> str:
+    return "seconds" if model.predictor.target.clock else ""
+
+
+def target_label(model: Model) -> str:
+    return f"{model.target} ({unit_of(model)})" if unit_of(model) else model.target
+
+
 def residuals_chart(actual: Array, predicted: Array, target: str) -> Chart:
     errors = actual - predicted
     errors[np.abs(errors) < ROUNDING * np.abs(actual).max()] = 0
@@ -91,7 +99,7 @@ def curve_charts(model: Model, curves: Sequence[Curve]) -> list[Chart]:
     if model.classes:
         scale = Axis(probability_label(model), -0.04, 1.04)
     else:
-        scale = axis_around(model.target, [], *(curve.predictions for curve in curves))
+        scale = axis_around(target_label(model), [], *(curve.predictions for curve in curves))
     labels, classes = column_labels(model, 40), _drawn_classes(model, curves)
     return [_curve_chart(model, curve, scale, labels[curve.name], classes) for curve in curves]
 

@@ -12,7 +12,7 @@ from tabtrain.protocol.panels import Prose
 from tabtrain.routes.table.engine import scripts
 from tabtrain.routes.table.engine.decision import decision_panels
 from tabtrain.routes.table.engine.report import report_of
-from tabtrain.routes.table.engine.results import opened_result, trained_result
+from tabtrain.routes.table.engine.results import opened_result, shown_scores, trained_result
 from tabtrain.routes.table.engine.source import described, plan_sentence
 from tabtrain.routes.table.engine.views import TableViews
 from tabtrain.routes.table.engine.whole_files import evaluate_file, fill_blanks, predict_file
@@ -132,7 +132,7 @@ class TableFit(TableViews):
             readouts["epoch"] = result.epochs
         if (scores := result.model.scores) and not (self.job or self.outdated_because()):
             readouts.pop("accuracy", None)
-            readouts |= _headline_figure(scores, result.model.predictor.target.clock)
+            readouts |= _headline_figure(shown_scores(scores), result.model.predictor.target.clock)
         if prediction := self.workspace.row.prediction:
             target, values = result.model.predictor.target, prediction.values[:1]
             in_words = target.classes or target.clock

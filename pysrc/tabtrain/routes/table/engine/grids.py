@@ -88,8 +88,8 @@ def words_grid(model: Model) -> Grid | None:
         if words
     ]
     heading = "Words, strongest first"
-    if any("0" in words for _, words in rows):
-        heading += " (0 stands for any digit)"
+    if any("00000" in words for _, words in rows):
+        heading += " (zeros stand for a long number)"
     return Grid((model.target, heading), rows[:_MOST_WORD_LISTS]) if rows else None
 
 

@@ -8,10 +8,11 @@ from tabtrain.engine.plots import axis_around
 from tabtrain.errors import TabtrainError
 from tabtrain.numbers import show_figures
 from tabtrain.protocol.panels import Bars, Chart, Form, Label, Mark, Prose, Segments
-from tabtrain.routes.table.engine.charts import column_labels, named_axis
+from tabtrain.routes.table.engine.charts import column_labels, named_axis, target_label
 from tabtrain.routes.table.engine.form import predict_row, row_of
 from tabtrain.steps import Steps
 from tabtrain.studio.engine.words import figure
+from tabtrain.tables.deciding.surprises import show_value
 from tabtrain.tables.deciding.why import Why
 from tabtrain.tables.model import Model
 from tabtrain.tables.predicting.inputs import read_rows
@@ -77,7 +78,9 @@ def _sentence(model: Model, why: Why) -> Prose:
             f"{clipped(str(why.label), 40)} is {why.base:.1%}. These take it to "
             f"{why.prediction:.1%}."
         )
-    base, prediction = (show_figures(each, 4) for each in (why.base, why.prediction))
+    base, prediction = (
+        show_value(model.predictor.target, each) for each in (why.base, why.prediction)
+    )
     return Prose(f"An average row gets {base}. These take it to {prediction}.")
 
 
@@ -96,7 +99,7 @@ def _chart(model: Model, row: Mapping[str, str | float], why: Why) -> Chart:
         bars[_MOST_BARS:] = [(counted(len(rest), "other"), sum(rest))]
     amounts = np.array([amount for _, amount in bars]) * (100 if model.classes else 1)
     places = np.arange(len(bars))[::-1]
-    unit = "points of probability" if model.classes else f"change in {clipped(model.target, 30)}"
+    unit = "points of probability" if model.classes else f"change in {target_label(model)}"
     room = 0.3 * (np.ptp([0, *amounts]) or 1)  # for the labels beside the bars
     x = axis_around(unit, [0], amounts + np.where(amounts < 0, -room, room), margin=0.02)
     marks: list[Mark] = [Segments([0], [-0.6], [0], [len(bars) - 0.4])]

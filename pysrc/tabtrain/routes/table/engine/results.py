@@ -12,6 +12,8 @@ from tabtrain.routes.table.engine.charts import (
     curve_charts,
     importance_chart,
     residuals_chart,
+    target_label,
+    unit_of,
 )
 from tabtrain.routes.table.engine.decision import DECISION_PANELS, decision_panels
 from tabtrain.routes.table.engine.form import prediction_form
@@ -135,7 +137,7 @@ def opened_result(model: Model, data: bytes) -> Result:
     }
     panels |= decision_panels(model)
     if model.scores:
-        panels["baselines"] = baselines_grid(shown_scores(model.scores))
+        panels["baselines"] = baselines_grid(shown_scores(model.scores), unit_of(model))
         panels["confusion"] = mistakes_grid(model.scores, model.classes)
     if is_linear(model.predictor):
         panels["coefficients"] = coefficients_grid(model)
@@ -159,8 +161,8 @@ def trained_result(job: Job, source: Source) -> Steps[Result]:
     result.list_surprises(find_surprises(job), job.table)
     if job.predictions and not model.classes:
         rows = some_test_rows(job)
-        result.panels["scatter"] = scatter_chart(*rows, model.target)
-        result.panels["residuals"] = residuals_chart(*rows, model.target)
+        result.panels["scatter"] = scatter_chart(*rows, model.target, unit_of(model))
+        result.panels["residuals"] = residuals_chart(*rows, target_label(model))
     return result
 
 
@@ -186,7 +188,7 @@ def _short_score(model: Model) -> str:
         return f"AUC {scores.model.auc:.3f}"
     if scores.model.accuracy is not None:
         return f"{scores.model.accuracy:.1%} right"
-    error, clock = scores.model.mae or 0.0, model.predictor.target.clock
+    error, clock = shown_scores(scores).model.mae or 0.0, model.predictor.target.clock
     return f"Off by {spell_span(error, clock) if clock else show_figures(error)}"
 
 

@@ -8,6 +8,7 @@ from tabtrain.exports.predictions import flag_summary, predictions_sheet
 from tabtrain.exports.sheets.saving import file_chunks, own_suffix
 from tabtrain.exports.sheets.sheet import Sheet
 from tabtrain.protocol.panels import Grid, Prose
+from tabtrain.routes.table.engine.charts import unit_of
 from tabtrain.routes.table.engine.grids import mistakes_grid
 from tabtrain.routes.table.engine.results import Result
 from tabtrain.routes.table.messages import EvaluateFile, FillBlanks, Offered, PredictFile
@@ -64,4 +65,4 @@ def evaluate_file(result: Result, transfers: Transfers, request: EvaluateFile) -
     }
     if not model.classes:
         pairs = found.actual[some], found.predictions.values[some]
-        result.panels["new_scatter"] = scatter_chart(*pairs, model.target)
+        result.panels["new_scatter"] = scatter_chart(*pairs, model.target, unit_of(model))
