@@ -122,7 +122,9 @@ def serve_and_fetch(command, folder):
 
 @pytest.mark.skipif(not shutil.which("git"), reason="needs git")
 @pytest.mark.parametrize("source", ["wheel", "git"])
-def test_the_installed_package_works_outside_the_checkout(source, site, tmp_path):
+def test_the_installed_package_works_outside_the_checkout(source, site, tmp_path, monkeypatch):
+    monkeypatch.delenv("PYTHONPATH", raising=False)
+
     def run(*command, cwd=tmp_path):
         return subprocess.run(
             command, cwd=cwd, check=True, stdout=subprocess.PIPE, text=True
