@@ -48,7 +48,7 @@ def feature_names(inputs: Sequence[Input], features: Features) -> list[str]:
     sources = source_names(inputs, features)
     ramps, indicators = features.ramps, features.indicators
     names = [
-        sources[source][0] + " (empty)" * (fill == 1)
+        f"{sources[source][0]} (empty)" if fill == 1 else sources[source][0]
         for source, fill in zip(ramps.source.tolist(), ramps.fill.tolist(), strict=True)
     ]
     for source, level in zip(indicators.source.tolist(), indicators.level.tolist(), strict=True):
