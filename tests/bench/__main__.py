@@ -15,7 +15,17 @@ from tests.browser.support import Host, Tab, launch
 from tests.run import ensure_browser
 
 # Each is a module here with a function of the same name.
-SECTIONS = ("training", "startup", "memory", "pages", "tables", "quality", "honesty", "forecasts")
+SECTIONS = (
+    "training",
+    "startup",
+    "memory",
+    "pages",
+    "tables",
+    "quality",
+    "honesty",
+    "forecasts",
+    "pictures",
+)
 
 
 def main():
@@ -31,7 +41,7 @@ def main():
     with tempfile.TemporaryDirectory() as folder, sync_playwright() as playwright:
         build_site(Path(folder, "dist"))
         host = Host(with_rivals(Path(folder, "dist"), Path(folder, "site")))
-        browser = launch(playwright, "chromium")
+        browser, options.playwright = launch(playwright, "chromium"), playwright
         print(
             f"Chromium {browser.version}, {os.cpu_count()} {platform.machine()} cores, medians of "
             f"{options.repeats}. No cross-origin isolation, as on GitHub Pages, so neither library "
