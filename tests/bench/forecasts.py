@@ -8,6 +8,7 @@ import time
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 
 import tabtrain as tt
 from tabtrain.builder.cache import cache_folder
@@ -54,9 +55,41 @@ def _compare(group, season):
         yield name, (error, np.mean((low <= future) & (future <= high)), seconds)
 
 
+def _seconds(work):
+    start = time.perf_counter()
+    work()
+    return f"{time.perf_counter() - start:.2f}"
+
+
+def _interfaces(tab, histories):
+    path = tab.host.folder / f"bench/series-{len(histories)}.csv"
+    pd.DataFrame(as_table(histories, 12)).to_csv(path, index=False)
+
+    def on_page():
+        tab.page.get_by_label("Choose a file", exact=True).set_input_files(path)
+        tab.settle()
+        tab.wait(run="done")
+
+    command = [sys.executable, "-m", "tabtrain", "forecast", path]
+    return (
+        f"{len(histories):,}",
+        _seconds(on_page),
+        _seconds(lambda: subprocess.run(command, check=True, capture_output=True)),
+        _seconds(lambda: tt.forecast(path)),
+    )
+
+
 def forecasts(visit, options):
-    rows, ratios = [], []
-    for name, group in _rivals().items():
+    rows, ratios, groups = [], [], _rivals()
+    tab = visit().open("#/forecast")
+    tab.wait(offline="ready")
+    monthly = [np.array(each["past"]) for each in groups["monthly"]]
+    print_table(
+        "Seconds from a file of monthly series to their forecasts, one run each",
+        ("series", "page", "command line", "Python"),
+        [_interfaces(tab, monthly[-count:]) for count in (1, 1000)],
+    )
+    for name, group in groups.items():
         results = dict(_compare(group, SEASONS[name]))
         ets_error, _, ets_seconds = results["AutoETS"]
         ratios.append(results["Tabtrain"][0] / ets_error)

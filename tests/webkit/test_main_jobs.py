@@ -71,3 +71,16 @@ def test_routes_and_modules_that_were_never_opened_work_offline(window):
         assert run(window, "import numpy.fft, tomllib; len(numpy.fft.fft([1, 2]))") == "2\n"
     finally:
         window.host.start()
+
+
+def test_the_sample_is_forecast(window):
+    window.open("#/forecast?sample=turnover").wait(run="done")
+    assert "typically off by 2.0" in window.text("[data-panel=headline]")
+
+
+def test_made_up_pictures_are_learned_and_one_is_decoded_again(window):
+    window.open("#/pictures").train("Show me, with made-up pictures")
+    assert window.value("accuracy") == 1
+    window.script("document.querySelector('.class-card .thumbnail').click()")
+    window.until("document.querySelector('[data-mode=example] [data-guessed]')")
+    assert window.text(".guesses span") == "Ball"
