@@ -79,7 +79,7 @@ class PictureModel:
             tested += f", from {scores.scenes:,} separate scenes"
         sentence = (
             f"On {tested}, the model is right {scores.accuracy:.1%} of the time (95% interval "
-            f"{low:.0%} to {high:.0%}), against {scores.commonest:.0%} for always guessing the "
+            f"{low:.1%} to {high:.1%}), against {scores.commonest:.1%} for always guessing the "
             "commonest class"
         )
         sentence += "." if low > scores.commonest else ": not clearly better than a guess."
