@@ -163,6 +163,10 @@ def _check_scores(scores: Scores, target: Target) -> None:
         require(classes == 2 and ranking.positive in (0, 1), "the ranking")
         require(0 < ranking.share < 1 and len(ranking.interval) == 2, "the ranking")
     require(len(scores.interval) in (0, 2) and scores.rows > 0, "scores")
+    if classes:
+        require(0 <= (scores.model.accuracy or 0) <= 1, "the accuracy")
+        # Version 1 could put the lower end far below 0, for a test on few groups.
+        require([abs(end) < 1e6 for end in scores.interval] == [True, True], "the interval")
     require([len(row) for row in scores.confusion] == [classes] * classes, "confusion")
     require(all(count >= 0 for row in scores.confusion for count in row), "confusion")
     for each in (scores.model, *scores.baselines.values()):
