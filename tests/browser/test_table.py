@@ -44,9 +44,19 @@ def python(*arguments):
     return subprocess.run(command, capture_output=True, check=True).stdout
 
 
-def shop(tab, model="linear"):
+def begin(tab, model="linear"):
+    """With no table, since a new version of one would keep an earlier test's choices."""
     tab.open(f"#/table?model={model}")
     go(tab, "data")
+    if tab.text(".file-name"):
+        tab.press("Close")
+        tab.settle()
+        tab.wait(engine="ready")
+        tab.settle()
+
+
+def shop(tab, model="linear"):
+    begin(tab, model)
     pick(tab, "shop.csv", shop_csv())
     return train(tab)
 
@@ -133,8 +143,7 @@ def test_a_messy_file_is_asked_about_and_corrected(tab):
         for day in (*range(1, 13), *range(1, 3), *range(6, 13))
     ]
     text = "Monthly report\n\nday;batch;shop;level;sales\n" + "\n".join(lines)
-    tab.open("#/table?model=linear")
-    go(tab, "data")
+    begin(tab)
     pick(tab, "messy.csv", text.encode("windows-1252"))
     assert tab.text(".file-shape") == "21 rows, 5 columns"
     assert "Monthly report" in tab.text(".notes")
@@ -188,8 +197,7 @@ def test_a_workbook_with_a_leak(tab):
                 ]
             )
     book.save(data)
-    tab.open("#/table?model=linear")
-    go(tab, "data")
+    begin(tab)
     pick(tab, "rides.xlsx", data.getvalue())
     assert (tab.text("[name=sheet] option"), cards(tab)["day"][0]) == ("Automatic (Rides)", "date")
     train(tab)
@@ -261,8 +269,7 @@ def test_bad_input_and_slips_lose_nothing(tab):
 
 def test_rows_are_shown_as_read_and_a_click_corrects_them(tab):
     rows = "".join(f"{n},{'oops' if n == 2 else 2 * n + 0.5}\n" for n in range(1, 41))
-    tab.open("#/table?model=linear")
-    go(tab, "data")
+    begin(tab)
     pick(tab, "log.csv", f"Week 12\nx,y\n{rows}".encode())
     marks = tab.page.locator(".sheet-rows .mark").all_text_contents()
     assert (marks[0].partition(":")[0], marks[1], marks[2]) == ("Skipped", "Header", "")
@@ -318,7 +325,7 @@ def test_a_site_s_model_opens_as_a_plain_form(tab):
 
 
 def test_blanks_odd_rows_and_runs(tab):
-    tab.open("#/table?model=linear")
+    begin(tab)
     pick(tab, "stock.csv", shop_csv() + b"5,red,\r\n1,red,950\r\n")
     train(tab)
     go(tab, "understand", "odd")
@@ -345,7 +352,7 @@ def test_blanks_odd_rows_and_runs(tab):
 
 
 def test_two_classes_lead_to_a_threshold_that_the_file_keeps(tab):
-    tab.open("#/table?model=linear")
+    begin(tab)
     pick(tab, "two.csv", shop_csv(colours=("no", "no", "yes")))
     choose(tab, "Target", "colour")
     train(tab)
@@ -450,8 +457,7 @@ def test_the_export_predicts_the_same_in_tensorflow_js(tab, browser):
 
 
 def test_hostile_names_stay_text(tab, browser):
-    tab.open("#/table?model=linear")
-    go(tab, "data")
+    begin(tab)
     data = shop_csv(
         names=("dataset", HOSTILE, "querySelectorAll"), colours=("<b>bold", "=cmd()", "</td>")
     )
