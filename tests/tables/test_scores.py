@@ -3,6 +3,7 @@ import pytest
 from scipy import stats
 from sklearn import metrics
 
+import tabtrain as tt
 from tabtrain.tables.evaluation.scores import score
 from tabtrain.tables.fitting.margins import learn_margins
 from tabtrain.tables.predicting.predictor import Predictions
@@ -64,3 +65,9 @@ def test_margins_use_the_conformal_rank():
     predicted = np.linspace(1, 10, 2000)
     widths = learn_margins(predicted, abs(predicted * RANDOM.normal(0, 0.1, 2000))).widths
     assert widths[-1] > 3 * widths[0]
+
+
+def test_a_perfect_ranking_has_a_narrow_interval():
+    table = {"x": [*range(180), *range(300, 320)], "y": ["no"] * 180 + ["yes"] * 20}
+    scores = tt.train(table, "y", model="linear", split_as="random").scores
+    assert (scores.model.auc, scores.ranking.interval) == (1, pytest.approx((0.95, 1)))

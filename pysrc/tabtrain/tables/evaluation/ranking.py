@@ -57,8 +57,9 @@ def rank(chances: Array, actual: Array, positive: int, groups: Array | None) -> 
     hits, others = chances[is_positive], chances[~is_positive]
     pulls[is_positive] = (_share_below(hits, others) - area) / share
     pulls[~is_positive] = (1 - _share_below(others, hits) - area) / (1 - share)
+    margin = margin_of_mean(pulls, groups)
     # A few rows that all happen to be in order prove little.
-    margin = max(margin_of_mean(pulls, groups) or 1, 1 / min(len(hits), len(others)))
+    margin = max(1 if margin is None else margin, 1 / min(len(hits), len(others)))
     top = 10 ** int(math.log10(max(len(actual) / 10, 10)))
     top = min(top, len(actual) // 2)
     cut = np.sort(chances)[-top]
