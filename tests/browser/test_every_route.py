@@ -59,7 +59,7 @@ def test_accessible_and_fits_a_phone_idle_and_finished(tab, lesson):
     address, buttons = QUICK[lesson.name]
     tab.page.set_viewport_size({"width": 1280, "height": 800})
     tab.open(address)
-    train = tab.page.get_by_role("button", name="Train").filter(visible=True)
+    train = tab.page.get_by_role("button", name="Train", exact=True).filter(visible=True)
     assert train.count() == ("Train" in buttons or lesson.name == "pictures")
     if "Train" in buttons:
         assert train.bounding_box()["y"] < 750
