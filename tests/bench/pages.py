@@ -56,11 +56,16 @@ def _longest(*results):
 def pages(visit, options):
     tab, repeats, rows = visit().open(), options.repeats, []
     tab.wait(offline="ready")
-    for address in ("#/playground?data=spiral&pace=max", "#/digits?pace=max"):
-        run = _watch(tab, address, min(repeats, 3), accuracy=0.97)
+    for address, accuracy in (
+        ("#/playground?data=spiral&pace=max", 0.97),
+        ("#/digits?pace=max", 0.97),
+        ("#/digits?network=conv&pace=max", 0.99),
+    ):
+        run = _watch(tab, address, min(repeats, 3), accuracy=accuracy)
         times = (f"{run.get(name, float('nan')) / 1000:.2f}" for name in ("reachedMs", "ms"))
-        rows.append([address, *times, f"{tab.value('accuracy'):.1%}", _longest(run)])
-    columns = ["address", "s to 97%", "s to the end", "final accuracy", "longest task ms"]
+        final = f"{tab.value('accuracy'):.2%}"
+        rows.append([address, f"{accuracy:.0%}", *times, final, _longest(run)])
+    columns = ["address", "mark", "s to it", "s to the end", "final accuracy", "longest task ms"]
     print_table("Time to accuracy", columns, rows)
 
     rows = []
