@@ -1,4 +1,4 @@
-"""Feeds damaged model files to the loader: python tests/fuzz/model_file.py --seconds 600
+"""Feeds damaged model files to the loader: python -m tests.fuzz.model_file --seconds 600
 
 Any bytes must give a TabtrainError, or a model that can be used in every way.
 """
@@ -9,6 +9,7 @@ import contextlib
 import json
 import random
 import resource
+import tempfile
 import time
 import warnings
 from dataclasses import replace
@@ -19,6 +20,9 @@ import numpy as np
 import tabtrain as tt
 from tabtrain.exports.registry import EXPORTS
 from tabtrain.modelfile.envelope import checksum, kind_of
+from tabtrain.pictures.backbone import FEATURES
+from tabtrain.pictures.model import PictureModel
+from tests.pictures.support import write_folder
 
 FIXTURES = sorted((Path(__file__).parents[1] / "tables" / "fixtures").rglob("*.tabtrain"))
 ODD_NUMBERS = [0, 1, -1, 2, 7, 0.5, 1e308, -1e308, 5e-324, 2**31, 2**63, 10**400]
@@ -84,6 +88,8 @@ def exercise(data, exports=False):
     assert tt.load(model.to_bytes()).to_bytes() == model.to_bytes()
     if isinstance(model, tt.Sequential):
         _use_network(model)
+    elif isinstance(model, PictureModel):
+        _use_picture_model(model)
     else:
         _use_table_model(model)
     for export in EXPORTS.values() if exports else [EXPORTS["tfjs"]]:
@@ -98,6 +104,13 @@ def _use_network(model):
     rows = np.zeros((2, *model.shapes[0][1:]))
     with contextlib.suppress(tt.TabtrainError), np.errstate(all="ignore"):
         model.fit(rows, np.zeros_like(model.predict(rows)), epochs=1, verbose=0)
+
+
+def _use_picture_model(model):
+    found = model.sorting(["one"], np.full((1, FEATURES), FEATURES**-0.5, np.float32))
+    assert np.isfinite(found.probabilities).all()
+    assert found.predictions[0] in model.classes
+    assert repr(model).encode()
 
 
 def _use_table_model(model):
@@ -152,7 +165,9 @@ def current_files():
     network = tt.Sequential([*layers, tt.Flatten(), tt.Dropout(0.1), tt.Dense(2)])
     network.compile(tt.Adam(tt.CosineDecay(0.01, 10)), "mse")
     network.fit(draw.normal(size=(8, 6, 6, 1)), np.zeros((8, 2)), epochs=1, verbose=0)
-    return [*(_smaller(model).to_bytes() for model in models), network.to_bytes()]
+    with tempfile.TemporaryDirectory() as folder:
+        pictures = tt.train(write_folder(Path(folder), range(6)))
+    return [each.to_bytes() for each in (*map(_smaller, models), network, pictures)]
 
 
 def main():

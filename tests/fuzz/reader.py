@@ -2,7 +2,7 @@
 
 Any bytes must give a Table or a one-line TabtrainError, in bounded time and memory.
 
-    python tests/fuzz/reader.py --seconds 600 [--seed N] [MORE_SAMPLES ...]
+    python -m tests.fuzz.reader --seconds 600 [--seed N] [MORE_SAMPLES ...]
 """
 
 import argparse
