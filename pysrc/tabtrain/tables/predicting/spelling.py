@@ -2,7 +2,6 @@
 
 import csv
 import math
-import re
 from collections.abc import Iterable, Sequence
 from types import SimpleNamespace
 
@@ -13,7 +12,6 @@ from tabtrain.tables.reading.values.numerals import parse_number
 from tabtrain.tables.reading.values.words import trim_cell
 
 _FORMULA_STARTS = ("=", "+", "-", "@", "＝", "＋", "－", "＠")
-_DOUBTFUL_CELL = re.compile(r"\0(?![^\W_]|\0|\Z|-[0-9]+\.?[0-9]*\0)")
 
 
 def as_text(cell: str) -> str:
@@ -24,14 +22,6 @@ def as_text(cell: str) -> str:
         return cell
     is_number = any(not math.isnan(parse_number(cell, mark)) for mark in DECIMAL_MARKS)
     return cell if is_number else f"'{cell}"
-
-
-def as_texts(cells: list[str]) -> list[str]:
-    """as_text for a column, most of which one search shows to be harmless."""
-    joined = "\0" + "\0".join(cells) + "\0"
-    if joined.count("\0") == len(cells) + 1 and not _DOUBTFUL_CELL.search(joined):
-        return cells
-    return list(map(as_text, cells))
 
 
 def csv_lines(rows: Iterable[Sequence[str]]) -> str:
