@@ -1,7 +1,7 @@
 """What a model can leave the page as, besides its own file: a report, and each export."""
 
 from tabtrain.page import dom
-from tabtrain.studio.messages import Export, ExportOffer, MakeReport
+from tabtrain.studio.messages import Export, ExportOffer
 from tabtrain.studio.page.current import CurrentModel, ModelCopy
 from tabtrain.studio.page.reporting import save_report
 from tabtrain.studio.page.section import Section
@@ -28,11 +28,7 @@ class Exports(Section):
 
     def do_report(self, button: dom.Element) -> None:
         if copy := self.view.widget(CurrentModel).current:
-            self.start(self._report(f"{copy.name}_report.html"))
-
-    async def _report(self, name: str) -> None:
-        await save_report(name, await self.bench.request(MakeReport()))
-        self.say(f"Downloaded {name}.")
+            self.start(save_report(self, f"{copy.name}_report.html"))
 
     def do_export(self, button: dom.Element) -> None:
         if copy := self.view.widget(CurrentModel).current:

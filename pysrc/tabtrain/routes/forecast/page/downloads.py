@@ -4,7 +4,6 @@ from tabtrain.page import dom
 from tabtrain.page.handoff import CodeHandoff, hand_over
 from tabtrain.protocol.messages import Snapshot
 from tabtrain.routes.forecast.messages import MakeScript, OfferForecast
-from tabtrain.studio.messages import MakeReport
 from tabtrain.studio.page.files import file_stem, read_bytes, without_ending
 from tabtrain.studio.page.reporting import save_report
 from tabtrain.studio.page.section import Section
@@ -33,11 +32,7 @@ class Downloads(Section):
         self.say(f"Downloaded {self._name(suffix)}.")
 
     def do_report(self, button: dom.Element) -> None:
-        self.start(self._report(self._name(".html")))
-
-    async def _report(self, name: str) -> None:
-        await save_report(name, await self.bench.request(MakeReport()))
-        self.say(f"Downloaded {name}.")
+        self.start(save_report(self, self._name(".html")))
 
     def do_console(self, button: dom.Element) -> None:
         self.start(self._open_console())
