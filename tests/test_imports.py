@@ -12,6 +12,7 @@ import tabtrain
 PACKAGE = Path(tabtrain.__file__).parent
 MODULES = {path.relative_to(PACKAGE).with_suffix("").parts: path for path in PACKAGE.rglob("*.py")}
 PLAIN = {
+    "assumptions",
     "errors",
     "numbers",
     "picture_limits",

@@ -13,7 +13,21 @@ class Option:
     value: str | int | float | bool | None = None
 
     def as_keyword(self) -> str:
+        if self.name == "kinds" and self.value:
+            column, _, kind = str(self.value).rpartition("=")
+            return f"kinds={ {column: kind}!r}"
         return f"{self.name}={'...' if self.value is None else repr(self.value)}"
+
+    def as_flag(self) -> str:
+        """A value may be a table's own text, so it is quoted for a shell."""
+        from shlex import quote
+
+        name = ("kind" if self.name == "kinds" else self.name).replace("_", "-")
+        if self.value is None or isinstance(self.value, bool):
+            return f"--{'no-' * (self.value is False)}{name}"
+        text = str(self.value)
+        looks_like_flag = text.startswith("-") and not text[1:].isdecimal()
+        return f"--{name}{'=' if looks_like_flag else ' '}{quote(text)}"
 
 
 class Note(str):

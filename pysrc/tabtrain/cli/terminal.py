@@ -7,24 +7,13 @@ from contextlib import contextmanager
 from tabtrain.errors import Option, spell
 from tabtrain.steps import Result, Steps
 
-# Options whose flag is not simply their Python name.
-_FLAGS = {"kinds": "kind"}
 _SECONDS_BEFORE_A_BAR = 0.5
 _NEARLY_DONE = 0.999  # tqdm warns if rounding takes a sum past the total
 
 
-def as_flag(option: Option) -> str:
-    name = _FLAGS.get(option.name, option.name).replace("_", "-")
-    if option.value is False:
-        return f"--no-{name}"
-    if option.value is None or option.value is True:
-        return f"--{name}"
-    return f"--{name} {option.value}"
-
-
 def spelled(message: str | Exception) -> str:
     """A note or an error, with its options as flags."""
-    return spell(message, as_flag)
+    return spell(message, Option.as_flag)
 
 
 def printable(text: str) -> str:

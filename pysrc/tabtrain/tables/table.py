@@ -5,59 +5,21 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from tabtrain.errors import Note, Option, TabtrainError
+from tabtrain.assumptions import AmbiguousError, Assumption, Question, assumptions_in
+from tabtrain.errors import TabtrainError
 from tabtrain.tables.origin import Origin, SkippedRow
 from tabtrain.tables.reading.formats import ColumnFormat, DecimalMark, Kind, shorten
 
-__all__ = ["Ambiguity", "AmbiguousError", "Column", "ColumnFormat", "Kind", "Table", "describe"]
-
-
-@dataclass(frozen=True)
-class Ambiguity:
-    """A column that can be read in two ways, with nothing in the file to choose between them."""
-
-    column: str
-    example: str
-    option: Literal["decimal", "date_order"]
-    """The field of `ReadOptions` that settles it."""
-    choices: tuple[str, ...]
-    """The values that the option can take."""
-    readings: tuple[str, ...]
-    """What the example means under each choice."""
-
-    @property
-    def flag(self) -> str:
-        return "--" + self.option.replace("_", "-")
-
-    @property
-    def note(self) -> Note:
-        parts: list[str | Option] = []
-        for choice, reading in zip(self.choices, self.readings, strict=True):
-            parts += [" or " if parts else "", reading, Option(self.option, choice)]
-        doubt = f"Column {shorten(self.column)} is ambiguous. Say whether {self.example!r} is "
-        return Note(doubt, *parts, ".")
-
-    def __str__(self) -> str:
-        return str(self.note)
+__all__ = ["AmbiguousError", "Column", "ColumnFormat", "Kind", "Table", "describe"]
 
 
 class NotATableError(TabtrainError):
     """The file or text is something else, such as a letter or a picture."""
-
-
-class AmbiguousError(TabtrainError):
-    """The file has columns that only the user can settle."""
-
-    def __init__(self, ambiguities: Sequence[Ambiguity]) -> None:
-        self.ambiguities = tuple(ambiguities)
-        one_per_option = {each.option: each for each in reversed(self.ambiguities)}
-        parts = [part for each in one_per_option.values() for part in (" ", each.note)]
-        super().__init__(*parts[1:])
 
 
 @dataclass(frozen=True, eq=False)
@@ -109,7 +71,7 @@ class Table:
     """One plain sentence for each decision that the reader took."""
     sheets: tuple[str, ...] = ()
     sheet: str | None = None
-    ambiguities: tuple[Ambiguity, ...] = ()
+    ambiguities: tuple[Question, ...] = ()
     """Empty unless `ReadOptions.allow_ambiguous` is set. These columns are left as text."""
     has_header: bool = True
     separator: str | None = None
@@ -118,6 +80,10 @@ class Table:
     @property
     def rows(self) -> int:
         return len(self.row_numbers)
+
+    @property
+    def assumptions(self) -> tuple[Assumption, ...]:
+        return assumptions_in(self.notes)
 
     @property
     def skipped(self) -> tuple[SkippedRow, ...]:

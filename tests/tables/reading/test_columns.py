@@ -140,7 +140,8 @@ def test_true_ambiguity_is_asked_about(text, option, readings):
     with pytest.raises(AmbiguousError, match=f"{option}=") as caught:
         read_text(text)
     (doubt,) = caught.value.ambiguities
-    assert (doubt.column, doubt.option, doubt.readings) == ("x", option, readings)
+    assert (doubt.column, doubt.option) == ("x", option)
+    assert tuple(each.label.split(", ")[0] for each in doubt.answers) == readings
     left = read_text(text, ReadOptions(allow_ambiguous=True))
     assert (left.ambiguities, left["x"].kind) == ((doubt,), "text")
     for choice, reading in zip(doubt.choices, readings, strict=True):

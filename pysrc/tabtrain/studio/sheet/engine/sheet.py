@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
+from tabtrain.assumptions import distinct
 from tabtrain.errors import TabtrainError
 from tabtrain.steps import Steps
 from tabtrain.studio.engine.transfers import Upload
@@ -29,7 +30,6 @@ _CHOICES = {
     "mdy": "month first",
     "ymd": "year first",
 }
-_ANSWERS = _CHOICES | {".": "decimal point", ",": "decimal comma"}
 _FIRST_ROWS, _LAST_ROWS, _FIRST_COLUMNS = 5, 2, 20
 
 
@@ -81,7 +81,7 @@ def _read(upload: Upload, ticket: int, reading: Reading) -> Steps[Sheet]:
         table.names,
         table.sheets,
         _found(table),
-        [for_page(note) for note in table.notes if " is ambiguous: " not in note],
+        [for_page(note) for note in table.notes if note not in table.ambiguities],
         _questions(table),
         rows,
     )
@@ -105,15 +105,11 @@ def _found(table: Table) -> dict[str, str]:
 
 
 def _questions(table: Table) -> list[Question]:
-    one_per_option = {each.option: each for each in reversed(table.ambiguities)}
     return [
         Question(
-            f"In “{clipped(each.column)}”, what does {clipped(each.example)} mean?",
+            each.text,
             each.option,
-            [
-                (choice, f"{reading} ({_ANSWERS[choice]})")
-                for choice, reading in zip(each.choices, each.readings, strict=True)
-            ],
+            [(str(one.options.get(each.option)), one.label) for one in each.answers],
         )
-        for each in one_per_option.values()
+        for each in distinct(table.ambiguities)
     ]

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from tabtrain.assumptions import AmbiguousError
 from tabtrain.errors import Note, Option, TabtrainError
 from tabtrain.steps import Steps, within
 from tabtrain.tables.origin import Origin, SkippedRow, spell_rows
@@ -22,7 +23,7 @@ from tabtrain.tables.reading.layout.totals import find_totals
 from tabtrain.tables.reading.limits import MAX_COLUMNS, check_shape
 from tabtrain.tables.reading.options import ReadOptions
 from tabtrain.tables.reading.values.columns import list_names, type_columns
-from tabtrain.tables.table import AmbiguousError, NotATableError, Table
+from tabtrain.tables.table import NotATableError, Table
 
 
 def table_of(
@@ -49,7 +50,8 @@ def table_of(
 
 def settled(table: Table, options: ReadOptions) -> Table:
     # A model needs only its own columns, so another column's doubt does not stop it.
-    blocking = [e for e in table.ambiguities if not options.formats or e.column in options.formats]
+    needed = (None, *options.formats)
+    blocking = [e for e in table.ambiguities if not options.formats or e.column in needed]
     if blocking and not options.allow_ambiguous:
         raise AmbiguousError(blocking)
     return table

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from tabtrain.assumptions import Alternative, Question
 from tabtrain.errors import Note, Option
 from tabtrain.steps import Steps, finish, within
 from tabtrain.tables.reading.cells import Cells, Clues, Floats
@@ -17,7 +18,7 @@ from tabtrain.tables.reading.values.measures import Measured, is_plainly_words
 from tabtrain.tables.reading.values.sentinels import without_sentinels
 from tabtrain.tables.reading.values.single import declared_values, spell_value
 from tabtrain.tables.reading.values.words import MISSING_WORDS, trim_cell, word_key
-from tabtrain.tables.table import Ambiguity, Column, iso_date, no_such_column
+from tabtrain.tables.table import Column, iso_date, no_such_column
 
 # Commas cannot be both separator and decimal mark, and are why semicolons are used at all.
 _MARK_BY_SEPARATOR = {",": ".", " ": ".", ";": ","}
@@ -60,12 +61,15 @@ def _last_clue(column: Measured, example: str, separator: str | None) -> tuple[s
     return _agreed(monthly), "which makes them the first of each month"
 
 
-def _ambiguity(name: str, column: Measured, example: str, row: int) -> Ambiguity:
+def _ambiguity(name: str, column: Measured, example: str, row: int) -> Question:
     is_date = column.form.kind == "date"
-    values = {choice: float(days[row]) for choice, days in column.readings.by_choice.items()}
-    choices = tuple(choice for choice, value in values.items() if not np.isnan(value))
-    readings = tuple((iso_date if is_date else spell_value)(values[choice]) for choice in choices)
-    return Ambiguity(name, example, "date_order" if is_date else "decimal", choices, readings)
+    option, spell = ("date_order", iso_date) if is_date else ("decimal", spell_value)
+    answers = [
+        Alternative(f"{spell(float(values[row]))}, with {_MEANINGS[choice]}", {option: choice})
+        for choice, values in column.readings.by_choice.items()
+        if not np.isnan(values[row])
+    ]
+    return Question(f"In {shorten(name)}, what does {shorten(example)} mean?", answers, name)
 
 
 class _Conventions:
@@ -79,7 +83,7 @@ class _Conventions:
         }
         self.said: dict[tuple[str, str, str], list[str]] = {}
 
-    def choose(self, name: str, column: Measured, cells: Cells) -> str | Ambiguity | None:
+    def choose(self, name: str, column: Measured, cells: Cells) -> str | Question | None:
         form, votes = column.form, column.readings.votes
         is_date = form.kind == "date"
         forced = self.options.date_order if is_date else self.options.decimal
@@ -176,7 +180,7 @@ def _type_column(
 
 def type_columns(
     named: dict[str, Cells], options: ReadOptions, clues: Clues, notes: list[str]
-) -> Steps[tuple[list[Column], list[Ambiguity]]]:
+) -> Steps[tuple[list[Column], list[Question]]]:
     for name in options.kinds:
         if name not in named:
             raise no_such_column(name, list(named))
@@ -194,9 +198,9 @@ def type_columns(
         draft = drafts.pop(name)
         if isinstance(draft, Measured):
             choice = conventions.choose(name, draft, cells)
-            if isinstance(choice, Ambiguity):
+            if isinstance(choice, Question):
                 ambiguities.append(choice)
-                notes.append(Note(choice.note, " Until then it is left as text."))
+                notes.append(choice)
                 form = ColumnFormat("text", missing=draft.form.missing)
                 draft = finish(read_levels(name, cells, form, []))
             else:
