@@ -25,6 +25,13 @@ def add_file(parser: ArgumentParser) -> None:
     add("--header", action=BooleanOptionalAction, help="whether a row names the columns")
     add("--header-row", type=int, metavar="N", help="the row that names the columns, from 1")
     add("--last-row", type=int, metavar="N", help="the last row of data")
+    for flag, role in (("--skip-rows", "to leave out"), ("--keep-rows", "that are data")):
+        add(flag, action="append", default=[], metavar="ROWS", help=f"rows {role}, as in 7,12-15")
+    add(
+        "--stack",
+        action=BooleanOptionalAction,
+        help="whether tables with the same columns, side by side or on several sheets, are one",
+    )
     add("--decimal", choices=(".", ","), metavar="MARK", help="the decimal mark: '.' or ','")
     add("--date-order", choices=("dmy", "mdy", "ymd"), type=str.lower)
     add("--missing", action="append", default=[], metavar="VALUE", help="also means missing")

@@ -172,3 +172,13 @@ def test_inspect_lists_the_skipped_rows(tmp_path, capsys):
         "row 8 a total",
         "rows 13 to 14 below the data",
     ]
+
+
+def test_the_narrower_choice_of_rows_wins():
+    text = "\n".join([HEAD, *EAST, *WEST, "Total,,138,296.5"])
+    table = read_text(text, ReadOptions(skip_rows=["2-5, 7", 9], keep_rows=[3, "6-10"]))
+    assert table.row_numbers.tolist() == [3, 6, 8, 10]
+    assert {row.reason for row in table.skipped} == {"your choice"}
+    for wrong in ("x", 0, "5-3", "1-99"):
+        with pytest.raises(TabtrainError, match="row"):
+            read_text(text, ReadOptions(skip_rows=wrong))

@@ -1,6 +1,7 @@
 """What a user, or a trained model, can tell the reader."""
 
-from collections.abc import Mapping, Sequence
+import re
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from math import inf
 from numbers import Integral
@@ -18,6 +19,35 @@ from tabtrain.tables.reading.formats import (
     shorten,
 )
 
+Rows = int | str | Sequence[int | str]
+"""A row's number, a text such as "7,9,12-15", or a list of those."""
+_SPAN = re.compile(r"\s*([0-9]{1,15})\s*(?:[-–]\s*([0-9]{1,15})\s*)?")
+
+
+def row_spans(rows: Rows) -> list[range]:
+    given = rows if isinstance(rows, Iterable) and not isinstance(rows, str) else [rows]
+    spans = []
+    for part in filter(str.strip, ",".join(map(str, given)).split(",")):
+        found = _SPAN.fullmatch(part)
+        first, last = (int(found[1]), int(found[2] or found[1])) if found else (0, 0)
+        if not 1 <= first <= last:
+            raise TabtrainError(
+                f"Give rows by their numbers from 1, as in 7,9,12-15, not {shorten(part)}."
+            )
+        spans.append(range(first, last + 1))
+    return spans
+
+
+def spell_spans(numbers: Iterable[int]) -> str:
+    """Ascending numbers as `row_spans` reads them."""
+    runs: list[list[int]] = []
+    for number in numbers:
+        if runs and runs[-1][-1] == number - 1:
+            runs[-1][1:] = [number]
+        else:
+            runs.append([number])
+    return ",".join("-".join(map(str, run)) for run in runs)
+
 
 @dataclass(frozen=True)
 class ReadOptions:
@@ -33,6 +63,11 @@ class ReadOptions:
     """The row that names the columns, counting from 1 as a spreadsheet does."""
     last_row: int | None = None
     """The last row of data."""
+    skip_rows: Rows = ()
+    keep_rows: Rows = ()
+    """Rows below the header that are data. Where the two overlap, the narrower span wins."""
+    stack: bool | None = None
+    """Whether tables with the same columns, side by side or on several sheets, are read as one."""
     decimal: DecimalMark | None = None
     date_order: DateOrder | None = None
     missing: Sequence[str] = ()
@@ -49,6 +84,8 @@ class ReadOptions:
         require_choice("decimal mark", self.decimal, (*DECIMAL_MARKS, None))
         require_choice("date order", self.date_order, (*DATE_ORDERS, None))
         require_choice("header setting", self.header, (True, False, None))
+        require_choice("stack setting", self.stack, (True, False, None))
+        row_spans(self.skip_rows), row_spans(self.keep_rows)
         for name, kind in self.kinds.items():
             require_choice(f"kind of column {shorten(name)}", kind, KINDS)
         for row in (self.header_row, self.last_row):

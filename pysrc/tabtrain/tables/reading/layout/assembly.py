@@ -21,7 +21,7 @@ from tabtrain.tables.reading.layout.intruders import BELOW, SHIFTED, find_intrud
 from tabtrain.tables.reading.layout.survey import Survey
 from tabtrain.tables.reading.layout.totals import find_totals
 from tabtrain.tables.reading.limits import MAX_COLUMNS, check_shape
-from tabtrain.tables.reading.options import ReadOptions
+from tabtrain.tables.reading.options import ReadOptions, row_spans
 from tabtrain.tables.reading.values.columns import list_names, type_columns
 from tabtrain.tables.table import NotATableError, Table
 
@@ -79,6 +79,16 @@ def _choose_rows(raw: RawRows, options: ReadOptions) -> Steps[tuple[Indices, Sur
     block = yield from largest_block(survey, options.formats, first=top is not None)
     rows = block + start if bottom is None else rows[block[0] :]
     return rows, survey if len(rows) == survey.count else Survey(raw.take(_compact(rows)))
+
+
+def _chosen(numbers: Indices, options: ReadOptions) -> tuple[Indices, Indices]:
+    """The positions of the rows that the user skips, and of those that the user keeps."""
+    spans = [(span, -1) for span in row_spans(options.skip_rows)]
+    spans += [(span, 1) for span in row_spans(options.keep_rows)]
+    choices = np.zeros(len(numbers) if spans else 0, np.int8)
+    for span, choice in sorted(spans, key=lambda pair: -len(pair[0])):
+        choices[slice(*np.searchsorted(numbers, [span.start, span.stop]))] = choice
+    return np.flatnonzero(choices < 0), np.flatnonzero(choices > 0)
 
 
 def _refuse_prose(survey: Survey, options: ReadOptions) -> None:
@@ -176,7 +186,7 @@ def _skipped(
     is_skipped[header] = is_skipped[_compact(rows)] = False
     by_reason: dict[str, list[int]] = {}
     for row in np.flatnonzero(is_skipped).tolist():
-        reason = "above the table" if row < top else reasons.get(row, elsewhere)
+        reason = reasons.get(row, "above the table" if row < top else elsewhere)
         if reason == "a total" and row > rows[-1]:
             reason = f"a total {BELOW}"
         by_reason.setdefault(reason, []).append(row)
@@ -222,11 +232,19 @@ def assemble(raw: RawRows, options: ReadOptions, notes: list[str]) -> Steps[Tabl
         reasons |= dict.fromkeys(rows[sorted(totals)].tolist(), "a total")
         rows = np.delete(rows, sorted(totals))
         table = yield from within(table_of(spelled, origin, rows, options, []), 0.95, 1)
+    if options.skip_rows or options.keep_rows:
+        skips, keeps = _chosen(raw.row_numbers, options)
+        rows = np.setdiff1d(np.union1d(rows, keeps[keeps > header.max(initial=-1)]), skips)
+        if not len(rows):
+            raise TabtrainError("Every row is skipped. Skip fewer", Option("skip_rows"), ".")
+        reasons |= dict.fromkeys(skips.tolist(), "your choice")
+        origin = replace(origin, last_row=max(last_row, int(raw.row_numbers[rows[-1]])))
+        table = yield from within(table_of(spelled, origin, rows, options, []), 1, 1)
     elsewhere = BELOW if options.last_row else "part of another table"
-    skipped, skips = _skipped(raw, header, rows, reasons, elsewhere)
+    skipped, said = _skipped(raw, header, rows, reasons, elsewhere)
     return replace(
         settled(table, options),
         origin=replace(origin, skipped=skipped),
-        notes=(*notes, *skips, *table.notes),
+        notes=(*notes, *said, *table.notes),
         has_header=len(header) > 0,
     )
