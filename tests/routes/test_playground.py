@@ -121,7 +121,8 @@ def test_divergence_is_explained():
 
 
 def test_a_run_that_ends_far_worse_than_it_began_has_diverged():
-    driver = opened("data=bumps&optimizer=rmsprop&rate=3&epochs=5").train()
+    # With hidden layers such a run is chaotic, and the last bit of a sum decides where it ends.
+    driver = opened("data=bumps&layers=&optimizer=adam&rate=10&batch=100&epochs=1").train()
     assert driver.last.state == "diverged"
     assert "far worse than it began" in driver.last.problems[""]
 
