@@ -45,7 +45,7 @@ DATES = [
     ("2020-01-31 13:45", "2020-01-31T13:45:00"), ("31/01/2020 12:05 AM", "2020-01-31T00:05:00"),
     ("31/01/2020 1:05:09 pm", "2020-01-31T13:05:09"),
     ("2020-01-31T13:45:10.25Z", "2020-01-31T13:45:10.250000"),
-    ("2020-01-31T23:30:00-02:00", "2020-02-01T01:30:00"),
+    ("2020-01-31T23:30:00-02:00", "2020-01-31T23:30:00"),
 ]
 # fmt: on
 
@@ -81,6 +81,14 @@ def test_every_day_of_three_centuries():
     days = np.arange(-26_000, 84_000)
     text = "day\n" + "\n".join(days.astype("datetime64[D]").astype(str))
     assert np.array_equal(read_text(text)["day"].values, days)
+
+
+def test_every_iso_week_of_three_decades():
+    days = [datetime.date(2000, 1, 1) + datetime.timedelta(n) for n in range(11_000)]
+    read = read_text("day\n" + "\n".join(day.strftime("%G-W%V-%u") for day in days))["day"]
+    assert [*map(iso_date, read.values)] == [*map(str, days)]
+    for text in ("2021-W53", "2021-W00", "2021-W05-8"):
+        assert math.isnan(parse_date(text, "dmy"))
 
 
 def test_raw_values_are_read_by_the_format():

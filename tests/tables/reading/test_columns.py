@@ -192,7 +192,7 @@ def test_data_frame():
     assert "".join(read.kind[0] for read in table.columns) == "nndddcccn"
     assert [read.missing for read in table.columns] == [2, 1, 1, 0, 1, 0, 1, 1, 1]
     assert table["7"].values[:2].tolist() == [1.234, 2.5]
-    assert dates(table["zoned"])[0] == "2020-01-01"
+    assert dates(table["zoned"])[0] == "2020-01-01T01:00:00"
     assert spelled_rows(table)[0][:3] == ("1.234", "1", "2020-01-01")
 
 

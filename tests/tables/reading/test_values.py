@@ -65,8 +65,14 @@ def test_other_durations(texts, seconds):
     [
         ("x", ["2019-Q3", "2019Q4", "Q1 2020", "2Q20"], "2019-07-01"),
         ("x", ["2021M11"], "2021-11-01"),
-        ("x", ["2023/06/09 1:05:00 AM GMT+2"], "2023-06-08T23:05:00"),
-        ("x", ["Fri Jun 09 2023 10:00:00 GMT-0530 (IST)"], "2023-06-09T15:30:00"),
+        ("x", ["2023/06/09 1:05:00 AM GMT+2"], "2023-06-09T01:05:00"),
+        ("x", ["Fri Jun 09 2023 10:00:00 GMT-0530 (IST)"], "2023-06-09T10:00:00"),
+        ("x", ["2024-W05", "2024W06", "W07 2024"], "2024-01-29"),
+        ("x", ["20180101:0300", "20180101:0400"], "2018-01-01T03:00:00"),
+        ("x", ["Jan-21", "Feb-21", "Mar-21"], "2021-01-01"),
+        ("x", ["Mar-15", "Mar-16", "Mar-17"], "2015-03-01"),
+        ("x", [*pd.date_range("2001-01", "2024-12", freq="MS").strftime("%b-%y")], "2001-01-01"),
+        ("x", [*pd.date_range("2008-04", "2014-12", freq="QS").strftime("%b-%y")], "2008-04-01"),
         ("x", ["20230609T101500Z", "20230610_1015"], "2023-06-09T10:15:00"),
         ("x", [f"202306091015{n}0" for n in range(5)], "2023-06-09T10:15:00"),
         ("x", [f"202306091015{n}000" for n in range(5)], "2023-06-09T10:15:00"),
@@ -90,6 +96,17 @@ def test_dates(name, texts, first):
     "texts",
     [
         ["2004/05", "2005/06", "2006/07"],
+        ["2014", "2015", "2014 Q1", "2014 Q2", "2014 JAN", "2014 FEB"],
+        ["2014", *(f"2014-{month:02}" for month in range(1, 13))],
+        *(
+            [*pd.date_range(start, periods=count, freq=step).strftime("%b-%d")]
+            for start, count, step in [
+                ("2024-01-01", 12, "D"),
+                ("2024-01-01", 366, "D"),
+                ("2023-11-20", 60, "B"),
+                ("2023-03-06", 30, "7D"),
+            ]
+        ),
         ["3.1", "3.9", "3.10", "3.11"],
         ["1E2", "1E3", "10E1"],
         [*(f"{row}E{place}" for row in (1, 2) for place in range(1, 9)), "1F1"],
@@ -191,6 +208,13 @@ def test_a_version_1_format_reads_no_new_spelling():
     assert [read_category(text, words) for text in ("Aa", "Na", "007")] == ["aa", None, "007"]
     later = read_text("n,d\n1.2k,2019-Q3\n1,1/2/45", ReadOptions(formats={"n": number, "d": date}))
     assert [each.missing for each in later.columns] == [1, 1]
+
+
+def test_a_format_of_the_second_edition_still_moves_times_to_utc():
+    form = ColumnFormat("date", edition=2)
+    later = read_text("d\n2020-01-31T23:30-02:00\n2024-W05", ReadOptions(formats={"d": form}))["d"]
+    assert (iso_date(later.values[0]), later.missing) == ("2020-02-01T01:30:00", 1)
+    assert read_measure("2020-01-31T23:30-02:00", form) == later.values[0]
 
 
 def line(inputs):

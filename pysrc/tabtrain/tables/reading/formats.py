@@ -9,7 +9,7 @@ Kind = Literal["number", "category", "date", "text"]
 DecimalMark = Literal[".", ","]
 DateOrder = Literal["dmy", "mdy", "ymd"]
 
-EDITION = 2
+EDITION = 3
 KINDS: tuple[Kind, ...] = get_args(Kind)
 DECIMAL_MARKS: tuple[DecimalMark, ...] = get_args(DecimalMark)
 DATE_ORDERS: tuple[DateOrder, ...] = get_args(DateOrder)
@@ -45,7 +45,8 @@ class ColumnFormat:
     """What follows each number, such as "kg"."""
     # The defaults from here on are how version 1 of the model file reads a cell.
     edition: int = 1
-    """Of the spellings that every column accepts. The second added 1.2k, quarters and more."""
+    """Of the spellings that every column accepts. The second added 1.2k, quarters and more. The
+    third added weeks, and no longer moves a time with an offset to UTC."""
     currency: str = ""
     """The only one that a number may carry, if the file had one."""
     percent: bool = False
@@ -68,7 +69,7 @@ class ColumnFormat:
         require_choice("decimal mark", self.decimal, (*DECIMAL_MARKS, None))
         require_choice("date order", self.date_order, (*DATE_ORDERS, None))
         require_choice("yes/no setting", self.yes_no, (False, True))
-        require_choice("edition", self.edition, (1, EDITION))
+        require_choice("edition", self.edition, (1, 2, EDITION))
         if not 1000 <= self.first_year <= 3000 or len(self.clock) > 20:
             raise TabtrainError("A column's century or spelling of times is impossible.")
         for words in (self.missing, self.kept, self.cased, (self.unit, self.currency)):

@@ -8,7 +8,7 @@ import numpy as np
 
 from tabtrain.errors import Note, Option
 from tabtrain.steps import Steps, within
-from tabtrain.tables.reading.cells import Cells, Clues, Floats, blocks
+from tabtrain.tables.reading.cells import Cells, Clues, Floats, Indices, blocks
 from tabtrain.tables.reading.formats import ColumnFormat
 from tabtrain.tables.reading.values import measures
 from tabtrain.tables.reading.values.dates import date_layout, dates_from_numbers
@@ -23,6 +23,7 @@ _BIRTH_NAME = re.compile(r"(?i)birth|born|geburt|geboorte|naiss|nac[ie]m|nasc|\b
 _SEASON = re.compile(r"\s*[0-9]{2}([0-9]{2})[-/]([0-9]{2})\s*")
 _DAY_1950, _DAY_2050 = 18_264, 54_789  # as a spreadsheet counts them
 _YEARS_AHEAD = 15
+_CLEARLY_CLOSER = 1.1  # 366 days and 31 years of months are about as many steps
 
 
 def numbers_are_dates(name: str, values: Floats, form: ColumnFormat) -> bool:
@@ -46,11 +47,45 @@ def numbers_are_dates(name: str, values: Floats, form: ColumnFormat) -> bool:
     return named or bool(_MOMENT_NAME.search(name)) or bool(unmistakable)
 
 
-def are_seasons(cells: Cells) -> bool:
+def _are_seasons(cells: Cells) -> bool:
     """As in 2004/05 and 2005/06, where the second part is always the next year."""
     found = {_SEASON.fullmatch(text) for text in cells.take(slice(200)).texts()}
     years = {(int(match[1]), int(match[2])) for match in found if match}
     return len(years) > 1 and all((first + 1) % 100 == second for first, second in years)
+
+
+def _steps(values: Indices) -> int:
+    """How many even steps it takes to pass through all of the values."""
+    return int(np.ptp(values) // max(np.gcd.reduce(values - values[0]), 1))
+
+
+def _lack_years(days: Floats) -> bool:
+    """Whether cells like Jan-05, here read as months, lie at least as close together as days."""
+    months = np.unique(days[~np.isnan(days)]).astype("datetime64[D]").astype("datetime64[M]")
+    years, month = np.divmod(months.astype(int) + 12 * 1970, 12)
+    day, starts = years % 100, np.cumsum([0, 31, 29, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31])
+    if not ((day >= 1) & (day <= np.diff(starts)[month])).all():
+        return False
+    if len({*month}) == 1:  # Mar-15, Mar-16 and so on are more often the ends of years
+        return bool(day.min() == 1 or years.max() > datetime.date.today().year) and len(day) > 1
+    return _steps(starts[month] + day) < _CLEARLY_CLOSER * _steps(12 * years + month)
+
+
+def why_not_dates(cells: Cells, shapes: list[Shape], column: Measured) -> str | None:
+    """What shows that cells which parse as dates mean something else, if anything does."""
+    layouts = [layout for shape in shapes if (layout := date_layout(shape.example))]
+    periods = {layout.period for layout in layouts}
+    if "day" in periods:
+        return None
+    if _are_seasons(cells):
+        return "each spans two years, as 2004/05 does"
+    periods |= {"year" for shape in shapes if re.fullmatch("[12][0-9]{3}", shape.example.strip())}
+    if len(periods) > 1:
+        return f"it mixes {' and '.join(f'{each}s' for each in sorted(periods))}"
+    short = all(each.month and len(each.fields["year"]) == 2 for each in layouts)
+    if short and _lack_years(column.readings.under(None)):
+        return "its cells run like days that have no year"
+    return None
 
 
 def _years(days: Floats) -> list[int]:

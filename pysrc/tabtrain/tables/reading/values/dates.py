@@ -1,4 +1,4 @@
-"""Cells as dates, in days since 1970. A time with an offset is moved to UTC."""
+"""Cells as dates, in days since 1970. A time with an offset keeps its local date and hour."""
 
 import math
 import re
@@ -65,6 +65,11 @@ _SINCE_EDITION_2 = (
     r"""(?P<year>\d{4})(?P<month>\d\d)(?P<day>\d\d)[-t_ ](?P<hour>\d\d)(?P<minute>\d\d)
         (?:(?P<second>\d\d)(?:\.(?P<fraction>\d{1,9}))?)?ZONE""",
 )
+_SINCE_EDITION_3 = (
+    r"(?P<year>\d{4})[-/ ]?w(?P<week>\d\d?)(?:-?(?P<weekday>[0-9]))?",
+    r"w(?P<week>\d\d?)[-/ ](?P<year>\d{4})",
+    r"(?P<year>\d{4})(?P<month>\d\d)(?P<day>\d\d):(?P<hour>\d\d)(?P<minute>\d\d)(?P<second>\d\d)?",
+)
 _COMPACT = {"year": 4, "month": 2, "day": 2, "hour": 2, "minute": 2, "second": 2, "fraction": 2}
 
 
@@ -76,10 +81,18 @@ class DateLayout(NamedTuple):
     """The month that the cell names, or 0."""
     half: str | None
     zone_sign: int
+    """Of the offset by which the time is moved to UTC, or 0 if it stays local."""
 
     @property
     def needs_order(self) -> bool:
         return "first" in self.fields
+
+    @property
+    def period(self) -> str:
+        """What the cell names: a day, week, month or quarter."""
+        if self.fields.keys() & {"first", "day", "weekday"}:
+            return "day"
+        return next((each for each in ("week", "quarter") if each in self.fields), "month")
 
 
 @cache
@@ -98,7 +111,9 @@ def _month_numbers() -> dict[str, int]:
 def _date_patterns(edition: int) -> list[re.Pattern[str]]:
     patterns = [_WEEKDAY + calendar + _CLOCK for calendar in _CALENDARS]
     patterns += _SINCE_EDITION_2 if edition > 1 else ()
-    return [re.compile(each.replace("ZONE", _ZONES[edition]), re.VERBOSE) for each in patterns]
+    patterns += _SINCE_EDITION_3 if edition > 2 else ()
+    zone = _ZONES[min(edition, 2)]
+    return [re.compile(each.replace("ZONE", zone), re.VERBOSE) for each in patterns]
 
 
 def date_layout(text: str, edition: int = EDITION) -> DateLayout | None:
@@ -112,9 +127,16 @@ def date_layout(text: str, edition: int = EDITION) -> DateLayout | None:
             month = _month_numbers().get(parts.get("name", ""), 0)
             if "name" in parts and not month:
                 continue
-            zone_sign = -1 if parts.get("zone") == "-" else 1
+            zone_sign = 0 if edition > 2 else -1 if parts.get("zone") == "-" else 1
             return DateLayout(digit_fields(parts), month, parts.get("half"), zone_sign)
     return None
+
+
+def _day_count(year: Any, month: Any, day: Any) -> Any:
+    # Counting years from March puts the leap day last.
+    year, month = year - (month <= 2), (month + 9) % 12
+    leap_days = year // 4 - year // 100 + year // 400
+    return year * 365 + leap_days + (153 * month + 2) // 5 + day - 719_469
 
 
 def date_from_digits(
@@ -130,7 +152,7 @@ def date_from_digits(
     def field(name: str, default: int = 0) -> Any:
         return field_value(digits, fields[name]) if name in fields else default
 
-    year, month, day = field("year"), field("month", layout.month), field("day", 1)
+    year, month, day = field("year"), field("month", layout.month or 1), field("day", 1)
     hour, minute, second = field("hour"), field("minute"), field("second")
     if len(fields["year"]) <= 2:
         year = first_year + (year - first_year) % 100
@@ -142,12 +164,14 @@ def date_from_digits(
     exists = exists & (minute < 60) & (second <= 60) & (hour <= (12 if layout.half else 24))
     if layout.half:
         hour = hour % 12 + (12 if layout.half == "p" else 0)
-    # Counting years from March puts the leap day last.
-    year, month = year - (month <= 2), (month + 9) % 12
-    days = year * 365 + year // 4 - year // 100 + year // 400 + (153 * month + 2) // 5 + day
+    days = _day_count(year, month, day)
+    if "week" in fields:  # an ISO week belongs to the year of its Thursday, as 1970-01-01 was
+        thursday, weekday = days + -days % 7 + 7 * (field("week") - 1), field("weekday", 1)
+        exists = exists & (days <= thursday) & (thursday <= _day_count(year, 12, 31))
+        days, exists = thursday + weekday - 4, exists & (weekday >= 1) & (weekday <= 7)
     minute = minute - layout.zone_sign * (field("zone_hour") * 60 + field("zone_minute"))
     fraction = field("fraction") / 10 ** len(fields.get("fraction", ()))
-    days = days - 719_469 + (hour * 3600 + minute * 60 + second + fraction) / 86_400
+    days = days + (hour * 3600 + minute * 60 + second + fraction) / 86_400
     return days, exists & (days < 2_932_896.999_999)  # the end of the year 9999
 
 

@@ -184,8 +184,8 @@ def measure(
             return NotMeasured(True, Note(remark, Option("kinds")))
         return column
     dates = yield from within(calendars.as_dates(name, cells, shapes, as_date, remembered), 0.8, 1)
-    if dates and calendars.are_seasons(cells):
-        return NotMeasured(remark="holds seasons, not months")
+    if dates and dates.count and (why := calendars.why_not_dates(cells, shapes, dates)):
+        return NotMeasured(remark=f"stays as typed, because {why}")
     if dates and _has_few_strays(dates):
         return dates
     if column.stray_example and len(column.stray_rows) < len(cells) / 2:
