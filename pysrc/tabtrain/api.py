@@ -34,7 +34,8 @@ def train(table: object, target: str | None = None, **options: Any) -> Model | P
         from tabtrain.tables.opening import open_with
         from tabtrain.tables.recipe import Recipe
 
-        return finish(Job(*open_with(table, Recipe, target, options)).run())
+        opened, recipe = open_with(table, Recipe, target, options)
+        return finish(Job(opened, recipe).run()).read_from(opened)
     from tabtrain.pictures.folders import train_steps
 
     if not isinstance(table, str | os.PathLike):

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import Any
 
+from tabtrain.cli.terminal import notes_as_json
 from tabtrain.modelfile.records import to_record
 from tabtrain.tables.deciding.tradeoff import Tradeoff
 from tabtrain.tables.evaluation.coefficients import is_linear, term_intervals
@@ -19,7 +20,7 @@ Rows = list[list[str]]
 def summarise(job: Job) -> dict[str, Any]:
     model = job.model
     assert model is not None
-    summary = {
+    summary: dict[str, Any] = {
         "headline": model.headline,
         "target": model.target,
         "task": model.task,
@@ -37,7 +38,7 @@ def summarise(job: Job) -> dict[str, Any]:
         "importance_intervals": {each.name: [each.low, each.high] for each in model.importances},
         "words": model.words,
         "leak": to_record(model.leak),
-        "notes": [*job.table.notes, *model.notes],
+        **notes_as_json([*job.table.notes, *model.notes]),
     }
     if len(model.classes) == 2:
         summary |= tradeoff_summary(model)

@@ -1,9 +1,10 @@
 """What commands show: results on standard output, and all else on standard error."""
 
 import sys
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 
+from tabtrain.assumptions import assumptions_in
 from tabtrain.errors import Option, spell
 from tabtrain.steps import Result, Steps
 
@@ -14,6 +15,11 @@ _NEARLY_DONE = 0.999  # tqdm warns if rounding takes a sum past the total
 def spelled(message: str | Exception) -> str:
     """A note or an error, with its options as flags."""
     return spell(message, Option.as_flag)
+
+
+def notes_as_json(notes: Sequence[str]) -> dict[str, object]:
+    assumptions = [each.as_json(Option.as_flag) for each in assumptions_in(notes)]
+    return {"notes": [*map(spelled, notes)], "assumptions": assumptions}
 
 
 def printable(text: str) -> str:

@@ -14,6 +14,7 @@ from typing import Any, Literal, Union, get_args, get_origin, get_type_hints
 
 import numpy as np
 
+from tabtrain.assumptions import Alternative, Assumption
 from tabtrain.core.arrays import Array
 from tabtrain.errors import Note, Option
 from tabtrain.modelfile.arrays import DTYPES, array_from, array_record
@@ -36,8 +37,11 @@ def is_record(kind: Any) -> bool:
 @cache
 def field_types(kind: Any) -> dict[str, Any]:
     hints = get_type_hints(kind)
-    names = [each.name for each in fields(kind) if each.init] if is_dataclass(kind) else hints
-    return {name: hints[name] for name in names}
+    if not is_dataclass(kind):
+        return hints
+    return {
+        e.name: hints[e.name] for e in fields(kind) if e.init and e.metadata.get("stored", True)
+    }
 
 
 @cache
@@ -59,6 +63,9 @@ def to_record(value: Any, tags: Tags | None = None) -> Any:
         return {key: to_record(each, tags) for key, each in value.items()}
     if isinstance(value, tuple | list):
         return [to_record(each, tags) for each in value]
+    if isinstance(value, Assumption) and tags is not None:
+        parts = value.topic, value.decision, value.evidence, value.alternatives
+        return {"assumption": to_record(parts, tags)}
     if isinstance(value, Note) and tags is not None and Option in map(type, value.parts):
         return {"note": [e if isinstance(e, str) else list(astuple(e)) for e in value.parts]}
     return value.item() if isinstance(value, np.generic) else value
@@ -154,6 +161,11 @@ def _read_array(record: Any, where: str) -> Array:
 
 
 def _read_note(record: dict[str, Any], where: str) -> Note:
+    if record.keys() == {"assumption"}:
+        kind = tuple[str, str, str, tuple[Alternative, ...]]
+        topic, decision, evidence, alternatives = from_record(kind, record["assumption"], {}, where)
+        require(alternatives, where)
+        return Assumption(topic, decision, evidence, *alternatives)
     require(record.keys() == {"note"}, where)
     stored = tuple[str | tuple[str, str | int | float | bool | None], ...]
     parts = from_record(stored, record["note"], {}, where)

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
+from tabtrain.assumptions import Assumption, assumptions_in
 from tabtrain.core.arrays import Array
 from tabtrain.errors import TabtrainError
 from tabtrain.files import MODEL_FILE, PathLike, write_file
@@ -82,6 +83,16 @@ class Model:
     background: Background | None = None
     guesses: Mapping[str, Array] = field(default_factory=dict)
     """What each constant baseline predicts, having seen the training rows."""
+    reading: tuple[Assumption, ...] = field(default=(), metadata={"stored": False})
+    """Those of the notes that say how the table was read. They may quote its cells, so a model
+    file leaves them out."""
+
+    def read_from(self, table: Table) -> "Model":
+        return replace(self, notes=(*table.assumptions, *self.notes), reading=table.assumptions)
+
+    @property
+    def assumptions(self) -> tuple[Assumption, ...]:
+        return assumptions_in(self.notes)
 
     @property
     def inputs(self) -> tuple[Input, ...]:
@@ -260,7 +271,7 @@ class Model:
     def to_bytes(self) -> bytes:
         from tabtrain.modelfile.envelope import to_bytes
 
-        return to_bytes(self, "table")
+        return to_bytes(replace(self, notes=self.notes[len(self.reading) :]), "table")
 
     def save(self, path: PathLike, *, force: bool = False) -> None:
         """Without `force`, no file is replaced but another model."""

@@ -5,7 +5,7 @@ from itertools import groupby
 from typing import Any
 
 from tabtrain.cli.reading import add_file, read_options, read_table
-from tabtrain.cli.terminal import print_columns, print_notes, spelled
+from tabtrain.cli.terminal import notes_as_json, print_columns, print_notes
 
 PURPOSE = "show how a table is read"
 
@@ -20,7 +20,7 @@ def run(arguments: Namespace) -> None:
 
     table = read_table(arguments.file, read_options(arguments))
     print_notes(table.notes)
-    summary: dict[str, Any] = describe(table) | {"notes": list(map(spelled, table.notes))}
+    summary: dict[str, Any] = describe(table) | notes_as_json(table.notes)
     if arguments.json:
         print(json.dumps(summary, indent=2))
         return

@@ -5,7 +5,7 @@ from argparse import ArgumentParser, Namespace
 from tabtrain.cli.output import add_output, check_output
 from tabtrain.cli.pictures import train_pictures
 from tabtrain.cli.reading import add_file, read_options, read_table
-from tabtrain.cli.terminal import print_columns, print_notes, printable, spelled, with_progress
+from tabtrain.cli.terminal import print_columns, print_notes, printable, with_progress
 from tabtrain.cli.training import add_training, read_recipe
 from tabtrain.files import MODEL_FILE
 
@@ -36,8 +36,7 @@ def run(arguments: Namespace) -> None:
     # Notes wait until the plan has been accepted, so that a mistake gets just its one line.
     print_notes([*job.table.notes, *model.notes, *leak, f"Saved {arguments.out}."])
     if arguments.json:
-        summary = summarise(job)
-        print(json.dumps(summary | {"notes": list(map(spelled, summary["notes"]))}, indent=2))
+        print(json.dumps(summarise(job), indent=2))
         return
     print(printable(model.headline))
     for rows in summary_tables(model):

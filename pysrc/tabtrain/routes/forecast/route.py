@@ -35,6 +35,8 @@ ROUTE = Route(
     },
     widgets=(
         "tabtrain.studio.sheet.page.source",
+        "tabtrain.studio.sheet.page.rows",
+        "tabtrain.studio.sheet.page.decisions",
         "tabtrain.studio.page.drops",
         "tabtrain.studio.page.tabs",
         ".page.choices",

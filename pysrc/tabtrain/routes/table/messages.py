@@ -6,7 +6,7 @@ from typing import Any
 
 from tabtrain.protocol.messages import Request, Setup
 from tabtrain.protocol.panels import Custom
-from tabtrain.studio.sheet.messages import Reading
+from tabtrain.studio.sheet.messages import Decisions, Reading
 
 COLUMNS_A_PAGE = 16
 CURVES_A_PAGE = 4
@@ -169,10 +169,13 @@ class Offered:
 
     suffix: str
     summary: str
+    decisions: Decisions
 
 
 @dataclass
-class PredictFile(Request[Offered]):
+class PredictFile(Request[Offered | Decisions]):
+    """A file that leaves questions open gets only those."""
+
     topic = "batch"
     reading: Reading
 
@@ -183,7 +186,7 @@ class FillBlanks(Request[Offered]):
 
 
 @dataclass
-class EvaluateFile(Request[None]):
+class EvaluateFile(Request[Decisions]):
     topic = "evaluate"
     reading: Reading
 

@@ -82,6 +82,8 @@ ROUTE = Route(
     },
     widgets=(
         "tabtrain.studio.sheet.page.source",
+        "tabtrain.studio.sheet.page.rows",
+        "tabtrain.studio.sheet.page.decisions",
         "tabtrain.studio.page.current",
         "tabtrain.studio.page.kept",
         "tabtrain.studio.page.drops",

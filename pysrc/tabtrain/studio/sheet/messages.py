@@ -1,7 +1,7 @@
 """Reading a spreadsheet, and what the page is told about it."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from tabtrain.errors import TabtrainError
@@ -10,7 +10,11 @@ from tabtrain.protocol.messages import Request
 from tabtrain.protocol.panels import Custom
 from tabtrain.words import clipped
 
-_LISTS, _ROWS = ("missing", "not_missing"), ("header_row", "last_row")
+_ROW_LISTS = ("skip_rows", "keep_rows")
+_LISTS, _ROWS = ("missing", "not_missing", *_ROW_LISTS), ("header_row", "last_row")
+# A value that joins one of these lists leaves the other.
+_OPPOSITES = {"missing": "not_missing", "skip_rows": "keep_rows"}
+_OPPOSITES |= {second: first for first, second in _OPPOSITES.items()}
 
 
 @dataclass(frozen=True)
@@ -23,6 +27,9 @@ class Reading:
     header: bool | None = None
     header_row: int | None = None
     last_row: int | None = None
+    skip_rows: list[str] = field(default_factory=list)
+    keep_rows: list[str] = field(default_factory=list)
+    stack: bool | None = None
     decimal: str = ""
     date_order: str = ""
     missing: list[str] = field(default_factory=list)
@@ -39,6 +46,28 @@ class Reading:
             return "yes" if value else "no"
         return "; ".join(value) if name in _LISTS else str(value or "")
 
+    def changed(self, options: Mapping[str, Any]) -> "Reading":
+        """With those of a `Change`'s options that are about reading."""
+        changes: dict[str, Any] = {}
+        for name, value in options.items():
+            if name in _LISTS:
+                items = str(value).split(",") if name in _ROW_LISTS else [str(value)]
+                opposite = getattr(self, _OPPOSITES[name])
+                changes[_OPPOSITES[name]] = [each for each in opposite if each not in items]
+                changes[name] = [*dict.fromkeys([*getattr(self, name), *items])]
+            elif name == "kinds":
+                column, _, kind = value.rpartition("=")
+                changes[name] = self.kinds | {column: kind}
+            elif name in ("header", "header_row"):
+                changes |= {"header": None, "header_row": None, name: value}
+            elif name in vars(self):
+                changes[name] = value
+        return replace(self, **changes)
+
+    def without_rows(self) -> "Reading":
+        """For another file or sheet, in which the same numbers mean other rows."""
+        return replace(self, last_row=None, skip_rows=[], keep_rows=[])
+
     def given(self) -> dict[str, Any]:
         automatic = vars(Reading())
         return {name: value for name, value in vars(self).items() if value != automatic[name]}
@@ -46,7 +75,7 @@ class Reading:
     @property
     def layout(self) -> tuple[object, ...]:
         """What decides which columns there are."""
-        return self.sheet, self.encoding, self.separator, self.header, self.header_row
+        return self.sheet, self.encoding, self.separator, self.header, self.header_row, self.stack
 
 
 def _parsed(name: str, text: str) -> Any:
@@ -57,7 +86,7 @@ def _parsed(name: str, text: str) -> Any:
         if number is None or not 1 <= number < 1e9:
             raise TabtrainError(f"A row is a whole number from 1, not “{clipped(text, 30)}”.")
         return int(number)
-    return text == "yes" if name == "header" else text
+    return text == "yes" if name in ("header", "stack") else text
 
 
 def mostly_the_same(names: Sequence[str], others: Sequence[str]) -> bool:
@@ -80,12 +109,25 @@ class CloseSheet(Request[None]):
 
 
 @dataclass
-class Question:
-    """Something that the file leaves open, and the reading option that settles it."""
+class Change:
+    """A button, and the options that it sets."""
+
+    label: str
+    options: dict[str, Any]
+
+
+@dataclass
+class Decision:
+    """An assumption or a question."""
 
     text: str
-    option: str
-    answers: Sequence[Sequence[str]]  # (value, label) pairs
+    changes: Sequence[Change]
+
+
+@dataclass
+class Decisions(Custom):
+    assumptions: Sequence[Decision] = ()
+    questions: Sequence[Decision] = ()
 
 
 @dataclass
@@ -95,6 +137,13 @@ class SheetRow:
     reason: str
     cells: Sequence[str]
     unreadable: Sequence[int]  # places among the cells
+    follows_on: bool  # whether only empty rows lie between it and the one shown before it
+
+
+@dataclass
+class ShowRows(Request[Sequence[SheetRow]]):
+    topic = "rows"
+    around: int  # a row's number
 
 
 @dataclass
@@ -109,5 +158,9 @@ class SheetCard(Custom):
     sheets: Sequence[str]
     found: dict[str, str]  # what each reading option came to, in words
     notes: Sequence[str]
-    questions: Sequence[Question]
-    rows: Sequence[SheetRow]  # the first and the last
+    decisions: Decisions
+    rows: Sequence[SheetRow]  # the first, the last, and some that are skipped
+
+    @property
+    def questions(self) -> Sequence[Decision]:
+        return self.decisions.questions

@@ -33,6 +33,7 @@ _CHOICES = {
     "encoding": ("Encoding", _ENCODINGS),
     "separator": ("Separator", _SEPARATORS),
     "header": ("Header", {"yes": "The first row is names", "no": "No names"}),
+    "stack": ("Tables with the same columns", {"yes": "Read as one", "no": "Keep apart"}),
     "decimal": ("Decimal mark", {".": "Point: 1,234.5", ",": "Comma: 1.234,5"}),
     "date_order": ("Date order", {"dmy": "Day first", "mdy": "Month first", "ymd": "Year first"}),
 }

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
+from tabtrain.assumptions import AmbiguousError
 from tabtrain.engine.experiment import Experiment, tracked
 from tabtrain.engine.scripts import call_source
 from tabtrain.errors import TabtrainError
@@ -19,8 +20,9 @@ from tabtrain.routes.forecast.messages import ForecastSetup, MakeScript, OfferFo
 from tabtrain.steps import Steps
 from tabtrain.studio.engine.transfers import Transfers
 from tabtrain.studio.messages import MakeReport, Transfer
-from tabtrain.studio.sheet.engine.sheet import Sheet, read_sheet
-from tabtrain.studio.sheet.messages import CloseSheet, ReadSheet
+from tabtrain.studio.sheet.engine.decisions import decisions_in
+from tabtrain.studio.sheet.engine.sheet import Sheet, read_sheet, sheet_rows
+from tabtrain.studio.sheet.messages import CloseSheet, ReadSheet, ShowRows
 from tabtrain.tables.reading import check_size
 
 
@@ -57,7 +59,11 @@ class Forecasting(Experiment[ForecastSetup]):
         if self._sheet().card.questions:
             raise TabtrainError("The file can be read in two ways. Answer the question under Data.")
         work = forecast_steps(self._sheet().table, ForecastOptions(**self._options))
-        forecast = yield from tracked(work, self._set_fraction)
+        try:
+            forecast = yield from tracked(work, self._set_fraction)
+        except AmbiguousError as error:
+            self._overview = {"decisions": decisions_in((), error.ambiguities)}
+            return
         self._forecast, self._overview = forecast, views.overview(forecast)
         self._series = views.series_panels(forecast, self._asked)
 
@@ -73,6 +79,8 @@ class Forecasting(Experiment[ForecastSetup]):
             return "Start with a table: your own, or the sample."
         if sheet.card.questions:
             return "Answer the question under Data."
+        if state == "done" and not self._forecast:
+            return "Answer the question under Forecast."
         return {"running": "Forecasting…", "paused": "Paused.", "done": "Finished."}.get(state, "")
 
     def view(self, name: str) -> Panel | None:
@@ -100,6 +108,8 @@ class Forecasting(Experiment[ForecastSetup]):
                 return transfers.answer(request)
             case ReadSheet():
                 return self._read(request)
+            case ShowRows(around):
+                return sheet_rows(self._sheet().table, around)
             case CloseSheet():
                 self._replace_sheet(None)
             case ShowSeries():

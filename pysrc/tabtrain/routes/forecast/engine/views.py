@@ -18,6 +18,7 @@ from tabtrain.routes.forecast.messages import (
 )
 from tabtrain.studio.engine.words import for_page
 from tabtrain.studio.messages import Chapter, Figure, Paragraph, Report
+from tabtrain.studio.sheet.engine.decisions import assumed_chapter, decisions_in, plain_notes
 from tabtrain.words import clipped
 
 _PLACES = {
@@ -43,7 +44,7 @@ def _remark(series: SeriesForecast) -> str:
 
 
 def _notes(forecast: Forecast) -> list[str]:
-    notes = [*map(in_page_words, forecast.notes)]
+    notes = [*map(in_page_words, plain_notes(forecast.notes))]
     if forecast.refused:
         notes.append(f"Series without a forecast: {len(forecast.refused):,}. The list says why.")
     return notes
@@ -62,6 +63,7 @@ def overview(forecast: Forecast) -> dict[str, Panel | None]:
     }
     return {
         "card": ForecastCard(found, _notes(forecast)),
+        "decisions": decisions_in(forecast.notes),
         "headline": Prose(forecast.headline),
         "description": Prose(forecast.description),
     }
@@ -100,7 +102,10 @@ def report_of(forecast: Forecast, file: str, chosen: int) -> Report:
     opening = [
         Paragraph(f"From {file}, on {date.today().isoformat()}. {forecast.description}"),
         Paragraph(forecast.headline, "verdict"),
-        *(Paragraph(for_page(note)) for note in (*forecast.table.notes, *forecast.notes)),
+        *(
+            Paragraph(for_page(note))
+            for note in plain_notes([*forecast.table.notes, *forecast.notes])
+        ),
         *(Paragraph(refusal, "warning") for refusal in forecast.refusals[:_MOST_REPORTED]),
     ]
     series = ready[chosen if 0 <= chosen < len(ready) else 0]
@@ -108,7 +113,8 @@ def report_of(forecast: Forecast, file: str, chosen: int) -> Report:
     figures = [
         Figure(TITLES[name], each) for name, each in panels if isinstance(each, Chart | Grid)
     ]
-    chapters = [Chapter("", opening), Chapter(series.name, figures=figures)]
+    assumed = assumed_chapter(decisions_in(forecast.notes))
+    chapters = [Chapter("", opening), Chapter(series.name, figures=figures), *assumed]
     if len(ready) > 1:
         small = [
             Figure(f"{clipped(each.name)}. {_remark(each)}", Pictures(forecast, each).outlook())

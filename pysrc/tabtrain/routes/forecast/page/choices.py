@@ -1,5 +1,6 @@
 """The choices that name columns. Every change forecasts again, with no button to press."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -9,17 +10,21 @@ from tabtrain.page.widget import Widget
 from tabtrain.protocol.messages import Setup, Snapshot
 from tabtrain.routes.forecast.messages import ForecastCard, ForecastSetup
 from tabtrain.studio.page.tabs import Tabs
-from tabtrain.studio.sheet.messages import SheetCard
+from tabtrain.studio.sheet.messages import Decisions, SheetCard, mostly_the_same
+from tabtrain.studio.sheet.page.decisions import options_of
 from tabtrain.studio.sheet.page.source import Source
 from tabtrain.words import clipped, counted
 
 _NO_COLUMN = "none"  # the options for columns have their places as values
+# They answer questions about one table, so they must not reach the next.
+_ANSWERS = ("every", "combine", "keep_last")
 
 
 def _about(card: SheetCard | None) -> str:
     if card is None:
         return "Start here"
-    return f"{counted(len(card.notes), 'note')} on {card.name}" if card.notes else card.name
+    notes = len(card.notes) + len(card.decisions.assumptions)
+    return f"{counted(notes, 'note')} on {card.name}" if notes else card.name
 
 
 class Choices(Widget):
@@ -27,6 +32,7 @@ class Choices(Widget):
         super().__init__(view)
         self._selects = dom.by_attribute(view.root, "data-choice")
         self._names: list[str] = []
+        self._answered: Sequence[str] = ()  # the columns of the last table, even once it is closed
         self._file: dom.Element | None = None
         self._card: ForecastCard | None = None
         view.bench.complete = self._with_columns
@@ -52,6 +58,9 @@ class Choices(Widget):
         chosen = {choice: self._column(choice) for choice in self._selects}
         if loaded and is_new and loaded.target:
             chosen["target"] = loaded.target
+        if card and is_new and self._answered and not mostly_the_same(card.names, self._answered):
+            self.view.correct({name: self.view.route.setting(name).default for name in _ANSWERS})
+        self._answered = card.names if card else self._answered
         self._file, self._names = loaded and loaded.file, list(card.names) if card else []
         for choice, select in self._selects.items():
             without_column = select.value == _NO_COLUMN and not is_new
@@ -69,16 +78,31 @@ class Choices(Widget):
         if event.target.hasAttribute("data-choice"):
             self.view.restart(self.view.bench)
 
+    def do_change(self, button: dom.Element) -> None:
+        options = options_of(button)
+        for choice in options.keys() & self._selects.keys():
+            name = options[choice]
+            self._selects[choice].value = str(self._names.index(name)) if name else _NO_COLUMN
+        if settings := {name: options[name] for name in options.keys() & self.view.values.keys()}:
+            self.view.change(settings)
+        elif options.keys() & self._selects.keys():
+            self.view.restart(self.view.bench)
+
     def received(self, snapshot: Snapshot) -> None:
         bench, source = self.view.bench, self.view.widget(Source)
         ready = source.card and not (source.card.questions or source.busy or snapshot.busy)
         if ready and bench.state == "idle" and not bench.needs_restart:
             bench.steer("play", full_speed=True)
-        self.view.widget(Tabs).describe("data", _about(source.card))
+        tabs, decisions = self.view.widget(Tabs), bench.slots["decisions"].panel
+        tabs.describe("data", _about(source.card))
         card = bench.slots["card"].panel
         if card != self._card:
             self._card = card if isinstance(card, ForecastCard) else None
             self._show_found()
+        if isinstance(decisions, Decisions) and decisions.questions:
+            tabs.describe("forecast", "Has a question", warning=True)
+        else:
+            tabs.describe("forecast", self._card.found["reach"] if self._card else "")
 
     def _show_found(self) -> None:
         card, root = self._card, self.view.root
@@ -91,7 +115,6 @@ class Choices(Widget):
             select.firstElementChild.textContent = f"{inferred} (auto)" if inferred else "Automatic"
         horizon = root.querySelector("[data-setting=horizon] input")
         horizon.placeholder = found.get("horizon", "Automatic")
-        self.view.widget(Tabs).describe("forecast", found.get("reach", ""))
 
 
 WIDGET = Choices

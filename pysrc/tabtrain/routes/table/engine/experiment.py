@@ -15,7 +15,12 @@ from tabtrain.routes.table.engine.report import report_of
 from tabtrain.routes.table.engine.results import opened_result, shown_scores, trained_result
 from tabtrain.routes.table.engine.source import described, plan_sentence
 from tabtrain.routes.table.engine.views import TableViews
-from tabtrain.routes.table.engine.whole_files import evaluate_file, fill_blanks, predict_file
+from tabtrain.routes.table.engine.whole_files import (
+    asking,
+    evaluate_file,
+    fill_blanks,
+    predict_file,
+)
 from tabtrain.routes.table.messages import (
     BringBack,
     CheckEveryRow,
@@ -33,8 +38,8 @@ from tabtrain.routes.table.messages import (
 from tabtrain.steps import Steps, within
 from tabtrain.studio.engine.words import for_page
 from tabtrain.studio.messages import Export, ForgetModel, MakeReport, OpenModel, Transfer
-from tabtrain.studio.sheet.engine.sheet import read_sheet
-from tabtrain.studio.sheet.messages import CloseSheet, ReadSheet
+from tabtrain.studio.sheet.engine.sheet import read_sheet, sheet_rows
+from tabtrain.studio.sheet.messages import CloseSheet, ReadSheet, ShowRows
 from tabtrain.tables.deciding.surprises import check_every_row
 from tabtrain.tables.evaluation.scores import Scores
 from tabtrain.tables.job import Job
@@ -149,6 +154,8 @@ class TableFit(TableViews):
                 return workspace.transfers.answer(request)
             case ReadSheet():
                 return self._read_sheet(request)
+            case ShowRows(around):
+                return sheet_rows(workspace.table(), around)
             case CloseSheet():
                 workspace.source = self._wanted = self._plan = self._columns = self._series = None
             case OpenModel():
@@ -172,9 +179,10 @@ class TableFit(TableViews):
                 workspace.finished().set_threshold(request)
                 workspace.use(workspace.result)
             case EvaluateFile():
-                return evaluate_file(workspace.finished(), workspace.transfers, request)
+                return asking(evaluate_file(workspace.finished(), workspace.transfers, request))
             case PredictFile():
-                return predict_file(workspace.finished().model, workspace.transfers, request)
+                model = workspace.finished().model
+                return asking(predict_file(model, workspace.transfers, request))
             case FillBlanks():
                 return fill_blanks(
                     workspace.finished().model, workspace.table(), workspace.transfers

@@ -8,6 +8,7 @@ from tabtrain.routes.table.engine.results import Result, training_sentence
 from tabtrain.routes.table.messages import CURVES_TITLE, TITLES
 from tabtrain.studio.engine.words import for_page
 from tabtrain.studio.messages import Chapter, Figure, Paragraph, Report
+from tabtrain.studio.sheet.engine.decisions import assumed_chapter, plain_notes
 from tabtrain.tables.model import Model
 from tabtrain.words import counted
 
@@ -51,12 +52,8 @@ def _origin(result: Result) -> Chapter:
 
 
 def _cautions(result: Result) -> Chapter:
-    notes = [
-        *map(for_page, result.model.notes),
-        *(result.provenance.notes if result.provenance else ()),
-    ]
-    notes.append(_ALWAYS)
-    return Chapter("Cautions", [*map(Paragraph, dict.fromkeys(notes))])
+    notes = [*map(for_page, plain_notes(result.model.notes)), _ALWAYS]
+    return Chapter("Cautions", [*map(Paragraph, notes)])
 
 
 def report_of(result: Result, outdated: str) -> Report:
@@ -76,6 +73,7 @@ def report_of(result: Result, outdated: str) -> Report:
     chapters = [
         Chapter("", opening),
         _origin(result),
+        *assumed_chapter(result.decisions),
         _cautions(result),
         Chapter("Results", figures=figures),
     ]

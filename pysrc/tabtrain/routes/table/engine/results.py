@@ -29,6 +29,8 @@ from tabtrain.steps import Steps
 from tabtrain.studio.engine.exports import export_offers
 from tabtrain.studio.engine.words import for_page
 from tabtrain.studio.messages import ModelCard
+from tabtrain.studio.sheet.engine.decisions import decisions_in, plain_notes
+from tabtrain.studio.sheet.messages import Decisions
 from tabtrain.tables.deciding.comparing import Run
 from tabtrain.tables.deciding.surprises import Surprises, find_surprises
 from tabtrain.tables.evaluation.coefficients import is_linear
@@ -39,13 +41,13 @@ from tabtrain.tables.model import Model
 from tabtrain.tables.predicting.spelling import spell_span
 from tabtrain.tables.recipe import Recipe
 from tabtrain.tables.table import Table
-from tabtrain.words import counted, some_of
+from tabtrain.words import counted
 
-_EVALUATION_PANELS = ("evaluation", "shifts", "new_scatter", "new_confusion")
+EVALUATION_PANELS = ("evaluation", "shifts", "new_scatter", "new_confusion")
 PANELS = (
     *("headline", "split", "leak", "scatter", "residuals", "confusion", "baselines"),
     *("importance", "coefficients", "words", "about", "surprises", "surprising"),
-    *_EVALUATION_PANELS,
+    *EVALUATION_PANELS,
     *DECISION_PANELS,
 )
 _MOST_CURVES = 60
@@ -61,7 +63,6 @@ class Provenance:
     file: str
     time: datetime
     left_out: Sequence[tuple[str, str]]  # each column, and why
-    notes: Sequence[str]  # on how the file was read, quoting no cell
 
 
 def provenance(source: Source, job: Job) -> Provenance:
@@ -70,21 +71,8 @@ def provenance(source: Source, job: Job) -> Provenance:
     left_out = [
         (each.name, reason_for_page(each)) for each in source.roles(job.recipe) if each.reason
     ]
-    notes = [
-        f"In {column.name}, {counted(column.strays, 'cell')} could not be read."
-        for column in source.table.columns
-        if column.strays
-    ]
-    if skipped := [f"{row.number:,} ({row.reason})" for row in source.table.skipped]:
-        notes.append(f"Rows of the file that were not read as data: {some_of(skipped, 20)}.")
-    return Provenance(
-        card.ticket,
-        job.recipe,
-        f"{card.name}{sheet} ({card.shape})",
-        datetime.now(),
-        left_out,
-        notes,
-    )
+    file = f"{card.name}{sheet} ({card.shape})"
+    return Provenance(card.ticket, job.recipe, file, datetime.now(), left_out)
 
 
 @dataclass(eq=False)
@@ -95,6 +83,7 @@ class Result:
     form: Form
     panels: dict[str, Panel | None]
     curves: Sequence[Chart]
+    decisions: Decisions
     epochs: int = 0
     provenance: Provenance | None = None  # if it was trained here
     run: Run | None = None  # likewise
@@ -105,7 +94,7 @@ class Result:
         fresh = opened_result(model, model.to_bytes())
         self.model, self.card, self.choice = model, replace(fresh.card, from_file=False), choice
         self.facts.score = fresh.facts.score
-        self.panels |= fresh.panels | dict.fromkeys(_EVALUATION_PANELS)
+        self.panels |= fresh.panels | dict.fromkeys(EVALUATION_PANELS)
         self.run = self.run and replace(self.run, model=model)
 
     def keep_threshold_of(self, earlier: "Result | None") -> None:
@@ -142,9 +131,8 @@ def opened_result(model: Model, data: bytes) -> Result:
     if is_linear(model.predictor):
         panels["coefficients"] = coefficients_grid(model)
     facts = ModelFacts(_short_score(model), model.leak.columns if model.leak else ())
-    return Result(
-        model, card, facts, prediction_form(model), panels, curve_charts(model, model.curves)
-    )
+    curves, decisions = curve_charts(model, model.curves), decisions_in(model.notes)
+    return Result(model, card, facts, prediction_form(model), panels, curves, decisions)
 
 
 def trained_result(job: Job, source: Source) -> Steps[Result]:
@@ -157,6 +145,7 @@ def trained_result(job: Job, source: Source) -> Steps[Result]:
     yield 1.0
     result.provenance, result.card.from_file = provenance(source, job), False
     result.curves = curve_charts(model, explanation.curves)
+    result.decisions = decisions_in([*model.notes, *source.table.notes])
     result.run = Run.of(job)
     result.list_surprises(find_surprises(job), job.table)
     if job.predictions and not model.classes:
@@ -203,8 +192,8 @@ def training_sentence(model: Model) -> str:
 
 
 def _about(model: Model) -> Prose:
-    said = [training_sentence(model)]
-    said += map(for_page, model.notes[:_MOST_NOTES])
-    if len(model.notes) > _MOST_NOTES:
-        said.append(f"The model file has {counted(len(model.notes) - _MOST_NOTES, 'more note')}.")
+    notes = plain_notes(model.notes)
+    said = [training_sentence(model), *map(for_page, notes[:_MOST_NOTES])]
+    if len(notes) > _MOST_NOTES:
+        said.append(f"The model file has {counted(len(notes) - _MOST_NOTES, 'more note')}.")
     return Prose(" ".join(said))

@@ -17,7 +17,7 @@ from tabtrain.routes.table.messages import (
     TableSetup,
 )
 from tabtrain.studio.messages import ModelCard
-from tabtrain.studio.sheet.messages import SheetCard
+from tabtrain.studio.sheet.messages import Decisions, SheetCard
 from tabtrain.tables.model import Model
 from tabtrain.tables.recipe import Recipe
 from tabtrain.words import clipped, counted
@@ -68,6 +68,14 @@ class TableViews(JobExperiment[TableSetup]):
 
     def view_sheet(self) -> SheetCard | None:
         return self.workspace.source.sheet.card if self.workspace.source else None
+
+    def view_decisions(self) -> Decisions | None:
+        """Only a model of the loaded table, as it is set up now, has changes to offer."""
+        if not (result := self.workspace.result):
+            return None
+        if result.provenance and self.workspace.source and self.model:
+            return result.decisions
+        return Decisions([replace(each, changes=()) for each in result.decisions.assumptions])
 
     def view_series(self) -> Prose | None:
         return self._series

@@ -1,7 +1,9 @@
 """What a model does with a whole table: predict it, fill its blanks, or be scored on it."""
 
 from collections.abc import Sequence
+from typing import TypeVar
 
+from tabtrain.assumptions import AmbiguousError
 from tabtrain.engine.job_experiment import scatter_chart
 from tabtrain.exports.filled import filled_sheet
 from tabtrain.exports.predictions import flag_summary, predictions_sheet
@@ -10,11 +12,13 @@ from tabtrain.exports.sheets.sheet import Sheet
 from tabtrain.protocol.panels import Grid, Prose
 from tabtrain.routes.table.engine.charts import unit_of
 from tabtrain.routes.table.engine.grids import mistakes_grid
-from tabtrain.routes.table.engine.results import Result
+from tabtrain.routes.table.engine.results import EVALUATION_PANELS, Result
 from tabtrain.routes.table.messages import EvaluateFile, FillBlanks, Offered, PredictFile
 from tabtrain.steps import Steps, within
 from tabtrain.studio.engine.transfers import Transfers
 from tabtrain.studio.engine.words import for_page
+from tabtrain.studio.sheet.engine.decisions import decisions_in, plain_notes
+from tabtrain.studio.sheet.messages import Decisions
 from tabtrain.tables.deciding.evaluating import evaluate_steps
 from tabtrain.tables.deciding.filling import fill_with
 from tabtrain.tables.model import Model
@@ -22,40 +26,53 @@ from tabtrain.tables.reading import ReadOptions, read_table_steps
 from tabtrain.tables.table import Table
 from tabtrain.words import clipped, counted, some_of
 
+Answer = TypeVar("Answer")
 _MOST_SHIFTS, _MOST_DOTS = 30, 1500
 
 
-def _offer(transfers: Transfers, topic: str, sheet: Sheet, said: Sequence[str]) -> Offered:
+def _offer(
+    transfers: Transfers, topic: str, sheet: Sheet, said: Sequence[str], notes: Sequence[str]
+) -> Offered:
     suffix = own_suffix(sheet.table)
     transfers.offer(topic, ((0.5 + done / 2, data) for done, data in file_chunks(sheet, suffix)))
-    return Offered(suffix, " ".join(said))
+    return Offered(suffix, " ".join(said), decisions_in(notes))
+
+
+def asking(work: Steps[Answer]) -> Steps[Answer | Decisions]:
+    try:
+        return (yield from work)
+    except AmbiguousError as error:
+        return decisions_in((), error.ambiguities)
 
 
 def predict_file(model: Model, transfers: Transfers, request: PredictFile) -> Steps[Offered]:
-    # A column that the model does not use may stay ambiguous: it is only copied.
-    options = model.read_options(ReadOptions(**request.reading.given(), allow_ambiguous=True))
+    options = model.read_options(ReadOptions(**request.reading.given()))
     content = transfers.upload(request.topic).content()
     table = yield from within(read_table_steps(content, options), 0, 0.2)
     found = yield from within(model.predict_steps(table), 0.2, 0.5)
-    said = [f"Predicted {counted(table.rows, 'row')}.", *map(for_page, table.notes[:5])]
+    said = [
+        f"Predicted {counted(table.rows, 'row')}.",
+        *map(for_page, plain_notes(table.notes)[:5]),
+    ]
     if doubts := [sentence.removesuffix(".") for sentence in flag_summary(found, table)]:
         said.append(f"Flagged: {some_of(doubts, 5)}.")
     sheet = predictions_sheet(model.predictor.target, table, found)
-    return _offer(transfers, request.topic, sheet, said)
+    return _offer(transfers, request.topic, sheet, said, table.notes)
 
 
 def fill_blanks(model: Model, table: Table, transfers: Transfers) -> Steps[Offered]:
     filling = yield from within(fill_with(model, table), 0, 0.5)
-    return _offer(transfers, FillBlanks.topic, filled_sheet(filling), [filling.sentence])
+    return _offer(transfers, FillBlanks.topic, filled_sheet(filling), [filling.sentence], ())
 
 
-def evaluate_file(result: Result, transfers: Transfers, request: EvaluateFile) -> Steps[None]:
+def evaluate_file(result: Result, transfers: Transfers, request: EvaluateFile) -> Steps[Decisions]:
     model, upload = result.model, transfers.upload(request.topic)
-    options = ReadOptions(**request.reading.given(), allow_ambiguous=True)
+    result.panels |= dict.fromkeys(EVALUATION_PANELS)  # an earlier file's
+    options = ReadOptions(**request.reading.given())
     reading = read_table_steps(upload.content(), model.read_options(options, target=True))
     table = yield from within(reading, 0, 0.4)
     found = yield from within(evaluate_steps(model, table), 0.4, 1)
-    said = [f"{clipped(upload.name)}:", found.headline, *map(for_page, found.notes)]
+    said = [f"{clipped(upload.name)}:", found.headline, *map(for_page, plain_notes(found.notes))]
     shifts = [(clipped(each.name), each.sentence) for each in found.shifts[:_MOST_SHIFTS]]
     some = slice(None, None, len(found.actual) // _MOST_DOTS + 1)
     result.panels |= {
@@ -66,3 +83,4 @@ def evaluate_file(result: Result, transfers: Transfers, request: EvaluateFile) -
     if not model.classes:
         pairs = found.actual[some], found.predictions.values[some]
         result.panels["new_scatter"] = scatter_chart(*pairs, model.target, unit_of(model))
+    return decisions_in(table.notes)

@@ -13,6 +13,7 @@ from tabtrain.routes.table.messages import Choices, ColumnCard, ColumnPage, Tabl
 from tabtrain.studio.labels import short_names
 from tabtrain.studio.page.section import Section
 from tabtrain.studio.sheet.messages import SheetCard, mostly_the_same
+from tabtrain.studio.sheet.page.decisions import options_of
 from tabtrain.studio.sheet.page.source import Source
 
 _OPTIONS_AT_ONCE = 200
@@ -140,7 +141,7 @@ class ColumnsWidget(Section):
             if field.type == "checkbox":
                 self.choose(self.choices.using(card.name, field.checked))
             else:
-                self.view.widget(Source).reread({card.name: field.value}, asker=self)
+                self.view.widget(Source).reread({"kinds": f"{card.name}={field.value}"}, asker=self)
 
     def on_input(self, event: Any) -> None:
         if self._form.contains(event.target):
@@ -158,10 +159,24 @@ class ColumnsWidget(Section):
         if sheet := self.view.widget(Source).loaded:
             hand_over("forecast", sheet._replace(sample="", target=self.choices.target))
 
+    def do_change(self, button: dom.Element) -> None:
+        choices = self.choices
+        for name, value in options_of(button).items():
+            if name in ("keep", "drop"):
+                choices = choices.using(value, wanted=name == "keep")
+            elif name in self._selects:
+                choices = choices.changed(name, value)
+        if choices != self.choices:
+            self._retrain_with(choices)
+
     def do_leave_out_leaks(self, button: dom.Element) -> None:
         choices = self.choices
         for name in self.panel("facts").leaks:
             choices = choices.using(name, False)
+        self._retrain_with(choices)
+
+    def _retrain_with(self, choices: Choices) -> None:
+        """Training may take long and replaces the model, so the user still presses Train."""
         self.choose(choices)
         self.view.root.querySelector("[data-action=train]").focus()
 

@@ -3,17 +3,15 @@
 from tabtrain.page import dom
 from tabtrain.routes.table.messages import EvaluateFile
 from tabtrain.routes.table.page.batch import Batch
-from tabtrain.studio.sheet.page.source import reading_in
+from tabtrain.studio.sheet.messages import Decisions, Reading
 
 
 class Evaluation(Batch):
     PART = "evaluate"
     DOING = "Scoring the model on"
 
-    async def use(self, file: dom.Element) -> None:
-        async with self.transfer(file):
-            await self.bench.request(EvaluateFile(reading_in(self.find(".reading"))))
-        self.say()
+    async def use(self, file: dom.Element, reading: Reading) -> tuple[str, Decisions]:
+        return "", await self.bench.request(EvaluateFile(reading))
 
 
 WIDGET = Evaluation

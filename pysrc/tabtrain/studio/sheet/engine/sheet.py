@@ -2,15 +2,14 @@
 
 from collections.abc import Iterable
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
-from tabtrain.assumptions import distinct
 from tabtrain.errors import TabtrainError
 from tabtrain.steps import Steps
 from tabtrain.studio.engine.transfers import Upload
 from tabtrain.studio.engine.words import for_page
+from tabtrain.studio.sheet.engine.decisions import decisions_in, plain_notes
 from tabtrain.studio.sheet.messages import (
-    Question,
     Reading,
     ReadSheet,
     SheetCard,
@@ -43,8 +42,8 @@ class Sheet:
 def read_sheet(upload: Upload, request: ReadSheet, present: Sheet | None) -> Steps[Sheet]:
     if request.reading is None and present:
         reading = present.card.reading
-        if upload.size != present.size:  # rows may have been added
-            reading = replace(reading, last_row=None)
+        if (upload.name, upload.size) != (present.card.name, present.size):
+            reading = reading.without_rows()
         if reading.given():
             with suppress(TabtrainError):  # the corrections do not fit this file
                 sheet = yield from _read(upload, request.ticket, reading)
@@ -63,16 +62,6 @@ def _read(upload: Upload, ticket: int, reading: Reading) -> Steps[Sheet]:
             "It has only one column, so it is not a table to learn from. Each row needs at least "
             "two cells, with tabs, commas or the like between them."
         )
-    rows = [
-        SheetRow(
-            row.number,
-            row.role,
-            row.reason,
-            [clipped(cell, 80) for cell in row.cells],
-            row.unreadable,
-        )
-        for row in excerpt(table, _FIRST_ROWS, _LAST_ROWS, _FIRST_COLUMNS)
-    ]
     card = SheetCard(
         ticket,
         upload.name,
@@ -81,11 +70,25 @@ def _read(upload: Upload, ticket: int, reading: Reading) -> Steps[Sheet]:
         table.names,
         table.sheets,
         _found(table),
-        [for_page(note) for note in table.notes if note not in table.ambiguities],
-        _questions(table),
-        rows,
+        [*map(for_page, plain_notes(table.notes))],
+        decisions_in(table.notes, table.ambiguities),
+        sheet_rows(table),
     )
     return Sheet(table, card, upload.size)
+
+
+def sheet_rows(table: Table, around: int | None = None) -> list[SheetRow]:
+    return [
+        SheetRow(
+            row.number,
+            row.role,
+            row.reason,
+            [clipped(cell, 80) for cell in row.cells],
+            row.unreadable,
+            row.follows_on,
+        )
+        for row in excerpt(table, _FIRST_ROWS, _LAST_ROWS, _FIRST_COLUMNS, around)
+    ]
 
 
 def _found(table: Table) -> dict[str, str]:
@@ -102,14 +105,3 @@ def _found(table: Table) -> dict[str, str]:
         "decimal": listed(each.decimal for each in formats),
         "date_order": listed(each.date_order for each in formats),
     }
-
-
-def _questions(table: Table) -> list[Question]:
-    return [
-        Question(
-            each.text,
-            each.option,
-            [(str(one.options.get(each.option)), one.label) for one in each.answers],
-        )
-        for each in distinct(table.ambiguities)
-    ]

@@ -1,9 +1,14 @@
-"""The first and last rows of a file, as a grid that shows how each was read."""
+"""A file's rows as a grid that shows how each was read. Any can be reached, skipped or kept."""
 
+import json
 from collections.abc import Sequence
+from typing import Any
 
+from tabtrain.numbers import parse_number
 from tabtrain.page import dom
-from tabtrain.studio.sheet.messages import SheetRow
+from tabtrain.page.view import View
+from tabtrain.studio.page.section import Section
+from tabtrain.studio.sheet.messages import SheetCard, SheetRow, ShowRows
 
 
 def _row_element(row: SheetRow, width: int) -> dom.Element:
@@ -25,7 +30,7 @@ def _row_element(row: SheetRow, width: int) -> dom.Element:
     return node
 
 
-def rows_element(rows: Sequence[SheetRow]) -> dom.Element:
+def _rows_element(rows: Sequence[SheetRow]) -> dom.Element:
     width = max(len(row.cells) for row in rows)
     letters = (chr(ord("A") + place) for place in range(width))
     table = dom.element("table")
@@ -34,9 +39,78 @@ def rows_element(rows: Sequence[SheetRow]) -> dom.Element:
     )
     body, expected = table.createTBody(), 1
     for row in rows:
-        if row.number > expected + 1:
-            gap = dom.element("td", f"Rows {expected:,} to {row.number - 1:,}", colspan=width + 2)
+        if row.number > expected and not row.follows_on:
+            span = f"{expected:,} to {row.number - 1:,}"
+            label = f"Show rows {span}" if row.number > expected + 1 else f"Show row {expected:,}"
+            more = dom.element("button", label, data_action="more_rows", value=expected)
+            gap = dom.element("td", [more], colspan=width + 2)
             body.append(dom.element("tr", [gap], class_="gap"))
         body.append(_row_element(row, width))
         expected = row.number + 1
     return table
+
+
+class RowGrid(Section):
+    PART = "rows"
+
+    def __init__(self, view: View) -> None:
+        super().__init__(view)
+        self._grid, self._choice = self.find(".sheet-rows"), self.find(".row-choice")
+        self._file = ""
+        self._around: int | None = None  # the row that the user was last at
+
+    def sheet_read(self, card: SheetCard | None) -> None:
+        if card is None or card.name != self._file:
+            self._file, self._around = card.name if card else "", None
+        self._choice.hidden = True
+        if card and self._around:
+            self.start(self._show_around(self._around))
+        else:
+            self._grid.replaceChildren(*([_rows_element(card.rows)] if card else []))
+
+    async def _show_around(self, number: int, choose: bool = False) -> None:
+        self._around = number
+        rows = await self.bench.request(ShowRows(number))
+        self._grid.replaceChildren(_rows_element(rows))
+        nearest = min(rows, key=lambda row: abs(row.number - number)).number
+        node = self._grid.querySelector(f'[data-number="{nearest}"]')
+        self._grid.scrollTop = node.offsetTop - self._grid.clientHeight / 3
+        self._choice.hidden = True
+        if choose and nearest != number:
+            self.say(f"Row {number:,} holds nothing. The nearest that does is {nearest:,}.")
+        elif choose:
+            self.do_row(node)
+
+    def do_more_rows(self, button: dom.Element) -> None:
+        self._grid.focus()
+        self.start(self._show_around(int(button.value)))
+
+    def on_submit(self, event: Any) -> None:
+        if not self.root.contains(event.target):
+            return
+        number = parse_number(self.find("input").value, whole=True)
+        if number is None or not 1 <= number < 1e9:
+            self.say(problem="Type a row's number, counting from 1.")
+        else:
+            self.start(self._show_around(int(number), choose=True))
+
+    def do_row(self, row: dom.Element) -> None:
+        for handle in dom.find_all(self._grid, "[aria-pressed]"):
+            handle.ariaPressed = str(row.contains(handle)).lower()
+        number = self._around = int(row.dataset.number)
+        self._choice.hidden = False
+        self._choice.firstElementChild.textContent = f"Row {number:,}"
+        below_header = not self._grid.querySelector(
+            f'[data-number="{number}"] ~ [data-role=header]'
+        )
+        offered = {
+            "skip_rows": row.dataset.role == "data",
+            "keep_rows": row.dataset.role == "skipped" and below_header,
+        }
+        for option, button in dom.by_attribute(self._choice, "data-option").items():
+            button.dataset.options = json.dumps({option: number})
+            button.hidden = not offered.get(option, True)
+        self._choice.querySelector("button:not([hidden])").focus()
+
+
+WIDGET = RowGrid

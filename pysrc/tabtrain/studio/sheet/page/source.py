@@ -1,6 +1,6 @@
 """Getting a spreadsheet in, and correcting how it is read. The page keeps only the File."""
 
-from collections.abc import Coroutine, Sequence
+from collections.abc import Coroutine, Mapping, Sequence
 from dataclasses import replace
 from itertools import count
 from typing import Any, NamedTuple
@@ -12,8 +12,9 @@ from tabtrain.page.view import View
 from tabtrain.protocol.messages import Snapshot
 from tabtrain.studio.page.files import fetch_file, new_file
 from tabtrain.studio.page.section import FileSection, Section
-from tabtrain.studio.sheet.messages import CloseSheet, Question, Reading, ReadSheet, SheetCard
-from tabtrain.studio.sheet.page.rows import rows_element
+from tabtrain.studio.sheet.messages import CloseSheet, Decisions, Reading, ReadSheet, SheetCard
+from tabtrain.studio.sheet.page.decisions import options_of, show_decisions
+from tabtrain.studio.sheet.page.fields import reading_in, show_reading
 from tabtrain.words import clipped
 
 _MOST_NOTES = 40
@@ -36,10 +37,6 @@ class SheetFile(NamedTuple):
         return f"table.{ending if ending in ('xlsx', 'xls', 'ods') else 'csv'}"
 
 
-def reading_in(fields: dom.Element) -> Reading:
-    return Reading.from_fields({each.name: each.value for each in dom.find_all(fields, "[name]")})
-
-
 class Source(FileSection):
     """After each attempt to read, it calls sheet_read(card) on each widget that has that method.
     The card is None while there is no sheet.
@@ -60,7 +57,7 @@ class Source(FileSection):
         self._largest = 0  # of the files that the engine has been sent
         self._sample = ""  # as the address last gave it
         self._replaced = self._was_running = False
-        self._fields, self._row_choice = self.find(".reading"), self.find(".row-choice")
+        self._fields = self.find(".reading")
 
     def settings_changed(self) -> None:
         sample, self._sample = self._sample, self.view.values["sample"]
@@ -83,8 +80,10 @@ class Source(FileSection):
         else:
             super().say(news, problem)
 
-    def reread(self, kinds: dict[str, str] | None = None, asker: Section | None = None) -> None:
-        """Read the file again with the fields' corrections. Notices go to the asker, if any."""
+    def reread(
+        self, options: Mapping[str, Any] | None = None, asker: Section | None = None
+    ) -> None:
+        """Read the file again, with the fields' corrections and these. Notices go to any asker."""
         if not (present := self.loaded or self._refused):
             return
         # Corrections add up, even while the last one is still being read.
@@ -94,8 +93,12 @@ class Source(FileSection):
         except TabtrainError as error:
             super().say(problem=str(error))
             return
-        kept = before.kinds if reading.layout == before.layout else {}
-        reading = replace(reading, kinds=kept | (kinds or {}))
+        reading = replace(reading, kinds=before.kinds).changed(options or {})
+        if reading.layout != before.layout:
+            reading = replace(reading, kinds={})
+        if (reading.sheet, reading.stack) != (before.sheet, before.stack):
+            reading = reading.without_rows()
+        show_reading(self._fields, reading)
         self._begin(self._read(latest._replace(reading=reading)), anew=False, asker=asker)
 
     def _begin(
@@ -144,9 +147,7 @@ class Source(FileSection):
         self.root.toggleAttribute("data-refused", bool(self._refused))
         self._lock(False)
         shown = self.loaded or self._refused
-        reading = (shown and shown.reading) or Reading()
-        for field in dom.find_all(self._fields, "[name]"):
-            field.value = reading.field_text(field.name)
+        show_reading(self._fields, (shown and shown.reading) or Reading())
         for widget in self.view.widgets:
             widget.dispatch("sheet_read", self.card)
         if self._sample != (sample := self.loaded.sample if self.loaded else ""):
@@ -180,11 +181,9 @@ class Source(FileSection):
         )
         if self._earlier:
             back.textContent = f"Back to {clipped(self._earlier.file.name, 24)}"
-        self._row_choice.hidden = True
-        for node in dom.find_all(
-            self.root, ".file-name, .file-shape, .notes, .questions, .sheet-rows"
-        ):
+        for node in dom.find_all(self.root, ".file-name, .file-shape, .notes"):
             node.replaceChildren()
+        show_decisions(self.root, self.card.decisions if self.card else Decisions())
         if not (card := self.card):
             return
         self.find(".file-name").textContent = card.name
@@ -193,8 +192,6 @@ class Source(FileSection):
         if more := len(card.notes) - len(notes):
             notes.append(f"And {more:,} more.")
         self.find(".notes").append(*(dom.element("li", note) for note in notes))
-        self.find(".questions").append(*map(_question_element, card.questions))
-        self.find(".sheet-rows").append(rows_element(card.rows))
         self._show_found(card)
 
     def _show_found(self, card: SheetCard) -> None:
@@ -228,22 +225,13 @@ class Source(FileSection):
         if self._fields.contains(event.target):
             self.reread()
 
-    def do_answer(self, button: dom.Element) -> None:
-        option = button.dataset.option
-        self._field(option).value = button.value
-        if option == "header_row":
-            self._field("header").value = ""
-        self.reread()
-        self.find(".sheet-rows").focus()
-
-    def do_row(self, row: dom.Element) -> None:
-        for handle in dom.find_all(self.root, ".sheet-rows button"):
-            handle.ariaPressed = str(row.contains(handle)).lower()
-        self._row_choice.hidden = False
-        self._row_choice.firstElementChild.textContent = f"Row {int(row.dataset.number):,}"
-        for button in dom.find_all(self._row_choice, "button"):
-            button.value = row.dataset.number
-        self._row_choice.querySelector("button").focus()
+    def do_change(self, button: dom.Element) -> None:
+        # Another section that reads files has fields of its own.
+        if (reader := button.closest("[data-part]:has(.reading)")) and reader != self.root:
+            return
+        if options := {k: v for k, v in options_of(button).items() if k in vars(Reading())}:
+            self.reread(options)
+            self.find(".sheet-rows").focus(dom.js_value({"preventScroll": True}))
 
     def do_earlier(self, button: dom.Element) -> None:
         if self._earlier:
@@ -280,14 +268,6 @@ class Source(FileSection):
             self.take_all(files)
         else:
             super().say(problem="That is not a table. Copy several rows, with the columns' names.")
-
-
-def _question_element(question: Question) -> dom.Element:
-    answers = [
-        dom.element("button", label, value=value, data_action="answer", data_option=question.option)
-        for value, label in question.answers
-    ]
-    return dom.element("fieldset", [dom.element("legend", question.text), *answers])
 
 
 WIDGET = Source

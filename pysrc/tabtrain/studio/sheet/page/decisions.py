@@ -1,0 +1,74 @@
+"""Lists of questions and of what was assumed, with a button for each change.
+
+A button has data-action="change". Each widget takes from it the options that it has controls for.
+"""
+
+import json
+from typing import Any
+
+from tabtrain.page import dom
+from tabtrain.page.view import View
+from tabtrain.page.widget import Widget
+from tabtrain.protocol.messages import Snapshot
+from tabtrain.studio.page.tabs import reveal
+from tabtrain.studio.sheet.messages import Change, Decision, Decisions
+
+_MOST_LISTED = 200
+
+
+def _button(change: Change) -> dom.Element:
+    options = json.dumps(change.options)
+    return dom.element("button", change.label, data_action="change", data_options=options)
+
+
+def _question(question: Decision) -> dom.Element:
+    legend = dom.element("legend", question.text)
+    return dom.element("fieldset", [legend, *map(_button, question.changes)])
+
+
+def _assumption(assumption: Decision) -> dom.Element:
+    buttons = dom.element("div", map(_button, assumption.changes))
+    return dom.element("li", [dom.element("p", assumption.text), buttons])
+
+
+def show_decisions(root: dom.Element, decisions: Decisions) -> None:
+    """The root holds the markup of the macro `decisions`."""
+    root.querySelector(".questions").replaceChildren(*map(_question, decisions.questions))
+    items = [*map(_assumption, decisions.assumptions[:_MOST_LISTED])]
+    if more := len(decisions.assumptions) - len(items):
+        items.append(dom.element("li", f"And {more:,} more."))
+    root.querySelector(".assumed ul").replaceChildren(*items)
+    root.querySelector(".assumed").hidden = not items
+
+
+def options_of(button: dom.Element) -> dict[str, Any]:
+    """Those that have a value. For any other, `DecisionLists` leads to its control."""
+    options = json.loads(button.dataset.options)
+    return {name: value for name, value in options.items() if value is not None}
+
+
+class DecisionLists(Widget):
+    """Fills the element whose panel is named "decisions"."""
+
+    def __init__(self, view: View) -> None:
+        super().__init__(view)
+        self._shown: object = None
+
+    def received(self, snapshot: Snapshot) -> None:
+        slot = self.view.bench.slots["decisions"]
+        if slot.panel != self._shown:
+            self._shown = panel = slot.panel
+            show_decisions(slot.root, panel if isinstance(panel, Decisions) else Decisions())
+
+    def do_change(self, button: dom.Element) -> None:
+        scope = button.closest("[data-part]:has(.reading)") or self.view.root
+        for name in json.loads(button.dataset.options).keys() - options_of(button).keys():
+            wanted = f"[name={name}], [data-choice={name}], [data-setting={name}] [id]"
+            if control := scope.querySelector(wanted):
+                reveal(control)
+                if fold := control.closest("details"):
+                    fold.open = True
+                control.focus()
+
+
+WIDGET = DecisionLists
