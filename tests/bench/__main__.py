@@ -23,6 +23,7 @@ SECTIONS = (
     "tables",
     "quality",
     "honesty",
+    "guesses",
     "forecasts",
     "pictures",
 )

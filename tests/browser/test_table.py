@@ -146,8 +146,8 @@ def test_a_messy_file_is_asked_about_and_corrected(tab):
     begin(tab)
     pick(tab, "messy.csv", text.encode("windows-1252"))
     assert tab.text(".file-shape") == "21 rows, 5 columns"
-    assert "Monthly report" in tab.text(".notes")
-    assert "--" not in tab.text(".notes")
+    assert "Monthly report" in tab.text("[data-part=source]")
+    assert "--" not in tab.text(".notes") + tab.text(".assumed")
     assert tab.text("[name=separator] option") == "Automatic (semicolons)"
     assert cards(tab)["shop"][2] == "2 values: Café 0, Café 1"
     assert cards(tab)["level"][2] == "−200 to 9.5 1 missing, with 1 stray such as “broken”"

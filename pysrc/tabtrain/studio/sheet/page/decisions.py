@@ -18,7 +18,10 @@ _MOST_LISTED = 200
 
 def _button(change: Change) -> dom.Element:
     options = json.dumps(change.options)
-    return dom.element("button", change.label, data_action="change", data_options=options)
+    value = next(iter(change.options.values()))
+    return dom.element(
+        "button", change.label, value=value, data_action="change", data_options=options
+    )
 
 
 def _question(question: Decision) -> dom.Element:
