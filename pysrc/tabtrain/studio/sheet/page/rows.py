@@ -59,6 +59,9 @@ class RowGrid(Section):
         self._file = ""
         self._around: int | None = None  # the row that the user was last at
 
+    def say(self, news: str = "", problem: str = "") -> None:
+        dom.set_text(self.find(".row-note"), news or problem)
+
     def sheet_read(self, card: SheetCard | None) -> None:
         if card is None or card.name != self._file:
             self._file, self._around = card.name if card else "", None
