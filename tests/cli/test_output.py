@@ -48,6 +48,66 @@ def test_only_a_file_of_the_same_command_is_replaced(run, writer):
     run(*command, out)
 
 
+SHEET_WRITERS = {
+    "predict": ("predict", "m"),
+    "fill": ("fill", "--target", "total", "--model", "linear"),
+    "forecast": ("forecast", "--target", "total"),
+}
+
+
+@pytest.mark.parametrize("out", ["out.csv", "out.xlsx"])
+@pytest.mark.parametrize("command", SHEET_WRITERS.values(), ids=SHEET_WRITERS)
+def test_a_table_is_replaced_only_if_its_header_is_the_very_same(run, command, out):
+    run(*TRAIN, "m")
+    rows = "".join(f"{1980 + n};{n};{n % 7};{n + n % 7},5\n" for n in range(40))
+    Path("ours.csv").write_text(f"Jahr ß;a;b;total\n{rows}", encoding="utf-8")
+    Path("theirs.csv").write_text(f"year;a;b;total\n{rows}")
+    run(*command, "theirs.csv", "--out", out)
+    before = folder()
+    assert "exactly the columns" in run(*command, "ours.csv", "--out", out, status=1).err
+    assert folder() == before
+    run(*command, "ours.csv", "--out", out, "--force")
+    run(*command, "ours.csv", "--out", out)
+
+
+@pytest.mark.parametrize(
+    ("header", "status"),
+    [
+        ("id,a,b,total,prediction\r\n", 0),
+        ("match,date,prediction\n", 1),
+        ("id,a,b,total,prediction,checked\n", 1),
+        ("id,b,a,total,prediction\n", 1),
+        ("id,a,b,Total,prediction\n", 1),
+    ],
+)
+def test_a_users_own_predictions_are_spared(run, header, status):
+    run(*TRAIN, "m")
+    Path("out").write_text(f"{header}mine\n", newline="")
+    run(*PREDICT, "out", status=status)
+    assert Path("out").read_text().endswith("mine\n") == bool(status)
+
+
+def test_the_refusal_comes_before_the_long_work(run, monkeypatch):
+    run(*TRAIN, "m")
+    Path("out").write_text("x,prediction,filled_flags\n1,2,\n")
+    explained, why_steps = [], tt.Model.why_steps
+    monkeypatch.setattr(
+        tt.Model, "why_steps", lambda m, cells: explained.append(cells) or why_steps(m, cells)
+    )
+    monkeypatch.setattr(tt.Job, "run", None)
+    run(*PREDICT, "out", "--why", status=1)
+    run(*SHEET_WRITERS["fill"], "sums.csv", "--out", "out", status=1)
+    assert [cells.shape[1] for cells in explained] == [1]
+
+
+def test_a_filling_is_saved_over_its_like_only(run):
+    filling = tt.fill("sums.csv", "total", model="linear")
+    filling.save("out.csv")
+    filling.save("out.csv")
+    with pytest.raises(tt.TabtrainError, match="force=True"):
+        tt.fill({"x": range(30), "y": range(30)}, "y", model="linear").save("out.csv")
+
+
 def test_a_workbook_that_someone_edited_is_no_longer_ours(run):
     run(*TRAIN, "m")
     run(*PREDICT, "out.xlsx")

@@ -4,6 +4,7 @@ import random
 import re
 
 import openpyxl
+import pandas as pd
 import pytest
 
 import tabtrain as tt
@@ -38,12 +39,12 @@ def test_blanks_are_filled_and_marked_and_nothing_else_changes(file, tmp_path, c
     data = shop(
         row6={"size": 100, "price": ""},
         row9={"price": "ask Sam"},
-        row11={"size": "", "price": "NA"},
+        row11={"size": "", "price": " "},
     )
     out = tmp_path / "filled.csv"
     command = ["fill", str(file(data)), "--target=price", "--model=linear", f"--out={out}"]
     assert (main(command), main(command)) == (0, 0)  # it may replace its own file
-    assert "Filled 2 empty cells of 'price'. Left 1 unreadable cell" in capsys.readouterr().err
+    assert "Filled 2 empty cells of 'price'. Left 1 cell as typed" in capsys.readouterr().err
     header, *rows = csv.reader(io.StringIO(out.read_text("utf-8-sig")), delimiter=";")
     assert header[4:] == ["filled", "filled_low", "filled_high", "filled_flags"]
     marked = {number: row for number, row in enumerate(rows, 3) if row[4]}
@@ -55,6 +56,62 @@ def test_blanks_are_filled_and_marked_and_nothing_else_changes(file, tmp_path, c
     before = [line.split(";") for line in data.decode().splitlines()[2:]]
     kept = [pair for pair in zip(before, rows, strict=True) if not pair[1][4]]
     assert all([*old, "", "", "", ""] == new for old, new in kept)
+
+
+TYPED = {5: "-", 7: "-  ", 12: "N/A", 20: "#DIV/0!", 31: "-999", 32: "-999,0", 33: "-999"}
+
+
+def typed_shop():
+    changes = {f"row{number}": {"price": text} for number, text in (TYPED | {6: ""}).items()}
+    return shop(400, **changes)
+
+
+def test_what_someone_typed_is_left_and_counted_apart(file, capsys):
+    assert main(["fill", str(file(typed_shop())), "--target=price", "--model=linear"]) == 0
+    printed = capsys.readouterr()
+    rows = dict(enumerate(csv.DictReader(io.StringIO(printed.out)), 3))
+    assert [number for number, row in rows.items() if row["filled"]] == [6]
+    assert {number: rows[number]["price"] for number in TYPED} == TYPED
+    assert "Filled 1 empty cell of 'price'. Left 7 cells as typed, such as '-'." in printed.err
+    assert "fill 'N/A' too (--missing N/A)" in printed.err
+
+
+def test_each_spelling_that_is_left_can_be_filled_by_its_own_option(file):
+    path = file(typed_shop())
+    filled = {}
+    for each in tt.fill(path, "price", model="linear").assumptions:
+        (change,) = each.alternatives
+        again = tt.fill(path, "price", model="linear", **change.options)
+        filled[change.options["missing"]] = again.table.row_numbers[again.rows].tolist()
+    sentinels = [6, 31, 32, 33]
+    assert filled == {
+        "-": [5, 6, 7],
+        "N/A": [6, 12],
+        "#DIV/0!": [6, 20],
+        "-999": sentinels,
+        "-999,0": sentinels,
+    }
+    every = tt.fill(path, "price", model="linear", missing=["-", "n/a", "#DIV/0!", -999])
+    assert every.sentence == "Filled 1 empty cell of 'price', and 7 that you named as missing."
+    assert every.assumptions == ()
+
+
+def test_a_typed_word_is_left_among_classes_in_a_workbook(tmp_path):
+    book = openpyxl.Workbook()
+    for row in [("size", "wood"), *((n, ("oak", "fir")[n > 20]) for n in range(40))]:
+        book.active.append(row)
+    book.active["B3"], book.active["B4"] = "N/A", None
+    book.save(tmp_path / "shop.xlsx")
+    tt.fill(tmp_path / "shop.xlsx", "wood", model="linear").save(tmp_path / "filled.xlsx")
+    page = openpyxl.load_workbook(tmp_path / "filled.xlsx").active
+    assert (page["B3"].value, page["B4"].value) == ("N/A", "oak")
+
+
+@pytest.mark.parametrize("dtype", ["string", "category", object])
+def test_every_gap_of_a_data_frame_is_empty(dtype):
+    wood = pd.Series(["oak", "fir"] * 10 + [None, pd.NA, "n/a"], dtype=dtype)
+    filling = tt.fill(pd.DataFrame({"odd": wood.index % 2, "wood": wood}), "wood", model="linear")
+    assert filling.rows.tolist() == [20, 21]
 
 
 def test_classes_are_filled_in_a_workbook_with_their_probability(file, tmp_path):

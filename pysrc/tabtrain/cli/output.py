@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import sys
 from argparse import ArgumentParser, Namespace
-from collections.abc import Generator
+from collections.abc import Generator, Sequence
 from contextlib import closing
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -15,6 +15,7 @@ from tabtrain.files import FileType, PathLike, check_replaceable, write_file
 
 if TYPE_CHECKING:
     from tabtrain.exports.sheets.sheet import Chunks, Sheet
+    from tabtrain.tables.table import Table
 
 
 def add_output(parser: ArgumentParser, metavar: str, about: str, *, required: bool = False) -> None:
@@ -52,14 +53,24 @@ def check_sheet_output(arguments: Namespace, written: FileType, *inputs: str) ->
     check_suffix(arguments.out or "")
 
 
+def check_header(arguments: Namespace, table: Table, *headers: Sequence[str]) -> None:
+    """Once the table is read, and before the long work."""
+    from tabtrain.exports.sheets.replacing import with_header
+
+    if arguments.out is not None:
+        check_replaceable(arguments.out, with_header(table, *headers), force=arguments.force)
+
+
 def write_sheet(arguments: Namespace, sheet: Sheet) -> None:
     """A file is in the table's own dialect. Standard output always has commas and points."""
+    from tabtrain.exports.sheets.replacing import with_header
     from tabtrain.exports.sheets.saving import file_chunks
     from tabtrain.exports.sheets.separated import Dialect, separated_chunks
 
     if arguments.out is not None:
+        written = with_header(sheet.table, sheet.header)
         with closing(_showing_progress(file_chunks(sheet, arguments.out))) as pieces:
-            write_file(arguments.out, pieces, sheet.type, force=arguments.force)
+            write_file(arguments.out, pieces, written, force=arguments.force)
     elif sys.stdout.isatty():  # where a bar would mix with the rows
         sys.stdout.buffer.writelines(piece for _, piece in separated_chunks(sheet, Dialect()))
     else:

@@ -6,8 +6,10 @@ import json
 from argparse import Namespace
 from typing import TYPE_CHECKING
 
-from tabtrain.cli.output import write_sheet
-from tabtrain.cli.terminal import print_columns, print_notes, printable, with_progress
+from tabtrain.assumptions import assumptions_in
+from tabtrain.cli.output import check_header, write_sheet
+from tabtrain.cli.terminal import print_columns, print_notes, printable, spelled, with_progress
+from tabtrain.errors import Option
 
 if TYPE_CHECKING:
     from tabtrain.pictures.model import PictureModel
@@ -28,7 +30,8 @@ def _summary(model: PictureModel) -> dict[str, object]:
             "interval": scores.interval,
             "confusion": scores.confusion,
         },
-        "notes": model.notes,
+        "notes": list(map(spelled, model.notes)),
+        "assumptions": [each.as_json(Option.as_flag) for each in assumptions_in(model.notes)],
     }
 
 
@@ -54,8 +57,9 @@ def train_pictures(arguments: Namespace) -> None:
 
 
 def sort_pictures(arguments: Namespace, model: PictureModel) -> None:
-    from tabtrain.exports.sortings import sorting_sheet
+    from tabtrain.exports.sortings import PLAIN_DIALECT, sorting_header, sorting_sheet
 
+    check_header(arguments, PLAIN_DIALECT, sorting_header(model.classes))
     found = with_progress("Sorting", model.sort_steps(arguments.file))
     write_sheet(arguments, sorting_sheet(found, model.classes))
     print_notes(found.skipped)

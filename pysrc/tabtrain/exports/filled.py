@@ -4,12 +4,19 @@ import numpy as np
 
 from tabtrain.core.arrays import Array
 from tabtrain.exports.predictions import flag_texts, target_values
-from tabtrain.exports.sheets.saving import file_chunks, sheet_type
-from tabtrain.exports.sheets.sheet import Labels, Sheet, Values
-from tabtrain.files import PathLike, write_file
+from tabtrain.exports.sheets.replacing import with_column
+from tabtrain.exports.sheets.sheet import Labels, Sheet, Values, header_of
 from tabtrain.tables.deciding.filling import Filling
+from tabtrain.tables.table import Table
 
-FILLED = sheet_type("a filled table", rb'filled\W"?filled_')
+FILLED = with_column("a filled table", "filled_flags")
+_FOR_CLASSES, _FOR_RANGES = ("filled_probability",), ("filled_low", "filled_high")
+
+
+def possible_headers(table: Table) -> list[list[str]]:
+    """Training decides which of them is written."""
+    middles = (_FOR_CLASSES, _FOR_RANGES, ())
+    return [header_of(table.names, ["filled", *each, "filled_flags"]) for each in middles]
 
 
 def filled_sheet(filling: Filling) -> Sheet:
@@ -30,17 +37,12 @@ def filled_sheet(filling: Filling) -> Sheet:
     if found.probabilities is not None:
         values = spread(found.values, -1)
         chosen = found.probabilities[np.arange(len(found.values)), found.values]
-        added["filled_probability"] = spread(chosen)
+        added |= dict.fromkeys(_FOR_CLASSES, spread(chosen))
     else:
         values = spread(found.values)
         if found.low is not None and found.high is not None:
-            added["filled_low"] = target_values(target, spread(found.low))
-            added["filled_high"] = target_values(target, spread(found.high))
+            ends = (target_values(target, spread(end)) for end in (found.low, found.high))
+            added.update(zip(_FOR_RANGES, ends, strict=True))
     added["filled_flags"] = flags
     filled = {filling.table[target.name].name: target_values(target, values)}
     return Sheet(FILLED, filling.table, added, filled)
-
-
-def save_filled(filling: Filling, path: PathLike, *, force: bool = False) -> None:
-    pieces = (piece for _, piece in file_chunks(filled_sheet(filling), path))
-    write_file(path, pieces, FILLED, force=force)

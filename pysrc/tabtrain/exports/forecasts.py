@@ -4,11 +4,11 @@ from datetime import datetime
 
 import numpy as np
 
-from tabtrain.exports.sheets.saving import sheet_type
+from tabtrain.exports.sheets.replacing import with_column
 from tabtrain.exports.sheets.sheet import Labels, Sheet, Values
 from tabtrain.forecasting.results import RESULTS, Forecast
 
-FORECAST = sheet_type("a forecast", rb"prediction\Wprediction_low\Wprediction_high\r?\n")
+FORECAST = with_column("a forecast", "prediction_high")
 
 
 def _labels(cells: list[str]) -> Labels:

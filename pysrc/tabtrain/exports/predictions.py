@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 
 from tabtrain.core.arrays import Array
-from tabtrain.exports.sheets.saving import sheet_type
+from tabtrain.exports.sheets.replacing import with_column
 from tabtrain.exports.sheets.sheet import Labels, Sheet, Values
 from tabtrain.tables.predicting.inputs import FLAG_WORDS
 from tabtrain.tables.predicting.predictor import Predictions
@@ -14,9 +14,7 @@ from tabtrain.tables.predicting.tasks import Classification, Target
 from tabtrain.tables.reading.formats import shorten
 from tabtrain.tables.table import Table
 
-PREDICTIONS = sheet_type(
-    "a file of predictions", rb'prediction(?:\r?\n|\W"?(?:prediction|probability|why)_)'
-)
+PREDICTIONS = with_column("a file of predictions", "prediction")
 
 
 def target_values(target: Target, values: Array) -> Values:

@@ -9,15 +9,20 @@ from tabtrain.exports.sheets.sheet import Labels, Sheet, Values
 from tabtrain.pictures.model import UNFAMILIAR, Sorting
 from tabtrain.tables.reading import table_from_columns
 
+PLAIN_DIALECT = table_from_columns({"row": [0]})
+
+
+def sorting_header(classes: Sequence[str]) -> list[str]:
+    return ["file", "prediction", *(f"probability_{name}" for name in classes), "prediction_flags"]
+
 
 def sorting_sheet(found: Sorting, classes: Sequence[str]) -> Sheet:
     rows = np.arange(len(found.files))
-    added: dict[str, Values] = {
-        "file": Labels(rows, found.files),
-        "prediction": Labels(rows, found.predictions),
-    }
-    chances = found.probabilities.astype(float).round(6).T
-    added.update(zip((f"probability_{name}" for name in classes), chances, strict=True))
-    added["prediction_flags"] = Labels(found.unfamiliar - 1, [UNFAMILIAR])
-    plain_dialect = table_from_columns({"row": rows})
-    return Sheet(PREDICTIONS, plain_dialect, added, new_rows=len(rows))
+    columns: list[Values] = [
+        Labels(rows, found.files),
+        Labels(rows, found.predictions),
+        *found.probabilities.astype(float).round(6).T,
+        Labels(found.unfamiliar - 1, [UNFAMILIAR]),
+    ]
+    added = dict(zip(sorting_header(classes), columns, strict=True))
+    return Sheet(PREDICTIONS, PLAIN_DIALECT, added, new_rows=len(rows))

@@ -76,6 +76,8 @@ class Table:
     has_header: bool = True
     separator: str | None = None
     encoding: str | None = None
+    named_missing: tuple[str, ...] = ()
+    """The values that the user said mean missing, as against those that the reader inferred."""
 
     @property
     def rows(self) -> int:

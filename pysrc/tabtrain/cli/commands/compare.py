@@ -1,5 +1,6 @@
 from argparse import ArgumentParser, Namespace
 from dataclasses import replace
+from itertools import chain
 
 from tabtrain.cli.reading import add_file, read_options, read_table
 from tabtrain.cli.terminal import print_columns, print_notes, with_progress
@@ -19,6 +20,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> None:
+    from tabtrain.assumptions import assumptions_in
     from tabtrain.tables.deciding.comparing import USUAL_MODELS, compare_steps
 
     recipe = read_recipe(arguments)
@@ -30,7 +32,9 @@ def run(arguments: Namespace) -> None:
     recipes = {name: each.spelled_as(table.names) for name, each in recipes.items()}
     comparison = with_progress("Training", compare_steps(table, recipes))
     first = comparison.standings[arguments.model].model
-    print_notes([*table.notes, *first.notes, *filter(None, first.sentences[1:])])
+    assumed = (assumptions_in(each.model.notes) for each in comparison.standings.values())
+    notes = [*table.notes, *first.notes, *chain(*assumed), *filter(None, first.sentences[1:])]
+    print_notes(dict.fromkeys(notes))
     print(comparison.sentence)
     print_columns(
         [["Run", *comparison.headings], *([name, *comparison.cells(name)] for name in recipes)]

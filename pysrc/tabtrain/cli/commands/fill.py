@@ -1,6 +1,6 @@
 from argparse import ArgumentParser, Namespace
 
-from tabtrain.cli.output import add_sheet_output, check_sheet_output, write_sheet
+from tabtrain.cli.output import add_sheet_output, check_header, check_sheet_output, write_sheet
 from tabtrain.cli.reading import add_file, read_options, read_table
 from tabtrain.cli.terminal import print_notes, with_progress
 from tabtrain.cli.training import add_training, read_recipe
@@ -15,15 +15,17 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> None:
-    from tabtrain.exports.filled import FILLED, filled_sheet
+    from tabtrain.exports.filled import FILLED, filled_sheet, possible_headers
     from tabtrain.tables.deciding.filling import fill_steps
 
     recipe = read_recipe(arguments)
     check_sheet_output(arguments, FILLED, arguments.file)
     table = read_table(arguments.file, read_options(arguments))
+    check_header(arguments, table, *possible_headers(table))
     filling = with_progress("Training", fill_steps(table, recipe))
     write_sheet(arguments, filled_sheet(filling))
     model, surprises = filling.model, filling.surprises
     assert surprises is not None
-    print_notes([*table.notes, *model.notes, model.headline, filling.sentence, surprises.sentence])
+    print_notes([*table.notes, *model.notes, model.headline, filling.sentence])
+    print_notes([*filling.assumptions, surprises.sentence])
     print_notes(f"  row {e.number:,}: {e.value}, expected {e.expected}" for e in surprises.rows)

@@ -1,9 +1,18 @@
-from argparse import ArgumentParser, Namespace
+from __future__ import annotations
 
-from tabtrain.cli.output import add_sheet_output, check_sheet_output, write_sheet
+from argparse import ArgumentParser, Namespace
+from typing import TYPE_CHECKING
+
+from tabtrain.cli.output import add_sheet_output, check_header, check_sheet_output, write_sheet
 from tabtrain.cli.pictures import sort_pictures
 from tabtrain.cli.reading import add_file, read_options, read_table
 from tabtrain.cli.terminal import print_notes, with_progress
+
+if TYPE_CHECKING:
+    from tabtrain.exports.sheets.sheet import Sheet
+    from tabtrain.tables.model import Model
+    from tabtrain.tables.predicting.predictor import Predictions
+    from tabtrain.tables.table import Table
 
 PURPOSE = "give a table back with predictions, or sort a folder of pictures"
 
@@ -18,7 +27,8 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> None:
-    from tabtrain.exports.predictions import PREDICTIONS, flag_summary, predictions_sheet
+    from tabtrain.assumptions import assumptions_in
+    from tabtrain.exports.predictions import PREDICTIONS, flag_summary
     from tabtrain.modelfile.envelope import from_path
     from tabtrain.tables.model import Model
 
@@ -28,6 +38,16 @@ def run(arguments: Namespace) -> None:
         sort_pictures(arguments, model)
         return
     table = read_table(arguments.file, model.read_options(read_options(arguments)))
+    if arguments.out is not None:  # one row shows the header
+        check_header(arguments, table, _predict(arguments, model, table.take([0]))[1].header)
+    found, sheet = _predict(arguments, model, table)
+    write_sheet(arguments, sheet)
+    print_notes([*assumptions_in(model.notes), *table.notes, *flag_summary(found, table)])
+
+
+def _predict(arguments: Namespace, model: Model, table: Table) -> tuple[Predictions, Sheet]:
+    from tabtrain.exports.predictions import predictions_sheet
+
     found = with_progress("Predicting", model.predict_steps(table))
     if arguments.ranges:
         found.ranges()  # says why, if there are none
@@ -42,5 +62,4 @@ def run(arguments: Namespace) -> None:
         flags=arguments.flags,
         more=why,
     )
-    write_sheet(arguments, sheet)
-    print_notes([*table.notes, *flag_summary(found, table)])
+    return found, sheet

@@ -39,9 +39,13 @@ def own_dialect(table: Table) -> Dialect:
     return Dialect(separator, table.decimal, codecs.BOM_UTF8)
 
 
+def header_line(header: Sequence[str], separator: str) -> bytes:
+    return separator.join(_field(name, separator) for name in header).encode(errors="replace")
+
+
 def separated_chunks(sheet: Sheet, dialect: Dialect) -> Chunks:
-    header = [_field(name, dialect.separator) for name in sheet.header]
-    yield 0.0, dialect.opening + f"{dialect.separator.join(header)}\n".encode(errors="replace")
+    header = sheet.header
+    yield 0.0, dialect.opening + header_line(header, dialect.separator) + b"\n"
     for done, block in sheet.blocks(max(_CELLS_AT_ONCE // len(header), _FEWEST_ROWS_AT_ONCE)):
         cells = _cells(sheet, block, dialect.decimal)
         step = max(len(block.rows) * _BYTES_AT_ONCE // (int(cells.lengths.sum()) + 1), 1)

@@ -40,10 +40,22 @@ def values_at(values: Values, rows: Array) -> Array | Labels:
     return labels._replace(codes=codes)
 
 
+def header_of(copied: Sequence[str], added: Sequence[str]) -> list[str]:
+    """A file that was written here before keeps those columns too, under other names."""
+    taken, names = {*copied, *added}, []
+    for name in copied:
+        if name in added:
+            while name in taken:
+                name += "_input"
+            taken.add(name)
+        names.append(name)
+    return [*names, *added]
+
+
 @dataclass(frozen=True, eq=False)
 class Sheet:
     type: FileType
-    """From `saving.sheet_type`."""
+    """From `replacing.with_column`."""
     table: Table
     added: Mapping[str, Values]
     filled: Mapping[str, Values] = field(default_factory=dict)
@@ -57,15 +69,7 @@ class Sheet:
 
     @property
     def header(self) -> list[str]:
-        """A file that was written here before keeps those columns too, under other names."""
-        taken, names = {*self.copied, *self.added}, []
-        for name in self.copied:
-            if name in self.added:
-                while name in taken:
-                    name += "_input"
-                taken.add(name)
-            names.append(name)
-        return [*names, *self.added]
+        return header_of(self.copied, list(self.added))
 
     @property
     def line_count(self) -> int:

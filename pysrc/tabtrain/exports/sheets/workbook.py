@@ -12,12 +12,12 @@ import xlsxwriter  # type: ignore[import-untyped]
 
 from tabtrain.core.arrays import Array
 from tabtrain.errors import TabtrainError
+from tabtrain.exports.sheets.replacing import AUTHOR
 from tabtrain.exports.sheets.sheet import Chunks, Labels, Sheet, values_at
 from tabtrain.tables.origin import Lines
 from tabtrain.tables.reading.cells import Cells
 from tabtrain.tables.table import Column
 
-AUTHOR = "Tabtrain"
 _MOST_ROWS, _MOST_COLUMNS, _MOST_CHARACTERS = 1_048_576, 16_384, 32_767  # the format's limits
 _CELLS_AT_ONCE, _CELLS_A_STEP = 16_384, 512
 _WRITTEN = 0.9  # on the progress bar; the rest is packing

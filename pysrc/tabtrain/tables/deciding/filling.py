@@ -5,10 +5,12 @@ from typing import Any
 
 import numpy as np
 
+from tabtrain.assumptions import Assumption
 from tabtrain.core.arrays import Array
-from tabtrain.errors import TabtrainError
+from tabtrain.errors import Note, Option, TabtrainError
 from tabtrain.files import PathLike
 from tabtrain.steps import Steps, within
+from tabtrain.tables.deciding.gaps import Gaps, find_gaps
 from tabtrain.tables.deciding.surprises import Surprises, find_surprises
 from tabtrain.tables.features.table_cells import predict_cells, read_cells
 from tabtrain.tables.job import Job
@@ -26,11 +28,20 @@ _MOST_DECIMALS = 6
 class Filling:
     table: Table
     model: Model
-    rows: Array
-    """The positions in the table of the cells that were empty."""
+    gaps: Gaps
     predictions: Predictions
-    """For those rows, with their ranges or probabilities."""
+    """For `rows`, with their ranges or probabilities."""
     surprises: Surprises | None = None
+
+    @property
+    def rows(self) -> Array:
+        """The positions in the table of the cells that were filled."""
+        return self.gaps.rows
+
+    @property
+    def assumptions(self) -> tuple[Assumption, ...]:
+        """One for each of the commonest spellings, such as N/A, that were left as they were."""
+        return self.gaps.assumptions
 
     @property
     def values(self) -> Any:
@@ -38,18 +49,23 @@ class Filling:
         return self.model.predictor.answers(self.predictions)
 
     @property
-    def sentence(self) -> str:
-        column = self.table[self.model.target]
-        said = f"Filled {counted(len(self.rows), 'empty cell')} of {shorten(column.name)}."
-        if column.strays:
-            said += f" Left {counted(column.strays, 'unreadable cell')} as found."
-        return said
+    def sentence(self) -> Note:
+        gaps = self.gaps
+        empty = counted(len(self.rows) - gaps.named, "empty cell")
+        named = f", and {gaps.named:,} that you named as missing" if gaps.named else ""
+        said = f"Filled {empty} of {shorten(gaps.name)}{named}."
+        if not gaps.left:
+            return Note(said)
+        (example, _), count = gaps.left[0], sum(count for _, count in gaps.left)
+        left = f" Left {counted(count, 'cell')} as typed, such as {shorten(example)}."
+        return Note(said, left, " To fill that too, name it", Option("missing", example), ".")
 
     def save(self, path: PathLike, *, force: bool = False) -> None:
         """Write the table with those cells filled and marked, as CSV or as an .xlsx workbook."""
-        from tabtrain.exports.filled import save_filled
+        from tabtrain.exports.filled import filled_sheet
+        from tabtrain.exports.sheets.saving import save_sheet
 
-        save_filled(self, path, force=force)
+        save_sheet(filled_sheet(self), path, force=force)
 
     def __repr__(self) -> str:
         return f"<Filling. {self.sentence}>"
@@ -76,12 +92,12 @@ def fill_with(model: Model, table: Table) -> Steps[Filling]:
     column = table[model.target]
     if not model.classes and column.kind != "number":
         raise TabtrainError(f"The model predicts numbers, but {shorten(column.name)} holds none.")
-    rows = blank_rows(column)
-    cells, flags = yield from within(read_cells(model.inputs, table, rows), 0, 0.1)
+    gaps = yield from within(find_gaps(table, column), 0, 0)
+    cells, flags = yield from within(read_cells(model.inputs, table, gaps.rows), 0, 0.1)
     found = yield from within(predict_cells(model.predictor, cells, flags), 0.1, 1)
     if not model.classes:
         found = replace(found, values=_rounded_like(found.values, column))
-    return Filling(table, model, rows, found)
+    return Filling(table, model, gaps, found)
 
 
 def fill_steps(table: Table, recipe: Recipe) -> Steps[Filling]:

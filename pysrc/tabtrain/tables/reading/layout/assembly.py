@@ -45,6 +45,7 @@ def table_of(
         notes=tuple(notes),
         ambiguities=tuple(ambiguities),
         separator=raw.clues.separator,
+        named_missing=tuple(options.missing),
     )
 
 
