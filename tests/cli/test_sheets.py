@@ -4,6 +4,7 @@ import csv
 import datetime
 import io
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import openpyxl
@@ -16,7 +17,7 @@ from tabtrain.exports.predictions import PREDICTIONS
 from tabtrain.exports.sheets.numbers import spell_array
 from tabtrain.exports.sheets.saving import file_chunks
 from tabtrain.exports.sheets.sheet import Labels, Sheet
-from tabtrain.tables.predicting.spelling import as_text, csv_lines, spell_numbers
+from tabtrain.tables.predicting.spelling import as_text, spell_numbers
 from tabtrain.tables.reading import read_table, read_text, table_from_columns
 
 TEXTS = ["=1+1", "007", "<r><t>x</t></r>", "http://a.example", "{=A1}", "_x000D_", "é\n漢"]
@@ -125,7 +126,9 @@ def test_arrays_of_cells_are_written_as_single_cells_would_be(texts):
     added = {"a": Labels(codes, texts), "b": Labels(codes[::-1], texts)}
     sheet = Sheet(PREDICTIONS, table_from_columns({"x": [1]}), added, new_rows=len(texts))
     rows = zip(map(as_text, texts), map(as_text, texts[::-1]), strict=True)
-    assert written(sheet).decode() == "\ufeffa,b\n" + csv_lines(rows)
+    lines = []  # only with its own line end does the writer quote a carriage return
+    csv.writer(SimpleNamespace(write=lines.append)).writerows(rows)
+    assert written(sheet).decode() == "\ufeffa,b\n" + "".join(f"{e[:-2]}\n" for e in lines)
 
 
 def test_arrays_of_numbers_are_spelled_as_single_numbers_would_be():

@@ -69,19 +69,23 @@ def test_the_runtime_imports_only_numpy_and_no_training_code():
         for text in sources.values()
         for name in re.findall(r"^ *(?:from (?=\S+ import)|import )([\w.]+)", text, re.MULTILINE)
     }
-    assert imported - sys.stdlib_module_names == {"numpy", "tabtrain", "tabtrain_simd"}
-    assert not [name for name in sources if re.search(r"tensor|fitting|\.table$|\.cells", name)]
+    detectors = {"bs4", "chardet"}  # of encodings, which the script has named instead
+    assert imported - sys.stdlib_module_names - detectors == {"numpy", "tabtrain", "tabtrain_simd"}
+    assert not [name for name in sources if re.search(r"tensor|fitting|evaluation", name)]
 
 
-@pytest.mark.parametrize("content", [b"PK\3\4\xff\0", b"Prices\nday,colour,size\n", b""])
-def test_the_script_says_which_files_it_cannot_read(trained, tmp_path, content):
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [(b"PK\3\4\xff\0", b"damaged"), (b"day,size\n2020-01-01,2\n", b"'colour'"), (b"", b"empty")],
+)
+def test_the_script_says_which_files_it_cannot_read(trained, tmp_path, content, cause):
     trained("linear").export("python", tmp_path / "exported.py")
     (tmp_path / "rows").write_bytes(content)
     done = subprocess.run(
         [sys.executable, "exported.py", "rows"], cwd=tmp_path, capture_output=True
     )
     assert (done.returncode, done.stderr.count(b"\n")) == (1, 1)
-    assert b"reads only UTF-8 text" in done.stderr
+    assert cause in done.stderr
 
 
 def test_the_tfjs_metadata_and_weights_reproduce_the_model(trained, tmp_path):

@@ -22,7 +22,14 @@ class Runtime:
             exec(compile(self._sources[name], f"<{name}>", "exec"), vars(module))
         return self._modules[name]
 
-    def _import(self, name: str, *arguments: Any, **keywords: Any) -> ModuleType:
-        if name in self._sources:
-            return self[name]
-        return builtins.__import__(name, *arguments, **keywords)
+    def _import(
+        self, name: str, own: Any = None, local: Any = None, fromlist: Any = (), level: int = 0
+    ) -> ModuleType:
+        if name not in self._sources:
+            if name.partition(".")[0] == "tabtrain":
+                raise ModuleNotFoundError(name, name=name)
+            return builtins.__import__(name, own, local, fromlist, level)
+        for each in fromlist or ():
+            if f"{name}.{each}" in self._sources:
+                setattr(self[name], each, self[f"{name}.{each}"])
+        return self[name]

@@ -1,8 +1,9 @@
-"""A standalone script that needs only numpy. It carries whole the modules that predict."""
+"""A script that needs only numpy. It carries whole the modules that read and predict."""
 
 import ast
 import pkgutil
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from functools import cache
 from typing import Any
 
@@ -18,20 +19,26 @@ _LOADER, _FACE, _ARRAYS = (
 )
 # Only Tabtrain's own site has the fast product. Without it, numpy's is used.
 _STAND_INS = {"tabtrain_simd": "product = add_trees = None\n"}
+# These need other libraries, or only train. What would import them is refused.
+_LEFT_OUT = (
+    "tabtrain.exports.sheets.workbook",
+    "tabtrain.tables.features.encoders",
+    "tabtrain.tables.reading.workbooks",
+)
 _OPENING = '''"""A model trained with Tabtrain. It needs Python 3.11 or later and numpy.
 
 As a module, with raw values spelled as in the training table:
 
     predict({"column": value, ...})     one row: a number or a class
-    predict([row, row, ...])            a list of them; a dict of columns or a DataFrame also works
+    predict([row, row, ...])            a list of them
+    predict(table)                      the same for a dict of columns, a DataFrame or a path
     probabilities(rows), ranges(rows)   class probabilities, or 90% ranges
     flags(rows)                         what is doubtful about each row
 
 As a command: python this_file.py rows.csv
 
-It reads only UTF-8 text with commas, semicolons or tabs, whose first line is the header: not
-workbooks, archives, JSON, other encodings, or sheets with titles or totals, for which there is
-`tabtrain predict`.
+It reads a file just as `tabtrain predict` does, with the same reader; see --help. It refuses a
+workbook, and text that is not UTF-8 unless --encoding names what it is.
 """
 '''
 _ENDING = """predict, probabilities = MODEL.predict, MODEL.probabilities
@@ -42,37 +49,45 @@ if __name__ == "__main__":
 """
 
 
-def _path(module: str) -> str:
-    return module.removeprefix("tabtrain.").replace(".", "/") + ".py"
-
-
-def _source(module: str) -> str:
-    return (pkgutil.get_data("tabtrain", _path(module)) or b"").decode().replace("\r\n", "\n")
+def _find(module: str) -> tuple[str, str] | None:
+    """The path and the text of a module or a package, if the name is one."""
+    stem = module.removeprefix("tabtrain.").replace(".", "/")
+    for path in (f"{stem}.py", f"{stem}/__init__.py"):
+        with suppress(OSError):
+            return path, (pkgutil.get_data("tabtrain", path) or b"").decode().replace("\r\n", "\n")
+    return None
 
 
 def _own_imports(node: ast.AST) -> Iterator[str]:
     if isinstance(node, ast.ImportFrom) and (node.module or "").startswith("tabtrain."):
         yield str(node.module)
+        yield from (f"{node.module}.{each.name}" for each in node.names)  # some are modules
     elif not (isinstance(node, ast.If) and ast.unparse(node.test) == "TYPE_CHECKING"):
         for child in ast.iter_child_nodes(node):
-            yield from _own_imports(child)
+            if not isinstance(child, ast.expr):
+                yield from _own_imports(child)
 
 
 @cache
-def runtime_sources() -> dict[str, str]:
-    """The script's face and all that it imports from this package, by module."""
-    sources, waiting = {}, [_FACE, _ARRAYS]
+def _carried() -> dict[str, tuple[str, str]]:
+    """The script's loader and face, and all that those import from this package."""
+    found: dict[str, tuple[str, str] | None] = {}
+    waiting = [_LOADER, _FACE, _ARRAYS]
     while waiting:
         module = waiting.pop()
-        if module not in sources:
-            sources[module] = _source(module)
-            waiting += _own_imports(ast.parse(sources[module]))
-    return dict(sorted(sources.items()))
+        if module not in found and not module.startswith(_LEFT_OUT):
+            found[module] = source = _find(module)
+            waiting += _own_imports(ast.parse(source[1])) if source else ()
+    return {module: source for module, source in sorted(found.items()) if source}
+
+
+def runtime_sources() -> dict[str, str]:
+    return {module: text for module, (_, text) in _carried().items() if module != _LOADER}
 
 
 def source_paths() -> list[str]:
     """The files that the site has to carry as text, beside their bytecode."""
-    return [_path(module) for module in (_LOADER, *runtime_sources())]
+    return [path for path, _ in _carried().values()]
 
 
 def _quoted(source: str) -> str:
@@ -95,7 +110,7 @@ def _literal(value: Any) -> str:
 
 
 def to_python(model: Model) -> str:
-    loader = _source(_LOADER).split('"""\n', 1)[1]
+    loader = _carried()[_LOADER][1].split('"""\n', 1)[1]
     sources = runtime_sources() | _STAND_INS
     modules = "".join(f"{name!r}: {_quoted(text)},\n\n" for name, text in sources.items())
     return (

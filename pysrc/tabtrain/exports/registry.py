@@ -77,7 +77,7 @@ _ALL = (
     Export(
         "python",
         "Python",
-        "A script that needs only numpy. It takes raw values, or plain UTF-8 CSV but no workbook.",
+        "A script that needs only numpy. It takes raw values, or a CSV file but no workbook.",
         ending="_predictor.py",
         signature=rb'"""A model trained with Tabtrain\.',
         modules={"table": "exports.python"},

@@ -1,70 +1,104 @@
 """The face of the exported Python script."""
 
-import csv
+import os
 import sys
+from argparse import ArgumentParser, BooleanOptionalAction
 from collections.abc import Callable
-from pathlib import Path
+from dataclasses import fields
 from typing import Any
 
-from tabtrain.errors import TabtrainError
-from tabtrain.tables.predicting.inputs import is_one_row, match_names
-from tabtrain.tables.predicting.predictor import Predictions, Predictor
-from tabtrain.tables.predicting.spelling import as_text, csv_lines
+import numpy as np
 
-_READS = (
-    "This script reads only UTF-8 text with commas, semicolons or tabs, whose first line is the "
-    "header. For a workbook or any other file, save it so, or use `tabtrain predict`."
+from tabtrain.errors import Option, TabtrainError, spell
+from tabtrain.exports.predictions import flag_summary, predictions_sheet
+from tabtrain.exports.sheets.separated import Dialect, separated_chunks
+from tabtrain.steps import finish
+from tabtrain.tables.features.table_cells import predict_cells, read_cells
+from tabtrain.tables.opening import open_table
+from tabtrain.tables.predicting.inputs import is_one_row
+from tabtrain.tables.predicting.predictor import Predictions, Predictor
+from tabtrain.tables.reading import ReadOptions
+from tabtrain.tables.table import Table
+
+_NEEDS_MORE = (
+    "This script has no library for workbooks. Save the table as CSV, or use `tabtrain predict`."
 )
+
+
+def _parser() -> ArgumentParser:
+    """With the reading flags of `tabtrain predict`, so that a question can be answered."""
+    parser = ArgumentParser(description="Print a table's rows with a prediction after each.")
+    parser.add_argument("file")
+    ways: dict[object, dict[str, Any]] = {
+        int | None: {"type": int},
+        bool | None: {"action": BooleanOptionalAction},
+    }
+    for each in fields(ReadOptions):
+        if each.default is None:
+            parser.add_argument(Option(each.name).as_flag(), **ways.get(each.type, {}))
+        elif each.default == ():
+            parser.add_argument(Option(each.name).as_flag(), action="append", default=[])
+    return parser
+
+
+def _one_line(message: str | Exception) -> str:
+    """A table's text must not steer the terminal."""
+    text = spell(message, Option.as_flag)
+    return "".join(each if each.isprintable() else ascii(each)[1:-1] for each in text)
 
 
 class Standalone:
     def __init__(self, predictor: Predictor) -> None:
         self.predictor = predictor
 
-    def _answer(self, data: Any, choose: Callable[[Predictions], list[Any]]) -> Any:
+    def _predict_table(self, data: Any, reading: dict[str, Any]) -> tuple[Table, Predictions]:
+        inputs = self.predictor.inputs
+        # Detecting another encoding takes a library, so it has to be named.
+        reading = reading | {"encoding": reading.get("encoding") or "utf-8"}
+        options = ReadOptions(**reading, formats={each.name: each.format for each in inputs})
+        try:
+            table = open_table(data, options)
+        except ModuleNotFoundError:
+            raise TabtrainError(_NEEDS_MORE) from None
+        cells, flags = finish(read_cells(inputs, table, np.arange(table.rows)))
+        return table, finish(predict_cells(self.predictor, cells, flags))
+
+    def _answer(
+        self, data: Any, reading: dict[str, Any], choose: Callable[[Predictions], list[Any]]
+    ) -> Any:
         if is_one_row(data):
             return choose(self.predictor.predict_rows([data]))[0]
-        if hasattr(data, "items"):
-            names, columns = zip(*data.items(), strict=True)
-            data = [dict(zip(names, row, strict=True)) for row in zip(*columns, strict=True)]
+        if hasattr(data, "items") or isinstance(data, str | os.PathLike):
+            return choose(self._predict_table(data, reading)[1])
         return choose(self.predictor.predict_rows(list(data)))
 
-    def predict(self, data: Any) -> Any:
-        return self._answer(data, lambda found: self.predictor.answers(found).tolist())
+    def predict(self, data: Any, **reading: Any) -> Any:
+        return self._answer(data, reading, lambda found: self.predictor.answers(found).tolist())
 
-    def probabilities(self, data: Any) -> Any:
+    def probabilities(self, data: Any, **reading: Any) -> Any:
         def by_class(found: Predictions) -> list[dict[str, float]]:
             classes = self.predictor.target.classes
             return [dict(zip(classes, row, strict=True)) for row in found.chances().tolist()]
 
-        return self._answer(data, by_class)
+        return self._answer(data, reading, by_class)
 
-    def ranges(self, data: Any) -> Any:
-        return self._answer(data, lambda found: list(map(tuple, found.ranges().tolist())))
+    def ranges(self, data: Any, **reading: Any) -> Any:
+        return self._answer(data, reading, lambda found: list(map(tuple, found.ranges().tolist())))
 
-    def flags(self, data: Any) -> Any:
-        return self._answer(data, lambda found: list(map(found.notes, range(len(found.values)))))
+    def flags(self, data: Any, **reading: Any) -> Any:
+        return self._answer(
+            data, reading, lambda found: list(map(found.notes, range(len(found.values))))
+        )
 
     def main(self) -> None:
-        """Print a CSV file's rows with a prediction after each."""
-        if len(sys.argv) != 2:
-            sys.exit(f"usage: python {sys.argv[0]} ROWS.csv")
+        reading = vars(_parser().parse_args())
+        if reading["separator"] in ("tab", "\\t"):
+            reading["separator"] = "\t"
         try:
-            with Path(sys.argv[1]).open(encoding="utf-8-sig", newline="") as file:
-                header = file.readline()
-                file.seek(0)
-                reader = csv.DictReader(file, restval="", delimiter=max(",;\t", key=header.count))
-                names = list(reader.fieldnames or ())
-                rows = [{name: row[name] for name in names} for row in reader]
-            match_names(self.predictor.inputs, names)
-            values = self.predictor.predict_rows(rows).values
-        except OSError as error:
-            sys.exit(f"Cannot read {sys.argv[1]}: {error.strerror}.")
-        except (UnicodeError, csv.Error):
-            sys.exit(f"Cannot read {sys.argv[1]}. {_READS}")
+            table, found = self._predict_table(reading.pop("file"), reading)
         except TabtrainError as error:
-            sys.exit(f"Cannot predict from {sys.argv[1]}: {error} {_READS}")
-        answers = self.predictor.target.spell(values)
-        lines = [[*row.values(), answer] for row, answer in zip(rows, answers, strict=True)]
-        text = csv_lines([*map(as_text, line)] for line in [[*names, "prediction"], *lines])
-        sys.stdout.buffer.write(text.encode())
+            sys.exit(_one_line(error))
+        sheet = predictions_sheet(self.predictor.target, table, found, ranges=False, flags=False)
+        sys.stdout.buffer.writelines(piece for _, piece in separated_chunks(sheet, Dialect()))
+        for note in (*table.notes, *flag_summary(found, table)):
+            print(_one_line(note), file=sys.stderr)

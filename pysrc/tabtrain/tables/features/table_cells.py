@@ -8,7 +8,6 @@ from tabtrain.core.arrays import Array
 from tabtrain.errors import TabtrainError
 from tabtrain.steps import Steps, within
 from tabtrain.tables.features.bags import runs_of_texts
-from tabtrain.tables.features.encoders import encoder_for
 from tabtrain.tables.predicting.inputs import OTHER_UNIT, Input, blank_cells, cell_rows, match_names
 from tabtrain.tables.predicting.predictor import Predictions, Predictor
 from tabtrain.tables.reading.formats import shorten
@@ -23,6 +22,8 @@ _CONCLUDED_AT_ONCE = 20_000
 
 def learn_input(column: Column, rows: Array, order: Sequence[str] | None, inputs: int = 1) -> Input:
     """What the training rows say about a column, which is one of this many inputs."""
+    from tabtrain.tables.features.encoders import encoder_for  # an export carries no training code
+
     most_levels = min(_MOST_LEVELS, _MOST_LEVELS_IN_ALL // inputs)
     return encoder_for(column, order).learn(column, rows, most_levels)
 

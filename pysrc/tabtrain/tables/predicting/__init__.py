@@ -1,1 +1,1 @@
-"""What a trained model needs in order to predict. The exported Python script is this source."""
+"""What a trained model needs in order to predict. The exported Python script carries it whole."""
