@@ -68,6 +68,9 @@ OPTIONS = {
     "sheet": ["2"],
     "header_row": [1, 2, 4, 50],
     "last_row": [2, 3, 7, 10**12],
+    "skip_rows": [1, "2-4", "1,3,9-99"],
+    "keep_rows": [2, "1-99"],
+    "stack": [True, False],
     "not_missing": [("NA", "-999", "")],
 }
 

@@ -1,11 +1,12 @@
 """What a picture's path says: its class, and the recording that it belongs to."""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
 _CLUTTER = re.compile(r"(?i)(^|/)(\.[^/]*|__MACOSX|@eaDir|Thumbs\.db|desktop\.ini|Icon\r)(/|$)")
-_DIVISION = re.compile(r"(?i)(train|test)(ing)?|val(id|idation)?")
+_DIVISION = re.compile(r"(?i)((train|test)(ing)?|val(id|idation)?)([ _-]?(set|data))?")
 RECORDING = "recording"  # a class's subfolders that begin so each hold one
 
 
@@ -20,14 +21,17 @@ def is_clutter(path: str) -> bool:
 
 
 def arrange(paths: Sequence[str]) -> list[Place]:
-    """The classes are the first folders that differ, other than train and test."""
+    """The classes are the first folders that differ, unless the same names repeat under them."""
     folders = [path.split("/")[:-1] for path in paths]
 
     def is_wrapping(depth: int) -> bool:
         names = {each[depth] for each in folders if len(each) > depth}
-        inner = {each[depth + 1] for each in folders if len(each) > depth + 1}
-        has_classes = any(not name.lower().startswith(RECORDING) for name in inner)
-        return has_classes and (len(names) == 1 or all(map(_DIVISION.fullmatch, names)))
+        pairs = {(each[depth], each[depth + 1]) for each in folders if len(each) > depth + 1}
+        inner = Counter(name for _, name in pairs if not name.lower().startswith(RECORDING))
+        shared = sum(count > 1 for count in inner.values())
+        # The names under cats and dogs repeat too, if each has its own train and test.
+        repeat = shared > max(1, len(inner) / 2) and not all(map(_DIVISION.fullmatch, inner))
+        return bool(inner) and (len(names) == 1 or repeat or all(map(_DIVISION.fullmatch, names)))
 
     depth = 0
     while is_wrapping(depth):

@@ -1,5 +1,6 @@
 import pytest
 
+from tabtrain.assumptions import AmbiguousError
 from tabtrain.errors import TabtrainError
 from tabtrain.tables.reading import ReadOptions, read_table, read_text
 from tabtrain.tables.table import describe
@@ -104,9 +105,9 @@ def test_legacy_encodings_are_read_with_a_note(encoding, text):
     assert "encoding=" in table.notes[0]
 
 
-def test_bytes_that_no_usual_encoding_has_are_read_with_a_warning():
-    table = read_table(b"a,b\n1,caf\xe9 \x81")
-    assert (table["b"].levels, "encoding" in table.notes[0]) == (("caf\ufffd \ufffd",), True)
+def test_bytes_that_no_usual_encoding_has_are_asked_about():
+    with pytest.raises(AmbiguousError, match="encoding"):
+        read_table(b"a,b\n1,caf\xe9 \x81")
 
 
 def test_named_encoding():
@@ -190,7 +191,7 @@ def test_header_and_separator_can_be_given():
 def test_skipped_rows_are_reported():
     notes = " ".join(read_text("Rents\n" + CLEAN + "Total,198,5750.75\n").notes)
     assert "above the table: 'Rents'" in notes
-    assert "below the data: 'Total 198 5750.75'" in notes
+    assert "a total: 'Total 198 5750.75'" in notes
 
 
 @pytest.mark.parametrize(
@@ -224,3 +225,59 @@ def test_skipped_rows_are_reported():
 def test_what_is_no_table_is_named(data, cause):
     with pytest.raises(TabtrainError, match=cause):
         read_table(data)
+
+
+@pytest.mark.parametrize(
+    ("encoding", "towns"),
+    [
+        ("cp1250", "Łódź Kraków Gdańsk Poznań"),
+        ("cp1250", "Plzeň Třebíč Ústí Děčín"),
+        ("cp1254", "İzmir Şanlıurfa Muğla Eskişehir"),
+        ("cp1253", "Αθήνα Πάτρα Λάρισα"),
+        ("cp1257", "Rīga Liepāja Jūrmala Cēsis"),
+    ],
+)
+def test_other_alphabets_are_read_right_or_asked_about(encoding, towns):
+    data = "".join(f"{town};1\n" for town in ["town", *towns.split() * 9]).encode(encoding)
+    table = read_table(data, ReadOptions(header=True, allow_ambiguous=True))
+    assert {*table["town"].levels} == {*towns.split()}
+    others = [
+        *(q.answers[1:] for q in table.ambiguities),
+        *(a.alternatives for a in table.assumptions),
+    ]
+    other = read_table(data, ReadOptions(header=True, **others[0][0].options))
+    assert any(repr(town) in others[0][0].label for town in other["town"].levels)
+
+
+MESSAGES = [f"{('work', 'home')[n % 2]}\tsee you at the match on day {n}" for n in range(12)]
+
+
+def test_headerless_text_keeps_its_first_row():
+    table = read_text("\n".join(MESSAGES))
+    assert (table.names, table.rows) == (("column_1", "column_2"), 12)
+    named = ReadOptions(**table.assumptions[0].alternatives[0].options)
+    assert read_text("\n".join(MESSAGES), named).rows == 11
+    for header in ("label\ttext", "work\ttext", "label\tWhat did you think of it all"):
+        assert read_text("\n".join([header, *MESSAGES])).names == (*header.split("\t"),)
+
+
+@pytest.mark.parametrize("place", [0, 5, 12])
+@pytest.mark.parametrize("end", ["that is all", 'and so he said"'])
+def test_a_stray_quote_between_tabs_is_a_letter(place, end):
+    lines = [*MESSAGES[:place], 'work\t"Be on time', *MESSAGES[place:], f"home\t{end}"]
+    table = read_text("\n".join(["label\ttext", *lines]))
+    assert spelled_rows(table) == [tuple(line.split("\t")) for line in lines]
+
+
+def test_quotes_between_tabs_still_hold_line_breaks():
+    table = read_text("\n".join(["label\ttext", 'work\t"two\nlines"', *MESSAGES]))
+    assert (table.rows, spelled_rows(table)[0]) == (13, ("work", "two\nlines"))
+
+
+@pytest.mark.parametrize("lines", [1, 20, 150])
+def test_aligned_data_under_a_report(lines):
+    report = ["The gauge was checked again on the day."] * lines
+    summary = ["", "Source   df  squares  mean", "Line      1  812.441  81.2", "Fit    done", ""]
+    data = [f"{n * 1.5:8.2f}{n * n % 17 - 3.5:10.3f}" for n in range(30)]
+    table = read_text("\n".join([*report, *summary, "    load   stretch", *data]))
+    assert (table.names, table.rows) == (("load", "stretch"), 30)

@@ -1,6 +1,7 @@
 import csv
 import datetime
 import io
+import random
 from decimal import Decimal
 from itertools import accumulate, pairwise
 from unittest import mock
@@ -175,12 +176,18 @@ BELOW = [
     [[], ["slope", "offset"], [1.5, 2], [2.5, 3]],
     [[], ["Checked by", "Bob"]],
 ]
-MEASURES = st.tuples(st.integers(1, 80), st.integers(1, 800).map(lambda n: n / 8))
+
+
+def measured_groups(seed):
+    """Hypothesis's own numbers are so round and repetitive that their sums prove nothing."""
+    rng = random.Random(seed)
+    sizes = [rng.randint(3, 7) for _ in range(rng.randint(2, 4))]
+    return [[(rng.randint(1, 80), rng.randint(1, 800) / 8) for _ in range(n)] for n in sizes]
 
 
 @quick(120)
 @given(
-    groups=st.lists(st.lists(MEASURES, min_size=3, max_size=7), min_size=2, max_size=4),
+    groups=st.integers(0, 2**32).map(measured_groups),
     around=st.tuples(*map(st.sampled_from, (ABOVE, UNDER_HEADER, BELOW))),
     before_group=st.sampled_from([None, "gap", "title", "header"]),
     subtotal=st.sampled_from([None, ("{} total", ""), ("{}", "Total"), ("Subtotal", "")]),

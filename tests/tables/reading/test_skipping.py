@@ -28,7 +28,6 @@ SHEETS = {
     "subtotals that average a column": [HEAD, *EAST, "!Summe,x,70,38.1", *WEST, "!Summe,x,68,36.1"],
     "totals above their rows": [HEAD, "!Total,all,138,296.5", *EAST, *WEST],
     "a rounded total": [HEAD, *EAST, *WEST, "!TOTAL,8 fields,138,297"],
-    "a stale total": [HEAD, *EAST, *WEST, "!Total,,999,999"],
     "an average": [HEAD, *EAST, *WEST, "!Average,,17.25,37.06"],
     "section titles": [HEAD, "!Hill land,,,", *EAST, "!Low land,,,", *WEST],
     "sections with their own headers": ["!Hill land", HEAD, *EAST, "", "!Low land", "!" + HEAD,
@@ -46,6 +45,11 @@ SHEETS = {
                         "!Drift,0.2"],
     "many comments": [*["!# a remark"] * 300, HEAD, *EAST, *WEST],
     "a long preamble": [*(f"!setting {n},on" for n in range(150)), HEAD, *EAST, *WEST],
+    "remarks in other languages": [HEAD, *EAST, *WEST, "!Źródło: GUS,,,", "!资料来源：统计局,,,"],
+    "remarks above the names": ["!ask,Sam,,print", "!note,figures are rough,,draft", HEAD, *EAST,
+                                *WEST],
+    "long prose above": [*(f"!Then, on day {n}" + ", it rained" * (n % 4) for n in range(300)),
+                         HEAD, *EAST, *WEST],
     "remarks in several columns": [HEAD, *EAST, *WEST, "!Remarks", "!,ask Ann", "!,,for,more"],
     "a lost cell": [HEAD, *EAST, "!e5,14,22.5", *WEST],
     "a lost cell in a padded row": [HEAD, *EAST, "!14,22.5,,", *WEST],
@@ -73,6 +77,11 @@ def test_same_table_as_without_the_marked_rows(name):
         "East,e5,flooded,flooded",
         "East,e5,unknown,22.5",
         "Average,a1,14,22.5",
+        "Subtotal,s1,14,22.5",
+        "Printed maps,p1,14,",
+        "Source: mill,s1,14,22.5",
+        "North,e5,absent,exempt",
+        "North,,,",
     ],
 )
 @pytest.mark.parametrize("place", [1, 5, 9])
@@ -170,7 +179,7 @@ def test_inspect_lists_the_skipped_rows(tmp_path, capsys):
     assert listed == [
         "rows 1 to 2 above the table",
         "row 8 a total",
-        "rows 13 to 14 below the data",
+        "rows 13 to 14 your choice",
     ]
 
 
@@ -182,3 +191,32 @@ def test_the_narrower_choice_of_rows_wins():
     for wrong in ("x", 0, "5-3", "1-99"):
         with pytest.raises(TabtrainError, match="row"):
             read_text(text, ReadOptions(skip_rows=wrong))
+
+
+@pytest.mark.parametrize("name", SHEETS)
+def test_each_skip_is_an_assumption_that_its_option_reverses(name):
+    text, numbers = marked(*SHEETS[name])
+    assumptions = read_text(text).assumptions
+    assert assumptions
+    restored = set()
+    for each in assumptions:
+        options = each.alternatives[0].options
+        table = read_text(text, ReadOptions(**options, allow_ambiguous=True))
+        restored |= {*table.row_numbers.tolist(), *table.origin.header_rows}
+        if "header_row" in options:
+            assert options["header_row"] in table.origin.header_rows
+    assert restored >= {number for number in numbers if number > text.split("\n").index(HEAD)}
+
+
+@pytest.mark.parametrize("place", [1, 30, 70, 99])
+@pytest.mark.parametrize("name", ["S70", "Zed"])
+def test_a_row_of_words_costs_at_most_itself(name, place):
+    lines = [f"S{n},{n * 37 % 61},{n * 11 % 47}" for n in range(99)]
+    lines.insert(place, f"{name},absent,exempt")
+    assert read_text("\n".join(["name,first,second", *lines])).rows == 100
+
+
+def test_skipping_the_first_rows_moves_the_header_and_spares_a_broken_row():
+    text = "\n".join(["made,by,Ann,today", HEAD, *EAST, "East,e5,1,2,3,4,5", *WEST])
+    table = read_text(text, ReadOptions(skip_rows="1,7"))
+    assert (",".join(table.names), table.rows) == (HEAD, 8)

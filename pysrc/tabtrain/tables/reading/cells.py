@@ -101,12 +101,13 @@ class Cells:
             return parts[0]
         if not any(part.filled().any() for part in parts):
             return Cells.empty(sum(map(len, parts)))
-        shifts = np.cumsum([0] + [len(part.buffer) for part in parts]).tolist()
+        shared = all(part.buffer is parts[0].buffer for part in parts)
+        shifts = np.cumsum([0] + [0 if shared else len(part.buffer) for part in parts]).tolist()
         check_size(shifts.pop(), "A column's text is")
         starts = [part.starts + shift for part, shift in zip(parts, shifts, strict=True)]
         ends = [part.ends + shift for part, shift in zip(parts, shifts, strict=True)]
         return Cells(
-            bytearray().join(part.buffer for part in parts),
+            parts[0].buffer if shared else bytearray().join(part.buffer for part in parts),
             np.concatenate(starts),
             np.concatenate(ends),
             _joined(parts, [part.numbers for part in parts], np.nan),

@@ -21,6 +21,7 @@ from tabtrain.tables.reading.formats import (
 
 Rows = int | str | Sequence[int | str]
 """A row's number, a text such as "7,9,12-15", or a list of those."""
+_MOST_SPANS = 20
 _SPAN = re.compile(r"\s*([0-9]{1,15})\s*(?:[-–]\s*([0-9]{1,15})\s*)?")
 
 
@@ -38,14 +39,16 @@ def row_spans(rows: Rows) -> list[range]:
     return spans
 
 
-def spell_spans(numbers: Iterable[int]) -> str:
-    """Ascending numbers as `row_spans` reads them."""
+def spell_spans(numbers: Sequence[int], exactly: bool = False) -> str:
+    """Ascending numbers as `row_spans` reads them. One span covers too many to spell."""
     runs: list[list[int]] = []
     for number in numbers:
         if runs and runs[-1][-1] == number - 1:
             runs[-1][1:] = [number]
         else:
             runs.append([number])
+    if len(runs) > _MOST_SPANS and not exactly:
+        runs = [[numbers[0], numbers[-1]]]
     return ",".join("-".join(map(str, run)) for run in runs)
 
 
@@ -78,7 +81,7 @@ class ReadOptions:
     formats: Mapping[str, ColumnFormat] = field(default_factory=dict)
     """How an earlier file's columns were read. The options above take precedence."""
     allow_ambiguous: bool = False
-    """Leave ambiguous columns as text and list them in `Table.ambiguities`, instead of raising."""
+    """List open questions in `Table.ambiguities`, instead of raising. Columns in doubt are text."""
 
     def __post_init__(self) -> None:
         require_choice("decimal mark", self.decimal, (*DECIMAL_MARKS, None))

@@ -6,13 +6,14 @@ from typing import Any
 
 import numpy as np
 
-from tabtrain.errors import Note, Option, TabtrainError
+from tabtrain.errors import Option, TabtrainError
 from tabtrain.steps import Steps, finish, within
 from tabtrain.tables.origin import Origin
 from tabtrain.tables.reading import containers
 from tabtrain.tables.reading.cells import Cells, Clues, RawRows, blocks
 from tabtrain.tables.reading.layout.assembly import assemble, settled, table_of
 from tabtrain.tables.reading.layout.header import distinct_names
+from tabtrain.tables.reading.layout.stacking import lay_out_sides
 from tabtrain.tables.reading.limits import check_shape, check_size
 from tabtrain.tables.reading.options import ReadOptions
 from tabtrain.tables.reading.text import dialect
@@ -56,7 +57,7 @@ def _from_utf8(data: bytes, options: ReadOptions, notes: list[str]) -> Steps[Tab
         data = data.replace(b'\\"', b'""')
     counted_off = False
     if separator == " ":
-        data, counted_off = yield from within(to_tabs(data, lines), 0, 0.1)
+        data, counted_off = yield from within(to_tabs(data, dialect.aligned_sample(lines)), 0, 0.1)
         notes.append("Columns are aligned with spaces.")
     elif separator not in (",", dialect.ONE_COLUMN):
         notes.append(
@@ -67,7 +68,8 @@ def _from_utf8(data: bytes, options: ReadOptions, notes: list[str]) -> Steps[Tab
     raw = yield from within(splitting, 0.1 * (separator == " "), 0.3)
     used = None if separator == dialect.ONE_COLUMN else separator
     raw = replace(raw, clues=Clues(used, counted_off))
-    return (yield from within(assemble(raw, options, notes), 0.3, 1))
+    layout = yield from within(lay_out_sides(raw, options), 0.3, 0.3)
+    return (yield from within(assemble(layout, options, notes), 0.3, 1))
 
 
 def from_bytes(data: bytes, options: ReadOptions) -> Steps[Table]:
@@ -79,10 +81,7 @@ def from_bytes(data: bytes, options: ReadOptions) -> Steps[Table]:
 
         return (yield from from_workbook(data, options, notes))
     containers.refuse(data, containers.OTHER_FILES)
-    data, encoding = containers.to_utf8(data, options.encoding)
-    if not options.encoding and (not encoding.startswith("utf") or "\ufffd".encode() in data):
-        read = f"The text is read as {encoding}. If letters look wrong, give its encoding"
-        notes.append(Note(read, Option("encoding"), "."))
+    data, encoding = containers.to_utf8(data, options.encoding, notes)
     return replace((yield from _from_utf8(data, options, notes)), encoding=encoding)
 
 

@@ -1,29 +1,37 @@
-"""From raw rows to a table: which rows are data, and what the columns are called."""
+"""From a layout to a table: its totals, the user's own choices, and a record of each skip."""
 
 from dataclasses import replace
+from itertools import groupby
 
 import numpy as np
 
-from tabtrain.assumptions import AmbiguousError
-from tabtrain.errors import Note, Option, TabtrainError
+from tabtrain.assumptions import Alternative, AmbiguousError, Assumption, Question
+from tabtrain.errors import Option, TabtrainError
 from tabtrain.steps import Steps, within
 from tabtrain.tables.origin import Origin, SkippedRow, spell_rows
-from tabtrain.tables.reading.cells import Cells, Indices, RawRows
-from tabtrain.tables.reading.formats import shorten
-from tabtrain.tables.reading.layout.blocks import largest_block
-from tabtrain.tables.reading.layout.header import (
-    distinct_names,
-    find_header,
-    first_row_below_titles,
-    header_names,
-)
-from tabtrain.tables.reading.layout.intruders import BELOW, SHIFTED, find_intruders
-from tabtrain.tables.reading.layout.survey import Survey
+from tabtrain.tables.reading.cells import Indices, RawRows
+from tabtrain.tables.reading.formats import DECIMAL_MARKS, shorten
+from tabtrain.tables.reading.layout.header import distinct_names
+from tabtrain.tables.reading.layout.intruders import BELOW, HEADING, REMARK, REPEAT, SHIFTED
+from tabtrain.tables.reading.layout.placing import Layout, compact, row_choices
 from tabtrain.tables.reading.layout.totals import find_totals
-from tabtrain.tables.reading.limits import MAX_COLUMNS, check_shape
-from tabtrain.tables.reading.options import ReadOptions, row_spans
+from tabtrain.tables.reading.limits import check_shape
+from tabtrain.tables.reading.options import ReadOptions, spell_spans
 from tabtrain.tables.reading.values.columns import list_names, type_columns
-from tabtrain.tables.table import NotATableError, Table
+from tabtrain.tables.table import Table
+
+_ABOVE, _ELSEWHERE = "above the table", "part of another table"
+_TOTAL, _CHOSEN = "a total", "your choice"
+_GROUNDS = {
+    _ABOVE: ("header", "the table's names and values begin further down"),
+    _ELSEWHERE: ("other table", "other names stand over it"),
+    _TOTAL: ("total", "its numbers are worked out from other rows"),
+    HEADING: ("heading", "it holds nothing that the columns hold further down"),
+    REPEAT: ("heading", "it holds the columns' names"),
+    SHIFTED: ("shifted row", "its cells fit the columns only when moved sideways"),
+    REMARK: ("remark", "it has no values, and is unlike the rows around it"),
+    BELOW: ("remark", "it is unlike the rows above it"),
+}
 
 
 def table_of(
@@ -35,7 +43,7 @@ def table_of(
     names, renamed = distinct_names(spelled, options)
     if renamed:
         notes.append(f"Repeated names are numbered: {list_names(renamed)}.")
-    chosen = _compact(rows)
+    chosen = compact(rows)
     named = {names[place]: raw.columns[place].take(chosen) for place in origin.places}
     columns, ambiguities = yield from type_columns(named, options, raw.clues, notes)
     return Table(
@@ -50,202 +58,98 @@ def table_of(
 
 
 def settled(table: Table, options: ReadOptions) -> Table:
+    """The table, with any questions among its notes. It is refused while one blocks its use."""
+    asked = dict.fromkeys(
+        [*table.ambiguities, *(n for n in table.notes if isinstance(n, Question))]
+    )
     # A model needs only its own columns, so another column's doubt does not stop it.
-    needed = (None, *options.formats)
-    blocking = [e for e in table.ambiguities if not options.formats or e.column in needed]
+    blocking = [e for e in asked if not options.formats or e.column in (None, *options.formats)]
     if blocking and not options.allow_ambiguous:
         raise AmbiguousError(blocking)
-    return table
+    return replace(table, ambiguities=(*asked,))
 
 
-def _compact(rows: Indices) -> Indices | slice:
-    """A slice, where one will do, spares copying the columns."""
-    return slice(int(rows[0]), int(rows[-1]) + 1) if rows[-1] - rows[0] + 1 == len(rows) else rows
+def _quoted(raw: RawRows, rows: list[int]) -> str:
+    texts = filter(None, (column.text(rows[0]).strip() for column in raw.columns[:60]))
+    return shorten(" ".join(text for text, _ in groupby(texts))) + (
+        " and so on" if len(rows) > 1 else ""
+    )
 
 
-def _choose_rows(raw: RawRows, options: ReadOptions) -> Steps[tuple[Indices, Survey]]:
-    """The raw rows among which the table is, and a survey of just those."""
-    numbers, top, bottom = raw.row_numbers, options.header_row, options.last_row
-    start = 0 if top is None else int(np.count_nonzero(numbers < top))
-    stop = len(numbers) if bottom is None else int(np.count_nonzero(numbers <= bottom))
-    if start >= stop or top not in (None, numbers[start]):
-        raise TabtrainError(
-            f"Row {top or bottom:,} is empty, and the file's rows run from {numbers[0]:,} to "
-            f"{numbers[-1]:,}. Choose another."
-        )
-    rows: Indices = np.arange(start, stop, dtype=np.int32)
-    survey = Survey(raw.take(slice(start, stop)))
-    if options.header is False or (top and bottom) or not survey.examined:
-        return rows, survey
-    block = yield from largest_block(survey, options.formats, first=top is not None)
-    rows = block + start if bottom is None else rows[block[0] :]
-    return rows, survey if len(rows) == survey.count else Survey(raw.take(_compact(rows)))
-
-
-def _chosen(numbers: Indices, options: ReadOptions) -> tuple[Indices, Indices]:
-    """The positions of the rows that the user skips, and of those that the user keeps."""
-    spans = [(span, -1) for span in row_spans(options.skip_rows)]
-    spans += [(span, 1) for span in row_spans(options.keep_rows)]
-    choices = np.zeros(len(numbers) if spans else 0, np.int8)
-    for span, choice in sorted(spans, key=lambda pair: -len(pair[0])):
-        choices[slice(*np.searchsorted(numbers, [span.start, span.stop]))] = choice
-    return np.flatnonzero(choices < 0), np.flatnonzero(choices > 0)
-
-
-def _refuse_prose(survey: Survey, options: ReadOptions) -> None:
-    """Sentences that break at their commas unevenly, or that have no name above them."""
-    raw = survey.raw
-    told = options.formats or options.header or options.header_row
-    if survey.typed or told or raw.clues.in_workbook or raw.clues.separator not in (None, ",", " "):
-        return
-    rows = [survey.cells(row).values() for row in range(survey.head)]
-    wordy = sum(any(len(text.split()) > 4 for text in row) for row in rows) >= len(rows) / 4
-    widths = raw.widths[: survey.head]
-    uneven = np.bincount(widths).max() < 0.7 * len(widths) or (widths > widths[0]).any()
-    names = survey.whole_row(0)[: widths[0]]
-    named = all(0 < len(name.split()) <= 4 and name[-1] not in ".,:!" for name in names)
-    greets = names[0].lower().startswith(("dear ", "hi ", "hello "))
-    named = named and survey.count > 1 and not (survey.follows_gap(1) or greets)
-    if wordy and (uneven or 1 in (survey.usual, survey.count)) and not named:
-        raise NotATableError(
-            "This is running text, not a table. A table has a row for each example, with "
-            "commas, semicolons or tabs between its cells."
-        )
-
-
-def _has_row_names(survey: Survey, header: int, rows: Indices) -> bool:
-    """R and pandas can start each row with a label that the header leaves out."""
-    raw, width = survey.raw, survey.examined[-1] + 1
-    if raw.widths[header] != width - 1 or not (raw.widths[rows] == width).all():
-        return False
-    labels = raw.columns[0].take(rows[:1000]).texts()
-    if raw.clues.separator == "," and labels[0].isdigit():  # or a comma has cut a number in two
-        return len(labels) > 2 and labels == [str(n) for n in range(1, len(labels) + 1)]
-    return len(set(labels)) == len(labels)
-
-
-def _check_widths(survey: Survey, rows: Indices, width: int) -> None:
-    """A cell too many, or too few where only gaps separate them, shifts all that follow it."""
-    raw, counted_off = survey.raw, survey.raw.clues.counted_off
-    wrong = raw.widths[rows] < width if counted_off else np.zeros(len(rows), bool)
-    for column in raw.columns[width:]:
-        wrong |= column.filled()[rows]
-    if wrong.any():
-        row = int(rows[wrong.argmax()])
-        remedy = (
-            "Write NA in empty cells and quotes around cells with spaces, or save the table as CSV."
-            if counted_off
-            else "Put quotes around cells that contain the separator, or add the missing names."
-        )
-        raise TabtrainError(
-            f"Row {raw.row_numbers[row]:,} has {raw.widths[row]:,} cells where the table has "
-            f"{width:,}: {shorten(' '.join(survey.cells(row).values()))}. {remedy}"
-        )
-
-
-def _lay_out(
-    survey: Survey, options: ReadOptions, notes: list[str]
-) -> Steps[tuple[range, list[str], Indices, dict[int, str]]]:
-    """The header's rows, a name for each raw column, the data rows, and why others are not."""
-    raw, row = survey.raw, find_header(survey, options)
-    if row is None:
-        top = first_row_below_titles(survey)
-        header, usual = range(top, top), np.bincount(raw.widths[top : top + 1000]).argmax()
-        width = int(usual if raw.clues.counted_off else max(usual, raw.widths[top]))
-        spelled = [""] * max(len(raw.columns), min(width, MAX_COLUMNS))
-        notes.append("There is no header, so the columns are column_1, column_2 and so on.")
-    else:
-        header, spelled = header_names(survey, row, options)
-        width = int(raw.widths[header].max())
-        if len(header) > 1:
-            joined = spell_rows(raw.row_numbers[header].tolist())
-            notes.append(f"The names are joined from {joined}.")
-        if raw.clues.counted_off and spelled[0].endswith(":") and width == survey.usual + 1:
-            spelled, width = [*spelled[1:], ""], width - 1  # as in "Data: y x"
-    reasons = yield from find_intruders(survey, header, width, options.last_row is not None)
-    shifted = [row for row, reason in reasons.items() if reason == SHIFTED]
-    if len(shifted) > max(1, survey.count / 5):  # too many to be slips
-        reasons = {row: reason for row, reason in reasons.items() if reason != SHIFTED}
-    rows = np.delete(np.arange(survey.count), [*range(header.stop), *reasons])
-    if not len(rows):
-        raise TabtrainError(
-            "The table has a header but no rows of data. Save it again with its rows."
-        )
-    if header and _has_row_names(survey, header[-1], rows):
-        spelled, width = ["", *spelled[:-1]], width + 1
-        notes.append("The header is one name short, so the first column holds row labels.")
-    _check_widths(survey, rows, width)
-    return header, spelled, rows, reasons
+def _record(layout: Layout, rows: list[int], reason: str) -> str:
+    raw, numbers = layout.raw, layout.raw.row_numbers[rows].tolist()
+    decision = f"Skipped {spell_rows(numbers)}, {reason}: {_quoted(raw, rows)}"
+    if reason == _CHOSEN:
+        return f"{decision}."
+    changes = []
+    if reason != _ABOVE or not len(layout.header):
+        label = "keep them" if len(rows) > 1 else "keep it"
+        changes.append(Alternative(label, {"keep_rows": spell_spans(numbers)}))
+    if reason in (_ABOVE, _ELSEWHERE, HEADING):
+        filled = np.sum([column.take(np.array(rows)).filled() for column in raw.columns], 0)
+        fullest = numbers[filled.argmax()]
+        changes.append(Alternative(f"take names from row {fullest}", {"header_row": fullest}))
+    topic, evidence = _GROUNDS[reason]
+    each = evidence.replace("it ", "each ").replace("its ", "their ") if len(rows) > 1 else evidence
+    return Assumption(topic, decision, each, *changes)
 
 
 def _skipped(
-    raw: RawRows, header: Indices, rows: Indices, reasons: dict[int, str], elsewhere: str
+    layout: Layout, rows: Indices, reasons: dict[int, str]
 ) -> tuple[tuple[SkippedRow, ...], list[str]]:
     """Every raw row that is neither header nor data, and a note for each reason."""
+    header, numbers = layout.header, layout.raw.row_numbers
     top = header[0] if len(header) else rows[0]
-    is_skipped = np.ones(len(raw.widths), bool)
-    is_skipped[header] = is_skipped[_compact(rows)] = False
+    is_skipped = np.ones(len(numbers), bool)
+    is_skipped[header] = is_skipped[compact(rows)] = False
     by_reason: dict[str, list[int]] = {}
     for row in np.flatnonzero(is_skipped).tolist():
-        reason = reasons.get(row, "above the table" if row < top else elsewhere)
-        if reason == "a total" and row > rows[-1]:
-            reason = f"a total {BELOW}"
-        by_reason.setdefault(reason, []).append(row)
-    skipped, notes = [], []
-    for reason, some in by_reason.items():
-        numbers = raw.row_numbers[some].tolist()
-        skipped += [SkippedRow(number, reason) for number in numbers]
-        texts = filter(None, (column.text(some[0]).strip() for column in raw.columns[:60]))
-        more = ", and so on" if len(some) > 1 else ""
-        note = f"Skipped {spell_rows(numbers)}, {reason}: {shorten(' '.join(texts))}{more}."
-        if len(header) and some[0] < top:
-            note = Note(note, " You can choose another header", Option("header_row"), ".")
-        elif reason == elsewhere != BELOW:
-            note = Note(note, " You can choose another last row", Option("last_row"), ".")
-        notes.append(note)
-    if empty := int(raw.row_numbers[rows[-1]] - raw.row_numbers[top] - (rows[-1] - top)):
+        by_reason.setdefault(reasons.get(row, _ABOVE if row < top else _ELSEWHERE), []).append(row)
+    skipped = [
+        SkippedRow(int(numbers[row]), why) for why, some in by_reason.items() for row in some
+    ]
+    notes = [_record(layout, some, reason) for reason, some in by_reason.items()]
+    if empty := int(numbers[rows[-1]] - numbers[top] - (rows[-1] - top)):
         notes.append(f"Skipped {empty:,} empty row{'s' if empty > 1 else ''} among the data.")
     return tuple(sorted(skipped)), notes
 
 
-def assemble(raw: RawRows, options: ReadOptions, notes: list[str]) -> Steps[Table]:
-    if not raw.columns:
-        raise TabtrainError("The table is empty: none of its cells holds anything.")
-    among, survey = yield from _choose_rows(raw, options)
-    _refuse_prose(survey, options)
-    header_rows, spelled, rows, found = yield from _lay_out(survey, options, notes)
-    header, rows = among[header_rows], among[_compact(rows)]
-    reasons = {int(among[row]): reason for row, reason in found.items()}
-    # A model's last columns are there even if this file leaves them empty.
-    absent = [Cells.empty(len(raw.widths))] * (len(spelled) - len(raw.columns))
-    raw, names = replace(raw, columns=raw.columns + absent), distinct_names(spelled, options)[0]
-    places = tuple(
-        place
-        for place, column in enumerate(raw.columns)
-        if spelled[place] or names[place] in options.formats or column.filled()[rows].any()
-    )
-    last_row = min(options.last_row or int(raw.row_numbers[-1]), int(raw.row_numbers[-1]))
-    origin = Origin(raw, places, tuple(raw.row_numbers[header].tolist()), (), last_row)
-    table = yield from within(table_of(spelled, origin, rows, options, []), 0, 0.95)
-    totals = yield from within(find_totals(table), 0.95, 0.95)
-    totals -= {table.rows - 1} if options.last_row else set()
-    if 0 < len(totals) < table.rows:
-        reasons |= dict.fromkeys(rows[sorted(totals)].tolist(), "a total")
-        rows = np.delete(rows, sorted(totals))
-        table = yield from within(table_of(spelled, origin, rows, options, []), 0.95, 1)
-    if options.skip_rows or options.keep_rows:
-        skips, keeps = _chosen(raw.row_numbers, options)
-        rows = np.setdiff1d(np.union1d(rows, keeps[keeps > header.max(initial=-1)]), skips)
+def assemble(layout: Layout, options: ReadOptions, notes: list[str]) -> Steps[Table]:
+    raw, numbers = layout.raw, layout.raw.row_numbers
+    skips, keeps = (np.flatnonzero(row_choices(numbers, options) == each) for each in (-1, 1))
+    keeps = keeps[keeps > layout.header.max(initial=-1)]
+    last_row = max(min(options.last_row or numbers[-1], numbers[-1]), numbers[keeps].max(initial=0))
+    origin = Origin(raw, layout.places, (*numbers[layout.header].tolist(),), (), int(last_row))
+
+    def typed(rows: Indices, options: ReadOptions = options) -> Steps[Table]:
         if not len(rows):
             raise TabtrainError("Every row is skipped. Skip fewer", Option("skip_rows"), ".")
-        reasons |= dict.fromkeys(skips.tolist(), "your choice")
-        origin = replace(origin, last_row=max(last_row, int(raw.row_numbers[rows[-1]])))
-        table = yield from within(table_of(spelled, origin, rows, options, []), 1, 1)
-    elsewhere = BELOW if options.last_row else "part of another table"
-    skipped, said = _skipped(raw, header, rows, reasons, elsewhere)
-    return replace(
-        settled(table, options),
-        origin=replace(origin, skipped=skipped),
-        notes=(*notes, *said, *table.notes),
-        has_header=len(header) > 0,
-    )
+        return table_of(layout.spelled, origin, rows, options, [])
+
+    chose = len(skips) or len(keeps)
+    rows = np.setdiff1d(np.union1d(layout.rows, keeps), skips) if chose else layout.rows
+    table = yield from within(typed(rows), 0, 0.95)
+    # A total may count rows that the user skips, and its decimal mark may be in doubt.
+    trials = [(layout.rows, options)] if chose else []
+    if any(each.option == "decimal" for each in table.ambiguities):
+        trials += [(rows, replace(options, decimal=mark)) for mark in DECIMAL_MARKS]
+    totals, doubtful = (rows[each] for each in (yield from within(find_totals(table), 0.95, 0.95)))
+    for some, other in trials:
+        trial = yield from within(typed(some, other), 0.95, 0.95)
+        totals = np.append(totals, some[(yield from within(find_totals(trial), 0.95, 0.95))[0]])
+    totals = np.setdiff1d(totals, keeps)
+    if len(totals):
+        rows = np.setdiff1d(rows, totals)
+        table = yield from within(typed(rows), 0.95, 1)
+    reasons = layout.reasons | dict.fromkeys(totals.tolist(), _TOTAL)
+    skipped, said = _skipped(layout, rows, reasons | dict.fromkeys(skips.tolist(), _CHOSEN))
+    if doubts := np.setdiff1d(doubtful, np.append(totals, keeps)).tolist():
+        spans, left = spell_spans(numbers[doubts].tolist(), exactly=True), len(rows) - len(doubts)
+        where = f"{spell_rows(numbers[doubts].tolist())} ({_quoted(raw, doubts)})"
+        text = f"The numbers do not settle whether there is a total in {where}."
+        skip = Alternative(f"a total, which leaves {left:,} rows", {"skip_rows": spans})
+        keep = Alternative(f"data, which makes {len(rows):,} rows", {"keep_rows": spans})
+        said.append(Question(text, [skip, keep]))
+    origin, has_header = replace(origin, skipped=skipped), len(layout.header) > 0
+    all_notes = (*notes, *layout.notes, *said, *table.notes)
+    return settled(replace(table, origin=origin, notes=all_notes, has_header=has_header), options)

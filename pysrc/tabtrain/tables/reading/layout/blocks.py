@@ -66,9 +66,27 @@ def _starts_table(survey: Survey, block: _Block, run: range, row: int, below: ra
     resized = len(cells) != len(block.names) and old.keys() != new.keys()
     if not over_values:
         return apart and (changed or resized) and len(below) > 1 and run.start - start > 2
-    # With nothing else to tell two tables apart, only a short one at the end is given up.
-    appended = len(over_values) > 1 and survey.count - run.stop <= min(survey.count / 3, 30)
-    return changed or resized or apart or appended
+    familiar = any(survey.recurs(row, at) or survey.is_code(row, at) for at in cells)
+    renamed = any(name_key(text) in block.names for text in cells.values())
+    ragged = survey.raw.widths[row] != survey.raw.widths[max(run.start - 1, 0)]
+    # One sign may be chance, and would cost all the rows below.
+    signs = renamed + resized + int(ragged) + changed * len(over_values)
+    return signs + 2 * (apart and (renamed or changed or not familiar)) > 1
+
+
+def below_preamble(survey: Survey) -> int:
+    """The names of a table of values under so much prose that the survey saw no values, or 0."""
+    raw, start = survey.raw, max(survey.count - _MOST_SUSPECTS, 0)
+    ends = [raw.columns[at].take(slice(start, None)).starts_like_number() for at in survey.examined]
+    wordy = np.flatnonzero(np.append(~np.any(ends, 0), True)) + start
+    for row in wordy[:-1][np.diff(wordy) > _ROWS_COMPARED][-1:].tolist():
+        ragged = (raw.widths[:row] != raw.widths[row]).sum() > row / 4
+        table = Survey(raw.take(slice(row, None)))
+        if (ragged or survey.follows_gap(row)) and len(table.words_and_values(0)[0]) > len(
+            table.labels(0)
+        ) / 2:
+            return int(row)
+    return 0
 
 
 def largest_block(survey: Survey, known: Collection[str], first: bool) -> Steps[Indices]:

@@ -12,6 +12,7 @@ from tabtrain.tables.reading.values.words import name_key, trim_cell
 _YEAR = re.compile(r"(?:1[89]|20)[0-9][0-9]")
 _MADE_UP_NAME = re.compile(r"column_[0-9]+")
 _MOST_HEADER_ROWS = 3
+_NAME_WORDS = 4  # more make a sentence
 
 
 def has_names(survey: Survey, row: int) -> bool:
@@ -23,9 +24,24 @@ def has_names(survey: Survey, row: int) -> bool:
         return False
     familiar = sum(survey.recurs(row, at) for at in labels)
     if not values:
-        return bool(labels) and familiar <= len(labels) / 2
+        return bool(labels) and name_votes(survey, row) >= 0
     outnumbered = len(words) < sum(not _YEAR.fullmatch(value) for value in values)
     return not familiar and (not outnumbered or _is_series(survey, row, values, labelled=True))
+
+
+def name_votes(survey: Survey, row: int) -> int:
+    """How many more of the row's labels stand out from their columns than blend in."""
+    votes = 0
+    for at in survey.labels(row):
+        text, counts = survey.cells(row)[at], survey.counts(at)
+        lengths = sorted(len(other.split()) for other in counts if other != text) or [0]
+        words, is_prose = len(text.split()), lengths[len(lengths) // 2] > _NAME_WORDS
+        sentence = words > _NAME_WORDS and not text.endswith("?")  # a survey's names are questions
+        if survey.recurs(row, at) or survey.is_code(row, at) or (is_prose and sentence):
+            votes -= len(counts) > 1  # a ticked box repeats its name
+        else:
+            votes += words < lengths[0] or survey.strangeness(row, at) > 0
+    return votes
 
 
 def _sizes(texts: list[str]) -> list[float]:
@@ -138,9 +154,11 @@ def _heads_groups(survey: Survey, row: int) -> bool:
         return False
     if len(set(lower.values())) < len(columns):
         return True
-    # The lower row would do alone, so the upper one must look like nothing but groups.
-    spans = [after - before for before, after in pairwise([*upper, max(columns) + 1])]
-    return len(groups) > 1 and (len(groups) < len(upper) or min(spans) > 1)
+    # The lower row would do alone, so each of the upper cells must be a name over several.
+    starts = [at for at, text in upper.items() if text not in (upper.get(at - 1), lower.get(at))]
+    spans = [after - before for before, after in pairwise([*starts, max(columns) + 1])]
+    named = all(len(text.split()) < _NAME_WORDS and ":" not in text for text in groups)
+    return named and len(groups) > 1 and min(spans, default=0) > 1
 
 
 def _joined(upper: list[str], lower: list[str]) -> list[str]:

@@ -1,4 +1,4 @@
-"""Finds the rows below a header that are not data: units, titles, remarks and shifted rows."""
+"""Finds the rows below a header that cannot be data: units, titles, remarks and shifted rows."""
 
 import re
 from itertools import count
@@ -7,22 +7,15 @@ import numpy as np
 
 from tabtrain.steps import Steps
 from tabtrain.tables.reading.cells import Indices, blocks
-from tabtrain.tables.reading.layout.survey import VALUES, Survey, content_of
-from tabtrain.tables.reading.layout.totals import TOTAL
+from tabtrain.tables.reading.layout.survey import VALUES, Survey
 from tabtrain.tables.reading.values.words import name_key
 
-SHIFTED = "shifted against the columns"
-BELOW = "below the data"
+SHIFTED, BELOW, REMARK = "shifted against the columns", "below the data", "a title or remark"
+HEADING, REPEAT = "part of the heading", "a repeat of the header"
 _FOOTER_ROWS = 50
+_HEADING_ROWS = 10
 _MOST_SUSPECTS = 3000  # of one sort: more than this are the data's own habit
 _RULE = re.compile(r"[+: ]*+[-=–][-=+: ]*+|```")
-_STATISTIC = re.compile(r"(?i)(?:average|avg|mean|median|count|min|max|sd|std|stdev):?")
-_REMARK = re.compile(
-    r"[#*†] |\*+\w|©|[(\[]?[0-9,.]+ (?:rows?|records?)\b|end of "
-    r"|(?:sources?|notes?|quelle|fuente|data source|last updated?)\s*:"
-    r"|(?:generated|exported|printed|created|copyright|downloaded)\b",
-    re.IGNORECASE,
-)
 
 
 def _is_rule(survey: Survey, row: int, shortest: int) -> bool:
@@ -30,16 +23,21 @@ def _is_rule(survey: Survey, row: int, shortest: int) -> bool:
     return all(map(_RULE.fullmatch, texts)) and len("".join(texts)) >= max(shortest * len(texts), 2)
 
 
-def _extends_header(survey: Survey, row: int) -> bool:
-    """Units, types or questions: no values, and nothing that its columns hold further down."""
-    (words, values), labels = survey.words_and_values(row), survey.labels(row)
-    if values or (labels and all(survey.recurs(row, at) for at in labels)):
+def _extends_header(survey: Survey, row: int, header: int) -> bool:
+    """Units, types or questions: nothing in the row is what its column holds further down."""
+    contents, labels, names = survey.contents(row), survey.labels(row), survey.cells(header)
+    if survey.has_values(row):
         return False
-    aliens = sum(survey.is_alien(row, at) for at in labels)
+    for at in contents:
+        counts = survey.counts(at)
+        if counts[survey.cells(row)[at]] > max(counts[names.get(at, "")], 1) or survey.is_code(
+            row, at
+        ):
+            return False
+    words, strange = survey.words_and_values(row)[0], [survey.strangeness(row, at) for at in labels]
     if not words:
-        return aliens == len(labels) > (0 if survey.filled[row] == 1 and survey.typed else 1)
-    alone = len(survey.profile) == 1 and words[0][0] not in "(["
-    return not alone and (len(set(words)) > 1 or words[0][0] in "([" or aliens == len(labels))
+        return len(labels) > 1 and min(strange) > 1
+    return words[0][0] in "([" or (len(survey.profile) > 1 and (len({*words}) > 1 or all(strange)))
 
 
 def _is_shifted(survey: Survey, row: int, width: int) -> bool:
@@ -57,51 +55,37 @@ def _is_shifted(survey: Survey, row: int, width: int) -> bool:
     )
 
 
+def _is_misplaced(survey: Survey, row: int) -> bool:
+    """Whether the row begins with a word, in a column of numbers or dates."""
+    column = min(survey.cells(row), default=-1)
+    return column in survey.typed and survey.contents(row).get(column) == "word"
+
+
 def _is_remark(survey: Survey, row: int, apart: bool, last: bool) -> bool:
-    """`apart` rows come after an empty or skipped row. `last` ones have no data below them."""
-    cells, filled = survey.cells(row), int(survey.filled[row])
-    column, label = next(iter(cells.items()), (0, ""))
-    if not label:  # a stray cell far to the right
-        return apart and last and filled == 1
-    if content_of(label) != "word":
+    """`apart` rows come after an empty row. `last` ones have no data below them."""
+    contents, filled, usual = survey.contents(row), survey.filled[row], survey.usual
+    column = min(survey.cells(row), default=-1)
+    if column < 0 or _is_rule(survey, row, 3):
+        return column >= 0 or (apart and last)  # or else a stray cell far to the right
+    if contents.get(column) != "word" or usual == 1:
         return False
-    words, values = survey.words_and_values(row)
-    sparse, misplaced = filled < survey.usual, column in survey.typed
-    if TOTAL.search(label) and (misplaced or (last and (apart or not values) and sparse)):
-        return True
-    if survey.recurs(row, column):
-        return misplaced and not values and (apart or survey.raw.widths[row] == 1 < survey.usual)
-    if _STATISTIC.fullmatch(label) and values:
-        return misplaced or (apart and last)
-    if _REMARK.match(label) and (sparse or misplaced or words):
-        return not values or apart or misplaced or not label.isalpha()
-    if values:
-        return (misplaced and (filled <= 2 < survey.usual or (apart and last))) or (
-            apart and last and filled == 2 <= survey.usual / 2
+    misplaced, bare = column in survey.typed, survey.raw.widths[row] == 1
+    if survey.recurs(row, column) or survey.is_code(row, column):
+        return misplaced and filled == 1 and (apart or bare)
+    strange, sparse = survey.strangeness(row, column), filled <= max(usual / 2, 1)
+    if survey.has_values(row):  # such as a statistic, or a key and its value
+        return last and (
+            (misplaced and (apart or filled < usual)) or (apart and (sparse or strange > 1))
         )
-    if survey.usual == 1:
-        return False
-    if apart and last and survey.typed and filled > 1:
+    if (apart and last and filled > 1 and survey.typed) or (misplaced and (sparse or bare)):
         return True
-    if words:
-        return misplaced or (apart and sparse) or len(set(words)) > 1
-    longest = max(len(text.split()) for text in survey.counts(column).keys() - {label} or [""])
-    more_words = len(label.split()) - longest
-    if apart and filled <= survey.usual / 2 and (more_words > 0 or ":" in label):
-        return True
-    sentence = survey.raw.widths[row] == 1 or label.endswith(".") or ":" in label or more_words > 5
-    return filled == 1 and more_words > 2 and bool(sentence)
-
-
-def _is_section_title(survey: Survey, row: int, apart: bool, titled: bool) -> bool:
-    """A label with nothing beside it is data unless its place or its column says otherwise."""
-    labels = survey.labels(row)
-    if len(labels) != 1 or labels[0] != min(survey.profile, default=0):
-        return False
-    bare_line = bool(survey.raw.widths[row] == 1)
-    if survey.usual < 3 and not (survey.typed and (bare_line or apart)):
-        return False
-    return apart or titled or bare_line or survey.is_alien(row, labels[0])
+    # Of two columns, one is often empty. So a lone cell is a sign only where there are more.
+    lone = filled == 1 and usual > 2
+    if apart or bare:
+        return lone or (
+            filled < usual and (strange > 0 or bool(bare and survey.typed and not last))
+        )
+    return strange > 1 and (lone or (last and filled < usual and bool(survey.typed)))
 
 
 def _suspects(survey: Survey, width: int) -> list[int]:
@@ -135,65 +119,59 @@ def _repeats(survey: Survey, original: int, rows: Indices) -> Indices:
     return np.compress((filled >= min(most, 2)) & (filled <= most), rows)
 
 
-def _footer(survey: Survey, first: int) -> range:
-    """The rows at the end that hold remarks, sources or statistics."""
+def _footer(survey: Survey, first: int) -> int:
+    """Where the remarks at the end begin."""
     end = survey.count
     earliest = max(first + 1, end - _FOOTER_ROWS)
-    gaps = [row for row in range(earliest, end) if survey.follows_gap(row)]
+    gaps = (row for row in range(earliest, end) if survey.follows_gap(row))
+    apart = (
+        gap
+        for gap in gaps
+        if all(_is_remark(survey, row, True, True) for row in range(gap, survey.count))
+    )
+    end = next(apart, end)
     for row in reversed(range(earliest, end)):
-        # A lone word directly above remarks is their heading, or one of them.
-        lone = survey.filled[row] == 1 and survey.usual > 2 and row + 1 not in (*gaps, survey.count)
-        joins = lone and any(not survey.recurs(row, at) for at in survey.labels(row))
-        apart = bool(gaps) and gaps[0] <= row
-        if not (joins or _is_rule(survey, row, 3) or _is_remark(survey, row, apart, last=True)):
+        # A lone word directly above remarks heads them, and two misplaced labels are a list.
+        joined = end < survey.count and not survey.follows_gap(end)
+        listed = _is_misplaced(survey, row) and (joined or _is_misplaced(survey, row - 1))
+        if not _is_remark(survey, row, listed or (joined and survey.filled[row] == 1), True):
             break
         end = row
-    return range(end, survey.count)
+    return end
 
 
 def _more_header(survey: Survey, header: range) -> Steps[dict[int, str]]:
     """The rows that go on from the header, and those further down that repeat any of them."""
     found, first = {}, header.stop
-    while first < min(survey.count, header.stop + 10) and (
-        _is_rule(survey, first, 0) or (first + 1 < survey.count and _extends_header(survey, first))
+    while first < min(survey.count, header.stop + _HEADING_ROWS) and (
+        _is_rule(survey, first, 0)
+        or (first + 1 < survey.count and _extends_header(survey, first, header[-1]))
     ):
-        found[first] = "part of the heading"
+        found[first] = HEADING
         first += 1
     rows = survey.without_values if survey.typed else np.arange(survey.count)
     for original in range(header.start, first):
         if survey.words_and_values(original)[0] or (original in header and survey.usual > 1):
-            repeats = _repeats(survey, original, rows[rows >= first])
-            found |= dict.fromkeys(repeats.tolist(), "a repeat of the header")
+            found |= dict.fromkeys(_repeats(survey, original, rows[rows >= first]).tolist(), REPEAT)
             yield 0.0
     return found
 
 
-def find_intruders(
-    survey: Survey, header: range, width: int, ends_with_data: bool
-) -> Steps[dict[int, str]]:
+def find_intruders(survey: Survey, header: range, width: int) -> Steps[dict[int, str]]:
     """Each row below the header that is not data, and why."""
     found = (yield from _more_header(survey, header)) if header else {}
     first = next(row for row in count(header.stop) if row not in found)
-    footer = range(survey.count - 1, 0) if ends_with_data else _footer(survey, first)
-    for row in footer:
-        found[row] = "a total" if TOTAL.search(survey.first_text(row)) else BELOW
-    start = first if header else first + 1
-    suspects = [row for row in _suspects(survey, width) if start <= row < footer.start]
-    titled = any(survey.filled[row] == 1 for row in range(header.stop, first))
+    start, end = first + (not header), _footer(survey, first)
+    found |= dict.fromkeys(range(end, survey.count), BELOW)
+    suspects = [row for row in reversed(_suspects(survey, width)) if start <= row < end]
     for some in blocks(len(suspects), 200):
         survey.fetch(suspects[some])
         for row in (row for row in suspects[some] if row not in found):
-            apart = survey.follows_gap(row)
-            beside = row == first or row - 1 in found or row + 1 in found
-            heads = row + 1 < footer.start and survey.filled[row] == 1
+            apart = survey.follows_gap(row) or REPEAT in (found.get(row - 1), found.get(row + 1))
+            apart |= row == first and (row - 1 in found or REMARK in found.values())
             if _is_shifted(survey, row, width):
                 found[row] = SHIFTED
-            elif heads and _is_section_title(survey, row, apart, titled or beside):
-                found[row], titled = "a title", True
-            elif survey.typed and (
-                _is_rule(survey, row, 3) or _is_remark(survey, row, apart, last=False)
-            ):
-                is_total = TOTAL.search(survey.first_text(row))
-                found[row] = "a total" if is_total else "a title" if heads else "a remark"
+            elif _is_remark(survey, row, apart, last=False):
+                found[row] = REMARK
         yield 0.0
     return found

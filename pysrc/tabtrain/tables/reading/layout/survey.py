@@ -1,9 +1,10 @@
 """What a file's data rows look like, so that other rows can be told from them."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable
 from functools import cached_property, lru_cache
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import numpy as np
 
@@ -20,6 +21,8 @@ HEAD_ROWS = 100
 _COLUMNS_EXAMINED = 60
 _BODY_ROWS = 16
 _ROWS_COUNTED = 1000
+_DIGITS = re.compile("[0-9]+")
+_PUNCTUATED = re.compile(r"^\W|: |[：。]|(?::|\w{4}\.)$")  # as a remark is, and a name is not
 
 
 @lru_cache(maxsize=4096)
@@ -37,6 +40,17 @@ def content_of(text: str) -> Content:
 
 def _spread(items: list[int] | range, count: int) -> list[int]:
     return list(items[:: -(-len(items) // count) or 1])
+
+
+class _Habits(NamedTuple):
+    """Of a column of labels, in the rows that have more than a label."""
+
+    codes: Counter[str]
+    """With 0 for each run of digits."""
+    most_words: int
+    longest: int
+    punctuated: bool
+    repeats: bool
 
 
 class Survey:
@@ -58,6 +72,7 @@ class Survey:
         self.examined = sorted({*used[:half], *used[-half:]})
         self._rows: dict[int, dict[int, str]] = {}
         self._counts: dict[int, Counter[str]] = {}
+        self._habits: dict[int, _Habits] = {}
         full = [row for row in sample if self.filled[row] > self.usual / 2]
         self.profile = self.profile_of(_spread(full[len(full) // 2 :], _BODY_ROWS))
         self.typed = [at for at, content in self.profile.items() if content in VALUES]
@@ -109,6 +124,10 @@ class Survey:
         words = [cells[at] for at in typed if contents[at] == "word"]
         return words, [cells[at] for at in typed if contents[at] != "word"]
 
+    def has_values(self, row: int) -> bool:
+        """Whether the row has a number or a date where its column has them."""
+        return any(self.contents(row).get(at) == self.profile[at] for at in self.typed)
+
     def labels(self, row: int) -> list[int]:
         """The other columns in which the row has something."""
         return [at for at in self.contents(row) if at not in self.typed]
@@ -123,11 +142,36 @@ class Survey:
         own = 1 if row < _ROWS_COUNTED else 0
         return self.counts(column)[self.cells(row).get(column, "")] > own
 
-    def is_alien(self, row: int, column: int) -> bool:
-        """Whether the cell is unlike any other in a column whose cells nearly all repeat."""
-        counts = self.counts(column)
-        singles = sum(count == 1 for count in counts.values())
-        return singles <= min(counts.total() / 3, 8) and not self.recurs(row, column)
+    def _habits_of(self, column: int) -> _Habits:
+        if column not in self._habits:
+            filled = self.filled[:_ROWS_COUNTED]
+            rows = np.flatnonzero(filled >= max(np.median(filled), 2))[1:]
+            texts = Counter(filter(None, self.raw.columns[column].take(rows).texts()))
+            singles = sum(count == 1 for count in texts.values())
+            repeats = singles <= min(texts.total() / 3, 8)
+            usual = [text for text in texts if not repeats or texts[text] > 1]
+            self._habits[column] = _Habits(
+                Counter(_DIGITS.sub("0", text) for text in texts if _DIGITS.search(text)),
+                max((len(text.split()) for text in usual), default=0),
+                max(map(len, usual), default=0),
+                any(map(_PUNCTUATED.search, usual)),
+                repeats,
+            )
+        return self._habits[column]
+
+    def is_code(self, row: int, column: int) -> bool:
+        """Whether other cells of the column differ from this one only in digits, as S7 from S12."""
+        return self._habits_of(column).codes[_DIGITS.sub("0", self.cells(row)[column])] > 1
+
+    def strangeness(self, row: int, column: int) -> int:
+        """In how many ways the cell is unlike every other in its column."""
+        if self.recurs(row, column):
+            return 0
+        text, habits = self.cells(row)[column], self._habits_of(column)
+        more_words = len(text.split()) - habits.most_words
+        punctuated = bool(_PUNCTUATED.search(text)) and not habits.punctuated
+        longer = more_words > 0 or len(text) > 2 * habits.longest
+        return habits.repeats + punctuated + longer + (more_words > 3)
 
     @cached_property
     def without_values(self) -> Indices:

@@ -1,98 +1,133 @@
-"""Finds totals and subtotals, by their sums as well as their names."""
+"""Finds totals, wherever they stand, and statistics below the data. Only numbers prove them."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+from math import log
+from typing import Any
 
 import numpy as np
 
 from tabtrain.steps import Steps
 from tabtrain.tables.reading.cells import Floats, Indices
+from tabtrain.tables.reading.layout.sums import LEVELS, PROOF, ROUNDING, SAMPLE, Scale, prove_sums
 from tabtrain.tables.table import Table
 
-TOTAL = re.compile(
-    r"(?i)\b(?:(?:sub)?(?:totals?|totale|totaal)|sum|suma|somme|(?:zwischen)?summe|ergebnis"
-    r"|(?:ins)?gesamt(?:summe|ergebnis)?|итого|всего)\b|[合小总][計计]"
-)
-_SURELY = re.compile(r"(?i)\b(?:sub|grand)[- ]?totals?\b")
-_MEANS = frozenset({"average", "avg", "mean"})
-_OTHER_NAMES = _MEANS | {"all", "overall"}
-_ROUNDING = 0.003
-_NEAREST_BREAKS = 30
-_ROWS_TRIED = 60
-_LEVELS_SEARCHED = 5000
+_EXPECTED = log(30)  # a total in the first or last row is that much likelier than any other sum
+_COLUMNS_SEEN, _COLUMNS_USED = 24, 8
+_STATISTICS = (np.sum, np.median, np.min, np.max, np.std, partial(np.std, ddof=1), len)
+_STALE = 0.1  # how far a total may lag behind its rows, and still be asked about
+_HINT = re.compile(r"(?i)totaa?l|\bsum(?:m?[ae])?\b|somme|gesamt|итого|всего|[合小总][計计]")
 
 
-def _suspects(table: Table, numbers: list[Floats]) -> Iterator[tuple[Indices, str]]:
-    """Rows that are judged together, and the label that they share, or "" if they lack one."""
-    labels = [column for column in table.columns if column.levels][:4]
-    for column in labels:
-        last = len(column.levels) - 1
-        for level in {*range(min(last, _LEVELS_SEARCHED)), last}:
-            name = column.levels[level]
-            if len(name) < 50 and (TOTAL.search(name) or name.lower() in _OTHER_NAMES):
-                yield np.flatnonzero(column.values == level), name.lower()
-    unlabelled = [np.flatnonzero(c.is_missing) for c in dict.fromkeys([*labels, table.columns[0]])]
-    if all(column.values[-1] < 0 for column in labels):
-        unlabelled.append(np.array([table.rows - 1]))
-    for rows in (rows for rows in unlabelled if 0 < len(rows) <= table.rows / 3):
-        # A sum stands out from the rows above it. This spares adding up a long table.
-        ends = [np.abs(values[max(rows[0] - 100, 0) : rows[0] + 1]) for values in numbers]
-        high = sum(not (end[:-1] >= end[-1]).any() for end in ends)
-        if table.rows < 1000 or (rows[0] > 1 and high > len(ends) / 2):
-            yield rows, ""
+def _search(
+    scales: list[Scale], numbers: Floats, blanks: Indices
+) -> Steps[tuple[Indices, Indices]]:
+    """One level of totals, below their rows, above or among them. Also the rows that add up."""
+    every, adding = np.arange(len(numbers)), np.arange(0)
+    orders = [(every, every, _EXPECTED), (every[::-1], every, _EXPECTED)]
+    for row in {*np.abs(np.nan_to_num(numbers)).argmax(0).tolist()} - {0, every[-1]}:
+        if (np.abs(np.nansum(numbers, 0) / numbers[row] - 2) < _STALE).any():
+            last = np.append(np.delete(every, row), row)
+            orders.append((last, every[-1:], _EXPECTED - log(len(every))))
+    for order, rows, odds in orders:
+        proved, sums = yield from prove_sums(scales, numbers[order], blanks[order], rows, odds)
+        adding = np.append(adding, order[sums])
+        if proved:
+            break
+    return order[proved], adding
 
 
-class _Ledger:
-    """Running sums of the number columns, over the rows that are not under suspicion."""
-
-    def __init__(self, table: Table, columns: list[Floats], left_out: Indices) -> None:
-        self.numbers = np.column_stack(columns)
-        plain = np.vstack([np.full(len(columns), np.nan), self.numbers])
-        plain[left_out + 1] = np.nan
-        self.low, self.high = np.fmin.reduce(plain), np.fmax.reduce(plain)
-        self.running = [np.nancumsum(each, 0) for each in (plain, abs(plain) > 0, ~np.isnan(plain))]
-        jumps = np.flatnonzero(np.diff(table.row_numbers) > 1) + 1
-        self.breaks = np.unique(np.concatenate([[0, table.rows], left_out, jumps]))
-
-    def adds_up(self, row: int, label: str, fewest_terms: int, fewest_sums: int) -> bool:
-        """Whether the row sums the rows between it and a break, and averages where it does not."""
-        near, values = int(np.searchsorted(self.breaks, row)), self.numbers[row]
-        ends = [0, *self.breaks[max(near - _NEAREST_BREAKS, 0) : near]]
-        if label:  # only a total that says so can stand above its rows
-            ends += [*self.breaks[near : near + _NEAREST_BREAKS], self.breaks[-1]]
-        direction = np.sign(row - np.array(ends))[:, None]
-        sums, terms, counts = ((each[row] - each[ends]) * direction for each in self.running)
-        found = sums / counts if label in _MEANS else sums
-        tolerance = np.abs(values) * (_ROUNDING if label else 1e-12)
-        fits = (np.abs(found - values) <= tolerance) & (terms >= fewest_terms) & (values != 0)
-        if not label:  # one huge value swamps the others, and then equals their sum
-            fits &= (values != self.high) & (values != self.low)
-        ordinary = np.isnan(values) | (values == 0) | ((self.low <= values) & (values <= self.high))
-        mostly = fits.sum(axis=1) > np.count_nonzero(np.nan_to_num(values)) / 2
-        explained = (fits | ordinary).all(axis=1) & (fits & (terms > 2) & ~ordinary).any(axis=1)
-        return bool(((fits.sum(axis=1) >= fewest_sums) & (mostly | explained)).any())
+def _has_long_sums(column: Floats, scale: Scale) -> bool:
+    """Whether a value is the sum of all before or after it, or of the rest with its subtotals."""
+    large = np.flatnonzero((column > 10 * scale.size) | (column < -10 * scale.size))
+    if not len(large):
+        return False
+    running = np.nancumsum(column)
+    whole, above = running[-1] / column[large], running[large] / column[large]
+    ratios = [above - 1, whole - above, *(whole / (2 + level) for level in range(LEVELS))]
+    return bool((np.abs(np.array(ratios) - 1) < ROUNDING).any())
 
 
-def find_totals(table: Table) -> Steps[set[int]]:
-    numbers = [column.values for column in table.columns if column.kind == "number"][:12]
-    groups, totals = list(_suspects(table, numbers)), set()
-    named = np.concatenate([np.empty(0, np.intp), *(rows for rows, label in groups if label)])
-    ledger = None
-    for rows, label in groups:
-        says_so = bool(TOTAL.search(label))
-        # Sums whose decimal mark is in doubt leave only the name to go by.
-        if _SURELY.search(label) or (says_so and table.ambiguities and rows[0] == table.rows - 1):
-            totals.update(rows.tolist())
-        elif numbers:
-            tried, sparse = rows[:_ROWS_TRIED], any(c.missing for c in table.take(rows[:1]).columns)
-            fewest = (1 if says_so else 2 if len(rows) > 2 else 3), (1 if label or sparse else 3)
-            with np.errstate(all="ignore"):
-                if ledger is None or not label:
-                    ledger = _Ledger(table, numbers, named if label else np.append(named, rows))
-                sound = [row for row in tried.tolist() if ledger.adds_up(row, label, *fewest)]
-            # A total that has gone stale is still beyond every other row.
-            stale = says_so and sparse and not (ledger.numbers[tried] <= ledger.high).any()
-            if stale or len(sound) > len(tried) / 2:
-                totals.update(rows.tolist() if label or len(rows) > len(tried) else sound)
+def _statistics(scales: list[Scale], columns: list[Floats]) -> range:
+    """The last rows, if one is the mean of the rows above them and the others are statistics."""
+
+    def evidence(end: int, statistic: Callable[[Floats], Any]) -> Floats:
+        """For each row from `end` on. It is NaN where a number disagrees."""
+        found = np.zeros(count - end)
+        for scale, column in zip(scales, columns, strict=True):
+            body, values = column[:end], column[end:]
+            body = body[~np.isnan(body)] if np.isnan(body.sum()) else body
+            if len(body) > 1:
+                odds = body[:: end // SAMPLE + 1].std() / scale.miss(values, statistic(body), 0)
+                found += np.where(np.isnan(values), 0, np.log(odds).clip(0))
+            if np.isnan(found).all():
+                break
+        return found
+
+    count = len(columns[0])
+    for end in range(max(count - len(_STATISTICS), 3), count):
+        if ((means := evidence(end, np.mean)) > 0).any():
+            sums, *others = (evidence(end, each) for each in _STATISTICS)
+            proved = np.nansum([means, sums]) > PROOF - _EXPECTED / 2
+            if proved and (np.array([means, sums, *others]) >= 0).any(0).all():
+                return range(end, count)
+    return range(0)
+
+
+def _hinted(table: Table, rest: Indices, adding: Indices) -> Indices:
+    """The rows under a label such as Total, if most of them add up. That only raises a question."""
+    found = rest[:0]
+    for column in (column for column in table.columns if column.levels):
+        codes = {*column.values[adding].tolist()} - {-1}
+        if hints := [code for code in codes if _HINT.search(column.levels[code])]:
+            rows = rest[np.isin(column.values[rest], hints)]
+            found = np.union1d(found, rows) if np.isin(rows, adding).mean() > 0.5 else found
+    return found
+
+
+def _find(table: Table, columns: list[Floats]) -> Steps[tuple[Indices, Indices]]:
+    pairs = [(Scale.of(column), column) for column in columns]
+    pairs.sort(key=lambda pair: float(np.nan_to_num(pair[0].blur / pair[0].size, nan=2)))
+    scales, columns = ([*each] for each in zip(*pairs[:_COLUMNS_USED], strict=True))
+    end = table.rows - len(_statistics(scales, columns))
+
+    def first(count: int) -> tuple[Floats, Indices]:
+        seen = (replace(each, values=each.values[:count]) for each in table.columns[:_COLUMNS_SEEN])
+        blanks = np.sum([each.is_missing for each in seen], 0)
+        return np.column_stack([column[:count] for column in columns]), blanks
+
+    # In a long table, totals are either huge, or frequent enough to show at its top.
+    plain = end > SAMPLE and not any(map(_has_long_sums, columns, scales))
+    if plain and not len((yield from _search(scales, *first(SAMPLE)))[0]):
+        return np.arange(end, table.rows), np.arange(0)
+    (numbers, blanks), rest = first(end), np.arange(end)
+    for _ in range(2 * LEVELS):
+        proved, adding = yield from _search(scales, numbers[rest], blanks[rest])
+        adding, rest = rest[adding], np.delete(rest, proved)
+        if not len(proved):
+            break
+    # A total that has gone stale is still near the sum, or the largest row and the emptiest.
+    ends, sizes = rest[[0, -1]], np.abs(numbers[rest])
+    near = (np.abs(np.nansum(sizes, 0) / sizes[[0, -1]] - 2) < _STALE).any(1)
+    largest = ~(sizes[[0, -1]] < np.fmax.reduce(sizes)).any(1)
+    stale = ends[near | (largest & (blanks[ends] > blanks[rest[1:-1]].max(initial=0)))]
+    doubtful = _hinted(table, rest, np.intersect1d(rest, np.append(adding, stale)))
+    return np.delete(np.arange(table.rows), rest), doubtful
+
+
+def find_totals(table: Table) -> Steps[tuple[Indices, Indices]]:
+    """The rows that are proved to be totals, and those that may be."""
+    columns = [column.values for column in table.columns if column.kind == "number"]
+    if not columns or table.rows < 3:
+        return np.arange(0), np.arange(0)
+    steps = _find(table, columns[:: len(columns) // _COLUMNS_SEEN + 1])
+    while True:
+        try:
+            with np.errstate(all="ignore"):  # which must not outlast a yield
+                next(steps)
+        except StopIteration as done:
+            found: tuple[Indices, Indices] = done.value
+            return found
         yield 1.0
-    return totals

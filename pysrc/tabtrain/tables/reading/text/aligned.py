@@ -116,7 +116,8 @@ def to_tabs(data: bytes, sample: list[str]) -> Steps[tuple[bytes, bool]]:
         elif not _is_even(words) or words[0] > words[-1] or words[-1] < words[len(words) // 2]:
             cuts = fixed_columns([line.expandtabs() for line in lines])
             narrowest = 2 if _is_even(phrases) and not _is_even(words) else 1
-    parts, position, size = [], 0, 0
+    position = max(data.find(sample[0].encode()), 0)  # a preamble keeps its sentences whole
+    parts, size = [_squeeze(data[:position], 2)], 0
     while position < len(data):
         stop = end_of_line(data, min(position + CHUNK_BYTES, len(data) - 1))
         text, position = data[position:stop], stop

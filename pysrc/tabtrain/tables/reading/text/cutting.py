@@ -2,6 +2,7 @@
 
 import csv
 import re
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
 from itertools import chain
@@ -105,6 +106,25 @@ def split_regular(text: bytes, separator: str) -> Chunk | None:
         content = np.delete(chars[: chunk.size], doubled).tobytes()
         starts, ends = (at - np.searchsorted(doubled, at) for at in (starts, ends))
     return chunk._replace(content=content, starts=starts, ends=ends)
+
+
+def split_lines(text: bytes, regular: Chunk | None) -> Chunk | None:
+    """Tab-separated text is often written without quoting, so a quote in it may be just a letter.
+
+    It is, if each line with a quote is a whole row, which quoting would spoil.
+    """
+    lines = text.splitlines() if b'"' in text else []
+    if not lines or (regular and len(regular.widths) == len(lines)):
+        return regular
+    tabs = [line.count(b"\t") for line in lines]
+    usual = Counter(tabs).most_common(1)[0][0]
+    if not usual or any(b'"' in line and n != usual for line, n in zip(lines, tabs, strict=True)):
+        return regular
+    chunk = split_regular(text.replace(b'"', b"'"), "\t")
+    assert chunk is not None
+    chars, starts, ends = np.frombuffer(text + b"\n", np.uint8), chunk.starts, chunk.ends
+    quoted = (chars[starts] == _QUOTE) & (chars[ends - 1] == _QUOTE) & (ends - starts > 1)
+    return chunk._replace(content=text, starts=starts + quoted, ends=ends - quoted)
 
 
 def _is_well_quoted(row: str, separator: str) -> bool:

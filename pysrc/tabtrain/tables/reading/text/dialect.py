@@ -3,7 +3,7 @@
 import csv
 import re
 from collections import Counter
-from itertools import islice
+from itertools import groupby, islice, pairwise
 
 from tabtrain.tables.reading.text.aligned import fixed_columns, is_single_spaced, words_of
 from tabtrain.tables.reading.text.cutting import end_of_line, long_csv_cells
@@ -13,24 +13,44 @@ from tabtrain.tables.reading.values.measures import looks_measured
 SEPARATORS = {"\t": "tabs", ";": "semicolons", "|": "bars", ",": "commas"}
 ONE_COLUMN = "\x1f"
 """A separator that no text uses."""
-_SAMPLE_LINES = 200
+_PREAMBLE_LINES, _SAMPLE_LINES, _LAST_LINES = 1000, 200, 20
+_BELOW_TITLES = 0.7  # the most that a separator earns if it explains only the last lines
+_LONG_PREAMBLE = 4  # more than a title and a header of several rows take
 _SAMPLE_BYTES = 2**20
+_LINE = re.compile(rb"[^\r\n]+")
 _QUOTED = re.compile(r'(?<![^ ])(?:"[^"]*")++(?![^ ])')
+_NUMBER = re.compile(r"(?<![^ \t])[-+.]*[0-9]")
 _BACKSLASHED_QUOTE = re.compile(r'\\"(?![,;\t|\r\n]|$)|\\""')
 
 
 def sample_lines(data: bytes) -> list[str]:
-    lines: list[str] = []
-    position = len(data) - len(data.lstrip())
-    stop = min(len(data), position + _SAMPLE_BYTES)
-    position = max(data.rfind(b"\n", 0, position), data.rfind(b"\r", 0, position)) + 1
-    comments = 0
-    while len(lines) - comments < _SAMPLE_LINES and position < stop:
-        start, position = position, end_of_line(data, position)
-        if (line := data[start:position].decode().rstrip("\r\n")).strip():
-            lines.append(line)
-            comments += line.startswith("# ")
-    return lines
+    start = len(data) - len(data.lstrip())
+    stop = end_of_line(data, min(len(data), start + _SAMPLE_BYTES))
+    start = max(data.rfind(b"\n", 0, start), data.rfind(b"\r", 0, start)) + 1
+    found = [line[0] for line in islice(_LINE.finditer(data, start, stop), _PREAMBLE_LINES)]
+    return [*filter(str.strip, map(bytes.decode, found))]
+
+
+def _head(lines: list[str]) -> list[str]:
+    """The first lines, and any comments among them."""
+    plain = [at for at, line in enumerate(lines) if line[:2] != "# "]
+    return lines[: plain[_SAMPLE_LINES]] if len(plain) > _SAMPLE_LINES else lines
+
+
+def aligned_sample(lines: list[str]) -> list[str]:
+    """The first lines of aligned columns: the last run with numbers, if prose precedes it."""
+    lines = [line for line in lines if line.strip("-=+ \t")] or lines
+    wordy = [-1, *(at for at, line in enumerate(lines) if not _NUMBER.search(line)), len(lines)]
+    runs = [run for run in pairwise(wordy) if run[1] > len(lines) - _LAST_LINES]
+    long = [(names, end) for names, end in runs if min(names, end - names) >= _LONG_PREAMBLE]
+    for names, end in long[-1:]:
+        above = [line.split() for line in lines[:names]]
+        width = len(lines[end - 1].split())
+        cells = (row if abs(len(row) - width) < 3 else row[-1:] for row in above)
+        rows = sum(any(map(looks_measured, row)) for row in cells)
+        if rows < end - names and not lines[names].startswith("# "):
+            return _head(lines[names:end])
+    return _head(lines)
 
 
 def _rows(lines: list[str], separator: str, strict: bool = False) -> list[list[str]]:
@@ -41,6 +61,8 @@ def _rows(lines: list[str], separator: str, strict: bool = False) -> list[list[s
 def _fit(lines: list[str], separator: str) -> float:
     """The share of rows that the separator explains, less something for untidy cells."""
     rows = _rows(lines, separator)
+    if separator == "\t" and len({line.count("\t") for line in lines}) == 1:
+        rows = [line.split("\t") for line in lines]  # whatever their quotes
     widths = Counter(len(row) for row in rows if len(row) > 1)
     if not widths:
         return 0.0
@@ -57,8 +79,14 @@ def _fit(lines: list[str], separator: str) -> float:
         if not cell.isalnum() and not looks_measured(cell)
     )
     below_titles = len(rows) - next(at for at, row in enumerate(rows) if len(row) > 1)
-    share = max(explained / len(rows), 0.7 * explained / max(below_titles, 3))
+    share = max(explained / len(rows), _BELOW_TITLES * explained / max(below_titles, 3))
     return share - 0.2 * min(untidy / len(cells), 1)
+
+
+def _has_even_run(lines: list[str], separator: str) -> bool:
+    """Whether many lines in a row have equally many cells and a number, as below a preamble."""
+    widths = (len(row) * any(map(looks_measured, row[:20])) for row in _rows(lines, separator))
+    return any(width > 1 and len([*run]) >= 2 * _LONG_PREAMBLE for width, run in groupby(widths))
 
 
 def _is_one_column(lines: list[str]) -> bool:
@@ -92,13 +120,18 @@ def _looks_aligned(lines: list[str]) -> bool:
 
 
 def find_separator(lines: list[str]) -> str:
-    lines = [line for line in lines if not line.startswith("# ")] or lines
-    text = "\n".join(_QUOTED.sub("", line) for line in lines)
-    fits = {mark: _fit(lines, mark) for mark in SEPARATORS if mark in text}
+    every = [line for line in lines if line[:2] != "# "] or lines
+    lines, tail = every[:_SAMPLE_LINES], every[_LAST_LINES:][-_LAST_LINES:]
+    text = "\n".join(_QUOTED.sub("", line) for line in [*lines, *tail])
+    fits = {
+        mark: max(_fit(lines, mark), _BELOW_TITLES * _has_even_run(tail, mark))
+        for mark in SEPARATORS
+        if mark in text
+    }
     best = max(fits, key=lambda mark: fits[mark], default=ONE_COLUMN)
     found = best in fits and (fits[best] > 0.45 or (fits[best] > 0 and best in lines[0]))
     if not found:
-        return " " if _looks_aligned(lines) else ONE_COLUMN
+        return " " if _looks_aligned(aligned_sample(every)) else ONE_COLUMN
     last = lines[1:][-5:] or lines
     if best == "," and "," not in lines[0]:
         if _is_one_column(lines):
@@ -127,7 +160,7 @@ def _is_tab_aligned(lines: list[str]) -> bool:
 
 def escapes_with_backslash(lines: list[str], separator: str) -> bool:
     """As R's write.table does: a quote inside a cell is \\" and not doubled."""
-    suspects = [line for line in lines if _BACKSLASHED_QUOTE.search(line)]
+    suspects = [line for line in lines if "\\" in line and _BACKSLASHED_QUOTE.search(line)]
 
     def is_strict(some: list[str]) -> bool:
         try:

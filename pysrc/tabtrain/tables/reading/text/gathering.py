@@ -11,6 +11,7 @@ from tabtrain.tables.reading.text.cutting import (
     Chunk,
     end_of_line,
     split_any,
+    split_lines,
     split_regular,
 )
 
@@ -83,6 +84,8 @@ def split_text(data: bytes, separator: str) -> Steps[RawRows]:
     while (position := room.size) < len(data):
         stop = end_of_line(data, min(position + CHUNK_BYTES, len(data) - 1))
         chunk = split_regular(data[position:stop], separator)
+        if separator == "\t":
+            chunk = split_lines(data[position:stop], chunk)
         chunk = chunk or split_any(data, position, stop, separator)
         buffer[position : position + len(chunk.content)] = chunk.content
         parts.append(_spans_by_column(chunk, room) + np.int32(position))

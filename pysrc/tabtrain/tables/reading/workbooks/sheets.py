@@ -1,8 +1,8 @@
 """xlsx, xls and ods files, through python-calamine."""
 
 import io
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from itertools import islice
 from typing import Any
@@ -16,12 +16,15 @@ from python_calamine import (
     SheetVisibleEnum,
 )
 
-from tabtrain.errors import Note, Option, TabtrainError
+from tabtrain.assumptions import Alternative, Assumption, Question
+from tabtrain.errors import TabtrainError
 from tabtrain.steps import Steps, within
 from tabtrain.tables.reading.cells import Cells, Clues, RawRows
 from tabtrain.tables.reading.containers import SAVE_AS
 from tabtrain.tables.reading.formats import shorten
 from tabtrain.tables.reading.layout.assembly import assemble
+from tabtrain.tables.reading.layout.placing import Layout, NoRowsError
+from tabtrain.tables.reading.layout.stacking import for_part, lay_out_sides, places_by_name, stacked
 from tabtrain.tables.reading.layout.survey import HEAD_ROWS
 from tabtrain.tables.reading.limits import SPARE_ROWS, check_shape, check_size
 from tabtrain.tables.reading.options import ReadOptions
@@ -34,6 +37,7 @@ from tabtrain.tables.table import Table
 
 _RESAVE = "Open the workbook in a spreadsheet, and save it again."
 _DAYS_TO_1904 = 1462
+_SHEETS_OFFERED = 4
 _CELLS_AT_ONCE = 20_000
 _FEWEST_ROWS_AT_ONCE = 100
 
@@ -52,34 +56,28 @@ def _as_our_errors() -> Iterator[None]:
         ) from error
 
 
-def _promise(sheet: CalamineSheet, options: ReadOptions) -> tuple[int, float]:
-    """How many of a model's columns the sheet names, and about how many cells of table it has."""
+def _promise(sheet: CalamineSheet, names: Iterable[str]) -> tuple[int, float]:
+    """How many of these names a row of the sheet has, and about how many cells of table it has."""
     head = [[cell for cell in row if cell != ""] for row in sheet.to_python(nrows=HEAD_ROWS)]
-    known = {name_key(name) for name in options.formats}
+    known = {*map(name_key, names)}
     named = max((len(known & {name_key(str(c)) for c in row}) for row in head if known), default=0)
     # A cell alone on its row is more likely prose than data.
     cells = sum(len(row) if len(row) > 1 else 0.05 * len(row) for row in head[1:])
     return named, (cells + 0.01 * len(head)) * sheet.height / max(len(head), 1)
 
 
-def _choose_sheet(
-    book: CalamineWorkbook, names: list[str], options: ReadOptions, merged: bool
-) -> CalamineSheet:
-    if options.sheet is not None:
-        wanted = str(options.sheet)
-        spellings = {str(number): name for number, name in enumerate(names, 1)}
-        spellings |= {name_key(name): name for name in names}
-        name = wanted if wanted in names else spellings.get(name_key(wanted))
-        if name is None:
-            listed = ", ".join(map(shorten, names[:20]))
-            raise TabtrainError(f"There is no sheet {shorten(wanted)}. The sheets are {listed}.")
-        return book.get_sheet_by_name(name, load_merged_cells=merged)
-    hidden = {s.name for s in book.sheets_metadata if s.visible != SheetVisibleEnum.Visible}
-    sheets = [
-        book.get_sheet_by_name(n, load_merged_cells=merged)
-        for n in [n for n in names if n not in hidden] or names
-    ]
-    promises = [_promise(sheet, options) for sheet in sheets]
+def _named_sheet(wanted: str, names: list[str]) -> str:
+    spellings = {str(number): name for number, name in enumerate(names, 1)}
+    spellings |= {name_key(name): name for name in names}
+    name = wanted if wanted in names else spellings.get(name_key(wanted))
+    if name is None:
+        listed = ", ".join(map(shorten, names[:20]))
+        raise TabtrainError(f"There is no sheet {shorten(wanted)}. The sheets are {listed}.")
+    return name
+
+
+def _likeliest(sheets: list[CalamineSheet], options: ReadOptions) -> CalamineSheet:
+    promises = [_promise(sheet, options.formats) for sheet in sheets]
     most_named, largest = max(promises)
     # The first sheet wins unless it is slight beside another, as a cover or a legend is.
     return next(
@@ -132,31 +130,79 @@ def _raw_rows(sheet: CalamineSheet, merges: list[Merge], clues: Clues) -> Steps[
     return RawRows(columns, np.array(numbers, np.intp), np.array(widths, np.intp), clues)
 
 
+def _sheet_note(name: str, alike: dict[str, Layout], names: list[str], options: ReadOptions) -> str:
+    """What there is to say or ask about the sheets that the user did not choose."""
+    if len(alike) > 1 and options.stack:
+        return f"The sheets {list_names([*alike])} are read one below the other."
+    if len(alike) > 1:
+        rows = sum(len(each.rows) for each in alike.values())
+        every = Alternative(f"all of them, with {rows:,} rows", {"stack": True})
+        alone = (
+            Alternative(f"only {shorten(name)}, with {len(each.rows):,}", {"sheet": name})
+            for name, each in [*alike.items()][:_SHEETS_OFFERED]
+        )
+        text = f"The sheets {list_names([*alike])} have the same columns. Which are to be read?"
+        return Question(text, [every, *alone])
+    others = [other for other in names if other != name] or names
+    changes = (Alternative(f"read {shorten(n)}", {"sheet": n}) for n in others[:_SHEETS_OFFERED])
+    evidence = "has the model's columns" if options.formats else "holds a sizeable table"
+    decision = f"The sheet {shorten(name)} is read, not {list_names(others)}"
+    return Assumption("sheet", decision, f"it is the first that {evidence}", *changes)
+
+
 def from_workbook(data: bytes, options: ReadOptions, notes: list[str]) -> Steps[Table]:
     with _as_our_errors():
         found = yield from within(check_workbook(data), 0, 0.2)
         book = CalamineWorkbook.from_filelike(io.BytesIO(data))
-        names = [s.name for s in book.sheets_metadata if s.typ == SheetTypeEnum.WorkSheet]
-        if not names:
+        listed = [each for each in book.sheets_metadata if each.typ == SheetTypeEnum.WorkSheet]
+        if not (names := [each.name for each in listed]):
             raise TabtrainError(f"The workbook has no sheet of cells. {SAVE_AS}")
+        shown = [each.name for each in listed if each.visible == SheetVisibleEnum.Visible] or names
+        chosen = [] if options.sheet is None else [_named_sheet(str(options.sheet), names)]
         # A version 1 model learned from merged ranges that were empty but for their first cell.
         merged = found.may_merge and all(form.edition > 1 for form in options.formats.values())
-        sheet = _choose_sheet(book, names, options, merged and not found.ods_merges)
+        sheets = {
+            name: book.get_sheet_by_name(name, load_merged_cells=merged and not found.ods_merges)
+            for name in dict.fromkeys([*shown, *chosen] if options.stack else chosen or shown)
+        }
         book.close()
-        name, first_column = sheet.name, (sheet.start or (0, 0))[1]
-        merges = found.ods_merges.get(name, []) if merged else []
-        merges = sheet.merged_cell_ranges if merged and not found.ods_merges else merges
-        day_1970 = SPREADSHEET_1970 - (_DAYS_TO_1904 if found.from_1904 else 0)
-        clues = Clues(in_workbook=True, day_1970=day_1970)
-        raw = yield from within(_raw_rows(sheet, merges, clues), 0.4, 0.85)
-        del sheet, book
-    if not raw.columns:
-        raise TabtrainError(f"The sheet {shorten(name)} is empty. Choose one that holds a table.")
-    if options.sheet is None and len(names) > 1:
-        others = list_names([other for other in names if other != name] or names)
-        read = f"The sheet {shorten(name)} is read, not {others}."
-        notes.append(Note(read, " You can choose another", Option("sheet"), "."))
-    table = yield from within(assemble(raw, options, notes), 0.85, 1)
+        name = chosen[0] if chosen else _likeliest([*sheets.values()], options).name
+    first_column = (sheets[name].start or (0, 0))[1]
+    clues = Clues(in_workbook=True, day_1970=SPREADSHEET_1970 - _DAYS_TO_1904 * found.from_1904)
+    order = [*sheets]
+
+    def laid_out(name: str, options: ReadOptions) -> Steps[Layout]:
+        with _as_our_errors():
+            sheet = sheets.pop(name)
+            merges = found.ods_merges.get(name, []) if merged else []
+            merges = sheet.merged_cell_ranges if merged and not found.ods_merges else merges
+            raw = yield from _raw_rows(sheet, merges, clues)
+            del sheet
+        if not raw.columns:
+            raise TabtrainError(
+                f"The sheet {shorten(name)} is empty. Choose one that holds a table."
+            )
+        return (yield from within(lay_out_sides(raw, options), 1, 1))
+
+    told = for_part(options) if options.stack and len(order) > 1 else options
+    layout = yield from within(laid_out(name, told), 0.4, 0.85)
+    alike = {name: layout}
+    wanted = {column.text(row) for row in layout.header[-1:] for column in layout.raw.columns} - {
+        ""
+    }
+    for other in [*sheets] if wanted and options.stack is not False else []:
+        if _promise(sheets[other], wanted)[0] == len({*map(name_key, wanted)}):
+            with suppress(NoRowsError):  # a sheet that is still to be filled in
+                part = yield from within(laid_out(other, for_part(options)), 0.85, 0.85)
+                if places_by_name(part).keys() == places_by_name(layout).keys():
+                    alike[other] = part
+    sheets.clear()
+    alike = {each: alike[each] for each in order if each in alike}
+    if len(alike) > 1 or (not chosen and len(names) > 1):
+        notes.append(_sheet_note(name, alike, names, options))
+    if len(alike) > 1 and options.stack:
+        layout = stacked([*alike.values()])
+    table = yield from within(assemble(layout, options, notes), 0.85, 1)
     columns, notes = list(table.columns), list(table.notes)
     for at, (place, column) in enumerate(zip(table.origin.places, columns, strict=True)):
         present = column.values[~column.is_missing]

@@ -1,0 +1,206 @@
+"""Where a table lies among raw rows: its header, its names and the rows that may be data."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from tabtrain.assumptions import Alternative, Assumption
+from tabtrain.errors import TabtrainError
+from tabtrain.steps import Steps
+from tabtrain.tables.origin import spell_rows
+from tabtrain.tables.reading.cells import Cells, Indices, RawRows
+from tabtrain.tables.reading.formats import shorten
+from tabtrain.tables.reading.layout.blocks import below_preamble, largest_block
+from tabtrain.tables.reading.layout.header import (
+    distinct_names,
+    find_header,
+    first_row_below_titles,
+    header_names,
+    name_votes,
+)
+from tabtrain.tables.reading.layout.intruders import SHIFTED, find_intruders
+from tabtrain.tables.reading.layout.survey import Survey
+from tabtrain.tables.reading.limits import MAX_COLUMNS
+from tabtrain.tables.reading.options import ReadOptions, row_spans
+from tabtrain.tables.table import NotATableError
+
+
+class NoRowsError(TabtrainError):
+    """A header has nothing below it."""
+
+
+@dataclass(frozen=True)
+class Layout:
+    """Rows are positions among the raw ones."""
+
+    raw: RawRows
+    header: Indices
+    spelled: list[str]
+    """A name for each raw column."""
+    places: tuple[int, ...]
+    """The raw columns that are named or filled."""
+    rows: Indices
+    reasons: dict[int, str]
+    """Why rows below the header are not among `rows`, unless they belong to another table."""
+    notes: list[str]
+
+
+def compact(rows: Indices) -> Indices | slice:
+    """A slice, where one will do, spares copying the columns."""
+    return slice(int(rows[0]), int(rows[-1]) + 1) if rows[-1] - rows[0] + 1 == len(rows) else rows
+
+
+def row_choices(numbers: Indices, options: ReadOptions) -> Indices:
+    """For each of these rows: -1 if the user skips it, 1 if the user keeps it, or else 0."""
+    spans = [(span, -1) for span in row_spans(options.skip_rows)]
+    spans += [(span, 1) for span in row_spans(options.keep_rows)]
+    choices = np.zeros(len(numbers), np.int8)
+    if last := options.last_row:
+        choices[numbers > last], choices[numbers == last] = -1, 1
+    for span, choice in sorted(spans, key=lambda pair: -len(pair[0])):
+        choices[slice(*np.searchsorted(numbers, [span.start, span.stop]))] = choice
+    return choices
+
+
+def _choose_rows(
+    raw: RawRows, options: ReadOptions, choices: Indices
+) -> Steps[tuple[Indices, Survey]]:
+    """The raw rows among which the table is, and a survey of just those."""
+    numbers, top, bottom = raw.row_numbers, options.header_row, options.last_row
+    # Rows that the user skips at the top are no header.
+    start = int(np.count_nonzero(numbers < top)) if top else int((choices >= 0).argmax())
+    stop = len(numbers) if bottom is None else int(np.count_nonzero(numbers <= bottom))
+    if start >= stop or top not in (None, numbers[start]):
+        raise TabtrainError(
+            f"Row {top or bottom:,} is empty, and the file's rows run from {numbers[0]:,} to "
+            f"{numbers[-1]:,}. Choose another."
+        )
+    rows: Indices = np.arange(start, stop, dtype=np.int32)
+    survey = Survey(raw.take(slice(start, stop)))
+    if options.header is False or (top and bottom) or not survey.examined:
+        return rows, survey
+    if not (top or survey.typed) and (names := below_preamble(survey)):
+        start, rows, survey = start + names, rows[names:], Survey(raw.take(compact(rows[names:])))
+    block = yield from largest_block(survey, options.formats, first=top is not None)
+    rows = block + start if bottom is None else rows[block[0] :]
+    return rows, survey if len(rows) == survey.count else Survey(raw.take(compact(rows)))
+
+
+def _refuse_prose(survey: Survey, options: ReadOptions) -> None:
+    """Sentences that break at their commas unevenly, or that have no name above them."""
+    raw = survey.raw
+    told = options.formats or options.header or options.header_row
+    if survey.typed or told or raw.clues.in_workbook or raw.clues.separator not in (None, ",", " "):
+        return
+    rows = [survey.cells(row).values() for row in range(survey.head)]
+    wordy = sum(any(len(text.split()) > 4 for text in row) for row in rows) >= len(rows) / 4
+    widths = raw.widths[: survey.head]
+    uneven = np.bincount(widths).max() < 0.7 * len(widths) or (widths > widths[0]).any()
+    names = survey.whole_row(0)[: widths[0]]
+    named = all(0 < len(name.split()) <= 4 and name[-1] not in ".,:!" for name in names)
+    greets = names[0].lower().startswith(("dear ", "hi ", "hello "))
+    named = named and survey.count > 1 and not (survey.follows_gap(1) or greets)
+    if wordy and (uneven or 1 in (survey.usual, survey.count)) and not named:
+        raise NotATableError(
+            "This is running text, not a table. A table has a row for each example, with "
+            "commas, semicolons or tabs between its cells."
+        )
+
+
+def _has_row_names(survey: Survey, header: int, rows: Indices) -> bool:
+    """R and pandas can start each row with a label that the header leaves out."""
+    raw, width = survey.raw, survey.examined[-1] + 1
+    if raw.widths[header] != width - 1 or not (raw.widths[rows] == width).all():
+        return False
+    labels = raw.columns[0].take(rows[:1000]).texts()
+    if raw.clues.separator == "," and labels[0].isdigit():  # or a comma has cut a number in two
+        return len(labels) > 2 and labels == [str(n) for n in range(1, len(labels) + 1)]
+    return len(set(labels)) == len(labels)
+
+
+def _check_widths(survey: Survey, rows: Indices, width: int) -> None:
+    """A cell too many, or too few where only gaps separate them, shifts all that follow it."""
+    raw, counted_off = survey.raw, survey.raw.clues.counted_off
+    wrong = raw.widths[rows] < width if counted_off else np.zeros(len(rows), bool)
+    for column in raw.columns[width:]:
+        wrong |= column.filled()[rows]
+    if wrong.any():
+        row = int(rows[wrong.argmax()])
+        remedy = (
+            "Write NA in empty cells and quotes around cells with spaces, or save the table as CSV."
+            if counted_off
+            else "Put quotes around cells that contain the separator, or add the missing names."
+        )
+        raise TabtrainError(
+            f"Row {raw.row_numbers[row]:,} has {raw.widths[row]:,} cells where the table has "
+            f"{width:,}: {shorten(' '.join(survey.cells(row).values()))}. {remedy}"
+        )
+
+
+def _name_columns(
+    survey: Survey, options: ReadOptions, notes: list[str]
+) -> tuple[range, list[str], int]:
+    """The header's rows, a name for each raw column, and how many cells a row should have."""
+    raw, row = survey.raw, find_header(survey, options)
+    guessed = options.header is None and options.header_row is None
+    if row is None:
+        top = first_row_below_titles(survey) if guessed else 0
+        usual = np.bincount(raw.widths[top : top + 1000]).argmax()
+        width = int(usual if raw.clues.counted_off else max(usual, raw.widths[top]))
+        if guessed:
+            decision = "There is no header, so the columns are column_1, column_2 and so on"
+            named = Alternative("take names from it", {"header_row": int(raw.row_numbers[top])})
+            evidence = f"row {raw.row_numbers[top]} is like the rows below it"
+            notes.append(Assumption("header", decision, evidence, named))
+        return range(top, top), [""] * max(len(raw.columns), min(width, MAX_COLUMNS)), width
+    header, spelled = header_names(survey, row, options)
+    width, numbers = int(raw.widths[header].max()), raw.row_numbers[header].tolist()
+    if len(header) > 1:
+        decision = f"The names are joined from {spell_rows(numbers)}"
+        lowest = Alternative(f"use row {numbers[-1]} alone", {"header_row": numbers[-1]})
+        notes.append(Assumption("header", decision, "the upper ones name groups", lowest))
+    elif guessed and not (options.formats or survey.typed or name_votes(survey, row)):
+        decision, data = f"Row {numbers[0]} names the columns", {"header": False}
+        evidence = "it comes first, and nothing shows that it is data"
+        notes.append(Assumption("header", decision, evidence, Alternative("read it as data", data)))
+    if raw.clues.counted_off and spelled[0].endswith(":") and width == survey.usual + 1:
+        spelled, width = [*spelled[1:], ""], width - 1  # as in "Data: y x"
+    return header, spelled, width
+
+
+def lay_out(raw: RawRows, options: ReadOptions) -> Steps[Layout]:
+    if not raw.columns:
+        raise TabtrainError("The table is empty: none of its cells holds anything.")
+    choices, notes = row_choices(raw.row_numbers, options), list[str]()
+    among, survey = yield from _choose_rows(raw, options, choices)
+    _refuse_prose(survey, options)
+    header, spelled, width = _name_columns(survey, options, notes)
+    reasons = yield from find_intruders(survey, header, width)
+    if [*reasons.values()].count(SHIFTED) > max(1, survey.count / 5):  # too many to be slips
+        reasons = {row: reason for row, reason in reasons.items() if reason != SHIFTED}
+    rows: Indices = np.delete(np.arange(survey.count), [*range(header.stop), *reasons])
+    if not len(rows):
+        raise NoRowsError(
+            "The table has a header but no rows of data. Save it again with its rows."
+        )
+    if header and _has_row_names(survey, header[-1], rows):
+        spelled, width = ["", *spelled[:-1]], width + 1
+        notes.append("The header is one name short, so the first column holds row labels.")
+    elif options.header_row:  # it may be a title, with fewer cells than the rows have
+        width = max(width, int(np.median(survey.raw.widths[rows[-9:]])))
+    chose = choices.any()
+    checked = rows[choices[among[rows]] == 0] if chose else rows
+    _check_widths(survey, checked, width)
+    rows = among[compact(rows)]
+    # A model's last columns are there even if this file leaves them empty.
+    columns = raw.columns + [Cells.empty(len(raw.widths))] * (len(spelled) - len(raw.columns))
+    names = distinct_names(spelled, options)[0]
+    used = np.append(rows[choices[rows] == 0], np.flatnonzero(choices > 0)) if chose else rows
+    places = tuple(
+        place
+        for place, column in enumerate(columns)
+        if spelled[place] or names[place] in options.formats or column.filled()[used].any()
+    )
+    reasons = {int(among[row]): reason for row, reason in reasons.items()}
+    raw = replace(raw, columns=columns)
+    return Layout(raw, among[header], spelled, places, rows, reasons, notes)
