@@ -183,6 +183,7 @@ class PredictFile(Request[Offered | Decisions]):
 @dataclass
 class FillBlanks(Request[Offered]):
     topic = "fill"
+    named: Sequence[str] = ()  # what else to fill, such as N/A
 
 
 @dataclass

@@ -71,13 +71,6 @@ class Filling:
         return f"<Filling. {self.sentence}>"
 
 
-def blank_rows(column: Column) -> Array:
-    """A cell that could not be read still holds what someone wrote, so it is no blank."""
-    is_blank = column.is_missing
-    is_blank[column.stray_rows] = False
-    return np.flatnonzero(is_blank)
-
-
 def _rounded_like(values: Array, column: Column) -> Array:
     """To as many decimals as the column's own numbers have."""
     known = column.values[~column.is_missing]

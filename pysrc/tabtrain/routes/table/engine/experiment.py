@@ -185,7 +185,7 @@ class TableFit(TableViews):
                 return asking(predict_file(model, workspace.transfers, request))
             case FillBlanks():
                 return fill_blanks(
-                    workspace.finished().model, workspace.table(), workspace.transfers
+                    workspace.finished().model, workspace.table(), workspace.transfers, request
                 )
             case CheckEveryRow():
                 return self._check_every_row()

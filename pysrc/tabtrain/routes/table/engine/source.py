@@ -12,11 +12,11 @@ from tabtrain.routes.table.messages import (
     ColumnCard,
     ColumnPage,
 )
-from tabtrain.steps import Steps
+from tabtrain.steps import Steps, finish
 from tabtrain.studio.engine.words import measure_text
 from tabtrain.studio.labels import short_names
 from tabtrain.studio.sheet.engine.sheet import Sheet
-from tabtrain.tables.deciding.filling import blank_rows
+from tabtrain.tables.deciding.gaps import Gaps, find_gaps
 from tabtrain.tables.preview import Role, histogram, role
 from tabtrain.tables.recipe import Recipe
 from tabtrain.tables.table import Column, Table
@@ -33,12 +33,17 @@ class Source:
     suggested: str  # as the target
     columns: Sequence[ColumnCard]
     usual_roles: Sequence[Role]  # before the user chooses anything
-    blanks: dict[str, int]  # each column's empty cells
+    _gaps: dict[str, Gaps] = field(default_factory=dict)  # by target
     _series: dict[str, bool] = field(default_factory=dict)  # by target
 
     @property
     def table(self) -> Table:
         return self.sheet.table
+
+    def gaps(self, target: str) -> Gaps:
+        if target not in self._gaps:
+            self._gaps[target] = finish(find_gaps(self.table, self.table[target]))
+        return self._gaps[target]
 
     def is_series(self, target: str) -> bool:
         if target not in self._series:
@@ -82,15 +87,14 @@ def reason_for_page(role: Role) -> str:
 
 
 def described(sheet: Sheet) -> Steps[Source]:
-    table, cards, roles, blanks = sheet.table, [], [], {}
+    table, cards, roles = sheet.table, [], []
     labels = short_names(table.names, 40)
     for column in table.columns:
         cards.append(_column_card(column, labels[column.name]))
         yield len(cards) / len(table.columns)
-        blanks[column.name] = len(blank_rows(column))
         roles.append(role(table, column))
         yield len(cards) / len(table.columns)
-    return Source(sheet, _likely_target(sheet, roles), cards, roles, blanks)
+    return Source(sheet, _likely_target(sheet, roles), cards, roles)
 
 
 def _likely_target(sheet: Sheet, roles: Sequence[Role]) -> str:

@@ -17,6 +17,7 @@ from tabtrain.routes.table.messages import (
     TableSetup,
 )
 from tabtrain.studio.messages import ModelCard
+from tabtrain.studio.sheet.engine.decisions import decisions_in
 from tabtrain.studio.sheet.messages import Decisions, SheetCard
 from tabtrain.tables.model import Model
 from tabtrain.tables.recipe import Recipe
@@ -100,14 +101,26 @@ class TableViews(JobExperiment[TableSetup]):
 
     def view_blanks(self) -> Prose | None:
         result, source = self.workspace.result, self.workspace.source
-        if not (result and source and (count := source.blanks.get(result.model.target))):
+        if not (result and source and result.model.target in source.table):
+            return None
+        gaps = source.gaps(result.model.target)
+        if not (len(gaps.rows) or gaps.left):
             return None
         sureness = "its probability" if result.model.classes else "a 90% range"
-        return Prose(
-            f"{clipped(result.model.target)} is empty in {counted(count, 'row')} of "
+        said = (
+            f"{clipped(gaps.name)} is empty in {counted(len(gaps.rows), 'row')} of "
             f"{clipped(source.sheet.card.name)}. You get the same sheet back with each of them "
             f"filled, marked, and with {sureness} beside it."
         )
+        if gaps.left:
+            said += f" A cell that says “{clipped(gaps.left[0][0])}” is left, unless you choose it."
+        return Prose(said)
+
+    def view_left(self) -> Decisions | None:
+        result, source = self.workspace.result, self.workspace.source
+        if not (result and source and result.model.target in source.table):
+            return None
+        return decisions_in(source.gaps(result.model.target).assumptions)
 
     def view_model(self) -> ModelCard | None:
         return self.workspace.result.card if self.workspace.result else None

@@ -1,6 +1,7 @@
 """What a model does with a whole table: predict it, fill its blanks, or be scored on it."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import TypeVar
 
 from tabtrain.assumptions import AmbiguousError
@@ -60,9 +61,18 @@ def predict_file(model: Model, transfers: Transfers, request: PredictFile) -> St
     return _offer(transfers, request.topic, sheet, said, table.notes)
 
 
-def fill_blanks(model: Model, table: Table, transfers: Transfers) -> Steps[Offered]:
+def fill_blanks(
+    model: Model, table: Table, transfers: Transfers, request: FillBlanks
+) -> Steps[Offered]:
+    table = replace(table, named_missing=(*table.named_missing, *request.named))
     filling = yield from within(fill_with(model, table), 0, 0.5)
-    return _offer(transfers, FillBlanks.topic, filled_sheet(filling), [filling.sentence], ())
+    return _offer(
+        transfers,
+        FillBlanks.topic,
+        filled_sheet(filling),
+        [for_page(filling.sentence, {"missing": "press its button above"})],
+        (),
+    )
 
 
 def evaluate_file(result: Result, transfers: Transfers, request: EvaluateFile) -> Steps[Decisions]:

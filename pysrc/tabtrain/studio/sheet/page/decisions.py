@@ -1,13 +1,13 @@
 """Lists of questions and of what was assumed, with a button for each change.
 
-A button has data-action="change". Each widget takes from it the options that it has controls for.
+A button has data-action="change". Each widget takes from it the options that it has controls for,
+unless it stands within data-own-changes, which is for a section that keeps them to itself.
 """
 
 import json
 from typing import Any
 
 from tabtrain.page import dom
-from tabtrain.page.view import View
 from tabtrain.page.widget import Widget
 from tabtrain.protocol.messages import Snapshot
 from tabtrain.studio.page.tabs import reveal
@@ -51,20 +51,16 @@ def options_of(button: dom.Element) -> dict[str, Any]:
 
 
 class DecisionLists(Widget):
-    """Fills the element whose panel is named "decisions"."""
-
-    def __init__(self, view: View) -> None:
-        super().__init__(view)
-        self._shown: object = None
+    """Fills the panels that have the class "decisions"."""
 
     def received(self, snapshot: Snapshot) -> None:
-        slot = self.view.bench.slots["decisions"]
-        if slot.panel != self._shown:
-            self._shown = panel = slot.panel
-            show_decisions(slot.root, panel if isinstance(panel, Decisions) else Decisions())
+        for name, slot in self.view.bench.slots.items():
+            if name in snapshot.panels and slot.root.classList.contains("decisions"):
+                panel = slot.panel
+                show_decisions(slot.root, panel if isinstance(panel, Decisions) else Decisions())
 
     def do_change(self, button: dom.Element) -> None:
-        scope = button.closest("[data-part]:has(.reading)") or self.view.root
+        scope = button.closest("[data-own-changes]") or self.view.root
         for name in json.loads(button.dataset.options).keys() - options_of(button).keys():
             wanted = f"[name={name}], [data-choice={name}], [data-setting={name}] [id]"
             if control := scope.querySelector(wanted):

@@ -226,8 +226,7 @@ class Source(FileSection):
             self.reread()
 
     def do_change(self, button: dom.Element) -> None:
-        # Another section that reads files has fields of its own.
-        if (reader := button.closest("[data-part]:has(.reading)")) and reader != self.root:
+        if button.closest("[data-own-changes]"):
             return
         if options := {k: v for k, v in options_of(button).items() if k in vars(Reading())}:
             self.reread(options)
