@@ -1,13 +1,18 @@
+import csv
 import datetime
 import json
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
+import tabtrain as tt
 from tabtrain.errors import TabtrainError
 from tabtrain.tables.reading import ReadOptions, read_text, table_from_columns
-from tabtrain.tables.table import AmbiguousError, describe, iso_date
+from tabtrain.tables.table import AmbiguousError, ColumnFormat, describe, iso_date
 from tests.tables.reading.support import spelled_rows
 
 
@@ -33,6 +38,16 @@ def dates(read):
         (["1", "2", "3", "4+"] * 9, "category", 0),
         ([*"12345" * 20, *["Missing"] * 5], "number", 5),
         ([*map(str, range(50)), *["refused"] * 30], "number", 30),
+        ([*map(str, range(100, 160)), "136A"], "text", 0),
+        ([*map(str, range(100, 160)), "136a", "137b", "C12"] * 3, "category", 0),
+        ([*map(str, range(20, 60))] * 5 + ["4O"], "number", 1),
+        ([*"4468" * 20, "rotary"], "category", 0),
+        ([*"4468" * 50, "oops"], "number", 1),
+        ([*"4468" * 50, "other", "other"], "category", 0),
+        ([*map(str, range(50)), "5 ft 4", "6 ft", "5'9"], "text", 0),
+        (["<=50K", ">50K"] * 9, "category", 0),
+        (["<18", "18-64", "65+"] * 9, "category", 0),
+        (["0", "1+", "2+", "3+"] * 9, "category", 0),
         (["1A", "2A", "3A"], "category", 0),
         (["12 kg", "13.5 kg", ""], "number", 1),
         (["12 kg", "13 lb"], "category", 0),
@@ -64,6 +79,13 @@ def test_categories_join_across_case_and_padding():
     assert column(["yes", "Y", "TRUE", "no", "false", "yes"]).levels == ("no", "yes")
 
 
+def test_a_long_list_is_joined_only_if_it_is_untidy_throughout():
+    towns = [f"Town {letter}" for letter in "ABCDEFGHIJKLMNOP"] * 3
+    assert len(column([*towns, "town a"]).levels) == 17
+    assert len(column([*towns, "town a"], kinds={"x": "category"}).levels) == 16
+    assert len(column([*towns, *map(str.lower, towns[:8])]).levels) == 16
+
+
 def test_text_keeps_its_case_and_order():
     read = column(["b", "B", " b", "", "a"], kinds={"x": "text"})
     assert (read.levels, read.values.tolist()) == (("b", "B", "a"), [0, 1, 0, -1, 2])
@@ -84,10 +106,34 @@ def test_kinds_can_be_given():
         ReadOptions(kinds={"x": "blob"})
 
 
-def test_numbers_are_dates_only_under_a_name_that_says_so():
-    assert dates(column(["43831"], "Order Date")) == dates(column(["20200101"], "startDate"))
-    for name in ("candidates", "sales to date", "price"):
-        assert column(["43831"], name).kind == "number"
+def serials(step, count=40):
+    return (pd.date_range("2020-01-06", periods=count, freq=step) - pd.Timestamp(1899, 12, 30)).days
+
+
+@pytest.mark.parametrize(
+    ("numbers", "first"),
+    [
+        ([20200131, 20200201, 20211130], "2020-01-31"),
+        (serials("7D"), "2020-01-06"),
+        (serials("B"), "2020-01-06"),
+        (serials("MS"), "2020-02-01"),
+        (serials("QE"), "2020-03-31"),
+        (range(1_686_305_700, 1_686_400_000, 900), "2023-06-09T10:15:00"),
+        (range(1_686_305_700_000, 1_686_400_000_000, 3_600_000), "2023-06-09T10:15:00"),
+        ([31_000, 45_000, 52_000], None),
+        (range(31_000, 52_000, 500), None),
+        (range(21_000, 52_000, 3500), None),
+        (range(43_831, 43_900), None),
+        (range(1_000_000_001, 1_000_000_099), None),
+        (range(700_000_000, 2_000_000_000, 50_000_000), None),
+        (range(612_345_678_901, 912_345_678_901, 9_876_543_211), None),
+        ([20200131, 20200201, 20200232], None),
+    ],
+)
+def test_numbers_are_dates_only_if_their_values_show_it(numbers, first):
+    read = column([*numbers], "Order date")
+    assert (dates(read)[0] if read.kind == "date" else None) == first
+    assert column([*numbers], kinds={"x": "number"}).values.tolist() == [*numbers]
 
 
 @pytest.mark.parametrize(
@@ -225,3 +271,131 @@ def test_describe_and_take():
     some = table.take([2, 0]).take(np.array([False, True]))
     assert spelled_rows(some) == [("1e308", "2020-01-02", "b")]
     assert (some["c"].values.tolist(), table.take([]).rows) == ([1], 0)
+
+
+SALES = {
+    "price": [421.6, 1550.5, 880.25, 2310.0] * 6,
+    "day": [datetime.date(2024, 3, day) for day in range(1, 25)],
+    "y": [float(n % 7) + 0.5 for n in range(24)],
+}
+LOCALES = {
+    "us": (",", '"${:,.0f}"', "%m/%d/%Y"),
+    "uk": (",", '"${:,.0f}"', "%d/%m/%Y"),
+    "de": (";", "{:_.0f} $", "%d.%m.%Y"),
+    "pasted": ("\t", "{:_.0f} $", "%d.%m.%Y"),
+}
+
+
+def saved_as(locale):
+    """No price has cents, so none shows the decimal mark."""
+    separator, money, day = LOCALES[locale]
+    rows = zip(SALES["price"], SALES["day"], strict=True)
+    lines = [f"{money.format(p).replace('_', '.')}{separator}{d:{day}}" for p, d in rows]
+    return "\n".join([f"price{separator}day", *lines])
+
+
+@pytest.mark.parametrize("locale", LOCALES)
+@pytest.mark.parametrize(
+    ("decimal", "order"), [(None, None), (".", "mdy"), (".", "dmy"), (",", "dmy")]
+)
+def test_a_later_file_is_read_by_its_own_convention(locale, decimal, order):
+    formats = table_from_columns(SALES).formats
+    assert (formats["price"].decimal, formats["day"].date_order) == (None, None)
+    formats = {name: replace(f, decimal=decimal, date_order=order) for name, f in formats.items()}
+    later = read_text(saved_as(locale), ReadOptions(formats=formats))
+    assert later["price"].values.tolist() == [*map(round, SALES["price"])]
+    assert dates(later["day"]) == [*map(str, SALES["day"])]
+
+
+@pytest.mark.parametrize("locale", ["de", "pasted"])
+@pytest.mark.parametrize(
+    "form",
+    [
+        ColumnFormat("number", ".", edition=2),
+        table_from_columns({"price": [2.5, 900]}).formats["price"],
+    ],
+)
+def test_a_model_that_cannot_tell_asks(locale, form):
+    with pytest.raises(AmbiguousError, match=r"1\.550"):
+        read_text(saved_as(locale), ReadOptions(formats={"price": form}))
+
+
+def test_one_column_that_proves_another_convention_settles_the_rest():
+    options = ReadOptions(formats=read_text("a,b,c,d\n1.5,2.5,1/31/2020,1/31/2020").formats)
+    later = read_text("a\tb\tc\td\n1,5\t1,250\t31/1/2020\t3/4/2020", options)
+    assert (later["b"].values[0], dates(later["d"])) == (1.25, ["2020-04-03"])
+
+
+def test_a_model_trained_without_a_mark_reads_a_typed_number():
+    model = tt.load(tt.train(SALES, "y", model="linear").to_bytes())
+    for text, number in (("1.550", 1550), ("1,550", 1550), ("999.125", 999.125)):
+        typed, exact = ({"price": each, "day": "2024-03-02"} for each in (text, number))
+        assert model.predict(typed) == model.predict(exact)
+
+
+MEASURED = [f"{n * 37 % 101 / 4:.2f}" for n in range(60)]
+UNTIDY = {
+    "sentinel": ["-999", "-999", *MEASURED[2:]],
+    "strays": ["broken"] * 5 + MEASURED[5:],
+    "censored": ["<0.25", ">30", *MEASURED[2:]],
+    "footnotes": ["3.25 p", *MEASURED[1:]],
+    "percent": ["12%", "15", "9%"] * 20,
+    "shortened": ["1.2k", "950"] * 30,
+    "codes": ["136A", "140B", *map(str, range(100, 158))],
+    "spellings": ["Oslo", "oslo", "Rome"] * 20,
+    "missing": ["NA", "EMEA", "APAC"] * 20,
+    "century": [f"25/12/{n + 30}" for n in range(60)],
+    "dates": [str(20200101 + n % 28) for n in range(60)],
+    "date_order": [f"0{n % 9 + 1}.04.2020" for n in range(60)],
+    "decimal": [f"1,{n + 100}" for n in range(60)],
+}
+
+
+def as_csv(columns):
+    return pd.DataFrame(columns).to_csv(index=False, quoting=csv.QUOTE_ALL)
+
+
+def contents(read):
+    if not read.levels:
+        return read.kind, [*map(str, read.values)]
+    return read.kind, [read.levels[at] if at >= 0 else None for at in read.values]
+
+
+@pytest.mark.parametrize("topic", UNTIDY)
+def test_each_decision_is_an_assumption_that_its_option_reverses(topic):
+    text = as_csv({"n": range(60), "x": UNTIDY[topic]})
+    table = read_text(text)
+    (assumed,) = table.assumptions
+    ((option, value),) = assumed.alternatives[0].options.items()
+    chosen = dict([value.split("=")]) if option == "kinds" else value
+    again = read_text(text, ReadOptions(**{option: chosen}))
+    assert assumed.topic == topic
+    assert topic not in [each.topic for each in again.assumptions]
+    assert contents(again["x"]) != contents(table["x"])
+    assert again["x"].kind != "text" or contents(again["x"])[1] == UNTIDY[topic]
+
+
+PLAIN = {
+    "salary": [str(31_000 + 350 * (n * n % 59)) for n in range(60)],
+    "moment": [str(1_686_305_700 + 977 * n * n) for n in range(60)],
+    "due": [f"14/02/{n % 10 + 20}" for n in range(60)],
+    "version": ["2.10", "2.25", "3.5"] * 20,
+    "no year": [*pd.date_range("2023-01-01", periods=60).strftime("%b-%d")],
+    "season": [f"{2000 + n % 9}/{n % 9 + 1:02}" for n in range(60)],
+}
+NAMES = ["date", "Order Date", "birth", "dob", "created_at", "timestamp", "version", "id", "Datum"]
+
+
+@settings(max_examples=40, derandomize=True, deadline=None, database=None)
+@given(
+    st.lists(st.sampled_from([*UNTIDY.values(), *PLAIN.values()]), min_size=2, max_size=6),
+    st.permutations(NAMES),
+    st.permutations(range(60)),
+)
+def test_names_and_order_change_no_kind_and_no_value(cells, names, rows):
+    options = ReadOptions(allow_ambiguous=True)
+    first = table_from_columns(dict(zip("abcdef", cells, strict=False)), options)
+    shuffled = [[each[row] for row in rows] for each in reversed(cells)]
+    second = table_from_columns(dict(zip(names, shuffled, strict=False)), options)
+    expected = [contents(each) for each in first.take(rows).columns]
+    assert [contents(each) for each in reversed(second.columns)] == expected

@@ -2,6 +2,7 @@
 
 import datetime
 import math
+from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
@@ -11,6 +12,7 @@ import tabtrain as tt
 from tabtrain.tables.predicting.spelling import spell_measure
 from tabtrain.tables.reading import ReadOptions, read_text, table_from_columns
 from tabtrain.tables.reading.formats import ColumnFormat
+from tabtrain.tables.reading.values import calendars
 from tabtrain.tables.reading.values.single import read_category, read_measure
 from tabtrain.tables.table import iso_date
 
@@ -77,8 +79,10 @@ def test_other_durations(texts, seconds):
         ("x", [f"202306091015{n}0" for n in range(5)], "2023-06-09T10:15:00"),
         ("x", [f"202306091015{n}000" for n in range(5)], "2023-06-09T10:15:00"),
         ("x", [f"1686305{7 + n // 3}{n}0000000" for n in range(5)], "2023-06-09T10:15:00"),
-        ("created_at", ["1686305700"], "2023-06-09T10:15:00"),
         ("x", ["4 May 2022", "5 May 2022", "9 May 2022", *["Pending"] * 4], "2022-05-04"),
+        ("x", [f"25/12/{n % 100:02}" for n in range(30, 106)], "1930-12-25"),
+        ("x", [f"25/12/{n}" for n in range(22, 61)], "1922-12-25"),
+        ("x", [f"25/12/{n}" for n in range(20, 50)], "2020-12-25"),
         ("born", ["25/12/38", "14/02/04"], "1938-12-25"),
         ("x", ["25/12/48", "14/02/62", "14/02/81"], "1948-12-25"),
         ("due", ["25/12/31", "14/02/24"], "2031-12-25"),
@@ -86,7 +90,9 @@ def test_other_durations(texts, seconds):
         ("x", [f"31.12.{year:02}" for year in range(1, 21)], "2001-12-31"),
     ],
 )
-def test_dates(name, texts, first):
+def test_dates(name, texts, first, monkeypatch):
+    today = SimpleNamespace(today=lambda: datetime.date(2026, 6, 1))
+    monkeypatch.setattr(calendars, "datetime", SimpleNamespace(date=today))
     read = column(texts, name)
     assert (read.kind, iso_date(read.values[0])) == ("date", first)
     assert read.missing == texts.count("Pending")
@@ -165,6 +171,11 @@ def test_a_word_read_as_missing_is_noted_and_can_be_kept():
         (["2.5", "2.50", "3.75"], [2.5, 2.5, 3.75]),
         (["1E3", "250", "1.5E2"], [1000, 250, 150]),
         (["1200-", "35"], [-1200, 35]),
+        (["<0.5", "0.5", "> 100", "≤5", ">=7.5", "<0"], [0.49, 0.5, 100.1, 5, 7.5, -0.1]),
+        (["88", "89", "90+"], [88, 89, 90]),
+        (["<-2,5", "-2,5", ">1.000,5", "<1e-3"], [-2.51, -2.5, 1000.51, 0.0009]),
+        (["<0.5 mg/L", "0.7 mg/L"], [0.49, 0.7]),
+        (["<1%", "12%"], [0.009, 0.12]),
     ],
 )
 def test_numbers(texts, values):
@@ -177,7 +188,14 @@ def test_numbers(texts, values):
         (range(15, 30), -999, True),
         (range(15, 30), 9999.9, True),
         (range(0, 90_000, 5000), -99, True),
-        (range(1, 6), 99, True),
+        ([*range(1, 6)] * 4, 99, True),
+        (range(1, 6), 99, False),
+        (range(150, 200), 999, True),
+        ([10, 12, 15] * 20, 99, False),
+        ([*range(10, 16)] * 9, 99, False),
+        ([10, 25, 50] * 20, 999, False),
+        (range(0, 999, 20), 999, False),
+        ([10, 12, 99] * 20, -99, False),
         (range(40, 98), 99, False),
         (range(-900, 900, 50), -999, False),
         (range(15, 30), 1234, False),
@@ -195,6 +213,23 @@ def test_sentinels_that_need_more_evidence():
     table = table_from_columns({"x": [*range(20), -200, -200], "y": [-200, -200, *range(20)]})
     assert [each.missing for each in table.columns] == [2, 2]
     assert "not_missing='-200'" in table.notes[0]
+
+
+def test_a_large_number_that_another_column_explains_is_kept():
+    prices = [*range(20, 80), 999, 999]
+    plans = [*["small", "large"] * 30, "site", "site"]
+    assert (
+        table_from_columns({"price": prices, "plan": plans[1:] + plans[:1]})["price"].missing == 2
+    )
+    table = table_from_columns({"price": prices, "plan": plans})
+    assert table["price"].missing == 0
+    assert table.assumptions[0].alternatives[0].options == {"missing": "999"}
+
+
+def test_a_saved_model_reads_a_bound_as_training_did():
+    model = tt.load(line(["<0.5", "2.5", "0.75"] * 20).to_bytes())
+    assert model.predict({"x": ["<0.5", ">3"]}) == pytest.approx(model.predict({"x": [0.49, 3.1]}))
+    assert math.isnan(read_measure("<0.5", ColumnFormat("number", edition=2)))
 
 
 def test_a_version_1_format_reads_no_new_spelling():

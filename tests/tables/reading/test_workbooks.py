@@ -137,8 +137,9 @@ def test_serial_numbers_in_a_1904_workbook():
     for row, cell in enumerate(["date", 42369]):
         book.active.append([cell])
         sheet.write(row, 0, cell)
+    as_date = ReadOptions(kinds={"date": "date"})
     for each in (book, old):
-        assert describe(read_table(save(each)))["columns"][0]["min"] == "2020-01-01"
+        assert describe(read_table(save(each), as_date))["columns"][0]["min"] == "2020-01-01"
 
 
 def test_cells_of_time_are_quantities():

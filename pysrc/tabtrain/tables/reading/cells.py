@@ -202,8 +202,6 @@ class Clues:
     in_workbook: bool = False
     day_1970: int = SPREADSHEET_1970
     """A spreadsheet's count of days at the start of 1970."""
-    absences: frozenset[str] = frozenset()
-    """Words that stand for a missing value in the columns of numbers."""
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,6 @@
 """How a column is read. Exports carry this module, so it needs none of the reader."""
 
+import math
 from dataclasses import dataclass
 from typing import Literal, get_args
 
@@ -18,6 +19,18 @@ DATE_ORDERS: tuple[DateOrder, ...] = get_args(DateOrder)
 def shorten(text: str) -> str:
     """A user's text, quoted and cut to fit in a one-line message."""
     return repr(text if len(text) <= 60 else text[:57] + "...")
+
+
+def list_names(names: list[str]) -> str:
+    shown = [shorten(name) for name in names[:3]]
+    if len(names) > 3:
+        shown.append(f"{len(names) - 3:,} more")
+    return " and ".join(filter(None, [", ".join(shown[:-1]), shown[-1]]))
+
+
+def magnitude(value: float) -> int:
+    """0 up to 9.9, 1 up to 99, and so on."""
+    return int(math.log10(max(abs(value), 1)))
 
 
 def require_choice(what: str, value: object, choices: tuple[object, ...]) -> None:
@@ -46,7 +59,7 @@ class ColumnFormat:
     # The defaults from here on are how version 1 of the model file reads a cell.
     edition: int = 1
     """Of the spellings that every column accepts. The second added 1.2k, quarters and more. The
-    third added weeks, and no longer moves a time with an offset to UTC."""
+    third added weeks and bounds such as <0.5, and no longer moves a time with an offset to UTC."""
     currency: str = ""
     """The only one that a number may carry, if the file had one."""
     percent: bool = False
@@ -63,6 +76,13 @@ class ColumnFormat:
     """Keys whose spellings differ in meaning by their case, such as "aa" for AA, Aa and aa."""
     padded: bool = False
     """Whether a code is the same without its leading zeros."""
+    magnitudes: tuple[int, ...] = ()
+    """Of the smallest and the largest number, which may tell what a later 1.550 means."""
+
+    def fits(self, value: float) -> bool:
+        """Whether a number is within a power of ten of those that the column had."""
+        ends = self.magnitudes
+        return bool(ends) and ends[0] - 1 <= magnitude(value) <= ends[-1] + 1
 
     def __post_init__(self) -> None:
         require_choice("kind", self.kind, KINDS)

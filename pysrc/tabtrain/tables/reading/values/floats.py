@@ -93,6 +93,13 @@ def numbers_like(
     surplus = max(length - _DIGITS_IN_A_WORD, 0)
     mantissas = _integers(digits[surplus:length], len(rows))
     power = -len(numeral.fraction) + numeral.power
+    if numeral.beyond:
+        if length >= _EXACT_DIGITS or numeral.exponent or power > 0:
+            return one_by_one(rows)
+        mantissas, power = (
+            (mantissas.view(np.int64) * 10 + numeral.beyond).view(np.uint64),
+            power - 1,
+        )
     if length <= _EXACT_DIGITS and not numeral.exponent and 0 <= -power <= _EXACT_POWER:
         values = mantissas.view(np.int64) / float(10**-power)  # both exact, so one rounding
         return 0.0 - values if numeral.negative else values

@@ -1,48 +1,44 @@
 """Decides from all of a column's cells whether it holds numbers, durations or dates."""
 
 import re
-from dataclasses import dataclass, replace
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
-from tabtrain.errors import Note, Option
 from tabtrain.steps import Steps, within
-from tabtrain.tables.reading.cells import Cells, Clues, Floats
+from tabtrain.tables.reading.cells import Cells, Clues
 from tabtrain.tables.reading.formats import ColumnFormat, Kind, shorten
 from tabtrain.tables.reading.values import calendars, durations, measures
 from tabtrain.tables.reading.values.codes import why_codes
-from tabtrain.tables.reading.values.measures import Measured, NumeralShape, Shape
+from tabtrain.tables.reading.values.measures import SHORT_SCALE, SLIP, Measured, Shape, Source
 from tabtrain.tables.reading.values.numerals import FOOTNOTE
+from tabtrain.tables.reading.values.remarks import Remark
 
 # A lone 3M or 2B may be a name or a flat.
 _SURELY_SCALED = re.compile(r"(?:[0-9][kK]|(?:[.,]|[$£€] ?)[0-9]+(?:M|B|[mb]n)|[$£€][0-9.,]+m)\b")
+_FEW_WORDS = 3
 
 
-@dataclass
-class NotMeasured:
-    codes: bool = False
-    """Whether its cells are digits that name something, such as postcodes."""
-    remark: str | None = None
-
-
-def _distinct(column: Measured) -> int:
-    values = column.readings.under(None)
-    present = values[~np.isnan(values)]
-    return len(np.unique(present[:: len(present) // 10_000 + 1]))
+def _as_typed(topic: str, why: str, otherwise: Kind = "number") -> Remark:
+    return Remark("the cells stay as typed", why, topic, otherwise)
 
 
 def _has_few_strays(column: Measured) -> bool:
-    strays, words, good = column.objections.total(), len(column.objections), column.count
-    if not strays or not good:
+    """Whether the cells that cannot be read are slips, or words that stand in for a value."""
+    objections, good = column.objections, column.count
+    if not (strays := objections.total()) or not good:
         return good > 0
-    distinct = _distinct(column)
-    if (column.form.kind == "date" or column.form.clock) and words <= 3 and distinct > 2:
-        return strays <= 4 * good  # such as "Pending" or "DNF"
-    if distinct <= 12 and strays > 2 * words and strays > good / 50:
-        return False  # as in 1, 2, 3, "4+": a short scale with a word for one of its steps
-    if words <= 3 and distinct > 20:
-        return strays <= 2 * good
-    return strays <= max(good / 9, min(good // 3, 1), min(good // 4, 3))
+    distinct = column.distinct()
+    many = distinct > (2 if column.form.kind == "date" or column.form.clock else SHORT_SCALE)
+    if not many and distinct <= good / 2:  # on a short scale, a word is one of the steps
+        return strays == len(objections) <= good / SLIP
+    if strays <= max(2 * good / SLIP, min(good // 3, 1)):
+        return True
+    worded = sum(count for word, count in objections.items() if not re.search("[0-9]", word))
+    stand_ins = many and len(objections) <= min(_FEW_WORDS, strays / 2)  # "Pending" or "DNF"
+    return strays - worded <= 2 * good / SLIP and strays <= (4 * good if stand_ins else good / 9)
 
 
 def _clock(cells: Cells, found: list[tuple[Shape, durations.DurationLayout]]) -> str:
@@ -75,122 +71,103 @@ def _clock(cells: Cells, found: list[tuple[Shape, durations.DurationLayout]]) ->
     return f"{'m' * len(hours)}:ss{fraction}" if in_minutes else f"{hours}:mm"
 
 
-def _as_durations(
-    cells: Cells, shapes: list[Shape], form: ColumnFormat, clues: Clues
-) -> Steps[Measured | None]:
-    found = yield from measures.find_layouts(shapes, durations.duration_layout)
-    form = replace(form, kind="number", clock=form.clock or _clock(cells, found))
+def _as_durations(source: Source, form: ColumnFormat) -> Steps[Measured | None]:
+    found, stored = (yield from source.find(durations.duration_layout)), source.cells.numbers
+    form = replace(form, kind="number", clock=form.clock or _clock(source.cells, found))
     if not form.clock:
         return None
-    readings = yield from measures.read_durations(cells, found, form.clock)
-    if cells.numbers is not None and not clues.in_workbook:
-        values = readings.under(None)
-        np.copyto(values, cells.numbers, where=np.isfinite(cells.numbers))
-    column = yield from measures.with_strays(cells, form, readings)
-    column.remarks.append(f"holds times as {form.clock}, which count in seconds")
+    read = partial(durations.duration_from_digits, clock=form.clock)
+    (values,) = yield from source.from_digits(found, read)
+    if stored is not None and not source.clues.in_workbook:
+        np.copyto(values, stored, where=np.isfinite(stored))
+    column = yield from source.with_strays(form, measures.Readings({".": values, ",": values}))
+    column.remarks.append(Remark(f"times are written as {form.clock}, and count in seconds"))
     return column
 
 
-def _lacks_percent_signs(found: list[NumeralShape], values: Floats) -> bool:
+def _lacks_percent_signs(column: Measured) -> bool:
     """Whether the cells without a sign are like 15 beside 20%, rather than like 0.15."""
-    signed = np.zeros(len(values), bool)
-    for shape, by_mark in found:
-        signed[shape.rows] = next(iter(by_mark.values())).percent
-    sizes = np.abs(values)
-    with_sign, without = sizes[signed & (sizes > 0)], sizes[~signed & (sizes > 0)]
-    if not (len(with_sign) and len(without)):
+    signed = [shape.rows for shape, numeral in column.numerals if numeral.percent]
+    if not signed:
         return False
-    return bool(10 < np.median(without) / np.median(with_sign) < 3000)
+    sizes, rows = np.abs(column.readings.under(None)), np.concatenate(signed)
+    with_sign, without = (each[each > 0] for each in (sizes[rows], np.delete(sizes, rows)))
+    ratio = np.median(without) / np.median(with_sign) if len(with_sign) and len(without) else 1
+    return bool(10 < ratio < 3000)
 
 
 def _has_footnotes(column: Measured, shapes: list[Shape]) -> bool:
-    """Letters after some numbers, unless they may be steps of a short scale, as in 2, 2a and 2b."""
+    """Letters after some numbers, unless they may be steps of a short scale, as in 2 and 2*."""
     marked = sum(len(shape.rows) for shape in shapes if FOOTNOTE.search(shape.example.strip()))
-    if not 0 < marked <= 3 * column.count:
-        return False
-    return any(re.search("[.,][0-9]", shape.example) for shape in shapes) or _distinct(column) > 12
+    fractions = any(re.search("[.,][0-9]", shape.example) for shape in shapes)
+    return 0 < marked <= 3 * column.count and (fractions or column.distinct() > SHORT_SCALE)
 
 
-def _as_numbers(
-    cells: Cells, shapes: list[Shape], form: ColumnFormat, known: Kind | None, remembered: bool
-) -> Steps[tuple[Measured, list[NumeralShape]]]:
-    def read(form: ColumnFormat) -> Steps[tuple[Measured, list[NumeralShape]]]:
-        found = yield from within(measures.find_numerals(shapes, form), 0, 0.1)
-        readings = yield from within(measures.read_numbers(cells, found, form), 0.1, 0.9)
-        if not (found or known or cells.numbers is not None):  # spare listing every cell as a stray
-            return Measured(form, readings), found
-        return (yield from within(measures.with_strays(cells, form, readings), 0.9, 1)), found
+def _remarks(column: Measured) -> Iterator[Remark]:
+    if column.form.footnotes:
+        yield Remark("marks after numbers are ignored", "they look like footnotes", "footnotes")
+    if column.form.percent:
+        yield Remark("12 is 12% too", "such cells are the size of those with a sign", "percent")
+    if any(numeral.percent for _, numeral in column.numerals):
+        yield Remark("percentages are read as fractions: 12% is 0.12")
+    if any(numeral.power > 0 for _, numeral in column.numerals):
+        yield Remark("1.2k is read as 1200", "such letters shorten numbers", "shortened")
+    if bounded := [shape.example.strip() for shape, numeral in column.numerals if numeral.bound]:
+        read = f"cells like {shorten(bounded[0])} are numbers at or just beyond their bound"
+        yield Remark(read, "that keeps their order and their rows", "censored")
+    if column.form.unit:
+        yield Remark(f"the unit is {shorten(column.form.unit)}")
 
-    if not remembered:
-        millions = any(_SURELY_SCALED.search(shape.example[:100]) for shape in shapes)
-        form = replace(form, kind="number", unit=measures.find_unit(shapes), millions=millions)
-    column, found = yield from read(form)
-    if not remembered and len(column.stray_rows) and _has_footnotes(column, shapes):
-        column, found = yield from within(read(replace(form, footnotes=True)), 1, 1)
-        column.remarks.append("has footnote marks after some numbers, which are ignored")
-    numerals = [numeral for _, by_mark in found for numeral in by_mark.values()]
-    if any(numeral.percent for numeral in numerals):
-        if not remembered and _lacks_percent_signs(found, column.readings.under(None)):
-            column, found = yield from within(read(replace(column.form, percent=True)), 1, 1)
-            column.remarks.append("lacks the percent sign on some cells, so 12 is 12% too")
-        column.remarks.append("has percentages, read as fractions: 12% is 0.12")
-    if any(numeral.power > 0 for numeral in numerals):
-        column.remarks.append("has shortened numbers, read in full: 1.2k is 1200")
-    if form.unit:
-        column.remarks.append(f"is in {shorten(form.unit)}")
-    return column, found
+
+def _as_numbers(source: Source, form: ColumnFormat, known: bool) -> Steps[Measured | Remark | None]:
+    """For a column that no model remembers."""
+    cells, shapes, dated = source.cells, source.shapes, replace(form, kind="date")
+    millions = any(_SURELY_SCALED.search(shape.example[:100]) for shape in shapes)
+    form = replace(form, kind="number", unit=measures.find_unit(shapes), millions=millions)
+    found = yield from source.find(partial(measures.by_mark, form=form))
+    if not (found or known or cells.numbers is not None):
+        return None  # spare listing every cell as a stray
+    column = yield from source.numbers(form)
+    if not known:
+        values = column.readings.by_choice["."]
+        why = calendars.why_numbers_are_dates(values, dated, source.clues.day_1970)
+        if why and _has_few_strays(column):
+            dates = yield from calendars.as_dates(source, dated, known=True)
+            remark = Remark("the numbers are dates", why, "dates", "number")
+            return dates and replace(dates, remarks=[remark])
+        if 3 * column.count > len(column.stray_rows) and (why := why_codes(column, cells)):
+            return _as_typed("codes", why)
+    if len(column.stray_rows) and _has_footnotes(column, shapes):
+        column = yield from source.numbers(replace(form, footnotes=True))
+    if _lacks_percent_signs(column):
+        column = yield from source.numbers(replace(column.form, percent=True))
+    currencies = sorted({numeral.currency for _, numeral in column.numerals} - {""})
+    if not (known or _has_few_strays(column)):
+        why = f"some, such as {shorten(column.stray_example or '')}, are not numbers"
+        return _as_typed("strays", why) if column.count > len(column.stray_rows) else None
+    if not known and len(currencies) > 1:
+        return _as_typed("currency", f"they mix {' and '.join(currencies[:3])}")
+    column.form = replace(column.form, currency=currencies[0] if len(currencies) == 1 else "")
+    return replace(column, remarks=[*_remarks(column)])
 
 
 def measure(
-    name: str, cells: Cells, form: ColumnFormat, known: Kind | None, remembered: bool, clues: Clues
-) -> Steps[Measured | NotMeasured]:
-    """`known` is "number" or "date" if a user or a model has already said so."""
-    cells = yield from within(cells.with_words(), 0, 0.15)
-    shapes = yield from within(measures.find_shapes(cells), 0.15, 0.4)
-    if not (shapes or known or cells.numbers is not None):
-        return NotMeasured()
-    as_date = replace(form, kind="date")
-
-    def known_dates(start: float) -> Steps[Measured]:
-        dates = yield from within(
-            calendars.as_dates(name, cells, shapes, as_date, remembered), start, 1
-        )
-        return (
-            yield from within(
-                calendars.with_numbers_as_dates(cells, shapes, dates, as_date, clues), 1, 1
-            )
-        )
-
-    if known == "date":
-        return (yield from known_dates(0.4))
-    if form.clock or not remembered:
-        times = yield from within(_as_durations(cells, shapes, form, clues), 0.4, 0.4)
-        if times and (remembered or _has_few_strays(times)):
-            return times
-    column, found = yield from within(_as_numbers(cells, shapes, form, known, remembered), 0.4, 0.8)
-    currencies = sorted({n.currency for _, by_mark in found for n in by_mark.values()} - {""})
-    if len(currencies) == 1 and not remembered:
-        column.form = replace(column.form, currency=currencies[0])
-    if known:
-        return column
-    if _has_few_strays(column):
-        if len(currencies) > 1:
-            mixed = " and ".join(currencies[:3])
-            return NotMeasured(remark=f"mixes {mixed}, so it is not a number")
-        if calendars.numbers_are_dates(name, column.readings.by_choice["."], as_date):
-            return (yield from known_dates(0.8))
-        if why := why_codes(name, found, cells, [text.upper() for text in column.objections]):
-            remark = f"{why}, so it holds codes, unless you set its kind"
-            return NotMeasured(True, Note(remark, Option("kinds")))
-        return column
-    dates = yield from within(calendars.as_dates(name, cells, shapes, as_date, remembered), 0.8, 1)
-    if dates and dates.count and (why := calendars.why_not_dates(cells, shapes, dates)):
-        return NotMeasured(remark=f"stays as typed, because {why}")
-    if dates and _has_few_strays(dates):
-        return dates
-    if column.stray_example and len(column.stray_rows) < len(cells) / 2:
-        stray = shorten(column.stray_example)
-        return NotMeasured(
-            remark=f"has numbers, but too many cells like {stray} to be a number column"
-        )
-    return NotMeasured()
+    cells: Cells, form: ColumnFormat, known: bool, remembered: bool, clues: Clues
+) -> Steps[Measured | Remark | None]:
+    """The values, or why the cells stay as typed. The kind is `known` from a user or a model."""
+    cells = yield from within(cells.with_words(), 0, 0.4)
+    shapes = yield from within(measures.find_shapes(cells), 0.4, 1)
+    source = Source(cells, shapes, clues, remembered)
+    if form.kind == "date":
+        return (yield from calendars.as_dates(source, form, known))
+    if remembered:
+        return (yield from _as_durations(source, form) if form.clock else source.numbers(form))
+    if (times := (yield from _as_durations(source, form))) and _has_few_strays(times):
+        return times
+    numbers = yield from _as_numbers(source, form, known)
+    if isinstance(numbers, Measured):
+        return numbers
+    dates = yield from calendars.as_dates(source, replace(form, kind="date"))
+    if dates and dates.count and (why := calendars.why_not_dates(shapes, dates)):
+        return _as_typed("dates", why, "date")
+    return dates if dates and _has_few_strays(dates) else numbers

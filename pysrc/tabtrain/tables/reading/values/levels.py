@@ -2,17 +2,18 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 
-from tabtrain.errors import Note, Option
+from tabtrain.assumptions import Alternative, Assumption
 from tabtrain.steps import Steps, within
 from tabtrain.tables.reading.cells import Cells, Indices, blocks
-from tabtrain.tables.reading.formats import ColumnFormat, Kind, shorten
+from tabtrain.tables.reading.formats import ColumnFormat, Kind, list_names, shorten
 from tabtrain.tables.reading.values.grouping import group_cells
-from tabtrain.tables.reading.values.measures import looks_measured
+from tabtrain.tables.reading.values.measures import SHORT_SCALE
+from tabtrain.tables.reading.values.remarks import Remark
 from tabtrain.tables.reading.values.words import (
     NO_WORDS,
     YES_WORDS,
@@ -23,7 +24,7 @@ from tabtrain.tables.reading.values.words import (
 )
 from tabtrain.tables.table import Column
 
-_ALWAYS_CATEGORIES = 12
+_UNTIDY = 0.25  # where this share of the categories have several spellings, case means nothing
 _LONGEST_USUAL_LEVEL = 60
 _TEXTS_AT_ONCE = 8192
 _ALLELES = re.compile(r"(?:([a-z])[/|]?\1 ?){1,4}")
@@ -32,24 +33,10 @@ _ODD_SPACES = "\t\n\r\v\f\x1c\x1d\x1e\x1f"
 _MAY_BE_VALUES = frozenset({"NA", "Na", "Nan", "NAN", "Nat", "NAT", "null", "Null"})
 
 
-def absences_among_numbers(columns: Iterable[Cells]) -> frozenset[str]:
-    found: set[str] = set()
-    for cells in columns:
-        texts = {*replace(cells, numbers=None).take(slice(200)).texts()}
-        if texts & _MAY_BE_VALUES and (
-            cells.numbers is not None or any(map(looks_measured, texts))
-        ):
-            found |= texts & _MAY_BE_VALUES
-    return frozenset(found)
-
-
-def _case(text: str) -> tuple[bool, bool]:
-    return text[0].isupper(), text.isupper()
-
-
 def _is_value(word: str, counts: Counter[str], others: dict[str, int]) -> bool:
     """Whether a word for missing is spelled like its neighbours: Na among elements, NA by EMEA."""
-    alike = [text for text in others if _case(text) == _case(word) or len(text) == 1]
+    case = word[0].isupper(), word.isupper()
+    alike = [text for text in others if (text[0].isupper(), text.isupper()) == case or not text[1:]]
     if len(alike) < max(0.9 * len(others), 2) or {*map(word_key, others)} <= YES_WORDS | NO_WORDS:
         return False
     # Programs write NA and null, so these need more: a code's length, or a fair share of the rows.
@@ -59,12 +46,14 @@ def _is_value(word: str, counts: Counter[str], others: dict[str, int]) -> bool:
     return common or word.lower() != "null"
 
 
-def _cased_keys(counts: dict[str, int]) -> list[str]:
-    """Short keys whose spellings are too regular to be slips: AA, Aa and aa, or mW and MW."""
+def _cased_keys(counts: dict[str, int], is_open: bool) -> list[str]:
+    """Keys whose spellings may not be slips: AA, Aa and aa, mW and MW, or few in a long list."""
     spellings: dict[str, list[int]] = {}
     for text, count in counts.items():
-        spellings.setdefault(text.lower(), []).append(count)
+        spellings.setdefault(word_key(text), []).append(count)
     varied = {key: found for key, found in spellings.items() if len(found) > 1}
+    if is_open and len(counts) > SHORT_SCALE and len(varied) < _UNTIDY * len(spellings):
+        return sorted(varied)
     exceptional = len(varied) < len(spellings) / 2 or len(spellings) == 1
     cased = []
     for key, found in varied.items():
@@ -72,25 +61,23 @@ def _cased_keys(counts: dict[str, int]) -> list[str]:
         short = len(key) <= 2 and key not in YES_WORDS | NO_WORDS | {"m"}
         if alleles or (exceptional and short and min(found) >= max(3, sum(found) / 4)):
             cased.append(key)
-    return cased
+    return sorted(cased)
 
 
 def _learn_words(
-    name: str, counts: Counter[str], form: ColumnFormat, absences: frozenset[str], notes: list[str]
-) -> ColumnFormat:
+    name: str, counts: Counter[str], form: ColumnFormat, absences: set[str], notes: list[str]
+) -> tuple[ColumnFormat, dict[str, int]]:
     absent, declared = missing_keys(form), {*map(word_key, form.missing)}
     others = {t: count for t, count in counts.items() if len(t) > 20 or word_key(t) not in absent}
     country_codes = all(len(text) == 2 for text in others)
     doubtful = counts.keys() & (_MAY_BE_VALUES if country_codes else _MAY_BE_VALUES - absences)
-    doubtful = {word for word in doubtful if word_key(word) in absent - declared}
-    kept = [word for word in sorted(doubtful) if _is_value(word, counts, others)]
-    for word in kept:
-        note = f"In {shorten(name)}, {word} is spelled like the other values, so it is one of them."
-        notes.append(Note(note, " You can have it read as missing", Option("missing", word), "."))
-    if cased := _cased_keys(others):
-        example = " and ".join([text for text in others if text.lower() == cased[0]][:2])
-        notes.append(f"In {shorten(name)}, case matters: {example} are different values.")
-    return replace(form, kept=(*form.kept, *kept), cased=tuple(cased))
+    for word in sorted(word for word in doubtful if word_key(word) in absent - declared):
+        if _is_value(word, counts, others):
+            change = Alternative("read it as missing", {"missing": word})
+            said = f"In {shorten(name)}, {word} is a value"
+            notes.append(Assumption("missing", said, "it is spelled like the others", change))
+            form = replace(form, kept=(*form.kept, word))
+    return form, others
 
 
 def _present(
@@ -110,18 +97,16 @@ def _present(
         elif keys[at] not in quiet:
             quiet.add(keys[at])
             cells_say = "1 cell says" if counts[at] == 1 else f"{counts[at]:,} cells say"
-            note = f"In {shorten(name)}, {cells_say} {shorten(texts[at])}, read as missing."
-            notes.append(Note(note, " You can keep it", Option("not_missing", texts[at]), "."))
+            said = f"In {shorten(name)}, {cells_say} {shorten(texts[at])}, read as missing"
+            change = Alternative("keep it", {"not_missing": texts[at]})
+            notes.append(Assumption("missing", said, "that is its usual meaning", change))
     return np.flatnonzero(~is_absent)
 
 
 def _is_yes_no(keys: set[str]) -> bool:
     # Three single letters or digits, such as F, N and T, are more likely to be codes.
-    return (
-        bool(keys & YES_WORDS and keys & NO_WORDS)
-        and keys <= YES_WORDS | NO_WORDS
-        and (len(keys) == 2 or len(keys - {"t", "f", "y", "n", "0", "1"}) > 0)
-    )
+    codes = len(keys) > 2 and max(map(len, keys)) == 1
+    return bool(keys & YES_WORDS and keys & NO_WORDS) and keys <= YES_WORDS | NO_WORDS and not codes
 
 
 def _choose_kind(keys: set[str], present: int, codes: bool) -> Kind:
@@ -129,7 +114,7 @@ def _choose_kind(keys: set[str], present: int, codes: bool) -> Kind:
     if not keys or codes:
         return "category" if keys and repeats else "text"
     short = sum(map(len, keys)) <= _LONGEST_USUAL_LEVEL * len(keys)
-    few = len(keys) <= _ALWAYS_CATEGORIES
+    few = len(keys) <= SHORT_SCALE
     return "category" if (few and (short or repeats)) or (short and repeats) else "text"
 
 
@@ -164,7 +149,7 @@ def _category_levels(
 ) -> tuple[Indices, list[str]]:
     """Each category takes its most frequent spelling."""
     spelling: dict[str | None, str] = {}
-    for at in sorted(present.tolist(), key=counts.__getitem__, reverse=True):
+    for at in sorted(present.tolist(), key=lambda at: (-counts[at], len(texts[at]), texts[at])):
         spelling.setdefault(keys[at], texts[at])
     ranked = sorted(spelling, key=lambda key: _natural(spelling[key]))
     level_of = {key: level for level, key in enumerate(ranked)}
@@ -177,11 +162,11 @@ def read_levels(
     cells: Cells,
     form: ColumnFormat,
     notes: list[str],
-    choose_kind: bool = False,
-    absences: frozenset[str] | None = None,
-    codes: bool = False,
+    choose_kind: bool,
+    absences: set[str] | None,
+    codes: bool,
 ) -> Steps[Column]:
-    """Without `absences`, the format is settled already."""
+    """`absences` are how the numbers spell missing. Without them, the format is settled already."""
     groups = yield from within(group_cells(cells), 0, 0.7)
     texts, keys = yield from within(_tidy(groups.texts), 0.7, 0.9)
     counts = groups.counts()
@@ -190,7 +175,8 @@ def read_levels(
         by_spelling: Counter[str] = Counter()
         for text, count in zip(texts, counts, strict=True):
             by_spelling[text] += count
-        form = _learn_words(name, by_spelling, form, absences, notes)
+        form, others = _learn_words(name, by_spelling, form, absences, notes)
+        form = replace(form, cased=tuple(_cased_keys(others, choose_kind)))
     absent, present = missing_keys(form), _present(name, texts, keys, counts, form, notes)
     if codes or few:
         digits = {key for key in keys if key.isdigit()}
@@ -210,12 +196,13 @@ def read_levels(
         if form.yes_no or form.cased or form.padded:
             identities = [category_key(text, form) for text in texts]
         found, levels = _category_levels(texts, identities, counts, present)
+        if apart := [text for text, key in zip(texts, keys, strict=True) if key in form.cased[:1]]:
+            notes.append(f"In {shorten(name)}, {list_names(apart)} stay different values.")
         pairs = zip(present.tolist(), found.tolist(), strict=True)
         if merged := next(((at, level) for at, level in pairs if texts[at] != levels[level]), None):
-            notes.append(
-                f"In {shorten(name)}, spellings of one category are joined: "
-                f"{shorten(texts[merged[0]])} counts as {shorten(levels[merged[1]])}."
-            )
+            said = f"{shorten(texts[merged[0]])} counts as {shorten(levels[merged[1]])}"
+            joined = Remark(said, "they look like spellings of one category", "spellings")
+            notes.append(joined.note(name, absences is None))
     mapping = np.full(len(texts), -1, np.int32)
     mapping[present] = found
     return Column(name, form, mapping[groups.codes], tuple(levels))

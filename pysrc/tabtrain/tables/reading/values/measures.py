@@ -1,60 +1,59 @@
 """Reads a column as numbers or as dates, under both conventions where they differ."""
 
-import math
 import re
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
-from typing import NamedTuple, TypeVar
+from functools import partial
+from itertools import compress, product
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
-from tabtrain.steps import Steps, finish
-from tabtrain.tables.reading.cells import Cells, Floats, Indices, blocks
-from tabtrain.tables.reading.formats import (
-    DATE_ORDERS,
-    DECIMAL_MARKS,
-    EDITION,
-    ColumnFormat,
-    DecimalMark,
-)
+from tabtrain.steps import Steps, finish, within
+from tabtrain.tables.reading.cells import Cells, Clues, Floats, Indices, blocks
+from tabtrain.tables.reading.formats import DATE_ORDERS, DECIMAL_MARKS, EDITION, ColumnFormat
 from tabtrain.tables.reading.values import durations
 from tabtrain.tables.reading.values.dates import DateLayout, date_from_digits, date_layout
 from tabtrain.tables.reading.values.floats import digits_like, numbers_like
-from tabtrain.tables.reading.values.grouping import Groups, group_cells, shape_of
+from tabtrain.tables.reading.values.grouping import group_cells, shape_of
 from tabtrain.tables.reading.values.numerals import Numeral, split_numeral
+from tabtrain.tables.reading.values.remarks import Remark
 from tabtrain.tables.reading.values.words import UNKNOWN_WORDS, missing_keys, trim_cell, word_key
 
 Layout = TypeVar("Layout")
+SHORT_SCALE = 12
+"""This many different values, or fewer, may be the steps of a scale."""
+SLIP = 100
+"""One odd cell in this many may be a typing error."""
 _SAMPLE_CELLS = 512
 _GOLDEN_RATIO = (1 + 5**0.5) / 2  # its multiples fall in step with no repeating pattern
+_PLAIN = ColumnFormat("number")
 _LENIENT = ColumnFormat("number", edition=EDITION, millions=True, footnotes=True)
 _DIGIT = re.compile(r"\d")
 _WITH_UNIT = re.compile(
-    r"[-+−]?[0-9][0-9.,' ]{0,30}(?:(?<= )([^\W\d_][^\s\d]{0,11})|([kmµ]?[gl]|[kcm]?m[²³]?|°[CF]?))"
+    r"(?:[<>≤≥]=? ?)?[-+−]?[0-9][0-9.,' ]{0,30}"
+    r"(?:(?<= )([^\W\d_][^\s\d]{0,11})|([kmµ]?[gl]|[kcm]?m[²³]?|°[CF]?))"
 )
+
+
+def by_mark(text: str, form: ColumnFormat = _PLAIN) -> dict[Any, Numeral]:
+    return {mark: got for mark in DECIMAL_MARKS if (got := split_numeral(text, mark, form))}
 
 
 def looks_measured(text: str) -> bool:
     """Whether the text could be a number, a date or a time."""
     return bool(_DIGIT.search(text)) and bool(
-        split_numeral(text, ".")
-        or split_numeral(text, ",")
-        or date_layout(text)
-        or (":" in text and durations.duration_layout(text))
+        by_mark(text) or date_layout(text) or (":" in text and durations.duration_layout(text))
     )
 
 
 def may_be_measured(text: str) -> bool:
     """Whether it is a number with a unit, a scale or a footnote, if its column bears that out."""
-    return (
-        len(text) < 40
-        and bool(_DIGIT.search(text))
-        and bool(
-            any(split_numeral(text, mark, _LENIENT) for mark in DECIMAL_MARKS)
-            or _WITH_UNIT.fullmatch(text.strip())
-            or durations.duration_layout(text)
-        )
+    return bool(len(text) < 40 and _DIGIT.search(text)) and bool(
+        by_mark(text, _LENIENT)
+        or _WITH_UNIT.fullmatch(text.strip())
+        or durations.duration_layout(text)
     )
 
 
@@ -73,19 +72,15 @@ class Readings:
 
     def under(self, choice: str | None) -> Floats:
         """The values by this convention, and by another for the cells that it cannot read."""
-        first = self.by_choice.get(choice or "", next(iter(self.by_choice.values())))
-        values = first
+        first = values = self.by_choice.get(choice or "", next(iter(self.by_choice.values())))
         for other in self.by_choice.values():
             if other is not first:
                 values = np.where(np.isnan(values), other, values)
         return values
 
-    def first_doubtful_row(self) -> int | None:
+    def doubtful_rows(self) -> Indices:
         one, other = list(self.by_choice.values())[:2]
-        if one is other:
-            return None
-        rows = np.flatnonzero((one < other) | (one > other))
-        return int(rows[0]) if len(rows) else None
+        return np.flatnonzero(one is not other and (one < other) | (one > other))
 
 
 @dataclass
@@ -94,30 +89,20 @@ class Measured:
 
     form: ColumnFormat
     readings: Readings
-    count: int = 0
+    count: int
     """Of the cells that could be read."""
-    stray_rows: Indices = field(default_factory=lambda: np.empty(0, np.intp))
-    stray_example: str | None = None
+    stray_rows: Indices
+    stray_example: str | None
     objections: Counter[str] = field(default_factory=Counter)
     """How often each stray word occurs, apart from those that plainly stand for no value."""
-    remarks: list[str] = field(default_factory=list)
+    absences: set[str] = field(default_factory=set)
+    """How the column spells a missing value."""
+    numerals: list[tuple[Shape, Numeral]] = field(default_factory=list)
+    remarks: list[Remark] = field(default_factory=list)
 
-
-def with_strays(cells: Cells, form: ColumnFormat, readings: Readings) -> Steps[Measured]:
-    unread = np.logical_and.reduce([np.isnan(each) for each in readings.by_choice.values()])
-    rows = np.flatnonzero(unread & cells.filled())
-    groups = yield from group_cells(cells.take(rows))
-    absent = missing_keys(form)
-    keys = [word_key(text) for text in groups.texts]
-    rows = rows[np.array([key not in absent for key in keys], bool)[groups.codes]]
-    example = trim_cell(cells.text(int(rows[0])))[:200] if len(rows) else None
-    objections: Counter[str] = Counter()
-    for key, count in zip(keys, groups.counts(), strict=True):
-        if key not in absent and key not in UNKNOWN_WORDS:
-            objections[key] += count
-    return Measured(
-        form, readings, len(cells) - int(np.count_nonzero(unread)), rows, example, objections
-    )
+    def distinct(self) -> int:
+        values = self.readings.under(None)
+        return len(np.unique(values[~np.isnan(values)]))
 
 
 def is_plainly_words(cells: Cells, form: ColumnFormat) -> bool:
@@ -138,20 +123,15 @@ def is_plainly_words(cells: Cells, form: ColumnFormat) -> bool:
 
 def find_shapes(cells: Cells) -> Steps[list[Shape]]:
     """The shapes that might be numbers or dates."""
-    return list(_members((yield from group_cells(cells, by_shape=True))))
-
-
-def _members(groups: Groups) -> Iterator[Shape]:
+    groups = yield from group_cells(cells, by_shape=True)
     hopeful = [bool(_DIGIT.search(text)) or "-" in text for text in groups.texts]
     if not any(hopeful):
-        return
+        return []
     # numpy sorts 8- and 16-bit integers in linear time.
     codes = groups.codes.astype(np.min_scalar_type(len(groups.texts)))
     order = np.argsort(codes, kind="stable")
     starts = np.searchsorted(codes, np.arange(len(hopeful), dtype=codes.dtype), sorter=order)
-    for text, rows, wanted in zip(groups.texts, np.split(order, starts[1:]), hopeful, strict=True):
-        if wanted:
-            yield Shape(text, rows)
+    return list(compress(map(Shape, groups.texts, np.split(order, starts[1:])), hopeful))
 
 
 def find_unit(shapes: list[Shape]) -> str:
@@ -165,95 +145,86 @@ def find_unit(shapes: list[Shape]) -> str:
     return units.pop() if units else ""
 
 
-NumeralShape = tuple[Shape, dict[DecimalMark, Numeral]]
+@dataclass(frozen=True)
+class Source:
+    """A column's cells, which can be tried as numbers, durations or dates."""
 
+    cells: Cells
+    shapes: list[Shape]
+    clues: Clues
+    remembered: bool
+    """Whether a model says how to read them."""
 
-def find_numerals(shapes: list[Shape], form: ColumnFormat) -> Steps[list[NumeralShape]]:
-    found = []
-    for index, shape in enumerate(shapes, 1):
-        parsed = {mark: split_numeral(shape.example, mark, form) for mark in DECIMAL_MARKS}
-        if numerals := {mark: numeral for mark, numeral in parsed.items() if numeral}:
-            found.append((shape, numerals))
-        if index % 1000 == 0:
-            yield index / len(shapes)
-    return found
+    def find(self, parse: Callable[[str], Layout | None]) -> Steps[list[tuple[Shape, Layout]]]:
+        found = []
+        for block in blocks(len(self.shapes), 1000):
+            found += [(each, got) for each in self.shapes[block] if (got := parse(each.example))]
+            yield 1.0
+        return found
 
+    def numbers(self, form: ColumnFormat) -> Steps[Measured]:
+        found = yield from self.find(partial(by_mark, form=form))
+        cells, values = self.cells, np.full(len(self.cells), np.nan)
+        if cells.numbers is not None:
+            scale = 100 if form.percent else 1
+            np.divide(cells.numbers, scale, out=values, where=np.isfinite(cells.numbers))
+        by_choice: dict[str, Floats] = dict.fromkeys(DECIMAL_MARKS, values)
+        votes: dict[str, int] = dict.fromkeys(DECIMAL_MARKS, 0)
+        # Shapes that the marks read differently come last, so the rest is parsed only once.
+        for shape, numerals in sorted(found, key=lambda each: len({*each[1].values()})):
+            marks = [*numerals][: len({*numerals.values()})]
+            votes[marks[0]] += len(shape.rows) * (len(numerals) == 1)
+            if len(marks) > 1 and by_choice[","] is values:
+                by_choice[","] = values.copy()
+            for block, mark in product(blocks(len(shape.rows)), marks):
+                rows, numeral = shape.rows[block], numerals[mark]
+                by_choice[mark][rows] = numbers_like(
+                    cells, rows, shape.example, numeral, mark, form
+                )
+                yield 1.0
+        column = yield from self.with_strays(form, Readings(by_choice, votes))
+        return replace(
+            column, numerals=[(shape, next(iter(each.values()))) for shape, each in found]
+        )
 
-def read_numbers(cells: Cells, found: list[NumeralShape], form: ColumnFormat) -> Steps[Readings]:
-    values = np.full(len(cells), math.nan)
-    if cells.numbers is not None:
-        np.copyto(values, cells.numbers, where=np.isfinite(cells.numbers))
-        if form.percent:
-            values /= 100
-    votes: dict[str, int] = dict.fromkeys(DECIMAL_MARKS, 0)
-    for shape, numerals in found:
-        if len(numerals) == 1:
-            votes[next(iter(numerals))] += len(shape.rows)
-    # Shapes that the marks read differently come last, so the rest is parsed only once.
-    doubtful = [each for each in found if len(set(each[1].values())) > 1]
-    certain = [each for each in found if len(set(each[1].values())) == 1]
-    by_choice: dict[str, Floats] = dict.fromkeys(DECIMAL_MARKS, values)
-    done = 0
-    for group in (certain, doubtful):
-        if group is doubtful and doubtful:
-            by_choice[","] = values.copy()
-        for shape, numerals in group:
+    def from_digits(
+        self, found: list[tuple[Shape, Layout]], *readers: Callable[..., tuple[Any, Any]]
+    ) -> Steps[list[Floats]]:
+        """The values by each reader, which takes `layout` and `digits`."""
+        arrays = [np.full(len(self.cells), np.nan) for _ in readers]
+        for shape, layout in found:
             for block in blocks(len(shape.rows)):
-                rows = shape.rows[block]
-                for mark in list(numerals)[: 1 if group is certain else 2]:
-                    parsed = numbers_like(cells, rows, shape.example, numerals[mark], mark, form)
-                    by_choice[mark][rows] = parsed
-                done += len(rows)
-                yield done / len(cells)
-    return Readings(by_choice, votes)
+                digits = digits_like(self.cells, shape.rows[block], shape.example)
+                for values, read in zip(arrays, readers, strict=True):
+                    read_values, possible = read(layout, digits)
+                    values[shape.rows[block]] = np.where(possible, read_values, np.nan)
+                yield 1.0
+        return arrays
 
+    def dates(self, found: list[tuple[Shape, DateLayout]], first_year: int) -> Steps[Readings]:
+        """The year can come first only where it has two digits."""
+        years = [len(layout.fields["year"]) for _, layout in found if layout.needs_order]
+        orders = DATE_ORDERS[: 3 if 2 in years else 2 if years else 1]
+        readers = [partial(date_from_digits, order=each, first_year=first_year) for each in orders]
+        arrays = yield from self.from_digits(found, *readers)
+        if not years:
+            return Readings(dict.fromkeys(DATE_ORDERS[:2], arrays[0]))
+        dmy, mdy = (~np.isnan(values) for values in arrays[:2])
+        votes = {"dmy": int(np.count_nonzero(dmy & ~mdy)), "mdy": int(np.count_nonzero(mdy & ~dmy))}
+        return Readings(dict(zip(orders, arrays, strict=True)), votes)
 
-def find_layouts(
-    shapes: list[Shape], layout_of: Callable[[str], Layout | None]
-) -> Steps[list[tuple[Shape, Layout]]]:
-    found = []
-    for index, shape in enumerate(shapes, 1):
-        if layout := layout_of(shape.example):
-            found.append((shape, layout))
-        if index % 1000 == 0:
-            yield index / len(shapes)
-    return found
-
-
-def read_durations(
-    cells: Cells, found: list[tuple[Shape, durations.DurationLayout]], clock: str
-) -> Steps[Readings]:
-    values = np.full(len(cells), math.nan)
-    for shape, layout in found:
-        for block in blocks(len(shape.rows)):
-            digits = digits_like(cells, shape.rows[block], shape.example)
-            seconds, possible = durations.duration_from_digits(layout, digits, clock)
-            values[shape.rows[block]] = np.where(possible, seconds, np.nan)
-            yield 0.0
-    return Readings(dict.fromkeys(DECIMAL_MARKS, values))
-
-
-def read_dates(
-    cells: Cells, found: list[tuple[Shape, DateLayout]], form: ColumnFormat, year_first: bool
-) -> Steps[Readings]:
-    orders = DATE_ORDERS if year_first else DATE_ORDERS[:2]
-    ordered = any(layout.needs_order for _, layout in found)
-    arrays = [np.full(len(cells), math.nan) for _ in (orders if ordered else orders[:1])]
-    done = 0
-    for shape, layout in found:
-        for block in blocks(len(shape.rows)):
-            rows = shape.rows[block]
-            digits = digits_like(cells, rows, shape.example)
-            for values, order in zip(arrays, orders, strict=False):
-                days, exists = date_from_digits(layout, digits, order, form.first_year)
-                values[rows] = np.where(exists, days, np.nan)
-            done += len(rows)
-            yield done / len(cells)
-    if not ordered:
-        return Readings(dict.fromkeys(orders, arrays[0]))
-    day_first, month_first = (~np.isnan(values) for values in arrays[:2])
-    votes = {
-        "dmy": int(np.count_nonzero(day_first & ~month_first)),
-        "mdy": int(np.count_nonzero(month_first & ~day_first)),
-    }
-    return Readings(dict(zip(orders, arrays, strict=True)), votes)
+    def with_strays(self, form: ColumnFormat, readings: Readings) -> Steps[Measured]:
+        cells, absent = self.cells, missing_keys(form)
+        unread = np.logical_and.reduce([np.isnan(each) for each in readings.by_choice.values()])
+        rows = np.flatnonzero(unread & cells.filled())
+        groups = yield from within(group_cells(cells.take(rows)), 1, 1)
+        keys = [word_key(text) for text in groups.texts]
+        rows = rows[np.array([key not in absent for key in keys], bool)[groups.codes]]
+        example = trim_cell(cells.text(int(rows[0])))[:200] if len(rows) else None
+        column = Measured(form, readings, len(cells) - int(np.count_nonzero(unread)), rows, example)
+        for text, key, count in zip(groups.texts, keys, groups.counts(), strict=True):
+            if key in absent:
+                column.absences.add(text.strip())
+            elif key not in UNKNOWN_WORDS:
+                column.objections[key] += count
+        return column

@@ -23,6 +23,7 @@ _CURRENCY_SIGNS = {
 FOOTNOTE = re.compile(
     r"(?<=[0-9%)])(?: ?[a-fp-su-z]| [a-fnp-su-z]{2,3}| ?[*†‡]{1,3}| ?[(\[]\w\w?[)\]])$"
 )
+_BOUND = re.compile(r"(?:([<>]=?|[≤≥≦≧]) ?|(?=.*\+$))(.+?) ?(\+?)")
 _SCALE = re.compile(r"(?:[kKMB]|[mb]n|m)(?![^\W\d_])")
 _POWERS = {"k": 3, "m": 6, "b": 9}
 _PLAIN = ColumnFormat("number")
@@ -44,10 +45,17 @@ class Numeral(NamedTuple):
     currency: str = ""
     power: int = 0
     """Of ten, for a percentage or a number such as 1.2k."""
+    bound: str = ""
+    """The sign of a censored value, as in <0.5 or 90+."""
+
+    @property
+    def beyond(self) -> int:
+        """What a strict bound adds in the place after the last digit, so that <0.5 is 0.49."""
+        return {"<": -1, ">": 1}.get(self.bound, 0) * (-1 if self.negative else 1)
 
     def value(self) -> float:
-        exponent = int(self.exponent or 0) + self.power
-        size = float(f"0{self.whole}.{self.fraction}e{exponent}")
+        exponent = int(self.exponent or 0) + self.power - len(self.fraction) - 1
+        size = float(f"{int(f'{self.whole}{self.fraction}0') + self.beyond}e{exponent}")
         return math.nan if math.isinf(size) else 0.0 - size if self.negative else size
 
 
@@ -90,6 +98,8 @@ def split_numeral(text: str, decimal: DecimalMark, form: ColumnFormat = _PLAIN) 
     if not text.isascii():
         text = text.translate(_PLAIN_MARKS)
     text = text.removeprefix("'")  # how a spreadsheet marks a number kept as text
+    censored = _BOUND.fullmatch(text) if form.edition > 2 else None
+    text, bound = (censored[2], censored[1] or censored[3]) if censored else (text, "")
     match = _numeral_pattern(decimal).fullmatch(text)
     if not match:
         # Accounting formats show zero as a dash beside the currency sign.
@@ -112,9 +122,10 @@ def split_numeral(text: str, decimal: DecimalMark, form: ColumnFormat = _PLAIN) 
         fraction=match["fraction"] or "",
         exponent=match["exponent"] or "",
         percent="%" in signs,
-        bare=text.isdigit(),
+        bare=text.isdigit() and not bound,
         currency=currency,
         power=power - 2 if "%" in signs or form.percent else power,
+        bound=bound,
     )
 
 

@@ -14,6 +14,7 @@ from tabtrain.tables.reading.values.durations import parse_duration
 from tabtrain.tables.reading.values.numerals import parse_number
 from tabtrain.tables.reading.values.words import category_key, is_missing_text
 
+_PLAIN_DECIMAL = re.compile(r"[-+ 0-9]+\.[0-9 ]+")
 _LABELLED = re.compile(
     r"\s*[-(]?(?:[^\d\s.,(-]{1,4} ?-?\d[\d.,' ]*\)?|\d[\d.,' ]*[^\d\s.,]{1,12})\s*$"
 )
@@ -68,6 +69,10 @@ def read_measure(value: object, form: ColumnFormat) -> float:
     exact = form.kind == "number" and is_plain_number(value)
     stored = parse_number(text, ".") / (100 if form.percent else 1) if exact else math.nan
     readings = {stored} if exact else cell_readings(text, form)
+    if len(readings) > 1 and form.magnitudes:  # its file showed no mark, and Python's is a point
+        fitting = set(filter(form.fits, readings))
+        plain = {parse_number(text, ".", form)} if _PLAIN_DECIMAL.fullmatch(text) else readings
+        readings = fitting if len(fitting) == 1 else plain
     if len(readings) > 1:
         clear = "year-month-day" if form.kind == "date" else "a number without separators"
         raise TabtrainError(f"{shorten(text)} is ambiguous. Give it as {clear}.")
