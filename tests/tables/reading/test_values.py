@@ -213,6 +213,8 @@ def test_sentinels_that_need_more_evidence():
     table = table_from_columns({"x": [*range(20), -200, -200], "y": [-200, -200, *range(20)]})
     assert [each.missing for each in table.columns] == [2, 2]
     assert "not_missing='-200'" in table.notes[0]
+    assert table_from_columns({"x": [*range(20), *[-999] * 30]})["x"].missing == 30
+    assert table_from_columns({"x": [*range(-9, 9), *[-999] * 30]})["x"].missing == 0
 
 
 def test_a_large_number_that_another_column_explains_is_kept():

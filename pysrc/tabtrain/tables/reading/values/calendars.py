@@ -19,6 +19,7 @@ _WEEK = 7 * 86_400
 _DAY_1950, _DAY_2050 = 18_264, 54_789  # as a spreadsheet counts them
 _NEAR, _FAR = 10, 30  # years ahead, as of due dates and of mortgages
 _CLEARLY_CLOSER = 1.1  # 366 days and 31 years of months are about as many steps
+_ENOUGH = 10_000  # of a long column's numbers
 _NO_CHANCE = 5  # so many numbers do not fall in step with the calendar by chance
 _NO_WEEKEND = 30  # the same for missing every weekend
 
@@ -31,7 +32,8 @@ def why_numbers_are_dates(values: Floats, form: ColumnFormat, day_1970: int) -> 
     first, last = dates_from_numbers(np.array([low, high]), form)
     if not (low > high / 3 and -26_000 < first < last < 48_000):  # 1900 to 2100
         return None
-    days = dates_from_numbers(np.unique(values[~np.isnan(values)]), form, day_1970)
+    some = values[~np.isnan(values)][:: len(values) // _ENOUGH + 1]
+    days = dates_from_numbers(np.unique(some), form, day_1970)
     steps = np.round(np.diff(days) * 86_400)  # in seconds
     if np.isnan(days).any():
         return None
@@ -77,11 +79,11 @@ def why_not_dates(shapes: list[Shape], column: Measured) -> str | None:
     """What shows that cells which parse as dates mean something else, if anything does."""
     layouts = {each.example: layout for each in shapes if (layout := date_layout(each.example))}
     periods = {layout.period for layout in layouts.values()}
-    if "day" in periods:
+    if periods - {"month"} == {"day"}:  # some dates may lack their day
         return None
     periods |= {"year" for shape in shapes if re.fullmatch("[12][0-9]{3}", shape.example.strip())}
     if len(periods) > 1:
-        return f"they mix {' and '.join(f'{each}s' for each in sorted(periods))}"
+        return f"they mix {'s, '.join(sorted(periods)[:-1])}s and {max(periods)}s"
     years, month = np.divmod(_calendar(column.readings.under(None), "M") + 12 * 1970, 12)
     if all(map(_SEASON.fullmatch, layouts)) and len(years) > 1 and (years % 100 == month).all():
         return "each spans two years, as 2004/05 does"

@@ -31,7 +31,8 @@ def why_codes(column: Measured, cells: Cells) -> str | None:
     numerals, stored = [numeral for _, numeral in column.numerals], cells.numbers
     if stored is None and all(n.bound for n in numerals) and column.distinct() <= SHORT_SCALE:
         return f"they are bands, such as {shorten(texts[0])}"
-    if not (texts or column.objections) or (stored is not None and (stored % 1 > 0).any()):
+    has_words = bool(texts or column.objections)
+    if stored is not None and (not has_words or (stored > np.floor(stored)).any()):
         return None
     if any(numeral.fraction for numeral in numerals):
         version = all(len(n.fraction) in (1, 2) for n in numerals) and _clashing_version(cells)

@@ -8,6 +8,7 @@ from dataclasses import replace
 import numpy as np
 
 from tabtrain.assumptions import Alternative, Assumption
+from tabtrain.errors import Note
 from tabtrain.steps import Steps, within
 from tabtrain.tables.reading.cells import Cells, Indices, blocks
 from tabtrain.tables.reading.formats import ColumnFormat, Kind, list_names, shorten
@@ -52,7 +53,7 @@ def _cased_keys(counts: dict[str, int], is_open: bool) -> list[str]:
     for text, count in counts.items():
         spellings.setdefault(word_key(text), []).append(count)
     varied = {key: found for key, found in spellings.items() if len(found) > 1}
-    if is_open and len(counts) > SHORT_SCALE and len(varied) < _UNTIDY * len(spellings):
+    if is_open and len(counts) >= SHORT_SCALE and len(varied) < _UNTIDY * len(spellings):
         return sorted(varied)
     exceptional = len(varied) < len(spellings) / 2 or len(spellings) == 1
     cased = []
@@ -80,27 +81,13 @@ def _learn_words(
     return form, others
 
 
-def _present(
-    name: str,
-    texts: list[str],
-    keys: list[str],
-    counts: list[int],
-    form: ColumnFormat,
-    notes: list[str],
-) -> Indices:
-    """The texts that are not missing. A note names each word that is."""
-    is_absent = np.fromiter(map(missing_keys(form).__contains__, keys), bool, len(keys))
-    quiet = {"", *map(word_key, form.missing)}
-    for at in np.flatnonzero(is_absent):
-        if texts[at] in form.kept:
-            is_absent[at] = False
-        elif keys[at] not in quiet:
-            quiet.add(keys[at])
-            cells_say = "1 cell says" if counts[at] == 1 else f"{counts[at]:,} cells say"
-            said = f"In {shorten(name)}, {cells_say} {shorten(texts[at])}, read as missing"
-            change = Alternative("keep it", {"not_missing": texts[at]})
-            notes.append(Assumption("missing", said, "that is its usual meaning", change))
-    return np.flatnonzero(~is_absent)
+def _blanked(name: str, word: str, count: int, absences: set[str] | None) -> str:
+    cells_say = "1 cell says" if count == 1 else f"{count:,} cells say"
+    said = f"In {shorten(name)}, {cells_say} {shorten(word)}, read as missing"
+    keep = Alternative("keep it", {"not_missing": word})
+    note = Assumption("missing", said, "that is its usual meaning", keep)
+    # Where the numbers or a model spell missing in the same way, nothing is assumed.
+    return Note(note) if absences is None or word in absences else note
 
 
 def _is_yes_no(keys: set[str]) -> bool:
@@ -177,7 +164,14 @@ def read_levels(
             by_spelling[text] += count
         form, others = _learn_words(name, by_spelling, form, absences, notes)
         form = replace(form, cased=tuple(_cased_keys(others, choose_kind)))
-    absent, present = missing_keys(form), _present(name, texts, keys, counts, form, notes)
+    absent, quiet = missing_keys(form), {"", *map(word_key, form.missing)}
+    is_absent = np.fromiter(map(absent.__contains__, keys), bool, len(keys))
+    for at in np.flatnonzero(is_absent):
+        is_absent[at] = texts[at] not in form.kept
+        if is_absent[at] and keys[at] not in quiet:
+            quiet.add(keys[at])
+            notes.append(_blanked(name, texts[at], counts[at], absences))
+    present = np.flatnonzero(~is_absent)
     if codes or few:
         digits = {key for key in keys if key.isdigit()}
         padded = len({key.lstrip("0") for key in digits}) == len(digits) > 0

@@ -59,7 +59,7 @@ def _outliers(values: Floats, columns: list[Column]) -> Iterator[tuple[float, bo
         if count < 2 or not (far or unsigned):
             continue
         if value < 0:  # -99 beside 99 is a refund
-            proven = count <= len(others) and not (values == -value).any()
+            proven = (count <= len(others) or (far and unsigned)) and not (values == -value).any()
         else:
             proven = count <= _RARE * len(others) and _is_impossible(value, others)
             proven = proven and not any(_is_explained(rows, column) for column in columns)
