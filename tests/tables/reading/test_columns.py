@@ -42,6 +42,8 @@ def dates(read):
         ([*map(str, range(100, 160)), "136a", "137b", "C12"] * 3, "category", 0),
         ([*map(str, range(20, 60))] * 5 + ["4O"], "number", 1),
         ([*"4468" * 20, "rotary"], "category", 0),
+        (["1.5", "2.5", "4.5"] * 7 + ["broken"], "number", 1),
+        (["9.99", "19.99"] * 20 + ["free"] * 3, "category", 0),
         ([*"4468" * 50, "oops"], "number", 1),
         ([*"4468" * 50, "other", "other"], "category", 0),
         ([*map(str, range(50)), "5 ft 4", "6 ft", "5'9"], "text", 0),

@@ -33,7 +33,8 @@ def _has_few_strays(column: Measured) -> bool:
     distinct = column.distinct()
     many = distinct > (2 if column.form.kind == "date" or column.form.clock else SHORT_SCALE)
     if not many and distinct <= good / 2:  # on a short scale, a word is one of the steps
-        return strays == len(objections) <= good / SLIP
+        slips = 1 if (column.readings.under(None) % 1 > 0).any() else 0  # scales count in ones
+        return strays == len(objections) <= max(good / SLIP, slips)
     if strays <= max(2 * good / SLIP, min(good // 3, 1)):
         return True
     worded = sum(count for word, count in objections.items() if not re.search("[0-9]", word))

@@ -59,9 +59,9 @@ def _outliers(values: Floats, columns: list[Column]) -> Iterator[tuple[float, bo
         if count < 2 or not (far or unsigned):
             continue
         if value < 0:  # -99 beside 99 is a refund
-            proven = (count <= len(others) or (far and unsigned)) and not (values == -value).any()
+            proven = bool(count <= len(others) or (far and unsigned)) and -value not in values
         else:
-            proven = count <= _RARE * len(others) and _is_impossible(value, others)
+            proven = bool(count <= _RARE * len(others)) and _is_impossible(value, others)
             proven = proven and not any(_is_explained(rows, column) for column in columns)
         yield value, far, bool(proven and _NINES.fullmatch(spell_value(value)))
 
