@@ -18,6 +18,7 @@ _EXPECTED = log(30)  # a total in the first or last row is that much likelier th
 _COLUMNS_SEEN, _COLUMNS_USED = 24, 8
 _STATISTICS = (np.sum, np.median, np.min, np.max, np.std, partial(np.std, ddof=1), len)
 _STALE = 0.1  # how far a total may lag behind its rows, and still be asked about
+_LONGEST_LABEL = 50  # letters: more make a sentence
 _HINT = re.compile(r"(?i)totaa?l|\bsum(?:m?[ae])?\b|somme|gesamt|итого|всего|[合小总][計计]")
 
 
@@ -81,7 +82,8 @@ def _hinted(table: Table, rest: Indices, adding: Indices) -> Indices:
     found = rest[:0]
     for column in (column for column in table.columns if column.levels):
         codes = {*column.values[adding].tolist()} - {-1}
-        if hints := [code for code in codes if _HINT.search(column.levels[code])]:
+        labels = (code for code in codes if len(column.levels[code]) < _LONGEST_LABEL)
+        if hints := [code for code in labels if _HINT.search(column.levels[code])]:
             rows = rest[np.isin(column.values[rest], hints)]
             found = np.union1d(found, rows) if np.isin(rows, adding).mean() > 0.5 else found
     return found
