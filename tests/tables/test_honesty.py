@@ -46,13 +46,13 @@ def test_the_split_follows_the_evidence(kind, split, columns):
 def test_what_only_looks_like_groups_or_drift_is_spared():
     random, table = np.random.default_rng(0), drawn(hard.numbers, 1200)[0]
     day, city = np.arange(1200), random.integers(0, 25, 1200)
+    built = random.integers(1900, 2020, 1200)
     places = {"city": [f"c{n}" for n in city], "people": random.integers(1000, 9999, 25)[city]}
     for spared in (
         table.assign(user_id=random.integers(0, 200, 1200)),
         dated(table).assign(y=table.y + 2 * np.sin(day / 58.13) + (day % 7 > 4)),
         table.assign(**places, y=table.y + random.normal(size=25)[city]),
-        table.assign(year_built=1950 + day // 20, y=table.y + day / 200),
-        table.assign(year_renovated=1950 + city, y=table.y + city / 4),
+        table.assign(year_built=built, y=table.y + built / 10),
         dated(drawn(hard.rare_cases, 1200)[0]),
     ):
         assert plan_of(spared).split.kind == "random"
@@ -93,7 +93,7 @@ def test_copies_take_the_other_class_of_their_inputs_with_them():
 
 def test_rows_that_are_equal_by_chance_are_not_held_out_together():
     table = pd.DataFrame(np.random.default_rng(0).integers(0, 3, (600, 3)), columns=[*"abc"])
-    plan = plan_of(table.assign(y=(table.a + table.b * table.c) % 2))
+    plan = plan_of(table.assign(y=(table.a + table.b * table.c) % 2), task="classification")
     assert (plan.splitter.keys, plan.notes) == (None, ())
 
 

@@ -47,6 +47,7 @@ def with_typos(values, typos):
         ({"a": np.where(YES == "yes", A, np.nan), "y": YES}, "whether a is empty alone decides"),
         ({"a": np.where(YES == "yes", A, 0), "y": YES}, "whether a is 0 alone decides y."),
         ({"a": YES, "y": NOISE}, "a is a band of y itself."),
+        ({"a": np.digitize(NOISE, [-1, 0, 0.5, 1]), "y": PRICE}, "a is a band of y itself."),
     ],
 )
 def test_a_leak_is_caught_and_put_truly(columns, finding):
@@ -61,6 +62,7 @@ def test_a_leak_is_caught_and_put_truly(columns, finding):
         {"a": A, "b": B, "y": 3 * A + B + NOISE},
         {"a": A, "y": np.exp(A / 20) * (1 + NOISE / 20)},
         {"a": A // 20, "y": 10 * (A // 20) + NOISE},
+        {"a": 2 ** (A // 10), "y": (1 + NOISE / 12) / (1 + 100 / 2 ** (A // 10))},
         {"a": A + NOISE, "y": A > 50},
         {"a": A + 200 * (YES == "yes"), "y": YES},
         {"a": YES, "y": A + 200 * (YES == "yes")},

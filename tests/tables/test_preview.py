@@ -16,14 +16,13 @@ def column(values, name="c"):
 @pytest.mark.parametrize(
     ("name", "values", "reason"),
     [
-        ("x", COUNT, None),
         ("year", [1960 + n for n in COUNT], None),
         ("bytes", [10**9 + n * n for n in COUNT], None),
-        ("humid", COUNT, None),
+        ("age", [20 + n * n % 47 for n in COUNT], None),
         ("refractive index", [1 + n / 100 for n in COUNT], None),
         ("zip", [f"0213{n % 3}" for n in COUNT], None),
         ("PassengerId", COUNT, "identifier"),
-        ("id", [(n * 7919) % 10007 for n in COUNT], "identifier"),
+        ("id", [9000 + n * 37 % 71 for n in COUNT], "identifier"),
         ("Unnamed: 0", [n - 1 for n in COUNT], "identifier"),
         ("ticket", [f"T{n}x" for n in COUNT], "identifier"),
         ("remark", [f"seen on visit {n} only" for n in COUNT], "free text"),
@@ -32,7 +31,7 @@ def column(values, name="c"):
     ],
 )
 def test_roles(name, values, reason):
-    table = table_from_columns({name: values, "y": NOISE})
+    table = table_from_columns({name: values, "other": NOISE[::-1], "y": NOISE})
     assert role(table, table[name], tt.Recipe("y")).reason == reason
     assert role(table, table[name], tt.Recipe("y", keep=name)).use == "input"
     assert role(table, table[name], tt.Recipe("y", drop=name)).reason == "dropped"
@@ -59,10 +58,25 @@ def test_task(values, task):
     assert infer_task(column(values)) == task
 
 
+def test_numbers_are_classes_if_their_order_means_nothing_to_the_other_columns():
+    random = np.random.default_rng(0)
+    codes = random.choice(7, 600, p=[0.3, 0.3, 0.1, 0.1, 0.1, 0.05, 0.05])
+    noise = random.normal(size=(3, 600))
+    for means, task in (
+        (random.normal(0, 2, (3, 7)), "classification"),
+        (np.arange(21).reshape(3, 7) ** 2 / 20, "regression"),
+        (np.zeros((3, 7)), "regression"),
+    ):
+        table = table_from_columns(
+            {**dict(zip("abc", means[:, codes] + noise, strict=True)), "class": codes}
+        )
+        assert infer_task(table["class"], table) == task
+
+
 def test_kind_of_split():
     assert infer_split(column(["2020-01-01", "2020-01-02"] * 5)) == "time"
     assert infer_split(column([2007, 2008, 2009] * 5)) == "time"
-    assert infer_split(column([2007, 2008, 2009] * 5, "patient_id")) == "group"
+    assert infer_split(column([7, 8, 9] * 5, "year")) == "group"
     assert infer_split(column(["a", "b"] * 5)) == "group"
 
 

@@ -47,6 +47,19 @@ def test_folds_by_time_never_train_on_the_future(keys):
     assert keys[folds[-1][1]].max() == keys.max()
 
 
+@pytest.mark.parametrize("stagger", [0, 1, 10])
+def test_by_time_and_group_rows_are_later_and_of_new_entities(stagger):
+    entities = np.arange(300) // 10
+    keys = np.arange(300) % 10 + stagger * entities
+    splitter = Splitter(300, keys=keys, by_time=True, entities=entities)
+    folds = splitter.folds(4, Random(0))
+    for fitted, held in (*folds, splitter.hold_out(0.2, Random(0))):
+        assert keys[fitted].max() < keys[held].min()
+        assert not {*entities[fitted]} & {*entities[held]}
+        assert len(fitted) > 0.6 * (keys < keys[held].min()).sum()
+    assert len({*entities[np.concatenate([held for _, held in folds])]}) >= 15
+
+
 def test_groups_keep_the_shares_of_their_classes():
     keys = np.arange(300) // 3
     classes = (keys < 10).astype(int)

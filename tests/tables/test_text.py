@@ -114,9 +114,11 @@ def test_an_empty_or_unknown_text_is_flagged(three_topics):
     assert found.notes(1) == ["text has a value not learned in training"]
 
 
-def test_names_are_left_out_unless_they_are_kept():
-    table, _ = messages(100, 1)
-    table["name"] = [" ".join(each.split()[:3]) for each in table.pop("text")]
-    table["size"] = np.arange(100) % 7
-    assert not tt.train(table, "y", model="linear").words
-    assert list(tt.train(table, "y", model="linear", keep="name").words) == ["name"]
+def test_a_short_label_is_used_only_if_its_words_add_something():
+    table, _ = messages(200, 1)
+    table["name"] = [" ".join(each.split()[:5]) for each in table.pop("text")]
+    table["size"] = np.arange(200) % 7
+    assert list(tt.train(table, "y", model="linear").words) == ["name"]
+    for spared in (table.assign(size=table.y), table.assign(y=table.y.to_numpy()[::-1])):
+        assert not tt.train(spared, "y", model="linear").words
+        assert list(tt.train(spared, "y", model="linear", keep="name").words) == ["name"]

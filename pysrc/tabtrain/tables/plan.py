@@ -7,23 +7,26 @@ import numpy as np
 
 from tabtrain.core.arrays import Array
 from tabtrain.core.randomness import Random
-from tabtrain.errors import Note, Option, TabtrainError
+from tabtrain.errors import Option, TabtrainError
 from tabtrain.steps import Steps, within
 from tabtrain.tables.evaluation.ranking import positive_class
 from tabtrain.tables.evaluation.splits import Fold, Split, Splitter
-from tabtrain.tables.evaluation.splitting.choosing import find_split, split_by
-from tabtrain.tables.evaluation.splitting.repeats import find_copies
-from tabtrain.tables.features.free_text import is_free_text
+from tabtrain.tables.evaluation.splitting.choosing import Choice, find_split, split_by, with_drift
+from tabtrain.tables.evaluation.splitting.probe import Probe, in_own_order
+from tabtrain.tables.evaluation.splitting.repeats import find_copies, ranks
+from tabtrain.tables.evaluation.splitting.times import counts_periods
+from tabtrain.tables.features.free_text import is_free_text, is_label
 from tabtrain.tables.features.table_cells import learn_input, read_cells
 from tabtrain.tables.fitting.problem import Problem
 from tabtrain.tables.fitting.vocabularies import with_vocabularies
+from tabtrain.tables.plan_notes import left_out_notes, split_notes, task_notes
 from tabtrain.tables.predicting.inputs import UNSEEN
 from tabtrain.tables.predicting.tasks import Classification, Regression, Target
-from tabtrain.tables.preview import Role, infer_task, role
+from tabtrain.tables.preview import LEAST_ROWS, Role, infer_task, is_code, role
 from tabtrain.tables.reading.formats import shorten
 from tabtrain.tables.recipe import Recipe
 from tabtrain.tables.table import Column, Table
-from tabtrain.words import counted, listed
+from tabtrain.words import counted
 
 MAX_CLASSES = 200
 MAX_ROWS_TIMES_CLASSES = 30_000_000
@@ -105,34 +108,36 @@ def make_plan(table: Table, recipe: Recipe) -> Steps[Plan]:
     for column in table.columns:
         roles[column.name] = role(table, column, recipe)
         yield 0.2 * len(roles) / len(table.columns)
+    numberings = [e for e in table.columns if not e.levels and roles[e.name].reason == "identifier"]
+    if not any(each.use == "input" for each in roles.values()):
+        roles |= {each.name: Role(each.name, "input") for each in numberings}
     inputs, has_classes = _inputs(table, recipe, roles), isinstance(target, Classification)
     telling = inputs if recipe.split_by is None else [*inputs, table[recipe.split_by]]
     finding = find_copies(telling, table[recipe.target], rows, has_classes)
     copies = yield from within(finding, 0.2, 0.5)
-    distinct, choice = np.flatnonzero(copies.originals == np.arange(len(rows))), None
+    distinct = np.flatnonzero(copies.originals == np.arange(len(rows)))
+    ordering = in_own_order(table.columns, rows[distinct])
+    ordered = distinct[(yield from within(ordering, 0.5, 0.5))]
+    probe, choice = Probe(inputs, rows[ordered], actual[ordered], has_classes), Choice()
     if recipe.split_by is not None:
-        choice = split_by(table[recipe.split_by], recipe, rows)
-    elif recipe.split_as is None:
+        choice = split_by(table[recipe.split_by], recipe.split_as, probe)
+    elif recipe.split_as is None and len(distinct) >= LEAST_ROWS:
         others = [each for each in table.columns if each.name != recipe.target]
-        choosing = find_split(others, inputs, rows, distinct, actual, has_classes)
-        choice = yield from within(choosing, 0.5, 1)
+        choice = yield from within(find_split(others, probe), 0.5, 1)
+    roles |= yield from within(_revised(table, recipe, numberings, choice, probe), 1, 1)
     splitter = Splitter(len(rows), actual if has_classes else None)
-    split = choice.split if choice else Split()
-    if choice:
-        time = split.columns[0] if split.kind == "time" else None
-        splitter = replace(splitter, keys=choice.keys, by_time=time is not None, column=time)
-        if len(split.columns) == 1 and inputs != [table[split.columns[0]]]:
-            name = split.columns[0]
-            roles[name] = role(
-                table, table[name], replace(recipe, split_by=name, split_as=split.kind)
-            )
-    elif len(distinct) < len(rows):
-        splitter = replace(splitter, keys=copies.keys)
+    groups = ranks(choice.group, rows) if choice.group else None
+    if choice.time:
+        keys, name = ranks(choice.time, rows), choice.time[0].name
+        splitter = replace(splitter, keys=keys, by_time=True, column=name, entities=groups)
+    elif choice.group or len(distinct) < len(rows):
+        splitter = replace(splitter, keys=copies.keys if groups is None else groups)
     notes = [
-        *_left_out(roles),
+        *split_notes(choice, recipe),
+        *task_notes(table[recipe.target], recipe, target),
+        *left_out_notes(roles.values()),
         *_row_notes(table.rows - len(rows), len(rows) - len(distinct), target),
     ]
-    notes += _split_notes(split)
     return Plan(
         table,
         recipe,
@@ -143,10 +148,33 @@ def make_plan(table: Table, recipe: Recipe) -> Steps[Plan]:
         actual,
         positive,
         copies.originals,
-        split,
+        choice.split,
         splitter,
         tuple(notes),
     )
+
+
+def _revised(
+    table: Table, recipe: Recipe, numberings: list[Column], choice: Choice, probe: Probe
+) -> Steps[dict[str, Role]]:
+    """The roles that the split and the target change, unless they would leave no input."""
+    roles = []
+    for column in filter(counts_periods, [] if choice.split.columns else numberings):
+        if (yield from with_drift(choice, [column], probe)).time:
+            roles.append(Role(column.name, "input"))
+    for column in filter(is_label, probe.inputs if recipe.inputs is None else []):
+        if (
+            column.name not in (*recipe.keep, *recipe.ordinal)
+            and (yield from probe.words(column)) == 1
+        ):
+            roles.append(Role(column.name, "left out", "free text"))
+    for each in choice.time:
+        roles.append(role(table, each, replace(recipe, split_by=each.name, split_as="time")))
+    for each in filter(is_code, choice.group if len(choice.group) == 1 else ()):
+        roles.append(role(table, each, replace(recipe, split_by=each.name, split_as="group")))
+    unused = {each.name for each in roles if each.reason}
+    is_any_left = any(each.name not in unused for each in probe.inputs)
+    return {each.name: each for each in roles if is_any_left or not each.reason}
 
 
 def _positive(target: Target, actual: Array, recipe: Recipe) -> int:
@@ -172,21 +200,14 @@ def _inputs(table: Table, recipe: Recipe, roles: Mapping[str, Role]) -> list[Col
         names = [name for name in recipe.inputs if name not in recipe.drop]
     if not names:
         opening = f"No column is left to predict {shorten(recipe.target)} from."
+        reasons = [each.sentence for each in left_out_notes(roles.values())[:5]]
         raise TabtrainError(
-            " ".join([opening, *_left_out(roles)[:5], "Add a column that varies, or put one back"]),
+            " ".join([opening, *reasons, "Add a column that varies, or put one back"]),
             Option("keep"),
             ".",
         )
     by_name = {column.name: column for column in table.columns}
     return [by_name[name] for name in names]
-
-
-def _left_out(roles: Mapping[str, Role]) -> list[str]:
-    return [
-        f"Left out {shorten(each.name)}: {each.reason}."
-        for each in roles.values()
-        if each.reason not in (None, "dropped")
-    ]
 
 
 def _row_notes(skipped: int, copies: int, target: Target) -> Iterator[str]:
@@ -197,19 +218,6 @@ def _row_notes(skipped: int, copies: int, target: Target) -> Iterator[str]:
             f"Found {counted(copies, 'duplicate row')}, identical to an earlier row in the target "
             "and every input. Identical rows stay on one side of each split."
         )
-
-
-def _split_notes(split: Split) -> Iterator[str]:
-    if split.kind == "random":
-        return
-    how = "the latest rows" if split.kind == "time" else "whole groups"
-    sentence = f"Split by {listed([*map(shorten, split.columns)])}: {how} are held out."
-    if not split.found:
-        yield sentence
-        return
-    like = "from the same period" if split.kind == "time" else "more rows of the same groups"
-    advice = f" If new rows will be {like}, choose a random split"
-    yield Note(sentence + advice, Option("split_as", "random"), ".")
 
 
 def _check_order(column: Column, recipe: Recipe) -> None:
@@ -239,7 +247,7 @@ def _read_target(table: Table, recipe: Recipe, rows: Array) -> tuple[Target, Arr
         )
     if column.kind == "date":
         raise TabtrainError(f"The target {name} holds dates. Predict a number of days instead.")
-    if (recipe.task or infer_task(column)) == "regression":
+    if (recipe.task or infer_task(column, table)) == "regression":
         if column.kind != "number":
             raise TabtrainError(
                 f"Regression needs numbers, but {name} holds {shorten(column.levels[values[0]])}. "

@@ -1,6 +1,5 @@
 """What training would do with a table: each column's role, the task, and small histograms."""
 
-import re
 from dataclasses import dataclass
 from typing import Literal
 
@@ -8,35 +7,17 @@ import numpy as np
 
 from tabtrain.core.arrays import Array
 from tabtrain.tables.evaluation.splits import SplitKind
-from tabtrain.tables.features.free_text import (
-    MOST_CATEGORY_SHARE,
-    is_free_text,
-    shares_words,
-    words_per_text,
-)
+from tabtrain.tables.evaluation.splitting.probe import standard
+from tabtrain.tables.evaluation.splitting.times import is_numbering, years_of
+from tabtrain.tables.features.free_text import MOST_CATEGORY_SHARE, is_free_text, shares_words
 from tabtrain.tables.predicting.tasks import Task
 from tabtrain.tables.recipe import Recipe
 from tabtrain.tables.table import Column, Table
 
 Reason = Literal["identifier", "free text", "constant", "empty", "dropped", "groups the split"]
 
-_IDENTIFIER_WORDS = {"id", "uuid", "guid", "identifier", "index", "idx", "key", "serial", "rowid"}
-_NUMBERING_WORDS = {"no", "nr", "num", "number", "row", "rownames", "record", "code", "#"}
-_LABEL_WORDS = {"name", "names", "fullname", "surname", "address", "street"}
-_CLASS_WORDS = {"class", "label", "type", "category", "species", "digit", "cluster", "group"}
-_TIME_WORDS = {"year", "yr", "time", "timestamp", "date", "day", "week", "month", "period", "t"}
-_ENTITY_WORDS = {
-    *("patient", "subject", "participant", "respondent", "person", "individual", "volunteer"),
-    *("customer", "client", "user", "member", "account", "household", "employee", "student"),
-    *("player", "athlete", "driver", "speaker", "animal", "specimen", "device", "machine"),
-    *("session", "batch", "email", "pid", "mrn", "userid", "customerid", "patientid"),
-}
-_RECORD_WORDS = {
-    *("of", "sold", "sale", "order", "visit", "event", "created", "recorded", "report", "survey"),
-    *("fiscal", "calendar", "school", "model", "season", "unix", "epoch", "utc"),
-}
-# A date with one of these says how old something is, not when its row was recorded.
-_AGE_WORDS = {"birth", "born", "dob", "birthday", "birthdate", "built", "founded", "expiry"}
+MOST_CODES = 30  # more different whole numbers are hardly ever classes
+LEAST_ROWS = 24  # fewer prove nothing about a column or a split
 # Enough rows to judge a column by, and few enough that a preview is instant.
 _SAMPLE = 20_000
 
@@ -76,10 +57,6 @@ def histogram(column: Column, bins: int = 16) -> Histogram:
     return Histogram(tuple(counts.tolist()), tuple(edges.tolist()))
 
 
-def _words(name: str) -> list[str]:
-    return re.findall(r"[^\W\d_]+|#", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower())
-
-
 def _is_whole(values: Array) -> bool:
     return bool((values == np.floor(values)).all())
 
@@ -91,82 +68,44 @@ def _sample(column: Column) -> tuple[Array, int]:
     return present, int(np.count_nonzero(np.diff(np.sort(present / 2)))) + bool(len(present))
 
 
-def infer_task(column: Column) -> Task:
-    """Whole numbers are classes if they are few, are named so, or are about equally common."""
+def _are_unordered(column: Column, table: Table) -> bool:
+    """Whether rows with neighbouring numbers differ in other columns as much as any rows do."""
+    rows = np.flatnonzero(~column.is_missing)[:: table.rows // _SAMPLE + 1]
+    _, codes, counts = np.unique(column.values[rows], return_inverse=True, return_counts=True)
+    is_common, steps, spread, noise = counts >= max(len(rows) / 50, 5), 0.0, 0.0, 0.0
+    for each in table.columns if is_common.sum() > 3 else ():
+        if each.kind == "number" and each is not column and not is_numbering(each):
+            means = (np.bincount(codes, standard(each.values[rows])) / counts)[is_common]
+            steps, spread = steps + np.square(np.diff(means)).mean(), spread + means.var(ddof=1)
+            noise += np.mean(1 / counts[is_common])
+    # Unrelated means step twice as far as they vary, and those along a scale far less.
+    return spread > 4 * noise and steps - 2 * noise > 1.3 * (spread - noise)
+
+
+def infer_task(column: Column, table: Table | None = None) -> Task:
+    """Whole numbers are classes if they are few, or number things that have no order."""
     if column.kind != "number":
         return "classification"
     present, distinct = _sample(column)
     if not 1 < distinct <= min(len(present) / 2, 100) or not _is_whole(present):
         return "regression"
     counts = np.unique(present, return_counts=True)[1]
-    numbered = present.min() in (0, 1) and np.ptp(present) == distinct - 1
-    balanced = numbered and distinct <= 12 and counts.min() >= max(counts.max() / 2, 10)
+    numbered = present.min() in (0, 1) and np.ptp(present) < min(1.25 * distinct, MOST_CODES)
+    balanced = distinct <= 12 and counts.min() >= max(counts.max() / 2, 10)
     few = distinct <= 3 or (distinct <= 5 and np.ptp(present) < 10 and len(present) >= 4 * distinct)
-    named = not _CLASS_WORDS.isdisjoint(_words(column.name)[-1:])
-    return "classification" if few or balanced or named else "regression"
+    are_labels = numbered and (balanced or (table and _are_unordered(column, table)))
+    return "classification" if few or are_labels else "regression"
 
 
 def infer_split(column: Column) -> SplitKind:
-    if column.kind != "number":
-        return "time" if column.kind == "date" else "group"
     present, distinct = _sample(column)
-    words = _words(column.name)
-    if not _IDENTIFIER_WORDS.isdisjoint(words):
-        return "group"
-    years = bool(((present >= 1800) & (present <= 2200)).all())
-    return "time" if years or distinct > len(present) / 2 or _TIME_WORDS & {*words} else "group"
+    is_time = years_of(column) is not None or (not column.levels and distinct > len(present) / 2)
+    return "time" if is_time else "group"
 
 
-def names_entities(column: Column) -> bool:
-    """Whether a column's name says that it tells people or things apart."""
-    words = _words(column.name)
-    if column.kind == "date" or not words:
-        return False
-    if words[-1] in _NUMBERING_WORDS | {"name"} and len(words) > 1:
-        words.pop()
-    is_named = words[-1] in _ENTITY_WORDS | _IDENTIFIER_WORDS - {"index"} or words[0] == "id"
-    return is_named and (column.kind != "number" or _is_whole(_sample(column)[0]))
-
-
-def tells_time(column: Column) -> bool:
-    """Whether a column may say when each row was recorded.
-
-    A number needs a name that says so, and to put the file's rows in order: a time may as well be a
-    duration, and a year that of a repair. A year or timestamp with a plain name needs no order.
-    """
-    words = {*_words(column.name)}
-    if column.levels or words & _AGE_WORDS:
-        return False
-    if column.kind == "date" or not words & _TIME_WORDS:
-        return column.kind == "date"
-    present = column.values[~column.is_missing]
-    if not len(present):
-        return False
-    low, high = present.min(), present.max()
-    is_dated = 1800 <= low <= high <= 2200 or (low > 3e8 and bool(words & {"time", "timestamp"}))
-    is_plain = words <= _TIME_WORDS | _RECORD_WORDS
-    return bool((is_dated and is_plain) or (present[1:] >= present[:-1]).all())
-
-
-def _is_numbering(column: Column, table: Table, present: Array, distinct: int) -> bool:
-    """Counting up is not enough: the name, or a date that says the same, has to agree."""
-    if distinct < 0.9 * len(present) or not _is_whole(present):
-        return False
-    words, first = _words(column.name), column is table.columns[0]
-    named = bool(words) and (words[-1] in _IDENTIFIER_WORDS | _NUMBERING_WORDS or words[0] == "id")
-    if named and ("id" in words or (first and distinct == len(present))):
-        return True
-    if not (np.diff(column.values) == 1).all() or column.values[0] not in (0, 1):
-        return False
-    unnamed = words == ["unnamed"] or (table.has_header and column.name == "column_1")
-    dated = (each.kind == "date" and (np.diff(each.values) > 0).all() for each in table.columns)
-    return named or unnamed or (first and any(dated))
-
-
-def _is_worth_reading(column: Column) -> bool:
-    """Not if it only names or locates its row, nor if its words are never met again."""
-    is_label = not _LABEL_WORDS.isdisjoint(_words(column.name)) and words_per_text(column) < 8
-    return not is_label and shares_words(column)
+def is_code(column: Column) -> bool:
+    """Whether its values could be mere labels."""
+    return bool(column.levels) or _is_whole(_sample(column)[0])
 
 
 def _unfit_because(column: Column, table: Table) -> Reason | None:
@@ -175,19 +114,19 @@ def _unfit_because(column: Column, table: Table) -> Reason | None:
         return "empty"
     if not missing.any() and (column.values == column.values[0]).all():
         return "constant"
-    present, distinct = _sample(column)
     if column.kind == "number":
-        return "identifier" if _is_numbering(column, table, present, distinct) else None
+        is_open = len(table.columns) > 2 and table.rows >= LEAST_ROWS
+        return "identifier" if is_open and is_numbering(column) else None
     if is_free_text(column):
-        return None if _is_worth_reading(column) else "free text"
+        return None if shares_words(column) else "free text"
     most = MOST_CATEGORY_SHARE if column.kind == "text" else 0.95
     if column.kind == "date" or len(column.levels) <= most * np.count_nonzero(~missing):
         return None
-    return None if column.kind == "category" and len(present) < 10 else "identifier"
+    return None if column.kind == "category" and np.count_nonzero(~missing) < 10 else "identifier"
 
 
 def role(table: Table, column: Column, recipe: Recipe | None = None) -> Role:
-    """What a run would do with one column. Without a recipe, there is no target yet."""
+    """What a column's own values say. A plan may yet overrule that, by what the target shows."""
     name = column.name
     reason: Reason | None
     if recipe is None:
@@ -198,8 +137,8 @@ def role(table: Table, column: Column, recipe: Recipe | None = None) -> Role:
         reason = "dropped"
     elif name in recipe.keep or name in recipe.ordinal or recipe.inputs is not None:
         reason = None
-    elif name == recipe.split_by and (recipe.split_as or infer_split(column)) == "group":
-        reason = "groups the split"
+    elif name == recipe.split_by:
+        reason = "groups the split" if (recipe.split_as or infer_split(column)) == "group" else None
     else:
         reason = _unfit_because(column, table)
     return Role(name, "left out" if reason else "input", reason)

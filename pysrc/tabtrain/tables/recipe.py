@@ -64,7 +64,7 @@ class Recipe:
     task: Task | None = None
     drop: Sequence[str] = ()
     keep: Sequence[str] = ()
-    """Columns to use although they look like identifiers or names."""
+    """Columns to use that would be left out."""
     inputs: Sequence[str] | None = None
     """Exactly the columns to use, in place of the automatic choice."""
     ordinal: Mapping[str, Sequence[str]] = field(default_factory=dict)

@@ -39,10 +39,10 @@ def draws(splitter: Splitter, rows: Array) -> Array | None:
     """The groups of some rows: their entities or copies, or else stretches of time."""
     if splitter.keys is None or not len(rows):
         return None
+    if splitter.groups is not None:
+        return np.asarray(splitter.groups[rows])
     keys = splitter.keys[rows]
-    if splitter.by_time:
-        return np.asarray(np.searchsorted(np.sort(keys), keys) * _PERIODS // len(keys))
-    return np.asarray(keys)
+    return np.asarray(np.searchsorted(np.sort(keys), keys) * _PERIODS // len(keys))
 
 
 @dataclass(frozen=True, eq=False)
@@ -112,8 +112,8 @@ def sparing_familiar(
     numbers, spared, familiar = shuffled[copies] % parts, [], {}
     for at, (fitted, held) in enumerate(folds):
         chosen = numbers[fitted] == at
-        if not splitter.by_time:
-            keys = splitter.keys[fitted]
+        if splitter.groups is not None:
+            keys = splitter.groups[fitted]
             chosen &= np.bincount(keys, ~chosen)[keys] > 0
         spared.append((fitted[~chosen], held))
         familiar[at] = fitted[chosen]

@@ -89,6 +89,8 @@ def score_sentence(scores: Scores | None, target: Target, split: Split) -> str:
         "group": f"{counted(scores.rows, 'row')} of groups it never saw",
         "time": f"{counted(scores.rows, 'row')} later than any it had seen",
     }[split.kind]
+    if split.kind == "time" and split.groups:
+        rows += ", of groups it never saw"
     return claim_sentences(scores, target, rows)
 
 
@@ -126,8 +128,8 @@ def comparison_sentence(new: Scores, old: Scores, clock: str = "") -> str:
     return f"The result is {change} the {figure} in its own test."
 
 
-def split_columns(split: Split) -> str:
-    names = list(split.columns)
+def _some_of(columns: tuple[str, ...]) -> str:
+    names = list(columns)
     if len(names) > _MOST_NAMED:
         names[_MOST_NAMED - 1 :] = [f"{len(names) - _MOST_NAMED + 1} other columns"]
     return listed(names)
@@ -137,12 +139,16 @@ def split_sentence(scores: Scores | None, split: Split, clock: str = "") -> str:
     """Which split was used and why, and then the easier figure. Empty for a random split."""
     if scores is None or split.kind == "random":
         return ""
-    columns = split_columns(split)
+    groups, time = _some_of(split.groups or split.columns), split.columns[0]
     if split.kind == "group":
-        sentence, familiar = f"Rows with the same {columns} were held out together", "known groups"
+        sentence, familiar = f"Rows with the same {groups} were held out together", "known groups"
         reason = "they are so alike that a random split would flatter the model"
+    elif split.groups:
+        sentence = f"The latest rows by {time} were held out, each with a new {groups}"
+        familiar = "known groups in the period it knows"
+        reason = "a group's rows are alike and the table drifts over time"
     else:
-        sentence, familiar = f"The latest rows by {columns} were held out", "the period it knows"
+        sentence, familiar = f"The latest rows by {time} were held out", "the period it knows"
         reason = "the table drifts over time and a random split would flatter the model"
     if split.found:
         sentence += f", because {reason}"

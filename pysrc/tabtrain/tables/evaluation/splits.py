@@ -1,4 +1,4 @@
-"""Which rows train and which are held out: at random, by class, by group or by time."""
+"""Which rows train and which are held out: at random, by class, by group, by time, or by both."""
 
 import math
 from dataclasses import dataclass, replace
@@ -14,6 +14,8 @@ SplitKind = Literal["random", "group", "time"]
 Fold = tuple[Array, Array]
 # Folds by time leave this share of the rows, the earliest, to train the first of them.
 _NEVER_HELD = 0.5
+# The share of a fold's earlier rows that may be given up, so that its later rows' entities are new.
+_MOST_GIVEN_UP = 1 / 3
 
 
 @dataclass(frozen=True)
@@ -22,9 +24,14 @@ class Split:
 
     kind: SplitKind = "random"
     columns: tuple[str, ...] = ()
-    """The time column, or the columns whose values a group's rows share."""
+    """The time column, if it is by time. Then any columns whose values a group's rows share."""
     found: bool = False
     """Whether the table called for it. Otherwise it is the default, or the user's choice."""
+
+    @property
+    def groups(self) -> tuple[str, ...]:
+        """The columns by which held-out rows share no group with those that trained."""
+        return self.columns[self.kind == "time" :]
 
 
 def _fold(held: Array) -> Fold:
@@ -56,11 +63,21 @@ class Splitter:
     by_time: bool = False
     column: str | None = None
     """The name of the time column."""
+    entities: Array | None = None
+    """By time: each row's entity, which no fold both fits and holds out."""
+
+    @property
+    def groups(self) -> Array | None:
+        """Each row's entity, or set of copies."""
+        return self.entities if self.by_time else self.keys
 
     def take(self, rows: Array) -> "Splitter":
-        classes, keys = (None if each is None else each[rows] for each in (self.classes, self.keys))
+        classes, keys, entities = (
+            None if each is None else each[rows]
+            for each in (self.classes, self.keys, self.entities)
+        )
         keys = keys if keys is not None and len(keys) and np.ptp(keys) else None  # one cannot split
-        return replace(self, rows=len(rows), classes=classes, keys=keys)
+        return replace(self, rows=len(rows), classes=classes, keys=keys, entities=entities)
 
     def hold_out(self, share: float, random: Random) -> Fold:
         """Hold out about this share of the rows, but never all of them, nor all of a class."""
@@ -68,7 +85,8 @@ class Splitter:
             return _fold(np.zeros(self.rows, bool))
         if self.by_time and self.keys is not None:
             places = self._places(self.keys)
-            return _fold((places >= min(1 - share, places.max())) & (places > places.min()))
+            held = (places >= min(1 - share, places.max())) & (places > places.min())
+            return self._of_new_entities(*_fold(held), 0)
         groups = self._shuffled(random)
         rows = np.bincount(groups.classes, groups.sizes)
         before = _middles(groups.sizes) - (np.cumsum(rows) - rows)[groups.classes]
@@ -102,10 +120,29 @@ class Splitter:
         numbers = np.floor((places - _NEVER_HELD) / (1 - _NEVER_HELD) * count)
         numbers[places == places.min()] = -1
         return [
-            (np.flatnonzero(numbers < each), np.flatnonzero(numbers == each))
+            self._of_new_entities(
+                np.flatnonzero(numbers < each), np.flatnonzero(numbers == each), each / count
+            )
             for each in range(count)
             if (numbers == each).any()
         ]
+
+    def _of_new_entities(self, earlier: Array, later: Array, turn: float) -> Fold:
+        """The later rows of some entities, and the earlier rows of the others.
+
+        The entities queue in one order, which each fold enters at its own turn, from 0 to 1.
+        """
+        if self.entities is None:
+            return earlier, later
+        groups = Splitter(self.rows, keys=self.entities)._shuffled(Random(0, "entities"))
+        count, own = len(groups.sizes), groups.of_rows
+        own = (own - int(turn * count)) % count
+        waiting = np.unique(own[later])
+        costs = np.bincount(own[earlier], minlength=count)[waiting]
+        is_taken = (np.cumsum(costs) - costs <= _MOST_GIVEN_UP * len(earlier)) | (costs == 0)
+        is_new = np.isin(own, waiting[is_taken])
+        fitted = earlier[~is_new[earlier]]
+        return (fitted, later[is_new[later]]) if len(fitted) else (earlier, later)
 
     def _shuffled(self, random: Random) -> _Groups:
         keys = np.arange(self.rows) if self.keys is None else self.keys

@@ -15,6 +15,7 @@ MOST_CATEGORY_SHARE = 0.2
 _LEADING = 12
 _SAMPLED_TEXTS = 300
 _SAMPLED_CHARACTERS = 300
+_LONGEST_LABEL = 8  # words
 _LONGEST_WORD = 15  # anything longer, in a script beyond Latin, is a phrase without spaces
 
 
@@ -40,9 +41,11 @@ def is_free_text(column: Column) -> bool:
     return sum(map(_is_phrase, texts)) > len(texts) / 2
 
 
-def words_per_text(column: Column) -> float:
-    texts = _sample(column)
-    return sum(len(each.split()) if " " in each else len(each) / 2 for each in texts) / len(texts)
+def is_label(column: Column) -> bool:
+    """Free text so short that it may only name its row."""
+    texts = _sample(column) if is_free_text(column) else []
+    words = sum(len(each.split()) if " " in each else len(each) / 2 for each in texts)
+    return words < _LONGEST_LABEL * len(texts)
 
 
 def shares_words(column: Column) -> bool:

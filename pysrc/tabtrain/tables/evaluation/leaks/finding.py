@@ -9,7 +9,7 @@ import numpy as np
 from tabtrain.core.arrays import Array
 from tabtrain.numbers import show_figures
 from tabtrain.steps import Steps, within
-from tabtrain.tables.evaluation.leaks.formulas import Formula, find_formula
+from tabtrain.tables.evaluation.leaks.formulas import Formula, find_formula, typos_allowed
 from tabtrain.tables.evaluation.leaks.rules import (
     best_cut,
     cut_exceptions,
@@ -113,7 +113,7 @@ def _decided(problem: Problem, position: int) -> str:
 
 def _by_lookup(problem: Problem, at: int) -> str | None:
     each, cells, actual = problem.inputs[at], problem.cells[at], problem.actual
-    keys = None if problem.splitter.by_time else problem.splitter.keys
+    keys = problem.splitter.groups
     # A name that only tells entities apart decides anything that is constant for each.
     most = (problem.rows if keys is None else np.count_nonzero(np.bincount(keys))) / 4
     tried = [(each.name, cells)]
@@ -145,7 +145,12 @@ def _by_size(problem: Problem, at: int) -> str | None:
             return f"{target.name} {verb} in step with {each.name}{_nearly(exceptions)}"
     if np.count_nonzero(np.diff(np.sort(values / 2))) < 10 and np.abs(actual).max() < 1e100:
         for end in (actual.argmin(), actual.argmax()):
-            if (exceptions := cut_exceptions(actual, values == values[end])) is not None:
+            # Two neighbouring bands meet in a crowd. Two doses leave a valley at their own scale.
+            marked, distances = values == values[end], np.abs(actual - actual[end])
+            others = np.flatnonzero(~marked)[np.argsort(distances[~marked], kind="stable")]
+            near = marked | np.isin(values, values[others[typos_allowed(len(others)) :][:1]])
+            is_cut = cut_exceptions(actual[near], marked[near]) is not None
+            if is_cut and (exceptions := cut_exceptions(actual, marked)) is not None:
                 return f"{each.name} is a band of {target.name} itself{_nearly(exceptions)}"
     return None
 

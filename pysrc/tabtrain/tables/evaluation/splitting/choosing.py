@@ -8,132 +8,103 @@ import numpy as np
 from tabtrain.core.arrays import Array
 from tabtrain.errors import Option, TabtrainError
 from tabtrain.steps import Steps, within
-from tabtrain.tables.evaluation.splits import Split
-from tabtrain.tables.evaluation.splitting.entities import find_traits, repeats_enough
-from tabtrain.tables.evaluation.splitting.probe import Probe
-from tabtrain.tables.evaluation.splitting.repeats import Sets, comparable, row_hashes
-from tabtrain.tables.preview import infer_split, names_entities, tells_time
+from tabtrain.tables.evaluation.splits import Split, SplitKind
+from tabtrain.tables.evaluation.splitting.entities import find_traits, may_name_entities
+from tabtrain.tables.evaluation.splitting.probe import HARDER, Probe
+from tabtrain.tables.evaluation.splitting.repeats import Sets, ranks
+from tabtrain.tables.evaluation.splitting.times import find_times, years_of
+from tabtrain.tables.preview import infer_split, is_code
 from tabtrain.tables.reading.formats import shorten
-from tabtrain.tables.recipe import Recipe
 from tabtrain.tables.table import Column
 
-LEAST_ROWS = 24
-_LEAST_TIMES = 6
-_MOST_TRIED = 2  # of identifiers, and of time columns
-_LEAST_SERIES_ROWS = 20
+_MOST_PROBED = 6
+_FEW_SERIES = 12
+_COUNTER_DRIFT = 1.25  # a row number drifts a little in any file that is sorted by something
+_LONG_SERIES = 20  # periods; a shorter count may be each entity's own, such as its visits
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True)
 class Choice:
-    split: Split
-    keys: Array
-    """Each row's group or time, as a rank."""
+    time: tuple[Column, ...] = ()
+    group: tuple[Column, ...] = ()
+    drift: float = 1.0
+    """The factor by which later times raise the probe's error, if they were found to."""
+    novelty: float = 1.0
+    """The same for new groups."""
+
+    @property
+    def split(self) -> Split:
+        kind: SplitKind = "time" if self.time else "group" if self.group else "random"
+        names = tuple(each.name for each in (*self.time, *self.group))
+        return Split(kind, names, found=self.drift * self.novelty > 1)
 
 
-def _ranks(column: Column, rows: Array) -> Array:
-    """Rows with no value form one group, which is the earliest and so never tests a time split."""
-    return Sets.of(comparable(column, rows)).of_rows
-
-
-def split_by(column: Column, recipe: Recipe, rows: Array) -> Choice:
+def split_by(column: Column, kind: SplitKind | None, probe: Probe) -> Choice:
     """The split that the user asked for."""
-    kind = recipe.split_as or infer_split(column)
+    name, keys = shorten(column.name), ranks([column], probe.rows)
     if kind == "time" and column.levels:
-        raise TabtrainError(
-            f"A split by time needs dates or numbers, but {shorten(column.name)} holds text. "
-            "Split by group instead",
-            Option("split_as", "group"),
-            ".",
-        )
-    keys = _ranks(column, rows)
+        opening = f"A split by time needs dates or numbers, but {name} holds text."
+        raise TabtrainError(f"{opening} Split by group instead", Option("split_as", "group"), ".")
     if not keys.any():
-        raise TabtrainError(
-            f"Cannot split by {shorten(column.name)}: all rows have one value. Choose another."
-        )
-    return Choice(Split(kind, (column.name,)), keys)
+        raise TabtrainError(f"Cannot split by {name}: all rows have one value. Choose another.")
+    if kind is None:
+        kind = "time" if not column.levels and probe.is_gradual(keys) else infer_split(column)
+    return Choice(time=(column,)) if kind == "time" else Choice(group=(column,))
 
 
-def _new_among_latest(groups: Array, times: Array) -> float:
-    """The share of the latest fifth of the rows whose group has no earlier row."""
-    latest = times > np.sort(times)[len(times) * 4 // 5 - 1]
-    known = np.bincount(groups[~latest], minlength=groups.max() + 1) > 0
-    return float((~known[groups[latest]]).mean()) if latest.any() else 0.0
+def _belong_to_time(groups: Array, time: Column, probe: Probe) -> bool:
+    """Whether the groups are only periods, or a few things that are followed through all times.
 
-
-def _are_series(groups: Array, times: Array, actual: Array) -> bool:
-    """Whether the same few things, such as shops, are followed through all the times.
-
-    The table's own history then says that new rows will be theirs too.
+    The table's own history then says that new rows will be of those things too.
     """
+    times = ranks([time], probe.rows)
     count, length = groups.max() + 1, times.max() + 1
-    is_grid = len(groups) >= 0.8 * count * length and length >= max(count, _LEAST_SERIES_ROWS)
-    varies = (actual != actual[Sets.of(groups).firsts][groups]).mean() > 0.1
-    return bool(is_grid and varies and _new_among_latest(groups, times) < 0.05)
+    cells = len(np.unique(groups * length + times))
+    are_periods = cells < 1.1 * length < len(times) / 1.5
+    are_few = count <= _FEW_SERIES and years_of(time) is not None
+    is_grid = cells >= 0.8 * count * length and (are_few or length >= max(count, _LONG_SERIES))
+    varies = (probe.actual != probe.actual[Sets.of(groups).firsts][groups]).mean() > 0.1
+    return bool(are_periods or (is_grid and varies))
 
 
-def _by_time(columns: Sequence[Column], rows: Array) -> Steps[list[tuple[Column, Choice]]]:
-    found: list[tuple[Column, Choice]] = []
+def _find_group(columns: Sequence[Column], times: Sequence[Column], probe: Probe) -> Steps[Choice]:
+    repeating, rows = [], np.sort(probe.rows)  # which is quicker to read in
     for column in columns:
-        if len(found) < _MOST_TRIED and tells_time(column):
-            keys = _ranks(column, rows)
-            if keys.max() + 1 >= _LEAST_TIMES and column.is_missing[rows].mean() < 0.2:
-                found.append((column, Choice(Split("time", (column.name,), found=True), keys)))
+        is_calendar = column.kind == "date" or (column in times and years_of(column) is not None)
+        if not is_calendar and [*probe.inputs] != [column] and may_name_entities(column, rows):
+            repeating.append(column)
         yield 0.0
-    return found
-
-
-def _by_group(
-    columns: Sequence[Column], inputs: Sequence[Column], rows: Array, distinct: Array
-) -> Steps[list[tuple[Column | None, Choice]]]:
-    """Each with its identifier, if it has one."""
-    found: list[tuple[Column | None, Choice]] = []
-    for column in columns:
-        is_candidate = len(found) < _MOST_TRIED and [*inputs] != [column] and names_entities(column)
-        if is_candidate and repeats_enough(column, rows[distinct]):
-            split = Split("group", (column.name,), found=True)
-            found.append((column, Choice(split, _ranks(column, rows))))
-        yield 0.0
-    if traits := (yield from find_traits(inputs, rows[distinct])):
-        keys = Sets.of((yield from within(row_hashes(traits, rows), 1, 1))).of_rows
-        if all(
-            keys.max() < 0.9 * choice.keys.max() or keys.max() > 1.1 * choice.keys.max()
-            for _, choice in found
-        ):
-            split = Split("group", tuple(each.name for each in traits), found=True)
-            found.append((None, Choice(split, keys)))
-    return found
-
-
-def find_split(
-    columns: Sequence[Column],
-    inputs: Sequence[Column],
-    rows: Array,
-    distinct: Array,
-    actual: Array,
-    has_classes: bool,
-) -> Steps[Choice | None]:
-    """A split that is clearly harder than a random one, if there is any.
-
-    columns are all but the target: one that is no input can still name an entity or a time.
-    distinct has the positions in rows of those that are not copies.
-    """
-    if len(distinct) < LEAST_ROWS:
-        return None
-    times = yield from within(_by_time(columns, rows), 0, 0.1)
-    groups = yield from within(_by_group(columns, inputs, rows, distinct), 0.1, 0.5)
-    probe = Probe(inputs, rows[distinct], actual[distinct], has_classes)
-    best, hardest = None, 1.0
-    for column, choice in times:
-        factor = yield from within(probe.latest_rows(choice.keys[distinct], column), 0.5, 0.5)
-        if factor > hardest:
-            best, hardest = choice, factor
-    drift = best
-    for identifier, choice in groups:
-        if any(_are_series(choice.keys, each.keys, actual) for _, each in times):
-            continue
-        if drift and _new_among_latest(choice.keys, drift.keys) > 0.8:
-            continue  # the split by time keeps these groups apart too
-        factor = yield from within(probe.whole_groups(choice.keys[distinct], identifier), 1, 1)
-        if factor > hardest:
-            best, hardest = choice, factor
+    likeliest = (yield from probe.likeliest(repeating))[:_MOST_PROBED] if repeating else []
+    traits = yield from find_traits(probe.inputs, probe.rows)
+    best, hardest = Choice(), 1.0
+    for group in filter(None, [*((each,) for each in likeliest), traits]):
+        keys, identifier = ranks(group, probe.rows), None if group is traits else group[0]
+        if not any(_belong_to_time(keys, time, probe) for time in times if time is not identifier):
+            factor = yield from within(probe.whole_groups(keys, identifier, len(repeating)), 1, 1)
+            # Of columns that tell the same entities apart, a code names them best.
+            merit = factor * (HARDER if identifier and is_code(identifier) else 1)
+            if factor > 1 and merit > hardest:
+                best, hardest = Choice(group=group, novelty=factor), merit
     return best
+
+
+def with_drift(choice: Choice, times: Sequence[Column], probe: Probe) -> Steps[Choice]:
+    for column in times:
+        keys, least = ranks([column], probe.rows), choice.drift
+        if years_of(column) is None:  # a counter has to show that it counts time
+            is_own = choice.group and (column in choice.group or keys.max() + 1 < _LONG_SERIES)
+            are_labels = keys.max() < len(keys) / 2 and not probe.is_gradual(keys)
+            least = max(least, _COUNTER_DRIFT)
+            if is_own or are_labels or probe.is_ranking(keys):
+                continue
+        groups = ranks(choice.group, probe.rows) if choice.group else np.arange(len(keys))
+        if (drift := (yield from probe.latest_rows(keys, column, groups))) > least:
+            choice = Choice((column,), choice.group, drift, choice.novelty)
+    return choice
+
+
+def find_split(columns: Sequence[Column], probe: Probe) -> Steps[Choice]:
+    """columns are all but the target: one that is no input can still name an entity or a time."""
+    times = yield from find_times(columns)
+    choice = yield from within(_find_group(columns, times, probe), 0, 0.8)
+    return (yield from within(with_drift(choice, times, probe), 0.8, 1))

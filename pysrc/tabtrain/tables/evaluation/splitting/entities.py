@@ -13,113 +13,96 @@ from tabtrain.tables.evaluation.splitting.repeats import (
     mix,
     row_hashes,
 )
+from tabtrain.tables.evaluation.splitting.times import MOST_EMPTY
 from tabtrain.tables.table import Column
 
-_LEAST_NAMED = 6
-_LEAST_UNNAMED = 10
-_TIMES_CHANCE = 3
+_LEAST_ENTITIES = 6
 _LEAST_SHARE = 0.3  # of the rows must have another of their entity
-_SAMPLE = 6000
-_MOST_COLUMNS = 80
+_SMALL_GROUP = 15
+_LEAST_EQUAL = 10  # fewer equal groups are an experiment's treatments
+_MONTHS = 12
+_TIMES_CHANCE = 3
+_SAMPLE = 4000
+_MOST_COLUMNS = 40
 _MOST_TRAITS = 8
-_ANCHORS = 4
-# A level with more rows than this, such as a city and its population, is an ordinary category.
-_MOST_ROWS_OF_A_LEVEL = 12
+_ANCHORS = 3
 
 
-def repeats_enough(column: Column, rows: Array) -> bool:
-    """Whether an identifier names enough entities, often enough, to split by."""
-    sizes = Sets.of(comparable(column, rows)).sizes
-    return _is_usable(sizes, sizes > 1, _LEAST_NAMED)
+def _sizes(values: Array) -> Array:
+    ordered = np.sort(values)
+    return np.diff(np.flatnonzero(np.r_[True, ordered[1:] != ordered[:-1], True]))
 
 
-def _is_usable(sizes: Array, repeated: Array, least: int) -> bool:
-    enough = sizes[repeated].sum() >= _LEAST_SHARE * sizes.sum()
-    return bool(enough and np.count_nonzero(repeated) >= least and sizes.max() < sizes.sum() / 3)
+def _are_small(sizes: Array) -> bool:
+    """Entities are many, with few rows each. New rows will share a category's few large levels.
 
-
-def _grow(values: Array, chance: Array, related: Array, anchor: int) -> list[int]:
-    """Columns that agree, far more often than by chance, in rows where the anchor agrees.
-
-    The columns come in order of their chance to agree, least first.
+    Groups may be larger if they are equal, for then the rows were collected group by group.
     """
+    count, repeated = len(sizes), sizes[sizes > 1]
+    if len(repeated) < _LEAST_ENTITIES or repeated.sum() - sizes.max() < _LEAST_SHARE * sizes.sum():
+        return False  # the largest may be a filler, such as 0
+    most = max(min(count / 2, _SMALL_GROUP), count / 3)
+    if count >= _LEAST_EQUAL and sizes.var() < sizes.mean() / 3:
+        most = 3 * count if count > _MONTHS else count
+    return bool(np.average(sizes, weights=sizes) <= most)
+
+
+def may_name_entities(column: Column, rows: Array) -> bool:
+    present = column.values.take(rows).compress(~column.is_missing.take(rows))
+    return len(present) > (1 - MOST_EMPTY) * len(rows) and _are_small(_sizes(present))
+
+
+def _equal_pairs(values: Array) -> float:
+    sizes = _sizes(values)
+    return float(sizes @ (sizes - 1.0) / 2)
+
+
+def _grow(columns: list[Column], rows: Array, chance: Array, anchor: int) -> Steps[list[int]]:
+    """Columns that agree, far more often than by chance, in rows where the anchor agrees."""
+    values = np.array([comparable(each, rows) for each in columns])
+    ranks = np.array([np.searchsorted(np.sort(each), each) for each in values], float)
+    ranks[[bool(each.levels) for each in columns]] = 0
+    with np.errstate(all="ignore"):  # an age and a year of birth measure one thing twice
+        related = np.abs(np.corrcoef(ranks)) > 0.9
     traits, hashes = [anchor], mix(np.zeros(values.shape[1], np.uint64), values[anchor])
-    while len(traits) < _MOST_TRAITS:
-        # A stable sort keeps the file's order, in which an entity's rows often lie together.
-        order = np.argsort(hashes, kind="stable")
-        pairs = np.flatnonzero(hashes[order][1:] == hashes[order][:-1])
-        if not len(pairs):
-            break
-        pairs = pairs[:: len(pairs) // 3000 + 1]
-        agreed = (values[:, order[pairs]] == values[:, order[pairs + 1]]).mean(axis=1)
+    while len(traits) < _MOST_TRAITS and (pairs := _equal_pairs(hashes)):
+        agreed = np.array([_equal_pairs(mix(hashes, each)) for each in values]) / pairs
         excess = (agreed - chance) / (1 - chance)
-        noise = np.sqrt(chance / (1 - chance) / len(pairs))
+        excess[excess < 3 * np.sqrt(chance / (1 - chance) / pairs)] = 0
+        excess[traits] = excess[related[traits].any(axis=0)] = 0
         # Once chance has few pairs left, a column that changes within entities must not cut them.
         is_sharp = chance[traits].prod() * values.shape[1] < 0.2 and len(traits) > 1
-        excess[related[traits].any(axis=0) | (excess < 3 * noise)] = 0
         if excess.max() <= (0.9 if is_sharp else 0):
             break
-        best = int(np.argmax(excess >= (0.9 if is_sharp else 0.8 * excess.max())))
-        traits.append(best)
-        hashes = mix(hashes, values[best])
+        traits.append(int(np.argmax(excess >= (0.9 if is_sharp else 0.8 * excess.max()))))
+        hashes = mix(hashes, values[traits[-1]])
+        yield 0.0
     return traits
-
-
-def _related(values: Array, is_number: Array) -> Array:
-    """Marks pairs of columns that measure one thing twice, such as an age and a year of birth."""
-    ranks = np.array([np.searchsorted(np.sort(each), each) for each in values[:, :500]], float)
-    ranks -= ranks.mean(axis=1, keepdims=True)
-    ranks /= np.sqrt(np.square(ranks).sum(axis=1, keepdims=True)) + 1e-9
-    related = (np.abs(ranks @ ranks.T) > 0.9) & is_number & is_number[:, None]
-    return np.asarray(related | np.eye(len(values), dtype=bool))
-
-
-def _sample(rows: Array) -> Array:
-    """Runs of neighbouring rows from all over the table."""
-    runs = np.arange(len(rows)) // 200
-    return rows.compress(runs % (len(rows) // _SAMPLE + 1) == 0)
 
 
 def find_traits(inputs: Sequence[Column], rows: Array) -> Steps[tuple[Column, ...]]:
     """Inputs that stay constant together, as a patient's age, height and weight do."""
-    sample, columns, kept, chances = _sample(rows), [], [], []
+    some, chances = rows[:: len(rows) // _SAMPLE + 1], {}
     for column in inputs:
-        values = comparable(column, sample)
-        ordered = np.sort(values)
-        counts = np.diff(np.flatnonzero(np.r_[True, ordered[1:] != ordered[:-1], True]))
-        if len(counts) > 1 and counts[counts > 1].sum() >= 0.05 * len(sample):
-            columns.append(column)
-            kept.append(values)
-            chances.append(counts @ (counts - 1.0) / len(sample) / (len(sample) - 1))
+        chance = _equal_pairs(comparable(column, some)) / (len(some) * (len(some) - 1) / 2)
+        if 0.05 / len(rows) < chance < 1:
+            chances[column] = chance
         yield 0.0
-    if len(columns) < 2:
-        return ()
-    finest = np.argsort(chances, kind="stable")[:_MOST_COLUMNS]
-    columns, chance = [columns[at] for at in finest], np.array(chances)[finest]
-    values = np.array([kept[at] for at in finest])
-    related = _related(values, np.array([not each.levels for each in columns]))
+    columns = sorted(chances, key=chances.__getitem__)[:_MOST_COLUMNS]
+    finest = np.array([chances[each] for each in columns])
     best: tuple[Column, ...] = ()
     most = 0
-    for anchor in np.flatnonzero(chance[:_ANCHORS] < 0.15).tolist():
-        places = _grow(values, chance, related, anchor)
+    for anchor in np.flatnonzero(finest[:_ANCHORS] < 0.15).tolist() if len(columns) > 1 else ():
+        # Rows that are next to each other by the anchor hold whole entities.
+        ordered = np.sort(values := comparable(columns[anchor], rows))
+        low, high = ordered[max(len(rows) - _SAMPLE, 0) // 2 :][:_SAMPLE][[0, -1]]
+        some = rows[(low <= values) & (values <= high)][: 2 * _SAMPLE]
+        places = yield from _grow(columns, some, finest, anchor)
         traits = tuple(each for each in inputs if any(each is columns[at] for at in places))
         if len(traits) > 1:
-            explained = yield from within(_repeated_rows(traits, rows), 0.5, 0.5)
-            if explained > most:
+            sets = Sets.of((yield from within(row_hashes(traits, rows), 0.5, 0.5)))
+            repeated = yield from within(beyond_chance(traits, rows, sets, _TIMES_CHANCE), 1, 1)
+            explained = int(sets.sizes[repeated].sum())
+            if explained > max(most, _LEAST_SHARE * len(rows)) and _are_small(sets.sizes):
                 best, most = traits, explained
-            if most > len(rows) / 2:
-                break
-        yield 0.5
     return best
-
-
-def _repeated_rows(traits: Sequence[Column], rows: Array) -> Steps[int]:
-    """How many rows repeat an earlier row's traits, or 0 if these are not entities."""
-    sets = Sets.of((yield from row_hashes(traits, rows)))
-    repeated = yield from beyond_chance(traits, rows, sets, _TIMES_CHANCE)
-    is_named = any(len(each.levels) > 0.9 * len(sets.sizes) for each in traits)
-    if is_named and sets.sizes.mean() > _MOST_ROWS_OF_A_LEVEL:
-        return 0
-    if not _is_usable(sets.sizes, repeated, _LEAST_UNNAMED):
-        return 0
-    return int((sets.sizes[repeated] - 1).sum())

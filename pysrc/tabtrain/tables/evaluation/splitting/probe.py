@@ -1,11 +1,13 @@
-"""A quick model that shows whether whole groups, or the latest rows, are harder than random rows.
+"""A quick model that shows what a random split would let a model learn from a row's relatives.
 
-A small ridge regression is tested on the harder split. If its errors on a held-out row can be told
+A small ridge regression is tested on a harder split. If its errors on a held-out row can be told
 from its errors on that row's group mates or neighbours in time, then a model that had trained on
-those, as a random split allows, would seem better than it is.
+those would seem better than it is. Nothing here is random, and nothing depends on names, units or
+the order of rows and columns.
 """
 
 from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from itertools import combinations
 
 import numpy as np
@@ -13,25 +15,31 @@ import numpy as np
 from tabtrain.core.arrays import Array
 from tabtrain.core.matmul import matmul
 from tabtrain.core.randomness import Random
-from tabtrain.steps import Steps, within
+from tabtrain.steps import Steps
 from tabtrain.tables.evaluation.splits import Fold, Splitter
+from tabtrain.tables.evaluation.splitting.repeats import Sets, ranks
+from tabtrain.tables.features.free_text import is_free_text
 from tabtrain.tables.fitting.problem import mean_and_spread
+from tabtrain.tables.predicting.text import words_of
 from tabtrain.tables.table import Column
 
 _ROWS = 3000
-_GROUPS = 600
+_SCREENED_ROWS = 10_000  # enough that some rows of a huge table still meet a group mate
+_GROUPS = 100
+_FOLDS = 5
 _MOST_FEATURES = 90
 _PENALTIES = (0.1, 10, 1000)
 _NEIGHBOURS = (3, 12, 48)  # on each side
 # To be clearly harder, a split must raise the error by this factor, with this many standard errors
-# of evidence. Each pair of rows counts twice in that evidence, so it is about 98% sure.
-_HARDER = 1.1
-_EVIDENCE = 3.0
+# of evidence. Each pair of rows counts twice in that evidence, so it is about 99% sure.
+HARDER = 1.1
+_EVIDENCE = 3.5
 _NOISIER = 1.2
+_TELLING = 1.02  # words need only help a little
 _EXACT = 0.03  # errors below this are the probe's own, in a table that a formula fits
 
 
-def _standard(values: Array) -> Array:
+def standard(values: Array) -> Array:
     """With the extremes pulled in, and 0 for empty cells."""
     ordered = np.sort(values[~np.isnan(values)])
     if not len(ordered):
@@ -42,11 +50,32 @@ def _standard(values: Array) -> Array:
     return np.asarray(np.nan_to_num(values / scale - center / scale))
 
 
+def in_own_order(columns: Sequence[Column], rows: Array) -> Steps[Array]:
+    """Positions in rows, in an order that their values alone decide."""
+    scores = np.ones(len(rows))
+    for column in (each for each in columns if not each.levels):
+        if len(present := column.values[~column.is_missing]):
+            center, scale = mean_and_spread(present)
+            scores += np.fmax(column.values[rows] / scale - center / scale, -9)
+        yield 0.0
+    marks = np.sin(scores.astype(np.float32))
+    for column in (each for each in columns if each.levels):  # a level is known by its rows
+        codes = column.values[rows] + 1
+        scores += np.sin(np.bincount(codes, marks))[codes]
+        yield 0.0
+    return np.argsort(scores.astype(np.float32), kind="stable")
+
+
+def _as_met(keys: Array) -> Array:
+    """The keys, numbered in the order in which they first appear."""
+    sets = Sets.of(keys)
+    return np.argsort(np.argsort(sets.firsts))[sets.of_rows]
+
+
 def _marks(codes: Array, most: int) -> Array:
     """A row of 0s and 1s for each of the commonest codes."""
-    counts = np.bincount(codes)
-    common = np.argsort(-counts, kind="stable")[:most]
-    return np.asarray(codes == common[counts[common] > 0, None], float)
+    codes = _as_met(codes)
+    return np.asarray(codes == np.argsort(-np.bincount(codes), kind="stable")[:most, None], float)
 
 
 def _cycles(days: Array) -> Array:
@@ -69,7 +98,7 @@ def _column_features(column: Column, rows: Array, signals: Array, time: Column |
         return _marks(codes, 12)
     if column is time:
         return _cycles(values) if column.kind == "date" else np.empty((0, len(rows)))
-    line = _standard(values)
+    line = standard(values)
     bends = [np.maximum(line - knot, 0) for knot in (-0.8, 0, 0.8)]
     return np.array([line, *bends] if len(rows) > 60 else [line])
 
@@ -79,7 +108,7 @@ def _features(
 ) -> Steps[Array]:
     """Of shape (rows, features): those of the columns that say most about the target."""
     found = []
-    for column in inputs:
+    for column in (each for each in inputs if not is_free_text(each)):
         block = _column_features(column, rows, signals, time)
         block = block[np.ptp(block, axis=1) > 0]
         block -= block.mean(axis=1, keepdims=True)
@@ -91,13 +120,13 @@ def _features(
     blocks = [block for _, block in found]
     products = [first[:1] * second[:1] for first, second in combinations(blocks[:5], 2)]
     features = np.vstack([np.ones((1, len(rows))), *blocks[:10], *products, *blocks[10:]])
-    return features[: min(_MOST_FEATURES, len(rows) // 3)].T.astype(np.float32)
+    return features[: min(_MOST_FEATURES, len(rows) // 3 + 1)].T.astype(np.float32)
 
 
-def _inverse(gram: Array, penalty: float) -> Array:
-    penalties = np.full(len(gram), penalty)
-    penalties[0] = 0.1  # the constant
-    return np.linalg.inv(gram + np.diag(penalties))
+def _dealt(keys: Array, rows: Array) -> list[Fold]:
+    """Folds of some rows, among which their groups are dealt in turn."""
+    numbers = _as_met(keys[rows]) % _FOLDS
+    return [(rows[numbers != each], rows[numbers == each]) for each in range(_FOLDS)]
 
 
 def _held_errors(features: Array, signals: Array, folds: list[Fold]) -> Steps[Array]:
@@ -108,92 +137,179 @@ def _held_errors(features: Array, signals: Array, folds: list[Fold]) -> Steps[Ar
         gram = matmul(known.T, known).astype(np.float64)
         moments = matmul(known.T, signals[fitted].astype(np.float32))
         for at, penalty in enumerate(_PENALTIES):
-            errors[at, held] = signals[held] - features[held] @ (_inverse(gram, penalty) @ moments)
+            penalties = np.diag([0.1] + [penalty] * (len(gram) - 1))  # the constant comes first
+            weights = np.linalg.solve(gram + penalties, moments)
+            errors[at, held] = signals[held] - features[held] @ weights
             yield 0.0
     return np.asarray(errors[np.square(errors).sum(axis=(1, 2)).argmin()])
 
 
-def _from_other_rows(features: Array, values: Array, penalty: float) -> Array:
-    """Each row's value as a ridge regression of all the other rows predicts it."""
-    inverse = _inverse(matmul(features.T, features).astype(np.float64), penalty)
-    spread = matmul(features, inverse.astype(np.float32))
-    leverage = np.minimum((spread * features).sum(axis=1, keepdims=True), 0.99)
-    return np.asarray((spread @ (features.T @ values) - leverage * values) / (1 - leverage))
+def _of_mates(errors: Array, keys: Array) -> Array:
+    """For each row, about the mean error of the others with its key."""
+    sums = np.column_stack([np.bincount(keys, each) for each in errors.T])
+    return np.asarray((sums[keys] - errors) / (np.bincount(keys)[keys, None] - 0.5))
 
 
+def _of_neighbours(errors: Array, keys: Array, groups: Array, reach: int) -> Array:
+    """For each row, about the mean error of the rows with nearby keys, but for its own group's."""
+    ordered, sizes = np.sort(keys), np.bincount(keys)
+    middles = (np.cumsum(sizes) - (sizes + 1) // 2)[keys]
+    low, high = (ordered[(middles + side).clip(0, len(keys) - 1)] for side in (-reach, reach))
+    counted, windows = np.column_stack([errors, np.ones(len(keys))]), []
+    for shift in (0, groups * len(sizes)):
+        order = np.argsort(places := keys + shift, kind="stable")
+        totals = np.vstack([np.zeros(counted.shape[1]), counted[order].cumsum(axis=0)])
+        start, end = np.searchsorted(places[order], [low + shift, high + shift + 1])
+        windows.append(totals[end] - totals[start])
+    others = windows[0] - windows[1]
+    return np.asarray(others[:, :-1] / (others[:, -1:] + 1))
+
+
+def _mates(errors: Array, keys: Array, column: Column | None) -> tuple[Array, Array]:
+    """Errors, and those of their mates. Of a number, only what nearby numbers do not explain."""
+    if column is None or column.levels:
+        return errors, _of_mates(errors, keys)
+    size = int(np.bincount(keys)[keys].mean() + 1)
+    near = np.array([_of_neighbours(errors, keys, keys, size * e).ravel() for e in (1, 4)]).T
+    both = np.array([errors.ravel(), _of_mates(errors, keys).ravel()]).T
+    left = both - near @ np.linalg.lstsq(near, both, rcond=None)[0]
+    return left[:, 0].reshape(errors.shape), left[:, 1].reshape(errors.shape)
+
+
+def _evidence(errors: Array, hints: Array) -> float:
+    """Their correlation in standard errors, with no row counting for much more than another."""
+    own, other = (np.tanh(each / (2 * np.abs(each).mean() + 1e-9)) for each in (errors, hints))
+    sizes = np.vdot(own, own) * np.vdot(other, other) / len(own)
+    return float(np.vdot(own, other) / (np.sqrt(sizes) + 1e-9))
+
+
+def _needed(tried: int) -> float:
+    """The more columns are tried, the more evidence each needs."""
+    return float(np.sqrt(_EVIDENCE**2 + 3 * np.log(max(tried, 1))))
+
+
+@dataclass(frozen=True, eq=False)
 class Probe:
-    """Each method gives how many times harder than a random split its own is, or 1 if not clearly.
+    """Gives the factor by which some knowledge lowers its errors, or 1 if it does not clearly."""
 
-    actual holds numbers, or class numbers if `has_classes`.
-    """
+    inputs: Sequence[Column]
+    rows: Array
+    """In their own order."""
+    actual: Array
+    """Numbers, or class numbers."""
+    has_classes: bool
 
-    def __init__(
-        self, inputs: Sequence[Column], rows: Array, actual: Array, has_classes: bool
-    ) -> None:
-        self._inputs, self._rows, self._actual = inputs, rows, actual
-        self._has_classes = has_classes
+    def likeliest(self, columns: Sequence[Column]) -> Steps[list[Column]]:
+        """The columns whose equal values go with alike rows, with the clearest first."""
+        some, found = self._at_most(_SCREENED_ROWS), {}
+        errors = yield from some._errors(np.arange(len(some.rows)))
+        # Inputs may have learned the entities by heart, so the target itself is asked too.
+        looks, least = (errors, some._signals()), _needed(len(columns)) - 1.5
+        for column in columns:
+            keys = ranks([column], some.rows)
+            alike = [each for each in looks if _evidence(each, _of_mates(each, keys)) > least]
+            found[column] = max((_evidence(*_mates(e, keys, column)) for e in alike), default=0)
+            yield 0.0
+        return sorted((e for e in columns if found[e] > least), key=lambda each: -found[each])
 
-    def whole_groups(self, keys: Array, identifier: Column | None) -> Steps[float]:
-        random = Random(0, "probe")
-        chosen = np.flatnonzero(random.permutation(keys.max() + 1)[keys] < _GROUPS)
-        chosen = chosen[random.permutation(len(chosen))[:_ROWS]]
-        keys, signals = keys[chosen], self._signals(chosen)
-        inputs = [each for each in self._inputs if each is not identifier]
-        features = yield from _features(inputs, self._rows[chosen], signals, None)
-        folds = Splitter(len(chosen), keys=keys).folds(5, random)
-        errors = yield from _held_errors(features, signals, folds)
-        sums = np.column_stack([np.bincount(keys, each) for each in errors.T])
-        mates = (sums[keys] - errors) / (np.bincount(keys)[keys, None] - 0.5)
-        return self._gain(errors, mates)
+    def whole_groups(self, keys: Array, identifier: Column | None, tried: int) -> Steps[float]:
+        stride = min(len(keys) // _ROWS, len(np.unique(keys)) // _GROUPS) + 1
+        chosen = np.flatnonzero(_as_met(keys) % stride == 0)
+        chosen = chosen[:: len(chosen) // (2 * _ROWS) + 1]
+        keys = Sets.of(keys[chosen]).of_rows
+        errors = yield from self._take(chosen, identifier)._errors(keys)
+        left, mates = _mates(errors, keys, identifier)
+        is_measured = np.square(left).sum() < np.square(errors).sum() / 2
+        return 1.0 if is_measured else self._gain(left, mates, _needed(tried))
 
-    def latest_rows(self, keys: Array, time: Column) -> Steps[float]:
-        random = Random(0, "probe")
-        chosen = random.permutation(len(keys))[:_ROWS]
-        chosen = chosen[np.argsort(keys[chosen], kind="stable")]
-        keys, signals = keys[chosen], self._signals(chosen)
-        features = yield from _features(self._inputs, self._rows[chosen], signals, time)
-        folds = Splitter(len(chosen), keys=keys, by_time=True).folds(4, random)
+    def latest_rows(self, keys: Array, time: Column, groups: Array) -> Steps[float]:
+        """Beyond what the rows of its own group tell of a row."""
+        chosen = np.arange(0, len(keys), len(keys) // _ROWS + 1)
+        keys, groups, some = Sets.of(keys[chosen]).of_rows, groups[chosen], self._take(chosen)
+        folds = Splitter(len(chosen), keys=keys, by_time=True).folds(4, Random(0))
         if not folds:
             return 1.0
-        errors = yield from within(_held_errors(features, signals, folds), 0, 0)
+        signals, later = some._signals(), np.concatenate([held for _, held in folds])
+        features = yield from _features(some.inputs, some.rows, signals, time)
+        errors = yield from _held_errors(features, signals, folds)
         # Local regressions notice when the effect of an input changes.
-        hints = [np.vstack([_from_other_rows(features[h], errors[h], 30) for _, h in folds])]
-        errors = errors[folds[0][1][0] :]
-        totals = np.vstack([np.zeros(errors.shape[1]), errors.cumsum(axis=0)])
-        for reach in _NEIGHBOURS:
-            start = np.maximum(np.arange(len(errors)) - reach, 0)
-            end = np.minimum(np.arange(len(errors)) + reach + 1, len(errors))
-            hints.append((totals[end] - totals[start] - errors) / (end - start)[:, None])
-        yield 1.0
-        noisier = self._rise(signals - _from_other_rows(features, signals, 10))
-        return max(noisier, *(self._gain(errors, each) for each in hints))
+        local = [fold for _, held in folds for fold in _dealt(groups, held)]
+        hints = [(errors - (yield from _held_errors(features, errors, local)))[later]]
+        hints += [_of_neighbours(errors[later], keys[later], groups[later], e) for e in _NEIGHBOURS]
+        usual = yield from _held_errors(features, signals, _dealt(groups, np.arange(len(keys))))
+        noisier = self._rise(usual, keys >= np.sort(keys)[len(keys) * 3 // 4], groups)
+        # One group's rows in one fold count as one draw.
+        share = sum(len(np.unique(groups[held])) for _, held in folds) / len(later)
+        return max(
+            noisier, *(self._gain(errors[later], each, _EVIDENCE / share**0.5) for each in hints)
+        )
 
-    def _signals(self, chosen: Array) -> Array:
+    def is_gradual(self, keys: Array) -> bool:
+        """Whether the target's mean at one key is clearly like that at the next."""
+        means = np.bincount(keys, self._signals()[:, 0]) / np.bincount(keys)
+        # Von Neumann's ratio: unrelated means step twice as far as they vary.
+        return bool(np.square(np.diff(means)).mean() < (2 - 4 / len(means) ** 0.5) * means.var())
+
+    def is_ranking(self, keys: Array) -> bool:
+        """Whether the keys only number rows that were sorted by the target, in its uneven steps."""
+        ordered = self.actual[np.argsort(keys, kind="stable")]
+        if self.has_classes:
+            return bool(np.count_nonzero(np.diff(ordered)) < len(np.unique(ordered)))
+        steps = np.diff(ordered / 2)
+        is_sorted = (steps >= 0).all() or (steps <= 0).all()
+        return bool(is_sorted and np.abs(np.diff(steps)).mean() > np.abs(steps).mean() / 2)
+
+    def words(self, column: Column) -> Steps[float]:
+        """What a text's words tell beyond the other inputs."""
+        firsts = np.sort(Sets.of(column.values[self.rows]).firsts)
+        some = self._take(firsts)._at_most(_ROWS)
+        errors = yield from some._errors(np.arange(len(some.rows)))
+        texts = [column.levels[at] if at >= 0 else "" for at in column.values[some.rows]]
+        pairs = [(at, word) for at, text in enumerate(texts) for word in {"", *words_of(text)}]
+        owners, words = np.array([at for at, _ in pairs]), [word[:30] for _, word in pairs]
+        keys = Sets.of(np.array(words)).of_rows
+        shared = _of_mates(errors[owners], keys) * (1 - 2 / (np.bincount(keys)[keys, None] + 2))
+        hints = np.column_stack([np.bincount(owners, each) for each in shared.T])
+        return self._gain(errors, hints, least=_TELLING)
+
+    def _take(self, chosen: Array, without: Column | None = None) -> "Probe":
+        inputs = [each for each in self.inputs if each is not without]
+        return replace(self, inputs=inputs, rows=self.rows[chosen], actual=self.actual[chosen])
+
+    def _at_most(self, rows: int) -> "Probe":
+        return self._take(np.arange(0, len(self.rows), len(self.rows) // rows + 1))
+
+    def _signals(self) -> Array:
         """The target as a few centred columns of numbers."""
-        actual = self._actual[chosen]
-        signals = _marks(actual, 5) if self._has_classes else _standard(actual)[None]
+        signals = _marks(self.actual, 5) if self.has_classes else standard(self.actual)[None]
         return np.asarray(signals.T - signals.mean(axis=1))
 
+    def _errors(self, keys: Array) -> Steps[Array]:
+        signals = self._signals()
+        features = yield from _features(self.inputs, self.rows, signals, None)
+        return (yield from _held_errors(features, signals, _dealt(keys, np.arange(len(keys)))))
+
     def _losses(self, errors: Array) -> Array:
-        losses = np.square(errors) if self._has_classes else np.abs(errors)
+        losses = np.square(errors) if self.has_classes else np.abs(errors)
         return np.asarray(losses.sum(axis=1))
 
-    def _gain(self, errors: Array, hints: Array) -> float:
+    def _gain(
+        self, errors: Array, hints: Array, needed: float = _EVIDENCE, least: float = HARDER
+    ) -> float:
         """By what factor the errors shrink when corrected by hints from other rows."""
-        agreement = (errors * hints).sum(axis=1)
-        is_exact = np.abs(errors).mean() < _EXACT
-        if is_exact or agreement.sum() <= _EVIDENCE * np.sqrt(np.square(agreement).sum()):
+        if np.abs(errors).mean() < _EXACT or _evidence(errors, hints) <= needed:
             return 1.0
-        corrected = errors - hints * agreement.sum() / np.square(hints).sum()
+        corrected = errors - hints * np.vdot(errors, hints) / np.vdot(hints, hints)
         factor = float(self._losses(errors).sum() / (self._losses(corrected).sum() + 1e-9))
-        return factor if factor > _HARDER else 1.0
+        factor **= 0.5 if self.has_classes else 1  # squared errors
+        return factor if factor > least else 1.0
 
-    def _rise(self, errors: Array) -> float:
-        """By what factor the latest quarter's errors exceed the usual, though all are near rows."""
+    def _rise(self, errors: Array, is_latest: Array, groups: Array) -> float:
+        """By what factor the latest errors exceed the usual, though all are near known rows."""
         losses = self._losses(errors)
-        latest = losses[-len(losses) // 4 :]
-        noise = max(latest.std(), losses.std()) / np.sqrt(len(latest))
-        if latest.mean() - losses.mean() <= _EVIDENCE * noise or losses.mean() < _EXACT:
+        latest = losses[is_latest]
+        noise = max(latest.std(), losses.std()) / np.sqrt(len(np.unique(groups[is_latest])))
+        if latest.mean() - losses.mean() <= 3 * noise or losses.mean() < _EXACT:
             return 1.0
         factor = float(latest.mean() / losses.mean())
         return factor if factor > _NOISIER else 1.0

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from tabtrain.core.arrays import Array
-from tabtrain.steps import Steps, within
+from tabtrain.steps import Steps, finish, within
 from tabtrain.tables.table import Column
 
 _MIXER = np.uint64(0x9E3779B97F4A7C15)
@@ -50,6 +50,14 @@ def row_hashes(columns: Sequence[Column], rows: Array) -> Steps[Array]:
         hashes = mix(hashes * _MIXER, comparable(column, rows))
         yield at / len(columns)
     return hashes
+
+
+def ranks(columns: Sequence[Column], rows: Array) -> Array:
+    """Each row's group. Those of one column keep its order, with empty cells as the earliest."""
+    is_one = len(columns) == 1
+    return Sets.of(
+        comparable(columns[0], rows) if is_one else finish(row_hashes(columns, rows))
+    ).of_rows
 
 
 def beyond_chance(columns: Sequence[Column], rows: Array, sets: Sets, times: int) -> Steps[Array]:
