@@ -176,7 +176,10 @@ def test_a_count_of_the_rows_is_used_only_if_the_target_moves_along_it():
 
     table = TABLES["a day's number"][0]
     assert inputs(table) == inputs(table, split_as="random") == ["x", "z", "t"]
-    assert inputs(table[["t", "y"]]) == ["t"]
+    assert split_of(table[["t", "y"]]) == ("time", "t")
+    curve = table[["t"]].assign(y=table.z + (ROW / 100) ** 2)
+    for plain in (curve, table.assign(y=table.x + ROW / 100)):
+        assert (split_of(plain), inputs(plain)[-1]) == (("random",), "t")
     plain = TABLES["a city"][0]
     for numbered in (plain, plain.sort_values("y"), plain.assign(y=plain.y > 0).sort_values("y")):
         assert inputs(numbered.assign(n=ROW)) == ["x", "z", "c"]

@@ -158,10 +158,10 @@ def _revised(
     table: Table, recipe: Recipe, numberings: list[Column], choice: Choice, probe: Probe
 ) -> Steps[dict[str, Role]]:
     """The roles that the split and the target change, unless they would leave no input."""
-    roles = []
-    for column in filter(counts_periods, [] if choice.split.columns else numberings):
-        if (yield from with_drift(choice, [column], probe)).time:
-            roles.append(Role(column.name, "input"))
+    counts = [] if choice.split.columns else [*filter(counts_periods, numberings)]
+    roles = [
+        Role(each.name, "input") for each in (yield from with_drift(choice, counts, probe)).time
+    ]
     for column in filter(is_label, probe.inputs if recipe.inputs is None else []):
         if (
             column.name not in (*recipe.keep, *recipe.ordinal)

@@ -89,7 +89,7 @@ def _find_group(columns: Sequence[Column], times: Sequence[Column], probe: Probe
 
 
 def with_drift(choice: Choice, times: Sequence[Column], probe: Probe) -> Steps[Choice]:
-    for column in times:
+    for column in reversed(times):  # of two that count alike, the first is the row's number
         keys, least = ranks([column], probe.rows), choice.drift
         if years_of(column) is None:  # a counter has to show that it counts time
             is_own = choice.group and (column in choice.group or keys.max() + 1 < _LONG_SERIES)
@@ -107,4 +107,6 @@ def find_split(columns: Sequence[Column], probe: Probe) -> Steps[Choice]:
     """columns are all but the target: one that is no input can still name an entity or a time."""
     times = yield from find_times(columns)
     choice = yield from within(_find_group(columns, times, probe), 0, 0.8)
-    return (yield from within(with_drift(choice, times, probe), 0.8, 1))
+    both = yield from within(with_drift(choice, times, probe), 0.8, 1)
+    is_counter = both.time and years_of(both.time[0]) is None
+    return choice if is_counter and (yield from probe.is_curve(both.time[0])) else both

@@ -250,6 +250,15 @@ class Probe:
         # Von Neumann's ratio: unrelated means step twice as far as they vary.
         return bool(np.square(np.diff(means)).mean() < (2 - 4 / len(means) ** 0.5) * means.var())
 
+    def is_curve(self, column: Column) -> Steps[bool]:
+        """Whether a count is a plain input: in an exact formula, or alone and with no wandering."""
+        inputs = [column, *(each for each in self.inputs if each is not column)]
+        some = replace(self, inputs=inputs)._at_most(_ROWS)
+        own, keys = np.arange(len(some.rows)), ranks([column], some.rows)
+        errors = yield from some._errors(own)
+        wanders = self._gain(errors, _of_neighbours(errors, keys, own, _NEIGHBOURS[0])) > 1
+        return bool(np.abs(errors).mean() < _EXACT or not (inputs[1:] or wanders))
+
     def is_ranking(self, keys: Array) -> bool:
         """Whether the keys only number rows that were sorted by the target, in its uneven steps."""
         ordered = self.actual[np.argsort(keys, kind="stable")]
