@@ -18,7 +18,7 @@ import runpy, sys
 sys.modules.update(dict.fromkeys(["tabtrain", "pandas", "bs4", "chardet", "python_calamine"]))
 runpy.run_path(sys.argv.pop(1), run_name="__main__")
 """
-COUNTRIES = ["us", "uk", pytest.param("de", marks=pytest.mark.xfail(reason="1.550 reads as 1.55"))]
+COUNTRIES = ["us", "uk", "de"]
 HEADER = "Order date,Region,Units,Unit price,Discount,Weight\n"
 
 
