@@ -17,6 +17,8 @@ _DAMPINGS = (0.8, 0.92, 0.98)
 _TREND_DOUBT = 0.5  # trends break: this share of the expected rise is added to the spread
 _LONGEST = 400  # periods; earlier ones no longer move the level or the trend
 _HALF_LIFE = 60.0  # periods, of a value's weight in the slope and the likelihood
+_FEW_VALUES = 8  # in fewer, one busy month looks like growth
+_DOUBT = 4.0  # the squared t value below which their slope is dropped
 _TEMPER = 0.6  # the likelihood's power: real series follow no model exactly
 
 
@@ -42,11 +44,23 @@ DAMPED = np.hstack(
 )
 
 
+def _drift(whole: Array, started: Array) -> tuple[Array, Array]:
+    """The long-run slope, and the trust in any trend: in a few values, as far as it stands out."""
+    time, count = np.arange(whole.shape[1], dtype=float), started.sum(axis=1, keepdims=True)
+    weights = started * fading(len(time), _HALF_LIFE)
+    drift = slope(whole, weights)
+    rise = drift * (time - mean(time, weights))
+    noise = mean(np.square(whole - mean(whole, weights) - rise), weights) / (count - 2).clip(1)
+    trust = 1 - _DOUBT * noise / (mean(rise * rise, weights) + TINY)
+    return drift, np.where(count < _FEW_VALUES, trust.clip(0), 1)
+
+
 def smooth(values: Array, grid: Array, horizon: int) -> Smoothed:
     values = values[:, -_LONGEST:]
     rate, trend_share, damping, drift_share = grid
     length, started, whole = values.shape[1], begun(values), filled(values)
-    drift = slope(whole, started * fading(length, _HALF_LIFE))
+    drift, trust = _drift(whole, started)
+    drift = drift * trust
     moving = np.pad(started[:, :-1], [(0, 0), (1, 0)])
     # The level starts at the mean of a few values, so that one odd value does not decide it.
     age = np.cumsum(started, axis=1) - 1
@@ -54,7 +68,8 @@ def smooth(values: Array, grid: Array, horizon: int) -> Smoothed:
     changes = np.diff(np.where(started, whole, opening), axis=1, prepend=opening)
     counts = (moving & ~np.isnan(values)) * fading(length, _HALF_LIFE)
 
-    error, trend, squares = _filter(changes, moving * drift, counts, grid)
+    gaps = started & np.isnan(values)
+    error, trend, squares = _filter(changes, moving * drift, counts, gaps, grid)
     count = counts.sum(axis=1, keepdims=True)
     variance = squares / np.maximum(count - 1, 1) + TINY
     constants = (trend_share > 0) + 1.0 * (drift_share > 0)
@@ -64,31 +79,34 @@ def smooth(values: Array, grid: Array, horizon: int) -> Smoothed:
 
     ahead = np.arange(1, horizon + 1)
     damped = np.cumsum(damping[:, None] ** ahead, axis=1)
-    level = whole[:, -1:] - (weights * (1 - rate) * error).sum(axis=1, keepdims=True)
+    level = whole[:, -1:] - (weights * error).sum(axis=1, keepdims=True)
     steady = drift * (weights @ drift_share)[:, None]
-    forecasts = level + (weights * trend) @ damped + steady * ahead
+    forecasts = level + (weights * trend * trust) @ damped + steady * ahead
     echoes = np.square(rate[:, None] * (1 + trend_share[:, None] * damped))
     growth = 1 + np.cumsum(echoes, axis=1) - echoes
     doubt = np.square(_TREND_DOUBT * (forecasts - level))
     return Smoothed(forecasts, (weights * variance) @ growth + doubt)
 
 
-def _filter(changes: Array, drifts: Array, weights: Array, grid: Array) -> tuple[Array, ...]:
-    """The last error, the last trend, and the weighted squared errors, each (rows, grid)."""
+def _filter(
+    changes: Array, drifts: Array, weights: Array, gaps: Array, grid: Array
+) -> tuple[Array, ...]:
+    """The level's last error, the last trend, and the weighted squared errors, each (rows, grid)."""
     rows, points = len(changes), grid.shape[1]
     # Whole arrays in float32, since those are the loops that the browser runs four at a time.
     rate, trend_share, damping, drift_share = np.repeat(grid[:, :, None], rows, 2).astype("f4")
     memory, trend_rate = 1 - rate, rate * trend_share
     error, trend, squares, scratch = np.zeros((4, points, rows), np.float32)
     columns = (np.ascontiguousarray(each.T, np.float32) for each in (changes, drifts, weights))
-    for change, drift, weight in zip(*columns, strict=True):
+    for change, drift, weight, gap, any_gap in zip(*columns, gaps.T, gaps.any(axis=0), strict=True):
         trend *= damping
-        error *= memory
         error += change
         error -= trend
         error -= np.multiply(drift_share, drift, out=scratch)
-        trend += np.multiply(trend_rate, error, out=scratch)
         np.multiply(error, error, out=scratch)
         scratch *= weight
         squares += scratch
+        # Nothing is learned in a gap, or one reading would count for all the days up to it.
+        trend += np.multiply(trend_rate * ~gap if any_gap else trend_rate, error, out=scratch)
+        error *= np.where(gap, 1, memory) if any_gap else memory
     return tuple(each.T.astype(float) for each in (error, trend, squares))
