@@ -38,6 +38,29 @@ def test_the_command_prints_what_python_gives(shops, capfd):
     assert "No forecast for 'Neu'" in said
 
 
+def test_a_question_names_its_flags_and_an_assumption_is_printed_once(tmp_path, capfd):
+    days = [f"2024-{month:02}-{day:02},5" for month in range(1, 7) for day in range(1, 29)]
+    path = tmp_path / "days.csv"
+    path.write_text("\n".join(["day,sales", *days, "2025-03-01,5", "2024-01-01,oops"]))
+    command = ["forecast", str(path), "--every", "month", "--skip-rows", "171"]
+    assert main(command) == 1
+    assert "their sum: 140 (2024-06-01) (--combine sum)" in capfd.readouterr().err
+    assert main([*command, "--combine", "sum"]) == 0
+    printed, said = capfd.readouterr()
+    assert printed.splitlines()[1].startswith("2024-07-01,140")
+    assert said.count("row 170, because") == said.count("--keep strays") == 1
+    assert main([*command, "--combine", "sum", "--keep", "strays", "--keep-last"]) == 0
+    assert capfd.readouterr().out.splitlines()[1].startswith("2025-04-01,")
+
+
+def test_fiscal_years_are_saved_as_they_were_typed(tmp_path):
+    years = [f"{year}/{year % 100 + 1:02}" for year in range(2010, 2020)]
+    forecast = tt.forecast({"year": years, "y": range(10, 110, 10)})
+    forecast.save(tmp_path / "next.xlsx")
+    assert openpyxl.load_workbook(tmp_path / "next.xlsx").active["A2"].value == "2020/21"
+    assert forecast.to_frame()["year"][0] == "2020/21"
+
+
 def test_files_open_in_the_same_spreadsheet_and_replace_only_a_forecast(shops, tmp_path):
     for name in ("next.csv", "next.csv", "next.xlsx", "next.xlsx"):
         assert main(["forecast", str(shops), "--out", str(tmp_path / name)]) == 0

@@ -86,6 +86,14 @@ def test_a_constant_and_a_line_go_on_exactly():
     assert line.columns()["prediction"] == pytest.approx([107, 112, 117, 122, 127])
 
 
+def test_one_busy_month_in_four_is_no_growth_but_a_steady_rise_is():
+    (busy,), (rising,) = (
+        tt.forecast(monthly(e), horizon=12).series for e in ([51, 53, 45, 86], [50, 61, 69, 80])
+    )
+    assert busy.prediction.mean() < 86
+    assert rising.prediction[-1] > 120
+
+
 def test_the_unit_does_not_matter():
     values = drawn("growing", 1, 60)
     (small,), (large,) = (tt.forecast(monthly(values * unit), "y").series for unit in (1e-6, 1e12))

@@ -5,16 +5,7 @@ import pandas as pd
 import pytest
 
 import tabtrain as tt
-
-MONTHS = pd.date_range("2020-01-01", periods=48, freq="MS")
-
-
-def noisy(count, level=100.0, noise=2.0, seed=0):
-    return np.random.default_rng(seed).normal(level, noise, count)
-
-
-def times(forecast):
-    return list(forecast.columns().values())[-4]
+from tests.forecasting.support import MONTHS, noisy, times
 
 
 def opening_hours():
@@ -108,30 +99,24 @@ def sales(days, count=4000):
 
 def test_transactions_are_summed_and_an_unfinished_month_is_no_collapse():
     table = sales(days=740)  # ends on 10 January
-    daily, monthly = tt.forecast(table, "amount"), tt.forecast(table, "amount", every="month")
+    daily, monthly = (tt.forecast(table, every=each, combine="sum") for each in (None, "month"))
     assert daily.series[0].prediction.mean() == pytest.approx(4000 * 20 / 740, rel=0.15)
     assert times(monthly)[0] == "2024-01-01"
     assert monthly.series[0].prediction.mean() == pytest.approx(4000 * 20 / 740 * 30.4, rel=0.1)
-    assert "looks unfinished" in monthly.notes[-1]
+    assert [each.topic for each in monthly.assumptions] == ["last period"]
 
 
-def test_readings_of_a_level_are_averaged():
+def test_readings_of_a_level_stay_at_that_level():
     moments = pd.date_range("2024-01-01", periods=1200, freq="10min")
     heat = 20 + 5 * np.sin(np.arange(1200) / 144 * 2 * np.pi) + noisy(1200, 0, 0.2)
     forecast = tt.forecast({"time": moments, "heat": heat}, "heat")
-    assert forecast.series[0].prediction.mean() == pytest.approx(20, abs=1)
+    assert forecast.series[0].prediction == pytest.approx(heat[-144:-96], abs=1)
 
 
-def test_a_total_for_part_of_a_month_is_left_out_unless_kept():
-    table = {"date": MONTHS, "y": noisy(48) * np.where(np.arange(48) == 47, 0.4, 1)}
-    forecast, kept = tt.forecast(table, "y"), tt.forecast(table, "y", keep_last=True)
-    assert forecast.series[0].prediction == pytest.approx(100, abs=4)
-    assert (times(forecast)[0], times(kept)[0]) == ("2023-12-01", "2024-01-01")
-
-
-def test_a_month_that_is_always_low_is_not_unfinished():
-    table = {"date": MONTHS, "y": noisy(48) * np.where(MONTHS.month == 12, 0.4, 1)}
-    assert times(tt.forecast(table, "y"))[0] == "2024-01-01"
+def test_a_collapse_in_the_last_total_stays():
+    forecast = tt.forecast({"date": MONTHS, "y": noisy(48) * np.where(np.arange(48) == 47, 0.4, 1)})
+    assert forecast.series[0].history.values[-1] == pytest.approx(40, abs=3)
+    assert (times(forecast)[0], forecast.assumptions) == ("2024-01-01", ())
 
 
 def test_each_series_is_forecast_as_if_alone_and_a_bad_one_stops_no_other():

@@ -21,7 +21,8 @@ def forecast_sheet(forecast: Forecast) -> Sheet:
     *names, time = list(columns)[: -len(RESULTS)]
     added: dict[str, Values] = {name: _labels(columns[name]) for name in names}
     times = _labels(columns[time])
-    as_stored = datetime.fromisoformat if forecast.collection.style == "date" else int
+    style = forecast.collection.style
+    as_stored = datetime.fromisoformat if style == "date" else str if style == "fiscal" else int
     added[time] = times._replace(stored=[as_stored(text) for text in times.texts])
     added |= {name: np.array(columns[name]) for name in RESULTS}
     return Sheet(FORECAST, forecast.table, added, new_rows=len(times.codes))

@@ -10,7 +10,6 @@ from tabtrain.forecasting.backtests import FEWEST_VALUES, Design, Outcome, backt
 from tabtrain.forecasting.methods.members import PRIORS
 from tabtrain.forecasting.options import LONGEST_HORIZON, ForecastOptions
 from tabtrain.forecasting.results import Forecast, SeriesForecast
-from tabtrain.forecasting.series.ends import whole_periods
 from tabtrain.forecasting.series.entries import entries_of
 from tabtrain.forecasting.series.periods import MOST_PERIODS, Collection, Series, collect
 from tabtrain.forecasting.spacing import first_days
@@ -100,13 +99,14 @@ def _result(
 def forecast_steps(table: Table, options: ForecastOptions) -> Steps[Forecast]:
     entries = entries_of(table, options)
     yield 0.02
-    collection = collect(entries, options)
-    yield 0.04
-    collection = yield from within(whole_periods(collection, options.keep_last), 0.04, 0.05)
+    collection = yield from within(collect(entries, options), 0.02, 0.05)
     ready, refused = [], {}
     for series in collection.series:
         count = int(np.isfinite(series.values[-Design.of(collection.spacing, 1).memory :]).sum())
-        if count >= FEWEST_VALUES:
+        if np.isfinite(series.closed):
+            last = collection.clock.spell(series.closed)
+            refused[series.key] = f"It seems to have closed: its rows stop at {last}."
+        elif count >= FEWEST_VALUES:
             ready.append(series)
         else:
             refused[series.key] = (

@@ -10,6 +10,7 @@ from tabtrain.forecasting.spacing import EVERY, Every
 from tabtrain.tables.reading.formats import require_choice
 
 Combine = Literal["sum", "mean"]
+KEEPS = ("first", "strays", "repeats", "closed")
 LONGEST_HORIZON = 1_000
 
 
@@ -27,6 +28,13 @@ class ForecastOptions:
     """How the rows of one period become one value."""
     keep_last: bool = False
     """Use the last period even if it looks unfinished."""
+    keep: Sequence[str] = ()
+    """What else not to leave out: a "first" period that is partial, "strays" that are dated far
+    from all other rows, exact "repeats" of rows, and series that have "closed"."""
+    first_year: int | None = None
+    """The calendar year of the earliest row, where years are fiscal or missing."""
+    first_month: int | None = None
+    """The month in which a fiscal year begins. 1 takes calendar years."""
 
     def __post_init__(self) -> None:
         require_choice("period", self.every, (*EVERY, None))
@@ -39,5 +47,11 @@ class ForecastOptions:
                 f"The horizon is {self.horizon:,} periods, and the limit is {LONGEST_HORIZON:,}. "
                 "Choose a shorter one, or longer periods."
             )
-        if isinstance(self.by, str):
-            object.__setattr__(self, "by", (self.by,) if self.by else ())
+        require_choice("first month", self.first_month, (*range(1, 13), None))
+        if self.first_year not in (None, *range(1000, 3000)):
+            raise TabtrainError("The first year must be from 1000 to 2999.")
+        for name in ("by", "keep"):
+            if isinstance(given := getattr(self, name), str):
+                object.__setattr__(self, name, (given,) if given else ())
+        for each in self.keep:
+            require_choice("thing to keep", each, KEEPS)

@@ -9,13 +9,16 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from tabtrain.assumptions import Assumption, assumptions_in
 from tabtrain.core.arrays import Array
 from tabtrain.files import PathLike, write_file
 from tabtrain.forecasting.methods.rows import filled, moving_average
+from tabtrain.forecasting.series.entries import name_of as name_of
 from tabtrain.forecasting.series.periods import Collection, Series
 from tabtrain.forecasting.verdicts import Score, pooled, verdict
 from tabtrain.tables.reading.formats import shorten
 from tabtrain.tables.table import Table
+from tabtrain.words import listed
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -24,14 +27,6 @@ RESULTS = ("prediction", "prediction_low", "prediction_high")
 _NOTICEABLE = 0.6  # a season's swing, as a share of the noise's
 _MOST_NAMED = 5
 _DIGITS = 10  # the rest is rounding error
-
-
-def name_of(key: Sequence[str]) -> str:
-    return " / ".join(cell or "(empty)" for cell in key)
-
-
-def _listed(words: Sequence[str]) -> str:
-    return " and ".join([", ".join(words[:-1]), words[-1]] if len(words) > 1 else words)
 
 
 @dataclass(frozen=True, eq=False)
@@ -117,30 +112,32 @@ class Forecast:
         about, spacing = self.collection, self.collection.spacing
         start = min(each.history.start for each in self.series)
         first, last = about.spell(np.array([start, about.end - 1]))
-        every = spacing.noun if spacing.every else f"{spacing.step} {spacing.unit}s"
-        if spacing.unit == "count":
-            every = "step" if spacing.step == 1 else f"{spacing.step} steps"
         sentences = [
-            f"{shorten(about.target)} has a value every {every}, by "
-            f"{_listed([*map(shorten, about.time)])}, from {first} to {last}."
+            f"{shorten(about.target)} has a value every {spacing.length}, by "
+            f"{listed([*map(shorten, about.time)])}, from {first} to {last}."
         ]
         if about.by:
-            by = _listed([*map(shorten, about.by)])
+            by = listed([*map(shorten, about.by)])
             sentences.append(f"There are {len(about.series):,} series, by {by}.")
         if self.seasons:
-            sentences.append(f"A pattern repeats every {_listed(self.seasons)}.")
+            sentences.append(f"A pattern repeats every {listed(self.seasons)}.")
         elif spacing.seasons:
             sentences.append("No seasonal pattern stands out.")
         if about.known:
-            sentences.append(f"It uses {_listed([*map(shorten, about.known)])}, known ahead.")
+            sentences.append(f"It uses {listed([*map(shorten, about.known)])}, known ahead.")
         return " ".join([*sentences, f"The forecast covers {spacing.count(self.horizon)}."])
 
     @property
     def notes(self) -> list[str]:
-        notes, end = list(self.collection.notes), self.collection.end
+        notes, end = [*self.table.assumptions, *self.collection.notes], self.collection.end
         if stopped := sum(each.history.end < end for each in self.series):
             notes.append(f"Series that stop early are forecast from their own end: {stopped:,}.")
         return notes
+
+    @property
+    def assumptions(self) -> tuple[Assumption, ...]:
+        """The table's, and then the forecast's own."""
+        return assumptions_in(self.notes)
 
     @property
     def refusals(self) -> list[str]:
@@ -170,8 +167,10 @@ class Forecast:
 
         frame = pd.DataFrame(self.columns())
         time = frame.columns[len(self.collection.by)]
-        is_date = self.collection.style == "date"
-        frame[time] = pd.to_datetime(frame[time]) if is_date else frame[time].astype(int)
+        if self.collection.style == "date":
+            frame[time] = pd.to_datetime(frame[time])
+        elif self.collection.style != "fiscal":
+            frame[time] = frame[time].astype(int)
         return frame
 
     def save(self, path: PathLike, *, force: bool = False) -> None:

@@ -13,12 +13,12 @@ from tabtrain.words import counted
 
 Every = Literal["hour", "day", "week", "month", "quarter", "year"]
 EVERY: tuple[Every, ...] = get_args(Every)
-Unit = Literal["hour", "day", "month", "count"]
+Unit = Literal["second", "day", "month", "count"]
 
 _YEAR = 365.25
-_DAYS = {"hour": 1 / 24, "day": 1.0, "month": _YEAR / 12, "count": 1.0}
+_DAYS = {"second": 1 / 86_400, "day": 1.0, "month": _YEAR / 12, "count": 1.0}
 _NAMED: dict[Every, tuple[Unit, int]] = {
-    "hour": ("hour", 1),
+    "hour": ("second", 3600),
     "day": ("day", 1),
     "week": ("day", 7),
     "month": ("month", 1),
@@ -27,7 +27,9 @@ _NAMED: dict[Every, tuple[Unit, int]] = {
 }
 _USUAL_HORIZONS = {"hour": 48, "day": 28, "week": 13, "month": 12, "quarter": 8, "year": 5}
 _FIRST_MONDAY = 4  # of 1970, in days
-_SECOND = 1 / 86_400
+_SLACK = 1e-8  # of a day, for rounding
+_LONGEST_SEASON = 1440  # periods; its cost grows with the square
+_JITTER = 0.22  # of a step, by which a reading may be early or late
 _LAST_DAY = 31  # of any month
 
 
@@ -43,7 +45,7 @@ def first_days(months: Array) -> Array:
 def _units(times: Array, unit: Unit) -> Array:
     if unit == "month":
         return months_of(times)
-    return np.floor(times / _DAYS[unit] + _SECOND).astype(np.int64)
+    return np.floor((times + _SLACK) / _DAYS[unit]).astype(np.int64)
 
 
 @dataclass(frozen=True)
@@ -85,6 +87,11 @@ class Spacing:
         units = self._first_units(positions)
         return first_days(units) if self.unit == "month" else units * _DAYS[self.unit]
 
+    def endings(self, positions: Array) -> Array:
+        if self.slots:
+            return self.beginnings(positions) + self.days
+        return self.beginnings(positions + 1)
+
     def times(self, positions: Array) -> Array:
         """Each period, dated as the file dates them."""
         times: Array = self.beginnings(positions) + self.stamp
@@ -103,6 +110,16 @@ class Spacing:
             return "working day"
         return self.every or "period"
 
+    @property
+    def length(self) -> str:
+        """As it follows "every", such as "month" or "15 minutes"."""
+        sizes = {"hour": 3600, "minute": 60} if self.unit == "second" else {}
+        sizes["step" if self.unit == "count" else self.unit] = 1
+        name = next(name for name, size in sizes.items() if self.step % size == 0)
+        return (
+            self.noun if self.every else counted(self.step // sizes[name], name).removeprefix("1 ")
+        )
+
     def count(self, periods: int) -> str:
         return counted(periods, self.noun)
 
@@ -112,15 +129,16 @@ class Spacing:
         if self.unit == "count":
             return {}
         week = len(self.slots) or 7 / self.days
-        if self.unit == "hour":
-            open_days = len({slot * self.step // 24 for slot in self.slots}) or 7
-            day = {} if week % open_days else {"day": week / open_days}
+        if self.unit == "second":
+            open_days = len(np.unique(self.times(np.arange(len(self.slots))) // 1 % 7)) or 7
+            day = {} if round(week, 2) % open_days else {"day": week / open_days}
             seasons = day | {"week": week}
         elif self.days == 1:
             seasons = {"week": week, "year": week * _YEAR / 7}
         else:
             seasons = {"year": _YEAR / self.days}
-        return {name: round(periods, 2) for name, periods in seasons.items() if periods >= 2}
+        seasons = {name: round(periods, 2) for name, periods in seasons.items()}
+        return {name: each for name, each in seasons.items() if 2 <= each <= _LONGEST_SEASON}
 
     @property
     def cycles(self) -> dict[str, int]:
@@ -134,7 +152,7 @@ class Spacing:
     def usual_horizon(self) -> int:
         if self.every == "day":
             return 4 * (len(self.slots) or 7)
-        return _USUAL_HORIZONS.get(self.every or "", 6)
+        return _USUAL_HORIZONS.get(self.every or "", 48 if self.days < 1 / 24 else 6)
 
     def working_days(self, positions: Array) -> Array:
         """Of shape (2, periods): the weekdays and the other days, which vary between months."""
@@ -145,7 +163,7 @@ class Spacing:
 
 def _with_slots(spacing: Spacing, times: Array) -> Spacing:
     """Skipping the days or hours of the week that are closed."""
-    if spacing.unit not in ("hour", "day") or spacing.days > 1 or (24 % spacing.step):
+    if spacing.every != "day" and (spacing.unit != "second" or 86_400 % spacing.step):
         return spacing
     steps, week = np.unique(spacing.positions(times)), round(7 / spacing.days)
     weeks = (steps[-1] - steps[0] + 1) / week
@@ -153,7 +171,8 @@ def _with_slots(spacing: Spacing, times: Array) -> Spacing:
     is_open = seen > 0.05 * seen.max()
     # By chance alone, a slot stays empty for long only where the others are often empty too.
     regular = seen[is_open].mean() >= 0.7 * weeks
-    if weeks < 1.5 or is_open.all() or not regular:
+    # The hour that is skipped when the clocks change is no closing time.
+    if weeks < 1.5 or is_open.mean() > 0.99 or not regular:
         return spacing
     return replace(spacing, slots=tuple(np.flatnonzero(is_open).tolist()))
 
@@ -179,9 +198,10 @@ def _anchored(unit: Unit, step: int, times: Array) -> Spacing:
         at_end = np.mean(first_days(units + 1) - np.floor(times) <= 4) > 0.8 and np.ptp(days) > 0
         ends = at_end or np.all(first_days(units + 1) - np.floor(times) == 1)
         return Spacing(unit, step, origin, _LAST_DAY if ends else commonest(days))
-    early = step // 2 if unit == "day" else 0  # a holiday can move a weekly date either way
-    minutes = commonest(np.rint((times - units * _DAYS[unit]) * 1440)) if unit == "hour" else 0
-    return _with_slots(Spacing(unit, step, origin - early, early + minutes / 1440), times)
+    if unit == "count":
+        return Spacing(unit, step, origin)
+    early = step // 2  # a holiday moves a weekly date either way, and a logger is early or late
+    return _with_slots(Spacing(unit, step, origin - early, early * _DAYS[unit]), times)
 
 
 def regular_spacing(times: Array, gaps: Array, dated: bool) -> Spacing | None:
@@ -191,29 +211,12 @@ def regular_spacing(times: Array, gaps: Array, dated: bool) -> Spacing | None:
         return _anchored("count", max(round(gap), 1), times)
     months = round(gap / _DAYS["month"])
     counted_in_days = len(gaps) > 3 and np.mean(gaps == gap) > 0.9 and gap < 360
-    unit: Unit = "hour" if gap < 0.9 else "day"
+    unit: Unit = "second" if gap < 0.9 else "day"
     if months and abs(gap - months * _DAYS["month"]) < 4.5 and not counted_in_days:
         unit = "month"
-    step = round(gap / _DAYS[unit])
-    if unit == "day" and step > 1:
-        step = round(commonest(np.rint(gaps)))
-    if step < 1:
-        return None
-    steps = gaps / (step * _DAYS[unit])
-    if np.mean(np.abs(steps - np.rint(steps)) < 0.16) < 0.8 and len(gaps) > 2:
-        return None
-    spacing = _anchored(unit, step, times)
-    neighbours = np.diff(np.unique(spacing.positions(times))) == 1
-    return spacing if len(neighbours) and neighbours.mean() >= 0.5 else None
-
-
-def spacing_of_events(times: Array, gaps: Array) -> Spacing:
-    """The shortest of the calendar's periods that is seldom empty."""
-    spans_weeks = times[-1] - times[0] >= 28
-    steady = np.mean(np.abs(gaps / np.median(gaps) - 1) < 0.1) > 0.8
-    for every in EVERY[1:] if spans_weeks and not steady else EVERY:
-        spacing = calendar_spacing(every, times)
-        neighbours = np.diff(np.unique(spacing.positions(times))) == 1
-        if not len(neighbours) or neighbours.mean() >= 0.9:
-            break
-    return spacing
+    step = round(np.median(gaps[gaps < 1.5 * gap]) / _DAYS[unit])
+    if unit == "second" and step > 240:  # what is over a whole minute is jitter
+        step = 60 * round(step / 60)
+    steps = gaps / (max(step, 1) * _DAYS[unit])
+    fits = (np.abs(steps - np.rint(steps)) < _JITTER) & (steps > 0.5)
+    return _anchored(unit, step, times) if step and (fits.mean() >= 0.8 or len(gaps) < 3) else None

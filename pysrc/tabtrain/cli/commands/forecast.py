@@ -17,6 +17,15 @@ def add_arguments(parser: ArgumentParser) -> None:
     add("--every", metavar="PERIOD", help="hour, day, week, month, quarter or year")
     add("--combine", choices=("sum", "mean"), help="what to do with a period's rows")
     add("--keep-last", action="store_true", help="use a last period that looks unfinished")
+    add(
+        "--keep",
+        action="append",
+        default=[],
+        metavar="WHAT",
+        help="use what would be left out: first, strays, repeats or closed",
+    )
+    add("--first-year", type=int, metavar="YEAR", help="of the earliest row, if fiscal or missing")
+    add("--first-month", type=int, metavar="N", help="of a fiscal year; 1 for calendar years")
     add_sheet_output(parser)
 
 
@@ -34,9 +43,12 @@ def run(arguments: Namespace) -> None:
         arguments.every,
         arguments.combine,
         arguments.keep_last,
+        arguments.keep,
+        arguments.first_year,
+        arguments.first_month,
     )
     table = read_table(arguments.file, read_options(arguments))
     forecast = with_progress("Forecasting", forecast_steps(table, options))
     write_sheet(arguments, forecast_sheet(forecast))
     said = forecast.description, forecast.headline, *forecast.notes, *forecast.refusals
-    print_notes([*table.notes, *said])
+    print_notes([*(note for note in table.notes if note not in said), *said])

@@ -1,176 +1,184 @@
-"""Finds the time of each row: in a date column, in years, or in a year's and a month's columns."""
+"""The time that a column's values tell, alone or as a part of another's."""
 
-import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Literal
 
 import numpy as np
 
+from tabtrain.assumptions import Alternative, Assumption
 from tabtrain.core.arrays import Array
-from tabtrain.errors import Option, TabtrainError
-from tabtrain.forecasting.spacing import first_days
-from tabtrain.tables.reading import ReadOptions, table_from_columns
+from tabtrain.forecasting.options import ForecastOptions
+from tabtrain.forecasting.series.labels import MONTH_AND_DAY, read_parts, read_periods
+from tabtrain.forecasting.series.years import dates_in_years, dates_of, dates_without_years
+from tabtrain.forecasting.spacing import Spacing, first_days, months_of
 from tabtrain.tables.reading.formats import shorten
 from tabtrain.tables.reading.values.dates import SPREADSHEET_1970
-from tabtrain.tables.table import Column, Table
+from tabtrain.tables.table import Column, iso_date
 
-Style = Literal["date", "year", "count"]
+Style = Literal["date", "year", "fiscal", "count"]
 
 _SERIAL_DATES = 29_221, 54_789  # 1980 to 2050, as a spreadsheet counts days
-_YEAR = "years?|yr|jahr|ann[ée]e|a[ñn]?n?o|jaar|time|date|period"
-_MONTH = "month|mon|mo|mnth|monat|mois|m[eê]se?|maand"
-_QUARTER = "quarter|qtr|q|quartal|trimestre|kwartaal"
-_DAY = "day|tag|jour|d[ií]a|giorno|dag"
-_HOUR = "hour|hr|stunde|heure|h?ora|uur"
-_COUNTER = f"t|step|week|{_YEAR}|{_MONTH}|{_QUARTER}|{_DAY}|{_HOUR}"
+_USUAL_YEARS = 1500, 2100  # other numbers are years only if the user says so
+_CYCLES = {4: 4, 12: 12, 13: 13, 52: 53, 53: 53, 365: 366, 366: 366}  # by the highest place
+_MOST = 0.7  # of steps or labels, which leaves room for weekends, nights and totals
+_SAMPLED_LABELS = 30  # are tried before a column's other texts are
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Clock:
     columns: tuple[str, ...]
     times: Array
     """NaN where a row has none."""
     style: Style
+    notes: Sequence[Assumption] = ()
+    evident: bool = True
+    """False for values that may as well be no time."""
+    has_years: bool = True
 
+    @cached_property
+    def moments(self) -> Array:
+        return np.unique(self.times[~np.isnan(self.times)])
 
-def _named(column: Column, words: str) -> bool:
-    return bool(re.search(rf"(?i)(?<![^\W_])({words})(?![^\W_])", column.name))
+    @property
+    def is_even(self) -> bool:
+        steps = np.diff(self.moments)
+        return len(steps) > 0 and np.mean(np.abs(steps / np.median(steps) - 1) < 0.11) >= _MOST
+
+    def assumes(self, topic: str) -> bool:
+        return any(note.topic == topic for note in self.notes)
+
+    def spell(self, time: float) -> str:
+        if self.style == "count":
+            return str(round(time))
+        date = iso_date(time).replace("T", " ")
+        if self.style == "fiscal":
+            return f"{date[:4]}/{(int(date[:4]) + 1) % 100:02}"
+        return date[:4] if self.style == "year" else date
+
+    def spell_periods(self, spacing: Spacing, positions: Array) -> list[str]:
+        dates = [self.spell(time) for time in spacing.times(np.asarray(positions)).tolist()]
+        if spacing.unit != "second":
+            return dates
+        return [f"{date} 00:00:00"[: 19 if spacing.step % 60 else 16] for date in dates]
 
 
 def _whole_within(values: Array, low: float, high: float) -> bool:
-    known = values[~np.isnan(values)]
-    return bool(len(known) and np.all((known % 1 == 0) & (known >= low) & (known <= high)))
+    inside = low <= np.fmin.reduce(values) and np.fmax.reduce(values) <= high
+    return bool(inside and not (values % 1 > 0).any())
 
 
-def read_dates(texts: Sequence[str]) -> Array:
-    """As the reader would read them in a column. NaN where a text is no date."""
-    with_digits = [text if re.search(r"\d\d", text) else "" for text in texts]
-    try:
-        column = table_from_columns({"time": with_digits}, ReadOptions(kinds={"time": "date"}))
-    except TabtrainError:
-        return np.full(len(texts), np.nan)
-    return column["time"].values
+def _of_years(column: Column, times: Array, style: Style) -> Clock:
+    """Evident if they are recent and evenly spaced, at most as far apart as censuses."""
+    clock = Clock((column.name,), times, style)
+    close = len(clock.moments) < 2 or (clock.is_even and np.diff(clock.moments).min() < 11 * 365)
+    recent = _whole_within(1970 + months_of(np.median(clock.moments)) // 12, *_USUAL_YEARS)
+    return replace(clock, evident=close and recent)
 
 
-def month_numbers(names: Sequence[str]) -> Array:
-    """0 for January, and NaN for what names no month."""
-    days = read_dates([f"1 {name} 1970" for name in names])
-    return np.where(np.isnan(days), np.nan, np.rint(days / 30.4))
+def _of_numbers(column: Column) -> Clock | None:
+    names, values, known = (column.name,), column.values, ~column.is_missing
+    times = np.full(len(values), np.nan)
+    if _whole_within(np.floor(values), 1000, 2999):  # 1949.083 is February
+        times[known] = first_days(np.rint((values[known] - 1970) * 12))
+        return _of_years(column, times, "date" if (values % 1 > 0).any() else "year")
+    if _whole_within(values, 180001, 220053) and _whole_within(values % 100, 1, 53):
+        years, places = np.divmod(values[known], 100)
+        times[known] = dates_of(years, places, 12 if places.max() <= 12 else 53)
+        return Clock(names, times, "date", evident=Clock(names, times, "date").is_even)
+    if _whole_within(np.floor(values), *_SERIAL_DATES):
+        return Clock(names, values - SPREADSHEET_1970, "date", evident=False)
+    is_count = _whole_within(values, -1e12, 1e12)
+    return Clock(names, values, "count", evident=False) if is_count else None
 
 
-def dates_of_months(months: Array) -> Array:
-    return np.where(np.isnan(months), np.nan, first_days(np.nan_to_num(months)))
+def _sample(column: Column) -> Sequence[str]:
+    return column.levels[:: len(column.levels) // _SAMPLED_LABELS + 1]
 
 
-def holds_years(column: Column) -> bool:
-    return column.kind == "number" and _whole_within(np.floor(column.values), 1000, 2999)
-
-
-def _ordinals(column: Column, words: str, low: int, high: int) -> Array | None:
-    """Counted from 0, if the column is named for such a part of a date and holds one."""
-    values = column.values
-    if (
-        not _named(column, words)
-        or column.format.clock
-        or column.kind not in ("number", "category")
-    ):
+def _places(column: Column) -> tuple[Array, int] | None:
+    """Each row's place in a coarser period, and the places in a year if its labels tell."""
+    if column.kind == "number":
+        is_place = column.format.clock or _whole_within(column.values, 0, 366)
+        return (column.values / (3600 if column.format.clock else 1), 0) if is_place else None
+    if not column.levels or np.isfinite(read_parts(_sample(column))[0]).mean() < _MOST:
         return None
-    if column.kind == "category":
-        digits = [re.sub(r"\D", "", level) for level in column.levels]
-        numbers = np.array([float(each or "nan") for each in digits])
-        if words == _MONTH and not all(digits):
-            numbers = month_numbers(column.levels) + 1
-        values = np.append(numbers, np.nan)[values]
-    return values - low if _whole_within(values, low, high) else None
+    places, cycle = read_parts(column.levels)
+    return np.append(places, np.nan)[column.values], cycle
 
 
-def _part(table: Table, words: str, low: int, high: int) -> tuple[str, Array] | None:
-    for column in table.columns:
-        if (values := _ordinals(column, words, low, high)) is not None:
-            return column.name, values
-    return None
-
-
-def _from_years(table: Table, column: Column) -> Clock:
-    names: tuple[str, ...] = (column.name,)
-    months = np.rint((column.values - 1970) * 12)
-    if not _whole_within(column.values, 0, np.inf):  # such as 1949.083 for February
-        return Clock(names, dates_of_months(months), "date")
-    if month := _part(table, _MONTH, 1, 12):
-        names, days = (column.name, month[0]), dates_of_months(months + month[1])
-        if day := _part(table, _DAY, 1, 31):
-            return _with_hours(table, Clock((*names, day[0]), days + day[1], "date"))
-        return Clock(names, days, "date")
-    if quarter := _part(table, _QUARTER, 1, 4):
-        return Clock((column.name, quarter[0]), dates_of_months(months + 3 * quarter[1]), "date")
-    return Clock(names, dates_of_months(months), "year")
-
-
-def _with_hours(table: Table, clock: Clock) -> Clock:
-    times_of_day = (
-        (column.name, column.values / 3600)
-        for column in table.columns
-        if column.format.clock
-        and _named(column, f"time|zeit|uhrzeit|tijd|{_HOUR}")
-        and _whole_within(np.floor(column.values), 0, 86_400)
-    )
-    hour = next(times_of_day, None) or _part(table, _HOUR, 0, 24)
-    if hour is None or not _whole_within(clock.times, -np.inf, np.inf):
+def _of_labels(column: Column, options: ForecastOptions) -> Clock | None:
+    if (found := _places(column)) and found[1] in (12, MONTH_AND_DAY):
+        times, known = found[0], ~np.isnan(found[0])
+        times[known], notes = dates_without_years(times[known], found[1], options)
+        return Clock((column.name,), times, "date", notes, evident=False, has_years=False)
+    if sum(np.isfinite(each).mean() for each in read_periods(_sample(column)).values()) < _MOST:
+        return None
+    periods = read_periods(column.levels)
+    every = options.every if options.every and options.every in periods else next(iter(periods))
+    times = np.append(periods.pop(every), np.nan)[column.values]
+    clock = Clock((column.name,), times, "date")
+    if every in ("year", "fiscal"):
+        clock = _of_years(column, times, "year" if every == "year" else "fiscal")
+    if not periods:
         return clock
-    return Clock((*clock.columns, hour[0]), clock.times + hour[1] / 24, "date")
+    others = [Alternative(f"use the {each}s", {"every": each}) for each in periods]
+    why = f"{shorten(column.name)} mixes periods of different lengths"
+    note = Assumption("mixed periods", f"Only the rows of {every}s are used", why, *others)
+    return replace(clock, notes=[note])
 
 
-def _holds_months(column: Column) -> bool:
-    """Such as 202403."""
-    values = column.values
-    return _whole_within(values, 180001, 220012) and _whole_within(values % 100, 1, 12)
-
-
-def _clock_of(table: Table, column: Column) -> Clock | None:
-    if column.kind == "date":
-        return _with_hours(table, Clock((column.name,), column.values, "date"))
-    if column.kind != "number":
+def clock_of(column: Column, options: ForecastOptions) -> Clock | None:
+    if column.is_missing.all() or column.format.clock:
         return None
-    if holds_years(column):
-        return _from_years(table, column)
-    if _holds_months(column):
-        years, months = np.divmod(column.values, 100)
-        return Clock((column.name,), dates_of_months((years - 1970) * 12 + months - 1), "date")
-    if _whole_within(np.floor(column.values), *_SERIAL_DATES):
-        return Clock((column.name,), column.values - SPREADSHEET_1970, "date")
-    if _whole_within(column.values, -1e12, 1e12):
-        return Clock((column.name,), column.values, "count")
-    return None
+    if column.kind == "date":
+        return Clock((column.name,), column.values, "date")
+    return _of_numbers(column) if column.kind == "number" else _of_labels(column, options)
 
 
-def year_column(columns: Sequence[Column]) -> Column | None:
-    years = (each for each in columns if holds_years(each) and _named(each, _YEAR))
-    return next(years, None)
-
-
-def find_clock(table: Table, time: str | None, target: str | None) -> Clock:
-    if time is not None:
-        if clock := _clock_of(table, table[time]):
-            return clock
-        raise TabtrainError(
-            f"Column {shorten(time)} holds neither dates nor whole numbers, so it cannot be the "
-            "time. Choose another",
-            Option("time"),
-            ".",
+def completed(clock: Clock, part: Column, options: ForecastOptions) -> Clock | None:
+    """With a column that cycles within the clock's periods, and cuts them into even steps."""
+    if not (found := _places(part)) or not (known := np.isfinite(clock.times + found[0])).any():
+        return None
+    coarse, places, cycle = clock.times[known], found[0][known], found[1]
+    low, high, notes, is_bare = places.min(), places.max(), list(clock.notes), not cycle
+    if clock.style in ("year", "fiscal") and low >= 1 and not part.format.clock:
+        of_one_year = (12 if high <= 12 else 53) if len(clock.moments) == 1 and high <= 53 else 0
+        if not (cycle := cycle or _CYCLES.get(high) or of_one_year):
+            return None
+        years = 1970 + months_of(coarse) // 12
+        fine, fiscal = dates_in_years(
+            years, places, cycle, clock.style == "fiscal", is_bare, options
         )
-    columns = [column for column in table.columns if column.name != target]
-    dated = [column for column in columns if column.kind == "date" and column.missing < table.rows]
-    # Of several, such as ordered and shipped, the first of those that are seldom empty.
-    dated.sort(key=lambda column: column.missing > table.rows / 10)
-    counters = [column for column in columns if _named(column, _COUNTER)]
-    counters.sort(key=lambda column: not holds_years(column))
-    for column in (*dated, *counters):
-        if clock := _clock_of(table, column):
-            return clock
-    raise TabtrainError(
-        "No column holds dates or years, and the columns' names are not periods either. "
-        "Name the column that counts the periods",
-        Option("time"),
-        ".",
+        notes += fiscal
+    elif clock.style != "date" or cycle or (clock.moments % 1).any():
+        return None
+    elif 30 <= high <= 31 and (first_days(months_of(coarse)) == coarse).all():
+        fine = coarse + places - 1
+        if (months_of(fine) != months_of(coarse)).any():
+            return None
+    # Shops are numbered from 0 or 1, and opening hours are not.
+    elif high <= 24 and (part.format.clock or high >= 23 or 1 < low < high - 4):
+        fine = coarse + places / 24
+    else:
+        return None
+    times = np.full(len(known), np.nan)
+    times[known] = fine
+    finer = Clock((*clock.columns, part.name), times, "date", notes)
+    if len(finer.moments) < 1.5 * len(clock.moments):
+        return None
+    if not is_bare or (part.format.clock and (finer.is_even or options.every == "hour")):
+        return finer
+    # Months and hours are about equally common, as quantities and ratings are not.
+    inner = places[(fine > fine.min()) & (fine < fine.max())]
+    counts = np.unique(inner if len(inner) else places, return_counts=True)[1]
+    if not finer.is_even or np.quantile(counts, 0.1, method="lower") < counts.mean() / 4:
+        return None
+    note = Assumption(
+        "time",
+        f"{shorten(part.name)} is a part of the time",
+        f"it cuts the periods of {shorten(clock.columns[-1])} into even steps",
+        Alternative("make a series of each of its values", {"by": part.name}),
     )
+    return replace(finer, notes=[*notes, note])

@@ -1,86 +1,98 @@
-"""Leaves out a first or last period that the rows cover only in part."""
-
-from dataclasses import replace
+"""Where each series begins and ends: its partial periods, and whether it has closed."""
 
 import numpy as np
 
+from tabtrain.assumptions import Alternative, Assumption
 from tabtrain.core.arrays import Array
-from tabtrain.errors import Note, Option
-from tabtrain.forecasting.backtests import Design, backtest
-from tabtrain.forecasting.methods.rows import filled
-from tabtrain.forecasting.series.periods import Collection, Series
-from tabtrain.steps import Steps
+from tabtrain.forecasting.options import ForecastOptions
+from tabtrain.forecasting.series.entries import Entries
+from tabtrain.forecasting.spacing import Spacing
 
-_FEWEST_PERIODS = 8  # to tell what is usual
-_MOST_SHARE = 0.8  # of the expected total, for a period to look unfinished
-
-
-def _stands_out(silences: Array, period: float) -> bool:
-    """Whether the first time without a row is longer than nearly all the others."""
-    usual = np.sort(silences[1:])[int(0.9 * (len(silences) - 1.5))]
-    return bool(silences[0] > usual + 0.05 * period)
+_FEWEST_PERIODS = 4  # to tell what is usual
+_NOTICEABLE = 0.05  # of a period
+_ROWS_MISSED = 3  # at the rate of the others, for a silence to be more than chance
+_FEWEST_TIMES = 10  # to know a series' own silences
+_CLOSED = 2.5  # times its longest silence; a slow seller seldom goes that long by chance
+_SHORTEST_CLOSURE = 14  # days
 
 
-def _dated_short(collection: Collection) -> tuple[bool, bool]:
-    """Whether the rows begin late in the first period, and whether they stop early in the last."""
-    spacing, times = collection.spacing, collection.moments
-    positions, firsts = np.unique(spacing.positions(times), return_index=True)
-    if len(positions) < 4 or collection.combine == "mean":
-        return False, False
-    beginnings = spacing.beginnings(positions)
-    endings = beginnings + spacing.days if spacing.slots else spacing.beginnings(positions + 1)
-    heads, tails = times[firsts] - beginnings, endings - times[np.roll(firsts, -1) - 1]
-    late = collection.combine == "sum" and _stands_out(heads, spacing.days)
-    return late, _stands_out(tails[::-1], spacing.days)
+def bounds(numbers: Array) -> tuple[Array, Array]:
+    """The first and last place of each run of equal numbers."""
+    firsts = np.flatnonzero(np.diff(numbers, prepend=numbers[0] - 1))
+    return firsts, np.append(firsts[1:], len(numbers)) - 1
 
 
-def _collapses(collection: Collection) -> Steps[bool]:
-    """Whether the last total is far below anything that the totals before it allow."""
-    spacing, end = collection.spacing, collection.end
-    design = Design.of(spacing, 1)
-    current = [series for series in collection.series if series.end == end]
-    if collection.combine == "mean" or spacing.unit == "count" or current[0].inputs.size:
-        return False
-    totals = np.zeros(min(design.span, max(len(series.values) for series in current)))
-    for series in current:
-        recent = series.values[-len(totals) :]
-        totals[-len(recent) :] += filled(recent)
-    past, last = totals[None, :-1], totals[-1]
-    if past.size < _FEWEST_PERIODS or (totals < 0).any():
-        return False
-    no_inputs = np.empty((1, 0, past.size + design.reach))
-    outcome = yield from backtest(past, no_inputs, design)
-    expected, low = outcome.forecasts[0, 0, 0], outcome.low[0, 0]
-    return bool(last < _MOST_SHARE * expected and last < expected - 2 * (expected - low))
+def _silences(spacing: Spacing, times: Array, runs: Array, even: bool) -> tuple[Array, Array]:
+    """Before and after each run's rows, within their periods, and how long chance could be."""
+    firsts, lasts = bounds(runs)
+    first, last = times[firsts], times[lasts]
+    before = first - spacing.beginnings(spacing.positions(first))
+    after = spacing.endings(spacing.positions(last)) - last
+    chance = (not even) * _ROWS_MISSED * (last - first) / np.maximum(lasts - firsts, 1)
+    return np.array([before, after]), np.maximum(chance, _NOTICEABLE * spacing.days)
 
 
-def _after(series: Series, position: int) -> Series:
-    if series.start > position:
-        return series
-    return replace(
-        series, start=position + 1, values=series.values[1:], inputs=series.inputs[:, 1:]
-    )
+def in_partial_periods(
+    entries: Entries, spacing: Spacing, even: bool, closed: Array, options: ForecastOptions
+) -> Array:
+    """The entries of a first or last period whose rows begin later or stop earlier than usual.
 
-
-def whole_periods(collection: Collection, keep_last: bool) -> Steps[Collection]:
-    late, early = _dated_short(collection)
-    noun, series, notes = collection.spacing.noun, collection.series, collection.notes
-    first, last = collection.spacing.positions(collection.moments[[0, -1]]).tolist()
-    named_first, named_last = collection.spell(np.array([first, last]))
-    if late:
-        series = [_after(each, first) for each in series]
-        notes.append(
-            f"The rows begin partway through the {noun} of {named_first}, so it is left out."
-        )
-    if not keep_last and (early or (yield from _collapses(collection))):
-        series = [each.before(last) for each in series]
-        sign = "its rows stop early" if early else "it is far below what the others lead up to"
-        notes.append(
-            Note(
-                f"The last {noun}, {named_last}, looks unfinished, because {sign}. It is forecast "
-                "instead of learned from. If it is complete, keep it",
-                Option("keep_last", True),
-                ".",
+    That is judged for the whole table, and for each series' start. A series' own end counts only
+    if its rows are `even`, since transactions may just be slow.
+    """
+    times, owners = entries.clock.times, entries.owners
+    positions, in_order = spacing.positions(times), np.sort(times)
+    dropped = np.zeros(len(times), bool)
+    quiet, chance = _silences(spacing, in_order, np.sort(positions), even)
+    if len(chance) < _FEWEST_PERIODS:
+        return dropped
+    usual = np.quantile(quiet[:, 1:-1], 0.9, axis=1, method="higher", keepdims=True)
+    late, early = quiet > usual + chance
+    (quiet, chance), (firsts, lasts) = _silences(spacing, times, owners, even), bounds(owners)
+    own_late, own_early = np.repeat(quiet > usual + chance, lasts - firsts + 1, axis=1)
+    starts, ends = np.repeat(positions[[firsts, lasts]], lasts - firsts + 1, axis=1)
+    first = (positions == starts) & (own_late | late[0] & (starts == starts.min()))
+    last = (positions == ends) & (own_early & even | early[-1] & (ends == ends.max()))
+    for end, rows, fate, sign, keep in (
+        (
+            "first",
+            first & ("first" not in options.keep),
+            "is left out",
+            "begin late",
+            {"keep": "first"},
+        ),
+        (
+            "last",
+            last & ~closed[owners] & (not options.keep_last),
+            "looks unfinished",
+            "stop early",
+            {"keep_last": True},
+        ),
+    ):
+        if rows.any() and not (dropped | rows).all():
+            periods = entries.clock.spell_periods(spacing, np.unique(positions[rows]))
+            whose = f" of {entries.name(np.unique(owners[rows]))}" if entries.by else ""
+            which = f"The {end} {spacing.noun}{whose}{f' ({periods[0]})' * (len(periods) == 1)}"
+            change = Alternative("learn from it", keep)
+            entries.notes.append(
+                Assumption(f"{end} period", f"{which} {fate}", f"its rows {sign}", change)
             )
-        )
-    return replace(collection, series=series)
+            dropped |= rows
+    return dropped
+
+
+def closing_times(entries: Entries, until: float) -> Array:
+    """For each series that has been silent for far longer than ever before, its last time."""
+    times, (firsts, lasts) = entries.clock.times, bounds(entries.owners)
+    gaps, found = np.diff(times, prepend=0), np.full(len(entries.keys), np.nan)
+    gaps[firsts] = 0
+    longest = np.maximum(_CLOSED * np.maximum.reduceat(gaps, firsts), _SHORTEST_CLOSURE)
+    is_known = np.add.reduceat(gaps > 0, firsts, dtype=int) >= _FEWEST_TIMES
+    lasts = lasts[is_known & (until - times[lasts] > longest)]
+    if len(lasts):
+        decision = f"There is no forecast for {entries.name(entries.owners[lasts])}"
+        why = "the rows stopped, and have never paused for nearly so long"
+        change = Alternative("forecast closed series too", {"keep": "closed"})
+        entries.notes.append(Assumption("closed", decision, why, change))
+    found[entries.owners[lasts]] = times[lasts]
+    return found

@@ -1,22 +1,26 @@
 """A table as entries of a series, a time and a value, whether its periods run down or across."""
 
-import re
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
-from itertools import combinations
+from dataclasses import dataclass, replace
 
 import numpy as np
 
+from tabtrain.assumptions import Alternative, AmbiguousError, Assumption, Question
 from tabtrain.core.arrays import Array
-from tabtrain.errors import Option, TabtrainError
+from tabtrain.errors import TabtrainError
 from tabtrain.forecasting.options import ForecastOptions
-from tabtrain.forecasting.series import clock as clocks
-from tabtrain.forecasting.series.clock import Clock
-from tabtrain.tables.reading.formats import shorten
+from tabtrain.forecasting.series import choosing
+from tabtrain.forecasting.series.choosing import codes_of
+from tabtrain.forecasting.series.clock import Clock, clock_of, completed
+from tabtrain.forecasting.series.labels import read_parts, read_periods
+from tabtrain.forecasting.series.slips import repeated_rows, stray_times
+from tabtrain.tables.origin import spell_rows
+from tabtrain.tables.reading.formats import ColumnFormat, shorten
 from tabtrain.tables.table import Column, Table
+from tabtrain.words import some_of
 
-_MOST_LABEL_COLUMNS = 8  # that are tried as the series' names
 _FEWEST_ACROSS = 4
+_MOST_NAMED = 3
 
 
 @dataclass(frozen=True)
@@ -24,159 +28,129 @@ class Entries:
     target: str
     clock: Clock
     values: Array
+    rows: Array
+    """Each entry's row, by its number in the file."""
     by: tuple[str, ...]
     keys: list[tuple[str, ...]]
     """Each series' cells in the columns `by`."""
     owners: Array
     """Each entry's position in `keys`."""
-    others: Sequence[Column] = ()
-    notes: list[str] = field(default_factory=list)
+    others: Sequence[Column]
+    notes: list[str]
+
+    def name(self, owners: Array) -> str:
+        return some_of([shorten(name_of(self.keys[at])) for at in owners], _MOST_NAMED)
 
     def take(self, kept: Array) -> "Entries":
         return replace(
             self,
             clock=replace(self.clock, times=self.clock.times[kept]),
             values=self.values[kept],
+            rows=self.rows[kept],
             owners=self.owners[kept],
             others=[replace(column, values=column.values[kept]) for column in self.others],
         )
 
 
-def _codes(columns: Sequence[Array], rows: int) -> Array:
-    """One number for each combination of values, counted from 0."""
-    codes = np.zeros(rows, np.int64)
-    for values in columns:
-        distinct, own = np.unique(values, return_inverse=True)
-        codes = np.unique(codes * len(distinct) + own, return_inverse=True)[1]
-    return codes
+def name_of(key: Sequence[str]) -> str:
+    return " / ".join(cell or "(empty)" for cell in key)
 
 
 def _series(table: Table, by: Sequence[str]) -> tuple[list[tuple[str, ...]], Array]:
     """The keys in the file's order and spelling, and each row's position among them."""
-    codes = _codes([table[name].values for name in by], table.rows)
+    codes = codes_of([table[name].values for name in by], table.rows)
     firsts = np.unique(codes, return_index=True)[1]
-    spelled = dict(zip(table.names, table.spell(np.sort(firsts)), strict=True))
-    keys = [tuple(spelled[name][at].strip() for name in by) for at in range(len(firsts))]
+    spelled = [table.spell_column(name, np.sort(firsts)) for name in by]
+    keys = [tuple(cells[at].strip() for cells in spelled) for at in range(len(firsts))]
     return keys, firsts.argsort().argsort()[codes]
 
 
-def _is_label(column: Column) -> bool:
-    if column.kind == "number":
-        return not column.missing and bool(np.all(column.values % 1 == 0))
-    return column.kind != "date"
-
-
-def _telling_apart(columns: Sequence[Column], times: Array) -> tuple[str, ...]:
-    """The fewest columns that leave one row to a series at a time, in series of some length."""
-    rows, moments = len(times), _codes([times], len(times))
-    if moments.max() + 1 > 0.9 * rows:
-        return ()
-    labels = sorted(filter(_is_label, columns), key=lambda column: column.kind == "number")
-    coded = {each.name: _codes([each.values], rows) for each in labels[:_MOST_LABEL_COLUMNS]}
-    for size in (1, 2, 3):
-        for names in combinations(coded, size):
-            if np.prod([coded[name].max() + 1.0 for name in names]) * (moments.max() + 1) < rows:
-                continue
-            series = _codes([coded[name] for name in names], rows)
-            is_long = rows / (series.max() + 1) >= max(0.3 * (moments.max() + 1), 2)
-            if is_long and _codes([series, moments], rows).max() + 1 >= 0.99 * rows:
-                return names
-    return ()
-
-
-def _suggested_target(columns: Sequence[Column], times: Array) -> str:
-    numbers = [each for each in columns if each.kind == "number" and each.missing < len(times)]
-    if not numbers:
-        raise TabtrainError("Besides the time, no column holds numbers to forecast.")
-    latest = times == np.nanmax(times)
-    awaited = [column for column in numbers if column.is_missing[latest].all()]
-    return (awaited or numbers)[-1].name
+def _left_out(topic: str, rows: Array, why: str, change: Alternative) -> Assumption:
+    return Assumption(topic, f"The forecast leaves out {spell_rows(rows.tolist())}", why, change)
 
 
 def _down(table: Table, options: ForecastOptions) -> Entries:
-    if options.target is not None and table[options.target].kind != "number":
-        raise TabtrainError(
-            f"Column {shorten(options.target)} does not hold numbers, so it cannot be forecast. "
-            "Choose another",
-            Option("target"),
-            ".",
-        )
-    clock = clocks.find_clock(table, options.time, options.target)
-    taken = [*clock.columns, *(options.by or ())]
-    if len({*taken, options.target}) <= len(taken):
+    given = [
+        table[name].name for name in (options.target, options.time, *(options.by or ())) if name
+    ]
+    if len({*given}) < len(given):
         raise TabtrainError("The target, the time and the series' names must be different columns.")
+    target = options.target if options.target and table[options.target].kind == "number" else None
+    clocks, question = choosing.find_clocks(table.columns, replace(options, target=target))
+    clock, notes = clocks[0], list[str]([question] if question else clocks[0].notes)
+    if "repeats" not in options.keep and (copies := repeated_rows(table, clock)).any():
+        why = "they repeat whole periods exactly, as exports that overlap do"
+        keep = Alternative("keep them", {"keep": "repeats"})
+        notes.append(_left_out("repeats", table.row_numbers[copies], why, keep))
+        table, clock = table.take(~copies), replace(clock, times=clock.times[~copies])
+    taken = {target, *(name for each in clocks for name in each.columns)}
     free = [column for column in table.columns if column.name not in taken]
-    target = options.target or _suggested_target(free, clock.times)
-    free = [column for column in free if column.name != target]
-    by = tuple(_telling_apart(free, clock.times) if options.by is None else options.by)
-    others = [column for column in free if column.name not in by]
-    return Entries(target, clock, table[target].values, by, *_series(table, by), others)
+    by = tuple(choosing.telling_apart(free, clock.times) if options.by is None else options.by)
+    free = [column for column in free if column.name not in by]
+    if target is None:
+        target, note = choosing.find_target(free, clock.times, options.target)
+        notes += [note] if note else []
+    if questions := [note for note in notes if isinstance(note, Question)]:
+        raise AmbiguousError(questions)
+    others = [column for column in free if column.name != target]
+    values = table[target].values
+    return Entries(target, clock, values, table.row_numbers, by, *_series(table, by), others, notes)
 
 
-def _periods_across(table: Table) -> tuple[list[Column], Array, clocks.Style, Column | None] | None:
-    """The columns that periods name, those periods, and the column of years if they are months."""
-    columns = [
-        each for each in table.columns if each.kind == "number" or each.missing == table.rows
-    ]
-    names = [column.name for column in columns]
-    if len(names) < _FEWEST_ACROSS:
-        return None
-    # Such as 2019, FY2019 or "2019 [YR2019]".
-    found = [re.fullmatch(r"[A-Za-z]{0,2} ?([12]\d{3})( \[.*\])?", name) for name in names]
-    years = np.array([float(each[1]) if each else np.nan for each in found])
-    year = clocks.year_column(columns)
-    readings: list[tuple[Array, clocks.Style, Column | None]] = [
-        (clocks.dates_of_months((years - 1970) * 12), "year", None),
-        (clocks.read_dates(names), "date", None),
-    ]
-    if year:
-        readings.append((clocks.month_numbers(names), "date", year))
-    times, style, year = max(readings, key=lambda reading: np.isfinite(reading[0]).sum())
-    named = np.isfinite(times)
-    if named.sum() < _FEWEST_ACROSS:
-        return None
-    return (
-        [each for each, kept in zip(columns, named, strict=True) if kept],
-        times[named],
-        style,
-        year,
-    )
+def _joined(heads: Column, label: Column, rows: Array, options: ForecastOptions) -> Clock | None:
+    """Of months across and years down, or of years across and named months down."""
+    if (years := clock_of(label, options)) and years.evident and years.style != "date":
+        return completed(replace(years, times=years.times[rows]), heads, options)
+    if years and not years.has_years and (years := clock_of(heads, options)):
+        return completed(years, label.take(rows), options)
+    return None
 
 
 def _across(table: Table, options: ForecastOptions) -> Entries | None:
-    if options.time is not None or options.target in table or not (found := _periods_across(table)):
+    columns = [e for e in table.columns if e.kind == "number" or e.missing == table.rows]
+    if options.time is not None or options.target in table or len(columns) < _FEWEST_ACROSS:
         return None
-    columns, times, style, year = found
-    labels = [each for each in table.columns if each not in columns and each is not year]
-    times = np.tile(times, (table.rows, 1))
-    by = options.by
-    if year:
-        times = clocks.dates_of_months((year.values[:, None] - 1970) * 12 + times)
+    names = [column.name for column in columns]
+    dated = {at for each in read_periods(names).values() for at in np.flatnonzero(~np.isnan(each))}
+    parts = {*np.flatnonzero(~np.isnan(read_parts(names)[0]))}
+    columns = [columns[at] for at in sorted(parts if len(parts) > len(dated) else dated)]
+    if len(columns) < _FEWEST_ACROSS:
+        return None
+    names, rows = [each.name for each in columns], np.repeat(np.arange(table.rows), len(columns))
+    heads = Column("period", ColumnFormat("text"), np.arange(len(rows)) % len(names), (*names,))
+    labels = [each for each in table.columns if each not in columns]
+    joined = ((clock, e) for e in labels if (clock := _joined(heads, e, rows, options)))
+    clock, partner = next(joined, None) or (clock_of(heads, options), None)
+    if not clock:
+        return None
+    span = f"The periods run across the columns, from {shorten(names[0])} to {shorten(names[-1])}."
+    labels, by = [each for each in labels if each is not partner], options.by
     if by is None:
-        by = _telling_apart(labels, year.values) if year else _naming_rows(labels, table.rows)
+        by = choosing.telling_apart(labels, partner.values) if partner else _naming_rows(labels)
     keys, owners = _series(table, by)
-    if options.by is None and not year and len(keys) < table.rows:
-        by, owners = (*by, "row"), np.arange(table.rows)
-        keys = [(*keys[at], str(row + 1)) for row, at in enumerate(_series(table, by[:-1])[1])]
+    if options.by is None and not partner and len(keys) < table.rows:
+        by, keys = (*by, "row"), [(*keys[at], str(row + 1)) for row, at in enumerate(owners)]
+        owners = np.arange(table.rows)
     values = [each.values if each.kind == "number" else each.values * np.nan for each in columns]
-    first, last = shorten(columns[0].name), shorten(columns[-1].name)
     return Entries(
         options.target or "value",
-        Clock(("year" if style == "year" else "period",), times.ravel(), style),
+        replace(clock, columns=("period" if clock.style == "date" else "year",)),
         np.column_stack(values).ravel(),
+        table.row_numbers[rows],
         tuple(by),
         keys,
-        np.repeat(owners, len(columns)),
-        notes=[f"The periods run across the columns, from {first} to {last}."],
+        owners[rows],
+        (),
+        [span, *(note for note in clock.notes if note.topic != "time")],
     )
 
 
-def _naming_rows(columns: Sequence[Column], rows: int) -> list[str]:
+def _naming_rows(columns: Sequence[Column]) -> list[str]:
     """The first columns of words, as far as they are needed to tell the rows apart."""
     names: list[str] = []
-    codes = np.zeros(rows, np.int64)
-    for column in filter(_is_label, columns):
-        finer = _codes([codes, column.values], rows)
+    codes = np.zeros(1, np.int64)
+    for column in filter(choosing.is_label, columns):
+        finer = codes_of([codes, column.values], len(column.values))
         if finer.max() > codes.max() or not names:
             names.append(column.name)
         codes = finer
@@ -184,8 +158,18 @@ def _naming_rows(columns: Sequence[Column], rows: int) -> list[str]:
 
 
 def entries_of(table: Table, options: ForecastOptions) -> Entries:
+    """Sorted by series and time."""
     entries = _across(table, options) or _down(table, options)
-    undated = np.isnan(entries.clock.times)
-    if count := int(np.count_nonzero(undated & ~np.isnan(entries.values))):
-        entries.notes.append(f"Values without a time are left out: {count:,}.")
-    return entries.take(~undated)
+    clock, rows = entries.clock, entries.rows
+    dropped = np.isnan(clock.times)
+    undated = np.unique(rows[dropped & ~np.isnan(entries.values)])
+    if len(undated) and not clock.assumes("mixed periods"):
+        change = Alternative("choose another time", {"time": None})
+        entries.notes.append(_left_out("no time", undated, "the time is missing there", change))
+    if "strays" not in options.keep and (strays := stray_times(clock)).any():
+        why = f"{clock.spell(clock.times[strays][0])} is far from all the other times"
+        keep = Alternative("keep those times", {"keep": "strays"})
+        entries.notes.append(_left_out("strays", np.unique(rows[strays]), why, keep))
+        dropped |= strays
+    order = np.lexsort((entries.values, clock.times, entries.owners))
+    return entries.take(order[~dropped[order]])
