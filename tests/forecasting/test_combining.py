@@ -90,6 +90,14 @@ def test_a_month_without_readings_is_a_gap_but_one_without_sales_is_zero():
     assert mays == pytest.approx([np.nan, 0], nan_ok=True)
 
 
+def test_monthly_exports_that_share_one_day_count_it_once():
+    table = pd.DataFrame({"day": DAYS, "y": noisy(365)})
+    twice = pd.concat([table, table[table.day.dt.day == 1]])
+    assert history(tt.forecast(twice, every="month", combine="sum")).sum() == pytest.approx(
+        table.y.sum()
+    )
+
+
 @pytest.mark.parametrize("kind", ["totals", "shops", "sales"])
 def test_exports_that_overlap_count_once(kind):
     totals = pd.DataFrame({"day": DAYS, "y": noisy(365)})

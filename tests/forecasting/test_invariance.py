@@ -56,7 +56,10 @@ def outcome(table, options, names, unit=1):
     except AmbiguousError as error:
         return {e.option: {original.get(c, c) for c in e.choices} for e in error.ambiguities}
     histories = {
-        original.get(each.name, each.name): (each.history.start, each.history.values / unit)
+        original.get(each.name, each.name): (
+            each.history.start,
+            (each.history.values / unit).round(6),
+        )
         for each in forecast.series
     }
     return forecast.collection.spacing, histories, [each.topic for each in forecast.assumptions]

@@ -11,6 +11,7 @@ from tests.forecasting.support import DAYS, MONTHS, change, history, ledger, noi
 
 WEEKS = pd.date_range("2019-01-07", "2022-03-07", freq="7D").isocalendar().astype(int)
 HOURS = pd.date_range("2023-12-01", "2024-02-03 23:00", freq="h")
+FEW = HOURS[:240]
 OPEN = HOURS[(HOURS.hour >= 9) & (HOURS.hour < 18)]
 QUARTERS = MONTHS[::3]
 FISCAL = pd.date_range("2020-07-01", periods=42, freq="MS")
@@ -46,6 +47,7 @@ def counted(years, parts, short=0):
         ((DAYS.day, DAYS.month, DAYS.year), "day", "2024-01-01"),
         ((DAYS.year, DAYS.strftime("%d %b")), "day", "2024-01-01"),
         ((HOURS.year, HOURS.month, HOURS.day, HOURS.hour), "hour", "2024-02-04 00:00"),
+        ((FEW.year, FEW.month, FEW.day, FEW.hour), "hour", "2023-12-11 00:00"),
         ((HOURS.normalize(), HOURS.hour + 1), "hour", "2024-02-04 01:00"),
         ((OPEN.normalize(), OPEN.hour), "hour", "2024-02-04 09:00"),
         (([f"FY{year}" for year in range(2010, 2022)],), "year", "2022"),
@@ -72,8 +74,8 @@ def test_a_number_that_does_not_cycle_is_no_part_of_the_time():
     wages = np.random.default_rng(0).integers(15, 25, len(DAYS))
     forecast = tt.forecast({"date": DAYS, "wage per hour": wages, "y": noisy(365)}, "y")
     assert "every day, by 'date'," in forecast.description
-    sales = ledger("2023-01-01", "2023-06-30", 8)
-    sales["hour"] = np.random.default_rng(0).geometric(0.2, len(sales)).clip(max=24)
+    sales = ledger("2023-01-01", "2023-06-30", 30)
+    sales["hour"] = np.random.default_rng(0).integers(15, 25, len(sales))
     assert "every day, by 'day'," in tt.forecast(sales, "y", combine="sum").description
 
 
@@ -119,6 +121,22 @@ def test_a_fiscal_year_whose_months_are_sorted_is_asked_about():
     table = pd.DataFrame({"a": years, "b": FISCAL.strftime("%b"), "y": noisy(42)}).sort_values("b")
     assert 7 in questions(table)["first_month"].choices
     assert [*history(tt.forecast(table, first_month=7))] == [*noisy(42)]
+
+
+def test_the_quarters_of_two_year_labels_begin_when_the_user_says():
+    years = np.repeat([f"{year}/{year - 1999}" for year in range(2015, 2020)], 4)
+    table = {"a": years, "b": ["Q1", "Q2", "Q3", "Q4"] * 5, "y": noisy(20)}
+    forecast = tt.forecast(table, **questions(table)["first_month"].answers[0].options)
+    assert (times(forecast)[0], [*history(forecast)]) == ("2020-04-01", [*noisy(20)])
+
+
+def test_names_like_jan_20_are_months_or_days_as_they_follow_on():
+    for labels, following in (
+        (MONTHS.strftime("%b-%y"), "01-01"),
+        (DAYS[:48].strftime("%b-%d"), "02-18"),
+    ):
+        forecast = tt.forecast({"shop": ["a"]} | dict(zip(labels, noisy(48)[:, None], strict=True)))
+        assert (times(forecast)[0][5:], [*history(forecast)]) == (following, [*noisy(48)])
 
 
 def test_years_and_their_parts_run_across_or_down():
@@ -175,9 +193,18 @@ def test_two_dates_and_two_amounts_are_asked_about_at_once():
     assert looks_like_series(table_from_columns(table), "y")
 
 
+def test_a_date_that_follows_from_another_is_no_question():
+    table = {"due": DAYS + pd.Timedelta(days=30), "sent": DAYS, "y": noisy(365)}
+    forecast = tt.forecast(table)
+    due = tt.forecast(table, **change(forecast, "time column"))
+    assert (times(forecast)[0], times(due)[0]) == ("2024-01-01", "2024-01-31")
+
+
 def test_a_table_with_no_time_asks_what_counts_the_periods():
     table = {"No": range(1, 61), "First time buyers": noisy(60, 900, 90).round(), "y": noisy(60)}
     assert questions(table, "y")["time"].choices == ("No",)
+    like_years = table | {"First time buyers": range(2060, 2120)}
+    assert "No" in questions(like_years, "y")["time"].choices
     assert times(tt.forecast(table, "y", time="No"))[0] == "61"
     assert not looks_like_series(table_from_columns(table), "y")
 

@@ -26,7 +26,7 @@ def _horizon(collection: Collection, ready: Sequence[Series], wanted: int | None
     awaited = max(series.inputs.shape[1] - len(series.values) for series in ready)
     longest = max(len(series.values) for series in ready)
     usual = min(spacing.usual_horizon, max(longest // 2, 2))
-    horizon = wanted or (min(awaited, LONGEST_HORIZON) if collection.known else usual)
+    horizon = wanted or (min(awaited, LONGEST_HORIZON) if collection.known and awaited else usual)
     if horizon * len(ready) > MOST_PERIODS:
         raise TabtrainError(
             f"That is {horizon * len(ready):,} values to forecast, and the limit is "
@@ -100,9 +100,9 @@ def forecast_steps(table: Table, options: ForecastOptions) -> Steps[Forecast]:
     entries = entries_of(table, options)
     yield 0.02
     collection = yield from within(collect(entries, options), 0.02, 0.05)
-    ready, refused = [], {}
+    ready, refused, memory = [], {}, Design.of(collection.spacing, 1).memory
     for series in collection.series:
-        count = int(np.isfinite(series.values[-Design.of(collection.spacing, 1).memory :]).sum())
+        count = int(np.isfinite(series.values[-memory:]).sum())
         if np.isfinite(series.closed):
             last = collection.clock.spell(series.closed)
             refused[series.key] = f"It seems to have closed: its rows stop at {last}."

@@ -91,14 +91,15 @@ def smooth(values: Array, grid: Array, horizon: int) -> Smoothed:
 def _filter(
     changes: Array, drifts: Array, weights: Array, gaps: Array, grid: Array
 ) -> tuple[Array, ...]:
-    """The level's last error, the last trend, and the weighted squared errors, each (rows, grid)."""
+    """The level's last lag, the last trend and the weighted squared errors, each (rows, grid)."""
     rows, points = len(changes), grid.shape[1]
     # Whole arrays in float32, since those are the loops that the browser runs four at a time.
     rate, trend_share, damping, drift_share = np.repeat(grid[:, :, None], rows, 2).astype("f4")
     memory, trend_rate = 1 - rate, rate * trend_share
     error, trend, squares, scratch = np.zeros((4, points, rows), np.float32)
     columns = (np.ascontiguousarray(each.T, np.float32) for each in (changes, drifts, weights))
-    for change, drift, weight, gap, any_gap in zip(*columns, gaps.T, gaps.any(axis=0), strict=True):
+    has_gaps: Array = np.logical_or.reduce(gaps)
+    for change, drift, weight, gap, any_gap in zip(*columns, gaps.T, has_gaps, strict=True):
         trend *= damping
         error += change
         error -= trend

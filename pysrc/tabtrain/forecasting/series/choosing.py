@@ -54,7 +54,7 @@ def _rivals(clocks: Sequence[Clock]) -> list[Clock]:
     """The finest first, without those that date few rows or say nothing more."""
     dated = {each: np.isfinite(each.times).sum() for each in clocks}
     kept: list[Clock] = []
-    for clock in sorted(clocks, key=lambda each: (-len(each.moments), each.moments[0])):
+    for clock in sorted(clocks, key=lambda e: (-len(e.moments), -len(e.columns), e.moments[0])):
         if 2 * dated[clock] > max(dated.values()) and not any(
             _follows_from(clock, e) for e in kept
         ):
@@ -90,7 +90,7 @@ def _evident(
 
 def find_clocks(
     columns: Sequence[Column], options: ForecastOptions
-) -> tuple[list[Clock], Question | None]:
+) -> tuple[list[Clock], Assumption | Question | None]:
     """The time, or else the candidates and a question."""
     free = [each for each in columns if each.name not in (options.target, *(options.by or ()))]
     alone = [clock for column in free if (clock := clock_of(column, options))]
@@ -111,6 +111,19 @@ def find_clocks(
             Option("time"),
             ".",
         )
+    if is_settled:
+        others = [
+            e.columns[0] for e in alone if e.evident and e.style == "date" and len(e.moments) > 1
+        ]
+        changes = [
+            Alternative(f"use {shorten(e)}", {"time": e})
+            for e in others
+            if e not in clocks[0].columns
+        ]
+        decision = f"The time is {listed([*map(shorten, clocks[0].columns)])}"
+        why = "the other dates follow from it, or are mostly missing"
+        is_chosen = changes and not options.time
+        return clocks, Assumption("time column", decision, why, *changes) if is_chosen else None
     shared = set.intersection(*({*each.columns} for each in clocks))
     labels = {
         next((name for name in each.columns if name not in shared), each.columns[0]): (
@@ -119,7 +132,7 @@ def find_clocks(
         )
         for each in clocks
     }
-    return clocks, None if is_settled else _ask(text, "time", labels)
+    return clocks, _ask(text, "time", labels)
 
 
 def is_label(column: Column) -> bool:

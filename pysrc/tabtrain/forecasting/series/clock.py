@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from datetime import date
 from functools import cached_property
 from typing import Literal
 
@@ -20,7 +21,7 @@ from tabtrain.tables.table import Column, iso_date
 Style = Literal["date", "year", "fiscal", "count"]
 
 _SERIAL_DATES = 29_221, 54_789  # 1980 to 2050, as a spreadsheet counts days
-_USUAL_YEARS = 1500, 2100  # other numbers are years only if the user says so
+_OLDEST, _YEARS_AHEAD = 1500, 10  # other numbers are years only if the user says so
 _CYCLES = {4: 4, 12: 12, 13: 13, 52: 53, 53: 53, 365: 366, 366: 366}  # by the highest place
 _MOST = 0.7  # of steps or labels, which leaves room for weekends, nights and totals
 _SAMPLED_LABELS = 30  # are tried before a column's other texts are
@@ -52,29 +53,29 @@ class Clock:
     def spell(self, time: float) -> str:
         if self.style == "count":
             return str(round(time))
-        date = iso_date(time).replace("T", " ")
+        text = iso_date(time).replace("T", " ")
         if self.style == "fiscal":
-            return f"{date[:4]}/{(int(date[:4]) + 1) % 100:02}"
-        return date[:4] if self.style == "year" else date
+            return f"{text[:4]}/{(int(text[:4]) + 1) % 100:02}"
+        return text[:4] if self.style == "year" else text
 
     def spell_periods(self, spacing: Spacing, positions: Array) -> list[str]:
         dates = [self.spell(time) for time in spacing.times(np.asarray(positions)).tolist()]
         if spacing.unit != "second":
             return dates
-        return [f"{date} 00:00:00"[: 19 if spacing.step % 60 else 16] for date in dates]
+        return [f"{each} 00:00:00"[: 19 if spacing.step % 60 else 16] for each in dates]
 
 
 def _whole_within(values: Array, low: float, high: float) -> bool:
     inside = low <= np.fmin.reduce(values) and np.fmax.reduce(values) <= high
-    return bool(inside and not (values % 1 > 0).any())
+    return bool(inside and not (values > np.floor(values)).any())
 
 
 def _of_years(column: Column, times: Array, style: Style) -> Clock:
     """Evident if they are recent and evenly spaced, at most as far apart as censuses."""
     clock = Clock((column.name,), times, style)
     close = len(clock.moments) < 2 or (clock.is_even and np.diff(clock.moments).min() < 11 * 365)
-    recent = _whole_within(1970 + months_of(np.median(clock.moments)) // 12, *_USUAL_YEARS)
-    return replace(clock, evident=close and recent)
+    late = 1970 + np.quantile(clock.moments, 0.75, method="lower") / 365.25
+    return replace(clock, evident=close and _OLDEST < late < date.today().year + _YEARS_AHEAD)
 
 
 def _of_numbers(column: Column) -> Clock | None:
@@ -137,48 +138,64 @@ def clock_of(column: Column, options: ForecastOptions) -> Clock | None:
     return _of_numbers(column) if column.kind == "number" else _of_labels(column, options)
 
 
+def _in_dates(clock: Clock, coarse: Array, places: Array, is_clock: bool) -> Array | None:
+    """With days of the months, or hours of the days."""
+    low, high, moments = places.min(), places.max(), clock.moments
+    if not is_clock and low >= 1 and (first_days(months_of(moments)) == moments).all():
+        days: Array = coarse + places - 1
+        fit = (high >= 28 or len(moments) == 1) and (months_of(days) == months_of(coarse)).all()
+        return days if fit else None
+    # Shops are numbered from 0 or 1, and opening hours are not.
+    are_hours = high <= 24 and (is_clock or high >= 23 or 1 < low < high - 4)
+    are_days = not (moments % 1).any() and (np.diff(moments) == 1).any()
+    return coarse + places / 24 if are_hours and are_days else None
+
+
+def _is_balanced(fine: Array, places: Array) -> bool:
+    """Each hour has as many rows, and months are about as common, unlike wages or quantities."""
+    if (fine % 1).any():
+        counts = np.unique(fine, return_counts=True)[1]
+        return bool(np.mean(counts == np.median(counts)) >= _MOST)
+    inner = places[(fine > fine.min()) & (fine < fine.max())]
+    counts = np.unique(inner if len(inner) else places, return_counts=True)[1]
+    return bool(np.quantile(counts, 0.1, method="lower") >= counts.mean() / 4)
+
+
 def completed(clock: Clock, part: Column, options: ForecastOptions) -> Clock | None:
     """With a column that cycles within the clock's periods, and cuts them into even steps."""
     if not (found := _places(part)) or not (known := np.isfinite(clock.times + found[0])).any():
         return None
     coarse, places, cycle = clock.times[known], found[0][known], found[1]
-    low, high, notes, is_bare = places.min(), places.max(), list(clock.notes), not cycle
-    if clock.style in ("year", "fiscal") and low >= 1 and not part.format.clock:
-        of_one_year = (12 if high <= 12 else 53) if len(clock.moments) == 1 and high <= 53 else 0
-        if not (cycle := cycle or _CYCLES.get(high) or of_one_year):
-            return None
-        years = 1970 + months_of(coarse) // 12
-        fine, fiscal = dates_in_years(
-            years, places, cycle, clock.style == "fiscal", is_bare, options
-        )
-        notes += fiscal
-    elif clock.style != "date" or cycle or (clock.moments % 1).any():
+    notes, is_bare, is_clock, high = (
+        [*clock.notes],
+        not cycle,
+        bool(part.format.clock),
+        places.max(),
+    )
+    fine, is_single = None, len(clock.moments) == 1
+    if clock.style == "date" and is_bare:
+        fine = _in_dates(clock, coarse, places, is_clock)
+    elif clock.style in ("year", "fiscal") and places.min() >= 1 and not is_clock:
+        of_one_year = is_single * (12 if high <= 12 else 53 if high <= 53 else 366)
+        if cycle := cycle or _CYCLES.get(high) or of_one_year:
+            years, spans = 1970 + months_of(coarse) // 12, clock.style == "fiscal"
+            fine, fiscal = dates_in_years(years, places, cycle, spans, is_bare, options)
+            notes += fiscal
+    if fine is None:
         return None
-    elif 30 <= high <= 31 and (first_days(months_of(coarse)) == coarse).all():
-        fine = coarse + places - 1
-        if (months_of(fine) != months_of(coarse)).any():
-            return None
-    # Shops are numbered from 0 or 1, and opening hours are not.
-    elif high <= 24 and (part.format.clock or high >= 23 or 1 < low < high - 4):
-        fine = coarse + places / 24
-    else:
-        return None
-    times = np.full(len(known), np.nan)
-    times[known] = fine
-    finer = Clock((*clock.columns, part.name), times, "date", notes)
+    finer = Clock((*clock.columns, part.name), np.full(len(known), np.nan), "date", notes)
+    finer.times[known] = fine
+    if is_single and len(finer.moments) == 1 and clock.style == "year":
+        return finer  # the table may be of one month's days
     if len(finer.moments) < 1.5 * len(clock.moments):
         return None
-    if not is_bare or (part.format.clock and (finer.is_even or options.every == "hour")):
+    if not is_bare or (is_clock and (finer.is_even or options.every == "hour")):
         return finer
-    # Months and hours are about equally common, as quantities and ratings are not.
-    inner = places[(fine > fine.min()) & (fine < fine.max())]
-    counts = np.unique(inner if len(inner) else places, return_counts=True)[1]
-    if not finer.is_even or np.quantile(counts, 0.1, method="lower") < counts.mean() / 4:
-        return None
     note = Assumption(
         "time",
         f"{shorten(part.name)} is a part of the time",
         f"it cuts the periods of {shorten(clock.columns[-1])} into even steps",
         Alternative("make a series of each of its values", {"by": part.name}),
     )
-    return replace(finer, notes=[*notes, note])
+    fits = finer.is_even and (options.every == "hour" or _is_balanced(fine, places))
+    return replace(finer, notes=[*notes, note]) if fits else None

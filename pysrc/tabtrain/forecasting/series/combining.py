@@ -48,8 +48,9 @@ def own_spacing(entries: Entries) -> Spacing:
         )
     if own := regular_spacing(times, gaps[gaps > 0], dated):
         steps = steps_of(entries, own)
-        # Transactions that are stamped to the minute keep to a spacing too, but not evenly.
-        is_full = own.days > 1 / 25 and _is_full(own, times, 0.5)
+        # Transactions that are stamped to the minute keep to a spacing too, but share its steps.
+        may_share = own.days > 1 / 25 or np.mean(steps == 0) <= _FEW_SHARED
+        is_full = may_share and _is_full(own, times, 0.5)
         if is_full or are_even(steps) or not dated or (own.days >= 1 and steps.all()):
             return own
     calendar = [calendar_spacing(every, times) for every in EVERY]

@@ -41,9 +41,8 @@ def in_partial_periods(
     if its rows are `even`, since transactions may just be slow.
     """
     times, owners = entries.clock.times, entries.owners
-    positions, in_order = spacing.positions(times), np.sort(times)
-    dropped = np.zeros(len(times), bool)
-    quiet, chance = _silences(spacing, in_order, np.sort(positions), even)
+    positions, dropped = spacing.positions(times), np.zeros(len(times), bool)
+    quiet, chance = _silences(spacing, np.sort(times), np.sort(positions), even)
     if len(chance) < _FEWEST_PERIODS:
         return dropped
     usual = np.quantile(quiet[:, 1:-1], 0.9, axis=1, method="higher", keepdims=True)

@@ -15,7 +15,8 @@ from tabtrain.forecasting.series.clock import Clock, clock_of, completed
 from tabtrain.forecasting.series.labels import read_parts, read_periods
 from tabtrain.forecasting.series.slips import repeated_rows, stray_times
 from tabtrain.tables.origin import spell_rows
-from tabtrain.tables.reading.formats import ColumnFormat, shorten
+from tabtrain.tables.reading import ReadOptions, table_from_columns
+from tabtrain.tables.reading.formats import shorten
 from tabtrain.tables.table import Column, Table
 from tabtrain.words import some_of
 
@@ -76,8 +77,8 @@ def _down(table: Table, options: ForecastOptions) -> Entries:
     if len({*given}) < len(given):
         raise TabtrainError("The target, the time and the series' names must be different columns.")
     target = options.target if options.target and table[options.target].kind == "number" else None
-    clocks, question = choosing.find_clocks(table.columns, replace(options, target=target))
-    clock, notes = clocks[0], list[str]([question] if question else clocks[0].notes)
+    clocks, note = choosing.find_clocks(table.columns, replace(options, target=target))
+    clock, notes = clocks[0], list[str]([*filter(None, [note]), *clocks[0].notes])
     if "repeats" not in options.keep and (copies := repeated_rows(table, clock)).any():
         why = "they repeat whole periods exactly, as exports that overlap do"
         keep = Alternative("keep them", {"keep": "repeats"})
@@ -117,7 +118,8 @@ def _across(table: Table, options: ForecastOptions) -> Entries | None:
     if len(columns) < _FEWEST_ACROSS:
         return None
     names, rows = [each.name for each in columns], np.repeat(np.arange(table.rows), len(columns))
-    heads = Column("period", ColumnFormat("text"), np.arange(len(rows)) % len(names), (*names,))
+    heads = table_from_columns({"period": names}, ReadOptions(allow_ambiguous=True))["period"]
+    heads = replace(heads, values=np.tile(heads.values, table.rows))
     labels = [each for each in table.columns if each not in columns]
     joined = ((clock, e) for e in labels if (clock := _joined(heads, e, rows, options)))
     clock, partner = next(joined, None) or (clock_of(heads, options), None)
@@ -171,5 +173,5 @@ def entries_of(table: Table, options: ForecastOptions) -> Entries:
         keep = Alternative("keep those times", {"keep": "strays"})
         entries.notes.append(_left_out("strays", np.unique(rows[strays]), why, keep))
         dropped |= strays
-    order = np.lexsort((entries.values, clock.times, entries.owners))
+    order = np.lexsort((clock.times, entries.owners))
     return entries.take(order[~dropped[order]])

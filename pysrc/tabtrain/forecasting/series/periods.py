@@ -81,6 +81,7 @@ def collect(entries: Entries, options: ForecastOptions) -> Steps[Collection]:
             f"Column {shorten(entries.target)} must hold some dated numbers below {_LARGEST:g}."
         )
     own = combining.own_spacing(past)
+    yield 0.2
     spacing = combining.wanted_spacing(past, own, options.every)
     even, steps = (
         combining.are_even(combining.steps_of(past, own)),
@@ -90,7 +91,8 @@ def collect(entries: Entries, options: ForecastOptions) -> Steps[Collection]:
     # An empty cell shows that its series goes on.
     closed = closing_times(entries, -np.inf if "closed" in options.keep else past.clock.moments[-1])
     if not (steps.all() or combining.are_even(steps)):
-        past = past.take(~in_partial_periods(past, spacing, even, np.isfinite(closed), options))
+        partial = in_partial_periods(past, spacing, even, np.isfinite(closed), options)
+        past = past.take(~partial) if partial.any() else past
     combine = options.combine or combining.find_combine(past, spacing, steps)
     if options.combine and not steps.all():
         verb = "summed" if combine == "sum" else "averaged"

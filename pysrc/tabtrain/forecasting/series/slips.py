@@ -32,7 +32,7 @@ def stray_times(clock: Clock) -> Array:
 
 
 def repeated_rows(table: Table, clock: Clock) -> Array:
-    """Second copies, at runs of times whose every row stands twice."""
+    """Second copies, where all rows of a time stand twice: in runs, or among even readings."""
     copies = np.zeros(table.rows, bool)
     if len(clock.moments) == table.rows:
         return copies
@@ -40,12 +40,12 @@ def repeated_rows(table: Table, clock: Clock) -> Array:
     for column in table.columns:
         hashes = (hashes ^ column.values.astype(float).view(np.uint64)) * _MIXER
         hashes ^= hashes >> np.uint64(32)
-    order = np.argsort(hashes, kind="stable")
-    starts = np.flatnonzero(np.append(True, np.diff(hashes[order]) != 0))
-    counts, at = np.diff(starts, append=table.rows), np.searchsorted(clock.moments, clock.times)
-    doubled = np.bincount(at[order[starts]], counts % 2) == 0
+    at, unpaired = np.searchsorted(clock.moments, clock.times), np.zeros(table.rows, np.uint64)
+    np.bitwise_xor.at(unpaired, at, hashes)  # equal rows cancel
+    doubled = unpaired[: at.max() + 1] == 0
     runs = np.count_nonzero(np.diff(doubled.astype(int), prepend=0) == 1)
-    if runs and doubled.sum() >= _SHORTEST_OVERLAP * runs:
-        copies[order] = np.arange(table.rows) >= np.repeat(starts + counts // 2, counts)
-        copies &= doubled[at]
+    is_one_each = clock.is_even and not np.ptp(np.bincount(at) / (1 + doubled))
+    if runs and (doubled.sum() >= _SHORTEST_OVERLAP * runs or is_one_each):
+        rows = np.flatnonzero(doubled[at])
+        copies[rows[np.argsort(hashes[rows], kind="stable")][1::2]] = True
     return copies

@@ -53,9 +53,11 @@ def dates_in_years(
 ) -> tuple[Array, list[Assumption]]:
     """`spans` is for years written as 2005/06, and `is_bare` for places written as numbers."""
     start = _first_place(years, places, cycle)
+    if options.first_month and cycle == 4 and start == 1:  # Q1 begins with that month
+        places, cycle = (3 * places + options.first_month - 4) % 12 + 1, 12
     if options.first_month:
         start = (options.first_month - 1) * cycle // 12 + 1
-    elif spans and start == 1 and cycle == 12 and not is_bare:
+    elif spans and start == 1 and (cycle == 4 or (cycle == 12 and not is_bare)):
         usual = [
             Alternative(f"from {calendar.month_name[at]}", {"first_month": at}) for at in (4, 7, 10)
         ]

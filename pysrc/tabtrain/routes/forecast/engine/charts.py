@@ -11,6 +11,7 @@ from tabtrain.words import clipped
 
 _HORIZONS_SHOWN = 6  # of history, so that the forecast is not a sliver at the edge
 _FEWEST_SHOWN, _MOST_POINTS, _MOST_ROWS = 60, 800, 60
+_SHORTEST_DATED_STEP = 300  # seconds; an axis of dates has no tick within an hour
 
 
 def _key(colours: dict[str, str]) -> list[Mark]:
@@ -23,9 +24,13 @@ class Pictures:
 
     def __init__(self, forecast: Forecast, series: SeriesForecast) -> None:
         self._about, self._horizon, self._series = forecast.collection, forecast.horizon, series
-        self._values = series.history.values
+        self._values, spacing = series.history.values, forecast.collection.spacing
+        self._in_minutes = spacing.unit == "second" and spacing.step < _SHORTEST_DATED_STEP
 
     def _times(self, places: Array) -> Array:
+        if self._in_minutes:
+            minutes: Array = (places + 1) * self._about.spacing.step / 60
+            return minutes
         return self._about.spacing.times(self._series.history.end + places)
 
     def _spelled(self, place: int) -> str:
@@ -44,8 +49,10 @@ class Pictures:
         xs = np.concatenate([mark.x for mark in marks if isinstance(mark, Line | Band)])
         ys = [mark.y for mark in marks if isinstance(mark, Line)]
         ys += [edge for mark in marks if isinstance(mark, Band) for edge in (mark.low, mark.high)]
-        dated = self._about.style != "count"
+        dated = self._about.style != "count" and not self._in_minutes
         name = clipped(" and ".join(self._about.time), 40)
+        if self._in_minutes:
+            name = f"minutes from {self._spelled(-1)}"
         x = Axis(name, float(xs.min()), float(xs.max()), whole=not dated, dates=dated)
         y = axis_around(clipped(self._about.target), *ys)
         return Chart(x, y, marks, summary, "none" if small else "axes")
