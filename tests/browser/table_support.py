@@ -19,8 +19,9 @@ def shop_csv(rows=80, names=("size", "colour", "price"), colours=("red", "blue",
     return text.getvalue().encode()
 
 
-def rows_of(data):
-    return list(csv.DictReader(io.StringIO(data.decode("utf-8-sig"), newline="")))
+def rows_of(data, separator=","):
+    text = io.StringIO(data.decode("utf-8-sig"), newline="")
+    return list(csv.DictReader(text, delimiter=separator))
 
 
 @contextmanager

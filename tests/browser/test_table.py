@@ -199,7 +199,9 @@ def test_a_workbook_with_a_leak(tab):
     book.save(data)
     begin(tab)
     pick(tab, "rides.xlsx", data.getvalue())
-    assert (tab.text("[name=sheet] option"), cards(tab)["day"][0]) == ("Automatic (Rides)", "date")
+    tab.page.locator(".questions button[value=Rides]").click()
+    tab.settle()
+    assert (tab.text(".file-shape"), cards(tab)["day"][0]) == ("60 rows, 5 columns", "date")
     train(tab)
     assert {row[0]: float(row[1].replace("−", "-")) for row in tab.rows("coefficients")}[
         "casual"

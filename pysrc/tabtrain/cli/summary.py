@@ -30,6 +30,7 @@ def summarise(job: Job) -> dict[str, Any]:
         "left_out": {each.name: each.reason for each in job.plan.roles if each.reason},
         "split": model.split.kind,
         "split_columns": list(model.split.columns),
+        "split_groups": list(model.split.groups),
         "training_rows": model.training_rows,
         "test_rows": len(job.held_out.rows),
         "skipped_rows": job.table.rows - len(job.plan.rows),

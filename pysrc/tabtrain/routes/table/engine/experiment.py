@@ -81,7 +81,7 @@ class TableFit(TableViews):
             options["model"] = network
         wanted = self._wanted = Recipe(**options)
         self._roles = source.roles(wanted)
-        task = wanted.task or infer_task(source.table[wanted.target])
+        task = wanted.task or infer_task(source.table[wanted.target], source.table)
         self._plan = Prose(plan_sentence(source, wanted, self._roles, task))
         self._series = None
         if source.is_series(wanted.target):

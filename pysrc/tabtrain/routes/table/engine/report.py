@@ -27,8 +27,10 @@ def _when(time: datetime) -> str:
 def _split(model: Model) -> str:
     if not model.scores:
         return "No rows were held out."
-    how = {"random": "at random", "group": "in whole groups, by", "time": "from the latest, by"}
-    words = f"{how[model.split.kind]} {', '.join(model.split.columns)}".rstrip()
+    split = model.split
+    ways = [f"from the latest, by {split.columns[0]}"] if split.kind == "time" else []
+    ways += [f"in whole groups, by {', '.join(split.groups)}"] if split.groups else []
+    words = ", and ".join(ways) or "at random"
     return f"It was scored on {counted(model.scores.rows, 'row')}, held out {words}."
 
 

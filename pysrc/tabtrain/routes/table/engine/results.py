@@ -68,9 +68,7 @@ class Provenance:
 def provenance(source: Source, job: Job) -> Provenance:
     card = source.sheet.card
     sheet = f", sheet {source.table.sheet}" if source.table.sheet else ""
-    left_out = [
-        (each.name, reason_for_page(each)) for each in source.roles(job.recipe) if each.reason
-    ]
+    left_out = [(each.name, reason_for_page(each)) for each in job.plan.roles if each.reason]
     file = f"{card.name}{sheet} ({card.shape})"
     return Provenance(card.ticket, job.recipe, file, datetime.now(), left_out)
 
