@@ -121,7 +121,7 @@ CONSIDERED = {
     learners.Weights: "kernel bias activation",
     learners.Trees: "feature threshold leaves",
     predictor.Part: "name features learners weight",
-    predictor.Predictor: "inputs target parts margins",
+    predictor.Predictor: "inputs target parts margins prior",
     tasks.Regression: "name log center scale never_negative offset lift clock",
     tasks.Classification: "name classes numbers threshold",
 }

@@ -64,11 +64,18 @@ def _flag_labels(found: Predictions, rows: Array) -> Labels:
 
 def flag_summary(found: Predictions, table: Table) -> list[str]:
     """One sentence for each column and kind of doubt, with rows numbered as in the file."""
+
+    def where(marks: Array) -> str:
+        count, first = int(marks.sum()), int(table.row_numbers[marks.argmax()])
+        return f"{count:,} rows, from row {first:,}" if count > 1 else f"row {first:,}"
+
     sentences = []
+    if found.is_blank is not None and found.is_blank.any():
+        sentences.append(
+            f"No input is known in {where(found.is_blank)}: the answer is a typical one."
+        )
     for name, flags in zip(found.names, found.flags, strict=True):
         for flag, count in enumerate(np.bincount(flags).tolist()):
             if flag and count:
-                first = int(table.row_numbers[(flags == flag).argmax()])
-                where = f"{count:,} rows, from row {first:,}" if count > 1 else f"row {first:,}"
-                sentences.append(f"{shorten(name)} {FLAG_WORDS[flag]} in {where}.")
+                sentences.append(f"{shorten(name)} {FLAG_WORDS[flag]} in {where(flags == flag)}.")
     return sentences

@@ -41,6 +41,11 @@ def check_model(model: Model) -> None:
         _check_part(part, inputs, target.width)
     if margins:
         _check_margins(margins, inputs)
+    if prior := predictor.prior:
+        sizes = (len(model.classes), 0) if model.classes else (1, 2)
+        require((len(prior.guess), len(prior.ends)) == sizes, "the prior")
+        require(not model.classes or min(prior.guess) > 0, "the prior")
+        require(sorted(prior.ends) == list(prior.ends), "the prior")
     if model.scores:
         _check_scores(model.scores, target)
     _check_findings(model)

@@ -1,13 +1,20 @@
 """A table's model in the file."""
 
+from dataclasses import replace
 from typing import Any
+
+import numpy as np
 
 from tabtrain.modelfile.consistency import check_model
 from tabtrain.modelfile.records import Tags
 from tabtrain.tables.model import Model
 from tabtrain.tables.predicting.learners import Stack, Trees
+from tabtrain.tables.predicting.prior import Prior, best_guess
 from tabtrain.tables.predicting.tasks import Classification, Regression
 from tabtrain.tables.recipe import Network
+
+_NORMAL_90 = 1.645  # standard deviations, which is how a target is scaled
+_MUCH_EMPTY = 0.25  # of each category's cells: then empty is an answer, like an unticked box
 
 ROOT = Model
 TAGS: Tags = {
@@ -21,7 +28,24 @@ TAGS: Tags = {
 
 def restore(model: Model) -> Model:
     check_model(model)
-    return model
+    # A model of the mean gives every row that answer as it is.
+    if model.predictor.prior or not (model.guesses and model.profiles) or model.kind == "mean":
+        return model
+    return replace(model, predictor=replace(model.predictor, prior=_estimated_prior(model)))
+
+
+def _estimated_prior(model: Model) -> Prior | None:
+    """For a file from before there was one, out of what else it says of the training rows."""
+    target, guess = model.predictor.target, best_guess(model.guesses).ravel().tolist()
+    tells = all(
+        each.empty in profile.edges
+        and profile.counts[profile.edges.index(each.empty)] >= _MUCH_EMPTY * sum(profile.counts)
+        for each, profile in zip(model.inputs, model.profiles, strict=True)
+    )
+    if isinstance(target, Classification):
+        return Prior(tuple(guess), (), tells) if min(guess) > 0 else None
+    low, high = target.unscaled(np.array([-_NORMAL_90, _NORMAL_90])).tolist()
+    return Prior(tuple(guess), (min(low, *guess), max(high, *guess)), tells)
 
 
 def _from_version_1(record: Any) -> None:

@@ -38,6 +38,7 @@ from tabtrain.tables.model import Model
 from tabtrain.tables.plan import Plan, make_plan
 from tabtrain.tables.predicting.inputs import EMPTY
 from tabtrain.tables.predicting.predictor import Predictions
+from tabtrain.tables.predicting.prior import best_guess, learn_prior
 from tabtrain.tables.predicting.tasks import Regression
 from tabtrain.tables.recipe import Recipe
 from tabtrain.tables.table import Table
@@ -101,8 +102,10 @@ class Job(Progress):
         leak = yield from within(find_leak(problem, ranked), 0.99, 1)
         margins = yield from within(coefficient_margins(problem, predictor), 1, 1)
         profiles, background = yield from within(learn_profiles(problem), 1, 1)
+        guesses = constant_guesses(plan.target, problem.actual)
+        prior = learn_prior(problem.inputs, problem.cells, problem.actual, best_guess(guesses))
         model = Model(
-            predictor,
+            replace(predictor, prior=prior),
             plan.recipe,
             result.rows,
             scores,
@@ -116,7 +119,7 @@ class Job(Progress):
             target_format=self.table[plan.recipe.target].format,
             profiles=profiles,
             background=background,
-            guesses=constant_guesses(plan.target, problem.actual),
+            guesses=guesses,
         )
         if len(model.classes) == 2:
             model = yield from within(self._with_tradeoffs(model, result), 1, 1)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+from collections.abc import Sequence
 from functools import reduce
 from operator import add
 from typing import TYPE_CHECKING
@@ -11,8 +12,10 @@ import numpy as np
 
 from tabtrain.exports.onnx.table_features import declare_inputs, features_of, read_cells
 from tabtrain.tables.model import Model
+from tabtrain.tables.predicting.inputs import Input
 from tabtrain.tables.predicting.learners import Stack, Trees
 from tabtrain.tables.predicting.predictor import Part
+from tabtrain.tables.predicting.prior import Prior
 from tabtrain.tables.predicting.tasks import LARGEST_OUTPUT, Classification, Regression
 
 if TYPE_CHECKING:
@@ -35,11 +38,30 @@ def write(model: Model) -> list[bytes]:
     graph = Graph("table", {"target": target.name, "classes": json.dumps(target.classes)})
     cells = read_cells(predictor.inputs, declare_inputs(graph, predictor.inputs, _OUTPUTS))
     outputs = reduce(add, (_part(each, cells) for each in predictor.parts))
+    if prior := predictor.prior:
+        is_blank = _is_blank(prior, predictor.inputs, cells)
+        outputs = graph.where(is_blank, prior.outputs(target), outputs)
     if isinstance(target, Classification):
         _classes(target, outputs)
     else:
         _number(target, outputs)
     return [graph.to_bytes()]
+
+
+def _is_blank(prior: Prior, inputs: Sequence[Input], cells: Value) -> Value:
+    """Of shape (rows, 1)."""
+    graph, empty = cells.graph, np.array([each.empty for each in inputs])
+
+    def in_every_column(marks: Value) -> Value:
+        return graph.op("ReduceMin", marks.cast(np.float32), axes=[1]).cast(bool)
+
+    is_nan = graph.op("IsNaN", cells, dtype=bool)
+    is_level = graph.op("Equal", cells, empty, dtype=bool)
+    is_blank = in_every_column(graph.op("Or", is_nan, is_level))
+    if not prior.empty_tells:
+        return is_blank
+    is_empty = graph.op("Or", graph.op("And", is_nan, np.isnan(empty)), is_level)
+    return graph.op("And", is_blank, graph.op("Not", in_every_column(is_empty)))
 
 
 def _part(part: Part, cells: Value) -> Value:

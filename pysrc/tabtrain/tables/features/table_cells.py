@@ -131,4 +131,5 @@ def joined(pieces: Sequence[Predictions], order: Array | slice) -> Predictions:
         join([each.high for each in pieces]),
         np.concatenate([each.flags for each in pieces], axis=1)[:, order],
         pieces[0].names,
+        join([each.is_blank for each in pieces]),
     )

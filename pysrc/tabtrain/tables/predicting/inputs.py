@@ -67,6 +67,16 @@ class Input:
         keys = (read_category(level, self.format) for level in self.levels)
         return {key: position for position, key in enumerate(keys, self.ordered)}
 
+    @property
+    def empty(self) -> float:
+        """The cell of an empty value."""
+        return self._positions.get(None, math.nan)
+
+    @property
+    def void(self) -> float:
+        """The cell that says no more than NaN does. A text without a known word scores 0."""
+        return 0.0 if self.vocabulary else self.empty
+
     def read(self, values: Iterable[object]) -> tuple[Array, Array]:
         """Raw values as cells, and a flag for each. A text's cells are in shape (scores, rows)."""
         if self.vocabulary:

@@ -12,12 +12,14 @@ from tabtrain.errors import TabtrainError
 from tabtrain.tables.predicting.features import Features
 from tabtrain.tables.predicting.inputs import FLAG_WORDS, Input, read_rows
 from tabtrain.tables.predicting.learners import Stack, Trees
+from tabtrain.tables.predicting.prior import Prior
 from tabtrain.tables.predicting.tasks import LARGEST_OUTPUT, Classification, Regression, Target
 
 # Costs leave out the browser's kernel for trees, so a block takes far less than this. Elsewhere
 # nothing waits between blocks, and large ones need fewer calls.
 _BLOCK_NANOSECONDS = 20_000_000 if sys.platform == "emscripten" else 60_000_000
 _MOST_BLOCK_VALUES = 1 << 19
+NOTHING_KNOWN = "no input is known, so this is only a typical answer"
 
 
 @dataclass(frozen=True, eq=False)
@@ -86,6 +88,8 @@ class Predictions:
     flags: Array
     """FINE, EMPTY, UNSEEN or OUTSIDE, in shape (inputs, rows)."""
     names: tuple[str, ...]
+    is_blank: Array | None = None
+    """Marks the rows of which nothing is known, and which got the prior's answer."""
 
     def chances(self) -> Array:
         if self.probabilities is None:
@@ -106,7 +110,10 @@ class Predictions:
     def notes(self, row: int = 0) -> list[str]:
         """What is doubtful about one row's inputs, such as "wind is empty"."""
         flags = self.flags[:, row]
-        return [f"{self.names[at]} {FLAG_WORDS[flags[at]]}" for at in np.flatnonzero(flags)]
+        notes = [f"{self.names[at]} {FLAG_WORDS[flags[at]]}" for at in np.flatnonzero(flags)]
+        if self.is_blank is not None and self.is_blank[row] and len(notes) > 1:
+            notes.insert(0, NOTHING_KNOWN)  # a lone input's flag says it all
+        return notes
 
 
 @dataclass(frozen=True, eq=False)
@@ -115,6 +122,7 @@ class Predictor:
     target: Target
     parts: tuple[Part, ...]
     margins: Margins | None = None
+    prior: Prior | None = None
 
     @property
     def cost(self) -> int:
@@ -132,13 +140,19 @@ class Predictor:
         """The scaled target, or logits, in shape (rows, outputs)."""
         with np.errstate(all="ignore"):  # a diverged network's last weights can overflow
             total = np.sum([part.outputs(cells) for part in self.parts], axis=0)
+            if self.prior:
+                total[self.prior.rows(self.inputs, cells)] = self.prior.outputs(self.target)
         return np.asarray(np.clip(np.nan_to_num(total), -LARGEST_OUTPUT, LARGEST_OUTPUT))
 
     def conclude(self, outputs: Array, flags: Array, cells: Array) -> Predictions:
         names = tuple(each.name for each in self.inputs)
+        is_blank = np.zeros(len(outputs), bool)
+        if self.prior:
+            is_blank[self.prior.rows(self.inputs, cells)] = True
         if isinstance(self.target, Classification):
             chances = self.target.predicted(outputs)
-            return Predictions(self.target.decide(chances), chances, None, None, flags, names)
+            chosen = self.target.decide(chances)
+            return Predictions(chosen, chances, None, None, flags, names, is_blank)
         low, high = None, None
         if self.margins:
             ends = [
@@ -146,7 +160,9 @@ class Predictor:
                 for block in self.blocks(len(outputs))
             ]
             low, high = np.concatenate(ends, axis=1)
-        return Predictions(self.target.predicted(outputs), None, low, high, flags, names)
+            if self.prior:
+                low[is_blank], high[is_blank] = self.prior.ends
+        return Predictions(self.target.predicted(outputs), None, low, high, flags, names, is_blank)
 
     def answers(self, found: Predictions) -> Array:
         """Numbers, or class labels."""
