@@ -108,6 +108,13 @@ def test_a_filling_is_saved_over_its_like_only(run):
         tt.fill({"x": range(30), "y": range(30)}, "y", model="linear").save("out.csv")
 
 
+def test_a_forecast_is_saved_over_its_like_only(run):
+    for _ in range(2):
+        tt.forecast({"year": range(1990, 2020), "y": range(30)}, "y").save("out")
+    with pytest.raises(tt.TabtrainError, match="force=True"):
+        tt.forecast({"Jahr": range(1990, 2020), "y": range(30)}, "y").save("out")
+
+
 def test_a_workbook_that_someone_edited_is_no_longer_ours(run):
     run(*TRAIN, "m")
     run(*PREDICT, "out.xlsx")

@@ -11,7 +11,7 @@ import numpy as np
 
 from tabtrain.assumptions import Assumption, assumptions_in
 from tabtrain.core.arrays import Array
-from tabtrain.files import PathLike, write_file
+from tabtrain.files import PathLike
 from tabtrain.forecasting.methods.rows import filled, moving_average
 from tabtrain.forecasting.series.entries import name_of as name_of
 from tabtrain.forecasting.series.periods import Collection, Series
@@ -174,12 +174,11 @@ class Forecast:
         return frame
 
     def save(self, path: PathLike, *, force: bool = False) -> None:
-        """As CSV, or as a workbook if the name ends in .xlsx. It replaces only a forecast."""
-        from tabtrain.exports.forecasts import FORECAST, forecast_sheet
-        from tabtrain.exports.sheets.saving import file_chunks
+        """As CSV, or as a workbook if the name ends in .xlsx. It replaces only the same header."""
+        from tabtrain.exports.forecasts import forecast_sheet
+        from tabtrain.exports.sheets.saving import save_sheet
 
-        pieces = (piece for _, piece in file_chunks(forecast_sheet(self), path))
-        write_file(path, pieces, FORECAST, force=force)
+        save_sheet(forecast_sheet(self), path, force=force)
 
     def __repr__(self) -> str:
         refusals = self.refusals[:_MOST_NAMED]
