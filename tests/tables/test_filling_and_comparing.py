@@ -96,15 +96,15 @@ def test_each_spelling_that_is_left_can_be_filled_by_its_own_option(file):
     assert every.assumptions == ()
 
 
-def test_a_typed_word_is_left_among_classes_in_a_workbook(tmp_path):
+def test_a_typed_word_and_an_error_are_left_among_classes_in_a_workbook(tmp_path):
     book = openpyxl.Workbook()
     for row in [("size", "wood"), *((n, ("oak", "fir")[n > 20]) for n in range(40))]:
         book.active.append(row)
-    book.active["B3"], book.active["B4"] = "N/A", None
+    book.active["B3"], book.active["B4"], book.active["B5"] = "N/A", None, "#REF!"
     book.save(tmp_path / "shop.xlsx")
     tt.fill(tmp_path / "shop.xlsx", "wood", model="linear").save(tmp_path / "filled.xlsx")
     page = openpyxl.load_workbook(tmp_path / "filled.xlsx").active
-    assert (page["B3"].value, page["B4"].value) == ("N/A", "oak")
+    assert [page[f"B{number}"].value for number in (3, 4, 5)] == ["N/A", "oak", "#REF!"]
 
 
 @pytest.mark.parametrize("dtype", ["string", "category", object])

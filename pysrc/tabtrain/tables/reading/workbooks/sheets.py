@@ -11,6 +11,7 @@ import numpy as np
 from python_calamine import (
     CalamineSheet,
     CalamineWorkbook,
+    CellError,
     PasswordError,
     SheetTypeEnum,
     SheetVisibleEnum,
@@ -90,6 +91,8 @@ def _likeliest(sheets: list[CalamineSheet], options: ReadOptions) -> CalamineShe
 def _cells(values: tuple[object, ...]) -> Cells:
     if values.count("") == len(values):
         return Cells.empty(len(values))
+    if CellError in map(type, values):  # missing, but not empty
+        values = tuple(v.value if isinstance(v, CellError) else v for v in values)
     return Cells.from_values([v.lstrip() if type(v) is str else v for v in values])
 
 
@@ -97,7 +100,8 @@ def _filled_rows(sheet: CalamineSheet, merges: list[Merge]) -> Iterator[tuple[in
     """Each row that is not empty: its number, width and cells, with merged ranges filled."""
     first, waiting, text = (sheet.start or (0, 0))[1], sorted(merges, reverse=True), 0
     reach: dict[int, tuple[int, Any]] = {}  # by column, a range's last row and its value
-    for at, whole in enumerate(sheet.iter_rows()):
+    rows: Iterator[list[Any]] = sheet.iter_rows(preserve_errors=True)
+    for at, whole in enumerate(rows):
         row, width = whole[-sheet.width :], sheet.width
         while waiting and waiting[-1][0][0] <= at:
             (top, left), (bottom, right) = waiting.pop()
