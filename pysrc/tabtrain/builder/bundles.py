@@ -109,7 +109,7 @@ class Bundles:
         sources = own_sources()
         for name in source_paths():  # the standalone predictor is made from their text
             path = f"tabtrain/{name}"
-            contents[homes["tabtrain.exports"]][path] = sources[path]
+            contents[homes["tabtrain.exports.python"]][path] = sources[path]
         importer = compiled_once([_IMPORTER], lambda: {"sitecustomize.py": _IMPORTER}).files
         early = [modules.paths[name] for name in _BEFORE_THE_IMPORTER]
         library = importer | {path: modules.files[path] for path in early}
