@@ -81,9 +81,9 @@ def test_many_series_are_searched_chosen_and_reported(tab, tmp_path, monkeypatch
 def test_a_wrong_choice_is_explained_and_can_be_undone(tab):
     finished(tab.open("#/forecast?sample=turnover"))
     choose(tab, "Column to forecast", "month")
-    expect(tab.page.locator('.bar [data-problem=""]')).to_contain_text("does not hold numbers")
+    expect(tab.page.locator(".questions legend")).to_contain_text("does not hold numbers")
     assert tab.panel("headline") == ""
-    choose(tab, "Column to forecast", "turnover")
+    tab.page.locator(".questions button[value=turnover]").click()
     finished(tab)
     assert "typically off by" in tab.panel("headline")
 

@@ -8,6 +8,10 @@ from tabtrain.protocol.messages import Request, Setup
 from tabtrain.protocol.panels import Custom
 
 SERIES_A_PAGE = 8
+# By setting: what it adds to the option `keep`.
+KEEPS = {f"keep_{each}": each for each in ("first", "strays", "repeats", "closed")}
+# These settings answer questions about one table, so they must not reach the next.
+ANSWERS = ("every", "combine", "keep_last", "first_year", "first_month", *KEEPS)
 TITLES = {
     "outlook": "History and forecast",
     "backtest": "The same method, without the latest periods",

@@ -2,14 +2,22 @@
 
 from tabtrain.page.route import Route
 from tabtrain.protocol.settings import Choice, Flag, Number, Values
-from tabtrain.routes.forecast.messages import SERIES_A_PAGE, TITLES, ForecastSetup, ShowSeries
+from tabtrain.routes.forecast.messages import (
+    ANSWERS,
+    KEEPS,
+    SERIES_A_PAGE,
+    TITLES,
+    ForecastSetup,
+    ShowSeries,
+)
 from tabtrain.studio.sheet.settings import READING, SAMPLE
 
 _EVERY = {each: each.title() for each in ("hour", "day", "week", "month", "quarter", "year")}
 
 
 def setup(values: Values) -> ForecastSetup:
-    chosen = {name: values[name] for name in ("horizon", "every", "combine", "keep_last")}
+    chosen = {name: values[name] for name in ("horizon", *ANSWERS) if name not in KEEPS}
+    chosen["keep"] = [kept for name, kept in KEEPS.items() if values[name]]
     return ForecastSetup({name: value for name, value in chosen.items() if value})
 
 
@@ -26,6 +34,12 @@ ROUTE = Route(
         Choice("every", "One value every", {"": "Automatic"} | _EVERY),
         Choice("combine", "A period's rows", {"": "Automatic", "sum": "Sum", "mean": "Average"}),
         Flag("keep_last", "The last period is complete", False),
+        Flag("keep_first", "The first period is complete", False),
+        Flag("keep_strays", "Keep rows dated far from the others", False),
+        Flag("keep_repeats", "Keep rows that repeat exactly", False),
+        Flag("keep_closed", "Forecast series that have stopped", False),
+        Number("first_year", "First calendar year", None, 1000, 2999),
+        Number("first_month", "Month in which a year begins", None, 1, 12),
     ),
     setups={"main": setup},
     forms={

@@ -8,7 +8,7 @@ from tabtrain.page import dom
 from tabtrain.page.view import View
 from tabtrain.page.widget import Widget
 from tabtrain.protocol.messages import Setup, Snapshot
-from tabtrain.routes.forecast.messages import ForecastCard, ForecastSetup
+from tabtrain.routes.forecast.messages import ANSWERS, ForecastCard, ForecastSetup
 from tabtrain.studio.page.tabs import Tabs
 from tabtrain.studio.sheet.messages import Decisions, SheetCard, mostly_the_same
 from tabtrain.studio.sheet.page.decisions import options_of
@@ -16,8 +16,6 @@ from tabtrain.studio.sheet.page.source import Source
 from tabtrain.words import clipped, counted
 
 _NO_COLUMN = "none"  # the options for columns have their places as values
-# They answer questions about one table, so they must not reach the next.
-_ANSWERS = ("every", "combine", "keep_last")
 
 
 def _about(card: SheetCard | None) -> str:
@@ -59,7 +57,7 @@ class Choices(Widget):
         if loaded and is_new and loaded.target:
             chosen["target"] = loaded.target
         if card and is_new and self._answered and not mostly_the_same(card.names, self._answered):
-            self.view.correct({name: self.view.route.setting(name).default for name in _ANSWERS})
+            self.view.correct({name: self.view.route.setting(name).default for name in ANSWERS})
         self._answered = card.names if card else self._answered
         self._file, self._names = loaded and loaded.file, list(card.names) if card else []
         for choice, select in self._selects.items():
@@ -80,6 +78,8 @@ class Choices(Widget):
 
     def do_change(self, button: dom.Element) -> None:
         options = options_of(button)
+        if kept := options.get("keep"):
+            options[f"keep_{kept}"] = True
         for choice in options.keys() & self._selects.keys():
             name = options[choice]
             self._selects[choice].value = str(self._names.index(name)) if name else _NO_COLUMN
