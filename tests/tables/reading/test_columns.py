@@ -46,7 +46,11 @@ def dates(read):
         (["9.99", "19.99"] * 20 + ["free"] * 3, "category", 0),
         ([*"4468" * 50, "oops"], "number", 1),
         ([*"4468" * 50, "other", "other"], "category", 0),
-        ([*map(str, range(50)), "5 ft 4", "6 ft", "5'9"], "text", 0),
+        ([*map(str, range(50)), "5 ft 4", "6 ft", "5'9", "6'1"], "text", 0),
+        ([*map(str, range(150, 200)), "17o", "l65"], "number", 2),
+        ([*map(str, range(50, 100))] * 4 + ["70kg", "82kg", "6O"], "number", 3),
+        ([*"12345" * 12, "three", "3?"], "number", 2),
+        ([*(f"2023-02-{n}" for n in range(10, 31))], "date", 2),
         (["<=50K", ">50K"] * 9, "category", 0),
         (["<18", "18-64", "65+"] * 9, "category", 0),
         (["0", "1+", "2+", "3+"] * 9, "category", 0),
@@ -81,11 +85,31 @@ def test_categories_join_across_case_and_padding():
     assert column(["yes", "Y", "TRUE", "no", "false", "yes"]).levels == ("no", "yes")
 
 
-def test_a_long_list_is_joined_only_if_it_is_untidy_throughout():
-    towns = [f"Town {letter}" for letter in "ABCDEFGHIJKLMNOP"] * 3
-    assert len(column([*towns, "town a"]).levels) == 17
-    assert len(column([*towns, "town a"], kinds={"x": "category"}).levels) == 16
-    assert len(column([*towns, *map(str.lower, towns[:8])]).levels) == 16
+TOWNS = [f"Town {letter}" for letter in "ABCDEFGHIJKLMNOP"]
+
+
+@pytest.mark.parametrize(
+    ("copies", "slips", "joined"),
+    [
+        (3, ["town a"], True),
+        (3, ["TOWN A"], True),
+        (3, ["Town  A"], True),
+        (8, ["Town a"], True),
+        (3, ["Town a", "Town b", "Town c"], True),
+        (3, ["Town a"], False),
+    ],
+)
+def test_a_long_list_is_joined_if_anything_shows_a_slip(copies, slips, joined):
+    assert len(column(TOWNS * copies + slips).levels) == 17 - joined
+    assert len(column(TOWNS * copies + slips, kinds={"x": "category"}).levels) == 16
+
+
+@pytest.mark.parametrize("slips", [[], ["town a"]])
+def test_a_saved_model_knows_a_category_in_any_case(slips):
+    towns = TOWNS * 5 + slips
+    table = {"x": towns, "y": [ord(town[-1].upper()) + 0.5 for town in towns]}
+    model = tt.load(tt.train(table, "y", model="linear", task="regression").to_bytes())
+    assert len({*model.predict({"x": ["Town A", "town a", "TOWN  A "]})}) == 1
 
 
 def test_text_keeps_its_case_and_order():
@@ -115,7 +139,8 @@ def serials(step, count=40):
 @pytest.mark.parametrize(
     ("numbers", "first"),
     [
-        ([20200131, 20200201, 20211130], "2020-01-31"),
+        ([20200131, 20200201, 20200207, 20200305, 20211130], "2020-01-31"),
+        ([20100101, 20100102, 20100203], None),
         (serials("7D"), "2020-01-06"),
         (serials("B"), "2020-01-06"),
         (serials("MS"), "2020-02-01"),
@@ -132,10 +157,39 @@ def serials(step, count=40):
         ([20200131, 20200201, 20200232], None),
     ],
 )
-def test_numbers_are_dates_only_if_their_values_show_it(numbers, first):
-    read = column([*numbers], "Order date")
+def test_numbers_are_dates_if_their_values_show_it(numbers, first):
+    read = column([*numbers])
     assert (dates(read)[0] if read.kind == "date" else None) == first
     assert column([*numbers], kinds={"x": "number"}).values.tolist() == [*numbers]
+
+
+@pytest.mark.parametrize(
+    ("name", "numbers", "first"),
+    [
+        ("Order Date", [44_931, 44_948, 45_310], "2023-01-05"),
+        ("startDate", [20200101], "2020-01-01"),
+        ("created_at", [1_686_305_701, 1_686_391_234], "2023-06-09T10:15:01"),
+        ("timestamp", [830_000_001, 1_540_000_007], "1996-04-20T11:33:21"),
+        ("date", [31_000, 45_000, 42_500], None),
+        ("date", [44_931, 61_007], None),
+        ("Salary at start date", [44_931, 44_948, 45_310], None),
+        ("candidates", [44_931, 44_948, 45_310], None),
+        ("overtime", [44_931, 44_948, 45_310], None),
+    ],
+)
+def test_a_name_makes_dates_only_of_values_that_bear_it_out(name, numbers, first):
+    read = column(numbers, name)
+    assert (dates(read)[0] if read.kind == "date" else None) == first
+    assert column(numbers).kind == "number"
+
+
+def test_day_counts_as_spread_out_as_amounts_are_asked_about():
+    text = "hire date,n\n36549,1\n41003,2\n45519,4"
+    with pytest.raises(AmbiguousError, match="2000-01-24 to 2024-08-15") as caught:
+        read_text(text)
+    assert caught.value.ambiguities[0].choices == ("hire date=date", "hire date=number")
+    for kind in ("date", "number"):
+        assert read_text(text, ReadOptions(kinds={"hire date": kind}))["hire date"].kind == kind
 
 
 @pytest.mark.parametrize(
@@ -346,7 +400,7 @@ UNTIDY = {
     "codes": ["136A", "140B", *map(str, range(100, 158))],
     "spellings": ["Oslo", "oslo", "Rome"] * 20,
     "missing": ["NA", "EMEA", "APAC"] * 20,
-    "century": [f"25/12/{n + 30}" for n in range(60)],
+    "century": [f"25/12/{n % 50 + 40}" for n in range(60)],
     "dates": [str(20200101 + n % 28) for n in range(60)],
     "date_order": [f"0{n % 9 + 1}.04.2020" for n in range(60)],
     "decimal": [f"1,{n + 100}" for n in range(60)],
@@ -379,8 +433,8 @@ def test_each_decision_is_an_assumption_that_its_option_reverses(topic):
 
 PLAIN = {
     "salary": [str(31_000 + 350 * (n * n % 59)) for n in range(60)],
-    "moment": [str(1_686_305_700 + 977 * n * n) for n in range(60)],
-    "due": [f"14/02/{n % 10 + 20}" for n in range(60)],
+    "moment": [str(1_686_305_700 + 900 * n * n) for n in range(60)],
+    "due": [f"14/02/{n % 10 + 15}" for n in range(60)],
     "version": ["2.10", "2.25", "3.5"] * 20,
     "no year": [*pd.date_range("2023-01-01", periods=60).strftime("%b-%d")],
     "season": [f"{2000 + n % 9}/{n % 9 + 1:02}" for n in range(60)],

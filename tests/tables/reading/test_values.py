@@ -84,6 +84,7 @@ def test_other_durations(texts, seconds):
         ("x", [f"25/12/{n}" for n in range(22, 61)], "1922-12-25"),
         ("x", [f"25/12/{n}" for n in range(20, 50)], "2020-12-25"),
         ("born", ["25/12/38", "14/02/04"], "1938-12-25"),
+        ("dob", [f"25/12/{n}" for n in range(30, 50)], "1930-12-25"),
         ("x", ["25/12/48", "14/02/62", "14/02/81"], "1948-12-25"),
         ("due", ["25/12/31", "14/02/24"], "2031-12-25"),
         ("x", [f"23-06-{day:02}" for day in range(1, 31)], "2023-06-01"),
@@ -114,6 +115,7 @@ def test_dates(name, texts, first, monkeypatch):
             ]
         ),
         ["3.1", "3.9", "3.10", "3.11"],
+        ["1.2", "1.9", "1.10", "2.0"],
         ["1E2", "1E3", "10E1"],
         [*(f"{row}E{place}" for row in (1, 2) for place in range(1, 9)), "1F1"],
         ["1", "2-", "2", "3-"],
@@ -189,7 +191,13 @@ def test_numbers(texts, values):
         (range(15, 30), 9999.9, True),
         (range(0, 90_000, 5000), -99, True),
         ([*range(1, 6)] * 4, 99, True),
-        (range(1, 6), 99, False),
+        ([1, 2] * 9, 99, True),
+        ([*range(11)] * 3, -9, True),
+        ([*range(11)] * 3, 98, True),
+        (range(105), 999, True),
+        (range(10_000, 150_000, 500), 9_999_999, True),
+        (range(120, 230, 5), 999, False),
+        ([n / 2 for n in range(4, 20)], 99, False),
         (range(150, 200), 999, True),
         ([10, 12, 15] * 20, 99, False),
         ([*range(10, 16)] * 9, 99, False),
@@ -209,7 +217,11 @@ def test_a_repeated_sentinel_is_missing(others, extreme, is_sentinel):
 
 
 def test_sentinels_that_need_more_evidence():
-    assert table_from_columns({"x": [*range(20), -999]})["x"].missing == 0
+    once = table_from_columns({"x": [*range(20), -999]})
+    assert (once["x"].missing, once.assumptions[0].decision) == (0, "In 'x', -999 is kept")
+    assert table_from_columns({"x": [*range(1, 6)] * 4 + [99] * 4})["x"].missing == 4
+    assert table_from_columns({"x": [*range(1, 6)] * 4 + [99] * 9})["x"].missing == 0
+    assert table_from_columns({"x": [*range(10, 30), *[9999] * 10]})["x"].missing == 10
     table = table_from_columns({"x": [*range(20), -200, -200], "y": [-200, -200, *range(20)]})
     assert [each.missing for each in table.columns] == [2, 2]
     assert "not_missing='-200'" in table.notes[0]

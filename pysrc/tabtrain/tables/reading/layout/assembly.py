@@ -10,14 +10,14 @@ from tabtrain.errors import Option, TabtrainError
 from tabtrain.steps import Steps, within
 from tabtrain.tables.origin import Origin, SkippedRow, spell_rows
 from tabtrain.tables.reading.cells import Indices, RawRows
-from tabtrain.tables.reading.formats import DECIMAL_MARKS, shorten
+from tabtrain.tables.reading.formats import DECIMAL_MARKS, list_names, shorten
 from tabtrain.tables.reading.layout.header import distinct_names
 from tabtrain.tables.reading.layout.intruders import BELOW, HEADING, REMARK, REPEAT, SHIFTED
 from tabtrain.tables.reading.layout.placing import Layout, compact, row_choices
 from tabtrain.tables.reading.layout.totals import find_totals
 from tabtrain.tables.reading.limits import check_shape
 from tabtrain.tables.reading.options import ReadOptions, spell_spans
-from tabtrain.tables.reading.values.columns import list_names, type_columns
+from tabtrain.tables.reading.values.columns import type_columns
 from tabtrain.tables.table import Table
 
 _ABOVE, _ELSEWHERE = "above the table", "part of another table"

@@ -7,10 +7,10 @@ import numpy as np
 from tabtrain.assumptions import Alternative, Assumption
 from tabtrain.steps import Steps
 from tabtrain.tables.reading.cells import Cells, RawRows
+from tabtrain.tables.reading.formats import list_names
 from tabtrain.tables.reading.layout.header import distinct_names
 from tabtrain.tables.reading.layout.placing import Layout, lay_out
 from tabtrain.tables.reading.options import ReadOptions
-from tabtrain.tables.reading.values.columns import list_names
 from tabtrain.tables.reading.values.words import name_key
 
 

@@ -3,50 +3,72 @@
 import datetime
 import re
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
+from tabtrain.assumptions import Alternative, Question
 from tabtrain.steps import Steps
 from tabtrain.tables.reading.cells import Floats, Indices, blocks
-from tabtrain.tables.reading.formats import ColumnFormat
+from tabtrain.tables.reading.formats import ColumnFormat, shorten
 from tabtrain.tables.reading.values.dates import date_layout, dates_from_numbers
 from tabtrain.tables.reading.values.measures import Measured, Readings, Shape, Source
-from tabtrain.tables.reading.values.remarks import Remark
+from tabtrain.tables.reading.values.remarks import remark
+from tabtrain.tables.table import iso_date
 
+_DATE_NAME = re.compile(r"^(?!.* (?:at|to|per) ).*\b(?:date|datetime|dte|datum|fecha)\b|^day$")
+_MOMENT_NAME = re.compile(r"time|stamp|epoch|created|updated|\bts\b|\bat$")
+_BIRTH_NAME = re.compile(r"(?i)birth|born|geburt|geboorte|naiss|nac[ie]m|nasc|\bd\.?o\.?b\b|_dob")
 _SEASON = re.compile(r"\s*[0-9]{4}[-/][0-9]{2}\s*")
 _SPELLED_OUT = re.compile("(?:19|20)[0-9]{6}(?:[0-9]{4}|[0-9]{6}|[0-9]{8})?")
 _WEEK = 7 * 86_400
 _DAY_1950, _DAY_2050 = 18_264, 54_789  # as a spreadsheet counts them
 _NEAR, _FAR = 10, 30  # years ahead, as of due dates and of mortgages
+_NARROW = 0.9  # amounts vary by more than a tenth, which is 12 years of day counts
 _CLEARLY_CLOSER = 1.1  # 366 days and 31 years of months are about as many steps
 _ENOUGH = 10_000  # of a long column's numbers
 _NO_CHANCE = 5  # so many numbers do not fall in step with the calendar by chance
 _NO_WEEKEND = 30  # the same for missing every weekend
 
 
-def why_numbers_are_dates(values: Floats, form: ColumnFormat, day_1970: int) -> str | None:
-    """What shows it, for numbers like 20200131 or counts of days or seconds, if anything does."""
+def _keep_step(days: Floats, in_seconds: bool) -> bool:
+    """With the calendar. Steps of one prove nothing, since serial numbers have them too."""
+    steps = np.round(np.diff(days) * 86_400)  # in seconds
+    if in_seconds:
+        return bool(np.mean((steps % 60 == 0) & (steps > 0)) > 0.9)
+    weekdays = len(days) >= _NO_WEEKEND and np.is_busday(days.astype("datetime64[D]")).all()
+    weekly = np.median(steps) == _WEEK and not (steps % _WEEK).any()
+    return bool(weekly or weekdays or _on_month_edges(days))
+
+
+def numbers_as_dates(source: Source, column: Measured, form: ColumnFormat) -> str | None:
+    """The assumption that numbers are dates, or a question if only their name suggests it."""
+    name, values = source.name, column.readings.by_choice["."]
     if (values[:100] < _DAY_1950).any():
         return None
     low, high = np.fmin.reduce(values), np.fmax.reduce(values)
-    first, last = dates_from_numbers(np.array([low, high]), form)
-    if not (low > high / 3 and -26_000 < first < last < 48_000):  # 1900 to 2100
+    some = np.union1d(values[~np.isnan(values)][:: len(values) // _ENOUGH + 1], [low, high])
+    days = dates_from_numbers(some, form, source.clues.day_1970)
+    if not (low > high / 3 and ((days > -26_000) & (days < 48_000)).all()):  # 1900 to 2100
         return None
-    some = values[~np.isnan(values)][:: len(values) // _ENOUGH + 1]
-    days = dates_from_numbers(np.unique(some), form, day_1970)
-    steps = np.round(np.diff(days) * 86_400)  # in seconds
-    if np.isnan(days).any():
-        return None
-    if _SPELLED_OUT.fullmatch(f"{low:.0f}"):
-        return "every one spells a year, a month and a day"
-    if high > _DAY_2050:
-        microseconds = 1.2e15 < low < high - 6e7 < 2e15  # too long to be anything else
-        regular = microseconds or (low > 1e8 and np.mean((steps % 60 == 0) & (steps > 0)) > 0.9)
-    else:  # steps of one day prove nothing, since serial numbers have them too
-        weekly = np.median(steps) == _WEEK and not (steps % _WEEK).any()
-        weekdays = len(days) >= _NO_WEEKEND and np.is_busday(days.astype("datetime64[D]")).all()
-        regular = weekly or weekdays or _on_month_edges(days)
-    return "they keep step with the calendar" if regular and len(days) >= _NO_CHANCE else None
+    words, unix = " ".join(re.findall("[A-Z]?[a-z]+|[A-Z]+", name)).lower(), low > 1e8
+    named = _DATE_NAME.search(words) or (high > 1e6 and _MOMENT_NAME.search(words))
+    dates = partial(remark, name, "the numbers are dates", topic="dates", other="number")
+    if _SPELLED_OUT.fullmatch(f"{low:.0f}") and (named or len(days) >= _NO_CHANCE):
+        return dates("every one spells a year, a month and a day")
+    microseconds = 1.2e15 < low < high - 6e7 < 2e15  # too long to be anything else
+    countable = len(days) >= _NO_CHANCE and (unix or high <= _DAY_2050)
+    if countable and (microseconds or _keep_step(days, unix)):
+        return dates("they keep step with the calendar")
+    years_ahead = 1970 + days[-1] / 365.25 - datetime.date.today().year
+    if not named or years_ahead > _NEAR or not (unix or len(some) == 1 or any(some % 10)):
+        return None  # amounts are often round, and dates seldom lie far ahead
+    span = f"{iso_date(days[0])[:10]} to {iso_date(days[-1])[:10]}"
+    if (low > _NARROW * high and years_ahead > -_FAR) or (unix and years_ahead < 1):
+        return dates(f"the name suggests it, and all fall in {span}")
+    effects = {"date": f"dates, from {span}", "number": f"numbers, from {low:.0f} to {high:.0f}"}
+    answers = [Alternative(label, {"kinds": f"{name}={kind}"}) for kind, label in effects.items()]
+    return Question(f"Does {shorten(name)} hold dates?", answers, name)
 
 
 def _on_month_edges(days: Floats) -> bool:
@@ -97,14 +119,16 @@ def _calendar(days: Floats, unit: str) -> Indices:
     return np.unique(dates.astype(f"datetime64[{unit}]")).astype(np.intp)
 
 
-def _first_year(days: Floats, usual: int) -> int:
+def _first_year(name: str, days: Floats, usual: int) -> int:
     """Where the century of two-digit years starts. The future must follow on from the present."""
     now, years = datetime.date.today().year, _calendar(days, "Y") + 1970
-    if years.max(initial=0) <= now + _NEAR:
+    if (last := years.max(initial=0)) > now and _BIRTH_NAME.search(name):
+        return now - 99
+    if last <= now + _NEAR:
         return usual
-    gaps = np.diff(years, prepend=years[-1] - 100)
+    gaps = np.diff(years, prepend=last - 100)
     starts = years[(years > now + 1) & (gaps > _NEAR)]
-    if years[-1] > now + _FAR:  # the run that ends there is a century earlier
+    if last > now + _FAR:  # the run that ends there is a century earlier
         starts = years[(years > now - _FAR) & (gaps > max(gaps.max() / 2, 2))]
         return int(starts[-1]) - 102 if len(starts) else now - 99
     return int(starts[0]) - 102 if len(starts) else usual
@@ -129,12 +153,12 @@ def as_dates(source: Source, form: ColumnFormat, known: bool = False) -> Steps[M
     readings, remarks = (yield from source.dates(found, form.first_year)), []
     year_first = "ymd" in readings.by_choice and (form.date_order == "ymd" or _fits_ymd(readings))
     if not source.remembered and any(len(layout.fields["year"]) == 2 for _, layout in found):
-        first_year = _first_year(readings.under("ymd" if year_first else None), form.first_year)
-        if first_year != form.first_year:
+        days = readings.under("ymd" if year_first else None)
+        if (first_year := _first_year(source.name, days, form.first_year)) != form.first_year:
             readings = yield from source.dates(found, first_year)
         form = replace(form, first_year=first_year)
         years = f"two-digit years are read as {first_year} to {first_year + 99}"
-        remarks.append(Remark(years, "that keeps them out of the far future", "century"))
+        remarks = [remark(source.name, years, "that keeps them out of the far future", "century")]
     if year_first:
         readings.votes = {"ymd": len(source.cells)}
     else:

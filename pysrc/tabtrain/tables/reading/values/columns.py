@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from tabtrain.assumptions import Question
+from tabtrain.assumptions import Assumption, Question
 from tabtrain.steps import Steps, within
 from tabtrain.tables.reading.cells import Cells, Clues
 from tabtrain.tables.reading.formats import EDITION, ColumnFormat, list_names, magnitude, shorten
@@ -14,25 +14,23 @@ from tabtrain.tables.reading.options import ReadOptions
 from tabtrain.tables.reading.values.conventions import Conventions
 from tabtrain.tables.reading.values.kinds import measure
 from tabtrain.tables.reading.values.levels import read_levels
-from tabtrain.tables.reading.values.measures import Measured, is_plainly_words
-from tabtrain.tables.reading.values.remarks import Remark
+from tabtrain.tables.reading.values.measures import Measured, Source, is_plainly_words
+from tabtrain.tables.reading.values.remarks import remark
 from tabtrain.tables.reading.values.sentinels import without_sentinels
 from tabtrain.tables.reading.values.single import declared_values
 from tabtrain.tables.reading.values.words import MISSING_WORDS, NO_VALUE_WORDS, word_key
 from tabtrain.tables.table import Column, no_such_column
 
-__all__ = ["list_names", "type_columns"]
 
-
-def _blanked(column: Measured) -> Iterator[Remark]:
+def _blanked(name: str, column: Measured, remembered: bool) -> Iterator[str]:
     kind = "time" if column.form.clock else column.form.kind
-    why = f"the other cells are {kind}s"
+    why = "" if remembered else f"the other cells are {kind}s"
     if count := len(column.stray_rows):
         what = "1 cell is" if count == 1 else f"{count:,} cells are"
-        example = shorten(column.stray_example or "")
-        yield Remark(f"{what} not a {kind} and read as missing, such as {example}", why, "strays")
+        such = f"such as {shorten(column.stray_example or '')}"
+        yield remark(name, f"{what} not a {kind} and read as missing, {such}", why, "strays")
     if words := sorted(word for word in column.absences if word.lower() in NO_VALUE_WORDS):
-        yield Remark(f"{list_names(words)} is read as missing", why, "missing")
+        yield remark(name, f"{list_names(words)} is read as missing", why, "missing")
 
 
 def _complete(name: str, column: Measured, choice: Any) -> Column:
@@ -66,7 +64,7 @@ def type_columns(
         forms[name] = form = replace(form, missing=missing)
         if form.kind in ("number", "date") or not (name in known or is_plainly_words(cells, form)):
             form = replace(form, date_order="ymd") if options.date_order == "ymd" else form
-            measuring = measure(cells, form, name in known, name in models, clues)
+            measuring = measure(Source(name, cells, clues, name in models), form, name in known)
             drafts[name] = yield from within(measuring, done[at], done[at + 1])
 
     conventions = Conventions(drafts.values(), options, clues.separator)
@@ -77,16 +75,16 @@ def type_columns(
         yield done[at]
         if isinstance(draft, Measured):
             if not isinstance(choice := conventions.choose(name, draft, cells), Question):
-                notes += [e.note(name, name in models) for e in (*draft.remarks, *_blanked(draft))]
+                notes += [*draft.remarks, *_blanked(name, draft, name in models)]
                 columns.append(_complete(name, draft, choice))
                 continue
             questions.append(choice)
             form, is_open = ColumnFormat("text", missing=form.missing), False
         elif draft:
-            notes.append(draft.note(name, name in models))
+            notes.append(draft)
         kept = MISSING_WORDS.intersection(map(word_key, options.not_missing)) - {"", *form.kept}
         form = replace(form, kept=(*form.kept, *sorted(kept)))
-        codes = isinstance(draft, Remark) and draft.topic == "codes"
+        codes = isinstance(draft, Assumption) and draft.topic == "codes"
         learning = None if name in models else absences
         reading = read_levels(name, cells, form, notes, is_open, learning, codes)
         columns.append((yield from within(reading, done[at], done[at + 1])))

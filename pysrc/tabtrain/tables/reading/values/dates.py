@@ -31,6 +31,12 @@ _MONTH_NAMES = (
     "november novembre noviembre novembro",
     "december dezember décembre diciembre dicembre dezembro",
 )
+_MONTHS = {
+    name[:length]: number
+    for number, names in enumerate(_MONTH_NAMES, 1)
+    for name in names.split()
+    for length in range(4 if name.startswith("jui") else 3, len(name) + 1)  # juin or juillet
+}
 _CLOCK = r"""(?:(?:t|_|,?\ +(?:at\ )?)(?P<hour>\d\d?)
     (?:[:.h](?P<minute>\d\d)(?:[:.](?P<second>\d\d)(?:[.,](?P<fraction>\d{1,9}))?)?
       |(?=\ ?[ap]\.?m))
@@ -96,18 +102,6 @@ class DateLayout(NamedTuple):
 
 
 @cache
-def _month_numbers() -> dict[str, int]:
-    months = {
-        name[:length]: number
-        for number, names in enumerate(_MONTH_NAMES, 1)
-        for name in names.split()
-        for length in range(3, len(name) + 1)
-    }
-    del months["jui"]  # juin or juillet
-    return months
-
-
-@cache
 def _date_patterns(edition: int) -> list[re.Pattern[str]]:
     patterns = [_WEEKDAY + calendar + _CLOCK for calendar in _CALENDARS]
     patterns += _SINCE_EDITION_2 if edition > 1 else ()
@@ -124,7 +118,7 @@ def date_layout(text: str, edition: int = EDITION) -> DateLayout | None:
     for pattern in _date_patterns(edition):
         if match := pattern.fullmatch(text):
             parts = {part: spelled for part, spelled in match.groupdict().items() if spelled}
-            month = _month_numbers().get(parts.get("name", ""), 0)
+            month = _MONTHS.get(parts.get("name", ""), 0)
             if "name" in parts and not month:
                 continue
             zone_sign = 0 if edition > 2 else -1 if parts.get("zone") == "-" else 1
@@ -177,8 +171,7 @@ def date_from_digits(
 
 def parse_date(text: str, order: DateOrder, form: ColumnFormat = _PLAIN) -> float:
     """Days since 1970, or NaN if the text is no date."""
-    layout = date_layout(text, form.edition)
-    if layout is None:
+    if not (layout := date_layout(text, form.edition)):
         return math.nan
     digits = [int(c) for c in text if "0" <= c <= "9"]
     days, exists = date_from_digits(layout, digits, order, form.first_year)

@@ -7,6 +7,7 @@ square brackets is written only where it is needed.
 import math
 import re
 from collections.abc import Mapping, Sequence
+from functools import reduce
 from typing import Any, NamedTuple
 
 from tabtrain.tables.reading.values.words import trim_cell
@@ -53,10 +54,7 @@ def digit_fields(parts: Mapping[str, str | None]) -> dict[str, range]:
 
 def field_value(digits: Sequence[Any], places: Sequence[int]) -> Any:
     """A digit is an int, or an array of them."""
-    number = 0
-    for place in places:
-        number = number * 10 + digits[place]
-    return number
+    return reduce(lambda number, place: number * 10 + digits[place], places, 0)
 
 
 def duration_layout(text: str) -> DurationLayout | None:
@@ -91,10 +89,8 @@ def duration_from_digits(
 
 def parse_duration(text: str, clock: str) -> float:
     """Seconds, or NaN if the text is no duration."""
-    layout = duration_layout(text)
-    if layout is None:
+    if not (layout := duration_layout(text)):
         return math.nan
-    seconds, possible = duration_from_digits(
-        layout, [int(c) for c in text if "0" <= c <= "9"], clock
-    )
+    digits = [int(c) for c in text if "0" <= c <= "9"]
+    seconds, possible = duration_from_digits(layout, digits, clock)
     return float(seconds) if possible else math.nan

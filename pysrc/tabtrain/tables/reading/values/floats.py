@@ -17,7 +17,8 @@ _EXACT_POWER = 22
 _WIDEST_POWER = 250  # no step of `_times_power_of_ten` overflows or underflows below this
 
 
-def _digit_columns(cells: Cells, rows: Indices, example: str) -> list[NDArray[Any]]:
+def digits_like(cells: Cells, rows: Indices, example: str) -> list[NDArray[Any]]:
+    """The digits of cells that have the example's shape: for each place, an array of them."""
     places = [at for at, byte in enumerate(example.encode()) if 48 <= byte <= 57]
     words = {
         start: cells.word(start, rows).view(np.uint8) for start in {at - at % 8 for at in places}
@@ -82,24 +83,18 @@ def numbers_like(
     """What `parse_number` gives for each cell, if all have the shape of the example."""
 
     def one_by_one(some: Indices) -> Floats:
-        return np.array([parse_number(text, decimal, form) for text in cells.take(some).texts()])
+        parse = cache(lambda text: parse_number(text, decimal, form))
+        return np.array([*map(parse, cells.take(some).texts())])
 
-    if len(rows) <= _FEW_CELLS:
+    if len(rows) <= _FEW_CELLS or numeral.bound:  # a column has few different bounds
         return one_by_one(rows)
-    digits = _digit_columns(cells, rows, example)
+    digits = digits_like(cells, rows, example)
     length = len(numeral.whole) + len(numeral.fraction)
     if len(digits) != length + len(numeral.exponent.lstrip("+-")):  # some digits are not ASCII
         return one_by_one(rows)
     surplus = max(length - _DIGITS_IN_A_WORD, 0)
     mantissas = _integers(digits[surplus:length], len(rows))
     power = -len(numeral.fraction) + numeral.power
-    if numeral.beyond:
-        if length >= _EXACT_DIGITS or numeral.exponent or power > 0:
-            return one_by_one(rows)
-        mantissas, power = (
-            (mantissas.view(np.int64) * 10 + numeral.beyond).view(np.uint64),
-            power - 1,
-        )
     if length <= _EXACT_DIGITS and not numeral.exponent and 0 <= -power <= _EXACT_POWER:
         values = mantissas.view(np.int64) / float(10**-power)  # both exact, so one rounding
         return 0.0 - values if numeral.negative else values
@@ -114,11 +109,3 @@ def numbers_like(
     unsure = np.flatnonzero(np.isnan(values))
     values[unsure] = one_by_one(rows[unsure])
     return values
-
-
-def digits_like(cells: Cells, rows: Indices, example: str) -> list[Any]:
-    """The digits of cells that have the example's shape: for each place, an array of them."""
-    if len(rows) > _FEW_CELLS:
-        return [digit.astype(np.int32) for digit in _digit_columns(cells, rows, example)]
-    digits = [[int(c) for c in text if "0" <= c <= "9"] for text in cells.take(rows).texts()]
-    return list(np.array(digits, np.int32).T)

@@ -28,8 +28,7 @@ class Groups(NamedTuple):
     """A cell from each group."""
 
     def counts(self) -> list[int]:
-        counts: list[int] = np.bincount(self.codes, minlength=len(self.texts)).tolist()
-        return counts
+        return list(np.bincount(self.codes, minlength=len(self.texts)).tolist())
 
 
 def shape_of(text: str) -> str:

@@ -7,22 +7,21 @@ from functools import partial
 
 import numpy as np
 
+from tabtrain.assumptions import Assumption
 from tabtrain.steps import Steps, within
-from tabtrain.tables.reading.cells import Cells, Clues
-from tabtrain.tables.reading.formats import ColumnFormat, Kind, shorten
+from tabtrain.tables.reading.cells import Cells
+from tabtrain.tables.reading.formats import ColumnFormat, shorten
 from tabtrain.tables.reading.values import calendars, durations, measures
 from tabtrain.tables.reading.values.codes import why_codes
 from tabtrain.tables.reading.values.measures import SHORT_SCALE, SLIP, Measured, Shape, Source
 from tabtrain.tables.reading.values.numerals import FOOTNOTE
-from tabtrain.tables.reading.values.remarks import Remark
+from tabtrain.tables.reading.values.remarks import remark
+from tabtrain.tables.reading.values.words import word_key
 
 # A lone 3M or 2B may be a name or a flat.
 _SURELY_SCALED = re.compile(r"(?:[0-9][kK]|(?:[.,]|[$£€] ?)[0-9]+(?:M|B|[mb]n)|[$£€][0-9.,]+m)\b")
-_FEW_WORDS = 3
-
-
-def _as_typed(topic: str, why: str, otherwise: Kind = "number") -> Remark:
-    return Remark("the cells stay as typed", why, topic, otherwise)
+_FEW = 3  # slips in a short column, or words that stand in for a value
+_AS_TYPED = "the cells stay as typed"
 
 
 def _has_few_strays(column: Measured) -> bool:
@@ -30,16 +29,14 @@ def _has_few_strays(column: Measured) -> bool:
     objections, good = column.objections, column.count
     if not (strays := objections.total()) or not good:
         return good > 0
-    distinct = column.distinct()
-    many = distinct > (2 if column.form.kind == "date" or column.form.clock else SHORT_SCALE)
-    if not many and distinct <= good / 2:  # on a short scale, a word is one of the steps
-        slips = 1 if (column.readings.under(None) % 1 > 0).any() else 0  # scales count in ones
-        return strays == len(objections) <= max(good / SLIP, slips)
-    if strays <= max(2 * good / SLIP, min(good // 3, 1)):
-        return True
+    steps, slips = column.distinct(), max(2 * good / SLIP, min(good // 4, _FEW), min(good // 3, 1))
+    many = len(steps) > (2 if column.form.kind == "date" or column.form.clock else SHORT_SCALE)
+    if not many and len(steps) <= good / 2:  # in a list such as 4, 6 and 8, a word is one more
+        is_list = not (steps % 1).any() and np.ptp(steps) >= len(steps)
+        return strays == len(objections) <= (good / SLIP if is_list else slips)
     worded = sum(count for word, count in objections.items() if not re.search("[0-9]", word))
-    stand_ins = many and len(objections) <= min(_FEW_WORDS, strays / 2)  # "Pending" or "DNF"
-    return strays - worded <= 2 * good / SLIP and strays <= (4 * good if stand_ins else good / 9)
+    stand_ins = many and len({*map(word_key, objections)}) <= min(_FEW, strays / 2)  # "Pending"
+    return strays - worded <= slips and strays <= max(slips, 4 * good if stand_ins else good / 9)
 
 
 def _clock(cells: Cells, found: list[tuple[Shape, durations.DurationLayout]]) -> str:
@@ -82,8 +79,8 @@ def _as_durations(source: Source, form: ColumnFormat) -> Steps[Measured | None]:
     if stored is not None and not source.clues.in_workbook:
         np.copyto(values, stored, where=np.isfinite(stored))
     column = yield from source.with_strays(form, measures.Readings({".": values, ",": values}))
-    column.remarks.append(Remark(f"times are written as {form.clock}, and count in seconds"))
-    return column
+    said = f"times are written as {form.clock}, and count in seconds"
+    return replace(column, remarks=[remark(source.name, said)])
 
 
 def _lacks_percent_signs(column: Measured) -> bool:
@@ -101,43 +98,47 @@ def _has_footnotes(column: Measured, shapes: list[Shape]) -> bool:
     """Letters after some numbers, unless they may be steps of a short scale, as in 2 and 2*."""
     marked = sum(len(shape.rows) for shape in shapes if FOOTNOTE.search(shape.example.strip()))
     fractions = any(re.search("[.,][0-9]", shape.example) for shape in shapes)
-    return 0 < marked <= 3 * column.count and (fractions or column.distinct() > SHORT_SCALE)
+    return 0 < marked <= 3 * column.count and (fractions or len(column.distinct()) > SHORT_SCALE)
 
 
-def _remarks(column: Measured) -> Iterator[Remark]:
+def _remarks(name: str, column: Measured) -> Iterator[str]:
+    say = partial(remark, name)
     if column.form.footnotes:
-        yield Remark("marks after numbers are ignored", "they look like footnotes", "footnotes")
+        yield say("marks after numbers are ignored", "they look like footnotes", "footnotes")
     if column.form.percent:
-        yield Remark("12 is 12% too", "such cells are the size of those with a sign", "percent")
+        yield say("12 is 12% too", "such cells are the size of those with a sign", "percent")
     if any(numeral.percent for _, numeral in column.numerals):
-        yield Remark("percentages are read as fractions: 12% is 0.12")
+        yield say("percentages are read as fractions: 12% is 0.12")
     if any(numeral.power > 0 for _, numeral in column.numerals):
-        yield Remark("1.2k is read as 1200", "such letters shorten numbers", "shortened")
+        yield say("1.2k is read as 1200", "such letters shorten numbers", "shortened")
     if bounded := [shape.example.strip() for shape, numeral in column.numerals if numeral.bound]:
         read = f"cells like {shorten(bounded[0])} are numbers at or just beyond their bound"
-        yield Remark(read, "that keeps their order and their rows", "censored")
+        yield say(read, "that keeps their order and their rows", "censored")
     if column.form.unit:
-        yield Remark(f"the unit is {shorten(column.form.unit)}")
+        yield say(f"the unit is {shorten(column.form.unit)}")
 
 
-def _as_numbers(source: Source, form: ColumnFormat, known: bool) -> Steps[Measured | Remark | None]:
+def _as_numbers(source: Source, form: ColumnFormat, known: bool) -> Steps[Measured | str | None]:
     """For a column that no model remembers."""
     cells, shapes, dated = source.cells, source.shapes, replace(form, kind="date")
+    as_typed = partial(remark, source.name, _AS_TYPED, other="number")
     millions = any(_SURELY_SCALED.search(shape.example[:100]) for shape in shapes)
     form = replace(form, kind="number", unit=measures.find_unit(shapes), millions=millions)
     found = yield from source.find(partial(measures.by_mark, form=form))
     if not (found or known or cells.numbers is not None):
         return None  # spare listing every cell as a stray
     column = yield from source.numbers(form)
-    if not known:
-        values = column.readings.by_choice["."]
-        why = calendars.why_numbers_are_dates(values, dated, source.clues.day_1970)
-        if why and _has_few_strays(column):
-            dates = yield from calendars.as_dates(source, dated, known=True)
-            remark = Remark("the numbers are dates", why, "dates", "number")
-            return dates and replace(dates, remarks=[remark])
-        if 3 * column.count > len(column.stray_rows) and (why := why_codes(column, cells)):
-            return _as_typed("codes", why)
+    is_open = not known and _has_few_strays(column)
+    doubt = calendars.numbers_as_dates(source, column, dated) if is_open else None
+    if isinstance(doubt, Assumption):
+        dates = yield from calendars.as_dates(source, dated, known=True)
+        return dates and replace(dates, remarks=[doubt])
+    if (
+        not known
+        and 3 * column.count > len(column.stray_rows)
+        and (why := why_codes(column, cells))
+    ):
+        return as_typed(why, "codes")
     if len(column.stray_rows) and _has_footnotes(column, shapes):
         column = yield from source.numbers(replace(form, footnotes=True))
     if _lacks_percent_signs(column):
@@ -145,30 +146,30 @@ def _as_numbers(source: Source, form: ColumnFormat, known: bool) -> Steps[Measur
     currencies = sorted({numeral.currency for _, numeral in column.numerals} - {""})
     if not (known or _has_few_strays(column)):
         why = f"some, such as {shorten(column.stray_example or '')}, are not numbers"
-        return _as_typed("strays", why) if column.count > len(column.stray_rows) else None
+        return as_typed(why, "strays") if column.count > len(column.stray_rows) else None
     if not known and len(currencies) > 1:
-        return _as_typed("currency", f"they mix {' and '.join(currencies[:3])}")
+        return as_typed(f"they mix {' and '.join(currencies[:3])}", "currency")
     column.form = replace(column.form, currency=currencies[0] if len(currencies) == 1 else "")
-    return replace(column, remarks=[*_remarks(column)])
+    column.remarks = [*_remarks(source.name, column), *filter(None, [doubt])]
+    return replace(column, numerals=[])  # their rows take as much memory as the values
 
 
-def measure(
-    cells: Cells, form: ColumnFormat, known: bool, remembered: bool, clues: Clues
-) -> Steps[Measured | Remark | None]:
+def measure(source: Source, form: ColumnFormat, known: bool) -> Steps[Measured | str | None]:
     """The values, or why the cells stay as typed. The kind is `known` from a user or a model."""
-    cells = yield from within(cells.with_words(), 0, 0.4)
+    cells = yield from within(source.cells.with_words(), 0, 0.4)
     shapes = yield from within(measures.find_shapes(cells), 0.4, 1)
-    source = Source(cells, shapes, clues, remembered)
+    source = replace(source, cells=cells, shapes=shapes)
     if form.kind == "date":
         return (yield from calendars.as_dates(source, form, known))
-    if remembered:
-        return (yield from _as_durations(source, form) if form.clock else source.numbers(form))
-    if (times := (yield from _as_durations(source, form))) and _has_few_strays(times):
+    if source.remembered and not form.clock:
+        return replace((yield from source.numbers(form)), numerals=[])
+    times = yield from _as_durations(source, form)
+    if times and (source.remembered or _has_few_strays(times)):
         return times
     numbers = yield from _as_numbers(source, form, known)
     if isinstance(numbers, Measured):
         return numbers
     dates = yield from calendars.as_dates(source, replace(form, kind="date"))
     if dates and dates.count and (why := calendars.why_not_dates(shapes, dates)):
-        return _as_typed("dates", why, "date")
+        return remark(source.name, _AS_TYPED, why, "dates", "date")
     return dates if dates and _has_few_strays(dates) else numbers

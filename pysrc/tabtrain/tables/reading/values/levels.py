@@ -14,7 +14,7 @@ from tabtrain.tables.reading.cells import Cells, Indices, blocks
 from tabtrain.tables.reading.formats import ColumnFormat, Kind, list_names, shorten
 from tabtrain.tables.reading.values.grouping import group_cells
 from tabtrain.tables.reading.values.measures import SHORT_SCALE
-from tabtrain.tables.reading.values.remarks import Remark
+from tabtrain.tables.reading.values.remarks import remark
 from tabtrain.tables.reading.values.words import (
     NO_WORDS,
     YES_WORDS,
@@ -25,7 +25,7 @@ from tabtrain.tables.reading.values.words import (
 )
 from tabtrain.tables.table import Column
 
-_UNTIDY = 0.25  # where this share of the categories have several spellings, case means nothing
+_OUTNUMBERED = 8  # a spelling is a slip beside one that is this many times as common
 _LONGEST_USUAL_LEVEL = 60
 _TEXTS_AT_ONCE = 8192
 _ALLELES = re.compile(r"(?:([a-z])[/|]?\1 ?){1,4}")
@@ -48,21 +48,24 @@ def _is_value(word: str, counts: Counter[str], others: dict[str, int]) -> bool:
 
 
 def _cased_keys(counts: dict[str, int], is_open: bool) -> list[str]:
-    """Keys whose spellings may not be slips: AA, Aa and aa, mW and MW, or few in a long list."""
-    spellings: dict[str, list[int]] = {}
+    """Keys whose spellings may not be slips: AA, Aa and aa, mW and MW, or a pair in a tidy list."""
+    spellings: dict[str, dict[str, int]] = {}
     for text, count in counts.items():
-        spellings.setdefault(word_key(text), []).append(count)
-    varied = {key: found for key, found in spellings.items() if len(found) > 1}
-    if is_open and len(counts) >= SHORT_SCALE and len(varied) < _UNTIDY * len(spellings):
-        return sorted(varied)
+        spellings.setdefault(word_key(text), {})[text] = count
+    varied = {key: [*found.values()] for key, found in spellings.items() if len(found) > 1}
+    styles = {(t.islower(), t.isupper()) for t in counts if word_key(t) not in varied}
+    slips = len(varied) > 2 or any(max(n) >= _OUTNUMBERED * min(n) for n in varied.values())
+    slips = slips or any((text.islower(), text.isupper()) not in styles for text in counts)
+    is_tidy = is_open and len(counts) >= SHORT_SCALE and not slips
     exceptional = len(varied) < len(spellings) / 2 or len(spellings) == 1
     cased = []
-    for key, found in varied.items():
+    for key, found in sorted(varied.items()):
         alleles = _ALLELES.fullmatch(key) and (len(spellings) <= 2 * len(varied) or min(found) > 2)
         short = len(key) <= 2 and key not in YES_WORDS | NO_WORDS | {"m"}
-        if alleles or (exceptional and short and min(found) >= max(3, sum(found) / 4)):
+        regular = exceptional and short and min(found) >= max(3, sum(found) / 4)
+        if alleles or regular or (is_tidy and len({*map(str.lower, spellings[key])}) == 1):
             cased.append(key)
-    return sorted(cased)
+    return cased
 
 
 def _learn_words(
@@ -98,11 +101,9 @@ def _is_yes_no(keys: set[str]) -> bool:
 
 def _choose_kind(keys: set[str], present: int, codes: bool) -> Kind:
     repeats = len(keys) <= present / 2
-    if not keys or codes:
-        return "category" if keys and repeats else "text"
     short = sum(map(len, keys)) <= _LONGEST_USUAL_LEVEL * len(keys)
-    few = len(keys) <= SHORT_SCALE
-    return "category" if (few and (short or repeats)) or (short and repeats) else "text"
+    signs = short + repeats + (len(keys) <= SHORT_SCALE)
+    return "category" if keys and (repeats if codes else signs >= 2) else "text"
 
 
 def _tidy(texts: list[str]) -> Steps[tuple[list[str], list[str]]]:
@@ -138,10 +139,10 @@ def _category_levels(
     spelling: dict[str | None, str] = {}
     for at in sorted(present.tolist(), key=lambda at: (-counts[at], len(texts[at]), texts[at])):
         spelling.setdefault(keys[at], texts[at])
-    ranked = sorted(spelling, key=lambda key: _natural(spelling[key]))
-    level_of = {key: level for level, key in enumerate(ranked)}
-    codes = np.array([level_of[keys[at]] for at in present.tolist()], np.intp)
-    return codes, [spelling[key] for key in ranked]
+    levels = sorted(sorted(spelling.values()), key=str.casefold)
+    levels.sort(key=lambda level: len(level) if level.isdigit() else np.inf)  # 9, 10, then words
+    place = {level: at for at, level in enumerate(levels)}
+    return np.array([place[spelling[keys[at]]] for at in present.tolist()], np.intp), levels
 
 
 def read_levels(
@@ -191,17 +192,12 @@ def read_levels(
             identities = [category_key(text, form) for text in texts]
         found, levels = _category_levels(texts, identities, counts, present)
         if apart := [text for text, key in zip(texts, keys, strict=True) if key in form.cased[:1]]:
-            notes.append(f"In {shorten(name)}, {list_names(apart)} stay different values.")
+            notes.append(remark(name, f"{list_names(apart)} stay different values"))
         pairs = zip(present.tolist(), found.tolist(), strict=True)
         if merged := next(((at, level) for at, level in pairs if texts[at] != levels[level]), None):
             said = f"{shorten(texts[merged[0]])} counts as {shorten(levels[merged[1]])}"
-            joined = Remark(said, "they look like spellings of one category", "spellings")
-            notes.append(joined.note(name, absences is None))
+            why = "" if absences is None else "they look like spellings of one category"
+            notes.append(remark(name, said, why, "spellings"))
     mapping = np.full(len(texts), -1, np.int32)
     mapping[present] = found
     return Column(name, form, mapping[groups.codes], tuple(levels))
-
-
-def _natural(level: str) -> tuple[int, str, str]:
-    """Sorts whole numbers by size, then words without regard to case."""
-    return (len(level) if level.isdigit() else 1_000_000, level.casefold(), level)

@@ -18,7 +18,6 @@ from tabtrain.tables.reading.values.dates import DateLayout, date_from_digits, d
 from tabtrain.tables.reading.values.floats import digits_like, numbers_like
 from tabtrain.tables.reading.values.grouping import group_cells, shape_of
 from tabtrain.tables.reading.values.numerals import Numeral, split_numeral
-from tabtrain.tables.reading.values.remarks import Remark
 from tabtrain.tables.reading.values.words import UNKNOWN_WORDS, missing_keys, trim_cell, word_key
 
 Layout = TypeVar("Layout")
@@ -98,11 +97,11 @@ class Measured:
     absences: set[str] = field(default_factory=set)
     """How the column spells a missing value."""
     numerals: list[tuple[Shape, Numeral]] = field(default_factory=list)
-    remarks: list[Remark] = field(default_factory=list)
+    remarks: list[str] = field(default_factory=list)
 
-    def distinct(self) -> int:
+    def distinct(self) -> Floats:
         values = self.readings.under(None)
-        return len(np.unique(values[~np.isnan(values)]))
+        return np.unique(values[~np.isnan(values)])
 
 
 def is_plainly_words(cells: Cells, form: ColumnFormat) -> bool:
@@ -125,8 +124,6 @@ def find_shapes(cells: Cells) -> Steps[list[Shape]]:
     """The shapes that might be numbers or dates."""
     groups = yield from group_cells(cells, by_shape=True)
     hopeful = [bool(_DIGIT.search(text)) or "-" in text for text in groups.texts]
-    if not any(hopeful):
-        return []
     # numpy sorts 8- and 16-bit integers in linear time.
     codes = groups.codes.astype(np.min_scalar_type(len(groups.texts)))
     order = np.argsort(codes, kind="stable")
@@ -149,11 +146,12 @@ def find_unit(shapes: list[Shape]) -> str:
 class Source:
     """A column's cells, which can be tried as numbers, durations or dates."""
 
+    name: str
     cells: Cells
-    shapes: list[Shape]
     clues: Clues
     remembered: bool
     """Whether a model says how to read them."""
+    shapes: list[Shape] = field(default_factory=list)
 
     def find(self, parse: Callable[[str], Layout | None]) -> Steps[list[tuple[Shape, Layout]]]:
         found = []
@@ -178,14 +176,12 @@ class Source:
                 by_choice[","] = values.copy()
             for block, mark in product(blocks(len(shape.rows)), marks):
                 rows, numeral = shape.rows[block], numerals[mark]
-                by_choice[mark][rows] = numbers_like(
-                    cells, rows, shape.example, numeral, mark, form
-                )
+                parsed = numbers_like(cells, rows, shape.example, numeral, mark, form)
+                by_choice[mark][rows] = parsed
                 yield 1.0
         column = yield from self.with_strays(form, Readings(by_choice, votes))
-        return replace(
-            column, numerals=[(shape, next(iter(each.values()))) for shape, each in found]
-        )
+        column.numerals = [(shape, next(iter(each.values()))) for shape, each in found]
+        return column
 
     def from_digits(
         self, found: list[tuple[Shape, Layout]], *readers: Callable[..., tuple[Any, Any]]
@@ -194,7 +190,8 @@ class Source:
         arrays = [np.full(len(self.cells), np.nan) for _ in readers]
         for shape, layout in found:
             for block in blocks(len(shape.rows)):
-                digits = digits_like(self.cells, shape.rows[block], shape.example)
+                narrow = digits_like(self.cells, shape.rows[block], shape.example)
+                digits = [digit.astype(np.int32) for digit in narrow]
                 for values, read in zip(arrays, readers, strict=True):
                     read_values, possible = read(layout, digits)
                     values[shape.rows[block]] = np.where(possible, read_values, np.nan)
@@ -226,5 +223,5 @@ class Source:
             if key in absent:
                 column.absences.add(text.strip())
             elif key not in UNKNOWN_WORDS:
-                column.objections[key] += count
+                column.objections[text.strip()] += count
         return column

@@ -9,9 +9,9 @@ from tabtrain.tables.reading.formats import ColumnFormat, DecimalMark
 from tabtrain.tables.reading.values.words import trim_cell
 
 LONGEST_NUMERAL = 400
-_CURRENCY = (
-    r"(?:US|CA|AU|NZ|HK|MX|[ACRS])?\$|[¢-¥₠-₿฿￥円元]|USD|EUR|GBP|JPY|CHF|CAD|AUD|NZD|CNY|INR|BRL"
-    r"|MXN|SEK|NOK|DKK|PLN|CZK|HUF|ZAR|RUB|kr\.?|zł|Kč|Ft|Rs\.?|Fr\."
+_MONEY = (
+    r"(?:(?:US|CA|AU|NZ|HK|MX|[ACRS])?\$|[¢-¥₠-₿฿￥円元]|USD|EUR|GBP|JPY|CHF|CAD|AUD|NZD|CNY|INR"
+    r"|BRL|MXN|SEK|NOK|DKK|PLN|CZK|HUF|ZAR|RUB|kr\.?|zł|Kč|Ft|Rs\.?|Fr\.)"
 )
 # fmt: off
 _CURRENCY_SIGNS = {
@@ -22,6 +22,10 @@ _CURRENCY_SIGNS = {
 # Not g, h, k, l, m or t, which are units.
 FOOTNOTE = re.compile(
     r"(?<=[0-9%)])(?: ?[a-fp-su-z]| [a-fnp-su-z]{2,3}| ?[*†‡]{1,3}| ?[(\[]\w\w?[)\]])$"
+)
+_SIGNS = (  # around the digits, which are written as 0, once spaces are removed
+    rf"[-+]?{_MONEY}?0|{_MONEY}[-+]0|[-+]?0(?:{_MONEY}|%)|[-+]?%0|{_MONEY}?0-|0-{_MONEY}|0{_MONEY}-"
+    rf"|{_MONEY}?\(0\)|\({_MONEY}0\)|\(0(?:{_MONEY}|%)\)|\(0\)(?:{_MONEY}|%)"
 )
 _BOUND = re.compile(r"(?:([<>]=?|[≤≥≦≧]) ?|(?=.*\+$))(.+?) ?(\+?)")
 _SCALE = re.compile(r"(?:[kKMB]|[mb]n|m)(?![^\W\d_])")
@@ -48,14 +52,11 @@ class Numeral(NamedTuple):
     bound: str = ""
     """The sign of a censored value, as in <0.5 or 90+."""
 
-    @property
-    def beyond(self) -> int:
-        """What a strict bound adds in the place after the last digit, so that <0.5 is 0.49."""
-        return {"<": -1, ">": 1}.get(self.bound, 0) * (-1 if self.negative else 1)
-
     def value(self) -> float:
+        """A strict bound moves by one in the place after the last digit, so that <0.5 is 0.49."""
+        beyond = {"<": -1, ">": 1}.get(self.bound, 0) * (-1 if self.negative else 1)
         exponent = int(self.exponent or 0) + self.power - len(self.fraction) - 1
-        size = float(f"{int(f'{self.whole}{self.fraction}0') + self.beyond}e{exponent}")
+        size = float(f"{int(f'{self.whole}{self.fraction}0') + beyond}e{exponent}")
         return math.nan if math.isinf(size) else 0.0 - size if self.negative else size
 
 
@@ -74,21 +75,6 @@ def _numeral_pattern(decimal: DecimalMark) -> re.Pattern[str]:
     )
 
 
-@cache
-def _signs_pattern() -> re.Pattern[str]:
-    """What may stand around the digits, which are written as 0, once spaces are removed."""
-    money = f"(?:{_CURRENCY})"
-    return re.compile(
-        rf"[-+]?{money}?0|{money}[-+]0|[-+]?0(?:{money}|%)|[-+]?%0|{money}?0-|0-{money}|0{money}-"
-        rf"|{money}?\(0\)|\({money}0\)|\(0(?:{money}|%)\)|\(0\)(?:{money}|%)"
-    )
-
-
-@cache
-def _dash_pattern() -> re.Pattern[str]:
-    return re.compile(rf"(?:{_CURRENCY}) *-[ ?]*|- *(?:{_CURRENCY})")
-
-
 def split_numeral(text: str, decimal: DecimalMark, form: ColumnFormat = _PLAIN) -> Numeral | None:
     text = trim_cell(text).removesuffix(form.unit)
     if len(text) > LONGEST_NUMERAL:
@@ -103,14 +89,14 @@ def split_numeral(text: str, decimal: DecimalMark, form: ColumnFormat = _PLAIN) 
     match = _numeral_pattern(decimal).fullmatch(text)
     if not match:
         # Accounting formats show zero as a dash beside the currency sign.
-        zero = "-" in text and _dash_pattern().fullmatch(text)
+        zero = "-" in text and re.fullmatch(rf"{_MONEY} *-[ ?]*|- *{_MONEY}", text)
         return Numeral(False, "", "", "", False, False) if zero else None
     before, after, power = match["before"], match["after"], 0
     scale = _SCALE.match(after) if form.edition > 1 else None
     if scale and (scale[0] in "kK" or (form.millions and (scale[0] != "m" or before))):
         after, power = after[scale.end() :], _POWERS[scale[0][0].lower()]
     signs = f"{before}0{after}".replace(" ", "")
-    if signs not in ("0", "-0") and not _signs_pattern().fullmatch(signs):
+    if signs not in ("0", "-0") and not re.fullmatch(_SIGNS, signs):
         return None
     currency = signs.strip("-+()0%.")
     currency = _CURRENCY_SIGNS.get(currency, currency)

@@ -1,23 +1,12 @@
-"""What there is to say about a column, before it is told the column's name."""
-
-from typing import NamedTuple
+"""Words for a decision about one column, which another kind reverses."""
 
 from tabtrain.assumptions import Alternative, Assumption
 from tabtrain.tables.reading.formats import Kind, shorten
 
 
-class Remark(NamedTuple):
-    """With evidence it is a decision, which another kind reverses."""
-
-    said: str
-    evidence: str = ""
-    topic: str = ""
-    other_kind: Kind = "text"
-
-    def note(self, name: str, remembered: bool) -> str:
-        said = f"In {shorten(name)}, {self.said}"
-        if remembered or not self.evidence:  # a model's column cannot be read in another way
-            return f"{said}."
-        label = "keep it as typed" if self.other_kind == "text" else f"read {self.other_kind}s"
-        change = Alternative(label, {"kinds": f"{name}={self.other_kind}"})
-        return Assumption(self.topic, said, self.evidence, change)
+def remark(name: str, said: str, why: str = "", topic: str = "", other: Kind = "text") -> str:
+    """Without evidence it is a plain fact, as is all that a model has settled."""
+    said = f"In {shorten(name)}, {said}"
+    label = "keep it as typed" if other == "text" else f"read {other}s"
+    change = Alternative(label, {"kinds": f"{name}={other}"})
+    return Assumption(topic, said, why, change) if why else f"{said}."

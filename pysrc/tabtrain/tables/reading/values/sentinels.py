@@ -15,22 +15,26 @@ from tabtrain.tables.reading.values.measures import SHORT_SCALE
 from tabtrain.tables.reading.values.single import cell_readings, spell_value
 from tabtrain.tables.table import Column
 
-_NINES = re.compile(r"-9|-?(?:9{2,}[678]?|8{3,}|7{3,})(?:\.99?|\.25)?|-3276[78]")
-_ROUND = re.compile(r"-[1-9]00+")  # too likely a real loss, unless several columns have it
+_NINES = re.compile(r"-9|9[78]|-?(?:9{2,}[678]?|8{3,}|7{3,})(?:\.99?|\.25)?|-3276[78]")
+_SUSPECT = re.compile(rf"{_NINES.pattern}|-[1-9]00+")  # a loss, unless several columns have it
 _FAR = 3  # in spans of the other values
-_RARE = 0.1
-_A_DIGIT_MORE = 9.5  # as 99 is beside a scale up to 10
+_VAST = 30  # in spans too: no price is so far out, however often it occurs
+_RARE = 0.25  # of the other values, as many as may decline a survey's question
+_MOSTLY = 0.6  # of prices end in 0, 5 or 9, where 0.3 of readings do
+_DWARFS = 8  # nearly a digit more, as 999 has beside ages
 _BLANKED = "read as missing", "it repeats far outside the other values", "keep it", "not_missing"
 _KEPT = "kept", "it may be real, though far from the other values", "read it as missing", "missing"
 
 
-def _is_impossible(value: float, others: Floats) -> bool:
-    """Whether it dwarfs readings that fill their range, as a list of prices does not."""
-    steps = np.unique(others)
-    filled = len(steps) > SHORT_SCALE or (len(steps) > 2 and (np.diff(steps) == 1).all())
-    narrow = value >= 999 and steps[-1] < _FAR * steps[0]  # such as heights
-    like_prices = np.mean(np.floor(steps) % 10 == 9) > 0.5  # as in 19, 49 and 999
-    return bool(filled and (narrow or value >= _A_DIGIT_MORE * steps[-1]) and not like_prices)
+def _is_impossible(value: float, steps: Floats) -> bool:
+    """Whether it dwarfs a scale or readings that fill their range, as a list of prices does not."""
+    places = 0 if (steps % 1 == 0).all() else 1 if np.allclose(steps, steps.round(1)) else 2
+    endings = np.round(steps * 10**places) % 10
+    like_prices = np.isin(endings, (0, 5, 9)).mean() > _MOSTLY
+    narrow = value >= 999 and steps[-1] < 2 * steps[0]  # such as heights
+    filled = len(steps) > SHORT_SCALE and (value > _VAST * steps[-1] or not like_prices)
+    scale = not places and 0 <= steps[0] <= 1 and steps[-1] < min(2 * len(steps), SHORT_SCALE)
+    return bool(scale or (filled and (narrow or value >= _DWARFS * steps[-1])))
 
 
 def _is_explained(rows: np.ndarray, column: Column) -> bool:
@@ -41,29 +45,27 @@ def _is_explained(rows: np.ndarray, column: Column) -> bool:
 
 
 def _outliers(values: Floats, columns: list[Column]) -> Iterator[tuple[float, bool, bool]]:
-    """Repeated extremes that look made up, whether each is far out, and whether it is proven."""
+    """Extremes that look made up, whether each repeats far out, and whether it is proven."""
     suspects: list[float] = []
     others = values
     while len(others) and len(suspects) < 4:
         low, high = float(np.fmin.reduce(others)), float(np.fmax.reduce(others))
-        ends = {end: spell_value(end) for end in (low, high)}
-        found = [end for end, text in ends.items() if _NINES.fullmatch(text) or _ROUND.match(text)]
-        if not found:
+        if not (found := [end for end in {low, high} if _SUSPECT.fullmatch(spell_value(end))]):
             break
         suspects += found
         others = others[~np.isin(others, found) & ~np.isnan(others)]
     for value in suspects if len(others) >= 5 and low < high else ():
-        count = np.count_nonzero(rows := values == value)
-        far = max(low - value, value - high) > _FAR * (high - low)
-        unsigned = value < 0 <= low and (value <= -99 or low - value > high - low)
-        if count < 2 or not (far or unsigned):
+        count, gap = int((rows := values == value).sum()), max(low - value, value - high)
+        far, unsigned = gap > _FAR * (high - low), value < 0 <= low
+        if not (far or (unsigned and (value <= -99 or high < SHORT_SCALE))):
             continue
+        most = len(others) * (1 if value < 0 or gap > _VAST * (high - low) else _RARE)
         if value < 0:  # -99 beside 99 is a refund
-            proven = bool(count <= len(others) or (far and unsigned)) and -value not in values
+            proven = (count <= most or (far and unsigned)) and (value == -9 or -value not in values)
         else:
-            proven = bool(count <= _RARE * len(others)) and _is_impossible(value, others)
+            proven = count <= most and _is_impossible(value, np.unique(others))
             proven = proven and not any(_is_explained(rows, column) for column in columns)
-        yield value, far, bool(proven and _NINES.fullmatch(spell_value(value)))
+        yield value, far and count > 1, bool(proven and count > 1)
 
 
 def without_sentinels(
@@ -81,7 +83,7 @@ def without_sentinels(
     names: dict[tuple[str, bool], list[str]] = {}
     for place, value, _, proven in outliers:
         column, text = columns[place], spell_value(value)
-        if blank := proven or far_in[value] > 1:
+        if blank := bool(proven and _NINES.fullmatch(text)) or far_in[value] > 1:
             column.values[column.values == value] = np.nan
             form = replace(column.format, missing=(*column.format.missing, text))
             columns[place] = replace(column, format=form)

@@ -22,14 +22,13 @@ from tabtrain.errors import TabtrainError
 from tabtrain.steps import Steps, within
 from tabtrain.tables.reading.cells import Cells, Clues, RawRows
 from tabtrain.tables.reading.containers import SAVE_AS
-from tabtrain.tables.reading.formats import shorten
+from tabtrain.tables.reading.formats import list_names, shorten
 from tabtrain.tables.reading.layout.assembly import assemble
 from tabtrain.tables.reading.layout.placing import Layout, NoRowsError
 from tabtrain.tables.reading.layout.stacking import for_part, lay_out_sides, places_by_name, stacked
 from tabtrain.tables.reading.layout.survey import HEAD_ROWS
 from tabtrain.tables.reading.limits import SPARE_ROWS, check_shape, check_size
 from tabtrain.tables.reading.options import ReadOptions
-from tabtrain.tables.reading.values.columns import list_names
 from tabtrain.tables.reading.values.dates import SPREADSHEET_1970
 from tabtrain.tables.reading.values.words import name_key
 from tabtrain.tables.reading.workbooks.extents import Merge, check_workbook
