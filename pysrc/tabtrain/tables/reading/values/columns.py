@@ -12,6 +12,7 @@ from tabtrain.tables.reading.cells import Cells, Clues
 from tabtrain.tables.reading.formats import EDITION, ColumnFormat, list_names, magnitude, shorten
 from tabtrain.tables.reading.options import ReadOptions
 from tabtrain.tables.reading.values.conventions import Conventions
+from tabtrain.tables.reading.values.grouping import group_cells
 from tabtrain.tables.reading.values.kinds import measure
 from tabtrain.tables.reading.values.levels import read_levels
 from tabtrain.tables.reading.values.measures import Measured, Source, is_plainly_words
@@ -57,8 +58,8 @@ def type_columns(
         raise no_such_column(min(absent), list(named))
     known = options.kinds.keys() | options.formats.keys()
     models = {n: f for n, f in options.formats.items() if options.kinds.get(n, f.kind) == f.kind}
-    forms, drafts, done = {}, {}, np.linspace(0, 1, 2 * len(named) + 1).tolist()
-    for at, (name, cells) in enumerate(named.items()):
+    forms, drafts, words, done = {}, {}, {}, np.linspace(0, 1, 3 * len(named) + 1).tolist()
+    for at, (name, cells) in zip(range(0, len(done), 2), named.items(), strict=False):
         form = models.get(name, ColumnFormat(options.kinds.get(name, "category"), edition=EDITION))
         missing = tuple(dict.fromkeys((*form.missing, *options.missing)))
         forms[name] = form = replace(form, missing=missing)
@@ -66,11 +67,13 @@ def type_columns(
             form = replace(form, date_order="ymd") if options.date_order == "ymd" else form
             measuring = measure(Source(name, cells, clues, name in models), form, name in known)
             drafts[name] = yield from within(measuring, done[at], done[at + 1])
+        if not isinstance(drafts.get(name), Measured):  # now, before later columns fill the memory
+            words[name] = yield from within(group_cells(cells), done[at + 1], done[at + 2])
 
     conventions = Conventions(drafts.values(), options, clues.separator)
     absences = {word for e in drafts.values() if isinstance(e, Measured) for word in e.absences}
     columns, questions = [], []
-    for at, (name, cells) in enumerate(named.items(), len(named)):
+    for at, (name, cells) in enumerate(named.items(), 2 * len(named)):
         draft, form, is_open = drafts.pop(name, None), forms[name], name not in known
         yield done[at]
         if isinstance(draft, Measured):
@@ -79,6 +82,7 @@ def type_columns(
                 columns.append(_complete(name, draft, choice))
                 continue
             questions.append(choice)
+            words[name] = yield from within(group_cells(cells), done[at], done[at])
             form, is_open = ColumnFormat("text", missing=form.missing), False
         elif draft:
             notes.append(draft)
@@ -86,7 +90,7 @@ def type_columns(
         form = replace(form, kept=(*form.kept, *sorted(kept)))
         codes = isinstance(draft, Assumption) and draft.topic == "codes"
         learning = None if name in models else absences
-        reading = read_levels(name, cells, form, notes, is_open, learning, codes)
+        reading = read_levels(name, words.pop(name), form, notes, is_open, learning, codes)
         columns.append((yield from within(reading, done[at], done[at + 1])))
     yield 1.0
     notes += [*questions, *conventions.notes()]

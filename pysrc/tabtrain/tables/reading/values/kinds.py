@@ -29,7 +29,7 @@ def _has_few_strays(column: Measured) -> bool:
     objections, good = column.objections, column.count
     if not (strays := objections.total()) or not good:
         return good > 0
-    steps, slips = column.distinct(), max(2 * good / SLIP, min(good // 4, _FEW), min(good // 3, 1))
+    steps, slips = column.distinct(), max(2 * good / SLIP, min(good // 9, _FEW), min(good // 3, 1))
     many = len(steps) > (2 if column.form.kind == "date" or column.form.clock else SHORT_SCALE)
     if not many and len(steps) <= good / 2:  # in a list such as 4, 6 and 8, a word is one more
         is_list = not (steps % 1).any() and np.ptp(steps) >= len(steps)

@@ -10,9 +10,9 @@ import numpy as np
 from tabtrain.assumptions import Alternative, Assumption
 from tabtrain.errors import Note
 from tabtrain.steps import Steps, within
-from tabtrain.tables.reading.cells import Cells, Indices, blocks
+from tabtrain.tables.reading.cells import Indices, blocks
 from tabtrain.tables.reading.formats import ColumnFormat, Kind, list_names, shorten
-from tabtrain.tables.reading.values.grouping import group_cells
+from tabtrain.tables.reading.values.grouping import Groups
 from tabtrain.tables.reading.values.measures import SHORT_SCALE
 from tabtrain.tables.reading.values.remarks import remark
 from tabtrain.tables.reading.values.words import (
@@ -147,7 +147,7 @@ def _category_levels(
 
 def read_levels(
     name: str,
-    cells: Cells,
+    groups: Groups,
     form: ColumnFormat,
     notes: list[str],
     choose_kind: bool,
@@ -155,8 +155,7 @@ def read_levels(
     codes: bool,
 ) -> Steps[Column]:
     """`absences` are how the numbers spell missing. Without them, the format is settled already."""
-    groups = yield from within(group_cells(cells), 0, 0.7)
-    texts, keys = yield from within(_tidy(groups.texts), 0.7, 0.9)
+    texts, keys = yield from within(_tidy(groups.texts), 0, 0.9)
     counts = groups.counts()
     few = absences is not None and len(texts) <= _TEXTS_AT_ONCE
     if absences is not None and few and (len({*keys}) < len(keys) or _MAY_BE_VALUES & {*texts}):
@@ -187,9 +186,8 @@ def read_levels(
     else:
         if absences is not None and _is_yes_no({*keys} - absent):
             form = replace(form, yes_no=True)
-        identities: Sequence[str | None] = keys
-        if form.yes_no or form.cased or form.padded:
-            identities = [category_key(text, form) for text in texts]
+        is_special = form.yes_no or form.cased or form.padded
+        identities = [category_key(text, form) for text in texts] if is_special else keys
         found, levels = _category_levels(texts, identities, counts, present)
         if apart := [text for text, key in zip(texts, keys, strict=True) if key in form.cased[:1]]:
             notes.append(remark(name, f"{list_names(apart)} stay different values"))

@@ -78,7 +78,7 @@ class Readings:
         return values
 
     def doubtful_rows(self) -> Indices:
-        one, other = list(self.by_choice.values())[:2]
+        one, other, *_ = self.by_choice.values()
         return np.flatnonzero(one is not other and (one < other) | (one > other))
 
 
