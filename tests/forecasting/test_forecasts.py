@@ -115,3 +115,13 @@ def test_any_series_gets_a_finite_ordered_band_and_keeps_its_sign(values, sign):
     assert np.isfinite([series.low, series.high]).all()
     assert np.all((series.low <= series.prediction) & (series.prediction <= series.high))
     assert sign < 0 or series.low.min() >= 0
+
+
+def test_one_busy_month_of_a_new_series_is_no_growth_but_a_steady_rise_is():
+    months = np.arange("2024-09", "2025-01", dtype="M8[M]").astype("M8[D]")
+    busy, rising = (
+        tt.forecast({"a": months, "y": values}, horizon=12).series[0].prediction
+        for values in ([50, 53, 46, 86], [50, 61, 69, 80])
+    )
+    assert busy == pytest.approx(66, abs=5)
+    assert rising[-1] > 130

@@ -9,7 +9,7 @@ from tabtrain.core.arrays import Array
 from tabtrain.forecasting.methods.regression import autoregress, known_effects
 from tabtrain.forecasting.methods.rows import fading, filled, mean
 from tabtrain.forecasting.methods.seasons import seasonal_pattern
-from tabtrain.forecasting.methods.smoothing import DAMPED, THETA, smooth
+from tabtrain.forecasting.methods.smoothing import DAMPED, THETA, smooth, trust_in_trend
 from tabtrain.steps import Steps
 
 # How much each method counts before any backtest, in the order of Members.forecasts.
@@ -96,9 +96,11 @@ def forecast_members(
     yield 0.3
     shifts, factors = added.total, np.exp(multiplied.total)
     plain_rest, log_rest = values - shifts[:, :length], logs - multiplied.total[:, :length]
-    plain = smooth(plain_rest, DAMPED, horizon)
+    # Until a season has been seen, its rise looks like growth.
+    trust = trust_in_trend(plain_rest) if seasons else np.ones_like(size)
+    plain = smooth(plain_rest, DAMPED, horizon, trust)
     yield 0.55
-    logged = smooth(log_rest, DAMPED, horizon)
+    logged = smooth(log_rest, DAMPED, horizon, trust)
     yield 0.8
     # Likelihoods on the two scales compare once the logarithm's is brought back to plain units.
     typical = np.exp(2 * mean(logs, observed * fading(length, 60)))
@@ -115,18 +117,20 @@ def forecast_members(
         result: Array = np.exp(np.minimum(forecasts, most)) * factors[:, length:]
         return result
 
-    theta = smooth(np.where(logarithmic, np.exp(log_rest), plain_rest), THETA, horizon).forecasts
+    rest = np.where(logarithmic, np.exp(log_rest), plain_rest)
+    theta = smooth(rest, THETA, horizon, trust).forecasts
     lag = round(seasons[0]) if seasons else 1
     lagged = autoregress(np.where(logarithmic, log_rest, plain_rest), lag, horizon)
     naive = repeat_season(values - added.known[:, :length], cycle, horizon)
     naive += added.known[:, length:]
+    lagged = np.where(logarithmic, from_logs(lagged), from_plain(lagged))
     forecasts = [
         np.where(logarithmic, theta * factors[:, length:], from_plain(theta)),
         from_plain(plain.forecasts),
         np.where(positive, from_logs(logged.forecasts), from_plain(plain.forecasts)),
-        np.where(logarithmic, from_logs(lagged), from_plain(lagged)),
+        trust * lagged + (1 - trust) * from_plain(plain.forecasts),
         naive,
-        naive + _growth(values, cycle, horizon),
+        naive + trust * _growth(values, cycle, horizon),
     ]
     floor = np.where((values < 0).any(axis=1, keepdims=True), -np.inf, 0)
     spreads = np.where(logarithmic, np.sqrt(logged.variances), np.sqrt(plain.variances) * size)

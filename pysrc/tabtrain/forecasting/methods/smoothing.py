@@ -44,23 +44,21 @@ DAMPED = np.hstack(
 )
 
 
-def _drift(whole: Array, started: Array) -> tuple[Array, Array]:
-    """The long-run slope, and the trust in any trend: in a few values, as far as it stands out."""
-    time, count = np.arange(whole.shape[1], dtype=float), started.sum(axis=1, keepdims=True)
-    weights = started * fading(len(time), _HALF_LIFE)
-    drift = slope(whole, weights)
-    rise = drift * (time - mean(time, weights))
+def trust_in_trend(values: Array) -> Array:
+    """From 0 to 1, of shape (rows, 1). In a few values, a trend counts as far as it stands out."""
+    time, weights = np.arange(values.shape[1], dtype=float), begun(values) * 1.0
+    whole, count = filled(values), weights.sum(axis=1, keepdims=True)
+    rise = slope(whole, weights) * (time - mean(time, weights))
     noise = mean(np.square(whole - mean(whole, weights) - rise), weights) / (count - 2).clip(1)
     trust = 1 - _DOUBT * noise / (mean(rise * rise, weights) + TINY)
-    return drift, np.where(count < _FEW_VALUES, trust.clip(0), 1)
+    return np.where(count < _FEW_VALUES, trust.clip(0), 1)
 
 
-def smooth(values: Array, grid: Array, horizon: int) -> Smoothed:
+def smooth(values: Array, grid: Array, horizon: int, trust: Array) -> Smoothed:
     values = values[:, -_LONGEST:]
     rate, trend_share, damping, drift_share = grid
     length, started, whole = values.shape[1], begun(values), filled(values)
-    drift, trust = _drift(whole, started)
-    drift = drift * trust
+    drift = trust * slope(whole, started * fading(length, _HALF_LIFE))
     moving = np.pad(started[:, :-1], [(0, 0), (1, 0)])
     # The level starts at the mean of a few values, so that one odd value does not decide it.
     age = np.cumsum(started, axis=1) - 1
