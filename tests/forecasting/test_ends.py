@@ -47,6 +47,11 @@ def test_a_last_month_is_unfinished_only_if_its_rows_stop_early():
     assert history(tt.forecast(pd.concat([year, few]), **MONTHLY))[-1] == 80
 
 
+def test_half_a_third_year_is_no_collapse():
+    with pytest.raises(tt.TabtrainError, match="values for 2 years"):
+        tt.forecast({"a": MONTHS[:30], "y": noisy(30)}, every="year", combine="sum")
+
+
 @pytest.mark.parametrize("as_totals", [False, True])
 def test_shops_open_and_close_on_their_own_dates(as_totals):
     table = pd.concat(

@@ -13,6 +13,7 @@ WEEKS = pd.date_range("2019-01-07", "2022-03-07", freq="7D").isocalendar().astyp
 HOURS = pd.date_range("2023-12-01", "2024-02-03 23:00", freq="h")
 FEW = HOURS[:240]
 OPEN = HOURS[(HOURS.hour >= 9) & (HOURS.hour < 18)]
+TENS = pd.date_range("2023-03-28", periods=7 * 144, freq="10min")
 QUARTERS = MONTHS[::3]
 FISCAL = pd.date_range("2020-07-01", periods=42, freq="MS")
 
@@ -48,6 +49,19 @@ def counted(years, parts, short=0):
         ((DAYS.year, DAYS.strftime("%d %b")), "day", "2024-01-01"),
         ((HOURS.year, HOURS.month, HOURS.day, HOURS.hour), "hour", "2024-02-04 00:00"),
         ((FEW.year, FEW.month, FEW.day, FEW.hour), "hour", "2023-12-11 00:00"),
+        (
+            (TENS.year, TENS.month, TENS.day, TENS.hour, TENS.minute),
+            "10 minutes",
+            "2023-04-04 00:00",
+        ),
+        ((TENS.minute, TENS.normalize(), TENS.hour), "10 minutes", "2023-04-04 00:00"),
+        ((DAYS.year[:120], DAYS.month[:120], DAYS.day[:120]), "day", "2023-05-01"),
+        (
+            (QUARTERS.year, [f"Trimestre {each}" for each in QUARTERS.quarter]),
+            "quarter",
+            "2024-01-01",
+        ),
+        ((QUARTERS.year, ["1st", "2nd", "3rd", "4th"] * 4), "quarter", "2024-01-01"),
         ((HOURS.normalize(), HOURS.hour + 1), "hour", "2024-02-04 01:00"),
         ((OPEN.normalize(), OPEN.hour), "hour", "2024-02-04 09:00"),
         (([f"FY{year}" for year in range(2010, 2022)],), "year", "2022"),
@@ -58,7 +72,7 @@ def counted(years, parts, short=0):
 )
 def test_columns_of_any_name_make_up_the_time(columns, every, following):
     values = noisy(len(columns[0]))
-    table = {name: np.asarray(each) for name, each in zip("abcd", columns, strict=False)}
+    table = {name: np.asarray(each) for name, each in zip("abcde", columns, strict=False)}
     forecast = tt.forecast(table | {"y": values}, horizon=1)
     assert f"every {every}," in forecast.description
     assert times(forecast) == [following]
@@ -84,6 +98,40 @@ def test_numbered_shops_are_series(shops):
     for when in (np.arange(2005, 2020), DAYS[:15], MONTHS[:15]):
         table = {"a": when.repeat(len(shops)), "month": shops * 15, "y": noisy(15 * len(shops))}
         assert len(tt.forecast(table).series) == len(shops)
+
+
+@pytest.mark.parametrize(("shops", "first"), [(4, 1), (12, 1), (13, 1), (7, 5)])
+def test_numbered_shops_of_different_sizes_beside_years_are_asked_about(shops, first):
+    years, numbers = counted(8, shops)
+    sizes = np.random.default_rng(1).uniform(0.4, 2, shops)[numbers - 1]
+    table = {"a": years - 8, "b": numbers + first - 1, "y": noisy(len(years)) * sizes}
+    answers = questions(table)["time"].answers
+    assert [len(tt.forecast(table, **each.options).series) for each in answers] == [1, shops]
+    # Time may stop partway through a year, but has no holes, as shops that open late leave.
+    assert "time" in questions(pd.DataFrame(table).drop([0, shops]))
+    assert first > 1 or len(tt.forecast(pd.DataFrame(table)[:-2]).series) == 1
+
+
+@pytest.mark.parametrize("shops", [4, 12])
+def test_the_values_tell_a_season_from_numbered_shops(shops):
+    season = 1 + 0.5 * np.sin(MONTHS.month * np.pi / 6)
+    table = pd.concat(
+        pd.DataFrame(
+            {"a": MONTHS.year, "b": shop, "c": MONTHS.month, "y": noisy(48) * season * shop}
+        )
+        for shop in range(1, shops + 1)
+    )
+    forecast = tt.forecast(table, horizon=1)
+    assert (forecast.collection.by, times(forecast)) == (("b",), ["2024-01-01"] * shops)
+
+
+def test_a_quantity_of_one_to_four_is_no_rival_of_the_month():
+    sales = ledger("2021-01-01", "2023-12-31", 3)
+    quantities = np.random.default_rng(0).integers(1, 5, len(sales))
+    table = pd.DataFrame({"a": sales.day.dt.year, "b": quantities, "y": sales.y})
+    assert "time" in questions(table, "y", combine="sum")
+    forecast = tt.forecast(table.assign(c=sales.day.dt.month), "y", combine="sum")
+    assert forecast.collection.time == ("a", "c")
 
 
 def test_twelve_numbers_a_year_can_be_made_series_and_two_such_columns_are_asked_about():
@@ -123,11 +171,18 @@ def test_a_fiscal_year_whose_months_are_sorted_is_asked_about():
     assert [*history(tt.forecast(table, first_month=7))] == [*noisy(42)]
 
 
-def test_the_quarters_of_two_year_labels_begin_when_the_user_says():
-    years = np.repeat([f"{year}/{year - 1999}" for year in range(2015, 2020)], 4)
-    table = {"a": years, "b": ["Q1", "Q2", "Q3", "Q4"] * 5, "y": noisy(20)}
+@pytest.mark.parametrize("parts", [["Q1", "Q2", "Q3", "Q4"], [*range(1, 13)]])
+def test_the_quarters_and_periods_of_two_year_labels_begin_when_the_user_says(parts):
+    years = np.repeat([f"{year}/{year - 1999}" for year in range(2015, 2020)], len(parts))
+    table = {"a": years, "b": parts * 5, "y": noisy(len(years))}
     forecast = tt.forecast(table, **questions(table)["first_month"].answers[0].options)
-    assert (times(forecast)[0], [*history(forecast)]) == ("2020-04-01", [*noisy(20)])
+    assert (times(forecast)[0], [*history(forecast)]) == ("2020-04-01", [*table["y"]])
+
+
+def test_numbered_shops_beside_two_year_labels_are_not_asked_for_a_first_month():
+    years = np.repeat([f"{year}/{year - 1999}" for year in range(2010, 2020)], 4)
+    table = {"a": years, "b": [1, 2, 3, 4] * 10, "y": noisy(40) * np.tile([1, 3, 0.5, 2], 10)}
+    assert [*questions(table)] == ["time"]
 
 
 def test_names_like_jan_20_are_months_or_days_as_they_follow_on():
@@ -213,6 +268,14 @@ def test_a_column_that_cannot_serve_is_answered_with_those_that_can():
     table = {"date": MONTHS, "note": ["a", "b"] * 24, "y": noisy(48)}
     assert questions(table, "note")["target"].choices == ("y",)
     assert questions(table, "y", time="note")["time"].choices == ("date",)
+
+
+def test_a_dates_own_weekday_week_and_quarter_are_no_amounts_but_rare_counts_are():
+    parts = {"a": DAYS.day_of_week, "b": DAYS.isocalendar().week.values, "c": DAYS.quarter}
+    table = pd.DataFrame({"date": DAYS, "y": noisy(365)} | parts)
+    assert tt.forecast(table).collection.target == "y"
+    counts = np.random.default_rng(0).poisson(0.2, 365)
+    assert questions(table.assign(n=counts))["target"].choices == ("n", "y")
 
 
 def test_flags_and_row_numbers_are_no_rivals_of_an_amount_and_future_rows_settle_it():

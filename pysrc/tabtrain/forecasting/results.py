@@ -114,7 +114,7 @@ class Forecast:
         first, last = about.spell(np.array([start, about.end - 1]))
         sentences = [
             f"{shorten(about.target)} has a value every {spacing.length}, by "
-            f"{listed([*map(shorten, about.time)])}, from {first} to {last}."
+            f"{about.clock.name}, from {first} to {last}."
         ]
         if about.by:
             by = listed([*map(shorten, about.by)])

@@ -42,6 +42,13 @@ def first_days(months: Array) -> Array:
     return np.asarray(months, np.int64).astype("M8[M]").astype("M8[D]").astype(float)
 
 
+def means_in(slots: Array, values: Array, length: int) -> Array:
+    """NaN for a slot that has no value."""
+    known = ~np.isnan(values)
+    counts = np.bincount(slots[known], minlength=length)
+    return np.bincount(slots[known], values[known], length) / np.where(counts, counts, np.nan)
+
+
 def _units(times: Array, unit: Unit) -> Array:
     if unit == "month":
         return months_of(times)
@@ -198,8 +205,6 @@ def _anchored(unit: Unit, step: int, times: Array) -> Spacing:
         at_end = np.mean(first_days(units + 1) - np.floor(times) <= 4) > 0.8 and np.ptp(days) > 0
         ends = at_end or np.all(first_days(units + 1) - np.floor(times) == 1)
         return Spacing(unit, step, origin, _LAST_DAY if ends else commonest(days))
-    if unit == "count":
-        return Spacing(unit, step, origin)
     early = step // 2  # a holiday moves a weekly date either way, and a logger is early or late
     return _with_slots(Spacing(unit, step, origin - early, early * _DAYS[unit]), times)
 

@@ -1,6 +1,6 @@
 """Which columns are the time, the series' names and the target, or the questions that settle it."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from itertools import combinations
 
 import numpy as np
@@ -9,15 +9,15 @@ from tabtrain.assumptions import Alternative, Assumption, Question
 from tabtrain.core.arrays import Array
 from tabtrain.errors import Option, TabtrainError
 from tabtrain.forecasting.options import ForecastOptions
-from tabtrain.forecasting.series.clock import Clock, clock_of, completed
-from tabtrain.forecasting.spacing import months_of
+from tabtrain.forecasting.series.clock import LIKELY, MOST, OPEN, SURE, Clock, clock_of
+from tabtrain.forecasting.series.parts import completed
 from tabtrain.numbers import show_figures
 from tabtrain.tables.reading.formats import shorten
 from tabtrain.tables.table import Column
-from tabtrain.words import listed
 
 _MOST_LABEL_COLUMNS = 8  # that are tried as the series' names
 _MOST_ANSWERS = 8
+_SAMPLED = 1000  # rows
 _NEARLY_ALL = 0.95  # a week can lie in two years
 
 
@@ -28,18 +28,6 @@ def codes_of(columns: Sequence[Array], rows: int) -> Array:
         distinct, own = np.unique(values, return_inverse=True)
         codes = np.unique(codes * len(distinct) + own, return_inverse=True)[1]
     return codes
-
-
-def _completions(
-    clock: Clock, parts: Sequence[Column], options: ForecastOptions
-) -> Iterator[Clock]:
-    has_room = len(clock.moments) < 0.9 * len(clock.times)
-    free = [part for part in parts if has_room and part.name not in clock.columns]
-    finer = [each for part in free if (each := completed(clock, part, options))]
-    for each in finer:
-        yield from _completions(each, parts, options)
-    if not finer:
-        yield clock
 
 
 def _follows_from(coarse: Clock, fine: Clock) -> bool:
@@ -55,47 +43,56 @@ def _rivals(clocks: Sequence[Clock]) -> list[Clock]:
     dated = {each: np.isfinite(each.times).sum() for each in clocks}
     kept: list[Clock] = []
     for clock in sorted(clocks, key=lambda e: (-len(e.moments), -len(e.columns), e.moments[0])):
-        if 2 * dated[clock] > max(dated.values()) and not any(
-            _follows_from(clock, e) for e in kept
-        ):
+        is_dated = 2 * dated[clock] > max(dated.values())
+        if is_dated and not any(_follows_from(clock, each) for each in kept):
             kept.append(clock)
     return kept
 
 
-def _ask(text: str, option: str, labels: dict[str, str]) -> Question:
-    answers = [Alternative(label, {option: name}) for name, label in labels.items()]
-    rest = [Alternative("another column", {option: None})] * (len(answers) > _MOST_ANSWERS)
-    return Question(text, answers[:_MOST_ANSWERS] + rest)
+def _finest(
+    clock: Clock, parts: Sequence[Column], values: Array, options: ForecastOptions
+) -> list[Clock]:
+    """The times that the parts make of it, and of those the least in doubt."""
+    has_room = len(clock.moments) < 0.9 * len(clock.times)
+    free = [part for part in parts if has_room and part.name not in clock.columns]
+    finer = [each for part in free for each in completed(clock, part, values, options)]
+    finest = _rivals([e for each in finer for e in _finest(each, parts, values, options)])
+    return [e for e in finest if e.doubt == min(each.doubt for each in finest)] or [clock]
 
 
-def _evident(
-    alone: Sequence[Clock], columns: Sequence[Column], options: ForecastOptions
+def _ask(text: str, answers: Sequence[Alternative]) -> Question:
+    rest = Alternative("another column", dict.fromkeys(answers[0].options))
+    return Question(text, [*answers[:_MOST_ANSWERS], rest][: len(answers)])
+
+
+def _borne_out(
+    alone: Sequence[Clock], columns: Sequence[Column], values: Array, options: ForecastOptions
 ) -> list[Clock]:
     """The times that the values bear out, each with the parts that complete it."""
     named = [each for each in alone if each.columns == (options.time,)]
-    whole = [each for each in named if each.style != "count" and each.has_years]
-    bases = whole or _rivals([each for each in alone if each.evident])
-    clocks = _rivals([each for base in bases for each in _completions(base, columns, options)])
-    # A month's name is surer than a number from 1 to 12.
-    sure = {each.columns[0] for each in clocks if not each.assumes("time")}
-    clocks = [each for each in clocks if each.columns[0] not in sure or not each.assumes("time")]
+    whole = [each for each in named if each.style != "count" and each.doubt != LIKELY]
+    bases = whole or _rivals([each for each in alone if each.doubt == SURE])
+    clocks = _rivals([each for base in bases for each in _finest(base, columns, values, options)])
     if options.time:
         return clocks if whole else [e for e in clocks if options.time in e.columns][:1] or named
     # Years beside a finer date are an attribute, such as a model year.
     if clocks and clocks[0].style == "date":
         clocks = [each for each in clocks if each.style == "date"]
-    yearless = [each for each in alone if not each.has_years and each.is_even]
+    yearless = [each for each in alone if each.doubt == LIKELY and each.is_even]
     return [each for each in clocks if len(each.moments) > 1] or yearless
 
 
 def find_clocks(
     columns: Sequence[Column], options: ForecastOptions
-) -> tuple[list[Clock], Assumption | Question | None]:
+) -> tuple[list[Clock], list[Assumption | Question]]:
     """The time, or else the candidates and a question."""
     free = [each for each in columns if each.name not in (options.target, *(options.by or ()))]
     alone = [clock for column in free if (clock := clock_of(column, options))]
-    clocks = sorted(_evident(alone, free, options), key=lambda each: np.ptp(each.moments))
-    text, is_settled = "Which column is the time?", len(clocks) == 1
+    # Until the target is known, the numbers that vary most stand in for it.
+    numbers = [e.values for e in columns if e.kind == "number" and options.target in (None, e.name)]
+    values = max(numbers, key=lambda e: len(np.unique(e[:_SAMPLED])), default=columns[0].values)
+    clocks = sorted(_borne_out(alone, free, values, options), key=lambda each: np.ptp(each.moments))
+    text, is_settled = "Which column is the time?", len(clocks) == 1 and clocks[0].doubt != OPEN
     if not clocks:
         clocks = [each for each in alone if each.is_even or each.style != "count"]
         clocks.sort(key=lambda each: -len(each.moments))
@@ -103,7 +100,7 @@ def find_clocks(
         if options.time:
             text = f"Column {shorten(options.time)} cannot be the time. Which one is?"
         elif len(clocks) == 1 and len(columns) == 2:
-            is_settled = clocks[0].evident or len(clocks[0].moments) == len(clocks[0].times)
+            is_settled = clocks[0].doubt == SURE or len(clocks[0].moments) == len(values)
     if not clocks:
         raise TabtrainError(
             "No column holds dates or years, and the columns' names are not periods either. "
@@ -111,28 +108,26 @@ def find_clocks(
             Option("time"),
             ".",
         )
-    if is_settled:
-        others = [
-            e.columns[0] for e in alone if e.evident and e.style == "date" and len(e.moments) > 1
+    ends = [e.columns[-1] for e in clocks if e.doubt in (LIKELY, OPEN) and e.columns[1:]]
+    apart = [Alternative(f"use {shorten(e)} to tell series apart", {"by": e}) for e in ends]
+    if not is_settled:
+        at = -1 if len({each.columns[0] for each in clocks}) == 1 else 0
+        spans = [" to ".join(map(each.spell, each.moments[[0, -1]])) for each in clocks]
+        answers = [
+            Alternative(f"{each.name}, from {span}", {"time": each.columns[at]})
+            for each, span in zip(clocks, spans, strict=True)
         ]
-        changes = [
-            Alternative(f"use {shorten(e)}", {"time": e})
-            for e in others
-            if e not in clocks[0].columns
-        ]
-        decision = f"The time is {listed([*map(shorten, clocks[0].columns)])}"
-        why = "the other dates follow from it, or are mostly missing"
-        is_chosen = changes and not options.time
-        return clocks, Assumption("time column", decision, why, *changes) if is_chosen else None
-    shared = set.intersection(*({*each.columns} for each in clocks))
-    labels = {
-        next((name for name in each.columns if name not in shared), each.columns[0]): (
-            f"{listed([*map(shorten, each.columns)])}, from {each.spell(each.moments[0])} "
-            f"to {each.spell(each.moments[-1])}"
-        )
-        for each in clocks
-    }
-    return clocks, _ask(text, "time", labels)
+        return clocks, [_ask(text, answers + apart)]
+    dates = [e for e in alone if (e.doubt, e.style) == (SURE, "date") and len(e.moments) > 1]
+    others = [e for e in dates if e.columns[0] not in clocks[0].columns and not options.time]
+    changes = [Alternative(f"use {each.name}", {"time": each.columns[0]}) for each in others]
+    reasons = (
+        ("time", "the rows follow on from one period to the next", apart),
+        ("time column", "the other dates follow from it, or are mostly missing", changes),
+    )
+    decision = f"The time is {clocks[0].name}"
+    notes = [Assumption(topic, decision, why, *each) for topic, why, each in reasons if each]
+    return clocks, [*notes, *clocks[0].notes]
 
 
 def is_label(column: Column) -> bool:
@@ -159,38 +154,36 @@ def telling_apart(columns: Sequence[Column], times: Array) -> tuple[str, ...]:
     return ()
 
 
-def _is_amount(values: Array, months: Array) -> bool:
-    """Not a constant, a flag of two values, the rows' numbers, or the time's year or month."""
-    if any((values == each).all() for each in (1970 + months // 12, months % 12 + 1)):
-        return False
-    distinct = np.unique(values[~np.isnan(values)])
-    return len(distinct) > 2 and not (
-        len(distinct) == len(values) and (np.diff(distinct) == 1).all()
-    )
+def _is_amount(column: Column, times: Array) -> bool:
+    """Not a constant, a flag, a time of day, or a count of the rows, weekdays or months."""
+    order = np.lexsort((column.values, times))
+    steps, is_later = np.diff(column.values[order]), np.diff(times[order]) > 0
+    distinct = np.unique(column.values[~column.is_missing])
+    counts_rows = len(distinct) == len(times) and (np.diff(distinct) == 1).all()
+    counts_time = not steps[~is_later].any() and np.sum(steps == 1) >= MOST * np.sum(steps != 0)
+    return len(distinct) > 2 and not (counts_rows or counts_time or column.format.clock)
 
 
 def find_target(
     columns: Sequence[Column], times: Array, wanted: str | None
-) -> tuple[str, Assumption | Question | None]:
+) -> tuple[str, list[Assumption | Question]]:
     """`wanted` is the user's choice, which holds no numbers."""
     numbers = [each for each in columns if each.kind == "number" and each.missing < len(times)]
     cause = f"Column {shorten(wanted)} does not hold numbers. " if wanted else ""
     if not numbers:
         raise TabtrainError(f"{cause}Besides the time, no column holds numbers to forecast.")
-    months = months_of(np.nan_to_num(times))
-    amounts = [each for each in numbers if _is_amount(each.values, months)] or numbers
+    amounts = [e for e in numbers if len(numbers) == 1 or _is_amount(e, times)] or numbers
     latest = times == np.nanmax(times)
     awaited = [e for e in amounts if e.is_missing[latest].all() and 2 * e.missing < len(times)]
     likeliest, *others = dict.fromkeys([*awaited[::-1], *amounts[::-1]])
     if wanted or (others and len(awaited) != 1):
-        labels = {
-            each.name: f"{shorten(each.name)}, which averages "
-            f"{show_figures(np.nanmean(each.values))}"
-            for each in (likeliest, *others)
-        }
-        return likeliest.name, _ask(f"{cause}Which column should be forecast?", "target", labels)
+        means = {e.name: show_figures(np.nanmean(e.values)) for e in (likeliest, *others)}
+        answers = [
+            Alternative(f"{shorten(name)}, which averages {mean}", {"target": name})
+            for name, mean in means.items()
+        ]
+        return likeliest.name, [_ask(f"{cause}Which column should be forecast?", answers)]
     changes = [Alternative(f"forecast {shorten(e.name)}", {"target": e.name}) for e in others]
-    why = "the latest rows leave only it empty"
-    decision = f"{shorten(likeliest.name)} is forecast"
-    note = Assumption("target", decision, why, *changes[:_MOST_ANSWERS]) if others else None
-    return likeliest.name, note
+    decision, why = f"{shorten(likeliest.name)} is forecast", "the latest rows leave only it empty"
+    notes = [Assumption("target", decision, why, *changes[:_MOST_ANSWERS])] if others else []
+    return likeliest.name, [*notes]

@@ -51,7 +51,7 @@ def own_spacing(entries: Entries) -> Spacing:
         # Transactions that are stamped to the minute keep to a spacing too, but share its steps.
         may_share = own.days > 1 / 25 or np.mean(steps == 0) <= _FEW_SHARED
         is_full = may_share and _is_full(own, times, 0.5)
-        if is_full or are_even(steps) or not dated or (own.days >= 1 and steps.all()):
+        if is_full or not dated or (own.days >= 1 and steps.all()):
             return own
     calendar = [calendar_spacing(every, times) for every in EVERY]
     if diaries := [each for each in calendar[1:] if steps_of(entries, each).all()]:

@@ -8,7 +8,7 @@ from tabtrain.forecasting.options import ForecastOptions
 from tabtrain.forecasting.series.entries import Entries
 from tabtrain.forecasting.spacing import Spacing
 
-_FEWEST_PERIODS = 4  # to tell what is usual
+_FEWEST_PERIODS = 3  # the inner ones tell what is usual
 _NOTICEABLE = 0.05  # of a period
 _ROWS_MISSED = 3  # at the rate of the others, for a silence to be more than chance
 _FEWEST_TIMES = 10  # to know a series' own silences
@@ -52,30 +52,18 @@ def in_partial_periods(
     starts, ends = np.repeat(positions[[firsts, lasts]], lasts - firsts + 1, axis=1)
     first = (positions == starts) & (own_late | late[0] & (starts == starts.min()))
     last = (positions == ends) & (own_early & even | early[-1] & (ends == ends.max()))
-    for end, rows, fate, sign, keep in (
-        (
-            "first",
-            first & ("first" not in options.keep),
-            "is left out",
-            "begin late",
-            {"keep": "first"},
-        ),
-        (
-            "last",
-            last & ~closed[owners] & (not options.keep_last),
-            "looks unfinished",
-            "stop early",
-            {"keep_last": True},
-        ),
+    first &= "first" not in options.keep
+    last &= ~closed[owners] & (not options.keep_last)
+    for end, rows, fate, why, keep in (
+        ("first", first, "is left out", "its rows begin late", {"keep": "first"}),
+        ("last", last, "looks unfinished", "its rows stop early", {"keep_last": True}),
     ):
         if rows.any() and not (dropped | rows).all():
             periods = entries.clock.spell_periods(spacing, np.unique(positions[rows]))
             whose = f" of {entries.name(np.unique(owners[rows]))}" if entries.by else ""
             which = f"The {end} {spacing.noun}{whose}{f' ({periods[0]})' * (len(periods) == 1)}"
             change = Alternative("learn from it", keep)
-            entries.notes.append(
-                Assumption(f"{end} period", f"{which} {fate}", f"its rows {sign}", change)
-            )
+            entries.notes.append(Assumption(f"{end} period", f"{which} {fate}", why, change))
             dropped |= rows
     return dropped
 

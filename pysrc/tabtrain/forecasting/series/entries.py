@@ -5,14 +5,15 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from tabtrain.assumptions import Alternative, AmbiguousError, Assumption, Question
+from tabtrain.assumptions import Alternative, AmbiguousError, Assumption, Question, assumptions_in
 from tabtrain.core.arrays import Array
 from tabtrain.errors import TabtrainError
 from tabtrain.forecasting.options import ForecastOptions
 from tabtrain.forecasting.series import choosing
 from tabtrain.forecasting.series.choosing import codes_of
-from tabtrain.forecasting.series.clock import Clock, clock_of, completed
+from tabtrain.forecasting.series.clock import LIKELY, Clock, clock_of
 from tabtrain.forecasting.series.labels import read_parts, read_periods
+from tabtrain.forecasting.series.parts import completed
 from tabtrain.forecasting.series.slips import repeated_rows, stray_times
 from tabtrain.tables.origin import spell_rows
 from tabtrain.tables.reading import ReadOptions, table_from_columns
@@ -77,8 +78,8 @@ def _down(table: Table, options: ForecastOptions) -> Entries:
     if len({*given}) < len(given):
         raise TabtrainError("The target, the time and the series' names must be different columns.")
     target = options.target if options.target and table[options.target].kind == "number" else None
-    clocks, note = choosing.find_clocks(table.columns, replace(options, target=target))
-    clock, notes = clocks[0], list[str]([*filter(None, [note]), *clocks[0].notes])
+    clocks, notes = choosing.find_clocks(table.columns, replace(options, target=target))
+    clock = clocks[0]
     if "repeats" not in options.keep and (copies := repeated_rows(table, clock)).any():
         why = "they repeat whole periods exactly, as exports that overlap do"
         keep = Alternative("keep them", {"keep": "repeats"})
@@ -89,22 +90,22 @@ def _down(table: Table, options: ForecastOptions) -> Entries:
     by = tuple(choosing.telling_apart(free, clock.times) if options.by is None else options.by)
     free = [column for column in free if column.name not in by]
     if target is None:
-        target, note = choosing.find_target(free, clock.times, options.target)
-        notes += [note] if note else []
-    if questions := [note for note in notes if isinstance(note, Question)]:
-        raise AmbiguousError(questions)
+        target, more = choosing.find_target(free, clock.times, options.target)
+        notes += more
     others = [column for column in free if column.name != target]
-    values = table[target].values
-    return Entries(target, clock, values, table.row_numbers, by, *_series(table, by), others, notes)
+    values, keys = table[target].values, _series(table, by)
+    return Entries(target, clock, values, table.row_numbers, by, *keys, others, [*notes])
 
 
 def _joined(heads: Column, label: Column, rows: Array, options: ForecastOptions) -> Clock | None:
     """Of months across and years down, or of years across and named months down."""
-    if (years := clock_of(label, options)) and years.evident and years.style != "date":
-        return completed(replace(years, times=years.times[rows]), heads, options)
-    if years and not years.has_years and (years := clock_of(heads, options)):
-        return completed(years, label.take(rows), options)
-    return None
+    if not (down := clock_of(label, options)) or down.doubt > LIKELY:
+        return None
+    years, part = replace(down, times=down.times[rows]), heads
+    if down.doubt == LIKELY:
+        years, part = clock_of(heads, options) or years, label.take(rows)
+    wanted = replace(options, time=part.name)
+    return None if years.style == "date" else next(completed(years, part, rows, wanted), None)
 
 
 def _across(table: Table, options: ForecastOptions) -> Entries | None:
@@ -143,7 +144,7 @@ def _across(table: Table, options: ForecastOptions) -> Entries | None:
         keys,
         owners[rows],
         (),
-        [span, *(note for note in clock.notes if note.topic != "time")],
+        [span, *clock.notes],
     )
 
 
@@ -162,10 +163,12 @@ def _naming_rows(columns: Sequence[Column]) -> list[str]:
 def entries_of(table: Table, options: ForecastOptions) -> Entries:
     """Sorted by series and time."""
     entries = _across(table, options) or _down(table, options)
+    if questions := [note for note in entries.notes if isinstance(note, Question)]:
+        raise AmbiguousError(questions)
     clock, rows = entries.clock, entries.rows
     dropped = np.isnan(clock.times)
     undated = np.unique(rows[dropped & ~np.isnan(entries.values)])
-    if len(undated) and not clock.assumes("mixed periods"):
+    if len(undated) and all(e.topic != "mixed periods" for e in assumptions_in(clock.notes)):
         change = Alternative("choose another time", {"time": None})
         entries.notes.append(_left_out("no time", undated, "the time is missing there", change))
     if "strays" not in options.keep and (strays := stray_times(clock)).any():

@@ -15,8 +15,15 @@ from tabtrain.tables.reading.values.dates import date_layout
 MONTH_AND_DAY = 12 * 31  # the places in a year, if every month is given 31
 _YEAR = re.compile(r"(?i)(?:[a-z]{1,2} ?)?([12]\d{3})(?: \[.*\])?|fy ?'?(\d\d)")
 _TWO_YEARS = re.compile(r"(?i)(?:fy ?)?([12]\d)?(\d\d) ?[-/–] ?(?:[12]\d)?(\d\d)")
-# What may stand before a part's number, by the parts in a year. "Shop 4" is no quarter.
-_NUMBERED = {0: "", 4: "q|qtr|quarter|t", 12: "m|month|p|period", 13: "p|period", 53: "k?w|wk|week"}
+# What may stand beside a part's number, by the parts in a year. "Shop 4" is no quarter.
+_NUMBERED = {
+    0: "",
+    4: "q|qtr|quart[ae][lr]|kwartaal|t|trim(estre)?",
+    12: "m|mon(th|at)|mois|m[eê]se?|maand|p|period[eo]?",
+    13: "p|period[eo]?",
+    53: "k?w|wk|week|woche|sem(aine|ana)?",
+}
+_NUMBER = re.compile(r"(\D*?)\W*(\d\d?)(?:st|nd|rd|th)?\W*(\D*)")
 
 
 def _dates(texts: Sequence[str]) -> Array:
@@ -50,10 +57,12 @@ def read_periods(texts: Sequence[str]) -> dict[str, Array]:
 
 def read_parts(texts: Sequence[str]) -> tuple[Array, int]:
     """Each text's place in a year, from 1, and how many places a year has: 0 for bare numbers."""
-    readings = []
+    readings, numbered = [], [_NUMBER.fullmatch(text) for text in texts]
     for cycle, letters in _NUMBERED.items():
-        found = [re.fullmatch(rf"(?i)(?:{letters})\W*(\d\d?)", text) for text in texts]
-        places = np.array([float(each[1]) if each else np.nan for each in found])
+        found = [
+            e if e and re.fullmatch(letters, (e[1] + e[3]).lower()) else None for e in numbered
+        ]
+        places = np.array([float(each[2]) if each else np.nan for each in found])
         if not cycle or cycle / 3 < np.fmax.reduce(places) <= cycle:
             readings.append((places, cycle))
     # In a leap year, which follows the text's own separator.

@@ -12,7 +12,7 @@ from tabtrain.forecasting.series.clock import Clock, Style
 from tabtrain.forecasting.series.ends import closing_times, in_partial_periods
 from tabtrain.forecasting.series.entries import Entries
 from tabtrain.forecasting.series.known import known_ahead
-from tabtrain.forecasting.spacing import Spacing
+from tabtrain.forecasting.spacing import Spacing, means_in
 from tabtrain.steps import Steps
 from tabtrain.tables.reading.formats import shorten
 
@@ -66,12 +66,6 @@ class Collection:
         return self.clock.spell_periods(self.spacing, positions)
 
 
-def _means(slots: Array, values: Array, length: int) -> Array:
-    known = ~np.isnan(values)
-    counts = np.bincount(slots[known], minlength=length)
-    return np.bincount(slots[known], values[known], length) / np.where(counts, counts, np.nan)
-
-
 def collect(entries: Entries, options: ForecastOptions) -> Steps[Collection]:
     notes, owners, count = entries.notes, entries.owners, len(entries.keys)
     valued = ~np.isnan(entries.values)
@@ -83,10 +77,8 @@ def collect(entries: Entries, options: ForecastOptions) -> Steps[Collection]:
     own = combining.own_spacing(past)
     yield 0.2
     spacing = combining.wanted_spacing(past, own, options.every)
-    even, steps = (
-        combining.are_even(combining.steps_of(past, own)),
-        combining.steps_of(past, spacing),
-    )
+    even = combining.are_even(combining.steps_of(past, own))
+    steps = combining.steps_of(past, spacing)
     yield 0.4
     # An empty cell shows that its series goes on.
     closed = closing_times(entries, -np.inf if "closed" in options.keep else past.clock.moments[-1])
@@ -122,14 +114,14 @@ def collect(entries: Entries, options: ForecastOptions) -> Steps[Collection]:
     offsets, total = np.cumsum(lengths) - lengths, int(lengths.sum())
     inside = (positions >= starts[owners]) & (positions < (starts + lengths)[owners])
     slots, values = (offsets[owners] + positions - starts[owners])[inside], entries.values[inside]
-    gathered = _means(slots, values, total)
+    gathered = means_in(slots, values, total)
     if combine == "sum":
         gathered = np.bincount(slots, np.nan_to_num(values), total) + 0 * gathered
     empty = absent_is_zero & (np.bincount(slots, minlength=total) == 0)
     gathered[empty] = 0
     future = (positions >= ends[owners]) & has_values[owners] & ~valued
     known, numbers = known_ahead(entries.others, future)
-    inputs = np.array([_means(slots, each[inside], total) for each in numbers]).reshape(-1, total)
+    inputs = np.array([means_in(slots, each[inside], total) for each in numbers]).reshape(-1, total)
     series = [
         Series(key, start, gathered[at : at + end - start], inputs[:, at : at + length], closing)
         for key, start, end, at, length, closing in zip(

@@ -5,7 +5,7 @@ from datetime import date
 
 import numpy as np
 
-from tabtrain.assumptions import Alternative, AmbiguousError, Assumption, Question
+from tabtrain.assumptions import Alternative, Assumption, Question
 from tabtrain.core.arrays import Array
 from tabtrain.forecasting.options import ForecastOptions
 from tabtrain.forecasting.series.labels import MONTH_AND_DAY
@@ -50,19 +50,21 @@ def _first_place(years: Array, places: Array, cycle: int) -> int:
 
 def dates_in_years(
     years: Array, places: Array, cycle: int, spans: bool, is_bare: bool, options: ForecastOptions
-) -> tuple[Array, list[Assumption]]:
+) -> tuple[Array, list[Assumption | Question]]:
     """`spans` is for years written as 2005/06, and `is_bare` for places written as numbers."""
     start = _first_place(years, places, cycle)
-    if options.first_month and cycle == 4 and start == 1:  # Q1 begins with that month
-        places, cycle = (3 * places + options.first_month - 4) % 12 + 1, 12
+    # Such a year's first quarter or period begins with its first month, whichever that is.
+    if options.first_month and start == 1 and (cycle == 4 or (cycle == 12 and spans and is_bare)):
+        places, cycle = (12 // cycle * (places - 1) + options.first_month - 1) % 12 + 1, 12
     if options.first_month:
         start = (options.first_month - 1) * cycle // 12 + 1
-    elif spans and start == 1 and (cycle == 4 or (cycle == 12 and not is_bare)):
+    elif spans and start == 1 and cycle in (4, 12):
         usual = [
             Alternative(f"from {calendar.month_name[at]}", {"first_month": at}) for at in (4, 7, 10)
         ]
         other = Alternative("another month", {"first_month": None})
-        raise AmbiguousError([Question("In which month does each year begin?", [*usual, other])])
+        question = Question("In which month does each year begin?", [*usual, other])
+        return dates_of(years, places, cycle), [question]
     # A fiscal year is named for the calendar year that holds most of it, or else for its end.
     is_named_for_end = start > cycle / 2 and not spans
     years = years + (places < start) - is_named_for_end
