@@ -26,6 +26,11 @@ class Alternative:
     """By their Python names. A value adds to an option that is a list, and a column's kind is
     spelled "COLUMN=KIND". None leaves the value to the user."""
 
+    @property
+    def keywords(self) -> dict[str, Any]:
+        """The options, as `train`, `fill` and `forecast` take them."""
+        return {name: Option(name, value).argument for name, value in self.options.items()}
+
 
 def _offered(alternatives: Sequence[Alternative]) -> list[str | Option]:
     parts: list[str | Option] = []

@@ -12,11 +12,16 @@ class Option:
     name: str
     value: str | int | float | bool | None = None
 
-    def as_keyword(self) -> str:
+    @property
+    def argument(self) -> object:
+        """The value as Python takes it."""
         if self.name == "kinds" and self.value:
             column, _, kind = str(self.value).rpartition("=")
-            return f"kinds={ {column: kind}!r}"
-        return f"{self.name}={'...' if self.value is None else repr(self.value)}"
+            return {column: kind}
+        return self.value
+
+    def as_keyword(self) -> str:
+        return f"{self.name}={'...' if self.value is None else repr(self.argument)}"
 
     def as_flag(self) -> str:
         """A value may be a table's own text, so it is quoted for a shell."""

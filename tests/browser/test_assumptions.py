@@ -61,12 +61,37 @@ def test_an_assumption_is_listed_reported_and_reversed(tab):
     expect(assumed(tab, "#tab-score").filter(has_text=sentence)).to_be_visible()
     report = download(tab, "Download a report").decode()
     assert "302" in report.partition("What was assumed")[2].partition("Cautions")[0]
-    assert "<b>" not in report
+    assert "Chain" not in report
 
     go(tab, "data")
     change(tab, SOURCE, "302")
     assert tab.text(".file-shape") == "301 rows, 3 columns"
     assert "keep_rows=['302']" in tab.panel("code")
+    tab.press("Undo the last change")
+    tab.settle()
+    assert tab.text(".file-shape") == "300 rows, 3 columns"
+    expect(tab.page.locator("[data-action=undo]")).to_be_hidden()
+
+    train(tab)
+    change(tab, "#tab-score", "302")
+    expect(tab.page.locator("[data-action=train]")).to_be_focused()
+    expect(tab.page.locator("[data-action=train]")).to_be_in_viewport()
+
+
+def test_an_answer_is_used_again_only_where_the_new_file_needs_it(tab):
+    def diary(last_day):
+        lines = [f"{n % 12 + 1}/{last_day - n % 9}/2024,{n * 7 % 30}" for n in range(30)]
+        return "\n".join(["day,steps", *lines]).encode()
+
+    begin(tab)
+    pick(tab, "first.csv", diary(12))
+    tab.page.locator(".questions button[value=dmy]").click()
+    tab.settle()
+    pick(tab, "also open.csv", diary(11))
+    assert "date_order='dmy'" in tab.panel("code")
+    pick(tab, "month first.csv", diary(28))
+    assert "date_order" not in tab.panel("code")
+    assert tab.page.locator(".questions fieldset, .sheet-rows .unreadable").count() == 0
 
 
 def test_any_row_is_reached_skipped_and_kept(tab):
@@ -78,6 +103,9 @@ def test_any_row_is_reached_skipped_and_kept(tab):
     tab.settle()
     assert tab.text(".file-shape") == "299 rows, 3 columns"
     expect(tab.page.locator('[data-number="150"] .mark')).to_have_text("Skipped: your choice")
+    train(tab)
+    assert b"rows skipped by choice: 150" in download(tab, "Download a report")
+    go(tab, "data")
     tab.press("Row 150")
     tab.press("Keep it")
     tab.settle()
@@ -164,3 +192,20 @@ def test_a_forecast_asks_how_to_combine_rows_for_each_table(tab):
         tab.page.locator(f".questions button[value={answer}]").click()
         finished(tab)
         assert float(downloaded(tab)[0]["prediction"]) == pytest.approx(about, rel=0.15)
+        assert tab.page.url.endswith("#/forecast")  # or a reload would answer for any file
+
+
+def test_a_forecasts_answer_outlasts_another_route_but_not_its_column(tab):
+    rows = tickets("day,paid").decode().splitlines()
+    lines = [f"{row},{n * n % 5 + 1 if n else 'rating'}" for n, row in enumerate(rows)]
+    tab.open("#/forecast")
+    go(tab, "data")
+    pick(tab, "rated.csv", "\n".join(lines).encode())
+    choose(tab, "Column to forecast", "1")
+    question = tab.page.locator(".questions button[value=sum]")
+    question.click()
+    finished(tab)
+    tab.open("#/table").open("#/forecast")
+    expect(tab.page.locator("[data-setting=combine] select")).to_have_value("sum")
+    choose(tab, "Column to forecast", "2")
+    expect(question).to_be_visible()

@@ -175,7 +175,7 @@ def test_a_messy_file_is_asked_about_and_corrected(tab):
     choose(tab, "Split by", "day")
     train(tab)
     assert "Left out: batch (your choice)" in tab.panel("plan")
-    assert "the latest rows are held out" in tab.panel("about")
+    assert "holds out the latest rows" in tab.panel("about")
     assert "date_order='dmy'" in tab.panel("code")
 
 

@@ -6,10 +6,14 @@ import json
 from argparse import Namespace
 from typing import TYPE_CHECKING
 
-from tabtrain.assumptions import assumptions_in
 from tabtrain.cli.output import check_header, write_sheet
-from tabtrain.cli.terminal import print_columns, print_notes, printable, spelled, with_progress
-from tabtrain.errors import Option
+from tabtrain.cli.terminal import (
+    notes_as_json,
+    print_columns,
+    print_notes,
+    printable,
+    with_progress,
+)
 
 if TYPE_CHECKING:
     from tabtrain.pictures.model import PictureModel
@@ -30,8 +34,7 @@ def _summary(model: PictureModel) -> dict[str, object]:
             "interval": scores.interval,
             "confusion": scores.confusion,
         },
-        "notes": list(map(spelled, model.notes)),
-        "assumptions": [each.as_json(Option.as_flag) for each in assumptions_in(model.notes)],
+        **notes_as_json(model.notes),
     }
 
 

@@ -29,6 +29,7 @@ def _parser() -> ArgumentParser:
     """With the reading flags of `tabtrain predict`, so that a question can be answered."""
     parser = ArgumentParser(description="Print a table's rows with a prediction after each.")
     parser.add_argument("file")
+    parser.add_argument("--kind", action="append", default=[], metavar="COLUMN=KIND")
     ways: dict[object, dict[str, Any]] = {
         int | None: {"type": int},
         bool | None: {"action": BooleanOptionalAction},
@@ -92,6 +93,7 @@ class Standalone:
 
     def main(self) -> None:
         reading = vars(_parser().parse_args())
+        reading["kinds"] = dict(each.rpartition("=")[::2] for each in reading.pop("kind"))
         if reading["separator"] in ("tab", "\\t"):
             reading["separator"] = "\t"
         try:

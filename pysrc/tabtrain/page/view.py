@@ -28,6 +28,7 @@ class View:
     def __init__(self, route: Route, root: dom.Element, send: Callable[[Command], None]) -> None:
         self.route, self.root = route, root
         self.values: Values = {}
+        self.unlinked: set[str] = set()  # settings whose values the address leaves out
         self.benches = {
             name: Bench(f"{route.name}/{name}", node, send, self._decorate, route.forms)
             for name, node in dom.by_attribute(root, "data-bench").items()
@@ -60,6 +61,8 @@ class View:
     def follow(self, address: str, keep: tuple[dom.Element, ...] = ()) -> None:
         """Take the settings from an address, and from any fields that were edited before now."""
         values, problems = read_address(self.route, address)
+        self.unlinked = {n for n in self.unlinked if values[n] == self.route.setting(n).default}
+        values |= {name: self.values[name] for name in self.unlinked}
         self._link_problems.textContent = " ".join(problems)
         edited = {dom.attribute(field, "data-setting") or "": field for field in keep}
         for name in edited.keys() & self._controls.keys():
@@ -96,7 +99,8 @@ class View:
         self._link_problems.textContent = problems
 
     def _write_address(self, in_bar: bool = True) -> None:
-        address = write_address(self.route, self.values)
+        defaults = {name: self.route.setting(name).default for name in self.unlinked}
+        address = write_address(self.route, self.values | defaults)
         _navigation_link(self.route.name).href = address
         if in_bar and self.root.isConnected:
             # What was wrong with the old address no longer matters.

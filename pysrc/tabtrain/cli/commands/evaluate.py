@@ -2,8 +2,13 @@ import json
 from argparse import ArgumentParser, Namespace
 
 from tabtrain.cli.reading import add_file, read_options, read_table
-from tabtrain.cli.terminal import print_columns, print_notes, printable, spelled, with_progress
-from tabtrain.errors import Option
+from tabtrain.cli.terminal import (
+    notes_as_json,
+    print_columns,
+    print_notes,
+    printable,
+    with_progress,
+)
 
 PURPOSE = "score a model on a new table that has the answers"
 
@@ -15,7 +20,6 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> None:
-    from tabtrain.assumptions import assumptions_in
     from tabtrain.cli.summary import score_tables
     from tabtrain.modelfile.envelope import from_path
     from tabtrain.modelfile.records import to_record
@@ -24,7 +28,7 @@ def run(arguments: Namespace) -> None:
     model = from_path(arguments.model, "table")
     table = read_table(arguments.file, model.read_options(read_options(arguments), target=True))
     found = with_progress("Scoring", evaluate_steps(model, table))
-    notes = [*assumptions_in(model.notes), *table.notes, *found.notes]
+    notes = [*table.notes, *found.notes]
     print_notes(notes)
     if arguments.json:
         summary = {
@@ -36,8 +40,7 @@ def run(arguments: Namespace) -> None:
             "scores": to_record(found.scores),
             "shifted": {each.name: each.sentence for each in found.shifts},
             "leak": to_record(model.leak),
-            "notes": list(map(spelled, notes)),
-            "assumptions": [each.as_json(Option.as_flag) for each in assumptions_in(notes)],
+            **notes_as_json(notes),
         }
         print(json.dumps(summary, indent=2))
         return

@@ -26,6 +26,6 @@ def run(arguments: Namespace) -> None:
     write_sheet(arguments, filled_sheet(filling))
     model, surprises = filling.model, filling.surprises
     assert surprises is not None
-    print_notes([*table.notes, *model.notes, model.headline, filling.sentence])
+    print_notes([*dict.fromkeys([*table.notes, *model.notes]), model.headline, filling.sentence])
     print_notes([*filling.assumptions, surprises.sentence])
     print_notes(f"  row {e.number:,}: {e.value}, expected {e.expected}" for e in surprises.rows)

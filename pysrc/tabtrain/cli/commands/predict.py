@@ -27,7 +27,6 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> None:
-    from tabtrain.assumptions import assumptions_in
     from tabtrain.exports.predictions import PREDICTIONS, flag_summary
     from tabtrain.modelfile.envelope import from_path
     from tabtrain.tables.model import Model
@@ -42,7 +41,7 @@ def run(arguments: Namespace) -> None:
         check_header(arguments, table, _predict(arguments, model, table.take([0]))[1].header)
     found, sheet = _predict(arguments, model, table)
     write_sheet(arguments, sheet)
-    print_notes([*assumptions_in(model.notes), *table.notes, *flag_summary(found, table)])
+    print_notes([*table.notes, *flag_summary(found, table)])
 
 
 def _predict(arguments: Namespace, model: Model, table: Table) -> tuple[Predictions, Sheet]:

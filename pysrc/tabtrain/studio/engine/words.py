@@ -24,6 +24,7 @@ _PLACES = {
     "header": "the “Header” setting",
     "header_row": "the “Header row” setting",
     "last_row": "the “Last row” setting",
+    "skip_rows": "the “Skip rows” setting",
     "decimal": "the “Decimal mark” setting",
     "date_order": "the “Date order” setting",
     "missing": "the “Missing values” setting",

@@ -7,7 +7,7 @@ import numpy as np
 
 from tabtrain.assumptions import Assumption
 from tabtrain.core.arrays import Array
-from tabtrain.errors import Note, Option, TabtrainError
+from tabtrain.errors import TabtrainError
 from tabtrain.files import PathLike
 from tabtrain.steps import Steps, within
 from tabtrain.tables.deciding.gaps import Gaps, find_gaps
@@ -49,16 +49,15 @@ class Filling:
         return self.model.predictor.answers(self.predictions)
 
     @property
-    def sentence(self) -> Note:
+    def sentence(self) -> str:
         gaps = self.gaps
         empty = counted(len(self.rows) - gaps.named, "empty cell")
         named = f", and {gaps.named:,} that you named as missing" if gaps.named else ""
         said = f"Filled {empty} of {shorten(gaps.name)}{named}."
         if not gaps.left:
-            return Note(said)
+            return said
         (example, _), count = gaps.left[0], sum(count for _, count in gaps.left)
-        left = f" Left {counted(count, 'cell')} as typed, such as {shorten(example)}."
-        return Note(said, left, " To fill that too, name it", Option("missing", example), ".")
+        return f"{said} Left {counted(count, 'cell')} as typed, such as {shorten(example)}."
 
     def save(self, path: PathLike, *, force: bool = False) -> None:
         """Write the table with those cells filled and marked, as CSV or as an .xlsx workbook."""
@@ -97,5 +96,5 @@ def fill_steps(table: Table, recipe: Recipe) -> Steps[Filling]:
     """Learn from the rows that have a target, and fill the rest."""
     job = Job(table, recipe)
     model = yield from within(job.run(), 0, 0.95)
-    filling = yield from within(fill_with(model, table), 0.95, 1)
+    filling = yield from within(fill_with(model.read_from(table), table), 0.95, 1)
     return replace(filling, surprises=find_surprises(job))

@@ -113,7 +113,7 @@ def report_of(forecast: Forecast, file: str, chosen: int) -> Report:
     figures = [
         Figure(TITLES[name], each) for name, each in panels if isinstance(each, Chart | Grid)
     ]
-    assumed = assumed_chapter(decisions_in(forecast.notes))
+    assumed = assumed_chapter(each.sentence for each in forecast.assumptions)
     chapters = [Chapter("", opening), Chapter(series.name, figures=figures), *assumed]
     if len(ready) > 1:
         small = [

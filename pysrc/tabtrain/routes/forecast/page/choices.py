@@ -57,7 +57,7 @@ class Choices(Widget):
         if loaded and is_new and loaded.target:
             chosen["target"] = loaded.target
         if card and is_new and self._answered and not mostly_the_same(card.names, self._answered):
-            self.view.correct({name: self.view.route.setting(name).default for name in ANSWERS})
+            self._forget(ANSWERS)
         self._answered = card.names if card else self._answered
         self._file, self._names = loaded and loaded.file, list(card.names) if card else []
         for choice, select in self._selects.items():
@@ -72,7 +72,13 @@ class Choices(Widget):
         if card and (card.questions or is_new):
             self.view.widget(Tabs).show("data" if card.questions else "forecast")
 
+    def _forget(self, answers: Sequence[str]) -> None:
+        self.view.unlinked.difference_update(answers)
+        self.view.correct({name: self.view.route.setting(name).default for name in answers})
+
     def on_change(self, event: Any) -> None:
+        if event.target == self._selects["target"] and "combine" in self.view.unlinked:
+            self._forget(["combine"])  # one column's sum says nothing of another's
         if event.target.hasAttribute("data-choice"):
             self.view.restart(self.view.bench)
 
@@ -84,6 +90,8 @@ class Choices(Widget):
             name = options[choice]
             self._selects[choice].value = str(self._names.index(name)) if name else _NO_COLUMN
         if settings := {name: options[name] for name in options.keys() & self.view.values.keys()}:
+            # In the address, an answer would outlive its file and settle the next one.
+            self.view.unlinked.update(settings)
             self.view.change(settings)
         elif options.keys() & self._selects.keys():
             self.view.restart(self.view.bench)

@@ -72,10 +72,12 @@ def report_of(result: Result, outdated: str) -> Report:
         for name, caption in TITLES.items()
         if isinstance(panel := panels.get(name), Chart | Grid)
     ]
+    assumed = [each.sentence for each in result.model.assumptions]
+    assumed += result.provenance.assumed if result.provenance else ()
     chapters = [
         Chapter("", opening),
         _origin(result),
-        *assumed_chapter(result.decisions),
+        *assumed_chapter(assumed),
         _cautions(result),
         Chapter("Results", figures=figures),
     ]

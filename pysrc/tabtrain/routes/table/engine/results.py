@@ -29,7 +29,7 @@ from tabtrain.steps import Steps
 from tabtrain.studio.engine.exports import export_offers
 from tabtrain.studio.engine.words import for_page
 from tabtrain.studio.messages import ModelCard
-from tabtrain.studio.sheet.engine.decisions import decisions_in, plain_notes
+from tabtrain.studio.sheet.engine.decisions import assumed_without_cells, decisions_in, plain_notes
 from tabtrain.studio.sheet.messages import Decisions
 from tabtrain.tables.deciding.comparing import Run
 from tabtrain.tables.deciding.surprises import Surprises, find_surprises
@@ -63,14 +63,20 @@ class Provenance:
     file: str
     time: datetime
     left_out: Sequence[tuple[str, str]]  # each column, and why
+    assumed: Sequence[str]  # about how the file was read, quoting no cell
 
 
 def provenance(source: Source, job: Job) -> Provenance:
     card = source.sheet.card
     sheet = f", sheet {source.table.sheet}" if source.table.sheet else ""
     left_out = [(each.name, reason_for_page(each)) for each in job.plan.roles if each.reason]
-    file = f"{card.name}{sheet} ({card.shape})"
-    return Provenance(card.ticket, job.recipe, file, datetime.now(), left_out)
+    rows = [card.shape]
+    if card.reading.skip_rows:
+        rows.append(f"rows skipped by choice: {', '.join(card.reading.skip_rows)}")
+    if card.reading.last_row:
+        rows.append(f"read as far as row {card.reading.last_row:,}")
+    file, assumed = f"{card.name}{sheet} ({'; '.join(rows)})", assumed_without_cells(source.table)
+    return Provenance(card.ticket, job.recipe, file, datetime.now(), left_out, assumed)
 
 
 @dataclass(eq=False)

@@ -66,13 +66,7 @@ def fill_blanks(
 ) -> Steps[Offered]:
     table = replace(table, named_missing=(*table.named_missing, *request.named))
     filling = yield from within(fill_with(model, table), 0, 0.5)
-    return _offer(
-        transfers,
-        FillBlanks.topic,
-        filled_sheet(filling),
-        [for_page(filling.sentence, {"missing": "press its button above"})],
-        (),
-    )
+    return _offer(transfers, FillBlanks.topic, filled_sheet(filling), [filling.sentence], ())
 
 
 def evaluate_file(result: Result, transfers: Transfers, request: EvaluateFile) -> Steps[Decisions]:

@@ -167,16 +167,12 @@ class ColumnsWidget(Section):
             elif name in self._selects:
                 choices = choices.changed(name, value)
         if choices != self.choices:
-            self._retrain_with(choices)
+            self.choose(choices)
 
     def do_leave_out_leaks(self, button: dom.Element) -> None:
         choices = self.choices
         for name in self.panel("facts").leaks:
             choices = choices.using(name, False)
-        self._retrain_with(choices)
-
-    def _retrain_with(self, choices: Choices) -> None:
-        """Training may take long and replaces the model, so the user still presses Train."""
         self.choose(choices)
         self.view.root.querySelector("[data-action=train]").focus()
 

@@ -2,7 +2,8 @@
 
 from collections.abc import Iterable
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Any
 
 from tabtrain.errors import TabtrainError
 from tabtrain.steps import Steps
@@ -30,6 +31,7 @@ _CHOICES = {
     "ymd": "year first",
 }
 _FIRST_ROWS, _LAST_ROWS, _FIRST_COLUMNS = 5, 2, 20
+_SPELLING = ("encoding", "decimal", "date_order")  # which another export of a table may change
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,7 +45,7 @@ def read_sheet(upload: Upload, request: ReadSheet, present: Sheet | None) -> Ste
     if request.reading is None and present:
         reading = present.card.reading
         if (upload.name, upload.size) != (present.card.name, present.size):
-            reading = reading.without_rows()
+            reading = yield from _still_needed(upload, reading.without_rows())
         if reading.given():
             with suppress(TabtrainError):  # the corrections do not fit this file
                 sheet = yield from _read(upload, request.ticket, reading)
@@ -52,6 +54,21 @@ def read_sheet(upload: Upload, request: ReadSheet, present: Sheet | None) -> Ste
                     sheet.card.notes = [kept, *sheet.card.notes]
                     return sheet
     return (yield from _read(upload, request.ticket, request.reading or Reading()))
+
+
+def _still_needed(upload: Upload, reading: Reading) -> Steps[Reading]:
+    """An answer about an earlier file's spelling must not overrule what this file proves."""
+    answered: dict[str, Any] = {name: "" for name in _SPELLING if getattr(reading, name)}
+    if not answered:
+        return reading
+    try:
+        decisions = (yield from _read(upload, 0, replace(reading, **answered))).card.decisions
+    except TabtrainError:
+        return reading
+    for each in (*decisions.questions, *decisions.assumptions):
+        for change in each.changes:
+            answered = {name: "" for name in answered if name not in change.options}
+    return replace(reading, **answered)
 
 
 def _read(upload: Upload, ticket: int, reading: Reading) -> Steps[Sheet]:

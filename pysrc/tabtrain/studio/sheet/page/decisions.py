@@ -60,6 +60,8 @@ class DecisionLists(Widget):
                 show_decisions(slot.root, panel if isinstance(panel, Decisions) else Decisions())
 
     def do_change(self, button: dom.Element) -> None:
+        if button.closest("[data-panel=decisions]"):  # below a result, which is now out of date
+            self.view.root.querySelector("[data-action=train]").focus()
         scope = button.closest("[data-own-changes]") or self.view.root
         for name in json.loads(button.dataset.options).keys() - options_of(button).keys():
             wanted = f"[name={name}], [data-choice={name}], [data-setting={name}] [id]"

@@ -12,6 +12,7 @@ from tabtrain.page.view import View
 from tabtrain.protocol.messages import Snapshot
 from tabtrain.studio.page.files import fetch_file, new_file
 from tabtrain.studio.page.section import FileSection, Section
+from tabtrain.studio.page.tabs import reveal
 from tabtrain.studio.sheet.messages import CloseSheet, Decisions, Reading, ReadSheet, SheetCard
 from tabtrain.studio.sheet.page.decisions import options_of, show_decisions
 from tabtrain.studio.sheet.page.fields import reading_in, show_reading
@@ -51,6 +52,7 @@ class Source(FileSection):
         self.loaded: SheetFile | None = None  # what the engine holds
         self.card: SheetCard | None = None
         self._earlier: SheetFile | None = None  # what that took the place of
+        self._readings: list[Reading] = []  # of the loaded file, from the automatic one on
         self._refused: SheetFile | None = None
         self._tried: dict[int, SheetFile] = {}  # by ticket
         self._asker: Section | None = None
@@ -136,6 +138,8 @@ class Source(FileSection):
                 await self.bench.request(ReadSheet(ticket, sheet.reading))
         except TabtrainError as error:
             self._refused = sheet
+            if not self._asker:
+                reveal(self.root)  # the change may have been asked for under another step
             kept = f" {clipped(self.loaded.file.name)} is still loaded." if self.loaded else ""
             raise TabtrainError(f"{name} was not read. {error}{kept}") from None
         self._refused = None
@@ -169,8 +173,11 @@ class Source(FileSection):
 
     def _adopt(self, card: SheetCard) -> None:
         sheet = self._tried[card.ticket]._replace(reading=card.reading)
-        if self.loaded and self.loaded.file != sheet.file:
-            self._earlier = self.loaded
+        if not self.loaded or self.loaded.file != sheet.file:
+            self._earlier, self._readings = self.loaded or self._earlier, [Reading()]
+        if card.reading in self._readings:
+            del self._readings[self._readings.index(card.reading) :]
+        self._readings.append(card.reading)
         self.card, self.loaded, self._replaced = card, sheet, True
         self._show_card()
 
@@ -181,6 +188,7 @@ class Source(FileSection):
         )
         if self._earlier:
             back.textContent = f"Back to {clipped(self._earlier.file.name, 24)}"
+        self.find("[data-action=undo]").hidden = not self.card or len(self._readings) < 2
         for node in dom.find_all(self.root, ".file-name, .file-shape, .notes"):
             node.replaceChildren()
         show_decisions(self.root, self.card.decisions if self.card else Decisions())
@@ -230,7 +238,16 @@ class Source(FileSection):
             return
         if options := {k: v for k, v in options_of(button).items() if k in vars(Reading())}:
             self.reread(options)
-            self.find(".sheet-rows").focus(dom.js_value({"preventScroll": True}))
+            self._focus_rows()
+
+    def do_undo(self, button: dom.Element) -> None:
+        if self.loaded and len(self._readings) > 1:
+            self._begin(self._read(self.loaded._replace(reading=self._readings[-2])), anew=False)
+            self._focus_rows()
+
+    def _focus_rows(self) -> None:
+        """The button that was pressed is about to go."""
+        self.find(".sheet-rows").focus(dom.js_value({"preventScroll": True}))
 
     def do_earlier(self, button: dom.Element) -> None:
         if self._earlier:
