@@ -70,7 +70,7 @@ def test_an_assumption_is_listed_reported_and_reversed(tab):
     tab.press("Undo the last change")
     tab.settle()
     assert tab.text(".file-shape") == "300 rows, 3 columns"
-    expect(tab.page.locator("[data-action=undo]")).to_be_hidden()
+    expect(tab.page.get_by_text("Undo the last change")).to_be_hidden()
 
     train(tab)
     change(tab, "#tab-score", "302")

@@ -5,19 +5,22 @@ import pytest
 from playwright.sync_api import expect
 
 import tabtrain as tt
-from tests.browser.table_support import choose, download, pick
+from tests.browser.table_support import choose, download, go, pick
 
 HOSTILE = "<img src=x onerror=alert(1)>"
+
+# On a busy machine the run could end before a click from outside the page arrives.
+PAUSE_AT_ONCE = """() => new MutationObserver((_, observer) => {
+    if (document.documentElement.dataset.run !== "running") return;
+    observer.disconnect();
+    document.querySelector("[data-action=train]").click();
+}).observe(document.documentElement, { attributeFilter: ["data-run"] })"""
 
 
 def finished(tab):
     tab.settle()
     tab.wait(run="done")
     tab.settle()
-
-
-def go(tab, step):
-    tab.page.locator(f"[role=tab][data-tab={step}]").click()
 
 
 def downloaded(tab):
@@ -91,9 +94,8 @@ def test_a_wrong_choice_is_explained_and_can_be_undone(tab):
 def test_a_long_run_can_be_paused(tab):
     tab.open("#/forecast")
     go(tab, "data")
+    tab.page.evaluate(PAUSE_AT_ONCE)
     pick(tab, "shops.csv", shops(500), settle=False)
-    tab.page.wait_for_function("() => document.querySelector('.bar progress').value < 0.9")
-    tab.press("Pause")
     tab.wait(run="paused")
     tab.settle()
     assert tab.panel("headline") == ""

@@ -188,7 +188,7 @@ class Source(FileSection):
         )
         if self._earlier:
             back.textContent = f"Back to {clipped(self._earlier.file.name, 24)}"
-        self.find("[data-action=undo]").hidden = not self.card or len(self._readings) < 2
+        self.find("[data-action=earlier_reading]").hidden = not self.card or len(self._readings) < 2
         for node in dom.find_all(self.root, ".file-name, .file-shape, .notes"):
             node.replaceChildren()
         show_decisions(self.root, self.card.decisions if self.card else Decisions())
@@ -240,7 +240,7 @@ class Source(FileSection):
             self.reread(options)
             self._focus_rows()
 
-    def do_undo(self, button: dom.Element) -> None:
+    def do_earlier_reading(self, button: dom.Element) -> None:
         if self.loaded and len(self._readings) > 1:
             self._begin(self._read(self.loaded._replace(reading=self._readings[-2])), anew=False)
             self._focus_rows()
