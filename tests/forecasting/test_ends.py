@@ -29,6 +29,13 @@ def test_a_mistyped_year_costs_one_row_which_is_named(kind, years, tmp_path):
     assert len(history(tt.forecast(table, **MONTHLY, **ends))) > len(history(expected)) + 6
 
 
+@pytest.mark.parametrize("months", [MONTHS.month[:24], MONTHS.month_name()[:24]])
+def test_a_mistyped_year_beside_its_month_costs_one_row(months):
+    years = np.where(np.arange(24) == 17, 2012, MONTHS.year[:24])
+    forecast = tt.forecast({"a": years, "b": months, "y": noisy(24)})
+    assert (times(forecast)[0], np.isfinite(history(forecast)).sum()) == ("2022-01-01", 23)
+
+
 def test_rows_after_a_break_and_a_lone_early_year_stay():
     days = DAYS[:200].append(DAYS[-5:])
     assert times(tt.forecast({"a": days, "y": noisy(205)}))[0] == "2024-01-01"

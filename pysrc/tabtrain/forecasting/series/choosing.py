@@ -71,8 +71,11 @@ def _borne_out(
     """The times that the values bear out, each with the parts that complete it."""
     named = [each for each in alone if each.columns == (options.time,)]
     whole = [each for each in named if each.style != "count" and each.doubt != LIKELY]
-    bases = whole or _rivals([each for each in alone if each.doubt == SURE])
+    # Uneven years, such as two and a mistyped one, are borne out by their months.
+    sure, uneven = ([e for e in alone if e.doubt == doubt] for doubt in (SURE, OPEN))
+    bases = whole or _rivals(sure or uneven)
     clocks = _rivals([each for base in bases for each in _finest(base, columns, values, options)])
+    clocks = [each for each in clocks if whole or each not in uneven]
     if options.time:
         return clocks if whole else [e for e in clocks if options.time in e.columns][:1] or named
     # Years beside a finer date are an attribute, such as a model year.
@@ -92,7 +95,8 @@ def find_clocks(
     numbers = [e.values for e in columns if e.kind == "number" and options.target in (None, e.name)]
     values = max(numbers, key=lambda e: len(np.unique(e[:_SAMPLED])), default=columns[0].values)
     clocks = sorted(_borne_out(alone, free, values, options), key=lambda each: np.ptp(each.moments))
-    text, is_settled = "Which column is the time?", len(clocks) == 1 and clocks[0].doubt != OPEN
+    is_open = any(each.doubt == OPEN and len(each.columns) > 1 for each in clocks)
+    text, is_settled = "Which column is the time?", len(clocks) == 1 and not is_open
     if not clocks:
         clocks = [each for each in alone if each.is_even or each.style != "count"]
         clocks.sort(key=lambda each: -len(each.moments))

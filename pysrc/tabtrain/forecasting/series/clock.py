@@ -76,8 +76,9 @@ def _judged(clock: Clock) -> Clock:
     """Numbers are a time if they are recent and evenly spaced, at most as far as censuses."""
     close = len(clock.moments) < 2 or (clock.is_even and np.diff(clock.moments).min() < 11 * 365)
     late = 1970 + np.quantile(clock.moments, 0.75, method="lower") / 365.25
-    is_sure = close and _OLDEST < late < date.today().year + _YEARS_AHEAD
-    return clock if is_sure else replace(clock, doubt=UNLIKELY)
+    if not _OLDEST < late < date.today().year + _YEARS_AHEAD:
+        return replace(clock, doubt=UNLIKELY)
+    return clock if close else replace(clock, doubt=OPEN)
 
 
 def _of_numbers(column: Column) -> Clock | None:

@@ -7,7 +7,7 @@ import numpy as np
 from tabtrain.assumptions import AmbiguousError
 from tabtrain.errors import TabtrainError
 from tabtrain.forecasting.options import ForecastOptions
-from tabtrain.forecasting.series.clock import UNLIKELY
+from tabtrain.forecasting.series.clock import OPEN
 from tabtrain.forecasting.series.combining import are_even, own_spacing, steps_of
 from tabtrain.forecasting.series.entries import entries_of
 from tabtrain.tables.table import Table
@@ -26,7 +26,7 @@ def _fits(table: Table, options: ForecastOptions) -> bool:
         return any(_fits(table, replace(options, **each)) for each in answers if all(each.values()))  # type: ignore[arg-type]
     except TabtrainError:
         return False
-    is_dated = entries.clock.doubt < UNLIKELY and len(entries.clock.moments) >= _FEWEST_PERIODS
+    is_dated = entries.clock.doubt < OPEN and len(entries.clock.moments) >= _FEWEST_PERIODS
     return is_dated and (even or len(table.columns) <= _MOST_LEDGER_COLUMNS)
 
 
