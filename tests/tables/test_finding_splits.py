@@ -1,4 +1,4 @@
-"""Values choose the split, the task and the columns. Names, units and order do not."""
+"""Values choose the split, the task and the columns. A name can only add a candidate."""
 
 import numpy as np
 import pandas as pd
@@ -40,6 +40,7 @@ def tables(seed, strength=1.0):
 
     person, city, age, day, born = ROW // 6, draw(15), 20 + draw(60), draw(900), draw(7000)
     visit, month = random.integers(0, 600, 80)[person] + draw(300), ROW % 12
+    stays = np.repeat(np.arange(32), np.tile([6, 12, 18, 24], 8))
     decoys = {f"d{at}": draw(40 + 5 * at) for at in range(12)}
     by_person, by_time, at_random = ("group", "e"), ("time", "t"), ("random",)
     return {
@@ -77,6 +78,7 @@ def tables(seed, strength=1.0):
             table(own(ROW // 30) + ROW % 30 / 4, e=labels(ROW // 30), t=dates(ROW % 30 * 7)),
             by_time,
         ),
+        "people with many rows each": (table(own(stays), e=labels(stays)), by_person),
     }
 
 
@@ -107,7 +109,7 @@ def test_names_units_and_order_change_no_split_even_on_the_border(name, seed, st
                 dict(zip(levels, random.permutation(levels), strict=True))
             )
     other = other.iloc[random.permutation(ROWS), random.permutation(table.shape[1])]
-    hints = ["patient_id", "year", "birth date", "name", "time", "class", "row"]
+    hints = ["index", "year", "birth date", "name", "time", "class", "row"]
     words = random.permutation([*hints, *labels(range(20))]).tolist()
     names = dict(zip(table.columns.drop("y"), words, strict=False))
     kind, *columns = split_of(table)
@@ -171,16 +173,101 @@ def test_a_chosen_column_of_numbers_is_a_time_if_the_target_moves_along_it():
 
 
 def test_a_count_of_the_rows_is_used_only_if_the_target_moves_along_it():
-    def inputs(table, **options):
-        return [each.name for each in plan_of(table, **options).columns]
-
     table = TABLES["a day's number"][0]
-    assert inputs(table) == inputs(table, split_as="random") == ["x", "z", "t"]
+    assert used(table) == used(table, split_as="random") == ["x", "z", "t"]
     assert split_of(table[["t", "y"]]) == ("time", "t")
     curve = table[["t"]].assign(y=table.z + (ROW / 100) ** 2)
     for plain in (curve, table.assign(y=table.x + ROW / 100)):
-        assert (split_of(plain), inputs(plain)[-1]) == (("random",), "t")
+        assert (split_of(plain), used(plain)[-1]) == (("random",), "t")
     plain = TABLES["a city"][0]
     for numbered in (plain, plain.sort_values("y"), plain.assign(y=plain.y > 0).sort_values("y")):
-        assert inputs(numbered.assign(n=ROW)) == ["x", "z", "c"]
+        assert used(numbered.assign(n=ROW)) == ["x", "z", "c"]
         assert split_of(numbered.assign(n=ROW)) == ("random",)
+
+
+def used(table, **options):
+    return [each.name for each in plan_of(table, **options).columns]
+
+
+def grouped(codes, effect=2.5, **columns):
+    random = np.random.default_rng(1)
+    x, noise = random.normal(size=(2, len(codes))).round(3)
+    y = 2 * x + noise + random.normal(0, effect, codes.max() + 1)[codes]
+    return pd.DataFrame({"x": x, **columns, "y": y.round(3)})
+
+
+@pytest.mark.parametrize("name", ["patient", "Subject No.", "CustomerID", "plot_id"])
+def test_a_name_adds_large_groups_as_a_candidate_and_values_decide(name):
+    codes = ROW // 60
+    assert split_of(grouped(codes, **{name: labels(codes)})) == ("group", name)
+    assert split_of(grouped(codes, 0, **{name: labels(codes)})) == ("random",)
+    assert split_of(grouped(codes, acid=labels(codes))) == ("random",)
+
+
+@pytest.mark.parametrize(("count", "rows", "skew"), [(100, 2000, 0), (400, 8000, 0.6)])
+def test_products_that_new_rows_will_share_stay_an_input(count, rows, skew):
+    shares = np.arange(1.0, count + 1) ** -skew
+    codes = np.random.default_rng(0).choice(count, rows, p=shares / shares.sum())
+    table = grouped(codes, c=labels(codes))
+    assert (split_of(table), used(table)) == (("random",), ["x", "c"])
+
+
+def test_few_people_are_found_by_their_numbers():
+    codes = np.arange(40) // 4
+    assert split_of(grouped(codes, 4, e=codes + 1)) == ("group", "e")
+
+
+def test_one_option_puts_back_a_category_that_was_taken_for_an_entity():
+    table = TABLES["a text code"][0]
+    assert "e" not in used(table)
+    assert "e" in used(table, **assumed(table, "split").alternatives[0].options)
+
+
+def test_many_shops_through_a_year_and_the_weeks_of_the_year_are_no_entities():
+    shop, week = np.divmod(np.arange(60 * 52), 52)
+    assert "c" in used(grouped(shop, c=labels(shop), t=dates(7 * week)))
+    week = np.arange(52 * 6)
+    assert "c" in used(grouped(week % 52, c=week % 52 + 1, t=dates(7 * week)))
+
+
+def test_all_that_names_an_entity_is_left_out_but_not_what_measures_it():
+    home = ROW // 4
+    income = np.random.default_rng(0).choice(90_000, 120, replace=False)[home]
+    table = grouped(home, income=income, e=labels(home), address=labels(home + 500))
+    table["y"] += income / 10_000
+    assert used(table) == used(table.drop(columns=["e", "address"])) == ["x", "income"]
+
+
+def test_long_numbers_that_never_repeat_are_used_only_if_they_help():
+    table = TABLES["a city"][0]
+    numbers = 100_000 + np.random.default_rng(0).choice(900_000, ROWS, replace=False)
+    for idle in (numbers, np.sort(numbers), numbers * 7919 + 2 * 10**9):
+        assert "n" not in used(table.assign(n=idle))
+    assert "n" in used(table.assign(n=numbers, y=table.y + numbers / 600_000))
+    assert "n" in used(table.assign(n=numbers // 10))
+
+
+def test_a_count_with_a_slight_or_crooked_effect_stays_an_input():
+    table = TABLES["a city"][0]
+    line = ROW / ROWS - 0.5
+    for effect in (line, 5 * line**2, 2 * line * table.x):
+        assert "n" in used(table.assign(n=ROW, y=table.y + effect))
+
+
+def test_the_row_numbers_of_a_file_sorted_by_a_category_are_no_time():
+    table = grouped(ROW % 8, c=labels(ROW % 8))
+    classes = table.assign(c=labels(ROW % 2), y=table.y > table.y.median())
+    for ordered in (table.sort_values("c"), classes.sort_values(["c", "y"])):
+        numbered = ordered.assign(n=ROW + 1)
+        assert (split_of(numbered), used(numbered)) == (("random",), ["x", "c"])
+
+
+def test_people_who_are_numbered_class_by_class_are_still_people():
+    person = ROW // 6
+    table = grouped(person, e=person + 1).assign(y=np.where(person < 50, "well", "ill"))
+    assert (split_of(table), used(table)) == (("group", "e"), ["x"])
+
+
+def test_a_moderate_likeness_within_people_counts_for_classes_too():
+    table = grouped(ROW // 6, 1.6, e=labels(ROW // 6))
+    assert split_of(table.assign(y=table.y > 0)) == ("group", "e")

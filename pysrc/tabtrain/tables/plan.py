@@ -1,6 +1,6 @@
 """A recipe checked against a table: the inputs, the rows with a target, and how to split them."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -11,7 +11,7 @@ from tabtrain.errors import Option, TabtrainError
 from tabtrain.steps import Steps, within
 from tabtrain.tables.evaluation.ranking import positive_class
 from tabtrain.tables.evaluation.splits import Fold, Split, Splitter
-from tabtrain.tables.evaluation.splitting.choosing import Choice, find_split, split_by, with_drift
+from tabtrain.tables.evaluation.splitting.choosing import Choice, find_split, split_by
 from tabtrain.tables.evaluation.splitting.probe import Probe, in_own_order
 from tabtrain.tables.evaluation.splitting.repeats import find_copies, ranks
 from tabtrain.tables.evaluation.splitting.times import counts_periods
@@ -158,23 +158,32 @@ def _revised(
     table: Table, recipe: Recipe, numberings: list[Column], choice: Choice, probe: Probe
 ) -> Steps[dict[str, Role]]:
     """The roles that the split and the target change, unless they would leave no input."""
-    counts = [] if choice.split.columns else [*filter(counts_periods, numberings)]
-    roles = [
-        Role(each.name, "input") for each in (yield from with_drift(choice, counts, probe)).time
-    ]
+    roles = [Role(each.name, "input") for each in choice.time if each in numberings]
+    for column in numberings:
+        is_spare = choice.split.columns and counts_periods(column)  # it repeats the split's order
+        if not is_spare and (yield from probe.follows(column)):
+            roles.append(Role(column.name, "input"))
     for column in filter(is_label, probe.inputs if recipe.inputs is None else []):
-        if (
-            column.name not in (*recipe.keep, *recipe.ordinal)
-            and (yield from probe.words(column)) == 1
-        ):
+        is_wanted = column.name in (*recipe.keep, *recipe.ordinal)
+        if not is_wanted and (yield from probe.words(column)) == 1:
             roles.append(Role(column.name, "left out", "free text"))
-    for each in choice.time:
-        roles.append(role(table, each, replace(recipe, split_by=each.name, split_as="time")))
-    for each in filter(is_code, choice.group if len(choice.group) == 1 else ()):
-        roles.append(role(table, each, replace(recipe, split_by=each.name, split_as="group")))
+    for column in _naming(choice.group, probe):
+        may_measure = choice.split.found and not column.levels
+        if not (may_measure and (not is_code(column) or (yield from probe.follows(column)))):
+            by_it = replace(recipe, split_by=column.name, split_as="group")
+            roles.append(role(table, column, by_it))
     unused = {each.name for each in roles if each.reason}
     is_any_left = any(each.name not in unused for each in probe.inputs)
     return {each.name: each for each in roles if is_any_left or not each.reason}
+
+
+def _naming(group: Sequence[Column], probe: Probe) -> Iterator[Column]:
+    """The inputs that name the groups, as both a customer's number and their address may."""
+    count = ranks(group, probe.rows).max() + 1 if group else -1
+    for column in probe.inputs:
+        is_twin = len(column.levels) == count and ranks([*group, column], probe.rows).max() < count
+        if is_twin or [column] == [*group]:
+            yield column
 
 
 def _positive(target: Target, actual: Array, recipe: Recipe) -> int:

@@ -32,7 +32,8 @@ def left_out_notes(roles: Iterable[Role]) -> list[Assumption]:
 
 
 def split_notes(choice: Choice, recipe: Recipe) -> Iterator[str]:
-    held, reasons, changes = [], [], [Alternative("split at random", {"split_as": "random"})]
+    label = "split at random" + (", as for known groups" if choice.group else "")
+    held, reasons, changes = [], [], [Alternative(label, {"split_as": "random"})]
     for columns, factor, kind, how, where in (
         (choice.time, choice.drift, "time", "the latest rows", "at later times"),
         (choice.group, choice.novelty, "group", "whole groups", "on new groups"),

@@ -1,25 +1,28 @@
 """The split for a table: the user's, or the hardest that the table's own rows call for."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from tabtrain.core.arrays import Array
 from tabtrain.errors import Option, TabtrainError
-from tabtrain.steps import Steps, within
+from tabtrain.steps import Steps
 from tabtrain.tables.evaluation.splits import Split, SplitKind
-from tabtrain.tables.evaluation.splitting.entities import find_traits, may_name_entities
-from tabtrain.tables.evaluation.splitting.probe import HARDER, Probe
+from tabtrain.tables.evaluation.splitting.entities import find_traits, is_named, may_name_entities
+from tabtrain.tables.evaluation.splitting.probe import Probe
 from tabtrain.tables.evaluation.splitting.repeats import Sets, ranks
-from tabtrain.tables.evaluation.splitting.times import find_times, years_of
+from tabtrain.tables.evaluation.splitting.times import counts_periods, find_times, years_of
 from tabtrain.tables.preview import infer_split, is_code
 from tabtrain.tables.reading.formats import shorten
 from tabtrain.tables.table import Column
 
 _MOST_PROBED = 6
+_CODE_MERIT = 1.25  # enough to outweigh the noise in a factor
 _FEW_SERIES = 12
 _COUNTER_DRIFT = 1.25  # a row number drifts a little in any file that is sorted by something
+_SEASONS = (31, 52, 53, 365, 366)  # days and weeks that come round again
+_YEAR_OF_WEEKS = 50
 _LONG_SERIES = 20  # periods; a shorter count may be each entity's own, such as its visits
 
 
@@ -53,18 +56,18 @@ def split_by(column: Column, kind: SplitKind | None, probe: Probe) -> Choice:
 
 
 def _belong_to_time(groups: Array, time: Column, probe: Probe) -> bool:
-    """Whether the groups are only periods, or a few things that are followed through all times.
+    """Whether the groups are only periods or seasons, or things followed through all times.
 
     The table's own history then says that new rows will be of those things too.
     """
     times = ranks([time], probe.rows)
     count, length = groups.max() + 1, times.max() + 1
-    cells = len(np.unique(groups * length + times))
-    are_periods = cells < 1.1 * length < len(times) / 1.5
+    cells = len(Sets.of(groups * length + times).sizes)
+    are_periods = cells < 1.1 * length and (1.65 * length < len(times) or count in _SEASONS)
     are_few = count <= _FEW_SERIES and years_of(time) is not None
-    is_grid = cells >= 0.8 * count * length and (are_few or length >= max(count, _LONG_SERIES))
-    varies = (probe.actual != probe.actual[Sets.of(groups).firsts][groups]).mean() > 0.1
-    return bool(are_periods or (is_grid and varies))
+    is_long = length >= np.clip(count, _LONG_SERIES, _YEAR_OF_WEEKS)
+    is_grid = cells >= 0.8 * count * length and (are_few or is_long)
+    return bool(are_periods or (is_grid and probe.varies_within(groups)))
 
 
 def _find_group(columns: Sequence[Column], times: Sequence[Column], probe: Probe) -> Steps[Choice]:
@@ -74,39 +77,42 @@ def _find_group(columns: Sequence[Column], times: Sequence[Column], probe: Probe
         if not is_calendar and [*probe.inputs] != [column] and may_name_entities(column, rows):
             repeating.append(column)
         yield 0.0
+    # People are often numbered class by class, so that their numbers pass for a measurement.
+    numbered = [e for e in repeating if is_named(e) or (probe.has_classes and counts_periods(e))]
+    labels = [each for each in numbered if not probe.varies_within(ranks([each], probe.rows))]
+    probe = replace(probe, labels=labels)
     likeliest = (yield from probe.likeliest(repeating))[:_MOST_PROBED] if repeating else []
     traits = yield from find_traits(probe.inputs, probe.rows)
     best, hardest = Choice(), 1.0
     for group in filter(None, [*((each,) for each in likeliest), traits]):
         keys, identifier = ranks(group, probe.rows), None if group is traits else group[0]
-        if not any(_belong_to_time(keys, time, probe) for time in times if time is not identifier):
-            factor = yield from within(probe.whole_groups(keys, identifier, len(repeating)), 1, 1)
-            # Of columns that tell the same entities apart, a code names them best.
-            merit = factor * (HARDER if identifier and is_code(identifier) else 1)
-            if factor > 1 and merit > hardest:
-                best, hardest = Choice(group=group, novelty=factor), merit
+        merit = factor = yield from probe.whole_groups(keys, identifier, len(repeating))
+        periods = (_belong_to_time(keys, time, probe) for time in times if time is not identifier)
+        if factor == 1 or any(periods):
+            continue
+        if identifier:  # a code names entities best, and a lone measurement worst
+            is_label = identifier.levels or identifier in labels or counts_periods(identifier)
+            is_label = is_label or (is_code(identifier) and not probe.is_gradual(keys))
+            merit = factor * _CODE_MERIT if is_label else min(factor, _CODE_MERIT)
+        if merit > hardest:
+            best, hardest = Choice(group=group, novelty=factor), merit
     return best
-
-
-def with_drift(choice: Choice, times: Sequence[Column], probe: Probe) -> Steps[Choice]:
-    for column in reversed(times):  # of two that count alike, the first is the row's number
-        keys, least = ranks([column], probe.rows), choice.drift
-        if years_of(column) is None:  # a counter has to show that it counts time
-            is_own = choice.group and (column in choice.group or keys.max() + 1 < _LONG_SERIES)
-            are_labels = keys.max() < len(keys) / 2 and not probe.is_gradual(keys)
-            least = max(least, _COUNTER_DRIFT)
-            if is_own or are_labels or probe.is_ranking(keys):
-                continue
-        groups = ranks(choice.group, probe.rows) if choice.group else np.arange(len(keys))
-        if (drift := (yield from probe.latest_rows(keys, column, groups))) > least:
-            choice = Choice((column,), choice.group, drift, choice.novelty)
-    return choice
 
 
 def find_split(columns: Sequence[Column], probe: Probe) -> Steps[Choice]:
     """columns are all but the target: one that is no input can still name an entity or a time."""
     times = yield from find_times(columns)
-    choice = yield from within(_find_group(columns, times, probe), 0, 0.8)
-    both = yield from within(with_drift(choice, times, probe), 0.8, 1)
-    is_counter = both.time and years_of(both.time[0]) is None
-    return choice if is_counter and (yield from probe.is_curve(both.time[0])) else both
+    choice = yield from _find_group(columns, times, probe)
+    some = probe.at_most()
+    groups = ranks(choice.group, some.rows) if choice.group else np.arange(len(some.rows))
+    for column in reversed(times):  # of two that count alike, the first is the row's number
+        keys, least = ranks([column], some.rows), choice.drift
+        if years_of(column) is None:  # a counter has to show that it counts time
+            is_own = choice.group and (column in choice.group or keys.max() + 1 < _LONG_SERIES)
+            are_labels = keys.max() < len(keys) / 2 and not some.is_gradual(keys)
+            least = max(least, _COUNTER_DRIFT)
+            if is_own or are_labels or not (yield from some.counts_time(keys, column, groups)):
+                continue
+        if (drift := (yield from some.latest_rows(keys, column, groups))) > least:
+            choice = Choice((column,), choice.group, drift, choice.novelty)
+    return choice

@@ -1,21 +1,22 @@
 """Columns that may tell which rows describe one patient, customer or machine."""
 
+import re
 from collections.abc import Sequence
 
 import numpy as np
 
 from tabtrain.core.arrays import Array
 from tabtrain.steps import Steps, within
-from tabtrain.tables.evaluation.splitting.repeats import (
-    Sets,
-    beyond_chance,
-    comparable,
-    mix,
-    row_hashes,
-)
+from tabtrain.tables.evaluation.splitting.probe import is_gradual
+from tabtrain.tables.evaluation.splitting.repeats import Sets, beyond_chance, comparable, mix, ranks
 from tabtrain.tables.evaluation.splitting.times import MOST_EMPTY
 from tabtrain.tables.table import Column
 
+# No values tell 20 patients with 50 rows each from 20 cities, so a name may add that candidate.
+_HINT = re.compile(
+    r"(?<![a-z])(id|patient|subject|participant|person|customer|client|user|student|machine|device)"
+    r"[\W_]*(id|no|number|name)?\W*$"
+)
 _LEAST_ENTITIES = 6
 _LEAST_SHARE = 0.3  # of the rows must have another of their entity
 _SMALL_GROUP = 15
@@ -30,26 +31,37 @@ _ANCHORS = 3
 
 def _sizes(values: Array) -> Array:
     ordered = np.sort(values)
-    return np.diff(np.flatnonzero(np.r_[True, ordered[1:] != ordered[:-1], True]))
+    return np.diff(np.concatenate([[True], ordered[1:] != ordered[:-1], [True]]).nonzero()[0])
 
 
-def _are_small(sizes: Array) -> bool:
+def _are_small(sizes: Array, most: float = 0) -> bool:
     """Entities are many, with few rows each. New rows will share a category's few large levels.
 
-    Groups may be larger if they are equal, for then the rows were collected group by group.
+    Groups may be larger if they were collected one by one. Their sizes are then alike, yet not
+    what chance would deal.
     """
     count, repeated = len(sizes), sizes[sizes > 1]
     if len(repeated) < _LEAST_ENTITIES or repeated.sum() - sizes.max() < _LEAST_SHARE * sizes.sum():
         return False  # the largest may be a filler, such as 0
-    most = max(min(count / 2, _SMALL_GROUP), count / 3)
-    if count >= _LEAST_EQUAL and sizes.var() < sizes.mean() / 3:
-        most = 3 * count if count > _MONTHS else count
-    return bool(np.average(sizes, weights=sizes) <= most)
+    dispersion = sizes.var() / sizes.mean()  # 1 by chance
+    is_full = dispersion < 1 / 3 or sizes.max() < sizes.mean() + sizes.std()
+    if count >= _LEAST_EQUAL and (is_full or 2 < dispersion < sizes.mean() / 3):
+        most = max(most, 3 * count if is_full and count > _MONTHS else count)
+    return bool(np.average(sizes, weights=sizes) <= max(most, min(count / 2, _SMALL_GROUP)))
+
+
+def is_named(column: Column) -> bool:
+    return bool(_HINT.search(column.name.lower()))
 
 
 def may_name_entities(column: Column, rows: Array) -> bool:
     present = column.values.take(rows).compress(~column.is_missing.take(rows))
-    return len(present) > (1 - MOST_EMPTY) * len(rows) and _are_small(_sizes(present))
+    if len(present) <= (1 - MOST_EMPTY) * len(rows):
+        return False
+    sizes = _sizes(present)
+    if is_gradual(sizes) and (present != present.round()).any():
+        return False  # a rounded measurement repeats most where its values are densest
+    return _are_small(sizes, len(rows) / 3 if is_named(column) else 0)
 
 
 def _equal_pairs(values: Array) -> float:
@@ -60,10 +72,10 @@ def _equal_pairs(values: Array) -> float:
 def _grow(columns: list[Column], rows: Array, chance: Array, anchor: int) -> Steps[list[int]]:
     """Columns that agree, far more often than by chance, in rows where the anchor agrees."""
     values = np.array([comparable(each, rows) for each in columns])
-    ranks = np.array([np.searchsorted(np.sort(each), each) for each in values], float)
-    ranks[[bool(each.levels) for each in columns]] = 0
+    places = np.array([np.searchsorted(np.sort(e), e) for e in values[:, :: len(rows) // 400 + 1]])
+    places[[bool(each.levels) for each in columns]] = 0
     with np.errstate(all="ignore"):  # an age and a year of birth measure one thing twice
-        related = np.abs(np.corrcoef(ranks)) > 0.9
+        related = np.abs(np.corrcoef(places)) > 0.9
     traits, hashes = [anchor], mix(np.zeros(values.shape[1], np.uint64), values[anchor])
     while len(traits) < _MOST_TRAITS and (pairs := _equal_pairs(hashes)):
         agreed = np.array([_equal_pairs(mix(hashes, each)) for each in values]) / pairs
@@ -100,7 +112,7 @@ def find_traits(inputs: Sequence[Column], rows: Array) -> Steps[tuple[Column, ..
         places = yield from _grow(columns, some, finest, anchor)
         traits = tuple(each for each in inputs if any(each is columns[at] for at in places))
         if len(traits) > 1:
-            sets = Sets.of((yield from within(row_hashes(traits, rows), 0.5, 0.5)))
+            sets = Sets.of(ranks(traits, rows))
             repeated = yield from within(beyond_chance(traits, rows, sets, _TIMES_CHANCE), 1, 1)
             explained = int(sets.sizes[repeated].sum())
             if explained > max(most, _LEAST_SHARE * len(rows)) and _are_small(sets.sizes):

@@ -2,13 +2,14 @@
 
 A small ridge regression is tested on a harder split. If its errors on a held-out row can be told
 from its errors on that row's group mates or neighbours in time, then a model that had trained on
-those would seem better than it is. Nothing here is random, and nothing depends on names, units or
-the order of rows and columns.
+those would seem better than it is. Nothing here depends on names, units or the order of rows and
+columns.
 """
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import combinations
+from operator import itemgetter
 
 import numpy as np
 
@@ -18,6 +19,7 @@ from tabtrain.core.randomness import Random
 from tabtrain.steps import Steps
 from tabtrain.tables.evaluation.splits import Fold, Splitter
 from tabtrain.tables.evaluation.splitting.repeats import Sets, ranks
+from tabtrain.tables.evaluation.splitting.times import is_consecutive
 from tabtrain.tables.features.free_text import is_free_text
 from tabtrain.tables.fitting.problem import mean_and_spread
 from tabtrain.tables.predicting.text import words_of
@@ -25,16 +27,20 @@ from tabtrain.tables.table import Column
 
 _ROWS = 3000
 _SCREENED_ROWS = 10_000  # enough that some rows of a huge table still meet a group mate
+_MOST_ORDERED = 100_000  # rows; beyond this, any sample gives the same verdict
 _GROUPS = 100
 _FOLDS = 5
 _MOST_FEATURES = 90
 _PENALTIES = (0.1, 10, 1000)
+_LOCAL_PENALTY = 30
 _NEIGHBOURS = (3, 12, 48)  # on each side
 # To be clearly harder, a split must raise the error by this factor, with this many standard errors
 # of evidence. Each pair of rows counts twice in that evidence, so it is about 99% sure.
-HARDER = 1.1
+_HARDER = 1.1
 _EVIDENCE = 3.5
+_HINTED = 2.5  # to keep a column takes less, since that costs little
 _NOISIER = 1.2
+_MOST_RUNS = 12  # a file may be sorted by a category first
 _TELLING = 1.02  # words need only help a little
 _EXACT = 0.03  # errors below this are the probe's own, in a table that a formula fits
 
@@ -50,8 +56,16 @@ def standard(values: Array) -> Array:
     return np.asarray(np.nan_to_num(values / scale - center / scale))
 
 
+def is_gradual(values: Array) -> bool:
+    """By von Neumann's ratio: unrelated values step twice as far as they vary."""
+    steps, centred = np.diff(values), values - values.mean()
+    return bool(steps @ steps < (2 - 4 / len(values) ** 0.5) * (centred @ centred))
+
+
 def in_own_order(columns: Sequence[Column], rows: Array) -> Steps[Array]:
     """Positions in rows, in an order that their values alone decide."""
+    if len(rows) > _MOST_ORDERED:
+        return Random(0, "probe").permutation(len(rows))
     scores = np.ones(len(rows))
     for column in (each for each in columns if not each.levels):
         if len(present := column.values[~column.is_missing]):
@@ -115,7 +129,8 @@ def _features(
         block /= block.std(axis=1, keepdims=True)
         if len(block):
             found.append((float(np.abs(block @ signals).max()), block))
-            found = sorted(found, key=lambda pair: -pair[0])[:_MOST_FEATURES]
+            found.sort(key=itemgetter(0), reverse=True)
+            del found[_MOST_FEATURES // 3 :]
         yield 0.0
     blocks = [block for _, block in found]
     products = [first[:1] * second[:1] for first, second in combinations(blocks[:5], 2)]
@@ -129,18 +144,19 @@ def _dealt(keys: Array, rows: Array) -> list[Fold]:
     return [(rows[numbers != each], rows[numbers == each]) for each in range(_FOLDS)]
 
 
-def _held_errors(features: Array, signals: Array, folds: list[Fold]) -> Steps[Array]:
+def _held_errors(
+    features: Array, signals: Array, folds: list[Fold], penalties: Sequence[float] = _PENALTIES
+) -> Steps[Array]:
     """Errors on the held-out rows, under the penalty that suits them. Other rows get 0."""
-    errors = np.zeros((len(_PENALTIES), *signals.shape))
+    errors = np.zeros((len(penalties), *signals.shape))
+    # The constant comes first.
+    ridges = np.array([np.diag([0.1] + [each] * (features.shape[1] - 1)) for each in penalties])
     for fitted, held in folds:
         known = features[fitted]
-        gram = matmul(known.T, known).astype(np.float64)
         moments = matmul(known.T, signals[fitted].astype(np.float32))
-        for at, penalty in enumerate(_PENALTIES):
-            penalties = np.diag([0.1] + [penalty] * (len(gram) - 1))  # the constant comes first
-            weights = np.linalg.solve(gram + penalties, moments)
-            errors[at, held] = signals[held] - features[held] @ weights
-            yield 0.0
+        weights = np.linalg.solve(matmul(known.T, known) + ridges, moments[None])
+        errors[:, held] = signals[held] - features[held] @ weights
+        yield 0.0
     return np.asarray(errors[np.square(errors).sum(axis=(1, 2)).argmin()])
 
 
@@ -165,17 +181,6 @@ def _of_neighbours(errors: Array, keys: Array, groups: Array, reach: int) -> Arr
     return np.asarray(others[:, :-1] / (others[:, -1:] + 1))
 
 
-def _mates(errors: Array, keys: Array, column: Column | None) -> tuple[Array, Array]:
-    """Errors, and those of their mates. Of a number, only what nearby numbers do not explain."""
-    if column is None or column.levels:
-        return errors, _of_mates(errors, keys)
-    size = int(np.bincount(keys)[keys].mean() + 1)
-    near = np.array([_of_neighbours(errors, keys, keys, size * e).ravel() for e in (1, 4)]).T
-    both = np.array([errors.ravel(), _of_mates(errors, keys).ravel()]).T
-    left = both - near @ np.linalg.lstsq(near, both, rcond=None)[0]
-    return left[:, 0].reshape(errors.shape), left[:, 1].reshape(errors.shape)
-
-
 def _evidence(errors: Array, hints: Array) -> float:
     """Their correlation in standard errors, with no row counting for much more than another."""
     own, other = (np.tanh(each / (2 * np.abs(each).mean() + 1e-9)) for each in (errors, hints))
@@ -198,17 +203,19 @@ class Probe:
     actual: Array
     """Numbers, or class numbers."""
     has_classes: bool
+    labels: Sequence[Column] = ()
+    """Numbers whose order tells nothing of new rows."""
 
     def likeliest(self, columns: Sequence[Column]) -> Steps[list[Column]]:
         """The columns whose equal values go with alike rows, with the clearest first."""
-        some, found = self._at_most(_SCREENED_ROWS), {}
-        errors = yield from some._errors(np.arange(len(some.rows)))
+        some, found = self.at_most(_SCREENED_ROWS), {}
+        errors = yield from some._errors()
         # Inputs may have learned the entities by heart, so the target itself is asked too.
         looks, least = (errors, some._signals()), _needed(len(columns)) - 1.5
         for column in columns:
             keys = ranks([column], some.rows)
             alike = [each for each in looks if _evidence(each, _of_mates(each, keys)) > least]
-            found[column] = max((_evidence(*_mates(e, keys, column)) for e in alike), default=0)
+            found[column] = max([0, *(_evidence(*self._mates(e, keys, column)) for e in alike)])
             yield 0.0
         return sorted((e for e in columns if found[e] > least), key=lambda each: -found[each])
 
@@ -218,23 +225,24 @@ class Probe:
         chosen = chosen[:: len(chosen) // (2 * _ROWS) + 1]
         keys = Sets.of(keys[chosen]).of_rows
         errors = yield from self._take(chosen, identifier)._errors(keys)
-        left, mates = _mates(errors, keys, identifier)
+        left, mates = self._mates(errors, keys, identifier)
         is_measured = np.square(left).sum() < np.square(errors).sum() / 2
-        return 1.0 if is_measured else self._gain(left, mates, _needed(tried))
+        is_hidden = self.has_classes and identifier is not None and identifier not in self.inputs
+        least = _HARDER**2 if is_hidden else _HARDER  # few models could tell those groups apart
+        return 1.0 if is_measured else self._gain(left, mates, _needed(tried), least)
 
     def latest_rows(self, keys: Array, time: Column, groups: Array) -> Steps[float]:
         """Beyond what the rows of its own group tell of a row."""
-        chosen = np.arange(0, len(keys), len(keys) // _ROWS + 1)
-        keys, groups, some = Sets.of(keys[chosen]).of_rows, groups[chosen], self._take(chosen)
-        folds = Splitter(len(chosen), keys=keys, by_time=True).folds(4, Random(0))
+        folds = Splitter(len(keys), keys=keys, by_time=True).folds(4, Random(0))
         if not folds:
             return 1.0
-        signals, later = some._signals(), np.concatenate([held for _, held in folds])
-        features = yield from _features(some.inputs, some.rows, signals, time)
+        signals, later = self._signals(), np.concatenate([held for _, held in folds])
+        features = yield from _features(self.inputs, self.rows, signals, time)
         errors = yield from _held_errors(features, signals, folds)
         # Local regressions notice when the effect of an input changes.
         local = [fold for _, held in folds for fold in _dealt(groups, held)]
-        hints = [(errors - (yield from _held_errors(features, errors, local)))[later]]
+        left = yield from _held_errors(features, errors, local, [_LOCAL_PENALTY])
+        hints = [(errors - left)[later]]
         hints += [_of_neighbours(errors[later], keys[later], groups[later], e) for e in _NEIGHBOURS]
         usual = yield from _held_errors(features, signals, _dealt(groups, np.arange(len(keys))))
         noisier = self._rise(usual, keys >= np.sort(keys)[len(keys) * 3 // 4], groups)
@@ -244,35 +252,57 @@ class Probe:
             noisier, *(self._gain(errors[later], each, _EVIDENCE / share**0.5) for each in hints)
         )
 
+    def varies_within(self, keys: Array) -> bool:
+        return bool((self.actual != self.actual[Sets.of(keys).firsts][keys]).mean() > 0.1)
+
     def is_gradual(self, keys: Array) -> bool:
         """Whether the target's mean at one key is clearly like that at the next."""
-        means = np.bincount(keys, self._signals()[:, 0]) / np.bincount(keys)
-        # Von Neumann's ratio: unrelated means step twice as far as they vary.
-        return bool(np.square(np.diff(means)).mean() < (2 - 4 / len(means) ** 0.5) * means.var())
+        return is_gradual(np.bincount(keys, self._signals()[:, 0]) / np.bincount(keys))
 
-    def is_curve(self, column: Column) -> Steps[bool]:
-        """Whether a count is a plain input: in an exact formula, or alone and with no wandering."""
-        inputs = [column, *(each for each in self.inputs if each is not column)]
-        some = replace(self, inputs=inputs)._at_most(_ROWS)
-        own, keys = np.arange(len(some.rows)), ranks([column], some.rows)
-        errors = yield from some._errors(own)
-        wanders = self._gain(errors, _of_neighbours(errors, keys, own, _NEIGHBOURS[0])) > 1
-        return bool(np.abs(errors).mean() < _EXACT or not (inputs[1:] or wanders))
+    def counts_time(self, keys: Array, column: Column, groups: Array) -> Steps[bool]:
+        """Not a row number that adds nothing, nor an input of a formula, nor a lone curve's."""
 
-    def is_ranking(self, keys: Array) -> bool:
+        def wanders(errors: Array) -> bool:
+            hints = (_of_neighbours(errors, keys, groups, each) for each in _NEIGHBOURS)
+            return any(self._gain(errors, each) > 1 for each in hints)
+
+        others = [each for each in self.inputs if each is not column]
+        is_used = column in self.inputs or wanders((yield from self._errors(time=column)))
+        if not is_used or self._is_ranking(keys):
+            return False
+        errors = yield from replace(self, inputs=[column, *others])._errors()
+        return bool(np.abs(errors).mean() > _EXACT and (others or wanders(errors)))
+
+    def follows(self, column: Column) -> Steps[bool]:
+        """Whether a number would help the other inputs, though it does not rank the target."""
+        some = self._once_each(column)
+        line, signals = standard(column.values[some.rows])[:, None], some._signals()
+        features = yield from _features(some.inputs, some.rows, signals, column)
+        folds = _dealt(*[np.arange(len(line))] * 2)
+        errors = yield from _held_errors(features, signals, folds)
+        # Its effect may bend, or depend on another input.
+        products = (features * line).astype(np.float32)
+        crossed = errors - (yield from _held_errors(products, errors, folds))
+        bend = np.square(line) - np.square(line).mean()
+        hints = (crossed, bend @ (bend.T @ errors))
+        # Only a row number can owe its effect on the target to the order of the file.
+        looks = [errors] if is_consecutive(np.unique(column.values)) else [errors, signals]
+        straight = (abs(_evidence(each, line[:, 0])) for each in np.hstack(looks).T)
+        helps = max(straight) > _HINTED or max(_evidence(errors, e) for e in hints) > _EVIDENCE
+        return helps and not some._is_ranking(ranks([column], some.rows))
+
+    def _is_ranking(self, keys: Array) -> bool:
         """Whether the keys only number rows that were sorted by the target, in its uneven steps."""
-        ordered = self.actual[np.argsort(keys, kind="stable")]
-        if self.has_classes:
-            return bool(np.count_nonzero(np.diff(ordered)) < len(np.unique(ordered)))
-        steps = np.diff(ordered / 2)
-        is_sorted = (steps >= 0).all() or (steps <= 0).all()
-        return bool(is_sorted and np.abs(np.diff(steps)).mean() > np.abs(steps).mean() / 2)
+        steps = np.diff(self.actual[np.argsort(keys, kind="stable")] / 2)
+        breaks = min(np.count_nonzero(steps > 0), np.count_nonzero(steps < 0))
+        is_uneven = np.abs(np.diff(steps)).sum() > np.abs(steps).sum() / 2
+        is_sorted = breaks <= min(len(keys) / 30, _MOST_RUNS) and keys.max() > len(keys) / 2
+        return bool(is_sorted and is_uneven)
 
     def words(self, column: Column) -> Steps[float]:
         """What a text's words tell beyond the other inputs."""
-        firsts = np.sort(Sets.of(column.values[self.rows]).firsts)
-        some = self._take(firsts)._at_most(_ROWS)
-        errors = yield from some._errors(np.arange(len(some.rows)))
+        some = self._once_each(column)
+        errors = yield from some._errors()
         texts = [column.levels[at] if at >= 0 else "" for at in column.values[some.rows]]
         pairs = [(at, word) for at, text in enumerate(texts) for word in {"", *words_of(text)}]
         owners, words = np.array([at for at, _ in pairs]), [word[:30] for _, word in pairs]
@@ -285,7 +315,12 @@ class Probe:
         inputs = [each for each in self.inputs if each is not without]
         return replace(self, inputs=inputs, rows=self.rows[chosen], actual=self.actual[chosen])
 
-    def _at_most(self, rows: int) -> "Probe":
+    def _once_each(self, column: Column) -> "Probe":
+        """A row for each of its values, since rows that share one are no further evidence."""
+        some = self.at_most(_MOST_ORDERED)
+        return some._take(np.sort(Sets.of(column.values[some.rows]).firsts), column).at_most()
+
+    def at_most(self, rows: int = _ROWS) -> "Probe":
         return self._take(np.arange(0, len(self.rows), len(self.rows) // rows + 1))
 
     def _signals(self) -> Array:
@@ -293,24 +328,35 @@ class Probe:
         signals = _marks(self.actual, 5) if self.has_classes else standard(self.actual)[None]
         return np.asarray(signals.T - signals.mean(axis=1))
 
-    def _errors(self, keys: Array) -> Steps[Array]:
-        signals = self._signals()
-        features = yield from _features(self.inputs, self.rows, signals, None)
-        return (yield from _held_errors(features, signals, _dealt(keys, np.arange(len(keys)))))
+    def _errors(self, groups: Array | None = None, time: Column | None = None) -> Steps[Array]:
+        signals, own = self._signals(), np.arange(len(self.rows))
+        features = yield from _features(self.inputs, self.rows, signals, time)
+        folds = _dealt(own if groups is None else groups, own)
+        return (yield from _held_errors(features, signals, folds))
+
+    def _mates(self, errors: Array, keys: Array, column: Column | None) -> tuple[Array, Array]:
+        """Errors, and their mates'. Of a number, only what nearby numbers do not explain."""
+        if column is None or column.levels or column in self.labels:
+            return errors, _of_mates(errors, keys)
+        size = int(np.bincount(keys)[keys].mean() + 1)
+        near = np.array([_of_neighbours(errors, keys, keys, size * e).ravel() for e in (1, 4)]).T
+        near *= errors.ravel() @ near > 0  # among few groups, the others mirror one's own
+        both = np.array([errors.ravel(), _of_mates(errors, keys).ravel()]).T
+        left = both - near @ np.linalg.lstsq(near, both, rcond=None)[0]
+        return left[:, 0].reshape(errors.shape), left[:, 1].reshape(errors.shape)
 
     def _losses(self, errors: Array) -> Array:
         losses = np.square(errors) if self.has_classes else np.abs(errors)
         return np.asarray(losses.sum(axis=1))
 
     def _gain(
-        self, errors: Array, hints: Array, needed: float = _EVIDENCE, least: float = HARDER
+        self, errors: Array, hints: Array, needed: float = _EVIDENCE, least: float = _HARDER
     ) -> float:
         """By what factor the errors shrink when corrected by hints from other rows."""
         if np.abs(errors).mean() < _EXACT or _evidence(errors, hints) <= needed:
             return 1.0
         corrected = errors - hints * np.vdot(errors, hints) / np.vdot(hints, hints)
         factor = float(self._losses(errors).sum() / (self._losses(corrected).sum() + 1e-9))
-        factor **= 0.5 if self.has_classes else 1  # squared errors
         return factor if factor > least else 1.0
 
     def _rise(self, errors: Array, is_latest: Array, groups: Array) -> float:

@@ -17,6 +17,7 @@ _CYCLES = (12, 24)  # months and hours come round again
 _LONGEST_RECORD = 40  # years
 # Whole numbers drawn at random are equal half as often as they are 1 apart.
 _LEAST_ADJACENT = 16
+_LONG_NUMBER = 100_000  # shorter ones are mostly amounts
 MOST_EMPTY = 0.2
 
 
@@ -50,13 +51,23 @@ def _dates_the_record(years: Array, others: Sequence[Array]) -> bool:
     return bool(np.ptp(years) <= _LONGEST_RECORD or _is_steady(years))
 
 
-def is_numbering(column: Column) -> bool:
-    """Whole numbers that hardly repeat, though they lie so close that measurements would."""
-    if column.kind != "number" or ((present := _present(column)) != present.round()).any():
-        return False
+def is_consecutive(present: Array) -> bool:
+    """Whether whole numbers hardly repeat, though they lie so close that measurements would."""
     steps = np.diff(np.sort(present / 2))
     adjacent, equal = np.count_nonzero(steps == 0.5), np.count_nonzero(steps == 0)
-    return bool(adjacent >= _LEAST_ADJACENT + 50 * equal and years_of(column) is None)
+    return bool(adjacent >= _LEAST_ADJACENT + 50 * equal)
+
+
+def is_numbering(column: Column) -> bool:
+    """Consecutive numbers, or long ones of one width that never repeat and have no tails."""
+    if column.kind != "number" or ((present := _present(column)) != present.round()).any():
+        return False
+    if is_consecutive(present):
+        return years_of(column) is None
+    if len(present) < 2 or present.min() < _LONG_NUMBER or np.ptp(np.log10(present) // 1):
+        return False
+    is_even = np.ptp(shares := present / present.max()) < 4 * shares.std()  # 3.5 if uniform
+    return bool(is_even and np.diff(np.sort(present)).all() and years_of(column) is None)
 
 
 def counts_periods(column: Column) -> bool:
@@ -71,7 +82,7 @@ def counts_periods(column: Column) -> bool:
         return False
     are_years = 60 <= low < high < min(low + 30, 100)
     if not (are_years or low in (0, 1)) or high - low > len(present) / 1.5:
-        return is_numbering(column)
+        return is_consecutive(present)
     counts = np.bincount((present - low).astype(np.intp))
     if are_years:
         return bool(counts.var() < counts.mean())
