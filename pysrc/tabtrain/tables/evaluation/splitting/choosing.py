@@ -94,6 +94,10 @@ def _find_group(columns: Sequence[Column], times: Sequence[Column], probe: Probe
             is_label = identifier.levels or identifier in labels or counts_periods(identifier)
             is_label = is_label or (is_code(identifier) and not probe.is_gradual(keys))
             merit = factor * _CODE_MERIT if is_label else min(factor, _CODE_MERIT)
+            # A model can hardly learn by heart the groups of a measurement, or of no input.
+            is_hidden = not is_label or (probe.has_classes and identifier not in probe.inputs)
+            if is_hidden and factor <= _CODE_MERIT:
+                continue
         if merit > hardest:
             best, hardest = Choice(group=group, novelty=factor), merit
     return best

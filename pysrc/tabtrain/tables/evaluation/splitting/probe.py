@@ -227,9 +227,7 @@ class Probe:
         errors = yield from self._take(chosen, identifier)._errors(keys)
         left, mates = self._mates(errors, keys, identifier)
         is_measured = np.square(left).sum() < np.square(errors).sum() / 2
-        is_hidden = self.has_classes and identifier is not None and identifier not in self.inputs
-        least = _HARDER**2 if is_hidden else _HARDER  # few models could tell those groups apart
-        return 1.0 if is_measured else self._gain(left, mates, _needed(tried), least)
+        return 1.0 if is_measured else self._gain(left, mates, _needed(tried))
 
     def latest_rows(self, keys: Array, time: Column, groups: Array) -> Steps[float]:
         """Beyond what the rows of its own group tell of a row."""
