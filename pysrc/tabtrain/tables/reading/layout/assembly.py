@@ -12,7 +12,7 @@ from tabtrain.tables.origin import Origin, SkippedRow, spell_rows
 from tabtrain.tables.reading.cells import Indices, RawRows
 from tabtrain.tables.reading.formats import DECIMAL_MARKS, list_names, shorten
 from tabtrain.tables.reading.layout.header import distinct_names
-from tabtrain.tables.reading.layout.intruders import BELOW, HEADING, REMARK, REPEAT, SHIFTED
+from tabtrain.tables.reading.layout.intruders import HEADING, REMARK, REPEAT, SHIFTED
 from tabtrain.tables.reading.layout.placing import Layout, compact, row_choices
 from tabtrain.tables.reading.layout.totals import find_totals
 from tabtrain.tables.reading.limits import check_shape
@@ -24,13 +24,12 @@ _ABOVE, _ELSEWHERE = "above the table", "part of another table"
 _TOTAL, _CHOSEN = "a total", "your choice"
 _GROUNDS = {
     _ABOVE: ("header", "the table's names and values begin further down"),
-    _ELSEWHERE: ("other table", "other names stand over it"),
-    _TOTAL: ("total", "its numbers are worked out from other rows"),
-    HEADING: ("heading", "it holds nothing that the columns hold further down"),
-    REPEAT: ("heading", "it holds the columns' names"),
-    SHIFTED: ("shifted row", "its cells fit the columns only when moved sideways"),
-    REMARK: ("remark", "it has no values, and is unlike the rows around it"),
-    BELOW: ("remark", "it is unlike the rows above it"),
+    _ELSEWHERE: ("other table", "the columns have other names there"),
+    _TOTAL: ("total", "the numbers are worked out from other rows"),
+    HEADING: ("heading", "the columns hold nothing like it further down"),
+    REPEAT: ("heading", "the cells are the columns' names"),
+    SHIFTED: ("shifted row", "the cells fit the columns only when moved sideways"),
+    REMARK: ("remark", "the cells are unlike the rest of their columns"),
 }
 
 
@@ -90,8 +89,7 @@ def _record(layout: Layout, rows: list[int], reason: str) -> str:
         fullest = numbers[filled.argmax()]
         changes.append(Alternative(f"take names from row {fullest}", {"header_row": fullest}))
     topic, evidence = _GROUNDS[reason]
-    each = evidence.replace("it ", "each ").replace("its ", "their ") if len(rows) > 1 else evidence
-    return Assumption(topic, decision, each, *changes)
+    return Assumption(topic, decision, evidence, *changes)
 
 
 def _skipped(
@@ -126,24 +124,19 @@ def assemble(layout: Layout, options: ReadOptions, notes: list[str]) -> Steps[Ta
             raise TabtrainError("Every row is skipped. Skip fewer", Option("skip_rows"), ".")
         return table_of(layout.spelled, origin, rows, options, [])
 
-    chose = len(skips) or len(keeps)
-    rows = np.setdiff1d(np.union1d(layout.rows, keeps), skips) if chose else layout.rows
-    table = yield from within(typed(rows), 0, 0.95)
     # A total may count rows that the user skips, and its decimal mark may be in doubt.
-    trials = [(layout.rows, options)] if chose else []
-    if any(each.option == "decimal" for each in table.ambiguities):
-        trials += [(rows, replace(options, decimal=mark)) for mark in DECIMAL_MARKS]
-    totals, doubtful = (rows[each] for each in (yield from within(find_totals(table), 0.95, 0.95)))
-    for some, other in trials:
-        trial = yield from within(typed(some, other), 0.95, 0.95)
-        totals = np.append(totals, some[(yield from within(find_totals(trial), 0.95, 0.95))[0]])
-    totals = np.setdiff1d(totals, keeps)
-    if len(totals):
-        rows = np.setdiff1d(rows, totals)
+    table = yield from within(typed(layout.rows), 0, 0.95)
+    totals, doubtful = yield from within(find_totals(table), 0.95, 0.95)
+    for mark in DECIMAL_MARKS if any(e.option == "decimal" for e in table.ambiguities) else ():
+        trial = yield from within(typed(layout.rows, replace(options, decimal=mark)), 0.95, 0.95)
+        totals = np.append(totals, (yield from within(find_totals(trial), 0.95, 0.95))[0])
+    rows, totals, doubtful = layout.rows, layout.rows[totals], layout.rows[doubtful]
+    if len(totals) or len(skips) or len(keeps):
+        rows = np.union1d(np.setdiff1d(rows, np.append(totals, skips)), keeps)
         table = yield from within(typed(rows), 0.95, 1)
     reasons = layout.reasons | dict.fromkeys(totals.tolist(), _TOTAL)
     skipped, said = _skipped(layout, rows, reasons | dict.fromkeys(skips.tolist(), _CHOSEN))
-    if doubts := np.setdiff1d(doubtful, np.append(totals, keeps)).tolist():
+    if doubts := np.setdiff1d(doubtful, [*totals, *keeps, *skips]).tolist():
         spans, left = spell_spans(numbers[doubts].tolist(), exactly=True), len(rows) - len(doubts)
         where = f"{spell_rows(numbers[doubts].tolist())} ({_quoted(raw, doubts)})"
         text = f"The numbers do not settle whether there is a total in {where}."

@@ -8,7 +8,7 @@ import numpy as np
 
 from tabtrain.steps import Steps
 from tabtrain.tables.reading.cells import Indices
-from tabtrain.tables.reading.layout.header import has_names
+from tabtrain.tables.reading.layout.header import has_names, sizes_of
 from tabtrain.tables.reading.layout.survey import VALUES, Survey
 from tabtrain.tables.reading.values.words import name_key
 
@@ -53,25 +53,36 @@ def _names_row(survey: Survey, run: range, below: range) -> int | None:
     return row if profile and distinct and covered >= 0.75 * len(profile) else None
 
 
+def _changed_columns(survey: Survey, above: range, below: range) -> int:
+    """How many columns change their kind, or their order of magnitude if most of them do."""
+    old, new = survey.profile_of(above), survey.profile_of(below)
+    shared, far = old.keys() & new, 0
+    numeric = [at for at in shared if old[at] == new[at] == "number"]
+    for at in numeric:
+        texts = ([survey.cells(row).get(at, "") for row in rows] for rows in (above, below))
+        small, large = sorted((np.abs(sizes_of(each)) for each in texts), key=np.fmax.reduce)
+        far += 2 * np.fmax.reduce(small) < np.fmin.reduce(large)
+    kinds = sum((old[at] in VALUES) != (new[at] in VALUES) for at in shared)
+    return kinds + (far > len(numeric) / 2)
+
+
 def _starts_table(survey: Survey, block: _Block, run: range, row: int, below: range) -> bool:
-    """Whether the row names a new table, rather than being an odd row of the one above."""
-    start, cells = block.spans[-1].start, survey.cells(row)
-    old = survey.profile_of(range(max(start, run.start - _ROWS_COMPARED), run.start))
-    new = survey.profile_of(below[:_ROWS_COMPARED])
-    apart = any(survey.follows_gap(at) or survey.filled[at] == 1 for at in run)
+    """Whether the row names a new table. If the rows below go on as before, it is just odd."""
+    start, cells, below = block.spans[-1].start, survey.cells(row), below[:_ROWS_COMPARED]
+    above = range(start, run.start)[-_ROWS_COMPARED:]
+    new = survey.profile_of(below)
     over_values = [at for at in cells if new.get(at) in VALUES]
     if any(survey.recurs(row, at) for at in over_values or cells):
         return False
-    changed = any((old[at] in VALUES) != (new[at] in VALUES) for at in old.keys() & new)
-    resized = len(cells) != len(block.names) and old.keys() != new.keys()
+    apart = any(survey.follows_gap(at) or survey.filled[at] == 1 for at in run)
+    resized = len(cells) != len(block.names) and survey.profile_of(above).keys() != new.keys()
+    signs = resized + _changed_columns(survey, above, below)
     if not over_values:
-        return apart and (changed or resized) and len(below) > 1 and run.start - start > 2
-    familiar = any(survey.recurs(row, at) or survey.is_code(row, at) for at in cells)
-    renamed = any(name_key(text) in block.names for text in cells.values())
-    ragged = survey.raw.widths[row] != survey.raw.widths[max(run.start - 1, 0)]
+        return apart and signs > 0 and len(below) > 1 and len(above) > 2
+    signs += any(name_key(text) in block.names for text in cells.values())
+    titled = survey.filled[row - 1] == 1 and survey.follows_gap(row - 1)
     # One sign may be chance, and would cost all the rows below.
-    signs = renamed + resized + int(ragged) + changed * len(over_values)
-    return signs + 2 * (apart and (renamed or changed or not familiar)) > 1
+    return bool(signs + apart + titled > 1)
 
 
 def below_preamble(survey: Survey) -> int:

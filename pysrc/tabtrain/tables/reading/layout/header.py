@@ -37,22 +37,22 @@ def name_votes(survey: Survey, row: int) -> int:
         lengths = sorted(len(other.split()) for other in counts if other != text) or [0]
         words, is_prose = len(text.split()), lengths[len(lengths) // 2] > _NAME_WORDS
         sentence = words > _NAME_WORDS and not text.endswith("?")  # a survey's names are questions
-        if survey.recurs(row, at) or survey.is_code(row, at) or (is_prose and sentence):
+        if survey.is_familiar(row, at) or (is_prose and sentence):
             votes -= len(counts) > 1  # a ticked box repeats its name
         else:
             votes += words < lengths[0] or survey.strangeness(row, at) > 0
     return votes
 
 
-def _sizes(texts: list[str]) -> list[float]:
+def sizes_of(texts: list[str]) -> list[float]:
     return [parse_number(text, "," if "," in text else ".") for text in texts]
 
 
 def _is_series(survey: Survey, row: int, values: list[str], labelled: bool) -> bool:
     """Years, dates or wavelengths as names, over rows that are nothing of the sort."""
     rows = range(row + 1, min(row + 9, survey.count))
-    data = _sizes([value for at in rows for value in survey.words_and_values(at)[1]])
-    sizes, below = _sizes(values), survey.words_and_values(row + 1)[1] if rows else []
+    data = sizes_of([value for at in rows for value in survey.words_and_values(at)[1]])
+    sizes, below = sizes_of(values), survey.words_and_values(row + 1)[1] if rows else []
     far = len(data) > len(values) and min(sizes) - max(data) > max(data) - min(data)
     if len(values) < 2 or not rows:
         return labelled and far and len(data) > 2 and bool(_YEAR.fullmatch(values[0]))

@@ -7,13 +7,14 @@ import numpy as np
 
 from tabtrain.steps import Steps
 from tabtrain.tables.reading.cells import Indices, blocks
-from tabtrain.tables.reading.layout.survey import VALUES, Survey
+from tabtrain.tables.reading.layout.survey import DECISIVE, VALUES, Survey
 from tabtrain.tables.reading.values.words import name_key
 
-SHIFTED, BELOW, REMARK = "shifted against the columns", "below the data", "a title or remark"
+SHIFTED, REMARK = "shifted against the columns", "a title or remark"
 HEADING, REPEAT = "part of the heading", "a repeat of the header"
 _FOOTER_ROWS = 50
 _HEADING_ROWS = 10
+_SYMBOL_LETTERS = 3  # as in kg or mph
 _MOST_SUSPECTS = 3000  # of one sort: more than this are the data's own habit
 _RULE = re.compile(r"[+: ]*+[-=–][-=+: ]*+|```")
 
@@ -25,19 +26,19 @@ def _is_rule(survey: Survey, row: int, shortest: int) -> bool:
 
 def _extends_header(survey: Survey, row: int, header: int) -> bool:
     """Units, types or questions: nothing in the row is what its column holds further down."""
-    contents, labels, names = survey.contents(row), survey.labels(row), survey.cells(header)
-    if survey.has_values(row):
+    cells, names = survey.cells(row), survey.cells(header)
+    signs = {at: survey.strangeness(row, at) for at in survey.contents(row)}
+    # A cell may repeat its name, or come again with each repeat of the header.
+    own = (survey.counts(at)[cells[at]] > survey.counts(at)[names.get(at, "")] for at in signs)
+    if survey.has_values(row) or any(o and not n for o, n in zip(own, signs.values(), strict=True)):
         return False
-    for at in contents:
-        counts = survey.counts(at)
-        if counts[survey.cells(row)[at]] > max(counts[names.get(at, "")], 1) or survey.is_code(
-            row, at
-        ):
-            return False
-    words, strange = survey.words_and_values(row)[0], [survey.strangeness(row, at) for at in labels]
+    words, labels = survey.words_and_values(row)[0], [signs[at] for at in survey.labels(row)]
     if not words:
-        return len(labels) > 1 and min(strange) > 1
-    return words[0][0] in "([" or (len(survey.profile) > 1 and (len({*words}) > 1 or all(strange)))
+        return len(labels) > 1 and min(labels) == DECISIVE
+    symbols = any(len(word) <= _SYMBOL_LETTERS or not word.isalpha() for word in words)
+    return words[0][0] in "([" or (
+        len(survey.profile) > 1 and (all(labels) or (symbols and len({*words}) > 1))
+    )
 
 
 def _is_shifted(survey: Survey, row: int, width: int) -> bool:
@@ -62,30 +63,22 @@ def _is_misplaced(survey: Survey, row: int) -> bool:
 
 
 def _is_remark(survey: Survey, row: int, apart: bool, last: bool) -> bool:
-    """`apart` rows come after an empty row. `last` ones have no data below them."""
-    contents, filled, usual = survey.contents(row), survey.filled[row], survey.usual
-    column = min(survey.cells(row), default=-1)
+    """Weighs a row's first cell, its emptiness and its place. `last` ones have no data below."""
+    filled, usual, column = survey.filled[row], survey.usual, min(survey.cells(row), default=-1)
     if column < 0 or _is_rule(survey, row, 3):
         return column >= 0 or (apart and last)  # or else a stray cell far to the right
-    if contents.get(column) != "word" or usual == 1:
+    values, misplaced = survey.has_values(row), column in survey.typed
+    if survey.contents(row).get(column) != "word" or usual == 1:
         return False
-    misplaced, bare = column in survey.typed, survey.raw.widths[row] == 1
-    if survey.recurs(row, column) or survey.is_code(row, column):
-        return misplaced and filled == 1 and (apart or bare)
-    strange, sparse = survey.strangeness(row, column), filled <= max(usual / 2, 1)
-    if survey.has_values(row):  # such as a statistic, or a key and its value
-        return last and (
-            (misplaced and (apart or filled < usual)) or (apart and (sparse or strange > 1))
-        )
-    if (apart and last and filled > 1 and survey.typed) or (misplaced and (sparse or bare)):
-        return True
-    # Of two columns, one is often empty. So a lone cell is a sign only where there are more.
-    lone = filled == 1 and usual > 2
-    if apart or bare:
-        return lone or (
-            filled < usual and (strange > 0 or bool(bare and survey.typed and not last))
-        )
-    return strange > 1 and (lone or (last and filled < usual and bool(survey.typed)))
+    if values and not (last and (apart or misplaced)):  # as a key and its value may be
+        return False
+    if not misplaced and survey.is_familiar(row, column):
+        return False
+    sparse = filled < usual and (misplaced or not values or filled <= usual / 2)
+    sparse |= apart and last and not values and filled > 1 and bool(survey.typed)
+    apart |= survey.raw.widths[row] == 1 and bool(survey.typed or usual > 2) and not last
+    emptiness = (usual > 2) if sparse else -2  # of two columns, one is often empty
+    return bool(survey.strangeness(row, column) + emptiness + 2 * apart >= DECISIVE)
 
 
 def _suspects(survey: Survey, width: int) -> list[int]:
@@ -120,17 +113,12 @@ def _repeats(survey: Survey, original: int, rows: Indices) -> Indices:
 
 
 def _footer(survey: Survey, first: int) -> int:
-    """Where the remarks at the end begin."""
-    end = survey.count
-    earliest = max(first + 1, end - _FOOTER_ROWS)
-    gaps = (row for row in range(earliest, end) if survey.follows_gap(row))
-    apart = (
-        gap
-        for gap in gaps
-        if all(_is_remark(survey, row, True, True) for row in range(gap, survey.count))
-    )
-    end = next(apart, end)
-    for row in reversed(range(earliest, end)):
+    """Where the remarks at the end begin: after an empty row, or else as far up as they reach."""
+    end, rows = survey.count, range(first + 1, survey.count)[-_FOOTER_ROWS:]
+    for gap in filter(survey.follows_gap, reversed(rows)):
+        if all(_is_remark(survey, row, True, True) for row in range(gap, end)):
+            end = gap
+    for row in reversed(range(rows.start, end)):
         # A lone word directly above remarks heads them, and two misplaced labels are a list.
         joined = end < survey.count and not survey.follows_gap(end)
         listed = _is_misplaced(survey, row) and (joined or _is_misplaced(survey, row - 1))
@@ -162,7 +150,7 @@ def find_intruders(survey: Survey, header: range, width: int) -> Steps[dict[int,
     found = (yield from _more_header(survey, header)) if header else {}
     first = next(row for row in count(header.stop) if row not in found)
     start, end = first + (not header), _footer(survey, first)
-    found |= dict.fromkeys(range(end, survey.count), BELOW)
+    found |= dict.fromkeys(range(end, survey.count), REMARK)
     suspects = [row for row in reversed(_suspects(survey, width)) if start <= row < end]
     for some in blocks(len(suspects), 200):
         survey.fetch(suspects[some])

@@ -18,11 +18,18 @@ from tabtrain.tables.reading.values.words import NO_CONTENT_WORDS, trim_cell, wo
 Content = Literal["nothing", "word", "number", "date"]
 VALUES = ("number", "date")
 HEAD_ROWS = 100
+DECISIVE = 3
+"""So many signs show that a row is not data."""
 _COLUMNS_EXAMINED = 60
 _BODY_ROWS = 16
 _ROWS_COUNTED = 1000
 _DIGITS = re.compile("[0-9]+")
-_PUNCTUATED = re.compile(r"^\W|: |[：。]|(?::|\w{4}\.)$")  # as a remark is, and a name is not
+_TRAITS = {  # what it counts for if a cell alone has one, or alone lacks it
+    re.compile(r"^\W|: |[：。]|(?:[:?]|\w{4}\.)$").search: DECISIVE,  # punctuated as a remark is
+    re.compile(r"^[A-Z ]{4,}$").search: 2,  # in capitals, as a title is
+    _DIGITS.search: 1,
+    str.islower: 1,
+}
 
 
 @lru_cache(maxsize=4096)
@@ -49,7 +56,7 @@ class _Habits(NamedTuple):
     """With 0 for each run of digits."""
     most_words: int
     longest: int
-    punctuated: bool
+    traits: list[set[bool]]
     repeats: bool
 
 
@@ -154,24 +161,28 @@ class Survey:
                 Counter(_DIGITS.sub("0", text) for text in texts if _DIGITS.search(text)),
                 max((len(text.split()) for text in usual), default=0),
                 max(map(len, usual), default=0),
-                any(map(_PUNCTUATED.search, usual)),
+                [{*map(bool, map(has, usual))} for has in _TRAITS],
                 repeats,
             )
         return self._habits[column]
 
-    def is_code(self, row: int, column: int) -> bool:
-        """Whether other cells of the column differ from this one only in digits, as S7 from S12."""
-        return self._habits_of(column).codes[_DIGITS.sub("0", self.cells(row)[column])] > 1
+    def is_familiar(self, row: int, column: int) -> bool:
+        """Whether the cell recurs in its column, or does so but for its digits, as S7 and S12."""
+        code = _DIGITS.sub("0", self.cells(row)[column])
+        return self.recurs(row, column) or self._habits_of(column).codes[code] > 1
 
     def strangeness(self, row: int, column: int) -> int:
-        """In how many ways the cell is unlike every other in its column."""
-        if self.recurs(row, column):
+        """The signs that a word does not belong in its column."""
+        if self.is_familiar(row, column):
             return 0
+        if column in self.typed:
+            return DECISIVE
         text, habits = self.cells(row)[column], self._habits_of(column)
         more_words = len(text.split()) - habits.most_words
-        punctuated = bool(_PUNCTUATED.search(text)) and not habits.punctuated
-        longer = more_words > 0 or len(text) > 2 * habits.longest
-        return habits.repeats + punctuated + longer + (more_words > 3)
+        longer = (more_words > 0 or len(text) > 2 * habits.longest) + (more_words > 3)
+        traits = zip(_TRAITS.items(), habits.traits, strict=True)
+        unusual = sum(weight for (has, weight), seen in traits if seen == {not has(text)})
+        return min(habits.repeats + longer + unusual, DECISIVE)
 
     @cached_property
     def without_values(self) -> Indices:
