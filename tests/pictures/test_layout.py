@@ -19,3 +19,9 @@ from tabtrain.pictures.layout import arrange
 def test_a_layer_over_repeating_names_is_no_class(folders, classes):
     places = arrange([f"{folder}/1.jpg" for folder in folders.split()])
     assert [place.label for place in places] == classes.split()
+
+
+def test_merged_folders_are_named():
+    paths = [f"all/{day}/{kind}/1.jpg" for day in ("mon", "tue") for kind in ("cat", "dog")]
+    assert arrange(paths)[0].note.startswith("The folders all/mon, all/tue are merged")
+    assert not any(place.note for place in arrange(paths[:2]))

@@ -107,6 +107,12 @@ def test_one_recording_a_class_cannot_be_judged(tmp_path):
     assert model.headline.startswith("It cannot be judged yet")
 
 
+def test_merged_folders_are_named_once(tmp_path):
+    write_folder(tmp_path / "mon", range(3), ["dots", "stripes"])
+    write_folder(tmp_path / "tue", range(3, 6), ["dots", "stripes"])
+    assert [note[:32] for note in tt.train(tmp_path).notes] == ["The folders mon, tue are merged,"]
+
+
 def test_a_mislabelled_picture_is_named(folder, tmp_path):
     write_folder(tmp_path, range(10), ["dots", "stripes"])
     drawn("stripes", 99).save(tmp_path / "dots" / "wrong.png")

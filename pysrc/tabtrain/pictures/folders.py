@@ -94,6 +94,7 @@ def train_steps(source: PathLike, seed: int = 0) -> Steps[PictureModel]:
             )
         paths = [path for path, place in places.items() if place.label]
         paths, features, notes = yield from within(read_features(pictures, paths), 0, 0.9)
+    notes += {place.note for place in places.values()} - {""}
     notes += [
         skipped(path, "it is in no class's folder") for path in places if not places[path].label
     ]

@@ -5,8 +5,11 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from tabtrain.words import some_of
+
 _CLUTTER = re.compile(r"(?i)(^|/)(\.[^/]*|__MACOSX|@eaDir|Thumbs\.db|desktop\.ini|Icon\r)(/|$)")
 _DIVISION = re.compile(r"(?i)((train|test)(ing)?|val(id|idation)?)([ _-]?(set|data))?")
+_MOST_NAMED = 4
 RECORDING = "recording"  # a class's subfolders that begin so each hold one
 
 
@@ -14,6 +17,8 @@ class Place(NamedTuple):
     label: str
     """Empty for a file that is in no class's folder."""
     recording: str
+    note: str
+    """What to tell the user, if folders above the classes are merged."""
 
 
 def is_clutter(path: str) -> bool:
@@ -36,9 +41,15 @@ def arrange(paths: Sequence[str]) -> list[Place]:
     depth = 0
     while is_wrapping(depth):
         depth += 1
+    merged = sorted({"/".join(each[:depth]) for each in folders if len(each) > depth})
+    note = (
+        f"The folders {some_of(merged, _MOST_NAMED)} are merged, and the folders in them are the "
+        "classes. To learn other classes, put a folder for each at the top."
+    )
     places = []
     for each in folders:
         label, inner = [*each[depth : depth + 2], "", ""][:2]
         is_recording = inner.lower().startswith(RECORDING)
-        places.append(Place(label, "/".join(each[: depth + 2]) if is_recording else ""))
+        recording = "/".join(each[: depth + 2]) if is_recording else ""
+        places.append(Place(label, recording, note if len(merged) > 1 else ""))
     return places

@@ -281,3 +281,9 @@ def test_aligned_data_under_a_report(lines):
     data = [f"{n * 1.5:8.2f}{n * n % 17 - 3.5:10.3f}" for n in range(30)]
     table = read_text("\n".join([*report, *summary, "    load   stretch", *data]))
     assert (table.names, table.rows) == (("load", "stretch"), 30)
+
+
+def test_a_carriage_return_among_line_feeds_does_not_end_a_row():
+    table = read_text(CLEAN.replace("New York", "New\rYork"))
+    assert cells(table) == cells(read_text(CLEAN))
+    assert read_text(CLEAN.replace("1500\n", "1500\r")).rows == 4

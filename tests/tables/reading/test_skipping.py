@@ -35,6 +35,11 @@ SHEETS = {
     "a header repeated in capitals": [HEAD, *EAST, "!" + HEAD.upper(), *WEST],
     "a header repeated in part": [HEAD, *EAST, "!farm,field,acres,", *WEST],
     "types and units": [HEAD, "!str,str,int,float", "!,,ac,t", *EAST, *WEST],
+    "short section titles": [HEAD, "!Hill,,,", *EAST, "!Low,,,", *WEST],
+    "units in words": [HEAD, "!,,acres each,tons", *EAST, *WEST],
+    "words after an empty row": [HEAD, *EAST, "", "!ask,Sam,about,these", *WEST],
+    "a table of the same shape below": [HEAD, *EAST, *WEST, "", "!fit,of,slope,offset",
+                                        "!a,x,0.5,20", "!b,y,0.7,30"],
     "prose in the middle": [HEAD, *EAST, "!The rest was measured after the rain.", *WEST],
     "a wider table below": [HEAD, *EAST, *WEST, "", "!a,b,c,d,e", "!1,2,3,4,5", "!6,7,8,9,0"],
     "a table directly below": [HEAD, *EAST, *WEST, "!slope,offset", "!1.5,2", "!1.6,3"],
@@ -81,6 +86,7 @@ def test_same_table_as_without_the_marked_rows(name):
         "Printed maps,p1,14,",
         "Source: mill,s1,14,22.5",
         "North,e5,absent,exempt",
+        "North,e5,ill,off",
         "North,,,",
     ],
 )
@@ -220,3 +226,56 @@ def test_skipping_the_first_rows_moves_the_header_and_spares_a_broken_row():
     text = "\n".join(["made,by,Ann,today", HEAD, *EAST, "East,e5,1,2,3,4,5", *WEST])
     table = read_text(text, ReadOptions(skip_rows="1,7"))
     assert (",".join(table.names), table.rows) == (HEAD, 8)
+
+
+PUPILS = [
+    f"{name},{50 + n * 37 % 41},{50 + n * 11 % 47}"
+    for n, name in enumerate(["Ann Lee", "Bob Ray", "Cy Young", "Dee Park", "Ed Stone", "Flo Wu"])
+]
+
+
+@pytest.mark.parametrize("place", [2, 3, 4])
+def test_a_row_of_words_after_an_empty_row_costs_at_most_itself(place):
+    lines = [*PUPILS[:place], "", "Al Day,absent,excused", *PUPILS[place:]]
+    table = read_text("\n".join(["name,first,second", *lines]))
+    assert (table.names, table["first"].missing, table.rows) == (("name", "first", "second"), 0, 6)
+
+
+@pytest.mark.parametrize(
+    ("row", "rows"),
+    [
+        ("Al Day,absent,excused", 7),
+        ("Units,kg,cm", 6),
+        (",points,points", 6),
+        ("Who are you?,How old are you?,", 6),
+    ],
+)
+def test_a_first_row_of_words_is_units_only_if_it_looks_so(row, rows):
+    assert read_text("\n".join(["name,first,second", row, *PUPILS])).rows == rows
+
+
+@pytest.mark.parametrize(
+    ("row", "rows"),
+    [
+        ("Source: school,,", 6),
+        ("Source:,school,", 6),
+        ("Printed 2024-05-01 10:22,,", 6),
+        ("Maria de la Cruz,,", 7),
+        ("IKEA,,", 7),
+        ("Star Wars: Episode IV,77,", 7),
+    ],
+)
+def test_a_last_row_is_a_remark_only_if_it_looks_so(row, rows):
+    assert read_text("\n".join(["name,first,second", *PUPILS, row])).rows == rows
+
+
+def test_words_that_end_a_column_of_numbers_keep_their_rows():
+    lines = [f"{name},{90 + n * 37 % 61}" for n, name in enumerate([*range(1, 23), "X", "Y"])]
+    assert read_text("\n".join(["chromosome,length", *lines])).rows == 24
+
+
+def test_the_evidence_suits_any_number_of_rows():
+    (each,) = read_text(
+        "\n".join([HEAD, *EAST, "e5,14,22.5", "e6,9,1.5", *WEST, *WEST])
+    ).assumptions
+    assert each.evidence == "the cells fit the columns only when moved sideways"

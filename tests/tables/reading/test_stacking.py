@@ -78,3 +78,20 @@ def test_a_stacked_table_is_written_back(tmp_path, suffix):
     filled = filled.dropna(subset="price")
     assert filled["size"].astype(int).tolist() == [*range(1, 61)]
     assert filled["price"].tolist() == pytest.approx([price for _, price in PAIRS], abs=6)
+
+
+@pytest.mark.parametrize("suffix", [".csv", ".xlsx"])
+def test_each_row_of_a_stacked_table_gets_its_own_prediction(tmp_path, suffix):
+    source, model, out = tmp_path / f"in{suffix}", tmp_path / "m.tabtrain", tmp_path / "out.csv"
+    source.write_bytes(yearly() if suffix == ".xlsx" else beside([""]).encode())
+    assert main(["train", str(source), "--target", "price", "--stack", "--out", str(model)]) == 0
+    assert main(["predict", str(model), str(source), "--stack", "--out", str(out)]) == 0
+    written = pd.read_csv(out).dropna()  # remarks are written back as they were
+    assert written[["size", "price"]].to_numpy(int).tolist() == PAIRS
+    assert written.iloc[:, 2].tolist() == pytest.approx([price for _, price in PAIRS], abs=6)
+
+
+def test_different_tables_side_by_side_are_named_in_a_note():
+    table = read_text(beside([""]).replace(",,size,price", ",,age,rent"))
+    assert table.names == ("size", "price", "age", "rent")
+    assert "An empty column sets off 'age'" in " ".join(table.notes)

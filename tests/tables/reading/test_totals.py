@@ -160,3 +160,47 @@ def test_a_clean_table_loses_no_row_in_any_order(seed, count, blanks):
     ]
     lines = [",".join(row[at] for at in order) for row in [["name", "kind", "n", "sum"], *rows]]
     assert read_text("\n".join(lines), ReadOptions(allow_ambiguous=True)).rows == count
+
+
+MARKS = "name,mark\n" + "".join(f"p{n},{50 + n * 37 % 47}\n" for n in range(14))
+
+
+@pytest.mark.parametrize(
+    ("last", "rows"),
+    [("Mittel,72.29", 14), ("\nMittel,72.3", 14), ("Mittel,72", 15), ("\nZed,61", 15)],
+)
+def test_an_average_is_proved_by_its_decimals_and_its_place(last, rows):
+    assert read_text(MARKS + last).rows == rows
+
+
+def test_an_average_that_may_be_chance_is_a_question():
+    with pytest.raises(AmbiguousError, match="row 16"):
+        read_text(MARKS + "Average,72")
+
+
+def test_other_statistics_need_to_stand_apart():
+    numbers = amounts(9)
+    body, largest = text_of(data(numbers)), "kale,{},{}".format(*numbers.max(0))
+    assert [read_text(body + gap + largest).rows for gap in ("\n\n", "\n")] == [9, 10]
+    assert read_text(body + "\nkale,0,0\n\nkale,0,0").rows == 11
+
+
+@pytest.mark.parametrize(
+    "values", [[165.48, 233.46, 34.21, 432.7], [979, 625, 158, 3098, 225, 251, 41, 74, 374, 369]]
+)
+def test_a_near_miss_in_one_column_proves_nothing(values):
+    assert_read(data([[value] for value in values]))
+
+
+def test_a_stale_total_among_numbered_rows_is_a_question():
+    lines = [f"{n},{one},{other}" for n, (one, other) in enumerate(amounts(20))]
+    with pytest.raises(AmbiguousError, match="row 22"):
+        read_text("\n".join(["run,volt,amp", *lines, "Total,700.5,650"]))
+
+
+def test_a_tax_between_totals_is_a_question():
+    lines = [f"kale,{n % 4 + 1},{price}" for n, (price,) in enumerate(amounts(8, 1))]
+    net = amounts(8, 1).sum()
+    ending = [f"Net,,{net:.2f}", "Tax,,31.07", f"Due,,{net + 31.07:.2f}"]
+    with pytest.raises(AmbiguousError, match="row 11 "):
+        read_text("\n".join(["item,count,amount", *lines, *ending]))

@@ -64,6 +64,7 @@ class Placed:
     path: str
     label: str
     recording: str
+    note: str
 
 
 @dataclass

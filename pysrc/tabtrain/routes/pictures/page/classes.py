@@ -105,7 +105,7 @@ class Classes(Section):
         self.enqueue(partial(self._take, files, owner))
 
     async def _take(self, files: Files, owner: PictureClass | None) -> None:
-        intake, added = Intake(self), 0
+        intake, added, notes = Intake(self), 0, set[str]()
         recordings: dict[str, int] = defaultdict(numbers.__next__, {"": -1})
         self.say("Reading the pictures…")
         async with aclosing(intake.squares(files)) as squares:
@@ -117,7 +117,9 @@ class Classes(Section):
                 name = place.path.rpartition("/")[2]
                 await self.add(chosen, square, name, recordings[place.recording])
                 added += 1
-        self.say(f"Added {counted(added, 'picture')}.", intake.problems)
+                notes.add("" if owner else place.note)
+        news = [f"Added {counted(added, 'picture')}.", *sorted(notes - {""})]
+        self.say(" ".join(news), intake.problems)
 
     def engine_started(self) -> None:
         self.bench.abandon_requests()

@@ -26,19 +26,19 @@ def _is_rule(survey: Survey, row: int, shortest: int) -> bool:
 
 def _extends_header(survey: Survey, row: int, header: int) -> bool:
     """Units, types or questions: nothing in the row is what its column holds further down."""
-    cells, names = survey.cells(row), survey.cells(header)
-    signs = {at: survey.strangeness(row, at) for at in survey.contents(row)}
-    # A cell may repeat its name, or come again with each repeat of the header.
-    own = (survey.counts(at)[cells[at]] > survey.counts(at)[names.get(at, "")] for at in signs)
-    if survey.has_values(row) or any(o and not n for o, n in zip(own, signs.values(), strict=True)):
+    for at in survey.contents(row):
+        own, name = (survey.counts(at)[survey.cells(each).get(at, "")] for each in (row, header))
+        if survey.is_familiar(row, at) and not 1 < own <= name:  # it may recur with the header
+            return False
+    words = survey.words_and_values(row)[0]
+    labels = [survey.strangeness(row, at) for at in survey.labels(row)]
+    if survey.has_values(row):
         return False
-    words, labels = survey.words_and_values(row)[0], [signs[at] for at in survey.labels(row)]
     if not words:
         return len(labels) > 1 and min(labels) == DECISIVE
-    symbols = any(len(word) <= _SYMBOL_LETTERS or not word.isalpha() for word in words)
-    return words[0][0] in "([" or (
-        len(survey.profile) > 1 and (all(labels) or (symbols and len({*words}) > 1))
-    )
+    symbols = len({*words}) > 1 and any(len(w) <= _SYMBOL_LETTERS or not w.isalpha() for w in words)
+    unlike = symbols or all(labels) or DECISIVE in labels
+    return words[0][0] in "([" or (len(survey.profile) > 1 and unlike)
 
 
 def _is_shifted(survey: Survey, row: int, width: int) -> bool:
@@ -56,12 +56,6 @@ def _is_shifted(survey: Survey, row: int, width: int) -> bool:
     )
 
 
-def _is_misplaced(survey: Survey, row: int) -> bool:
-    """Whether the row begins with a word, in a column of numbers or dates."""
-    column = min(survey.cells(row), default=-1)
-    return column in survey.typed and survey.contents(row).get(column) == "word"
-
-
 def _is_remark(survey: Survey, row: int, apart: bool, last: bool) -> bool:
     """Weighs a row's first cell, its emptiness and its place. `last` ones have no data below."""
     filled, usual, column = survey.filled[row], survey.usual, min(survey.cells(row), default=-1)
@@ -72,10 +66,10 @@ def _is_remark(survey: Survey, row: int, apart: bool, last: bool) -> bool:
         return False
     if values and not (last and (apart or misplaced)):  # as a key and its value may be
         return False
-    if not misplaced and survey.is_familiar(row, column):
+    if survey.is_familiar(row, column) and not (misplaced and filled == 1):
         return False
-    sparse = filled < usual and (misplaced or not values or filled <= usual / 2)
-    sparse |= apart and last and not values and filled > 1 and bool(survey.typed)
+    sparse = filled < usual and (not values or filled <= max(usual / 2, 2 * misplaced))
+    sparse |= apart and not values and bool(survey.typed)
     apart |= survey.raw.widths[row] == 1 and bool(survey.typed or usual > 2) and not last
     emptiness = (usual > 2) if sparse else -2  # of two columns, one is often empty
     return bool(survey.strangeness(row, column) + emptiness + 2 * apart >= DECISIVE)
@@ -119,10 +113,8 @@ def _footer(survey: Survey, first: int) -> int:
         if all(_is_remark(survey, row, True, True) for row in range(gap, end)):
             end = gap
     for row in reversed(range(rows.start, end)):
-        # A lone word directly above remarks heads them, and two misplaced labels are a list.
-        joined = end < survey.count and not survey.follows_gap(end)
-        listed = _is_misplaced(survey, row) and (joined or _is_misplaced(survey, row - 1))
-        if not _is_remark(survey, row, listed or (joined and survey.filled[row] == 1), True):
+        heads = end < survey.count and not survey.follows_gap(end) and survey.filled[row] == 1
+        if not _is_remark(survey, row, heads, True):  # a lone word directly above may head them
             break
         end = row
     return end
@@ -152,11 +144,14 @@ def find_intruders(survey: Survey, header: range, width: int) -> Steps[dict[int,
     start, end = first + (not header), _footer(survey, first)
     found |= dict.fromkeys(range(end, survey.count), REMARK)
     suspects = [row for row in reversed(_suspects(survey, width)) if start <= row < end]
+    # Lone cells that divide all the rows into runs are the titles of sections.
+    lone = np.flatnonzero(np.append(survey.filled[first:end] == 1, True))
+    titled = len(lone) > 2 and lone[0] == 0 and np.diff(lone).min() > 2
     for some in blocks(len(suspects), 200):
         survey.fetch(suspects[some])
         for row in (row for row in suspects[some] if row not in found):
             apart = survey.follows_gap(row) or REPEAT in (found.get(row - 1), found.get(row + 1))
-            apart |= row == first and (row - 1 in found or REMARK in found.values())
+            apart |= titled and survey.filled[row] == 1
             if _is_shifted(survey, row, width):
                 found[row] = SHIFTED
             elif _is_remark(survey, row, apart, last=False):

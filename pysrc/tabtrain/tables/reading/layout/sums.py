@@ -20,6 +20,7 @@ LEVELS = 4  # of totals within totals
 SAMPLE = 1000
 _MISFIT = log(10)  # for a number that is no sum or average, or for rows that lack a total
 _BLANKS = 20  # the most that a row's empty cells multiply the odds by
+_INEXACT = 60  # a near miss is far likelier by chance than a total is to be rounded
 _ECHO = 0.02  # rounded columns in proportion agree so closely
 _FINEST = 10**6  # grains in a typical value: further digits may be rounding errors
 
@@ -39,11 +40,8 @@ class Scale(NamedTuple):
         some = np.abs(np.append(column[1:step][:10], column[::step]))
         values, counts = np.unique(some[some > 0], return_counts=True)
         size, steps = values[(len(values) - 1) // 2] if len(values) else np.inf, 1
-        for ratio in (
-            (np.append(values[:10], values[:: len(values) // 20 + 1]) / size)
-            .clip(0, _FINEST)
-            .tolist()
-        ):
+        tried = np.concatenate([values[:10], values[:: len(values) // 20 + 1], np.abs(column[-1:])])
+        for ratio in np.nan_to_num(tried / size).clip(0, _FINEST).tolist():
             steps = min(lcm(steps, Fraction(ratio).limit_denominator(_FINEST).denominator), _FINEST)
         ties = counts @ (counts - 1) / (counts.sum() ** 2 + 100)  # one pair is no habit
         return Scale(*size * np.array([1, 1 / steps, max(1 / steps, ties)]))
@@ -53,7 +51,8 @@ class Scale(NamedTuple):
         errors = np.abs(values - wanted)
         allowed = np.maximum(self.grain * 0.9 * np.sqrt(terms + 1), np.abs(values) * ROUNDING)
         allowed = np.where(terms == 1, self.grain / 2, allowed)  # a copy needs no rounding
-        return np.where(errors <= allowed, self.blur + 10 * errors, np.nan)
+        widths = self.blur + _INEXACT * (errors - self.grain / 2).clip(0)
+        return np.where(errors <= allowed, widths, np.nan)
 
 
 def _spans(scales: list[Scale], numbers: Floats, sums: Floats, rows: Indices) -> Indices:
@@ -101,7 +100,8 @@ def _oddity(numbers: Floats, blanks: Indices, rows: Indices) -> Floats:
         1 - np.searchsorted(np.sort(each), each[rows]) / len(each)
         for each in (*np.abs(np.nan_to_num(numbers.T)), blanks)
     )
-    oddity: Floats = -np.log(np.median(larger, 0) * emptier.clip(1 / _BLANKS))
+    filled = np.where(np.isnan(numbers[rows].T), np.nan, larger)
+    oddity: Floats = -np.log(np.nanmedian(filled, 0) * emptier.clip(1 / _BLANKS))
     return oddity
 
 
@@ -147,6 +147,8 @@ def prove_sums(
     seen = np.unique(marks + 1j * rows).real
     repeats = np.searchsorted(seen, marks, "right") - np.searchsorted(seen, marks)
     scores = (evidence + _oddity(numbers, blanks, rows) * (evidence > 0)) / repeats
-    scores += np.where(rows < count - 1, -2 * np.log(rows - starts), expected * (starts == 0))
+    # Emptier rows at the end, such as a subtotal, a tax and a total, each count as the last.
+    last = min(np.flatnonzero(blanks <= np.median(blanks))[-1] + 1, count - 1)
+    scores += np.where(rows < last, -2 * np.log(rows - starts), expected * (starts == 0))
     sound = zip(*(each[~grows].tolist() for each in (rows, starts, scores)), strict=True)
     return _chain([*sound], count), rows[several]

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from functools import cached_property, lru_cache
 from typing import Literal, NamedTuple
 
@@ -24,9 +24,9 @@ _COLUMNS_EXAMINED = 60
 _BODY_ROWS = 16
 _ROWS_COUNTED = 1000
 _DIGITS = re.compile("[0-9]+")
-_TRAITS = {  # what it counts for if a cell alone has one, or alone lacks it
+# What each counts for, if a cell is alone in its column in having or lacking it.
+_TRAITS: dict[Callable[[str], object], int] = {
     re.compile(r"^\W|: |[：。]|(?:[:?]|\w{4}\.)$").search: DECISIVE,  # punctuated as a remark is
-    re.compile(r"^[A-Z ]{4,}$").search: 2,  # in capitals, as a title is
     _DIGITS.search: 1,
     str.islower: 1,
 }

@@ -18,8 +18,10 @@ _EXPECTED = log(30)  # a total in the first or last row is that much likelier th
 _COLUMNS_SEEN, _COLUMNS_USED = 24, 8
 _STATISTICS = (np.sum, np.median, np.min, np.max, np.std, partial(np.std, ddof=1), len)
 _STALE = 0.1  # how far a total may lag behind its rows, and still be asked about
-_LONGEST_LABEL = 50  # letters: more make a sentence
-_HINT = re.compile(r"(?i)totaa?l|\bsum(?:m?[ae])?\b|somme|gesamt|итого|всего|[合小总][計计]")
+_HINT = re.compile(  # a label, and no sentence
+    r"(?i)(?!.{50}).*(?:totaa?l|\b(?:sum(?:m?[ae])?|mean|avg)\b|average|somme|gesamt|итого|всего"
+    r"|[合小总][計计])"
+)
 
 
 def _search(
@@ -51,8 +53,11 @@ def _has_long_sums(column: Floats, scale: Scale) -> bool:
     return bool((np.abs(np.array(ratios) - 1) < ROUNDING).any())
 
 
-def _statistics(scales: list[Scale], columns: list[Floats]) -> range:
-    """The last rows, if one is the mean of the rows above them and the others are statistics."""
+def _statistics(scales: list[Scale], columns: list[Floats], apart: Indices) -> tuple[int, bool]:
+    """Where the last rows begin to be statistics of those above, and whether that is proved.
+
+    One of them is the mean, unless they stand `apart`: after an empty row, or with no first value.
+    """
 
     def evidence(end: int, statistic: Callable[[Floats], Any]) -> Floats:
         """For each row from `end` on. It is NaN where a number disagrees."""
@@ -62,28 +67,33 @@ def _statistics(scales: list[Scale], columns: list[Floats]) -> range:
             body = body[~np.isnan(body)] if np.isnan(body.sum()) else body
             if len(body) > 1:
                 odds = body[:: end // SAMPLE + 1].std() / scale.miss(values, statistic(body), 0)
-                found += np.where(np.isnan(values), 0, np.log(odds).clip(0))
+                if (odds > 1).any() and Scale.of(body).grain > 1.5 * scale.grain:
+                    odds *= end * scale.blur / scale.grain  # it has more decimals than any row
+                found += np.where(np.isnan(values), 0, np.log(odds).clip(0) * (values != 0))
             if np.isnan(found).all():
                 break
         return found
 
-    count = len(columns[0])
+    likely = count = len(columns[0])
     for end in range(max(count - len(_STATISTICS), 3), count):
-        if ((means := evidence(end, np.mean)) > 0).any():
-            sums, *others = (evidence(end, each) for each in _STATISTICS)
-            proved = np.nansum([means, sums]) > PROOF - _EXPECTED / 2
-            if proved and (np.array([means, sums, *others]) >= 0).any(0).all():
-                return range(end, count)
-    return range(0)
+        if ((means := evidence(end, np.mean)) > 0).any() or end in apart:
+            every = np.array([means, *(evidence(end, each) for each in _STATISTICS)])
+            if (every >= 0).any(0).all():
+                best = np.nan_to_num(every).max(1)  # a statistic counts once
+                if (best.sum() + _EXPECTED if end in apart else best[:2].sum()) > PROOF:
+                    return end, True
+                likely = min(likely, end)
+    return likely, False
 
 
 def _hinted(table: Table, rest: Indices, adding: Indices) -> Indices:
     """The rows under a label such as Total, if most of them add up. That only raises a question."""
-    found = rest[:0]
+    # Among numbers or dates, a label is read as missing.
+    strays = adding[table.columns[0].is_missing[adding]][:SAMPLE].astype(np.intp)
+    found = strays[[bool(_HINT.match(t)) for t in table.spell_column(table.names[0], strays)]]
     for column in (column for column in table.columns if column.levels):
         codes = {*column.values[adding].tolist()} - {-1}
-        labels = (code for code in codes if len(column.levels[code]) < _LONGEST_LABEL)
-        if hints := [code for code in labels if _HINT.search(column.levels[code])]:
+        if hints := [code for code in codes if _HINT.match(column.levels[code])]:
             rows = rest[np.isin(column.values[rest], hints)]
             found = np.union1d(found, rows) if np.isin(rows, adding).mean() > 0.5 else found
     return found
@@ -93,11 +103,15 @@ def _find(table: Table, columns: list[Floats]) -> Steps[tuple[Indices, Indices]]
     pairs = [(Scale.of(column), column) for column in columns]
     pairs.sort(key=lambda pair: float(np.nan_to_num(pair[0].blur / pair[0].size, nan=2)))
     scales, columns = ([*each] for each in zip(*pairs[:_COLUMNS_USED], strict=True))
-    end = table.rows - len(_statistics(scales, columns))
+    gaps = np.diff(table.row_numbers, prepend=table.row_numbers[0]) > 1
+    apart = np.flatnonzero(gaps | table.columns[0].is_missing)[-len(_STATISTICS) :]
+    statistics, sure = _statistics(scales, columns, apart)
+    end = statistics if sure else table.rows
 
     def first(count: int) -> tuple[Floats, Indices]:
         seen = (replace(each, values=each.values[:count]) for each in table.columns[:_COLUMNS_SEEN])
-        blanks = np.sum([each.is_missing for each in seen], 0)
+        beside = (gaps | np.roll(gaps, -1))[:count]  # an empty row counts as an empty cell does
+        blanks = np.sum([beside, *(each.is_missing for each in seen)], 0)
         return np.column_stack([column[:count] for column in columns]), blanks
 
     # In a long table, totals are either huge, or frequent enough to show at its top.
@@ -115,7 +129,12 @@ def _find(table: Table, columns: list[Floats]) -> Steps[tuple[Indices, Indices]]
     near = (np.abs(np.nansum(sizes, 0) / sizes[[0, -1]] - 2) < _STALE).any(1)
     largest = ~(sizes[[0, -1]] < np.fmax.reduce(sizes)).any(1)
     stale = ends[near | (largest & (blanks[ends] > blanks[rest[1:-1]].max(initial=0)))]
-    doubtful = _hinted(table, rest, np.intersect1d(rest, np.append(adding, stale)))
+    likely = np.concatenate([adding, stale, np.arange(statistics, end)])
+    doubtful = _hinted(table, rest, np.intersect1d(rest, likely))
+    # A few rows that follow a total and are emptier than any above it may be a tax or a fee.
+    *above, tail = np.split(rest, np.flatnonzero(np.diff(rest) > 1)[-1:] + 1)
+    if above and len(tail) <= LEVELS and blanks[tail].min() > blanks[above[0]].max():
+        doubtful = np.union1d(doubtful, tail)
     return np.delete(np.arange(table.rows), rest), doubtful
 
 
