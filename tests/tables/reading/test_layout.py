@@ -284,6 +284,7 @@ def test_aligned_data_under_a_report(lines):
 
 
 def test_a_carriage_return_among_line_feeds_does_not_end_a_row():
-    table = read_text(CLEAN.replace("New York", "New\rYork"))
-    assert cells(table) == cells(read_text(CLEAN))
-    assert read_text(CLEAN.replace("1500\n", "1500\r")).rows == 4
+    clean = CLEAN + BODY * 9
+    assert cells(read_text(clean.replace("New York", "New\rYork", 1))) == cells(read_text(clean))
+    assert cells(read_text(clean.replace("New York", '"New\rYork"', 1)))[2][0] == "New\rYork"
+    assert read_text(clean.replace("1500\n", "1500\r")).rows == 40

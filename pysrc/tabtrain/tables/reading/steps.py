@@ -29,6 +29,8 @@ _CONTROL_BYTES = bytes([*range(9), *range(14, 26), 28, 29, 30])
 _OPENING = re.compile(
     rb'(?:\xef\xbb\xbf)*(?:```\w*(?=[\r\n]))?(?:"?sep=([^"\r\n\x80-\xff])"?(?=[\r\n]))?'
 )
+_UNQUOTED_RETURN = re.compile(rb'(?m)^[^"\r\n]*+\r[^"\n]*+$')
+_RARE = 20  # so many line feeds to a carriage return make it a slip in a cell, and no line end
 _VALUES_AT_ONCE = 16_384
 
 
@@ -48,6 +50,8 @@ def _from_utf8(data: bytes, options: ReadOptions, notes: list[str]) -> Steps[Tab
             ".",
         )
     data = data.replace(b"\0", b"")
+    if b"\r" in data and b"\r\n" not in data and data.count(b"\r") < data.count(b"\n") / _RARE:
+        data = _UNQUOTED_RETURN.sub(lambda line: line[0].replace(b"\r", b" "), data)
     lines = dialect.sample_lines(data)
     if not lines:
         raise TabtrainError("The file is empty. Save or export the table again.")

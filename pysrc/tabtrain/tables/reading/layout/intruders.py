@@ -26,14 +26,14 @@ def _is_rule(survey: Survey, row: int, shortest: int) -> bool:
 
 def _extends_header(survey: Survey, row: int, header: int) -> bool:
     """Units, types or questions: nothing in the row is what its column holds further down."""
+    if survey.has_values(row):
+        return False
     for at in survey.contents(row):
         own, name = (survey.counts(at)[survey.cells(each).get(at, "")] for each in (row, header))
         if survey.is_familiar(row, at) and not 1 < own <= name:  # it may recur with the header
             return False
     words = survey.words_and_values(row)[0]
     labels = [survey.strangeness(row, at) for at in survey.labels(row)]
-    if survey.has_values(row):
-        return False
     if not words:
         return len(labels) > 1 and min(labels) == DECISIVE
     symbols = len({*words}) > 1 and any(len(w) <= _SYMBOL_LETTERS or not w.isalpha() for w in words)

@@ -101,7 +101,7 @@ def _oddity(numbers: Floats, blanks: Indices, rows: Indices) -> Floats:
         for each in (*np.abs(np.nan_to_num(numbers.T)), blanks)
     )
     filled = np.where(np.isnan(numbers[rows].T), np.nan, larger)
-    oddity: Floats = -np.log(np.nanmedian(filled, 0) * emptier.clip(1 / _BLANKS))
+    oddity: Floats = -np.log(np.nanmean(filled, 0) * emptier.clip(1 / _BLANKS))
     return oddity
 
 

@@ -108,17 +108,12 @@ def split_regular(text: bytes, separator: str) -> Chunk | None:
     return chunk._replace(content=content, starts=starts, ends=ends)
 
 
-def split_lines(text: bytes, separator: str) -> Chunk | None:
-    """As `split_regular`, but a mark is part of its cell if it would spoil a line's whole row.
+def split_lines(text: bytes, regular: Chunk | None) -> Chunk | None:
+    """Tab-separated text is often written without quoting, so a quote in it may be just a letter.
 
-    Programs leave a carriage return among line feeds unquoted, and a quote between tabs unpaired.
+    It is, if each line with a quote is a whole row, which quoting would spoil.
     """
-    regular = split_regular(text, separator)
-    if regular and b"\r" in text and b"\n" in text and b"\r\n" not in text:
-        joined = split_regular(text[:-1].replace(b"\r", b" ") + text[-1:], separator)
-        if joined and np.ptp(joined.widths) < np.ptp(regular.widths):
-            return joined
-    lines = text.splitlines() if separator == "\t" and b'"' in text else []
+    lines = text.splitlines() if b'"' in text else []
     if not lines or (regular and len(regular.widths) == len(lines)):
         return regular
     tabs = [line.count(b"\t") for line in lines]

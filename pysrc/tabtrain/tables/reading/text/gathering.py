@@ -12,6 +12,7 @@ from tabtrain.tables.reading.text.cutting import (
     end_of_line,
     split_any,
     split_lines,
+    split_regular,
 )
 
 _SPACE, _TAB = b" \t"
@@ -82,7 +83,9 @@ def split_text(data: bytes, separator: str) -> Steps[RawRows]:
     room = _Room()
     while (position := room.size) < len(data):
         stop = end_of_line(data, min(position + CHUNK_BYTES, len(data) - 1))
-        chunk = split_lines(data[position:stop], separator)
+        chunk = split_regular(data[position:stop], separator)
+        if separator == "\t":
+            chunk = split_lines(data[position:stop], chunk)
         chunk = chunk or split_any(data, position, stop, separator)
         buffer[position : position + len(chunk.content)] = chunk.content
         parts.append(_spans_by_column(chunk, room) + np.int32(position))
