@@ -95,3 +95,7 @@ def test_different_tables_side_by_side_are_named_in_a_note():
     table = read_text(beside([""]).replace(",,size,price", ",,age,rent"))
     assert table.names == ("size", "price", "age", "rent")
     assert "An empty column sets off 'age'" in " ".join(table.notes)
+
+
+def test_an_empty_sheet_is_no_alternative():
+    assert not read_table(xlsx({"Data": [["size", "price"], *PAIRS], "Sheet2": []})).notes

@@ -139,14 +139,14 @@ def _sheet_note(name: str, alike: dict[str, Layout], names: list[str], options: 
         return f"The sheets {list_names([*alike])} are read one below the other."
     if len(alike) > 1:
         rows = sum(len(each.rows) for each in alike.values())
-        every = Alternative(f"all of them, with {rows:,} rows", {"stack": True})
+        every = Alternative(f"all of them, with about {rows:,} rows", {"stack": True})
         alone = (
             Alternative(f"only {shorten(name)}, with {len(each.rows):,}", {"sheet": name})
             for name, each in [*alike.items()][:_SHEETS_OFFERED]
         )
         text = f"The sheets {list_names([*alike])} have the same columns. Which are to be read?"
         return Question(text, [every, *alone])
-    others = [other for other in names if other != name] or names
+    others = [other for other in names if other != name]
     changes = (Alternative(f"read {shorten(n)}", {"sheet": n}) for n in others[:_SHEETS_OFFERED])
     evidence = "has the model's columns" if options.formats else "holds a sizeable table"
     decision = f"The sheet {shorten(name)} is read, not {list_names(others)}"
@@ -173,6 +173,7 @@ def from_workbook(data: bytes, options: ReadOptions, notes: list[str]) -> Steps[
     first_column = (sheets[name].start or (0, 0))[1]
     clues = Clues(in_workbook=True, day_1970=SPREADSHEET_1970 - _DAYS_TO_1904 * found.from_1904)
     order = [*sheets]
+    used = [each for each in names if each not in sheets or sheets[each].height]
 
     def laid_out(name: str, options: ReadOptions) -> Steps[Layout]:
         with _as_our_errors():
@@ -201,8 +202,8 @@ def from_workbook(data: bytes, options: ReadOptions, notes: list[str]) -> Steps[
                     alike[other] = part
     sheets.clear()
     alike = {each: alike[each] for each in order if each in alike}
-    if len(alike) > 1 or (not chosen and len(names) > 1):
-        notes.append(_sheet_note(name, alike, names, options))
+    if len(alike) > 1 or (not chosen and len(used) > 1):
+        notes.append(_sheet_note(name, alike, used, options))
     if len(alike) > 1 and options.stack:
         layout = stacked([*alike.values()])
     table = yield from within(assemble(layout, options, notes), 0.85, 1)
