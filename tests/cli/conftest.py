@@ -8,7 +8,7 @@ from tabtrain.cli.main import main
 @pytest.fixture
 def run(tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
-    rows = "".join(f"{n},{n},{n * n % 7},{n + n * n % 7}\n" for n in range(1, 41))
+    rows = "".join(f"r{n * 17 % 41},{n},{n * n % 7},{n + n * n % 7}\n" for n in range(1, 41))
     Path("sums.csv").write_text("id,a,b,total\n" + rows)
 
     def run(*arguments, status=0):
