@@ -138,5 +138,10 @@ def distinct(questions: Sequence[Question]) -> list[Question]:
     return list(firsts.values())
 
 
+def without_questions(notes: Iterable[str]) -> list[str]:
+    """One about a column that a model does not use needs no answer."""
+    return [each for each in notes if not isinstance(each, Question)]
+
+
 def assumptions_in(notes: Iterable[str]) -> tuple[Assumption, ...]:
     return tuple(each for each in notes if isinstance(each, Assumption))

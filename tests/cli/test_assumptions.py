@@ -78,6 +78,12 @@ def test_a_question_names_its_flags_and_writes_nothing(run):
     run(*train, "--date-order", "dmy")
 
 
+def test_nothing_is_asked_about_a_column_that_the_model_does_not_use(run):
+    run("train", "sums.csv", "--target", "total", "--model", "linear", "--out", "m")
+    Path("new.csv").write_text("day,id,a,b\n3/4/2024,3,3,2\n5/6/2024,4,4,2\n")
+    assert "--date-order" not in run("predict", "m", "new.csv").err
+
+
 def test_each_of_a_models_assumptions_is_reversed_by_its_keywords(shops):
     model = tt.train(shops, "sales", model="linear")
     assert len(model.assumptions) == 4

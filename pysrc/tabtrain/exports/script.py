@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from tabtrain.assumptions import without_questions
 from tabtrain.errors import Option, TabtrainError, spell
 from tabtrain.exports.predictions import flag_summary, predictions_sheet
 from tabtrain.exports.sheets.separated import Dialect, separated_chunks
@@ -102,5 +103,5 @@ class Standalone:
             sys.exit(_one_line(error))
         sheet = predictions_sheet(self.predictor.target, table, found, ranges=False, flags=False)
         sys.stdout.buffer.writelines(piece for _, piece in separated_chunks(sheet, Dialect()))
-        for note in (*table.notes, *flag_summary(found, table)):
+        for note in (*without_questions(table.notes), *flag_summary(found, table)):
             print(_one_line(note), file=sys.stderr)

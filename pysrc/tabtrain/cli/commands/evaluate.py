@@ -20,6 +20,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> None:
+    from tabtrain.assumptions import without_questions
     from tabtrain.cli.summary import score_tables
     from tabtrain.modelfile.envelope import from_path
     from tabtrain.modelfile.records import to_record
@@ -28,7 +29,7 @@ def run(arguments: Namespace) -> None:
     model = from_path(arguments.model, "table")
     table = read_table(arguments.file, model.read_options(read_options(arguments), target=True))
     found = with_progress("Scoring", evaluate_steps(model, table))
-    notes = [*table.notes, *found.notes]
+    notes = [*without_questions(table.notes), *found.notes]
     print_notes(notes)
     if arguments.json:
         summary = {

@@ -27,6 +27,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> None:
+    from tabtrain.assumptions import without_questions
     from tabtrain.exports.predictions import PREDICTIONS, flag_summary
     from tabtrain.modelfile.envelope import from_path
     from tabtrain.tables.model import Model
@@ -41,7 +42,7 @@ def run(arguments: Namespace) -> None:
         check_header(arguments, table, _predict(arguments, model, table.take([0]))[1].header)
     found, sheet = _predict(arguments, model, table)
     write_sheet(arguments, sheet)
-    print_notes([*table.notes, *flag_summary(found, table)])
+    print_notes([*without_questions(table.notes), *flag_summary(found, table)])
 
 
 def _predict(arguments: Namespace, model: Model, table: Table) -> tuple[Predictions, Sheet]:
