@@ -158,11 +158,13 @@ def _revised(
     table: Table, recipe: Recipe, numberings: list[Column], choice: Choice, probe: Probe
 ) -> Steps[dict[str, Role]]:
     """The roles that the split and the target change, unless they would leave no input."""
-    roles = [Role(each.name, "input") for each in choice.time if each in numberings]
-    for column in numberings:
+    kept = [each for each in choice.time if each in numberings]
+    for column in reversed(numberings):  # of two that count alike, the first is the row's number
         is_spare = choice.split.columns and counts_periods(column)  # it repeats the split's order
-        if not is_spare and (yield from probe.follows(column)):
-            roles.append(Role(column.name, "input"))
+        beside = replace(probe, inputs=[*probe.inputs, *kept])
+        if not is_spare and (yield from beside.follows(column)):
+            kept.append(column)
+    roles = [Role(each.name, "input") for each in kept]
     for column in filter(is_label, probe.inputs if recipe.inputs is None else []):
         is_wanted = column.name in (*recipe.keep, *recipe.ordinal)
         if not is_wanted and (yield from probe.words(column)) == 1:

@@ -278,6 +278,8 @@ class Probe:
         features = yield from _features(some.inputs, some.rows, signals, column)
         folds = _dealt(*[np.arange(len(line))] * 2)
         errors = yield from _held_errors(features, signals, folds)
+        if np.abs(errors).mean() < _EXACT:
+            return False
         # Its effect may bend, or depend on another input.
         products = (features * line).astype(np.float32)
         crossed = errors - (yield from _held_errors(products, errors, folds))
