@@ -1,6 +1,7 @@
 """Where Tabtrain's reading of a clean CSV file differs from pandas's."""
 
 import io
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -26,8 +27,10 @@ def _changed(column, theirs, typed):
 
 def differences(data):
     """A sentence for each of "dropped", "changed" and "asked" that applies."""
-    theirs = pd.read_csv(io.BytesIO(data), low_memory=False)
-    typed = pd.read_csv(io.BytesIO(data), dtype=str, keep_default_na=False)
+    # pandas leaves a carriage return in a cell unquoted, and would then take it for a row's end.
+    read = partial(pd.read_csv, lineterminator="\n", low_memory=False)
+    theirs = read(io.BytesIO(data))
+    typed = read(io.BytesIO(data), dtype=str, keep_default_na=False)
     typed = typed.apply(lambda cells: cells.str.strip())
     filled = (typed != "").any(axis=1)
     theirs, typed = (each[filled].reset_index(drop=True) for each in (theirs, typed))

@@ -74,7 +74,7 @@ def clean_tables():
             if zlib.crc32(name.encode()) % 2:
                 frame = _load(name)
                 if len(frame) >= _FEWEST_ROWS and frame.shape[1] > 1 and frame.size <= _MOST_CELLS:
-                    yield name, frame.to_csv(index=False).encode()
+                    yield name, frame.to_csv(index=False, lineterminator="\n").encode()
 
 
 def without_meaning(frame, target, seed):

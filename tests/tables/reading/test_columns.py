@@ -456,3 +456,15 @@ def test_names_and_order_change_no_kind_and_no_value(cells, names, rows):
     second = table_from_columns(dict(zip(names, shuffled, strict=False)), options)
     expected = [contents(each) for each in first.take(rows).columns]
     assert [contents(each) for each in reversed(second.columns)] == expected
+
+
+@pytest.mark.parametrize(("repeats", "missing"), [(3, 1), (0, 0)])
+def test_a_lone_sentinel_is_missing_only_if_another_column_proves_it(repeats, missing):
+    rows = [f"{-999 if n < repeats else n + 0.5},{-999 if n == 9 else n % 7}" for n in range(40)]
+    assert read_text("\n".join(["a,b", *rows]))["b"].missing == missing
+
+
+@pytest.mark.parametrize(("named", "topics"), [((), ["missing"]), (("-",), [])])
+def test_what_the_user_named_as_missing_is_no_assumption(named, topics):
+    table = read_text("a,b\n1,2.5\n2,-\n3,4.5", ReadOptions(missing=named))
+    assert [each.topic for each in table.assumptions] == topics

@@ -30,7 +30,8 @@ def _blanked(name: str, column: Measured, remembered: bool) -> Iterator[str]:
         what = "1 cell is" if count == 1 else f"{count:,} cells are"
         such = f"such as {shorten(column.stray_example or '')}"
         yield remark(name, f"{what} not a {kind} and read as missing, {such}", why, "strays")
-    if words := sorted(word for word in column.absences if word.lower() in NO_VALUE_WORDS):
+    unnamed = NO_VALUE_WORDS - {*map(word_key, column.form.missing)}
+    if words := sorted(word for word in column.absences if word.lower() in unnamed):
         yield remark(name, f"{list_names(words)} is read as missing", why, "missing")
 
 

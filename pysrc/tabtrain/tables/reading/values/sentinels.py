@@ -80,10 +80,15 @@ def without_sentinels(
         if not any(value in cell_readings(text, column.format) for text in options.not_missing)
     ]
     far_in = Counter(value for _, value, far, _ in outliers if far and value < 0)
+    # A negative code that one column proves is the file's, even where it occurs only once.
+    codes = {
+        v for _, v, _, proven in outliers if proven and v < 0 and _NINES.fullmatch(spell_value(v))
+    }
     names: dict[tuple[str, bool], list[str]] = {}
     for place, value, _, proven in outliers:
         column, text = columns[place], spell_value(value)
-        if blank := bool(proven and _NINES.fullmatch(text)) or far_in[value] > 1:
+        is_shared = far_in[value] > 1 or value in codes
+        if blank := is_shared or bool(proven and _NINES.fullmatch(text)):
             column.values[column.values == value] = np.nan
             form = replace(column.format, missing=(*column.format.missing, text))
             columns[place] = replace(column, format=form)
