@@ -468,3 +468,19 @@ def test_a_lone_sentinel_is_missing_only_if_another_column_proves_it(repeats, mi
 def test_what_the_user_named_as_missing_is_no_assumption(named, topics):
     table = read_text("a,b\n1,2.5\n2,-\n3,4.5", ReadOptions(missing=named))
     assert [each.topic for each in table.assumptions] == topics
+
+
+@pytest.mark.parametrize(
+    ("cells", "kind"),
+    [("01 01.1 01.11 01.3 01.30 02 10.1", "text"), ("01.50 02.25 10.00 07.75 12.10", "number")],
+)
+def test_a_hierarchy_of_padded_codes_is_no_amount(cells, kind):
+    rows = [f"{cell},a" for cell in cells.split()]
+    assert read_text("\n".join(["x,y", *rows]))["x"].kind == kind
+
+
+@pytest.mark.parametrize(("word", "missing"), [("Na", 0), ("NaN", 1)])
+def test_sodium_is_a_value_among_tests_of_any_case(word, missing):
+    names = ["WBC", "RBC", "Hb", "PLT", "Fibrinogen", "ALT", "K", word, "Cl"]
+    table = read_text("\n".join(["test,value", *(f"{e},{n}.5" for n, e in enumerate(names))]))
+    assert table["test"].missing == missing

@@ -33,6 +33,10 @@ def why_codes(column: Measured, cells: Cells) -> str | None:
         return f"they are bands, such as {shorten(texts[0])}"
     if stored is not None and (not (texts or strays) or (stored > np.floor(stored)).any()):
         return None
+    padded = [text for text in texts if re.match("0[0-9]", text)]
+    # A padded amount has a fixed number of decimals, where 01, 01.1 and 01.11 are a hierarchy.
+    if padded and len({len(numeral.fraction) for numeral in numerals}) > 2:
+        return f"some have leading zeros, as in {shorten(padded[0])}"
     if any(numeral.fraction for numeral in numerals):
         version = all(len(n.fraction) in (1, 2) for n in numerals) and _clashing_version(cells)
         return f"they count on after the point, as in {shorten(version)}" if version else None
@@ -45,7 +49,7 @@ def why_codes(column: Measured, cells: Cells) -> str | None:
         return f"they are the steps of a short scale, as in {shorten(grade)}"
     if not all(numeral.bare for numeral in numerals):
         return None
-    if padded := [text for text in texts if text[0] == "0" and len(text) > 1]:
+    if padded:
         return f"some have leading zeros, as in {shorten(padded[0])}"
     long = sum(len(shape.rows) for shape, numeral in column.numerals if len(numeral.whole) > 15)
     return "they have more digits than a number keeps" if long > column.count / 2 else None

@@ -38,7 +38,8 @@ def _is_value(word: str, counts: Counter[str], others: dict[str, int]) -> bool:
     """Whether a word for missing is spelled like its neighbours: Na among elements, NA by EMEA."""
     case = word[0].isupper(), word.isupper()
     alike = [text for text in others if (text[0].isupper(), text.isupper()) == case or not text[1:]]
-    if len(alike) < max(0.9 * len(others), 2) or {*map(word_key, others)} <= YES_WORDS | NO_WORDS:
+    share = 0.9 if word.isupper() or word.lower() == "null" else 0  # no program writes Na or Nan
+    if len(alike) < max(share * len(others), 2) or {*map(word_key, others)} <= YES_WORDS | NO_WORDS:
         return False
     # Programs write NA and null, so these need more: a code's length, or a fair share of the rows.
     lengths, common = {*map(len, others)}, counts[word] >= min(others.values()) / 2
