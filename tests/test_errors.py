@@ -29,7 +29,8 @@ def test_library_prose_names_no_flag():
     for path in package.rglob("*.py"):
         name = path.relative_to(package).as_posix()
         site = ("page/", "routes/", "studio/", "experiments/")  # where --x is a CSS variable
-        if name.startswith(("cli/", "builder/", *site)):
+        script = ("exports/script.py", "exports/python/")  # which is a command too
+        if name.startswith(("cli/", "builder/", *script, *site)):
             continue
         for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
             if isinstance(node, ast.Constant) and isinstance(node.value, str):
