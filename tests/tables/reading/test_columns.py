@@ -472,7 +472,12 @@ def test_what_the_user_named_as_missing_is_no_assumption(named, topics):
 
 @pytest.mark.parametrize(
     ("cells", "kind"),
-    [("01 01.1 01.11 01.3 01.30 02 10.1", "text"), ("01.50 02.25 10.00 07.75 12.10", "number")],
+    [
+        ("01 01.1 01.11 01.3 01.30 02 10.1", "text"),
+        ("01 01.1 01.3 02 10.1", "text"),
+        ("01.50 02.25 10.00 07.75 12.10", "number"),
+        ("1.5 02 10.25 7 12.1", "number"),
+    ],
 )
 def test_a_hierarchy_of_padded_codes_is_no_amount(cells, kind):
     rows = [f"{cell},a" for cell in cells.split()]

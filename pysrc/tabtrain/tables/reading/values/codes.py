@@ -35,7 +35,7 @@ def why_codes(column: Measured, cells: Cells) -> str | None:
         return None
     padded = [text for text in texts if re.match("0[0-9]", text)]
     # A padded amount has a fixed number of decimals, where 01, 01.1 and 01.11 are a hierarchy.
-    if padded and len({len(numeral.fraction) for numeral in numerals}) > 2:
+    if len({len(numerals[texts.index(text)].fraction) for text in padded}) > 1:
         return f"some have leading zeros, as in {shorten(padded[0])}"
     if any(numeral.fraction for numeral in numerals):
         version = all(len(n.fraction) in (1, 2) for n in numerals) and _clashing_version(cells)
