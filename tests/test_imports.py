@@ -29,7 +29,12 @@ MAY_IMPORT = {
     "page": {"plain", "messages", "page"},
     "worker": {"plain", "messages", "library", "worker"},
 }
-BELOW = {"core": set(), "drawn": {"core"}, "tables": {"core", "modelfile", "exports", "files"}}
+BELOW = {
+    "core": set(),
+    "drawn": {"core"},
+    "parallel": {"core"},
+    "tables": {"core", "parallel", "modelfile", "exports", "files"},
+}
 # Sequential.save and .export import these when they are called.
 SAVING = {
     (("core", "model"), imported)

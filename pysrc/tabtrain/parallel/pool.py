@@ -1,0 +1,170 @@
+"""The running workers: when they start, what they are doing, and when they end."""
+
+import math
+import time
+from collections import deque
+from collections.abc import Callable, Iterable
+from contextlib import AbstractContextManager, nullcontext
+from threading import RLock
+from typing import Any, Protocol
+
+from tabtrain.parallel.packing import pack, unpack
+
+IDLE_SECONDS = 30.0  # long enough to span the pause between reading a table and pressing Train
+START_NANOSECONDS = 1e9  # of work for each new worker, which is about what its start takes
+_SECONDS_AFTER_A_LOSS = 60.0  # without new workers, since what ended one would end the next
+_WORKER_BYTES = 200e6  # Python, numpy and working room
+_COPIES = 8  # of what it is sent, that a worker holds as messages, matrices and temporaries
+
+
+class Link(Protocol):
+    """The way to one worker, which runs a `Server`. OSError or EOFError says that it is gone."""
+
+    def send(self, message: bytes) -> None: ...
+    def receive(self) -> bytes | None: ...
+    def close(self) -> None: ...
+
+
+class Host:
+    """Where workers come from. This one has none."""
+
+    def cores(self) -> int:
+        return 1
+
+    def spare_bytes(self) -> float:
+        """The memory that all the workers together may take."""
+        return 0
+
+    def start(self) -> Link:
+        raise OSError("There are no workers here.")
+
+    def wait(self, waiter: object) -> bool:
+        """Rest the core until there may be news. False if none can reach this waiter."""
+        return False
+
+    def call_later(self, seconds: float, function: Callable[[], None]) -> None:
+        raise NotImplementedError
+
+    def one_thread(self) -> AbstractContextManager[None]:
+        """Inside, BLAS rounds as it does in a worker."""
+        return nullcontext()
+
+
+class Client(Protocol):
+    """Whoever has given a worker items."""
+
+    def advanced(self, at: int, fraction: float) -> None: ...
+    def finished(self, at: int, result: Any, warned: list[Any]) -> None: ...
+    def take_back(self, at: int, failed: bool) -> None: ...
+
+
+class Worker:
+    def __init__(self, link: Link) -> None:
+        self.link = link
+        self.modules: set[str] = set()
+        self.importing = 0  # requests that it has not answered
+        self.function: object = None  # stands for the one that it holds
+        self.tasks: deque[tuple[Client, int]] = deque()
+        self.last_needed = time.monotonic()
+
+
+class Pool:
+    def __init__(self, host: Host) -> None:
+        self.host = host
+        self.workers: list[Worker] = []
+        self.lock = RLock()  # maps in several threads share the pool
+        self._no_start_before = -math.inf
+        self._is_watched = False
+
+    def allowed(self, limit: int | None, sent_bytes: int = 0) -> int:
+        """How many workers may help the caller."""
+        if limit == 1:
+            return 0
+        fitting = self.host.spare_bytes() // (_WORKER_BYTES + _COPIES * sent_bytes)
+        return min((limit or self.host.cores()) - 1, int(fitting))
+
+    def enlist(self, most: int, nanoseconds: float, modules: Iterable[str]) -> list[Worker]:
+        """Those that are running, and as many more as the work repays."""
+        with self.lock:
+            wanted = min(most, nanoseconds // START_NANOSECONDS)
+            while len(self.workers) < wanted and time.monotonic() >= self._no_start_before:
+                self._start()
+            for worker in self.workers[:most]:
+                worker.last_needed = time.monotonic()
+                if missing := [name for name in modules if name not in worker.modules]:
+                    worker.modules.update(missing)
+                    worker.importing += 1
+                    self.send(worker, pack(("import", missing)))
+            return self.workers[:most]
+
+    def _start(self) -> None:
+        try:
+            self.workers.append(Worker(self.host.start()))
+        except OSError:
+            self._no_start_before = time.monotonic() + _SECONDS_AFTER_A_LOSS
+        else:
+            self._watch()
+
+    def send(self, worker: Worker, message: bytes) -> None:
+        try:
+            worker.link.send(message)
+        except OSError:
+            self._lose(worker)
+        except BaseException:  # after Ctrl-C, half a message may be on its way
+            self.end(worker)
+            raise
+
+    def collect(self) -> None:
+        """Pass on what the workers have said."""
+        with self.lock:
+            for worker in list(self.workers):
+                try:
+                    while (message := worker.link.receive()) is not None:
+                        self._hear(worker, *unpack(message))
+                except Exception:  # it is gone, or its answer cannot be rebuilt here
+                    self._lose(worker)
+                except BaseException:
+                    self.end(worker)
+                    raise
+
+    def _hear(self, worker: Worker, kind: str, *details: Any) -> None:
+        worker.last_needed = time.monotonic()
+        if kind == "imported":
+            worker.importing -= 1
+            return
+        client, at = worker.tasks[0]
+        if kind == "advanced":
+            client.advanced(at, *details)
+            return
+        if kind == "finished":
+            client.finished(at, *details)
+        else:
+            client.take_back(at, failed=True)
+        worker.tasks.popleft()
+
+    def _lose(self, worker: Worker) -> None:
+        self._no_start_before = time.monotonic() + _SECONDS_AFTER_A_LOSS
+        self.end(worker)
+
+    def end(self, worker: Worker) -> None:
+        with self.lock:
+            if worker in self.workers:
+                self.workers.remove(worker)
+                worker.link.close()
+            while worker.tasks:
+                client, at = worker.tasks.pop()
+                client.take_back(at, failed=False)
+
+    def _watch(self) -> None:
+        if self.workers and not self._is_watched:
+            self._is_watched = True
+            self.host.call_later(IDLE_SECONDS / 4, self._end_the_idle)
+
+    def _end_the_idle(self) -> None:
+        with self.lock:
+            self.collect()
+            for worker in list(self.workers):
+                if not worker.tasks and time.monotonic() - worker.last_needed > IDLE_SECONDS:
+                    self.end(worker)
+            self._is_watched = False
+            self._watch()
