@@ -1,27 +1,32 @@
 """One training run, from a table to a scored model, in steps of a few milliseconds."""
 
-from dataclasses import replace
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from tabtrain.core.arrays import Array
 from tabtrain.core.randomness import Random
 from tabtrain.errors import DivergedError
-from tabtrain.steps import Steps, within
+from tabtrain.steps import Steps, finish, within
 from tabtrain.tables.deciding.profiles import learn_profiles
 from tabtrain.tables.deciding.tradeoff import candidate_thresholds, count_tradeoff
 from tabtrain.tables.evaluation.coefficients import coefficient_margins
 from tabtrain.tables.evaluation.curves import draw_curves
 from tabtrain.tables.evaluation.held_out import (
     HeldOut,
-    Test,
+    constant_baselines,
     draws,
     familiar_metrics,
+    in_row_order,
     sparing_familiar,
+    trial_predictions,
 )
-from tabtrain.tables.evaluation.importance import Importance, Unseen, measure_importance
+from tabtrain.tables.evaluation.importance import Unseen, measure_importance
 from tabtrain.tables.evaluation.leaks.finding import find_leak
+from tabtrain.tables.evaluation.out_of_fold import held_rows
 from tabtrain.tables.evaluation.scores import (
+    Metrics,
     Scores,
     constant_guesses,
     measure,
@@ -30,20 +35,31 @@ from tabtrain.tables.evaluation.scores import (
     usual_criterion,
 )
 from tabtrain.tables.evaluation.splits import Fold
-from tabtrain.tables.features.table_cells import compute_outputs, compute_predicted, read_cells
-from tabtrain.tables.fitting.choice import fit
-from tabtrain.tables.fitting.network import network_loss
+from tabtrain.tables.fitting.choice import prepared, refit
+from tabtrain.tables.fitting.folds import fit_folds, in_parts, linear_yardstick, try_out
+from tabtrain.tables.fitting.margins import learn_ranges
+from tabtrain.tables.fitting.network import fit_network, network_loss
 from tabtrain.tables.fitting.problem import Fit, Problem, Progress, Trial
+from tabtrain.tables.fitting.vocabularies import scored_cells
 from tabtrain.tables.model import Model
 from tabtrain.tables.plan import Plan, make_plan
-from tabtrain.tables.predicting.inputs import EMPTY
-from tabtrain.tables.predicting.predictor import Predictions
+from tabtrain.tables.predicting.predictor import Margins, Predictions
 from tabtrain.tables.predicting.prior import best_guess, learn_prior
 from tabtrain.tables.predicting.tasks import Regression
 from tabtrain.tables.recipe import Recipe
 from tabtrain.tables.table import Table
 
 _LIVE_ROWS = 1000
+
+
+@dataclass(frozen=True, eq=False)
+class _Fitted:
+    kept: Fit
+    tuning: Sequence[Trial]
+    """Rows of the kept model's problem, from which it gets its ranges and thresholds."""
+    test: Sequence[Trial]
+    """Rows of the whole problem, which score it. They are the same unless they were set apart."""
+    easier: Metrics | None = None
 
 
 class Job(Progress):
@@ -57,6 +73,10 @@ class Job(Progress):
     problem: Problem
     """The rows that the model learns from."""
     held_out: HeldOut
+    _whole: Problem
+    """Every row, before anything is learned from a target."""
+    _tested: Array
+    """The positions in it of the held-out rows."""
 
     def __init__(self, table: Table, recipe: Recipe) -> None:
         super().__init__()
@@ -66,6 +86,7 @@ class Job(Progress):
         self.predictions: Predictions | None = None
         """For the held-out rows, each by a model that never saw it."""
         self._diverged: DivergedError | None = None
+        self._live_cells: Array | None = None
 
     def run(self) -> Steps[Model]:
         """Yields the fraction done."""
@@ -87,15 +108,29 @@ class Job(Progress):
         target = self.plan.target
         if isinstance(target, Regression):
             return None
-        some = slice(None, None, len(self.held_out.rows) // _LIVE_ROWS + 1)
-        chances = target.predicted(self.snapshot().outputs(self.held_out.cells[:, some]))
-        return measure(target, chances, self.held_out.actual[some]).accuracy
+        predictor, rows = self.snapshot(), self._tested[:: len(self._tested) // _LIVE_ROWS + 1]
+        if self._live_cells is None:
+            self._live_cells = finish(scored_cells(self._whole, predictor.inputs, rows))
+        chances = target.predicted(predictor.outputs(self._live_cells))
+        return measure(target, chances, self.plan.actual[rows]).accuracy
 
     def _steps(self) -> Steps[None]:
         plan = self.plan = yield from within(make_plan(self.table, self.recipe), 0, 0.02)
-        training = self._test_then_fit() if plan.sets_test_rows_apart else self._fit_with_trials()
-        result, scores, importances = yield from within(training, 0.02, 0.97)
-        problem, predictor = self.problem, result.predictor
+        training = self._train_network if plan.recipe.network else self._train_on_folds
+        fitted = yield from within(training(), 0.02, 0.92)
+        problem, result = self.problem, fitted.kept
+        self.stage = "Testing"
+        tuning = in_parts(fitted.tuning, problem.splitter)
+        ranging = learn_ranges(problem, result.predictor, tuning)
+        ranges, others = yield from within(ranging, 0.92, 0.94)
+        predictor, scores = replace(result.predictor, margins=ranges), None
+        if fitted.test:
+            is_apart = fitted.test is not fitted.tuning
+            tried = (fitted.test, [ranges]) if is_apart else (tuning, others)
+            scores = yield from within(self._score(fitted, *tried), 0.94, 0.95)
+        self.stage = "Finding out what it learned"
+        measuring = measure_importance(problem, self._unseen(fitted))
+        importances = yield from within(measuring, 0.95, 0.97)
         places = {each.name: at for at, each in enumerate(problem.inputs)}
         ranked = [places[each.name] for each in importances]
         curves = yield from within(draw_curves(problem, predictor, ranked), 0.97, 0.99)
@@ -122,19 +157,16 @@ class Job(Progress):
             guesses=guesses,
         )
         if len(model.classes) == 2:
-            model = yield from within(self._with_tradeoffs(model, result), 1, 1)
+            model = self._with_tradeoffs(model, fitted)
         self.model = model
 
-    def _with_tradeoffs(self, model: Model, result: Fit) -> Steps[Model]:
+    def _with_tradeoffs(self, model: Model, fitted: _Fitted) -> Model:
         """Test rows that were set apart choose no threshold, as long as others can."""
         recipe, looks = model.recipe, []
-        if result.trials and (self.plan.sets_test_rows_apart or not self.predictions):
-            pieces = []
-            for trial in result.trials:
-                cells = self.problem.cells[:, trial.rows]
-                pieces.append((yield from compute_predicted(trial.predictor, cells)))
-            rows = np.concatenate([each.rows for each in result.trials])
-            looks.append((np.concatenate(pieces), self.problem.actual[rows]))
+        if fitted.tuning and fitted.tuning is not fitted.test:
+            chances = [each.predictor.target.predicted(each.outputs) for each in fitted.tuning]
+            rows = np.concatenate([each.rows for each in fitted.tuning])
+            looks.append((np.concatenate(chances), self.problem.actual[rows]))
         if self.predictions:
             looks.append((self.predictions.chances(), self.held_out.actual))
         if looks:
@@ -149,93 +181,94 @@ class Job(Progress):
             self.predictions = replace(self.predictions, values=decided)
         return model
 
-    def _fit(self, rows: Array, folds: list[Fold] | None = None) -> Steps[Fit]:
-        recipe, share = self.plan.recipe, self.plan.preparing_share
-        problem = self.problem = yield from within(self.plan.problem(rows, recipe.seed), 0, share)
-        return (yield from within(fit(problem, recipe, self, folds), share, 1))
+    def _hold_out(self, folds: Sequence[Fold]) -> None:
+        plan, held = self.plan, held_rows(folds)
+        self._tested = held
+        self.held_out = HeldOut(plan.rows[held], plan.actual[held], draws(plan.splitter, held))
 
-    def _fit_with_trials(self) -> Steps[tuple[Fit, Scores | None, tuple[Importance, ...]]]:
-        """One fit gives both the model of all the rows and its trials on the folds."""
-        plan, folds = self.plan, self.plan.folds()
-        familiar: dict[int, Array] = {}
-        if folds and plan.split.kind != "random":
-            shuffled = Random(plan.recipe.seed, "familiar").permutation(len(plan.rows))
-            folds, familiar = sparing_familiar(folds, plan.splitter, plan.originals, shuffled)
-        result = yield from within(self._fit(np.arange(len(plan.rows)), folds or None), 0, 0.92)
-        held = np.sort(np.concatenate([np.arange(0), *(rows for _, rows in folds)]))
-        cells = self.problem.cells[:, held]
-        flags = np.where(np.isnan(cells[: len(self.problem.inputs)]), EMPTY, 0).astype(np.uint8)
-        self._hold_out(held, cells, flags)
-        trials = [replace(e, rows=np.searchsorted(held, e.rows)) for e in result.trials if folds]
-        scores, importances = yield from within(self._assess(result, trials), 0.92, 1)
-        if scores and familiar:
-            target = result.predictor.target
-            measuring = familiar_metrics(self.problem, target, folds, familiar, result.trials)
-            scores = replace(scores, easier=(yield from within(measuring, 1, 1)))
-        return result, scores, importances
-
-    def _test_then_fit(self) -> Steps[tuple[Fit, Scores | None, tuple[Importance, ...]]]:
-        """The test rows stay out of a whole fit. A hand-set network never learns from them."""
+    def _train_on_folds(self) -> Steps[_Fitted]:
         plan, recipe = self.plan, self.plan.recipe
-        training, test = plan.hold_out()
-        problem = self.problem = yield from within(plan.problem(training, recipe.seed), 0, 0.01)
-        reading = read_cells(problem.inputs, self.table, plan.rows[test])
-        self._hold_out(test, *(yield from within(reading, 0.01, 0.02)))
-        end = 1 if recipe.network else 0.5
+        whole = self._whole = yield from within(plan.problem(), 0, 0.02)
+        folds, familiar = [each for each in plan.folds() if all(map(len, each))], list[Array]()
+        apart = (
+            [each for each in [plan.hold_out()] if len(each[1])]
+            if plan.sets_test_rows_apart
+            else []
+        )
+        if folds and plan.split.kind != "random" and not plan.sets_test_rows_apart:
+            shuffled = Random(recipe.seed, "familiar").permutation(whole.rows)
+            folds, familiar = sparing_familiar(folds, plan.splitter, plan.originals, shuffled)
+        self._hold_out(apart if plan.sets_test_rows_apart else folds)
+        self.stage = "Learning"
+        fitting = fit_folds(whole, recipe, [*folds, *apart], yardstick=recipe.model != "linear")
+        trials = yield from within(fitting, 0.02, 0.82)
+        tuning = trials[: len(folds)]
+        self.stage = "Learning from every row"
+        self.problem = yield from within(prepared(whole), 0.82, 0.85)
+        kept = yield from within(refit(self.problem, recipe, tuning), 0.85, 1)
+        easier = None
+        if familiar:
+            measuring = familiar_metrics(whole, kept.predictor.target, familiar, tuning)
+            easier = yield from within(measuring, 1, 1)
+        test = trials[len(folds) :] if plan.sets_test_rows_apart else tuning
+        return _Fitted(kept, tuning, test, easier)
+
+    def _train_network(self) -> Steps[_Fitted]:
+        """A hand-set network is one fold, kept as it is, and trained where it can be watched."""
+        network, fold = self.plan.recipe.network, self.plan.hold_out()
+        assert network is not None
+        whole = self._whole = yield from within(self.plan.problem(fold[0]), 0, 0.01)
+        self._hold_out([fold])
+        problem = self.problem = yield from within(prepared(whole.take(fold[0])), 0.01, 0.02)
         try:
-            result = yield from within(fit(problem, recipe, self), 0.02, end - 0.05)
+            kept = yield from within(fit_network(problem, network, self), 0.02, 1)
         except DivergedError as error:
             if self.snapshot is None:
                 raise
-            self._diverged, result = error, Fit(self.snapshot(), problem.rows, notes=(error.note,))
-        trial = Trial(np.arange(len(test)), np.arange(problem.rows), result.predictor)
-        assessing = self._assess(result, [trial] if len(test) else [])
-        scores, importances = yield from within(assessing, end - 0.05, end)
-        if not recipe.network and not self._diverged:
-            result = yield from within(self._fit(np.arange(len(plan.rows))), end, 1)
-        return result, scores, importances
+            self._diverged, kept = error, Fit(self.snapshot(), problem.rows, (error.note,))
+        tuning, test = [], []
+        if kept.validation is not None and len(kept.validation):
+            inner = np.delete(np.arange(problem.rows), kept.validation), kept.validation
+            tuning.append((yield from within(try_out(kept, problem, inner), 1, 1)))
+        if len(fold[1]):
+            trial = yield from within(try_out(kept, whole, fold), 1, 1)
+            linear = yield from within(linear_yardstick(problem, trial.cells), 1, 1)
+            test.append(replace(trial, linear=linear))
+        return _Fitted(kept, tuning, test)
 
-    def _hold_out(self, held: Array, cells: Array, flags: Array) -> None:
-        plan = self.plan
-        groups = draws(plan.splitter, held)
-        self.held_out = HeldOut(plan.rows[held], plan.actual[held], cells, flags, groups)
+    def _unseen(self, fitted: _Fitted) -> list[Unseen]:
+        if not fitted.test:
+            problem, rows = self.problem, self.problem.sample(_LIVE_ROWS)
+            return [
+                Unseen(fitted.kept.predictor, problem.cells[:, rows], problem.actual[rows], rows)
+            ]
+        groups = self._tested if self.held_out.groups is None else self.held_out.groups
+        return [
+            Unseen(
+                e.predictor,
+                e.cells,
+                self.plan.actual[e.rows],
+                groups[np.searchsorted(self._tested, e.rows)],
+            )
+            for e in fitted.test
+        ]
 
-    def _assess(
-        self, result: Fit, trials: list[Trial]
-    ) -> Steps[tuple[Scores | None, tuple[Importance, ...]]]:
-        problem, scores = self.problem, None
-        if trials:
-            self.stage = "Testing"
-            test = Test(problem, self.held_out, trials)
-            scores = yield from within(self._score(result, test), 0, 0.6)
-            unseen = test.unseen()
-        else:
-            rows = problem.sample(_LIVE_ROWS)
-            unseen = [Unseen(result.predictor, problem.cells[:, rows], problem.actual[rows], rows)]
-        self.stage = "Finding out what it learned"
-        return scores, (yield from within(measure_importance(problem, unseen), 0.6, 1))
-
-    def _score(self, result: Fit, test: Test) -> Steps[Scores]:
-        held, target, network = test.held, result.predictor.target, self.recipe.network
-        predictions = self.predictions = yield from within(test.predictions(), 0, 0.4)
-        losses, criterion = dict(result.losses), usual_criterion(target)
+    def _score(
+        self, fitted: _Fitted, trials: Sequence[Trial], margins: Sequence[Margins | None]
+    ) -> Steps[Scores]:
+        held, target, network = self.held_out, fitted.kept.predictor.target, self.recipe.network
+        predictions = self.predictions = yield from trial_predictions(trials, margins, target)
+        losses, criterion = dict(fitted.kept.losses), usual_criterion(target)
         if network and self.training:
-            outputs = yield from within(compute_outputs(result.predictor, held.cells), 0.4, 0.4)
+            outputs = trials[0].outputs
             losses["test"] = network_loss(self.training, outputs, target.scaled(held.actual))
             if criterion == "rmse" and network.loss != "mse":
                 criterion = "mae"
-        baselines = test.constants(target)
-        if self.recipe.model == "linear":
-            baselines["linear"] = predicted_of(predictions)
-        else:
-            baselines["linear"] = yield from within(test.linear(), 0.4, 1)
-        return score(
-            target,
-            predictions,
-            held.actual,
-            baselines,
-            held.groups,
-            losses,
-            criterion,
-            self.plan.positive,
+        baselines = constant_baselines(trials, target, self.plan.actual)
+        lines = [each.linear for each in trials if each.linear is not None]
+        baselines["linear"] = in_row_order(trials, lines) if lines else predicted_of(predictions)
+        positive = self.plan.positive
+        scores = score(
+            target, predictions, held.actual, baselines, held.groups, losses, criterion, positive
         )
+        return replace(scores, easier=fitted.easier)

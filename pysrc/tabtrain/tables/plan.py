@@ -15,10 +15,10 @@ from tabtrain.tables.evaluation.splitting.choosing import Choice, find_split, sp
 from tabtrain.tables.evaluation.splitting.probe import Probe, in_own_order
 from tabtrain.tables.evaluation.splitting.repeats import find_copies, ranks
 from tabtrain.tables.evaluation.splitting.times import counts_periods
-from tabtrain.tables.features.free_text import is_free_text, is_label
+from tabtrain.tables.features.free_text import is_label
 from tabtrain.tables.features.table_cells import learn_input, read_cells
 from tabtrain.tables.fitting.problem import Problem
-from tabtrain.tables.fitting.vocabularies import with_vocabularies
+from tabtrain.tables.fitting.vocabularies import with_texts
 from tabtrain.tables.plan_notes import left_out_notes, split_notes, task_notes
 from tabtrain.tables.predicting.inputs import UNSEEN
 from tabtrain.tables.predicting.tasks import Classification, Regression, Target
@@ -34,6 +34,7 @@ _MOST_CROSS_VALIDATED = 6000
 _FOLDS = 5
 _FOLDS_BY_TIME = 4  # each an eighth of the rows ahead
 _TEST_FRACTION = 0.2
+_TUNING_FRACTION = 0.1  # of a large table that is not tested
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,45 +57,38 @@ class Plan:
     splitter: Splitter
     notes: tuple[str, ...]
 
-    @property
-    def sets_test_rows_apart(self) -> bool:
-        """A share of a small table has too few rows both to test a fit and to tune its trials."""
-        is_small = len(self.rows) < _MOST_CROSS_VALIDATED
-        return bool(self.recipe.network or (self.recipe.test_fraction and is_small))
-
-    @property
-    def preparing_share(self) -> float:
-        """How much of a fit's work `problem` is."""
-        return 0.6 if any(map(is_free_text, self.columns)) else 0.02
-
     def hold_out(self) -> Fold:
         share = self.recipe.test_fraction
         random = Random(self.recipe.seed, "test")
         return self.splitter.hold_out(_TEST_FRACTION if share is None else share, random)
 
-    def folds(self) -> list[Fold]:
-        """Those that the model is scored on."""
-        is_small = self.recipe.test_fraction is None and len(self.rows) < _MOST_CROSS_VALIDATED
-        if self.recipe.folds or is_small:
-            count = self.recipe.folds or (_FOLDS_BY_TIME if self.splitter.by_time else _FOLDS)
-            return self.splitter.folds(count, Random(self.recipe.seed, "test"))
-        fold = self.hold_out()
-        return [fold] if len(fold[1]) else []
+    @property
+    def sets_test_rows_apart(self) -> bool:
+        """A share of a small table has too few rows to tune the model that is kept."""
+        share, is_small = self.recipe.test_fraction, len(self.rows) < _MOST_CROSS_VALIDATED
+        return bool(self.recipe.network or share == 0 or (share and is_small))
 
-    def problem(self, training: Array, seed: int) -> Steps[Problem]:
-        """All that fitting may know: the training rows."""
-        rows, inputs = self.rows[training], []
+    def folds(self) -> list[Fold]:
+        """Those that the kept model goes on from. They score it too, unless rows are set apart."""
+        random = Random(self.recipe.seed, "test")
+        if self.recipe.folds or len(self.rows) < _MOST_CROSS_VALIDATED:
+            count = self.recipe.folds or (_FOLDS_BY_TIME if self.splitter.by_time else _FOLDS)
+            return self.splitter.folds(count, random)
+        if self.recipe.test_fraction == 0:
+            return [self.splitter.hold_out(_TUNING_FRACTION, random)]
+        return [self.hold_out()]
+
+    def problem(self, training: Array | slice = slice(None)) -> Steps[Problem]:
+        """Every row as numbers, by what the training rows say of the inputs. No target is used."""
+        inputs = []
         for column in self.columns:
             order = self.recipe.ordinal.get(column.name)
-            inputs.append(learn_input(column, rows, order, len(self.columns)))
+            inputs.append(learn_input(column, self.rows[training], order, len(self.columns)))
             yield len(inputs) / len(self.columns) / 20
-        cells, _ = yield from within(read_cells(inputs, self.table, rows), 0.05, 0.1)
-        actual = self.actual[training]
-        target = self.target
-        if isinstance(target, Regression):
-            target = replace(target, never_negative=bool(actual.min() >= 0))
-        problem = Problem(tuple(inputs), target, cells, actual, self.splitter.take(training), seed)
-        return (yield from within(with_vocabularies(problem, self.columns, rows), 0.1, 1))
+        cells, _ = yield from within(read_cells(inputs, self.table, self.rows), 0.05, 0.1)
+        seed = self.recipe.seed
+        problem = Problem(tuple(inputs), self.target, cells, self.actual, self.splitter, seed)
+        return (yield from within(with_texts(problem, self.columns, self.rows), 0.1, 1))
 
 
 def make_plan(table: Table, recipe: Recipe) -> Steps[Plan]:

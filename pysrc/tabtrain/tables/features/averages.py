@@ -1,11 +1,16 @@
-"""A category with many levels as one number for each: the target's average at that level."""
+"""Target encoding: a category with many levels as the target's smoothed average at each level.
+
+The rows that it is learned from are cross-fitted, as in scikit-learn's TargetEncoder.
+"""
 
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
 from tabtrain.core.arrays import Array
 from tabtrain.steps import Steps
+from tabtrain.tables.evaluation.out_of_fold import out_of_fold
 from tabtrain.tables.features.sources import Levels
 from tabtrain.tables.fitting.problem import Problem
 from tabtrain.tables.predicting.features import Lookup
@@ -30,27 +35,30 @@ def _averages(codes: Array, signals: Array, levels: int) -> Array:
     return np.asarray(sums * (counts > 1) / (counts + prior_rows), np.float32)
 
 
+def _held_averages(
+    codes: Array, signals: Array, levels: int, fitted: Array, held: Array
+) -> Steps[Array]:
+    yield 0.0
+    return _averages(codes[fitted], signals[:, fitted], levels).take(codes[held], axis=1).T
+
+
 def level_averages(
-    problem: Problem, sources: list[Levels], fitted: Array
+    problem: Problem, sources: list[Levels]
 ) -> Steps[tuple[tuple[Lookup, ...], Array]]:
-    """Lookups learned from the fitted rows, and every row's values, in shape (features, rows)."""
+    """The lookups, and the problem's own rows' values, in shape (features, rows)."""
     signals = problem.loss.signals(problem.scaled_target)
-    signals = signals - signals[:, fitted].mean(axis=1, keepdims=True)
-    # Every fitted row needs stand-ins, and folds by time would leave the earliest without.
-    splitter = replace(problem.splitter.take(fitted), by_time=False)
+    signals = signals - signals.mean(axis=1, keepdims=True)
+    # Every row needs stand-ins, and folds by time would leave the earliest without.
+    splitter = replace(problem.splitter, by_time=False)
     folds = splitter.folds(_INNER_FOLDS, problem.random("averages"))
-    inner = [(fitted[others], fitted[rows]) for others, rows in folds if len(others)]
     lookups, seen = [], []
     for source in sources:
         codes = np.fmin(source.values, source.count).astype(np.intp)
-        lookup = Lookup(source.row, _averages(codes[fitted], signals[:, fitted], source.count))
-        values = lookup.values.take(codes, axis=1)
-        if len(fitted) < _AMPLE_ROWS * source.count or splitter.keys is not None:
-            # In a small level a row's own target would show through, so other rows stand in.
-            for others, rows in inner:
-                averages = _averages(codes[others], signals[:, others], source.count)
-                values[:, rows] = averages.take(codes[rows], axis=1)
-                yield 0.0
-        lookups.append(lookup)
-        seen.append(values)
-    return tuple(lookups), np.concatenate(seen)
+        lookups.append(Lookup(source.row, _averages(codes, signals, source.count)))
+        is_ample = problem.rows >= _AMPLE_ROWS * source.count and splitter.keys is None
+        if is_ample or len(folds) < 2:
+            seen.append(lookups[-1].values.take(codes, axis=1))
+        else:
+            predict = partial(_held_averages, codes, signals, source.count)
+            seen.append((yield from out_of_fold(predict, folds, problem.rows)).T)
+    return tuple(lookups), np.concatenate(seen, dtype=np.float32)

@@ -11,7 +11,7 @@ from tabtrain.tables.features.averages import level_averages
 from tabtrain.tables.features.encoders import find_sources
 from tabtrain.tables.features.sources import Levels, Measures, Source, Standard
 from tabtrain.tables.fitting.problem import Problem
-from tabtrain.tables.predicting.features import Features
+from tabtrain.tables.predicting.features import Calendar, Features, Logarithm
 
 # No matrix of features holds many more values than this.
 MAX_VALUES = 40_000_000
@@ -54,17 +54,7 @@ def pooled_note(problem: Problem, features: Features) -> tuple[str, ...]:
 class Encoded:
     features: Features
     matrix: Array
-    """Every row of the problem, in float32. The levels' averages are its last columns."""
-    averaged: list[Levels]
-
-    def for_rows(self, problem: Problem, fitted: Array) -> Steps["Encoded"]:
-        """With the levels' averages learned from these rows alone."""
-        if not self.averaged:
-            return self
-        lookups, values = yield from level_averages(problem, self.averaged, fitted)
-        matrix = self.matrix.copy()
-        matrix[:, -len(values) :] = values.T
-        return Encoded(replace(self.features, lookups=lookups), matrix, self.averaged)
+    """Every row of the problem, in float32. Target encodings, cross-fitted, come last."""
 
 
 def _with_averages(
@@ -74,25 +64,32 @@ def _with_averages(
     matrix = yield from encode(features, problem.cells, np.float32)
     averaged = [each for each in sources if isinstance(each, Levels) and each.count > above]
     if averaged:
-        learning = level_averages(problem, averaged, np.arange(problem.rows))
+        learning = level_averages(problem, averaged)
         lookups, values = yield from within(learning, 1, 1)
         features, matrix = replace(features, lookups=lookups), np.hstack([matrix, values.T])
-    return Encoded(features, matrix, averaged)
+    return Encoded(features, matrix)
 
 
 def encode_for_trees(problem: Problem) -> Steps[Encoded]:
-    found, sources = find_sources(problem)
+    found, sources = find_sources(replace(problem, logs=()))  # they change no order
     for source in sources:
         source.add_for_trees(found)
         yield 0.0
     return (yield from _with_averages(problem, found.features(_MOST_INDICATORS), sources, 3))
 
 
+def input_rows(features: Features, rows: int) -> Array:
+    """For each feature, the row that it comes from among this many rows of underived cells."""
+    derived: list[Calendar | Logarithm] = [*features.calendar, *features.logs]
+    return np.array([*range(rows), *(each.source for each in derived)])[features.sources]
+
+
 def encode_for_networks(problem: Problem, used: Array) -> Steps[Encoded]:
-    """used lists the rows of cells to encode."""
+    """used marks the rows of cells to encode."""
     found, sources = find_sources(problem)
-    wanted = set(used.tolist())
-    sources = [each for each in sources if each.row in wanted]
+    derived: list[Calendar | Logarithm] = [*found.calendar, *found.logs]
+    used = np.append(used, used[[each.source for each in derived]])
+    sources = [each for each in sources if used[each.row]]
     numbers = sum(isinstance(each, Measures) for each in sources)
     pieces = min(int(problem.rows**0.5 / 8), 16, 128 // max(numbers, 1))
     for source in sources:

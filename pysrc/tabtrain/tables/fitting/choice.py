@@ -1,45 +1,46 @@
 """From a recipe's choice of model to its fitter."""
 
-from tabtrain.steps import Steps, within
-from tabtrain.tables.evaluation.splits import Fold
-from tabtrain.tables.fitting.linear import fit_linear, fit_mean, own_folds
+from collections.abc import Sequence
+from dataclasses import replace
+
+from tabtrain.steps import Steps
+from tabtrain.tables.fitting.linear import fit_linear, fit_mean
 from tabtrain.tables.fitting.network import fit_network
-from tabtrain.tables.fitting.problem import Fit, Problem, Progress
+from tabtrain.tables.fitting.problem import Fit, Problem, Progress, Trial
+from tabtrain.tables.fitting.vocabularies import with_vocabularies
+from tabtrain.tables.predicting.tasks import Regression
 from tabtrain.tables.recipe import Recipe
 
-
-def fit(
-    problem: Problem,
-    recipe: Recipe,
-    progress: Progress,
-    folds: list[Fold] | None = None,
-    lean: bool = False,
-) -> Steps[Fit]:
-    """A model of all the problem's rows, and trials of it on those that the folds hold out.
-
-    Without folds, the problem's splitter draws some. A hand-set network always draws its own
-    validation rows. lean skips whatever the predictions themselves do not need.
-    """
-    result = yield from within(_fit(problem, recipe, progress, folds, lean), 0, 0.97)
-    if lean or problem.target.task == "classification":
-        return result
-    from tabtrain.tables.fitting.margins import with_ranges
-
-    return (yield from within(with_ranges(problem, result), 0.97, 1))
+_MOST_LINEAR_TRIAL_ROWS = 100_000  # more would hardly move a line's errors
 
 
-def _fit(
-    problem: Problem, recipe: Recipe, progress: Progress, folds: list[Fold] | None, lean: bool
-) -> Steps[Fit]:
-    if network := recipe.network:
-        return (yield from fit_network(problem, network, progress, lean))
-    if recipe.model in ("auto", "trees"):
-        from tabtrain.tables.fitting.blend.auto import fit_auto, fit_trees_alone
+def prepared(problem: Problem) -> Steps[Problem]:
+    """With what every kind of model first learns from the targets."""
+    if isinstance(problem.target, Regression):
+        target = replace(problem.target, never_negative=bool(problem.actual.min() >= 0))
+        problem = replace(problem, target=target)
+    return with_vocabularies(problem)
 
-        fitter = fit_auto if recipe.model == "auto" else fit_trees_alone
-        return (yield from fitter(problem, progress, folds))
-    folds = [] if lean else folds or own_folds(problem)
+
+def fit(problem: Problem, recipe: Recipe, nanoseconds: float) -> Steps[Fit]:
+    """A model of a prepared problem's rows, and of nothing else, within a budget of work."""
+    if recipe.network:
+        return (yield from fit_network(problem, recipe.network, Progress()))
     if recipe.model == "mean":
-        return fit_mean(problem, folds)
-    progress.stage = "Fitting the linear model"
-    return (yield from fit_linear(problem, folds))
+        return fit_mean(problem)
+    if recipe.model == "linear":
+        return (yield from fit_linear(problem.at_most(_MOST_LINEAR_TRIAL_ROWS), effort=0.5))
+    from tabtrain.tables.fitting.blend.auto import fit_ensemble
+
+    return (yield from fit_ensemble(problem, nanoseconds, trees_alone=recipe.model == "trees"))
+
+
+def refit(problem: Problem, recipe: Recipe, trials: Sequence[Trial]) -> Steps[Fit]:
+    """The model that is kept. It learns from all the rows, and may go on from their trials."""
+    if recipe.model == "mean":
+        return fit_mean(problem)
+    if recipe.model == "linear":
+        return (yield from fit_linear(problem))
+    from tabtrain.tables.fitting.blend.bagging import bag_ensembles
+
+    return (yield from bag_ensembles(problem, trials, trees_alone=recipe.model == "trees"))

@@ -11,7 +11,6 @@ from tabtrain.tables.features.sources import Measures
 from tabtrain.tables.features.table_cells import compute_outputs
 from tabtrain.tables.fitting.problem import Problem, mean_and_spread, root_mean_square
 from tabtrain.tables.fitting.solvers import as_stack
-from tabtrain.tables.fitting.validation import Validation
 from tabtrain.tables.predicting.learners import Stack
 from tabtrain.tables.predicting.predictor import Beyond, Part, Predictor
 
@@ -74,25 +73,29 @@ def _times(problem: Problem) -> list[int]:
     ]
 
 
-def straight_ramps(validation: Validation, line: Part, unseen: Array) -> Steps[Array]:
-    """The positions of those of a line's ramps along which the target really is straight."""
-    ramps, errors = line.features.ramps, validation.target - unseen[:, 0]
+def straight_ramps(problem: Problem, line: Part, unseen: Array) -> Steps[Array]:
+    """The positions of those of a line's ramps along which the target really is straight.
+
+    unseen holds the line's out-of-fold outputs.
+    """
+    rows = np.flatnonzero(~np.isnan(unseen[:, 0]))
+    ramps, errors = line.features.ramps, (problem.scaled_target - unseen[:, 0])[rows]
     explained = np.square(_weights(line)[: len(ramps.source), 0])
-    is_date = np.isin(ramps.source, _times(validation.problem))
+    is_date = np.isin(ramps.source, _times(problem))
     least = np.where(is_date, _LEAST_EXPLAINED_BY_DATE, _LEAST_EXPLAINED)
-    least = np.maximum(least, 9 * np.mean(errors**2) / validation.problem.rows)
-    sources = {each.row: each for each in find_sources(validation.problem)[1]}
+    least = np.maximum(least, 9 * np.mean(errors**2) / problem.rows)
+    sources = {each.row: each for each in find_sources(problem)[1]}
     found = []
     for at in np.flatnonzero((explained > least) & (ramps.low < ramps.high)).tolist():
         values = (sources[ramps.source[at]].values - ramps.center[at]) / ramps.scale[at]
-        blocks = _blocks(values[validation.rows], errors)
+        blocks = _blocks(values[rows], errors)
         if blocks and np.nanmax(values) - np.nanmin(values) < _LONGEST_SPAN:
             bend = np.mean(np.square(blocks.means)) - 1.5 * blocks.chance
             if bend < _MOST_BEND * explained[at]:
                 found.append(at)
         yield 0.0
-    if validation.problem.learns_logarithm:
-        return _without_twins(validation.problem, line, np.array(found, np.intp))
+    if problem.learns_logarithm:
+        return _without_twins(problem, line, np.array(found, np.intp))
     return np.array(found, np.intp)
 
 

@@ -1,17 +1,18 @@
 """Conformal ranges: as wide as nine in ten errors on rows that the learners did not fit."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 
 from tabtrain.core.arrays import Array
 from tabtrain.steps import Steps, within
+from tabtrain.tables.evaluation.out_of_fold import out_of_fold
 from tabtrain.tables.features.table_cells import compute_outputs
-from tabtrain.tables.fitting.blend.trees import Sketch, fit_trees
+from tabtrain.tables.fitting.blend.trees import Sketch, TreeData, fit_sketch
 from tabtrain.tables.fitting.extrapolation import learn_beyond
-from tabtrain.tables.fitting.problem import Fit, Problem
-from tabtrain.tables.fitting.validation import Validation
+from tabtrain.tables.fitting.problem import Problem, Trial
 from tabtrain.tables.predicting.predictor import Margins, Part, Predictor
 from tabtrain.tables.predicting.tasks import Regression
 
@@ -20,11 +21,12 @@ _ROWS_PER_BAND = 200
 _MOST_BANDS = 8
 _MOST_ROWS = 10_000
 _LEAST_NOISE_ROWS = 40
-_NOISE_TREES = Sketch(trees=30, depth=2, rate=0.2)
+_NOISE_TREES = Sketch(trees=15, depth=2, rate=0.2)
 # Trees that stop early understate how much noise differs, so their outputs may be stretched.
 _STRETCHES = (0.75, 1.0, 1.25, 1.5)
 # Rounding alone must not put an exact model's answer outside its range.
 _LEAST_ERROR = 1e-12
+_FARTHEST = 4.0  # standard deviations of a logarithm
 
 
 def _width(errors: Array) -> float:
@@ -69,44 +71,66 @@ def _learn_noise(
     problem = replace(held, target=Regression("noise"), actual=logs - logs.mean())
     marks = [numbers == at for at in range(numbers.max() + 1)]
     folds = [(np.flatnonzero(~each), np.flatnonzero(each)) for each in marks]
-    trees, _ = yield from fit_trees(Validation(problem, folds), 0, _NOISE_TREES)
-    noise = trees.unseen[:, 0]
+    forests = []
+
+    def predict(fitted: Array, held: Array) -> Steps[Array]:
+        data = yield from TreeData.of(problem.take(fitted))
+        forests.append((yield from fit_sketch(data, _NOISE_TREES)))
+        return (
+            yield from compute_outputs(problem.predictor(forests[-1].part), problem.cells[:, held])
+        )
+
+    noise = (yield from out_of_fold(predict, folds, held.rows))[:, 0]
     stretch = min(_STRETCHES, key=lambda each: _range_losses(sizes, each * noise).mean())
     gains = _range_losses(sizes, 0 * noise) - _range_losses(sizes, stretch * noise)
     if gains.mean() <= gains.std() / held.rows**0.5:
         return None
-    return [replace(each, name="noise", weight=stretch) for each in trees.parts], stretch * noise
+    forests.append((yield from fit_sketch((yield from TreeData.of(problem)), _NOISE_TREES)))
+    return [replace(each.part, name="noise", weight=stretch) for each in forests], stretch * noise
 
 
-def with_ranges(problem: Problem, fit: Fit) -> Steps[Fit]:
-    """The predictor's ranges come from all trials' errors, and each trial's from the others'."""
-    if not fit.trials or not isinstance(fit.predictor.target, Regression):
-        return fit
-    most = min(_MOST_ROWS, max(1_000_000 // len(problem.cells), 1000))
-    stride = sum(len(each.rows) for each in fit.trials) // most + 1
-    found = []
-    for trial in fit.trials:
-        cells = problem.cells[:, trial.rows[::stride]]
-        found.append((yield from within(compute_outputs(trial.predictor, cells), 0, 0))[:, 0])
-    rows = np.concatenate([each.rows[::stride] for each in fit.trials])
-    numbers = np.repeat(np.arange(len(found)), [len(each) for each in found])
-    outputs = np.concatenate(found)
+def rescaled(trial: Trial, target: Regression) -> Array:
+    """A trial's outputs as if it had learned the target on this scale."""
+    own = trial.predictor.target
+    assert isinstance(own, Regression)
+    if (own.log, own.offset, own.center, own.scale) == (
+        target.log,
+        target.offset,
+        target.center,
+        target.scale,
+    ):
+        return np.asarray(trial.outputs[:, 0])
+    values = own.predicted(trial.outputs)
+    if target.log:  # a prediction may lie where there is no logarithm
+        values = np.maximum(values, target.unscaled(np.array(-_FARTHEST)))
     with np.errstate(over="ignore"):
-        errors = (fit.predictor.target.scaled(problem.actual[rows]) - outputs).clip(-1e100, 1e100)
+        return np.asarray((target.scaled(values) - target.lift).clip(-1e100, 1e100))
+
+
+def learn_ranges(
+    problem: Problem, predictor: Predictor, trials: Sequence[Trial]
+) -> Steps[tuple[Margins | None, list[Margins | None]]]:
+    """The predictor's margins, from all trials' errors, and each trial's from the others'."""
+    target = predictor.target
+    if not trials or not isinstance(target, Regression):
+        return None, [None] * len(trials)
+    most = min(_MOST_ROWS, max(1_000_000 // len(problem.cells), 1000))
+    stride = sum(len(each.rows) for each in trials) // most + 1
+    trials = [each.take(slice(None, None, stride)) for each in trials]
+    rows = np.concatenate([each.rows for each in trials])
+    numbers = np.repeat(np.arange(len(trials)), [len(each.rows) for each in trials])
+    outputs = np.concatenate([rescaled(each, target) for each in trials])
+    with np.errstate(over="ignore"):
+        errors = (target.scaled(problem.actual[rows]) - outputs).clip(-1e100, 1e100)
     sizes = np.abs(errors) + _LEAST_ERROR
     learned = yield from within(_learn_noise(problem.take(rows), sizes, numbers), 0, 0.5)
     if learned:
         sizes = sizes / np.exp(learned[1])
-
-    def ranged(predictor: Predictor, chooser: int) -> Predictor:
-        margins = learn_margins(outputs[numbers != chooser], sizes[numbers != chooser])
-        if margins and learned:
-            margins = replace(margins, noise=learned[0][chooser])
-        return replace(predictor, margins=margins)
-
-    trials = [replace(e, predictor=ranged(e.predictor, at)) for at, e in enumerate(fit.trials)]
-    kept = ranged(fit.predictor, -1)
-    if kept.margins:
-        beyond = yield from within(learn_beyond(problem, kept, rows, errors), 0.5, 1)
-        kept = replace(kept, margins=replace(kept.margins, beyond=beyond))
-    return replace(fit, predictor=kept, trials=tuple(trials))
+    found = []
+    for number in range(len(trials) + 1):  # the last is of no trial, so it leaves none out
+        margins = learn_margins(outputs[numbers != number], sizes[numbers != number])
+        found.append(replace(margins, noise=learned[0][number]) if margins and learned else margins)
+    if kept := found.pop():
+        beyond = yield from within(learn_beyond(problem, predictor, rows, errors), 0.5, 1)
+        kept = replace(kept, beyond=beyond)
+    return kept, found

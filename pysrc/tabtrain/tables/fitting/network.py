@@ -18,8 +18,7 @@ from tabtrain.steps import Steps, within
 from tabtrain.tables.features.matrices import encode, pooled_note, standard_features
 from tabtrain.tables.features.sources import Standard
 from tabtrain.tables.features.table_cells import compute_outputs
-from tabtrain.tables.fitting.problem import Fit, Problem, Progress, Trial
-from tabtrain.tables.fitting.validation import group_folds
+from tabtrain.tables.fitting.problem import Fit, Problem, Progress
 from tabtrain.tables.predicting.learners import Stack, Weights
 from tabtrain.tables.predicting.predictor import Part, Predictor
 from tabtrain.tables.recipe import Network
@@ -114,10 +113,7 @@ def _settled(network: Network, rows: int, widths: Sequence[int]) -> Network:
     return replace(network, batch_size=batch_size, epochs=epochs, patience=patience)
 
 
-def fit_network(
-    whole: Problem, network: Network, progress: Progress, lean: bool = False
-) -> Steps[Fit]:
-    """lean leaves out the final losses and the trials."""
+def fit_network(whole: Problem, network: Network, progress: Progress) -> Steps[Fit]:
     share = min(network.validation_split, _MAX_VALIDATION_ROWS / whole.rows)
     fitted, held = whole.splitter.hold_out(share, whole.random("validation"))
     problem = whole.take(fitted).with_target_scaled()
@@ -140,17 +136,13 @@ def fit_network(
     progress.stage, progress.training, progress.snapshot = "Training", training, snapshot
     yield from run_training(training)
     predictor = snapshot()
-    if lean:
-        return Fit(predictor, problem.rows)
     outputs = yield from within(compute_outputs(predictor, problem.cells), 1, 1)
     losses = {"training": network_loss(training, outputs, problem.scaled_target)}
-    trials: tuple[Trial, ...] = ()
     if len(held):
         outputs = yield from within(compute_outputs(predictor, held_cells), 1, 1)
         losses["validation"] = network_loss(training, outputs, held_target)
-        groups = group_folds([(fitted, held)], whole.splitter)
-        trials = tuple(Trial(each.rows, fitted, predictor) for each in groups)
-    return Fit(predictor, problem.rows, trials, losses, pooled_note(problem, features))
+    notes = pooled_note(problem, features)
+    return Fit(predictor, problem.rows, notes, validation=held, losses=losses)
 
 
 def network_loss(training: Training, outputs: Array, target: Array) -> float:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING
 
@@ -19,6 +19,8 @@ from tabtrain.tables.predicting.tasks import Regression, Target
 
 if TYPE_CHECKING:
     from tabtrain.core.training import Training
+    from tabtrain.tables.features.bags import Bags
+    from tabtrain.tables.fitting.blend.auto import Ensemble
 
 
 def root_mean_square(values: Array) -> float:
@@ -41,6 +43,8 @@ def mean_and_spread(values: Array) -> tuple[float, float]:
 
 @dataclass(frozen=True, eq=False)
 class Problem:
+    """Rows to learn from. Nothing in it was learned from any other row's target."""
+
     inputs: tuple[Input, ...]
     target: Target
     cells: Array
@@ -49,6 +53,10 @@ class Problem:
     seed: int
     logs: tuple[Logarithm, ...] = ()
     """The inputs that learners see as logarithms."""
+    texts: Mapping[int, Bags] = field(default_factory=dict)
+    """The terms of each free-text input that has no vocabulary yet. Its cells number the texts."""
+    offsets: Array | None = None
+    """Each row's trend, in the scaled target. Trees and networks fit what it leaves."""
 
     @property
     def rows(self) -> int:
@@ -63,6 +71,10 @@ class Problem:
     @property
     def scaled_target(self) -> Array:
         return self.target.scaled(self.actual)
+
+    @property
+    def residual(self) -> Array:
+        return self.scaled_target if self.offsets is None else self.scaled_target - self.offsets
 
     @property
     def loss(self) -> Loss:
@@ -81,7 +93,9 @@ class Problem:
         if len(rows) == self.rows and (rows[1:] > rows[:-1]).all():
             return self
         cells, splitter = self.cells.take(rows, axis=1), self.splitter.take(rows)
-        return replace(self, cells=cells, actual=self.actual[rows], splitter=splitter)
+        offsets = None if self.offsets is None else self.offsets[rows]
+        actual = self.actual[rows]
+        return replace(self, cells=cells, actual=actual, splitter=splitter, offsets=offsets)
 
     def sample(self, rows: int) -> Array:
         """The positions of at most about this many random rows, with every class among them."""
@@ -104,25 +118,41 @@ class Problem:
 
 
 @dataclass(frozen=True, eq=False)
-class Trial:
-    """A predictor that neither fitted some rows nor was tuned on them."""
-
-    rows: Array
-    """Those rows' positions in the problem."""
-    fitted: Array
-    """The positions of the rows that it could learn from."""
-    predictor: Predictor
-
-
-@dataclass(frozen=True, eq=False)
 class Fit:
     predictor: Predictor
     rows: int
     """How many rows it learned from."""
-    trials: tuple[Trial, ...] = ()
-    """A hand-set network's are its validation rows, which may also have stopped it."""
-    losses: dict[str, float] = field(default_factory=dict)
     notes: tuple[str, ...] = ()
+    ensemble: Ensemble | None = None
+    """The default model's members, from which a model of more rows can go on."""
+    validation: Array | None = None
+    """The rows that a hand-set network set aside, and which may have stopped it."""
+    losses: dict[str, float] = field(default_factory=dict)
+
+
+@dataclass(frozen=True, eq=False)
+class Trial:
+    """A fit, on rows that it neither learned from nor was tuned on."""
+
+    fit: Fit
+    fitted: Array
+    """The positions in the problem of the rows that it could learn from."""
+    rows: Array
+    """And of those that it was tried on."""
+    cells: Array
+    """Of those rows, with any text scored by the fit's own vocabulary."""
+    outputs: Array
+    linear: Array | None = None
+    """What a linear model of the same rows predicts, as a yardstick."""
+
+    @property
+    def predictor(self) -> Predictor:
+        return self.fit.predictor
+
+    def take(self, chosen: Array | slice) -> Trial:
+        linear = None if self.linear is None else self.linear[chosen]
+        some = self.rows[chosen], self.cells[:, chosen], self.outputs[chosen], linear
+        return Trial(self.fit, self.fitted, *some)
 
 
 @dataclass

@@ -4,18 +4,18 @@ The other learners get the model's scores as cells. A training row's scores come
 did not fit it, so that they are as good as those of a new text, and no better.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
 
 from tabtrain.core.arrays import Array
-from tabtrain.steps import Steps, within
-from tabtrain.tables.evaluation.splits import Fold
+from tabtrain.steps import Steps
+from tabtrain.tables.evaluation.out_of_fold import out_of_fold
 from tabtrain.tables.features.bags import Bags, bag_texts
 from tabtrain.tables.fitting.minimize import minimize
 from tabtrain.tables.fitting.problem import Problem
-from tabtrain.tables.predicting.inputs import blank_cells, cell_rows
+from tabtrain.tables.predicting.inputs import Input, blank_cells, cell_rows
 from tabtrain.tables.predicting.tasks import Regression
 from tabtrain.tables.predicting.text import Vocabulary
 from tabtrain.tables.table import Column
@@ -23,20 +23,9 @@ from tabtrain.tables.table import Column
 _PENALTIES = (3.0, 1.0, 0.3, 0.1, 0.03, 0.01)
 _MOST_TERMS = 50_000
 _MOST_WEIGHTS = 600_000  # terms times scores, which bounds the model file
-# In all, the solver visits about this many entries of the matrix, once for each score.
-_VISITS = 8e8
-
-
-def _folds(problem: Problem, count: int) -> list[Fold]:
-    """They hold out every row, even the early ones that a split by time only trains on."""
-    folds = problem.splitter.folds(count, problem.random("words"))
-    rest = np.ones(problem.rows, bool)
-    for _, held in folds:
-        rest[held] = False
-    if rest.any():
-        others = replace(problem.splitter, by_time=False).folds(3, problem.random("early words"))
-        folds += [(fitted, held[rest[held]]) for fitted, held in others]
-    return folds
+# For each fit, the solver visits about this many entries of the matrix, once for each score.
+_VISITS = 2.5e8
+_FOLDS = 4
 
 
 class _Solver:
@@ -76,46 +65,78 @@ class _Solver:
         return minimize(objective, start, lambda slope: slope * steps, self._evaluations, 1e-4)
 
 
-def _learn(problem: Problem, column: Column, codes: Array) -> Steps[tuple[Vocabulary, Array]]:
-    """The vocabulary, and the training rows' scores in shape (scores, rows)."""
-    width, present = problem.target.width, codes >= 0
-    used, texts = np.unique(codes, return_inverse=True)
-    spelled = [column.levels[at] if at >= 0 else "" for at in used.tolist()]
-    bags = yield from within(bag_texts(spelled, min(_MOST_TERMS, _MOST_WEIGHTS // width)), 0, 0.3)
-    afforded = _VISITS / (bags.entries * width + 1) / len(_PENALTIES)
-    folds = [(f[present[f]], h[present[h]]) for f, h in _folds(problem, 5 if afforded > 150 else 3)]
-    solver = _Solver(problem, bags, texts, int(np.clip(afforded / len(folds), 8, 30)))
-    weights, least = [solver.start()] * len(folds), np.inf
-    cells, start, chosen = np.full((problem.rows, width), np.nan), solver.start(), _PENALTIES[0]
-    for at, penalty in enumerate(_PENALTIES):
-        done, scores, loss = 0.3 + 0.65 * at / len(_PENALTIES), cells.copy(), 0.0
-        for number, (fitted, held) in enumerate(folds):
-            solving = solver.solve(fitted, weights[number], penalty)
-            weights[number] = yield from within(solving, done, done)
-            scores[held] = yield from within(solver.scores(weights[number], held), done, done)
-            loss += solver.loss(weights[number], scores[held], held)
+def with_texts(problem: Problem, columns: Sequence[Column], rows: Array) -> Steps[Problem]:
+    """Cuts each free-text input into terms, which needs no target and so serves every fold.
+
+    columns are those of the problem's inputs, and rows its positions in them.
+    """
+    most, texts = min(_MOST_TERMS, _MOST_WEIGHTS // problem.target.width), {}
+    for at, column in enumerate(columns):
+        if problem.inputs[at].vocabulary:
+            codes = column.values.take(rows)
+            used, numbers = np.unique(codes, return_inverse=True)
+            spelled = [column.levels[each] if each >= 0 else "" for each in used.tolist()]
+            texts[at] = yield from bag_texts(spelled, most)
+            problem.cells[at] = np.where(codes >= 0, numbers, np.nan)
+    return replace(problem, texts=texts)
+
+
+def _learn(problem: Problem, at: int) -> Steps[tuple[Vocabulary, Array]]:
+    """The vocabulary, and the rows' out-of-fold scores in shape (scores, rows)."""
+    bags, present = problem.texts[at], ~np.isnan(problem.cells[at])
+    afforded = _VISITS / (bags.entries * problem.target.width + 1) / (len(_PENALTIES) + _FOLDS)
+    texts = np.nan_to_num(problem.cells[at]).astype(np.intp)
+    solver = _Solver(problem, bags, texts, int(np.clip(afforded, 8, 30)))
+    # Every row needs a score, and folds by time would leave the earliest without.
+    splitter = replace(problem.splitter, by_time=False)
+    folds = splitter.folds(_FOLDS, problem.random("words"))
+    folds = [(fitted[present[fitted]], held[present[held]]) for fitted, held in folds]
+    (training, validation), start, least, chosen = folds[0], solver.start(), np.inf, _PENALTIES[0]
+    for penalty in _PENALTIES:
+        weights = yield from solver.solve(training, start, penalty)
+        loss = solver.loss(weights, (yield from solver.scores(weights, validation)), validation)
         if loss >= least:
             break
-        least, cells, start, chosen = loss, scores, np.mean(weights, axis=0), penalty
-    final = yield from within(solver.solve(np.flatnonzero(present), start, chosen), 0.95, 1)
+        least, start, chosen = loss, weights, penalty
+
+    def predict(fitted: Array, held: Array) -> Steps[Array]:
+        # The first fold's weights would show another fold its own targets.
+        is_first = fitted is training
+        weights = start if is_first else (yield from solver.solve(fitted, solver.start(), chosen))
+        return (yield from solver.scores(weights, held))
+
+    cells = yield from out_of_fold(predict, folds, problem.rows)
+    final = yield from solver.solve(np.flatnonzero(present), start, chosen)
     stored = (final[:-1] * bags.strengths[:, None]).astype(np.float32)
     return Vocabulary(bags.terms, bags.strengths, stored), cells.T
 
 
-def with_vocabularies(problem: Problem, columns: Sequence[Column], rows: Array) -> Steps[Problem]:
-    """columns are those of the problem's inputs, and rows its positions in them."""
-    texts = [at for at, each in enumerate(problem.inputs) if each.vocabulary]
-    if not texts:
-        return problem
-    inputs, scores, scaled = list(problem.inputs), {}, problem.with_target_scaled()
-    for done, at in enumerate(texts):
-        learning = _learn(scaled, columns[at], columns[at].values.take(rows))
-        span = done / len(texts), (done + 1) / len(texts)
-        vocabulary, scores[at] = yield from within(learning, *span)
+def _with_scores(inputs: Sequence[Input], cells: Array, scores: Mapping[int, Array]) -> Array:
+    if not scores:
+        return cells
+    places, (found, _) = cell_rows(inputs), blank_cells(inputs, cells.shape[1])
+    found[: len(inputs)] = cells
+    for at, values in scores.items():
+        found[places[at]] = values
+    return found
+
+
+def with_vocabularies(problem: Problem) -> Steps[Problem]:
+    inputs, scores = list(problem.inputs), {}
+    for at in problem.texts:
+        vocabulary, scores[at] = yield from _learn(problem.with_target_scaled(), at)
         inputs[at] = replace(inputs[at], vocabulary=vocabulary)
-    places = cell_rows(inputs)
-    cells, _ = blank_cells(inputs, problem.rows)
-    cells[: len(inputs)] = problem.cells[: len(inputs)]
-    for at in texts:
-        cells[places[at]] = scores[at]
-    return replace(problem, inputs=tuple(inputs), cells=cells)
+    cells = _with_scores(inputs, problem.cells, scores)
+    return replace(problem, inputs=tuple(inputs), cells=cells, texts={})
+
+
+def scored_cells(problem: Problem, inputs: Sequence[Input], rows: Array) -> Steps[Array]:
+    """Some rows' cells, with their texts scored by the vocabularies of these inputs."""
+    cells, scores = problem.cells.take(rows, axis=1), {}
+    for at, bags in problem.texts.items():
+        vocabulary = inputs[at].vocabulary
+        assert vocabulary is not None
+        by_text = yield from bags.times(vocabulary.weights / bags.strengths[:, None])
+        found = by_text[np.nan_to_num(cells[at]).astype(np.intp)].T
+        scores[at] = np.where(np.isnan(cells[at]), np.nan, found)
+    return _with_scores(inputs, cells, scores)

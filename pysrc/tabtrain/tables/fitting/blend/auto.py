@@ -1,40 +1,92 @@
-"""The default model: a linear model, boosted trees and networks, blended by held-out rows."""
+"""The default model: a linear model, boosted trees and a network, blended by validation rows."""
 
-from collections.abc import Callable
-from dataclasses import replace
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any
 
 import numpy as np
 
 from tabtrain.core.arrays import Array
-from tabtrain.errors import Option, TabtrainError
+from tabtrain.parallel import parallel_map
 from tabtrain.steps import Steps, within
 from tabtrain.tables.evaluation.splits import Fold
 from tabtrain.tables.features.table_cells import compute_outputs
-from tabtrain.tables.fitting.blend.member import Member
-from tabtrain.tables.fitting.blend.networks import fit_networks
-from tabtrain.tables.fitting.blend.ridge import fit_ridge
+from tabtrain.tables.fitting.blend.networks import Net, NetData, fit_net, refit_net
+from tabtrain.tables.fitting.blend.ridge import Ridge
 from tabtrain.tables.fitting.blend.scales import lifted, with_best_scales
-from tabtrain.tables.fitting.blend.trees import fit_trees
+from tabtrain.tables.fitting.blend.trees import (
+    Forest,
+    Sketch,
+    TreeData,
+    fit_sketch,
+    fit_trees,
+    refit_trees,
+)
 from tabtrain.tables.fitting.blend.weights import blend_weights, blended
 from tabtrain.tables.fitting.extrapolation import straight_ramps, unclipped, with_whole_trend
-from tabtrain.tables.fitting.linear import fit_linear, own_folds, without_floor
-from tabtrain.tables.fitting.problem import Fit, Problem, Progress, Trial, root_mean_square
+from tabtrain.tables.fitting.linear import fit_linear, without_floor
+from tabtrain.tables.fitting.problem import Fit, Problem, root_mean_square
 from tabtrain.tables.fitting.solvers import MAX_FACTORED_WIDTH
-from tabtrain.tables.fitting.validation import MOST_HELD_ROWS, Validation
-from tabtrain.tables.predicting.predictor import Predictor
-from tabtrain.tables.predicting.tasks import Classification, Regression
-from tabtrain.tables.reading.formats import shorten
+from tabtrain.tables.predicting.predictor import Part, Predictor
+from tabtrain.tables.predicting.tasks import Classification, Regression, Target
 
-_LEAST_ROWS = 10
+LEAST_ROWS = 10
+_LEAST_TREE_ROWS = 4  # a fold of a table that has enough rows may have fewer
 _MOST_ROWS = 200_000
 _MOST_CELLS = 8_000_000
-_NANOSECONDS = 7.2e9  # for 16,000 training rows. It grows as about the cube root of their number.
-# With more, the size of the file allows so few trees that the networks get most of the budget.
-_MANY_CLASSES = 30
 _EXACT = 1e-4  # of the target's standard deviation
+_VALIDATION_SHARE, _MOST_VALIDATION_ROWS = 0.125, 5000
+_LINE_FOLDS, _MOST_CROSS_VALIDATED = 4, 4000
+# With fewer rows, the validation rows are too many to do without, so the members learn them too.
+_FEW_ROWS = 1200
+# With more, the size of the file allows so few trees that the network gets most of the budget.
+_MANY_CLASSES = 30
+# Shares of the budget. The line's is for one of its solutions.
+_LINE_SHARE, _TREES_SHARE, _NET_SHARE, _MANY_CLASSES_NET_SHARE = 0.005, 0.48, 0.38, 0.7
+_TREES_ALONE_SHARE = 0.9
+_SCOUTS = Sketch(trees=20, depth=4, rate=0.3)  # find the columns that matter, for the network
+_SCOUTED_ROWS = 5000
 
-# Gives each chooser's predictor, and outputs for the held-out rows that the chooser heeded.
-_Learn = Callable[[Validation, Progress], Steps[list[tuple[Predictor, Array]]]]
+
+@dataclass(frozen=True, eq=False)
+class Line:
+    part: Part
+    penalty: float
+    straight: Array
+    """The ramps along which it goes on beyond the data. The other members fit what those leave."""
+
+    @property
+    def trend(self) -> Part:
+        return with_whole_trend(self.part, self.straight, 0)
+
+
+@dataclass(frozen=True, eq=False)
+class Ensemble:
+    """Trees alone have neither a line nor a network."""
+
+    target: Target
+    line: Line | None
+    forests: Sequence[Forest]
+    nets: Sequence[Net]
+
+    @property
+    def parts(self) -> list[Part]:
+        """One for each member. Its learners share their features."""
+        parts = [self.line.part] if self.line else []
+        for own in filter(None, ([e.part for e in self.forests], [e.part for e in self.nets])):
+            parts.append(replace(own[0], learners=tuple(each.learners[0] for each in own)))
+        return parts
+
+    def outputs(self, problem: Problem, cells: Array) -> Steps[list[Array]]:
+        """Each member's, with the trend."""
+        found = []
+        for part in self.parts:
+            found.append((yield from compute_outputs(problem.predictor(part), cells)))
+        if self.line and len(self.line.straight):
+            trend = yield from compute_outputs(problem.predictor(self.line.trend), cells)
+            found[1:] = [each + trend for each in found[1:]]
+        return found
 
 
 def _fits_exactly(problem: Problem, predictor: Predictor) -> Steps[bool]:
@@ -44,19 +96,22 @@ def _fits_exactly(problem: Problem, predictor: Predictor) -> Steps[bool]:
     return root_mean_square(outputs[:, 0] - predictor.target.scaled(problem.actual)) < _EXACT
 
 
-def _exact_line(problem: Problem, folds: list[Fold] | None) -> Steps[Fit | None]:
-    """The linear model, if it leaves nothing to improve on. A sample is tried first."""
-    if isinstance(problem.target, Classification) or problem.width > MAX_FACTORED_WIDTH:
+def plain_line(problem: Problem, trees_alone: bool) -> Steps[Fit | None]:
+    """The linear model, if there are too few rows for more, or if it leaves nothing to improve."""
+    if problem.rows < (_LEAST_TREE_ROWS if trees_alone else LEAST_ROWS):
+        return (yield from fit_linear(problem))
+    if trees_alone or isinstance(problem.target, Classification):
         return None
-    sample = problem.at_most(2 * problem.width + 200)
-    fit = yield from fit_linear(sample)
-    if not (yield from _fits_exactly(sample, fit.predictor)):
+    if problem.width > MAX_FACTORED_WIDTH:
         return None
-    fit = yield from fit_linear(problem, folds or own_folds(problem))
-    return fit if (yield from _fits_exactly(problem, fit.predictor)) else None
+    for some in (problem.at_most(2 * problem.width + 200), problem):
+        fit = yield from fit_linear(some)
+        if not (yield from _fits_exactly(some, fit.predictor)):
+            return None
+    return fit
 
 
-def _tamed(problem: Problem) -> tuple[Problem, tuple[str, ...]]:
+def tamed(problem: Problem) -> tuple[Problem, tuple[str, ...]]:
     """With targets pulled in that lie so far out that squared error would see nothing else."""
     if isinstance(problem.target, Classification) or problem.target.log:
         return problem, ()
@@ -73,11 +128,56 @@ def _tamed(problem: Problem) -> tuple[Problem, tuple[str, ...]]:
     return replace(problem, actual=actual), (note,)
 
 
-def _folds(problem: Problem) -> list[Fold]:
-    random = problem.random("folds")
-    if problem.rows < 6000:
-        return problem.splitter.folds(5, random)
-    return [problem.splitter.hold_out(min(0.12, MOST_HELD_ROWS / problem.rows), random)]
+def affordable(problem: Problem, by_class: bool = False) -> Problem:
+    """The line and the trees pay for each class in each row, and the network far less."""
+    size = len(problem.cells) + 4 * (problem.target.width if by_class else 1)
+    return problem.at_most(min(_MOST_ROWS, _MOST_CELLS // size))
+
+
+def detrended(problem: Problem, line: Line | None) -> Steps[Problem]:
+    if not (line and len(line.straight)):
+        return problem
+    outputs = yield from compute_outputs(problem.predictor(line.trend), problem.cells)
+    return replace(problem, offsets=outputs[:, 0])
+
+
+def _inner_folds(problem: Problem) -> tuple[list[Fold], Fold]:
+    """Those of the line, and one for the other members, whose held rows are among the line's."""
+    splitter, random = problem.splitter, problem.random("validation")
+    share = min(_VALIDATION_SHARE, _MOST_VALIDATION_ROWS / problem.rows)
+    folds = splitter.folds(_LINE_FOLDS, random) if problem.rows < _MOST_CROSS_VALIDATED else []
+    if splitter.by_time and splitter.keys is not None and folds:
+        return folds, folds[-1]
+    fold = splitter.hold_out(share, random)
+    if not len(fold[1]):  # every row is the last of its class
+        fold = np.arange(1, problem.rows), np.arange(1)
+    return folds or [fold], fold
+
+
+def _fit_line(problem: Problem, folds: list[Fold], budget: float) -> Steps[tuple[Line, Array]]:
+    ridge = yield from Ridge.of(problem, _LINE_SHARE * budget)
+    penalty, unseen = yield from ridge.cross_validate(folds)
+    part, straight = (yield from ridge.part(penalty)), np.arange(0)
+    if isinstance(problem.target, Regression):
+        straight = yield from straight_ramps(problem, part, unseen)
+    return Line(part, penalty, straight), unseen
+
+
+def _fit_forest(training: Problem, validation: Problem, budget: float) -> Steps[Any]:
+    data = yield from within(TreeData.of(affordable(training, by_class=True)), 0, 0.02)
+    return (yield from fit_trees(data, validation, budget))
+
+
+def _fit_net(training: Problem, validation: Problem, budget: float) -> Steps[Any]:
+    """Its own few trees rank the columns, so that it need not wait for the others."""
+    scouted = yield from within(TreeData.of(training.at_most(_SCOUTED_ROWS)), 0, 0.02)
+    scouts = yield from within(fit_sketch(scouted, _SCOUTS), 0.02, 0.1)
+    data = yield from within(NetData.of(training, scouts.gains), 0.1, 0.1)
+    return (yield from within(fit_net(data, validation, budget), 0.1, 1))
+
+
+def _call(shared: tuple[Any, ...], task: tuple[Callable[..., Steps[Any]], Any]) -> Steps[Any]:
+    return task[0](*shared, task[1])
 
 
 def _line_is_enough(line: Array, blend: Array, target: Array) -> bool:
@@ -88,127 +188,79 @@ def _line_is_enough(line: Array, blend: Array, target: Array) -> bool:
     return bool(errors.mean() < 0.1 and gains.mean() < negligible)
 
 
-def _budget(validation: Validation) -> float:
-    return float(_NANOSECONDS * (validation.problem.rows / 16_000) ** 0.3)
-
-
-def _trends(validation: Validation, line: Member, straight: Array) -> Steps[list[Array]]:
-    """The line's outputs along its straight ramps alone, by each fold's fit and by the kept one."""
-    choosers = {group.fold: at for at, group in enumerate(validation.groups)}
-    found = []
-    for chooser in (*choosers.values(), -1):
-        trend = validation.problem.predictor(with_whole_trend(line.parts[chooser], straight, 0))
-        found.append((yield from compute_outputs(trend, validation.problem.cells))[:, 0])
-    return found
-
-
-def _fit_members(validation: Validation, progress: Progress) -> Steps[tuple[list[Member], Array]]:
-    """Also gives the line's straight ramps. Trees and networks fit what those leave."""
-    budget = _budget(validation)
-    every_row, width = validation, validation.problem.target.width
-    if width > 1:
-        # The line and the trees pay for each class in each row, and the networks far less.
-        affordable = _MOST_CELLS // (len(validation.problem.cells) + 4 * width)
-        validation = validation.at_most(affordable, keep_held=True)
-    line = yield from within(fit_ridge(validation, 0.07 * budget), 0, 0.08)
-    straight = np.arange(0)
-    if isinstance(validation.problem.target, Regression):
-        finding = straight_ramps(validation, line.parts[-1], line.unseen)
-        straight = yield from within(finding, 0.08, 0.08)
-    if len(straight):
-        trends = yield from within(_trends(validation, line, straight), 0.08, 0.08)
-        every_row = validation = validation.with_trends(trends)
-    progress.stage = "Growing trees"
-    trees, gains = yield from within(fit_trees(validation, 0.48 * budget), 0.08, 0.56)
-    progress.stage = "Training networks"
-    share = 0.7 if width > _MANY_CLASSES else 0.38
-    training = fit_networks(every_row, share * budget, gains, progress)
-    return [line, trees, (yield from within(training, 0.56, 1))], straight
-
-
-def _blend(
-    validation: Validation, members: list[Member], straight: Array, chooser: int
+def blend(
+    problem: Problem, ensemble: Ensemble, outputs: list[Array], rows: Array
 ) -> Steps[tuple[Predictor, Array]]:
-    """One chooser's predictor, and the outputs for the rows that it heeded."""
-    problem, heeded = validation.problem, validation.heeded_by(chooser)
-    outputs, target = [each.unseen[heeded] for each in members], validation.target[heeded]
+    """outputs are each member's, for rows that it did not learn from. Also gives the blend's."""
+    line, parts, target = ensemble.line, ensemble.parts, problem.scaled_target[rows]
+    if line is None:
+        return problem.predictor(*parts), outputs[0]
     weights = yield from blend_weights(problem.loss, outputs, target)
-    blend, line = blended(outputs, weights), members[0].parts[chooser]
-    if isinstance(problem.target, Regression) and _line_is_enough(outputs[0], blend, target):
-        every_ramp = np.arange(len(line.features.ramps.source))
-        return without_floor(problem.predictor(unclipped(line, every_ramp))), outputs[0]
-    pairs = zip(members, weights.tolist(), strict=True)
-    parts = [replace(each.parts[chooser], weight=share) for each, share in pairs]
-    if len(straight):
-        parts[0] = with_whole_trend(line, straight, weights[0])
-    return problem.predictor(*(each for each in parts if each.weight > 1e-6)), blend
+    mixed = blended(outputs, weights)
+    if isinstance(problem.target, Regression) and _line_is_enough(outputs[0], mixed, target):
+        every_ramp = np.arange(len(line.part.features.ramps.source))
+        return without_floor(problem.predictor(unclipped(line.part, every_ramp))), outputs[0]
+    parts = [replace(e, weight=share) for e, share in zip(parts, weights.tolist(), strict=True)]
+    if len(line.straight):
+        parts[0] = with_whole_trend(line.part, line.straight, weights[0])
+    return problem.predictor(*(each for each in parts if each.weight > 1e-6)), mixed
 
 
-def _blends(validation: Validation, progress: Progress) -> Steps[list[tuple[Predictor, Array]]]:
-    members, straight = yield from _fit_members(validation, progress)
-    progress.stage = "Blending"
-    found = []
-    for chooser in validation.choosers:
-        blending = _blend(validation, members, straight, chooser)
-        found.append((yield from within(blending, 1, 1)))
-    return found
+def _refit_forest(
+    trees: TreeData, nets: NetData | None, has_new_rows: bool, forest: Forest
+) -> Steps[Any]:
+    return refit_trees(trees, forest, has_new_rows)
 
 
-def _trees(validation: Validation, progress: Progress) -> Steps[list[tuple[Predictor, Array]]]:
-    progress.stage = "Growing trees"
-    trees, _ = yield from fit_trees(validation, 0.9 * _budget(validation))
-    return [
-        (validation.problem.predictor(trees.parts[each]), trees.unseen[validation.heeded_by(each)])
-        for each in validation.choosers
-    ]
+def _refit_net(
+    trees: TreeData, nets: NetData, has_new_rows: bool, numbered: tuple[int, Net]
+) -> Steps[Any]:
+    return refit_net(nets, numbered[1], nets.problem.seed + numbered[0])
 
 
-def _fit_validated(
-    whole: Problem, progress: Progress, folds: list[Fold] | None, learn: _Learn, size: int
-) -> Steps[Fit]:
-    """size is what a row costs, in cells."""
-    tamed, notes = _tamed(whole)
-    asked = Validation(tamed.with_target_scaled(), folds or _folds(whole))
-    sample = asked.at_most(min(_MOST_ROWS, _MOST_CELLS // size))
-    validation = yield from within(with_best_scales(sample), 0, 0.05)
-    problem = validation.problem
-    if problem.rows < whole.rows:
-        notes += (f"Fitted on a random {problem.rows:,} of the {whole.rows:,} rows.",)
-    rescaled = problem.target != sample.problem.target
-    if rescaled:
-        name = shorten(problem.target.name)
-        notes += (f"{name} has a long tail, and validation chose to learn its logarithm.",)
-    learned, predictors = (yield from within(learn(validation, progress), 0.05, 1)), []
-    for chooser, (predictor, outputs) in zip(validation.choosers, learned, strict=True):
-        target = predictor.target
-        if isinstance(target, Regression) and rescaled:
-            target = lifted(
-                target, validation.target[validation.heeded_by(chooser)] - outputs[:, 0]
-            )
-        predictors.append(replace(predictor, target=target))
-    trials = tuple(
-        Trial(group.rows, asked.folds[group.fold][0], predictors[at])
-        for at, group in enumerate(asked.groups)
-    )
-    return Fit(predictors[-1], problem.rows, trials, notes=notes)
+def refit_members(
+    problem: Problem, ensemble: Ensemble, has_new_rows: bool, budget: float
+) -> Steps[Ensemble]:
+    """The trees and networks, gone on to learn all of a detrended problem's rows."""
+    trees, nets = (yield from within(TreeData.of(affordable(problem, by_class=True)), 0, 0)), None
+    if ensemble.nets:
+        gains = np.mean([each.gains / (each.gains.sum() or 1) for each in ensemble.forests], axis=0)
+        nets = yield from within(NetData.of(problem, gains), 0, 0)
+    tasks: list[Any] = [(_refit_forest, each) for each in ensemble.forests]
+    tasks += [(_refit_net, each) for each in enumerate(ensemble.nets)]
+    found = yield from parallel_map(partial(_call, (trees, nets, has_new_rows)), tasks, budget / 5)
+    count = len(ensemble.forests)
+    return replace(ensemble, forests=found[:count], nets=found[count:])
 
 
-def fit_auto(whole: Problem, progress: Progress, folds: list[Fold] | None) -> Steps[Fit]:
-    progress.stage = "Fitting a linear model"
-    if whole.rows < _LEAST_ROWS:
-        return (yield from fit_linear(whole, folds or own_folds(whole)))
-    if exact := (yield from within(_exact_line(whole, folds), 0, 0)):
-        return exact
-    return (yield from _fit_validated(whole, progress, folds, _blends, len(whole.cells) + 4))
-
-
-def fit_trees_alone(whole: Problem, progress: Progress, folds: list[Fold] | None) -> Steps[Fit]:
-    if whole.rows < _LEAST_ROWS:
-        raise TabtrainError(
-            f"Trees need at least {_LEAST_ROWS} training rows, and there are {whole.rows}. "
-            "Add rows, or choose a linear model",
-            Option("model", "linear"),
-            ".",
-        )
-    size = len(whole.cells) + 4 * whole.target.width
-    return (yield from _fit_validated(whole, progress, folds, _trees, size))
+def fit_ensemble(whole: Problem, budget: float, trees_alone: bool) -> Steps[Fit]:
+    if fit := (yield from within(plain_line(whole, trees_alone), 0, 0)):
+        return fit
+    problem = affordable(tamed(whole)[0]).with_target_scaled()
+    problem = yield from within(with_best_scales(problem), 0, 0.05)
+    (folds, (fitted, held)), line, outputs = _inner_folds(problem), None, []
+    tasks = [(_fit_forest, budget * (_TREES_ALONE_SHARE if trees_alone else _TREES_SHARE))]
+    if not trees_alone:
+        line, unseen = yield from within(_fit_line(problem, folds, budget), 0.05, 0.1)
+        problem = yield from within(detrended(problem, line), 0.1, 0.1)
+        outputs.append(unseen[held])
+        share = _MANY_CLASSES_NET_SHARE if problem.target.width > _MANY_CLASSES else _NET_SHARE
+        tasks.append((_fit_net, budget * share))
+    shared = problem.take(fitted), problem.take(held)
+    members = yield from within(parallel_map(partial(_call, shared), tasks, budget), 0.1, 0.95)
+    trend = 0 if problem.offsets is None else problem.offsets[held, None]
+    outputs += [each + trend for _, each in members]
+    ensemble = Ensemble(problem.target, line, [members[0][0]], [each for each, _ in members[1:]])
+    tried = ensemble
+    if problem.splitter.by_time or problem.rows < _FEW_ROWS:
+        refitting = refit_members(problem, ensemble, problem.splitter.by_time, budget)
+        tried = yield from within(refitting, 0.95, 1)
+    predictor, mixed = yield from within(blend(problem, tried, outputs, held), 1, 1)
+    if (
+        isinstance(predictor.target, Regression)
+        and problem.learns_logarithm > whole.learns_logarithm
+    ):
+        errors = problem.scaled_target[held] - mixed[:, 0]
+        # The mean of so few errors is mostly chance.
+        predictor = replace(predictor, target=lifted(predictor.target, errors - errors.mean()))
+    return Fit(predictor, problem.rows, ensemble=tried)

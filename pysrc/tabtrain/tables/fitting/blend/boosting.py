@@ -8,7 +8,6 @@ import numpy as np
 from tabtrain.core.arrays import Array
 from tabtrain.core.randomness import Random
 from tabtrain.steps import Steps
-from tabtrain.tables.evaluation.splits import Fold
 from tabtrain.tables.fitting.losses import Loss
 from tabtrain.tables.predicting.learners import Trees
 
@@ -52,12 +51,10 @@ class Binned:
     """Of shape (features, rows): how many of the feature's thresholds the value exceeds."""
     thresholds: list[Array]
 
-    def with_columns(self, matrix: Array, first: int) -> "Binned":
-        """For a matrix that differs from the binned one from this column on."""
-        codes = self.codes.copy() if first < len(self.codes) else self.codes
-        for at in range(first, len(codes)):
-            codes[at] = np.searchsorted(self.thresholds[at], matrix[:, at])
-        return Binned(codes, self.thresholds)
+    def of(self, matrix: Array) -> Array:
+        """The codes of other rows."""
+        pairs = zip(self.thresholds, matrix.T, strict=True)
+        return np.array([np.searchsorted(*pair) for pair in pairs], np.uint8)
 
 
 def bin_features(matrix: Array, most: int) -> Steps[Binned]:
@@ -111,25 +108,26 @@ def plan_growth(rows: int, binned: Binned, outputs: int, nanoseconds: float) -> 
 
 
 class Booster:
-    """Fits the rows of one fold, and keeps outputs for those that it holds out."""
+    """Fits the binned rows, and keeps outputs for any others whose codes it is given."""
 
     def __init__(
         self,
         binned: Binned,
         loss: Loss,
         target: Array,
-        fold: Fold,
         growth: Growth,
         random: Random,
+        held: Array | None = None,
     ) -> None:
         self._loss, self._growth, self._random = loss, growth, random
-        self._start = loss.constant(target[fold[0]])
+        self._start = loss.constant(target)
         self._thresholds = binned.thresholds
         self._bins = np.array([len(each) + 1 for each in binned.thresholds], np.intp)
-        self._fitted = len(fold[0])
-        order = np.concatenate([fold[0][random.permutation(self._fitted)], fold[1]])
+        self._fitted, order = len(target), random.permutation(len(target))
         self._codes, self._target = binned.codes.take(order, axis=1), target[order]
-        self._outputs = np.tile(self._start.astype(np.float32), (len(order), 1))
+        if held is not None:
+            self._codes = np.hstack([self._codes, held])
+        self._outputs = np.tile(self._start.astype(np.float32), (self._codes.shape[1], 1))
         self.questions: list[list[tuple[int, int]]] = []
         self._leaves: list[Array] = []
         self.gains = np.zeros(len(self._bins))
@@ -156,14 +154,14 @@ class Booster:
 
     @property
     def held_outputs(self) -> Array:
-        return self._outputs[self._fitted :].copy()
+        return self._outputs[self._fitted :].astype(np.float64)
 
     def grow(self, questions: list[tuple[int, int]] | None = None) -> None:
         """Add one tree. Given another booster's questions, it only finds the leaves."""
         fitted, growth, loss = self._fitted, self._growth, self._loss
-        slope = loss.slope(self._outputs[:fitted], self._target[:fitted])
+        slope = loss.slope(self._outputs[:fitted], self._target)
         questions = questions or self._choose_questions(slope)
-        small = np.zeros(len(self._target), np.uint8)
+        small = np.zeros(len(self._outputs), np.uint8)
         for feature, code in questions:
             small += small
             small += (self._codes[feature] > code).view(np.uint8)

@@ -1,18 +1,21 @@
 """The networks of the default model."""
 
 import math
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from tabtrain.core.arrays import Array
+from tabtrain.core.matmul import matmul
 from tabtrain.core.optimizers import Adam
 from tabtrain.core.training import Training
 from tabtrain.steps import Steps, within
 from tabtrain.tables.features.matrices import (
+    encode,
     encode_for_networks,
+    input_rows,
 )
-from tabtrain.tables.fitting.blend.member import FURTHER, Member, encoded_folds
+from tabtrain.tables.fitting.blend.stopping import Best
 from tabtrain.tables.fitting.network import (
     batch_nanoseconds,
     build_training,
@@ -20,19 +23,22 @@ from tabtrain.tables.fitting.network import (
     run_training,
     stack_of,
 )
-from tabtrain.tables.fitting.problem import Progress
-from tabtrain.tables.fitting.validation import Best, Validation
+from tabtrain.tables.fitting.problem import Problem
+from tabtrain.tables.predicting.features import Features
 from tabtrain.tables.predicting.learners import Stack
 from tabtrain.tables.predicting.predictor import Part
 from tabtrain.tables.recipe import Network
 
 _LAYERS = (64, 64)
 _PATIENCE = 15  # epochs
+_FURTHER = 0.15  # of a run, to go on with more rows
+_MATCHED_ROWS = 4000  # enough to carry a first layer over to other features
 # Of a table with more columns, a network gets only those that gained most in the trees, down to
 # this share of the ten best's mean gain.
 _MOST_NETWORK_COLUMNS = 200
 _WIDE_COLUMNS = 50
 _LEAST_GAIN = 0.1
+_RIDGE = 0.1  # levels, and the pieces of a number, repeat each other
 
 
 def _network_for(rows: int, inputs: int, outputs: int, budget: float) -> Network:
@@ -51,7 +57,7 @@ def _network_for(rows: int, inputs: int, outputs: int, budget: float) -> Network
     )
 
 
-def _loudness(gains: Array, rows: int) -> Array:
+def _input_scales(gains: Array, rows: int) -> Array:
     """A network is easily distracted, so columns that the trees ignored are scaled down."""
     heard = np.ones(len(gains), bool)
     if len(gains) > _MOST_NETWORK_COLUMNS:
@@ -62,69 +68,89 @@ def _loudness(gains: Array, rows: int) -> Array:
     return np.where(heard, shares ** min(rows / 4000, 0.25), 0).astype(np.float32)
 
 
-def fit_networks(
-    validation: Validation, budget: float, gains: Array, progress: Progress
-) -> Steps[Member]:
-    """Each fold heeds only its own trees' gains, since the others' have seen its held-out rows."""
-    problem, folds = validation.problem, validation.folds
-    by_source = np.array([_loudness(each, problem.rows) for each in gains])
-    used = np.flatnonzero(by_source.any(axis=0))
-    encoded = yield from within(encode_for_networks(problem, used), 0, 0.03)
-    by_fold = yield from within(encoded_folds(validation, encoded), 0.03, 0.03)
-    features = encoded.features
-    loudness = by_source[:, features.sources]
-    shape = len(folds[validation.fullest][0]), features.width, problem.target.width
-    network = _network_for(*shape, budget / len(folds))
+@dataclass(frozen=True, eq=False)
+class Net:
+    """A trained network, with what it takes to go on with it."""
 
-    def start(network: Network, matrix: Array, target: Array, number: int) -> Training:
-        seed = problem.seed * len(folds) + number
-        training = build_training(problem, network, (matrix * loudness[number], target), None, seed)
+    features: Features
+    stack: Stack
+    settings: Network
+
+    @property
+    def part(self) -> Part:
+        return Part("networks", self.features, (self.stack,))
+
+
+@dataclass(frozen=True, eq=False)
+class NetData:
+    problem: Problem
+    features: Features
+    scales: Array
+    matrix: Array
+    """The features, times their scales."""
+
+    @staticmethod
+    def of(problem: Problem, gains: Array) -> Steps["NetData"]:
+        by_row = _input_scales(gains, problem.rows)
+        encoded = yield from encode_for_networks(problem, by_row > 0)
+        scales = by_row[input_rows(encoded.features, len(gains))]
+        return NetData(problem, encoded.features, scales, encoded.matrix * scales)
+
+    def training(self, settings: Network, seed: int) -> Training:
+        data = self.matrix, self.problem.residual
+        training = build_training(self.problem, settings, data, None, seed)
         assert isinstance(training.model.optimizer, Adam)
         training.model.optimizer.beta_2 = 0.95  # a short memory suits a short run
         return training
 
-    def on_features(stack: Stack, number: int) -> Stack:
+    def net(self, stack: Stack, settings: Network) -> Net:
+        """With the scales moved into the first layer."""
         first, *others = stack.layers
-        return Stack((replace(first, kernel=first.kernel * loudness[number, :, None]), *others))
+        first = replace(first, kernel=first.kernel * self.scales[:, None])
+        return Net(self.features, Stack((first, *others)), settings)
 
-    def part(stacks: list[Stack]) -> Part:
-        return Part("networks", features, tuple(map(on_features, stacks, range(len(folds)))))
 
-    trainings = []
-    for number, (fitted, _) in enumerate(folds):
-        data = by_fold[number].matrix[fitted], validation.target_for(number)[fitted]
-        trainings.append(start(network, *data, number))
-        yield 0.03
-    progress.training = trainings[0]
-    progress.snapshot = lambda: problem.predictor(part([stack_of(e.model) for e in trainings]))
-    best, epochs = Best(validation), trainings[0].epochs
-    kept = {
-        chooser: [stack_of(each.model) for each in trainings] for chooser in validation.choosers
-    }
-    end = 1 if validation.fits_every_row else 0.85
-    for epoch in range(epochs):
-        stacks, outputs = [], []
-        for number, (training, (_, held)) in enumerate(zip(trainings, folds, strict=True)):
-            for _ in range(training.batches_per_epoch):
-                training.advance(1)
-                yield 0.03 + (end - 0.03) * epoch / epochs
-            stacks.append(stack_of(training.model))
-            outputs.append(stacks[-1].outputs((by_fold[number].matrix[held] * loudness[number]).T))
-        kept |= dict.fromkeys(best.consider(outputs, epoch), stacks)
-        if epoch > 1.5 * best.at[-1] + _PATIENCE:
+def fit_net(data: NetData, validation: Problem, budget: float) -> Steps[tuple[Net, Array]]:
+    """At its best epoch. Also gives the validation rows' outputs."""
+    problem = data.problem
+    settings = _network_for(problem.rows, data.features.width, problem.target.width, budget)
+    training, best = data.training(settings, problem.seed), Best(validation)
+    held = (
+        yield from within(encode(data.features, validation.cells, np.float32), 0, 0)
+    ) * data.scales
+    kept = stack_of(training.model)
+    for epoch in range(training.epochs):
+        for _ in range(training.batches_per_epoch):
+            training.advance(1)
+            yield epoch / training.epochs
+        stack = stack_of(training.model)
+        if best.consider(stack.outputs(held.T), epoch):
+            kept = stack
+        if epoch > 1.5 * best.step + _PATIENCE:
             break
-    parts = [
-        Part(
-            "networks", by_fold[each.fold].features, (on_features(kept[at][each.fold], each.fold),)
-        )
-        for at, each in enumerate(validation.groups)
-    ]
-    if validation.fits_every_row:
-        return Member([*parts, part(kept[-1])], best.outputs)
-    rate, fullest = network.learning_rate / 4, validation.fullest
-    further = replace(network, epochs=math.ceil(epochs * FURTHER), learning_rate=rate)
-    training = start(further, encoded.matrix, validation.target_for(-1), fullest)
-    load_stack(training.model, kept[-1][fullest])
-    yield from within(run_training(training), end, 1)
-    last = Part("networks", features, (on_features(stack_of(training.model), fullest),))
-    return Member([*parts, last], best.outputs)
+    return data.net(kept, settings), best.outputs
+
+
+def _carried_over(data: NetData, net: Net) -> Steps[Stack]:
+    """The same network on other features: least squares matches its first layer's sums."""
+    some = slice(None, None, data.problem.rows // _MATCHED_ROWS + 1)
+    first, *others = net.stack.layers
+    before = yield from encode(net.features, data.problem.cells[:, some], np.float32)
+    sums = matmul(before, first.kernel, first.bias)
+    design = np.column_stack([data.matrix[some], np.ones(len(sums), np.float32)])
+    gram = matmul(design.T, design).astype(np.float64) + np.eye(design.shape[1]) * _RIDGE
+    yield 0.0
+    weights = np.linalg.solve(gram, matmul(design.T, sums)).astype(np.float32)
+    return Stack((replace(first, kernel=weights[:-1], bias=weights[-1]), *others))
+
+
+def refit_net(data: NetData, net: Net, seed: int) -> Steps[Net]:
+    """Trained a little further, and gently, on these rows."""
+    usual = net.settings
+    assert usual.epochs is not None
+    epochs, rate = math.ceil(usual.epochs * _FURTHER), usual.learning_rate / 4
+    stack = yield from within(_carried_over(data, net), 0, 0)
+    training = data.training(replace(usual, epochs=epochs, learning_rate=rate), seed)
+    load_stack(training.model, stack)
+    yield from run_training(training)
+    return data.net(stack_of(training.model), usual)

@@ -1,55 +1,83 @@
-"""The linear member of the default model."""
+"""The linear member of the default model: ridge or penalised logistic regression."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
 from tabtrain.core.arrays import Array
-from tabtrain.steps import Steps, within
-from tabtrain.tables.features.matrices import (
-    encode,
-    standard_features,
-)
+from tabtrain.steps import Steps
+from tabtrain.tables.evaluation.out_of_fold import held_rows, out_of_fold
+from tabtrain.tables.evaluation.splits import Fold
+from tabtrain.tables.features.matrices import encode, standard_features
 from tabtrain.tables.features.sources import LEAST_ROWS, Standard
-from tabtrain.tables.fitting.blend.member import Member
+from tabtrain.tables.fitting.problem import Problem
 from tabtrain.tables.fitting.solvers import as_stack, penalised, whitener
-from tabtrain.tables.fitting.validation import Best, Validation
+from tabtrain.tables.predicting.features import Features
 from tabtrain.tables.predicting.predictor import Part
 
 _PENALTIES = (100, 10, 1, 0.1, 0.01)
+_WIDE_PENALTIES = (3000, 500)  # come first if there are few rows for each feature
+_CALLS_NANOSECONDS = 150_000  # numpy's overhead for one evaluation of the loss
 
 
-def fit_ridge(validation: Validation, budget: float) -> Steps[Member]:
-    """A linear or logistic model, with the penalty that suits the held-out rows best."""
-    problem, folds = validation.problem, validation.folds
-    # An output that is a logarithm would turn a stray input into a vast prediction.
-    how = Standard(
-        "range" if problem.learns_logarithm else "near", least_gaps=LEAST_ROWS, most_levels=300
-    )
-    features = yield from within(standard_features(problem, how), 0, 0.05)
-    matrix = yield from within(encode(features, problem.cells, np.float32), 0.05, 0.1)
-    loss, target, width = problem.loss, problem.scaled_target, problem.target.width
-    cost = problem.rows * (features.width * (1 + width / 10) + 30 * width) + 150_000
-    evaluations = int(np.clip(budget / cost / (len(_PENALTIES) * len(folds) + 1), 6, 40))
-    precondition = yield from within(whitener(matrix), 0.1, 0.1)
+@dataclass(frozen=True, eq=False)
+class Ridge:
+    """A problem, ready to be solved for any of its rows and any penalty."""
 
-    def solve(rows: Array | slice, start: Array, penalty: float) -> Steps[Array]:
-        return penalised(
-            loss, matrix[rows], target[rows], start, penalty, evaluations, precondition
+    problem: Problem
+    features: Features
+    matrix: Array
+    evaluations: int
+    precondition: Callable[[Array], Array]
+
+    @staticmethod
+    def of(problem: Problem, nanoseconds: float) -> Steps["Ridge"]:
+        """nanoseconds is the budget for one solution."""
+        # An output that is a logarithm would turn a stray input into a vast prediction.
+        how = Standard(
+            "range" if problem.learns_logarithm else "near", least_gaps=LEAST_ROWS, most_levels=300
         )
+        features = yield from standard_features(problem, how)
+        matrix = yield from encode(features, problem.cells, np.float32)
+        width = problem.target.width
+        cost = problem.rows * (features.width * (1 + width / 10) + 30 * width) + _CALLS_NANOSECONDS
+        evaluations = int(np.clip(nanoseconds / cost, 6, 40))
+        return Ridge(problem, features, matrix, evaluations, (yield from whitener(matrix)))
 
-    flat = np.zeros((features.width, width))
-    weights = [np.vstack([flat, loss.constant(target[fitted])]) for fitted, _ in folds]
-    best, path = Best(validation), []
-    penalties = (3000, 500, *_PENALTIES) if features.width > problem.rows / 2 else _PENALTIES
-    for at, penalty in enumerate(penalties):
-        done, outputs = 0.1 + 0.8 * at / len(penalties), []
-        for number, (fitted, held) in enumerate(folds):
-            weights[number] = yield from within(solve(fitted, weights[number], penalty), done, done)
-            outputs.append(matrix[held] @ weights[number][:-1] + weights[number][-1])
-        path.append(list(weights))
-        if not best.consider(outputs, at):
-            break
-    start = np.mean(path[best.at[-1]], axis=0)
-    final = yield from within(solve(slice(None), start, penalties[best.at[-1]]), 0.9, 1)
-    chosen = [path[best.at[at]][group.fold] for at, group in enumerate(validation.groups)]
-    parts = [Part("linear", features, (as_stack(each),)) for each in (*chosen, final)]
-    return Member(parts, best.outputs)
+    def solve(
+        self, rows: Array | slice, penalty: float, start: Array | None = None
+    ) -> Steps[Array]:
+        loss, target = self.problem.loss, self.problem.scaled_target[rows]
+        if start is None:
+            flat = np.zeros((self.features.width, self.problem.target.width))
+            start = np.vstack([flat, loss.constant(target)])
+        matrix = self.matrix[rows]
+        return penalised(loss, matrix, target, start, penalty, self.evaluations, self.precondition)
+
+    def part(self, penalty: float) -> Steps[Part]:
+        weights = yield from self.solve(slice(None), penalty)
+        return Part("linear", self.features, (as_stack(weights),))
+
+    def cross_validate(
+        self, folds: Sequence[Fold], penalties: Sequence[float] = ()
+    ) -> Steps[tuple[float, Array]]:
+        """The best of the penalties, which must fall, and the out-of-fold outputs under it."""
+        problem, rows, starts = self.problem, held_rows(folds), dict[int, Array]()
+        is_wide = self.features.width > problem.rows / 2
+        least, target = np.inf, problem.scaled_target[rows]
+
+        def predict(fitted: Array, held: Array) -> Steps[Array]:
+            weights = yield from self.solve(fitted, penalty, starts.get(id(fitted)))
+            starts[id(fitted)] = weights
+            return np.asarray(self.matrix[held] @ weights[:-1] + weights[-1])
+
+        best = None
+        for penalty in penalties or (*_WIDE_PENALTIES * is_wide, *_PENALTIES):
+            outputs = yield from out_of_fold(predict, folds, problem.rows)
+            loss = problem.loss.of_rows(outputs[rows], target).sum()
+            if best and not loss < least:
+                break
+            least, best = loss, (penalty, outputs)
+        assert best is not None
+        return best

@@ -5,11 +5,12 @@ from dataclasses import replace
 import numpy as np
 
 from tabtrain.core.arrays import Array
-from tabtrain.steps import Steps, within
-from tabtrain.tables.fitting.blend.ridge import fit_ridge
-from tabtrain.tables.fitting.blend.trees import Sketch, fit_trees
+from tabtrain.steps import Steps
+from tabtrain.tables.evaluation.out_of_fold import held_rows, out_of_fold
+from tabtrain.tables.evaluation.splits import Fold
+from tabtrain.tables.fitting.blend.ridge import Ridge
+from tabtrain.tables.fitting.blend.trees import Sketch, TreeData, fit_sketch
 from tabtrain.tables.fitting.problem import Problem
-from tabtrain.tables.fitting.validation import Validation
 from tabtrain.tables.predicting.features import Logarithm
 from tabtrain.tables.predicting.tasks import Regression
 
@@ -17,8 +18,10 @@ _LONG_TAIL = 1.0  # skewness
 _LEAST_VALUES = 8  # fewer different values are steps, not a tail
 _PROBED_ROWS = 2000
 _PROBED_CELLS = 100_000
-_PROBE_NANOSECONDS = 1e8
-_PROBE_TREES = Sketch(trees=20, depth=4, rate=0.3)
+_PROBE_NANOSECONDS = 2e6
+_PROBE_FOLDS = 3
+_PROBE_PENALTIES = (30, 1)
+_PROBE_TREES = Sketch(trees=10, depth=4, rate=0.45)
 # A logarithm has to make the held-out rows this many nats likelier.
 _EVIDENCE = 2.0
 
@@ -48,7 +51,7 @@ def _log_offset(values: Array) -> float | None:
     return next(even, offsets[-1])
 
 
-def _input_logs(problem: Problem) -> Steps[tuple[Logarithm, ...]]:
+def input_logs(problem: Problem) -> Steps[tuple[Logarithm, ...]]:
     found = []
     for at, each in enumerate(problem.inputs):
         if each.format.kind != "number" or each.low < 0:
@@ -60,7 +63,7 @@ def _input_logs(problem: Problem) -> Steps[tuple[Logarithm, ...]]:
     return tuple(found)
 
 
-def _logged_target(problem: Problem) -> Regression | None:
+def logged_target(problem: Problem) -> Regression | None:
     target = problem.target
     if not isinstance(target, Regression) or target.log:
         return None
@@ -77,60 +80,71 @@ def lifted(target: Regression, errors: Array) -> Regression:
     )
 
 
-def _nats(validation: Validation, outputs: Array) -> float:
-    """How unlikely the held-out targets are, in their own units."""
-    problem, rows = validation.problem, len(validation.rows)
-    nats = problem.loss.nats(float(problem.loss.of_rows(outputs, validation.target).sum()), rows)
+def _nats(problem: Problem, rows: Array, outputs: Array) -> float:
+    """How unlikely these rows' targets are, in their own units."""
+    losses = problem.loss.of_rows(outputs, problem.scaled_target[rows])
+    nats = problem.loss.nats(float(losses.sum()), len(rows))
     if isinstance(problem.target, Regression):
-        nats += rows * np.log(problem.target.scale)
+        nats += len(rows) * np.log(problem.target.scale)
         if problem.target.log:
-            nats += np.log(problem.actual[validation.rows] + problem.target.offset).sum()
+            nats += np.log(problem.actual[rows] + problem.target.offset).sum()
     return nats
 
 
+def _line(problem: Problem, folds: list[Fold]) -> Steps[Array]:
+    ridge = yield from Ridge.of(problem, _PROBE_NANOSECONDS)
+    return (yield from ridge.cross_validate(folds, _PROBE_PENALTIES))[1][held_rows(folds)]
+
+
 def _with_better_inputs(
-    validation: Validation, logs: tuple[Logarithm, ...]
-) -> Steps[tuple[Validation, Array]]:
+    problem: Problem, folds: list[Fold], logs: tuple[Logarithm, ...]
+) -> Steps[tuple[Problem, Array]]:
     """With the inputs' logarithms, if a line does better on them. Also gives the line's outputs."""
-    line = (yield from fit_ridge(validation, _PROBE_NANOSECONDS)).unseen
+    line, rows = (yield from _line(problem, folds)), held_rows(folds)
     if logs:
-        logged = validation.of(replace(validation.problem, logs=logs))
-        other = (yield from fit_ridge(logged, _PROBE_NANOSECONDS)).unseen
-        if _nats(logged, other) < _nats(validation, line) - _EVIDENCE:
+        logged = replace(problem, logs=logs)
+        other = yield from _line(logged, folds)
+        if _nats(logged, rows, other) < _nats(problem, rows, line) - _EVIDENCE:
             return logged, other
-    return validation, line
+    return problem, line
 
 
-def _probe_target(validation: Validation, line: Array) -> Steps[tuple[float, Array]]:
+def _probe_target(problem: Problem, folds: list[Fold], line: Array) -> Steps[tuple[float, Array]]:
     """The nats and the squared errors of a rough blend."""
-    trees, _ = yield from fit_trees(validation, _PROBE_NANOSECONDS, _PROBE_TREES)
-    blends = [share * line + (1 - share) * trees.unseen for share in (0.2, 0.5, 0.8, 1)]
-    outputs = min(blends, key=lambda each: _nats(validation, each))
-    target, actual = validation.problem.target, validation.problem.actual[validation.rows]
+
+    def predict(fitted: Array, held: Array) -> Steps[Array]:
+        data = yield from TreeData.of(problem.take(fitted))
+        part = (yield from fit_sketch(data, _PROBE_TREES)).part
+        return part.outputs(problem.cells[:, held])
+
+    rows = held_rows(folds)
+    trees = (yield from out_of_fold(predict, folds, problem.rows))[rows]
+    blends = [share * line + (1 - share) * trees for share in (0.2, 0.5, 0.8, 1)]
+    outputs = min(blends, key=lambda each: _nats(problem, rows, each))
+    target, actual = problem.target, problem.actual[rows]
     if isinstance(target, Regression) and target.log:
-        target = lifted(target, validation.target - outputs[:, 0])
-    misses = (target.predicted(outputs) - actual) / actual.max()
-    return _nats(validation, outputs), np.square(misses.clip(-1e6, 1e6))
+        target = lifted(target, problem.scaled_target[rows] - outputs[:, 0])
+    misses = (target.predicted(outputs) - actual) / (actual.max() or 1)
+    return _nats(problem, rows, outputs), np.square(misses.clip(-1e6, 1e6))
 
 
-def with_best_scales(validation: Validation) -> Steps[Validation]:
+def with_best_scales(problem: Problem) -> Steps[Problem]:
     """Tries the logarithms on a sample, with a quick line and a few trees."""
-    problem = validation.problem
-    logs, target = (yield from _input_logs(problem)), _logged_target(problem)
+    logs, target = (yield from input_logs(problem)), logged_target(problem)
     if not logs and not target:
-        return validation
+        return problem
     size = len(problem.cells) + problem.target.width
-    sample = validation.at_most(min(_PROBED_ROWS, max(_PROBED_CELLS // size, 300)))
-    plain, line = yield from within(_with_better_inputs(sample, logs), 0, 0.3)
-    chosen = replace(problem, logs=plain.problem.logs)
+    sample = problem.at_most(min(_PROBED_ROWS, max(_PROBED_CELLS // size, 300)))
+    folds = sample.splitter.folds(_PROBE_FOLDS, problem.random("scales"))
+    plain, line = yield from _with_better_inputs(sample, folds, logs)
     if target is None:
-        return validation.of(chosen)
-    sample = sample.of(replace(sample.problem, target=target).with_target_scaled())
-    logged, other = yield from within(_with_better_inputs(sample, logs), 0.3, 0.6)
-    nats, errors = yield from within(_probe_target(plain, line), 0.6, 0.8)
-    log_nats, log_errors = yield from within(_probe_target(logged, other), 0.8, 1)
+        return replace(problem, logs=plain.logs)
+    sample = replace(sample, target=target).with_target_scaled()
+    logged, other = yield from _with_better_inputs(sample, folds, logs)
+    nats, errors = yield from _probe_target(plain, folds, line)
+    log_nats, log_errors = yield from _probe_target(logged, folds, other)
     # Likelihood weighs every row. Squared error, which the largest rows decide, has a veto.
     harm = log_errors - errors
     if log_nats < nats - _EVIDENCE and harm.mean() < 1.5 * harm.std() / len(harm) ** 0.5:
-        chosen = replace(problem, logs=logged.problem.logs, target=target).with_target_scaled()
-    return validation.of(chosen)
+        return replace(problem, logs=logged.logs, target=target).with_target_scaled()
+    return replace(problem, logs=plain.logs)

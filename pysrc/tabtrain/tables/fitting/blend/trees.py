@@ -7,9 +7,7 @@ import numpy as np
 
 from tabtrain.core.arrays import Array
 from tabtrain.steps import Steps, within
-from tabtrain.tables.features.matrices import (
-    encode_for_trees,
-)
+from tabtrain.tables.features.matrices import Encoded, encode, encode_for_trees, input_rows
 from tabtrain.tables.fitting.blend.boosting import (
     Binned,
     Booster,
@@ -17,13 +15,16 @@ from tabtrain.tables.fitting.blend.boosting import (
     bin_features,
     plan_growth,
 )
-from tabtrain.tables.fitting.blend.member import FURTHER, Member, encoded_folds
-from tabtrain.tables.fitting.validation import Best, Validation
+from tabtrain.tables.fitting.blend.stopping import Best
+from tabtrain.tables.fitting.problem import Problem
+from tabtrain.tables.predicting.features import Features
+from tabtrain.tables.predicting.learners import Trees
 from tabtrain.tables.predicting.predictor import Part
 
-# The mean of several folds' trees overfits later than the one fold's that validation watched.
+# More rows, and the mean of several fits, overfit later than the one fit that validation watched.
 _LONGER = 1.2
 _PATIENCE = 25
+_FURTHER = 0.15  # of a run, for rows that no fit chose its splits by
 # Trees whose rates add up to this learn about 85% of whatever is new in those rows.
 _FRESH_STEPS = 2
 
@@ -37,68 +38,122 @@ class Sketch:
     rate: float
 
 
-def fit_trees(
-    validation: Validation, budget: float, sketch: Sketch | None = None
-) -> Steps[tuple[Member, Array]]:
-    """Also gives how much each fold's trees gained from each row of cells."""
-    problem, folds = validation.problem, validation.folds
-    encoded = yield from within(encode_for_trees(problem), 0, 0.02)
-    by_fold = yield from within(encoded_folds(validation, encoded), 0.02, 0.02)
-    features, loss = encoded.features, problem.loss
-    most_bins = min(max(problem.rows // 25, 24), 255 if features.width < 100 else 64)
-    binned = yield from within(bin_features(encoded.matrix, most_bins), 0.02, 0.04)
-    rows = len(folds[validation.fullest][0])
-    growth = plan_growth(rows, binned, problem.target.width, budget / len(folds))
-    if sketch:
-        growth = replace(growth, trees=sketch.trees, depth=sketch.depth, rate=sketch.rate)
-    random, first_average = problem.random("trees"), replace(features, lookups=()).width
-    boosters = []
-    for number, fold in enumerate(folds):
-        own = binned.with_columns(by_fold[number].matrix, first_average)
-        boosters.append(Booster(own, loss, validation.target_for(number), fold, growth, random))
-        yield from within(boosters[-1].screen(), 0.04, 0.04)
-    best = Best(validation)
+@dataclass(frozen=True, eq=False)
+class Forest:
+    """Boosted trees, with what it takes to go on with them."""
+
+    features: Features
+    trees: Trees
+    """They may run on past the best count, for a fit of more rows to use."""
+    count: int
+    growth: Growth
+    gains: Array
+    """What the splits gained from each row of cells."""
+
+    @property
+    def part(self) -> Part:
+        first = slice(self.count)
+        trees = self.trees
+        kept = Trees(trees.feature[:, first], trees.threshold[:, first], trees.leaves[first])
+        return Part("trees", self.features, (kept,))
+
+
+@dataclass(frozen=True, eq=False)
+class TreeData:
+    problem: Problem
+    features: Features
+    binned: Binned
+
+    @staticmethod
+    def of(problem: Problem) -> Steps["TreeData"]:
+        encoded: Encoded = yield from encode_for_trees(problem)
+        most_bins = min(max(problem.rows // 20, 24), 255 if encoded.features.width < 100 else 64)
+        binned = yield from bin_features(encoded.matrix, most_bins)
+        return TreeData(problem, encoded.features, binned)
+
+    def booster(self, growth: Growth, stream: str, held: Array | None = None) -> Booster:
+        problem = self.problem
+        random = problem.random(stream)
+        return Booster(self.binned, problem.loss, problem.residual, growth, random, held)
+
+    def forest(self, booster: Booster, growth: Growth, count: int) -> Forest:
+        rows = len(self.problem.cells)
+        gains = np.bincount(input_rows(self.features, rows), booster.gains, rows)
+        return Forest(self.features, booster.trees(len(booster.questions)), count, growth, gains)
+
+
+def fit_sketch(data: TreeData, sketch: Sketch) -> Steps[Forest]:
+    usual = plan_growth(data.problem.rows, data.binned, data.problem.target.width, 0)
+    growth = replace(usual, trees=sketch.trees, depth=sketch.depth, rate=sketch.rate)
+    booster = data.booster(growth, "sketch")
+    yield from booster.screen()
+    for grown in range(growth.trees):
+        booster.grow()
+        yield grown / growth.trees
+    return data.forest(booster, growth, growth.trees)
+
+
+def fit_trees(data: TreeData, validation: Problem, budget: float) -> Steps[tuple[Forest, Array]]:
+    """Stopped early. Also gives the validation rows' outputs."""
+    growth = plan_growth(data.problem.rows, data.binned, data.problem.target.width, budget)
+    held = yield from within(encode(data.features, validation.cells, np.float32), 0, 0)
+    booster, best = data.booster(growth, "trees", data.binned.of(held)), Best(validation)
+    yield from booster.screen()
     for grown in range(1, growth.trees + 1):
-        for booster in boosters:
-            booster.grow()
-            yield 0.04 + 0.76 * grown / growth.trees
+        booster.grow()
+        yield grown / growth.trees
         if grown % 5 == 0:
-            best.consider([each.held_outputs for each in boosters], grown)
-            if grown > best.at[-1] * _LONGER + _PATIENCE:
+            best.consider(booster.held_outputs, grown)
+            if grown > best.step * _LONGER + _PATIENCE:
                 break
-    parts = [
-        Part("trees", by_fold[group.fold].features, (boosters[group.fold].trees(best.at[at]),))
-        for at, group in enumerate(validation.groups)
+    return data.forest(booster, growth, max(best.step, 1)), best.outputs
+
+
+def _identities(features: Features, rows: int) -> list[object]:
+    """What each feature measures, whichever rows it was scaled by."""
+    sources: list[object] = [*range(rows), *features.calendar]
+    ramps, marks = features.ramps, features.indicators
+    is_gap = (ramps.low == ramps.high) & (ramps.fill == 1)
+    return [
+        *(
+            (sources[at], "gap" if gap else "value")
+            for at, gap in zip(ramps.source, is_gap, strict=True)
+        ),
+        *((sources[at], level) for at, level in zip(marks.source, marks.level, strict=True)),
+        *((sources[e.source], "mean", at) for e in features.lookups for at in range(len(e.values))),
     ]
-    sources = len(problem.cells) + len(features.calendar) + len(features.logs)
-    gains = np.array([np.bincount(features.sources, each.gains, sources) for each in boosters])
-    count = int(best.at[-1])
-    if not sketch:
-        relearning = _on_every_row(validation, binned, growth, boosters, count)
-        boosters, count = yield from within(relearning, 0.8, 1)
-    parts.append(Part("trees", features, tuple(each.trees(count) for each in boosters)))
-    return Member(parts, best.outputs), gains
 
 
-def _on_every_row(
-    validation: Validation, binned: Binned, growth: Growth, boosters: list[Booster], count: int
-) -> Steps[tuple[list[Booster], int]]:
-    """The folds' questions with leaves learned from all rows, and how many trees that makes.
+def _splits_in(data: TreeData, forest: Forest) -> list[list[tuple[int, int]]]:
+    """A forest's splits, as the nearest ones among another problem's features and bins."""
+    rows, old, new = len(data.problem.cells), forest.features.ramps, data.features.ramps
+    places = {name: at for at, name in enumerate(_identities(data.features, rows))}
+    feature, code = np.zeros((2, *forest.trees.feature.shape), np.intp)
+    for before, name in enumerate(_identities(forest.features, rows)):
+        after, used = places.get(name, 0), forest.trees.feature == before
+        limits, edges = forest.trees.threshold[used].astype(float), data.binned.thresholds[after]
+        if before < len(old.source) and after < len(new.source):
+            shift = old.center[before] / new.scale[after] - new.center[after] / new.scale[after]
+            limits = limits * (old.scale[before] / new.scale[after]) + shift
+        feature[used], code[used] = after, np.searchsorted(edges[1:] / 2 + edges[:-1] / 2, limits)
+    return [
+        [*zip(*each, strict=True)] for each in zip(feature.T.tolist(), code.T.tolist(), strict=True)
+    ]
 
-    Choosing the questions is most of the work, so this costs far less than another fit.
+
+def refit_trees(data: TreeData, forest: Forest, has_new_rows: bool) -> Steps[Forest]:
+    """The same splits with leaves learned from these rows, which costs far less than another fit.
+
+    With rows that no other fit of the model has seen either, more trees are grown for them.
     """
-    problem = validation.problem
-    if validation.fits_every_row:
-        asked = total = min(int(count * _LONGER), len(boosters[0].questions))
-    else:
-        boosters, asked = [boosters[validation.fullest]], count
-        total = count + math.ceil(max(count * FURTHER, _FRESH_STEPS / growth.rate_of(count)))
-    every_row, target = (np.arange(problem.rows), np.arange(0)), validation.target_for(-1)
-    random, found = problem.random("all trees"), []
-    for number, booster in enumerate(boosters):
-        found.append(Booster(binned, problem.loss, target, every_row, growth, random))
-        found[-1].gains = booster.gains
-        for grown in range(total):
-            found[-1].grow(booster.questions[grown] if grown < asked else None)
-            yield (number + grown / total) / len(boosters)
-    return found, total
+    growth, splits = forest.growth, _splits_in(data, forest)
+    known = total = min(int(forest.count * _LONGER), len(splits))
+    if has_new_rows:
+        known = forest.count
+        total = known + math.ceil(max(known * _FURTHER, _FRESH_STEPS / growth.rate_of(known)))
+    booster = data.booster(growth, "all trees")
+    booster.gains = forest.gains[input_rows(data.features, len(forest.gains))]
+    for grown in range(total):
+        booster.grow(splits[grown] if grown < known else None)
+        yield grown / total
+    return replace(data.forest(booster, growth, total), gains=forest.gains)

@@ -1,0 +1,22 @@
+"""Early stopping."""
+
+import numpy as np
+
+from tabtrain.core.arrays import Array
+from tabtrain.tables.fitting.problem import Problem
+
+
+class Best:
+    """The step of a run with the least loss on the validation rows so far."""
+
+    def __init__(self, validation: Problem) -> None:
+        self._loss, self._target = validation.loss, validation.residual
+        self._least = np.inf
+        self.step = 0
+        self.outputs = np.zeros((validation.rows, validation.target.width))
+
+    def consider(self, outputs: Array, step: int) -> bool:
+        loss = self._loss.of_rows(outputs, self._target).sum()
+        if loss < self._least:
+            self._least, self.step, self.outputs = loss, step, outputs
+        return self.step == step

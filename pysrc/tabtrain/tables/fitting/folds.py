@@ -1,0 +1,81 @@
+"""A fold is the unit of work: it is fitted on its own rows alone, and then tried on the others."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+
+from tabtrain.core.arrays import Array
+from tabtrain.parallel import parallel_map
+from tabtrain.steps import Steps, within
+from tabtrain.tables.evaluation.splits import Fold, Splitter
+from tabtrain.tables.features.table_cells import compute_outputs, compute_predicted
+from tabtrain.tables.fitting.choice import fit, prepared
+from tabtrain.tables.fitting.linear import fit_linear
+from tabtrain.tables.fitting.problem import Fit, Problem, Trial
+from tabtrain.tables.fitting.vocabularies import scored_cells
+from tabtrain.tables.recipe import Recipe
+
+# What the default model's folds may take together in the browser, for 16,000 rows. It grows as
+# about the cube root of their number. Work is reckoned from shapes, and no clock is ever read.
+_NANOSECONDS = 6.2e9
+_MOST_BUDGETED_ROWS = 200_000
+_MOST_SHARING = 5  # further folds get as much each, or they would be too weak to tell anything
+_SEEDS = 1000  # for each of the user's, more than there can be folds
+
+
+def budget(rows: int) -> float:
+    return float(_NANOSECONDS * (min(rows, _MOST_BUDGETED_ROWS) / 16_000) ** 0.3)
+
+
+def linear_yardstick(training: Problem, cells: Array, folds: int = 1) -> Steps[Array]:
+    """A linear model's predictions. It needs neither all of a huge table nor the last digits."""
+    most = max(min(2_000_000 // training.width, 300_000_000 // training.width**2), 3000)
+    sample = training.at_most(most)
+    # In proportion to its size, a small table gets about a hundred steps.
+    size = sample.rows * sample.width * sample.target.width
+    line = yield from fit_linear(sample, effort=min(size / 2e7, 0.08 / folds))
+    return (yield from compute_predicted(line.predictor, cells))
+
+
+def try_out(result: Fit, problem: Problem, fold: Fold) -> Steps[Trial]:
+    cells = yield from scored_cells(problem, result.predictor.inputs, fold[1])
+    return Trial(result, *fold, cells, (yield from compute_outputs(result.predictor, cells)))
+
+
+def _fit_fold(
+    problem: Problem, recipe: Recipe, count: int, yardstick: bool, numbered: tuple[int, Fold]
+) -> Steps[Trial]:
+    number, fold = numbered
+    training = replace(problem.take(fold[0]), seed=problem.seed * _SEEDS + number)
+    training = yield from within(prepared(training), 0, 0.05)
+    nanoseconds = budget(problem.rows) / min(count, _MOST_SHARING)
+    result = yield from within(fit(training, recipe, nanoseconds), 0.05, 1)
+    trial = yield from within(try_out(result, problem, fold), 1, 1)
+    if yardstick:
+        linear = yield from within(linear_yardstick(training, trial.cells, count), 1, 1)
+        trial = replace(trial, linear=linear)
+    return trial
+
+
+def fit_folds(
+    problem: Problem, recipe: Recipe, folds: Sequence[Fold], yardstick: bool = False
+) -> Steps[list[Trial]]:
+    """No trial owes anything to its own rows' targets, or to another trial."""
+    cost = budget(problem.rows) * max(len(folds) / _MOST_SHARING, 1)
+    if recipe.model in ("linear", "mean") and not problem.texts:
+        cost = len(folds) * min(problem.rows, 100_000) * problem.width**2
+    one = partial(_fit_fold, problem, recipe, len(folds), yardstick)
+    return parallel_map(one, list(enumerate(folds)), cost)
+
+
+def in_parts(trials: Sequence[Trial], splitter: Splitter) -> list[Trial]:
+    """A lone trial is halved, so that what is learned from one part can be checked on another."""
+    if len(trials) != 1 or len((trial := trials[0]).rows) < 2:
+        return list(trials)
+    second = np.arange(len(trial.rows)) % 2 == 1
+    if splitter.keys is not None and np.ptp(keys := splitter.keys[trial.rows]):
+        middle = np.sort(keys)[len(keys) // 2]
+        second = keys >= middle if middle > keys.min() else keys > middle
+    return [trial.take(~second), trial.take(second)]
