@@ -89,6 +89,9 @@ def test_a_network_s_test_rows_do_not_choose_its_threshold():
     assert model.tradeoff.at(model.threshold)[0] in (31, 32)
 
 
+UNVALIDATED = tt.Network(epochs=1, validation_split=0)
+
+
 @pytest.mark.parametrize(
     ("target", "options", "message"),
     [
@@ -99,13 +102,13 @@ def test_a_network_s_test_rows_do_not_choose_its_threshold():
         ("y", {"costs": 5}, "two costs"),
         ("y", {"budget": 0.1, "threshold": 0.2}, "only one"),
         ("y", {"positive": "maybe"}, "'fraud' or 'ok'"),
-        ("y", {"budget": 0.1, "test_fraction": 0}, "held-out rows"),
+        ("y", {"budget": 0.1, "test_fraction": 0, "model": UNVALIDATED}, "held-out rows"),
         ("y", {"folds": 3, "test_fraction": 0.2}, "Folds"),
     ],
 )
 def test_mistakes_are_named(target, options, message):
     with pytest.raises(tt.TabtrainError, match=message):
-        tt.train(TABLE[:200], target, model="linear", **options)
+        tt.train(TABLE[:200], target, **{"model": "linear"} | options)
 
 
 def exact_shapley(model, cells, column):

@@ -37,7 +37,6 @@ from tabtrain.tables.evaluation.scores import (
 from tabtrain.tables.evaluation.splits import Fold
 from tabtrain.tables.fitting.choice import prepared, refit
 from tabtrain.tables.fitting.folds import fit_folds, in_parts, linear_yardstick, try_out
-from tabtrain.tables.fitting.margins import learn_ranges
 from tabtrain.tables.fitting.network import fit_network, network_loss
 from tabtrain.tables.fitting.problem import Fit, Problem, Progress, Trial
 from tabtrain.tables.fitting.vocabularies import scored_cells
@@ -121,8 +120,12 @@ class Job(Progress):
         problem, result = self.problem, fitted.kept
         self.stage = "Testing"
         tuning = in_parts(fitted.tuning, problem.splitter)
-        ranging = learn_ranges(problem, result.predictor, tuning)
-        ranges, others = yield from within(ranging, 0.92, 0.94)
+        ranges, others = None, list[Margins | None]([None] * len(tuning))
+        if isinstance(plan.target, Regression) and tuning:
+            from tabtrain.tables.fitting.margins import learn_ranges
+
+            ranging = learn_ranges(problem, result.predictor, tuning)
+            ranges, others = yield from within(ranging, 0.92, 0.94)
         predictor, scores = replace(result.predictor, margins=ranges), None
         if fitted.test:
             is_apart = fitted.test is not fitted.tuning

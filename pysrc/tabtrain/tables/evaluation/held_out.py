@@ -10,7 +10,6 @@ from tabtrain.steps import Steps
 from tabtrain.tables.evaluation.scores import Metrics, constant_guesses, measure
 from tabtrain.tables.evaluation.splits import Fold, Splitter
 from tabtrain.tables.features.table_cells import compute_predicted, joined
-from tabtrain.tables.fitting.margins import rescaled
 from tabtrain.tables.fitting.problem import Problem, Trial
 from tabtrain.tables.fitting.vocabularies import scored_cells
 from tabtrain.tables.predicting.inputs import EMPTY
@@ -60,7 +59,7 @@ def trial_predictions(
             trial.outputs, (empty * EMPTY).astype(np.uint8), trial.cells
         )
         if own and isinstance(target, Regression):
-            middle, ends = rescaled(trial, target), []
+            middle, ends = trial.outputs_on(target), []
             for block in trial.predictor.blocks(len(middle)):
                 ends.append(own.ends(target, middle[block], trial.cells[:, block]))
                 yield 0.0

@@ -26,7 +26,6 @@ _NOISE_TREES = Sketch(trees=15, depth=2, rate=0.2)
 _STRETCHES = (0.75, 1.0, 1.25, 1.5)
 # Rounding alone must not put an exact model's answer outside its range.
 _LEAST_ERROR = 1e-12
-_FARTHEST = 4.0  # standard deviations of a logarithm
 
 
 def _width(errors: Array) -> float:
@@ -89,37 +88,18 @@ def _learn_noise(
     return [replace(each.part, name="noise", weight=stretch) for each in forests], stretch * noise
 
 
-def rescaled(trial: Trial, target: Regression) -> Array:
-    """A trial's outputs as if it had learned the target on this scale."""
-    own = trial.predictor.target
-    assert isinstance(own, Regression)
-    if (own.log, own.offset, own.center, own.scale) == (
-        target.log,
-        target.offset,
-        target.center,
-        target.scale,
-    ):
-        return np.asarray(trial.outputs[:, 0])
-    values = own.predicted(trial.outputs)
-    if target.log:  # a prediction may lie where there is no logarithm
-        values = np.maximum(values, target.unscaled(np.array(-_FARTHEST)))
-    with np.errstate(over="ignore"):
-        return np.asarray((target.scaled(values) - target.lift).clip(-1e100, 1e100))
-
-
 def learn_ranges(
     problem: Problem, predictor: Predictor, trials: Sequence[Trial]
 ) -> Steps[tuple[Margins | None, list[Margins | None]]]:
     """The predictor's margins, from all trials' errors, and each trial's from the others'."""
     target = predictor.target
-    if not trials or not isinstance(target, Regression):
-        return None, [None] * len(trials)
+    assert isinstance(target, Regression)
     most = min(_MOST_ROWS, max(1_000_000 // len(problem.cells), 1000))
     stride = sum(len(each.rows) for each in trials) // most + 1
     trials = [each.take(slice(None, None, stride)) for each in trials]
     rows = np.concatenate([each.rows for each in trials])
     numbers = np.repeat(np.arange(len(trials)), [len(each.rows) for each in trials])
-    outputs = np.concatenate([rescaled(each, target) for each in trials])
+    outputs = np.concatenate([each.outputs_on(target) for each in trials])
     with np.errstate(over="ignore"):
         errors = (target.scaled(problem.actual[rows]) - outputs).clip(-1e100, 1e100)
     sizes = np.abs(errors) + _LEAST_ERROR

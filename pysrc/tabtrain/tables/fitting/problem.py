@@ -22,6 +22,8 @@ if TYPE_CHECKING:
     from tabtrain.tables.features.bags import Bags
     from tabtrain.tables.fitting.blend.auto import Ensemble
 
+_FARTHEST = 4.0  # standard deviations of a logarithm
+
 
 def root_mean_square(values: Array) -> float:
     """Without overflow, however large the values."""
@@ -148,6 +150,23 @@ class Trial:
     @property
     def predictor(self) -> Predictor:
         return self.fit.predictor
+
+    def outputs_on(self, target: Regression) -> Array:
+        """The outputs as if it had learned the target on this scale."""
+        own = self.predictor.target
+        assert isinstance(own, Regression)
+        if (own.log, own.offset, own.center, own.scale) == (
+            target.log,
+            target.offset,
+            target.center,
+            target.scale,
+        ):
+            return np.asarray(self.outputs[:, 0])
+        values = own.predicted(self.outputs)
+        if target.log:  # a prediction may lie where there is no logarithm
+            values = np.maximum(values, target.unscaled(np.array(-_FARTHEST)))
+        with np.errstate(over="ignore"):
+            return np.asarray((target.scaled(values) - target.lift).clip(-1e100, 1e100))
 
     def take(self, chosen: Array | slice) -> Trial:
         linear = None if self.linear is None else self.linear[chosen]
