@@ -26,6 +26,8 @@ _STUB = Path(__file__).parents[1] / "__init__.pyi"
 _BEFORE_THE_IMPORTER = ("encodings", "encodings.aliases", "encodings.utf_8", "importlib")
 _SHELL = ("tabtrain.page.main", "tabtrain.engine.worker", "tabtrain.routes", "tabtrain.experiments")
 _IMPORTED_FROM_C = ("datetime", "numpy.dtypes")  # by numpy
+# Offline, an import on the page's own thread cannot download: it bypasses the service worker.
+_LATER_ON_THE_PAGE = ("tabtrain.page.charts.dates",)
 _FIRST = {STANDARD: "stdlib.bundle", OWN: "app.bundle", "numpy": "numpy.bundle"}
 _LARGE_PACKAGE = 300_000  # bytes, past which a part of numpy or the standard library stands alone
 
@@ -120,6 +122,8 @@ class Bundles:
         modules, folder = self._modules, f"tabtrain.routes.{route.name}"
         own = modules.within(folder)
         widgets = [resolve_name(name, folder) for name in route.widgets]
+        if route.group == "data":
+            widgets += _LATER_ON_THE_PAGE
         page = modules.reached_from([*widgets, *(name for name in own if ".engine" not in name)])
         # The setup in a folder's messages.py is run by its engine/experiment.py.
         experiments = [
