@@ -117,7 +117,7 @@
   let shared; // the compiled Pyodide and the files that every interpreter starts from
 
   // A worker made from a blob inherits this page's Content-Security-Policy.
-  function startWorker(entry, onStatus) {
+  function startWorker(entry, onStatus, { port1: port, port2 } = new MessageChannel()) {
     const source = `onmessage = ({ data, ports }) => {
       const shared = new Promise((resolve) => (onmessage = (event) => resolve(event.data)));
       import(data.assets.urls["runtime.mjs"])
@@ -126,7 +126,6 @@
     };`;
     const blob = URL.createObjectURL(new Blob([source], { type: "text/javascript" }));
     const worker = new Worker(blob, { type: "module" });
-    const { port1: port, port2 } = new MessageChannel();
     const lock = `tabtrain-worker-${Math.random()}`;
     let stopped = false;
     const tell = (status) => stopped || onStatus(status);
@@ -137,20 +136,40 @@
       if (data.locked) navigator.locks.request(lock, () => tell({ failed: "its worker ended" }));
       else tell(data);
     };
-    worker.postMessage({ assets, entry, lock }, [port2]);
+    worker.postMessage({ assets, entry, lock, query: location.search }, [port2]);
     shared.then((parts) => worker.postMessage(parts), () => {}); // startPage reports a failure
     const stop = () => {
       stopped = true;
       worker.terminate();
-      port.close();
+      port?.close();
     };
     return { port, stop };
+  }
+
+  // The engine's pool. It talks to a worker on one port, and asks for its end on the other.
+  const pool = new Set();
+  function startPoolWorker([work, life]) {
+    const end = () => {
+      pool.delete(end);
+      worker.stop();
+      life.postMessage(0);
+      life.close();
+    };
+    const worker = startWorker("tabtrain.engine.web_workers", (status) => status.failed && end(), { port2: work });
+    life.onmessage = end;
+    pool.add(end);
+  }
+
+  function stopEngine() {
+    app.engine.stop();
+    for (const end of pool) end();
   }
 
   function startEngine() {
     html.dataset.engine = "loading";
     report(null);
     app.engine = startWorker("tabtrain.engine.worker", (status) => {
+      if (status.poolPorts) return startPoolWorker(status.poolPorts);
       if (status.stage) byId("engine-status").textContent = `${status.stage}…`;
       if (status.ready) {
         html.dataset.engine = "ready";
@@ -158,7 +177,7 @@
         report(null);
       }
       if (status.failed) {
-        app.engine.stop();
+        stopEngine();
         const remedy = html.dataset.page ? startEngine : reload;
         fail(`The training engine stopped: ${explain(status.failed)} Your settings are kept.`, remedy);
       }
@@ -169,7 +188,7 @@
 
   // WebAssembly memory never shrinks, so this is how the engine gives some back.
   function restartEngine() {
-    app.engine.stop();
+    stopEngine();
     startEngine();
   }
 
@@ -225,7 +244,7 @@
     shared = import(urls["runtime.mjs"]).then((runtime) => runtime.fetchShared(assets));
     startEngine();
     await startPage().catch((error) => {
-      app.engine.stop();
+      stopEngine();
       fail(`Python could not be loaded: ${explain(error)} Your points and settings are kept.`, reload);
     });
   }

@@ -44,6 +44,7 @@ BROWSER = {"js", "pyodide", "pyscript", "pyodide_js"}
 TOUCH_THE_BROWSER = {
     "page/dom",
     "protocol/port",
+    "engine/web_workers",
     "engine/worker",
     "routes/console/engine/worker",
 }

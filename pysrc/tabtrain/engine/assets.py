@@ -1,5 +1,6 @@
 """Loading the site's data files into a worker, at /bundles/NAME."""
 
+import sys
 from collections.abc import Awaitable, Callable, Sequence
 from pathlib import Path
 from typing import Any
@@ -18,6 +19,12 @@ def install(name: str, content: bytes) -> None:
     file = FOLDER / name
     file.parent.mkdir(parents=True, exist_ok=True)
     file.write_bytes(content)
+
+
+def load_now(name: str) -> None:
+    """For a worker of the pool, which has nothing else to do meanwhile."""
+    if sys.platform == "emscripten" and not is_loaded(name):
+        install(name, sys.modules["sitecustomize"].download(name))
 
 
 async def load(names: Sequence[str], fetch_asset: FetchAsset) -> None:

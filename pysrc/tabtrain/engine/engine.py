@@ -16,8 +16,14 @@ LoadAssets = Callable[[Sequence[str], Callable[[Exception | None], None]], None]
 
 class Engine:
     def __init__(
-        self, send: Callable[[Event], None], load: LoadAssets, clock: Clock = time.perf_counter
+        self,
+        send: Callable[[Event], None],
+        load: LoadAssets,
+        clock: Clock = time.perf_counter,
+        count_waiters: Callable[[], int] = lambda: 0,
     ) -> None:
+        """count_waiters rises when a step finds that it can only wait for the pool's workers."""
+        self._count_waiters = count_waiters
         self._send, self._load, self._clock = send, load, clock
         self._sessions: dict[str, Session] = {}
         self._aside: dict[str, Session] = {}
@@ -42,9 +48,17 @@ class Engine:
         else:
             session.awaiting_frame = False
 
+    def rouse(self) -> None:
+        """One of the pool's workers has news."""
+        for session in self._sessions.values():
+            session.rouse()
+
     def _open(self, command: Open) -> None:
+        if earlier := self._sessions.get(command.channel):
+            earlier.close()
         memory = self._memories.setdefault(command.channel, {})
-        session = self._sessions[command.channel] = Session(command, memory, self._send)
+        session = Session(command, memory, self._send, self._count_waiters)
+        self._sessions[command.channel] = session
 
         def loaded(error: Exception | None) -> None:
             session.loading = False

@@ -1,8 +1,8 @@
 """One channel's experiment: its state, its pace and its snapshots."""
 
 import math
-from collections import deque
 from collections.abc import Callable, Generator, Iterator
+from dataclasses import dataclass, field
 from functools import partial
 from importlib import import_module
 from typing import Any
@@ -16,6 +16,7 @@ Clock = Callable[[], float]
 _RUN = ""  # the key of a problem with the run itself, where others have their request's topic
 _COURSE = "course"  # the key of a warning about a run that is still under way
 _CATCH_UP = 0.1  # seconds of missed steps that a watched run makes up for
+_LONGEST_REST = 0.25  # seconds that work which waits for the pool goes without a look
 _WORSE = (
     "The loss is far higher than it began, so the run may be diverging. "
     "If it does not come back, lower the learning rate."
@@ -38,20 +39,40 @@ def _checked_steps(experiment: Experiment[Any]) -> Iterator[bool]:
     require_no_worse(experiment.first_and_latest_loss())
 
 
+@dataclass(eq=False)
+class _Turns:
+    """Of the work that may go on, that which has had the least time is next. Short work is soon
+    over that way, and new work begins in the order in which it came."""
+
+    spent: float = 0.0
+    rests_until: float = -math.inf
+
+
+@dataclass(eq=False)
+class _Chore:
+    steps: Iterator[object]
+    gives_way: bool = False
+    turns: _Turns = field(default_factory=_Turns)
+
+
 class Session:
     def __init__(
-        self, command: Open, memory: dict[str, Any], send: Callable[[Event], None]
+        self,
+        command: Open,
+        memory: dict[str, Any],
+        send: Callable[[Event], None],
+        count_waiters: Callable[[], int],
     ) -> None:
         self.channel, self.serial, self.views = command.channel, command.serial, command.views
         self.loading = True  # its assets
         self.awaiting_frame = False
-        self._send = send
+        self._send, self._count_waiters = send, count_waiters
         self._experiment: Experiment[Any] | None = None
         self._state: RunState = "idle"
         self._problems: dict[str, str] = {}
         self._fractions: dict[str, float] = {}
-        self._chores: deque[tuple[str, Iterator[object]]] = deque()
-        self._chores.append((_RUN, self._create(command, memory)))
+        self._chores = {_RUN: _Chore(self._create(command, memory))}  # by topic, oldest first
+        self._run_turns = _Turns()
         self._steps: Iterator[bool] | None = None
         self._single_steps = 0
         self._full_speed = False
@@ -83,6 +104,15 @@ class Session:
         self.serial, self._sent = serial, {}
         self._changed = self._urgent = True
 
+    def close(self) -> None:
+        """Drop the work now, which frees the pool's workers, without waiting for the collector."""
+        self._chores.clear()
+        self._steps = None
+
+    def rouse(self) -> None:
+        for turns in (self._run_turns, *(chore.turns for chore in self._chores.values())):
+            turns.rests_until = -math.inf
+
     def steer(self, command: Steer, now: float) -> None:
         self.serial, self._changed = command.serial, True
         if self._state in ("done", "diverged") or _RUN in self._problems:
@@ -95,8 +125,8 @@ class Session:
 
     def ask(self, command: Ask) -> None:
         self.serial, topic = command.serial, command.request.topic
-        self._chores = deque(chore for chore in self._chores if chore[0] != topic)
-        self._chores.append((topic, self._answer(command)))
+        self._chores.pop(topic, None)
+        self._chores[topic] = _Chore(self._answer(command), command.request.gives_way)
 
     def _answer(self, command: Ask) -> Iterator[object]:
         if self._experiment is None:
@@ -134,12 +164,18 @@ class Session:
             )
         )
 
+    def _contenders(self) -> Iterator[tuple[float, _Turns, str | None]]:
+        """When each may next go on, and its topic. The run's is None."""
+        for topic, chore in self._chores.items():
+            yield chore.turns.rests_until, chore.turns, topic
+            if not chore.gives_way:
+                return
+        if self._single_steps or self._state == "running":
+            paced = -math.inf if self._single_steps or self._full_speed else self._step_due
+            yield max(paced, self._run_turns.rests_until), self._run_turns, None
+
     def _work_due(self) -> float:
-        if self._chores or self._single_steps:
-            return -math.inf
-        if self._state != "running":
-            return math.inf
-        return -math.inf if self._full_speed else self._step_due
+        return min((due for due, _, _ in self._contenders()), default=math.inf)
 
     def _draw_due(self) -> float:
         if self._urgent:  # a change of state is sent even to a tab that draws no frames
@@ -151,12 +187,18 @@ class Session:
         return math.inf if self.loading else min(self._work_due(), self._draw_due())
 
     def advance(self, clock: Clock, deadline: float) -> None:
-        while self._work_due() <= (now := clock()) < deadline:
-            self._changed = True
-            if self._chores:
-                self._do_chore()
-            else:
+        now = clock()
+        while now < deadline and (ready := [e for e in self._contenders() if e[0] <= now]):
+            _, turns, topic = min(ready, key=lambda each: each[1].spent)
+            self._changed, waiters = True, self._count_waiters()
+            if topic is None:
                 self._step(now)
+            else:
+                self._do_chore(topic)
+            began, now = now, clock()
+            turns.spent += now - began
+            if self._count_waiters() > waiters:
+                turns.rests_until = now + _LONGEST_REST
         if self._draw_due() <= now:
             self._send(self._snapshot())
             racing = self._full_speed and self._state == "running"
@@ -165,15 +207,14 @@ class Session:
             self._changed = self._urgent = False
             self.awaiting_frame = True
 
-    def _do_chore(self) -> None:
-        topic, chore = self._chores[0]
+    def _do_chore(self, topic: str) -> None:
         try:
-            next(chore)
+            next(self._chores[topic].steps)
         except StopIteration:
-            self._chores.popleft()
+            del self._chores[topic]
             self._urgent = True
         except Exception as error:
-            self._chores.popleft()
+            del self._chores[topic]
             self.fail(error, topic)
 
     def _step(self, now: float) -> None:
@@ -196,6 +237,7 @@ class Session:
         experiment = self._experiment
         busy = bool(self._chores or self._single_steps)
         snapshot = Snapshot(self.channel, self.serial, self._state, busy=busy)
+        snapshot.unanswered = list(self._chores)
         panels: dict[str, Panel | None] = dict.fromkeys(self.views)
         try:
             if experiment:

@@ -9,8 +9,10 @@ from typing import Any
 import js
 from pyodide.ffi import create_proxy
 
+from tabtrain import parallel
 from tabtrain.engine import assets
 from tabtrain.engine.engine import Engine
+from tabtrain.engine.web_workers import WebWorkers
 from tabtrain.protocol.messages import Command
 from tabtrain.protocol.port import Port
 
@@ -18,7 +20,10 @@ from tabtrain.protocol.port import Port
 class _Worker:
     def __init__(self, port: Any, fetch_asset: assets.FetchAsset) -> None:
         self._fetch_asset = fetch_asset
-        self._engine = Engine(Port(port, self._receive).send, self._load)
+        self._pool = WebWorkers(self._rouse)
+        parallel.use_host(self._pool)
+        send = Port(port, self._receive).send
+        self._engine = Engine(send, self._load, count_waiters=self._pool.count_waiters)
         self._downloads: set[asyncio.Future[None]] = set()
         self._work_proxy = create_proxy(self._work)
         self._timer = 0
@@ -32,6 +37,10 @@ class _Worker:
         self._engine.handle(command)
         self._wake()
 
+    def _rouse(self) -> None:
+        self._engine.rouse()
+        self._wake()
+
     def _wake(self) -> None:
         if not self._woken:
             self._woken = True
@@ -40,6 +49,7 @@ class _Worker:
 
     def _work(self, event: object = None) -> None:
         self._woken = False
+        self._pool.begin_slice()
         delay = self._engine.work()
         if delay == 0:
             self._wake()

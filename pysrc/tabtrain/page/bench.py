@@ -152,9 +152,10 @@ class Bench:
             pending.future.cancel()
         self._pending.clear()
 
-    def _settle_requests(self, serial: int) -> None:
+    def _settle_requests(self, snapshot: Snapshot) -> None:
         for topic, pending in self._pending.items():
-            if pending.serial > serial or pending.future.done():
+            is_awaited = pending.serial > snapshot.serial or topic in snapshot.unanswered
+            if is_awaited or pending.future.done():
                 continue
             if problem := self.problems.get(topic):
                 pending.future.set_exception(TabtrainError(problem))
@@ -193,8 +194,7 @@ class Bench:
             self._progress.value = snapshot.progress
         if snapshot.serial >= self._steered and not self._kept_back:
             self.enter(snapshot.state)
-        if not snapshot.busy:
-            self._settle_requests(snapshot.serial)
+        self._settle_requests(snapshot)
         self.root.toggleAttribute("data-waiting", snapshot.busy or snapshot.serial < self._serial)
         if self.state == "running" and dom.prefers_stillness():
             dom.after(1, self.ask_for_more)  # a picture a second, in place of an animation

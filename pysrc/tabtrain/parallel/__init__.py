@@ -8,9 +8,11 @@ from numbers import Integral
 from typing import TypeVar
 
 from tabtrain.errors import Option, TabtrainError
-from tabtrain.parallel.pool import Host, Pool
+from tabtrain.parallel.pool import START_NANOSECONDS, Host, Pool
 from tabtrain.parallel.scheduler import Map
 from tabtrain.steps import Steps
+
+__all__ = ["START_NANOSECONDS", "limit_workers", "parallel_map", "use_host", "warm_up"]
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")

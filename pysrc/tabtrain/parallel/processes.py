@@ -20,6 +20,7 @@ from tabtrain.parallel.pool import Host, Link
 from tabtrain.parallel.server import Server
 
 _NAP_SECONDS = 0.002
+_SWITCH_SECONDS = 0.0005  # for which a busy worker keeps the caller waiting to send it more
 _USUAL_BYTES = 8e9  # of memory, where the system does not say
 _MEMORY_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")
 _ONE_THREAD = {f"{name}_NUM_THREADS": "1" for name in ("OMP", "OPENBLAS", "MKL", "BLIS")}
@@ -28,6 +29,7 @@ _ONE_THREAD = {f"{name}_NUM_THREADS": "1" for name in ("OMP", "OPENBLAS", "MKL",
 def _serve(connection: Any) -> None:
     """A worker's life. It ends as soon as its parent does, however that ends."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
+    sys.setswitchinterval(_SWITCH_SECONDS)
     parallel.use_host(Host())
     inbox = SimpleQueue[bytes]()
 

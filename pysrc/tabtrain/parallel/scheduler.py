@@ -16,7 +16,7 @@ from tabtrain.steps import Steps
 
 _SECONDS_BETWEEN_LOOKS = 0.001  # at the workers, so that very short steps do not pay for each
 # A worker hears from the caller only between steps, so it holds short items for about this long.
-_NANOSECONDS_IN_HAND = 1.5e8
+_NANOSECONDS_IN_HAND = 4e8
 _MOST_IN_HAND = 8
 
 _enclosing: ContextVar[tuple["Map", ...]] = ContextVar("maps", default=())
@@ -54,15 +54,17 @@ class Map:
     def steps(self) -> Steps[list[Any]]:
         try:
             while True:
-                if (at := self._claim()) is not None:
+                if (at := self._claim()) is None and self._is_shared:
+                    self._pool.collect()
+                    at = self._claim()
+                if at is not None:
                     yield from self._do(at)
                 elif self._is_over():
                     break
-                else:
-                    if not self._pool.host.wait(self._token):
-                        self._dismiss_workers()
-                    self._look()
+                elif self._pool.host.wait(self._token):
                     yield self._progress()
+                else:
+                    self._dismiss_workers()
         finally:
             self._dismiss_workers()
         for at in sorted(self._warned):
@@ -156,8 +158,11 @@ class Map:
         with self._pool.lock:
             self._helpers = 0
             for worker in list(self._pool.workers):
-                if worker.tasks and worker.function is self._token:
+                if worker.function is self._token and worker.tasks:
                     self._pool.end(worker)
+                elif worker.function is self._token:  # it lets go of the data and any open file
+                    worker.function = None
+                    self._pool.send(worker, pack(("function", None, {})))
 
     def advanced(self, at: int, fraction: float) -> None:
         self._under_way[at] = min(fraction, 1.0)

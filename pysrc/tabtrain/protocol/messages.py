@@ -37,6 +37,9 @@ class Request(Generic[A]):
     """
 
     topic: str
+    gives_way = False
+    """Later requests and training may go on meanwhile. For slow work that takes what it needs in
+    its first step, and whose result they do not depend on."""
 
 
 @dataclass
@@ -92,6 +95,7 @@ class Snapshot:
     panels: dict[str, Panel | None] = field(default_factory=dict)  # only those that changed
     problems: dict[str, str] = field(default_factory=dict)  # by topic; "" is the run itself
     fractions: dict[str, float] = field(default_factory=dict)  # of each slow request, by topic
+    unanswered: Sequence[str] = ()  # the topics of the requests that are still under way
 
 
 @dataclass

@@ -8,6 +8,11 @@ from pyodide.ffi import create_proxy, to_js
 from tabtrain.protocol.wire import decode, encode
 
 
+def post_bytes(port: Any, content: bytes) -> None:
+    data = to_js(content)
+    port.postMessage(data, to_js([data.buffer]))
+
+
 class Port:
     """With `accepts`, the other end is not trusted: whatever is malformed or refused is dropped."""
 
@@ -31,8 +36,7 @@ class Port:
             self._receive(message)
 
     def send(self, message: object) -> None:
-        data = to_js(encode(message))
-        self._port.postMessage(data, to_js([data.buffer]))
+        post_bytes(self._port, encode(message))
 
     def close(self) -> None:
         self._port.onmessage = None

@@ -33,6 +33,7 @@ class UploadPiece(Request[None]):
 class FetchPiece(Request[bytes]):
     """Of the file that was offered on the topic, in order. The one after the last is empty."""
 
+    gives_way = True
     topic: str
     number: int
 

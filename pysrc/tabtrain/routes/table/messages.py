@@ -160,6 +160,7 @@ class ShowCurves(Request[None]):
 @dataclass
 class PredictRow(Request[None]):
     topic = "predict"
+    gives_way = True
     entries: dict[str, str]  # by field, as typed
 
 
@@ -177,18 +178,21 @@ class PredictFile(Request[Offered | Decisions]):
     """A file that leaves questions open gets only those."""
 
     topic = "batch"
+    gives_way = True
     reading: Reading
 
 
 @dataclass
 class FillBlanks(Request[Offered]):
     topic = "fill"
+    gives_way = True
     named: Sequence[str] = ()  # what else to fill, such as N/A
 
 
 @dataclass
 class EvaluateFile(Request[Decisions]):
     topic = "evaluate"
+    gives_way = True
     reading: Reading
 
 
@@ -216,6 +220,7 @@ class SetThreshold(Request[None]):
 @dataclass
 class CheckEveryRow(Request[None]):
     topic = "surprises"
+    gives_way = True
 
 
 @dataclass

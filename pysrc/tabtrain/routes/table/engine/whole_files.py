@@ -76,6 +76,8 @@ def evaluate_file(result: Result, transfers: Transfers, request: EvaluateFile) -
     reading = read_table_steps(upload.content(), model.read_options(options, target=True))
     table = yield from within(reading, 0, 0.4)
     found = yield from within(evaluate_steps(model, table), 0.4, 1)
+    while model is not result.model:  # its threshold was set meanwhile
+        found = yield from within(evaluate_steps(model := result.model, table), 0.4, 1)
     said = [f"{clipped(upload.name)}:", found.headline, *map(for_page, plain_notes(found.notes))]
     shifts = [(clipped(each.name), each.sentence) for each in found.shifts[:_MOST_SHIFTS]]
     some = slice(None, None, len(found.actual) // _MOST_DOTS + 1)
