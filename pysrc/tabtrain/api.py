@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, overload
 
 from tabtrain.errors import Option, TabtrainError
 from tabtrain.files import PathLike
+from tabtrain.parallel import limit_workers
 from tabtrain.steps import finish
 
 if TYPE_CHECKING:
@@ -17,12 +18,15 @@ if TYPE_CHECKING:
 @overload
 def train(table: object, target: str, **options: Any) -> Model: ...
 @overload
-def train(table: PathLike, *, seed: int = 0) -> PictureModel: ...
-def train(table: object, target: str | None = None, **options: Any) -> Model | PictureModel:
+def train(table: PathLike, *, seed: int = 0, workers: int | None = None) -> PictureModel: ...
+def train(
+    table: object, target: str | None = None, *, workers: int | None = None, **options: Any
+) -> Model | PictureModel:
     """Learn to predict one column of a path, DataFrame, dict of columns or Table from the others.
 
     The options are the fields of `Recipe`, such as model, drop and seed, and of `ReadOptions`.
     Given a folder or zip file with a subfolder per class, and no target, it learns those pictures.
+    `workers` is the most processes to use, this one among them. It never changes the result.
 
     >>> import tabtrain as tt
     >>> model = tt.train({"x": [1, 2, 3, 4, 5, 6], "y": [5, 7, 9, 11, 13, 15]}, "y", model="linear")
@@ -35,11 +39,13 @@ def train(table: object, target: str | None = None, **options: Any) -> Model | P
         from tabtrain.tables.recipe import Recipe
 
         opened, recipe = open_with(table, Recipe, target, options)
-        return finish(Job(opened, recipe).run()).read_from(opened)
+        with limit_workers(workers):
+            return finish(Job(opened, recipe).run()).read_from(opened)
     from tabtrain.pictures.folders import train_steps
 
     if not isinstance(table, str | os.PathLike):
         raise TabtrainError("Name the column to predict", Option("target"), ".")
     if unknown := options.keys() - {"seed"}:
         raise TabtrainError(f"Without a target it learns pictures, which take no {min(unknown)!r}.")
-    return finish(train_steps(table, **options))
+    with limit_workers(workers):
+        return finish(train_steps(table, **options))

@@ -111,7 +111,8 @@ class _Estimator(BaseEstimator):  # type: ignore[misc]
 
     def _predictions(self, X: Any) -> Predictions:
         validation.check_is_fitted(self)
-        return self.model_.predictions(self._table(self._columns(X, reset=False)))
+        table = self._table(self._columns(X, reset=False))
+        return self.model_.predictions(table, workers=(self.options or {}).get("workers"))
 
 
 class Regressor(RegressorMixin, _Estimator):  # type: ignore[misc]

@@ -26,6 +26,7 @@ SECTIONS = (
     "guesses",
     "forecasts",
     "pictures",
+    "cores",
 )
 
 
@@ -37,6 +38,7 @@ def main():
     parser.add_argument(
         "--tables", action="append", default=[], metavar="FOLDER", help="more tables for quality"
     )
+    parser.add_argument("--beside", metavar="FOLDER", help="another commit's checkout, for cores")
     options = parser.parse_args()
     ensure_browser()
     with tempfile.TemporaryDirectory() as folder, sync_playwright() as playwright:

@@ -72,14 +72,19 @@ def _duel(tab, repeats):
     return median(ours), median(theirs)
 
 
+def write_photos(folder, size):
+    grain = Image.effect_noise(size, 40).convert("RGB")  # so that files are as large as photos
+    for number in range(200):
+        kind = KINDS[number % len(KINDS)]
+        Path(folder, kind).mkdir(parents=True, exist_ok=True)
+        picture = Image.blend(drawn(kind, number, size), grain, 0.2)
+        picture.save(Path(folder, kind, f"{number}.jpg"), quality=88)
+    return folder
+
+
 def _drop_to_model(tab, size):
     with tempfile.TemporaryDirectory() as folder:
-        grain = Image.effect_noise(size, 40).convert("RGB")  # so that files are as large as photos
-        for number in range(200):
-            kind = KINDS[number % len(KINDS)]
-            Path(folder, kind).mkdir(exist_ok=True)
-            picture = Image.blend(drawn(kind, number, size), grain, 0.2)
-            picture.save(Path(folder, kind, f"{number}.jpg"), quality=88)
+        write_photos(folder, size)
         start = time.perf_counter()
         tab.page.get_by_label("Open a folder").set_input_files(folder)
         tab.page.wait_for_selector("[data-part=classes][data-waiting]")

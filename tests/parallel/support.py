@@ -90,3 +90,12 @@ def square(item):
 
 def sum_of_squares(caller, item):
     return sum((yield from parallel_map(square, range(item), LONG)))
+
+
+def series_csv(count):
+    values = np.random.default_rng(0).normal(100, 5, (count, 96)).cumsum(axis=1)
+    rows = (
+        f"shop {shop},{2010 + month // 12}-{month % 12 + 1:02}-01,{value:.1f}"
+        for (shop, month), value in np.ndenumerate(values)
+    )
+    return "\n".join(["shop,month,sales", *rows]).encode()

@@ -21,15 +21,6 @@ from tests.parallel.support import LONG, mapped, square, until
 posix = pytest.mark.skipif(sys.platform == "win32", reason="needs signals and fork")
 
 
-@pytest.fixture(autouse=True)
-def _own_pool():
-    support.end_workers()
-    parallel.use_host(Processes())
-    yield
-    support.end_workers()
-    parallel.use_host(Processes())
-
-
 @pytest.fixture
 def shared(tmp_path):
     return lambda function: partial(support.shared, tmp_path, os.getpid(), function)

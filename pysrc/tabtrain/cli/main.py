@@ -6,7 +6,7 @@ import os
 import signal
 import sys
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from importlib import import_module
 from typing import NoReturn
 
@@ -27,6 +27,7 @@ COMMANDS = (
     "build",
     "serve",
 )
+_WITH_WORKERS = ("train", "predict", "evaluate", "fill", "compare", "forecast")
 
 
 class _Parser(argparse.ArgumentParser):
@@ -42,7 +43,20 @@ def _parser() -> argparse.ArgumentParser:
         subparser = subparsers.add_parser(name, help=command.PURPOSE, description=command.PURPOSE)
         subparser.set_defaults(run=command.run)
         command.add_arguments(subparser)
+        if name in _WITH_WORKERS:
+            subparser.add_argument(
+                "--workers", type=int, metavar="N", help="the most processes; default: one a core"
+            )
     return parser
+
+
+def _run(arguments: argparse.Namespace) -> None:
+    with ExitStack() as stack:
+        if arguments.command in _WITH_WORKERS:
+            from tabtrain.parallel import limit_workers
+
+            stack.enter_context(limit_workers(arguments.workers))
+        arguments.run(arguments)
 
 
 class _Closed(io.TextIOBase):
@@ -99,8 +113,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     _prepare_streams()
     try:
         with _unwinding_on_signals():
-            arguments = _parser().parse_args(argv)
-            arguments.run(arguments)
+            _run(_parser().parse_args(argv))
             sys.stdout.flush()
     except BrokenPipeError:  # the reader, such as head, has had enough
         _abandon_output()

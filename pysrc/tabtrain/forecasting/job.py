@@ -1,6 +1,8 @@
 """One run, from a table to its forecast, in steps of a few milliseconds."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -12,12 +14,15 @@ from tabtrain.forecasting.options import LONGEST_HORIZON, ForecastOptions
 from tabtrain.forecasting.results import Forecast, SeriesForecast
 from tabtrain.forecasting.series.entries import entries_of
 from tabtrain.forecasting.series.periods import MOST_PERIODS, Collection, Series, collect
-from tabtrain.forecasting.spacing import first_days
+from tabtrain.forecasting.spacing import Spacing, first_days
 from tabtrain.forecasting.verdicts import score
+from tabtrain.parallel import START_NANOSECONDS, parallel_map, warm_up
 from tabtrain.steps import Steps, within
 from tabtrain.tables.table import Table
 
 _PERIODS_AT_ONCE = 4_000  # of all the series in a batch, which keeps a step short
+_PERIOD_NANOSECONDS = 40_000  # to forecast, in the browser
+_ROW_BYTES = 25  # of a file with a name, a date and a value
 _LAST_DAY = float(first_days(np.array((9999 - 1970) * 12)))
 
 
@@ -53,9 +58,9 @@ def _batches(ready: Sequence[Series], design: Design) -> Iterator[list[Series]]:
         start += count
 
 
-def _arrays(batch: Sequence[Series], collection: Collection, design: Design) -> tuple[Array, Array]:
+def _arrays(batch: Sequence[Series], spacing: Spacing, design: Design) -> tuple[Array, Array]:
     """The values and the inputs, with every history ending in the same column."""
-    spacing, length = collection.spacing, min(len(batch[0].values), design.span)
+    length = min(len(batch[0].values), design.span)
     by_month = spacing.every == "month"
     values = np.full((len(batch), length), np.nan)
     numbers = len(batch[0].inputs)
@@ -73,7 +78,7 @@ def _arrays(batch: Sequence[Series], collection: Collection, design: Design) -> 
 
 
 def _result(
-    series: Series, outcome: Outcome, row: int, collection: Collection, design: Design, horizon: int
+    series: Series, outcome: Outcome, row: int, spacing: Spacing, design: Design, horizon: int
 ) -> SeriesForecast:
     tried, actual = outcome.forecasts[row, 1:, :horizon], outcome.actual[row, 1:, :horizon]
     baselines = outcome.baselines[row, :, 1:, :horizon]
@@ -88,12 +93,25 @@ def _result(
             for back, forecast in enumerate(tried, 1)
             if np.isfinite(forecast).all()
         },
-        score=score(tried, actual, dict(zip(collection.spacing.cycles, baselines, strict=True))),
+        score=score(tried, actual, dict(zip(spacing.cycles, baselines, strict=True))),
         weights=dict(zip(PRIORS, outcome.weights[row].tolist(), strict=True)),
         logarithmic=bool(outcome.logarithmic[row]),
         seasons=outcome.parts.seasons[:, row, -shown:][:, : shown - design.reach + horizon],
         effects=outcome.parts.known[row, -shown:][: shown - design.reach + horizon],
     )
+
+
+def _forecast_batch(
+    spacing: Spacing, horizon: int, batch: Sequence[Series]
+) -> Steps[list[SeriesForecast]]:
+    design = Design.of(spacing, horizon)
+    outcome = yield from backtest(*_arrays(batch, spacing, design), design)
+    return [_result(each, outcome, row, spacing, design, horizon) for row, each in enumerate(batch)]
+
+
+def warm_up_for_forecast(file_bytes: int) -> None:
+    """While the file is read. One worker at most, since its rows may all add up to one series."""
+    warm_up(min(file_bytes / _ROW_BYTES * _PERIOD_NANOSECONDS, START_NANOSECONDS), __name__)
 
 
 def forecast_steps(table: Table, options: ForecastOptions) -> Steps[Forecast]:
@@ -118,12 +136,9 @@ def forecast_steps(table: Table, options: ForecastOptions) -> Steps[Forecast]:
 
     horizon = _horizon(collection, ready, options.horizon)
     design = Design.of(collection.spacing, horizon)
-    results: dict[tuple[str, ...], SeriesForecast] = {}
-    for batch in _batches(ready, design):
-        low, high = (0.05 + 0.95 * (len(results) + more) / len(ready) for more in (0, len(batch)))
-        outcome = yield from within(
-            backtest(*_arrays(batch, collection, design), design), low, high
-        )
-        for row, series in enumerate(batch):
-            results[series.key] = _result(series, outcome, row, collection, design, horizon)
-    return Forecast(collection, horizon, [results[series.key] for series in ready], refused, table)
+    periods = sum(min(len(series.values), design.span) + design.reach for series in ready)
+    work = partial(_forecast_batch, collection.spacing, horizon)
+    batches = parallel_map(work, list(_batches(ready, design)), periods * _PERIOD_NANOSECONDS)
+    by_key = {e.history.key: e for batch in (yield from within(batches, 0.05, 1)) for e in batch}
+    results = [replace(by_key[series.key], history=series) for series in ready]  # not a copy
+    return Forecast(collection, horizon, results, refused, table)

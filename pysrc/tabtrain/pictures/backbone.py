@@ -24,6 +24,7 @@ from tabtrain.resources import BACKBONE_PACK, DATA
 # Of the weights as their makers publish them. A model file names its backbone by this.
 SHA256 = "7a7102ec18f62bbfb555b6fe829bbb5af749516b84174926c29ffdfdfc03aec4"
 FEATURES = sum(WIDTHS)
+LOOK_NANOSECONDS = 1.5e7  # at one picture, in the browser
 FLOOR = 1e-6  # of a pooled value, which keeps the slope of its root finite
 
 

@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
+from functools import partial
 from itertools import islice
 from pathlib import Path
 
@@ -12,6 +13,7 @@ import numpy as np
 from tabtrain.core.arrays import Array
 from tabtrain.errors import Option, TabtrainError
 from tabtrain.files import PathLike, read_file
+from tabtrain.parallel import START_NANOSECONDS, parallel_map, warm_up
 from tabtrain.picture_limits import (
     MOST_BYTES,
     MOST_PICTURES,
@@ -20,11 +22,13 @@ from tabtrain.picture_limits import (
     skipped,
 )
 from tabtrain.pictures.archive import Archive
-from tabtrain.pictures.backbone import FEATURES, load_backbone
+from tabtrain.pictures.backbone import LOOK_NANOSECONDS, load_backbone
 from tabtrain.pictures.layout import arrange, is_clutter
 from tabtrain.pictures.model import PictureModel
 from tabtrain.pictures.training import teach
 from tabtrain.steps import Steps, within
+
+_DECODE_NANOSECONDS = 1e7  # of a small photo
 
 
 def _files_under(folder: Path) -> Iterator[str]:
@@ -41,7 +45,8 @@ def _files_under(folder: Path) -> Iterator[str]:
 class Pictures(ExitStack):
     def __init__(self, source: PathLike) -> None:
         super().__init__()
-        self._folder, self._archive = Path(source), None
+        self._folder, self._archive = Path(source).absolute(), None
+        self._source = self._folder
         if self._folder.is_dir():
             self.paths = sorted(islice(_files_under(self._folder), MOST_PICTURES + 1))
             check_count(len(self.paths))
@@ -55,32 +60,42 @@ class Pictures(ExitStack):
         else:
             self._folder, self.paths = self._folder.parent, [self._folder.name]
 
+    def __reduce__(self) -> tuple[object, ...]:
+        """A worker opens the source for itself."""
+        return Pictures, (self._source,)
+
     def read(self, path: str) -> bytes:
         if self._archive:
             return self._archive.read(path)
         return read_file(self._folder / path, check_picture_bytes, MOST_BYTES)
 
 
+def _features_of(pictures: Pictures, path: str) -> Steps[Array | str]:
+    """Or a sentence that says why there are none."""
+    from tabtrain.pictures.decoding import decode
+
+    try:
+        pixels = decode(pictures.read(path), path)
+    except TabtrainError as error:
+        return skipped(path, error)
+    yield 0.5
+    return load_backbone().look(pixels).features
+
+
 def read_features(
     pictures: Pictures, paths: Sequence[str]
 ) -> Steps[tuple[list[str], Array, list[str]]]:
     """The paths that could be read, their features, and a sentence for each of the others."""
-    from tabtrain.pictures.decoding import decode
-
-    read: list[str] = []
-    features, refused = np.empty((len(paths), FEATURES), np.float32), []
-    for at, path in enumerate(paths):
-        try:
-            pixels = decode(pictures.read(path), path)
-        except TabtrainError as error:
-            refused.append(skipped(path, error))
-        else:
-            features[len(read)] = load_backbone().look(pixels).features
-            read.append(path)
-        yield at / len(paths)
+    cost = len(paths) * (LOOK_NANOSECONDS + _DECODE_NANOSECONDS)
+    if cost >= START_NANOSECONDS:
+        warm_up(cost, __name__, "tabtrain.pictures.decoding")
+        load_backbone()  # before any worker does, so that it is downloaded once
+    found = yield from parallel_map(partial(_features_of, pictures), paths, cost)
+    refused = [each for each in found if isinstance(each, str)]
+    read = {path: e for path, e in zip(paths, found, strict=True) if not isinstance(e, str)}
     if not read:
         raise TabtrainError(" ".join(["There is no picture to read.", *refused[:3]]))
-    return read, features[: len(read)], refused
+    return list(read), np.array([*read.values()], np.float32), refused
 
 
 def train_steps(source: PathLike, seed: int = 0) -> Steps[PictureModel]:

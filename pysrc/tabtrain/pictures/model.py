@@ -6,6 +6,7 @@ from pathlib import Path
 
 from tabtrain.core.arrays import Array
 from tabtrain.files import MODEL_FILE, PathLike, write_file
+from tabtrain.parallel import limit_workers
 from tabtrain.pictures.head import Head
 from tabtrain.steps import Steps, finish
 from tabtrain.tables.predicting.tasks import Classification
@@ -99,13 +100,14 @@ class PictureModel:
             read = yield from read_features(pictures, pictures.paths)
         return self.sorting(*read)
 
-    def sort(self, source: PathLike) -> Sorting:
+    def sort(self, source: PathLike, *, workers: int | None = None) -> Sorting:
         """Every picture in a folder and its subfolders, in a zip file, or in one file."""
-        return finish(self.sort_steps(source))
+        with limit_workers(workers):
+            return finish(self.sort_steps(source))
 
-    def predict(self, source: PathLike) -> str | dict[str, str]:
+    def predict(self, source: PathLike, *, workers: int | None = None) -> str | dict[str, str]:
         """The class of one picture, or of each file in a folder or a zip file."""
-        found = self.sort(source)
+        found = self.sort(source, workers=workers)
         is_one = Path(source).is_file() and list(found.files) == [Path(source).name]
         return (
             found.predictions[0]

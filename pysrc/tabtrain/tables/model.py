@@ -10,6 +10,7 @@ from tabtrain.assumptions import Assumption, assumptions_in
 from tabtrain.core.arrays import Array
 from tabtrain.errors import TabtrainError
 from tabtrain.files import MODEL_FILE, PathLike, write_file
+from tabtrain.parallel import limit_workers
 from tabtrain.steps import Steps, finish, within
 from tabtrain.tables.deciding.profiles import Background, Profile
 from tabtrain.tables.deciding.tradeoff import (
@@ -55,7 +56,7 @@ class Model:
     """Its methods take a path, a DataFrame, a dict of columns, a Table, a row as a dict,
     or a list of such rows.
 
-    Keyword arguments say how to read a file, as in `train`.
+    Keyword arguments say how to read a file, as in `train`, or limit the `workers`.
     """
 
     predictor: Predictor
@@ -210,14 +211,15 @@ class Model:
         cells, flags = yield from within(reading, 0, 0.1)
         return (yield from within(predict_cells(self.predictor, cells, flags), 0.1, 1))
 
-    def predictions(self, data: Any, **reading: Any) -> Predictions:
+    def predictions(self, data: Any, *, workers: int | None = None, **reading: Any) -> Predictions:
         """Values, ranges or probabilities, and flags, as arrays even for one row."""
         if is_one_row(data):
             return self.predictor.predict_rows([data])
         if isinstance(data, list) and all(map(is_one_row, data)):
             return self.predictor.predict_rows(data)
         table = open_table(data, self.read_options(ReadOptions(**reading)))
-        return finish(self.predict_steps(table))
+        with limit_workers(workers):
+            return finish(self.predict_steps(table))
 
     def predict(self, data: Any, **reading: Any) -> Any:
         """An array of numbers or class labels, or a single one for one row."""
@@ -249,24 +251,26 @@ class Model:
         cells, _ = yield from within(read_cells(self.inputs, table, np.arange(table.rows)), 0, 0.01)
         return (yield from within(self.why_steps(cells), 0.01, 1))
 
-    def why(self, data: Any, **reading: Any) -> Why:
+    def why(self, data: Any, *, workers: int | None = None, **reading: Any) -> Why:
         """Each column's contribution to the prediction, or to its class's probability.
 
         They add up to it with the result's `base`. For several rows each is an array.
         """
-        if is_one_row(data):
-            return finish(self.why_steps(read_rows(self.inputs, [data])[0])).row(0)
-        if isinstance(data, list) and all(map(is_one_row, data)):
-            return finish(self.why_steps(read_rows(self.inputs, data)[0]))
-        table = open_table(data, self.read_options(ReadOptions(**reading)))
-        return finish(self.why_table_steps(table))
+        with limit_workers(workers):
+            if is_one_row(data):
+                return finish(self.why_steps(read_rows(self.inputs, [data])[0])).row(0)
+            if isinstance(data, list) and all(map(is_one_row, data)):
+                return finish(self.why_steps(read_rows(self.inputs, data)[0]))
+            table = open_table(data, self.read_options(ReadOptions(**reading)))
+            return finish(self.why_table_steps(table))
 
-    def evaluate(self, data: Any, **reading: Any) -> "Evaluation":
+    def evaluate(self, data: Any, *, workers: int | None = None, **reading: Any) -> "Evaluation":
         """Score the model on a table that has the answers, and find the inputs that shifted."""
         from tabtrain.tables.deciding.evaluating import evaluate_steps
 
         table = open_table(data, self.read_options(ReadOptions(**reading), target=True))
-        return finish(evaluate_steps(self, table))
+        with limit_workers(workers):
+            return finish(evaluate_steps(self, table))
 
     def to_bytes(self) -> bytes:
         from tabtrain.modelfile.envelope import to_bytes

@@ -1,4 +1,6 @@
 from argparse import ArgumentParser, Namespace
+from contextlib import suppress
+from pathlib import Path
 
 from tabtrain.cli.output import add_sheet_output, check_sheet_output, write_sheet
 from tabtrain.cli.reading import add_file, read_options, read_table
@@ -31,7 +33,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(arguments: Namespace) -> None:
     from tabtrain.exports.forecasts import FORECAST, forecast_sheet
-    from tabtrain.forecasting.job import forecast_steps
+    from tabtrain.forecasting.job import forecast_steps, warm_up_for_forecast
     from tabtrain.forecasting.options import ForecastOptions
 
     check_sheet_output(arguments, FORECAST, arguments.file)
@@ -47,6 +49,8 @@ def run(arguments: Namespace) -> None:
         arguments.first_year,
         arguments.first_month,
     )
+    with suppress(OSError):  # reading says what is wrong
+        warm_up_for_forecast(Path(arguments.file).stat().st_size)
     table = read_table(arguments.file, read_options(arguments))
     forecast = with_progress("Forecasting", forecast_steps(table, options))
     write_sheet(arguments, forecast_sheet(forecast))

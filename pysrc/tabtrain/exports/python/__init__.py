@@ -18,10 +18,18 @@ _LOADER, _FACE, _ARRAYS = (
     "tabtrain.modelfile.arrays",
 )
 # Only Tabtrain's own site has the fast product. Without it, numpy's is used.
-_STAND_INS = {"tabtrain_simd": "product = add_trees = None\n"}
+_STAND_INS = {
+    "tabtrain_simd": "product = add_trees = None\n",
+    "tabtrain.parallel": """from tabtrain.steps import finish
+def parallel_map(function, items, nanoseconds):  # the script starts no workers
+    yield 0.0
+    return [finish(function(item)) for item in items]
+""",
+}
 # These need other libraries, or only train. What would import them is refused.
 _LEFT_OUT = (
     "tabtrain.exports.sheets.workbook",
+    "tabtrain.parallel",
     "tabtrain.tables.features.encoders",
     "tabtrain.tables.reading.workbooks",
 )

@@ -49,8 +49,8 @@ class Look(Request[Guess]):
 @dataclass
 class Remember(Request[None]):
     topic = "examples"
-    number: int
-    pixels: bytes
+    gives_way = True
+    pictures: Sequence[tuple[int, bytes]]  # each one's number and pixels
 
 
 @dataclass
@@ -76,17 +76,18 @@ class Arrange(Request[Sequence[Placed]]):
 
 
 @dataclass
-class Unzip(Request[bytes]):
+class Unzip(Request[dict[str, bytes | str]]):
+    """The first few of the paths, each with its content or why it has none."""
+
     topic: str
-    path: str
+    paths: Sequence[str]
 
 
 @dataclass
-class SortPicture(Request[None]):
+class SortPictures(Request[None]):
     topic = "sorting"
-    number: int  # from 0, which begins a new list
-    path: str
-    pixels: bytes
+    gives_way = True
+    pictures: Sequence[tuple[int, str, bytes]]  # each one's place from 0, path and pixels
 
 
 @dataclass

@@ -5,6 +5,7 @@ from dataclasses import fields, replace
 from typing import Any
 
 from tabtrain.errors import TabtrainError
+from tabtrain.parallel import limit_workers
 from tabtrain.steps import finish
 from tabtrain.tables.deciding.comparing import USUAL_MODELS, Comparison, compare_steps
 from tabtrain.tables.deciding.filling import Filling, fill_steps
@@ -12,14 +13,20 @@ from tabtrain.tables.opening import open_with
 from tabtrain.tables.recipe import Recipe
 
 
-def fill(table: object, target: str, **options: Any) -> Filling:
+def fill(table: object, target: str, *, workers: int | None = None, **options: Any) -> Filling:
     """Learn the target from the rows that have one, with the options of `train`, and predict it
     for the rest."""
-    return finish(fill_steps(*open_with(table, Recipe, target, options)))
+    with limit_workers(workers):
+        return finish(fill_steps(*open_with(table, Recipe, target, options)))
 
 
 def compare(
-    table: object, target: str, runs: Mapping[str, Mapping[str, Any]] | None = None, **options: Any
+    table: object,
+    target: str,
+    runs: Mapping[str, Mapping[str, Any]] | None = None,
+    *,
+    workers: int | None = None,
+    **options: Any,
 ) -> Comparison:
     """Train each run, given by name as options on top of the others, and score all on the same
     rows. By default the runs are the automatic, trees and linear models."""
@@ -31,4 +38,5 @@ def compare(
         )
     opened, recipe = open_with(table, Recipe, target, options)
     recipes = {name: replace(recipe, **changes) for name, changes in runs.items()}
-    return finish(compare_steps(opened, recipes))
+    with limit_workers(workers):
+        return finish(compare_steps(opened, recipes))

@@ -2,18 +2,21 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
 from tabtrain.core.arrays import Array
 from tabtrain.numbers import show_figures
-from tabtrain.steps import Steps, within
+from tabtrain.parallel import parallel_map
+from tabtrain.steps import Steps
 from tabtrain.tables.evaluation.scores import Metrics, measure, predicted_of
 from tabtrain.tables.evaluation.verdicts import Criterion, judge
 from tabtrain.tables.job import Job
 from tabtrain.tables.model import Model
 from tabtrain.tables.recipe import Recipe
 from tabtrain.tables.table import Table
+from tabtrain.tables.workload import training_nanoseconds
 from tabtrain.words import counted
 
 USUAL_MODELS = ("auto", "trees", "linear")
@@ -147,10 +150,13 @@ def compare_runs(runs: Mapping[str, Run]) -> Comparison:
     return Comparison(standings, len(numbers), criterion, best)
 
 
+def _run(table: Table, recipe: Recipe) -> Steps[Run]:
+    job = Job(table, recipe)
+    yield from job.run()
+    return Run.of(job)
+
+
 def compare_steps(table: Table, recipes: Mapping[str, Recipe]) -> Steps[Comparison]:
-    runs: dict[str, Run] = {}
-    for name, recipe in recipes.items():
-        job = Job(table, recipe)
-        yield from within(job.run(), len(runs) / len(recipes), (len(runs) + 1) / len(recipes))
-        runs[name] = Run.of(job)
-    return compare_runs(runs)
+    cost = len(recipes) * training_nanoseconds(table.rows)
+    runs = yield from parallel_map(partial(_run, table), list(recipes.values()), cost)
+    return compare_runs(dict(zip(recipes, runs, strict=True)))

@@ -1,12 +1,14 @@
 """A table's columns as a model's inputs and cells."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 
 import numpy as np
 
 from tabtrain.core.arrays import Array
 from tabtrain.errors import TabtrainError
-from tabtrain.steps import Steps, within
+from tabtrain.parallel import parallel_map
+from tabtrain.steps import Result, Steps, within
 from tabtrain.tables.features.bags import runs_of_texts
 from tabtrain.tables.predicting.inputs import OTHER_UNIT, Input, blank_cells, cell_rows, match_names
 from tabtrain.tables.predicting.predictor import Predictions, Predictor
@@ -17,7 +19,6 @@ from tabtrain.tables.table import Column, Table
 _MOST_LEVELS = 10_000
 _MOST_LEVELS_IN_ALL = 400_000
 _ROWS_AT_ONCE = 1024
-_CONCLUDED_AT_ONCE = 20_000
 
 
 def learn_input(column: Column, rows: Array, order: Sequence[str] | None, inputs: int = 1) -> Input:
@@ -94,12 +95,28 @@ def read_cells(inputs: Sequence[Input], table: Table, rows: Array) -> Steps[tupl
     return cells, flags
 
 
+def _by_blocks(
+    function: Callable[..., Result], predictor: Predictor, *arrays: Array
+) -> Steps[list[Result]]:
+    """The arrays have a column for each row of the table."""
+    rows = arrays[0].shape[1]
+    blocks = [[each[:, block] for each in arrays] for block in predictor.blocks(rows)]
+    return parallel_map(partial(_of_block, function, predictor), blocks, predictor.cost * rows)
+
+
+def _of_block(
+    function: Callable[..., Result], predictor: Predictor, block: Sequence[Array]
+) -> Steps[Result]:
+    yield from ()
+    return function(predictor, *block)
+
+
+def _predict_block(predictor: Predictor, cells: Array, flags: Array) -> Predictions:
+    return predictor.conclude(predictor.outputs(cells).astype(float), flags, cells)
+
+
 def compute_outputs(predictor: Predictor, cells: Array) -> Steps[Array]:
-    outputs = np.empty((cells.shape[1], predictor.target.width))
-    for block in predictor.blocks(len(outputs)):
-        outputs[block] = predictor.outputs(cells[:, block])
-        yield block.start / max(len(outputs), 1)
-    return outputs
+    return np.concatenate((yield from _by_blocks(Predictor.outputs, predictor, cells)), dtype=float)
 
 
 def compute_predicted(predictor: Predictor, cells: Array) -> Steps[Array]:
@@ -108,13 +125,7 @@ def compute_predicted(predictor: Predictor, cells: Array) -> Steps[Array]:
 
 
 def predict_cells(predictor: Predictor, cells: Array, flags: Array) -> Steps[Predictions]:
-    outputs = yield from within(compute_outputs(predictor, cells), 0, 0.95)
-    pieces = []
-    for start in range(0, max(len(outputs), 1), _CONCLUDED_AT_ONCE):
-        some = slice(start, start + _CONCLUDED_AT_ONCE)
-        pieces.append(predictor.conclude(outputs[some], flags[:, some], cells[:, some]))
-        yield 0.95
-    return joined(pieces, slice(None))
+    return joined((yield from _by_blocks(_predict_block, predictor, cells, flags)), slice(None))
 
 
 def joined(pieces: Sequence[Predictions], order: Array | slice) -> Predictions:

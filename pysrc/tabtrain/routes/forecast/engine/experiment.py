@@ -10,7 +10,7 @@ from tabtrain.engine.scripts import call_source
 from tabtrain.errors import TabtrainError
 from tabtrain.exports.forecasts import forecast_sheet
 from tabtrain.exports.sheets.saving import file_chunks
-from tabtrain.forecasting.job import forecast_steps
+from tabtrain.forecasting.job import forecast_steps, warm_up_for_forecast
 from tabtrain.forecasting.options import ForecastOptions
 from tabtrain.forecasting.results import Forecast
 from tabtrain.protocol.messages import Request, RunState
@@ -130,6 +130,7 @@ class Forecasting(Experiment[ForecastSetup]):
 
     def _read(self, request: ReadSheet) -> Steps[None]:
         upload = self._workspace.transfers.upload(request.topic)
+        warm_up_for_forecast(upload.size)
         self._replace_sheet((yield from read_sheet(upload, request, self._workspace.sheet)))
 
     def _replace_sheet(self, sheet: Sheet | None) -> None:

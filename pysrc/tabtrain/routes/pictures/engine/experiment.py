@@ -92,17 +92,17 @@ class Teaching(Experiment[PicturesSetup]):
                 return guess(look_at(pixels), workspace.result)
             case _ if isinstance(request, Transfer):
                 return workspace.transfer(request)
-            case asked.Remember(number, pixels):
-                workspace.features[number] = look_at(pixels).features
+            case asked.Remember():
+                return workspace.remember(request)
             case asked.Forget(numbers):
                 for number in numbers:
                     workspace.features.pop(number, None)
             case asked.Arrange():
                 return workspace.arrange(request)
-            case asked.Unzip(topic, path):
-                return workspace.archives[topic].read(path)
-            case asked.SortPicture():
-                workspace.add_to_sorting(request)
+            case asked.Unzip():
+                return workspace.unzip(request)
+            case asked.SortPictures():
+                return workspace.add_to_sorting(request)
             case asked.OfferSorting():
                 return workspace.offer_sorting(request.topic, self._finished().model)
             case OpenModel():

@@ -2,17 +2,22 @@
 
 import io
 from collections import Counter
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from tabtrain.core.arrays import Array
+from tabtrain.engine import assets
+from tabtrain.errors import TabtrainError
+from tabtrain.parallel import parallel_map, warm_up
 from tabtrain.picture_limits import SIDE, check_count
 from tabtrain.pictures.archive import Archive, check_archive_size
-from tabtrain.pictures.backbone import Sight, load_backbone
+from tabtrain.pictures.backbone import LOOK_NANOSECONDS, Sight, load_backbone
 from tabtrain.pictures.layout import arrange, is_clutter
 from tabtrain.pictures.model import UNFAMILIAR, PictureModel
-from tabtrain.routes.pictures.messages import Arrange, Placed, SortPicture
+from tabtrain.resources import BACKBONE_PACK
+from tabtrain.routes.pictures.messages import Arrange, Placed, Remember, SortPictures, Unzip
 from tabtrain.steps import Steps
 from tabtrain.studio.engine.transfers import Transfers, check_model_size
 from tabtrain.studio.messages import EndTransfer, Transfer
@@ -21,9 +26,21 @@ from tabtrain.words import clipped, counted, some_of
 if TYPE_CHECKING:
     from tabtrain.routes.pictures.engine.results import Result
 
+_UNZIPPED_AT_ONCE = 2**22  # bytes
+
 
 def look_at(pixels: bytes) -> Sight:
     return load_backbone().look(np.frombuffer(pixels, np.uint8).reshape(SIDE, SIDE, 4)[:, :, :3])
+
+
+def _features_of(pixels: bytes) -> Steps[Array]:
+    yield from ()
+    assets.load_now(BACKBONE_PACK)
+    return look_at(pixels).features
+
+
+def _features_of_all(pictures: Sequence[bytes]) -> Steps[list[Array]]:
+    return parallel_map(_features_of, pictures, len(pictures) * LOOK_NANOSECONDS)
 
 
 class Workspace:
@@ -49,10 +66,27 @@ class Workspace:
         else:
             paths = sorted(path for path in request.paths if not is_clutter(path))
             check_count(len(paths))
+        warm_up(len(paths) * LOOK_NANOSECONDS, __name__)
         return [Placed(path, *place) for path, place in zip(paths, arrange(paths), strict=True)]
 
-    def add_to_sorting(self, request: SortPicture) -> None:
-        self._sorting[request.number :] = [(request.path, look_at(request.pixels).features)]
+    def unzip(self, request: Unzip) -> dict[str, bytes | str]:
+        found: dict[str, bytes | str] = {}
+        for path in request.paths:
+            try:
+                found[path] = self.archives[request.topic].read(path)
+            except TabtrainError as error:
+                found[path] = str(error)
+            if sum(map(len, found.values())) > _UNZIPPED_AT_ONCE:
+                break
+        return found
+
+    def remember(self, request: Remember) -> Steps[None]:
+        numbers, pixels = zip(*request.pictures, strict=True)
+        self.features.update(zip(numbers, (yield from _features_of_all(pixels)), strict=True))
+
+    def add_to_sorting(self, request: SortPictures) -> Steps[None]:
+        places, paths, pixels = zip(*request.pictures, strict=True)
+        self._sorting[places[0] :] = zip(paths, (yield from _features_of_all(pixels)), strict=True)
 
     def offer_sorting(self, topic: str, model: PictureModel) -> str:
         from tabtrain.exports.sheets.saving import file_chunks

@@ -13,6 +13,7 @@ from tabtrain.picture_limits import check_count
 from tabtrain.protocol.messages import Setup
 from tabtrain.routes.pictures.messages import Forget, PicturesSetup, Remember
 from tabtrain.routes.pictures.page.backbone import Backbone
+from tabtrain.routes.pictures.page.batches import Batches
 from tabtrain.routes.pictures.page.intake import Files, Intake
 from tabtrain.routes.pictures.page.project import Example, PictureClass, Project, numbers
 from tabtrain.routes.pictures.page.squares import Square, decode, pixels_of, thumbnail_of
@@ -87,18 +88,24 @@ class Classes(Section):
         """The bench forgets a press that it holds back when the backbone's arrival restarts it."""
         self.trains_next = self.busy and self.bench.state == "running"
 
-    async def _remember(self, number: int, square: Square) -> None:
-        await self.bench.request(Remember(number, pixels_of(square)))
+    def _remembering(self) -> Batches[tuple[int, bytes]]:
+        return Batches(lambda pictures: self.bench.request(Remember(pictures)))
 
     async def add(
         self, owner: PictureClass, square: Square, name: str, recording: int = -1
     ) -> None:
+        await self.bench.request(Remember([await self._file(owner, square, name, recording)]))
+
+    async def _file(
+        self, owner: PictureClass, square: Square, name: str, recording: int
+    ) -> tuple[int, bytes]:
+        """Make it an example. Returns what the engine must remember."""
         check_count(sum(len(each.examples) for each in self.project.classes) + 1)
         example = Example(next(numbers), name, await thumbnail_of(square), recording)
         owner.examples.append(example)
         self.is_saved = False
         self.show()
-        await self._remember(example.number, square)
+        return example.number, pixels_of(square)
 
     def take(self, files: Files, owner: PictureClass | None = None) -> None:
         """Without an owner, each file's folder names its class."""
@@ -108,14 +115,16 @@ class Classes(Section):
         intake, added, notes = Intake(self), 0, set[str]()
         recordings: dict[str, int] = defaultdict(numbers.__next__, {"": -1})
         self.say("Reading the pictures…")
-        async with aclosing(intake.squares(files)) as squares:
+        async with self._remembering() as batches, aclosing(intake.squares(files)) as squares:
             async for place, square in squares:
                 if not (owner or place.label):
                     intake.skip(place.path, "it is in no class's folder, so drop it on a class")
                     continue
                 chosen = owner or self.project.class_for(place.label)
                 name = place.path.rpartition("/")[2]
-                await self.add(chosen, square, name, recordings[place.recording])
+                await batches.put(
+                    await self._file(chosen, square, name, recordings[place.recording])
+                )
                 added += 1
                 notes.add("" if owner else place.note)
         news = [f"Added {counted(added, 'picture')}.", *sorted(notes - {""})]
@@ -131,8 +140,10 @@ class Classes(Section):
 
     async def _remember_again(self) -> None:
         removed = [each for _, examples in self.project.removed for each in examples]
-        for example in (*self.project.examples(), *removed):
-            await self._remember(example.number, await decode(example.thumbnail, example.name))
+        async with self._remembering() as batches:
+            for example in (*self.project.examples(), *removed):
+                square = await decode(example.thumbnail, example.name)
+                await batches.put((example.number, pixels_of(square)))
         self.say()
 
 

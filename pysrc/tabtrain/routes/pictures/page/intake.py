@@ -16,6 +16,7 @@ from tabtrain.studio.page.section import Section
 Files = dict[str, dom.Element]  # by path
 _AT_ONCE = 3  # the browser decodes these while the engine looks at the one before
 _MOST_NAMED = 10
+_MOST_UNZIPPED = 32  # by one request
 
 
 def by_path(files: Sequence[dom.Element]) -> Files:
@@ -69,13 +70,19 @@ class Intake:
     async def squares(self, files: Files) -> AsyncGenerator[tuple[Placed, Square], None]:
         request, topic = self._section.bench.request, self._section.PART
         zips = [path for path in files if path.lower().endswith(".zip")]
+        ahead: dict[str, bytes | str] = {}
 
         async def given(path: str) -> dom.Element:
             return files[path]
 
         async def unzipped(path: str) -> dom.Element:
             async with self._unzipping:  # a newer request on a topic would replace an older
-                return new_file(await request(Unzip(topic, path)), path)
+                if path not in ahead:
+                    at = paths.index(path)
+                    ahead.update(await request(Unzip(topic, paths[at : at + _MOST_UNZIPPED])))
+            if isinstance(content := ahead.pop(path), str):
+                raise TabtrainError(content)
+            return new_file(content, path)
 
         loose = await request(Arrange(topic, [path for path in files if path not in zips]))
         async with aclosing(self._decoded(loose, given)) as squares:
@@ -84,6 +91,7 @@ class Intake:
         for path in zips:
             async with self._section.transfer(files[path]):
                 inside = await request(Arrange(topic, None))
+                paths = [each.path for each in inside]
                 async with aclosing(self._decoded(inside, unzipped)) as squares:
                     async for each in squares:
                         yield each

@@ -3,8 +3,9 @@
 from contextlib import aclosing
 
 from tabtrain.errors import TabtrainError
-from tabtrain.routes.pictures.messages import OfferSorting, SortPicture
+from tabtrain.routes.pictures.messages import OfferSorting, SortPictures
 from tabtrain.routes.pictures.page.backbone import Backbone
+from tabtrain.routes.pictures.page.batches import Batches
 from tabtrain.routes.pictures.page.intake import Files, Intake
 from tabtrain.routes.pictures.page.squares import pixels_of
 from tabtrain.studio.page.section import Section
@@ -31,9 +32,12 @@ class Sorter(Section):
     async def _sort(self, files: Files) -> None:
         await self.view.widget(Backbone).ensure()
         intake, done = Intake(self), 0
-        async with aclosing(intake.squares(files)) as squares:
+        batches = Batches[tuple[int, str, bytes]](
+            lambda some: self.bench.request(SortPictures(some))
+        )
+        async with batches, aclosing(intake.squares(files)) as squares:
             async for place, square in squares:
-                await self.bench.request(SortPicture(done, place.path, pixels_of(square)))
+                await batches.put((done, place.path, pixels_of(square)))
                 done += 1
         if not done:
             raise TabtrainError(f"There is no picture to sort. {intake.problems}")

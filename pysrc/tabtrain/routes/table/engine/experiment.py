@@ -46,9 +46,11 @@ from tabtrain.tables.job import Job
 from tabtrain.tables.predicting.spelling import spell_span
 from tabtrain.tables.preview import Role, infer_task
 from tabtrain.tables.recipe import Network, Recipe
+from tabtrain.tables.workload import warm_up_for_training
 from tabtrain.words import clipped
 
 _FORECAST = "To see what comes next, use the forecast page."
+_SLOW_ROWS = 1000  # from here, workers start before Train is pressed
 _TRAINED = 0.9  # on the progress bar; explaining takes the rest
 
 
@@ -206,6 +208,8 @@ class TableFit(TableViews):
         sheet = yield from within(
             read_sheet(upload, request, present.sheet if present else None), 0, 0.9
         )
+        if sheet.table.rows >= _SLOW_ROWS:
+            warm_up_for_training(sheet.table.rows)
         workspace.source = yield from within(described(sheet), 0.9, 1)
         self._make_plan()
 
