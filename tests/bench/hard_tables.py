@@ -4,10 +4,13 @@ Each function takes a numpy generator and a number of rows. It gives a table to 
 rows such as its owner would meet next. The target is "y".
 """
 
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
 
 NEW_ROWS = 2000
+_FIRES = Path(__file__).parents[2] / "data" / "fires.csv"
 
 
 def _inputs(random, rows, count):
@@ -89,6 +92,18 @@ def uneven_noise(random, table):
     wild = random.random(len(table)) < 0.2
     y = _noisy(random, _signal(table), np.where(wild, 4, 0.4))
     return table.assign(group=np.where(wild, "wild", "calm"), y=y)
+
+
+@_independent
+def fan(random, table):
+    counts = random.poisson(np.exp(1 + 0.8 * table.x0))
+    return table.assign(y=(counts * random.gamma(4, 0.25, len(table))).round(3))
+
+
+def fires(random, rows):
+    """The one real table: its inputs tell almost nothing, so a high prediction is a mistake."""
+    table = pd.read_csv(_FIRES).rename(columns={"area": "y"}).sample(frac=1, random_state=random)
+    return table[: min(rows, 400)], table[400:]
 
 
 def sentinels(random, rows):

@@ -29,6 +29,25 @@ KINDS = {
     "uneven noise (coverage in the noisy group)": (hard.uneven_noise, USUAL),
     "beyond the data (no claim)": (hard.beyond, USUAL),
 }
+HIGHEST = {
+    "fires": hard.fires,
+    "mostly zeros": hard.mostly_zeros,
+    "long tail": hard.long_tail,
+    "noise that grows with the target": hard.fan,
+    "uneven noise": hard.uneven_noise,
+}
+# The network is that of the lesson on fires.
+NETWORK = tt.Network(
+    layers=(20, 10),
+    activation="relu",
+    initializer="lecun_normal",
+    optimizer="sgd",
+    learning_rate=0.01,
+    epochs=100,
+    batch_size=32,
+    clip_inputs=False,
+)
+MODELS = {"auto": "auto", "trees": "trees", "linear": "linear", "network": NETWORK}
 VERDICTS = {
     "noise": (hard.noise, (30, 50, 200)),
     "coin flips": (hard.coin_flips, (30, 50, 200)),
@@ -36,11 +55,11 @@ VERDICTS = {
 }
 
 
-def trained(draw, shapes, first_seed, count):
+def trained(draw, shapes, first_seed, count, **options):
     for number in range(count):
         random = np.random.default_rng([first_seed, number])
         table, new = draw(random, shapes[number % len(shapes)])
-        yield tt.train(table, "y", seed=first_seed + number), new
+        yield tt.train(table, "y", seed=first_seed + number, **options), new
 
 
 def claimed_and_real(model, new):
@@ -57,6 +76,29 @@ def claimed_and_real(model, new):
     return scores.model.mae, np.abs(model.predict(new) - actual).mean(), covered.mean()
 
 
+def coverages(model, new):
+    """The shares in range of all the new rows, and of the tenth with the highest predictions."""
+    found, actual = model.predictions(new), new.y.to_numpy()
+    covered = (found.low <= actual) & (actual <= found.high)
+    return covered.mean(), covered[np.argsort(-found.values)[: len(new) // 10]].mean()
+
+
+def within_the_claim(runs, real):
+    """After a split by time, how often the real error is where the headline says it may be."""
+    drifts = [(model.scores.drift, error) for (model, _), error in zip(runs, real, strict=True)]
+    inside = [e.interval[0] <= error <= e.interval[1] for e, error in drifts if e and e.interval]
+    return f"{sum(inside)} of {len(inside)}" if inside else ""
+
+
+def highest_row(name, seed, count):
+    cells = []
+    for model in MODELS.values():
+        runs = trained(HIGHEST[name], USUAL, seed, count, model=model, split_as="random")
+        overall, highest = np.mean([coverages(*each) for each in runs], axis=0)
+        cells.append(f"{highest:.0%} ({overall:.0%})")
+    return [name, *cells]
+
+
 def kind_row(name, seed, count):
     runs = list(trained(*KINDS[name], seed, count))
     claimed, real, covered = np.array([claimed_and_real(*each) for each in runs]).T
@@ -66,6 +108,7 @@ def kind_row(name, seed, count):
         ", ".join(f"{count} {kind}" for kind, count in splits.most_common()),
         *(f"{each:.3g}" for each in (claimed.mean(), real.mean())),
         f"{claimed.mean() / real.mean():.2f}",
+        within_the_claim(runs, real),
         "" if np.isnan(covered).all() else f"{np.nanmean(covered):.0%}",
     ]
 
@@ -79,8 +122,13 @@ def honesty(visit, options):
     count = 2 * options.repeats
     print_table(
         f"Claimed against real error on new rows, over {count} tables of each kind",
-        ["kind", "splits", "claimed", "real", "ratio", "in the 90% range"],
+        ["kind", "splits", "claimed", "real", "ratio", "within the claim", "in the 90% range"],
         [kind_row(name, options.seed, count) for name in KINDS],
+    )
+    print_table(
+        "In the 90% range, among the highest tenth of predictions (and among all)",
+        ["kind", *MODELS],
+        [highest_row(name, options.seed, count) for name in HIGHEST],
     )
     print_table(
         "How often the model is called better than a guess",

@@ -9,7 +9,7 @@ from tabtrain.steps import finish
 from tabtrain.tables.plan import make_plan
 from tabtrain.tables.reading import table_from_columns
 from tests.bench import hard_tables as hard
-from tests.bench.honesty import claimed_and_real
+from tests.bench.honesty import HIGHEST, MODELS, claimed_and_real, coverages, trained
 
 
 def drawn(kind, rows=400, seed=0):
@@ -116,6 +116,87 @@ def test_the_headline_says_which_split_and_gives_the_easier_figure_second():
     assert "The latest rows by date were held out, because the table drifts" in model.headline
     assert f"period it knows, it is off by {model.scores.easier.mae:.3g}." in model.headline
     assert "split_as='random'" in model.notes[0]
+
+
+@pytest.mark.parametrize("kind", [hard.random_walk, hard.customers])
+def test_a_test_fraction_gives_the_easier_figure_too(kind):
+    model = tt.train(drawn(kind)[0], "y", model="linear", test_fraction=0.25)
+    assert model.scores.easier.mae > 0
+    assert "; on more rows from " in model.headline
+
+
+@pytest.mark.parametrize(
+    ("table", "model"),
+    [("fires", "network"), ("long tail", "network"), ("long tail", "linear")]
+    + [("noise that grows with the target", each) for each in ("linear", "trees", "auto")],
+)
+def test_ranges_hold_among_the_highest_predictions(table, model):
+    count = 1 if model in ("trees", "auto") else 4
+    runs = trained(HIGHEST[table], (600,), 0, count, model=MODELS[model], split_as="random")
+    shares = [coverages(tt.load(each.to_bytes()), new) for each, new in runs]
+    overall, highest = np.mean(shares, axis=0)
+    assert highest >= 0.8
+    assert 0.85 < overall < 0.96
+
+
+def test_a_sound_model_keeps_its_narrow_ranges():
+    table, new = drawn(hard.line, 1000)
+    low, high = tt.train(table, "y", model="linear").ranges(new).T
+    assert (high - low).mean() == pytest.approx(2 * 1.645, rel=0.1)
+
+
+def test_under_drift_the_claim_says_how_far_ahead_it_holds_and_has_room_for_the_real_error():
+    inside, growths = [], []
+    for model, new in trained(hard.random_walk, (400,), 0, 10, model="linear", split_by="date"):
+        drift = tt.load(model.to_bytes()).scores.drift
+        assert (drift.ahead, drift.farthest) == pytest.approx((50, 200), abs=1)
+        assert f"up to {drift.ahead:.0f} days past the last date it learned from" in model.headline
+        assert f"to {drift.farthest:.0f} days past it, it is off by" in model.headline
+        inside.append(drift.interval[0] <= claimed_and_real(model, new)[1] <= drift.interval[1])
+        growths.append(drift.further.mae / model.scores.model.mae)
+    assert sum(inside) >= 7
+    assert np.mean(growths) > 1.5
+
+
+def test_a_plain_trend_is_claimed_to_last():
+    table = drawn(hard.line, 1200)[0].assign(week=np.arange(1200) / 2)
+    table["y"] += table.week / 50
+    model = tt.train(table, "y", model="linear", split_by="week", split_as="time")
+    drift, error = model.scores.drift, model.scores.model.mae
+    assert drift.interval == pytest.approx((error, error), rel=0.25)
+    assert drift.further.mae == pytest.approx(error, rel=0.15)
+    assert "up to 75 past the last week" in model.headline
+    assert tt.train(table, "y", model="linear", split_as="random").scores.drift is None
+
+
+def test_classes_drift_too_and_a_threshold_drops_the_figures_that_it_outdates():
+    table = dated(drawn(hard.classes)[0])
+    model = tt.train(table, "y", model="linear", split_by="date")
+    low, high = model.scores.drift.interval
+    assert 0 <= low < model.scores.model.accuracy < high <= 1
+    assert f"may be right {low:.1%} to {high:.1%} of the time" in model.headline
+    assert "past it, its AUC is" in model.with_threshold(0.2).headline
+    assert "may be right" not in model.with_threshold(0.2).headline
+
+
+def test_the_commonest_class_scores_its_share_though_folds_disagree_on_it():
+    table = drawn(hard.noise, 42)[0].assign(y=["a", "b"] * 21)
+    assert tt.train(table, "y", model="linear").scores.baselines["commonest"].accuracy == 0.5
+
+
+@pytest.mark.parametrize("positive", ["yes", "no"])
+def test_cross_validation_decides_by_a_threshold_a_budget_or_costs(positive):
+    table = drawn(hard.classes)[0]
+    share = (table.y == positive).mean()
+
+    def accuracy(**options):
+        found = tt.cross_validate(table, "y", 3, model="linear", positive=positive, **options)
+        return found.runs[0].accuracy
+
+    assert accuracy(threshold=0.5) == pytest.approx(accuracy())
+    assert accuracy(threshold=1e-6) == pytest.approx(share)
+    assert accuracy(costs=(1000, 1)) == pytest.approx(share, abs=0.02)
+    assert accuracy(budget=0.05) == pytest.approx(1 - share + 0.04, abs=0.03)
 
 
 def test_the_user_can_choose_a_random_split():

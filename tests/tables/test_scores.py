@@ -63,7 +63,7 @@ def test_margins_use_the_conformal_rank():
     assert learn_margins(np.zeros(8), np.arange(8.0)) is None
     assert learn_margins(np.zeros(19), np.arange(1.0, 20)).widths == pytest.approx([18])
     predicted = np.linspace(1, 10, 2000)
-    widths = learn_margins(predicted, abs(predicted * RANDOM.normal(0, 0.1, 2000))).widths
+    widths = learn_margins(predicted, predicted * RANDOM.normal(1, 0.1, 2000)).widths
     assert widths[-1] > 3 * widths[0]
 
 

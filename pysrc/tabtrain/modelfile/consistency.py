@@ -73,7 +73,10 @@ def _check_part(part: Part, inputs: tuple[Input, ...], outputs: int) -> None:
 def _check_margins(margins: Margins, inputs: tuple[Input, ...]) -> None:
     _check_floats(margins.edges, (margins.edges.size,), "margins")
     _check_floats(margins.widths, (margins.edges.size + 1,), "margins")
-    require((margins.widths >= 0).all(), "margins")
+    require((margins.widths >= 0).all() and margins.growth >= 0, "margins")
+    if calibration := margins.calibration:
+        slopes = calibration.slopes
+        require(len(slopes) == 2 and 0 <= slopes[0] <= 1 <= slopes[1], "margins")
     if margins.noise:
         _check_part(margins.noise, inputs, 1)
     if beyond := margins.beyond:
@@ -168,6 +171,8 @@ def _check_scores(scores: Scores, target: Target) -> None:
         require(classes == 2 and ranking.positive in (0, 1), "the ranking")
         require(0 < ranking.share < 1 and len(ranking.interval) == 2, "the ranking")
     require(len(scores.interval) in (0, 2) and scores.rows > 0, "scores")
+    if drift := scores.drift:
+        require(len(drift.interval) in (0, 2) and min(drift.ahead, drift.farthest) >= 0, "drift")
     if classes:
         require(0 <= (scores.model.accuracy or 0) <= 1, "the accuracy")
         # Version 1 could put the lower end far below 0, for a test on few groups.

@@ -1,7 +1,7 @@
 """One training run, from a table to a scored model, in steps of a few milliseconds."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
@@ -15,26 +15,17 @@ from tabtrain.tables.evaluation.coefficients import coefficient_margins
 from tabtrain.tables.evaluation.curves import draw_curves
 from tabtrain.tables.evaluation.held_out import (
     HeldOut,
-    constant_baselines,
+    chances_and_classes,
     draws,
-    familiar_metrics,
-    in_row_order,
     sparing_familiar,
     trial_predictions,
 )
-from tabtrain.tables.evaluation.importance import Unseen, measure_importance
+from tabtrain.tables.evaluation.importance import measure_importance
 from tabtrain.tables.evaluation.leaks.finding import find_leak
 from tabtrain.tables.evaluation.out_of_fold import held_rows
-from tabtrain.tables.evaluation.scores import (
-    Metrics,
-    Scores,
-    constant_guesses,
-    measure,
-    predicted_of,
-    score,
-    usual_criterion,
-)
+from tabtrain.tables.evaluation.scores import Scores, constant_guesses, measure
 from tabtrain.tables.evaluation.splits import Fold
+from tabtrain.tables.evaluation.testing import Fitted, score_fitted, unseen_rows
 from tabtrain.tables.fitting.choice import prepared, refit
 from tabtrain.tables.fitting.folds import fit_folds, in_parts, linear_yardstick, try_out
 from tabtrain.tables.fitting.network import fit_network, network_loss
@@ -49,16 +40,6 @@ from tabtrain.tables.recipe import Recipe
 from tabtrain.tables.table import Table
 
 _LIVE_ROWS = 1000
-
-
-@dataclass(frozen=True, eq=False)
-class _Fitted:
-    kept: Fit
-    tuning: Sequence[Trial]
-    """Rows of the kept model's problem, from which it gets its ranges and thresholds."""
-    test: Sequence[Trial]
-    """Rows of the whole problem, which score it. They are the same unless they were set apart."""
-    easier: Metrics | None = None
 
 
 class Job(Progress):
@@ -128,11 +109,10 @@ class Job(Progress):
             ranges, others = yield from within(ranging, 0.92, 0.94)
         predictor, scores = replace(result.predictor, margins=ranges), None
         if fitted.test:
-            is_apart = fitted.test is not fitted.tuning
-            tried = (fitted.test, [ranges]) if is_apart else (tuning, others)
+            tried = (fitted.test, [ranges]) if fitted.is_apart else (tuning, others)
             scores = yield from within(self._score(fitted, *tried), 0.94, 0.95)
         self.stage = "Finding out what it learned"
-        measuring = measure_importance(problem, self._unseen(fitted))
+        measuring = measure_importance(problem, unseen_rows(plan, problem, fitted))
         importances = yield from within(measuring, 0.95, 0.97)
         places = {each.name: at for at, each in enumerate(problem.inputs)}
         ranked = [places[each.name] for each in importances]
@@ -163,13 +143,11 @@ class Job(Progress):
             model = self._with_tradeoffs(model, fitted)
         self.model = model
 
-    def _with_tradeoffs(self, model: Model, fitted: _Fitted) -> Model:
+    def _with_tradeoffs(self, model: Model, fitted: Fitted) -> Model:
         """Test rows that were set apart choose no threshold, as long as others can."""
         recipe, looks = model.recipe, []
-        if fitted.tuning and fitted.tuning is not fitted.test:
-            chances = [each.predictor.target.predicted(each.outputs) for each in fitted.tuning]
-            rows = np.concatenate([each.rows for each in fitted.tuning])
-            looks.append((np.concatenate(chances), self.problem.actual[rows]))
+        if fitted.tuning and fitted.is_apart:
+            looks.append(chances_and_classes(fitted.tuning, self.problem))
         if self.predictions:
             looks.append((self.predictions.chances(), self.held_out.actual))
         if looks:
@@ -189,34 +167,27 @@ class Job(Progress):
         self._tested = held
         self.held_out = HeldOut(plan.rows[held], plan.actual[held], draws(plan.splitter, held))
 
-    def _train_on_folds(self) -> Steps[_Fitted]:
+    def _train_on_folds(self) -> Steps[Fitted]:
         plan, recipe = self.plan, self.plan.recipe
         whole = self._whole = yield from within(plan.problem(), 0, 0.02)
-        folds, familiar = [each for each in plan.folds() if all(map(len, each))], list[Array]()
-        apart = (
-            [each for each in [plan.hold_out()] if len(each[1])]
-            if plan.sets_test_rows_apart
-            else []
-        )
-        if folds and plan.split.kind != "random" and not plan.sets_test_rows_apart:
+        folds, is_apart = [e for e in plan.folds() if all(map(len, e))], plan.sets_test_rows_apart
+        tests = [each for each in [plan.hold_out()] if len(each[1])] if is_apart else folds
+        familiar = list[Array]()
+        if tests and plan.split.kind != "random":
             shuffled = Random(recipe.seed, "familiar").permutation(whole.rows)
-            folds, familiar = sparing_familiar(folds, plan.splitter, plan.originals, shuffled)
-        self._hold_out(apart if plan.sets_test_rows_apart else folds)
+            tests, familiar = sparing_familiar(tests, plan.splitter, plan.originals, shuffled)
+        self._hold_out(tests)
         self.stage = "Learning"
-        fitting = fit_folds(whole, recipe, [*folds, *apart], yardstick=recipe.model != "linear")
+        yardstick = recipe.model != "linear"
+        fitting = fit_folds(whole, recipe, [*folds, *tests] if is_apart else tests, yardstick)
         trials = yield from within(fitting, 0.02, 0.82)
         tuning = trials[: len(folds)]
         self.stage = "Learning from every row"
         self.problem = yield from within(prepared(whole), 0.82, 0.85)
         kept = yield from within(refit(self.problem, recipe, tuning), 0.85, 1)
-        easier = None
-        if familiar:
-            measuring = familiar_metrics(whole, kept.predictor.target, familiar, tuning)
-            easier = yield from within(measuring, 1, 1)
-        test = trials[len(folds) :] if plan.sets_test_rows_apart else tuning
-        return _Fitted(kept, tuning, test, easier)
+        return Fitted(kept, tuning, trials[len(folds) :] if is_apart else tuning, familiar)
 
-    def _train_network(self) -> Steps[_Fitted]:
+    def _train_network(self) -> Steps[Fitted]:
         """A hand-set network is one fold, kept as it is, and trained where it can be watched."""
         network, fold = self.plan.recipe.network, self.plan.hold_out()
         assert network is not None
@@ -237,41 +208,15 @@ class Job(Progress):
             trial = yield from within(try_out(kept, whole, fold), 1, 1)
             linear = yield from within(linear_yardstick(problem, trial.cells), 1, 1)
             test.append(replace(trial, linear=linear))
-        return _Fitted(kept, tuning, test)
-
-    def _unseen(self, fitted: _Fitted) -> list[Unseen]:
-        if not fitted.test:
-            problem, rows = self.problem, self.problem.sample(_LIVE_ROWS)
-            return [
-                Unseen(fitted.kept.predictor, problem.cells[:, rows], problem.actual[rows], rows)
-            ]
-        groups = self._tested if self.held_out.groups is None else self.held_out.groups
-        return [
-            Unseen(
-                e.predictor,
-                e.cells,
-                self.plan.actual[e.rows],
-                groups[np.searchsorted(self._tested, e.rows)],
-            )
-            for e in fitted.test
-        ]
+        return Fitted(kept, tuning, test)
 
     def _score(
-        self, fitted: _Fitted, trials: Sequence[Trial], margins: Sequence[Margins | None]
+        self, fitted: Fitted, parts: Sequence[Trial], margins: Sequence[Margins | None]
     ) -> Steps[Scores]:
-        held, target, network = self.held_out, fitted.kept.predictor.target, self.recipe.network
-        predictions = self.predictions = yield from trial_predictions(trials, margins, target)
-        losses, criterion = dict(fitted.kept.losses), usual_criterion(target)
-        if network and self.training:
-            outputs = trials[0].outputs
-            losses["test"] = network_loss(self.training, outputs, target.scaled(held.actual))
-            if criterion == "rmse" and network.loss != "mse":
-                criterion = "mae"
-        baselines = constant_baselines(trials, target, self.plan.actual)
-        lines = [each.linear for each in trials if each.linear is not None]
-        baselines["linear"] = in_row_order(trials, lines) if lines else predicted_of(predictions)
-        positive = self.plan.positive
-        scores = score(
-            target, predictions, held.actual, baselines, held.groups, losses, criterion, positive
-        )
-        return replace(scores, easier=fitted.easier)
+        target, held = fitted.kept.predictor.target, self.held_out
+        self.predictions = yield from trial_predictions(parts, margins, target)
+        scores = yield from score_fitted(self.plan, self._whole, fitted, held, self.predictions)
+        if self.recipe.network and self.training:
+            loss = network_loss(self.training, fitted.test[0].outputs, target.scaled(held.actual))
+            scores = replace(scores, losses={**scores.losses, "test": loss})
+        return scores

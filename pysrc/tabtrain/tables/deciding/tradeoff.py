@@ -161,8 +161,12 @@ def rescored(scores: Scores, tradeoff: Tradeoff, threshold: float) -> Scores:
     old = scores.model.accuracy or 0.0
     widening = np.ptp(scores.interval) / np.ptp(wilson_interval(old, scores.rows))
     low, high = wilson_interval(accuracy, scores.rows / max(float(widening), 1) ** 2)
+    if drift := scores.drift:
+        further = drift.further and replace(drift.further, accuracy=None)
+        drift = replace(drift, interval=(), further=further)
     return replace(
         scores,
+        drift=drift,
         model=replace(scores.model, accuracy=accuracy),
         interval=(max(low, 0.0), min(high, 1.0)),
         confusion=confusion,

@@ -1,18 +1,29 @@
 """Repeated k-fold cross-validation of a recipe, with nothing fitted but the predictions."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from tabtrain.core.arrays import Array, require_count
 from tabtrain.core.randomness import Random
 from tabtrain.steps import Steps, within
-from tabtrain.tables.evaluation.held_out import in_row_order
+from tabtrain.tables.deciding.tradeoff import (
+    candidate_thresholds,
+    choose_threshold,
+    count_tradeoff,
+    thresholded,
+)
+from tabtrain.tables.evaluation.held_out import chances_and_classes, in_row_order
 from tabtrain.tables.evaluation.out_of_fold import held_rows
 from tabtrain.tables.evaluation.scores import Metrics, measure
 from tabtrain.tables.evaluation.splits import Split
 from tabtrain.tables.fitting.folds import fit_folds
-from tabtrain.tables.plan import make_plan
+from tabtrain.tables.fitting.problem import Problem, Trial
+from tabtrain.tables.plan import Plan, make_plan
+from tabtrain.tables.predicting.tasks import Classification
 from tabtrain.tables.recipe import Recipe
 from tabtrain.tables.table import Table
+
+_INNER_FOLDS = 3  # each costs a fit, and together they predict every row that a fold learns from
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,6 +33,39 @@ class CrossValidation:
     runs: tuple[Metrics, ...]
     """For each repeat, the scores of every row's prediction by the fold that held it out."""
     split: Split
+
+
+def _threshold(plan: Plan, problem: Problem, fitted: Array) -> Steps[float | None]:
+    """A fold chooses its own, by folds within the rows that it fits.
+
+    The other folds' predictions would not do: their models learned this one's targets.
+    """
+    recipe = plan.recipe
+    if recipe.budget is None and recipe.costs is None:
+        return recipe.threshold
+    training, tradeoff = problem.take(fitted), None
+    parts = training.splitter.folds(_INNER_FOLDS, training.random("threshold"))
+    if parts := [each for each in parts if all(map(len, each))]:
+        trials = yield from fit_folds(training, recipe, parts)
+        chances, actual = chances_and_classes(trials, training)
+        thresholds = candidate_thresholds(chances[:, plan.positive])
+        tradeoff = count_tradeoff(chances, actual, plan.positive, thresholds)
+    return choose_threshold(recipe, tradeoff)
+
+
+def _measure(
+    plan: Plan, problem: Problem, trials: Sequence[Trial], actual: Array
+) -> Steps[Metrics]:
+    pieces = [each.predictor.target.predicted(each.outputs) for each in trials]
+    metrics = measure(plan.target, in_row_order(trials, pieces), actual)
+    if not (isinstance(plan.target, Classification) and plan.recipe.sets_threshold):
+        return metrics
+    decided = []
+    for at, (trial, chances) in enumerate(zip(trials, pieces, strict=True)):
+        choosing = _threshold(plan, problem, trial.fitted)
+        threshold = yield from within(choosing, at / len(trials), (at + 1) / len(trials))
+        decided.append(thresholded(plan.target, plan.positive, threshold).decide(chances))
+    return replace(metrics, accuracy=float((in_row_order(trials, decided) == actual).mean()))
 
 
 def cross_validate_steps(
@@ -35,9 +79,8 @@ def cross_validate_steps(
     for repeat in range(repeats):
         seed = recipe.seed + repeat
         parts = plan.splitter.folds(folds, Random(seed, "cross-validation"))
-        fitting = fit_folds(replace(problem, seed=seed), plan.recipe, parts)
-        trials = yield from within(fitting, repeat / repeats, (repeat + 1) / repeats)
-        pieces = [each.predictor.target.predicted(each.outputs) for each in trials]
+        seeded, end = replace(problem, seed=seed), (repeat + 1) / repeats
+        trials = yield from within(fit_folds(seeded, plan.recipe, parts), repeat / repeats, end)
         actual = plan.actual[held_rows(parts)]
-        runs.append(measure(plan.target, in_row_order(trials, pieces), actual))
+        runs.append((yield from within(_measure(plan, seeded, trials, actual), end, end)))
     return CrossValidation(actual, tuple(runs), plan.split)

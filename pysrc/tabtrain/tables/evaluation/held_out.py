@@ -7,7 +7,7 @@ import numpy as np
 
 from tabtrain.core.arrays import Array
 from tabtrain.steps import Steps
-from tabtrain.tables.evaluation.scores import Metrics, constant_guesses, measure
+from tabtrain.tables.evaluation.scores import constant_guesses
 from tabtrain.tables.evaluation.splits import Fold, Splitter
 from tabtrain.tables.features.table_cells import compute_predicted, joined
 from tabtrain.tables.fitting.problem import Problem, Trial
@@ -108,11 +108,17 @@ def sparing_familiar(
     return spared, familiar
 
 
-def familiar_metrics(
-    problem: Problem, target: Target, familiar: Sequence[Array], trials: Sequence[Trial]
-) -> Steps[Metrics]:
+def predicted_by(trials: Sequence[Trial], problem: Problem, rows: Sequence[Array]) -> Steps[Array]:
+    """Each trial's fit on a set of other rows, one after another."""
     pieces = []
-    for rows, trial in zip(familiar, trials, strict=True):
-        cells = yield from scored_cells(problem, trial.predictor.inputs, rows)
-        pieces.append((yield from compute_predicted(trial.predictor, cells)))
-    return measure(target, np.concatenate(pieces), problem.actual[np.concatenate(familiar)])
+    for trial, own in zip(trials, rows, strict=True):
+        if len(own):
+            cells = yield from scored_cells(problem, trial.predictor.inputs, own)
+            pieces.append((yield from compute_predicted(trial.predictor, cells)))
+    return np.concatenate(pieces)
+
+
+def chances_and_classes(trials: Sequence[Trial], problem: Problem) -> tuple[Array, Array]:
+    """The trials' probabilities for their own rows, and those rows' classes."""
+    chances = [each.predictor.target.predicted(each.outputs) for each in trials]
+    return np.concatenate(chances), problem.actual[np.concatenate([each.rows for each in trials])]

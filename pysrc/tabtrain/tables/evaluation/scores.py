@@ -55,6 +55,21 @@ class Metrics:
 
 
 @dataclass(frozen=True)
+class Drift:
+    """Distances are from the last time that a model learned from, in the time column's units."""
+
+    in_days: bool
+    """Whether that column holds dates."""
+    ahead: float
+    """How far the test rows reached."""
+    interval: tuple[float, ...]
+    """Where mae or accuracy lies in nine such periods in ten. Empty if the rows cannot tell."""
+    farthest: float
+    further: Metrics | None
+    """On the rows from half of `farthest` ahead up to it, if there were enough."""
+
+
+@dataclass(frozen=True)
 class Scores:
     rows: int
     model: Metrics
@@ -74,6 +89,8 @@ class Scores:
     ranking: Ranking | None = None
     easier: Metrics | None = None
     """After a split by group or time, the scores on other rows of known groups or times."""
+    drift: Drift | None = None
+    """After a split by time."""
 
     @property
     def best_constant(self) -> str:

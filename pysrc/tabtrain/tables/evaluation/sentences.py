@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable
 
 from tabtrain.numbers import show_figures
-from tabtrain.tables.evaluation.scores import BASELINES, Metrics, Scores
+from tabtrain.tables.evaluation.scores import BASELINES, Drift, Metrics, Scores
 from tabtrain.tables.evaluation.splits import Split
 from tabtrain.tables.predicting.spelling import spell_span
 from tabtrain.tables.predicting.tasks import Classification, Target
@@ -18,6 +18,8 @@ _CRITERIA = {
     "accuracy": "accuracy",
 }
 _MOST_NAMED = 4
+# A span of time is spelled in the first unit of which it holds two. Each is given in days.
+_TIME_UNITS = {"year": 365.2425, "day": 1, "hour": 1 / 24, "minute": 1 / 1440, "second": 1 / 86_400}
 
 
 def _amounts(scores: Scores, clock: str = "") -> Callable[[float | None], str]:
@@ -91,7 +93,34 @@ def score_sentence(scores: Scores | None, target: Target, split: Split) -> str:
     }[split.kind]
     if split.kind == "time" and split.groups:
         rows += ", of groups it never saw"
-    return claim_sentences(scores, target, rows)
+    said = claim_sentences(scores, target, rows)
+    if scores.drift:
+        said += f" {_drift_sentences(scores, scores.drift, split.columns[0], target.clock)}"
+    return said
+
+
+def _distances(drift: Drift, *distances: float) -> str:
+    """Such as "150 to 300 days"."""
+    units = (each for each in _TIME_UNITS.items() if distances[-1] >= 2 * each[1])
+    name, size = next(units, ("second", _TIME_UNITS["second"])) if drift.in_days else ("", 1)
+    amounts = [each / size for each in distances]
+    spelled = " to ".join(show_figures(each, 2 if each < 100 else 3) for each in amounts)
+    return f"{spelled} {name}s" if name else spelled
+
+
+def _drift_sentences(scores: Scores, drift: Drift, time: str, clock: str) -> str:
+    said = (
+        f"That is for up to {_distances(drift, drift.ahead)} past the last {time} it learned from"
+    )
+    if drift.interval and not scores.is_lopsided:
+        is_number = scores.model.mae is not None
+        low, high = map(_amounts(scores, clock) if is_number else _percent, drift.interval)
+        expected = f"off by {low} to {high}" if is_number else f"right {low} to {high} of the time"
+        said += f", and in any one such period it may be {expected}"
+    if drift.further:
+        span = _distances(drift, drift.farthest / 2, drift.farthest)
+        said += f". From {span} past it, {_figure(scores, drift.further, clock)}"
+    return f"{said}."
 
 
 def claim_sentences(scores: Scores, target: Target, rows: str) -> str:
@@ -100,14 +129,14 @@ def claim_sentences(scores: Scores, target: Target, rows: str) -> str:
     return f"On {rows}, the model {claim}. {verdict_sentence(scores, target.clock)}"
 
 
-def _easier_figure(scores: Scores, easier: Metrics, clock: str) -> str:
-    if easier.mae is not None:
-        return f"it is off by {_amounts(scores, clock)(easier.mae)}"
-    if easier.auc is not None and (scores.is_lopsided or easier.accuracy is None):
-        return f"its AUC is {_area(easier.auc)}"
-    if easier.accuracy is None:
-        return f"its log loss is {_amounts(scores)(easier.log_loss)}"
-    return f"it is right {_percent(easier.accuracy)} of the time"
+def _figure(scores: Scores, other: Metrics, clock: str) -> str:
+    if other.mae is not None:
+        return f"it is off by {_amounts(scores, clock)(other.mae)}"
+    if other.auc is not None and (scores.is_lopsided or other.accuracy is None):
+        return f"its AUC is {_area(other.auc)}"
+    if other.accuracy is None:
+        return f"its log loss is {_amounts(scores)(other.log_loss)}"
+    return f"it is right {_percent(other.accuracy)} of the time"
 
 
 def comparison_sentence(new: Scores, old: Scores, clock: str = "") -> str:
@@ -153,6 +182,6 @@ def split_sentence(scores: Scores | None, split: Split, clock: str = "") -> str:
     if split.found:
         sentence += f", because {reason}"
     if scores.easier:
-        easier = _easier_figure(scores, scores.easier, clock)
+        easier = _figure(scores, scores.easier, clock)
         sentence += f"; on more rows from {familiar}, {easier}"
     return f"{sentence}."

@@ -52,9 +52,22 @@ class Beyond:
         return np.asarray(np.sqrt(squares.sum(axis=0)))
 
 
+@dataclass(frozen=True)
+class Calibration:
+    """What an output is worth: the truth lies around a line through `pivot`, of unsure slope."""
+
+    pivot: float
+    slopes: tuple[float, ...]
+    """The least and the most. A slope of 1 takes an output at its word."""
+
+    def span(self, outputs: Array) -> tuple[Array, Array]:
+        one, other = (outputs + (each - 1) * (outputs - self.pivot) for each in self.slopes)
+        return np.minimum(one, other), np.maximum(one, other)
+
+
 @dataclass(frozen=True, eq=False)
 class Margins:
-    """Half the width of the 90% range, for scaled outputs up to each edge and beyond the last."""
+    """How far the 90% range reaches, for scaled outputs up to each edge and beyond the last."""
 
     edges: Array
     widths: Array
@@ -63,19 +76,26 @@ class Margins:
     beyond: Beyond | None = None
     from_floor: bool = False
     """Whether a range reaches up from the target's floor, however far below it the output is."""
+    calibration: Calibration | None = None
+    """The margin lies on both sides of its span, and otherwise of the output."""
+    growth: float = 0.0
+    """What the width gains with each unit by which the output exceeds `grows_from`."""
+    grows_from: float = 0.0
 
     def ends(self, target: Regression, middle: Array, cells: Array) -> tuple[Array, Array]:
         margin = self.widths[np.searchsorted(self.edges, middle)]
         with np.errstate(all="ignore"):
+            margin = margin + self.growth * np.maximum(middle - self.grows_from, 0)
             if self.noise:
                 margin = margin * np.exp(self.noise.outputs(cells)[:, 0])
             if self.beyond:
                 margin = np.hypot(margin, self.beyond.margins(cells))
-            upper = np.maximum(middle, target.floor) if self.from_floor else middle
             margin = np.fmin(margin, LARGEST_OUTPUT)
-        return target.unscaled(middle - margin), target.unscaled(
-            upper + np.maximum(margin, target.lift)
-        )
+            lower = upper = np.maximum(middle, target.floor) if self.from_floor else middle
+            if self.calibration:
+                lower, upper = self.calibration.span(upper)
+            upper = upper + np.maximum(margin, target.lift)
+            return target.unscaled(lower - margin), target.unscaled(upper)
 
 
 @dataclass(frozen=True, eq=False)
