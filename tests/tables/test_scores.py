@@ -67,6 +67,13 @@ def test_margins_use_the_conformal_rank():
     assert widths[-1] > 3 * widths[0]
 
 
+def test_outputs_that_hardly_differ_give_no_absurd_range_to_one_that_does():
+    outputs = np.linspace(0, 1e-3, 100)
+    actual = np.tile([-1.0, 1.0], 50) * np.r_[np.ones(96), np.full(4, 2)]
+    low, high = learn_margins(outputs, actual).ends(Regression("y"), np.array([5.0]), None)
+    assert -25 < low[0] < 0 < 5 < high[0] < 35
+
+
 def test_a_perfect_ranking_has_a_narrow_interval():
     table = {"x": [*range(180), *range(300, 320)], "y": ["no"] * 180 + ["yes"] * 20}
     scores = tt.train(table, "y", model="linear", split_as="random").scores

@@ -25,7 +25,9 @@ _TOP_SHARE = 0.1  # of the predictions. People act on the highest, and models ov
 _LEAST_TOP_ROWS = 12
 _MOST_PAIRED = 300  # rows, whose pairs are enough to find a slope
 _SLOPE_DOUBT = 1.0  # standard errors
-_STEEPEST = 2.0  # a steeper slope is the luck of outputs that hardly differ
+# Anything steeper is the luck of outputs that hardly differ, and absurd for one that does.
+_STEEPEST = 2.0
+_MOST_GROWTH = 3.0
 _LEAST_NOISE_ROWS = 40
 _NOISE_TREES = Sketch(trees=15, depth=2, rate=0.2)
 # Trees that stop early understate how much noise differs, so their outputs may be stretched.
@@ -95,7 +97,7 @@ def learn_margins(
         left = np.maximum(sizes - growth * rises, _LEAST_ERROR)
         widths = np.array([_width(left[band == each]) for each in range(len(edges) + 1)])
         if top.sum() >= _LEAST_ROWS:
-            growth = max(_width((sizes - widths[band])[top] / rises[top]), 0.0)
+            growth = min(max(_width((sizes - widths[band])[top] / rises[top]), 0.0), _MOST_GROWTH)
     return Margins(
         edges, widths, from_floor=True, calibration=calibration, growth=growth, grows_from=start
     )
