@@ -16,7 +16,7 @@ from tabtrain.builder.simd import simd_module
 
 STANDARD, OWN = "stdlib", "tabtrain"  # two origins; the others are the names of wheels
 _PACKAGE = Path(tabtrain.__file__).parent
-_DESKTOP_ONLY = re.compile(r"tabtrain/(builder|bundled|cli|__main__)\b")
+_DESKTOP_ONLY = re.compile(r"tabtrain/(builder|bundled|cli|parallel/processes|__main__)\b")
 _CLUTTER = (
     r"\.dist-info/|/tests/|_tests\.|/_examples/|/f2py/|/_pyinstaller/|conftest"
     r"|numpy/.*/(include|lib)/|\.(pyi|pyx|pxd|typed|c|h|a|md)$"
