@@ -57,6 +57,18 @@ def _forecast(tab, path):
     return _timed(work)
 
 
+def _forecast_again(tab, path):
+    """After a change of setting, when the workers are running."""
+    _forecast(tab, path)
+
+    def work():
+        tab.page.evaluate("location.hash = '#/forecast?horizon=11'")
+        tab.page.wait_for_selector("html:not([data-run=done])", state="attached")
+        tab.wait(run="done")
+
+    return _timed(work)
+
+
 def _pictures(tab, folder):
     def work():
         tab.page.get_by_label("Open a folder").set_input_files(folder)
@@ -105,6 +117,7 @@ def _jobs(folder, random):
     out = ["--out", folder / "model.tabtrain"]
     series = write_series(folder / "series.csv", 1000, random)
     yield "1,000 monthly series", "forecast", _forecast, series, ["forecast", series]
+    yield "the same, a second time", "forecast", _forecast_again, series, None
     photos = write_photos(folder / "photos", (1280, 960))
     yield "200 photos", "pictures", _pictures, photos, ["train", photos, *out]
     for rows in (2000, 20_000):
@@ -130,7 +143,7 @@ def cores(visit, options):
         folder = Path(name)
         if options.beside:
             sources = Path(options.beside, "pysrc").resolve()
-            _run(sources, "build", "--out", folder / "site")
+            _run(sources, "build", "--lean", "--out", folder / "site")
             contenders.append(_Contender(sources, Host(folder / "site"), None))
             columns += ["the other checkout", "one over it", "two over it"]
         for job, *on_page, command in _jobs(folder, np.random.default_rng(options.seed)):
@@ -139,5 +152,6 @@ def cores(visit, options):
                 "command line": lambda each, command=command: each.on_command_line(*command),
             }
             for where, measure in measures.items():
-                rows.append([job, where, *_row(contenders, options.repeats, measure)])
-    print_table("Seconds by the number of workers, each from a cold start", columns, rows)
+                if command or where == "page":
+                    rows.append([job, where, *_row(contenders, options.repeats, measure)])
+    print_table("Seconds by the number of workers", columns, rows)
