@@ -10,7 +10,7 @@ from tabtrain.steps import Steps
 from tabtrain.tables.evaluation.held_out import in_row_order, predicted_by
 from tabtrain.tables.evaluation.out_of_fold import held_rows
 from tabtrain.tables.evaluation.scores import Drift, measure, row_errors
-from tabtrain.tables.fitting.problem import Problem, Trial, mean_and_spread
+from tabtrain.tables.fitting.problem import Problem, Trial
 from tabtrain.tables.predicting.tasks import Classification, Target
 from tabtrain.tables.table import Column
 
@@ -23,23 +23,22 @@ _STUDENT = {2: 6.314, 3: 2.92, 4: 2.353}
 
 
 def _next_period(errors: Array, times: Array) -> tuple[float, ...]:
-    """The 90% prediction interval of one more period's mean error, on a logarithmic scale.
+    """The 90% prediction interval of one more period's mean error.
 
-    Only the differences between periods that their rows' luck does not explain are drift.
+    It is reckoned in cube roots, which are about normal (Wilson and Hilferty). Only the differences
+    between periods that their rows' luck does not explain are drift.
     """
     numbers = np.searchsorted(np.sort(times), times) * _PERIODS // len(times)
-    periods = [errors[numbers == each] for each in np.unique(numbers)]
-    mean, count = float(errors.mean()), len(periods)
-    if count < 2 or len(errors) < _LEAST_ROWS or not np.ptp(errors):
+    mean, count = float(errors.mean()), len(np.unique(numbers))
+    if count < 2 or len(errors) < _LEAST_ROWS or not mean:
         return ()
-    least = mean / 10  # a period may have no error at all, and so no logarithm
-    means = np.array([max(each.mean(), least) for each in periods])
-    spreads = [mean_and_spread(each)[1] if np.ptp(each) else 0.0 for each in periods]
-    chance = float(np.mean(np.square(spreads / means) / [len(each) for each in periods]))
-    drift = max(float(np.log(means).var(ddof=1)) - chance, 0.0)
+    periods = [errors[numbers == each] / mean for each in np.unique(numbers)]
+    roots = np.cbrt([each.mean() for each in periods])
+    chance = np.mean([each.var() / len(each) for each in periods]) / 9  # the root's slope is 1/3
+    drift = max(roots.var(ddof=1) - chance, 0.0)
     margin = math.sqrt((_STUDENT[count] ** 2 * drift + _Z**2 * chance) * (1 + 1 / count))
-    center = float(np.log(means).mean())
-    return min(math.exp(center - margin), mean), max(math.exp(min(center + margin, 700)), mean)
+    low, high = np.clip(roots.mean() - margin, 0, 1), max(roots.mean() + margin, 1)
+    return mean * float(low) ** 3, mean * float(high) ** 3
 
 
 def measure_drift(

@@ -116,7 +116,7 @@ def _drift_sentences(scores: Scores, drift: Drift, time: str, clock: str) -> str
         is_number = scores.model.mae is not None
         low, high = map(_amounts(scores, clock) if is_number else _percent, drift.interval)
         expected = f"off by {low} to {high}" if is_number else f"right {low} to {high} of the time"
-        said += f", and in any one such period it may be {expected}"
+        said += f", and in any one such period it may be {expected}" if low != high else ""
     if drift.further:
         span = _distances(drift, drift.farthest / 2, drift.farthest)
         said += f". From {span} past it, {_figure(scores, drift.further, clock)}"
