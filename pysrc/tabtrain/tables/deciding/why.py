@@ -8,13 +8,16 @@ Either way the values add up exactly.
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from tabtrain.core.arrays import Array
 from tabtrain.core.randomness import Random
+from tabtrain.parallel import parallel_map
 from tabtrain.steps import Steps, within
+from tabtrain.tables.deciding.mixtures import Mixtures
 from tabtrain.tables.features.table_cells import compute_predicted
 from tabtrain.tables.predicting.inputs import cell_rows
 from tabtrain.tables.predicting.predictor import Predictor
@@ -23,7 +26,9 @@ from tabtrain.tables.predicting.tasks import Classification
 OTHER_COLUMNS = "other columns"
 _MOST_COLUMNS = 100
 _TRIALS = 1024  # predictions for each row, if one order for each background row needs no more
-_CELLS_AT_ONCE = 400_000
+_ROWS_AT_ONCE = 256  # several for each of a tree's leaves, and still blocks for several workers
+_OUTPUTS_AT_ONCE = 1 << 20
+_SHARE_OF_COST = 0.25  # what a mixture takes, beside a row that is predicted on its own
 
 
 class Why(dict[str, Any]):
@@ -110,20 +115,46 @@ def _players(predictor: Predictor, ranked: Sequence[str]) -> dict[str, list[int]
     return {name: rows for name, rows in owned.items() if name in leading} | {OTHER_COLUMNS: others}
 
 
+def _distinct(trials: _Trials, players: list[list[int]], background: Array) -> _Trials:
+    """Trials that hold the same cells become one: orders share their ends, and rows their levels."""
+    first_alike = np.empty((len(players), background.shape[1]), np.int32)
+    for alike, rows in zip(first_alike, players, strict=True):
+        seen: dict[bytes, int] = {}
+        alike[:] = [seen.setdefault(e.tobytes(), at) for at, e in enumerate(background[rows].T)]
+    held = np.ascontiguousarray(np.where(trials.own, -1, first_alike[:, trials.backgrounds]).T)
+    keys = held.view(f"V{held[0].nbytes}").ravel()
+    _, kept, places = np.unique(keys, return_index=True, return_inverse=True)
+    weights = np.array([np.bincount(places, each) for each in trials.weights])
+    return _Trials(np.ascontiguousarray(trials.own[:, kept]), trials.backgrounds[kept], weights)
+
+
+def _contributions(
+    predictor: Predictor, mixtures: Mixtures, weights: Array, block: tuple[Array, Array]
+) -> Steps[Array]:
+    """Of shape (rows, players), for some rows' cells and the column to explain for each."""
+    cells, chosen = block
+    outputs = yield from mixtures.outputs(predictor, cells)
+    found = predictor.target.predicted(outputs.reshape(-1, outputs.shape[2]))
+    found = found.reshape(*outputs.shape[:2], -1)[np.arange(len(chosen)), :, chosen]
+    return np.asarray((found[:, None] @ weights.T)[:, 0])  # a product for each row, to round alike
+
+
 def explain_rows(
     predictor: Predictor, background: Array, cells: Array, ranked: Sequence[str]
 ) -> Steps[Why]:
     """ranked names the inputs that matter most."""
     players, target, rows = _players(predictor, ranked), predictor.target, cells.shape[1]
     size = background.shape[1]
-    sample = _every_subset if 2 ** len(players) * size <= _TRIALS else _sampled_orders
-    trials = sample(len(players), size)
-    is_own = np.empty((len(cells), 1, len(trials.backgrounds)), bool)
-    for own, marks in zip(players.values(), trials.own, strict=True):
-        is_own[own] = marks
-    others = background[:, None, trials.backgrounds]
+    is_exact = 2 ** len(players) * size <= _TRIALS
+    trials = (_every_subset if is_exact else _sampled_orders)(len(players), size)
+    trials = _distinct(trials, list(players.values()), background)
+    owners = np.empty(len(cells), np.intp)
+    for player, own in enumerate(players.values()):
+        owners[own] = player
+    precision = np.float64 if is_exact else np.float32  # a sample errs far more than its rounding
+    mixtures = Mixtures(background, owners, trials.own, trials.backgrounds, precision)
     predicted = yield from within(
-        compute_predicted(predictor, np.hstack([background, cells])), 0, 0
+        compute_predicted(predictor, np.hstack([background, cells])), 0, 0.01
     )
     # Numbers become one column, so that both tasks pick a column for each row.
     predicted = predicted.reshape(size + rows, -1)
@@ -131,16 +162,17 @@ def explain_rows(
     if isinstance(target, Classification):
         chosen = target.decide(predicted[size:])
         label = target.answers(chosen)
-    parts = np.empty((len(players), rows))
-    step = max(_CELLS_AT_ONCE // is_own.size, 1)
-    for start in range(0, rows, step):
-        some = np.arange(start, min(start + step, rows))
-        mixed = np.where(is_own, cells[:, some, None], others).reshape(len(cells), -1)
-        span = start / rows, (start + len(some)) / rows
-        found = yield from within(compute_predicted(predictor, mixed), *span)
-        found = found.reshape(len(some), len(trials.backgrounds), -1)
-        parts[:, some] = trials.weights @ found[np.arange(len(some)), :, chosen[some]].T
-    base, prediction = predicted[:size].mean(axis=0), predicted[size + np.arange(rows), chosen]
-    # A column that the model ignores gets exactly 0, not what rounding leaves.
-    parts[np.abs(parts) < 1e-12 * (np.abs(prediction) + np.abs(base[chosen]))] = 0
-    return Why(dict(zip(players, parts, strict=True)), base[chosen], prediction, label)
+    count = len(trials.backgrounds)
+    step = min(max(_OUTPUTS_AT_ONCE // (count * target.width), 1), _ROWS_AT_ONCE)
+    blocks = [(cells[:, at : at + step], chosen[at : at + step]) for at in range(0, rows, step)]
+    explain = partial(_contributions, predictor, mixtures, trials.weights)
+    nanoseconds = rows * count * predictor.cost * _SHARE_OF_COST
+    found = yield from within(parallel_map(explain, blocks, nanoseconds), 0.01, 1)
+    parts = np.vstack([np.empty((0, len(players))), *found]).T
+    base = predicted[:size].mean(axis=0)[chosen]
+    prediction = predicted[size + np.arange(rows), chosen]
+    # A column that the model ignores gets exactly 0, and the others share what rounding leaves.
+    parts[np.abs(parts) < 1e-12 * (np.abs(prediction) + np.abs(base))] = 0
+    sizes = np.abs(parts).sum(axis=0)
+    parts += np.abs(parts) / np.where(sizes, sizes, 1) * (prediction - base - parts.sum(axis=0))
+    return Why(dict(zip(players, parts, strict=True)), base, prediction, label)

@@ -109,6 +109,11 @@ class Features:
         looked_up = [np.full(len(each.values), each.source) for each in self.lookups]
         return np.concatenate([self.ramps.source, self.indicators.source, *looked_up])
 
+    def origins(self, cells: int) -> Array:
+        """`sources`, with derived rows traced back to one of this many rows of cells."""
+        derived = [each.source for each in self.calendar] + [each.source for each in self.logs]
+        return np.array([*range(cells), *derived])[self.sources.astype(np.intp)]
+
     def apply(self, cells: Array) -> Array:
         """Cells of shape (inputs, rows) as float64 features of shape (features, rows)."""
         derived: list[Calendar | Logarithm] = [*self.calendar, *self.logs]

@@ -28,6 +28,10 @@ class Weights:
     bias: Array
     activation: str = "linear"
 
+    def activate(self, values: Array) -> Array:
+        activation = ACTIVATIONS[self.activation]
+        return activation.forward(values) if activation else values
+
 
 @dataclass(frozen=True, eq=False)
 class Stack:
@@ -43,9 +47,7 @@ class Stack:
     def outputs(self, features: Array) -> Array:
         values = features.T.astype(np.result_type(_NETWORK_FLOAT, self.layers[0].kernel))
         for layer in self.layers:
-            values = matmul(values, layer.kernel, layer.bias)
-            if activation := ACTIVATIONS[layer.activation]:
-                values = activation.forward(values)
+            values = layer.activate(matmul(values, layer.kernel, layer.bias))
         return values
 
 
@@ -67,6 +69,14 @@ class Trees:
             return self._outputs_by_kernel(features)
         return self._outputs_by_numpy(features)
 
+    def reached(self, features: Array, trees: slice = slice(None)) -> Array:
+        """Each row's leaf, in shape (trees, rows). The features are float32."""
+        leaf = np.zeros((len(self.leaves[trees]), features.shape[1]), np.uint8)
+        for feature, limit in zip(self.feature[:, trees], self.threshold[:, trees], strict=True):
+            leaf += leaf
+            leaf += (features.take(feature, axis=0) > limit[:, None]).view(np.uint8)
+        return leaf
+
     def _outputs_by_kernel(self, features: Array) -> Array:
         rows = features.shape[1]
         padded = np.zeros((len(features), rows + -rows % _KERNEL_ROWS), np.float32)
@@ -86,10 +96,6 @@ class Trees:
         for start in range(0, trees, step):
             some = slice(start, start + step)
             leaves = self.leaves[some]
-            leaf = np.zeros((len(leaves), rows), np.uint8)
-            for feature, limit in zip(self.feature[:, some], self.threshold[:, some], strict=True):
-                leaf += leaf
-                leaf += (values.take(feature, axis=0) > limit[:, None]).view(np.uint8)
-            places = leaf + np.arange(0, len(leaves) * size, size)[:, None]
+            places = self.reached(values, some) + np.arange(0, len(leaves) * size, size)[:, None]
             total += leaves.reshape(-1, width).take(places, axis=0).sum(axis=0, dtype=np.float64)
         return total
