@@ -3,6 +3,7 @@
 import subprocess
 import sys
 import time
+from functools import partial
 from statistics import median
 
 import numpy as np
@@ -12,6 +13,7 @@ import tabtrain as tt
 from tabtrain.tables.reading import read_table
 from tests.bench.report import print_table
 
+_WHY_ROWS = 2000
 _PAPA = """async (url) => {
     const file = await (await fetch(url)).blob();
     const start = performance.now();
@@ -51,16 +53,17 @@ def _python(path):
     )
 
 
-def _command_line(path):
-    def run(*arguments):
-        command = [sys.executable, "-m", "tabtrain", *map(str, arguments)]
-        return _seconds(lambda: subprocess.run(command, check=True, capture_output=True))
+def _run(*arguments):
+    command = [sys.executable, "-m", "tabtrain", *map(str, arguments)]
+    return _seconds(lambda: subprocess.run(command, check=True, capture_output=True))
 
+
+def _command_line(path):
     model = path.with_suffix(".model")
     return (
-        run("inspect", path),
-        run("train", path, "--target", "price", "--out", model),
-        run("predict", model, path),
+        _run("inspect", path),
+        _run("train", path, "--target", "price", "--out", model),
+        _run("predict", model, path),
     )
 
 
@@ -85,6 +88,19 @@ def _page(tab, path):
     return loading, training, _seconds(predict)
 
 
+def _why(folder, seed):
+    write_table(path := folder / "bench/why.csv", _WHY_ROWS, seed)
+    model, file = tt.train(path, "price"), path.with_suffix(".model")
+    model.save(file)
+    rows = []
+    for workers in (1, 2):
+        python = _seconds(partial(model.why, path, workers=workers))
+        command = _run("predict", file, path, "--why", "--workers", workers)
+        rows.append([str(workers), f"{command:.2f}", f"{python:.2f}"])
+    columns = ["workers", "predict --why, s", "model.why, s"]
+    print_table(f"Explaining {_WHY_ROWS:,} rows, default model", columns, rows)
+
+
 def tables(visit, options):
     tab = visit().open("#/table")
     tab.wait(offline="ready")
@@ -103,6 +119,7 @@ def tables(visit, options):
         ]
     columns = ["rows", "through", "read s", "train s", "predict s"]
     print_table("A table of 12 columns, default model, one run each", columns, rows)
+    _why(tab.host.folder, options.seed)
 
     rival = tab.page.context.browser.new_page()
     rival.goto(f"{tab.host.url}bench/fit.html")

@@ -114,3 +114,7 @@ def test_stacked_products_and_the_onnx_export_work_in_the_worker(duel):
 model.export("onnx", "/tmp/net.onnx")
 b"Conv" in open("/tmp/net.onnx", "rb").read()"""
     assert duel.tab.python(code)
+
+
+def test_the_kernels_for_features_and_for_writing_match_numpy(duel):
+    assert duel.tab.python("[check_features(200), check_spans(400)]") == [200, 400]

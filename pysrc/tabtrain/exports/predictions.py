@@ -55,9 +55,14 @@ def flag_texts(found: Predictions, rows: Array) -> list[str]:
 
 def _flag_labels(found: Predictions, rows: Array) -> Labels:
     """Rows share a few patterns of flags, and each is put in words once."""
-    flags, codes = found.flags[:, rows], np.full(len(rows), -1)
-    flagged = np.flatnonzero(flags.any(axis=0))
-    patterns = np.ascontiguousarray(flags.T[flagged]).view(f"V{len(flags)}").ravel()
+    codes = np.full(len(rows), -1)
+    if not len(rows):
+        return Labels(codes, [])
+    first = rows.min()  # rows lie close together, and a slice is far quicker to search
+    marks = np.asarray(found.flags[:, first : rows.max() + 1].any(axis=0))
+    flagged = np.flatnonzero(marks[rows - first])
+    flags = np.ascontiguousarray(found.flags.T[rows[flagged]])
+    patterns = flags.view(f"V{len(found.flags)}").ravel()
     _, examples, codes[flagged] = np.unique(patterns, return_index=True, return_inverse=True)
     return Labels(codes, ["; ".join(found.notes(row)) for row in rows[flagged[examples]].tolist()])
 

@@ -1,10 +1,14 @@
 """Runs inside the engine's worker, where the SIMD module is."""
 
+from contextlib import contextmanager
+
 import numpy as np
 from tabtrain_simd import product
 
 from tabtrain.core.matmul import matmul
 from tabtrain.core.randomness import Random
+from tabtrain.exports.sheets import spans
+from tabtrain.tables.predicting import features
 from tabtrain.tables.predicting.learners import Trees
 
 random = Random(0)
@@ -48,6 +52,48 @@ def check_trees(count):
         found, expected = forest._outputs_by_kernel(features), forest._outputs_by_numpy(features)
         assert found.shape == expected.shape
         assert np.allclose(found, expected, rtol=0, atol=1e-12), (depth, trees, width)
+    return count
+
+
+@contextmanager
+def by_numpy(module, *kernels):
+    kept = {name: getattr(module, name) for name in kernels}
+    assert all(kept.values())
+    vars(module).update(dict.fromkeys(kernels))
+    yield
+    vars(module).update(kept)
+
+
+def check_features(count):
+    special = np.array([np.nan, np.inf, -np.inf, 1e308, 0, 1, 2, 2, 0.5, -3.25, 7])
+    for _ in range(count):
+        rows, ramps, levels = pick([0, 1, 2, 3, 64, 101]), pick([0, 1, 9]), pick([1, 4])
+        cells = special[random.integers(3 * rows, len(special))].reshape(3, rows)
+        center, scale, fill = random.uniform((3, ramps), 0.01, 2).astype(float)
+        low, high = np.full(ramps, pick([-np.inf, -1])), np.full(ramps, pick([np.inf, 0.5]))
+        encoding = features.Features(
+            (),
+            features.Ramps(random.integers(ramps, 3), center, scale, low, high, fill),
+            features.Indicators(random.integers(levels, 3), np.arange(levels), np.ones(levels) / 4),
+        )
+        with by_numpy(features, "_apply_ramps", "_apply_indicators"):
+            expected = encoding.apply(cells)
+        assert np.array_equal(encoding.apply(cells), expected), (rows, ramps, levels)
+    return count
+
+
+def check_spans(count):
+    for _ in range(count):
+        size, cells = pick([1, 15, 16, 17, 300]), pick([0, 1, 2, 50])
+        data = random.integers(size, 256).astype(np.uint8)
+        starts = random.integers(cells, size + 10) - 5  # some reach beyond each end
+        some = spans.Spans(data, starts, random.integers(cells, pick([1, 2, 18, 70])))
+        with by_numpy(spans, "_pack_spans"):
+            expected = some.packed()
+        assert all(map(np.array_equal, some.packed(), expected)), (size, cells)
+        places = random.integers(cells, size)
+        for table in (data, data.astype(np.int32) * -70_001, data / 2):
+            assert np.array_equal(spans.look_up(table, places), table[places])
     return count
 
 

@@ -6,7 +6,7 @@ Python calls such a module as cheaply as it calls numpy, with no JavaScript betw
 from tabtrain.builder.simd.wat import add, assemble, function, let
 
 # Offsets in the module's static memory.
-_MODULE_DEF, _METHOD_DEF, _SIGNATURE, _OLD_LOOPS, _NAMES, SCRATCH = 0, 64, 112, 128, 256, 1024
+_MODULE_DEF, _METHOD_DEF, _SIGNATURE, _OLD_LOOPS, _NAMES, SCRATCH = 0, 64, 176, 192, 256, 1024
 _FASTCALL, _FLOAT32 = 0x80, 11
 # Slots in numpy's two C APIs, and offsets in its array objects. All are part of its stable ABI.
 _ARRAY_TYPE, _DESCR_FROM_TYPE, _ARRAY_NEW, _REPLACE_LOOP = 2, 45, 93, 30
@@ -20,6 +20,7 @@ _PYTHON_API = {
     "PyObject_GetAttrString": 2,
     "PyCapsule_GetPointer": 2,
 }
+NONE = "(call $Py_GetConstant #0)"
 
 
 def static(offset: int) -> str:
@@ -30,6 +31,11 @@ def field(array: str, offset: int, axis: int | None = None) -> str:
     """A member of an array object, or one entry of its shape or strides."""
     member = f"(i32.load offset={offset} {array})"
     return member if axis is None else f"(i32.load offset={4 * axis} {member})"
+
+
+def argument(place: int) -> str:
+    """One of the objects that a method was given."""
+    return field("%arguments", 4 * place)
 
 
 def _call(api: str, slot: int, *arguments: str) -> str:
@@ -71,6 +77,7 @@ def _on_import(name: str, methods: list[str], loops: list[str], text: dict[str, 
         entry, code = _METHOD_DEF + 16 * index, add("(global.get $table_base)", f"#{index}")
         stores |= {entry: text[method], entry + 4: code, entry + 8: f"#{_FASTCALL}"}
     assert _METHOD_DEF + 16 * (len(methods) + 1) <= _SIGNATURE, "no room for an empty last entry"
+    assert _OLD_LOOPS + 4 * len(loops) <= _NAMES <= SCRATCH - 32 * len(text), "no room for names"
     return function(
         "on_import",
         "",

@@ -8,7 +8,17 @@ Where b is transposed and used too little to pay for that copy, dot products tak
 
 from collections.abc import Callable
 
-from tabtrain.builder.simd.extension import DATA, SCRATCH, SHAPE, STRIDES, field, new_array, static
+from tabtrain.builder.simd.extension import (
+    DATA,
+    NONE,
+    SCRATCH,
+    SHAPE,
+    STRIDES,
+    argument,
+    field,
+    new_array,
+    static,
+)
 from tabtrain.builder.simd.wat import add, all_of, at, each, function, least, let, let_vectors, when
 
 ROWS, DEPTH, WIDTH = 4, 256, 256  # of a tile, and of a block of b
@@ -292,10 +302,9 @@ def _block() -> str:
 
 def _product() -> str:
     """The Python function: checks its arguments, makes the result, and works through the blocks."""
-    none = "(call $Py_GetConstant #0)"
 
     def decline_unless(a: str, b: str) -> str:
-        return f"(if (i32.ne {a} {b}) (then (return {none})))"
+        return f"(if (i32.ne {a} {b}) (then (return {NONE})))"
 
     def line(array: str, row: str, column: str) -> str:
         row_step, column_step = field(array, STRIDES, 0), field(array, STRIDES, 1)
@@ -310,13 +319,13 @@ def _product() -> str:
         "product",
         "self arguments count",
         decline_unless("%count", "#3"),
-        let(a=field("%arguments", 0), b=field("%arguments", 4), bias=field("%arguments", 8)),
+        let(a=argument(0), b=argument(1), bias=argument(2)),
         decline_unless("(call $float_rank %a)", "#2"),
         decline_unless("(call $float_rank %b)", "#2"),
         let(m=field("%a", SHAPE, 0), k=field("%a", SHAPE, 1), n=field("%b", SHAPE, 1)),
         decline_unless("%k", field("%b", SHAPE, 0)),
         decline_unless("(i32.eqz %k)", "#0"),
-        f"""(if (i32.ne %bias {none}) (then
+        f"""(if (i32.ne %bias {NONE}) (then
             {decline_unless("(call $float_rank %bias)", "#1")}
             {decline_unless("%n", field("%bias", SHAPE, 0))}
             {let(bias_data=field("%bias", DATA), bias_step=field("%bias", STRIDES, 0))}))""",

@@ -1,6 +1,6 @@
 """A sum of oblivious trees, sixteen rows at a time. numpy takes a call for each step of it."""
 
-from tabtrain.builder.simd.extension import DATA, SHAPE, field
+from tabtrain.builder.simd.extension import DATA, NONE, SHAPE, argument, field
 from tabtrain.builder.simd.wat import add, at, each, function, let, let_vectors
 
 _VECTORS, _LANES = range(4), range(4)
@@ -50,7 +50,7 @@ def functions() -> list[str]:
     It checks nothing. All are contiguous, `feature` is int32, `total` is float64 of shape
     (outputs, rows), the rest are float32, and the rows are a multiple of sixteen.
     """
-    arrays = {name: field("%arguments", 4 * place) for place, name in enumerate(_ARGUMENTS)}
+    arrays = {name: argument(place) for place, name in enumerate(_ARGUMENTS)}
     in_bytes = {f"leaf{n}": f"(i32x4.mul %leaf{n} (i32x4.splat %leaf_step))" for n in _VECTORS}
     one_tree = (
         _find_leaves(),
@@ -87,7 +87,7 @@ def functions() -> list[str]:
                 let(first=at("%features", "%row", "#4")),
                 each("tree", "%trees", 1, *one_tree),
             ),
-            "(call $Py_GetConstant #0)",
+            NONE,
             result=True,
         )
     ]

@@ -17,9 +17,9 @@ _LOADER, _FACE, _ARRAYS = (
     "tabtrain.exports.script",
     "tabtrain.modelfile.arrays",
 )
-# Only Tabtrain's own site has the fast product. Without it, numpy's is used.
+# Only Tabtrain's own site has these kernels. Without them, numpy does the work.
 _STAND_INS = {
-    "tabtrain_simd": "product = add_trees = None\n",
+    "tabtrain_simd": "def __getattr__(kernel):\n    return None\n",
     "tabtrain.parallel": """from tabtrain.steps import finish
 def parallel_map(function, items, nanoseconds):  # the script starts no workers
     yield 0.0

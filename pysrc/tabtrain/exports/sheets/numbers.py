@@ -7,7 +7,7 @@ span from its first digit that is not a zero to its last.
 import numpy as np
 
 from tabtrain.core.arrays import Array
-from tabtrain.exports.sheets.spans import Spans, from_texts
+from tabtrain.exports.sheets.spans import Spans, from_texts, look_up
 from tabtrain.tables.predicting.spelling import spell_numbers
 
 _DIGITS, _PLACES = 12, 15  # significant, and after the mark
@@ -18,18 +18,18 @@ _WHOLE_POWERS = 10 ** np.arange(_PLACES + 1, dtype=np.int64)
 _FOURS = (np.arange(10_000)[:, None] // [1000, 100, 10, 1] % 10).astype(np.uint8)
 _FOUR_DIGITS = (_FOURS + ord("0")).view(np.uint32).ravel()
 # How many of four digits reach to the last that is not a zero. Very negative if none does.
-_DIGITS_USED = np.where(_FOURS > 0, [1, 2, 3, 4], -_WIDTH).max(axis=1)
+_DIGITS_USED = np.where(_FOURS > 0, [1, 2, 3, 4], -_WIDTH).max(axis=1).astype(np.int32)
 _SURE = 0.499  # nearer to a half than this, the product's own rounding could decide the last digit
 
 
 def _fours(numbers: Array, count: int) -> list[Array]:
     """Groups of four digits, from the highest."""
     groups = []
-    for _ in range(count):
+    for _ in range(count - 1):
         higher = numbers // 10_000
         groups.append((numbers - higher * 10_000).astype(np.intp))
         numbers = higher
-    return groups[::-1]
+    return [numbers.astype(np.intp), *groups[::-1]]
 
 
 def spell_array(values: Array, mark: str) -> Spans:
@@ -37,7 +37,8 @@ def spell_array(values: Array, mark: str) -> Spans:
     flat = values.ravel()
     size = np.abs(flat)
     with np.errstate(all="ignore"):
-        logarithm = np.nan_to_num(np.floor(np.log10(size)), posinf=0, neginf=0)
+        logarithm = np.floor(np.log10(size))
+        logarithm[~np.isfinite(logarithm)] = 0
         exponent = logarithm.clip(_LEAST_EXPONENT, _DIGITS - 1).astype(np.intp)
         scaled = size * _POWERS.take(_DIGITS - 1 - exponent)
         rounded = np.rint(scaled)
@@ -50,11 +51,11 @@ def spell_array(values: Array, mark: str) -> Spans:
 
     words = np.empty((len(flat), _WIDTH // 4), np.uint32)
     for place, group in enumerate(_fours(whole, 3), 1):
-        words[:, place] = _FOUR_DIGITS.take(group)
+        words[:, place] = look_up(_FOUR_DIGITS, group)
     after = np.zeros(len(flat), np.intp)  # bytes in use from the mark on
     for place, group in enumerate(_fours(fraction, 4)):
-        words[:, _MARK // 4 + place] = _FOUR_DIGITS.take(group)
-        np.maximum(after, _DIGITS_USED.take(group) + 4 * place, out=after)
+        words[:, _MARK // 4 + place] = look_up(_FOUR_DIGITS, group)
+        np.maximum(after, look_up(_DIGITS_USED, group) + 4 * place, out=after)
     data = words.view(np.uint8).ravel()
     data[_MARK::_WIDTH] = ord(mark)
 

@@ -10,7 +10,7 @@ import numpy as np
 from tabtrain.core.arrays import Array
 from tabtrain.exports.sheets.numbers import spell_array
 from tabtrain.exports.sheets.sheet import Chunks, Labels, Sheet, values_at
-from tabtrain.exports.sheets.spans import Spans, from_texts, side_by_side
+from tabtrain.exports.sheets.spans import Spans, from_texts, look_up, side_by_side
 from tabtrain.tables.origin import Lines
 from tabtrain.tables.predicting.spelling import as_text
 from tabtrain.tables.reading.cells import Cells
@@ -21,8 +21,7 @@ _MOST_SPARE_BYTES = 3  # copied for each that is used, before cells are gathered
 # First bytes that `as_text` has to judge: signs, and what may be padding before one, or a wide one.
 _MAY_START_A_FORMULA = np.isin(np.arange(256), [*range(33), *b"=+-@", 0xC2, *b"\xe1\xe2\xe3\xef"])
 # After a minus, a plain number has nothing but digits and at most one mark.
-_ODDITY = np.full(256, 2, np.intp)
-_ODDITY[list(b"0123456789")], _ODDITY[list(b".,")] = 0, 1
+_ODDITY = bytes(0 if byte in b"0123456789" else 1 if byte in b".," else 2 for byte in range(256))
 
 
 class Dialect(NamedTuple):
@@ -136,13 +135,14 @@ def _end_to_end(cells: Spans) -> tuple[Array, Array]:
 def _doubtful(lines: Array, ends: Array, lengths: Array, separator: str) -> Array:
     """The cells that may need quotes or an apostrophe."""
     starts = ends - lengths
-    first = lines.take(starts)
-    doubtful = _MAY_START_A_FORMULA.take(first)
+    first = look_up(lines, starts)
+    doubtful = look_up(_MAY_START_A_FORMULA, first)
     negative = np.flatnonzero((first == ord("-")) & (lengths > 1))
     if len(negative):
         rest = Spans(lines, starts[negative] + 1, lengths[negative] - 1).packed()
-        oddity = _ODDITY.take(rest.data)
-        doubtful[negative] = (np.add.reduceat(oddity, rest.starts) > 1) | (oddity[rest.starts] > 0)
+        oddity = np.frombuffer(rest.data.tobytes().translate(_ODDITY), np.uint8)
+        is_odd = np.add.reduceat(oddity, rest.starts, dtype=np.intp) > 1
+        doubtful[negative] = is_odd | (look_up(oddity, rest.starts) > 0)
     whole = lines.tobytes()
     for byte in f'{separator}"\r\n'.encode():
         if byte in whole:

@@ -1,11 +1,29 @@
 """Texts as runs of bytes, so that a million rows are written without a Python object a cell."""
 
+import sys
 from collections.abc import Iterable, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from tabtrain.core.arrays import Array
+
+if sys.platform == "emscripten":
+    # tabtrain.builder.simd generates these.
+    from tabtrain_simd import gather as _gather
+    from tabtrain_simd import pack_spans as _pack_spans
+else:
+    _gather: Any = None
+    _pack_spans: Any = None
+
+
+def look_up(table: Array, places: Array) -> Array:
+    """table.take(places) for flat arrays, several times sooner in the browser."""
+    if not (_gather and table.itemsize in (1, 4) and len(table)):
+        return np.asarray(table.take(places))
+    found = np.empty(len(places), table.dtype)
+    _gather(np.ascontiguousarray(table), np.ascontiguousarray(places, np.int32), found)
+    return found
 
 
 class Spans(NamedTuple):
@@ -20,9 +38,16 @@ class Spans(NamedTuple):
         """The same texts end to end, with nothing else in the data."""
         lengths = self.lengths.ravel()
         starts = np.cumsum(lengths) - lengths
-        places = np.repeat(self.starts.ravel() - starts, lengths)
-        places += np.arange(len(places))
-        data = self.data.take(places, mode="clip")
+        if _pack_spans and len(self.data) and len(lengths):
+            data = np.empty(starts[-1] + lengths[-1], np.uint8)
+            spans = (
+                np.ascontiguousarray(each, np.int32) for each in (self.starts.ravel(), lengths)
+            )
+            _pack_spans(np.ascontiguousarray(self.data), *spans, data)
+        else:
+            places = np.repeat(self.starts.ravel() - starts, lengths)
+            places += np.arange(len(places))
+            data = self.data.take(places, mode="clip")
         return Spans(data, starts.reshape(self.starts.shape), self.lengths)
 
     def texts(self) -> list[str]:

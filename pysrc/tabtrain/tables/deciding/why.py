@@ -116,7 +116,7 @@ def _players(predictor: Predictor, ranked: Sequence[str]) -> dict[str, list[int]
 
 
 def _distinct(trials: _Trials, players: list[list[int]], background: Array) -> _Trials:
-    """Trials that hold the same cells become one: orders share their ends, and rows their levels."""
+    """Trials with the same cells become one: orders share their ends, and rows their levels."""
     first_alike = np.empty((len(players), background.shape[1]), np.int32)
     for alike, rows in zip(first_alike, players, strict=True):
         seen: dict[bytes, int] = {}

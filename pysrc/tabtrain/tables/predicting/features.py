@@ -1,14 +1,38 @@
 """The learned filling, scaling and encoding that turn cells into a matrix of features."""
 
+import sys
 from dataclasses import dataclass
-from typing import Literal
+from functools import cache
+from typing import Any, Literal
 
 import numpy as np
 
 from tabtrain.core.arrays import Array
 
+if sys.platform == "emscripten":
+    # tabtrain.builder.simd generates these.
+    from tabtrain_simd import apply_indicators as _apply_indicators
+    from tabtrain_simd import apply_ramps as _apply_ramps
+else:
+    _apply_indicators: Any = None
+    _apply_ramps: Any = None
+
 CalendarUnit = Literal["weekday", "month", "hour"]
 CALENDAR_LEVELS: dict[CalendarUnit, int] = {"weekday": 7, "month": 12, "hour": 24}
+_CYCLE_DAYS = 146_097  # in 400 years, after which the calendar repeats
+
+
+@cache
+def _months() -> Array:
+    """Of each day in the cycle that starts in 1970."""
+    firsts = np.arange(400 * 12 + 1).astype("datetime64[M]").astype("datetime64[D]")
+    months = (np.arange(400 * 12) % 12).astype(np.uint8)
+    return np.repeat(months, np.diff(firsts).astype(np.intp))
+
+
+def _remainder(whole: Array, divisor: int) -> Array:
+    """Several times quicker than % is for floats."""
+    return np.asarray(whole - np.floor(whole / divisor) * divisor)
 
 
 @dataclass(frozen=True)
@@ -23,13 +47,12 @@ class Calendar:
         days = cells[self.source]
         whole = np.floor(days)
         if self.unit == "weekday":
-            part = (whole + 3) % 7
-        elif self.unit == "hour":
-            part = np.floor((days - whole) * 24 + 1e-6) % 24
-        else:
-            months = np.nan_to_num(whole).astype("datetime64[D]").astype("datetime64[M]")
-            part = months.astype(np.int64) % 12
-        return np.where(np.isnan(days), np.nan, part)
+            return _remainder(whole + 3, 7)
+        if self.unit == "hour":
+            return _remainder(np.floor((days - whole) * 24 + 1e-6), 24)
+        day = _remainder(whole, _CYCLE_DAYS)
+        with np.errstate(invalid="ignore"):
+            return np.where(np.isnan(day), np.nan, _months().take(day.astype(np.intp), mode="clip"))
 
 
 @dataclass(frozen=True)
@@ -55,14 +78,17 @@ class Ramps:
     high: Array
     fill: Array
 
-    def apply(self, cells: Array) -> Array:
-        values: Array = cells.take(self.source, axis=0)
+    def apply(self, values: Array) -> None:
+        """In place, to a row of cells for each feature."""
+        if _apply_ramps:
+            settings = self.center, self.scale, self.low, self.high, self.fill
+            _apply_ramps(values, np.array(settings, np.float64))
+            return
         values -= self.center[:, None]
         values /= self.scale[:, None]
         np.maximum(values, self.low[:, None], out=values)
         np.minimum(values, self.high[:, None], out=values)
         np.copyto(values, self.fill[:, None], where=np.isnan(values))
-        return values
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,9 +99,14 @@ class Indicators:
     level: Array
     fill: Array
 
-    def apply(self, cells: Array) -> Array:
-        values: Array = cells.take(self.source, axis=0)
-        return np.where(np.isnan(values), self.fill[:, None], values == self.level[:, None])
+    def apply(self, values: Array) -> None:
+        """In place, to a row of cells for each feature."""
+        if _apply_indicators:
+            _apply_indicators(values, np.array([self.level, self.fill], np.float64))
+            return
+        is_empty = np.isnan(values)
+        values[:] = values == self.level[:, None]
+        np.copyto(values, self.fill[:, None], where=is_empty)
 
 
 @dataclass(frozen=True, eq=False)
@@ -85,9 +116,10 @@ class Lookup:
     source: int
     values: Array  # (features, levels + 1)
 
-    def apply(self, cells: Array) -> Array:
-        levels = np.fmin(cells[self.source], self.values.shape[1] - 1)
-        return np.asarray(self.values.take(levels.astype(np.intp), axis=1))
+    def apply(self, values: Array) -> None:
+        """In place, to a row of cells for each feature."""
+        levels = np.fmin(values[0], self.values.shape[1] - 1)
+        values[:] = self.values.take(levels.astype(np.intp), axis=1)
 
 
 @dataclass(frozen=True, eq=False)
@@ -117,8 +149,19 @@ class Features:
     def apply(self, cells: Array) -> Array:
         """Cells of shape (inputs, rows) as float64 features of shape (features, rows)."""
         derived: list[Calendar | Logarithm] = [*self.calendar, *self.logs]
-        if derived:
-            cells = np.vstack([cells, *(each.derive(cells) for each in derived)])
-        steps: list[Ramps | Indicators | Lookup] = [self.ramps, self.indicators, *self.lookups]
+        sources = self.sources.astype(np.intp)
+        # One array is changed in place, since copies cost as much as the arithmetic.
+        values = np.ascontiguousarray(cells, np.float64).take(sources, axis=0, mode="clip")
+        for row, each in enumerate(derived, len(cells)):
+            if (uses := sources == row).any():
+                values[uses] = each.derive(cells)
+        ramps = len(self.ramps.source)
+        start = ramps + len(self.indicators.source)
         with np.errstate(over="ignore"):
-            return np.concatenate([step.apply(cells) for step in steps])
+            self.ramps.apply(values[:ramps])
+        self.indicators.apply(values[ramps:start])
+        for lookup in self.lookups:
+            if count := len(lookup.values):
+                lookup.apply(values[start : start + count])
+                start += count
+        return values

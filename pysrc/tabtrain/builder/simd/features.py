@@ -1,0 +1,61 @@
+"""Turns cells into features in one pass. numpy takes up to six, a value at a time."""
+
+from tabtrain.builder.simd.extension import DATA, NONE, SHAPE, argument, field
+from tabtrain.builder.simd.wat import add, at, each, function, let, let_vectors, when
+
+# pmax and pmin keep their first operand if it is NaN.
+_RAMP = "(f64x2.pmin (f64x2.pmax (f64x2.div (f64x2.sub %cells %center) %scale) %low) %high)"
+_INDICATOR = "(v128.and (f64x2.eq %cells %level) (v128.const f64x2 1 1))"
+
+
+def _in_place(name: str, settings: str, formula: str, maybe_nan: str) -> str:
+    def feature(load: str) -> str:
+        found = let_vectors(cells=f"({load} %place)", value=formula)
+        return f"{found} (v128.bitselect %value %fill (f64x2.eq {maybe_nan} {maybe_nan}))"
+
+    loads = {
+        setting: f"(v128.load64_splat {at('%settings', '%features', f'#{8 * place}')})"
+        for place, setting in enumerate(settings.split())
+    }
+    one_feature = (
+        let_vectors(**loads),
+        each(
+            "i",
+            "%paired",
+            16,
+            let(place=add("%values", "%i")),
+            f"(v128.store %place {feature('v128.load')})",
+        ),
+        when(
+            "(i32.and %rows #1)",
+            let(place=add("%values", "%paired")),
+            f"(v128.store64_lane 0 %place {feature('v128.load64_splat')})",
+        ),
+        let(values=at("%values", "%rows", "#8"), settings=add("%settings", "#8")),
+    )
+    return function(
+        name,
+        "self arguments count",
+        let(
+            values=field(argument(0), DATA),
+            settings=field(argument(1), DATA),
+            features=field(argument(0), SHAPE, 0),
+            rows=field(argument(0), SHAPE, 1),
+            paired="(i32.mul (i32.and %rows #-2) #8)",
+        ),
+        each("feature", "%features", 1, *one_feature),
+        NONE,
+        result=True,
+    )
+
+
+def functions() -> list[str]:
+    """apply_ramps(values, settings) and apply_indicators(values, settings) check nothing.
+
+    Both arguments are contiguous float64, in shapes (features, rows) and (settings, features). The
+    settings are those of `Ramps` or `Indicators`, in order. The values are changed in place.
+    """
+    return [
+        _in_place("apply_ramps", "center scale low high fill", _RAMP, "%value"),
+        _in_place("apply_indicators", "level fill", _INDICATOR, "%cells"),
+    ]

@@ -1,0 +1,83 @@
+"""Copies bytes for the writer of sheets. The browser's numpy makes a call for every item."""
+
+from tabtrain.builder.simd.extension import DATA, NONE, SHAPE, STRIDES, argument, field
+from tabtrain.builder.simd.wat import add, all_of, at, each, function, least, let, when
+
+
+def _clipped(place: str) -> str:
+    """As in numpy's "clip" mode, the nearest of `size` places, of which there is at least one."""
+    return least(f"(select {place} #0 (i32.ge_s {place} #0))", "(i32.sub %size #1)")
+
+
+def _arrays(*names: str) -> str:
+    return let(**{name: field(argument(place), DATA) for place, name in enumerate(names)})
+
+
+def _gather() -> str:
+    """gather(values, places, found) is values.take(places, out=found, mode="clip").
+
+    All are flat and contiguous, `places` is int32, and the others' items have one byte or four.
+    """
+
+    def copy(size: int, load: str, store: str) -> str:
+        item = f"({load} {at('%values', _clipped('%place'), f'#{size}')})"
+        place = let(place=f"(i32.load {at('%places', '%i', '#4')})")
+        loop = each("i", "%items", 1, place, f"({store} {at('%found', '%i', f'#{size}')} {item})")
+        return when(f"(i32.eq {field(argument(2), STRIDES, 0)} #{size})", loop)
+
+    return function(
+        "gather",
+        "self arguments count",
+        _arrays("values", "places", "found"),
+        let(size=field(argument(0), SHAPE, 0), items=field(argument(1), SHAPE, 0)),
+        copy(1, "i32.load8_u", "i32.store8"),
+        copy(4, "i32.load", "i32.store"),
+        NONE,
+        result=True,
+    )
+
+
+def _pack_spans() -> str:
+    """pack_spans(data, starts, lengths, packed), as `Spans` names them.
+
+    All are flat and contiguous. `starts` and `lengths` are int32, no length is negative, and
+    `packed` has exactly their sum. A place outside `data` gives the nearest byte.
+    """
+    has_room = all_of(
+        "(i32.ge_s %start #0)",
+        f"(i32.le_s {add('%length', '#16')} (i32.sub %size %start))",
+        f"(i32.le_u {add('%packed', '%length', '#16')} %end)",
+    )
+    place = add("%start", "%i")
+    target = add("%packed", "%i")
+    # What is copied beyond a span's end is overwritten by the next.
+    by_vectors = f"(v128.store {target} (v128.load {add('%data', place)}))"
+    by_bytes = f"(i32.store8 {target} (i32.load8_u {add('%data', _clipped(place))}))"
+    return function(
+        "pack_spans",
+        "self arguments count",
+        _arrays("data", "starts", "lengths", "packed"),
+        let(
+            size=field(argument(0), SHAPE, 0),
+            spans=field(argument(1), SHAPE, 0),
+            end=add("%packed", field(argument(3), SHAPE, 0)),
+        ),
+        each(
+            "span",
+            "%spans",
+            1,
+            let(
+                start=f"(i32.load {at('%starts', '%span', '#4')})",
+                length=f"(i32.load {at('%lengths', '%span', '#4')})",
+            ),
+            f"""(if {has_room} (then {each("i", "%length", 16, by_vectors)})
+                    (else {each("i", "%length", 1, by_bytes)}))""",
+            let(packed=add("%packed", "%length")),
+        ),
+        NONE,
+        result=True,
+    )
+
+
+def functions() -> list[str]:
+    return [_pack_spans(), _gather()]
