@@ -90,8 +90,8 @@ def test_a_long_tail_is_learned_alike_in_any_unit():
     predicted = tt.load(model.to_bytes()).predict(fresh)
     assert (np.abs(np.log(predicted / fresh.y)) < np.log(2)).mean() > 0.8
     assert scaled.predict(fresh * [1e-3, 1e6]) == pytest.approx(predicted * 1e6, rel=1e-2)
-    assert model.coefficients == pytest.approx({"ln(mass)": 0.75}, abs=0.05)
     assert any("logarithm" in note for note in model.notes)
+    assert tt.train(fresh, "y").coefficients == pytest.approx({"ln(mass)": 0.75}, abs=0.05)
 
 
 def test_a_logarithm_still_predicts_the_mean():

@@ -73,7 +73,7 @@ class Ensemble:
     @property
     def parts(self) -> list[Part]:
         """One for each member. Its learners share their features."""
-        parts = [self.line.part] if self.line else []
+        parts = [unclipped(self.line.part, self.line.straight)] if self.line else []
         for own in filter(None, ([e.part for e in self.forests], [e.part for e in self.nets])):
             parts.append(replace(own[0], learners=tuple(each.learners[0] for each in own)))
         return parts

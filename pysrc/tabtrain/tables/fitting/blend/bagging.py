@@ -117,7 +117,11 @@ def bag_ensembles(whole: Problem, trials: Sequence[Trial], trees_alone: bool) ->
         refit_members(problem, ensemble, has_new_rows, nanoseconds), 0.05, 0.95
     )
 
-    outputs, rows = yield from within(_unseen_outputs(tame, trials), 0.95, 1)
+    # A fold that chose the other scale says little about these members.
+    same = [
+        e for e in trials if e.fit.ensemble and _is_logged(e.fit.ensemble) == tame.learns_logarithm
+    ]
+    outputs, rows = yield from within(_unseen_outputs(tame, same or trials), 0.95, 1)
     predictor, mixed = yield from within(blend(tame, ensemble, outputs, rows), 1, 1)
     if problem.rows < whole.rows:
         notes += (f"Fitted on a random {problem.rows:,} of the {whole.rows:,} rows.",)

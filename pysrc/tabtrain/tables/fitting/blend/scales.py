@@ -20,7 +20,7 @@ _PROBED_ROWS = 2000
 _PROBED_CELLS = 100_000
 _PROBE_NANOSECONDS = 2e6
 _PROBE_FOLDS = 3
-_PROBE_PENALTIES = (30, 1)
+_PROBE_PENALTIES = (30, 1, 0.03)
 _PROBE_TREES = Sketch(trees=10, depth=4, rate=0.45)
 # A logarithm has to make the held-out rows this many nats likelier.
 _EVIDENCE = 2.0
