@@ -92,7 +92,7 @@ def plan_growth(rows: int, binned: Binned, outputs: int, nanoseconds: float) -> 
     """As many trees as the browser can grow in that time. Fewer trees take longer steps."""
     features = len(binned.thresholds)
     bins = sum(map(len, binned.thresholds)) / features + 1
-    depth = 4 if rows < 400 else 5 if rows < 2000 else 6 if rows < 30_000 else 7
+    depth = 5 if rows < 400 else 6 if rows < 30_000 else 7
     sample_features = features if features <= 3 else min(math.ceil(features * 0.6), _MOST_FEATURES)
     sample_rows = min(math.ceil(rows * 0.7), _MOST_SAMPLED, 70_000 // sample_features)
     directions = min(outputs, _MOST_DIRECTIONS)
@@ -102,9 +102,9 @@ def plan_growth(rows: int, binned: Binned, outputs: int, nanoseconds: float) -> 
     leaves = rows * (_NS_PLACE_ROW + depth + _NS_STEP_ROW * outputs)
     calls = _NS_LEVEL_CALLS * depth + _NS_OUTPUT_CALLS * outputs
     cost = histograms + scoring + leaves + calls
-    most = min(1500, _MOST_LEAF_VALUES // 2**depth // outputs)
+    most = min(1000, _MOST_LEAF_VALUES // 2**depth // outputs)
     trees = max(min(int(nanoseconds / cost), most), 20)
-    return Growth(trees, depth, min(max(60 / trees, 0.05), 0.35), sample_rows, sample_features)
+    return Growth(trees, depth, min(max(60 / trees, 0.08), 0.35), sample_rows, sample_features)
 
 
 class Booster:

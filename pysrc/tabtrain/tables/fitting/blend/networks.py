@@ -45,7 +45,7 @@ def _network_for(rows: int, inputs: int, outputs: int, budget: float) -> Network
     batch_size = min(max(rows // 16, 32), 128 if rows < 30_000 else 256)
     batches = -(-rows // batch_size)
     cost = 1.1 * batches * batch_nanoseconds((inputs, *_LAYERS, outputs), batch_size)
-    enough = max(300 // batches, min(rows // 13, 50))
+    enough = max(200 // batches, min(rows // 16, 32))
     epochs, rate = int(np.clip(budget / cost, 2, min(enough, 100))), 0.02 if rows < 4000 else 0.012
     return Network(
         _LAYERS,
