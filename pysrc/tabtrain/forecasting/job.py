@@ -17,7 +17,7 @@ from tabtrain.forecasting.series.periods import MOST_PERIODS, Collection, Series
 from tabtrain.forecasting.spacing import Spacing, first_days
 from tabtrain.forecasting.verdicts import score
 from tabtrain.parallel import START_NANOSECONDS, parallel_map, warm_up
-from tabtrain.steps import Steps, within
+from tabtrain.steps import Steps, stage, staged
 from tabtrain.tables.table import Table
 
 _PERIODS_AT_ONCE = 4_000  # of all the series in a batch, which keeps a step short
@@ -114,10 +114,11 @@ def warm_up_for_forecast(file_bytes: int) -> None:
     warm_up(min(file_bytes / _ROW_BYTES * _PERIOD_NANOSECONDS, START_NANOSECONDS), __name__)
 
 
+@staged
 def forecast_steps(table: Table, options: ForecastOptions) -> Steps[Forecast]:
     entries = entries_of(table, options)
     yield 0.02
-    collection = yield from within(collect(entries, options), 0.02, 0.05)
+    collection = yield from collect(entries, options)
     ready, refused, memory = [], {}, Design.of(collection.spacing, 1).memory
     for series in collection.series:
         count = int(np.isfinite(series.values[-memory:]).sum())
@@ -139,6 +140,8 @@ def forecast_steps(table: Table, options: ForecastOptions) -> Steps[Forecast]:
     periods = sum(min(len(series.values), design.span) + design.reach for series in ready)
     work = partial(_forecast_batch, collection.spacing, horizon)
     batches = parallel_map(work, list(_batches(ready, design)), periods * _PERIOD_NANOSECONDS)
-    by_key = {e.history.key: e for batch in (yield from within(batches, 0.05, 1)) for e in batch}
+    by_key = {
+        e.history.key: e for batch in (yield from stage("Forecasting", 1, batches)) for e in batch
+    }
     results = [replace(by_key[series.key], history=series) for series in ready]  # not a copy
     return Forecast(collection, horizon, results, refused, table)

@@ -26,7 +26,7 @@ from tabtrain.pictures.backbone import LOOK_NANOSECONDS, load_backbone
 from tabtrain.pictures.layout import arrange, is_clutter
 from tabtrain.pictures.model import PictureModel
 from tabtrain.pictures.training import teach
-from tabtrain.steps import Steps, within
+from tabtrain.steps import Steps, stage, staged
 
 _DECODE_NANOSECONDS = 1e7  # of a small photo
 
@@ -98,6 +98,7 @@ def read_features(
     return list(read), np.array([*read.values()], np.float32), refused
 
 
+@staged
 def train_steps(source: PathLike, seed: int = 0) -> Steps[PictureModel]:
     with Pictures(source) as pictures:
         places = dict(zip(pictures.paths, arrange(pictures.paths), strict=True))
@@ -108,7 +109,9 @@ def train_steps(source: PathLike, seed: int = 0) -> Steps[PictureModel]:
                 ". For pictures, give a folder with a subfolder for each of two or more classes.",
             )
         paths = [path for path, place in places.items() if place.label]
-        paths, features, notes = yield from within(read_features(pictures, paths), 0, 0.9)
+        paths, features, notes = yield from stage(
+            "Looking at the pictures", 0.9, read_features(pictures, paths)
+        )
     notes += {place.note for place in places.values()} - {""}
     notes += [
         skipped(path, "it is in no class's folder") for path in places if not places[path].label
@@ -117,8 +120,8 @@ def train_steps(source: PathLike, seed: int = 0) -> Steps[PictureModel]:
     recordings = np.unique(["", *(places[path].recording for path in paths)], return_inverse=True)[
         1
     ]
-    taught = yield from within(
-        teach(features, labels, recordings[1:] - 1, names.tolist(), seed), 0.9, 1
+    taught = yield from stage(
+        "Learning", 0.1, teach(features, labels, recordings[1:] - 1, names.tolist(), seed)
     )
     notes += [
         f"{paths[each.picture]} looks mislabelled: "

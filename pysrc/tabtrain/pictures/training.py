@@ -14,7 +14,8 @@ from tabtrain.pictures.backbone import SHA256
 from tabtrain.pictures.head import MOST_DEMANDED, Head, fit_head
 from tabtrain.pictures.model import PictureModel, PictureScores
 from tabtrain.pictures.scenes import find_scenes
-from tabtrain.steps import Steps, within
+from tabtrain.steps import Steps, stage, staged
+from tabtrain.tables.evaluation.out_of_fold import out_of_fold
 from tabtrain.tables.evaluation.splits import Splitter
 from tabtrain.tables.evaluation.uncertainty import share_interval, wilson_interval
 from tabtrain.tables.predicting.tasks import Classification
@@ -84,14 +85,15 @@ def _check_classes(names: Sequence[str]) -> None:
         )
 
 
+@staged
 def teach(
     features: Array, labels: Array, recordings: Array, names: Sequence[str], seed: int = 0
 ) -> Steps[Taught]:
     """`labels` are positions in `names`, each of which has a picture."""
     _check_classes(names)
     target, classes = Classification("class", tuple(names)), len(names)
-    scenes = yield from within(find_scenes(features, labels, recordings), 0, 0.1)
-    head: Head = yield from within(fit_head(features, labels, classes), 0.1, 0.25)
+    scenes = yield from find_scenes(features, labels, recordings)
+    head: Head = yield from stage("Learning", 0.25, fit_head(features, labels, classes))
     counts = tuple(np.bincount(labels).tolist())
     # A class of one scene cannot be held out, or nothing would be left to learn it from.
     is_judged = np.array([np.ptp(scenes[labels == label]) > 0 for label in range(classes)])
@@ -102,12 +104,14 @@ def teach(
     rows = np.flatnonzero(is_judged[labels])
     splitter = Splitter(len(rows), labels[rows], scenes[rows])
     folds = splitter.folds(_FOLDS if len(rows) < _MANY else _FOLDS_OF_MANY, Random(seed, "folds"))
-    scores, likeness = np.empty((len(rows), classes)), np.empty(len(rows))
-    for number, (_, held) in enumerate(folds):
+
+    def predict(_: Array, held: Array) -> Steps[Array]:
         kept, tested = np.setdiff1d(np.arange(len(labels)), rows[held]), features[rows[held]]
-        low, high = (0.25 + 0.75 * (number + end) / len(folds) for end in (0, 1))
-        trial = yield from within(fit_head(features[kept], labels[kept], classes), low, high)
-        scores[held], likeness[held] = trial.scores(tested), trial.likeness(tested)
+        trial = yield from fit_head(features[kept], labels[kept], classes)
+        return np.column_stack([trial.scores(tested), trial.likeness(tested)])
+
+    found = yield from stage("Testing", 0.75, out_of_fold(predict, folds, len(rows)))
+    scores, likeness = found[:, :-1], found[:, -1]
 
     labels, scenes = labels[rows], scenes[rows]
     strangest = float(np.sort(likeness)[int(_STRANGEST_SHARE * len(rows))])

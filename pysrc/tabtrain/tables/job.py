@@ -2,13 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import cast
 
 import numpy as np
 
 from tabtrain.core.arrays import Array
 from tabtrain.core.randomness import Random
 from tabtrain.errors import DivergedError
-from tabtrain.steps import Steps, finish, within
+from tabtrain.steps import Fraction, Steps, finish, stage, staged
 from tabtrain.tables.deciding.profiles import learn_profiles
 from tabtrain.tables.deciding.tradeoff import candidate_thresholds, count_tradeoff
 from tabtrain.tables.evaluation.coefficients import coefficient_margins
@@ -61,7 +62,7 @@ class Job(Progress):
     def __init__(self, table: Table, recipe: Recipe) -> None:
         super().__init__()
         self.table, self.recipe = table, recipe
-        self.fraction = 0.0
+        self.stage, self.fraction = "Preparing the table", 0.0
         self.model: Model | None = None
         self.predictions: Predictions | None = None
         """For the held-out rows, each by a model that never saw it."""
@@ -71,7 +72,7 @@ class Job(Progress):
     def run(self) -> Steps[Model]:
         """Yields the fraction done."""
         for fraction in self._steps():
-            self.fraction = max(self.fraction, fraction)
+            self.stage, self.fraction = cast(Fraction, fraction).stage, float(fraction)
             yield self.fraction
         assert self.model is not None
         if self._diverged:
@@ -94,32 +95,35 @@ class Job(Progress):
         chances = target.predicted(predictor.outputs(self._live_cells))
         return measure(target, chances, self.plan.actual[rows]).accuracy
 
+    @staged
     def _steps(self) -> Steps[None]:
-        plan = self.plan = yield from within(make_plan(self.table, self.recipe), 0, 0.02)
+        plan = self.plan = yield from stage(
+            "Preparing the table", 0.02, make_plan(self.table, self.recipe)
+        )
         training = self._train_network if plan.recipe.network else self._train_on_folds
-        fitted = yield from within(training(), 0.02, 0.92)
+        fitted = yield from training()
         problem, result = self.problem, fitted.kept
-        self.stage = "Testing"
         tuning = in_parts(fitted.tuning, problem.splitter)
         ranges, others = None, list[Margins | None]([None] * len(tuning))
         if isinstance(plan.target, Regression) and tuning:
             from tabtrain.tables.fitting.margins import learn_ranges
 
             ranging = learn_ranges(problem, result.predictor, tuning)
-            ranges, others = yield from within(ranging, 0.92, 0.94)
+            ranges, others = yield from stage("Testing", 0.02, ranging)
         predictor, scores = replace(result.predictor, margins=ranges), None
         if fitted.test:
             tried = (fitted.test, [ranges]) if fitted.is_apart else (tuning, others)
-            scores = yield from within(self._score(fitted, *tried), 0.94, 0.95)
-        self.stage = "Finding out what it learned"
+            scores = yield from stage("Testing", 0.01, self._score(fitted, *tried))
         measuring = measure_importance(problem, unseen_rows(plan, problem, fitted))
-        importances = yield from within(measuring, 0.95, 0.97)
+        importances = yield from stage("Finding out what it learned", 0.02, measuring)
         places = {each.name: at for at, each in enumerate(problem.inputs)}
         ranked = [places[each.name] for each in importances]
-        curves = yield from within(draw_curves(problem, predictor, ranked), 0.97, 0.99)
-        leak = yield from within(find_leak(problem, ranked), 0.99, 1)
-        margins = yield from within(coefficient_margins(problem, predictor), 1, 1)
-        profiles, background = yield from within(learn_profiles(problem), 1, 1)
+        curves = yield from stage(
+            "Finding out what it learned", 0.02, draw_curves(problem, predictor, ranked)
+        )
+        leak = yield from find_leak(problem, ranked)
+        margins = yield from coefficient_margins(problem, predictor)
+        profiles, background = yield from learn_profiles(problem)
         guesses = constant_guesses(plan.target, problem.actual)
         prior = learn_prior(problem.inputs, problem.cells, problem.actual, best_guess(guesses))
         model = Model(
@@ -169,7 +173,7 @@ class Job(Progress):
 
     def _train_on_folds(self) -> Steps[Fitted]:
         plan, recipe = self.plan, self.plan.recipe
-        whole = self._whole = yield from within(plan.problem(), 0, 0.02)
+        whole = self._whole = yield from stage("Preparing the table", 0.01, plan.problem())
         folds, is_apart = [e for e in plan.folds() if all(map(len, e))], plan.sets_test_rows_apart
         tests = [each for each in [plan.hold_out()] if len(each[1])] if is_apart else folds
         familiar = list[Array]()
@@ -177,25 +181,27 @@ class Job(Progress):
             shuffled = Random(recipe.seed, "familiar").permutation(whole.rows)
             tests, familiar = sparing_familiar(tests, plan.splitter, plan.originals, shuffled)
         self._hold_out(tests)
-        self.stage = "Learning"
         yardstick = recipe.model != "linear"
         fitting = fit_folds(whole, recipe, [*folds, *tests] if is_apart else tests, yardstick)
-        trials = yield from within(fitting, 0.02, 0.82)
+        trials = yield from stage("Learning", 0.75, fitting)
         tuning = trials[: len(folds)]
-        self.stage = "Learning from every row"
-        self.problem = yield from within(prepared(whole), 0.82, 0.85)
-        kept = yield from within(refit(self.problem, recipe, tuning), 0.85, 1)
+        self.problem = yield from prepared(whole)
+        kept = yield from stage(
+            "Learning from every row", 0.15, refit(self.problem, recipe, tuning)
+        )
         return Fitted(kept, tuning, trials[len(folds) :] if is_apart else tuning, familiar)
 
     def _train_network(self) -> Steps[Fitted]:
         """A hand-set network is one fold, kept as it is, and trained where it can be watched."""
         network, fold = self.plan.recipe.network, self.plan.hold_out()
         assert network is not None
-        whole = self._whole = yield from within(self.plan.problem(fold[0]), 0, 0.01)
+        whole = self._whole = yield from stage(
+            "Preparing the table", 0.01, self.plan.problem(fold[0])
+        )
         self._hold_out([fold])
-        problem = self.problem = yield from within(prepared(whole.take(fold[0])), 0.01, 0.02)
+        problem = self.problem = yield from prepared(whole.take(fold[0]))
         try:
-            kept = yield from within(fit_network(problem, network, self), 0.02, 1)
+            kept = yield from stage("Training", 0.9, fit_network(problem, network, self))
         except DivergedError as error:
             if self.snapshot is None:
                 raise
@@ -203,10 +209,10 @@ class Job(Progress):
         tuning, test = [], []
         if kept.validation is not None and len(kept.validation):
             inner = np.delete(np.arange(problem.rows), kept.validation), kept.validation
-            tuning.append((yield from within(try_out(kept, problem, inner), 1, 1)))
+            tuning.append((yield from try_out(kept, problem, inner)))
         if len(fold[1]):
-            trial = yield from within(try_out(kept, whole, fold), 1, 1)
-            linear = yield from within(linear_yardstick(problem, trial.cells), 1, 1)
+            trial = yield from try_out(kept, whole, fold)
+            linear = yield from linear_yardstick(problem, trial.cells)
             test.append(replace(trial, linear=linear))
         return Fitted(kept, tuning, test)
 

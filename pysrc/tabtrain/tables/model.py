@@ -11,7 +11,7 @@ from tabtrain.core.arrays import Array
 from tabtrain.errors import TabtrainError
 from tabtrain.files import MODEL_FILE, PathLike, write_file
 from tabtrain.parallel import limit_workers
-from tabtrain.steps import Steps, finish, within
+from tabtrain.steps import Steps, finish, stage, staged
 from tabtrain.tables.deciding.profiles import Background, Profile
 from tabtrain.tables.deciding.tradeoff import (
     Tradeoff,
@@ -206,10 +206,11 @@ class Model:
             formats[self.target] = self.target_format
         return replace(options or ReadOptions(), formats=formats)
 
+    @staged
     def predict_steps(self, table: Table) -> Steps[Predictions]:
         reading = read_cells(self.inputs, table, np.arange(table.rows))
-        cells, flags = yield from within(reading, 0, 0.1)
-        return (yield from within(predict_cells(self.predictor, cells, flags), 0.1, 1))
+        cells, flags = yield from stage("Reading", 0.1, reading)
+        return (yield from stage("Predicting", 0.9, predict_cells(self.predictor, cells, flags)))
 
     def predictions(self, data: Any, *, workers: int | None = None, **reading: Any) -> Predictions:
         """Values, ranges or probabilities, and flags, as arrays even for one row."""
@@ -247,9 +248,10 @@ class Model:
             raise TabtrainError(f"{_TOO_OLD} to explain a row. Train it again.")
         return explain_rows(self.predictor, self.background.cells, cells, list(self.importance))
 
+    @staged
     def why_table_steps(self, table: Table) -> Steps[Why]:
-        cells, _ = yield from within(read_cells(self.inputs, table, np.arange(table.rows)), 0, 0.01)
-        return (yield from within(self.why_steps(cells), 0.01, 1))
+        cells, _ = yield from read_cells(self.inputs, table, np.arange(table.rows))
+        return (yield from stage("Explaining", 1, self.why_steps(cells)))
 
     def why(self, data: Any, *, workers: int | None = None, **reading: Any) -> Why:
         """Each column's contribution to the prediction, or to its class's probability.

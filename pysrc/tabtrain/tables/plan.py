@@ -8,7 +8,7 @@ import numpy as np
 from tabtrain.core.arrays import Array
 from tabtrain.core.randomness import Random
 from tabtrain.errors import Option, TabtrainError
-from tabtrain.steps import Steps, within
+from tabtrain.steps import Steps
 from tabtrain.tables.evaluation.ranking import positive_class
 from tabtrain.tables.evaluation.splits import Fold, Split, Splitter
 from tabtrain.tables.evaluation.splitting.choosing import Choice, find_split, split_by
@@ -85,10 +85,10 @@ class Plan:
             order = self.recipe.ordinal.get(column.name)
             inputs.append(learn_input(column, self.rows[training], order, len(self.columns)))
             yield len(inputs) / len(self.columns) / 20
-        cells, _ = yield from within(read_cells(inputs, self.table, self.rows), 0.05, 0.1)
+        cells, _ = yield from read_cells(inputs, self.table, self.rows)
         seed = self.recipe.seed
         problem = Problem(tuple(inputs), self.target, cells, self.actual, self.splitter, seed)
-        return (yield from within(with_texts(problem, self.columns, self.rows), 0.1, 1))
+        return (yield from with_texts(problem, self.columns, self.rows))
 
 
 def make_plan(table: Table, recipe: Recipe) -> Steps[Plan]:
@@ -108,17 +108,17 @@ def make_plan(table: Table, recipe: Recipe) -> Steps[Plan]:
     inputs, has_classes = _inputs(table, recipe, roles), isinstance(target, Classification)
     telling = inputs if recipe.split_by is None else [*inputs, table[recipe.split_by]]
     finding = find_copies(telling, table[recipe.target], rows, has_classes)
-    copies = yield from within(finding, 0.2, 0.5)
+    copies = yield from finding
     distinct = np.flatnonzero(copies.originals == np.arange(len(rows)))
     ordering = in_own_order(table.columns, rows[distinct])
-    ordered = distinct[(yield from within(ordering, 0.5, 0.5))]
+    ordered = distinct[(yield from ordering)]
     probe, choice = Probe(inputs, rows[ordered], actual[ordered], has_classes), Choice()
     if recipe.split_by is not None:
         choice = split_by(table[recipe.split_by], recipe.split_as, probe)
     elif recipe.split_as is None and len(distinct) >= LEAST_ROWS:
         others = [each for each in table.columns if each.name != recipe.target]
-        choice = yield from within(find_split(others, probe), 0.5, 1)
-    roles |= yield from within(_revised(table, recipe, numberings, choice, probe), 1, 1)
+        choice = yield from find_split(others, probe)
+    roles |= yield from _revised(table, recipe, numberings, choice, probe)
     splitter = Splitter(len(rows), actual if has_classes else None)
     groups = ranks(choice.group, rows) if choice.group else None
     if choice.time:

@@ -42,7 +42,7 @@ def test_column_limit():
 def test_a_long_table_is_refused_without_being_read_to_its_end(monkeypatch, limit, unit):
     monkeypatch.setattr(limits, limit, 1000)
     with pytest.raises(TabtrainError, match=f"1,000 {unit}"):
-        next(read_table_steps(many_rows(100_000)))
+        next(done for done in read_table_steps(many_rows(100_000)) if done > 0)
 
 
 def test_a_long_run_of_accents_is_left_as_written():
@@ -82,6 +82,7 @@ def test_python_does_no_work_for_each_cell():
             sys.setprofile(None)
         return len(events)
 
+    read_table(many_rows(100))  # so that imports are not counted
     assert calls(many_rows(200_000)) < 200_000 / 4
 
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from tabtrain.core.arrays import Array
 from tabtrain.errors import TabtrainError
-from tabtrain.steps import Steps, within
+from tabtrain.steps import Steps, stage, staged
 from tabtrain.tables.deciding.shifts import Shift, find_shifts
 from tabtrain.tables.evaluation.scores import Scores, constant_guesses, score
 from tabtrain.tables.evaluation.sentences import claim_sentences, comparison_sentence
@@ -65,16 +65,17 @@ def _shift_sentence(shifts: tuple[Shift, ...]) -> str:
     return f"Shifted since training: {some_of([each.name for each in shifts], 6)}."
 
 
+@staged
 def evaluate_steps(model: Model, table: Table) -> Steps[Evaluation]:
     """Read the table under `model.read_options(target=True)`."""
     target, name = _plain(model.predictor.target), shorten(model.target)
-    answers, is_empty = yield from within(_read_answers(model, table), 0, 0.05)
+    answers, is_empty = yield from _read_answers(model, table)
     rows = np.flatnonzero(np.abs(answers) < 1e150)
     if not len(rows):
         cause = "is empty" if is_empty.all() else "holds none of the model's classes"
         raise TabtrainError(f"Column {name} {cause}, so there is nothing to score.")
-    cells, flags = yield from within(read_cells(model.inputs, table, rows), 0.05, 0.15)
-    predictions = yield from within(predict_cells(model.predictor, cells, flags), 0.15, 0.9)
+    cells, flags = yield from stage("Reading", 0.15, read_cells(model.inputs, table, rows))
+    predictions = yield from stage("Predicting", 0.75, predict_cells(model.predictor, cells, flags))
     actual = answers[rows].astype(np.intp) if model.classes else answers[rows]
     baselines = {
         key: np.broadcast_to(guess, (len(rows), *np.shape(guess)))
@@ -82,7 +83,9 @@ def evaluate_steps(model: Model, table: Table) -> Steps[Evaluation]:
         if key != "geometric"
     }
     scores = score(target, predictions, actual, baselines, None, {}, positive=model.positive)
-    shifts = yield from within(find_shifts(model.inputs, model.profiles, cells), 0.9, 1)
+    shifts = yield from stage(
+        "Looking for shifts", 0.1, find_shifts(model.inputs, model.profiles, cells)
+    )
     said = [claim_sentences(scores, target, f"this table's {counted(len(rows), 'row')}")]
     if unknown := table.rows - len(rows) - int(is_empty.sum()):
         said.append(f"That leaves out {counted(unknown, 'row')} whose {name} it can never predict.")

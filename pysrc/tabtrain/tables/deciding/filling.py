@@ -9,7 +9,7 @@ from tabtrain.assumptions import Assumption
 from tabtrain.core.arrays import Array
 from tabtrain.errors import TabtrainError
 from tabtrain.files import PathLike
-from tabtrain.steps import Steps, within
+from tabtrain.steps import Steps, stage, staged
 from tabtrain.tables.deciding.gaps import Gaps, find_gaps
 from tabtrain.tables.deciding.surprises import Surprises, find_surprises
 from tabtrain.tables.features.table_cells import predict_cells, read_cells
@@ -80,21 +80,23 @@ def _rounded_like(values: Array, column: Column) -> Array:
     return values
 
 
+@staged
 def fill_with(model: Model, table: Table) -> Steps[Filling]:
     column = table[model.target]
     if not model.classes and column.kind != "number":
         raise TabtrainError(f"The model predicts numbers, but {shorten(column.name)} holds none.")
-    gaps = yield from within(find_gaps(table, column), 0, 0)
-    cells, flags = yield from within(read_cells(model.inputs, table, gaps.rows), 0, 0.1)
-    found = yield from within(predict_cells(model.predictor, cells, flags), 0.1, 1)
+    gaps = yield from find_gaps(table, column)
+    cells, flags = yield from stage("Reading", 0.1, read_cells(model.inputs, table, gaps.rows))
+    found = yield from stage("Predicting", 0.9, predict_cells(model.predictor, cells, flags))
     if not model.classes:
         found = replace(found, values=_rounded_like(found.values, column))
     return Filling(table, model, gaps, found)
 
 
+@staged
 def fill_steps(table: Table, recipe: Recipe) -> Steps[Filling]:
     """Learn from the rows that have a target, and fill the rest."""
     job = Job(table, recipe)
-    model = yield from within(job.run(), 0, 0.95)
-    filling = yield from within(fill_with(model.read_from(table), table), 0.95, 1)
+    model = yield from stage("Learning", 0.95, job.run())
+    filling = yield from stage("Filling", 0.05, fill_with(model.read_from(table), table))
     return replace(filling, surprises=find_surprises(job))

@@ -16,7 +16,7 @@ import numpy as np
 from tabtrain.core.arrays import Array
 from tabtrain.core.randomness import Random
 from tabtrain.parallel import parallel_map
-from tabtrain.steps import Steps, within
+from tabtrain.steps import Steps, stage, staged
 from tabtrain.tables.deciding.mixtures import Mixtures
 from tabtrain.tables.features.table_cells import compute_predicted
 from tabtrain.tables.predicting.inputs import cell_rows
@@ -139,6 +139,7 @@ def _contributions(
     return np.asarray((found[:, None] @ weights.T)[:, 0])  # a product for each row, to round alike
 
 
+@staged
 def explain_rows(
     predictor: Predictor, background: Array, cells: Array, ranked: Sequence[str]
 ) -> Steps[Why]:
@@ -153,9 +154,7 @@ def explain_rows(
         owners[own] = player
     precision = np.float64 if is_exact else np.float32  # a sample errs far more than its rounding
     mixtures = Mixtures(background, owners, trials.own, trials.backgrounds, precision)
-    predicted = yield from within(
-        compute_predicted(predictor, np.hstack([background, cells])), 0, 0.01
-    )
+    predicted = yield from compute_predicted(predictor, np.hstack([background, cells]))
     # Numbers become one column, so that both tasks pick a column for each row.
     predicted = predicted.reshape(size + rows, -1)
     chosen, label = np.zeros(rows, np.intp), None
@@ -167,7 +166,7 @@ def explain_rows(
     blocks = [(cells[:, at : at + step], chosen[at : at + step]) for at in range(0, rows, step)]
     explain = partial(_contributions, predictor, mixtures, trials.weights)
     nanoseconds = rows * count * predictor.cost * _SHARE_OF_COST
-    found = yield from within(parallel_map(explain, blocks, nanoseconds), 0.01, 1)
+    found = yield from stage("Explaining", 1, parallel_map(explain, blocks, nanoseconds))
     parts = np.vstack([np.empty((0, len(players))), *found]).T
     base = predicted[:size].mean(axis=0)[chosen]
     prediction = predicted[size + np.arange(rows), chosen]

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 from tabtrain.core.arrays import Array, require_count
 from tabtrain.core.randomness import Random
-from tabtrain.steps import Steps, within
+from tabtrain.steps import Steps, stage, staged
 from tabtrain.tables.deciding.tradeoff import (
     candidate_thresholds,
     choose_threshold,
@@ -61,26 +61,27 @@ def _measure(
     if not (isinstance(plan.target, Classification) and plan.recipe.sets_threshold):
         return metrics
     decided = []
-    for at, (trial, chances) in enumerate(zip(trials, pieces, strict=True)):
+    for trial, chances in zip(trials, pieces, strict=True):
         choosing = _threshold(plan, problem, trial.fitted)
-        threshold = yield from within(choosing, at / len(trials), (at + 1) / len(trials))
+        threshold = yield from choosing
         decided.append(thresholded(plan.target, plan.positive, threshold).decide(chances))
     return replace(metrics, accuracy=float((in_row_order(trials, decided) == actual).mean()))
 
 
+@staged
 def cross_validate_steps(
     table: Table, recipe: Recipe, folds: int = 10, repeats: int = 1
 ) -> Steps[CrossValidation]:
     """Repeat r uses the seed recipe.seed + r, so recipes with one seed meet the same folds."""
     require_count(folds, "folds", least=2)
     require_count(repeats, "repeats")
-    plan = yield from within(make_plan(table, recipe), 0, 0)
-    problem, runs = (yield from within(plan.problem(), 0, 0)), []
+    plan = yield from make_plan(table, recipe)
+    problem, runs = (yield from plan.problem()), []
     for repeat in range(repeats):
         seed = recipe.seed + repeat
         parts = plan.splitter.folds(folds, Random(seed, "cross-validation"))
-        seeded, end = replace(problem, seed=seed), (repeat + 1) / repeats
-        trials = yield from within(fit_folds(seeded, plan.recipe, parts), repeat / repeats, end)
+        seeded = replace(problem, seed=seed)
+        trials = yield from stage("Learning", 1 / repeats, fit_folds(seeded, plan.recipe, parts))
         actual = plan.actual[held_rows(parts)]
-        runs.append((yield from within(_measure(plan, seeded, trials, actual), end, end)))
+        runs.append((yield from _measure(plan, seeded, trials, actual)))
     return CrossValidation(actual, tuple(runs), plan.split)

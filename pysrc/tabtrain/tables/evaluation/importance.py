@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from tabtrain.core.arrays import Array
-from tabtrain.steps import Steps, within
+from tabtrain.steps import Steps
 from tabtrain.tables.evaluation.uncertainty import margin_of_mean
 from tabtrain.tables.evaluation.verdicts import log_losses
 from tabtrain.tables.features.table_cells import compute_predicted
@@ -68,8 +68,7 @@ def _shuffled_losses(
         cells = np.repeat(repeated[:, None], len(some), axis=1)
         for at, bundle in enumerate(some):
             cells[bundle, at] = donors[bundle]
-        span = start / len(bundles), (start + len(some)) / len(bundles)
-        losses = yield from within(_losses(unseen, cells.reshape(len(cells), -1), unit), *span)
+        losses = yield from _losses(unseen, cells.reshape(len(cells), -1), unit)
         found.append(losses.reshape(len(some), repeats, -1).mean(axis=1))
     return np.vstack(found)
 
@@ -93,20 +92,20 @@ def measure_importance(problem: Problem, parts: Sequence[Unseen]) -> Steps[tuple
     def losses(columns: Sequence[Array], repeats: int) -> Steps[Array]:
         bundles = [[row for at in each for row in owned[at]] for each in columns]
         found = []
-        for at, part in enumerate(parts):
+        for part in parts:
             donors = problem.cells[:, random.integers(repeats * len(part.actual), problem.rows)]
             shuffling = _shuffled_losses(part, donors, bundles, unit)
-            found.append((yield from within(shuffling, at / len(parts), (at + 1) / len(parts))))
+            found.append((yield from shuffling))
         return np.hstack(found)
 
     columns = np.arange(len(owned))
     # Too many columns to try one by one are tried in bundles, and the best bundles are split.
     while len(columns) > _MOST_SHUFFLED:
         bundles = np.array_split(columns, _MOST_SHUFFLED // 2)
-        totals = (yield from within(losses(bundles, 1), 0, 0)).sum(axis=1)
+        totals = (yield from losses(bundles, 1)).sum(axis=1)
         best = np.argsort(-totals, kind="stable")[: max(8, _MOST_SHUFFLED // len(bundles[0]))]
         columns = np.sort(np.concatenate([bundles[at] for at in best]))
-    before = (yield from within(losses([np.arange(0)], 1), 0, 0))[0]
+    before = (yield from losses([np.arange(0)], 1))[0]
     repeats = min(
         max(min(max(afforded, 2 * _LEAST_ROWS), 2 * _MOST_ROWS) // rows, 1), _MOST_REPEATS
     )

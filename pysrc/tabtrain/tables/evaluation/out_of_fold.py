@@ -5,10 +5,11 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from tabtrain.core.arrays import Array
-from tabtrain.steps import Steps, within
+from tabtrain.steps import Steps, stage, staged
 from tabtrain.tables.evaluation.splits import Fold
 
 
+@staged
 def out_of_fold(
     predict: Callable[[Array, Array], Steps[Array]], folds: Sequence[Fold], rows: int
 ) -> Steps[Array]:
@@ -17,8 +18,8 @@ def out_of_fold(
     A row that no fold holds out gets NaN.
     """
     found = None
-    for at, (fitted, held) in enumerate(folds):
-        predicted = yield from within(predict(fitted, held), at / len(folds), (at + 1) / len(folds))
+    for fitted, held in folds:
+        predicted = yield from stage("Testing", 1 / len(folds), predict(fitted, held))
         if found is None:
             found = np.full((rows, *predicted.shape[1:]), np.nan)
         found[held] = predicted

@@ -8,7 +8,7 @@ from itertools import pairwise
 import numpy as np
 
 from tabtrain.core.arrays import Array
-from tabtrain.steps import Steps, within
+from tabtrain.steps import Steps
 from tabtrain.tables.predicting.text import find_terms, is_word, known_terms, terms_of, tokens_of
 
 # A term is kept only if it stands in this many different texts. docs/privacy.md promises it.
@@ -119,8 +119,8 @@ def _strength(term: str) -> float:
 
 def bag_texts(texts: Sequence[str], most_terms: int) -> Steps[Bags]:
     """The texts must all differ. The commonest terms are kept."""
-    tokens, owners, entries = yield from within(_tokenise(texts), 0, 0.5)
-    counts = yield from within(_count_terms(tokens, owners, entries), 0.5, 0.7)
+    tokens, owners, entries = yield from _tokenise(texts)
+    counts = yield from _count_terms(tokens, owners, entries)
     terms = tuple(sorted(sorted(counts, key=counts.__getitem__, reverse=True)[:most_terms]))
     holding = np.minimum([counts[each] for each in terms], len(texts))
     rarity = 1 + np.log((1 + len(texts)) / (1 + holding))
@@ -140,6 +140,6 @@ def bag_texts(texts: Sequence[str], most_terms: int) -> Steps[Bags]:
     backward = Ones(entries, owners, count), Ones(places, numbers, len(terms))
     squares = np.square(strengths)[:, None]
     for matrix in forward:
-        squares = yield from within(matrix.times(squares), 1, 1)
+        squares = yield from matrix.times(squares)
     scales = 1 / np.sqrt(np.maximum(squares, 1))
     return Bags(terms, strengths, len(entries) + len(places), forward, backward, scales)

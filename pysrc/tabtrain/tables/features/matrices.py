@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from tabtrain.core.arrays import Array
-from tabtrain.steps import Steps, within
+from tabtrain.steps import Steps
 from tabtrain.tables.features.averages import level_averages
 from tabtrain.tables.features.encoders import find_sources
 from tabtrain.tables.features.sources import Levels, Measures, Source, Standard
@@ -65,7 +65,7 @@ def _with_averages(
     averaged = [each for each in sources if isinstance(each, Levels) and each.count > above]
     if averaged:
         learning = level_averages(problem, averaged)
-        lookups, values = yield from within(learning, 1, 1)
+        lookups, values = yield from learning
         features, matrix = replace(features, lookups=lookups), np.hstack([matrix, values.T])
     return Encoded(features, matrix)
 

@@ -8,7 +8,7 @@ import numpy as np
 from tabtrain.core.arrays import Array
 from tabtrain.errors import TabtrainError
 from tabtrain.parallel import parallel_map
-from tabtrain.steps import Result, Steps, within
+from tabtrain.steps import Result, Steps
 from tabtrain.tables.features.bags import runs_of_texts
 from tabtrain.tables.predicting.inputs import OTHER_UNIT, Input, blank_cells, cell_rows, match_names
 from tabtrain.tables.predicting.predictor import Predictions, Predictor
@@ -69,9 +69,7 @@ def read_cells(inputs: Sequence[Input], table: Table, rows: Array) -> Steps[tupl
     for at, (each, name) in enumerate(zip(inputs, match_names(inputs, places), strict=True)):
         column = table.columns[places[name]]
         if each.vocabulary and column.kind == each.format.kind:
-            reading = within(
-                _from_texts(each, column, rows), at / len(inputs), (at + 1) / len(inputs)
-            )
+            reading = _from_texts(each, column, rows)
             cells[own_rows[at]], flags[at] = yield from reading
         elif _suits(each, column):
             cells[at], flags[at] = _from_values(each, column, rows)

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from tabtrain.core.arrays import Array
-from tabtrain.steps import Steps, within
+from tabtrain.steps import Steps
 from tabtrain.tables.features.encoders import find_sources
 from tabtrain.tables.features.sources import Measures
 from tabtrain.tables.features.table_cells import compute_outputs
@@ -196,11 +196,9 @@ def learn_beyond(
     afforded = _TRACE_NANOSECONDS / (predictor.cost * len(traced) * len(_PLACES))
     some = problem.random("edges").permutation(problem.rows)[: int(np.clip(afforded, 3, 16))]
     times = _times(problem)
-    for done, at in enumerate(traced):
-        each, share = measures[at], done / len(traced)
-        found_slopes = yield from within(
-            _trace(predictor, problem.cells[:, some], each), share, share
-        )
+    for at in traced:
+        each = measures[at]
+        found_slopes = yield from _trace(predictor, problem.cells[:, some], each)
         below, inside, above = found_slopes[0], found_slopes[1:-1], found_slopes[-1]
         is_date = each.input in times
         bend = 0 if is_date else 1  # over time, bends are mostly wandering, which is counted below

@@ -8,7 +8,7 @@ import numpy as np
 
 from tabtrain.core.arrays import Array
 from tabtrain.parallel import parallel_map
-from tabtrain.steps import Steps, within
+from tabtrain.steps import Steps, stage, staged
 from tabtrain.tables.evaluation.splits import Fold, Splitter
 from tabtrain.tables.features.table_cells import compute_outputs, compute_predicted
 from tabtrain.tables.fitting.choice import fit, prepared
@@ -44,17 +44,18 @@ def try_out(result: Fit, problem: Problem, fold: Fold) -> Steps[Trial]:
     return Trial(result, *fold, cells, (yield from compute_outputs(result.predictor, cells)))
 
 
+@staged
 def _fit_fold(
     problem: Problem, recipe: Recipe, count: int, yardstick: bool, numbered: tuple[int, Fold]
 ) -> Steps[Trial]:
     number, fold = numbered
     training = replace(problem.take(fold[0]), seed=problem.seed * _SEEDS + number)
-    training = yield from within(prepared(training), 0, 0.05)
+    training = yield from prepared(training)
     nanoseconds = budget(problem.rows) / min(count, _MOST_SHARING)
-    result = yield from within(fit(training, recipe, nanoseconds), 0.05, 1)
-    trial = yield from within(try_out(result, problem, fold), 1, 1)
+    result = yield from stage("Learning", 1, fit(training, recipe, nanoseconds))
+    trial = yield from try_out(result, problem, fold)
     if yardstick:
-        linear = yield from within(linear_yardstick(training, trial.cells, count), 1, 1)
+        linear = yield from linear_yardstick(training, trial.cells, count)
         trial = replace(trial, linear=linear)
     return trial
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from tabtrain.core.arrays import Array
-from tabtrain.steps import Steps, within
+from tabtrain.steps import Steps, stage, staged
 from tabtrain.tables.features.feature_list import FeatureList
 from tabtrain.tables.features.matrices import encode, pooled_note, standard_features
 from tabtrain.tables.features.sources import Standard
@@ -26,6 +26,7 @@ def fit_mean(problem: Problem) -> Fit:
     return Fit(problem.predictor(part), problem.rows)
 
 
+@staged
 def _solve(
     problem: Problem, matrix: Array, target: Array, effort: float
 ) -> Steps[tuple[Array, bool]]:
@@ -38,20 +39,23 @@ def _solve(
         if width <= MAX_FACTORED_WIDTH:
             return (yield from least_squares(matrix, target)), False
         return (yield from penalised(loss, matrix, target, start, 0, evaluations)), False
-    modest = yield from within(penalised(loss, matrix, target, start, 1, evaluations // 2), 0, 0.5)
-    exact = yield from within(
-        penalised(loss, matrix, target, modest, 1e-9, evaluations // 2), 0.5, 1
+    modest = yield from stage(
+        "Solving with a penalty", 0.5, penalised(loss, matrix, target, start, 1, evaluations // 2)
+    )
+    exact = yield from stage(
+        "Solving exactly", 0.5, penalised(loss, matrix, target, modest, 1e-9, evaluations // 2)
     )
     return (exact, False) if np.abs(exact[:-1]).max() < _STEEPEST else (modest, True)
 
 
+@staged
 def fit_linear(problem: Problem, effort: float = 1.0) -> Steps[Fit]:
     problem = problem.with_target_scaled()
     learning = standard_features(problem, Standard("any", reference_levels=True))
-    features = yield from within(learning, 0, 0.1)
-    matrix = yield from within(encode(features, problem.cells, np.float64), 0.1, 0.2)
+    features = yield from learning
+    matrix = yield from stage("Encoding", 0.2, encode(features, problem.cells, np.float64))
     solving = _solve(problem, matrix, problem.scaled_target, effort)
-    weights, separable = yield from within(solving, 0.2, 1)
+    weights, separable = yield from stage("Solving", 0.8, solving)
     notes = pooled_note(problem, features)
     if separable:
         notes += (

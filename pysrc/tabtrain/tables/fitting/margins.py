@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from tabtrain.core.arrays import Array
-from tabtrain.steps import Steps, within
+from tabtrain.steps import Steps
 from tabtrain.tables.evaluation.out_of_fold import out_of_fold
 from tabtrain.tables.features.table_cells import compute_outputs
 from tabtrain.tables.fitting.blend.trees import Sketch, TreeData, fit_sketch
@@ -156,7 +156,7 @@ def learn_ranges(
         actual = target.scaled(problem.actual[rows]).clip(-1e100, 1e100)
     errors = actual - outputs
     learning = _learn_noise(problem.take(rows), np.abs(errors) + _LEAST_ERROR, numbers)
-    learned = yield from within(learning, 0, 0.5)
+    learned = yield from learning
     noise, found = learned[1] if learned else np.zeros(len(rows)), []
     for number in range(len(trials) + 1):  # the last is of no trial, so it leaves none out
         others = numbers != number
@@ -164,6 +164,6 @@ def learn_ranges(
         found.append(replace(margins, noise=learned[0][number]) if margins and learned else margins)
         yield 0.5
     if kept := found.pop():
-        beyond = yield from within(learn_beyond(problem, predictor, rows, errors), 0.5, 1)
+        beyond = yield from learn_beyond(problem, predictor, rows, errors)
         kept = replace(kept, beyond=beyond)
     return kept, found

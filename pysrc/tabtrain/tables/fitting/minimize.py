@@ -6,7 +6,7 @@ from collections.abc import Callable
 import numpy as np
 
 from tabtrain.core.arrays import Array
-from tabtrain.steps import Steps, within
+from tabtrain.steps import Steps
 
 # Gives the value and the gradient at a point.
 Objective = Callable[[Array], Steps[tuple[float, Array]]]
@@ -21,15 +21,15 @@ def minimize(
 ) -> Steps[Array]:
     """Stops when a step gains less than `tolerance` times the value, or evaluations run out."""
     point = start
-    value, gradient = yield from within(objective(point), 0, 0)
+    value, gradient = yield from objective(point)
     pairs: deque[tuple[Array, Array, float]] = deque(maxlen=12)
     step = precondition(gradient)
     for done in range(evaluations):
         expected = float(np.vdot(gradient, step))
         if expected <= tolerance * abs(value):
             break
-        share = done / evaluations
-        new_value, new_gradient = yield from within(objective(point - step), share, share)
+        yield done / evaluations
+        new_value, new_gradient = yield from objective(point - step)
         if not new_value <= value - 1e-4 * expected:
             step = step / 3
             continue

@@ -14,7 +14,7 @@ from tabtrain.core.optimizers import OPTIMIZERS, CosineDecay, Rate
 from tabtrain.core.tensor import Tensor
 from tabtrain.core.training import Training
 from tabtrain.errors import TabtrainError
-from tabtrain.steps import Steps, within
+from tabtrain.steps import Steps, stage, staged
 from tabtrain.tables.features.matrices import encode, pooled_note, standard_features
 from tabtrain.tables.features.sources import Standard
 from tabtrain.tables.features.table_cells import compute_outputs
@@ -113,17 +113,18 @@ def _settled(network: Network, rows: int, widths: Sequence[int]) -> Network:
     return replace(network, batch_size=batch_size, epochs=epochs, patience=patience)
 
 
+@staged
 def fit_network(whole: Problem, network: Network, progress: Progress) -> Steps[Fit]:
     share = min(network.validation_split, _MAX_VALIDATION_ROWS / whole.rows)
     fitted, held = whole.splitter.hold_out(share, whole.random("validation"))
     problem = whole.take(fitted).with_target_scaled()
     reach = standard_features(problem, Standard("range" if network.clip_inputs else "far"))
-    features = yield from within(reach, 0, 0)
-    matrix = yield from within(encode(features, problem.cells, np.float32), 0, 0)
+    features = yield from reach
+    matrix = yield from encode(features, problem.cells, np.float32)
     held_cells, held_target = whole.cells[:, held], problem.target.scaled(whole.actual[held])
     validation = None
     if len(held):
-        held_matrix = yield from within(encode(features, held_cells, np.float32), 0, 0)
+        held_matrix = yield from encode(features, held_cells, np.float32)
         validation = held_matrix, np.clip(held_target, -(10**9), 10**9)
     widths = (features.width, *network.layers, problem.target.width)
     network = _settled(network, problem.rows, widths)
@@ -133,13 +134,13 @@ def fit_network(whole: Problem, network: Network, progress: Progress) -> Steps[F
     def snapshot() -> Predictor:
         return problem.predictor(Part("network", features, (stack_of(training.model),)))
 
-    progress.stage, progress.training, progress.snapshot = "Training", training, snapshot
-    yield from run_training(training)
+    progress.training, progress.snapshot = training, snapshot
+    yield from stage("Training", 1, run_training(training))
     predictor = snapshot()
-    outputs = yield from within(compute_outputs(predictor, problem.cells), 1, 1)
+    outputs = yield from compute_outputs(predictor, problem.cells)
     losses = {"training": network_loss(training, outputs, problem.scaled_target)}
     if len(held):
-        outputs = yield from within(compute_outputs(predictor, held_cells), 1, 1)
+        outputs = yield from compute_outputs(predictor, held_cells)
         losses["validation"] = network_loss(training, outputs, held_target)
     notes = pooled_note(problem, features)
     return Fit(predictor, problem.rows, notes, validation=held, losses=losses)

@@ -176,9 +176,8 @@ class Trial:
 
 @dataclass
 class Progress:
-    """Fitters keep this up to date, for a page to look at between steps."""
+    """A hand-set network keeps this up to date, for a page to look at between steps."""
 
-    stage: str = "Preparing the table"
     training: Training | None = None
     snapshot: Callable[[], Predictor] | None = None
     """Makes a predictor from the weights as they are now."""

@@ -7,7 +7,7 @@ import numpy as np
 
 from tabtrain.core.arrays import Array
 from tabtrain.core.matmul import matmul
-from tabtrain.steps import Steps, within
+from tabtrain.steps import Steps
 from tabtrain.tables.features.matrices import VALUES_AT_ONCE
 from tabtrain.tables.fitting.losses import Loss
 from tabtrain.tables.fitting.minimize import minimize
@@ -83,6 +83,4 @@ def penalised(
 
     precondition = precondition or (yield from whitener(matrix))
     tolerance = 1e-14 if matrix.dtype == np.float64 else 1e-5
-    return (
-        yield from within(minimize(objective, start, precondition, evaluations, tolerance), 0, 1)
-    )
+    return (yield from minimize(objective, start, precondition, evaluations, tolerance))

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from tabtrain.errors import Option, TabtrainError
-from tabtrain.steps import Steps, finish, within
+from tabtrain.steps import Steps, finish, stage, staged
 from tabtrain.tables.origin import Origin
 from tabtrain.tables.reading import containers
 from tabtrain.tables.reading.cells import Cells, Clues, RawRows, blocks
@@ -34,14 +34,19 @@ _RARE = 20  # so many line feeds to a carriage return make it a slip in a cell, 
 _VALUES_AT_ONCE = 16_384
 
 
+@staged
 def _from_utf8(data: bytes, options: ReadOptions, notes: list[str]) -> Steps[Table]:
     opening = _OPENING.match(data)
     assert opening is not None
     data = data[opening.end() :].removesuffix(b"\x1a")
     containers.refuse(data, containers.OTHER_TEXTS)
     if LOOKS_LIKE_JSON.match(data):
-        records = yield from within(read_records(data.decode()), 0, 0.5)
-        return (yield from within(_from_pairs(list(records.items()), options, notes), 0.5, 1))
+        records = yield from stage("Reading the records", 0.5, read_records(data.decode()))
+        return (
+            yield from stage(
+                "Reading the columns", 0.5, _from_pairs(list(records.items()), options, notes)
+            )
+        )
     start = data[:4096].rstrip(b"\0")
     if len(start) - len(start.translate(None, _CONTROL_BYTES)) > max(2, len(start) / 50):
         raise NotATableError(
@@ -61,7 +66,7 @@ def _from_utf8(data: bytes, options: ReadOptions, notes: list[str]) -> Steps[Tab
         data = data.replace(b'\\"', b'""')
     counted_off = False
     if separator == " ":
-        data, counted_off = yield from within(to_tabs(data, dialect.aligned_sample(lines)), 0, 0.1)
+        data, counted_off = yield from to_tabs(data, dialect.aligned_sample(lines))
         notes.append("Columns are aligned with spaces.")
     elif separator not in (",", dialect.ONE_COLUMN):
         notes.append(
@@ -69,11 +74,11 @@ def _from_utf8(data: bytes, options: ReadOptions, notes: list[str]) -> Steps[Tab
         )
     splitting = split_text(data, separator.replace(" ", "\t"))
     del data
-    raw = yield from within(splitting, 0.1 * (separator == " "), 0.3)
+    raw = yield from stage("Cutting into cells", 0.3, splitting)
     used = None if separator == dialect.ONE_COLUMN else separator
     raw = replace(raw, clues=Clues(used, counted_off))
-    layout = yield from within(lay_out_sides(raw, options), 0.3, 0.3)
-    return (yield from within(assemble(layout, options, notes), 0.3, 1))
+    layout = yield from lay_out_sides(raw, options)
+    return (yield from stage("Reading the columns", 0.7, assemble(layout, options, notes)))
 
 
 def from_bytes(data: bytes, options: ReadOptions) -> Steps[Table]:

@@ -10,7 +10,7 @@ from tabtrain.engine.experiment import Experiment, tracked
 from tabtrain.protocol.messages import Readouts, RunState
 from tabtrain.protocol.panels import Grid, Prose
 from tabtrain.routes.fire.messages import WEATHER, PaperSetup
-from tabtrain.steps import within
+from tabtrain.steps import Steps, stage, staged
 from tabtrain.tables.evaluation.crossvalidation import cross_validate_steps
 from tabtrain.tables.evaluation.scores import Metrics, measure
 from tabtrain.tables.predicting.tasks import Regression
@@ -41,6 +41,10 @@ class PaperCheck(Experiment[PaperSetup]):
         self._stage, self._fraction = "", 0.0
 
     def steps(self) -> Iterator[bool]:
+        return tracked(self._cross_validate(), self._set_fraction)
+
+    @staged
+    def _cross_validate(self) -> Steps[None]:
         table = tt.datasets.load("fires")
         area = table["area"].values
         for name, guess in (("zero", 0.0), ("constant", np.sort(area)[len(area) // 2])):
@@ -54,9 +58,8 @@ class PaperCheck(Experiment[PaperSetup]):
         for name, model, share in models:
             recipe = tt.Recipe("area", model, inputs=WEATHER, log_target=name != "naive")
             steps = cross_validate_steps(table, recipe, self.setup.folds, self.setup.runs)
-            self._stage, before = _ROWS[name][0], self._fraction
-            progress = within(steps, before, before + share)
-            self._results[name] = (yield from tracked(progress, self._set_fraction)).runs
+            self._stage = _ROWS[name][0]
+            self._results[name] = (yield from stage(self._stage, share, steps)).runs
 
     def _set_fraction(self, fraction: float) -> None:
         self._fraction = fraction

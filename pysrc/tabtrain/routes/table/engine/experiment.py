@@ -12,8 +12,8 @@ from tabtrain.protocol.panels import Prose
 from tabtrain.routes.table.engine import scripts
 from tabtrain.routes.table.engine.decision import decision_panels
 from tabtrain.routes.table.engine.report import report_of
-from tabtrain.routes.table.engine.results import opened_result, shown_scores, trained_result
-from tabtrain.routes.table.engine.source import described, plan_sentence
+from tabtrain.routes.table.engine.results import Result, opened_result, shown_scores, trained_result
+from tabtrain.routes.table.engine.source import Source, described, plan_sentence
 from tabtrain.routes.table.engine.views import TableViews
 from tabtrain.routes.table.engine.whole_files import (
     asking,
@@ -35,7 +35,7 @@ from tabtrain.routes.table.messages import (
     TableSetup,
     TryThreshold,
 )
-from tabtrain.steps import Steps, within
+from tabtrain.steps import Steps, stage, staged
 from tabtrain.studio.engine.words import for_page
 from tabtrain.studio.messages import Export, ForgetModel, MakeReport, OpenModel, Transfer
 from tabtrain.studio.sheet.engine.sheet import read_sheet, sheet_rows
@@ -51,7 +51,6 @@ from tabtrain.words import clipped
 
 _FORECAST = "To see what comes next, use the forecast page."
 _SLOW_ROWS = 1000  # from here, workers start before Train is pressed
-_TRAINED = 0.9  # on the progress bar; explaining takes the rest
 
 
 def _headline_figure(scores: Scores, clock: str) -> Readouts:
@@ -103,16 +102,19 @@ class TableFit(TableViews):
             raise TabtrainError("Choose the column to split by.")
         job = self.job = Job(source.table, self._wanted)
         try:
-            yield from tracked(within(self.run(job), 0, _TRAINED), self._set_fraction)
-            job.stage = "Finding out what it learned"
-            explaining = within(trained_result(job, source), _TRAINED, 1)
-            result = yield from tracked(explaining, self._set_fraction)
+            result = yield from tracked(self._train(job, source), self._set_fraction)
             result.panels["loss"], result.epochs = self.view_loss(), self.epoch
         finally:
             self.job = None  # it holds a copy of the table
         result.keep_threshold_of(self.workspace.result)
         self.workspace.use(result)
         self.workspace.runs.add(result)
+
+    @staged
+    def _train(self, job: Job, source: Source) -> Steps[Result]:
+        yield from stage("Training", 0.9, self.run(job))
+        job.stage = "Finding out what it learned"
+        return (yield from stage(job.stage, 0.1, trained_result(job, source)))
 
     def _set_fraction(self, fraction: float) -> None:
         self._fraction = fraction
@@ -202,15 +204,16 @@ class TableFit(TableViews):
                 return scripts.console_script(table_file, reading, model_file)
         return None
 
+    @staged
     def _read_sheet(self, request: ReadSheet) -> Steps[None]:
         workspace = self.workspace
         upload, present = workspace.transfers.upload(request.topic), workspace.source
-        sheet = yield from within(
-            read_sheet(upload, request, present.sheet if present else None), 0, 0.9
+        sheet = yield from stage(
+            "Reading", 0.9, read_sheet(upload, request, present.sheet if present else None)
         )
         if sheet.table.rows >= _SLOW_ROWS:
             warm_up_for_training(sheet.table.rows)
-        workspace.source = yield from within(described(sheet), 0.9, 1)
+        workspace.source = yield from stage("Describing the columns", 0.1, described(sheet))
         self._make_plan()
 
     def _check_every_row(self) -> Steps[None]:

@@ -15,7 +15,7 @@ from tabtrain.routes.table.engine.charts import unit_of
 from tabtrain.routes.table.engine.grids import mistakes_grid
 from tabtrain.routes.table.engine.results import EVALUATION_PANELS, Result
 from tabtrain.routes.table.messages import EvaluateFile, FillBlanks, Offered, PredictFile
-from tabtrain.steps import Steps, within
+from tabtrain.steps import Steps, stage, staged
 from tabtrain.studio.engine.transfers import Transfers
 from tabtrain.studio.engine.words import for_page
 from tabtrain.studio.sheet.engine.decisions import decisions_in, plain_notes
@@ -46,11 +46,12 @@ def asking(work: Steps[Answer]) -> Steps[Answer | Decisions]:
         return decisions_in((), error.ambiguities)
 
 
+@staged
 def predict_file(model: Model, transfers: Transfers, request: PredictFile) -> Steps[Offered]:
     options = model.read_options(ReadOptions(**request.reading.given()))
     content = transfers.upload(request.topic).content()
-    table = yield from within(read_table_steps(content, options), 0, 0.2)
-    found = yield from within(model.predict_steps(table), 0.2, 0.5)
+    table = yield from stage("Reading", 0.2, read_table_steps(content, options))
+    found = yield from stage("Predicting", 0.3, model.predict_steps(table))
     said = [
         f"Predicted {counted(table.rows, 'row')}.",
         *map(for_page, plain_notes(table.notes)[:5]),
@@ -61,23 +62,25 @@ def predict_file(model: Model, transfers: Transfers, request: PredictFile) -> St
     return _offer(transfers, request.topic, sheet, said, table.notes)
 
 
+@staged
 def fill_blanks(
     model: Model, table: Table, transfers: Transfers, request: FillBlanks
 ) -> Steps[Offered]:
     table = replace(table, named_missing=(*table.named_missing, *request.named))
-    filling = yield from within(fill_with(model, table), 0, 0.5)
+    filling = yield from stage("Filling", 0.5, fill_with(model, table))
     return _offer(transfers, FillBlanks.topic, filled_sheet(filling), [filling.sentence], ())
 
 
+@staged
 def evaluate_file(result: Result, transfers: Transfers, request: EvaluateFile) -> Steps[Decisions]:
     model, upload = result.model, transfers.upload(request.topic)
     result.panels |= dict.fromkeys(EVALUATION_PANELS)  # an earlier file's
     options = ReadOptions(**request.reading.given())
     reading = read_table_steps(upload.content(), model.read_options(options, target=True))
-    table = yield from within(reading, 0, 0.4)
-    found = yield from within(evaluate_steps(model, table), 0.4, 1)
+    table = yield from stage("Reading", 0.4, reading)
+    found = yield from stage("Testing", 0.6, evaluate_steps(model, table))
     while model is not result.model:  # its threshold was set meanwhile
-        found = yield from within(evaluate_steps(model := result.model, table), 0.4, 1)
+        found = yield from evaluate_steps(model := result.model, table)
     said = [f"{clipped(upload.name)}:", found.headline, *map(for_page, plain_notes(found.notes))]
     shifts = [(clipped(each.name), each.sentence) for each in found.shifts[:_MOST_SHIFTS]]
     some = slice(None, None, len(found.actual) // _MOST_DOTS + 1)

@@ -8,7 +8,7 @@ import numpy as np
 
 from tabtrain.core.arrays import Array
 from tabtrain.numbers import show_figures
-from tabtrain.steps import Steps, within
+from tabtrain.steps import Steps
 from tabtrain.tables.evaluation.leaks.formulas import Formula, find_formula, typos_allowed
 from tabtrain.tables.evaluation.leaks.rules import (
     best_cut,
@@ -188,9 +188,9 @@ def find_leak(problem: Problem, ranked: list[int]) -> Steps[Leak | None]:
     numbers = [at for at in ranked if inputs[at].format.kind == "number"]
     if problem.target.task == "regression":
         measures = [at for at in ranked if inputs[at].is_measure]
-        if leak := (yield from within(_sum(problem, measures), 0, 0.3)):
+        if leak := (yield from _sum(problem, measures)):
             return leak
-        if leak := (yield from within(_product(problem, sample, numbers), 0.3, 0.6)):
+        if leak := (yield from _product(problem, sample, numbers)):
             return leak
     for at in ranked[:_MOST_ALONE]:
         if finding := _by_lookup(sample, at) or _by_size(sample, at):
@@ -198,4 +198,4 @@ def find_leak(problem: Problem, ranked: list[int]) -> Steps[Leak | None]:
         yield 0.8
     if problem.target.task == "regression":
         return None
-    return (yield from within(_cut_through_sum(sample, numbers), 0.8, 1))
+    return (yield from _cut_through_sum(sample, numbers))

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from tabtrain.core.arrays import Array
-from tabtrain.steps import Steps, within
+from tabtrain.steps import Steps
 from tabtrain.tables.evaluation.splitting.probe import is_gradual
 from tabtrain.tables.evaluation.splitting.repeats import Sets, beyond_chance, comparable, mix, ranks
 from tabtrain.tables.evaluation.splitting.times import MOST_EMPTY
@@ -113,7 +113,7 @@ def find_traits(inputs: Sequence[Column], rows: Array) -> Steps[tuple[Column, ..
         traits = tuple(each for each in inputs if any(each is columns[at] for at in places))
         if len(traits) > 1:
             sets = Sets.of(ranks(traits, rows))
-            repeated = yield from within(beyond_chance(traits, rows, sets, _TIMES_CHANCE), 1, 1)
+            repeated = yield from beyond_chance(traits, rows, sets, _TIMES_CHANCE)
             explained = int(sets.sizes[repeated].sum())
             if explained > max(most, _LEAST_SHARE * len(rows)) and _are_small(sets.sizes):
                 best, most = traits, explained

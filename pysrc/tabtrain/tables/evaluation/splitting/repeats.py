@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from tabtrain.core.arrays import Array
-from tabtrain.steps import Steps, finish, within
+from tabtrain.steps import Steps, finish
 from tabtrain.tables.table import Column
 
 _MIXER = np.uint64(0x9E3779B97F4A7C15)
@@ -96,7 +96,7 @@ def find_copies(
     New rows will equal them too, and to hold them out together would make a good model look bad.
     """
     own = np.arange(len(rows))
-    by_inputs = yield from within(row_hashes(inputs, rows), 0, 0.5)
+    by_inputs = yield from row_hashes(inputs, rows)
     different_inputs = np.count_nonzero(np.diff(np.sort(by_inputs))) + 1
     if different_inputs == len(rows):
         return Copies(own, own)
@@ -110,7 +110,7 @@ def find_copies(
         if has_classes and different_inputs < 0.9 * len(sets.sizes):
             return Copies(own, own)
         checking = beyond_chance([*inputs, target], rows, sets, _TIMES_CHANCE)
-        copied &= yield from within(checking, 0.5, 1)
+        copied &= yield from checking
     is_copied = copied[sets.of_rows]
     is_tied = np.bincount(together.of_rows, is_copied)[together.of_rows] > 0
     return Copies(

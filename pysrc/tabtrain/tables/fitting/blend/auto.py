@@ -9,7 +9,7 @@ import numpy as np
 
 from tabtrain.core.arrays import Array
 from tabtrain.parallel import parallel_map
-from tabtrain.steps import Steps, within
+from tabtrain.steps import Steps, stage, staged
 from tabtrain.tables.evaluation.splits import Fold
 from tabtrain.tables.features.table_cells import compute_outputs
 from tabtrain.tables.fitting.blend.networks import Net, NetData, fit_net, refit_net
@@ -163,17 +163,19 @@ def _fit_line(problem: Problem, folds: list[Fold], budget: float) -> Steps[tuple
     return Line(part, penalty, straight), unseen
 
 
+@staged
 def _fit_forest(training: Problem, validation: Problem, budget: float) -> Steps[Any]:
-    data = yield from within(TreeData.of(affordable(training, by_class=True)), 0, 0.02)
-    return (yield from fit_trees(data, validation, budget))
+    data = yield from TreeData.of(affordable(training, by_class=True))
+    return (yield from stage("Growing trees", 1, fit_trees(data, validation, budget)))
 
 
+@staged
 def _fit_net(training: Problem, validation: Problem, budget: float) -> Steps[Any]:
     """Its own few trees rank the columns, so that it need not wait for the others."""
-    scouted = yield from within(TreeData.of(training.at_most(_SCOUTED_ROWS)), 0, 0.02)
-    scouts = yield from within(fit_sketch(scouted, _SCOUTS), 0.02, 0.1)
-    data = yield from within(NetData.of(training, scouts.gains), 0.1, 0.1)
-    return (yield from within(fit_net(data, validation, budget), 0.1, 1))
+    scouted = yield from TreeData.of(training.at_most(_SCOUTED_ROWS))
+    scouts = yield from fit_sketch(scouted, _SCOUTS)
+    data = yield from NetData.of(training, scouts.gains)
+    return (yield from stage("Training the network", 1, fit_net(data, validation, budget)))
 
 
 def _call(shared: tuple[Any, ...], task: tuple[Callable[..., Steps[Any]], Any]) -> Steps[Any]:
@@ -218,44 +220,49 @@ def _refit_net(
     return refit_net(nets, numbered[1], nets.problem.seed + numbered[0])
 
 
+@staged
 def refit_members(
     problem: Problem, ensemble: Ensemble, has_new_rows: bool, budget: float
 ) -> Steps[Ensemble]:
     """The trees and networks, gone on to learn all of a detrended problem's rows."""
-    trees, nets = (yield from within(TreeData.of(affordable(problem, by_class=True)), 0, 0)), None
+    trees, nets = (yield from TreeData.of(affordable(problem, by_class=True))), None
     if ensemble.nets:
         gains = np.mean([each.gains / (each.gains.sum() or 1) for each in ensemble.forests], axis=0)
-        nets = yield from within(NetData.of(problem, gains), 0, 0)
+        nets = yield from NetData.of(problem, gains)
     tasks: list[Any] = [(_refit_forest, each) for each in ensemble.forests]
     tasks += [(_refit_net, each) for each in enumerate(ensemble.nets)]
-    found = yield from parallel_map(partial(_call, (trees, nets, has_new_rows)), tasks, budget / 5)
+    refitting = parallel_map(partial(_call, (trees, nets, has_new_rows)), tasks, budget / 5)
+    found = yield from stage("Refitting", 1, refitting)
     count = len(ensemble.forests)
     return replace(ensemble, forests=found[:count], nets=found[count:])
 
 
+@staged
 def fit_ensemble(whole: Problem, budget: float, trees_alone: bool) -> Steps[Fit]:
-    if fit := (yield from within(plain_line(whole, trees_alone), 0, 0)):
+    if fit := (yield from plain_line(whole, trees_alone)):
         return fit
     problem = affordable(tamed(whole)[0]).with_target_scaled()
-    problem = yield from within(with_best_scales(problem), 0, 0.05)
+    problem = yield from stage("Choosing scales", 0.05, with_best_scales(problem))
     (folds, (fitted, held)), line, outputs = _inner_folds(problem), None, []
     tasks = [(_fit_forest, budget * (_TREES_ALONE_SHARE if trees_alone else _TREES_SHARE))]
     if not trees_alone:
-        line, unseen = yield from within(_fit_line(problem, folds, budget), 0.05, 0.1)
-        problem = yield from within(detrended(problem, line), 0.1, 0.1)
+        line, unseen = yield from stage("Fitting the line", 0.05, _fit_line(problem, folds, budget))
+        problem = yield from detrended(problem, line)
         outputs.append(unseen[held])
         share = _MANY_CLASSES_NET_SHARE if problem.target.width > _MANY_CLASSES else _NET_SHARE
         tasks.append((_fit_net, budget * share))
     shared = problem.take(fitted), problem.take(held)
-    members = yield from within(parallel_map(partial(_call, shared), tasks, budget), 0.1, 0.95)
+    members = yield from stage(
+        "Fitting the members", 0.9, parallel_map(partial(_call, shared), tasks, budget)
+    )
     trend = 0 if problem.offsets is None else problem.offsets[held, None]
     outputs += [each + trend for _, each in members]
     ensemble = Ensemble(problem.target, line, [members[0][0]], [each for each, _ in members[1:]])
     tried = ensemble
     if problem.splitter.by_time or problem.rows < _FEW_ROWS:
         refitting = refit_members(problem, ensemble, problem.splitter.by_time, budget)
-        tried = yield from within(refitting, 0.95, 1)
-    predictor, mixed = yield from within(blend(problem, tried, outputs, held), 1, 1)
+        tried = yield from refitting
+    predictor, mixed = yield from blend(problem, tried, outputs, held)
     if (
         isinstance(predictor.target, Regression)
         and problem.learns_logarithm > whole.learns_logarithm

@@ -11,7 +11,7 @@ import numpy as np
 
 from tabtrain.core.arrays import Array
 from tabtrain.errors import Option, TabtrainError
-from tabtrain.steps import Steps, within
+from tabtrain.steps import Steps, stage, staged
 from tabtrain.tables.features.matrices import input_rows
 from tabtrain.tables.fitting.blend.auto import (
     LEAST_ROWS,
@@ -85,6 +85,7 @@ def _unseen_outputs(problem: Problem, trials: Sequence[Trial]) -> Steps[tuple[li
     return [np.concatenate(each) for each in zip(*found, strict=True)], rows
 
 
+@staged
 def bag_ensembles(whole: Problem, trials: Sequence[Trial], trees_alone: bool) -> Steps[Fit]:
     if trees_alone and whole.rows < LEAST_ROWS:
         raise TabtrainError(
@@ -93,7 +94,7 @@ def bag_ensembles(whole: Problem, trials: Sequence[Trial], trees_alone: bool) ->
             Option("model", "linear"),
             ".",
         )
-    if fit := (yield from within(plain_line(whole, trees_alone), 0, 0)):
+    if fit := (yield from plain_line(whole, trees_alone)):
         return fit
     trials = [each for each in trials if each.fit.ensemble]
     if not trials:
@@ -104,25 +105,25 @@ def bag_ensembles(whole: Problem, trials: Sequence[Trial], trees_alone: bool) ->
     ensembles = [each.fit.ensemble for each in chosen if each.fit.ensemble]
 
     tame, notes = tamed(whole)
-    tame = yield from within(_voted_scales(tame, ensembles), 0, 0)
+    tame = yield from _voted_scales(tame, ensembles)
     problem, nanoseconds = affordable(tame), budget(whole.rows)
     alike = [each for each in ensembles if _is_logged(each) == problem.learns_logarithm]
     alike, line = (alike or ensembles)[:_MOST_BAGGED], None
     if lines := [each.line for each in alike if each.line]:
-        line = yield from within(_voted_line(problem, lines, _LINE_SHARE * nanoseconds), 0, 0.05)
+        line = yield from _voted_line(problem, lines, _LINE_SHARE * nanoseconds)
     forests = [forest for each in ensembles[:_MOST_BAGGED] for forest in each.forests]
     ensemble = Ensemble(problem.target, line, forests, [net for each in alike for net in each.nets])
-    problem = yield from within(detrended(problem, line), 0.05, 0.05)
-    ensemble = yield from within(
-        refit_members(problem, ensemble, has_new_rows, nanoseconds), 0.05, 0.95
+    problem = yield from detrended(problem, line)
+    ensemble = yield from stage(
+        "Refitting the members", 1, refit_members(problem, ensemble, has_new_rows, nanoseconds)
     )
 
     # A fold that chose the other scale says little about these members.
     same = [
         e for e in trials if e.fit.ensemble and _is_logged(e.fit.ensemble) == tame.learns_logarithm
     ]
-    outputs, rows = yield from within(_unseen_outputs(tame, same or trials), 0.95, 1)
-    predictor, mixed = yield from within(blend(tame, ensemble, outputs, rows), 1, 1)
+    outputs, rows = yield from _unseen_outputs(tame, same or trials)
+    predictor, mixed = yield from blend(tame, ensemble, outputs, rows)
     if problem.rows < whole.rows:
         notes += (f"Fitted on a random {problem.rows:,} of the {whole.rows:,} rows.",)
     if isinstance(target := predictor.target, Regression) and target.log > whole.learns_logarithm:

@@ -9,7 +9,7 @@ from tabtrain.core.arrays import Array
 from tabtrain.core.matmul import matmul
 from tabtrain.core.optimizers import Adam
 from tabtrain.core.training import Training
-from tabtrain.steps import Steps, within
+from tabtrain.steps import Steps, stage, staged
 from tabtrain.tables.features.matrices import (
     encode,
     encode_for_networks,
@@ -115,9 +115,7 @@ def fit_net(data: NetData, validation: Problem, budget: float) -> Steps[tuple[Ne
     problem = data.problem
     settings = _network_for(problem.rows, data.features.width, problem.target.width, budget)
     training, best = data.training(settings, problem.seed), Best(validation)
-    held = (
-        yield from within(encode(data.features, validation.cells, np.float32), 0, 0)
-    ) * data.scales
+    held = data.features.apply(validation.cells).T.astype(np.float32) * data.scales
     kept = stack_of(training.model)
     for epoch in range(training.epochs):
         for _ in range(training.batches_per_epoch):
@@ -144,13 +142,14 @@ def _carried_over(data: NetData, net: Net) -> Steps[Stack]:
     return Stack((replace(first, kernel=weights[:-1], bias=weights[-1]), *others))
 
 
+@staged
 def refit_net(data: NetData, net: Net, seed: int) -> Steps[Net]:
     """Trained a little further, and gently, on these rows."""
     usual = net.settings
     assert usual.epochs is not None
     epochs, rate = math.ceil(usual.epochs * _FURTHER), usual.learning_rate / 4
-    stack = yield from within(_carried_over(data, net), 0, 0)
+    stack = yield from _carried_over(data, net)
     training = data.training(replace(usual, epochs=epochs, learning_rate=rate), seed)
     load_stack(training.model, stack)
-    yield from run_training(training)
+    yield from stage("Training", 1, run_training(training))
     return data.net(stack_of(training.model), usual)

@@ -6,8 +6,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from tabtrain.core.arrays import Array
-from tabtrain.steps import Steps, within
-from tabtrain.tables.features.matrices import Encoded, encode, encode_for_trees, input_rows
+from tabtrain.steps import Steps
+from tabtrain.tables.features.matrices import Encoded, encode_for_trees, input_rows
 from tabtrain.tables.fitting.blend.boosting import (
     Binned,
     Booster,
@@ -96,7 +96,7 @@ def fit_sketch(data: TreeData, sketch: Sketch) -> Steps[Forest]:
 def fit_trees(data: TreeData, validation: Problem, budget: float) -> Steps[tuple[Forest, Array]]:
     """Stopped early. Also gives the validation rows' outputs."""
     growth = plan_growth(data.problem.rows, data.binned, data.problem.target.width, budget)
-    held = yield from within(encode(data.features, validation.cells, np.float32), 0, 0)
+    held = data.features.apply(validation.cells).T.astype(np.float32)
     booster, best = data.booster(growth, "trees", data.binned.of(held)), Best(validation)
     yield from booster.screen()
     for grown in range(1, growth.trees + 1):

@@ -7,7 +7,7 @@ import numpy as np
 
 from tabtrain.assumptions import Alternative, AmbiguousError, Assumption, Question
 from tabtrain.errors import Option, TabtrainError
-from tabtrain.steps import Steps, within
+from tabtrain.steps import Steps, stage, staged
 from tabtrain.tables.origin import Origin, SkippedRow, spell_rows
 from tabtrain.tables.reading.cells import Indices, RawRows
 from tabtrain.tables.reading.formats import DECIMAL_MARKS, list_names, shorten
@@ -112,6 +112,7 @@ def _skipped(
     return tuple(sorted(skipped)), notes
 
 
+@staged
 def assemble(layout: Layout, options: ReadOptions, notes: list[str]) -> Steps[Table]:
     raw, numbers = layout.raw, layout.raw.row_numbers
     skips, keeps = (np.flatnonzero(row_choices(numbers, options) == each) for each in (-1, 1))
@@ -125,15 +126,15 @@ def assemble(layout: Layout, options: ReadOptions, notes: list[str]) -> Steps[Ta
         return table_of(layout.spelled, origin, rows, options, [])
 
     # A total may count rows that the user skips, and its decimal mark may be in doubt.
-    table = yield from within(typed(layout.rows), 0, 0.95)
-    totals, doubtful = yield from within(find_totals(table), 0.95, 0.95)
+    table = yield from stage("Reading the columns", 1, typed(layout.rows))
+    totals, doubtful = yield from find_totals(table)
     for mark in DECIMAL_MARKS if any(e.option == "decimal" for e in table.ambiguities) else ():
-        trial = yield from within(typed(layout.rows, replace(options, decimal=mark)), 0.95, 0.95)
-        totals = np.append(totals, (yield from within(find_totals(trial), 0.95, 0.95))[0])
+        trial = yield from typed(layout.rows, replace(options, decimal=mark))
+        totals = np.append(totals, (yield from find_totals(trial))[0])
     rows, totals, doubtful = layout.rows, layout.rows[totals], layout.rows[doubtful]
     if len(totals) or len(skips) or len(keeps):
         rows = np.union1d(np.setdiff1d(rows, np.append(totals, skips)), keeps)
-        table = yield from within(typed(rows), 0.95, 1)
+        table = yield from typed(rows)
     reasons = layout.reasons | dict.fromkeys(totals.tolist(), _TOTAL)
     skipped, said = _skipped(layout, rows, reasons | dict.fromkeys(skips.tolist(), _CHOSEN))
     if doubts := np.setdiff1d(doubtful, [*totals, *keeps, *skips]).tolist():

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from tabtrain.assumptions import Assumption, Question
-from tabtrain.steps import Steps, within
+from tabtrain.steps import Steps, stage, staged
 from tabtrain.tables.reading.cells import Cells, Clues
 from tabtrain.tables.reading.formats import EDITION, ColumnFormat, list_names, magnitude, shorten
 from tabtrain.tables.reading.options import ReadOptions
@@ -52,6 +52,7 @@ def _with_magnitudes(column: Column) -> Column:
     return replace(column, format=replace(column.format, magnitudes=ends))
 
 
+@staged
 def type_columns(
     named: dict[str, Cells], options: ReadOptions, clues: Clues, notes: list[str]
 ) -> Steps[tuple[list[Column], list[Question]]]:
@@ -59,31 +60,31 @@ def type_columns(
         raise no_such_column(min(absent), list(named))
     known = options.kinds.keys() | options.formats.keys()
     models = {n: f for n, f in options.formats.items() if options.kinds.get(n, f.kind) == f.kind}
-    forms, drafts, words, done = {}, {}, {}, np.linspace(0, 1, 3 * len(named) + 1).tolist()
-    for at, (name, cells) in zip(range(0, len(done), 2), named.items(), strict=False):
+    forms, drafts, words, share = {}, {}, {}, 1 / 3 / len(named)
+    for name, cells in named.items():
         form = models.get(name, ColumnFormat(options.kinds.get(name, "category"), edition=EDITION))
         missing = tuple(dict.fromkeys((*form.missing, *options.missing)))
         forms[name] = form = replace(form, missing=missing)
         if form.kind in ("number", "date") or not (name in known or is_plainly_words(cells, form)):
             form = replace(form, date_order="ymd") if options.date_order == "ymd" else form
             measuring = measure(Source(name, cells, clues, name in models), form, name in known)
-            drafts[name] = yield from within(measuring, done[at], done[at + 1])
+            drafts[name] = yield from stage("Reading numbers and dates", 3 * share, measuring)
         if not isinstance(drafts.get(name), Measured):  # now, before later columns fill the memory
-            words[name] = yield from within(group_cells(cells), done[at + 1], done[at + 2])
+            words[name] = yield from stage("Grouping words", 2 * share, group_cells(cells))
 
     conventions = Conventions(drafts.values(), options, clues.separator)
     absences = {word for e in drafts.values() if isinstance(e, Measured) for word in e.absences}
     columns, questions = [], []
-    for at, (name, cells) in enumerate(named.items(), 2 * len(named)):
+    for name, cells in named.items():
         draft, form, is_open = drafts.pop(name, None), forms[name], name not in known
-        yield done[at]
+        yield 0.0
         if isinstance(draft, Measured):
             if not isinstance(choice := conventions.choose(name, draft, cells), Question):
                 notes += [*draft.remarks, *_blanked(name, draft, name in models)]
                 columns.append(_complete(name, draft, choice))
                 continue
             questions.append(choice)
-            words[name] = yield from within(group_cells(cells), done[at], done[at])
+            words[name] = yield from group_cells(cells)
             form, is_open = ColumnFormat("text", missing=form.missing), False
         elif draft:
             notes.append(draft)
@@ -92,7 +93,7 @@ def type_columns(
         codes = isinstance(draft, Assumption) and draft.topic == "codes"
         learning = None if name in models else absences
         reading = read_levels(name, words.pop(name), form, notes, is_open, learning, codes)
-        columns.append((yield from within(reading, done[at], done[at + 1])))
+        columns.append((yield from stage("Reading categories", share, reading)))
     yield 1.0
     notes += [*questions, *conventions.notes()]
     columns = without_sentinels(columns, options, notes)

@@ -8,7 +8,7 @@ from functools import partial
 import numpy as np
 
 from tabtrain.assumptions import Assumption
-from tabtrain.steps import Steps, within
+from tabtrain.steps import Steps, stage, staged
 from tabtrain.tables.reading.cells import Cells
 from tabtrain.tables.reading.formats import ColumnFormat, shorten
 from tabtrain.tables.reading.values import calendars, durations, measures
@@ -154,10 +154,11 @@ def _as_numbers(source: Source, form: ColumnFormat, known: bool) -> Steps[Measur
     return replace(column, numerals=[])  # their rows take as much memory as the values
 
 
+@staged
 def measure(source: Source, form: ColumnFormat, known: bool) -> Steps[Measured | str | None]:
     """The values, or why the cells stay as typed. The kind is `known` from a user or a model."""
-    cells = yield from within(source.cells.with_words(), 0, 0.4)
-    shapes = yield from within(measures.find_shapes(cells), 0.4, 1)
+    cells = yield from source.cells.with_words()
+    shapes = yield from stage("Finding the cells' shapes", 1, measures.find_shapes(cells))
     source = replace(source, cells=cells, shapes=shapes)
     if form.kind == "date":
         return (yield from calendars.as_dates(source, form, known))

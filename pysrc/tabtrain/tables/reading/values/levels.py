@@ -9,7 +9,7 @@ import numpy as np
 
 from tabtrain.assumptions import Alternative, Assumption
 from tabtrain.errors import Note
-from tabtrain.steps import Steps, within
+from tabtrain.steps import Steps
 from tabtrain.tables.reading.cells import Indices, blocks
 from tabtrain.tables.reading.formats import ColumnFormat, Kind, list_names, shorten
 from tabtrain.tables.reading.values.grouping import Groups
@@ -156,7 +156,7 @@ def read_levels(
     codes: bool,
 ) -> Steps[Column]:
     """`absences` are how the numbers spell missing. Without them, the format is settled already."""
-    texts, keys = yield from within(_tidy(groups.texts), 0, 0.9)
+    texts, keys = yield from _tidy(groups.texts)
     counts = groups.counts()
     few = absences is not None and len(texts) <= _TEXTS_AT_ONCE
     if absences is not None and few and (len({*keys}) < len(keys) or _MAY_BE_VALUES & {*texts}):

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
-from tabtrain.steps import Steps, finish, within
+from tabtrain.steps import Steps, finish
 from tabtrain.tables.reading.cells import Cells, Clues, Floats, Indices, blocks
 from tabtrain.tables.reading.formats import DATE_ORDERS, DECIMAL_MARKS, EDITION, ColumnFormat
 from tabtrain.tables.reading.values import durations
@@ -214,7 +214,7 @@ class Source:
         cells, absent = self.cells, missing_keys(form)
         unread = np.logical_and.reduce([np.isnan(each) for each in readings.by_choice.values()])
         rows = np.flatnonzero(unread & cells.filled())
-        groups = yield from within(group_cells(cells.take(rows)), 1, 1)
+        groups = yield from group_cells(cells.take(rows))
         keys = [word_key(text) for text in groups.texts]
         rows = rows[np.array([key not in absent for key in keys], bool)[groups.codes]]
         example = trim_cell(cells.text(int(rows[0])))[:200] if len(rows) else None

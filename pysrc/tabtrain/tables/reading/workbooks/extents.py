@@ -14,7 +14,7 @@ from itertools import islice, pairwise
 from xml.parsers import expat
 
 from tabtrain.errors import TabtrainError
-from tabtrain.steps import Steps, within
+from tabtrain.steps import Steps
 from tabtrain.tables.reading.limits import MAX_BYTES, MAX_CELLS, check_size
 from tabtrain.tables.reading.workbooks.extents_xls import xls_extents
 
@@ -186,11 +186,11 @@ def _zipped_extents(data: bytes, found: Findings) -> Steps[list[_Extent]]:
         found.bare_formulas |= {_column_number(letters.decode()) - 1 for letters in bare}
         if member.filename.lower() == "content.xml":
             sheets = _ods_sheets(_blocks(archive, member), found.ods_merges)
-            extents += yield from within(sheets, fraction, fraction)
+            extents += yield from sheets
         elif b"sheetData" in opening or "sheets/" in member.filename.lower():
-            extent = yield from within(_usual_sheet(_blocks(archive, member)), fraction, fraction)
+            extent = yield from _usual_sheet(_blocks(archive, member))
             if extent is None:
-                extent = yield from within(_any_sheet(_blocks(archive, member)), fraction, fraction)
+                extent = yield from _any_sheet(_blocks(archive, member))
             if longest * extent.rows * extent.columns > MAX_BYTES / len(parts):
                 for block in _blocks(archive, member):
                     extent.text += sum(lengths[int(use)] for use in _SHARED_USE.findall(block))

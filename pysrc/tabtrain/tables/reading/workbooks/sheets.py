@@ -19,7 +19,7 @@ from python_calamine import (
 
 from tabtrain.assumptions import Alternative, Assumption, Question
 from tabtrain.errors import TabtrainError
-from tabtrain.steps import Steps, within
+from tabtrain.steps import Steps, stage, staged
 from tabtrain.tables.reading.cells import Cells, Clues, RawRows
 from tabtrain.tables.reading.containers import SAVE_AS
 from tabtrain.tables.reading.formats import list_names, shorten
@@ -153,9 +153,10 @@ def _sheet_note(name: str, alike: dict[str, Layout], names: list[str], options: 
     return Assumption("sheet", decision, f"it is the first that {evidence}", *changes)
 
 
+@staged
 def from_workbook(data: bytes, options: ReadOptions, notes: list[str]) -> Steps[Table]:
     with _as_our_errors():
-        found = yield from within(check_workbook(data), 0, 0.2)
+        found = yield from stage("Checking the workbook", 0.3, check_workbook(data))
         book = CalamineWorkbook.from_filelike(io.BytesIO(data))
         listed = [each for each in book.sheets_metadata if each.typ == SheetTypeEnum.WorkSheet]
         if not (names := [each.name for each in listed]):
@@ -186,10 +187,10 @@ def from_workbook(data: bytes, options: ReadOptions, notes: list[str]) -> Steps[
             raise TabtrainError(
                 f"The sheet {shorten(name)} is empty. Choose one that holds a table."
             )
-        return (yield from within(lay_out_sides(raw, options), 1, 1))
+        return (yield from lay_out_sides(raw, options))
 
     told = for_part(options) if options.stack and len(order) > 1 else options
-    layout = yield from within(laid_out(name, told), 0.4, 0.85)
+    layout = yield from stage("Reading the sheet", 0.55, laid_out(name, told))
     alike = {name: layout}
     wanted = {column.text(row) for row in layout.header[-1:] for column in layout.raw.columns} - {
         ""
@@ -197,7 +198,7 @@ def from_workbook(data: bytes, options: ReadOptions, notes: list[str]) -> Steps[
     for other in [*sheets] if wanted and options.stack is not False else []:
         if _promise(sheets[other], wanted)[0] == len({*map(name_key, wanted)}):
             with suppress(NoRowsError):  # a sheet that is still to be filled in
-                part = yield from within(laid_out(other, for_part(options)), 0.85, 0.85)
+                part = yield from laid_out(other, for_part(options))
                 if places_by_name(part).keys() == places_by_name(layout).keys():
                     alike[other] = part
     sheets.clear()
@@ -206,7 +207,7 @@ def from_workbook(data: bytes, options: ReadOptions, notes: list[str]) -> Steps[
         notes.append(_sheet_note(name, alike, used, options))
     if len(alike) > 1 and options.stack:
         layout = stacked([*alike.values()])
-    table = yield from within(assemble(layout, options, notes), 0.85, 1)
+    table = yield from stage("Reading the columns", 0.15, assemble(layout, options, notes))
     columns, notes = list(table.columns), list(table.notes)
     for at, (place, column) in enumerate(zip(table.origin.places, columns, strict=True)):
         present = column.values[~column.is_missing]
