@@ -46,12 +46,15 @@ def stage(name: str, share: float, steps: Steps[Result]) -> Steps[Result]:
     with closing(steps):
         while True:
             try:
-                fraction = min(max(next(steps), done), 1)
+                fraction = next(steps)
             except StopIteration as stop:
                 result: Result = stop.value
                 break
-            yield _Advance.of(share * (fraction - done), name)
-            done = fraction
+            if done < fraction <= 1:
+                yield _Advance.of(share * (fraction - done), name)
+                done = fraction
+            else:
+                yield 0.0
     yield _Advance.of(share * (1 - done), name)
     return result
 
@@ -68,7 +71,7 @@ def staged(work: Callable[Arguments, Steps[Result]]) -> Callable[Arguments, Step
                 except StopIteration as stop:
                     result: Result = stop.value
                     return result
-                if isinstance(step, _Advance):
+                if type(step) is _Advance:
                     done = Fraction.of(min(done + step, 1), step.stage)
                 yield done
 

@@ -39,6 +39,7 @@ from tabtrain.tables.predicting.prior import best_guess, learn_prior
 from tabtrain.tables.predicting.tasks import Regression
 from tabtrain.tables.recipe import Recipe
 from tabtrain.tables.table import Table
+from tabtrain.tables.workload import warm_up_for_training
 
 _LIVE_ROWS = 1000
 
@@ -97,6 +98,8 @@ class Job(Progress):
 
     @staged
     def _steps(self) -> Steps[None]:
+        if self.recipe.model in ("auto", "trees"):
+            warm_up_for_training(self.table.rows)
         plan = self.plan = yield from stage(
             "Preparing the table", 0.02, make_plan(self.table, self.recipe)
         )

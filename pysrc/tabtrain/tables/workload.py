@@ -1,15 +1,26 @@
-"""What default training is about to cost, so that workers can start while the table is planned."""
+"""What default training may cost. Work is reckoned from shapes, and no clock is ever read."""
 
 from tabtrain.parallel import warm_up
 
-_USUAL_ROWS, _USUAL_NANOSECONDS = 2000, 5e9
-_GROWTH = 0.3  # beyond those rows, the time grows as this power of their number
+# What the default model's folds may take together in the browser, for 16,000 rows. It grows as
+# about the cube root of their number.
+_NANOSECONDS, _USUAL_ROWS, _GROWTH = 6.2e9, 16_000, 0.3
+_MOST_BUDGETED_ROWS = 200_000
+_FEW_ROWS = 2000  # with fewer, the learners stop long before their budget is spent
+
+
+def budget(rows: int) -> float:
+    return float(_NANOSECONDS * (min(rows, _MOST_BUDGETED_ROWS) / _USUAL_ROWS) ** _GROWTH)
 
 
 def training_nanoseconds(rows: int) -> float:
-    size = rows / _USUAL_ROWS
-    return float(_USUAL_NANOSECONDS * min(size, size**_GROWTH))
+    return budget(rows) * min(rows / _FEW_ROWS, 1)
 
 
 def warm_up_for_training(rows: int) -> None:
-    warm_up(training_nanoseconds(rows), "tabtrain.tables.job")
+    """So that workers start while the table is planned."""
+    warm_up(
+        training_nanoseconds(rows),
+        "tabtrain.tables.fitting.folds",
+        "tabtrain.tables.fitting.blend.auto",
+    )

@@ -82,7 +82,7 @@ def test_python_does_no_work_for_each_cell():
             sys.setprofile(None)
         return len(events)
 
-    read_table(many_rows(100))  # so that imports are not counted
+    read_table(many_rows(2000))  # so that imports are not counted
     assert calls(many_rows(200_000)) < 200_000 / 4
 
 

@@ -16,17 +16,10 @@ from tabtrain.tables.fitting.linear import fit_linear
 from tabtrain.tables.fitting.problem import Fit, Problem, Trial
 from tabtrain.tables.fitting.vocabularies import scored_cells
 from tabtrain.tables.recipe import Recipe
+from tabtrain.tables.workload import budget, training_nanoseconds
 
-# What the default model's folds may take together in the browser, for 16,000 rows. It grows as
-# about the cube root of their number. Work is reckoned from shapes, and no clock is ever read.
-_NANOSECONDS = 6.2e9
-_MOST_BUDGETED_ROWS = 200_000
 _MOST_SHARING = 5  # further folds get as much each, or they would be too weak to tell anything
 _SEEDS = 1000  # for each of the user's, more than there can be folds
-
-
-def budget(rows: int) -> float:
-    return float(_NANOSECONDS * (min(rows, _MOST_BUDGETED_ROWS) / 16_000) ** 0.3)
 
 
 def linear_yardstick(training: Problem, cells: Array, folds: int = 1) -> Steps[Array]:
@@ -64,7 +57,7 @@ def fit_folds(
     problem: Problem, recipe: Recipe, folds: Sequence[Fold], yardstick: bool = False
 ) -> Steps[list[Trial]]:
     """No trial owes anything to its own rows' targets, or to another trial."""
-    cost = budget(problem.rows) * max(len(folds) / _MOST_SHARING, 1)
+    cost = training_nanoseconds(problem.rows) * max(len(folds) / _MOST_SHARING, 1)
     if recipe.model in ("linear", "mean") and not problem.texts:
         cost = len(folds) * min(problem.rows, 100_000) * problem.width**2
     one = partial(_fit_fold, problem, recipe, len(folds), yardstick)

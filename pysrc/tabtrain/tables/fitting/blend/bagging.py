@@ -26,12 +26,12 @@ from tabtrain.tables.fitting.blend.auto import (
 )
 from tabtrain.tables.fitting.blend.ridge import Ridge
 from tabtrain.tables.fitting.blend.scales import input_logs, lifted, logged_target
-from tabtrain.tables.fitting.folds import budget
 from tabtrain.tables.fitting.linear import fit_linear
 from tabtrain.tables.fitting.problem import Fit, Problem, Trial
 from tabtrain.tables.predicting.predictor import Part
 from tabtrain.tables.predicting.tasks import Regression
 from tabtrain.tables.reading.formats import shorten
+from tabtrain.tables.workload import budget
 
 _MOST_BAGGED = 5  # more would slow predictions for next to no gain
 _MOST_WEIGHING_OUTPUTS = 20_000
