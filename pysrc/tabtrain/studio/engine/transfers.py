@@ -7,7 +7,7 @@ from tabtrain.modelfile import envelope
 from tabtrain.steps import Steps
 from tabtrain.studio.messages import BeginUpload, EndTransfer, FetchPiece, Transfer, UploadPiece
 
-_PIECE = 2**21
+_PIECE = 2**22  # bytes. The engine idles while the page takes each.
 
 
 def check_model_size(size: int) -> None:

@@ -45,7 +45,9 @@ class Stack:
         return sum(layer.kernel.size // 16 + 2 * layer.bias.size for layer in self.layers)
 
     def outputs(self, features: Array) -> Array:
-        values = features.T.astype(np.result_type(_NETWORK_FLOAT, self.layers[0].kernel))
+        values = features.T.astype(
+            np.result_type(_NETWORK_FLOAT, self.layers[0].kernel), copy=False
+        )
         for layer in self.layers:
             values = layer.activate(matmul(values, layer.kernel, layer.bias))
         return values
