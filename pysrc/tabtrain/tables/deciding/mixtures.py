@@ -111,12 +111,16 @@ class Mixtures:
         belongs = (players == np.arange(len(self.own))[:, None]).astype(kind)
         rows = features.T.astype(kind)
         total = np.empty((len(rows), *biases[-1].shape), kind)
-        step = max(_VALUES_AT_ONCE // max(belongs.size, *(each.size for each in biases)), 1)
+        zeros = np.zeros(max(each.size for each in biases), kind)
+        step = max(_VALUES_AT_ONCE // max(belongs.size, zeros.size), 1)
         for start in range(0, len(rows), step):
             values = belongs * rows[start : start + step, None]
             for layer, kernel, bias in zip(stack.layers, kernels, biases, strict=True):
                 values = own @ (values @ kernel) if layer is first else values @ kernel
                 values += bias
-                values = layer.activate(values)
+                if layer.activation == "relu":  # five times sooner than against a single zero
+                    np.maximum(values, zeros[: bias.size].reshape(bias.shape), out=values)
+                else:
+                    values = layer.activate(values)
             total[start : start + step] = values
         return total
