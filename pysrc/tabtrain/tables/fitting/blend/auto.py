@@ -208,22 +208,16 @@ def blend(
     return problem.predictor(*(each for each in parts if each.weight > 1e-6)), mixed
 
 
-def _refit_forest(
-    trees: TreeData, nets: NetData | None, has_new_rows: bool, forest: Forest
-) -> Steps[Any]:
-    return refit_trees(trees, forest, has_new_rows)
+def _refit_forest(trees: TreeData, nets: NetData | None, forest: Forest) -> Steps[Any]:
+    return refit_trees(trees, forest)
 
 
-def _refit_net(
-    trees: TreeData, nets: NetData, has_new_rows: bool, numbered: tuple[int, Net]
-) -> Steps[Any]:
+def _refit_net(trees: TreeData, nets: NetData, numbered: tuple[int, Net]) -> Steps[Any]:
     return refit_net(nets, numbered[1], nets.problem.seed + numbered[0])
 
 
 @staged
-def refit_members(
-    problem: Problem, ensemble: Ensemble, has_new_rows: bool, budget: float
-) -> Steps[Ensemble]:
+def refit_members(problem: Problem, ensemble: Ensemble, budget: float) -> Steps[Ensemble]:
     """The trees and networks, gone on to learn all of a detrended problem's rows."""
     trees, nets = (yield from TreeData.of(affordable(problem, by_class=True))), None
     if ensemble.nets:
@@ -231,7 +225,7 @@ def refit_members(
         nets = yield from NetData.of(problem, gains)
     tasks: list[Any] = [(_refit_forest, each) for each in ensemble.forests]
     tasks += [(_refit_net, each) for each in enumerate(ensemble.nets)]
-    refitting = parallel_map(partial(_call, (trees, nets, has_new_rows)), tasks, budget / 5)
+    refitting = parallel_map(partial(_call, (trees, nets)), tasks, budget / 5)
     found = yield from stage("Refitting", 1, refitting)
     count = len(ensemble.forests)
     return replace(ensemble, forests=found[:count], nets=found[count:])
@@ -260,7 +254,7 @@ def fit_ensemble(whole: Problem, budget: float, trees_alone: bool) -> Steps[Fit]
     ensemble = Ensemble(problem.target, line, [members[0][0]], [each for each, _ in members[1:]])
     tried = ensemble
     if problem.splitter.by_time or problem.rows < _FEW_ROWS:
-        refitting = refit_members(problem, ensemble, problem.splitter.by_time, budget)
+        refitting = refit_members(problem, ensemble, budget)
         tried = yield from refitting
     predictor, mixed = yield from blend(problem, tried, outputs, held)
     if (

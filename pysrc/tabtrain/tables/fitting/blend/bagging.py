@@ -115,7 +115,7 @@ def bag_ensembles(whole: Problem, trials: Sequence[Trial], trees_alone: bool) ->
     ensemble = Ensemble(problem.target, line, forests, [net for each in alike for net in each.nets])
     problem = yield from detrended(problem, line)
     ensemble = yield from stage(
-        "Refitting the members", 1, refit_members(problem, ensemble, has_new_rows, nanoseconds)
+        "Refitting the members", 1, refit_members(problem, ensemble, nanoseconds)
     )
 
     # A fold that chose the other scale says little about these members.

@@ -31,7 +31,7 @@ from tabtrain.tables.recipe import Network
 
 _LAYERS = (64, 64)
 _PATIENCE = 15  # epochs
-_FURTHER = 0.15  # of a run, to go on with more rows
+_FURTHER = 0.5  # of the epochs that it took to do best, to go on with more rows
 _MATCHED_ROWS = 4000  # enough to carry a first layer over to other features
 # Of a table with more columns, a network gets only those that gained most in the trees, down to
 # this share of the ten best's mean gain.
@@ -126,7 +126,8 @@ def fit_net(data: NetData, validation: Problem, budget: float) -> Steps[tuple[Ne
             kept = stack
         if epoch > 1.5 * best.step + _PATIENCE:
             break
-    return data.net(kept, settings), best.outputs
+    needed = max(best.step + 1, training.epochs // 4)  # an early best may be chance
+    return data.net(kept, replace(settings, epochs=needed)), best.outputs
 
 
 def _carried_over(data: NetData, net: Net) -> Steps[Stack]:

@@ -21,10 +21,8 @@ from tabtrain.tables.predicting.features import Features
 from tabtrain.tables.predicting.learners import Trees
 from tabtrain.tables.predicting.predictor import Part
 
-# More rows, and the mean of several fits, overfit later than the one fit that validation watched.
-_LONGER = 1.2
-_PATIENCE = 25
-_FURTHER = 0.15  # of a run, for rows that no fit chose its splits by
+_PATIENCE, _PATIENCE_SHARE = 25, 0.2  # trees without a gain, and a share of those before
+_FURTHER = 0.15  # of a run, for the rows that its splits were not chosen by
 # Trees whose rates add up to this learn about 85% of whatever is new in those rows.
 _FRESH_STEPS = 2
 
@@ -44,18 +42,13 @@ class Forest:
 
     features: Features
     trees: Trees
-    """They may run on past the best count, for a fit of more rows to use."""
-    count: int
     growth: Growth
     gains: Array
     """What the splits gained from each row of cells."""
 
     @property
     def part(self) -> Part:
-        first = slice(self.count)
-        trees = self.trees
-        kept = Trees(trees.feature[:, first], trees.threshold[:, first], trees.leaves[first])
-        return Part("trees", self.features, (kept,))
+        return Part("trees", self.features, (self.trees,))
 
 
 @dataclass(frozen=True, eq=False)
@@ -79,7 +72,7 @@ class TreeData:
     def forest(self, booster: Booster, growth: Growth, count: int) -> Forest:
         rows = len(self.problem.cells)
         gains = np.bincount(input_rows(self.features, rows), booster.gains, rows)
-        return Forest(self.features, booster.trees(len(booster.questions)), count, growth, gains)
+        return Forest(self.features, booster.trees(count), growth, gains)
 
 
 def fit_sketch(data: TreeData, sketch: Sketch) -> Steps[Forest]:
@@ -104,7 +97,7 @@ def fit_trees(data: TreeData, validation: Problem, budget: float) -> Steps[tuple
         yield grown / growth.trees
         if grown % 5 == 0:
             best.consider(booster.held_outputs, grown)
-            if grown > best.step * _LONGER + _PATIENCE:
+            if grown > best.step * (1 + _PATIENCE_SHARE) + _PATIENCE:
                 break
     return data.forest(booster, growth, max(best.step, 1)), best.outputs
 
@@ -141,16 +134,13 @@ def _splits_in(data: TreeData, forest: Forest) -> list[list[tuple[int, int]]]:
     ]
 
 
-def refit_trees(data: TreeData, forest: Forest, has_new_rows: bool) -> Steps[Forest]:
-    """The same splits with leaves learned from these rows, which costs far less than another fit.
+def refit_trees(data: TreeData, forest: Forest) -> Steps[Forest]:
+    """The same splits with leaves learned from these rows, and then a few new trees.
 
-    With rows that no other fit of the model has seen either, more trees are grown for them.
+    Choosing the splits is most of the work, so this costs far less than another fit.
     """
-    growth, splits = forest.growth, _splits_in(data, forest)
-    known = total = min(int(forest.count * _LONGER), len(splits))
-    if has_new_rows:
-        known = forest.count
-        total = known + math.ceil(max(known * _FURTHER, _FRESH_STEPS / growth.rate_of(known)))
+    growth, splits, known = forest.growth, _splits_in(data, forest), forest.trees.feature.shape[1]
+    total = known + math.ceil(max(known * _FURTHER, _FRESH_STEPS / growth.rate_of(known)))
     booster = data.booster(growth, "all trees")
     booster.gains = forest.gains[input_rows(data.features, len(forest.gains))]
     for grown in range(total):
