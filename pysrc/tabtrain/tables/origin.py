@@ -125,5 +125,9 @@ def lines(table: Table, size: int) -> Iterator[Lines]:
     for start in every[::size]:
         numbers = np.arange(start, min(start + size, every.stop))
         found = _find(raw.row_numbers, numbers)
-        columns = [raw.columns[place].take_or_empty(found) for place in table.origin.places]
+        own = [raw.columns[place] for place in table.origin.places]
+        if found[0] >= 0 and (np.diff(found) == 1).all():  # no empty row, so nothing is copied
+            columns = [each.take(slice(found[0], found[-1] + 1)) for each in own]
+        else:
+            columns = [each.take_or_empty(found) for each in own]
         yield Lines(_find(table.row_numbers, numbers), columns)
