@@ -16,6 +16,7 @@ Clock = Callable[[], float]
 _RUN = ""  # the key of a problem with the run itself, where others have their request's topic
 _COURSE = "course"  # the key of a warning about a run that is still under way
 _CATCH_UP = 0.1  # seconds of missed steps that a watched run makes up for
+_BETWEEN_BARS = 0.2  # seconds between snapshots in which only a progress bar moves
 _LONGEST_REST = 0.25  # seconds that work which waits for the pool goes without a look
 _WORSE = (
     "The loss is far higher than it began, so the run may be diverging. "
@@ -204,6 +205,8 @@ class Session:
             racing = self._full_speed and self._state == "running"
             share = self._experiment.drawing_share if self._experiment and racing else 0.5
             self._snapshot_due = now + min((clock() - now) / share, 1)
+            if self._chores and self._state != "running":
+                self._snapshot_due = max(self._snapshot_due, now + _BETWEEN_BARS)
             self._changed = self._urgent = False
             self.awaiting_frame = True
 
