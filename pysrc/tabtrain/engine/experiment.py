@@ -50,6 +50,10 @@ class Experiment(Generic[S]):
         """By these, the engine tells the visitor of a run that is far worse than it began."""
         return None
 
+    def is_live(self) -> bool:
+        """Whether more than a progress bar moves while it runs."""
+        return True
+
     def progress(self) -> float:
         return 0.0
 

@@ -205,10 +205,15 @@ class Session:
             racing = self._full_speed and self._state == "running"
             share = self._experiment.drawing_share if self._experiment and racing else 0.5
             self._snapshot_due = now + min((clock() - now) / share, 1)
-            if self._chores and self._state != "running":
+            if self._shows_only_a_bar():
                 self._snapshot_due = max(self._snapshot_due, now + _BETWEEN_BARS)
             self._changed = self._urgent = False
             self.awaiting_frame = True
+
+    def _shows_only_a_bar(self) -> bool:
+        if self._state == "running" and self._experiment:
+            return not self._experiment.is_live()
+        return bool(self._chores)
 
     def _do_chore(self, topic: str) -> None:
         try:

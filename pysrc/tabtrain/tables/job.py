@@ -2,18 +2,21 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import cast
+from functools import partial
+from operator import call
+from typing import Any, cast
 
 import numpy as np
 
 from tabtrain.core.arrays import Array
 from tabtrain.core.randomness import Random
 from tabtrain.errors import DivergedError
+from tabtrain.parallel import parallel_map
 from tabtrain.steps import Fraction, Steps, finish, stage, staged
 from tabtrain.tables.deciding.profiles import learn_profiles
 from tabtrain.tables.deciding.tradeoff import candidate_thresholds, count_tradeoff
 from tabtrain.tables.evaluation.coefficients import coefficient_margins
-from tabtrain.tables.evaluation.curves import draw_curves
+from tabtrain.tables.evaluation.findings import examine
 from tabtrain.tables.evaluation.held_out import (
     HeldOut,
     chances_and_classes,
@@ -21,8 +24,6 @@ from tabtrain.tables.evaluation.held_out import (
     sparing_familiar,
     trial_predictions,
 )
-from tabtrain.tables.evaluation.importance import measure_importance
-from tabtrain.tables.evaluation.leaks.finding import find_leak
 from tabtrain.tables.evaluation.out_of_fold import held_rows
 from tabtrain.tables.evaluation.scores import Scores, constant_guesses, measure
 from tabtrain.tables.evaluation.splits import Fold
@@ -42,6 +43,7 @@ from tabtrain.tables.table import Table
 from tabtrain.tables.workload import warm_up_for_training
 
 _LIVE_ROWS = 1000
+_EXAMINING_NANOSECONDS, _MOST_CELLS_SENT = 5e8, 1_000_000
 
 
 class Job(Progress):
@@ -107,24 +109,22 @@ class Job(Progress):
         fitted = yield from training()
         problem, result = self.problem, fitted.kept
         tuning = in_parts(fitted.tuning, problem.splitter)
-        ranges, others = None, list[Margins | None]([None] * len(tuning))
+        tasks: list[Any] = [
+            partial(examine, problem, result.predictor, unseen_rows(plan, problem, fitted))
+        ]
         if isinstance(plan.target, Regression) and tuning:
             from tabtrain.tables.fitting.margins import learn_ranges
 
-            ranging = learn_ranges(problem, result.predictor, tuning)
-            ranges, others = yield from stage("Testing", 0.02, ranging)
+            tasks.insert(0, partial(learn_ranges, problem, result.predictor, tuning))
+        # Only a worker that is running already would repay being sent the table.
+        cost = _EXAMINING_NANOSECONDS * (problem.cells.size < _MOST_CELLS_SENT)
+        examining = parallel_map(call, tasks, cost)
+        *ranged, found = yield from stage("Finding out what it learned", 0.06, examining)
+        ranges, others = ranged[0] if ranged else (None, [None] * len(tuning))
         predictor, scores = replace(result.predictor, margins=ranges), None
         if fitted.test:
             tried = (fitted.test, [ranges]) if fitted.is_apart else (tuning, others)
             scores = yield from stage("Testing", 0.01, self._score(fitted, *tried))
-        measuring = measure_importance(problem, unseen_rows(plan, problem, fitted))
-        importances = yield from stage("Finding out what it learned", 0.02, measuring)
-        places = {each.name: at for at, each in enumerate(problem.inputs)}
-        ranked = [places[each.name] for each in importances]
-        curves = yield from stage(
-            "Finding out what it learned", 0.02, draw_curves(problem, predictor, ranked)
-        )
-        leak = yield from find_leak(problem, ranked)
         margins = yield from coefficient_margins(problem, predictor)
         profiles, background = yield from learn_profiles(problem)
         guesses = constant_guesses(plan.target, problem.actual)
@@ -136,9 +136,9 @@ class Job(Progress):
             scores,
             (*plan.notes, *result.notes),
             split=plan.split,
-            leak=leak,
-            importances=importances,
-            curves=curves,
+            leak=found.leak,
+            importances=found.importances,
+            curves=found.curves,
             term_margins=margins,
             positive=plan.positive,
             target_format=self.table[plan.recipe.target].format,

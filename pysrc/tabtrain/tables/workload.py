@@ -21,6 +21,6 @@ def warm_up_for_training(rows: int) -> None:
     """So that workers start while the table is planned."""
     warm_up(
         training_nanoseconds(rows),
-        "tabtrain.tables.fitting.folds",
+        "tabtrain.tables.job",
         "tabtrain.tables.fitting.blend.auto",
     )

@@ -70,6 +70,9 @@ class Forecasting(Experiment[ForecastSetup]):
     def _set_fraction(self, fraction: float) -> None:
         self._fraction = fraction
 
+    def is_live(self) -> bool:
+        return False
+
     def progress(self) -> float:
         return 1.0 if self._forecast else self._fraction
 

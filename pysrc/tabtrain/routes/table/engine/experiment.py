@@ -119,6 +119,9 @@ class TableFit(TableViews):
     def _set_fraction(self, fraction: float) -> None:
         self._fraction = fraction
 
+    def is_live(self) -> bool:
+        return self.setup.network is not None
+
     def progress(self) -> float:
         return self._fraction
 

@@ -43,7 +43,7 @@ _FEW_ROWS = 1200
 # With more, the size of the file allows so few trees that the network gets most of the budget.
 _MANY_CLASSES = 30
 # Shares of the budget. The line's is for one of its solutions.
-_LINE_SHARE, _TREES_SHARE, _NET_SHARE, _MANY_CLASSES_NET_SHARE = 0.005, 0.48, 0.38, 0.7
+_LINE_SHARE, _TREES_SHARE, _NET_SHARE, _MANY_CLASSES_NET_SHARE = 0.005, 0.37, 0.35, 0.7
 _TREES_ALONE_SHARE = 0.9
 _SCOUTS = Sketch(trees=20, depth=4, rate=0.3)  # find the columns that matter, for the network
 _SCOUTED_ROWS = 5000
