@@ -64,7 +64,7 @@ def error_of(predicted, classes, actual):
 def run_tabtrain(case, training, test, seed):
     """The test error, and the CPU seconds that training took."""
     start = time.process_time()
-    model = tt.train(training, case.target, task=case.task, split_as="random", seed=seed)
+    model = tt.train(training, case.target, task=case.task, split_as="random", seed=seed, workers=1)
     seconds = time.process_time() - start
     if case.task == "regression":
         return error_of(model.predict(test), None, test[case.target]), seconds
