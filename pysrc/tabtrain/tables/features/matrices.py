@@ -78,12 +78,6 @@ def encode_for_trees(problem: Problem) -> Steps[Encoded]:
     return (yield from _with_averages(problem, found.features(_MOST_INDICATORS), sources, 3))
 
 
-def input_rows(features: Features, rows: int) -> Array:
-    """For each feature, the row that it comes from among this many rows of underived cells."""
-    derived: list[Calendar | Logarithm] = [*features.calendar, *features.logs]
-    return np.array([*range(rows), *(each.source for each in derived)])[features.sources]
-
-
 def encode_for_networks(problem: Problem, used: Array) -> Steps[Encoded]:
     """used marks the rows of cells to encode."""
     found, sources = find_sources(problem)

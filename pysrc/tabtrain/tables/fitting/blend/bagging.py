@@ -12,7 +12,6 @@ import numpy as np
 from tabtrain.core.arrays import Array
 from tabtrain.errors import Option, TabtrainError
 from tabtrain.steps import Steps, stage, staged
-from tabtrain.tables.features.matrices import input_rows
 from tabtrain.tables.fitting.blend.auto import (
     LEAST_ROWS,
     Ensemble,
@@ -43,7 +42,7 @@ def _is_logged(ensemble: Ensemble) -> bool:
 
 
 def _ramp_inputs(part: Part, rows: int) -> Array:
-    return input_rows(part.features, rows)[: len(part.features.ramps.source)]
+    return part.features.origins(rows)[: len(part.features.ramps.source)]
 
 
 def _voted_scales(problem: Problem, ensembles: Sequence[Ensemble]) -> Steps[Problem]:

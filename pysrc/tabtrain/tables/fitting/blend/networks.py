@@ -10,11 +10,7 @@ from tabtrain.core.matmul import matmul
 from tabtrain.core.optimizers import Adam
 from tabtrain.core.training import Training
 from tabtrain.steps import Steps, stage, staged
-from tabtrain.tables.features.matrices import (
-    encode,
-    encode_for_networks,
-    input_rows,
-)
+from tabtrain.tables.features.matrices import encode, encode_for_networks
 from tabtrain.tables.fitting.blend.stopping import Best
 from tabtrain.tables.fitting.network import (
     batch_nanoseconds,
@@ -93,7 +89,7 @@ class NetData:
     def of(problem: Problem, gains: Array) -> Steps["NetData"]:
         by_row = _input_scales(gains, problem.rows)
         encoded = yield from encode_for_networks(problem, by_row > 0)
-        scales = by_row[input_rows(encoded.features, len(gains))]
+        scales = by_row[encoded.features.origins(len(gains))]
         return NetData(problem, encoded.features, scales, encoded.matrix * scales)
 
     def training(self, settings: Network, seed: int) -> Training:

@@ -7,7 +7,7 @@ import numpy as np
 
 from tabtrain.core.arrays import Array
 from tabtrain.steps import Steps
-from tabtrain.tables.features.matrices import Encoded, encode_for_trees, input_rows
+from tabtrain.tables.features.matrices import Encoded, encode_for_trees
 from tabtrain.tables.fitting.blend.boosting import (
     Binned,
     Booster,
@@ -71,7 +71,7 @@ class TreeData:
 
     def forest(self, booster: Booster, growth: Growth, count: int) -> Forest:
         rows = len(self.problem.cells)
-        gains = np.bincount(input_rows(self.features, rows), booster.gains, rows)
+        gains = np.bincount(self.features.origins(rows), booster.gains, rows)
         return Forest(self.features, booster.trees(count), growth, gains)
 
 
@@ -142,7 +142,7 @@ def refit_trees(data: TreeData, forest: Forest) -> Steps[Forest]:
     growth, splits, known = forest.growth, _splits_in(data, forest), forest.trees.feature.shape[1]
     total = known + math.ceil(max(known * _FURTHER, _FRESH_STEPS / growth.rate_of(known)))
     booster = data.booster(growth, "all trees")
-    booster.gains = forest.gains[input_rows(data.features, len(forest.gains))]
+    booster.gains = forest.gains[data.features.origins(len(forest.gains))]
     for grown in range(total):
         booster.grow(splits[grown] if grown < known else None)
         yield grown / total
