@@ -169,6 +169,14 @@ def test_a_plain_trend_is_claimed_to_last():
     assert tt.train(table, "y", model="linear", split_as="random").scores.drift is None
 
 
+@pytest.mark.parametrize(("years", "is_said"), [(5, False), (10, True)])
+def test_a_single_test_year_is_not_scored_again_as_further_ahead(years, is_said):
+    table = drawn(hard.line, 200)[0].assign(year=2010 + np.arange(200) * years // 200)
+    model = tt.train(table, "y", model="linear", split_by="year", test_fraction=0.2)
+    assert (model.scores.rows, model.scores.drift.ahead) == (40, years / 5)
+    assert ("past it" in model.headline) == is_said
+
+
 def test_classes_drift_too_and_a_threshold_drops_the_figures_that_it_outdates():
     table = dated(drawn(hard.classes)[0])
     model = tt.train(table, "y", model="linear", split_by="date")

@@ -65,10 +65,12 @@ def measure_drift(
         if entities is not None:
             later = later[~np.isin(entities[later], entities[trial.fitted])]
         far.append(later)
+    # If all the test rows lie that far ahead, as those of a single year do, the score is theirs.
+    is_news = not all(np.array_equal(own, e.rows) for own, e in zip(far, trials, strict=True))
     stride = sum(map(len, far)) // _MOST_FAR_ROWS + 1
     far = [each[::stride] for each in far]
     further = None
-    if len(np.unique(np.concatenate(far))) >= _LEAST_ROWS:
+    if is_news and len(np.unique(np.concatenate(far))) >= _LEAST_ROWS:
         predicted = yield from predicted_by(trials, problem, far)
         further = measure(target, predicted, problem.actual[np.concatenate(far)])
     own = in_row_order(trials, [each.predictor.target.predicted(each.outputs) for each in trials])

@@ -66,7 +66,7 @@ class Drift:
     """Where mae or accuracy lies in nine such periods in ten. Empty if the rows cannot tell."""
     farthest: float
     further: Metrics | None
-    """On the rows from half of `farthest` ahead up to it, if there were enough."""
+    """On the rows from half of `farthest` ahead up to it, if enough were but not all."""
 
 
 @dataclass(frozen=True)
