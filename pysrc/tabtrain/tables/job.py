@@ -151,7 +151,7 @@ class Job(Progress):
         self.model = model
 
     def _with_tradeoffs(self, model: Model, fitted: Fitted) -> Model:
-        """Test rows that were set apart choose no threshold, as long as others can."""
+        """The tuning rows choose the threshold, and the test rows only if there are none."""
         recipe, looks = model.recipe, []
         if fitted.tuning and fitted.is_apart:
             looks.append(chances_and_classes(fitted.tuning, self.problem))
@@ -184,7 +184,7 @@ class Job(Progress):
             shuffled = Random(recipe.seed, "familiar").permutation(whole.rows)
             tests, familiar = sparing_familiar(tests, plan.splitter, plan.originals, shuffled)
         self._hold_out(tests)
-        yardstick = recipe.model != "linear"
+        yardstick = bool(tests) and recipe.model != "linear"
         fitting = fit_folds(whole, recipe, [*folds, *tests] if is_apart else tests, yardstick)
         trials = yield from stage("Learning", 0.75, fitting)
         tuning = trials[: len(folds)]

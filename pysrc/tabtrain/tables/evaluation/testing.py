@@ -37,7 +37,10 @@ class Fitted:
     tuning: Sequence[Trial]
     """Rows of the kept model's problem, from which it gets its ranges and thresholds."""
     test: Sequence[Trial]
-    """Rows of the whole problem, which score it. They are the same unless they were set apart."""
+    """Rows of the whole problem, which score it. They are the same unless they were set apart.
+
+    Even then, only a hand-set network's tuning rows leave them out.
+    """
     familiar: Sequence[Array] = ()
     """For each test trial, rows of the groups or the period that it knows, which it was spared."""
 
