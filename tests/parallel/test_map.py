@@ -158,6 +158,17 @@ def test_a_script_with_no_guard_runs_once_and_leaves_nothing(tmp_path):
     assert is_gone(int(next((tmp_path / "begun").iterdir()).name))
 
 
+def test_workers_import_nothing_from_the_current_folder(tmp_path):
+    (folder := tmp_path / "work").mkdir()
+    for name in ("loky", "multiprocessing", "random", "signal"):
+        (folder / f"{name}.py").write_text("raise SystemExit('This is the wrong module.')")
+    body = """
+before = dict(os.environ)
+processes = {process for _, process in mapped(sharing(process_id), range(2))}
+print(len(processes), before == os.environ)"""
+    assert script(tmp_path, body, cwd=folder).communicate(timeout=120) == ("2 True\n", "")
+
+
 @posix
 @pytest.mark.parametrize("name", ["SIGINT", "SIGTERM", "SIGKILL"])
 def test_a_signal_leaves_no_worker_and_no_noise(tmp_path, name):

@@ -66,6 +66,19 @@ def _deaf_to_ctrl_c() -> Iterator[None]:
         yield
 
 
+@contextmanager
+def _safe_path() -> Iterator[None]:
+    """Otherwise a new Python imports a user's select.py or random.py from the current folder.
+
+    It is set for this whole process, since loky's trackers take no environment of their own.
+    """
+    with ExitStack() as stack:
+        if not os.environ.get("PYTHONSAFEPATH"):
+            os.environ["PYTHONSAFEPATH"] = "1"
+            stack.callback(os.environ.pop, "PYTHONSAFEPATH")
+        yield
+
+
 class _Process:
     def __init__(self) -> None:
         from loky.backend import get_context
@@ -74,7 +87,7 @@ class _Process:
         self.connection, theirs = context.Pipe()
         # Python ends a daemon as it exits, without waiting for its work.
         self._process = context.Process(target=_serve, args=(theirs,), env=_ONE_THREAD, daemon=True)
-        with theirs, _deaf_to_ctrl_c():
+        with theirs, _safe_path(), _deaf_to_ctrl_c():
             self._process.start()
 
     def send(self, message: bytes) -> None:
