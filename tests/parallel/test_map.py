@@ -62,7 +62,7 @@ def test_workers_start_only_if_allowed_and_repaid(limit, nanoseconds, started):
     assert len(workers()) == started
     support.end_workers()
     with limit_workers(limit):
-        warm_up(nanoseconds, "tabtrain.steps")
+        warm_up(nanoseconds, "tabtrain.steps", items=5)
     assert len(workers()) == started
 
 

@@ -82,6 +82,11 @@ def test_large_predictions(both):
         np.testing.assert_array_equal(getattr(alone, part), getattr(together, part))
 
 
+def test_a_table_with_one_fold_starts_no_more_workers_than_it_has_members():
+    tt.train(columns(6000), "y", model="trees", workers=8)
+    assert len(parallel.current_pool().workers) == 1
+
+
 def test_one_worker_means_no_other_process():
     table = columns(600)
     tt.cross_validate(table, "y", folds=2, model="linear", workers=1)

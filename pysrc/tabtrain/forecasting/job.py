@@ -16,7 +16,7 @@ from tabtrain.forecasting.series.entries import entries_of
 from tabtrain.forecasting.series.periods import MOST_PERIODS, Collection, Series, collect
 from tabtrain.forecasting.spacing import Spacing, first_days
 from tabtrain.forecasting.verdicts import score
-from tabtrain.parallel import START_NANOSECONDS, parallel_map, warm_up
+from tabtrain.parallel import parallel_map, warm_up
 from tabtrain.steps import Steps, stage, staged
 from tabtrain.tables.table import Table
 
@@ -111,7 +111,7 @@ def _forecast_batch(
 
 def warm_up_for_forecast(file_bytes: int) -> None:
     """While the file is read. One worker at most, since its rows may all add up to one series."""
-    warm_up(min(file_bytes / _ROW_BYTES * _PERIOD_NANOSECONDS, START_NANOSECONDS), __name__)
+    warm_up(file_bytes / _ROW_BYTES * _PERIOD_NANOSECONDS, __name__)
 
 
 @staged

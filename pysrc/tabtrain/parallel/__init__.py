@@ -41,11 +41,14 @@ def parallel_map(
         return (yield from Map(function, items, pool, nanoseconds, _limit.get()).steps())
 
 
-def warm_up(nanoseconds: float, *modules: str) -> None:
-    """Start the workers that so much coming work would repay, and have them import the modules."""
+def warm_up(nanoseconds: float, *modules: str, items: int = 2) -> None:
+    """Start the workers that so much coming work would repay, and have them import the modules.
+
+    items is how many can surely run at once, the caller's among them. The map starts any others.
+    """
     if nanoseconds >= _WORTH_SHARING:
         pool = current_pool()
-        pool.enlist(pool.allowed(_limit.get()), nanoseconds, modules)
+        pool.enlist(min(pool.allowed(_limit.get()), items - 1), nanoseconds, modules)
 
 
 @contextmanager

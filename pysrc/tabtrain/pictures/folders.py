@@ -88,7 +88,7 @@ def read_features(
     """The paths that could be read, their features, and a sentence for each of the others."""
     cost = len(paths) * (LOOK_NANOSECONDS + _DECODE_NANOSECONDS)
     if cost >= START_NANOSECONDS:
-        warm_up(cost, __name__, "tabtrain.pictures.decoding")
+        warm_up(cost, __name__, "tabtrain.pictures.decoding", items=len(paths))
         load_backbone()  # before any worker does, so that it is downloaded once
     found = yield from parallel_map(partial(_features_of, pictures), paths, cost)
     refused = [each for each in found if isinstance(each, str)]

@@ -66,7 +66,7 @@ class Workspace:
         else:
             paths = sorted(path for path in request.paths if not is_clutter(path))
             check_count(len(paths))
-        warm_up(len(paths) * LOOK_NANOSECONDS, __name__)
+        warm_up(len(paths) * LOOK_NANOSECONDS, __name__, items=len(paths))
         return [Placed(path, *place) for path, place in zip(paths, arrange(paths), strict=True)]
 
     def unzip(self, request: Unzip) -> dict[str, bytes | str]:
