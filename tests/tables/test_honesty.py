@@ -150,8 +150,8 @@ def test_under_drift_the_claim_says_how_far_ahead_it_holds_and_has_room_for_the_
     for model, new in trained(hard.random_walk, (400,), 0, 10, model="linear", split_by="date"):
         drift = tt.load(model.to_bytes()).scores.drift
         assert (drift.ahead, drift.farthest) == pytest.approx((50, 200), abs=1)
-        assert f"up to {drift.ahead:.0f} days past the last date it learned from" in model.headline
-        assert f"to {drift.farthest:.0f} days past it, it is off by" in model.headline
+        assert f"reached {drift.ahead:.0f} days past the rows it learned from" in model.headline
+        assert f"to {drift.farthest:.0f} days past them, it is off by" in model.headline
         inside.append(drift.interval[0] <= claimed_and_real(model, new)[1] <= drift.interval[1])
         growths.append(drift.further.mae / model.scores.model.mae)
     assert sum(inside) >= 7
@@ -165,7 +165,7 @@ def test_a_plain_trend_is_claimed_to_last():
     drift, error = model.scores.drift, model.scores.model.mae
     assert drift.interval == pytest.approx((error, error), rel=0.25)
     assert drift.further.mae == pytest.approx(error, rel=0.15)
-    assert "up to 75 past the last week" in model.headline
+    assert "reached 75 in week past the rows" in model.headline
     assert tt.train(table, "y", model="linear", split_as="random").scores.drift is None
 
 
@@ -174,7 +174,7 @@ def test_a_single_test_year_is_not_scored_again_as_further_ahead(years, is_said)
     table = drawn(hard.line, 200)[0].assign(year=2010 + np.arange(200) * years // 200)
     model = tt.train(table, "y", model="linear", split_by="year", test_fraction=0.2)
     assert (model.scores.rows, model.scores.drift.ahead) == (40, years / 5)
-    assert ("past it" in model.headline) == is_said
+    assert ("past them" in model.headline) == is_said
 
 
 def test_classes_drift_too_and_a_threshold_drops_the_figures_that_it_outdates():
@@ -183,7 +183,7 @@ def test_classes_drift_too_and_a_threshold_drops_the_figures_that_it_outdates():
     low, high = model.scores.drift.interval
     assert 0 <= low < model.scores.model.accuracy < high <= 1
     assert f"may be right {low:.1%} to {high:.1%} of the time" in model.headline
-    assert "past it, its AUC is" in model.with_threshold(0.2).headline
+    assert "past them, its AUC is" in model.with_threshold(0.2).headline
     assert "may be right" not in model.with_threshold(0.2).headline
 
 

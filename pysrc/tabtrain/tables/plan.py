@@ -26,12 +26,11 @@ from tabtrain.tables.preview import LEAST_ROWS, Role, infer_task, is_code, role
 from tabtrain.tables.reading.formats import shorten
 from tabtrain.tables.recipe import Recipe
 from tabtrain.tables.table import Column, Table
+from tabtrain.tables.workload import FOLDS, MOST_CROSS_VALIDATED
 from tabtrain.words import counted
 
 MAX_CLASSES = 200
 MAX_ROWS_TIMES_CLASSES = 30_000_000
-_MOST_CROSS_VALIDATED = 6000
-_FOLDS = 5
 _FOLDS_BY_TIME = 4  # each an eighth of the rows ahead
 _TEST_FRACTION = 0.2
 _TUNING_FRACTION = 0.1  # of a large table that is not tested
@@ -65,14 +64,14 @@ class Plan:
     @property
     def sets_test_rows_apart(self) -> bool:
         """A share of a small table has too few rows to tune the model that is kept."""
-        share, is_small = self.recipe.test_fraction, len(self.rows) < _MOST_CROSS_VALIDATED
+        share, is_small = self.recipe.test_fraction, len(self.rows) < MOST_CROSS_VALIDATED
         return bool(self.recipe.network or share == 0 or (share and is_small))
 
     def folds(self) -> list[Fold]:
         """Those that the kept model goes on from. They score it too, unless rows are set apart."""
         random = Random(self.recipe.seed, "test")
-        if self.recipe.folds or len(self.rows) < _MOST_CROSS_VALIDATED:
-            count = self.recipe.folds or (_FOLDS_BY_TIME if self.splitter.by_time else _FOLDS)
+        if self.recipe.folds or len(self.rows) < MOST_CROSS_VALIDATED:
+            count = self.recipe.folds or (_FOLDS_BY_TIME if self.splitter.by_time else FOLDS)
             return self.splitter.folds(count, random)
         if self.recipe.test_fraction == 0:
             return [self.splitter.hold_out(_TUNING_FRACTION, random)]

@@ -6,6 +6,7 @@ from tabtrain.parallel import warm_up
 # about the cube root of their number.
 _NANOSECONDS, _USUAL_ROWS, _GROWTH = 6.2e9, 16_000, 0.3
 _MOST_BUDGETED_ROWS = 200_000
+FOLDS, MOST_CROSS_VALIDATED = 5, 6000
 _FEW_ROWS = 2000  # with fewer, the learners stop long before their budget is spent
 
 
@@ -23,4 +24,5 @@ def warm_up_for_training(rows: int) -> None:
         training_nanoseconds(rows),
         "tabtrain.tables.job",
         "tabtrain.tables.fitting.blend.auto",
+        items=FOLDS if rows < MOST_CROSS_VALIDATED else 2,  # else one fold's trees and network
     )

@@ -93,10 +93,7 @@ def score_sentence(scores: Scores | None, target: Target, split: Split) -> str:
     }[split.kind]
     if split.kind == "time" and split.groups:
         rows += ", of groups it never saw"
-    said = claim_sentences(scores, target, rows)
-    if scores.drift:
-        said += f" {_drift_sentences(scores, scores.drift, split.columns[0], target.clock)}"
-    return said
+    return claim_sentences(scores, target, rows)
 
 
 def _distances(drift: Drift, *distances: float) -> str:
@@ -109,9 +106,8 @@ def _distances(drift: Drift, *distances: float) -> str:
 
 
 def _drift_sentences(scores: Scores, drift: Drift, time: str, clock: str) -> str:
-    said = (
-        f"That is for up to {_distances(drift, drift.ahead)} past the last {time} it learned from"
-    )
+    reach = _distances(drift, drift.ahead) + ("" if drift.in_days else f" in {time}")
+    said = f"The test reached {reach} past the rows it learned from"
     if drift.interval and not scores.is_lopsided:
         is_number = scores.model.mae is not None
         low, high = map(_amounts(scores, clock) if is_number else _percent, drift.interval)
@@ -119,7 +115,7 @@ def _drift_sentences(scores: Scores, drift: Drift, time: str, clock: str) -> str
         said += f", and in any one such period it may be {expected}" if low != high else ""
     if drift.further:
         span = _distances(drift, drift.farthest / 2, drift.farthest)
-        said += f". From {span} past it, {_figure(scores, drift.further, clock)}"
+        said += f". From {span} past them, {_figure(scores, drift.further, clock)}"
     return f"{said}."
 
 
@@ -165,7 +161,7 @@ def _some_of(columns: tuple[str, ...]) -> str:
 
 
 def split_sentence(scores: Scores | None, split: Split, clock: str = "") -> str:
-    """Which split was used and why, and then the easier figure. Empty for a random split."""
+    """Which split was used and why, the easier figure, and drift. Empty for a random split."""
     if scores is None or split.kind == "random":
         return ""
     groups, time = _some_of(split.groups or split.columns), split.columns[0]
@@ -184,4 +180,6 @@ def split_sentence(scores: Scores | None, split: Split, clock: str = "") -> str:
     if scores.easier:
         easier = _figure(scores, scores.easier, clock)
         sentence += f"; on more rows from {familiar}, {easier}"
+    if scores.drift:
+        return f"{sentence}. {_drift_sentences(scores, scores.drift, time, clock)}"
     return f"{sentence}."
