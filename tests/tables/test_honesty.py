@@ -266,3 +266,18 @@ def test_a_small_table_s_importance_is_steady_and_shows_its_doubt():
         assert first.name == "x0"
         assert 0 < first.low < first.increase < first.high
         assert last.low < 0
+
+
+def test_the_kept_model_learns_a_class_that_only_the_latest_rows_have():
+    def table(times, seed):
+        x, z, u, noise = np.random.default_rng(seed).normal(size=(4, len(times)))
+        old = np.where(x + np.sin(2 * z) + noise / 3 > 0, "high", "low")
+        y = np.where((times > 0.89) & (u > 0.3), "new", old)
+        return pd.DataFrame({"day": (times * 300).round(), "x": x, "z": z, "u": u, "y": y})
+
+    new = table(np.ones(1000), 99)
+    models = (
+        tt.train(table(np.arange(800) / 800, seed), "y", split_by="day", split_as="time")
+        for seed in range(3)
+    )
+    assert np.mean([(each.predict(new) == "new")[new.y == "new"].mean() for each in models]) > 0.87

@@ -208,16 +208,18 @@ def blend(
     return problem.predictor(*(each for each in parts if each.weight > 1e-6)), mixed
 
 
-def _refit_forest(trees: TreeData, nets: NetData | None, forest: Forest) -> Steps[Any]:
-    return refit_trees(trees, forest)
+def _refit_forest(trees: TreeData, nets: Any, afresh: bool, forest: Forest) -> Steps[Any]:
+    return refit_trees(trees, forest, afresh)
 
 
-def _refit_net(trees: TreeData, nets: NetData, numbered: tuple[int, Net]) -> Steps[Any]:
-    return refit_net(nets, numbered[1], nets.problem.seed + numbered[0])
+def _refit_net(trees: TreeData, nets: NetData, afresh: bool, numbered: Any) -> Steps[Any]:
+    return refit_net(nets, numbered[1], nets.problem.seed + numbered[0], afresh)
 
 
 @staged
-def refit_members(problem: Problem, ensemble: Ensemble, budget: float) -> Steps[Ensemble]:
+def refit_members(
+    problem: Problem, ensemble: Ensemble, budget: float, afresh: bool = False
+) -> Steps[Ensemble]:
     """The trees and networks, gone on to learn all of a detrended problem's rows."""
     trees, nets = (yield from TreeData.of(affordable(problem, by_class=True))), None
     if ensemble.nets:
@@ -225,7 +227,7 @@ def refit_members(problem: Problem, ensemble: Ensemble, budget: float) -> Steps[
         nets = yield from NetData.of(problem, gains)
     tasks: list[Any] = [(_refit_forest, each) for each in ensemble.forests]
     tasks += [(_refit_net, each) for each in enumerate(ensemble.nets)]
-    refitting = parallel_map(partial(_call, (trees, nets)), tasks, budget / 5)
+    refitting = parallel_map(partial(_call, (trees, nets, afresh)), tasks, budget / 5)
     found = yield from stage("Refitting", 1, refitting)
     count = len(ensemble.forests)
     return replace(ensemble, forests=found[:count], nets=found[count:])

@@ -113,9 +113,9 @@ def bag_ensembles(whole: Problem, trials: Sequence[Trial], trees_alone: bool) ->
     forests = [forest for each in ensembles[:_MOST_BAGGED] for forest in each.forests]
     ensemble = Ensemble(problem.target, line, forests, [net for each in alike for net in each.nets])
     problem = yield from detrended(problem, line)
-    ensemble = yield from stage(
-        "Refitting the members", 1, refit_members(problem, ensemble, nanoseconds)
-    )
+    # Under drift the latest rows matter most, and no fold chose its splits by them.
+    refitting = refit_members(problem, ensemble, nanoseconds, afresh=problem.splitter.by_time)
+    ensemble = yield from stage("Refitting the members", 1, refitting)
 
     # A fold that chose the other scale says little about these members.
     same = [

@@ -134,16 +134,17 @@ def _splits_in(data: TreeData, forest: Forest) -> list[list[tuple[int, int]]]:
     ]
 
 
-def refit_trees(data: TreeData, forest: Forest) -> Steps[Forest]:
+def refit_trees(data: TreeData, forest: Forest, afresh: bool) -> Steps[Forest]:
     """The same splits with leaves learned from these rows, and then a few new trees.
 
     Choosing the splits is most of the work, so this costs far less than another fit.
+    `afresh` chooses them again, and keeps only the number of trees.
     """
     growth, splits, known = forest.growth, _splits_in(data, forest), forest.trees.feature.shape[1]
     total = known + math.ceil(max(known * _FURTHER, _FRESH_STEPS / growth.rate_of(known)))
     booster = data.booster(growth, "all trees")
     booster.gains = forest.gains[data.features.origins(len(forest.gains))]
     for grown in range(total):
-        booster.grow(splits[grown] if grown < known else None)
+        booster.grow(splits[grown] if grown < known and not afresh else None)
         yield grown / total
     return replace(data.forest(booster, growth, total), gains=forest.gains)
