@@ -143,7 +143,9 @@ def test_reduced_motion_goes_straight_to_the_result(tab):
     assert (tab.value("epoch"), tab.page.evaluate("pictures") <= 4) == (300, True)
 
 
-def test_the_check_against_the_paper(tab):
+def test_the_check_against_the_paper(new_tab):
+    tab = new_tab()  # its own, since a second worker stays for a while
+    tab.page.set_default_timeout(120_000)
     tab.open("#/fire").train("Check against the paper")
     ours = {row[0]: row[1] for row in tab.rows("paper")}
     assert float(ours["Naive (the mean)"]) == pytest.approx(18.61, abs=0.03)

@@ -95,7 +95,7 @@ class Snapshot:
     panels: dict[str, Panel | None] = field(default_factory=dict)  # only those that changed
     problems: dict[str, str] = field(default_factory=dict)  # by topic; "" is the run itself
     fractions: dict[str, float] = field(default_factory=dict)  # of each slow request, by topic
-    unanswered: Sequence[str] = ()  # the topics of the requests that are still under way
+    unanswered: list[str] = field(default_factory=list)  # topics of requests still under way
 
 
 @dataclass
