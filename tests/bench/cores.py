@@ -120,7 +120,7 @@ def _jobs(folder, random):
     yield "the same, a second time", "forecast", _forecast_again, series, None
     photos = write_photos(folder / "photos", (1280, 960))
     yield "200 photos", "pictures", _pictures, photos, ["train", photos, *out]
-    for rows in (2000, 20_000):
+    for rows in (500, 2000, 20_000):
         table = write_table(folder / f"{rows}.csv", rows, random)
         command = ["train", table, "--target", "target", *out]
         yield f"training, {rows:,} rows", "table", _table, table, command

@@ -7,7 +7,7 @@ from tabtrain.parallel import warm_up
 _NANOSECONDS, _USUAL_ROWS, _GROWTH = 6.2e9, 16_000, 0.3
 _MOST_BUDGETED_ROWS = 200_000
 FOLDS, MOST_CROSS_VALIDATED = 5, 6000
-_FEW_ROWS = 2000  # with fewer, the learners stop long before their budget is spent
+_FEW_ROWS = 1000  # with fewer, the learners stop long before their budget is spent
 
 
 def budget(rows: int) -> float:
