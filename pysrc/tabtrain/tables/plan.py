@@ -106,8 +106,7 @@ def make_plan(table: Table, recipe: Recipe) -> Steps[Plan]:
         roles |= {each.name: Role(each.name, "input") for each in numberings}
     inputs, has_classes = _inputs(table, recipe, roles), isinstance(target, Classification)
     telling = inputs if recipe.split_by is None else [*inputs, table[recipe.split_by]]
-    finding = find_copies(telling, table[recipe.target], rows, has_classes)
-    copies = yield from finding
+    copies = yield from find_copies(telling, table[recipe.target], rows, has_classes)
     distinct = np.flatnonzero(copies.originals == np.arange(len(rows)))
     ordering = in_own_order(table.columns, rows[distinct])
     ordered = distinct[(yield from ordering)]

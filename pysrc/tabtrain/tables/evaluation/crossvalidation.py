@@ -62,8 +62,7 @@ def _measure(
         return metrics
     decided = []
     for trial, chances in zip(trials, pieces, strict=True):
-        choosing = _threshold(plan, problem, trial.fitted)
-        threshold = yield from choosing
+        threshold = yield from _threshold(plan, problem, trial.fitted)
         decided.append(thresholded(plan.target, plan.positive, threshold).decide(chances))
     return replace(metrics, accuracy=float((in_row_order(trials, decided) == actual).mean()))
 

@@ -51,8 +51,7 @@ def _solve(
 @staged
 def fit_linear(problem: Problem, effort: float = 1.0) -> Steps[Fit]:
     problem = problem.with_target_scaled()
-    learning = standard_features(problem, Standard("any", reference_levels=True))
-    features = yield from learning
+    features = yield from standard_features(problem, Standard("any", reference_levels=True))
     matrix = yield from stage("Encoding", 0.2, encode(features, problem.cells, np.float64))
     solving = _solve(problem, matrix, problem.scaled_target, effort)
     weights, separable = yield from stage("Solving", 0.8, solving)

@@ -155,8 +155,7 @@ def learn_ranges(
     with np.errstate(over="ignore"):
         actual = target.scaled(problem.actual[rows]).clip(-1e100, 1e100)
     errors = actual - outputs
-    learning = _learn_noise(problem.take(rows), np.abs(errors) + _LEAST_ERROR, numbers)
-    learned = yield from learning
+    learned = yield from _learn_noise(problem.take(rows), np.abs(errors) + _LEAST_ERROR, numbers)
     noise, found = learned[1] if learned else np.zeros(len(rows)), []
     for number in range(len(trials) + 1):  # the last is of no trial, so it leaves none out
         others = numbers != number

@@ -256,8 +256,7 @@ def fit_ensemble(whole: Problem, budget: float, trees_alone: bool) -> Steps[Fit]
     ensemble = Ensemble(problem.target, line, [members[0][0]], [each for each, _ in members[1:]])
     tried = ensemble
     if problem.splitter.by_time or problem.rows < _FEW_ROWS:
-        refitting = refit_members(problem, ensemble, budget)
-        tried = yield from refitting
+        tried = yield from refit_members(problem, ensemble, budget)
     predictor, mixed = yield from blend(problem, tried, outputs, held)
     if (
         isinstance(predictor.target, Regression)

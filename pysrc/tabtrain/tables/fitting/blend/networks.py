@@ -27,7 +27,8 @@ from tabtrain.tables.recipe import Network
 
 _LAYERS = (64, 64)
 _PATIENCE = 15  # epochs
-_FURTHER = 0.5, 1.25  # of the epochs that it took to do best, to go on with more rows
+# Of the epochs that it took to do best, to go on with more rows.
+_FURTHER, _FURTHER_AFRESH = 0.5, 1.25
 _MATCHED_ROWS = 4000  # enough to carry a first layer over to other features
 # Of a table with more columns, a network gets only those that gained most in the trees, down to
 # this share of the ten best's mean gain.
@@ -144,7 +145,8 @@ def refit_net(data: NetData, net: Net, seed: int, afresh: bool) -> Steps[Net]:
     """Trained further, and gently, on these rows. `afresh` gives it time to learn new things."""
     usual = net.settings
     assert usual.epochs is not None
-    epochs, rate = math.ceil(usual.epochs * _FURTHER[afresh]), usual.learning_rate / 4
+    further = _FURTHER_AFRESH if afresh else _FURTHER
+    epochs, rate = math.ceil(usual.epochs * further), usual.learning_rate / 4
     stack = yield from _carried_over(data, net)
     training = data.training(replace(usual, epochs=epochs, learning_rate=rate), seed)
     load_stack(training.model, stack)

@@ -33,10 +33,11 @@ def why_codes(column: Measured, cells: Cells) -> str | None:
         return f"they are bands, such as {shorten(texts[0])}"
     if stored is not None and (not (texts or strays) or (stored > np.floor(stored)).any()):
         return None
-    padded = [text for text in texts if re.match("0[0-9]", text)]
+    padded = {t: n for t, n in zip(texts, numerals, strict=True) if re.match("0[0-9]", t)}
+    zeros = f"some have leading zeros, as in {shorten(next(iter(padded)))}" if padded else None
     # A padded amount has a fixed number of decimals, where 01, 01.1 and 01.11 are a hierarchy.
-    if len({len(numerals[texts.index(text)].fraction) for text in padded}) > 1:
-        return f"some have leading zeros, as in {shorten(padded[0])}"
+    if len({len(numeral.fraction) for numeral in padded.values()}) > 1:
+        return zeros
     if any(numeral.fraction for numeral in numerals):
         version = all(len(n.fraction) in (1, 2) for n in numerals) and _clashing_version(cells)
         return f"they count on after the point, as in {shorten(version)}" if version else None
@@ -49,7 +50,7 @@ def why_codes(column: Measured, cells: Cells) -> str | None:
         return f"they are the steps of a short scale, as in {shorten(grade)}"
     if not all(numeral.bare for numeral in numerals):
         return None
-    if padded:
-        return f"some have leading zeros, as in {shorten(padded[0])}"
+    if zeros:
+        return zeros
     long = sum(len(shape.rows) for shape, numeral in column.numerals if len(numeral.whole) > 15)
     return "they have more digits than a number keeps" if long > column.count / 2 else None
