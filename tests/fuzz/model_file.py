@@ -24,7 +24,7 @@ from tabtrain.pictures.backbone import FEATURES
 from tabtrain.pictures.model import PictureModel
 from tests.pictures.support import write_folder
 
-FIXTURES = sorted((Path(__file__).parents[1] / "tables" / "fixtures").rglob("*.tabtrain"))
+FIXTURES = sorted((Path(__file__).parents[1] / "modelfile" / "fixtures").rglob("*.tabtrain"))
 ODD_NUMBERS = [0, 1, -1, 2, 7, 0.5, 1e308, -1e308, 5e-324, 2**31, 2**63, 10**400]
 ODD_VALUES = [*ODD_NUMBERS, None, True, "", "date", "int32", "softmax", "\ud800", [], {}, [[]], [0]]
 

@@ -13,7 +13,7 @@ from tabtrain.tables.deciding import why as why_module
 from tabtrain.tables.reading import table_from_columns
 from tests.bench import hard_tables as hard
 
-VERSION_1 = Path(__file__).with_name("fixtures") / "version-1-logistic.tabtrain"
+VERSION_1 = Path(__file__).parents[1] / "modelfile" / "fixtures" / "version-1-logistic.tabtrain"
 
 
 def frauds(rows, seed):

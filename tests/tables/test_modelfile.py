@@ -14,7 +14,7 @@ import tabtrain as tt
 from tests.fuzz.model_file import FIXTURES, damage_bytes, damage_structure, exercise
 
 # Never regenerate these files: they prove that what users saved still opens.
-FOLDER = Path(__file__).with_name("fixtures")
+FOLDER = Path(__file__).parents[1] / "modelfile" / "fixtures"
 EXPECTED = json.loads((FOLDER / "version-1.json").read_text(encoding="utf-8"))
 
 

@@ -16,7 +16,7 @@ from tabtrain.modelfile.records import field_types
 from tabtrain.tables.predicting import features, inputs, learners, predictor, tasks
 from tabtrain.tables.reading.values.single import read_measure
 
-VERSION_1 = Path(__file__).with_name("fixtures") / "version-1"
+VERSION_1 = Path(__file__).parents[1] / "modelfile" / "fixtures" / "version-1"
 LINES = (VERSION_1 / "rows.csv").read_text(encoding="utf-8").splitlines()
 ROWS = list(csv.DictReader(LINES, delimiter=";"))
 

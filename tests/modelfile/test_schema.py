@@ -1,6 +1,6 @@
 """The model file's format is written down, so that it changes only on purpose.
 
-To accept a change: python tests/tables/test_schema.py
+To accept a change: python tests/modelfile/test_schema.py
 """
 
 import json

@@ -11,6 +11,7 @@ import numpy as np
 import pytest
 
 import tabtrain as tt
+from tests.modelfile.support import assert_within
 
 FOLDER = Path(__file__).with_name("fixtures") / "version-1"
 EXPECTED = json.loads((FOLDER / "expected.json").read_text(encoding="utf-8"))
@@ -36,17 +37,6 @@ def test_it_predicts_the_same_also_once_saved_again(name):
         else:
             numbers = found.chances() if model.classes else found.ranges()
             assert numbers == near(expected["numbers"])
-
-
-def assert_within(old, new, where):
-    if isinstance(old, dict):
-        for key, value in old.items():
-            assert_within(value, new[key], f"{where}.{key}")
-    elif isinstance(old, list):
-        for each, other in zip(old, new, strict=True):
-            assert_within(each, other, where)
-    else:
-        assert old == new, where
 
 
 @pytest.mark.parametrize("path", sorted(FOLDER.parent.rglob("*.tabtrain")), ids=lambda p: p.stem)
