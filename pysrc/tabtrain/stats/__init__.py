@@ -1,0 +1,1 @@
+"""Statistics on plain arrays, shared by tables, forecasts and pictures."""
