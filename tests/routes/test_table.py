@@ -107,7 +107,20 @@ def test_a_result_is_marked_while_it_does_not_match_the_choices():
         False,
     )
     assert page.choose().panels["stale"] is None
-    assert "Out of date" in page.load(SHOP).panels["stale"].text
+
+
+def test_a_model_is_stale_only_while_the_table_as_read_differs():
+    page = Page().train()
+    for data, reading, is_stale in [
+        (SHOP, {}, False),
+        (SHOP.replace(b"teal", b"pink"), {}, True),
+        (SHOP, {"kinds": {"colour": "text"}}, True),
+        (SHOP, {"kinds": {"colour": "category"}}, False),
+        (SHOP, {"last_row": 50}, True),
+        (SHOP, {"separator": ","}, False),
+        (SHOP.replace(b"red,", b"red,1", 1), {"separator": ","}, True),
+    ]:
+        assert bool(page.load(data, **reading).panels["stale"]) == is_stale, reading
 
 
 def test_a_failed_run_keeps_the_earlier_model():

@@ -3,19 +3,10 @@
 from collections.abc import Callable, Iterator, Mapping
 
 from tabtrain.errors import TabtrainError
-from tabtrain.modelfile import envelope
 from tabtrain.steps import Steps
 from tabtrain.studio.messages import BeginUpload, EndTransfer, FetchPiece, Transfer, UploadPiece
 
 _PIECE = 2**22  # bytes. The engine idles while the page takes each.
-
-
-def check_model_size(size: int) -> None:
-    if size > envelope.MAX_BYTES:
-        raise TabtrainError(
-            f"This is too large for a model file, whose limit is {envelope.MAX_BYTES // 2**20} "
-            "MB. Choose one that Tabtrain saved."
-        )
 
 
 class Upload:

@@ -9,7 +9,7 @@ from tabtrain.tables.reading.formats import ColumnFormat
 from tabtrain.tables.table import iso_date
 
 # Where the page has a control for an option.
-_PLACES = {
+_CONTROLS = {
     "keep": "tick it under “Train”",
     "drop": "untick it under “Train”",
     "kinds": "set its kind under “Train”",
@@ -32,9 +32,9 @@ _PLACES = {
 }
 
 
-def for_page(message: str | Exception, own_places: Mapping[str, str] | None = None) -> str:
-    places = {**_PLACES, **(own_places or {})}
-    return spell(message, lambda option: places.get(option.name, ""))
+def for_page(message: str | Exception, more_controls: Mapping[str, str] | None = None) -> str:
+    controls = {**_CONTROLS, **(more_controls or {})}
+    return spell(message, lambda option: controls.get(option.name, ""))
 
 
 def figure(value: float) -> str:

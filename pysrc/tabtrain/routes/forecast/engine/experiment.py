@@ -1,11 +1,9 @@
 """A forecast of the user's own table, through the same job as on the command line."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, ClassVar
 
 from tabtrain.assumptions import AmbiguousError
-from tabtrain.engine.experiment import Experiment, tracked
 from tabtrain.engine.scripts import call_source
 from tabtrain.errors import TabtrainError
 from tabtrain.exports.forecasts import forecast_sheet
@@ -18,37 +16,29 @@ from tabtrain.protocol.panels import Code, Panel
 from tabtrain.routes.forecast.engine import views
 from tabtrain.routes.forecast.messages import ForecastSetup, MakeScript, OfferForecast, ShowSeries
 from tabtrain.steps import Steps
-from tabtrain.studio.engine.transfers import Transfers
-from tabtrain.studio.messages import MakeReport, Transfer
+from tabtrain.studio.engine.transfers import Upload
+from tabtrain.studio.messages import Report
 from tabtrain.studio.sheet.engine.decisions import decisions_in
-from tabtrain.studio.sheet.engine.sheet import Sheet, read_sheet, sheet_rows
-from tabtrain.studio.sheet.messages import CloseSheet, ReadSheet, ShowRows
+from tabtrain.studio.sheet.engine.experiment import SheetStudio
+from tabtrain.studio.sheet.engine.sheet import Sheet
+from tabtrain.studio.sheet.messages import ReadSheet
 from tabtrain.tables.reading import check_size
 
 
-@dataclass
-class _Workspace:
-    """What outlives a change of settings."""
+class Forecasting(SheetStudio[ForecastSetup]):
+    """Every change of settings makes a new one, so its forecast is never stale."""
 
-    sheet: Sheet | None = None
-    transfers: Transfers = field(default_factory=lambda: Transfers({"source": check_size}))
+    SIZE_CHECKS: ClassVar = {"source": check_size}
+    CONTROLS = views.CONTROLS
+    NO_SHEET = "There is no table yet. Choose a file, or try the sample."
 
-
-class Forecasting(Experiment[ForecastSetup]):
     def __init__(self, setup: ForecastSetup, memory: dict[str, Any]) -> None:
         super().__init__(setup, memory)
-        self._workspace: _Workspace = memory.setdefault("workspace", _Workspace())
         self._options = setup.columns | setup.options
         self._forecast: Forecast | None = None
-        self._overview: dict[str, Panel | None] = {}
-        self._series: dict[str, Panel | None] = {}
+        self._panels: dict[str, Panel | None] = {}
+        self._series_panels: dict[str, Panel | None] = {}
         self._asked = ShowSeries()
-        self._fraction = 0.0
-
-    def _sheet(self) -> Sheet:
-        if self._workspace.sheet is None:
-            raise TabtrainError("There is no table yet. Choose a file, or try the sample.")
-        return self._workspace.sheet
 
     def _finished(self) -> Forecast:
         if self._forecast is None:
@@ -56,89 +46,67 @@ class Forecasting(Experiment[ForecastSetup]):
         return self._forecast
 
     def steps(self) -> Iterator[bool]:
-        if self._sheet().card.questions:
-            raise TabtrainError("The file can be read in two ways. Answer the question under Data.")
-        work = forecast_steps(self._sheet().table, ForecastOptions(**self._options))
+        self.require_unambiguous_sheet()
+        work = forecast_steps(self.loaded().table, ForecastOptions(**self._options))
         try:
-            forecast = yield from tracked(work, self._set_fraction)
+            forecast = yield from self.with_progress(work)
         except AmbiguousError as error:
-            self._overview = {"decisions": decisions_in((), error.ambiguities)}
+            self._panels = {"decisions": decisions_in((), error.ambiguities)}
             return
-        self._forecast, self._overview = forecast, views.overview(forecast)
-        self._series = views.series_panels(forecast, self._asked)
+        self._forecast, self._panels = forecast, views.overview(forecast)
+        self._series_panels = views.series_panels(forecast, self._asked)
 
-    def _set_fraction(self, fraction: float) -> None:
-        self._fraction = fraction
+    def activity(self) -> str:
+        return "Forecasting"
 
-    def is_live(self) -> bool:
-        return False
-
-    def progress(self) -> float:
-        return 1.0 if self._forecast else self._fraction
-
-    def status(self, state: RunState) -> str:
-        sheet = self._workspace.sheet
-        if sheet is None:
+    def next_step(self, state: RunState) -> str:
+        if self.sheet is None:
             return "Start with a table: your own, or the sample."
-        if sheet.card.questions:
+        if self.sheet.card.questions:
             return "Answer the question under Data."
-        if state == "done" and not self._forecast:
-            return "Answer the question under Forecast."
-        return {"running": "Forecasting…", "paused": "Paused.", "done": "Finished."}.get(state, "")
+        if state != "done":
+            return ""
+        return "Finished." if self._forecast else "Answer the question under Forecast."
 
     def view(self, name: str) -> Panel | None:
-        sheet = self._workspace.sheet
-        if sheet and name == "sheet":
-            return sheet.card
-        if sheet and name == "code":
-            return Code(self._script(sheet.card.name))
-        return self._overview.get(name) or self._series.get(name)
+        if name == "sheet":
+            return self.view_sheet()
+        if self.sheet and name == "code":
+            return Code(self._script(self.sheet.card.name))
+        return self._panels.get(name) or self._series_panels.get(name)
 
     def _script(self, file: str) -> str:
-        options = self._options | self._sheet().card.reading.given()
+        options = self._options | self.loaded().card.reading.given()
         call = call_source(f"forecast = tt.forecast(\n    {file!r},", options)
         return "\n".join(
             ["import tabtrain as tt", "", *call, "print(forecast)", 'forecast.save("forecast.csv")']
         )
 
-    def spell(self, error: TabtrainError) -> str:
-        return views.in_page_words(error)
+    def report(self) -> Report:
+        return views.report_of(self._finished(), self.loaded().card.name, self._asked.chosen)
 
     def answer(self, request: Request[Any]) -> object:
-        transfers = self._workspace.transfers
         match request:
-            case _ if isinstance(request, Transfer):
-                return transfers.answer(request)
-            case ReadSheet():
-                return self._read(request)
-            case ShowRows(around):
-                return sheet_rows(self._sheet().table, around)
-            case CloseSheet():
-                self._replace_sheet(None)
             case ShowSeries():
                 self._asked = request
                 if self._forecast:
-                    self._series = views.series_panels(self._forecast, request)
+                    self._series_panels = views.series_panels(self._forecast, request)
             case OfferForecast(suffix):
-                transfers.offer(
-                    request.topic, file_chunks(forecast_sheet(self._finished()), suffix)
-                )
-            case MakeReport():
-                return views.report_of(
-                    self._finished(), self._sheet().card.name, self._asked.chosen
-                )
+                chunks = file_chunks(forecast_sheet(self._finished()), suffix)
+                self.transfers.offer(request.topic, chunks)
             case MakeScript(file):
                 return self._script(file)
+            case _:
+                return super().answer(request)
         return None
 
-    def _read(self, request: ReadSheet) -> Steps[None]:
-        upload = self._workspace.transfers.upload(request.topic)
+    def read(self, upload: Upload, request: ReadSheet) -> Steps[None]:
         warm_up_for_forecast(upload.size)
-        self._replace_sheet((yield from read_sheet(upload, request, self._workspace.sheet)))
+        return super().read(upload, request)
 
-    def _replace_sheet(self, sheet: Sheet | None) -> None:
-        self._workspace.sheet = sheet
-        self._forecast, self._overview, self._series = None, {}, {}
+    def use_sheet(self, sheet: Sheet | None) -> None:
+        super().use_sheet(sheet)
+        self._forecast, self._panels, self._series_panels = None, {}, {}
 
 
 EXPERIMENT = Forecasting

@@ -2,7 +2,6 @@
 
 from datetime import date
 
-from tabtrain.errors import TabtrainError
 from tabtrain.forecasting.results import Forecast, SeriesForecast, name_of
 from tabtrain.forecasting.verdicts import verdict
 from tabtrain.numbers import show_number
@@ -21,7 +20,7 @@ from tabtrain.studio.messages import Chapter, Figure, Paragraph, Report
 from tabtrain.studio.sheet.engine.decisions import assumed_chapter, decisions_in, plain_notes
 from tabtrain.words import clipped
 
-_PLACES = {
+CONTROLS = {
     "target": "the “Column to forecast” setting",
     "time": "the “Time” setting",
     "by": "the “A series for each” setting",
@@ -32,10 +31,6 @@ _PLACES = {
 _MOST_REPORTED = 60
 
 
-def in_page_words(message: str | TabtrainError) -> str:
-    return for_page(message, _PLACES)
-
-
 def _remark(series: SeriesForecast) -> str:
     if series.score is None:
         return "Too short to check"
@@ -44,7 +39,7 @@ def _remark(series: SeriesForecast) -> str:
 
 
 def _notes(forecast: Forecast) -> list[str]:
-    notes = [*map(in_page_words, plain_notes(forecast.notes))]
+    notes = [for_page(note, CONTROLS) for note in plain_notes(forecast.notes)]
     if forecast.refused:
         notes.append(f"Series without a forecast: {len(forecast.refused):,}. The list says why.")
     return notes

@@ -11,7 +11,7 @@ from tabtrain.pictures.model import UNFAMILIAR, PictureModel
 from tabtrain.pictures.training import Taught
 from tabtrain.protocol.panels import Grid, Panel, Prose
 from tabtrain.routes.pictures.messages import SHOWN_CLASSES, Doubt, Guess, Labelling, Review
-from tabtrain.studio.engine.exports import export_offers
+from tabtrain.studio.engine.models import export_offers
 from tabtrain.studio.messages import Chapter, Figure, ModelCard, Paragraph, Report
 from tabtrain.words import clipped, some_of
 

@@ -19,7 +19,8 @@ from tabtrain.pictures.model import UNFAMILIAR, PictureModel
 from tabtrain.resources import BACKBONE_PACK
 from tabtrain.routes.pictures.messages import Arrange, Placed, Remember, SortPictures, Unzip
 from tabtrain.steps import Steps
-from tabtrain.studio.engine.transfers import Transfers, check_model_size
+from tabtrain.studio.engine.models import check_model_size
+from tabtrain.studio.engine.transfers import Transfers
 from tabtrain.studio.messages import EndTransfer, Transfer
 from tabtrain.words import clipped, counted, some_of
 

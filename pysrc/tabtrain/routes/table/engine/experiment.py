@@ -3,10 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from tabtrain.engine.experiment import tracked
 from tabtrain.errors import TabtrainError
-from tabtrain.exports.registry import EXPORTS
-from tabtrain.modelfile import envelope
 from tabtrain.protocol.messages import Readouts, Request, RunState
 from tabtrain.protocol.panels import Prose
 from tabtrain.routes.table.engine import scripts
@@ -36,15 +33,18 @@ from tabtrain.routes.table.messages import (
     TryThreshold,
 )
 from tabtrain.steps import Steps, stage, staged
-from tabtrain.studio.engine.words import for_page
-from tabtrain.studio.messages import Export, ForgetModel, MakeReport, OpenModel, Transfer
-from tabtrain.studio.sheet.engine.sheet import read_sheet, sheet_rows
-from tabtrain.studio.sheet.messages import CloseSheet, ReadSheet, ShowRows
+from tabtrain.studio.engine.models import check_model_size
+from tabtrain.studio.engine.transfers import Upload
+from tabtrain.studio.messages import Report
+from tabtrain.studio.sheet.engine.sheet import Sheet, read_sheet
+from tabtrain.studio.sheet.messages import ReadSheet
 from tabtrain.tables.deciding.surprises import check_every_row
 from tabtrain.tables.evaluation.scores import Scores
 from tabtrain.tables.job import Job
+from tabtrain.tables.model import Model
 from tabtrain.tables.predicting.spelling import spell_span
 from tabtrain.tables.preview import Role, infer_task
+from tabtrain.tables.reading import check_size
 from tabtrain.tables.recipe import Network, Recipe
 from tabtrain.tables.workload import warm_up_for_training
 from tabtrain.words import clipped
@@ -64,10 +64,15 @@ def _headline_figure(scores: Scores, clock: str) -> Readouts:
 
 
 class TableFit(TableViews):
+    KIND = "table"
+    SIZE_CHECKS = {"model": check_model_size} | dict.fromkeys(
+        ("source", "batch", "evaluate"), check_size
+    )
+
     def __init__(self, setup: TableSetup, memory: dict[str, Any]) -> None:
         super().__init__(setup, memory)
         self._roles: list[Role] = []
-        self._fraction, self._lacks_split_column = 0.0, False
+        self._lacks_split_column = False
         self._make_plan()
 
     def _make_plan(self) -> None:
@@ -93,21 +98,21 @@ class TableFit(TableViews):
 
     def steps(self) -> Iterator[bool]:
         """No step is held back to be watched, so the run is always at full speed."""
-        source = self.workspace.source
-        if not (source and self._wanted):
-            raise TabtrainError("There is no table yet. Choose a file, or try a sample.")
-        if source.sheet.card.questions:
-            raise TabtrainError("The file can be read in two ways. Answer the question under Data.")
+        self.require_unambiguous_sheet()
+        source, dependencies = self.workspace.source, self.dependencies()
+        assert source
+        assert self._wanted
         if self._lacks_split_column:
             raise TabtrainError("Choose the column to split by.")
         job = self.job = Job(source.table, self._wanted)
         try:
-            result = yield from tracked(self._train(job, source), self._set_fraction)
+            result = yield from self.with_progress(self._train(job, source))
             result.panels["loss"], result.epochs = self.view_loss(), self.epoch
         finally:
             self.job = None  # it holds a copy of the table
-        result.keep_threshold_of(self.workspace.result)
-        self.workspace.use(result)
+        result.dependencies = dependencies
+        result.keep_threshold_of(self.result)
+        self.use(result)
         self.workspace.runs.add(result)
 
     @staged
@@ -116,28 +121,21 @@ class TableFit(TableViews):
         job.stage = "Finding out what it learned"
         return (yield from stage(job.stage, 0.1, trained_result(job, source)))
 
-    def _set_fraction(self, fraction: float) -> None:
-        self._fraction = fraction
-
     def is_live(self) -> bool:
         return self.setup.network is not None
 
-    def progress(self) -> float:
-        return self._fraction
+    def activity(self) -> str:
+        return self.job.stage if self.job else "Starting"
 
-    def status(self, state: RunState) -> str:
-        if state in ("running", "paused"):
-            return (
-                "Paused." if state == "paused" else f"{self.job.stage if self.job else 'Starting'}…"
-            )
+    def next_step(self, state: RunState) -> str:
         if not self.workspace.source:
-            return "" if self.workspace.result else "Start with a table: your own, or a sample."
+            return "" if self.result else "Start with a table: your own, or a sample."
         if self.workspace.source.sheet.card.questions:
             return "Answer the question below, then press Train."
         return "Finished." if self.model else "Ready. Check the target, then press Train."
 
     def readouts(self) -> Readouts:
-        readouts, result = super().readouts(), self.workspace.result
+        readouts, result = super().readouts(), self.result
         if not result:
             return readouts
         if self.model:
@@ -151,25 +149,22 @@ class TableFit(TableViews):
             readouts["prediction"] = target.spell(values)[0] if in_words else values[0].item()
         return readouts
 
-    def spell(self, error: TabtrainError) -> str:
-        return for_page(error)
+    def opened(self, model: Model, data: bytes) -> Result:
+        return opened_result(model, data)
+
+    def use(self, result: Result | None) -> None:
+        super().use(result)
+        if result:
+            self.workspace.row.predict(result.model, result.form)
+        else:
+            self.workspace.row.forget()
+
+    def report(self) -> Report:
+        return report_of(self.finished(), self.outdated_because())
 
     def answer(self, request: Request[Any]) -> object:
         workspace = self.workspace
         match request:
-            case _ if isinstance(request, Transfer):
-                return workspace.transfers.answer(request)
-            case ReadSheet():
-                return self._read_sheet(request)
-            case ShowRows(around):
-                return sheet_rows(workspace.table(), around)
-            case CloseSheet():
-                workspace.source = self._wanted = self._plan = self._columns = self._series = None
-            case OpenModel():
-                data = workspace.transfers.upload(request.topic).content()
-                workspace.use(opened_result(envelope.from_bytes(data, "table"), data))
-            case ForgetModel():
-                workspace.use(None)
             case ShowColumns():
                 workspace.columns = request
                 self._show_columns()
@@ -177,50 +172,50 @@ class TableFit(TableViews):
                 workspace.first_curve = start
             case PredictRow(entries):
                 workspace.row.entries = entries
-                workspace.use(workspace.result)
+                self.use(self.result)
                 return workspace.row.explain()
             case TryThreshold(threshold):
-                result = workspace.finished()
+                result = self.finished()
                 result.panels |= decision_panels(result.model, threshold)
             case SetThreshold():
-                workspace.finished().set_threshold(request)
-                workspace.use(workspace.result)
+                self.finished().set_threshold(request)
+                self.use(self.result)
             case EvaluateFile():
-                return asking(evaluate_file(workspace.finished(), workspace.transfers, request))
+                return asking(evaluate_file(self.finished(), self.transfers, request))
             case PredictFile():
-                model = workspace.finished().model
-                return asking(predict_file(model, workspace.transfers, request))
+                model = self.finished().model
+                return asking(predict_file(model, self.transfers, request))
             case FillBlanks():
                 return fill_blanks(
-                    workspace.finished().model, workspace.table(), workspace.transfers, request
+                    self.finished().model, self.loaded().table, self.transfers, request
                 )
             case CheckEveryRow():
                 return self._check_every_row()
             case BringBack(number):
-                workspace.use(workspace.runs.find(number))
-            case Export(format):
-                return EXPORTS[format].download(workspace.finished().model)
-            case MakeReport():
-                return report_of(workspace.finished(), self.outdated_because())
+                self.use(workspace.runs.find(number))
             case MakeConsoleCode(table_file, model_file):
-                reading = workspace.source.sheet.card.reading.given() if workspace.source else {}
+                reading = self.sheet.card.reading.given() if self.sheet else {}
                 return scripts.console_script(table_file, reading, model_file)
+            case _:
+                return super().answer(request)
         return None
 
     @staged
-    def _read_sheet(self, request: ReadSheet) -> Steps[None]:
-        workspace = self.workspace
-        upload, present = workspace.transfers.upload(request.topic), workspace.source
-        sheet = yield from stage(
-            "Reading", 0.9, read_sheet(upload, request, present.sheet if present else None)
-        )
+    def read(self, upload: Upload, request: ReadSheet) -> Steps[None]:
+        sheet = yield from stage("Reading", 0.9, read_sheet(upload, request, self.sheet))
         if sheet.table.rows >= _SLOW_ROWS:
             warm_up_for_training(sheet.table.rows)
-        workspace.source = yield from stage("Describing the columns", 0.1, described(sheet))
+        self.workspace.source = yield from stage("Describing the columns", 0.1, described(sheet))
+        self.use_sheet(sheet)
+
+    def use_sheet(self, sheet: Sheet | None) -> None:
+        super().use_sheet(sheet)
+        if sheet is None:
+            self.workspace.source = self._wanted = self._plan = self._columns = self._series = None
         self._make_plan()
 
     def _check_every_row(self) -> Steps[None]:
-        result, table = self.workspace.finished(), self.workspace.table()
+        result, table = self.finished(), self.loaded().table
         result.list_surprises((yield from check_every_row(table, result.model.recipe)), table)
 
     def _show_columns(self) -> None:

@@ -26,7 +26,7 @@ from tabtrain.routes.table.engine.grids import (
 from tabtrain.routes.table.engine.source import Source, reason_for_page
 from tabtrain.routes.table.messages import ModelFacts, SetThreshold
 from tabtrain.steps import Steps
-from tabtrain.studio.engine.exports import export_offers
+from tabtrain.studio.engine.models import ModelResult, export_offers
 from tabtrain.studio.engine.words import for_page
 from tabtrain.studio.messages import ModelCard
 from tabtrain.studio.sheet.engine.decisions import assumed_without_cells, decisions_in, plain_notes
@@ -39,7 +39,6 @@ from tabtrain.tables.explaining import explain
 from tabtrain.tables.job import Job
 from tabtrain.tables.model import Model
 from tabtrain.tables.predicting.spelling import spell_span
-from tabtrain.tables.recipe import Recipe
 from tabtrain.tables.table import Table
 from tabtrain.words import counted
 
@@ -58,8 +57,6 @@ _MOST_NOTES = 12
 class Provenance:
     """Where a model came from, which its own file does not say."""
 
-    ticket: int  # of the sheet
-    recipe: Recipe  # as it was asked for
     file: str
     time: datetime
     left_out: Sequence[tuple[str, str]]  # each column, and why
@@ -76,16 +73,13 @@ def provenance(source: Source, job: Job) -> Provenance:
     if card.reading.last_row:
         rows.append(f"read as far as row {card.reading.last_row:,}")
     file, assumed = f"{card.name}{sheet} ({'; '.join(rows)})", assumed_without_cells(source.table)
-    return Provenance(card.ticket, job.recipe, file, datetime.now(), left_out, assumed)
+    return Provenance(file, datetime.now(), left_out, assumed)
 
 
 @dataclass(eq=False)
-class Result:
-    model: Model
-    card: ModelCard
+class Result(ModelResult[Model]):
     facts: ModelFacts
     form: Form
-    panels: dict[str, Panel | None]
     curves: Sequence[Chart]
     decisions: Decisions
     epochs: int = 0
@@ -136,7 +130,7 @@ def opened_result(model: Model, data: bytes) -> Result:
         panels["coefficients"] = coefficients_grid(model)
     facts = ModelFacts(_short_score(model), model.leak.columns if model.leak else ())
     curves, decisions = curve_charts(model, model.curves), decisions_in(model.notes)
-    return Result(model, card, facts, prediction_form(model), panels, curves, decisions)
+    return Result(model, card, panels, facts, prediction_form(model), curves, decisions)
 
 
 def trained_result(job: Job, source: Source) -> Steps[Result]:

@@ -1,6 +1,7 @@
 """A table that has been read, and how the page describes it."""
 
 import re
+from binascii import crc32
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -30,6 +31,7 @@ _ANSWER_NAME = re.compile(
 @dataclass(frozen=True, eq=False)
 class Source:
     sheet: Sheet
+    fingerprint: Sequence[int]  # of each column as read, so equal for equal tables
     suggested: str  # as the target
     columns: Sequence[ColumnCard]
     usual_roles: Sequence[Role]  # before the user chooses anything
@@ -87,14 +89,16 @@ def reason_for_page(role: Role) -> str:
 
 
 def described(sheet: Sheet) -> Steps[Source]:
-    table, cards, roles = sheet.table, [], []
+    table, cards, roles, fingerprint = sheet.table, [], [], []
     labels = short_names(table.names, 40)
     for column in table.columns:
         cards.append(_column_card(column, labels[column.name]))
         yield len(cards) / len(table.columns)
         roles.append(role(table, column))
+        checksum = crc32(np.ascontiguousarray(column.values).data)
+        fingerprint.append(hash((column.name, column.format, column.levels, checksum)))
         yield len(cards) / len(table.columns)
-    return Source(sheet, _likely_target(sheet, roles), cards, roles)
+    return Source(sheet, fingerprint, _likely_target(sheet, roles), cards, roles)
 
 
 def _likely_target(sheet: Sheet, roles: Sequence[Role]) -> str:

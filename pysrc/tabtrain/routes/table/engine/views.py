@@ -7,7 +7,7 @@ from tabtrain.engine.job_experiment import JobExperiment, chances_grid
 from tabtrain.protocol.panels import Chart, Field, Form, Grid, Panel, Prose
 from tabtrain.routes.table.engine import scripts
 from tabtrain.routes.table.engine.form import caution
-from tabtrain.routes.table.engine.results import PANELS
+from tabtrain.routes.table.engine.results import PANELS, Result
 from tabtrain.routes.table.engine.workspace import Workspace
 from tabtrain.routes.table.messages import (
     CURVES_A_PAGE,
@@ -16,9 +16,10 @@ from tabtrain.routes.table.messages import (
     RunTable,
     TableSetup,
 )
-from tabtrain.studio.messages import ModelCard
+from tabtrain.studio.engine.models import Dependencies, ModelStudio
 from tabtrain.studio.sheet.engine.decisions import decisions_in
-from tabtrain.studio.sheet.messages import Decisions, SheetCard
+from tabtrain.studio.sheet.engine.experiment import SheetStudio
+from tabtrain.studio.sheet.messages import Decisions
 from tabtrain.tables.model import Model
 from tabtrain.tables.recipe import Recipe
 from tabtrain.words import clipped, counted
@@ -34,8 +35,10 @@ _CHANGES = {
 }
 
 
-class TableViews(JobExperiment[TableSetup]):
-    """`job` is set only while a run is under way. What it made is then in the workspace."""
+class TableViews(
+    ModelStudio[TableSetup, Result], SheetStudio[TableSetup], JobExperiment[TableSetup]
+):
+    """`job` is set only while a run is under way. What it made is then the result."""
 
     def __init__(self, setup: TableSetup, memory: dict[str, Any]) -> None:
         super().__init__(setup, memory)
@@ -48,7 +51,7 @@ class TableViews(JobExperiment[TableSetup]):
     @property
     def model(self) -> Model | None:
         """The finished one, unless the table or the settings would now give another."""
-        result, source = self.workspace.result, self.workspace.source
+        result, source = self.result, self.workspace.source
         if not result or self.job:
             return None
         if source and (not result.provenance or self.outdated_because()):
@@ -63,16 +66,13 @@ class TableViews(JobExperiment[TableSetup]):
         return super().view(name)
 
     def view_facts(self) -> ModelFacts | None:
-        if not (result := self.workspace.result):
+        if not (result := self.result):
             return None
         return replace(result.facts, outdated=bool(self.outdated_because()))
 
-    def view_sheet(self) -> SheetCard | None:
-        return self.workspace.source.sheet.card if self.workspace.source else None
-
     def view_decisions(self) -> Decisions | None:
         """Only a model of the loaded table, as it is set up now, has changes to offer."""
-        if not (result := self.workspace.result):
+        if not (result := self.result):
             return None
         if result.provenance and self.workspace.source and self.model:
             return result.decisions
@@ -91,16 +91,16 @@ class TableViews(JobExperiment[TableSetup]):
         """Not a Code panel, whose link to the console would put names in an address."""
         if not ((source := self.workspace.source) and self._wanted):
             return None
-        recipe, card, result = self._wanted, source.sheet.card, self.workspace.result
+        recipe, card, result = self._wanted, source.sheet.card, self.result
         if self.model and result and result.choice:
             recipe = replace(recipe, **result.choice.options())
         return Prose(scripts.training_script(card.name, card.reading.given(), recipe))
 
     def view_runs(self) -> RunTable | None:
-        return self.workspace.runs.table(self.workspace.result)
+        return self.workspace.runs.table(self.result)
 
     def view_blanks(self) -> Prose | None:
-        result, source = self.workspace.result, self.workspace.source
+        result, source = self.result, self.workspace.source
         if not (result and source and result.model.target in source.table):
             return None
         gaps = source.gaps(result.model.target)
@@ -117,29 +117,26 @@ class TableViews(JobExperiment[TableSetup]):
         return Prose(said)
 
     def view_left(self) -> Decisions | None:
-        result, source = self.workspace.result, self.workspace.source
+        result, source = self.result, self.workspace.source
         if not (result and source and result.model.target in source.table):
             return None
         return decisions_in(source.gaps(result.model.target).assumptions)
 
-    def view_model(self) -> ModelCard | None:
-        return self.workspace.result.card if self.workspace.result else None
+    def dependencies(self) -> Dependencies:
+        source = self.workspace.source
+        return (
+            {"table": source.fingerprint, **vars(self._wanted)} if source and self._wanted else {}
+        )
 
     def outdated_because(self) -> str:
         """What has changed since the model was trained here, if anything."""
-        result, source = self.workspace.result, self.workspace.source
-        if not (result and result.provenance and source and self._wanted):
-            return ""
-        if result.provenance.ticket != source.sheet.card.ticket:
+        if "table" in (changed := self.changed_dependencies()):
             return "the table, or how it is read, has changed since it was trained"
-        before, now = vars(result.provenance.recipe), vars(self._wanted)
-        changes = dict.fromkeys(
-            _CHANGES.get(name, "a setting") for name in now if now[name] != before[name]
-        )
+        changes = dict.fromkeys(_CHANGES.get(name, "a setting") for name in changed)
         return f"{' and '.join(changes)} changed after it was trained" if changes else ""
 
     def view_stale(self) -> Prose | None:
-        if not (result := self.workspace.result) or self.model:
+        if not (result := self.result) or self.model:
             return None
         name = clipped(result.model.target)
         if self.job:
@@ -158,10 +155,10 @@ class TableViews(JobExperiment[TableSetup]):
         return chart if self.model and isinstance(chart, Chart) else None
 
     def _view_result(self, name: str) -> Panel | None:
-        return self.workspace.result.panels.get(name) if self.workspace.result else None
+        return self.result.panels.get(name) if self.result else None
 
     def view_pager(self) -> Form | None:
-        count = len(self.workspace.result.curves) if self.workspace.result else 0
+        count = len(self.result.curves) if self.result else 0
         options = [
             (str(start), f"{start + 1} to {min(start + CURVES_A_PAGE, count)} of {count}")
             for start in range(0, count, CURVES_A_PAGE)
@@ -171,25 +168,25 @@ class TableViews(JobExperiment[TableSetup]):
         )
 
     def _view_curve(self, place: int) -> Chart | None:
-        curves = self.workspace.result.curves if self.workspace.result else ()
+        curves = self.result.curves if self.result else ()
         start = self.workspace.first_curve
         place += start if start < len(curves) else 0
         return curves[place] if place < len(curves) else None
 
     def view_form(self) -> Form | None:
-        return self.workspace.result.form if self.workspace.result else None
+        return self.result.form if self.result else None
 
     def view_mistake(self) -> Prose:
         return Prose(self.workspace.row.problem)
 
     def view_caution(self) -> Prose | None:
-        result, prediction = self.workspace.result, self.workspace.row.prediction
+        result, prediction = self.result, self.workspace.row.prediction
         return (
             Prose(caution(result.model, result.form, prediction)) if result and prediction else None
         )
 
     def view_chances(self) -> Grid | None:
-        result, prediction = self.workspace.result, self.workspace.row.prediction
+        result, prediction = self.result, self.workspace.row.prediction
         if not (result and result.model.classes and prediction):
             return None
         return chances_grid(result.model, prediction)

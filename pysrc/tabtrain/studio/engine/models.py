@@ -1,0 +1,96 @@
+"""A studio that holds one model: opening it, exporting it, and telling whether it is stale."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any, ClassVar, Generic, TypeVar
+
+from tabtrain.engine.experiment import S
+from tabtrain.errors import TabtrainError
+from tabtrain.exports.registry import EXPORTS
+from tabtrain.modelfile import envelope
+from tabtrain.protocol.messages import Request
+from tabtrain.protocol.panels import Panel
+from tabtrain.studio.engine.experiment import StudioExperiment
+from tabtrain.studio.engine.words import for_page
+from tabtrain.studio.messages import Export, ExportOffer, ForgetModel, ModelCard, OpenModel
+
+M = TypeVar("M")
+Dependencies = Mapping[str, object]  # what a model is made from, by name, as values to compare
+
+
+@dataclass(eq=False)
+class ModelResult(Generic[M]):
+    """A finished model, with what the page shows of it."""
+
+    model: M
+    card: ModelCard
+    panels: dict[str, Panel | None]
+    dependencies: Dependencies = field(default_factory=dict, kw_only=True)
+    """As far as they are known: a model's file tells few of them, or none."""
+
+
+R = TypeVar("R", bound=ModelResult[Any])
+
+
+def check_model_size(size: int) -> None:
+    if size > envelope.MAX_BYTES:
+        raise TabtrainError(
+            f"This is too large for a model file, whose limit is {envelope.MAX_BYTES // 2**20} "
+            "MB. Choose one that Tabtrain saved."
+        )
+
+
+def export_offers(model: Any, kind: str) -> list[ExportOffer]:
+    return [
+        ExportOffer(e.name, e.label, e.about, e.ending, for_page(e.obstacle(model, kind) or ""))
+        for e in EXPORTS.values()
+        if kind in e.modules
+    ]
+
+
+class ModelStudio(StudioExperiment[S], Generic[S, R]):
+    """The result outlives every change of settings."""
+
+    KIND: ClassVar[Any]  # of model, as model files and the registry of exports name it
+
+    @property
+    def result(self) -> R | None:
+        result: R | None = self.memory.get("result")
+        return result
+
+    def use(self, result: R | None) -> None:
+        self.memory["result"] = result
+
+    def finished(self) -> R:
+        if self.result is None:
+            raise TabtrainError("There is no model yet. Train one, or open a model file.")
+        return self.result
+
+    def opened(self, model: Any, data: bytes) -> R:
+        """The result for a model that was read from a file with this content."""
+        raise NotImplementedError
+
+    def dependencies(self) -> Dependencies:
+        """Those of the model that Train would make now. Leave out any that is not there."""
+        raise NotImplementedError
+
+    def changed_dependencies(self) -> list[str]:
+        """The result is stale while there are any. Undoing a change makes it current again."""
+        before, now = self.result.dependencies if self.result else {}, self.dependencies()
+        return [name for name in before if name in now and now[name] != before[name]]
+
+    def view_model(self) -> ModelCard | None:
+        return self.result.card if self.result else None
+
+    def answer(self, request: Request[Any]) -> object:
+        match request:
+            case OpenModel():
+                data = self.transfers.upload(request.topic).content()
+                self.use(self.opened(envelope.from_bytes(data, self.KIND), data))
+            case ForgetModel():
+                self.use(None)
+            case Export(format):
+                return EXPORTS[format].download(self.finished().model, self.KIND)
+            case _:
+                return super().answer(request)
+        return None
