@@ -53,6 +53,20 @@ def test_a_question_names_its_flags_and_an_assumption_is_printed_once(tmp_path, 
     assert capfd.readouterr().out.splitlines()[1].startswith("2025-04-01,")
 
 
+@pytest.mark.parametrize("closed", [1, 5])
+def test_each_series_without_a_forecast_is_named_once(closed, tmp_path, capfd):
+    months = [f"{year}-{month:02}-01" for year in (2021, 2022, 2023) for month in range(1, 13)]
+    shops = {"open": months, "new": months[-1:]} | {f"gone{n}": months[:24] for n in range(closed)}
+    rows = [f"{shop},{day},{at % 7}" for shop in shops for at, day in enumerate(shops[shop])]
+    path = tmp_path / "shops.csv"
+    path.write_text("\n".join(["shop,month,sales", *rows]))
+    assert main(["forecast", str(path), "--by", "shop"]) == 0
+    said, printed = capfd.readouterr().err, repr(tt.forecast(path, by="shop"))
+    assert said.count("--keep closed") == 1
+    for shop in shops.keys() - {"open"}:
+        assert said.count(repr(shop)) == printed.count(repr(shop)) == 1
+
+
 def test_fiscal_years_are_saved_as_they_were_typed(tmp_path):
     years = [f"{year}/{year % 100 + 1:02}" for year in range(2010, 2020)]
     forecast = tt.forecast({"year": years, "y": range(10, 110, 10)})

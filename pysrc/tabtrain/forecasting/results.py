@@ -13,6 +13,7 @@ from tabtrain.assumptions import Assumption, assumptions_in
 from tabtrain.core.arrays import Array
 from tabtrain.files import PathLike
 from tabtrain.forecasting.methods.rows import filled, moving_average
+from tabtrain.forecasting.series.entries import MOST_NAMED
 from tabtrain.forecasting.series.entries import name_of as name_of
 from tabtrain.forecasting.series.periods import Collection, Series
 from tabtrain.forecasting.verdicts import Score, pooled, verdict
@@ -25,7 +26,7 @@ if TYPE_CHECKING:
 
 RESULTS = ("prediction", "prediction_low", "prediction_high")
 _NOTICEABLE = 0.6  # a season's swing, as a share of the noise's
-_MOST_NAMED = 5
+_MOST_REFUSALS_SHOWN = 5
 _DIGITS = 10  # the rest is rounding error
 
 
@@ -145,6 +146,13 @@ class Forecast:
             f"No forecast for {shorten(name_of(key))}. {why}" for key, why in self.refused.items()
         ]
 
+    def sentences(self, most_refusals: int | None = None) -> list[str]:
+        """All that there is to say. A series that the note on closed ones names is not repeated."""
+        named = [e.key for e in self.collection.series if np.isfinite(e.closed)][:MOST_NAMED]
+        pairs = zip(self.refused, self.refusals, strict=True)
+        refusals = [refusal for key, refusal in pairs if key not in named][:most_refusals]
+        return [self.description, self.headline, *self.notes, *refusals]
+
     def columns(self) -> dict[str, list[Any]]:
         """A row for each series and period: its names, its time, the prediction and its band."""
         about = self.collection
@@ -181,5 +189,4 @@ class Forecast:
         save_sheet(forecast_sheet(self), path, force=force)
 
     def __repr__(self) -> str:
-        refusals = self.refusals[:_MOST_NAMED]
-        return "\n".join([self.description, self.headline, *self.notes, *refusals])
+        return "\n".join(self.sentences(_MOST_REFUSALS_SHOWN))

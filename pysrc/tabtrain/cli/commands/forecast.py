@@ -1,5 +1,6 @@
 from argparse import ArgumentParser, Namespace
 from contextlib import suppress
+from dataclasses import fields
 from pathlib import Path
 
 from tabtrain.cli.output import add_sheet_output, check_sheet_output, write_sheet
@@ -37,22 +38,13 @@ def run(arguments: Namespace) -> None:
     from tabtrain.forecasting.options import ForecastOptions
 
     check_sheet_output(arguments, FORECAST, arguments.file)
-    options = ForecastOptions(
-        arguments.target,
-        arguments.time,
-        arguments.by and [name for name in arguments.by if name],
-        arguments.horizon,
-        arguments.every,
-        arguments.combine,
-        arguments.keep_last,
-        arguments.keep,
-        arguments.first_year,
-        arguments.first_month,
-    )
+    given = {each.name: getattr(arguments, each.name) for each in fields(ForecastOptions)}
+    given["by"] = arguments.by and [name for name in arguments.by if name]
+    options = ForecastOptions(**given)
     with suppress(OSError):  # reading says what is wrong
         warm_up_for_forecast(Path(arguments.file).stat().st_size)
     table = read_table(arguments.file, read_options(arguments))
     forecast = with_progress("Forecasting", forecast_steps(table, options))
     write_sheet(arguments, forecast_sheet(forecast))
-    said = forecast.description, forecast.headline, *forecast.notes, *forecast.refusals
+    said = forecast.sentences()
     print_notes([*(note for note in table.notes if note not in said), *said])

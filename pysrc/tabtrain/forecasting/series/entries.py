@@ -22,7 +22,7 @@ from tabtrain.tables.table import Column, Table
 from tabtrain.words import some_of
 
 _FEWEST_ACROSS = 4
-_MOST_NAMED = 3
+MOST_NAMED = 3
 
 
 @dataclass(frozen=True)
@@ -41,7 +41,7 @@ class Entries:
     notes: list[str]
 
     def name(self, owners: Array) -> str:
-        return some_of([shorten(name_of(self.keys[at])) for at in owners], _MOST_NAMED)
+        return some_of([shorten(name_of(self.keys[at])) for at in owners], MOST_NAMED)
 
     def take(self, kept: Array) -> "Entries":
         return replace(
