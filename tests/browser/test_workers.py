@@ -23,7 +23,7 @@ def stall(self, item):
     from tabtrain.parallel.packing import pack
     self._send(pack(("advanced", 0.5)))
     while True: pass
-Server._do = stall
+Server._run = stall
 `)"""
 
 

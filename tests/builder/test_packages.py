@@ -99,7 +99,7 @@ def distribution(folder, monkeypatch):
     monkeypatch.delenv("TABTRAIN_PACKAGES_FROM", raising=False)
     monkeypatch.setattr(packages, "distribution_url", lambda: host.url)
     monkeypatch.setattr(packages, "_pinned", lambda name: (folder / name).read_bytes())
-    monkeypatch.setattr(packages, "_PATIENCE", 1)
+    monkeypatch.setattr(packages, "_CONNECT_TIMEOUT", 1)
     monkeypatch.setattr(build, "site_files", lambda wanted: wanted.files() if wanted else {})
     yield host
     host.stop()

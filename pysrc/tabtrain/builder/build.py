@@ -10,7 +10,7 @@ from tabtrain.builder.bundles import Bundles
 from tabtrain.builder.bytecode import python_licence
 from tabtrain.builder.cache import digest
 from tabtrain.builder.digits import digit_files
-from tabtrain.builder.figures import pictures, theme_colours
+from tabtrain.builder.figures import figure_files, theme_colours
 from tabtrain.builder.output import WORKER, check_folder, service_worker, write_site
 from tabtrain.builder.packages import Packages, libraries_needing
 from tabtrain.builder.pages import all_routes, render, stylesheet
@@ -26,7 +26,7 @@ def _collect_assets(bundles: Bundles, packages: Packages | None) -> Assets:
     assets = Assets()
     assets.add_together(PARTS["pyodide"].files(r"pyodide\.(mjs|asm\.mjs|asm\.wasm)"))
     assets.add_together(pyscript_files())
-    assets.add(bundles.files() | pictures() | {"style.css": stylesheet()})
+    assets.add(bundles.files() | figure_files() | {"style.css": stylesheet()})
     scripts = [SITE / "boot.js", SITE / "runtime.mjs", *sorted(SITE.glob("routes/*.mjs"))]
     assets.add({script.name: script.read_bytes() for script in scripts})
     assets.add(digit_files())

@@ -16,7 +16,7 @@ from importlib.util import resolve_name
 from pathlib import Path
 
 from tabtrain.builder.cache import cached
-from tabtrain.builder.modules import OWN, STANDARD, Modules, compiled_once, own_sources
+from tabtrain.builder.modules import OWN, STANDARD, Modules, compiled_cached, own_sources
 from tabtrain.builder.parts import Files
 from tabtrain.exports.python import source_paths
 from tabtrain.page.route import Route
@@ -28,7 +28,7 @@ _SHELL = ("tabtrain.page.main", "tabtrain.engine.worker", "tabtrain.routes", "ta
 _IMPORTED_FROM_C = ("datetime", "numpy.dtypes")  # by numpy
 # Offline, an import on the page's own thread cannot download: it bypasses the service worker.
 _LATER_ON_THE_PAGE = ("tabtrain.page.charts.dates",)
-_FIRST = {STANDARD: "stdlib.bundle", OWN: "app.bundle", "numpy": "numpy.bundle"}
+_STARTUP_BUNDLES = {STANDARD: "stdlib.bundle", OWN: "app.bundle", "numpy": "numpy.bundle"}
 _LARGE_PACKAGE = 300_000  # bytes, past which a part of numpy or the standard library stands alone
 
 
@@ -70,29 +70,29 @@ class Bundles:
     def __init__(self) -> None:
         self._modules = modules = Modules()
         runtime = modules.within("_pyodide", "pyodide", "pyscript", "numpy._core")
-        self._first = modules.reached_from([*runtime, *_IMPORTED_FROM_C, *_SHELL])
+        self._startup = modules.import_closure([*runtime, *_IMPORTED_FROM_C, *_SHELL])
         ours = [
             name
             for name, path in modules.paths.items()
             if modules.origins[path] not in (STANDARD, "numpy")
         ]
-        self._used = modules.reached_from(ours)
+        self._used = modules.import_closure(ours)
         self._package_sizes = Counter[str]()
-        for path in modules.files.keys() - self._first:
+        for path in modules.files.keys() - self._startup:
             self._package_sizes[self._package(path)] += len(modules.files[path])
-        self._homes = {path: self._home(path) for path in modules.files}
+        self._bundle_of = {path: self._choose_bundle(path) for path in modules.files}
 
     def _package(self, path: str) -> str:
         depth = 2 if self._modules.origins[path] == "numpy" else 1
         return ".".join(path.split("/")[:-1][:depth])
 
-    def _home(self, path: str) -> str:
+    def _choose_bundle(self, path: str) -> str:
         origin, package = self._modules.origins[path], self._package(path)
-        if path in self._first:
-            return _FIRST.get(origin, _FIRST[OWN])
+        if path in self._startup:
+            return _STARTUP_BUNDLES.get(origin, _STARTUP_BUNDLES[OWN])
         if origin == OWN:
             name = _own_folder(path)
-        elif origin not in _FIRST:
+        elif origin not in _STARTUP_BUNDLES:
             name = origin
         elif package not in ("", origin) and self._package_sizes[package] > _LARGE_PACKAGE:
             name = package
@@ -103,16 +103,16 @@ class Bundles:
     def files(self) -> Files:
         modules, contents = self._modules, defaultdict[str, Files](dict)
         for path, content in modules.files.items():
-            contents[self._homes[path]][path] = content
-        homes = {name: self._homes[path] for name, path in modules.paths.items()}
-        contents[_FIRST[OWN]]["homes"] = marshal.dumps(homes, 2)
+            contents[self._bundle_of[path]][path] = content
+        bundle_of = {name: self._bundle_of[path] for name, path in modules.paths.items()}
+        contents[_STARTUP_BUNDLES[OWN]]["bundle_of"] = marshal.dumps(bundle_of, 2)
         # The package reads its public names from its stub.
-        contents[_FIRST[OWN]]["tabtrain/__init__.pyi"] = _STUB.read_bytes()
+        contents[_STARTUP_BUNDLES[OWN]]["tabtrain/__init__.pyi"] = _STUB.read_bytes()
         sources = own_sources()
         for name in source_paths():  # the standalone predictor is made from their text
             path = f"tabtrain/{name}"
-            contents[homes["tabtrain.exports.python"]][path] = sources[path]
-        importer = compiled_once([_IMPORTER], lambda: {"sitecustomize.py": _IMPORTER}).files
+            contents[bundle_of["tabtrain.exports.python"]][path] = sources[path]
+        importer = compiled_cached([_IMPORTER], lambda: {"sitecustomize.py": _IMPORTER}).files
         early = [modules.paths[name] for name in _BEFORE_THE_IMPORTER]
         library = importer | {path: modules.files[path] for path in early}
         bundles = {name: _bundled(files) for name, files in sorted(contents.items())}
@@ -124,15 +124,17 @@ class Bundles:
         widgets = [resolve_name(name, folder) for name in route.widgets]
         if route.group == "data":
             widgets += _LATER_ON_THE_PAGE
-        page = modules.reached_from([*widgets, *(name for name in own if ".engine" not in name)])
+        page = modules.import_closure([*widgets, *(name for name in own if ".engine" not in name)])
         # The setup in a folder's messages.py is run by its engine/experiment.py.
         experiments = [
             f"{path.removesuffix('/messages.pyc').replace('/', '.')}.engine.experiment"
             for path in page
             if path.endswith("/messages.pyc")
         ]
-        engine = modules.reached_from([*experiments, *(name for name in own if ".engine" in name)])
+        engine = modules.import_closure(
+            [*experiments, *(name for name in own if ".engine" in name)]
+        )
         for_page, for_engine = (
-            {self._homes[path] for path in paths - self._first} for paths in (page, engine)
+            {self._bundle_of[path] for path in paths - self._startup} for paths in (page, engine)
         )
         return Needs(sorted(for_page), sorted(for_engine - for_page))

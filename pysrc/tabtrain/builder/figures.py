@@ -1,4 +1,4 @@
-"""Pictures drawn at build time, so that they show before any Python has loaded."""
+"""Figures and icons drawn at build time, so that they show before any Python has loaded."""
 
 from __future__ import annotations
 
@@ -61,16 +61,16 @@ def _figure(draw: Callable[[Axes, DataFrame, Colours], None], colours: Colours) 
     from matplotlib import style
     from matplotlib.figure import Figure
 
-    look = dict.fromkeys(
+    rc_params = dict.fromkeys(
         ("text.color", "axes.labelcolor", "xtick.color", "ytick.color"), colours["muted"]
     )
-    look |= dict.fromkeys(("axes.edgecolor", "grid.color"), colours["rule"])
-    look |= {f"axes.spines.{side}": "False" for side in ("top", "right", "left")}
-    look |= {"axes.grid": "True", "axes.grid.axis": "y", "axes.axisbelow": "True"}
-    look |= {"xtick.major.size": "0", "ytick.major.size": "0", "font.size": "10"}
-    look |= {"svg.fonttype": "none", "svg.hashsalt": "tabtrain"}
+    rc_params |= dict.fromkeys(("axes.edgecolor", "grid.color"), colours["rule"])
+    rc_params |= {f"axes.spines.{side}": "False" for side in ("top", "right", "left")}
+    rc_params |= {"axes.grid": "True", "axes.grid.axis": "y", "axes.axisbelow": "True"}
+    rc_params |= {"xtick.major.size": "0", "ytick.major.size": "0", "font.size": "10"}
+    rc_params |= {"svg.fonttype": "none", "svg.hashsalt": "tabtrain"}
     buffer = io.StringIO()
-    with style.context(["default", look]):
+    with style.context(["default", rc_params]):
         figure = Figure(figsize=(4, 3), layout="constrained")
         draw(figure.subplots(), pd.read_csv(DATA / "fires.csv"), colours)
         figure.savefig(buffer, format="svg", transparent=True, metadata={"Date": None})
@@ -90,7 +90,7 @@ def _icon(pixels: int, colours: Colours) -> bytes:
     return buffer.getvalue()
 
 
-def pictures() -> Files:
+def figure_files() -> Files:
     themes = theme_colours()
     makers = {f"icon-{size}.png": partial(_icon, size, themes["light"]) for size in (192, 512)}
     for theme, colours in themes.items():

@@ -17,7 +17,7 @@ from tabtrain.builder.simd import simd_module
 STANDARD, OWN = "stdlib", "tabtrain"  # two origins; the others are the names of wheels
 _PACKAGE = Path(tabtrain.__file__).parent
 _DESKTOP_ONLY = re.compile(r"tabtrain/(builder|bundled|cli|parallel/processes|__main__)\b")
-_CLUTTER = (
+_UNSHIPPED = (
     r"\.dist-info/|/tests/|_tests\.|/_examples/|/f2py/|/_pyinstaller/|conftest"
     r"|numpy/.*/(include|lib)/|\.(pyi|pyx|pxd|typed|c|h|a|md)$"
 )
@@ -43,7 +43,7 @@ def _pyscript() -> Files:
 
 
 def _wheel(part: Part) -> Files:
-    files = part.files(f"(?!.*({_CLUTTER})).*")
+    files = part.files(f"(?!.*({_UNSHIPPED})).*")
     # The importer has no namespace packages, so every folder of modules becomes a plain one.
     folders = {folder for name in files if name.endswith(".py") for folder in Path(name).parents}
     return {f"{each.as_posix()}/__init__.py": b"" for each in folders if each.name} | files
@@ -55,7 +55,7 @@ def own_sources() -> Files:
     return {name: paths[name].read_bytes() for name in names}
 
 
-def compiled_once(inputs: Iterable[bytes | str], collect: Callable[[], Files]) -> Compiled:
+def compiled_cached(inputs: Iterable[bytes | str], collect: Callable[[], Files]) -> Compiled:
     key = [COMPILER_VERSION, Path(__file__).read_bytes(), *inputs]
     found: Compiled = pickle.loads(
         cached("modules.pickle", key, lambda: pickle.dumps(compiled(collect())))
@@ -70,14 +70,14 @@ class Modules:
         self.paths: dict[str, str] = {}  # by module
         self._imports: dict[str, list[str]] = {}  # by path
 
-        self._add(STANDARD, compiled_once([PARTS["pyodide"].sha256], _standard_library))
-        self._add(STANDARD, compiled_once([PARTS["pyscript"].sha256], _pyscript))
+        self._add(STANDARD, compiled_cached([PARTS["pyodide"].sha256], _standard_library))
+        self._add(STANDARD, compiled_cached([PARTS["pyscript"].sha256], _pyscript))
         for name, part in PARTS.items():
             if part.shipped and part.package.type == "pypi":
-                self._add(name, compiled_once([part.sha256], partial(_wheel, part)))
+                self._add(name, compiled_cached([part.sha256], partial(_wheel, part)))
         self._add("numpy", Compiled({"tabtrain_simd.so": simd_module()}, {}))
         sources = own_sources()
-        self._add(OWN, compiled_once([*sources, *sources.values()], lambda: sources))
+        self._add(OWN, compiled_cached([*sources, *sources.values()], lambda: sources))
 
     def _add(self, origin: str, more: Compiled) -> None:
         self.files |= more.files
@@ -90,13 +90,13 @@ class Modules:
         prefixes = tuple(f"{package}." for package in packages)
         return [name for name in self.paths if f"{name}.".startswith(prefixes)]
 
-    def reached_from(self, modules: Iterable[str]) -> set[str]:
+    def import_closure(self, modules: Iterable[str]) -> set[str]:
         """The paths that importing these modules reads. Imports in functions are not followed."""
-        waiting, seen = list(modules), {""}
-        while waiting:
-            name = waiting.pop()
+        pending, seen = list(modules), {""}
+        while pending:
+            name = pending.pop()
             if name not in seen:
                 seen.add(name)
-                waiting.append(name.rpartition(".")[0])
-                waiting += self._imports.get(self.paths.get(name, ""), ())
+                pending.append(name.rpartition(".")[0])
+                pending += self._imports.get(self.paths.get(name, ""), ())
         return {self.paths[name] for name in seen if name in self.paths}

@@ -26,9 +26,9 @@ from tabtrain.errors import TabtrainError
 from tabtrain.routes.console.messages import LIBRARIES, PACKAGES
 
 _LOCK = "pyodide-lock.json"
-_PATIENCE = 5  # seconds for a server to answer at all
-_LONGEST_SILENCE = 15  # seconds, in mid-download
-_CLUTTER = re.compile(r"^[^/]*\.(dist-info|data)/|/tests/|/conftest\.py$|\.(pyi|pyx|pxd|c|h)$|/$")
+_CONNECT_TIMEOUT = 5  # seconds for a server to answer at all
+_READ_TIMEOUT = 15  # seconds, in mid-download
+_UNSHIPPED = re.compile(r"^[^/]*\.(dist-info|data)/|/tests/|/conftest\.py$|\.(pyi|pyx|pxd|c|h)$|/$")
 _NOTICE = re.compile(r"(?i)(\.dist-info/licenses/.*|/(licen[cs]e|copying)[^/]*)(?<!/)(?<!\.py)$")
 
 
@@ -59,18 +59,18 @@ def _is_url(source: str) -> bool:
 
 def _get(url: str, output: Any, owner: object = None) -> None:
     """A socket's timeout covers neither a look-up of the name nor a host's many addresses."""
-    fetch = pooch.HTTPDownloader(progressbar=sys.stderr.isatty(), timeout=_LONGEST_SILENCE)
+    fetch = pooch.HTTPDownloader(progressbar=sys.stderr.isatty(), timeout=_READ_TIMEOUT)
     answer = Future[object]()
 
-    def knock() -> None:
+    def probe() -> None:
         try:
             answer.set_result(fetch(url, None, None, check_only=True))
         except OSError as error:
             answer.set_exception(error)
 
-    threading.Thread(target=knock, daemon=True).start()
+    threading.Thread(target=probe, daemon=True).start()
     try:
-        answer.result(_PATIENCE)
+        answer.result(_CONNECT_TIMEOUT)
     except OSError as error:  # of which TimeoutError is one
         raise OSError(f"{urlsplit(url).netloc} did not answer") from error
     fetch(url, output, owner)
@@ -87,12 +87,12 @@ def _mirror_lock(mirror: str) -> bytes:
 def _wheels(lock: dict[str, Any]) -> list[Wheel]:
     packages, needed_by = lock["packages"], defaultdict[str, list[str]](list)
     for library in LIBRARIES:
-        waiting = [library]
-        while waiting:
-            name = re.sub(r"[-_.]+", "-", waiting.pop()).lower()
+        pending = [library]
+        while pending:
+            name = re.sub(r"[-_.]+", "-", pending.pop()).lower()
             if name != "numpy" and library not in needed_by[name]:  # the site has its own numpy
                 needed_by[name].append(library)
-                waiting += packages[name]["depends"]
+                pending += packages[name]["depends"]
     return [
         Wheel(f"{name} {entry['version']}", entry["file_name"], entry["sha256"], tuple(libraries))
         for name, libraries in sorted(needed_by.items())
@@ -152,7 +152,7 @@ def package_files(mirror: str | None) -> Files:
             for name in archive.namelist():
                 if _NOTICE.search(name):
                     notices.append(archive.read(name).decode(errors="replace"))
-                if not _CLUTTER.search(name):
+                if not _UNSHIPPED.search(name):
                     modules[name.partition("/")[0].partition(".")[0]].append(name)
             for module, members in modules.items():
                 inputs = [

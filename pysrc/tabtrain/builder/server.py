@@ -41,8 +41,10 @@ class _CachingHandler(Handler):
     def send_response(self, code: int, message: str | None = None) -> None:
         super().send_response(code, message)
         # Over plain HTTP there is no service worker, so this is what spares the classroom's Wi-Fi.
-        lasting = code in (200, 304) and self.path.startswith("/assets/")
-        self.send_header("Cache-Control", "max-age=31536000, immutable" if lasting else "no-cache")
+        is_immutable = code in (200, 304) and self.path.startswith("/assets/")
+        self.send_header(
+            "Cache-Control", "max-age=31536000, immutable" if is_immutable else "no-cache"
+        )
 
 
 def _listen(folder: Path, host: str, port: int | None) -> Server:

@@ -12,7 +12,7 @@ from importlib import machinery
 
 _FOLDER = "/bundles"
 _ROOT = f"{_FOLDER}/lib"  # where the bundles' files appear to be
-_GZIP = 31
+_GZIP = 31  # zlib's wbits for that format
 _files: dict[str, tuple[str, int, int]] = {}  # by path: the bundle, offset and size
 _modules: dict[str, str] = {}  # their paths
 
@@ -69,7 +69,7 @@ def release(name: str) -> None:
     bundle, left = f"{_FOLDER}/{name}", f"{_FOLDER}/{name}.left"
     with open(left, "wb") as file:
         for module, path in list(_modules.items()):
-            if _homes[module] != name:
+            if _bundle_of[module] != name:
                 continue
             if module in sys.modules:
                 del _modules[module], _files[path]  # to import it anew downloads the bundle anew
@@ -92,10 +92,10 @@ class _Finder:
     def find_spec(
         name: str, path: object = None, target: object = None
     ) -> machinery.ModuleSpec | None:
-        if name not in _homes:
+        if name not in _bundle_of:
             return None
         if name not in _modules:
-            _open_bundle(_homes[name])
+            _open_bundle(_bundle_of[name])
         origin = _modules[name]
         if origin.endswith(".so"):
             _write(origin, _read(origin))
@@ -112,5 +112,5 @@ class _Finder:
 
 gc.disable()  # imports make no garbage; the page and the workers turn it on again
 _open_bundle("app.bundle")
-_homes: dict[str, str] = marshal.loads(_read(f"{_ROOT}/homes"))  # each module's bundle
+_bundle_of: dict[str, str] = marshal.loads(_read(f"{_ROOT}/bundle_of"))  # by module
 sys.meta_path.insert(sys.meta_path.index(machinery.FrozenImporter) + 1, _Finder)

@@ -1,4 +1,8 @@
-"""Activation functions, each with its derivative. They need plain arrays and nothing else."""
+"""Activation functions, each with its derivative. They need plain arrays and nothing else.
+
+ELU is from Clevert et al. (2016), "Fast and Accurate Deep Network Learning by Exponential Linear
+Units (ELUs)". SiLU is also known as swish.
+"""
 
 from collections.abc import Callable
 from typing import NamedTuple
@@ -21,9 +25,9 @@ class Activation(NamedTuple):
 
 
 def _relu_backward(gradient: Array, z: Array, y: Array) -> Array:
-    slope: Array = np.sign(y)  # 0 or 1 as floats: quicker to multiply by than a mask
-    slope *= gradient
-    return slope
+    d_z: Array = np.sign(y)  # 0 or 1 as floats: quicker to multiply by than a mask
+    d_z *= gradient
+    return d_z
 
 
 def _sigmoid(z: Array) -> Array:
@@ -33,16 +37,16 @@ def _sigmoid(z: Array) -> Array:
 
 
 def _sigmoid_backward(gradient: Array, z: Array, y: Array) -> Array:
-    slope: Array = _ONE - y
-    slope *= y
-    slope *= gradient
-    return slope
+    d_z: Array = _ONE - y
+    d_z *= y
+    d_z *= gradient
+    return d_z
 
 
 def _tanh_backward(gradient: Array, z: Array, y: Array) -> Array:
-    slope: Array = _ONE - y * y
-    slope *= gradient
-    return slope
+    d_z: Array = _ONE - y * y
+    d_z *= gradient
+    return d_z
 
 
 def _softmax(z: Array) -> Array:

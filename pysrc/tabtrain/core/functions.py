@@ -10,7 +10,7 @@ import numpy as np
 
 from tabtrain.core import activations
 from tabtrain.core.arrays import Array, choose
-from tabtrain.core.tape import Rule, current_tape
+from tabtrain.core.tape import Backward, current_tape
 from tabtrain.core.tensor import Tensor, as_tensor, record, require_broadcast, tensor, unbroadcast
 from tabtrain.errors import TabtrainError
 
@@ -21,7 +21,7 @@ class ActivationFunction(activations.Activation):
     def __call__(self, values: object) -> Tensor:
         source = values if isinstance(values, Tensor) else tensor(values)
         with np.errstate(over="ignore"):
-            return record_activated(source.lasting_data(), (source,), lambda g: (g,), self)
+            return record_activated(source.stable_data(), (source,), lambda g: (g,), self)
 
     def __reduce__(self) -> str:
         return self.name  # pickle finds it in this module
@@ -58,14 +58,14 @@ class Probabilities(Tensor):
         tape = current_tape.get()
         self.tracked = tape is not None and logits.tracked
         if tape is not None and self.tracked:
-            tape.append((self, (logits,), self._rule))
+            tape.append((self, (logits,), self._backward))
 
     @cached_property
     @np.errstate(over="ignore")
     def data(self) -> Array:  # type: ignore[override]
         return self.activation.forward(self.logits.data)
 
-    def _rule(self, gradient: Array) -> tuple[Array]:
+    def _backward(self, gradient: Array) -> tuple[Array]:
         return (self.activation.backward(gradient, self.logits.data, self.data),)
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -89,18 +89,18 @@ class Probabilities(Tensor):
 
 
 def record_activated(
-    z: Array, inputs: Sequence[Tensor], rule: Rule, activation: ActivationFunction | None
+    z: Array, inputs: Sequence[Tensor], backward: Backward, activation: ActivationFunction | None
 ) -> Tensor:
-    """activation(record(z, inputs, rule)) as one operation."""
+    """activation(record(z, inputs, backward)) fused into one operation."""
     if activation is None:
-        return record(z, inputs, rule)
+        return record(z, inputs, backward)
     if activation is softmax or activation is sigmoid:
-        return Probabilities(record(z, inputs, rule), activation)
+        return Probabilities(record(z, inputs, backward), activation)
     y = activation.forward(z)
-    return record(y, inputs, lambda g: rule(activation.backward(g, z, y)))
+    return record(y, inputs, lambda g: backward(activation.backward(g, z, y)))
 
 
-def _alike(values: Sequence[object]) -> list[Tensor]:
+def _as_tensors(values: Sequence[object]) -> list[Tensor]:
     """As tensors, with plain numbers in the type of the first tensor among them."""
     dtype = next((each.dtype for each in values if isinstance(each, Tensor)), np.float32)
     return [as_tensor(each, dtype) for each in values]
@@ -113,7 +113,7 @@ def concat(tensors: Sequence[object], axis: int = 0) -> Tensor:
     >>> tt.concat([[1, 2], [3]]), tt.stack([[1], [2]], axis=1)
     (tensor([1., 2., 3.]), tensor([[1., 2.]]))
     """
-    parts = _alike(tensors)
+    parts = _as_tensors(tensors)
     try:
         joined = np.concatenate([each.data for each in parts], axis)
     except ValueError:
@@ -127,7 +127,7 @@ def concat(tensors: Sequence[object], axis: int = 0) -> Tensor:
 
 def stack(tensors: Sequence[object], axis: int = 0) -> Tensor:
     """Join tensors of one shape along a new axis."""
-    parts = _alike(tensors)
+    parts = _as_tensors(tensors)
     try:
         joined = np.stack([each.data for each in parts], axis)
     except ValueError:
@@ -147,7 +147,7 @@ def where(condition: object, chosen: object, otherwise: object) -> Tensor:
     (tensor([0., 3.]), tensor([-2.,  1.]), tensor([-1.,  1.]))
     """
     holds = np.asarray(condition, bool)
-    a, b = _alike([chosen, otherwise])
+    a, b = _as_tensors([chosen, otherwise])
     for left, right in ((a.shape, b.shape), (holds.shape, a.shape), (holds.shape, b.shape)):
         require_broadcast(left, right)
     return record(
@@ -161,7 +161,7 @@ def where(condition: object, chosen: object, otherwise: object) -> Tensor:
 
 
 def _extreme(loses: np.ufunc, left: object, right: object) -> Tensor:
-    a, b = _alike([left, right])
+    a, b = _as_tensors([left, right])
     require_broadcast(a.shape, b.shape)
     return where(loses(a.data, b.data) | np.isnan(b.data), b, a)
 

@@ -15,8 +15,8 @@ from tabtrain.core.logits import CrossEntropy
 from tabtrain.core.tensor import Tensor, as_tensor, record
 from tabtrain.errors import TabtrainError
 
-_LEAST_CHANCE = 1e-7
-_SLACK = 1e-3  # how far from 1 rounded shares may add up to
+_EPSILON = 1e-7  # keeps a probability's logarithm finite; Keras uses the same
+_SUM_TOLERANCE = 1e-3  # how far from 1 rounded probabilities may add up to
 
 
 def _is_aligned(shape: tuple[int, ...], other: tuple[int, ...]) -> bool:
@@ -72,9 +72,9 @@ class MeanSquaredError(Loss):
 
     def compute(self, targets: Array, outputs: Tensor, weights: Array | None = None) -> Tensor:
         error = outputs.data - targets
-        slope, count = _weighted(error, weights), error.size
-        value = slope.ravel().dot(error.ravel()) / count
-        return record(value, (outputs,), lambda g: (slope * (2 * float(g) / count),))
+        gradient, count = _weighted(error, weights), error.size
+        value = gradient.ravel().dot(error.ravel()) / count
+        return record(value, (outputs,), lambda g: (gradient * (2 * float(g) / count),))
 
 
 @dataclass(frozen=True)
@@ -83,28 +83,30 @@ class MeanAbsoluteError(Loss):
 
     def compute(self, targets: Array, outputs: Tensor, weights: Array | None = None) -> Tensor:
         error = outputs.data - targets
-        slope, count = _weighted(np.sign(error), weights), error.size
-        value = (slope * error).sum() / count
-        return record(value, (outputs,), lambda g: (slope * (float(g) / count),))
+        gradient, count = _weighted(np.sign(error), weights), error.size
+        value = (gradient * error).sum() / count
+        return record(value, (outputs,), lambda g: (gradient * (float(g) / count),))
 
 
 @dataclass(frozen=True)
 class Huber(Loss):
+    """Huber (1964), "Robust Estimation of a Location Parameter", with a delta of 1."""
+
     name: str = field(default="huber", init=False)
 
     def compute(self, targets: Array, outputs: Tensor, weights: Array | None = None) -> Tensor:
         error = outputs.data - targets
-        capped = np.minimum(np.maximum(error, -1), 1)
-        slope, count = _weighted(capped, weights), error.size
-        value = np.vdot(slope, error - capped / 2) / count
-        return record(value, (outputs,), lambda g: (slope * (float(g) / count),))
+        clipped = np.minimum(np.maximum(error, -1), 1)
+        gradient, count = _weighted(clipped, weights), error.size
+        value = np.vdot(gradient, error - clipped / 2) / count
+        return record(value, (outputs,), lambda g: (gradient * (float(g) / count),))
 
 
 def are_shares(values: Array) -> bool:
     """Whether each row could be the probabilities of several classes."""
     if values.ndim < 2 or values.shape[-1] < 2 or not (values >= 0).all():
         return False
-    return bool((np.abs(values.sum(axis=-1) - 1) < _SLACK).all())
+    return bool((np.abs(values.sum(axis=-1) - 1) < _SUM_TOLERANCE).all())
 
 
 @dataclass(frozen=True)
@@ -118,7 +120,7 @@ class CrossEntropyLoss(Loss):
     name: str = "cross_entropy"
     from_logits: bool | None = None
 
-    def _is_separate(self, outputs: Tensor) -> bool:
+    def _is_binary(self, outputs: Tensor) -> bool:
         """Whether each output is a yes or no of its own."""
         if isinstance(outputs, Probabilities):
             return outputs.activation is sigmoid
@@ -129,12 +131,12 @@ class CrossEntropyLoss(Loss):
             return outputs.logits
         if self.from_logits is not False:
             return outputs
-        chances = outputs.clip(_LEAST_CHANCE, 1 - _LEAST_CHANCE)
-        return (chances / (1 - chances) if self._is_separate(outputs) else chances).log()
+        p = outputs.clip(_EPSILON, 1 - _EPSILON)
+        return (p / (1 - p) if self._is_binary(outputs) else p).log()
 
     def check(self, targets: object, shape: tuple[int, ...], sample: Tensor) -> Array:
         values = to_floats(targets, sample.dtype, "the targets")
-        if not self._is_separate(sample):
+        if not self._is_binary(sample):
             if len(shape) < 2 or (self.name.startswith("binary") and shape[-1] > 2):
                 raise TabtrainError(
                     f"{self.name} cannot score a softmax of shape {shape}. Use sigmoid for yes or "
@@ -163,24 +165,25 @@ class CrossEntropyLoss(Loss):
         return values.reshape(shape)
 
     def compute(self, targets: Array, outputs: Tensor, weights: Array | None = None) -> Tensor:
-        logits, separate = self._logits(outputs), self._is_separate(outputs)
+        logits, binary = self._logits(outputs), self._is_binary(outputs)
         z = logits.data
         if z.ndim != 2:  # each step of a sequence, or each pixel, counts as a row
             width = z.shape[-1] if z.ndim > 1 else 1
             targets = targets.reshape(-1, width) if targets.shape == z.shape else targets.ravel()
             z = z.reshape(-1, width)
             weights = None if weights is None else weights.repeat(len(z) // len(weights))
-        entropy, rows = CrossEntropy(targets, z, separate), len(z)
+        entropy, rows = CrossEntropy(targets, z, binary), len(z)
 
-        def rule(gradient: Array) -> tuple[Array]:
-            slope = _weighted(entropy.slope(float(gradient) / rows), weights)
-            return (slope if z is logits.data else slope.reshape(logits.shape),)
+        def backward(g: Array) -> tuple[Array]:
+            gradient = _weighted(entropy.slope(float(g) / rows), weights)
+            return (gradient if z is logits.data else gradient.reshape(logits.shape),)
 
-        return record(np.add.reduce(_weighted(entropy.of_rows(), weights)) / rows, (logits,), rule)
+        mean = np.add.reduce(_weighted(entropy.of_rows(), weights)) / rows
+        return record(mean, (logits,), backward)
 
     def accuracy(self, targets: Array, outputs: Tensor) -> float:
         z = self._logits(outputs).data
-        if self._is_separate(outputs):
+        if self._is_binary(outputs):
             right = (z > 0) == (targets > 0.5)
         else:
             right = z.argmax(-1) == (targets.argmax(-1) if targets.ndim == z.ndim else targets)
@@ -196,7 +199,7 @@ class CrossEntropyLoss(Loss):
         from_logits = self.from_logits if from_logits is None else from_logits
         if from_logits is None and not isinstance(predicted, Probabilities):
             values = predicted.data
-            if not self._is_separate(predicted):
+            if not self._is_binary(predicted):
                 from_logits = not are_shares(values)
             elif predicted is not outputs and ((values >= 0) & (values <= 1)).all():
                 raise TabtrainError(

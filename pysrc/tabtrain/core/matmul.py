@@ -1,4 +1,4 @@
-"""The one matrix product that everything else calls."""
+"""The one matrix product (GEMM) that everything else calls."""
 
 import sys
 from functools import lru_cache
@@ -26,7 +26,7 @@ def matmul(left: Array, right: Array, bias: Array | None = None) -> Array:
     return product
 
 
-def stacked_matmul(left: Array, right: Array) -> Array:
+def batched_matmul(left: Array, right: Array) -> Array:
     """left @ right for stacks of matrices, which broadcast."""
     if _simd_product is None or not left.size or not right.size:
         return np.asarray(left @ right)

@@ -1,4 +1,12 @@
-"""Optimizers: rules that turn a gradient into a change of the weights."""
+"""Optimizers, which turn a gradient into a change of the weights, and a learning rate schedule.
+
+- Momentum: Polyak (1964), "Some methods of speeding up the convergence of iteration methods".
+- RMSprop: Tieleman and Hinton (2012), lecture 6.5 of "Neural Networks for Machine Learning".
+- Adam: Kingma and Ba (2015), "Adam: A Method for Stochastic Optimization".
+- Weight decay: Loshchilov and Hutter (2019), "Decoupled Weight Decay Regularization".
+- Cosine decay: Loshchilov and Hutter (2017), "SGDR: Stochastic Gradient Descent with Warm
+  Restarts", without the restarts.
+"""
 
 import math
 from collections.abc import Callable, Collection
@@ -16,8 +24,9 @@ from tabtrain.errors import TabtrainError
 # A number, or a function from the count of updates made so far to one.
 Rate = float | Callable[[int], float]
 
-_FLUSH_EVERY = 64
-_NEGLIGIBLE = 1e-30
+# A dead unit's moments decay into subnormal numbers, which many processors crawl on. So values
+# well above those are flushed to zero, seldom enough for the extra pass to cost nothing.
+_FLUSH_BELOW, _FLUSH_EVERY = 1e-30, 64
 
 
 @dataclass(frozen=True)
@@ -35,21 +44,19 @@ class CosineDecay:
         return self.initial_learning_rate * (1 + math.cos(math.pi * min(done, 1))) / 2
 
 
+@dataclass(slots=True)
 class Progress:
-    """What an optimizer remembers of one variable."""
+    """An optimizer's state for one variable: its moment estimates, and the updates so far."""
 
-    __slots__ = ("averages", "steps")
-
-    def __init__(self, averages: list[Array], steps: int = 0) -> None:
-        self.averages = averages
-        self.steps = steps
+    averages: list[Array]
+    steps: int = 0
 
 
 class Optimizer:
     """weight_decay shrinks every weight by that share of the rate at each step, as in AdamW."""
 
     def __init__(
-        self, learning_rate: Rate, weight_decay: float, averages: int, unknown: Collection[str] = ()
+        self, learning_rate: Rate, weight_decay: float, moments: int, unknown: Collection[str] = ()
     ) -> None:
         refuse_options(type(self).__name__, unknown)
         if not callable(learning_rate) and not 0 < learning_rate < math.inf:
@@ -60,7 +67,7 @@ class Optimizer:
             raise TabtrainError(f"Expected a weight_decay of at least 0, but got {weight_decay!r}.")
         self.learning_rate = learning_rate
         self.weight_decay = weight_decay
-        self.average_count = averages
+        self.average_count = moments
         self.progress: dict[Tensor, Progress] = {}
 
     def minimize(self, loss: Callable[[], Tensor]) -> Tensor:
@@ -76,8 +83,8 @@ class Optimizer:
                 f"Expected a function that computes the loss, but got {loss!r}. "
                 "Write optimizer.minimize(lambda: ...)."
             )
-        value, found = variable_gradients(loss)
-        for variable, gradient in found.items():
+        value, gradient_of = variable_gradients(loss)
+        for variable, gradient in gradient_of.items():
             self.update(variable, np.array(gradient, variable.dtype))
         return Tensor(value.data)
 
@@ -94,17 +101,16 @@ class Optimizer:
         state.steps += 1
         if self.weight_decay:
             weights *= 1 - rate * self.weight_decay
-        weights -= self._change(gradient, rate, state)
+        weights -= self._step(gradient, rate, state)
         if state.steps % _FLUSH_EVERY == 0:
-            # A dead unit's averages decay into subnormal numbers, which many processors crawl on.
             for average in state.averages:
-                average[np.abs(average) < _NEGLIGIBLE] = 0
+                average[np.abs(average) < _FLUSH_BELOW] = 0
 
     def forget(self) -> None:
         """Drop the running averages and step counts."""
         self.progress.clear()
 
-    def _change(self, gradient: Array, rate: float, state: Progress) -> Array:
+    def _step(self, gradient: Array, rate: float, state: Progress) -> Array:
         raise NotImplementedError
 
 
@@ -119,18 +125,16 @@ class SGD(Optimizer):
         weight_decay: float = 0.0,
         **unknown: Never,
     ) -> None:
-        super().__init__(
-            learning_rate, weight_decay, averages=1 if momentum else 0, unknown=unknown
-        )
+        super().__init__(learning_rate, weight_decay, moments=1 if momentum else 0, unknown=unknown)
         self.momentum = require_fraction(momentum, "momentum")
 
-    def _change(self, gradient: Array, rate: float, state: Progress) -> Array:
-        direction = gradient
+    def _step(self, gradient: Array, rate: float, state: Progress) -> Array:
+        velocity = gradient
         if self.momentum:
-            (direction,) = state.averages
-            direction *= self.momentum
-            direction += gradient
-        return np.multiply(direction, rate, gradient)
+            (velocity,) = state.averages
+            velocity *= self.momentum
+            velocity += gradient
+        return np.multiply(velocity, rate, gradient)
 
 
 class RMSprop(Optimizer):
@@ -145,11 +149,11 @@ class RMSprop(Optimizer):
         weight_decay: float = 0.0,
         **unknown: Never,
     ) -> None:
-        super().__init__(learning_rate, weight_decay, averages=1, unknown=unknown)
+        super().__init__(learning_rate, weight_decay, moments=1, unknown=unknown)
         self.rho = require_fraction(rho, "rho")
         self.epsilon = epsilon
 
-    def _change(self, gradient: Array, rate: float, state: Progress) -> Array:
+    def _step(self, gradient: Array, rate: float, state: Progress) -> Array:
         (mean_square,) = state.averages
         mean_square *= self.rho
         mean_square += (1 - self.rho) * gradient * gradient
@@ -170,29 +174,29 @@ class Adam(Optimizer):
         weight_decay: float = 0.0,
         **unknown: Never,
     ) -> None:
-        super().__init__(learning_rate, weight_decay, averages=2, unknown=unknown)
+        super().__init__(learning_rate, weight_decay, moments=2, unknown=unknown)
         self.beta_1 = require_fraction(beta_1, "beta_1")
         self.beta_2 = require_fraction(beta_2, "beta_2")
         self.epsilon = epsilon
 
-    def _change(self, gradient: Array, rate: float, state: Progress) -> Array:
-        # Decaying sums are kept in place of means. The factors that turn them into unbiased means
-        # are folded into two scalars, which saves four passes over the weights.
-        total, total_square = state.averages
+    def _step(self, gradient: Array, rate: float, state: Progress) -> Array:
+        # The first and second moments are kept as decaying sums. The factors that make them means,
+        # with the bias correction, are two scalars, which saves four passes over the weights.
+        first, second = state.averages
         to_mean = (1 - self.beta_1) / (1 - self.beta_1**state.steps)
         to_rms = math.sqrt((1 - self.beta_2) / (1 - self.beta_2**state.steps))
-        total *= self.beta_1
-        total += gradient
+        first *= self.beta_1
+        first += gradient
         gradient *= gradient
-        total_square *= self.beta_2
-        total_square += gradient
+        second *= self.beta_2
+        second += gradient
 
-        change = gradient
-        np.sqrt(total_square, change)
-        change += self.epsilon / to_rms
-        np.divide(total, change, change)
-        change *= rate * to_mean / to_rms
-        return change
+        step = gradient
+        np.sqrt(second, step)
+        step += self.epsilon / to_rms
+        np.divide(first, step, step)
+        step *= rate * to_mean / to_rms
+        return step
 
 
 OPTIMIZERS: dict[str, Callable[..., Optimizer]] = {

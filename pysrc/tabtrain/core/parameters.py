@@ -6,7 +6,7 @@ from tabtrain.core.tensor import Variable
 
 
 class Parameters(Variable):
-    """The members' values end to end. Each member holds a view of its part."""
+    """A flat buffer of the members' values, end to end. Each member holds a view of its part."""
 
     __slots__ = ("members",)
 
@@ -18,7 +18,7 @@ class Parameters(Variable):
         return list(map(id, variables)) == list(map(id, self.members))
 
     def gather(self) -> None:
-        """Take the members in. They leave when copied, or gathered by another model."""
+        """Make the members views of the buffer. A copy, or another model's gather, undoes it."""
         if all(each.data.base is self.data for each in self.members):
             return
         self.data = np.concatenate([each.data.ravel() for each in self.members])

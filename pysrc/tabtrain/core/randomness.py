@@ -43,6 +43,7 @@ class Random:
         return self.uniform(shape, 0, below).astype(np.intp)
 
     def normal(self, shape: Shape) -> Array:
+        """By the Box-Muller transform."""
         radius = np.sqrt(-2 * np.log(self.uniform(shape)))
         values: Array = radius * np.cos(self.uniform(shape, 0, 2 * math.pi))
         return values

@@ -1,4 +1,9 @@
-"""Reverse-mode gradients: operations are recorded on a tape, which is then read backwards."""
+"""Reverse-mode automatic differentiation (backpropagation), with a tape.
+
+Each operation is recorded with its backward function, a vector-Jacobian product, and the tape is
+then read from its end. See Baydin et al. (2018), "Automatic Differentiation in Machine Learning:
+a Survey".
+"""
 
 from __future__ import annotations
 
@@ -16,8 +21,8 @@ if TYPE_CHECKING:
     from tabtrain.core.tensor import Tensor
 
 # Turns the gradient of an operation's result into one per input. It must not change its argument.
-Rule = Callable[[Array], Sequence[Array | None]]
-Tape = list[tuple["Tensor", Sequence["Tensor"], Rule]]
+Backward = Callable[[Array], Sequence[Array | None]]
+Tape = list[tuple["Tensor", Sequence["Tensor"], Backward]]
 
 current_tape: ContextVar[Tape | None] = ContextVar("tape", default=None)
 _ONE = {np.dtype(kind): np.ones((), kind) for kind in (np.float32, np.float64)}
@@ -54,23 +59,25 @@ def differentiate(
             "Reduce it with .mean() or .sum()."
         )
 
-    found = {result: _ONE[result.data.dtype]}
-    for output, inputs, rule in reversed(tape):
-        gradient = found.pop(output, None)
+    gradient_of = {result: _ONE[result.data.dtype]}
+    for output, inputs, backward in reversed(tape):
+        gradient = gradient_of.pop(output, None)
         if gradient is not None:
-            shares = rule(gradient)
-            if len(shares) != len(inputs):
-                raise _wrong_rule(inputs, shares)
-            for source, share in zip(inputs, shares):  # noqa: B905 (strict= is slower)
-                if share is not None and source.tracked:
-                    if share.shape != source.data.shape:
-                        raise _wrong_rule(inputs, shares)
-                    found[source] = found[source] + share if source in found else share
-    return result, found
+            parts = backward(gradient)
+            if len(parts) != len(inputs):
+                raise _bad_backward(inputs, parts)
+            for source, part in zip(inputs, parts):  # noqa: B905 (strict= is slower)
+                if part is not None and source.tracked:
+                    if part.shape != source.data.shape:
+                        raise _bad_backward(inputs, parts)
+                    gradient_of[source] = (
+                        gradient_of[source] + part if source in gradient_of else part
+                    )
+    return result, gradient_of
 
 
-def _wrong_rule(inputs: Sequence[Tensor], shares: Sequence[Array | None]) -> TabtrainError:
-    given = [getattr(each, "shape", None) for each in shares]
+def _bad_backward(inputs: Sequence[Tensor], parts: Sequence[Array | None]) -> TabtrainError:
+    given = [getattr(each, "shape", None) for each in parts]
     return TabtrainError(
         "Expected an operation's rule to give a list of one gradient for each input, with shapes "
         f"{[each.shape for each in inputs]}, but got {given}."
@@ -79,13 +86,13 @@ def _wrong_rule(inputs: Sequence[Tensor], shares: Sequence[Array | None]) -> Tab
 
 def variable_gradients(function: Callable[[], Tensor]) -> tuple[Tensor, dict[Tensor, Array]]:
     """differentiate, for a user's function, which may have left part of its work off the tape."""
-    result, found = differentiate(function)
-    if not all(source.is_variable for source in found):
+    result, gradient_of = differentiate(function)
+    if not all(source.is_variable for source in gradient_of):
         raise TabtrainError(
             "The loss uses a tensor left over from an earlier step. "
             "Compute it again inside the function."
         )
-    return result, found
+    return result, gradient_of
 
 
 def gradients(function: Callable[[], Tensor], variables: Sequence[Tensor]) -> list[Array]:
@@ -101,5 +108,5 @@ def gradients(function: Callable[[], Tensor], variables: Sequence[Tensor]) -> li
             "Expected trainable variables, but got a constant or a frozen one. Make it with "
             "tabtrain.variable, or pass model.trainable_variables."
         )
-    _, found = variable_gradients(function)
-    return [np.array(found.get(variable, np.zeros_like(variable.data))) for variable in variables]
+    _, gradient_of = variable_gradients(function)
+    return [np.array(gradient_of.get(each, np.zeros_like(each.data))) for each in variables]

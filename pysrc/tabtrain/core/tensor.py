@@ -9,17 +9,17 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from tabtrain.core.arrays import Array, choose, to_floats
-from tabtrain.core.matmul import matmul, stacked_matmul
-from tabtrain.core.tape import Rule, current_tape
+from tabtrain.core.matmul import batched_matmul, matmul
+from tabtrain.core.tape import Backward, current_tape
 from tabtrain.errors import TabtrainError
 
 Axis = int | tuple[int, ...] | None
 # The gradient of one operand, from the result's gradient and both operands.
-Partial = Callable[[Array, Array, Array], Array]
-_PLAIN_INDEX = (int, slice, type(None), type(...))
+OperandGradient = Callable[[Array, Array, Array], Array]
+_BASIC_INDEX = (int, slice, type(None), type(...))
 
 
-def record(value: Array, inputs: Sequence[Tensor], rule: Rule) -> Tensor:
+def record(value: Array, inputs: Sequence[Tensor], rule: Backward) -> Tensor:
     """Make an operation of a numpy result, the tensors that it came from, and its derivative.
 
     The rule turns the result's gradient into one gradient for each input, and leaves it unchanged.
@@ -76,7 +76,9 @@ def _require_product(left: tuple[int, ...], right: tuple[int, ...]) -> None:
 
 
 def _operator(
-    forward: Callable[[Array, Array], Array], of_left: Partial, of_right: Partial
+    forward: Callable[[Array, Array], Array],
+    left_gradient: OperandGradient,
+    right_gradient: OperandGradient,
 ) -> tuple[Callable[[Tensor, object], Tensor], Callable[[Tensor, object], Tensor]]:
     """An elementwise operator and its reflected form."""
 
@@ -88,8 +90,8 @@ def _operator(
             forward(a, b),
             (left, right),
             lambda g: (
-                unbroadcast(of_left(g, a, b), a.shape) if left.tracked else None,
-                unbroadcast(of_right(g, a, b), b.shape) if right.tracked else None,
+                unbroadcast(left_gradient(g, a, b), a.shape) if left.tracked else None,
+                unbroadcast(right_gradient(g, a, b), b.shape) if right.tracked else None,
             ),
         )
 
@@ -218,7 +220,7 @@ class Tensor:
             rows = self.reshape(-1, self.shape[-1]) @ right
             return rows.reshape(*self.shape[:-1], right.shape[1])
         a, b = self.data, right.data
-        multiply = matmul if a.ndim == b.ndim == 2 else stacked_matmul
+        multiply = matmul if a.ndim == b.ndim == 2 else batched_matmul
         return record(
             multiply(a, b),
             (self, right),
@@ -236,7 +238,7 @@ class Tensor:
             index = index.data.astype(np.intp)
 
         parts = index if isinstance(index, tuple) else (index,)
-        may_repeat = not all(isinstance(part, _PLAIN_INDEX) for part in parts)
+        may_repeat = not all(isinstance(part, _BASIC_INDEX) for part in parts)
 
         def scatter(gradient: Array) -> tuple[Array]:
             whole = np.zeros_like(self.data)
@@ -248,13 +250,13 @@ class Tensor:
 
         return record(self.data[index].copy(), (self,), scatter)
 
-    def lasting_data(self) -> Array:
-        """Values that a view may share: training changes a variable's own in place."""
+    def stable_data(self) -> Array:
+        """Values that no training step will change under a view: a variable's are copied."""
         return self.data.copy() if self.is_variable else self.data
 
     def reshape(self, *shape: Any) -> Tensor:
         try:
-            reshaped = self.lasting_data().reshape(*shape)
+            reshaped = self.stable_data().reshape(*shape)
         except ValueError as error:
             raise TabtrainError(f"A tensor of shape {self.shape}: {error}.") from None
         return record(reshaped, (self,), lambda g: (g.reshape(self.shape),))
@@ -268,14 +270,16 @@ class Tensor:
             raise TabtrainError(
                 f"Expected each axis of shape {self.shape} once, but got the order {axes}."
             )
-        back = np.argsort(order)
-        return record(self.lasting_data().transpose(order), (self,), lambda g: (g.transpose(back),))
+        inverse = np.argsort(order)
+        return record(
+            self.stable_data().transpose(order), (self,), lambda g: (g.transpose(inverse),)
+        )
 
     @property
     def T(self) -> Tensor:
         return self.transpose()
 
-    def _spread(self, reduced: Array, axis: Axis, keepdims: bool) -> Array:
+    def _broadcast_back(self, reduced: Array, axis: Axis, keepdims: bool) -> Array:
         """Repeat a reduction's result, or its gradient, back to this tensor's shape."""
         kept = reduced if keepdims or axis is None else np.expand_dims(reduced, axis)
         return np.full(self.shape, kept, self.dtype)
@@ -285,7 +289,7 @@ class Tensor:
         self, axis: Axis = None, keepdims: bool = False, *, dtype: None = None, out: None = None
     ) -> Tensor:
         total = self.data.sum(axis=axis, keepdims=keepdims)
-        return record(total, (self,), lambda g: (self._spread(g, axis, keepdims),))
+        return record(total, (self,), lambda g: (self._broadcast_back(g, axis, keepdims),))
 
     def mean(
         self, axis: Axis = None, keepdims: bool = False, *, dtype: None = None, out: None = None
@@ -297,9 +301,11 @@ class Tensor:
         largest = self.data.max(axis=axis, keepdims=keepdims)
 
         def share_among_ties(gradient: Array) -> tuple[Array]:
-            winners = (self.data == self._spread(largest, axis, keepdims)).astype(self.dtype)
+            winners = (self.data == self._broadcast_back(largest, axis, keepdims)).astype(
+                self.dtype
+            )
             winners /= winners.sum(axis=axis, keepdims=True)
-            return (winners * self._spread(gradient, axis, keepdims),)
+            return (winners * self._broadcast_back(gradient, axis, keepdims),)
 
         return record(largest, (self,), share_among_ties)
 

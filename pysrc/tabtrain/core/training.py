@@ -1,4 +1,4 @@
-"""The training loop. There is only this one, and it can be advanced a batch at a time."""
+"""The one training loop: mini-batch gradient descent, which can be advanced a batch at a time."""
 
 from __future__ import annotations
 
@@ -72,7 +72,7 @@ class Training:
             weights = class_weights(class_weight, self.targets, model.widths[-1])
             weights = math.prod(self._examples[2:], start=weights)
             self._examples = self._checked(self.inputs, self.targets, weights)
-        self._gather()
+        self._gather_variables()
         self._require_memory()
         self.batches_per_epoch = -(-len(self.inputs) // self.batch_size)
         self.history = History()
@@ -111,7 +111,7 @@ class Training:
         weights = sample_weights(weights, len(inputs), self.model.dtype)
         return (inputs, targets) if weights is None else (inputs, targets, weights)
 
-    def _gather(self) -> None:
+    def _gather_variables(self) -> None:
         """Find what training changes: the trainable weights, as one variable, and any state."""
         self._parameters = self.model.parameters
         if not self._parameters.members:
@@ -120,8 +120,8 @@ class Training:
             )
         self._gradient = np.empty_like(self._parameters.data)
         state = [each for each in self.model.variables if each.is_state]
-        self._changing = [self._parameters, *state]
-        self._last_finite = [each.numpy() for each in self._changing]
+        self._mutable = [self._parameters, *state]
+        self._checkpoint = [each.numpy() for each in self._mutable]
 
     def _require_memory(self) -> None:
         rows = min(self.batch_size, len(self.inputs))
@@ -170,13 +170,14 @@ class Training:
             self._totals[name] += measure(name, model.loss, targets, outputs) * len(inputs)
         return model.loss.compute(targets, outputs, weights)
 
-    def _update(self, found: dict[Tensor, Array]) -> None:
+    def _update(self, gradient_of: dict[Tensor, Array]) -> None:
         members, buffer = self._parameters.members, self._parameters.data
-        shares = [found[each] for each in members if each in found and each.data.base is buffer]
-        if not len(shares) == len(members) == len(found):
-            self._gather()  # a layer was frozen or unfrozen on the way, or lent to another model
-            shares = _gradients_of(self._parameters.members, found, self.model)
-        np.concatenate([share.ravel() for share in shares], out=self._gradient)
+        gradients = [gradient_of[v] for v in members if v in gradient_of and v.data.base is buffer]
+        if not len(gradients) == len(members) == len(gradient_of):
+            # A layer was frozen or unfrozen on the way, or lent to another model.
+            self._gather_variables()
+            gradients = _gradients_of(self._parameters.members, gradient_of, self.model)
+        np.concatenate([each.ravel() for each in gradients], out=self._gradient)
         self.model.optimizer.update(self._parameters, self._gradient)
 
     def _run(self) -> Iterator[None]:
@@ -194,20 +195,20 @@ class Training:
             for batch, examples in enumerate(self._epoch_batches()):
                 if batch:
                     yield
-                loss, found = differentiate(self._batch_loss, *examples)
+                loss, gradient_of = differentiate(self._batch_loss, *examples)
                 value = float(loss.data)
                 if not math.isfinite(value):
                     raise self._diverge()
-                if not batch:
-                    for kept, variable in zip(self._last_finite, self._changing):  # noqa: B905
+                if not batch:  # the last weights known to be finite, for _diverge
+                    for kept, variable in zip(self._checkpoint, self._mutable):  # noqa: B905
                         kept[...] = variable.data
-                self._update(found)
+                self._update(gradient_of)
                 self.batch_loss = value
                 self.batches += 1
                 totals["loss"] += value * len(examples[0])
                 for callback in callbacks:
                     callback.on_batch_end(batch, {"loss": value})
-            for variable in self._changing:
+            for variable in self._mutable:
                 if not math.isfinite(np.vdot(variable.data, variable.data)):
                     raise self._diverge()
             self._end_epoch(totals)
@@ -229,7 +230,7 @@ class Training:
     def _diverge(self) -> DivergedError:
         self.done = True
         self._parameters.gather()
-        for variable, kept in zip(self._changing, self._last_finite, strict=True):
+        for variable, kept in zip(self._mutable, self._checkpoint, strict=True):
             variable.assign(kept)
         self.model.optimizer.forget()
         return DivergedError(
@@ -239,18 +240,18 @@ class Training:
 
 
 def _gradients_of(
-    variables: list[Variable], found: dict[Tensor, Array], model: Sequential
+    variables: list[Variable], gradient_of: dict[Tensor, Array], model: Sequential
 ) -> list[Array]:
     """Each variable's gradient. None may be missing, and none may be left over."""
     for layer in reversed(model.with_inner_layers()):
-        if any(each not in found for each in layer.trainable_variables):
+        if any(each not in gradient_of for each in layer.trainable_variables):
             raise TabtrainError(
                 f"A variable of {layer.label} gets no gradient, so it would never learn. Freeze it "
                 "if it is unused. Otherwise keep numpy out of `call`, or use tabtrain.record."
             )
-    if len(found) > len(variables):
+    if len(gradient_of) > len(variables):
         raise TabtrainError(
             "The loss depends on a variable that no layer holds, or on a tensor worked out before "
             "`call`. Make variables with self.add_weight, and do all the arithmetic in `call`."
         )
-    return [found[each] for each in variables]
+    return [gradient_of[each] for each in variables]

@@ -1,4 +1,8 @@
-"""A layer that shows the network each training image a little differently every time."""
+"""Data augmentation: a layer that warps each training image a little differently every time.
+
+See Simard et al. (2003), "Best Practices for Convolutional Neural Networks Applied to Visual
+Document Analysis". The warps here are quadratic polynomials, with nearest-neighbour sampling.
+"""
 
 import math
 
@@ -9,7 +13,8 @@ from tabtrain.core.matmul import matmul
 from tabtrain.core.tensor import Tensor
 from tabtrain.errors import TabtrainError
 
-_MAPS = 400
+_WARPS = 400  # made once; so many that an image seldom meets the same one twice
+_MAX_ANGLE = 0.15  # radians
 
 
 class Distort(Layer):
@@ -32,18 +37,19 @@ class Distort(Layer):
         y, x = (np.indices((side, side)).reshape(2, width) - middle) / middle
         terms = np.array([np.ones(width), x, y, x * x, x * y, y * y], np.float32)
         # How far each term may move a pixel at the edge, across and down, in half sides.
-        reach = np.array([[0.08, 0.18, 0.18, 0.1, 0.2, 0.2], [0.08, 0.08, 0.1, 0.2, 0.2, 0.25]])
-        mix = random.uniform((_MAPS, 2, 6), -1, 1) * reach
-        turn = random.uniform(_MAPS, -0.15, 0.15)
-        mix[:, :, 1:3] += np.array([[np.cos(turn), np.sin(turn)], [-np.sin(turn), np.cos(turn)]]).T
-        sources = matmul((mix * middle).reshape(-1, 6).astype(np.float32), terms)
-        cells = np.rint(sources + np.float32(middle)).clip(0, side - 1).astype(np.intp)
-        self._maps = cells[1::2] * side + cells[::2]
+        limits = np.array([[0.08, 0.18, 0.18, 0.1, 0.2, 0.2], [0.08, 0.08, 0.1, 0.2, 0.2, 0.25]])
+        coefficients = random.uniform((_WARPS, 2, 6), -1, 1) * limits
+        angle = random.uniform(_WARPS, -_MAX_ANGLE, _MAX_ANGLE)
+        cos, sin = np.cos(angle), np.sin(angle)
+        coefficients[:, :, 1:3] += np.array([[cos, sin], [-sin, cos]]).T
+        sources = matmul((coefficients * middle).reshape(-1, 6).astype(np.float32), terms)
+        pixels = np.rint(sources + np.float32(middle)).clip(0, side - 1).astype(np.intp)
+        self._warps = pixels[1::2] * side + pixels[::2]
 
     def call(self, inputs: Tensor, training: bool = False) -> Tensor:
         if not training:
             return inputs
-        rows, width = len(inputs), self._maps.shape[1]
-        sources = self._maps.take(self.random.integers(rows, _MAPS), 0)
+        rows, width = len(inputs), self._warps.shape[1]
+        sources = self._warps.take(self.random.integers(rows, _WARPS), 0)
         sources += np.arange(0, rows * width, width)[:, None]
         return Tensor(inputs.data.take(sources).reshape(inputs.shape))

@@ -1,4 +1,4 @@
-"""The inputs that a network is given for each point."""
+"""The playground's feature maps: the inputs that a network is given for each point."""
 
 from collections.abc import Callable, Sequence
 

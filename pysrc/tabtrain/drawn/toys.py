@@ -75,14 +75,14 @@ _SHAPES: dict[str, Callable[[int, Random], Examples]] = {
 }
 
 
-def _painted_for_testing(rows: Array, train_share: float, seed: int) -> Array:
-    """A point's own position decides, so editing others never moves it into the test."""
+def _hash_split(rows: Array, train_share: float, seed: int) -> Array:
+    """Which painted points are for testing. A hash of each decides, so others cannot move it."""
     cells = np.rint(rows[:, :2] * 1000).astype("<i4")
     draws = np.array([zlib.crc32(cell.tobytes(), seed) for cell in cells]) / 2**32
-    tested: Array = draws >= train_share
+    is_test: Array = draws >= train_share
     for each in set(rows[:, 2].tolist()):
-        tested[np.flatnonzero(rows[:, 2] == each)[:_ALWAYS_TRAINED]] = False
-    return tested
+        is_test[np.flatnonzero(rows[:, 2] == each)[:_ALWAYS_TRAINED]] = False
+    return is_test
 
 
 def toy(
@@ -106,15 +106,15 @@ def toy(
     if width == 1:
         targets = targets + noise * random.normal(len(points))
         # Evenly spread, since a few random points would leave long gaps in the curve.
-        tested = np.diff(np.ceil(train_share * np.arange(len(points) + 1))) == 0
+        is_test = np.diff(np.ceil(train_share * np.arange(len(points) + 1))) == 0
     else:
         points = points + noise * random.normal(points.shape)
-        tested = random.permutation(len(points)) >= round(train_share * len(points))
+        is_test = random.permutation(len(points)) >= round(train_share * len(points))
     if len(painted):
         rows = np.array(painted, np.float64)
         points = np.vstack([points, rows[:, :width]])
         targets = np.concatenate([targets, rows[:, width]])
-        tested = np.concatenate([tested, _painted_for_testing(rows, train_share, seed)])
+        is_test = np.concatenate([is_test, _hash_split(rows, train_share, seed)])
     if classifies:
         targets = targets.astype(np.intp)
-    return Split(*(Examples(points[part], targets[part]) for part in (~tested, tested)))
+    return Split(*(Examples(points[part], targets[part]) for part in (~is_test, is_test)))

@@ -17,7 +17,7 @@ __all__ = ["START_NANOSECONDS", "limit_workers", "parallel_map", "use_host", "wa
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
-_WORTH_SHARING = 5e7  # nanoseconds. Less is over before a running worker has answered.
+_MIN_SHARED_NANOSECONDS = 5e7  # less is over before a running worker has answered.
 
 _limit: ContextVar[int | None] = ContextVar("workers", default=None)
 _pool: Pool | None = None
@@ -34,7 +34,7 @@ def parallel_map(
 
     An item that fails in a worker is done again by the caller, so the first to fail raises here.
     """
-    if len(items) < 2 or nanoseconds < _WORTH_SHARING:
+    if len(items) < 2 or nanoseconds < _MIN_SHARED_NANOSECONDS:
         return (yield from Map(function, items, Pool(Host()), nanoseconds, limit=1).steps())
     pool = current_pool()
     with pool.host.one_thread():
@@ -46,9 +46,9 @@ def warm_up(nanoseconds: float, *modules: str, items: int = 2) -> None:
 
     items is how many can surely run at once, the caller's among them. The map starts any others.
     """
-    if nanoseconds >= _WORTH_SHARING:
+    if nanoseconds >= _MIN_SHARED_NANOSECONDS:
         pool = current_pool()
-        pool.enlist(min(pool.allowed(_limit.get()), items - 1), nanoseconds, modules)
+        pool.acquire(min(pool.allowed(_limit.get()), items - 1), nanoseconds, modules)
 
 
 @contextmanager

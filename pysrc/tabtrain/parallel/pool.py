@@ -12,7 +12,7 @@ from tabtrain.parallel.packing import pack, unpack
 
 IDLE_SECONDS = 30.0  # long enough to span the pause between reading a table and pressing Train
 START_NANOSECONDS = 1e9  # of work for each new worker, which is about what its start takes
-_SECONDS_AFTER_A_LOSS = 60.0  # without new workers, since what ended one would end the next
+_BACKOFF_SECONDS = 60.0  # without new workers, since what ended one would end the next
 _WORKER_BYTES = 200e6  # Python, numpy and working room
 _COPIES = 8  # of what it is sent, that a worker holds as messages, matrices and temporaries
 
@@ -53,9 +53,9 @@ class Host:
 class Client(Protocol):
     """Whoever has given a worker items."""
 
-    def advanced(self, at: int, fraction: float) -> None: ...
-    def finished(self, at: int, result: Any, warned: list[Any]) -> None: ...
-    def take_back(self, at: int, failed: bool) -> None: ...
+    def advanced(self, index: int, fraction: float) -> None: ...
+    def finished(self, index: int, result: Any, caught: list[Any]) -> None: ...
+    def requeue(self, index: int, failed: bool) -> None: ...
 
 
 class Worker:
@@ -63,7 +63,7 @@ class Worker:
         self.link = link
         self.modules: set[str] = set()
         self.importing = 0  # requests that it has not answered
-        self.function: object = None  # stands for the one that it holds
+        self.function: object = None  # the token of the map whose function it holds
         self.tasks: deque[tuple[Client, int]] = deque()
         self.last_needed = time.monotonic()
 
@@ -74,7 +74,7 @@ class Pool:
         self.workers: list[Worker] = []
         self.lock = RLock()  # maps in several threads share the pool
         self._no_start_before = -math.inf
-        self._is_watched = False
+        self._is_reaper_due = False
 
     def allowed(self, limit: int | None, sent_bytes: int = 0) -> int:
         """How many workers may help the caller."""
@@ -83,33 +83,33 @@ class Pool:
         fitting = self.host.spare_bytes() // (_WORKER_BYTES + _COPIES * sent_bytes)
         return min((limit or self.host.cores()) - 1, int(fitting))
 
-    def enlist(self, most: int, nanoseconds: float, modules: Iterable[str]) -> list[Worker]:
+    def acquire(self, limit: int, nanoseconds: float, modules: Iterable[str]) -> list[Worker]:
         """Those that are running, and as many more as the work repays."""
         with self.lock:
-            wanted = min(most, nanoseconds // START_NANOSECONDS)
+            wanted = min(limit, nanoseconds // START_NANOSECONDS)
             while len(self.workers) < wanted and time.monotonic() >= self._no_start_before:
                 self._start()
-            for worker in self.workers[:most]:
+            for worker in self.workers[:limit]:
                 worker.last_needed = time.monotonic()
                 if missing := [name for name in modules if name not in worker.modules]:
                     worker.modules.update(missing)
                     worker.importing += 1
                     self.send(worker, pack(("import", missing)))
-            return self.workers[:most]
+            return self.workers[:limit]
 
     def _start(self) -> None:
         try:
             self.workers.append(Worker(self.host.start()))
         except OSError:
-            self._no_start_before = time.monotonic() + _SECONDS_AFTER_A_LOSS
+            self._no_start_before = time.monotonic() + _BACKOFF_SECONDS
         else:
-            self._watch()
+            self._schedule_reaper()
 
     def send(self, worker: Worker, message: bytes) -> None:
         try:
             worker.link.send(message)
         except OSError:
-            self._lose(worker)
+            self._on_crash(worker)
         except BaseException:  # after Ctrl-C, half a message may be on its way
             self.end(worker)
             raise
@@ -122,7 +122,7 @@ class Pool:
                     while (message := worker.link.receive()) is not None:
                         self._hear(worker, *unpack(message))
                 except Exception:  # it is gone, or its answer cannot be rebuilt here
-                    self._lose(worker)
+                    self._on_crash(worker)
                 except BaseException:
                     self.end(worker)
                     raise
@@ -132,18 +132,18 @@ class Pool:
         if kind == "imported":
             worker.importing -= 1
             return
-        client, at = worker.tasks[0]
+        client, index = worker.tasks[0]
         if kind == "advanced":
-            client.advanced(at, *details)
+            client.advanced(index, *details)
             return
         if kind == "finished":
-            client.finished(at, *details)
+            client.finished(index, *details)
         else:
-            client.take_back(at, failed=True)
+            client.requeue(index, failed=True)
         worker.tasks.popleft()
 
-    def _lose(self, worker: Worker) -> None:
-        self._no_start_before = time.monotonic() + _SECONDS_AFTER_A_LOSS
+    def _on_crash(self, worker: Worker) -> None:
+        self._no_start_before = time.monotonic() + _BACKOFF_SECONDS
         self.end(worker)
 
     def end(self, worker: Worker) -> None:
@@ -152,19 +152,19 @@ class Pool:
                 self.workers.remove(worker)
                 worker.link.close()
             while worker.tasks:
-                client, at = worker.tasks.pop()
-                client.take_back(at, failed=False)
+                client, index = worker.tasks.pop()
+                client.requeue(index, failed=False)
 
-    def _watch(self) -> None:
-        if self.workers and not self._is_watched:
-            self._is_watched = True
-            self.host.call_later(IDLE_SECONDS / 4, self._end_the_idle)
+    def _schedule_reaper(self) -> None:
+        if self.workers and not self._is_reaper_due:
+            self._is_reaper_due = True
+            self.host.call_later(IDLE_SECONDS / 4, self._reap_idle)
 
-    def _end_the_idle(self) -> None:
+    def _reap_idle(self) -> None:
         with self.lock:
             self.collect()
             for worker in list(self.workers):
                 if not worker.tasks and time.monotonic() - worker.last_needed > IDLE_SECONDS:
                     self.end(worker)
-            self._is_watched = False
-            self._watch()
+            self._is_reaper_due = False
+            self._schedule_reaper()

@@ -19,9 +19,9 @@ from tabtrain import parallel
 from tabtrain.parallel.pool import Host, Link
 from tabtrain.parallel.server import Server
 
-_NAP_SECONDS = 0.002
+_POLL_SECONDS = 0.002
 _SWITCH_SECONDS = 0.0005  # for which a busy worker keeps the caller waiting to send it more
-_USUAL_BYTES = 8e9  # of memory, where the system does not say
+_ASSUMED_BYTES = 8e9  # of memory, where the system does not say
 _MEMORY_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")
 _ONE_THREAD = {f"{name}_NUM_THREADS": "1" for name in ("OMP", "OPENBLAS", "MKL", "BLIS")}
 
@@ -51,7 +51,7 @@ def _serve(connection: Any) -> None:
 
 
 @contextmanager
-def _deaf_to_ctrl_c() -> Iterator[None]:
+def _sigint_blocked() -> Iterator[None]:
     """A process inherits this. Otherwise, while it starts, Ctrl-C makes it print a traceback."""
     with ExitStack() as stack:
         if sys.platform != "win32":
@@ -87,7 +87,7 @@ class _Process:
         self.connection, theirs = context.Pipe()
         # Python ends a daemon as it exits, without waiting for its work.
         self._process = context.Process(target=_serve, args=(theirs,), env=_ONE_THREAD, daemon=True)
-        with theirs, _safe_path(), _deaf_to_ctrl_c():
+        with theirs, _safe_path(), _sigint_blocked():
             self._process.start()
 
     def send(self, message: bytes) -> None:
@@ -114,7 +114,7 @@ def _cores() -> int:
 
 @cache
 def _memory() -> float:
-    sizes = [_USUAL_BYTES]
+    sizes = [_ASSUMED_BYTES]
     if sys.platform != "win32":
         sizes = [os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")]
     for limit in _MEMORY_LIMITS:
@@ -147,7 +147,7 @@ class Processes(Host):
             raise OSError(error) from error
 
     def wait(self, waiter: object) -> bool:
-        time.sleep(_NAP_SECONDS)
+        time.sleep(_POLL_SECONDS)
         return True
 
     def call_later(self, seconds: float, function: Callable[[], None]) -> None:

@@ -32,12 +32,12 @@ class Server:
             np.seterr(**float_errors)
         else:
             try:
-                answer = pack(("finished", *self._do(*details)))
+                answer = pack(("finished", *self._run(*details)))
             except Exception:  # the caller does it again, and so gets the error with its traceback
                 answer = pack(("failed",))
             self._send(answer)
 
-    def _do(self, item: object) -> tuple[object, list[object]]:
+    def _run(self, item: object) -> tuple[object, list[object]]:
         reported = time.monotonic()
         with warnings.catch_warnings(record=True, action="default") as caught:
             steps = self._function(item)
@@ -45,9 +45,7 @@ class Server:
                 try:
                     fraction = next(steps)
                 except StopIteration as stop:
-                    return stop.value, [
-                        (each.message, each.filename, each.lineno) for each in caught
-                    ]
+                    return stop.value, [(w.message, w.filename, w.lineno) for w in caught]
                 if time.monotonic() - reported > _SECONDS_BETWEEN_REPORTS:
                     reported = time.monotonic()
                     self._send(pack(("advanced", float(fraction))))

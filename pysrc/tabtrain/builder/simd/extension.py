@@ -1,4 +1,4 @@
-"""The frame of a Python extension module, in WebAssembly text.
+"""The boilerplate of a CPython extension, as an Emscripten side module in WebAssembly text.
 
 Python calls such a module as cheaply as it calls numpy, with no JavaScript between.
 """
@@ -63,6 +63,8 @@ def _float_rank() -> str:
 
 
 def _on_import(name: str, methods: list[str], loops: list[str], text: dict[str, str]) -> str:
+    """PyInit: fills in the module's definition, and swaps the loops into numpy's ufuncs."""
+
     def of_numpy(attribute: str) -> str:
         return f"(call $PyObject_GetAttrString %numpy {text[attribute]})"
 
@@ -93,6 +95,7 @@ def _on_import(name: str, methods: list[str], loops: list[str], text: dict[str, 
 
 
 def _leb128(number: int) -> str:
+    """WebAssembly's variable-length integer, as escaped bytes."""
     if number < 128:
         return f"\\{number:02x}"
     return f"\\{number & 127 | 128:02x}{_leb128(number >> 7)}"

@@ -7,30 +7,34 @@ within a few units in the last place, as numpy's vector code is on a desktop.
 import math
 
 from tabtrain.builder.simd.extension import field, old_loop
-from tabtrain.builder.simd.wat import add, at, each, function, let, let_vectors
+from tabtrain.builder.simd.wat import add, at, for_range, function, let, let_vectors
 
 _ROUNDER = 1.5 * 2**23  # adding it to a float leaves the nearest integer in the low bits
 _LN2_HIGH = 0.693359375  # so few bits that its multiples are exact
 
 
-def _all(value: float) -> str:
+def _splat(value: float) -> str:
     return f"(v128.const f32x4 {f'{value!r} ' * 4})"
 
 
 def _op(name: str, left: str, right: str | float) -> str:
-    return f"(f32x4.{name} {left} {right if isinstance(right, str) else _all(right)})"
+    return f"(f32x4.{name} {left} {right if isinstance(right, str) else _splat(right)})"
 
 
-def _split(x: str, low: float, high: float) -> str:
-    """Writes exp(x) as 2**n * (1 + p), where p is a Taylor series on a small remainder."""
-    series = _all(1 / math.factorial(7))
+def _reduce_range(x: str, low: float, high: float) -> str:
+    """Sets n and p so that exp(x) = 2**n * (1 + p), where p is a Taylor series on a remainder.
+
+    The range reduction is from Cody and Waite (1980), "Software Manual for the Elementary
+    Functions". x is first clipped to where the result stops changing.
+    """
+    series = _splat(1 / math.factorial(7))
     for power in range(6, 0, -1):
         series = _op("add", _op("mul", series, "%r"), 1 / math.factorial(power))
     remainder = _op("sub", "%x", _op("mul", "%whole", _LN2_HIGH))
     return let_vectors(
         x=_op("pmin", _op("pmax", x, low), high),
         rounded=_op("add", _op("mul", "%x", 1 / math.log(2)), _ROUNDER),
-        n=f"(i32x4.sub %rounded {_all(_ROUNDER)})",
+        n=f"(i32x4.sub %rounded {_splat(_ROUNDER)})",
         whole=_op("sub", "%rounded", _ROUNDER),
         r=_op("sub", remainder, _op("mul", "%whole", math.log(2) - _LN2_HIGH)),
         p=_op("mul", series, "%r"),
@@ -38,19 +42,21 @@ def _split(x: str, low: float, high: float) -> str:
 
 
 def _two_to(power: str) -> str:
-    return f"(i32x4.add (i32x4.shl {power} #23) {_all(1.0)})"
+    return f"(i32x4.add (i32x4.shl {power} #23) {_splat(1.0)})"
 
 
 # The power of two is applied in halves, so that overflow and underflow come out right.
-_EXP = _split("%a_values", -104, 89) + let_vectors(half="(i32x4.shr_s %n #1)")
+_EXP = _reduce_range("%a_values", -104, 89) + let_vectors(half="(i32x4.shr_s %n #1)")
 _EXP += _op(
     "mul", _op("mul", _op("add", "%p", 1), _two_to("%half")), _two_to("(i32x4.sub %n %half)")
 )
 # tanh(a) = m / (m + 2), where m = exp(2a) - 1 is formed without cancellation.
-_TANH = _split(_op("add", "%a_values", "%a_values"), -20, 20) + let_vectors(power=_two_to("%n"))
+_TANH = _reduce_range(_op("add", "%a_values", "%a_values"), -20, 20) + let_vectors(
+    power=_two_to("%n")
+)
 _TANH += let_vectors(m=_op("add", _op("mul", "%power", "%p"), _op("sub", "%power", 1)))
 _TANH += _op("div", "%m", _op("add", "%m", 2))
-_ONE_IF = {test: f"(v128.and {_op(test, '%a_values', 0)} {_all(1.0)})" for test in ("gt", "lt")}
+_ONE_IF = {test: f"(v128.and {_op(test, '%a_values', 0)} {_splat(1.0)})" for test in ("gt", "lt")}
 
 
 def _or_nan(result: str, operand: str) -> str:
@@ -91,7 +97,7 @@ def _loop(index: int, name: str) -> str:
         loads = let_vectors(
             **{f"{each}_values": f"(v128.load {add(f'%{each}', '%i')})" for each in moving}
         )
-        body = each(
+        body = for_range(
             "i",
             "%bytes",
             16,
@@ -121,7 +127,7 @@ def _loop(index: int, name: str) -> str:
             %pointers %counts %steps %data (i32.load {old_loop(index)})) (return)))""",
         *map(vectors, ["", *operands] if len(operands) > 1 else [""]),
         let(left="(i32.sub %count %done)"),
-        each(
+        for_range(
             "i",
             "%left",
             1,

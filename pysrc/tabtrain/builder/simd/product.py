@@ -1,9 +1,14 @@
-"""The SIMD matrix product behind tabtrain.core.matmul, generated as WebAssembly text.
+"""The float32 matrix product (SGEMM) behind tabtrain.core.matmul, generated as WebAssembly text.
 
-product(a, b, bias) reads numpy's memory in place, through any strides. The result is computed in
-tiles of 4 rows by 8 columns that stay in registers. b is first copied into panels of 8 columns,
-a block at a time, so that the inner loop reads it in order and from the cache.
-Where b is transposed and used too little to pay for that copy, dot products take over.
+product(a, b, bias) reads numpy's memory in place, through any strides. It follows Goto and van de
+Geijn (2008), "Anatomy of High-Performance Matrix Multiplication":
+
+- Cache blocking: b is taken a block of KC rows by NC columns at a time.
+- Packing: a block is copied into panels of 8 columns, so that it is read in order from the cache.
+- The micro-kernel: a tile of MR rows by 8 columns stays in registers, and gets rank-1 updates.
+
+Where b is transposed and used too little to pay for packing, dot products take over. A single row
+has a vector-matrix (GEMV) kernel. `accumulate` is set for every block of rows but the first.
 """
 
 from collections.abc import Callable
@@ -19,34 +24,48 @@ from tabtrain.builder.simd.extension import (
     new_array,
     static,
 )
-from tabtrain.builder.simd.wat import add, all_of, at, each, function, least, let, let_vectors, when
+from tabtrain.builder.simd.wat import (
+    add,
+    all_of,
+    at,
+    for_range,
+    function,
+    let,
+    let_vectors,
+    minimum,
+    when,
+)
 
-ROWS, DEPTH, WIDTH = 4, 256, 256  # of a tile, and of a block of b
-PANEL_BYTES = 32 * (DEPTH + 1)  # 8 starting values, then 8 columns
-SIZES = SCRATCH
+MR, KC, NC = 4, 256, 256  # a tile's rows; a block's rows and columns, to fit the cache
+PANEL_BYTES = 32 * (KC + 1)  # 8 starting values, then 8 columns
+# Offsets in the module's static memory.
+SIZES = SCRATCH  # the result's shape
 STRIP = SIZES + 16  # a copy of 4 rows of a
-PANELS = STRIP + 16 * DEPTH
-END = PANELS + PANEL_BYTES * WIDTH // 8
+PANELS = STRIP + 16 * KC
+END = PANELS + PANEL_BYTES * NC // 8
 
-_LITTLE_WORK = 96  # rows times depth, up to which copying b costs more than it saves
-_DOT_ROWS, _DOT_COLUMNS, _LEAST_DOT_DEPTH = 32, 8, 16  # measured, like the other sizes
-_BLOCK = "a a_row a_column b b_row b_column bias bias_step c c_row m depth width resume"
+_MAX_UNPACKED_WORK = 96  # rows times depth, up to which packing b costs more than it saves
+# Dot products win for few rows or few columns, if they are long enough. These sizes were measured.
+_MAX_DOT_ROWS, _MAX_DOT_COLUMNS, _MIN_DOT_DEPTH = 32, 8, 16
+_BLOCK_PARAMETERS = (
+    "a a_row a_column b b_row b_column bias bias_step c c_row m depth width accumulate"
+)
 _ZEROS = "(v128.const i64x2 0 0)"
-_CELLS = [(row, half) for row in range(ROWS) for half in range(2)]
+_ACCUMULATORS = [(row, half) for row in range(MR) for half in range(2)]
 
 
-def _clamped(name: str, base: str, stride: str, count: str, lines: int = 4) -> str:
+def _line_pointers(name: str, base: str, stride: str, count: str, lines: int = 4) -> str:
     """Pointers to some lines. Past the last one it repeats, and so do the results."""
     last = f"(i32.sub {count} #1)"
-    return let(**{f"{name}{i}": at(base, least(f"#{i}", last), stride) for i in range(lines)})
+    return let(**{f"{name}{i}": at(base, minimum(f"#{i}", last), stride) for i in range(lines)})
 
 
-def _plus_product(total: str, a: str, b: str) -> str:
+def _multiply_add(total: str, a: str, b: str) -> str:
     return let_vectors(**{total: f"(f32x4.add %{total} (f32x4.mul {a} {b}))"})
 
 
 def _store_columns(rows: list[list[str]]) -> str:
-    """Each row's vectors go to %c0, %c1 and so on, or are added on if `resume`.
+    """Each row's vectors go to %c0, %c1 and so on, or are added on if `accumulate`.
 
     Of fewer `columns` than the vectors hold, only those are touched.
     """
@@ -58,7 +77,7 @@ def _store_columns(rows: list[list[str]]) -> str:
     width = 4 * len(rows[0])
     # Repeated rows share a place, so all are read before any is written.
     added = {name: f"(f32x4.add %{name} (v128.load offset={at} {c}))" for name, at, c in places}
-    whole = when("%resume", let_vectors(**added))
+    whole = when("%accumulate", let_vectors(**added))
     whole += "".join(f"(v128.store offset={at} {c} %{name})" for name, at, c in places)
     some = ""
     for column in range(width - 1):
@@ -70,7 +89,7 @@ def _store_columns(rows: list[list[str]]) -> str:
         }
         stores = (f"(v128.store32_lane {offset} {lane} {c} %{name})" for name, offset, c in cells)
         is_wanted = f"(i32.gt_s %columns #{column})"
-        some += when(is_wanted, when("%resume", let_vectors(**added)), *stores)
+        some += when(is_wanted, when("%accumulate", let_vectors(**added)), *stores)
     return f"(if (i32.ge_s %columns #{width}) (then {whole}) (else {some}))"
 
 
@@ -82,19 +101,19 @@ def _pack() -> str:
 
     def copy(vector: str) -> str:
         advance = let(moved=add("%moved", "%along"), to=add("%to", "%to_step"))
-        return each("k", "%count", 1, f"(v128.store %to {vector})", advance)
+        return for_range("k", "%count", 1, f"(v128.store %to {vector})", advance)
 
     return function(
         "pack",
         "from across lanes along count to to_step",
         f"""(if (i32.and (i32.eq %across #4) (i32.ge_s %lanes #4))
             (then {copy("(v128.load (i32.add %from %moved))")})
-            (else {_clamped("line", "%from", "%across", "%lanes")} {copy(gathered)}))""",
+            (else {_line_pointers("line", "%from", "%across", "%lanes")} {copy(gathered)}))""",
     )
 
 
 def _pack_rows() -> str:
-    """Copy the whole panels of a b whose rows are unbroken, reading it in the order of memory.
+    """Copy the whole panels of a b whose rows are contiguous, reading it in the order of memory.
 
     Going down each panel instead would meet the same few sets of the cache again and again.
     """
@@ -103,32 +122,32 @@ def _pack_rows() -> str:
     )
     advance = let(to=add("%to", f"#{PANEL_BYTES}"), source=add("%source", "#32"))
     start = let(to=at(static(PANELS), "%k", "#32"), source=at("%b", "%k", "%b_row"))
-    copy = each("k", "%depth", 1, start, each("j", "%width", 8, *halves, advance))
+    copy = for_range("k", "%depth", 1, start, for_range("j", "%width", 8, *halves, advance))
     return function("pack_rows", "b b_row depth width", copy)
 
 
-def _multiply(count: int, a_step: int = 0) -> str:
+def _rank_1_updates(count: int, a_step: int = 0) -> str:
     """Add `count` outer products to the tile. Past one, the steps must be known constants."""
     text = ""
     for k in range(count):
         text += let_vectors(
             **{f"right{h}": f"(v128.load offset={32 * k + 16 * h} %b)" for h in range(2)}
         )
-        for row in range(ROWS):
+        for row in range(MR):
             text += let_vectors(left=f"(v128.load32_splat offset={a_step * k} %a{row})")
-            text += "".join(_plus_product(f"sum{row}{h}", "%left", f"%right{h}") for h in range(2))
+            text += "".join(_multiply_add(f"sum{row}{h}", "%left", f"%right{h}") for h in range(2))
     a_moves, b_moves = (
         (f"#{a_step * count}", f"#{32 * count}") if a_step else ("%a_step", "%b_step")
     )
     return text + let(
-        b=add("%b", b_moves), **{f"a{row}": add(f"%a{row}", a_moves) for row in range(ROWS)}
+        b=add("%b", b_moves), **{f"a{row}": add(f"%a{row}", a_moves) for row in range(MR)}
     )
 
 
 def _unrolled(a_step: int) -> str:
     """The usual layouts get constant offsets, which spare the processor most address sums."""
     return f"""(if (i32.and (i32.eq %a_step #{a_step}) (i32.eq %b_step #32)) (then
-        {each("k", "(i32.and %depth #-4)", 4, _multiply(4, a_step))}
+        {for_range("k", "(i32.and %depth #-4)", 4, _rank_1_updates(4, a_step))}
         {let(rest="(i32.and %depth #3)")}))"""
 
 
@@ -139,8 +158,8 @@ def _locate_panel() -> str:
     )
 
 
-def _strip() -> str:
-    """c = start + a @ b for 4 rows, a tile at a time, or c += that if `resume`."""
+def _micro_kernel() -> str:
+    """c = start + a @ b for 4 rows, a tile at a time, or c += that if `accumulate`."""
     tile = (
         _locate_panel(),
         let(
@@ -148,25 +167,27 @@ def _strip() -> str:
             b=f"(select {at('%b_first', '%j', '#4')} (i32.add %panel #32) %in_place)",
             b_step="(select %b_row #32 %in_place)",
             rest="%depth",
-            **{f"a{row}": f"%a_first{row}" for row in range(ROWS)},
+            **{f"a{row}": f"%a_first{row}" for row in range(MR)},
         ),
-        let_vectors(**{f"sum{r}{h}": f"(v128.load offset={16 * h} %panel)" for r, h in _CELLS}),
+        let_vectors(
+            **{f"sum{r}{h}": f"(v128.load offset={16 * h} %panel)" for r, h in _ACCUMULATORS}
+        ),
         _unrolled(4),
         _unrolled(16),
-        each("k", "%rest", 1, _multiply(1)),
-        let(**{f"c{row}": at(f"%c_first{row}", "%j", "#4") for row in range(ROWS)}),
-        _store_columns([[f"sum{row}0", f"sum{row}1"] for row in range(ROWS)]),
+        for_range("k", "%rest", 1, _rank_1_updates(1)),
+        let(**{f"c{row}": at(f"%c_first{row}", "%j", "#4") for row in range(MR)}),
+        _store_columns([[f"sum{row}0", f"sum{row}1"] for row in range(MR)]),
     )
     return function(
-        "strip",
-        "a a_row a_step b_first b_row unpacked depth c c_row rows width resume",
-        _clamped("a_first", "%a", "%a_row", "%rows"),
-        _clamped("c_first", "%c", "%c_row", "%rows"),
-        each("j", "%width", 8, *tile),
+        "micro_kernel",
+        "a a_row a_step b_first b_row unpacked depth c c_row rows width accumulate",
+        _line_pointers("a_first", "%a", "%a_row", "%rows"),
+        _line_pointers("c_first", "%c", "%c_row", "%rows"),
+        for_range("j", "%width", 8, *tile),
     )
 
 
-def _lane_sums(a: str, b: str, c: str, d: str) -> str:
+def _horizontal_sums(a: str, b: str, c: str, d: str) -> str:
     """One vector of the sums of four."""
 
     def pairs(left: str, right: str) -> str:
@@ -180,27 +201,27 @@ def _lane_sums(a: str, b: str, c: str, d: str) -> str:
     return let_vectors(low=pairs(a, b), high=pairs(c, d)) + pairs("%low", "%high")
 
 
-def _dots() -> str:
-    """The same as `block`, by dot products of 2 rows with 4 columns, all unbroken in memory."""
+def _dot_kernel() -> str:
+    """The macro-kernel's job, by dot products of 2 rows with 4 columns that are contiguous."""
     rows, columns = range(2), range(4)
 
     def multiply(masked: bool) -> str:
         def load(line: str) -> str:
             vector = f"(v128.load {add(line, '%k')})"
-            return f"(v128.and {vector} %unseen)" if masked else vector
+            return f"(v128.and {vector} %tail_mask)" if masked else vector
 
         text = let_vectors(**{f"left{row}": load(f"%a{row}") for row in rows})
         for column in columns:
             text += let_vectors(right=load(f"%b{column}"))
-            text += "".join(_plus_product(f"sum{r}{column}", f"%left{r}", "%right") for r in rows)
+            text += "".join(_multiply_add(f"sum{r}{column}", f"%left{r}", "%right") for r in rows)
         return text
 
-    totals = {row: _lane_sums(*(f"%sum{row}{column}" for column in columns)) for row in rows}
+    totals = {row: _horizontal_sums(*(f"%sum{row}{column}" for column in columns)) for row in rows}
     tile = (
         let(columns="(i32.sub %width %j)", first=at("%b", "%j", "%b_column")),
-        _clamped("b", "%first", "%b_column", "%columns"),
+        _line_pointers("b", "%first", "%b_column", "%columns"),
         let_vectors(**{f"sum{row}{column}": _ZEROS for row in rows for column in columns}),
-        each("k", "%whole_bytes", 16, multiply(masked=False)),
+        for_range("k", "%whole_bytes", 16, multiply(masked=False)),
         # The last vector reaches back over values that have been counted.
         when("%rest", let(k="(i32.sub (i32.mul %depth #4) #16)"), multiply(masked=True)),
         let_vectors(start=f"(v128.load {at(static(STRIP), '%j', '#4')})"),
@@ -211,70 +232,70 @@ def _dots() -> str:
     copy_bias = f"""(f32.store {at(static(STRIP), "%j", "#4")} (if (result f32) %bias
         (then (f32.load {at("%bias", "%j", "%bias_step")})) (else (f32.const 0))))"""
     return function(
-        "dots",
-        _BLOCK,
+        "dot_kernel",
+        _BLOCK_PARAMETERS,
         let(rest="(i32.and %depth #3)", whole_bytes="(i32.mul (i32.and %depth #-4) #4)"),
-        let_vectors(unseen="(i32x4.gt_s (i32x4.splat %rest) (v128.const i32x4 3 2 1 0))"),
-        each("j", "%width", 1, copy_bias),
-        each(
+        let_vectors(tail_mask="(i32x4.gt_s (i32x4.splat %rest) (v128.const i32x4 3 2 1 0))"),
+        for_range("j", "%width", 1, copy_bias),
+        for_range(
             "i",
             "%m",
             2,
             let(rows="(i32.sub %m %i)"),
-            _clamped("a", at("%a", "%i", "%a_row"), "%a_row", "%rows", 2),
-            _clamped("c_first", at("%c", "%i", "%c_row"), "%c_row", "%rows", 2),
-            each("j", "%width", 4, *tile),
+            _line_pointers("a", at("%a", "%i", "%a_row"), "%a_row", "%rows", 2),
+            _line_pointers("c_first", at("%c", "%i", "%c_row"), "%c_row", "%rows", 2),
+            for_range("j", "%width", 4, *tile),
         ),
     )
 
 
-def _single_row() -> str:
+def _gemv() -> str:
     """The first multiple of 32 columns of a one-row product, where a tile would waste 3 of 4."""
     parts = range(8)
 
     def load(base: str, part: int) -> str:
         return f"(v128.load offset={16 * part} {base})"
 
-    def accumulate(term: Callable[[int], str]) -> str:
+    def add_to_sums(term: Callable[[int], str]) -> str:
         return let_vectors(**{f"sum{i}": f"(f32x4.add %sum{i} {term(i)})" for i in parts})
 
-    step = let_vectors(left="(v128.load32_splat %x)") + accumulate(
+    step = let_vectors(left="(v128.load32_splat %x)") + add_to_sums(
         lambda part: f"(f32x4.mul %left {load('%y', part)})"
     )
     step += let(x=add("%x", "%a_column"), y=add("%y", "%b_row"))
     strip = let(x="%a", y=at("%b", "%j", "#4"), to=at("%c", "%j", "#4"))
     strip += let_vectors(**{f"sum{part}": _ZEROS for part in parts})
-    strip += f"""(if %bias (then {accumulate(lambda part: load(at("%bias", "%j", "#4"), part))}))
-        {each("k", "%depth", 1, step)}
-        (if %resume (then {accumulate(lambda part: load("%to", part))}))"""
+    strip += f"""(if %bias (then {add_to_sums(lambda part: load(at("%bias", "%j", "#4"), part))}))
+        {for_range("k", "%depth", 1, step)}
+        (if %accumulate (then {add_to_sums(lambda part: load("%to", part))}))"""
     strip += "".join(f"(v128.store offset={16 * part} %to %sum{part})" for part in parts)
     return f"""(if (i32.and (i32.and (i32.eq %m #1) (i32.eq %b_column #4))
             (i32.or (i32.eqz %bias) (i32.eq %bias_step #4))) (then
-        {let(done="(i32.and %width #-32)")} {each("j", "%done", 32, strip)}
+        {let(done="(i32.and %width #-32)")} {for_range("j", "%done", 32, strip)}
         {let(b=at("%b", "%done", "#4"), c=at("%c", "%done", "#4"), width="(i32.sub %width %done)")}
         {let(bias=f"(select {at('%bias', '%done', '#4')} #0 %bias)")}))"""
 
 
-def _block() -> str:
+def _macro_kernel() -> str:
     """Multiply all rows of a by one block of b."""
     suits_dots = all_of(
         "(i32.eq %a_column #4)",
         "(i32.eq %b_row #4)",
-        f"(i32.ge_s %depth #{_LEAST_DOT_DEPTH})",
-        f"(i32.or (i32.le_s %m #{_DOT_ROWS}) (i32.le_s %width #{_DOT_COLUMNS}))",
+        f"(i32.ge_s %depth #{_MIN_DOT_DEPTH})",
+        f"(i32.or (i32.le_s %m #{_MAX_DOT_ROWS}) (i32.le_s %width #{_MAX_DOT_COLUMNS}))",
     )
-    suits_reading_in_place = f"""(i32.or (i32.le_s %m #{ROWS})
-        (i32.le_s (i32.mul %m %depth) #{_LITTLE_WORK}))"""
+    suits_reading_in_place = f"""(i32.or (i32.le_s %m #{MR})
+        (i32.le_s (i32.mul %m %depth) #{_MAX_UNPACKED_WORK}))"""
     pack_half = let(
         lanes="(i32.sub %columns %half)", to=at("%panel", "%half", "#4"), column=add("%j", "%half")
     )
     pack_half += f"""(v128.store %to {_ZEROS})
         (if %bias (then
             (call $pack {at("%bias", "%column", "%bias_step")} %bias_step %lanes #0 #1 %to #0)))
-        (if (i32.ge_s %j %unbroken) (then (call $pack {at("%b", "%column", "%b_column")}
+        (if (i32.ge_s %j %contiguous) (then (call $pack {at("%b", "%column", "%b_column")}
             %b_column %lanes %b_row %depth (i32.add %to #32) #32)))"""
     locate_strip = let(
-        rows=least(f"#{ROWS}", "(i32.sub %m %i)"),
+        rows=minimum(f"#{MR}", "(i32.sub %m %i)"),
         strip=at("%a", "%i", "%a_row"),
         strip_row="%a_row",
         strip_step="%a_column",
@@ -283,20 +304,20 @@ def _block() -> str:
     locate_strip += f"""(if (i32.and (i32.ne %a_column #4) (i32.gt_s %width #16)) (then
         (call $pack %strip %a_row %rows %a_column %depth {static(STRIP)} #16)
         {let(strip=static(STRIP), strip_row="#4", strip_step="#16")}))"""
-    strip = f"""(call $strip %strip %strip_row %strip_step %b %b_row %unpacked %depth
-        {at("%c", "%i", "%c_row")} %c_row %rows %width %resume)"""
-    arguments = " ".join(f"%{name}" for name in _BLOCK.split())
-    halves = each("half", least("#8", "%columns"), 4, pack_half)
+    strip = f"""(call $micro_kernel %strip %strip_row %strip_step %b %b_row %unpacked %depth
+        {at("%c", "%i", "%c_row")} %c_row %rows %width %accumulate)"""
+    arguments = " ".join(f"%{name}" for name in _BLOCK_PARAMETERS.split())
+    halves = for_range("half", minimum("#8", "%columns"), 4, pack_half)
     return function(
-        "block",
-        _BLOCK,
-        when(suits_dots, f"(call $dots {arguments}) (return)"),
-        _single_row(),
-        let(unbroken="(select (i32.and %width #-8) #0 (i32.eq %b_column #4))"),
-        let(unpacked=f"(select %unbroken #0 {suits_reading_in_place})"),
-        when("(i32.gt_s %unbroken %unpacked)", "(call $pack_rows %b %b_row %depth %unbroken)"),
-        each("j", "%width", 8, _locate_panel(), halves),
-        each("i", "%m", ROWS, locate_strip, strip),
+        "macro_kernel",
+        _BLOCK_PARAMETERS,
+        when(suits_dots, f"(call $dot_kernel {arguments}) (return)"),
+        _gemv(),
+        let(contiguous="(select (i32.and %width #-8) #0 (i32.eq %b_column #4))"),
+        let(unpacked=f"(select %contiguous #0 {suits_reading_in_place})"),
+        when("(i32.gt_s %contiguous %unpacked)", "(call $pack_rows %b %b_row %depth %contiguous)"),
+        for_range("j", "%width", 8, _locate_panel(), halves),
+        for_range("i", "%m", MR, locate_strip, strip),
     )
 
 
@@ -311,10 +332,10 @@ def _product() -> str:
         first = at(at(field(array, DATA), row, row_step), column, column_step)
         return f"{first} {row_step} {column_step}"
 
-    block = f"""(call $block {line("%a", "#0", "%k0")} {line("%b", "%k0", "%n0")}
+    block = f"""(call $macro_kernel {line("%a", "#0", "%k0")} {line("%b", "%k0", "%n0")}
         (select #0 {at("%bias_data", "%n0", "%bias_step")} %k0) %bias_step
         {at(field("%c", DATA), "%n0", "#4")} (i32.mul %n #4) %m
-        {least(f"#{DEPTH}", "(i32.sub %k %k0)")} {least(f"#{WIDTH}", "(i32.sub %n %n0)")} %k0)"""
+        {minimum(f"#{KC}", "(i32.sub %k %k0)")} {minimum(f"#{NC}", "(i32.sub %n %n0)")} %k0)"""
     return function(
         "product",
         "self arguments count",
@@ -331,10 +352,10 @@ def _product() -> str:
             {let(bias_data=field("%bias", DATA), bias_step=field("%bias", STRIDES, 0))}))""",
         f"(i32.store {static(SIZES)} %m) (i32.store {static(SIZES + 4)} %n)",
         let(c=new_array("#2", static(SIZES))),
-        f"(if %c (then {each('k0', '%k', DEPTH, each('n0', '%n', WIDTH, block))})) %c",
+        f"(if %c (then {for_range('k0', '%k', KC, for_range('n0', '%n', NC, block))})) %c",
         result=True,
     )
 
 
 def functions() -> list[str]:
-    return [_pack(), _pack_rows(), _strip(), _dots(), _block(), _product()]
+    return [_pack(), _pack_rows(), _micro_kernel(), _dot_kernel(), _macro_kernel(), _product()]

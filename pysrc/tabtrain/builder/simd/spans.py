@@ -1,12 +1,12 @@
-"""Copies bytes for the writer of sheets. The browser's numpy makes a call for every item."""
+"""Gather kernels for writing sheets. The browser's numpy makes a call for every item."""
 
 from tabtrain.builder.simd.extension import DATA, NONE, SHAPE, STRIDES, argument, field
-from tabtrain.builder.simd.wat import add, all_of, at, each, function, least, let, when
+from tabtrain.builder.simd.wat import add, all_of, at, for_range, function, let, minimum, when
 
 
 def _clipped(place: str) -> str:
-    """As in numpy's "clip" mode, the nearest of `size` places, of which there is at least one."""
-    return least(f"(select {place} #0 (i32.ge_s {place} #0))", "(i32.sub %size #1)")
+    """As in numpy's "clip" mode, the nearest of `size` indices, of which there is at least one."""
+    return minimum(f"(select {place} #0 (i32.ge_s {place} #0))", "(i32.sub %size #1)")
 
 
 def _arrays(*names: str) -> str:
@@ -14,21 +14,23 @@ def _arrays(*names: str) -> str:
 
 
 def _gather() -> str:
-    """gather(values, places, found) is values.take(places, out=found, mode="clip").
+    """gather(values, indices, out) is values.take(indices, out=out, mode="clip").
 
-    All are flat and contiguous, `places` is int32, and the others' items have one byte or four.
+    All are flat and contiguous, `indices` is int32, and the others' items have one byte or four.
     """
 
     def copy(size: int, load: str, store: str) -> str:
         item = f"({load} {at('%values', _clipped('%place'), f'#{size}')})"
-        place = let(place=f"(i32.load {at('%places', '%i', '#4')})")
-        loop = each("i", "%items", 1, place, f"({store} {at('%found', '%i', f'#{size}')} {item})")
+        place = let(place=f"(i32.load {at('%indices', '%i', '#4')})")
+        loop = for_range(
+            "i", "%items", 1, place, f"({store} {at('%out', '%i', f'#{size}')} {item})"
+        )
         return when(f"(i32.eq {field(argument(2), STRIDES, 0)} #{size})", loop)
 
     return function(
         "gather",
         "self arguments count",
-        _arrays("values", "places", "found"),
+        _arrays("values", "indices", "out"),
         let(size=field(argument(0), SHAPE, 0), items=field(argument(1), SHAPE, 0)),
         copy(1, "i32.load8_u", "i32.store8"),
         copy(4, "i32.load", "i32.store"),
@@ -62,7 +64,7 @@ def _pack_spans() -> str:
             spans=field(argument(1), SHAPE, 0),
             end=add("%packed", field(argument(3), SHAPE, 0)),
         ),
-        each(
+        for_range(
             "span",
             "%spans",
             1,
@@ -70,8 +72,8 @@ def _pack_spans() -> str:
                 start=f"(i32.load {at('%starts', '%span', '#4')})",
                 length=f"(i32.load {at('%lengths', '%span', '#4')})",
             ),
-            f"""(if {has_room} (then {each("i", "%length", 16, by_vectors)})
-                    (else {each("i", "%length", 1, by_bytes)}))""",
+            f"""(if {has_room} (then {for_range("i", "%length", 16, by_vectors)})
+                    (else {for_range("i", "%length", 1, by_bytes)}))""",
             let(packed=add("%packed", "%length")),
         ),
         NONE,

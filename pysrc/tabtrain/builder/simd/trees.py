@@ -1,7 +1,12 @@
-"""A sum of oblivious trees, sixteen rows at a time. numpy takes a call for each step of it."""
+"""Predicts with a sum of oblivious (symmetric) decision trees, sixteen rows at a time.
+
+Such a tree has one split for each level, so a leaf's index is the bits of the comparisons and there
+are no branches. See Prokhorenkova et al. (2018), "CatBoost: unbiased boosting with categorical
+features".
+"""
 
 from tabtrain.builder.simd.extension import DATA, NONE, SHAPE, argument, field
-from tabtrain.builder.simd.wat import add, at, each, function, let, let_vectors
+from tabtrain.builder.simd.wat import add, at, for_range, function, let, let_vectors
 
 _VECTORS, _LANES = range(4), range(4)
 _ARGUMENTS = ("features", "feature", "threshold", "leaves", "total")
@@ -9,22 +14,22 @@ _ARGUMENTS = ("features", "feature", "threshold", "leaves", "total")
 
 def _find_leaves() -> str:
     """A comparison that holds gives -1, so each level doubles the leaf and subtracts it."""
-    question = f"(i32.mul {at('%tree', '%level', '%trees')} #4)"
-    answers = {
+    split = f"(i32.mul {at('%tree', '%level', '%trees')} #4)"
+    descended = {
         f"leaf{n}": f"""(i32x4.sub (i32x4.add %leaf{n} %leaf{n})
-            (f32x4.gt (v128.load offset={16 * n} %cells) %limit))"""
+            (f32x4.gt (v128.load offset={16 * n} %column) %split_value))"""
         for n in _VECTORS
     }
-    return let_vectors(**dict.fromkeys(answers, "(v128.const i32x4 0 0 0 0)")) + each(
+    return let_vectors(**dict.fromkeys(descended, "(v128.const i32x4 0 0 0 0)")) + for_range(
         "level",
         "%depth",
         1,
         let(
-            question=question,
-            cells=at("%first", f"(i32.load {add('%feature', '%question')})", "%feature_step"),
+            split=split,
+            column=at("%first", f"(i32.load {add('%feature', '%split')})", "%feature_step"),
         ),
-        let_vectors(limit=f"(v128.load32_splat {add('%threshold', '%question')})"),
-        let_vectors(**answers),
+        let_vectors(split_value=f"(v128.load32_splat {add('%threshold', '%split')})"),
+        let_vectors(**descended),
     )
 
 
@@ -55,7 +60,7 @@ def functions() -> list[str]:
     one_tree = (
         _find_leaves(),
         let_vectors(**in_bytes),
-        each(
+        for_range(
             "output",
             "%width",
             1,
@@ -80,12 +85,12 @@ def functions() -> list[str]:
                 leaf_step="(i32.mul %width #4)",
                 tree_step="(i32.shl %leaf_step %depth)",
             ),
-            each(
+            for_range(
                 "row",
                 "%rows",
                 16,
                 let(first=at("%features", "%row", "#4")),
-                each("tree", "%trees", 1, *one_tree),
+                for_range("tree", "%trees", 1, *one_tree),
             ),
             NONE,
             result=True,

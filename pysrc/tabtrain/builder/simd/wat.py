@@ -15,10 +15,11 @@ def add(*terms: str) -> str:
 
 
 def at(base: str, index: str, stride: str) -> str:
+    """The address base + index * stride."""
     return f"(i32.add {base} (i32.mul {index} {stride}))"
 
 
-def least(a: str, b: str) -> str:
+def minimum(a: str, b: str) -> str:
     return f"(select {a} {b} (i32.lt_s {a} {b}))"
 
 
@@ -38,7 +39,7 @@ def all_of(*conditions: str) -> str:
     return reduce(lambda a, b: f"(i32.and {a} {b})", conditions)
 
 
-def each(name: str, end: str, step: int, *body: str) -> str:
+def for_range(name: str, end: str, step: int, *body: str) -> str:
     """for name in range(0, end, step)"""
     return f"""{let(**{name: "#0"})} (if (i32.gt_s {end} #0) (then (loop ${name}_loop
         {"".join(body)} {let(**{name: add(f"%{name}", f"#{step}")})}

@@ -72,16 +72,16 @@ class Layer:
     input_spec: Shape | None = None
     declared_shape: Shape | None = None  # from input_shape=
     _trainable = True
-    _is_told_training = False
+    _call_takes_training = False
     _arguments: dict[str, Any]
-    _added: list[Variable]
+    _own_weights: list[Variable]
 
     def __new__(cls, *arguments: Any, **options: Any) -> Self:
         # Done here so that a subclass may leave out super().__init__().
         layer = super().__new__(cls)
         names = list(inspect.signature(cls.__init__).parameters)[1:] if arguments else []
         layer._arguments = dict(zip(names, arguments, strict=False)) | options
-        layer._added = []
+        layer._own_weights = []
         layer.name = re.sub(r"(?<=[a-z])(?=[A-Z])", "_", cls.__name__).lower()
         return layer
 
@@ -95,7 +95,7 @@ class Layer:
             self.declared_shape = declared_shape(options["input_shape"])
 
     def __init_subclass__(cls) -> None:
-        cls._is_told_training = "training" in inspect.signature(cls.call).parameters
+        cls._call_takes_training = "training" in inspect.signature(cls.call).parameters
         if "build" in vars(cls):
             cls.build = _marking_built(cls.build)  # type: ignore[method-assign, assignment]
 
@@ -114,18 +114,16 @@ class Layer:
         name: str = "",
     ) -> Variable:
         """A new variable of this layer. One that is not trainable is state, which it may assign."""
-        making = current_building.get() or Building(Random(), np.dtype(np.float32))
-        sizes = tuple(
-            require_count(size, f"each size of a weight of {self.label}") for size in shape
-        )
-        count = making.weights + math.prod(sizes)
-        require_weights(count, making.dtype.itemsize, self.label)
-        making.weights = count
+        context = current_building.get() or Building(Random(), np.dtype(np.float32))
+        sizes = tuple(require_count(n, f"each size of a weight of {self.label}") for n in shape)
+        count = context.weights + math.prod(sizes)
+        require_weights(count, context.dtype.itemsize, self.label)
+        context.weights = count
         if not callable(initializer):
             initializer = choose(INITIALIZERS, initializer, "initializer")
-        values = np.array(initializer(sizes or (1,), making.random), making.dtype).reshape(sizes)
-        self._added.append(Variable(values, trainable, name))
-        return self._added[-1]
+        values = np.array(initializer(sizes or (1,), context.random), context.dtype).reshape(sizes)
+        self._own_weights.append(Variable(values, trainable, name))
+        return self._own_weights[-1]
 
     def __call__(self, inputs: object, training: bool | None = None) -> Tensor:
         """The outputs. Inside another layer, it is training if that one is."""
@@ -146,12 +144,11 @@ class Layer:
 
     def _accept(self, inputs: object) -> Tensor:
         """Inputs as a tensor of a shape that this layer has been built for."""
-        batch = as_tensor(inputs, self._added[0].dtype if self._added else np.float32)
+        batch = as_tensor(inputs, self._own_weights[0].dtype if self._own_weights else np.float32)
         self.require_shape(batch.shape)
         if not self.built:
-            with setting(
-                current_building, current_building.get() or Building(Random(), batch.dtype)
-            ):
+            context = current_building.get() or Building(Random(), batch.dtype)
+            with setting(current_building, context):
                 self.build((None, *batch.shape[1:]))
             self._mark_built()
         return batch
@@ -176,28 +173,28 @@ class Layer:
                 return self.apply(inputs, random)
             finally:
                 training_stream.reset(token)
-        if self._is_told_training:
+        if self._call_takes_training:
             return self.call(inputs, training=random is not None)
         return self.call(inputs)
 
     @property
     def random(self) -> Random:
         """Random numbers that follow from the model's seed, for use in `build` and `call`."""
-        making = current_building.get()
-        return training_stream.get() or (making.random if making else Random())
+        context = current_building.get()
+        return training_stream.get() or (context.random if context else Random())
 
     def scratch_size(self) -> int:
-        """How many values it holds for each row, besides its outputs."""
+        """How many temporary values it holds for each row, besides its outputs."""
         return sum(layer.scratch_size() for layer in self._held(Layer))
 
     def _held(self, kind: type[Any]) -> Iterable[Any]:
         """The attributes of a kind, including those in lists, tuples and dicts."""
-        waiting = [value for name, value in vars(self).items() if name != "_arguments"]
-        for value in waiting:
+        pending = [value for name, value in vars(self).items() if name != "_arguments"]
+        for value in pending:
             if isinstance(value, kind):
                 yield value
             elif type(value) in (list, tuple, dict):
-                waiting += value.values() if isinstance(value, dict) else value
+                pending += value.values() if isinstance(value, dict) else value
 
     def with_inner_layers(self) -> list[Layer]:
         """This layer, then every layer inside it."""
@@ -216,7 +213,7 @@ class Layer:
     def variables(self) -> list[Variable]:
         """Its weights and state, and those of the layers inside it, in a fixed order."""
         layers = self.with_inner_layers()
-        held = (each for layer in layers for each in (*layer._added, *layer._held(Variable)))
+        held = (each for layer in layers for each in (*layer._own_weights, *layer._held(Variable)))
         return list(dict.fromkeys(held))
 
     @property

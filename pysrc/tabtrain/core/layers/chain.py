@@ -47,15 +47,15 @@ class Chain(Layer):
             self.input_spec = self.declared_shape = layer.declared_shape
         if isinstance(layer, Input):
             return
-        self._name_apart(layer)
+        self._make_name_unique(layer)
         if self.shapes:
             self.shapes.append(self._trace(layer, self.shapes[-1]))
         self.layers.append(layer)
-        self._measure()
+        self._update_row_sizes()
         if not self.trainable:
             layer.trainable = False
 
-    def _name_apart(self, layer: Layer) -> None:
+    def _make_name_unique(self, layer: Layer) -> None:
         taken, stem, number = {each.name for each in self.layers}, layer.name, 0
         while layer.name in taken:
             number += 1
@@ -79,27 +79,27 @@ class Chain(Layer):
             for layer in self.layers:
                 shapes.append(self._trace(layer, shapes[-1]))
         self.shapes = shapes
-        self._measure()
+        self._update_row_sizes()
         self.input_spec = self.input_spec or shapes[0]
 
     def _trace(self, layer: Layer, shape: Shape) -> Shape:
         """Build a layer, and find the shape of its outputs."""
-        making = self._building()
+        context = self._building()
         require_memory(
-            math.prod(shape[1:]) * making.dtype.itemsize * 4,
+            math.prod(shape[1:]) * context.dtype.itemsize * 4,
             f"One row of shape {shape_text(shape)} for {layer.label}",
             "Use smaller inputs.",
         )
-        with setting(current_building, making), np.errstate(all="ignore"):
-            outputs = layer(Tensor(np.zeros((1, *shape[1:]), making.dtype)), training=False)
+        with setting(current_building, context), np.errstate(all="ignore"):
+            outputs = layer(Tensor(np.zeros((1, *shape[1:]), context.dtype)), training=False)
         if outputs.shape[:1] != (1,):
             raise TabtrainError(
                 f"Expected {layer.label} to give a row for each row of input, but one row gave "
                 f"shape {outputs.shape}."
             )
-        if any(each.dtype != making.dtype for each in layer.trainable_variables):
+        if any(each.dtype != context.dtype for each in layer.trainable_variables):
             raise TabtrainError(
-                f"Expected the variables of {layer.label} to be {making.dtype}, like the model. "
+                f"Expected the variables of {layer.label} to be {context.dtype}, like the model. "
                 "Make them with add_weight, inside build."
             )
         return None, *outputs.shape[1:]
@@ -120,7 +120,7 @@ class Chain(Layer):
             inputs = layer.apply(inputs, random)
         return inputs
 
-    def _measure(self) -> None:
+    def _update_row_sizes(self) -> None:
         pairs = zip(self.layers, self.shapes[1:], strict=False)
         self.row_sizes = [math.prod(shape[1:]) + layer.scratch_size() for layer, shape in pairs]
 
@@ -142,7 +142,10 @@ class Chain(Layer):
 
 
 class Residual(Chain):
-    """inputs + layers(inputs): the layers learn a correction, so deep networks still train."""
+    """inputs + layers(inputs): with this skip connection, deep networks still train.
+
+    He et al. (2016), "Deep Residual Learning for Image Recognition".
+    """
 
     def build(self, input_shape: Shape) -> None:
         is_open = self.input_spec is None

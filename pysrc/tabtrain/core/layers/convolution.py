@@ -1,4 +1,8 @@
-"""Layers that slide the same few weights over every part of a picture or a sequence."""
+"""Convolutions, by im2col and one matrix product, and the depthwise convolution.
+
+See LeCun et al. (1998), "Gradient-Based Learning Applied to Document Recognition", and Howard et
+al. (2017), "MobileNets: Efficient Convolutional Neural Networks for Mobile Vision Applications".
+"""
 
 import math
 from collections.abc import Sequence
@@ -33,7 +37,7 @@ def _product(left: Array, right: Array, order: Order, bias: Array | None = None)
     return product
 
 
-class _Sliding(KernelLayer):
+class _BaseConvolution(KernelLayer):
     axes = 2
 
     def _set_window(
@@ -51,10 +55,10 @@ class _Sliding(KernelLayer):
     def require_shape(self, shape: Shape) -> None:
         super().require_shape(shape)
         require_room(self, shape, self.kernel_size, self.padding)
-        self._inputs_a_row = math.prod(shape[1:])
+        self._input_size = math.prod(shape[1:])
 
 
-class Convolution(_Sliding):
+class Convolution(_BaseConvolution):
     """A Dense layer applied to every patch. The kernel's shape is (*window, channels, filters)."""
 
     def __init__(
@@ -83,26 +87,26 @@ class Convolution(_Sliding):
         self.add_kernel((*self.kernel_size, input_shape[-1], self.filters), self.filters)
 
     def scratch_size(self) -> int:
-        return self._inputs_a_row * math.prod(self.kernel_size) // math.prod(self.strides)
+        return self._input_size * math.prod(self.kernel_size) // math.prod(self.strides)
 
     def call(self, inputs: Tensor) -> Tensor:
         kernel, bias = self.kernel, self.bias
         windows = Windows(inputs.data, self.kernel_size, self.strides, self.padding)
-        order, patches, w = windows.order, windows.patches(), windows.as_matrix(kernel.data)
+        order, patches, w = windows.order, windows.im2col(), windows.as_matrix(kernel.data)
 
-        def rule(gradient: Array) -> tuple[Array | None, ...]:
+        def backward(gradient: Array) -> tuple[Array | None, ...]:
             gradient = windows.as_matrix(gradient)
-            of_kernel = of_inputs = None
+            d_kernel = d_inputs = None
             if kernel.tracked:
-                of_kernel = matmul(patches.T, gradient).reshape(kernel.shape, order=order)
-                of_kernel = self.penalised(of_kernel)
+                d_kernel = matmul(patches.T, gradient).reshape(kernel.shape, order=order)
+                d_kernel = self.regularized(d_kernel)
             if inputs.tracked:
-                of_inputs = windows.add_back(windows.cells_of(_product(gradient, w.T, order)))
-            return of_kernel, column_sums(gradient) if bias.tracked else None, of_inputs
+                d_inputs = windows.col2im(_product(gradient, w.T, order))
+            return d_kernel, column_sums(gradient) if bias.tracked else None, d_inputs
 
         z = _product(patches, w, order, bias.data if self.use_bias else None)
-        z = z.reshape((*windows.places, self.filters), order=order)
-        return record_activated(z, (kernel, bias, inputs), rule, self.activation)
+        z = z.reshape((*windows.output_shape, self.filters), order=order)
+        return record_activated(z, (kernel, bias, inputs), backward, self.activation)
 
 
 class Conv1D(Convolution):
@@ -120,7 +124,7 @@ class Conv2D(Convolution):
     """
 
 
-class DepthwiseConv2D(_Sliding):
+class DepthwiseConv2D(_BaseConvolution):
     """Filters each channel by itself. The kernel's shape is (*window, channels, multiplier)."""
 
     def __init__(
@@ -154,34 +158,34 @@ class DepthwiseConv2D(_Sliding):
         kernel, bias, multiplier = self.kernel, self.bias, self.depth_multiplier
         x = inputs.data if multiplier == 1 else inputs.data.repeat(multiplier, axis=-1)
         windows = Windows(x, self.kernel_size, self.strides, self.padding)
-        cells = windows.cells()
-        weights = kernel.data.reshape(len(cells), -1)  # for each cell, one for each channel
+        taps = windows.taps()
+        weights = kernel.data.reshape(len(taps), -1)  # for each tap, one for each channel
 
-        def rule(gradient: Array) -> tuple[Array | None, ...]:
+        def backward(gradient: Array) -> tuple[Array | None, ...]:
             gradient = np.asarray(gradient, order=windows.order)
-            of_kernel = of_inputs = None
+            d_kernel = d_inputs = None
             if kernel.tracked:
-                sums = [column_sums(windows.as_matrix(cell * gradient)) for cell in cells]
-                of_kernel = self.penalised(np.array(sums).reshape(kernel.shape))
+                sums = [column_sums(windows.as_matrix(tap * gradient)) for tap in taps]
+                d_kernel = self.regularized(np.array(sums).reshape(kernel.shape))
             if inputs.tracked:
-                of_inputs = windows.add_back(gradient * weight for weight in weights)
+                d_inputs = windows.scatter_add(gradient * weight for weight in weights)
                 if multiplier > 1:
-                    of_inputs = of_inputs.reshape(*inputs.shape, multiplier).sum(axis=-1)
-            of_bias = column_sums(windows.as_matrix(gradient)) if bias.tracked else None
-            return of_kernel, of_bias, of_inputs
+                    d_inputs = d_inputs.reshape(*inputs.shape, multiplier).sum(axis=-1)
+            d_bias = column_sums(windows.as_matrix(gradient)) if bias.tracked else None
+            return d_kernel, d_bias, d_inputs
 
-        z = _weighted_sum(cells, weights, bias.data, windows.order)
-        return record_activated(z, (kernel, bias, inputs), rule, self.activation)
+        z = _weighted_sum(taps, weights, bias.data, windows.order)
+        return record_activated(z, (kernel, bias, inputs), backward, self.activation)
 
 
-def _weighted_sum(cells: list[Array], weights: Array, bias: Array, order: Order) -> Array:
-    total: Array = np.empty(cells[0].shape, weights.dtype, order)
+def _weighted_sum(taps: list[Array], weights: Array, bias: Array, order: Order) -> Array:
+    total: Array = np.empty(taps[0].shape, weights.dtype, order)
     term = np.empty_like(total)
     total[...] = bias
     if order == "C":  # repeated across the width, the weights meet a whole line in one run
         weights = weights[:, None].repeat(total.shape[2], axis=1)
     with np.errstate():  # which puts the buffer's size back
         np.setbufsize(16)  # or numpy would first copy the short runs into longer ones
-        for cell, weight in zip(cells, weights, strict=True):
-            total += np.multiply(cell, weight, out=term)
+        for tap, weight in zip(taps, weights, strict=True):
+            total += np.multiply(tap, weight, out=term)
     return total

@@ -58,13 +58,13 @@ class KernelLayer(Layer):
         else:
             self.bias = Tensor(np.zeros(units, self.kernel.dtype))
 
-    def penalised(self, of_kernel: Array) -> Array:
+    def regularized(self, d_kernel: Array) -> Array:
         """The kernel's gradient, with that of the penalties added in place."""
         if self.l1:
-            of_kernel += self.l1 * np.sign(self.kernel.data)
+            d_kernel += self.l1 * np.sign(self.kernel.data)
         if self.l2:
-            of_kernel += 2 * self.l2 * self.kernel.data
-        return of_kernel
+            d_kernel += 2 * self.l2 * self.kernel.data
+        return d_kernel
 
 
 class Dense(KernelLayer):
@@ -96,23 +96,23 @@ class Dense(KernelLayer):
 
     def call(self, inputs: Tensor) -> Tensor:
         if inputs.data.ndim == 2:
-            return self._of_rows(inputs)
-        outputs = self._of_rows(inputs.reshape(-1, inputs.shape[-1]))
+            return self._call_on_matrix(inputs)
+        outputs = self._call_on_matrix(inputs.reshape(-1, inputs.shape[-1]))
         return outputs.reshape(*inputs.shape[:-1], self.units)
 
-    def _of_rows(self, inputs: Tensor) -> Tensor:
+    def _call_on_matrix(self, inputs: Tensor) -> Tensor:
         kernel, bias = self.kernel, self.bias
         x, w = inputs.data, kernel.data
 
-        def rule(gradient: Array) -> tuple[Array | None, ...]:
+        def backward(gradient: Array) -> tuple[Array | None, ...]:
             return (
-                self.penalised(matmul(x.T, gradient)) if kernel.tracked else None,
+                self.regularized(matmul(x.T, gradient)) if kernel.tracked else None,
                 column_sums(gradient) if bias.tracked else None,
                 matmul(gradient, w.T) if inputs.tracked else None,
             )
 
         z = matmul(x, w, bias.data)
-        return record_activated(z, (kernel, bias, inputs), rule, self.activation)
+        return record_activated(z, (kernel, bias, inputs), backward, self.activation)
 
 
 class Embedding(Layer):
@@ -148,12 +148,12 @@ class Embedding(Layer):
                 f"{self.label} expects whole numbers from 0 to {self.input_dim - 1}, but got "
                 f"{given[wrong][0]:g}."
             )
-        numbers = given.astype(np.intp)
+        indices = given.astype(np.intp)
 
-        def rule(gradient: Array) -> tuple[Array]:
-            cells = numbers[..., None] * self.output_dim + np.arange(self.output_dim)
+        def backward(gradient: Array) -> tuple[Array]:
+            cells = indices[..., None] * self.output_dim + np.arange(self.output_dim)
             total = np.zeros(table.size, table.dtype)
             np.add.at(total, cells.ravel(), gradient.ravel())  # quick only along one axis
             return (total.reshape(table.shape),)
 
-        return record(table.take(numbers, 0), (self.embeddings,), rule)
+        return record(table.take(indices, 0), (self.embeddings,), backward)

@@ -28,7 +28,10 @@ class Activation(Layer):
 
 
 class Dropout(Layer):
-    """While training, zeroes a share of its inputs and scales up the rest."""
+    """While training, zeroes a share of its inputs and scales up the rest (inverted dropout).
+
+    Srivastava et al. (2014), "Dropout: A Simple Way to Prevent Neural Networks from Overfitting".
+    """
 
     def __init__(self, rate: float, **options: Unpack[LayerOptions]) -> None:
         super().__init__(**options)

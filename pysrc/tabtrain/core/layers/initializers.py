@@ -1,4 +1,10 @@
-"""Starting values for weights, with the names and distributions of TensorFlow.js."""
+"""Starting values for weights, with the names and distributions of TensorFlow.js.
+
+- Glorot (Xavier): Glorot and Bengio (2010), "Understanding the difficulty of training deep
+  feedforward neural networks".
+- He (Kaiming): He et al. (2015), "Delving Deep into Rectifiers".
+- LeCun: LeCun et al. (1998), "Efficient BackProp".
+"""
 
 import math
 from collections.abc import Callable
@@ -11,14 +17,14 @@ from tabtrain.core.randomness import Random
 Initializer = Callable[[tuple[int, ...], Random], Array]
 
 _VARIANCES: dict[str, Callable[[int, int], float]] = {
-    "glorot": lambda inputs, units: 2 / (inputs + units),
-    "he": lambda inputs, units: 2 / inputs,
-    "lecun": lambda inputs, units: 1 / inputs,
+    "glorot": lambda fan_in, fan_out: 2 / (fan_in + fan_out),
+    "he": lambda fan_in, fan_out: 2 / fan_in,
+    "lecun": lambda fan_in, fan_out: 1 / fan_in,
 }
 
 
 def _fans(shape: tuple[int, ...]) -> tuple[int, int]:
-    """How many inputs feed a unit, and how many units an input feeds."""
+    """Fan-in and fan-out: how many inputs feed a unit, and how many units an input feeds."""
     if len(shape) < 2:
         return math.prod(shape), math.prod(shape)
     window = math.prod(shape[:-2])
@@ -26,17 +32,14 @@ def _fans(shape: tuple[int, ...]) -> tuple[int, int]:
 
 
 def _normal(variance: Callable[[int, int], float]) -> Initializer:
-    def draw(shape: tuple[int, ...], random: Random) -> Array:
-        return random.truncated_normal(shape) * math.sqrt(variance(*_fans(shape)))
-
-    return draw
+    return lambda shape, random: random.truncated_normal(shape) * math.sqrt(variance(*_fans(shape)))
 
 
 def _uniform(variance: Callable[[int, int], float]) -> Initializer:
-    def draw(shape: tuple[int, ...], random: Random) -> Array:
-        return random.uniform(shape, -1, 1) * math.sqrt(3 * variance(*_fans(shape)))
-
-    return draw
+    """Values from -1 to 1 have a variance of a third."""
+    return lambda shape, random: (
+        random.uniform(shape, -1, 1) * math.sqrt(3 * variance(*_fans(shape)))
+    )
 
 
 INITIALIZERS: dict[str, Initializer] = {

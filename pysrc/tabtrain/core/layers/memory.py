@@ -7,7 +7,7 @@ from contextvars import ContextVar
 
 from tabtrain.errors import TabtrainError
 
-_BROWSER_BYTES = 1_500_000_000
+_BROWSER_BYTES = 1_500_000_000  # leaves room for Python and the data in a 32-bit address space
 # Training holds each weight, two gradients, two running averages, a spare copy and temporaries.
 COPIES_OF_A_WEIGHT = 8
 

@@ -1,4 +1,8 @@
-"""Layers that bring values to a mean of 0 and a spread of 1, then learn a scale and a shift."""
+"""Layers that standardize values to mean 0 and variance 1, then learn a scale and a shift.
+
+Ioffe and Szegedy (2015), "Batch Normalization: Accelerating Deep Network Training by Reducing
+Internal Covariate Shift", and Ba et al. (2016), "Layer Normalization".
+"""
 
 from typing import Unpack
 
@@ -17,24 +21,24 @@ def _column_means(matrix: Array) -> Array:
 
 
 def _standardized(matrix: Tensor, epsilon: float) -> tuple[Tensor, Array, Array]:
-    """Each column less its mean and over its spread, with the means and the variances."""
+    """Each column as z-scores, with the means and the variances."""
     mean = _column_means(matrix.data)
     standard = matrix.data - mean
     variance = _column_means(standard * standard)
-    shrink = 1 / np.sqrt(variance + epsilon)
-    standard *= shrink
+    inverse_std = 1 / np.sqrt(variance + epsilon)
+    standard *= inverse_std
 
-    def rule(gradient: Array) -> tuple[Array]:
-        # Moving one value also moves the mean and the spread, which takes back these two parts.
-        slope = gradient - standard * _column_means(gradient * standard)
-        slope -= _column_means(gradient)
-        slope *= shrink
-        return (slope,)
+    def backward(gradient: Array) -> tuple[Array]:
+        # Moving one value also moves the mean and the variance, hence these two terms.
+        d_inputs = gradient - standard * _column_means(gradient * standard)
+        d_inputs -= _column_means(gradient)
+        d_inputs *= inverse_std
+        return (d_inputs,)
 
-    return record(standard, (matrix,), rule), mean, variance
+    return record(standard, (matrix,), backward), mean, variance
 
 
-def _scaled(matrix: Tensor, scale: Tensor, shift: Tensor) -> Tensor:
+def _affine(matrix: Tensor, scale: Tensor, shift: Tensor) -> Tensor:
     """matrix * scale + shift, for each column."""
     x = matrix.data
     y = x * scale.data
@@ -82,19 +86,21 @@ class Normalization(Layer):
             raise TabtrainError(f"{self.label} works on the last axis, but got axis={self.axis}.")
         shape = input_shape[-1:]
         self.input_spec = (None, ..., *shape)
-        self.gamma = self._learned(self.scale, shape, "ones", "gamma")
-        self.beta = self._learned(self.center, shape, "zeros", "beta")
+        self.gamma = self._weight_or_constant(self.scale, shape, "ones", "gamma")
+        self.beta = self._weight_or_constant(self.center, shape, "zeros", "beta")
 
-    def _learned(self, is_wanted: bool, shape: Shape, initializer: str, name: str) -> Tensor:
+    def _weight_or_constant(
+        self, is_wanted: bool, shape: Shape, initializer: str, name: str
+    ) -> Tensor:
         weight = self.add_weight(shape, initializer, name=name)
-        return weight if is_wanted else Tensor(self._added.pop().data)
+        return weight if is_wanted else Tensor(self._own_weights.pop().data)
 
     def call(self, inputs: Tensor, training: bool = False) -> Tensor:
         order: Order = "F" if np.isfortran(inputs.data) else "C"  # as it lies, so nothing is copied
         matrix = _reshaped(inputs, (-1, inputs.shape[-1]), order)
-        return _reshaped(self._of_matrix(matrix, training), inputs.shape, order)
+        return _reshaped(self._call_on_matrix(matrix, training), inputs.shape, order)
 
-    def _of_matrix(self, matrix: Tensor, training: bool) -> Tensor:
+    def _call_on_matrix(self, matrix: Tensor, training: bool) -> Tensor:
         raise NotImplementedError
 
 
@@ -126,18 +132,18 @@ class BatchNormalization(Normalization):
         scale = self.gamma / np.sqrt(self.moving_variance.data + self.epsilon)
         return scale, self.beta - scale * self.moving_mean.numpy()
 
-    def _of_matrix(self, matrix: Tensor, training: bool) -> Tensor:
+    def _call_on_matrix(self, matrix: Tensor, training: bool) -> Tensor:
         if not (training and self.trainable):
-            return _scaled(matrix, *self.scale_and_shift())
+            return _affine(matrix, *self.scale_and_shift())
         standard, mean, variance = _standardized(matrix, self.epsilon)
         for average, latest in ((self.moving_mean, mean), (self.moving_variance, variance)):
             average.data += (latest - average.data) * (1 - self.momentum)
-        return _scaled(standard, self.gamma, self.beta)
+        return _affine(standard, self.gamma, self.beta)
 
 
 class LayerNormalization(Normalization):
     """Standardizes along the last axis, so that no row depends on the others."""
 
-    def _of_matrix(self, matrix: Tensor, training: bool) -> Tensor:
+    def _call_on_matrix(self, matrix: Tensor, training: bool) -> Tensor:
         standard, _, _ = _standardized(matrix.T, self.epsilon)
-        return _scaled(standard.T, self.gamma, self.beta)
+        return _affine(standard.T, self.gamma, self.beta)

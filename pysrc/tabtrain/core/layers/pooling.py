@@ -1,4 +1,4 @@
-"""Layers that shrink a picture or a sequence by summing up its parts."""
+"""Pooling layers, which shrink a picture or a sequence to the maximum or mean of each window."""
 
 import math
 from collections.abc import Iterator, Sequence
@@ -18,10 +18,10 @@ from tabtrain.core.layers.windows import (
 from tabtrain.core.tensor import Tensor, record
 
 
-def _combined(combine: np.ufunc, cells: list[Array]) -> Array:
-    result: Array = combine(cells[0], cells[1]) if len(cells) > 1 else cells[0].copy("K")
-    for cell in cells[2:]:
-        combine(result, cell, out=result)
+def _reduce(combine: np.ufunc, taps: list[Array]) -> Array:
+    result: Array = combine(taps[0], taps[1]) if len(taps) > 1 else taps[0].copy("K")
+    for tap in taps[2:]:
+        combine(result, tap, out=result)
     return result
 
 
@@ -54,23 +54,23 @@ class MaxPooling(Pooling):
 
     def call(self, inputs: Tensor) -> Tensor:
         windows = self._windows(inputs.data, fill=-math.inf)
-        cells = windows.cells()
-        largest = _combined(np.maximum, cells)
+        taps = windows.taps()
+        largest = _reduce(np.maximum, taps)
 
-        def shares(gradient: Array) -> Iterator[Array]:
-            # The gradient is passed along the cells until it meets the largest.
-            for cell in cells[:-1]:
-                passed = largest - cell
+        def tap_gradients(gradient: Array) -> Iterator[Array]:
+            # The gradient is passed along the taps until it meets the largest.
+            for tap in taps[:-1]:
+                passed = largest - tap
                 np.sign(passed, out=passed)  # 0 or 1 as floats: quicker than a mask
                 passed *= gradient
                 yield gradient - passed
                 gradient = passed
             yield gradient
 
-        def rule(gradient: Array) -> tuple[Array]:
-            return (windows.add_back(shares(np.asarray(gradient, order=windows.order))),)
+        def backward(gradient: Array) -> tuple[Array]:
+            return (windows.scatter_add(tap_gradients(np.asarray(gradient, order=windows.order))),)
 
-        return record(largest, (inputs,), rule)
+        return record(largest, (inputs,), backward)
 
 
 class AveragePooling(Pooling):
@@ -78,19 +78,19 @@ class AveragePooling(Pooling):
 
     def call(self, inputs: Tensor) -> Tensor:
         windows = self._windows(inputs.data)
-        cells = windows.cells()
-        counts: Array | int = len(cells)
+        taps = windows.taps()
+        counts: Array | int = len(taps)
         if self.padding == "same":
             ones = np.ones((1, *inputs.shape[1:-1], 1), inputs.dtype)
-            counts = _combined(np.add, self._windows(ones).cells())
+            counts = _reduce(np.add, self._windows(ones).taps())
 
-        def rule(gradient: Array) -> tuple[Array]:
-            share = np.asarray(gradient, order=windows.order) / counts
-            return (windows.add_back([share] * len(cells)),)
+        def backward(gradient: Array) -> tuple[Array]:
+            tap_gradient = np.asarray(gradient, order=windows.order) / counts
+            return (windows.scatter_add([tap_gradient] * len(taps)),)
 
-        means = _combined(np.add, cells)
+        means = _reduce(np.add, taps)
         means /= counts
-        return record(means, (inputs,), rule)
+        return record(means, (inputs,), backward)
 
 
 class GlobalAveragePooling(Layer):
@@ -107,12 +107,12 @@ class GlobalAveragePooling(Layer):
         x, sides = inputs.data, tuple(range(1, self.axes + 1))
         count = math.prod(x.shape[1:-1])
 
-        def rule(gradient: Array) -> tuple[Array]:
-            spread = np.empty_like(x)
-            spread[...] = (gradient if self.keepdims else np.expand_dims(gradient, sides)) / count
-            return (spread,)
+        def backward(gradient: Array) -> tuple[Array]:
+            repeated = np.empty_like(x)
+            repeated[...] = (gradient if self.keepdims else np.expand_dims(gradient, sides)) / count
+            return (repeated,)
 
-        return record(x.sum(sides, keepdims=self.keepdims) / count, (inputs,), rule)
+        return record(x.sum(sides, keepdims=self.keepdims) / count, (inputs,), backward)
 
 
 class MaxPooling1D(MaxPooling):

@@ -1,4 +1,9 @@
-"""The places where a kernel or a pool lands on a batch of pictures or sequences."""
+"""Sliding windows over a batch of pictures or sequences, for convolution and pooling.
+
+im2col lays every window out as a row of a matrix, so that a convolution is one matrix product, and
+col2im adds such a matrix's gradient back onto the inputs. See Chellapilla et al. (2006), "High
+Performance Convolutional Neural Networks for Document Processing".
+"""
 
 import math
 from collections.abc import Iterable, Sequence
@@ -15,7 +20,7 @@ from tabtrain.errors import TabtrainError
 Order = Literal["C", "F"]
 Sizes = tuple[int, ...]
 AXIS_NAMES = {1: ("steps",), 2: ("height", "width")}
-_LONG_BATCH = 8
+_LONG_BATCH = 8  # rows, from which the batch axis is a long enough run for numpy
 
 
 def memory_order(rows: int) -> Order:
@@ -39,7 +44,7 @@ def known_padding(padding: str) -> str:
 
 
 def margins(sides: Sizes, size: Sizes, strides: Sizes, padding: str) -> list[Sizes]:
-    """What is added before and after each axis. An odd cell goes after, as in TensorFlow."""
+    """What is added before and after each axis. An odd pixel goes after, as in TensorFlow."""
     found: list[Sizes] = []
     for side, span, stride in zip(sides, size, strides, strict=True):
         missing = max((-(-side // stride) - 1) * stride + span - side, 0)
@@ -82,49 +87,52 @@ class Windows:
         self.order = memory_order(len(values))
         self._size, self._strides = size, strides
         axes = list(zip(self.values.shape[1:-1], size, strides, strict=True))
-        # One output for each place where the window lands.
-        self.places = len(values), *((side - span) // stride + 1 for side, span, stride in axes)
+        # Of the outputs, less their channels: one for each position of the window.
+        self.output_shape = (
+            len(values),
+            *((side - span) // stride + 1 for side, span, stride in axes),
+        )
         along_each_axis = (
             [slice(start, start + side - span + 1, stride) for start in range(span)]
             for side, span, stride in axes
         )
-        self._cells = [(slice(None), *slices) for slices in product(*along_each_axis)]
+        self._tap_indices = [(slice(None), *slices) for slices in product(*along_each_axis)]
 
-    def cells(self) -> list[Array]:
-        """For each cell of the window, what it sees at every place: (*places, channels)."""
-        return [self.values[cell] for cell in self._cells]
+    def taps(self) -> list[Array]:
+        """For each offset within the window, the input there at every position, as a view."""
+        return [self.values[index] for index in self._tap_indices]
 
-    def patches(self) -> Array:
-        """A matrix with a row for each place, which holds all that the window sees there."""
+    def im2col(self) -> Array:
+        """A matrix with a row for each position, which holds all that the window sees there."""
         values = self.values
         row, *sides, channel = values.strides
-        hops = (side * stride for side, stride in zip(sides, self._strides, strict=True))
-        shape = *self.places, *self._size, values.shape[-1]
+        steps = (side * stride for side, stride in zip(sides, self._strides, strict=True))
+        shape = *self.output_shape, *self._size, values.shape[-1]
         require_memory(
             math.prod(shape) * values.itemsize,
             f"A window of {self._size} on inputs of shape {values.shape}",
             "Use a smaller batch or kernel.",
         )
-        view = np.ndarray(shape, values.dtype, values, 0, (row, *hops, *sides, channel))
-        return view.reshape((math.prod(self.places), -1), order=self.order)
+        view = np.ndarray(shape, values.dtype, values, 0, (row, *steps, *sides, channel))
+        return view.reshape((math.prod(self.output_shape), -1), order=self.order)
 
-    def cells_of(self, patches: Array) -> list[Array]:
-        """A matrix like that of `patches`, cut up like `cells`."""
-        whole = patches.reshape((*self.places, *self._size, -1), order=self.order)
-        return [whole[..., *cell, :] for cell in np.ndindex(self._size)]
+    def col2im(self, patches: Array) -> Array:
+        """The inputs' gradient, from that of the `im2col` matrix."""
+        whole = patches.reshape((*self.output_shape, *self._size, -1), order=self.order)
+        return self.scatter_add([whole[..., *offset, :] for offset in np.ndindex(self._size)])
 
-    def add_back(self, gradients: Iterable[Array]) -> Array:
-        """The inputs' gradient, from that of each of the `cells`."""
+    def scatter_add(self, gradients: Iterable[Array]) -> Array:
+        """The inputs' gradient, from that of each of the `taps`."""
         total = np.zeros(self.values.shape, self.values.dtype, self.order)
         overlap = any(a > b for a, b in zip(self._size, self._strides, strict=True))
-        for cell, gradient in zip(self._cells, gradients, strict=True):
+        for index, gradient in zip(self._tap_indices, gradients, strict=True):
             if overlap:
-                total[cell] += gradient
+                total[index] += gradient
             else:
-                total[cell] = gradient
+                total[index] = gradient
         inside: Array = total[self._inside]
         return inside
 
     def as_matrix(self, values: Array) -> Array:
-        """(*places, channels) with a row for each place."""
+        """(*output_shape, channels) with a row for each position."""
         return values.reshape((-1, values.shape[-1]), order=self.order)
