@@ -10,6 +10,7 @@ from tabtrain.drawn.mnist import unpack
 from tabtrain.drawn.toys import toy
 from tabtrain.errors import TabtrainError
 from tabtrain.resources import DATA, DIGITS_PACK, sample_files
+from tabtrain.steps import finish
 
 # The table reader is slow to import, and the playground and the digits do without it.
 if TYPE_CHECKING:
@@ -39,9 +40,9 @@ def load(name: str, options: ReadOptions | None = None) -> Table:
 def packed_digits() -> bytes:
     """A worker is handed the pack by the site. A desktop makes it from the pinned download."""
     if sys.platform != "emscripten":
-        from tabtrain.builder.digits import digit_files
+        from tabtrain.downloads.digits import digits_pack
 
-        return digit_files()[DIGITS_PACK]
+        return digits_pack()
     return (DATA.parent / DIGITS_PACK).read_bytes()
 
 
@@ -51,6 +52,4 @@ def digits() -> Split:
     Each image is a row of 784 values from 0 to 1. A desktop downloads them on first use.
     MNIST is by Yann LeCun, Corinna Cortes and Christopher J. C. Burges, under CC BY-SA 3.0.
     """
-    from tabtrain.steps import finish
-
     return finish(unpack(packed_digits()))

@@ -12,6 +12,9 @@ SIDE = 224
 MOST_PIXELS = 120_000_000
 MOST_BYTES = 200 * 2**20
 MOST_PICTURES, MOST_CLASSES = 20_000, 100
+# In a saved project: a JSON object of the classes' names, in order, by folder. As a hidden file, it
+# is passed over by whatever takes the project for a plain folder of pictures.
+PROJECT_MANIFEST = ".classes.json"
 TOO_MANY_PIXELS = f"it has more than {MOST_PIXELS // 10**6} million pixels"
 
 
@@ -33,7 +36,7 @@ def check_pixels(width: int, height: int) -> None:
 def undecodable(name: str) -> TabtrainError:
     if name.lower().endswith((".heic", ".heif")):
         return TabtrainError("it is a HEIC picture, which must be saved as JPEG first")
-    return TabtrainError("it is damaged, or is not a JPEG, PNG, WebP, GIF or BMP picture")
+    return TabtrainError("it is damaged, or is not a JPEG, PNG, WebP, AVIF, GIF or BMP picture")
 
 
 def skipped(name: str, cause: object) -> str:

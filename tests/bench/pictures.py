@@ -8,7 +8,8 @@ from statistics import median
 import numpy as np
 from PIL import Image
 
-from tabtrain.pictures.backbone import load_backbone, weighted_layers
+from tabtrain.pictures.backbone import load_backbone
+from tabtrain.pictures.mobilenet import weighted_layers
 from tests.bench.report import print_table
 from tests.browser.support import Tab, launch
 from tests.pictures.support import KINDS, drawn
@@ -20,7 +21,7 @@ import time, numpy as np
 from tabtrain.pictures.backbone import load_backbone
 def once(pixels=(np.arange(224 * 224 * 3) % 251).astype(np.uint8).reshape(224, 224, 3)):
     start = time.perf_counter()
-    load_backbone().look(pixels).features
+    load_backbone().embed(pixels).features
     return 1000 * (time.perf_counter() - start)
 [once() for _ in range({_CALLS})]"""
 _WATCH_LIVE = """async () => {
@@ -67,7 +68,7 @@ def _duel(tab, repeats):
         )
         theirs.append(median(found["times"]))
         ours.append(median(tab.python(_TIME_OURS)))
-    np.testing.assert_allclose(found["features"], backbone.look(pixels).pooled[2], atol=1e-3)
+    np.testing.assert_allclose(found["features"], backbone.embed(pixels).pooled[2], atol=1e-3)
     rival.close()
     return median(ours), median(theirs)
 

@@ -223,7 +223,7 @@ def test_a_site_builds_without_the_network_and_says_why(tmp_path, monkeypatch, c
     def refuse():
         raise tt.TabtrainError("Could not download MobileNetV4.")
 
-    monkeypatch.setattr("tabtrain.builder.backbone.backbone_pack", refuse)
+    monkeypatch.setattr("tabtrain.builder.build.backbone_pack", refuse)
     build_site(tmp_path / "dist")
     assert "without the picture network" in capsys.readouterr().err
     assert "built without the picture network" in (tmp_path / "dist/index.html").read_text("utf-8")

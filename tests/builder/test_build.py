@@ -13,8 +13,8 @@ from pathlib import Path
 import pytest
 
 from tabtrain.builder import build
-from tabtrain.builder.parts import PARTS, Part
 from tabtrain.builder.server import Handler, Server, serve
+from tabtrain.downloads.parts import PARTS, Part
 from tabtrain.errors import TabtrainError
 from tests.browser.support import Host
 

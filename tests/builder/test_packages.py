@@ -6,9 +6,10 @@ import zipfile
 
 import pytest
 
-from tabtrain.builder import build, cache, packages, parts
+from tabtrain.builder import build, packages
 from tabtrain.builder.bundles import zipped
 from tabtrain.cli.main import main
+from tabtrain.downloads import cache, parts
 from tabtrain.errors import TabtrainError
 from tests.browser.support import Host
 

@@ -6,7 +6,7 @@ import re
 import pytest
 
 from tabtrain.builder import pyscript
-from tabtrain.builder.parts import PARTS, PYTHON_RELEASE
+from tabtrain.downloads.parts import PARTS, PYTHON_RELEASE
 from tabtrain.errors import TabtrainError
 from tabtrain.resources import SITE
 

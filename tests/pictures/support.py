@@ -1,15 +1,18 @@
 """Made-up pictures of three kinds, in random colours and sizes."""
 
 import io
+from pathlib import Path
 from random import Random
 
 import pytest
 from PIL import Image, ImageDraw
 
-from tabtrain.builder.backbone import backbone_pack
 from tabtrain.errors import TabtrainError
+from tabtrain.pictures.backbone import backbone_pack
 
 KINDS = ("dots", "stripes", "boxes")
+# As version 0.2.0 saved it: two pictures of "Ripe?", and three of "boxes", two from one recording.
+RELEASED_PROJECT = Path(__file__).with_name("fixtures") / "project-0.2.0.zip"
 
 
 def require_backbone():
@@ -63,6 +66,7 @@ def as_people_save_it(picture):
         "cmyk.jpg": encoded(picture.convert("CMYK"), "JPEG", quality=95),
         "large.jpg": encoded(picture.resize((2400, 1800)), "JPEG", quality=95),
         "web.webp": encoded(picture, "WEBP", lossless=True),
+        "new.avif": encoded(picture, "AVIF", quality=95, subsampling="4:4:4"),
         "old.bmp": encoded(picture, "BMP"),
         "moving.gif": encoded(picture, "GIF"),
         "misnamed.jpg": encoded(picture),

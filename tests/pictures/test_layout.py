@@ -1,6 +1,6 @@
 import pytest
 
-from tabtrain.pictures.layout import arrange
+from tabtrain.pictures.layout import placements_of
 
 
 @pytest.mark.parametrize(
@@ -17,11 +17,11 @@ from tabtrain.pictures.layout import arrange
     ],
 )
 def test_a_layer_over_repeating_names_is_no_class(folders, classes):
-    places = arrange([f"{folder}/1.jpg" for folder in folders.split()])
+    places = placements_of([f"{folder}/1.jpg" for folder in folders.split()])
     assert [place.label for place in places] == classes.split()
 
 
 def test_merged_folders_are_named():
     paths = [f"all/{day}/{kind}/1.jpg" for day in ("mon", "tue") for kind in ("cat", "dog")]
-    assert arrange(paths)[0].note.startswith("The folders all/mon, all/tue are merged")
-    assert not any(place.note for place in arrange(paths[:2]))
+    assert placements_of(paths)[0].note.startswith("The folders all/mon, all/tue are merged")
+    assert not any(place.note for place in placements_of(paths[:2]))

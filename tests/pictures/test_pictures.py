@@ -1,6 +1,7 @@
 import csv
 import io
 import json
+import shutil
 import zipfile
 
 import numpy as np
@@ -9,12 +10,12 @@ import pytest
 from PIL import Image, ImageEnhance
 
 import tabtrain as tt
-from tabtrain.builder.backbone import backbone_pack
 from tabtrain.cli.main import main
-from tabtrain.pictures.backbone import SHA256, load_backbone
+from tabtrain.pictures.backbone import SHA256, backbone_pack, load_backbone
 from tabtrain.pictures.decoding import decode
 from tests.pictures.support import (
     KINDS,
+    RELEASED_PROJECT,
     as_people_save_it,
     drawn,
     encoded,
@@ -58,12 +59,13 @@ def test_the_backbone_gives_what_its_makers_code_gives():
     disc = (x - 100) ** 2 + (y - 130) ** 2 < 60**2
     pattern = np.stack([(x * 3 + y) % 256, 255 * ((x // 28 + y // 20) % 2), 255 * disc], -1)
     backbone = load_backbone()
-    sight = backbone.look(pattern)
-    features, chances = sight.pooled[1], backbone.name_chances(sight)
+    embedding = backbone.embed(pattern)
+    features, chances = embedding.pooled[1], backbone.imagenet_probabilities(embedding)
     assert features[list(STRONGEST)] == pytest.approx(list(STRONGEST.values()), rel=0.03)
     assert features.sum() == pytest.approx(TOTAL, rel=0.01)
     assert chances[list(LIKELIEST)] == pytest.approx(list(LIKELIEST.values()), rel=0.05)
     assert (backbone.names[0], backbone.names[985]) == ("tench", "daisy")
+    assert (backbone.names[7], backbone.names[680]) == ("rooster", "baby bottle")
     assert len(backbone_pack()) < 8_000_000
 
 
@@ -130,9 +132,9 @@ def test_what_is_unlike_every_example_is_flagged_and_the_evidence_lies_on_the_th
     both = drawn("dots", 51)
     both.paste(drawn("stripes", 51).crop((160, 0, 320, 240)), (160, 0))
     backbone = load_backbone()
-    sight = backbone.look(decode(encoded(both), ""))
+    embedding = backbone.embed(decode(encoded(both), ""))
     dots, stripes = (
-        backbone.evidence(sight, model.head.kernel[:, model.classes.index(name)])
+        backbone.heatmap(embedding, model.head.kernel[:, model.classes.index(name)])
         for name in ("dots", "stripes")
     )
     assert dots[:, :3].sum() > 2 * dots[:, 4:].sum()
@@ -168,6 +170,25 @@ def test_a_zip_gives_the_same_model_as_its_folder(folder, model, tmp_path):
             archive.write(path, f"set/train/{path.relative_to(folder)}")
     assert tt.train(tmp_path / "set.zip").to_bytes() == model.to_bytes()
     assert [path.name for path in tmp_path.iterdir()] == ["set.zip"]
+
+
+@pytest.mark.parametrize(
+    ("manifest", "classes"),
+    [
+        ('{"Ripe_": "Ripe?", "none": "Empty"}', ("Ripe?", "boxes")),
+        (None, ("Ripe_", "boxes")),
+        ('{"Ripe_": 1}', ("Ripe_", "boxes")),
+        ("[1]", ("Ripe_", "boxes")),
+        ("{", ("Ripe_", "boxes")),
+    ],
+)
+def test_a_saved_project_trains_under_the_names_in_its_manifest(manifest, classes, tmp_path):
+    project = shutil.copy(RELEASED_PROJECT, tmp_path)
+    if manifest:
+        with zipfile.ZipFile(project, "a") as archive:
+            archive.writestr(".classes.json", manifest)
+    model = tt.train(project)
+    assert (model.classes, model.counts, model.notes) == (classes, (2, 3), ())
 
 
 def test_a_zip_past_the_limits_is_refused(tmp_path, monkeypatch):

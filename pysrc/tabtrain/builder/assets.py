@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from urllib.parse import quote
 
-from tabtrain.builder.cache import digest
-from tabtrain.builder.parts import Files
+from tabtrain.downloads.cache import digest
+from tabtrain.downloads.parts import Files
 
 
 def integrity(content: bytes) -> str:

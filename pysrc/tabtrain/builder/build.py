@@ -1,22 +1,24 @@
 """Assembling the site."""
 
 import json
+import sys
 from dataclasses import asdict
 from pathlib import Path
 
 from tabtrain.builder.assets import Assets, integrity
-from tabtrain.builder.backbone import backbone_files
 from tabtrain.builder.bundles import Bundles
 from tabtrain.builder.bytecode import python_licence
-from tabtrain.builder.cache import digest
-from tabtrain.builder.digits import digit_files
 from tabtrain.builder.figures import figure_files, theme_colours
 from tabtrain.builder.output import WORKER, check_folder, service_worker, write_site
 from tabtrain.builder.packages import Packages, libraries_needing
 from tabtrain.builder.pages import all_routes, render, stylesheet
-from tabtrain.builder.parts import PARTS, Files
 from tabtrain.builder.pyscript import pyscript_files
-from tabtrain.resources import BACKBONE_PACK, DATA, ROOT, SITE, sample_files
+from tabtrain.downloads.cache import digest
+from tabtrain.downloads.digits import digits_pack
+from tabtrain.downloads.parts import PARTS, Files
+from tabtrain.errors import TabtrainError
+from tabtrain.pictures.backbone import backbone_pack
+from tabtrain.resources import BACKBONE_PACK, DATA, DIGITS_PACK, ROOT, SITE, sample_files
 
 _LICENCES = "licences.txt"
 _LARGE_SAMPLE = 1_000_000  # bytes, past which a sample waits until someone opens it
@@ -29,8 +31,11 @@ def _collect_assets(bundles: Bundles, packages: Packages | None) -> Assets:
     assets.add(bundles.files() | figure_files() | {"style.css": stylesheet()})
     scripts = [SITE / "boot.js", SITE / "runtime.mjs", *sorted(SITE.glob("routes/*.mjs"))]
     assets.add({script.name: script.read_bytes() for script in scripts})
-    assets.add(digit_files())
-    assets.add(backbone_files(), only_for=["the picture network"])
+    assets.add({DIGITS_PACK: digits_pack()})
+    try:
+        assets.add({BACKBONE_PACK: backbone_pack()}, only_for=["the picture network"])
+    except TabtrainError as error:  # the rest of the site does without it
+        print(f"The site is built without the picture network. {error}", file=sys.stderr)
     for name, content in (packages.files() if packages else {}).items():
         assets.add({name: content}, only_for=libraries_needing(name))
     for name, sample in sample_files().items():

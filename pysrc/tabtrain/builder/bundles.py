@@ -15,9 +15,9 @@ from functools import partial
 from importlib.util import resolve_name
 from pathlib import Path
 
-from tabtrain.builder.cache import cached
 from tabtrain.builder.modules import OWN, STANDARD, Modules, compiled_cached, own_sources
-from tabtrain.builder.parts import Files
+from tabtrain.downloads.cache import cached
+from tabtrain.downloads.parts import Files
 from tabtrain.exports.python import source_paths
 from tabtrain.page.route import Route
 

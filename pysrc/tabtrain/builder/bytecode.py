@@ -9,8 +9,8 @@ from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
-from tabtrain.builder.cache import cache_folder, digest
-from tabtrain.builder.parts import PYTHON_RELEASE, PYTHON_VERSION, Files
+from tabtrain.downloads.cache import cache_folder, digest
+from tabtrain.downloads.parts import PYTHON_RELEASE, PYTHON_VERSION, Files
 from tabtrain.errors import TabtrainError
 
 _COMPILER = Path(__file__).with_name("compiler.py")

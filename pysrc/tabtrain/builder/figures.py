@@ -9,8 +9,8 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from tabtrain.builder.cache import cached
-from tabtrain.builder.parts import Files
+from tabtrain.downloads.cache import cached
+from tabtrain.downloads.parts import Files
 from tabtrain.resources import DATA, SITE
 from tabtrain.routes.fire.messages import MONTHS
 

@@ -10,13 +10,15 @@ from pathlib import Path
 
 import tabtrain
 from tabtrain.builder.bytecode import COMPILER_VERSION, Compiled, compiled
-from tabtrain.builder.cache import cached
-from tabtrain.builder.parts import PARTS, Files, Part
 from tabtrain.builder.simd import simd_module
+from tabtrain.downloads.cache import cached
+from tabtrain.downloads.parts import PARTS, Files, Part
 
 STANDARD, OWN = "stdlib", "tabtrain"  # two origins; the others are the names of wheels
 _PACKAGE = Path(tabtrain.__file__).parent
-_DESKTOP_ONLY = re.compile(r"tabtrain/(builder|bundled|cli|parallel/processes|__main__)\b")
+_DESKTOP_ONLY = re.compile(
+    r"tabtrain/(builder|bundled|cli|downloads|parallel/processes|pictures/packing|__main__)\b"
+)
 _UNSHIPPED = (
     r"\.dist-info/|/tests/|_tests\.|/_examples/|/f2py/|/_pyinstaller/|conftest"
     r"|numpy/.*/(include|lib)/|\.(pyi|pyx|pxd|typed|c|h|a|md)$"

@@ -10,7 +10,7 @@ from pathlib import Path
 from urllib.parse import unquote
 
 from tabtrain.builder.assets import integrity
-from tabtrain.builder.parts import Files
+from tabtrain.downloads.parts import Files
 from tabtrain.errors import Option, TabtrainError
 
 WORKER = "sw.js"

@@ -19,8 +19,8 @@ import pooch
 
 from tabtrain.builder.bundles import zipped
 from tabtrain.builder.bytecode import COMPILER_VERSION, compiled
-from tabtrain.builder.cache import cached
-from tabtrain.builder.parts import PARTS, Files, download
+from tabtrain.downloads.cache import cached
+from tabtrain.downloads.parts import PARTS, Files, download
 from tabtrain.engine.assets import FOLDER
 from tabtrain.errors import TabtrainError
 from tabtrain.routes.console.messages import LIBRARIES, PACKAGES

@@ -2,7 +2,7 @@
 
 from pathlib import PurePosixPath
 
-from tabtrain.builder.parts import PARTS, Files
+from tabtrain.downloads.parts import PARTS, Files
 from tabtrain.errors import TabtrainError
 
 # PyScript opens two IndexedDB databases for features that we do not use, and never starts if that

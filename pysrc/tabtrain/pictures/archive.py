@@ -1,12 +1,13 @@
 """A zip file of pictures, read a file at a time and never unpacked to disk."""
 
+import json
 import zipfile
 import zlib
 from typing import IO
 
 from tabtrain.errors import TabtrainError
-from tabtrain.picture_limits import check_count, check_picture_bytes
-from tabtrain.pictures.layout import is_clutter
+from tabtrain.picture_limits import MOST_CLASSES, PROJECT_MANIFEST, check_count, check_picture_bytes
+from tabtrain.pictures.layout import is_system_file
 
 MOST_BYTES, MOST_UNPACKED = 300 * 2**20, 2 * 2**30
 _DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, ValueError, RuntimeError, OSError)
@@ -34,19 +35,23 @@ class Archive:
             self._zip = zipfile.ZipFile(file)
         except _DAMAGE:
             raise TabtrainError("The zip file is damaged. Make it again.") from None
-        entries = {_path(each): each for each in self._zip.infolist()}
-        self._entries = {
-            path: each
-            for path, each in entries.items()
-            if not (is_clutter(path) or path[-1:] == "/")
-        }
-        check_count(len(self._entries))
-        if sum(each.file_size for each in self._entries.values()) > MOST_UNPACKED:
+        self._entries = {_path(each): each for each in self._zip.infolist()}
+        self.paths = sorted(p for p in self._entries if not (is_system_file(p) or p[-1:] == "/"))
+        check_count(len(self.paths))
+        if sum(self._entries[path].file_size for path in self.paths) > MOST_UNPACKED:
             raise TabtrainError(
                 f"The zip file would unpack to more than {MOST_UNPACKED // 2**30} GB. Use fewer "
                 "or smaller pictures."
             )
-        self.paths = sorted(self._entries)
+
+    def class_names(self) -> dict[str, str]:
+        """By folder, if this is a saved project. Without a sound manifest, the folders serve."""
+        try:
+            names = dict(json.loads(self.read(PROJECT_MANIFEST)))
+        except (KeyError, TabtrainError, ValueError, TypeError, RecursionError):
+            return {}
+        is_sound = all(isinstance(text, str) and text for pair in names.items() for text in pair)
+        return names if is_sound and len(names) <= MOST_CLASSES else {}
 
     def read(self, path: str) -> bytes:
         entry = self._entries[path]

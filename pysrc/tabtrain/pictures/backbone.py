@@ -1,7 +1,7 @@
-"""The pretrained network, and what it sees in a picture.
+"""The frozen, pretrained network: a picture's embedding, and heatmaps of the evidence for a class.
 
-Its pack is one line of JSON, with the licence and the classes' names, and then every layer's
-weights in order, as float16.
+The heatmaps are Grad-CAM, summed over two layers. See Selvaraju et al. (2017), "Grad-CAM: Visual
+Explanations from Deep Networks via Gradient-based Localization".
 """
 
 import json
@@ -12,45 +12,41 @@ from functools import cache, cached_property
 import numpy as np
 
 from tabtrain.core.arrays import Array
-from tabtrain.core.layers import Input, Layer
 from tabtrain.core.matmul import column_sums, matmul
-from tabtrain.core.model import Sequential
 from tabtrain.core.tensor import Tensor
 from tabtrain.errors import TabtrainError
-from tabtrain.picture_limits import SIDE
-from tabtrain.pictures.mobilenet import MIDDLE_LAYER, PLACES, WIDTHS, namer_layers, trunk_layers
+from tabtrain.pictures.mobilenet import (
+    MAP_SIDE,
+    MIDDLE_LAYER,
+    WIDTHS,
+    empty_networks,
+    weighted_layers,
+)
 from tabtrain.resources import BACKBONE_PACK, DATA
 
 # Of the weights as their makers publish them. A model file names its backbone by this.
 SHA256 = "7a7102ec18f62bbfb555b6fe829bbb5af749516b84174926c29ffdfdfc03aec4"
 FEATURES = sum(WIDTHS)
-LOOK_NANOSECONDS = 1.5e7  # at one picture, in the browser
-FLOOR = 1e-6  # of a pooled value, which keeps the slope of its root finite
+EMBED_NANOSECONDS = 1.5e7  # for one picture, in the browser
+FLOOR = 1e-6  # of a pooled value, which keeps the gradient of its root finite
 
 
 @dataclass(frozen=True)
-class Sight:
+class Embedding:
     maps: tuple[Array, Array]
-    """The middle layer's outputs and the trunk's, each of shape (places, channels)."""
+    """The middle layer's outputs and the trunk's, each of shape (positions, channels)."""
     pooled: tuple[Array, ...]
-    """Their means over the places, and the layer that follows the trunk's mean."""
+    """Their global average pools, and the layer that follows the trunk's mean."""
 
     @cached_property
     def features(self) -> Array:
-        """Of length 1, shared equally among the depths. Roots keep a few strong ones in check."""
+        """The Hellinger map of each layer, joined: of length 1, and shared equally among them.
+
+        The square roots keep a few strong channels in check.
+        """
         shares = [(each + FLOOR) / (each + FLOOR).sum() for each in self.pooled]
         features: Array = np.sqrt(np.concatenate(shares) / len(shares))
         return features
-
-
-def empty_networks() -> tuple[Sequential, Sequential]:
-    trunk = Sequential([Input((SIDE, SIDE, 3)), *trunk_layers()])
-    return trunk, Sequential([Input(WIDTHS[1]), *namer_layers()])
-
-
-def weighted_layers(*networks: Sequential) -> list[Layer]:
-    layers = (layer for network in networks for layer in network.with_inner_layers())
-    return [layer for layer in layers if hasattr(layer, "kernel")]
 
 
 class Backbone:
@@ -64,54 +60,58 @@ class Backbone:
                 variable.data[...] = values.reshape(variable.shape)
                 start += values.nbytes
 
-    def look(self, pixels: Array) -> Sight:
-        """At colours from 0 to 255, of shape (side, side, 3)."""
+    def embed(self, pixels: Array) -> Embedding:
+        """Of colours from 0 to 255, of shape (side, side, 3)."""
         values = Tensor(pixels[None].astype(np.float32))
         for layer in self.trunk.layers:
             values = layer.apply(values, None)
             if layer.name == MIDDLE_LAYER:
                 middle = values
-        maps = middle.data.reshape(PLACES**2, -1), values.data.reshape(PLACES**2, -1)
+        maps = middle.data.reshape(MAP_SIDE**2, -1), values.data.reshape(MAP_SIDE**2, -1)
         means = [column_sums(each) / len(each) for each in maps]
-        abstract = self.namer.layers[0].apply(Tensor(means[1][None]), None)
-        return Sight(maps, (*means, abstract.data[0]))
+        hidden = self.namer.layers[0].apply(Tensor(means[1][None]), None)
+        return Embedding(maps, (*means, hidden.data[0]))
 
-    def name_chances(self, sight: Sight) -> Array:
+    def imagenet_probabilities(self, embedding: Embedding) -> Array:
         """For each of `names`."""
-        chances: Array = self.namer.layers[1].apply(Tensor(sight.pooled[2][None]), None).data[0]
-        return chances
+        outputs = self.namer.layers[1].apply(Tensor(embedding.pooled[2][None]), None)
+        return np.asarray(outputs.data[0])
 
-    def evidence(self, sight: Sight, weights: Array) -> Array:
-        """How much each place adds to weights @ features, to first order, scaled from 0 to 1."""
-        pieces = np.split(weights * sight.features, np.cumsum(WIDTHS)[:-1])
-        middle, last, abstract = (
+    def heatmap(self, embedding: Embedding, weights: Array) -> Array:
+        """How much each position adds to weights @ features, to first order, scaled from 0 to 1."""
+        pieces = np.split(weights * embedding.features, np.cumsum(WIDTHS)[:-1])
+        middle, last, hidden = (
             (piece - piece.sum() * pooled / pooled.sum().clip(FLOOR)) / (pooled + FLOOR)
-            for piece, pooled in zip(pieces, sight.pooled, strict=True)
+            for piece, pooled in zip(pieces, embedding.pooled, strict=True)
         )
-        return self._heat(sight, middle, last, abstract)
+        return self._grad_cam(embedding, middle, last, hidden)
 
-    def name_evidence(self, sight: Sight, name: int) -> Array:
+    def imagenet_heatmap(self, embedding: Embedding, label: int) -> Array:
         kernel = self.namer.layers[1].variables[0].data
-        return self._heat(sight, np.zeros(WIDTHS[0]), np.zeros(WIDTHS[1]), kernel[:, name])
+        return self._grad_cam(embedding, np.zeros(WIDTHS[0]), np.zeros(WIDTHS[1]), kernel[:, label])
 
-    def _heat(self, sight: Sight, middle: Array, last: Array, abstract: Array) -> Array:
-        """From a score's slope along each pooled value."""
+    def _grad_cam(self, embedding: Embedding, middle: Array, last: Array, hidden: Array) -> Array:
+        """From a score's gradient with respect to each of the pooled layers."""
         kernel = self.namer.layers[0].variables[0].data
-        passed = (abstract * (sight.pooled[2] > 0)).astype(np.float32)
-        last = last + matmul(kernel, passed[:, None])[:, 0]
-        heat = (sight.maps[0] @ middle + sight.maps[1] @ last).clip(0)
+        through_relu = (hidden * (embedding.pooled[2] > 0)).astype(np.float32)
+        last = last + matmul(kernel, through_relu[:, None])[:, 0]
+        heat = (embedding.maps[0] @ middle + embedding.maps[1] @ last).clip(0)
         scaled: Array = heat / max(heat.max(), FLOOR)
-        return scaled.reshape(PLACES, PLACES)
+        return scaled.reshape(MAP_SIDE, MAP_SIDE)
+
+
+def backbone_pack() -> bytes:
+    """A worker is handed the pack by the site. A desktop makes it from the pinned download."""
+    if sys.platform != "emscripten":
+        from tabtrain.pictures.packing import pack_backbone
+
+        return pack_backbone(SHA256)
+    path = DATA.parent / BACKBONE_PACK
+    if not path.exists():
+        raise TabtrainError("This site was built without the picture network. Build it again.")
+    return path.read_bytes()
 
 
 @cache
 def load_backbone() -> Backbone:
-    """A worker is handed the pack by the site. A desktop makes it from the pinned download."""
-    if sys.platform != "emscripten":
-        from tabtrain.builder.backbone import backbone_pack
-
-        return Backbone(backbone_pack())
-    path = DATA.parent / BACKBONE_PACK
-    if not path.exists():
-        raise TabtrainError("This site was built without the picture network. Build it again.")
-    return Backbone(path.read_bytes())
+    return Backbone(backbone_pack())

@@ -10,10 +10,10 @@ from tabtrain.core.arrays import Array
 from tabtrain.errors import TabtrainError
 from tabtrain.picture_limits import SIDE, TOO_MANY_PIXELS, check_pixels, undecodable
 
-_FORMATS = ("JPEG", "PNG", "WEBP", "GIF", "BMP")
+_FORMATS = ("JPEG", "PNG", "WEBP", "GIF", "BMP", "AVIF")
 
 
-def _squeezed(picture: Image.Image) -> Image.Image:
+def _resized(picture: Image.Image) -> Image.Image:
     picture.draft(None, (2 * SIDE, 2 * SIDE))  # a JPEG can skip most of its pixels
     ImageOps.exif_transpose(picture, in_place=True)
     if picture.mode.startswith("I"):  # 16 bits of grey
@@ -30,12 +30,12 @@ def decode(data: bytes, name: str) -> Array:
         with warnings.catch_warnings(action="ignore"):  # about size and odd metadata
             picture = Image.open(io.BytesIO(data), formats=_FORMATS)
             check_pixels(*picture.size)
-            square = _squeezed(picture).convert("RGBA")
+            square = _resized(picture).convert("RGBA")
     except TabtrainError:
         raise
     except Image.DecompressionBombError:
         raise TabtrainError(TOO_MANY_PIXELS) from None
-    except (OSError, ValueError, SyntaxError, EOFError):
+    except (OSError, ValueError, SyntaxError, EOFError, KeyError):  # the last, if Pillow lacks AVIF
         raise undecodable(name) from None
     white = Image.new("RGBA", square.size, "white")
     return np.asarray(Image.alpha_composite(white, square))[:, :, :3]

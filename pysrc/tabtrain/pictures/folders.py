@@ -22,8 +22,8 @@ from tabtrain.picture_limits import (
     skipped,
 )
 from tabtrain.pictures.archive import Archive
-from tabtrain.pictures.backbone import LOOK_NANOSECONDS, load_backbone
-from tabtrain.pictures.layout import arrange, is_clutter
+from tabtrain.pictures.backbone import EMBED_NANOSECONDS, load_backbone
+from tabtrain.pictures.layout import is_system_file, placements_of
 from tabtrain.pictures.model import PictureModel
 from tabtrain.pictures.training import teach
 from tabtrain.steps import Steps, stage, staged
@@ -36,17 +36,20 @@ def _files_under(folder: Path) -> Iterator[str]:
     for parent, folders, names in os.walk(folder, followlinks=True):
         seen.add(Path(parent).resolve())
         folders[:] = [
-            n for n in folders if not (is_clutter(n) or Path(parent, n).resolve() in seen)
+            n for n in folders if not (is_system_file(n) or Path(parent, n).resolve() in seen)
         ]
-        paths = (Path(parent, name) for name in names if not is_clutter(name))
+        paths = (Path(parent, name) for name in names if not is_system_file(name))
         yield from (path.relative_to(folder).as_posix() for path in paths if path.is_file())
 
 
 class Pictures(ExitStack):
+    """The files of a source, by their paths inside it. Use it in a with statement."""
+
     def __init__(self, source: PathLike) -> None:
         super().__init__()
         self._folder, self._archive = Path(source).absolute(), None
         self._source = self._folder
+        self.class_names: dict[str, str] = {}
         if self._folder.is_dir():
             self.paths = sorted(islice(_files_under(self._folder), MOST_PICTURES + 1))
             check_count(len(self.paths))
@@ -56,7 +59,7 @@ class Pictures(ExitStack):
             )
         elif self._folder.suffix.lower() == ".zip":
             self._archive = Archive(self.enter_context(self._folder.open("rb")))
-            self.paths = self._archive.paths
+            self.paths, self.class_names = self._archive.paths, self._archive.class_names()
         else:
             self._folder, self.paths = self._folder.parent, [self._folder.name]
 
@@ -71,7 +74,7 @@ class Pictures(ExitStack):
 
 
 def _features_of(pictures: Pictures, path: str) -> Steps[Array | str]:
-    """Or a sentence that says why there are none."""
+    """A picture's features, or a sentence that says why there are none."""
     from tabtrain.pictures.decoding import decode
 
     try:
@@ -79,14 +82,14 @@ def _features_of(pictures: Pictures, path: str) -> Steps[Array | str]:
     except TabtrainError as error:
         return skipped(path, error)
     yield 0.5
-    return load_backbone().look(pixels).features
+    return load_backbone().embed(pixels).features
 
 
 def read_features(
     pictures: Pictures, paths: Sequence[str]
 ) -> Steps[tuple[list[str], Array, list[str]]]:
     """The paths that could be read, their features, and a sentence for each of the others."""
-    cost = len(paths) * (LOOK_NANOSECONDS + _DECODE_NANOSECONDS)
+    cost = len(paths) * (EMBED_NANOSECONDS + _DECODE_NANOSECONDS)
     if cost >= START_NANOSECONDS:
         warm_up(cost, __name__, "tabtrain.pictures.decoding", items=len(paths))
         load_backbone()  # before any worker does, so that it is downloaded once
@@ -101,27 +104,30 @@ def read_features(
 @staged
 def train_steps(source: PathLike, seed: int = 0) -> Steps[PictureModel]:
     with Pictures(source) as pictures:
-        places = dict(zip(pictures.paths, arrange(pictures.paths), strict=True))
-        if len({place.label for place in places.values()} - {""}) < 2:
+        found = placements_of(pictures.paths, pictures.class_names)
+        placements = dict(zip(pictures.paths, found, strict=True))
+        if len({each.label for each in placements.values()} - {""}) < 2:
             raise TabtrainError(
                 "For a table, name the column to predict",
                 Option("target"),
                 ". For pictures, give a folder with a subfolder for each of two or more classes.",
             )
-        paths = [path for path, place in places.items() if place.label]
+        paths = [path for path, each in placements.items() if each.label]
         paths, features, notes = yield from stage(
             "Looking at the pictures", 0.9, read_features(pictures, paths)
         )
-    notes += {place.note for place in places.values()} - {""}
+    notes += {each.note for each in placements.values()} - {""}
     notes += [
-        skipped(path, "it is in no class's folder") for path in places if not places[path].label
+        skipped(path, "it is in no class's folder")
+        for path in placements
+        if not placements[path].label
     ]
-    names, labels = np.unique([places[path].label for path in paths], return_inverse=True)
-    recordings = np.unique(["", *(places[path].recording for path in paths)], return_inverse=True)[
-        1
-    ]
+    names, labels = np.unique([placements[path].label for path in paths], return_inverse=True)
+    # The empty name sorts first, and so becomes -1: in no recording.
+    folders = ["", *(placements[path].recording for path in paths)]
+    recordings = np.unique_inverse(folders).inverse_indices[1:] - 1
     taught = yield from stage(
-        "Learning", 0.1, teach(features, labels, recordings[1:] - 1, names.tolist(), seed)
+        "Learning", 0.1, teach(features, labels, recordings, names.tolist(), seed)
     )
     notes += [
         f"{paths[each.picture]} looks mislabelled: "

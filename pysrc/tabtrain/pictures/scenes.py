@@ -1,4 +1,8 @@
-"""Finds the pictures that show one scene: frames of a recording, and near-copies."""
+"""Near-duplicate detection, so that cross-validation can keep each group on one side.
+
+A scene is such a group: the frames of a recording, joined with near-copies by single-linkage
+clustering on the cosine distance between features.
+"""
 
 import numpy as np
 
@@ -6,10 +10,10 @@ from tabtrain.core.arrays import Array
 from tabtrain.core.matmul import matmul
 from tabtrain.steps import Steps
 
-# A distance is one less the cosine between features. Two pictures of a class are near-copies
-# within the first of these, or within the second as a share of the class's mean distance.
-_SAME_SCENE, _SHARE_OF_USUAL = 0.025, 0.25
-_PRODUCTS_AT_ONCE = 100_000
+# Two pictures of a class are near-copies within the first of these distances, or within the second
+# as a share of the class's mean distance.
+_MAX_DISTANCE, _MAX_RELATIVE_DISTANCE = 0.025, 0.25
+_PRODUCTS_AT_ONCE = 100_000  # between pauses
 
 
 def find_scenes(features: Array, labels: Array, recordings: Array) -> Steps[Array]:
@@ -27,11 +31,11 @@ def find_scenes(features: Array, labels: Array, recordings: Array) -> Steps[Arra
     for label in np.unique(labels):
         rows = np.flatnonzero(labels == label)
         own, others = features[rows], max(len(rows) - 1, 1)
-        usual = (1 - np.square(own.mean(axis=0)).sum()) * len(rows) / others
-        least_cosine = 1 - max(_SAME_SCENE, _SHARE_OF_USUAL * usual)
+        mean_distance = (1 - np.square(own.mean(axis=0)).sum()) * len(rows) / others
+        min_cosine = 1 - max(_MAX_DISTANCE, _MAX_RELATIVE_DISTANCE * mean_distance)
         size = max(_PRODUCTS_AT_ONCE // len(rows), 1)
         for start in range(0, len(rows), size):
-            for near in matmul(own[start : start + size], own[: start + size].T) > least_cosine:
+            for near in matmul(own[start : start + size], own[: start + size].T) > min_cosine:
                 join(rows[: len(near)][near])
             yield (done + start) / len(labels)
         done += len(rows)

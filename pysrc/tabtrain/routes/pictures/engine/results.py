@@ -6,7 +6,7 @@ from datetime import date
 import numpy as np
 
 from tabtrain.engine.plots import confusion_grid
-from tabtrain.pictures.backbone import Sight, load_backbone
+from tabtrain.pictures.backbone import Embedding, load_backbone
 from tabtrain.pictures.model import UNFAMILIAR, PictureModel
 from tabtrain.pictures.training import Taught
 from tabtrain.protocol.panels import Grid, Panel, Prose
@@ -75,15 +75,15 @@ def trained_result(taught: Taught, labelling: Labelling) -> Result:
     return Result(model, panels | {"review": Review(doubts)}, labelling)
 
 
-def guess(sight: Sight, result: Result | None) -> Guess:
+def guess(embedding: Embedding, result: Result | None) -> Guess:
     backbone, remark = load_backbone(), ""
     if result is None:
-        names, chances = backbone.names, backbone.name_chances(sight)
-        evidence = backbone.name_evidence(sight, int(chances.argmax()))
+        names, chances = backbone.names, backbone.imagenet_probabilities(embedding)
+        evidence = backbone.imagenet_heatmap(embedding, int(chances.argmax()))
     else:
-        head, features = result.model.head, sight.features[None]
+        head, features = result.model.head, embedding.features[None]
         names, chances = list(result.model.classes), head.probabilities(features)[0]
-        evidence = backbone.evidence(sight, head.kernel[:, chances.argmax()])
+        evidence = backbone.heatmap(embedding, head.kernel[:, chances.argmax()])
         if head.is_unfamiliar(features)[0]:
             remark = f"This is {UNFAMILIAR}."
     likeliest = np.argsort(-chances, kind="stable")[:SHOWN_CLASSES].tolist()

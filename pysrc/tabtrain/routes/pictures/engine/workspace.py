@@ -13,8 +13,8 @@ from tabtrain.errors import TabtrainError
 from tabtrain.parallel import parallel_map, warm_up
 from tabtrain.picture_limits import SIDE, check_count
 from tabtrain.pictures.archive import Archive, check_archive_size
-from tabtrain.pictures.backbone import LOOK_NANOSECONDS, Sight, load_backbone
-from tabtrain.pictures.layout import arrange, is_clutter
+from tabtrain.pictures.backbone import EMBED_NANOSECONDS, Embedding, load_backbone
+from tabtrain.pictures.layout import is_system_file, placements_of
 from tabtrain.pictures.model import UNFAMILIAR, PictureModel
 from tabtrain.resources import BACKBONE_PACK
 from tabtrain.routes.pictures.messages import Arrange, Placed, Remember, SortPictures, Unzip
@@ -30,8 +30,8 @@ if TYPE_CHECKING:
 _UNZIPPED_AT_ONCE = 2**22  # bytes
 
 
-def look_at(pixels: bytes) -> Sight:
-    return load_backbone().look(np.frombuffer(pixels, np.uint8).reshape(SIDE, SIDE, 4)[:, :, :3])
+def look_at(pixels: bytes) -> Embedding:
+    return load_backbone().embed(np.frombuffer(pixels, np.uint8).reshape(SIDE, SIDE, 4)[:, :, :3])
 
 
 def _features_of(pixels: bytes) -> Steps[Array]:
@@ -41,7 +41,7 @@ def _features_of(pixels: bytes) -> Steps[Array]:
 
 
 def _features_of_all(pictures: Sequence[bytes]) -> Steps[list[Array]]:
-    return parallel_map(_features_of, pictures, len(pictures) * LOOK_NANOSECONDS)
+    return parallel_map(_features_of, pictures, len(pictures) * EMBED_NANOSECONDS)
 
 
 class Workspace:
@@ -65,10 +65,12 @@ class Workspace:
             archive = self.archives[request.topic] = Archive(io.BytesIO(content))
             paths = archive.paths
         else:
-            paths = sorted(path for path in request.paths if not is_clutter(path))
+            paths = sorted(path for path in request.paths if not is_system_file(path))
             check_count(len(paths))
-        warm_up(len(paths) * LOOK_NANOSECONDS, __name__, items=len(paths))
-        return [Placed(path, *place) for path, place in zip(paths, arrange(paths), strict=True)]
+        warm_up(len(paths) * EMBED_NANOSECONDS, __name__, items=len(paths))
+        return [
+            Placed(path, *place) for path, place in zip(paths, placements_of(paths), strict=True)
+        ]
 
     def unzip(self, request: Unzip) -> dict[str, bytes | str]:
         found: dict[str, bytes | str] = {}

@@ -1,13 +1,13 @@
-"""Packs MNIST for the digits page."""
+"""Packs a part of MNIST, for the digits page and for `datasets.digits`."""
 
 from pathlib import Path
 
 import numpy as np
 
-from tabtrain.builder.cache import cached
-from tabtrain.builder.parts import PARTS, Files
+from tabtrain.downloads.cache import cached
+from tabtrain.downloads.parts import PARTS
 from tabtrain.drawn import mnist
-from tabtrain.resources import DIGITS_PACK, TEST_IMAGES, TRAINING_IMAGES
+from tabtrain.resources import TEST_IMAGES, TRAINING_IMAGES
 
 _IMAGES_HEADER, _LABELS_HEADER = 16, 8  # bytes
 
@@ -25,10 +25,7 @@ def _packed() -> bytes:
     return mnist.pack(PARTS["mnist"].notice, np.vstack(images), np.concatenate(digits))
 
 
-def digit_files() -> Files:
+def digits_pack() -> bytes:
     sources = [Path(file).read_bytes() for file in (__file__, mnist.__file__)]
-    return {
-        DIGITS_PACK: cached(
-            "digits.bin", [repr((PARTS["mnist"], TRAINING_IMAGES, TEST_IMAGES)), *sources], _packed
-        )
-    }
+    inputs = [repr((PARTS["mnist"], TRAINING_IMAGES, TEST_IMAGES)), *sources]
+    return cached("digits.bin", inputs, _packed)

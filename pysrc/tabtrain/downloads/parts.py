@@ -18,7 +18,7 @@ import pooch
 from packageurl import PackageURL
 from packageurl.contrib.purl2url import get_download_url
 
-from tabtrain.builder.cache import cache_folder
+from tabtrain.downloads.cache import cache_folder
 from tabtrain.errors import TabtrainError
 
 Files = dict[str, bytes]

@@ -1,22 +1,25 @@
-"""Downloads MobileNetV4 from its makers, and packs it for the page and the command line."""
+"""Downloads MobileNetV4's weights from their makers, and packs them.
+
+The pack is one line of JSON, with the licence and the classes' names, and then every layer's
+weights in order, as float16. Batch normalization is folded into the layer before it.
+"""
 
 import json
-import sys
 from pathlib import Path
 
 import numpy as np
 
-from tabtrain.builder.cache import cached
-from tabtrain.builder.parts import PARTS, Files, download
 from tabtrain.core.arrays import Array
-from tabtrain.errors import TabtrainError
-from tabtrain.pictures import backbone, mobilenet
-from tabtrain.resources import BACKBONE_PACK
+from tabtrain.downloads.cache import cached
+from tabtrain.downloads.parts import PARTS, download
+from tabtrain.pictures import mobilenet
 
 _MODEL = "timm/mobilenetv4_conv_small.e2400_r224_in1k"
 _URL = f"https://huggingface.co/{_MODEL}/resolve/main/model.safetensors"
-_NORMALISATIONS = {"conv_stem": "bn1", "conv_head": "norm_head"}
-_EPSILON = 1e-5
+_BATCH_NORMS = {"conv_stem": "bn1", "conv_head": "norm_head"}
+_EPSILON = 1e-5  # PyTorch's, in batch normalization
+# For two classes, WordNet's first name reads as an obscenity when it stands alone under a photo.
+_PLAINER_NAMES = {"n01514668": "rooster", "n03825788": "baby bottle"}
 
 
 def _folded(weights: dict[str, Array], name: str) -> tuple[Array, Array]:
@@ -25,7 +28,7 @@ def _folded(weights: dict[str, Array], name: str) -> tuple[Array, Array]:
     kernel = kernel.transpose(2, 3, 1, 0) if kernel.ndim == 4 else kernel.T
     if f"{name}.bias" in weights:
         return kernel, weights[f"{name}.bias"]
-    prefix = _NORMALISATIONS.get(name) or f"{name}.{'bn1' if name.count('.') == 2 else 'bn'}"
+    prefix = _BATCH_NORMS.get(name) or f"{name}.{'bn1' if name.count('.') == 2 else 'bn'}"
     gamma, beta, mean, variance = (
         weights[f"{prefix}.{part}"] for part in ("weight", "bias", "running_mean", "running_var")
     )
@@ -36,29 +39,20 @@ def _folded(weights: dict[str, Array], name: str) -> tuple[Array, Array]:
 def _class_names() -> list[str]:
     files = PARTS["timm"].files(r".*/imagenet_synset(s|_to_lemma)\.txt")
     lemmas, order = (text.decode().splitlines() for _, text in sorted(files.items()))
-    names = dict(line.split("\t") for line in lemmas)
+    names = dict(line.split("\t") for line in lemmas) | _PLAINER_NAMES
     return [names[synset].partition(",")[0] for synset in order]
 
 
-def _packed() -> bytes:
+def _packed(sha256: str) -> bytes:
     from safetensors.numpy import load_file
 
-    weights = load_file(download("MobileNetV4", _URL, backbone.SHA256, "model.safetensors"))
+    weights = load_file(download("MobileNetV4", _URL, sha256, "model.safetensors"))
     header = json.dumps({"licence": PARTS["timm"].licence(), "names": _class_names()})
-    layers = backbone.weighted_layers(*backbone.empty_networks())
+    layers = mobilenet.weighted_layers(*mobilenet.empty_networks())
     arrays = (array for layer in layers for array in _folded(weights, layer.name))
     return b"".join([header.encode(), b"\n", *(each.astype("<f2").tobytes() for each in arrays)])
 
 
-def backbone_pack() -> bytes:
+def pack_backbone(sha256: str) -> bytes:
     sources = [Path(file).read_bytes() for file in (__file__, mobilenet.__file__)]
-    return cached("backbone.bin", [backbone.SHA256, repr(PARTS["timm"]), *sources], _packed)
-
-
-def backbone_files() -> Files:
-    """The rest of the site does without it."""
-    try:
-        return {BACKBONE_PACK: backbone_pack()}
-    except TabtrainError as error:
-        print(f"The site is built without the picture network. {error}", file=sys.stderr)
-        return {}
+    return cached("backbone.bin", [sha256, repr(PARTS["timm"]), *sources], lambda: _packed(sha256))
