@@ -13,7 +13,7 @@ from playwright.sync_api import expect
 
 import tabtrain as tt
 from tabtrain.builder import build
-from tabtrain.builder.parts import PARTS
+from tabtrain.downloads.parts import PARTS
 from tabtrain.resources import DATA
 from tests.browser.table_support import (
     cards,
@@ -545,7 +545,7 @@ KEEP_AS_THE_FIRST_RELEASE_DID = """(text) => new Promise((done) => {
 
 
 def test_a_model_kept_by_the_first_release_opens_and_outlives_a_closed_table(new_tab):
-    file = Path(__file__).parents[1] / "tables/fixtures/version-1-blend.tabtrain"
+    file = Path(__file__).parents[1] / "modelfile/fixtures/version-1-blend.tabtrain"
     tab = new_tab().open()
     tab.page.evaluate(KEEP_AS_THE_FIRST_RELEASE_DID, file.read_text(encoding="utf-8"))
     tab.open("#/table")

@@ -24,11 +24,12 @@ from tabtrain.routes.table.messages import (
 )
 from tabtrain.studio.engine import transfers
 from tabtrain.studio.engine.words import for_page
-from tabtrain.studio.messages import BeginUpload, FetchPiece, MakeReport, OpenModel, UploadPiece
+from tabtrain.studio.messages import BeginUpload, FetchPiece, MakeReport, OpenModel
 from tabtrain.studio.page.report import report_pieces
-from tabtrain.studio.sheet.messages import CloseSheet, Reading, ReadSheet
+from tabtrain.studio.sheet.messages import CloseSheet, Reading
 from tests.browser.table_support import shop_csv
-from tests.engine.support import Driver, printed_by, setup_for
+from tests.engine.support import printed_by, setup_for
+from tests.routes.studio_support import SheetPage
 
 VIEWS = [
     *PANELS,
@@ -47,25 +48,16 @@ VIEWS = [
     "curve1",
     "why",
     "base",
+    "runs",
 ]
 SHOP = shop_csv()
 QUERY = {"find": "", "show": "", "page": ""}
 
 
-class Page(Driver):
+class Page(SheetPage):
     def __init__(self, data=SHOP, query="model=linear", **reading):
         super().__init__(f"#/table?{query}", VIEWS)
-        self.setup = setup_for(f"#/table?{query}")
         self.load(data, **reading)
-
-    def send_file(self, data, request):
-        self.request(BeginUpload(request.topic, "shop.csv", len(data)))
-        self.request(UploadPiece(request.topic, 0, data))
-        return self.request(request)
-
-    def load(self, data, **reading):
-        self.send_file(data, ReadSheet(self.serial, Reading(**reading) if reading else None))
-        return self
 
     def choose(self, **choices):
         return self.open(replace(self.setup, choices=Choices(**choices)))
@@ -121,6 +113,24 @@ def test_a_model_is_stale_only_while_the_table_as_read_differs():
         (SHOP.replace(b"red,", b"red,1", 1), {"separator": ","}, True),
     ]:
         assert bool(page.load(data, **reading).panels["stale"]) == is_stale, reading
+
+
+def test_runs_that_differ_are_described_by_how_they_differ():
+    page = Page().train()
+
+    def described():
+        return [line.description for line in page.panels["runs"].lines]
+
+    page.load(shop_csv(70)).open(page.setup).train()
+    assert described() == ["Linear, version 2 of the file", "Linear"]
+    page.load(shop_csv(70), kinds={"size": "category"}).open(page.setup).train()
+    assert described()[0] == "Linear, size as category"
+    page.load(shop_csv(60), "may.csv", header=True).open(page.setup).train()
+    assert described()[0].startswith("Linear, on may.csv")
+    for query in ("epochs=2", "epochs=3", "epochs=3&activation=tanh"):
+        page.open(setup_for(f"#/table?model=network&layers=4&{query}")).train()
+    assert described()[0] == "Network 4 at rate 0.003, activation tanh, epochs 3"
+    assert len(set(described())) == 7
 
 
 def test_a_failed_run_keeps_the_earlier_model():
@@ -255,7 +265,7 @@ def test_a_report_says_where_the_model_came_from():
 
 def test_a_closed_table_is_let_go():
     page = Page().train()
-    table = weakref.ref(page.engine._memories["test"]["workspace"].source.table)
+    table = weakref.ref(page.engine._memories["test"]["sheet"].table)
     page.request(CloseSheet())
     gc.collect()
     assert (table(), page.panels["sheet"], "prediction" in page.readouts) == (None, None, True)

@@ -1,4 +1,4 @@
-"""The pictures and grids of one series' forecast."""
+"""The charts and grids of one series' forecast."""
 
 import numpy as np
 
@@ -14,27 +14,31 @@ _FEWEST_SHOWN, _MOST_POINTS, _MOST_ROWS = 60, 800, 60
 _SHORTEST_DATED_STEP = 300  # seconds; an axis of dates has no tick within an hour
 
 
-def _key(colours: dict[str, str]) -> list[Mark]:
+def _legend(colours: dict[str, str]) -> list[Mark]:
     """Lines that overlap cannot be labelled at their ends."""
     return [Dots((), (), colour, label) for label, colour in colours.items()]
 
 
-class Pictures:
+class SeriesPanels:
     """A period's place is counted from the series' end: -1 is the last one that is known."""
 
     def __init__(self, forecast: Forecast, series: SeriesForecast) -> None:
-        self._about, self._horizon, self._series = forecast.collection, forecast.horizon, series
+        self._collection, self._horizon, self._series = (
+            forecast.collection,
+            forecast.horizon,
+            series,
+        )
         self._values, spacing = series.history.values, forecast.collection.spacing
         self._in_minutes = spacing.unit == "second" and spacing.step < _SHORTEST_DATED_STEP
 
     def _times(self, places: Array) -> Array:
         if self._in_minutes:
-            minutes: Array = (places + 1) * self._about.spacing.step / 60
+            minutes: Array = (places + 1) * self._collection.spacing.step / 60
             return minutes
-        return self._about.spacing.times(self._series.history.end + places)
+        return self._collection.spacing.times(self._series.history.end + places)
 
-    def _spelled(self, place: int) -> str:
-        return self._about.spell(np.array([self._series.history.end + place]))[0]
+    def _period_name(self, place: int) -> str:
+        return self._collection.spell(np.array([self._series.history.end + place]))[0]
 
     def _line(self, start: int, values: Array, colour: str, width: float = 1.5) -> Line:
         places = np.flatnonzero(~np.isnan(values))
@@ -49,19 +53,18 @@ class Pictures:
         xs = np.concatenate([mark.x for mark in marks if isinstance(mark, Line | Band)])
         ys = [mark.y for mark in marks if isinstance(mark, Line)]
         ys += [edge for mark in marks if isinstance(mark, Band) for edge in (mark.low, mark.high)]
-        dated = self._about.style != "count" and not self._in_minutes
-        name = clipped(" and ".join(self._about.time), 40)
+        dated = self._collection.style != "count" and not self._in_minutes
+        name = clipped(" and ".join(self._collection.time), 40)
         if self._in_minutes:
-            name = f"minutes from {self._spelled(-1)}"
+            name = f"minutes from {self._period_name(-1)}"
         x = Axis(name, float(xs.min()), float(xs.max()), whole=not dated, dates=dated)
-        y = axis_around(clipped(self._about.target), *ys)
+        y = axis_around(clipped(self._collection.target), *ys)
         return Chart(x, y, marks, summary, "none" if small else "axes")
 
     def outlook(self, small: bool = False) -> Chart:
         series, last = self._series, self._values[-1]
-        periods = (
-            3 * self._horizon if small else max(_HORIZONS_SHOWN * self._horizon, _FEWEST_SHOWN)
-        )
+        horizon = self._horizon
+        periods = 3 * horizon if small else max(_HORIZONS_SHOWN * horizon, _FEWEST_SHOWN)
         low, path, high = (np.append(last, e) for e in (series.low, series.prediction, series.high))
         times = self._times(np.arange(-1, self._horizon))
         marks: list[Mark] = [
@@ -70,43 +73,42 @@ class Pictures:
             self._line(-1, path, "accent", width=2),
         ]
         if not small:
-            marks += _key({"history": "ink", "forecast, with its 90% band": "accent"})
+            marks += _legend({"history": "ink", "forecast, with its 90% band": "accent"})
         summary = (
-            f"{series.name or self._about.target} was last {show_number(last, 3)}. By "
-            f"{self._spelled(self._horizon - 1)} it is forecast at {show_number(path[-1], 3)}, "
+            f"{series.name or self._collection.target} was last {show_number(last, 3)}. By "
+            f"{self._period_name(self._horizon - 1)} it is forecast at {show_number(path[-1], 3)}, "
             f"between {show_number(low[-1], 3)} and {show_number(high[-1], 3)}."
         )
         return self._chart(marks, summary, small)
 
     def backtest(self) -> Chart | None:
-        """The latest backtest whose whole horizon is known, or else the one that is most nearly."""
+        """The latest backtest whose whole horizon is known or, failing that, the earliest."""
         backtests = self._series.backtests
         if not backtests:
             return None
-        back = min((each for each in backtests if each >= self._horizon), default=max(backtests))
-        tried = backtests[back][:back]
-        errors = np.abs(tried - self._values[-back:][: len(tried)])
+        origin = min((each for each in backtests if each >= self._horizon), default=max(backtests))
+        predicted = backtests[origin][:origin]
+        errors = np.abs(predicted - self._values[-origin:][: len(predicted)])
         marks: list[Mark] = [
-            self._history(back + max(self._horizon, 6)),
-            self._line(-back, tried, "test", 2),
-            *_key({"what happened": "ink", "forecast": "test"}),
+            self._history(origin + max(self._horizon, 6)),
+            self._line(-origin, predicted, "test", 2),
+            *_legend({"what happened": "ink", "forecast": "test"}),
         ]
-        summary = f"What would have been forecast from {self._spelled(-back)} on."
+        summary = f"What would have been forecast from {self._period_name(-origin)} on."
         if np.isfinite(errors).any():
             summary += f" It was off by {show_number(float(np.nanmean(errors)), 3)} on average."
         return self._chart(marks, summary)
 
     def trend_and_season(self) -> tuple[Chart, Chart | None]:
-        seasons, found = self._about.spacing.seasons, self._series.has_seasons()
+        seasons, found = self._collection.spacing.seasons, self._series.has_seasons()
         longest = max(
             (round(s) for s, has in zip(seasons.values(), found, strict=True) if has), default=0
         )
-        trend, season = self._series.trend_and_season(
-            max(longest, 3, len(self._values[-400:]) // 20)
-        )
+        window = max(longest, 3, min(len(self._values) // 20, 20))  # of the moving average
+        trend, season = self._series.trend_and_season(window)
         past = len(trend) - self._horizon
 
-        def both(values: Array, periods: int) -> list[Mark]:
+        def past_and_future(values: Array, periods: int) -> list[Mark]:
             shown = values[:past][-periods:]
             return [
                 self._line(-len(shown), shown, "ink", width=2),
@@ -115,19 +117,19 @@ class Pictures:
 
         first, latest = show_number(trend[0], 3), show_number(trend[past - 1], 3)
         behind = self._line(-past, self._values[-past:], "edge", width=0.75)
-        trend_chart = self._chart(
-            [behind, *both(trend, past)], f"The trend went from {first} to {latest}."
-        )
+        marks = [behind, *past_and_future(trend, past)]
+        trend_chart = self._chart(marks, f"The trend went from {first} to {latest}.")
         if not longest:
             return trend_chart, None
         low, high = (show_number(each(season[-longest:]), 3) for each in (np.min, np.max))
-        return trend_chart, self._chart(
-            both(season, 2 * longest), f"The season adds {low} to {high}."
-        )
+        marks = past_and_future(season, 2 * longest)
+        return trend_chart, self._chart(marks, f"The season adds {low} to {high}.")
 
     def values(self) -> Grid:
         series = self._series
-        periods = self._about.spell(series.history.end + np.arange(min(self._horizon, _MOST_ROWS)))
+        periods = self._collection.spell(
+            series.history.end + np.arange(min(self._horizon, _MOST_ROWS))
+        )
         numbers = zip(periods, series.prediction, series.low, series.high, strict=False)
         rows = [(period, *(show_number(each, 3) for each in row)) for period, *row in numbers]
         if more := self._horizon - len(rows):

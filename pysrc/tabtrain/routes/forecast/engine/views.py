@@ -6,7 +6,7 @@ from tabtrain.forecasting.results import Forecast, SeriesForecast, name_of
 from tabtrain.forecasting.verdicts import verdict
 from tabtrain.numbers import show_number
 from tabtrain.protocol.panels import Chart, Grid, Panel, Prose
-from tabtrain.routes.forecast.engine.charts import Pictures
+from tabtrain.routes.forecast.engine.charts import SeriesPanels
 from tabtrain.routes.forecast.messages import (
     SERIES_A_PAGE,
     TITLES,
@@ -46,15 +46,15 @@ def _notes(forecast: Forecast) -> list[str]:
 
 
 def overview(forecast: Forecast) -> dict[str, Panel | None]:
-    about = forecast.collection
+    collection = forecast.collection
     found = {
-        "target": clipped(about.target, 30),
-        "time": clipped(", ".join(about.time), 30),
-        "by": clipped(", ".join(about.by), 30) or "one series",
-        "every": about.spacing.noun,
-        "combine": {"sum": "sum", "mean": "average", None: "one each"}[about.combine],
+        "target": clipped(collection.target, 30),
+        "time": clipped(", ".join(collection.time), 30),
+        "by": clipped(", ".join(collection.by), 30) or "one series",
+        "every": collection.spacing.noun,
+        "combine": {"sum": "sum", "mean": "average", None: "one each"}[collection.combine],
         "horizon": str(forecast.horizon),
-        "reach": f"{about.spacing.count(forecast.horizon)} ahead",
+        "reach": f"{collection.spacing.count(forecast.horizon)} ahead",
     }
     return {
         "card": ForecastCard(found, _notes(forecast)),
@@ -68,14 +68,12 @@ def series_panels(forecast: Forecast, asked: ShowSeries) -> dict[str, Panel | No
     """The chosen series in full and, if there are several, a page of the list."""
     ready = forecast.series
     chosen = asked.chosen if 0 <= asked.chosen < len(ready) else 0
-    panels = Pictures(forecast, ready[chosen]).panels()
+    panels = SeriesPanels(forecast, ready[chosen]).panels()
     if len(forecast.collection.series) == 1:
         return panels
-    sentence = verdict(ready[chosen].score, forecast.collection.spacing)
-    panels["chosen"] = Prose(f"{clipped(ready[chosen].name)}: {sentence}")
-    panels["named"] = Prose(
-        f"This is {clipped(ready[chosen].name)}. Choose another under Forecast."
-    )
+    name = clipped(ready[chosen].name)
+    panels["chosen"] = Prose(f"{name}: {verdict(ready[chosen].score, forecast.collection.spacing)}")
+    panels["named"] = Prose(f"This is {name}. Choose another under Forecast.")
     names = [*(each.name for each in ready), *map(name_of, forecast.refused)]
     wanted, reasons = asked.find.strip().casefold(), [*forecast.refused.values()]
     matches = [number for number, name in enumerate(names) if wanted in name.casefold()]
@@ -87,24 +85,21 @@ def series_panels(forecast: Forecast, asked: ShowSeries) -> dict[str, Panel | No
         remark = _remark(ready[number]) if has_forecast else reasons[number - len(ready)]
         items.append(SeriesItem(number, clipped(names[number], 80), remark, has_forecast))
         if has_forecast:
-            panels[f"small{place}"] = Pictures(forecast, ready[number]).outlook(small=True)
+            panels[f"small{place}"] = SeriesPanels(forecast, ready[number]).outlook(small=True)
     caption = f"{start + 1:,}–{start + len(items):,} of {len(matches):,}" if items else "No match"
     return panels | {"series": SeriesPage(items, start // SERIES_A_PAGE, pages, caption, chosen)}
 
 
 def report_of(forecast: Forecast, file: str, chosen: int) -> Report:
-    ready = forecast.series
+    ready, notes = forecast.series, plain_notes([*forecast.table.notes, *forecast.notes])
     opening = [
         Paragraph(f"From {file}, on {date.today().isoformat()}. {forecast.description}"),
         Paragraph(forecast.headline, "verdict"),
-        *(
-            Paragraph(for_page(note))
-            for note in plain_notes([*forecast.table.notes, *forecast.notes])
-        ),
+        *(Paragraph(for_page(note)) for note in notes),
         *(Paragraph(refusal, "warning") for refusal in forecast.refusals[:_MOST_REPORTED]),
     ]
     series = ready[chosen if 0 <= chosen < len(ready) else 0]
-    panels = Pictures(forecast, series).panels().items()
+    panels = SeriesPanels(forecast, series).panels().items()
     figures = [
         Figure(TITLES[name], each) for name, each in panels if isinstance(each, Chart | Grid)
     ]
@@ -112,7 +107,7 @@ def report_of(forecast: Forecast, file: str, chosen: int) -> Report:
     chapters = [Chapter("", opening), Chapter(series.name, figures=figures), *assumed]
     if len(ready) > 1:
         small = [
-            Figure(f"{clipped(each.name)}. {_remark(each)}", Pictures(forecast, each).outlook())
+            Figure(f"{clipped(each.name)}. {_remark(each)}", SeriesPanels(forecast, each).outlook())
             for each in ready[:_MOST_REPORTED]
         ]
         heading = "Every series" if len(small) == len(ready) else f"The first {len(small)} series"

@@ -1,4 +1,4 @@
-"""Charts of a trained model: its errors, the columns that matter and how they act."""
+"""Charts of a trained model: residuals, permutation importance and partial dependence."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -17,8 +17,9 @@ from tabtrain.words import clipped
 
 _MOST_BARS = 12
 _MOST_LEVELS = 10
-_LEAST_PLACES = 4
-ROUNDING = 1e-10  # of a target's size: what the computer leaves of an exact fit
+_FEWEST_SLOTS = 4  # on an axis of names, so that one bar does not fill the chart
+HALF_BAR = 0.32  # of the distance between two bars
+ROUNDING = 1e-10  # of a target's size: the floating-point error of an exact fit
 _SECONDS = {"hours": 3600, "minutes": 60, "seconds": 1}
 
 
@@ -51,13 +52,9 @@ def column_labels(model: Model, most: int = 24) -> dict[str, str]:
 
 
 def named_axis(names: Sequence[str], label: str = "") -> Axis:
-    """From the bottom up, so the first name is given last. A few names do not fill the height."""
-    return Axis(
-        label,
-        min(len(names) - _LEAST_PLACES, 0) - 0.6,
-        len(names) - 0.4,
-        names=list(reversed(names)),
-    )
+    """The first name is at the top."""
+    low = min(len(names) - _FEWEST_SLOTS, 0) - 0.6
+    return Axis(label, low, len(names) - 0.4, names=list(reversed(names)))
 
 
 def importance_chart(model: Model) -> Chart | None:
@@ -68,14 +65,9 @@ def importance_chart(model: Model) -> Chart | None:
     measure = "log loss" if model.classes else "RMSE"
     rows = "test" if model.scores else "training"
     x = axis_around(f"{rows} {measure} added by shuffling", lows, highs, [0], margin=0.03)
+    bottoms, tops = floats(places - HALF_BAR), floats(places + HALF_BAR)
     marks: list[Mark] = [
-        Bars(
-            floats(rises * 0),
-            floats(places - 0.32),
-            floats(rises),
-            floats(places + 0.32),
-            opacity=0.55,
-        ),
+        Bars(floats(rises * 0), bottoms, floats(rises), tops, opacity=0.55),
         Segments(floats(lows), floats(places), floats(highs), floats(places), "ink", 1.5),
     ]
     labels = column_labels(model)
@@ -88,16 +80,16 @@ def importance_chart(model: Model) -> Chart | None:
     return Chart(x, named_axis([labels[each.name] for each in shown]), marks, summary)
 
 
-def probability_label(model: Model) -> str:
+def _probability_label(model: Model) -> str:
     if len(model.classes) > 2:
         return "probability"
     return f"chance of {clipped(model.target, 14)} = {clipped(model.classes[model.positive], 14)}"
 
 
-def curve_charts(model: Model, curves: Sequence[Curve]) -> list[Chart]:
+def partial_dependence_charts(model: Model, curves: Sequence[Curve]) -> list[Chart]:
     """They share one scale, so that a column that does little looks flat."""
     if model.classes:
-        scale = Axis(probability_label(model), -0.04, 1.04)
+        scale = Axis(_probability_label(model), -0.04, 1.04)
     else:
         scale = axis_around(target_label(model), [], *(curve.predictions for curve in curves))
     labels, classes = column_labels(model, 40), _drawn_classes(model, curves)
@@ -149,10 +141,8 @@ def _curve_chart(
             unit = next((unit for unit in _SECONDS if x.max() > 3 * _SECONDS[unit]), "seconds")
             x, name = x / _SECONDS[unit], f"{name}, in {unit}"
         marks = [line(x, values, colour, label) for label, colour, values in series]
-        axes = (
-            replace(axis_around(name, x, margin=0.03), whole=bool((x % 1 == 0).all()), dates=dated),
-            scale,
-        )
+        whole = bool((x % 1 == 0).all())
+        axes = replace(axis_around(name, x, margin=0.03), whole=whole, dates=dated), scale
     moves = [
         f"{f'the probability of {label}' if label else scale.label} goes from "
         f"{show_number(values.min(), 2)} at {spelled[values.argmin()]} to "

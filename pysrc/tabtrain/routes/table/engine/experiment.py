@@ -5,32 +5,18 @@ from typing import Any
 
 from tabtrain.errors import TabtrainError
 from tabtrain.protocol.messages import Readouts, Request, RunState
-from tabtrain.protocol.panels import Prose
-from tabtrain.routes.table.engine import scripts
-from tabtrain.routes.table.engine.decision import decision_panels
+from tabtrain.routes.table import messages
+from tabtrain.routes.table.engine.profile import Profile, profile_table
 from tabtrain.routes.table.engine.report import report_of
 from tabtrain.routes.table.engine.results import Result, opened_result, shown_scores, trained_result
-from tabtrain.routes.table.engine.source import Source, described, plan_sentence
+from tabtrain.routes.table.engine.scripts import console_script
+from tabtrain.routes.table.engine.threshold import threshold_panels
 from tabtrain.routes.table.engine.views import TableViews
 from tabtrain.routes.table.engine.whole_files import (
-    asking,
     evaluate_file,
     fill_blanks,
+    or_questions,
     predict_file,
-)
-from tabtrain.routes.table.messages import (
-    BringBack,
-    CheckEveryRow,
-    EvaluateFile,
-    FillBlanks,
-    MakeConsoleCode,
-    PredictFile,
-    PredictRow,
-    SetThreshold,
-    ShowColumns,
-    ShowCurves,
-    TableSetup,
-    TryThreshold,
 )
 from tabtrain.steps import Steps, stage, staged
 from tabtrain.studio.engine.models import check_model_size
@@ -43,13 +29,9 @@ from tabtrain.tables.evaluation.scores import Scores
 from tabtrain.tables.job import Job
 from tabtrain.tables.model import Model
 from tabtrain.tables.predicting.spelling import spell_span
-from tabtrain.tables.preview import Role, infer_task
 from tabtrain.tables.reading import check_size
-from tabtrain.tables.recipe import Network, Recipe
 from tabtrain.tables.workload import warm_up_for_training
-from tabtrain.words import clipped
 
-_FORECAST = "To see what comes next, use the forecast page."
 _SLOW_ROWS = 1000  # from here, workers start before Train is pressed
 
 
@@ -65,49 +47,20 @@ def _headline_figure(scores: Scores, clock: str) -> Readouts:
 
 class TableFit(TableViews):
     KIND = "table"
-    SIZE_CHECKS = {"model": check_model_size} | dict.fromkeys(
-        ("source", "batch", "evaluate"), check_size
-    )
-
-    def __init__(self, setup: TableSetup, memory: dict[str, Any]) -> None:
-        super().__init__(setup, memory)
-        self._roles: list[Role] = []
-        self._lacks_split_column = False
-        self._make_plan()
-
-    def _make_plan(self) -> None:
-        if not (source := self.workspace.source):
-            return
-        choices = self.setup.choices.within(source.sheet.card.names, source.suggested)
-        options = choices.options() | self.setup.options
-        self._lacks_split_column = choices.lacks_split_column
-        if choices.lacks_split_column:
-            del options["split_as"]
-        if self.setup.network and (network := Network(**self.setup.network)) != Network():
-            options["model"] = network
-        wanted = self._wanted = Recipe(**options)
-        self._roles = source.roles(wanted)
-        task = wanted.task or infer_task(source.table[wanted.target], source.table)
-        self._plan = Prose(plan_sentence(source, wanted, self._roles, task))
-        self._series = None
-        if source.is_series(wanted.target):
-            self._series = Prose(
-                f"{clipped(wanted.target)} looks like a series over time. {_FORECAST}"
-            )
-        self._show_columns()
+    SIZE_CHECKS = dict.fromkeys(("source", "batch", "evaluate"), check_size)
+    SIZE_CHECKS["model"] = check_model_size
 
     def steps(self) -> Iterator[bool]:
         """No step is held back to be watched, so the run is always at full speed."""
         self.require_unambiguous_sheet()
-        source, dependencies = self.workspace.source, self.dependencies()
-        assert source
-        assert self._wanted
-        if self._lacks_split_column:
+        preview, dependencies = self.preview, self.dependencies()
+        assert preview
+        if preview.choices.lacks_split_column:
             raise TabtrainError("Choose the column to split by.")
-        job = self.job = Job(source.table, self._wanted)
+        job = self.job = Job(preview.profile.table, preview.recipe)
         try:
-            result = yield from self.with_progress(self._train(job, source))
-            result.panels["loss"], result.epochs = self.view_loss(), self.epoch
+            result = yield from self.with_progress(self._train(job, preview.profile))
+            result.loss_chart, result.epochs = self.view_loss(), self.epoch
         finally:
             self.job = None  # it holds a copy of the table
         result.dependencies = dependencies
@@ -116,10 +69,10 @@ class TableFit(TableViews):
         self.workspace.runs.add(result)
 
     @staged
-    def _train(self, job: Job, source: Source) -> Steps[Result]:
+    def _train(self, job: Job, profile: Profile) -> Steps[Result]:
         yield from stage("Training", 0.9, self.run(job))
         job.stage = "Finding out what it learned"
-        return (yield from stage(job.stage, 0.1, trained_result(job, source)))
+        return (yield from stage(job.stage, 0.1, trained_result(job, profile)))
 
     def is_live(self) -> bool:
         return self.setup.network is not None
@@ -128,9 +81,9 @@ class TableFit(TableViews):
         return self.job.stage if self.job else "Starting"
 
     def next_step(self, state: RunState) -> str:
-        if not self.workspace.source:
+        if not self.sheet:
             return "" if self.result else "Start with a table: your own, or a sample."
-        if self.workspace.source.sheet.card.questions:
+        if self.sheet.card.questions:
             return "Answer the question below, then press Train."
         return "Finished." if self.model else "Ready. Check the target, then press Train."
 
@@ -140,7 +93,7 @@ class TableFit(TableViews):
             return readouts
         if self.model:
             readouts["epoch"] = result.epochs
-        if (scores := result.model.scores) and not (self.job or self.outdated_because()):
+        if (scores := result.model.scores) and not (self.job or self.changed_dependencies()):
             readouts.pop("accuracy", None)
             readouts |= _headline_figure(shown_scores(scores), result.model.predictor.target.clock)
         if prediction := self.workspace.row.prediction:
@@ -163,39 +116,36 @@ class TableFit(TableViews):
         return report_of(self.finished(), self.outdated_because())
 
     def answer(self, request: Request[Any]) -> object:
-        workspace = self.workspace
+        workspace, transfers = self.workspace, self.transfers
         match request:
-            case ShowColumns():
+            case messages.ShowColumns():
                 workspace.columns = request
-                self._show_columns()
-            case ShowCurves(start):
+                if self.preview:
+                    self.preview.show_columns(request)
+            case messages.ShowCurves(start):
                 workspace.first_curve = start
-            case PredictRow(entries):
+            case messages.PredictRow(entries):
                 workspace.row.entries = entries
                 self.use(self.result)
                 return workspace.row.explain()
-            case TryThreshold(threshold):
-                result = self.finished()
-                result.panels |= decision_panels(result.model, threshold)
-            case SetThreshold():
+            case messages.TryThreshold(threshold):
+                self.finished().panels |= threshold_panels(self.finished().model, threshold)
+            case messages.SetThreshold():
                 self.finished().set_threshold(request)
                 self.use(self.result)
-            case EvaluateFile():
-                return asking(evaluate_file(self.finished(), self.transfers, request))
-            case PredictFile():
-                model = self.finished().model
-                return asking(predict_file(model, self.transfers, request))
-            case FillBlanks():
-                return fill_blanks(
-                    self.finished().model, self.loaded().table, self.transfers, request
-                )
-            case CheckEveryRow():
+            case messages.EvaluateFile():
+                return or_questions(evaluate_file(self.finished(), transfers, request))
+            case messages.PredictFile():
+                return or_questions(predict_file(self.finished().model, transfers, request))
+            case messages.FillBlanks():
+                return fill_blanks(self.finished().model, self.loaded().table, transfers, request)
+            case messages.CheckEveryRow():
                 return self._check_every_row()
-            case BringBack(number):
+            case messages.BringBack(number):
                 self.use(workspace.runs.find(number))
-            case MakeConsoleCode(table_file, model_file):
+            case messages.MakeConsoleCode(table_file, model_file):
                 reading = self.sheet.card.reading.given() if self.sheet else {}
-                return scripts.console_script(table_file, reading, model_file)
+                return console_script(table_file, reading, model_file)
             case _:
                 return super().answer(request)
         return None
@@ -205,23 +155,17 @@ class TableFit(TableViews):
         sheet = yield from stage("Reading", 0.9, read_sheet(upload, request, self.sheet))
         if sheet.table.rows >= _SLOW_ROWS:
             warm_up_for_training(sheet.table.rows)
-        self.workspace.source = yield from stage("Describing the columns", 0.1, described(sheet))
+        profile = yield from stage("Describing the columns", 0.1, profile_table(sheet))
         self.use_sheet(sheet)
+        self.use_profile(profile)
 
     def use_sheet(self, sheet: Sheet | None) -> None:
         super().use_sheet(sheet)
-        if sheet is None:
-            self.workspace.source = self._wanted = self._plan = self._columns = self._series = None
-        self._make_plan()
+        self.use_profile(None)
 
     def _check_every_row(self) -> Steps[None]:
         result, table = self.finished(), self.loaded().table
         result.list_surprises((yield from check_every_row(table, result.model.recipe)), table)
-
-    def _show_columns(self) -> None:
-        if source := self.workspace.source:
-            asked = self.workspace.columns
-            self._columns = source.page(self._roles, asked.find, asked.show, asked.page)
 
 
 EXPERIMENT = TableFit

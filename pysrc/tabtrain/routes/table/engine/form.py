@@ -50,11 +50,10 @@ def _field(each: Input, label: str = "") -> Field:
 
 
 def prediction_form(model: Model) -> Form:
-    """A field for each input or, if there are too many, for those that lead."""
-    shown = list(dict.fromkeys([*model.importance, *(each.name for each in model.inputs)]))[
-        :_MOST_FIELDS
-    ]
-    labels = short_names([each.name for each in model.inputs], 50)
+    """A field for each input or, if there are too many, for the most important."""
+    names = [each.name for each in model.inputs]
+    shown = list(dict.fromkeys([*model.importance, *names]))[:_MOST_FIELDS]
+    labels = short_names(names, 50)
     return Form([_field(each, labels[each.name]) for each in model.inputs if each.name in shown])
 
 

@@ -1,4 +1,4 @@
-"""Tables of text about a model: its mistakes, its coefficients, words and surprises."""
+"""Grids about a model: its confusion matrix, coefficients, telling words and outlying rows."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -23,7 +23,8 @@ _MOST_WORD_LISTS = 30
 _MOST_BESIDE_A_SURPRISE = 4
 
 
-def mistakes_grid(scores: Scores, classes: Sequence[str]) -> Grid | None:
+def confusion_summary(scores: Scores, classes: Sequence[str]) -> Grid | None:
+    """The confusion matrix or, for too many classes, each one's precision and recall."""
     if not scores.confusion:
         return None
     counts = np.array(scores.confusion)
@@ -73,9 +74,8 @@ def coefficients_grid(model: Model) -> Grid:
     shown = terms[: max(_MOST_COEFFICIENTS // (len(headings) + 1), 2)]
     rows = [[name, *_term_cells(value, pair)] for name, value, pair in shown]
     if more := len(terms) - len(shown):
-        rows.append(
-            [f"and {more:,} more, in model.coefficients in the console", *[""] * len(headings)]
-        )
+        rest = f"and {more:,} more, in model.coefficients in the console"
+        rows.append([rest, *[""] * len(headings)])
     return Grid(["Term", *headings], rows)
 
 

@@ -1,15 +1,16 @@
-"""The form's row, its prediction, and why."""
+"""The form's row, its prediction, and each column's contribution to it."""
 
 from collections.abc import Mapping
 
 import numpy as np
 
+from tabtrain.engine.job_experiment import chances_grid
 from tabtrain.engine.plots import axis_around
 from tabtrain.errors import TabtrainError
 from tabtrain.numbers import show_figures
-from tabtrain.protocol.panels import Bars, Chart, Form, Label, Mark, Prose, Segments
-from tabtrain.routes.table.engine.charts import column_labels, named_axis, target_label
-from tabtrain.routes.table.engine.form import predict_row, row_of
+from tabtrain.protocol.panels import Bars, Chart, Form, Label, Mark, Panel, Prose, Segments
+from tabtrain.routes.table.engine.charts import HALF_BAR, column_labels, named_axis, target_label
+from tabtrain.routes.table.engine.form import caution, predict_row, row_of
 from tabtrain.steps import Steps
 from tabtrain.studio.engine.words import figure
 from tabtrain.tables.deciding.surprises import show_value
@@ -21,22 +22,20 @@ from tabtrain.words import clipped, counted
 
 _MOST_BARS = 7
 _TOO_OLD = "This model's file is too old to say why. Train it again for that."
+ROW_PANELS = ("mistake", "caution", "chances", "why", "base")
 
 
 class OneRow:
     def __init__(self) -> None:
         self.entries: Mapping[str, str] = {}
         self.prediction: Predictions | None = None
-        self.problem = ""
-        self.why_chart: Chart | None = None
-        self.why_sentence: Prose | None = None
+        self.panels: dict[str, Panel] = {}
         self._model: Model | None = None
         self._row: dict[str, str | float] = {}
         self._is_explained = False
 
     def forget(self) -> None:
-        self._model = self.prediction = self.why_chart = self.why_sentence = None
-        self.problem = ""
+        self._model, self.prediction, self.panels = None, None, {}
 
     def predict(self, model: Model, form: Form) -> None:
         row = row_of(model, form, self.entries)
@@ -46,10 +45,14 @@ class OneRow:
             return
         self._model, self._row, self._is_explained = model, row, False
         try:
-            self.prediction, self.problem = predict_row(model, row), ""
+            found = self.prediction = predict_row(model, row)
         except TabtrainError as error:
-            self.prediction = self.why_chart = self.why_sentence = None
-            self.problem = str(error)
+            self.prediction, self.panels = None, {"mistake": Prose(str(error))}
+            return
+        # The last row's explanation stays until the next is ready, so that it does not flicker.
+        self.panels |= {"mistake": Prose(""), "caution": Prose(caution(model, form, found))}
+        if model.classes:
+            self.panels["chances"] = chances_grid(model, found)
 
     def explain(self) -> Steps[None]:
         """It takes longer than the prediction, which is shown first."""
@@ -57,12 +60,12 @@ class OneRow:
         if model is None or self.prediction is None or self._is_explained:
             return
         if not model.can_explain:
-            self.why_sentence = Prose(_TOO_OLD)
+            self.panels["base"] = Prose(_TOO_OLD)
             return
         cells, _ = read_rows(model.inputs, [row])
         why = (yield from model.why_steps(cells)).row(0)
         if model is self._model:  # a run may have finished meanwhile
-            self.why_chart, self.why_sentence = _chart(model, row, why), _sentence(model, why)
+            self.panels |= {"why": _chart(model, row, why), "base": _sentence(model, why)}
             self._is_explained = True
 
 
@@ -105,7 +108,7 @@ def _chart(model: Model, row: Mapping[str, str | float], why: Why) -> Chart:
     marks: list[Mark] = [Segments([0], [-0.6], [0], [len(bars) - 0.4])]
     for (_, amount), end, place in zip(bars, amounts.tolist(), places.tolist(), strict=True):
         colour = "negative" if amount < 0 else "positive"
-        marks.append(Bars([0], [place - 0.32], [end], [place + 0.32], colour))
+        marks.append(Bars([0], [place - HALF_BAR], [end], [place + HALF_BAR], colour))
         text = f" {_signed(model, amount)} "
         marks.append(Label(end, place, text, colour, "right" if amount < 0 else "left"))
     summary = ", ".join(f"{name} {_signed(model, amount)}" for name, amount in bars)

@@ -12,19 +12,15 @@ from tabtrain.studio.sheet.engine.decisions import assumed_chapter, plain_notes
 from tabtrain.tables.model import Model
 from tabtrain.words import counted
 
-_ALWAYS = "The scores hold only for new rows like these, and nothing here shows what causes what."
-_OPENING: dict[str, Any] = {
-    "headline": "verdict",
-    "split": "plain",
-    "leak": "warning",
-}
+_CAVEAT = "The scores hold only for new rows like these, and nothing here shows what causes what."
+_OPENING_STYLES: dict[str, Any] = {"headline": "verdict", "split": "plain", "leak": "warning"}
 
 
-def _when(time: datetime) -> str:
+def _date_and_time(time: datetime) -> str:
     return f"{time.day} {time:%B %Y} at {time:%H:%M}"
 
 
-def _split(model: Model) -> str:
+def _split_sentence(model: Model) -> str:
     if not model.scores:
         return "No rows were held out."
     split = model.split
@@ -35,26 +31,27 @@ def _split(model: Model) -> str:
 
 
 def _origin(result: Result) -> Chapter:
-    if not (made := result.provenance):
-        said = f"This report was made on {_when(datetime.now())}, from a saved model's file."
-        left_out = [(name, "your choice") for name in result.model.recipe.drop]
+    model, made = result.model, result.provenance
+    if not made:
+        said = (
+            f"This report was made on {_date_and_time(datetime.now())}, from a saved model's file."
+        )
+        left_out = [(name, "your choice") for name in model.recipe.drop]
     else:
-        said, left_out = f"Trained on {made.file}, on {_when(made.time)}.", list(made.left_out)
-    inputs = ", ".join(each.name for each in result.model.inputs)
+        said, left_out = (
+            f"Trained on {made.source}, on {_date_and_time(made.time)}.",
+            list(made.left_out),
+        )
+    inputs = ", ".join(each.name for each in model.inputs)
     unused = ", ".join(f"{name} ({reason})" for name, reason in left_out)
-    texts = [
-        said,
-        training_sentence(result.model),
-        _split(result.model),
-        f"It learned from: {inputs}.",
-    ]
+    texts = [said, training_sentence(model), _split_sentence(model), f"It learned from: {inputs}."]
     if unused or made:
         texts.append(f"Left out: {unused}." if unused else "No column was left out.")
     return Chapter("Where it came from", [*map(Paragraph, texts)])
 
 
 def _cautions(result: Result) -> Chapter:
-    notes = [*map(for_page, plain_notes(result.model.notes)), _ALWAYS]
+    notes = [*map(for_page, plain_notes(result.model.notes)), _CAVEAT]
     return Chapter("Cautions", [*map(Paragraph, notes)])
 
 
@@ -62,7 +59,7 @@ def report_of(result: Result, outdated: str) -> Report:
     panels = result.panels
     opening = [
         Paragraph(panel.text, style)
-        for name, style in _OPENING.items()
+        for name, style in _OPENING_STYLES.items()
         if isinstance(panel := panels.get(name), Prose)
     ]
     if outdated:

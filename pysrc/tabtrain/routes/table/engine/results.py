@@ -9,28 +9,28 @@ from tabtrain.numbers import show_figures
 from tabtrain.protocol.panels import Chart, Form, Panel, Prose
 from tabtrain.routes.table.engine.charts import (
     ROUNDING,
-    curve_charts,
     importance_chart,
+    partial_dependence_charts,
     residuals_chart,
     target_label,
     unit_of,
 )
-from tabtrain.routes.table.engine.decision import DECISION_PANELS, decision_panels
 from tabtrain.routes.table.engine.form import prediction_form
 from tabtrain.routes.table.engine.grids import (
     coefficients_grid,
-    mistakes_grid,
+    confusion_summary,
     surprises_grid,
     words_grid,
 )
-from tabtrain.routes.table.engine.source import Source, reason_for_page
+from tabtrain.routes.table.engine.profile import Profile, reason_for_page
+from tabtrain.routes.table.engine.threshold import THRESHOLD_PANELS, threshold_panels
 from tabtrain.routes.table.messages import ModelFacts, SetThreshold
 from tabtrain.steps import Steps
 from tabtrain.studio.engine.models import ModelResult, export_offers
 from tabtrain.studio.engine.words import for_page
 from tabtrain.studio.messages import ModelCard
 from tabtrain.studio.sheet.engine.decisions import assumed_without_cells, decisions_in, plain_notes
-from tabtrain.studio.sheet.messages import Decisions
+from tabtrain.studio.sheet.messages import Decisions, Reading
 from tabtrain.tables.deciding.comparing import Run
 from tabtrain.tables.deciding.surprises import Surprises, find_surprises
 from tabtrain.tables.evaluation.coefficients import is_linear
@@ -47,7 +47,7 @@ PANELS = (
     *("headline", "split", "leak", "scatter", "residuals", "confusion", "baselines"),
     *("importance", "coefficients", "words", "about", "surprises", "surprising"),
     *EVALUATION_PANELS,
-    *DECISION_PANELS,
+    *THRESHOLD_PANELS,
 )
 _MOST_CURVES = 60
 _MOST_NOTES = 12
@@ -57,50 +57,57 @@ _MOST_NOTES = 12
 class Provenance:
     """Where a model came from, which its own file does not say."""
 
-    file: str
+    file_name: str
+    reading: Reading
+    source: str  # the file, its sheet and its rows, in words
     time: datetime
     left_out: Sequence[tuple[str, str]]  # each column, and why
     assumed: Sequence[str]  # about how the file was read, quoting no cell
 
 
-def provenance(source: Source, job: Job) -> Provenance:
-    card = source.sheet.card
-    sheet = f", sheet {source.table.sheet}" if source.table.sheet else ""
+def provenance(profile: Profile, job: Job) -> Provenance:
+    card = profile.sheet.card
+    sheet = f", sheet {profile.table.sheet}" if profile.table.sheet else ""
     left_out = [(each.name, reason_for_page(each)) for each in job.plan.roles if each.reason]
     rows = [card.shape]
     if card.reading.skip_rows:
         rows.append(f"rows skipped by choice: {', '.join(card.reading.skip_rows)}")
     if card.reading.last_row:
         rows.append(f"read as far as row {card.reading.last_row:,}")
-    file, assumed = f"{card.name}{sheet} ({'; '.join(rows)})", assumed_without_cells(source.table)
-    return Provenance(file, datetime.now(), left_out, assumed)
+    source, assumed = (
+        f"{card.name}{sheet} ({'; '.join(rows)})",
+        assumed_without_cells(profile.table),
+    )
+    return Provenance(card.name, card.reading, source, datetime.now(), left_out, assumed)
 
 
 @dataclass(eq=False)
 class Result(ModelResult[Model]):
     facts: ModelFacts
     form: Form
-    curves: Sequence[Chart]
+    curves: Sequence[Chart]  # of partial dependence
     decisions: Decisions
     epochs: int = 0
+    loss_chart: Chart | None = None  # of a hand-set network
     provenance: Provenance | None = None  # if it was trained here
-    run: Run | None = None  # likewise
-    choice: SetThreshold | None = None  # that the user made here
+    run: Run | None = None  # its held-out predictions, to compare with other runs
+    threshold_rule: SetThreshold | None = None  # if the user set one here
 
-    def set_threshold(self, choice: SetThreshold) -> None:
-        model = self.model.with_threshold(**choice.options())
+    def set_threshold(self, rule: SetThreshold) -> None:
+        model = self.model.with_threshold(**rule.options())
         fresh = opened_result(model, model.to_bytes())
-        self.model, self.card, self.choice = model, replace(fresh.card, from_file=False), choice
+        self.model, self.threshold_rule = model, rule
+        self.card = replace(fresh.card, from_file=False)
         self.facts.score = fresh.facts.score
         self.panels |= fresh.panels | dict.fromkeys(EVALUATION_PANELS)
         self.run = self.run and replace(self.run, model=model)
 
     def keep_threshold_of(self, earlier: "Result | None") -> None:
         """The user's budget or costs hold for a new model of the same question."""
-        if not (earlier and earlier.choice and self.model.tradeoff):
+        if not (earlier and earlier.threshold_rule and self.model.tradeoff):
             return
         if (earlier.model.target, earlier.model.classes) == (self.model.target, self.model.classes):
-            self.set_threshold(earlier.choice)
+            self.set_threshold(earlier.threshold_rule)
 
     def list_surprises(self, found: Surprises, table: Table) -> None:
         self.panels["surprising"] = Prose(found.sentence)
@@ -116,24 +123,24 @@ def opened_result(model: Model, data: bytes) -> Result:
         "headline": Prose(said.score),
         "split": Prose(said.split) if said.split else None,
         "leak": Prose(said.leak) if said.leak else None,
-    }
-    panels |= {
         "about": _about(model),
         "importance": importance_chart(model),
         "words": words_grid(model),
+        **threshold_panels(model),
     }
-    panels |= decision_panels(model)
     if model.scores:
         panels["baselines"] = baselines_grid(shown_scores(model.scores), unit_of(model))
-        panels["confusion"] = mistakes_grid(model.scores, model.classes)
+        panels["confusion"] = confusion_summary(model.scores, model.classes)
     if is_linear(model.predictor):
         panels["coefficients"] = coefficients_grid(model)
     facts = ModelFacts(_short_score(model), model.leak.columns if model.leak else ())
-    curves, decisions = curve_charts(model, model.curves), decisions_in(model.notes)
-    return Result(model, card, panels, facts, prediction_form(model), curves, decisions)
+    curves = partial_dependence_charts(model, model.curves)
+    return Result(
+        model, card, panels, facts, prediction_form(model), curves, decisions_in(model.notes)
+    )
 
 
-def trained_result(job: Job, source: Source) -> Steps[Result]:
+def trained_result(job: Job, profile: Profile) -> Steps[Result]:
     model = job.model
     assert model
     explanation = yield from explain(job, _MOST_CURVES)
@@ -141,9 +148,9 @@ def trained_result(job: Job, source: Source) -> Steps[Result]:
     yield 1.0
     result = opened_result(model, data)
     yield 1.0
-    result.provenance, result.card.from_file = provenance(source, job), False
-    result.curves = curve_charts(model, explanation.curves)
-    result.decisions = decisions_in([*model.notes, *source.table.notes])
+    result.provenance, result.card.from_file = provenance(profile, job), False
+    result.curves = partial_dependence_charts(model, explanation.curves)
+    result.decisions = decisions_in([*model.notes, *profile.table.notes])
     result.run = Run.of(job)
     result.list_surprises(find_surprises(job), job.table)
     if job.predictions and not model.classes:

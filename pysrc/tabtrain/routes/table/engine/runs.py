@@ -1,5 +1,8 @@
 """The latest runs, which can be compared and brought back."""
 
+from collections import Counter, defaultdict
+from collections.abc import Mapping
+
 from tabtrain.errors import TabtrainError
 from tabtrain.routes.table.engine.results import Result
 from tabtrain.routes.table.messages import MODELS, RunLine, RunTable
@@ -11,7 +14,7 @@ from tabtrain.words import clipped, some_of
 _MOST_RUNS = 12
 
 
-def _described(recipe: Recipe, of_another_target: bool) -> str:
+def _summary(recipe: Recipe, of_another_target: bool) -> str:
     if isinstance(network := recipe.model, Network):
         parts = [f"Network {'-'.join(map(str, network.layers))} at rate {network.learning_rate:g}"]
     else:
@@ -30,6 +33,37 @@ def _described(recipe: Recipe, of_another_target: bool) -> str:
         f"seed {recipe.seed}": recipe.seed,
     }
     return ", ".join([*parts, *(words for words, applies in settings.items() if applies)])
+
+
+def _details(result: Result) -> list[str]:
+    """Everything that a run was made from, in words."""
+    recipe, made = result.model.recipe, result.provenance
+    assert made
+    settings = vars(recipe) | vars(recipe.network or Network()) | made.reading.given()
+    details = [f"on {made.file_name}"]
+    details += [f"{name} as {kind}" for name, kind in made.reading.kinds.items()]
+    for name, value in settings.items():
+        if value is not None and name not in ("model", "kinds"):
+            values = value if isinstance(value, list | tuple) else [value]
+            details.append(f"{name.replace('_', ' ')} {' and '.join(map(str, values))}")
+    return details
+
+
+def _descriptions(results: Mapping[int, Result], target: str) -> dict[int, str]:
+    """Runs with the same summary go on to the details in which they differ."""
+    alike = defaultdict[str, dict[int, list[str]]](dict)
+    for number, each in results.items():
+        alike[_summary(each.model.recipe, each.model.target != target)][number] = _details(each)
+    described = {}
+    for summary, runs in alike.items():
+        shared = set.intersection(*map(set, runs.values()))
+        earlier = Counter[str]()
+        for number, details in sorted(runs.items()):
+            text = ", ".join([summary, *(each for each in details if each not in shared)])
+            earlier[text] += 1  # only the file's content is left to differ
+            version = f", version {earlier[text]} of the file" if earlier[text] > 1 else ""
+            described[number] = text + version
+    return described
 
 
 class Runs:
@@ -59,14 +93,9 @@ class Runs:
     def _compared(self, current: Result | None) -> RunTable:
         ordered = sorted(self._results.items(), key=lambda pair: pair[1] is not current)
         comparison = compare_runs({str(n): each.run for n, each in ordered if each.run})
-        target = ordered[0][1].model.target
+        described = _descriptions(self._results, ordered[0][1].model.target)
         lines = [
-            RunLine(
-                number,
-                _described(each.model.recipe, each.model.target != target),
-                comparison.cells(str(number)),
-                each is current,
-            )
+            RunLine(number, described[number], comparison.cells(str(number)), each is current)
             for number, each in self._results.items()
         ]
         return RunTable(comparison.sentence, comparison.headings, lines)

@@ -1,38 +1,72 @@
-"""The panels of the table page."""
+"""The panels of the table page, and what they are made from."""
 
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
-from tabtrain.engine.job_experiment import JobExperiment, chances_grid
-from tabtrain.protocol.panels import Chart, Field, Form, Grid, Panel, Prose
-from tabtrain.routes.table.engine import scripts
-from tabtrain.routes.table.engine.form import caution
+from tabtrain.engine.job_experiment import JobExperiment
+from tabtrain.protocol.panels import Chart, Field, Form, Panel, Prose
+from tabtrain.routes.table.engine.one_row import ROW_PANELS, OneRow
+from tabtrain.routes.table.engine.profile import Profile, plan_sentence
 from tabtrain.routes.table.engine.results import PANELS, Result
-from tabtrain.routes.table.engine.workspace import Workspace
+from tabtrain.routes.table.engine.runs import Runs
+from tabtrain.routes.table.engine.scripts import training_script
 from tabtrain.routes.table.messages import (
     CURVES_A_PAGE,
-    ColumnPage,
     ModelFacts,
     RunTable,
+    ShowColumns,
     TableSetup,
 )
 from tabtrain.studio.engine.models import Dependencies, ModelStudio
 from tabtrain.studio.sheet.engine.decisions import decisions_in
 from tabtrain.studio.sheet.engine.experiment import SheetStudio
 from tabtrain.studio.sheet.messages import Decisions
+from tabtrain.tables.deciding.gaps import Gaps
 from tabtrain.tables.model import Model
-from tabtrain.tables.recipe import Recipe
+from tabtrain.tables.recipe import Network, Recipe
 from tabtrain.words import clipped, counted
 
-_CHANGES = {
-    "target": "the target",
-    "drop": "the columns",
-    "keep": "the columns",
-    "model": "the model",
-    "split_by": "the split",
-    "split_as": "the split",
-    "test_fraction": "the split",
-}
+_CHANGES = {"target": "the target", "model": "the model"}
+_CHANGES |= dict.fromkeys(("drop", "keep"), "the columns")
+_CHANGES |= dict.fromkeys(("split_by", "split_as", "test_fraction"), "the split")
+_FORECAST = "To see what comes next, use the forecast page."
+
+
+@dataclass
+class Workspace:
+    """What outlives a change of settings, besides the sheet and the model."""
+
+    profile: Profile | None = None
+    runs: Runs = field(default_factory=Runs)
+    # What the forms last asked, so that a new experiment shows the same until they ask again.
+    columns: ShowColumns = field(default_factory=ShowColumns)
+    first_curve: int = 0
+    row: OneRow = field(default_factory=OneRow)
+
+
+class Preview:
+    """What Train would do with a table and a setup."""
+
+    def __init__(self, profile: Profile, setup: TableSetup, query: ShowColumns) -> None:
+        self.profile = profile
+        self.choices = setup.choices.within(profile.table.names, profile.suggested)
+        options = self.choices.options() | setup.options
+        if self.choices.lacks_split_column:
+            del options["split_as"]
+        if setup.network and (network := Network(**setup.network)) != Network():
+            options["model"] = network
+        self.recipe = Recipe(**options)
+        self._roles, target = profile.roles(self.recipe), self.recipe.target
+        self.panels: dict[str, Panel] = {
+            "plan": Prose(plan_sentence(profile, self.recipe, self._roles))
+        }
+        if profile.is_series(target):
+            offer = f"{clipped(target)} looks like a series over time. {_FORECAST}"
+            self.panels["series"] = Prose(offer)
+        self.show_columns(query)
+
+    def show_columns(self, query: ShowColumns) -> None:
+        self.panels["columns"] = self.profile.page(self._roles, query)
 
 
 class TableViews(
@@ -43,90 +77,23 @@ class TableViews(
     def __init__(self, setup: TableSetup, memory: dict[str, Any]) -> None:
         super().__init__(setup, memory)
         self.workspace: Workspace = memory.setdefault("workspace", Workspace())
-        self._wanted: Recipe | None = None  # what Train would do
-        self._plan: Prose | None = None
-        self._series: Prose | None = None
-        self._columns: ColumnPage | None = None
+        self.use_profile(self.workspace.profile)
+
+    def use_profile(self, profile: Profile | None) -> None:
+        self.workspace.profile = profile
+        self.preview = Preview(profile, self.setup, self.workspace.columns) if profile else None
 
     @property
     def model(self) -> Model | None:
         """The finished one, unless the table or the settings would now give another."""
-        result, source = self.result, self.workspace.source
-        if not result or self.job:
+        if not self.result or self.job or self.changed_dependencies():
             return None
-        if source and (not result.provenance or self.outdated_because()):
-            return None
-        return result.model
-
-    def view(self, name: str) -> Panel | None:
-        if name in PANELS:
-            return self._view_result(name)
-        if name.startswith("curve"):
-            return self._view_curve(int(name.removeprefix("curve")))
-        return super().view(name)
-
-    def view_facts(self) -> ModelFacts | None:
-        if not (result := self.result):
-            return None
-        return replace(result.facts, outdated=bool(self.outdated_because()))
-
-    def view_decisions(self) -> Decisions | None:
-        """Only a model of the loaded table, as it is set up now, has changes to offer."""
-        if not (result := self.result):
-            return None
-        if result.provenance and self.workspace.source and self.model:
-            return result.decisions
-        return Decisions([replace(each, changes=()) for each in result.decisions.assumptions])
-
-    def view_series(self) -> Prose | None:
-        return self._series
-
-    def view_columns(self) -> ColumnPage | None:
-        return self._columns
-
-    def view_plan(self) -> Prose | None:
-        return self._plan
-
-    def view_code(self) -> Prose | None:
-        """Not a Code panel, whose link to the console would put names in an address."""
-        if not ((source := self.workspace.source) and self._wanted):
-            return None
-        recipe, card, result = self._wanted, source.sheet.card, self.result
-        if self.model and result and result.choice:
-            recipe = replace(recipe, **result.choice.options())
-        return Prose(scripts.training_script(card.name, card.reading.given(), recipe))
-
-    def view_runs(self) -> RunTable | None:
-        return self.workspace.runs.table(self.result)
-
-    def view_blanks(self) -> Prose | None:
-        result, source = self.result, self.workspace.source
-        if not (result and source and result.model.target in source.table):
-            return None
-        gaps = source.gaps(result.model.target)
-        if not (len(gaps.rows) or gaps.left):
-            return None
-        sureness = "its probability" if result.model.classes else "a 90% range"
-        said = (
-            f"{clipped(gaps.name)} is empty in {counted(len(gaps.rows), 'row')} of "
-            f"{clipped(source.sheet.card.name)}. You get the same sheet back with each of them "
-            f"filled, marked, and with {sureness} beside it."
-        )
-        if gaps.left:
-            said += f" A cell that says “{clipped(gaps.left[0][0])}” is left, unless you choose it."
-        return Prose(said)
-
-    def view_left(self) -> Decisions | None:
-        result, source = self.result, self.workspace.source
-        if not (result and source and result.model.target in source.table):
-            return None
-        return decisions_in(source.gaps(result.model.target).assumptions)
+        return self.result.model if self.result.provenance or not self.sheet else None
 
     def dependencies(self) -> Dependencies:
-        source = self.workspace.source
-        return (
-            {"table": source.fingerprint, **vars(self._wanted)} if source and self._wanted else {}
-        )
+        if not self.preview:
+            return {}
+        return {"table": self.preview.profile.fingerprint, **vars(self.preview.recipe)}
 
     def outdated_because(self) -> str:
         """What has changed since the model was trained here, if anything."""
@@ -134,6 +101,64 @@ class TableViews(
             return "the table, or how it is read, has changed since it was trained"
         changes = dict.fromkeys(_CHANGES.get(name, "a setting") for name in changed)
         return f"{' and '.join(changes)} changed after it was trained" if changes else ""
+
+    def view(self, name: str) -> Panel | None:
+        if name in PANELS:
+            return self.result.panels.get(name) if self.result else None
+        if name in ROW_PANELS:
+            return self.workspace.row.panels.get(name)
+        if name in ("plan", "series", "columns"):
+            return self.preview.panels.get(name) if self.preview else None
+        if name.startswith("curve"):
+            return self._view_curve(int(name.removeprefix("curve")))
+        return super().view(name)
+
+    def view_facts(self) -> ModelFacts | None:
+        outdated = bool(self.changed_dependencies())
+        return replace(self.result.facts, outdated=outdated) if self.result else None
+
+    def view_decisions(self) -> Decisions | None:
+        """Only a model of the loaded table, as it is set up now, has changes to offer."""
+        if not (result := self.result):
+            return None
+        if self.sheet and self.model:
+            return result.decisions
+        return Decisions([replace(each, changes=()) for each in result.decisions.assumptions])
+
+    def view_code(self) -> Prose | None:
+        """Not a Code panel, whose link to the console would put names in an address."""
+        if not self.preview:
+            return None
+        recipe, card = self.preview.recipe, self.loaded().card
+        if self.model and (rule := self.finished().threshold_rule):
+            recipe = replace(recipe, **rule.options())
+        return Prose(training_script(card.name, card.reading.given(), recipe))
+
+    def view_runs(self) -> RunTable | None:
+        return self.workspace.runs.table(self.result)
+
+    def _gaps(self) -> Gaps | None:
+        """The loaded table's cells that the model could fill."""
+        result, profile = self.result, self.workspace.profile
+        if result and profile and result.model.target in profile.table:
+            return profile.gaps(result.model.target)
+        return None
+
+    def view_blanks(self) -> Prose | None:
+        if not ((gaps := self._gaps()) and (len(gaps.rows) or gaps.left)):
+            return None
+        sureness = "its probability" if self.finished().model.classes else "a 90% range"
+        said = (
+            f"{clipped(gaps.name)} is empty in {counted(len(gaps.rows), 'row')} of "
+            f"{clipped(self.loaded().card.name)}. You get the same sheet back with each of them "
+            f"filled, marked, and with {sureness} beside it."
+        )
+        if gaps.left:
+            said += f" A cell that says “{clipped(gaps.left[0][0])}” is left, unless you choose it."
+        return Prose(said)
+
+    def view_left(self) -> Decisions | None:
+        return decisions_in(gaps.assumptions) if (gaps := self._gaps()) else None
 
     def view_stale(self) -> Prose | None:
         if not (result := self.result) or self.model:
@@ -151,11 +176,7 @@ class TableViews(
     def view_loss(self) -> Chart | None:
         if self.job:
             return super().view_loss() if self.job.recipe.network else None
-        chart = self._view_result("loss")
-        return chart if self.model and isinstance(chart, Chart) else None
-
-    def _view_result(self, name: str) -> Panel | None:
-        return self.result.panels.get(name) if self.result else None
+        return self.finished().loss_chart if self.model else None
 
     def view_pager(self) -> Form | None:
         count = len(self.result.curves) if self.result else 0
@@ -163,36 +184,13 @@ class TableViews(
             (str(start), f"{start + 1} to {min(start + CURVES_A_PAGE, count)} of {count}")
             for start in range(0, count, CURVES_A_PAGE)
         ]
-        return (
-            Form([Field("start", "Columns, by importance", "0", options)]) if options[1:] else None
-        )
+        pager = Form([Field("start", "Columns, by importance", "0", options)])
+        return pager if len(options) > 1 else None
 
     def _view_curve(self, place: int) -> Chart | None:
-        curves = self.result.curves if self.result else ()
-        start = self.workspace.first_curve
+        curves, start = self.result.curves if self.result else (), self.workspace.first_curve
         place += start if start < len(curves) else 0
         return curves[place] if place < len(curves) else None
 
     def view_form(self) -> Form | None:
         return self.result.form if self.result else None
-
-    def view_mistake(self) -> Prose:
-        return Prose(self.workspace.row.problem)
-
-    def view_caution(self) -> Prose | None:
-        result, prediction = self.result, self.workspace.row.prediction
-        return (
-            Prose(caution(result.model, result.form, prediction)) if result and prediction else None
-        )
-
-    def view_chances(self) -> Grid | None:
-        result, prediction = self.result, self.workspace.row.prediction
-        if not (result and result.model.classes and prediction):
-            return None
-        return chances_grid(result.model, prediction)
-
-    def view_why(self) -> Chart | None:
-        return self.workspace.row.why_chart
-
-    def view_base(self) -> Prose | None:
-        return self.workspace.row.why_sentence

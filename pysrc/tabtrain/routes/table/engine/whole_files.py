@@ -12,7 +12,7 @@ from tabtrain.exports.sheets.saving import file_chunks, own_suffix
 from tabtrain.exports.sheets.sheet import Sheet
 from tabtrain.protocol.panels import Grid, Prose
 from tabtrain.routes.table.engine.charts import unit_of
-from tabtrain.routes.table.engine.grids import mistakes_grid
+from tabtrain.routes.table.engine.grids import confusion_summary
 from tabtrain.routes.table.engine.results import EVALUATION_PANELS, Result
 from tabtrain.routes.table.messages import EvaluateFile, FillBlanks, Offered, PredictFile
 from tabtrain.steps import Steps, stage, staged
@@ -39,7 +39,8 @@ def _offer(
     return Offered(suffix, " ".join(said), decisions_in(notes))
 
 
-def asking(work: Steps[Answer]) -> Steps[Answer | Decisions]:
+def or_questions(work: Steps[Answer]) -> Steps[Answer | Decisions]:
+    """The work's answer, or the questions that its file leaves open."""
     try:
         return (yield from work)
     except AmbiguousError as error:
@@ -52,10 +53,8 @@ def predict_file(model: Model, transfers: Transfers, request: PredictFile) -> St
     content = transfers.upload(request.topic).content()
     table = yield from stage("Reading", 0.2, read_table_steps(content, options))
     found = yield from stage("Predicting", 0.3, model.predict_steps(table))
-    said = [
-        f"Predicted {counted(table.rows, 'row')}.",
-        *map(for_page, plain_notes(table.notes)[:5]),
-    ]
+    notes = map(for_page, plain_notes(table.notes)[:5])
+    said = [f"Predicted {counted(table.rows, 'row')}.", *notes]
     if doubts := [sentence.removesuffix(".") for sentence in flag_summary(found, table)]:
         said.append(f"Flagged: {some_of(doubts, 5)}.")
     sheet = predictions_sheet(model.predictor.target, table, found)
@@ -87,7 +86,7 @@ def evaluate_file(result: Result, transfers: Transfers, request: EvaluateFile) -
     result.panels |= {
         "evaluation": Prose(" ".join(said)),
         "shifts": Grid(("Column", "How"), shifts) if shifts else None,
-        "new_confusion": mistakes_grid(found.scores, model.classes),
+        "new_confusion": confusion_summary(found.scores, model.classes),
     }
     if not model.classes:
         pairs = found.actual[some], found.predictions.values[some]

@@ -1,4 +1,4 @@
-"""A table that has been read, and how the page describes it."""
+"""A table's profile: each column's summary and role, and what training would do with it."""
 
 import re
 from binascii import crc32
@@ -8,33 +8,29 @@ from functools import partial
 
 import numpy as np
 
-from tabtrain.routes.table.messages import (
-    COLUMNS_A_PAGE,
-    ColumnCard,
-    ColumnPage,
-)
+from tabtrain.routes.table.messages import COLUMNS_A_PAGE, ColumnCard, ColumnPage, ShowColumns
 from tabtrain.steps import Steps, finish
 from tabtrain.studio.engine.words import measure_text
 from tabtrain.studio.labels import short_names
 from tabtrain.studio.sheet.engine.sheet import Sheet
 from tabtrain.tables.deciding.gaps import Gaps, find_gaps
-from tabtrain.tables.preview import Role, histogram, role
+from tabtrain.tables.preview import Role, histogram, infer_task, role
 from tabtrain.tables.recipe import Recipe
 from tabtrain.tables.table import Column, Table
 from tabtrain.words import clipped, counted, some_of
 
-_ANSWER_NAME = re.compile(
+_TARGET_NAME = re.compile(
     r"target|label|class|species|outcome|diagnosis|survived|profit|.*(price|value)", re.IGNORECASE
 )
 
 
 @dataclass(frozen=True, eq=False)
-class Source:
+class Profile:
     sheet: Sheet
     fingerprint: Sequence[int]  # of each column as read, so equal for equal tables
     suggested: str  # as the target
     columns: Sequence[ColumnCard]
-    usual_roles: Sequence[Role]  # before the user chooses anything
+    default_roles: Sequence[Role]  # before the user chooses anything
     _gaps: dict[str, Gaps] = field(default_factory=dict)  # by target
     _series: dict[str, bool] = field(default_factory=dict)  # by target
 
@@ -57,28 +53,27 @@ class Source:
     def roles(self, recipe: Recipe) -> list[Role]:
         chosen = {recipe.target, recipe.split_by, *recipe.drop, *recipe.keep}
         return [
-            role(self.table, column, recipe) if column.name in chosen else usual
-            for column, usual in zip(self.table.columns, self.usual_roles, strict=True)
+            role(self.table, column, recipe) if column.name in chosen else default
+            for column, default in zip(self.table.columns, self.default_roles, strict=True)
         ]
 
-    def page(self, roles: Sequence[Role], find: str, show: str, number: int) -> ColumnPage:
+    def page(self, roles: Sequence[Role], query: ShowColumns) -> ColumnPage:
         matches = [
             (card, each)
             for card, each in zip(self.columns, roles, strict=True)
-            if find.strip().casefold() in card.name.casefold()
-            and {"out": each.reason, "gaps": card.gaps}.get(show, True)
+            if query.find.strip().casefold() in card.name.casefold()
+            and {"out": each.reason, "gaps": card.gaps}.get(query.show, True)
         ]
         pages = max(-(-len(matches) // COLUMNS_A_PAGE), 1)
-        number = min(number, pages - 1)
+        number = min(query.page, pages - 1)
         start = number * COLUMNS_A_PAGE
         cards = [
             replace(card, use=each.use, reason=reason_for_page(each))
             for card, each in matches[start : start + COLUMNS_A_PAGE]
         ]
         caption = f"{start + 1:,} to {start + len(cards):,} of {len(matches):,}"
-        used = (
-            f"{sum(each.use == 'input' for each in roles):,} of {counted(len(roles) - 1, 'column')}"
-        )
+        inputs = sum(each.use == "input" for each in roles)
+        used = f"{inputs:,} of {counted(len(roles) - 1, 'column')}"
         return ColumnPage(
             cards, number, pages, caption if cards else "No column matches.", self.suggested, used
         )
@@ -88,7 +83,7 @@ def reason_for_page(role: Role) -> str:
     return "your choice" if role.reason == "dropped" else role.reason or ""
 
 
-def described(sheet: Sheet) -> Steps[Source]:
+def profile_table(sheet: Sheet) -> Steps[Profile]:
     table, cards, roles, fingerprint = sheet.table, [], [], []
     labels = short_names(table.names, 40)
     for column in table.columns:
@@ -98,7 +93,7 @@ def described(sheet: Sheet) -> Steps[Source]:
         checksum = crc32(np.ascontiguousarray(column.values).data)
         fingerprint.append(hash((column.name, column.format, column.levels, checksum)))
         yield len(cards) / len(table.columns)
-    return Source(sheet, fingerprint, _likely_target(sheet, roles), cards, roles)
+    return Profile(sheet, fingerprint, _likely_target(sheet, roles), cards, roles)
 
 
 def _likely_target(sheet: Sheet, roles: Sequence[Role]) -> str:
@@ -108,7 +103,7 @@ def _likely_target(sheet: Sheet, roles: Sequence[Role]) -> str:
         for column, each in zip(table.columns, roles, strict=True)
         if each.use == "input" and column.kind in ("number", "category")
     ]
-    named = [name for name in usable if _ANSWER_NAME.fullmatch(name) or name.casefold() == stem]
+    named = [name for name in usable if _TARGET_NAME.fullmatch(name) or name.casefold() == stem]
     return (named or usable or table.names)[-1]
 
 
@@ -135,17 +130,18 @@ def _column_card(column: Column, label: str) -> ColumnCard:
     return ColumnCard(column.name, label, column.kind, values, gaps, bars.counts, words)
 
 
-def plan_sentence(source: Source, recipe: Recipe, roles: Sequence[Role], task: str) -> str:
+def plan_sentence(profile: Profile, recipe: Recipe, roles: Sequence[Role]) -> str:
     """What pressing Train will do."""
     inputs = sum(each.use == "input" for each in roles)
+    task = recipe.task or infer_task(profile.table[recipe.target], profile.table)
     what = "a class" if task == "classification" else "a number"
     said = [f"Predicts {clipped(recipe.target)}, {what}, from {counted(inputs, 'column')}."]
     if left_out := [
         f"{card.label} ({reason_for_page(each)})"
-        for card, each in zip(source.columns, roles, strict=True)
+        for card, each in zip(profile.columns, roles, strict=True)
         if each.reason
     ]:
         said.append(f"Left out: {some_of(left_out, 6)}.")
-    if skipped := source.table[recipe.target].missing:
+    if skipped := profile.table[recipe.target].missing:
         said.append(f"Skips {counted(skipped, 'row')} with no {clipped(recipe.target)}.")
     return " ".join(said)

@@ -1,4 +1,4 @@
-"""Of two classes: what a threshold finds and costs, and how far the probabilities hold."""
+"""For two classes: cumulative gains, the precision-recall curve and a reliability diagram."""
 
 import numpy as np
 
@@ -9,7 +9,7 @@ from tabtrain.tables.deciding.tradeoff import Tradeoff, threshold_sentence
 from tabtrain.tables.model import Model
 from tabtrain.words import clipped
 
-DECISION_PANELS = ("threshold", "decision", "gains", "tradeoff", "calibration", "top")
+THRESHOLD_PANELS = ("threshold", "decision", "gains", "tradeoff", "calibration", "top")
 _TOP_SHARES = (0.01, 0.05, 0.1, 0.2, 0.5)
 
 
@@ -29,7 +29,7 @@ def _gains_chart(tradeoff: Tradeoff, label: str, flagged: int, hits: int) -> Cha
     return Chart(_percent("rows flagged, likeliest first"), _percent("cases found"), marks, summary)
 
 
-def _tradeoff_chart(tradeoff: Tradeoff, flagged: int, hits: int) -> Chart:
+def _precision_recall_chart(tradeoff: Tradeoff, flagged: int, hits: int) -> Chart:
     some, share = tradeoff.flagged > 0, 100 * tradeoff.cases / tradeoff.rows
     marks: list[Mark] = [
         line([0, 100], [share, share], "muted", "", 1, True),
@@ -44,46 +44,42 @@ def _tradeoff_chart(tradeoff: Tradeoff, flagged: int, hits: int) -> Chart:
 
 
 def _calibration_chart(tradeoff: Tradeoff) -> Chart:
-    said, seen = (100 * each for each in tradeoff.calibration()[:2])
-    high = float(np.clip(1.1 * max(said.max(), seen.max()), 1, 100))
-    marks: list[Mark] = [line([0, high], [0, high], "muted", "", 1, True), dots(said, seen, "test")]
-    pairs = ", ".join(f"{a:.0f}% came true {b:.0f}%" for a, b in zip(said, seen, strict=True))
+    predicted, observed = (100 * each for each in tradeoff.calibration()[:2])
+    high = float(np.clip(1.1 * max(predicted.max(), observed.max()), 1, 100))
+    marks: list[Mark] = [
+        line([0, high], [0, high], "muted", "", 1, True),
+        dots(predicted, observed, "test"),
+    ]
+    pairs = ", ".join(
+        f"{a:.0f}% came true {b:.0f}%" for a, b in zip(predicted, observed, strict=True)
+    )
     return Chart(
         _percent("probability given", high), _percent("came true", high), marks, f"{pairs}."
     )
 
 
 def _top_grid(tradeoff: Tradeoff, label: str) -> Grid:
-    rows = []
+    rows, base_rate = [], tradeoff.cases / tradeoff.rows
     for top in dict.fromkeys(max(round(share * tradeoff.rows), 1) for share in _TOP_SHARES):
         cases = tradeoff.cases_in_top(top)
         shares = cases / top, cases / max(tradeoff.cases, 1)
         rows.append([f"{top:,} rows", f"{cases:,.0f}", *(f"{share:.0%}" for share in shares)])
-    rows.append(
-        [
-            f"All {tradeoff.rows:,}",
-            f"{tradeoff.cases:,}",
-            f"{tradeoff.cases / tradeoff.rows:.0%}",
-            "100%",
-        ]
-    )
+    rows.append([f"All {tradeoff.rows:,}", f"{tradeoff.cases:,}", f"{base_rate:.0%}", "100%"])
     return Grid(["The likeliest", f"Are {label}", "Of these rows", "Of all cases"], rows)
 
 
-def decision_panels(model: Model, tried: float | None = None) -> dict[str, Panel | None]:
+def threshold_panels(model: Model, tried: float | None = None) -> dict[str, Panel | None]:
     """At the model's own threshold, or at one that is being tried."""
     if (tradeoff := model.test_tradeoff or model.tradeoff) is None:
         return {}
-    threshold = tried or model.threshold or 0.5
-    name = model.classes[tradeoff.positive]
+    name, own = model.classes[tradeoff.positive], model.threshold or 0.5
+    threshold = tried or own
     label, (flagged, hits) = clipped(name, 30), tradeoff.at(threshold)
     return {
-        "threshold": ThresholdPanel(
-            model.threshold or 0.5, f"{clipped(model.target, 30)} is {label}"
-        ),
+        "threshold": ThresholdPanel(own, f"{clipped(model.target, 30)} is {label}"),
         "decision": Prose(threshold_sentence(threshold, name, tradeoff)),
         "gains": _gains_chart(tradeoff, label, flagged, hits),
-        "tradeoff": _tradeoff_chart(tradeoff, flagged, hits),
+        "tradeoff": _precision_recall_chart(tradeoff, flagged, hits),
         "calibration": _calibration_chart(tradeoff),
         "top": _top_grid(tradeoff, label),
     }

@@ -1,0 +1,94 @@
+import csv
+import io
+from dataclasses import replace
+
+import pytest
+
+import tabtrain as tt
+from tabtrain.resources import DATA
+from tabtrain.routes.forecast.messages import MakeScript, OfferForecast
+from tabtrain.studio.messages import BeginUpload, FetchPiece, MakeReport
+from tabtrain.studio.page.report import report_pieces
+from tabtrain.studio.sheet.messages import CloseSheet
+from tests.engine.support import printed_by
+from tests.routes.studio_support import SheetPage
+
+VIEWS = ["sheet", "card", "decisions", "headline", "outlook", "values", "series", "chosen", "code"]
+TURNOVER = (DATA / "turnover.csv").read_bytes()
+QUERY = {"find": "", "page": "", "chosen": ""}
+
+
+def forecasting(data=TURNOVER, query="horizon=6"):
+    return SheetPage(f"#/forecast?{query}", VIEWS).load(data)
+
+
+def shops(count):
+    rows = (
+        f"<s{size}>,{2020 + month // 12}-{month % 12 + 1:02}-01,{100 * size + month % 12 + month}"
+        for size in range(1, count + 1)
+        for month in range(36)
+    )
+    return "\n".join(["shop,month,sales", *rows, "new,2022-12-01,5"]).encode()
+
+
+def test_the_page_the_download_and_the_code_give_the_package_s_forecast(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "shop.csv").write_bytes(TURNOVER)
+    page, expected = forecasting().train(), tt.forecast("shop.csv", horizon=6)
+    assert (page.panels["headline"].text, page.last.status) == (expected.headline, "Finished.")
+    page.request(OfferForecast(".csv"))
+    rows = csv.DictReader(io.StringIO(page.request(FetchPiece("exports", 0)).decode("utf-8-sig")))
+    predictions = [float(row["prediction"]) for row in rows]
+    assert predictions == pytest.approx(expected.columns()["prediction"], rel=1e-4)
+    assert page.request(MakeScript("shop.csv")) == page.panels["code"].text
+    assert expected.headline in printed_by(page.panels["code"].text)
+
+
+def test_no_forecast_outlives_its_settings_or_its_table():
+    page = forecasting().train()
+    page.open(replace(page.setup, options={"horizon": 3}))
+    assert page.panels["values"] is None
+    assert len(page.train().panels["values"].rows) == 3
+    assert page.load(shops(1)).panels["values"] is None
+    page.request(MakeReport())
+    assert page.last.problems["exports"] == "There is no forecast yet."
+    page.request(CloseSheet())
+    assert (page.panels["sheet"], page.panels["code"]) == (None, None)
+    assert "no table yet" in page.open(page.setup).train().last.problems[""]
+
+
+def test_many_series_are_paged_searched_and_reported():
+    page = forecasting(shops(11)).train()
+    assert page.panels["series"].caption == "1–8 of 12"
+    assert page.ask("series", QUERY | {"page": "9"}).panels["series"].caption == "9–12 of 12"
+    (new,) = page.ask("series", QUERY | {"find": " NEW"}).panels["series"].items
+    assert not new.has_forecast
+    (found,) = page.ask("series", QUERY | {"find": "s7"}).panels["series"].items
+    page.ask("series", QUERY | {"chosen": str(found.number)})
+    assert page.panels["chosen"].text.startswith("<s7>: ")
+    report = "".join(report_pieces(page.request(MakeReport()), ""))
+    assert ("<h2>&lt;s7&gt;</h2>" in report, "<s7" in report) == (True, False)
+
+
+def test_an_open_question_gives_no_forecast_until_it_is_answered():
+    page = forecasting()
+    page.open(replace(page.setup, columns={"target": "month"})).train()
+    (question,) = page.panels["decisions"].questions
+    assert (page.panels["headline"], page.last.status) == (
+        None,
+        "Answer the question under Forecast.",
+    )
+    page.open(replace(page.setup, columns=question.changes[0].options)).train()
+    assert "typically off by" in page.panels["headline"].text
+
+
+def test_a_file_that_reads_two_ways_is_not_forecast():
+    data = ("day,sales\n" + "".join(f"{n}/3/2024,{n * n}\n" for n in range(1, 13))).encode()
+    page = forecasting(data).train()
+    assert "two ways" in page.last.problems[""]
+    assert page.load(data, date_order="dmy").open(page.setup).train().panels["outlook"]
+
+
+def test_a_size_is_refused_before_any_byte_arrives():
+    (page := forecasting()).request(BeginUpload("source", "a", 2**33))
+    assert "limit" in page.last.problems["source"]
