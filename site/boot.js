@@ -72,16 +72,28 @@
       pen.fill();
     }
   }
+  let earlyPress;
+  function addEarlyPoint({ clientX, clientY, pointerType }) {
+    const box = earlyPress.target.getBoundingClientRect();
+    const settings = query();
+    const points = settings.get("points")?.split(";") ?? [];
+    const isWithin = (reach, x, y) => Math.hypot(clientX - x, clientY - y) <= reach;
+    const isOnPoint = points
+      .map((point) => point.split(","))
+      .some(([x, y]) => isWithin(pointerType === "touch" ? 22 : 5, box.left + x * box.width, box.bottom - y * box.height));
+    if (isOnPoint || !isWithin(6, earlyPress.clientX, earlyPress.clientY)) return; // as in pen.py and points.py
+    const point = [(clientX - box.left) / box.width, (box.bottom - clientY) / box.height];
+    settings.set("points", [...points, point.map((v) => v.toFixed(4))].join(";"));
+    history.replaceState(null, "", `#/?${settings}`);
+    if (html.dataset.page) app.onRoute(); // Python took over during the press
+    else drawEarlyDots();
+  }
   function keepEarly(event) {
+    if (event.type === "pointerup" && earlyPress?.target === event.target) addEarlyPoint(event);
+    if (event.type.startsWith("pointer")) earlyPress = null;
     if (html.dataset.page || event.button) return;
     if (event.type === "pointerdown" && event.target.id === "fit-canvas") {
-      const box = event.target.getBoundingClientRect();
-      const point = [(event.clientX - box.left) / box.width, (box.bottom - event.clientY) / box.height];
-      const settings = query();
-      const earlier = settings.get("points");
-      settings.set("points", (earlier ? `${earlier};` : "") + point.map((v) => v.toFixed(4)));
-      history.replaceState(null, "", `#/?${settings}`);
-      drawEarlyDots();
+      earlyPress = event;
     } else if (event.type === "drop" || event.type === "paste") {
       // What an event carries is emptied once it has been handled, so a copy is kept.
       const given = event.dataTransfer ?? event.clipboardData;
@@ -94,6 +106,37 @@
       app.early.push(event);
     }
     if (/submit|dragover|drop/.test(event.type)) event.preventDefault(); // or the tab would navigate
+  }
+
+  // A click needs its press and its release on one element, and a notice may come or go between
+  // them. So whatever is pressed keeps its place on the screen until it is let go.
+  let unpin = () => {};
+  function pinPressed({ target, button }) {
+    unpin();
+    const pressed = target.closest?.("button, a, summary, label, input, select, textarea, .frame");
+    if (!pressed || button || !/static|relative/.test(getComputedStyle(pressed).position)) return;
+    const place = pressed.getBoundingClientRect();
+    const shift = { left: 0, top: 0 };
+    const observer = new MutationObserver(() => {
+      const now = pressed.getBoundingClientRect();
+      if (!now.width || (now.left === place.left && now.top === place.top)) return;
+      for (const side in shift) shift[side] += place[side] - now[side];
+      Object.assign(pressed.style, { position: "relative", zIndex: 3, left: `${shift.left}px`, top: `${shift.top}px` });
+      observer.takeRecords();
+    });
+    observer.observe(document.body, { subtree: true, childList: true, attributes: true, characterData: true });
+    const listeners = new AbortController();
+    const letGo = (unpin = () => {
+      if (listeners.signal.aborted) return;
+      listeners.abort();
+      observer.disconnect();
+      if (shift.left || shift.top) Object.assign(pressed.style, { position: "", zIndex: "", left: "", top: "" });
+    });
+    const options = { capture: true, signal: listeners.signal };
+    for (const type of ["mouseup", "pointercancel", "contextmenu", "keydown"]) addEventListener(type, letGo, options);
+    // A finger's click comes a moment after it lifts, and a list that drops down takes the release.
+    addEventListener("pointerup", () => setTimeout(letGo, 100), options);
+    if (pressed.matches("select")) setTimeout(letGo, 100);
   }
 
   function report(text, remedy, label = "Restart") {
@@ -249,9 +292,10 @@
     });
   }
 
-  for (const type of ["pointerdown", "click", "change", "submit", "dragover", "drop", "paste"]) {
+  for (const type of ["pointerdown", "pointerup", "click", "change", "submit", "dragover", "drop", "paste"]) {
     document.body.addEventListener(type, keepEarly);
   }
+  for (const type of ["pointerdown", "mousedown"]) addEventListener(type, pinPressed, true);
   byId("skip").onclick = () => main.focus();
   document.querySelector("nav").onclick = ({ target }) => target.closest("a")?.parentElement.hidePopover?.();
   addEventListener("hashchange", followAddress);

@@ -46,7 +46,7 @@ def test_a_link_keeps_a_typed_table_and_the_trained_run_comes_back(tab):
     tab.press("Back to mine")
     tab.settle()
     assert (address(tab), tab.value("prediction"), tab.rows("log")) == mine
-    expect(tab.page.locator(".trial")).to_be_hidden()
+    expect(tab.page.locator(".from-text")).to_be_hidden()
 
     follow(tab, "5,000")
     tab.page.go_back()

@@ -81,7 +81,7 @@ def test_the_tap_after_a_fast_stroke_on_the_pad_counts(phone):
 
 def test_the_digits_controls_are_by_the_pad_and_its_table_is_whole(phone):
     phone.open("#/digits?epochs=1&pace=max").train()
-    buttons = (f"[data-action={name}]" for name in ("train", "clear", "undo", "next"))
+    buttons = ("[data-history]", *(f"[data-action={name}]" for name in ("train", "clear", "next")))
     shown = "[name=prediction]", "[data-panel=chances] .frame"
     assert_seen_together(phone, "#pad-canvas", *buttons, *shown)
     assert phone.page.evaluate(OVERFLOWING) == []

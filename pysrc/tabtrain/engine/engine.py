@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from tabtrain.engine.session import Clock, Session
-from tabtrain.protocol.messages import Ask, Command, Event, Open, PutAside, Steer
+from tabtrain.protocol.messages import Ask, Command, Event, Open, Steer
 
 SLICE = 0.008  # seconds
 
@@ -26,21 +26,16 @@ class Engine:
         self._count_waiters = count_waiters
         self._send, self._load, self._clock = send, load, clock
         self._sessions: dict[str, Session] = {}
-        self._aside: dict[str, Session] = {}
+        self._kept: dict[str, list[Session]] = {}  # earlier runs, by channel
         self._memories: dict[str, dict[str, Any]] = {}
 
     def handle(self, command: Command) -> None:
         session = self._sessions.get(command.channel)
         if isinstance(command, Open):
-            if command.recall and (earlier := self._aside.pop(command.channel, None)):
-                self._sessions[command.channel] = earlier
-                earlier.resume(command.serial)
-            elif command.fresh or session is None or not session.revise(command):
+            if command.fresh or session is None or not session.revise(command):
                 self._open(command)
         elif session is None:
             return
-        elif isinstance(command, PutAside):
-            self._aside[command.channel] = self._sessions.pop(command.channel)
         elif isinstance(command, Steer):
             session.steer(command, self._clock())
         elif isinstance(command, Ask):
@@ -54,11 +49,23 @@ class Engine:
             session.rouse()
 
     def _open(self, command: Open) -> None:
-        if earlier := self._sessions.get(command.channel):
-            earlier.close()
+        channel = command.channel
+        runs = self._kept.get(channel, [])
+        if channel in self._sessions:
+            runs.append(self._sessions[channel])
+        self._kept[channel] = [session for session in runs if session.run in command.keep]
+        recalled = next((session for session in runs if session.run == command.recall), None)
+        for session in runs:
+            if session is not recalled and session.run not in command.keep:
+                session.close()
+        if recalled and recalled.resume(command):
+            self._sessions[channel] = recalled
+            return
         memory = self._memories.setdefault(command.channel, {})
         session = Session(command, memory, self._send, self._count_waiters)
-        self._sessions[command.channel] = session
+        if not command.fresh and runs:  # it could not be revised, but the page knows no new run
+            session.run = runs[-1].run
+        self._sessions[channel] = session
 
         def loaded(error: Exception | None) -> None:
             session.loading = False

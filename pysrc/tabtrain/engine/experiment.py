@@ -6,19 +6,26 @@ from typing import Any, Generic, TypeVar
 from tabtrain.core.training import Training
 from tabtrain.errors import DivergedError, TabtrainError
 from tabtrain.numbers import show_number
+from tabtrain.protocol.handlers import serve, served_by, serves
 from tabtrain.protocol.messages import Readouts, Request, RunState, Setup
 from tabtrain.protocol.panels import Panel
 from tabtrain.steps import Steps
 
 T = TypeVar("T")
 S = TypeVar("S", bound=Setup)
+Maker = TypeVar("Maker", bound=Callable[[Any], Panel | None] | Callable[[Any, str], Panel | None])
+
+
+def panel(*names: str) -> Callable[[Maker], Maker]:
+    """The method fills the elements with such a data-panel, and may take the name.
+
+    It returns None while there is nothing to show.
+    """
+    return lambda method: serves(method, names)
 
 
 class Experiment(Generic[S]):
-    """A setup being carried out. No method may take longer than a few milliseconds at a time.
-
-    A method view_NAME() gives the panel of that name, or None while there is nothing to show.
-    """
+    """A setup being carried out. No method may take longer than a few milliseconds at a time."""
 
     drawing_share = 0.1  # of the worker's time, at most, in a full-speed run
 
@@ -61,8 +68,12 @@ class Experiment(Generic[S]):
         return {}
 
     def view(self, name: str) -> Panel | None:
-        panel: Panel | None = getattr(self, f"view_{name}")()
-        return panel
+        kind: type = type(self)
+        if name not in served_by(kind):
+            old: Panel | None = getattr(self, f"view_{name}")()
+            return old
+        made: Panel | None = serve(self, name, name)
+        return made
 
     def answer(self, request: Request[Any]) -> object:
         """The request's answer or, to work in slices, Steps that return it."""

@@ -8,7 +8,7 @@ import numpy as np
 from tabtrain.core.arrays import Array
 from tabtrain.core.tensor import Tensor
 from tabtrain.core.training import Training
-from tabtrain.engine.experiment import Experiment, S, require_no_worse
+from tabtrain.engine.experiment import Experiment, S, panel, require_no_worse
 from tabtrain.engine.plots import (
     axis_around,
     confusion_grid,
@@ -18,7 +18,7 @@ from tabtrain.engine.plots import (
     summary_grid,
 )
 from tabtrain.numbers import show_number
-from tabtrain.protocol.messages import Readouts
+from tabtrain.protocol.messages import Readout, Readouts
 from tabtrain.protocol.panels import Axis, Chart, Grid, Mark
 from tabtrain.steps import Steps
 from tabtrain.tables.evaluation.scores import Scores
@@ -34,6 +34,7 @@ BASELINE_LABELS = {
     "commonest": "Always the commonest class",
     "linear": "Linear regression",
 }
+_READOUTS: dict[str, Readout] = {"loss": "loss", "val_loss": "val-loss", "accuracy": "accuracy"}
 _MOST_DOTS = 1500
 _MOST_CHANCES = 12
 _FIRST_ROWS = 500  # on which the untrained network is scored
@@ -90,12 +91,13 @@ class JobExperiment(Experiment[S]):
         readouts: Readouts = {"epoch": self.epoch}
         if self.job and self.job.training and self.epoch:
             history = self.job.training.history.history
-            readouts |= {name.replace("_", "-"): values[-1] for name, values in history.items()}
+            readouts |= {_READOUTS[name]: history[name][-1] for name in history.keys() & _READOUTS}
             if (accuracy := self.job.held_out_accuracy()) is not None:
                 readouts["accuracy"] = accuracy
         if self.model and self.model.scores:  # even one that diverged has its last losses
             losses = self.model.scores.losses
-            finals = {"loss": losses.get("training"), "val-loss": losses.get("validation")}
+            finals: dict[Readout, float | None] = {"loss": losses.get("training")}
+            finals["val-loss"] = losses.get("validation")
             if scores := self.scores:
                 finals["test-loss"] = losses.get("test")
                 finals |= {"test-error": scores.model.mae, "accuracy": scores.model.accuracy}
@@ -105,27 +107,33 @@ class JobExperiment(Experiment[S]):
             readouts["prediction"] = self.model.classes[value] if self.model.classes else value
         return readouts
 
+    @panel("loss")
     def view_loss(self) -> Chart | None:
         training = self.job.training if self.job else None
         return history_chart(training.history, training.epochs) if training else None
 
+    @panel("summary")
     def view_summary(self) -> Grid | None:
         return summary_grid(self.job.training.model) if self.job and self.job.training else None
 
+    @panel("scatter")
     def view_scatter(self) -> Chart | None:
         job, model = self.job, self.model
         if not (job and job.predictions and model and self.scores) or model.classes:
             return None
         return scatter_chart(*some_test_rows(job), model.target, self.unit)
 
+    @panel("baselines")
     def view_baselines(self) -> Grid | None:
         return baselines_grid(self.scores, self.unit) if self.scores else None
 
+    @panel("confusion")
     def view_confusion(self) -> Grid | None:
         if not (self.model and self.scores and self.scores.confusion):
             return None
         return confusion_grid(np.array(self.scores.confusion), self.model.classes)
 
+    @panel("chances")
     def view_chances(self) -> Grid | None:
         if not (self.model and self.model.classes and self.prediction):
             return None

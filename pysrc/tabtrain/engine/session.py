@@ -9,7 +9,7 @@ from typing import Any
 
 from tabtrain.engine.experiment import Experiment, is_far_worse, require_no_worse, tracked
 from tabtrain.errors import DivergedError, TabtrainError
-from tabtrain.protocol.messages import Ask, Event, Open, Reply, RunState, Snapshot, Steer
+from tabtrain.protocol.messages import Ask, Event, Open, Reply, RunState, Setup, Snapshot, Steer
 from tabtrain.protocol.panels import Panel
 
 Clock = Callable[[], float]
@@ -22,6 +22,12 @@ _WORSE = (
     "The loss is far higher than it began, so the run may be diverging. "
     "If it does not come back, lower the learning rate."
 )
+
+
+def experiment_class(setup: Setup) -> type[Experiment[Any]]:
+    folder = type(setup).__module__.removesuffix(".messages")
+    found: type[Experiment[Any]] = import_module(f"{folder}.engine.experiment").EXPERIMENT
+    return found
 
 
 def explain(error: Exception, experiment: Experiment[Any] | None) -> str:
@@ -65,6 +71,7 @@ class Session:
         count_waiters: Callable[[], int],
     ) -> None:
         self.channel, self.serial, self.views = command.channel, command.serial, command.views
+        self.run, self._setup = command.recall or command.serial, command.setup
         self.loading = True  # its assets
         self.awaiting_frame = False
         self._send, self._count_waiters = send, count_waiters
@@ -82,9 +89,7 @@ class Session:
         self._sent: dict[str, Panel | None] = {}
 
     def _create(self, command: Open, memory: dict[str, Any]) -> Iterator[object]:
-        folder = type(command.setup).__module__.removesuffix(".messages")
-        module = import_module(f"{folder}.engine.experiment")
-        experiment = self._experiment = module.EXPERIMENT(command.setup, memory)
+        experiment = self._experiment = experiment_class(command.setup)(command.setup, memory)
         yield from experiment.prepare()
 
     def revise(self, command: Open) -> bool:
@@ -95,15 +100,19 @@ class Session:
             experiment.revise(command.setup)
         except Exception as error:
             self.fail(error)
-        self.serial, self._steps, self._changed = command.serial, None, True
+        self.serial, self._setup = command.serial, command.setup
+        self._steps, self._changed = None, True
         if self._state == "done":
             self._state = "paused"
         return True
 
-    def resume(self, serial: int) -> None:
-        """Take the page back from another session, whose panels it shows."""
-        self.serial, self._sent = serial, {}
+    def resume(self, command: Open) -> bool:
+        """Take the page back from another session. False if this one cannot run that setup."""
+        self.serial, self._sent = command.serial, {}
         self._changed = self._urgent = True
+        if command.setup == self._setup:
+            return True
+        return command.setup.continues(self._setup) and self.revise(command)
 
     def close(self) -> None:
         """Drop the work now, which frees the pool's workers, without waiting for the collector."""

@@ -8,14 +8,14 @@ from typing import Any, Literal
 
 from tabtrain.errors import TabtrainError
 from tabtrain.numbers import show_number
-from tabtrain.page import dom
+from tabtrain.page import dom, notices
 from tabtrain.page.slot import Slot
 from tabtrain.protocol.messages import (
     A,
     Ask,
     Command,
     Open,
-    PutAside,
+    Readout,
     Readouts,
     Reply,
     Request,
@@ -29,6 +29,7 @@ from tabtrain.protocol.panels import Form, Panel
 
 Action = Literal["play", "pause", "step"]
 _TOGGLE_LABELS = {"running": "Pause", "paused": "Resume"}
+_MOST_KEPT_RUNS = 10  # each holds a network, and its optimizer's state
 
 
 def _readout_text(value: float | str | None, style: str) -> str:
@@ -57,7 +58,9 @@ class Bench:
         self.channel, self.root = channel, root
         self.state: RunState = "idle"
         self.setup: Setup | None = None
-        self.aside: Setup | None = None  # that of a run which the engine keeps for a way back
+        self.run = 0  # names the present run: the serial number of the command that opened it
+        self.has_trained = False
+        self._kept_runs: list[int] = []  # earlier ones that the engine holds, for Undo
         self.problems: dict[str, str] = {}
         self.slots = {
             name: Slot(node, partial(decorate, name))
@@ -85,13 +88,18 @@ class Bench:
         self.root.toggleAttribute("data-waiting", True)
         return self._serial
 
-    def open(self, setup: Setup, fresh: bool = True) -> None:
+    def open(
+        self, setup: Setup, fresh: bool = True, recall: int | None = None, keep: bool = False
+    ) -> None:
+        """Unless `fresh`, the run goes on. Otherwise it gives way to a new one, or to the kept run
+        `recall`, and with `keep` it is kept in its turn."""
         self.setup, self._steered = setup, self._next_serial()
-        recall = fresh and setup == self.aside
-        views = list(self.slots)
-        self._send(Open(self.channel, self._serial, self.complete(setup), views, fresh, recall))
-        if recall:
-            self.aside = None
+        if fresh:
+            kept = [*self._kept_runs, self.run] if keep and self.has_trained else self._kept_runs
+            self._kept_runs = [run for run in kept if run != recall][-_MOST_KEPT_RUNS:]
+            self.run, self.has_trained = recall or self._serial, bool(recall)
+        setup, panels = self.complete(setup), list(self.slots)
+        self._send(Open(self.channel, self._serial, setup, panels, fresh, recall, self._kept_runs))
         if fresh:
             self._opened, self.problems, self._kept_back = self._serial, {}, None
             self.enter("idle")
@@ -101,16 +109,18 @@ class Bench:
         for form in self.forms.values():
             self.ask_form(form)
 
-    def put_aside(self) -> None:
-        """Keep the run as it stands. It comes back when its setup is next opened."""
-        self.aside = self.setup
-        self._send(PutAside(self.channel))
+    def is_kept(self, run: int) -> bool:
+        return run in self._kept_runs
+
+    def forget_runs(self) -> None:
+        """The engine has restarted, and holds none."""
+        self._kept_runs, self.has_trained = [], False
 
     def steer(self, action: Action, full_speed: bool = False) -> None:
         if self._holding:
             self._kept_back = action, full_speed
         else:
-            self._steered = self._next_serial()
+            self._steered, self.has_trained = self._next_serial(), True
             self._send(Steer(self.channel, self._serial, action, full_speed))
         self.enter("running" if action == "play" else "paused")
 
@@ -184,12 +194,14 @@ class Bench:
             slot.show(panel)
             if is_new_form:
                 self.ask_form(slot.root.closest("[data-ask]"))
-        self.show_readouts(dict.fromkeys(self._readouts) | snapshot.readouts)
+        self.show_readouts({**dict.fromkeys(self._readouts), **snapshot.readouts})
         self._readouts = snapshot.readouts
         self.problems = snapshot.problems
         for topic, note in self._notes.items():
-            dom.set_text(note, self.problems.get(topic, ""))
-        dom.set_text(self._status, "" if "" in self.problems else snapshot.status)
+            notices.show_state(note, self.problems.get(topic, ""))
+        show_status = notices.show_state if snapshot.state == "done" else notices.show_progress
+        if (status := "" if "" in self.problems else snapshot.status) != self._status.textContent:
+            show_status(self._status, status)
         if self._progress:
             self._progress.value = snapshot.progress
         if snapshot.serial >= self._steered and not self._kept_back:
@@ -201,7 +213,7 @@ class Bench:
         else:
             dom.on_next_frame(self.ask_for_more)
 
-    def show_readouts(self, readouts: dict[str, float | str | None]) -> None:
+    def show_readouts(self, readouts: Mapping[Readout, float | str | None]) -> None:
         for name, value in readouts.items():
             if (output := self._outputs.get(name)) and (
                 value is None or value != self._readouts.get(name)
@@ -213,7 +225,7 @@ class Bench:
                     output.setAttribute("data-value", str(value))
 
     def say(self, status: str) -> None:
-        dom.set_text(self._status, status)
+        notices.show_progress(self._status, status)
 
     def ask_for_more(self) -> None:
         if self.root.isConnected:  # a route that is away trains on without drawing

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from tabtrain.page import dom
+from tabtrain.page import dom, notices
 from tabtrain.protocol.settings import LogNumber, Setting
 
 
@@ -41,7 +41,8 @@ class Control:
 
     def complain(self, problem: str) -> None:
         if problem != self.problem:
-            self.problem = self._note.textContent = problem
+            self.problem = problem
+            notices.show_state(self._note, problem)
             self._fields[0].setAttribute("aria-invalid", str(bool(problem)).lower())
 
     def focus(self) -> None:

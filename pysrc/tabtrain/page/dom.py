@@ -67,6 +67,18 @@ def set_text(node: Element, text: str) -> None:
         node.textContent = text
 
 
+def takes_text(node: Element) -> bool:
+    """Whether keys and pastes there are typing, and so not the page's to act on."""
+    return bool(node.matches("input[type=text], input[type=search], textarea, [contenteditable]"))
+
+
+def is_in_sight(node: Element) -> bool:
+    """Whether its first line is on the screen, with nothing over it."""
+    box = node.getBoundingClientRect()
+    top = document.elementFromPoint(box.left + box.width / 2, box.top + min(box.height / 2, 12))
+    return bool(top and node.contains(top))
+
+
 def save_file(name: str, data: bytes | Any) -> None:
     """The data may also be a JavaScript byte array."""
     blob = window.Blob.new(js_value([data]), js_value({"type": "application/octet-stream"}))

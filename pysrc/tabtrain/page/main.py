@@ -1,20 +1,17 @@
 """Starts the page: one listener per event type, and one view per route that has been opened."""
 
 import gc
+from importlib import import_module
 from typing import Any
 
-from tabtrain.page import dom
+from tabtrain.page import dom, notices
+from tabtrain.page.history_buttons import HistoryButtons
 from tabtrain.page.offline import Offline
 from tabtrain.page.route import find_route
 from tabtrain.page.view import View
+from tabtrain.page.widget import EVENT_TYPES
 from tabtrain.protocol.messages import Command, Event
 from tabtrain.protocol.port import Port
-
-EVENTS = (
-    *("click", "change", "input", "submit", "keydown", "contextmenu"),
-    *("pointerdown", "pointermove", "pointerup", "pointercancel"),
-    *("dragover", "dragleave", "drop", "paste"),
-)
 
 
 class App:
@@ -33,7 +30,7 @@ class App:
             if event.type == "click" or not dom.attribute(event.target, "data-setting"):
                 self._view.handle(event)
         handle = dom.callback(self._handle)
-        for kind in EVENTS:
+        for kind in EVENT_TYPES:
             dom.document.addEventListener(kind, handle)
         self._boot.onRoute = dom.callback(self._show_route)
         self._boot.onEngine = dom.callback(self._engine_changed)
@@ -41,8 +38,13 @@ class App:
 
     def _show_route(self, edited: tuple[dom.Element, ...] = ()) -> None:
         route = dom.html.dataset.route  # boot.js has already put the route's elements in place
+        notices.dismiss_all()
         if route not in self._views:
-            self._views[route] = View(find_route(route), self._main.firstElementChild, self._send)
+            folder = f"tabtrain.routes.{route}"
+            listed = [import_module(name, folder).WIDGET for name in find_route(route).widgets]
+            widgets = (*(listed or import_module(f"{folder}.page.widgets").WIDGETS), HistoryButtons)
+            root = self._main.firstElementChild
+            self._views[route] = View(find_route(route), root, widgets, self._send)
         self._view = self._views[route]
         self._view.follow(dom.window.location.hash, edited)
 
@@ -50,6 +52,8 @@ class App:
         # A form must not navigate, and nor must a file that is dropped beside its target.
         if event.type in ("submit", "dragover", "drop") and not _is_text_drag(event):
             event.preventDefault()
+        if event.type in ("click", "keydown") and event.isTrusted:
+            notices.user_acted(event)
         if hasattr(event.target, "closest"):
             self._view.handle(event)
 

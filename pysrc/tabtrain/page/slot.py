@@ -4,7 +4,7 @@ import time
 from collections.abc import Callable
 from urllib.parse import quote
 
-from tabtrain.page import dom
+from tabtrain.page import dom, notices
 from tabtrain.page.charts.geometry import Scene, lay_out
 from tabtrain.page.charts.painter import Painter
 from tabtrain.protocol.panels import Chart, Code, Field, Form, Grid, Panel, Prose
@@ -29,6 +29,7 @@ class Slot:
         self._decorate = decorate
         self._scene: Scene | None = None
         self._content = _own(root, ".content")
+        self._is_result = root.hasAttribute("data-result")
         self._canvas = _own(root, ".frame canvas")
         self._painter = Painter(self._canvas, self._redraw_in_turn) if self._canvas else None
         self._empty_label = self._canvas.getAttribute("aria-label") if self._canvas else ""
@@ -49,7 +50,8 @@ class Slot:
         elif isinstance(panel, Form):
             self._content.replaceChildren(*map(field_element, panel.fields))
         elif isinstance(panel, Prose | Code) or (panel is None and self._content):
-            dom.set_text(self._content, panel.text if panel else "")
+            show = notices.show_state if self._is_result else dom.set_text
+            show(self._content, panel.text if panel else "")
             if isinstance(panel, Code):
                 self.root.querySelector("a").href = f"#/console?code={quote(panel.text, safe='')}"
 

@@ -1,8 +1,7 @@
 """A route on the page: its settings, their controls, its benches and its widgets."""
 
-from collections.abc import Callable
-from importlib import import_module
-from typing import Any, TypeVar
+from collections.abc import Callable, Collection, Sequence
+from typing import Any, NamedTuple, TypeVar, cast
 
 from tabtrain.errors import TabtrainError
 from tabtrain.page import dom
@@ -10,13 +9,21 @@ from tabtrain.page.address import read_address, write_address
 from tabtrain.page.address_bar import replace_address
 from tabtrain.page.bench import Bench
 from tabtrain.page.controls import Control
+from tabtrain.page.history import History
 from tabtrain.page.route import Route
 from tabtrain.page.widget import Widget
+from tabtrain.protocol.handlers import serve, served_by
 from tabtrain.protocol.messages import Command, Event, Snapshot
 from tabtrain.protocol.panels import Panel
 from tabtrain.protocol.settings import Values
 
 W = TypeVar("W", bound=Widget)
+BENCH_ACTIONS = ("reset", "train", "step")
+
+
+class Checkpoint(NamedTuple):
+    values: Values
+    runs: dict[str, int]  # by bench
 
 
 def _navigation_link(route: str) -> dom.Element:
@@ -25,10 +32,22 @@ def _navigation_link(route: str) -> dom.Element:
 
 
 class View:
-    def __init__(self, route: Route, root: dom.Element, send: Callable[[Command], None]) -> None:
+    """A lesson's settings and runs are in its history. Other routes record their own changes."""
+
+    def __init__(
+        self,
+        route: Route,
+        root: dom.Element,
+        widgets: Sequence[type[Widget]],
+        send: Callable[[Command], None],
+    ) -> None:
         self.route, self.root = route, root
         self.values: Values = {}
         self.unlinked: set[str] = set()  # settings whose values the address leaves out
+        self.history = History()
+        self.bookmark: Checkpoint | None = None  # a link to its settings brings its runs back too
+        self._is_lesson = route.group == "lessons"
+        self._is_mid_drag = False
         self.benches = {
             name: Bench(f"{route.name}/{name}", node, send, self._decorate, route.forms)
             for name, node in dom.by_attribute(root, "data-bench").items()
@@ -42,16 +61,19 @@ class View:
             (node, node.dataset.when) for node in dom.find_all(root, "[data-when]")
         ]
         self._link_problems = root.querySelector(".link-problems")
-        self.widgets: list[Widget] = []
-        for name in route.widgets:  # one at a time, so that each can find those before it
-            self.widgets.append(import_module(name, f"tabtrain.routes.{route.name}").WIDGET(self))
+        self._widgets: dict[type[Widget], Widget | None] = dict.fromkeys(widgets)
+        self.widgets: list[Widget] = []  # none gets an event until all are made
+        self.widgets = [self.widget(kind) for kind in widgets]
 
     @property
     def bench(self) -> Bench:
         return self.benches["main"]
 
     def widget(self, kind: type[W]) -> W:
-        return next(widget for widget in self.widgets if isinstance(widget, kind))
+        """It is made on first use, so that any widget can connect to another as it starts."""
+        listed = next(each for each in self._widgets if issubclass(each, kind))
+        widget = self._widgets[listed] = self._widgets[listed] or listed(self)
+        return cast(W, widget)
 
     def _decorate(self, name: str, panel: Panel | None) -> Panel | None:
         for widget in self.widgets:
@@ -67,7 +89,7 @@ class View:
         edited = {dom.attribute(field, "data-setting") or "": field for field in keep}
         for name in edited.keys() & self._controls.keys():
             values = self.route.changed(values, self._read(name, edited[name]))
-        self._apply(values, skip=self._invalid().keys() & edited.keys(), from_link=True)
+        self._apply_link(values, "Opened a link", skip=self._invalid().keys() & edited.keys())
         self._write_address(in_bar=bool(edited))
         for bench in self.benches.values():
             bench.ask_for_more()
@@ -81,16 +103,50 @@ class View:
             changes = widget.amend(changes, from_link)
         return self.route.changed(self.values, changes)
 
-    def adopt(self, values: Values) -> None:
+    def adopt(self, values: Values, label: str) -> None:
         """Take all the settings at once, as from a link."""
-        self._apply(values, skip=set(), from_link=True)
+        self._apply_link(values, label)
         self._write_address()
 
-    def change(self, changes: Values, final: bool = True) -> None:
-        """Change some settings. The address follows only final changes, not a drag under way."""
-        self._apply(self.changed(changes), skip=self._invalid().keys() - changes.keys())
+    def _apply_link(self, values: Values, label: str, skip: Collection[str] = ()) -> None:
+        self._record(label, values, from_link=True)
+        runs = None
+        if self.bookmark and self.bookmark.values == values != self.values:
+            runs, self.bookmark = self.bookmark.runs, None
+        self._apply(values, skip, from_link=True, runs=runs)
+
+    def change(self, changes: Values, final: bool = True, label: str = "") -> None:
+        """Change some settings. A drag is one change, which reaches the address once `final`."""
+        values = self.changed(changes)
+        if not self._is_mid_drag and changes:
+            label = label or f"Changed “{self.route.setting(next(iter(changes))).label}”"
+            self._is_mid_drag = self._record(label, values)
+        self._is_mid_drag &= not final
+        self._apply(values, skip=self._invalid().keys() - changes.keys())
         if final:
             self._write_address()
+
+    def _record(self, label: str, values: Values, from_link: bool = False) -> bool:
+        """Add an entry to a lesson's history, if these settings would change any result."""
+        if not (self._is_lesson and self.values):
+            return False
+        setups = {bench: self.route.setups[name](values) for name, bench in self.benches.items()}
+        changed = {bench: setup for bench, setup in setups.items() if setup != bench.setup}
+        ends_a_run = any(
+            bench.has_trained and not setup.continues(bench.setup)
+            for bench, setup in changed.items()
+        )
+        if changed:
+            self.history.record(label, self, quiet=not (ends_a_run or from_link))
+        return bool(changed)
+
+    def capture(self) -> Checkpoint:
+        return Checkpoint(self.values, {name: bench.run for name, bench in self.benches.items()})
+
+    def restore(self, checkpoint: Checkpoint) -> None:
+        self._is_mid_drag = False
+        self._apply(checkpoint.values, runs=checkpoint.runs)
+        self._write_address()
 
     def correct(self, changes: Values) -> None:
         """A change that the user did not make, so what was wrong with their link stays in view."""
@@ -111,7 +167,14 @@ class View:
     def _invalid(self) -> dict[str, Control]:
         return {name: control for name, control in self._controls.items() if control.problem}
 
-    def _apply(self, values: Values, skip: set[str], from_link: bool = False) -> None:
+    def _apply(
+        self,
+        values: Values,
+        skip: Collection[str] = (),
+        from_link: bool = False,
+        runs: dict[str, int] | None = None,
+    ) -> None:
+        """`skip` names controls whose text stays as typed, and `runs` those to bring back."""
         before, self.values = self.values, values
         for name, control in self._controls.items():
             if name not in skip and (control.problem or not before or values[name] != before[name]):
@@ -121,10 +184,12 @@ class View:
             node.hidden = self.route.setting(name).spell(values[name]) not in options.split("|")
         for name, bench in self.benches.items():
             setup = self.route.setups[name](values)
-            if setup != bench.setup:
+            run = runs[name] if runs and bench.is_kept(runs[name]) else None
+            if run or setup != bench.setup or (runs and runs[name] != bench.run):
                 # A link gives the run that it spells, even where an edit would carry on.
                 goes_on = bench.setup and not from_link and setup.continues(bench.setup)
-                bench.open(setup, fresh=not goes_on)
+                is_same_run = not runs or runs[name] == bench.run
+                bench.open(setup, not (goes_on and is_same_run), run, keep=self._is_lesson)
                 if self.route.always_training:
                     self._play(bench)
             elif bench.state == "running" and values.get("pace") != before.get("pace"):
@@ -154,7 +219,9 @@ class View:
     def restart(self, bench: Bench) -> None:
         """Set the bench up afresh, with the present settings."""
         assert bench.setup
-        bench.open(bench.setup)
+        if self._is_lesson and bench.has_trained:
+            self.history.record("Started the run again", self)
+        bench.open(bench.setup, keep=self._is_lesson)
         if self.route.always_training:
             self._play(bench)
         self._publish_state()
@@ -187,6 +254,7 @@ class View:
     def engine_changed(self, status: str, restarted: bool) -> None:
         for bench in self.benches.values():
             if restarted:
+                bench.forget_runs()
                 self.restart(bench)
             if dom.html.dataset.engine == "failed":
                 bench.enter("idle")
@@ -203,7 +271,7 @@ class View:
         elif kind in ("change", "input", "submit"):
             self._edit(kind, target)
         for widget in self.widgets:
-            widget.dispatch(f"on_{kind}", event)
+            getattr(widget, f"on_{kind}")(event)
 
     def _bench_of(self, target: dom.Element) -> Bench | None:
         return self.benches.get(dom.attribute(target, "data-bench") or "main")
@@ -220,9 +288,13 @@ class View:
 
     def _act(self, action: str, button: dom.Element, repeat: bool) -> None:
         # The second half of a double click would undo the first, as Train turns into Pause.
-        if (bench := self._bench_of(button)) and not (repeat and action == "train"):
+        bench = self._bench_of(button)
+        if bench and action in BENCH_ACTIONS and not (repeat and action == "train"):
             self._operate(bench, action)
         for widget in self.widgets:
+            kind: type = type(widget)
+            if action in served_by(kind):
+                serve(widget, action, button)
             widget.dispatch(f"do_{action}", button)
 
     def _operate(self, bench: Bench, action: str) -> None:
@@ -230,9 +302,7 @@ class View:
             self.restart(bench)
         elif action == "train" and bench.state == "running":
             bench.steer("pause")
-        elif action in ("train", "step"):
-            self.train(bench, one_step=action == "step")
         else:
-            return
+            self.train(bench, one_step=action == "step")
         self._latest = bench
         self._publish_state()

@@ -11,7 +11,12 @@ from typing import Any, Generic, Literal, TypeVar
 from tabtrain.protocol.panels import Panel
 
 RunState = Literal["idle", "running", "paused", "done", "diverged"]
-Readouts = dict[str, float | str]
+# The names of the <output> elements that experiments fill.
+Readout = Literal[
+    "epoch", "loss", "val-loss", "test-loss", "test-error", "accuracy", "auc", "prediction",
+    "equation", "slope", "intercept", "x", "y",
+]  # fmt: skip
+Readouts = dict[Readout, float | str]
 A = TypeVar("A")
 
 
@@ -51,14 +56,9 @@ class Open:
     setup: Setup
     views: Sequence[str]
     fresh: bool = True
-    recall: bool = False  # the experiment that was put aside has this setup, and comes back
-
-
-@dataclass
-class PutAside:
-    """Keep the channel's experiment as it stands, in place of any that was kept before."""
-
-    channel: str
+    # A run is named by the serial number of the Open that began it.
+    recall: int | None = None  # a kept run to bring back, in place of a new one
+    keep: Sequence[int] = ()  # the runs to hold on to, which may include the present one
 
 
 @dataclass
@@ -106,5 +106,5 @@ class Reply:
     answer: Any
 
 
-Command = Open | PutAside | Steer | Ask | Seen
+Command = Open | Steer | Ask | Seen
 Event = Snapshot | Reply

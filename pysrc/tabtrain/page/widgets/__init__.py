@@ -1,1 +1,1 @@
-"""Interactions that a plain control cannot offer, each module with its class as WIDGET."""
+"""Interactions that a plain control cannot offer."""

@@ -79,9 +79,6 @@ class Pen(Widget):
         self.slot.redraw()
         return True
 
-    def do_undo(self, button: Any) -> None:
-        raise NotImplementedError
-
     @property
     def _middle(self) -> Point:
         return ((self.low + self.high) / 2,) * 2
@@ -143,11 +140,6 @@ class Pen(Widget):
                 self.release(event)
 
     def on_keydown(self, event: Any) -> None:
-        command, target = event.ctrlKey or event.metaKey, event.target
-        if not self.enabled or target.matches("input[type=text], textarea"):
-            return
-        if command and event.key.lower() == "z":
-            self.do_undo(None)
-            event.preventDefault()
-        elif target == self.canvas and not (command or event.altKey) and self.key(event):
+        is_plain = not (event.ctrlKey or event.metaKey or event.altKey)
+        if event.target == self.canvas and self.enabled and is_plain and self.key(event):
             event.preventDefault()

@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 from tabtrain.page.view import View
+from tabtrain.page.widget import action
 from tabtrain.page.widgets.pen import ARROWS, Pen, Point
 from tabtrain.protocol.panels import Axis, Chart, Dots, Mark, Panel
 from tabtrain.protocol.settings import Points
@@ -13,7 +14,6 @@ _MOUSE_REACH = 10  # pixels within which a press takes hold of a point
 _REACH = {"pen": 12, "touch": 22}
 _RADIUS = 5  # of a point, in pixels
 _DRAG = 4  # pixels that a press must move before it counts as a drag
-_MOST_UNDOS = 200
 
 
 class PointEditor(Pen):
@@ -24,7 +24,6 @@ class PointEditor(Pen):
 
     def __init__(self, view: View) -> None:
         super().__init__(view)
-        self.undo: list[tuple[Point, ...]] = []
         setting = view.route.setting("points")
         assert isinstance(setting, Points)
         self._most = setting.most
@@ -76,21 +75,18 @@ class PointEditor(Pen):
             self.hint(f"The picture holds at most {self._most} points. Remove some to add more.")
         return len(points) <= self._most
 
-    def commit(self, points: tuple[Point, ...], selected: int = -1) -> None:
+    def commit(self, label: str, points: tuple[Point, ...], selected: int = -1) -> None:
+        """While the pointer is pressed, all that it does is one change."""
         if self.has_room(points) and points != self.points:
-            self.remember()
             self._selected = selected
-            self.view.change({"points": points})
-
-    def remember(self) -> None:
-        self.undo = [*self.undo[-_MOST_UNDOS:], self.points]
+            self.view.change({"points": points}, final=not self.pressed, label=label)
 
     def enter(self, at: Point) -> None:
         point = self.point_at(at)
         if point in self.points:
             self._choose(self.points.index(point))
         else:
-            self.commit((*self.points, point))
+            self.commit("Added a point", (*self.points, point))
 
     def _choose(self, index: int) -> None:
         self._selected = index
@@ -126,15 +122,13 @@ class PointEditor(Pen):
         if not self._dragging:
             if math.dist(self._pressed_at, (event.clientX, event.clientY)) < _DRAG:
                 return
-            self._dragging, self._selected = True, self._held
-            if not self._just_added:
-                self.remember()
-        self.view.change({"points": self._moved(self._held, self.position(event))}, final=False)
+            self._dragging = True
+        self.commit("Moved a point", self._moved(self._held, self.position(event)), self._held)
 
     def release(self, event: Any) -> None:
-        if self._dragging:
+        if self._dragging or self._just_added:
             self.view.change({})
-        elif event.type == "pointerup" and not self._just_added:
+        elif event.type == "pointerup":
             # A mouse is exact enough to add a point just beside another, for a tight cluster.
             if (index := self._nearest(event, mouse_reach=_RADIUS)) is not None:
                 self._choose(index)
@@ -145,31 +139,26 @@ class PointEditor(Pen):
         if event.target == self.canvas and (index := self._nearest(event)) is not None:
             event.preventDefault()
             self.pressed, self._selected = False, index
-            self.do_remove(None)
+            self.remove()
 
     def key(self, event: Any) -> bool:
         key, points = event.key, self.points
         if key in ARROWS and event.shiftKey and points:
             to = self.shifted(points[self._selected], key, 1 / 50)
-            self.commit(self._moved(self._selected, to), self._selected)
+            self.commit("Moved a point", self._moved(self._selected, to), self._selected)
         elif key in ("Delete", "Backspace"):
-            self.do_remove(None)
+            self.remove()
         elif key.lower() == "n" and points:
             self._choose((self._selected + 1) % len(points))
         else:
             return super().key(event)
         return True
 
-    def do_remove(self, button: Any) -> None:
-        self.commit(tuple(p for index, p in enumerate(self.points) if index != self._selected))
+    @action("remove")
+    def remove(self) -> None:
+        kept = tuple(point for index, point in enumerate(self.points) if index != self._selected)
+        self.commit("Removed a point", kept)
 
-    def do_clear(self, button: Any) -> None:
-        self.commit(())
-
-    def do_undo(self, button: Any) -> None:
-        # Points from a link, or from before Python had loaded, are undone one by one.
-        self._selected = -1
-        self.view.change({"points": self.undo.pop() if self.undo else self.points[:-1]})
-
-
-WIDGET = PointEditor
+    @action("clear")
+    def clear(self) -> None:
+        self.commit("Cleared the points", ())

@@ -1,14 +1,11 @@
 """A button that draws a new seed."""
 
 import random
-from typing import Any
 
-from tabtrain.page.widget import Widget
+from tabtrain.page.widget import Widget, action
 
 
 class Reseeder(Widget):
-    def do_reseed(self, button: Any) -> None:
+    @action("reseed")
+    def reseed(self) -> None:
         self.view.change({"seed": random.randrange(1, 10_000)})
-
-
-WIDGET = Reseeder

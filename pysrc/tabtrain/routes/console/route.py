@@ -9,5 +9,4 @@ ROUTE = Route(
     label="Console",
     title="Python in the page",
     teaser="Write your own code with the library that runs this site.",
-    widgets=(".page.widget",),
 )

@@ -63,5 +63,4 @@ ROUTE = Route(
         PACE,
     ),
     setups={"main": setup},
-    widgets=(".page.start", "tabtrain.page.widgets.trials"),
 )

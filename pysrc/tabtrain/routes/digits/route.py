@@ -39,5 +39,4 @@ ROUTE = Route(
         "network": {"conv": {"layers": (128,), "rate": 0.06, "epochs": 8, "batch": 64}},
         "optimizer": {"sgd": {"rate": 0.3}, "adam": {"rate": 0.005}, "rmsprop": {"rate": 0.003}},
     },
-    widgets=(".page.pad", ".page.actions", "tabtrain.page.widgets.trials"),
 )

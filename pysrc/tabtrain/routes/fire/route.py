@@ -98,6 +98,5 @@ ROUTE = Route(
     presets={"preset": {"best": BEST}},
     setups={"main": setup, "paper": lambda values: PaperSetup(network(BEST))},
     forms={"predict": PredictRow},
-    widgets=(".page.unused",),
     facts={"inputs": INPUTS, "named": NAMED},
 )

@@ -40,6 +40,5 @@ ROUTE = Route(
         PACE,
     ),
     setups={"main": setup},
-    widgets=("tabtrain.page.widgets.points", "tabtrain.page.widgets.reseed"),
     always_training=True,
 )

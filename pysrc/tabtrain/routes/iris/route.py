@@ -66,6 +66,5 @@ ROUTE = Route(
     ),
     setups={"main": line, "classifier": classifier},
     forms={"predict": PredictRow},
-    widgets=("tabtrain.page.widgets.trials",),
     facts={"measurements": MEASUREMENTS},
 )

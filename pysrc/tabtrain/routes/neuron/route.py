@@ -37,5 +37,4 @@ ROUTE = Route(
     ),
     setups={"main": setup},
     forms={"predict": lambda fields: PredictAt(fields["x"])},
-    widgets=("tabtrain.page.widgets.trials",),
 )

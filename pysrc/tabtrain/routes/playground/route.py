@@ -89,13 +89,6 @@ ROUTE = Route(
     ),
     setups={"main": setup},
     presets={"data": _PRESETS},
-    widgets=(
-        ".page.paint",
-        ".page.layers",
-        ".page.switching",
-        "tabtrain.page.widgets.trials",
-        "tabtrain.page.widgets.reseed",
-    ),
     facts={
         "when": {
             task: "|".join(name for name in TASKS if TASKS[name] == task) for task in TASKS.values()

@@ -8,7 +8,7 @@ import numpy as np
 import tabtrain as tt
 from tabtrain.core.arrays import Array
 from tabtrain.core.optimizers import OPTIMIZERS
-from tabtrain.engine.experiment import Experiment, by_epoch, is_far_worse
+from tabtrain.engine.experiment import Experiment, by_epoch, is_far_worse, panel
 from tabtrain.engine.plots import loss_chart
 from tabtrain.errors import DivergedError
 from tabtrain.experiments.line.engine import advice, line_views
@@ -132,24 +132,29 @@ class LineFit(Experiment[LineSetup]):
         self._query = None
         self._query = _QUERY.parse(request.x)
 
+    @panel("fit")
     def view_fit(self) -> Chart:
         return line_views.fit_chart(self.setup, self.data, *self.path[-1])
 
+    @panel("loss")
     def view_loss(self) -> Chart | None:
         batches = self.setup.epochs * self.training.batches_per_epoch if self.training else 0
         return loss_chart(
             {"training": ("train", self.losses)}, batches, "batch", "mean squared error"
         )
 
+    @panel("log")
     def view_log(self) -> Grid | None:
         first = max(len(self.losses) - 5, 0)
         rows = [(f"{n:,}", show_number(v, 6)) for n, v in enumerate(self.losses[first:], first + 1)]
         return Grid(("Batch", "Loss"), rows, marked=len(rows) - 1) if rows else None
 
+    @panel("surface")
     def view_surface(self) -> Chart:
         paths = self._paths | ({self.setup.optimizer: self.path} if self.losses else {})
         return line_views.surface_chart(self.data, paths, self.path)
 
+    @panel("arithmetic")
     def view_arithmetic(self) -> Grid | None:
         if not self.losses:
             return None
@@ -165,6 +170,7 @@ class LineFit(Experiment[LineSetup]):
         )
         return np.asarray(gradient)
 
+    @panel("code")
     def view_code(self) -> Code | None:
         if self.training is None:
             return None

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 import tabtrain as tt
+from tabtrain.engine.experiment import panel
 from tabtrain.engine.job_experiment import JobExperiment
 from tabtrain.errors import DivergedError
 from tabtrain.experiments.sample.engine.script import table_script
@@ -105,6 +106,7 @@ class SampleFit(JobExperiment[SampleSetup]):
         if self.scores and self.model and self._row:
             self.prediction = self.model.predictions(self._row)
 
+    @panel("caution")
     def view_caution(self) -> Prose:
         if self._diverged:
             return Prose("The run diverged, so there is no model to predict with.")
@@ -123,6 +125,7 @@ class SampleFit(JobExperiment[SampleSetup]):
             )
         return Prose(" ".join(sentences))
 
+    @panel("verdict")
     def view_verdict(self) -> Prose | None:
         if not (scores := self.scores):
             return None
@@ -130,6 +133,7 @@ class SampleFit(JobExperiment[SampleSetup]):
             return Prose(classifier_verdict(scores))
         return Prose(regression_verdict(scores, self.unit))
 
+    @panel("runs")
     def view_runs(self) -> Grid | None:
         columns = (
             "Run",
@@ -144,6 +148,7 @@ class SampleFit(JobExperiment[SampleSetup]):
         runs = list(self.memory["runs"])
         return Grid(columns, runs, marked=len(runs) - 1 if self.model else None) if runs else None
 
+    @panel("code")
     def view_code(self) -> Code:
         return Code(table_script(self.setup, self._row))
 

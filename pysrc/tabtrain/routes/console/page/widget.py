@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from tabtrain.page import dom
 from tabtrain.page.handoff import CodeHandoff, take_handoff
-from tabtrain.page.widget import Widget
+from tabtrain.page.widget import Widget, action
 from tabtrain.routes.console.messages import Finished, Loading, Report, Text
 from tabtrain.routes.console.page.drafts import PRIVATE
 from tabtrain.routes.console.page.folder import Folder
@@ -69,6 +69,7 @@ class Console(Widget):
             self._log.clear()
             self._enter("idle", "")
 
+    @action("run")
     def do_run(self, button: Any = None) -> None:
         if self._state != "running":
             self._log.clear()
@@ -76,22 +77,27 @@ class Console(Widget):
             self._enter("running", "Running…" if self._kernel.ready else "Starting Python…")
             self._log.reveal()
 
+    @action("stop")
     def do_stop(self, button: Any) -> None:
         if self._state == "running":
             self._kernel.stop()
             self._enter("idle", f"Stopped. {_LOST}")
             self._kernel.start()
 
+    @action("back")
     def do_back(self, button: Any) -> None:
         self._pane.go_back()
         self._pane.menu.focus()  # the button has gone
 
+    @action("add")
     def do_add(self, button: Any) -> None:
         self._root.querySelector("input[type=file]").click()
 
+    @action("download")
     def do_download(self, button: Any) -> None:
         self._folder.download(button.value)
 
+    @action("more")
     def do_more(self, button: Any) -> None:
         self._folder.show_more()
 
@@ -143,6 +149,3 @@ class Console(Widget):
                 dom.set_text(self._status, f"Running… Loading {what} takes a few seconds.")
             case _:
                 self._log.add(report)
-
-
-WIDGET = Console

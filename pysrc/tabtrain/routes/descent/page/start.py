@@ -12,6 +12,3 @@ class StartPicker(Widget):
         surface = self.view.bench.slots["surface"]
         if surface.root.contains(event.target) and (start := surface.locate(event)):
             self.view.change({"m": round(start[0], 3), "b": round(start[1], 3)})
-
-
-WIDGET = StartPicker

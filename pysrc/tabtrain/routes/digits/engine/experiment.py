@@ -14,10 +14,10 @@ from tabtrain.core.training import Training
 from tabtrain.datasets import packed_digits
 from tabtrain.drawn.ink import as_image
 from tabtrain.drawn.mnist import unpack
-from tabtrain.engine.experiment import Experiment
+from tabtrain.engine.experiment import Experiment, panel
 from tabtrain.engine.plots import confusion_counts, confusion_grid, loss_chart
 from tabtrain.errors import DivergedError, TabtrainError
-from tabtrain.protocol.messages import Readouts, Request, RunState
+from tabtrain.protocol.messages import Readout, Readouts, Request, RunState
 from tabtrain.protocol.panels import Chart, Code, Panel, Prose
 from tabtrain.protocol.settings import Number
 from tabtrain.resources import TEST_IMAGES, TRAINING_IMAGES
@@ -45,8 +45,8 @@ class Digits(Experiment[DigitsSetup]):
         self._convolutions = [each for each in self.model.layers if isinstance(each, Conv2D)]
         self._tests = 2 if setup.filters else 4  # in each epoch; they cost a convolution more
         self._training: Training | None = None
-        self._curves: dict[str, list[float]] = {"loss": [], "test-loss": [], "accuracy": []}
-        self._scores: dict[str, float] = {}
+        self._curves: dict[Readout, list[float]] = {"loss": [], "test-loss": [], "accuracy": []}
+        self._scores: dict[Readout, float] = {}
         self._first_loss = 0.0  # on the test images
         self._panels: dict[str, Panel | None] = {}  # made after each test, and not at every frame
         self._image: Array | None = None  # what is being read
@@ -121,9 +121,11 @@ class Digits(Experiment[DigitsSetup]):
     def _extend_curves(self, loss: float) -> None:
         assert self._training
         curves, epochs, history = self._curves, self.setup.epochs, self._training.history
-        for name, value in (self._scores | {"loss": loss}).items():
+        self._scores["loss"] = loss
+        for name, value in self._scores.items():
             curves[name].append(value)
-        self._scores["loss"] = history["loss"][-1] if len(history) else loss
+        if len(history):  # a whole epoch's mean, as the code prints it
+            self._scores["loss"] = history["loss"][-1]
         series = {"training": ("train", curves["loss"]), "test": ("test", curves["test-loss"])}
         self._panels["loss"] = loss_chart(series, epochs, "epoch", "cross-entropy", 1 / self._tests)
         self._panels["accuracy"] = views.accuracy_chart(curves["accuracy"], 1 / self._tests, epochs)
@@ -221,31 +223,37 @@ class Digits(Experiment[DigitsSetup]):
         export = find_export(to)
         return NetworkFile(f"digits{export.ending}", export.download(self.model, "network"))
 
-    def view(self, name: str) -> Panel | None:
-        if name.startswith(("maps", "pooled")):
-            return self._maps.get(name)
-        if name.startswith("filters"):
-            layers = self._convolutions[int(name[-1]) - 1 :]
-            return filters_chart(layers[0]) if layers and self.model.built else None
-        return super().view(name)
+    @panel("maps1", "pooled1", "maps2", "pooled2")
+    def view_feature_maps(self, name: str) -> Panel | None:
+        return self._maps.get(name)
 
+    @panel("filters1", "filters2")
+    def view_filters(self, name: str) -> Panel | None:
+        layers = self._convolutions[int(name[-1]) - 1 :]
+        return filters_chart(layers[0]) if layers and self.model.built else None
+
+    @panel("taught")
     def view_taught(self) -> Prose | None:
         return Prose(self._lesson) if self._lesson else None
 
+    @panel("pad")
     def view_pad(self) -> Chart | None:
         if self._image is None or self._picked is None:
             return None
         return views.image_chart(self._image, f"Test image {self._picked + 1}.")
 
+    @panel("seen")
     def view_seen(self) -> Chart | None:
         if self._image is None:
             return None
         inked = np.count_nonzero(self._image > 0.5)
         return views.image_chart(self._image, f"28 by 28 pixels, of which {inked} are inked.")
 
+    @panel("chances")
     def view_chances(self) -> Chart | None:
         return None if self._chances is None else views.chances_chart(self._chances)
 
+    @panel("reading")
     def view_reading(self) -> Prose | None:
         if self._image is None:
             return None
@@ -258,21 +266,11 @@ class Digits(Experiment[DigitsSetup]):
             return Prose(f"{truth}The network knows no digits until you train it.")
         return Prose(f"{truth}The network reads {self._chances.argmax()}.")
 
-    def view_accuracy(self) -> Panel | None:
-        return self._panels.get("accuracy")
+    @panel("accuracy", "loss", "weights", "confusion", "mistakes")
+    def view_test_result(self, name: str) -> Panel | None:
+        return self._panels.get(name)
 
-    def view_loss(self) -> Panel | None:
-        return self._panels.get("loss")
-
-    def view_weights(self) -> Panel | None:
-        return self._panels.get("weights")
-
-    def view_confusion(self) -> Panel | None:
-        return self._panels.get("confusion")
-
-    def view_mistakes(self) -> Panel | None:
-        return self._panels.get("mistakes")
-
+    @panel("code")
     def view_code(self) -> Code:
         return Code(digits_script(self.setup, bool(self._taught)))
 

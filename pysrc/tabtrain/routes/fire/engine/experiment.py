@@ -6,8 +6,8 @@ from typing import Any, Literal
 import numpy as np
 
 import tabtrain as tt
-from tabtrain.engine.experiment import Experiment, tracked
-from tabtrain.protocol.messages import Readouts, RunState
+from tabtrain.engine.experiment import Experiment, panel, tracked
+from tabtrain.protocol.messages import RunState
 from tabtrain.protocol.panels import Grid, Prose
 from tabtrain.routes.fire.messages import WEATHER, PaperSetup
 from tabtrain.steps import Steps, stage, staged
@@ -81,9 +81,7 @@ class PaperCheck(Experiment[PaperSetup]):
             "done": f"Means over {fits}.",
         }.get(state, "")
 
-    def readouts(self) -> Readouts:
-        return {f"paper-{name}": self._means(name)[0] for name in self._results}
-
+    @panel("paper")
     def view_paper(self) -> Grid:
         rows = []
         for name, (label, their_mae, their_rmse) in _ROWS.items():
@@ -97,6 +95,7 @@ class PaperCheck(Experiment[PaperSetup]):
             rows,
         )
 
+    @panel("conclusion")
     def view_conclusion(self) -> Prose | None:
         if "network" not in self._results:
             return None

@@ -11,6 +11,3 @@ class UnusedFields(Widget):
         for field in fields:
             field.disabled = field.name not in inputs
         self.view.root.querySelector(".unused").hidden = len(inputs) == len(fields)
-
-
-WIDGET = UnusedFields

@@ -17,7 +17,7 @@ from tabtrain.core.training import Training
 from tabtrain.drawn.examples import Split
 from tabtrain.drawn.features import features, polynomials
 from tabtrain.drawn.toys import toy
-from tabtrain.engine.experiment import Experiment, by_epoch
+from tabtrain.engine.experiment import Experiment, by_epoch, panel
 from tabtrain.engine.plots import confusion_counts, confusion_grid, history_chart
 from tabtrain.errors import DivergedError
 from tabtrain.protocol.messages import Readouts, RunState
@@ -202,7 +202,9 @@ class Playground(Experiment[PlaygroundSetup]):
             readouts["loss"] = self._loss()
         if self._test:
             scores = self.model.scores(*self._test)
-            readouts |= {"test-loss": scores.pop("loss"), **scores}
+            readouts["test-loss"] = scores["loss"]
+            if self._classifies:
+                readouts["accuracy"] = scores["accuracy"]
         return readouts
 
     def _over_the_plane(self) -> list[Array]:
@@ -213,6 +215,7 @@ class Playground(Experiment[PlaygroundSetup]):
                 self._responses.append(layer.apply(Tensor(self._responses[-1]), None).data)
         return self._responses
 
+    @panel("plane")
     @np.errstate(all="ignore")
     def view_plane(self) -> Chart:
         task, (train, test) = self.setup.task, self._data
@@ -248,12 +251,15 @@ class Playground(Experiment[PlaygroundSetup]):
             self._slow_panels[turn] = draw()
         return self._slow_panels[turn]
 
+    @panel("network")
     def view_network(self) -> Panel | None:
         return self._in_turn(0, 3, self._network_chart)
 
+    @panel("loss")
     def view_loss(self) -> Panel | None:
         return self._in_turn(1, 6, self._loss_chart)
 
+    @panel("confusion")
     def view_confusion(self) -> Panel | None:
         return self._in_turn(4, 6, self._confusion_grid)
 
@@ -274,6 +280,7 @@ class Playground(Experiment[PlaygroundSetup]):
             confusion_counts(actual, predicted, count), [CLASSES[kind] for kind in self._classes]
         )
 
+    @panel("code")
     def view_code(self) -> Code | None:
         return self._code if self._train else None
 

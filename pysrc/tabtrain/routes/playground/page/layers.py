@@ -1,11 +1,9 @@
 """The network diagram, and the buttons above its columns that add and remove layers and units."""
 
-from typing import Any
-
 from tabtrain.page import dom
 from tabtrain.page.charts.network import fitted
 from tabtrain.page.view import View
-from tabtrain.page.widget import Widget
+from tabtrain.page.widget import Widget, action
 from tabtrain.protocol.panels import Chart, Panel
 from tabtrain.words import counted
 
@@ -34,7 +32,8 @@ class LayerEditor(Widget):
             layers[index] = min(larger, default=units) if more else max(smaller, default=units)
         return tuple(layers[: len(self._columns)])
 
-    def do_resize(self, button: Any) -> None:
+    @action("resize")
+    def resize(self, button: dom.Element) -> None:
         self.view.change({"layers": self._resized(button)})
 
     def settings_changed(self) -> None:
@@ -58,6 +57,3 @@ class LayerEditor(Widget):
         if name == "network" and isinstance(panel, Chart) and (width := self._canvas.clientWidth):
             return fitted(panel, width, self._canvas.clientHeight)
         return panel
-
-
-WIDGET = LayerEditor

@@ -30,7 +30,6 @@ class Brush(PointEditor):
 
     def __init__(self, view: View) -> None:
         super().__init__(view)
-        self._data = ""
         self._last_dab: Point = ()
         self._looks: tuple[bool, ...] = ()
 
@@ -48,9 +47,7 @@ class Brush(PointEditor):
 
     def show_selected(self, point: Point | None) -> None:
         values = self.view.values
-        if values["data"] != self._data:
-            self._data, self.undo = values["data"], []
-            self.slot.root.classList.toggle("fixed", not self.enabled)
+        self.slot.root.classList.toggle("fixed", not self.enabled)
         # Changed points are drawn by the next snapshot, which knows which are for testing.
         looks = values["tested"], values["crisp"]
         if looks != self._looks or self.slot.panel is None:
@@ -70,25 +67,28 @@ class Brush(PointEditor):
         ]
         return [*marks, *self.ring()] if self._task == "curve" or self.cursor else marks
 
-    def _dabbed(self, at: Point) -> tuple[Point, ...]:
+    def _dab(self, at: Point) -> None:
+        self._last_dab = at
         if self.view.values["brush"] == "eraser":
-            return tuple(point for point in self.points if math.dist(point[:2], at) > _ERASER)
-        return (*self.points, self.point_at(at))
+            kept = tuple(point for point in self.points if math.dist(point[:2], at) > _ERASER)
+            self.commit("Erased points", kept)
+        else:
+            self.commit("Painted points", (*self.points, self.point_at(at)))
 
     def enter(self, at: Point) -> None:
         if self._task == "curve":
             super().enter(at)
         else:
-            self.commit(self._dabbed(at))
+            self._dab(at)
 
     def claims(self, touch: Any) -> bool:
-        return super().claims(touch) if self._task == "curve" else self._data == "paint"
+        is_painting = bool(self.view.values["data"] == "paint")
+        return super().claims(touch) if self._task == "curve" else is_painting
 
     def press(self, event: Any) -> None:
         if self._task == "curve":
             super().press(event)
         else:
-            self.remember()
             self._dab(self.position(event))
 
     def drag(self, event: Any) -> None:
@@ -97,16 +97,8 @@ class Brush(PointEditor):
         elif math.dist(at := self.position(event), self._last_dab) >= _SPACING:
             self._dab(at)
 
-    def _dab(self, at: Point) -> None:
-        self._last_dab = at
-        if self.has_room(points := self._dabbed(at)):
-            self.view.change({"points": points}, final=False)
-
     def release(self, event: Any) -> None:
         if self._task == "curve":
             super().release(event)
         else:
             self.view.change({})
-
-
-WIDGET = Brush

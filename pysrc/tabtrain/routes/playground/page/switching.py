@@ -56,6 +56,3 @@ class DataSwitch(Widget):
             with suppress(OSError, TabtrainError):
                 self._paintings[data] = self._points.parse(_stored(data).read())
         return self._paintings.get(data, ())
-
-
-WIDGET = DataSwitch

@@ -5,19 +5,18 @@ from typing import Any
 from tabtrain.page import dom
 from tabtrain.page.address import spelled_in
 from tabtrain.page.view import View
-from tabtrain.page.widget import Widget
+from tabtrain.page.widget import Widget, action
 from tabtrain.protocol.messages import Setup
-from tabtrain.protocol.settings import Values
 
 
-class Trials(Widget):
-    """A link changes only the settings that it names. The visitor's own run is put aside."""
+class LessonLinks(Widget):
+    """A link changes only the settings that it names. The visitor's own run is bookmarked."""
 
     def __init__(self, view: View) -> None:
         super().__init__(view)
-        self._notice = view.root.querySelector(".trial")
-        self._own: Values = {}  # the settings before the first of a series of links
-        self._tried: Setup | None = None
+        self._banner = view.root.querySelector(".from-text")
+        self._train = view.bench.root.querySelector("[data-action=train]")
+        self._linked: Setup | None = None  # that of the last link, while it is on the bench
         self._link: dom.Element = None
 
     def on_click(self, event: Any) -> None:
@@ -29,29 +28,27 @@ class Trials(Widget):
         changes, _ = spelled_in(view.route, link.getAttribute("href"))
         values = view.changed(changes, from_link=True)
         if view.route.setups["main"](values) != bench.setup:
-            if not self._tried:
-                self._own = view.values
-                bench.put_aside()
+            own = view.bookmark if self._linked and view.bookmark else view.capture()
             # An entry of its own, so that the browser's Back returns to the text and the run.
             dom.window.history.pushState(None, "", dom.window.location.hash)
-            view.adopt(values)
-            self._tried, self._link = bench.setup if bench.aside else None, link
-            self._notice.hidden = not self._tried
+            view.adopt(values, "Tried the experiment from the text")
+            view.bookmark, self._linked, self._link = own, bench.setup, link
+            self._banner.hidden = False
         view.train(bench)
         bench.root.scrollIntoView()
-        bench.root.querySelector("[data-action=train]").focus()
+        self._train.focus()
 
     def settings_changed(self) -> None:
-        if self._tried and self._tried != self.view.bench.setup:
-            self._tried, self._notice.hidden = None, True
+        if self._linked and self._linked != self.view.bench.setup:
+            self._linked, self._banner.hidden = None, True
 
-    def do_return(self, button: Any) -> None:
-        self.view.adopt(self._own)
-        self.view.bench.root.querySelector("[data-action=train]").focus()
+    @action("return")
+    def return_to_own(self) -> None:
+        if own := self.view.bookmark:
+            self.view.adopt(own.values, "Went back to your own experiment")
+        self._train.focus()
 
-    def do_read(self, button: Any) -> None:
+    @action("read")
+    def read_on(self) -> None:
         self._link.scrollIntoView(dom.js_value({"block": "center"}))
         self._link.focus()
-
-
-WIDGET = Trials

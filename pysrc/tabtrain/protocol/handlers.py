@@ -1,0 +1,34 @@
+"""Methods that declare which names of a route's template they serve: actions, or panels."""
+
+from collections.abc import Callable
+from functools import cache
+from typing import Any, TypeVar
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+
+def serves(method: F, names: tuple[str, ...]) -> F:
+    """Mark a method. It takes one argument or, if it has no use for it, none."""
+    vars(method)["serves"] = names
+    return method
+
+
+@cache
+def served_by(owner: type) -> dict[str, str]:
+    """For each name that a class or its bases serve, the method's name."""
+    return {
+        name: attribute
+        for base in reversed(owner.__mro__)
+        for attribute, member in vars(base).items()
+        for name in getattr(member, "serves", ())
+    }
+
+
+def serve(owner: object, name: str, argument: object) -> Any:
+    kind: type = type(owner)
+    method = getattr(owner, served_by(kind)[name])
+    return (
+        method(argument)
+        if getattr(method, "__wrapped__", method).__code__.co_argcount > 1
+        else method()
+    )

@@ -1,0 +1,6 @@
+"""The route's widgets, in the order in which they get events."""
+
+from tabtrain.page.widgets.lesson_links import LessonLinks
+from tabtrain.routes.descent.page.start import StartPicker
+
+WIDGETS = (StartPicker, LessonLinks)

@@ -1,0 +1,5 @@
+"""The route's widgets, in the order in which they get events."""
+
+from tabtrain.routes.fire.page.unused import UnusedFields
+
+WIDGETS = (UnusedFields,)

@@ -1,0 +1,5 @@
+"""The route's widgets, in the order in which they get events."""
+
+from tabtrain.page.widgets.lesson_links import LessonLinks
+
+WIDGETS = (LessonLinks,)
