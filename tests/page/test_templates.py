@@ -82,7 +82,8 @@ def test_every_panel_that_an_experiment_declares_has_a_place(templates):
                 (base, panel) for parent in base.__bases__ for panel in served_by(parent)
             }
             placed |= {(base, panel) for panel in named("data-panel", html)}
-    assert declared and declared - placed == set()
+    assert declared
+    assert declared - placed == set()
 
 
 def test_a_misspelled_event_hook_is_refused():

@@ -1,5 +1,6 @@
 """The route's widgets, in the order in which they get events."""
 
+from tabtrain.page.widgets.lesson_links import LessonLinks
 from tabtrain.routes.fire.page.unused import UnusedFields
 
-WIDGETS = (UnusedFields,)
+WIDGETS = (UnusedFields, LessonLinks)
