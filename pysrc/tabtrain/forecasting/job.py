@@ -8,13 +8,13 @@ import numpy as np
 
 from tabtrain.core.arrays import Array
 from tabtrain.errors import TabtrainError
-from tabtrain.forecasting.backtests import FEWEST_VALUES, Design, Outcome, backtest
-from tabtrain.forecasting.methods.members import PRIORS
+from tabtrain.forecasting.backtests import FEWEST_VALUES, Backtest, BacktestPlan, backtest
+from tabtrain.forecasting.frequency import Frequency, first_days
+from tabtrain.forecasting.methods.ensemble import PRIORS
 from tabtrain.forecasting.options import LONGEST_HORIZON, ForecastOptions
 from tabtrain.forecasting.results import Forecast, SeriesForecast
-from tabtrain.forecasting.series.entries import entries_of
-from tabtrain.forecasting.series.periods import MOST_PERIODS, Collection, Series, collect
-from tabtrain.forecasting.spacing import Spacing, first_days
+from tabtrain.forecasting.series.observations import observations_of
+from tabtrain.forecasting.series.resampling import MOST_PERIODS, Collection, Series, resample
 from tabtrain.forecasting.verdicts import score
 from tabtrain.parallel import parallel_map, warm_up
 from tabtrain.steps import Steps, stage, staged
@@ -27,86 +27,85 @@ _LAST_DAY = float(first_days(np.array((9999 - 1970) * 12)))
 
 
 def _horizon(collection: Collection, ready: Sequence[Series], wanted: int | None) -> int:
-    spacing = collection.spacing
-    awaited = max(series.inputs.shape[1] - len(series.values) for series in ready)
+    freq = collection.spacing
+    awaited = max(series.exogenous.shape[1] - len(series.values) for series in ready)
     longest = max(len(series.values) for series in ready)
-    usual = min(spacing.usual_horizon, max(longest // 2, 2))
+    usual = min(freq.usual_horizon, max(longest // 2, 2))
     horizon = wanted or (min(awaited, LONGEST_HORIZON) if collection.known and awaited else usual)
     if horizon * len(ready) > MOST_PERIODS:
         raise TabtrainError(
             f"That is {horizon * len(ready):,} values to forecast, and the limit is "
             f"{MOST_PERIODS:,}. Choose a shorter horizon, or fewer series."
         )
-    if spacing.unit != "count" and spacing.times(np.array(collection.end + horizon)) > _LAST_DAY:
+    if freq.unit != "count" and freq.times(np.array(collection.end + horizon)) > _LAST_DAY:
         raise TabtrainError("That would reach beyond the year 9998. Choose a shorter horizon.")
     if collection.known and horizon > awaited:
         collection.notes.append(
-            f"The future rows cover {spacing.count(awaited)}. After them, the columns that are "
+            f"The future rows cover {freq.count(awaited)}. After them, the columns that are "
             "known ahead are taken to have their usual values."
         )
     return horizon
 
 
-def _batches(ready: Sequence[Series], design: Design) -> Iterator[list[Series]]:
+def _batches(ready: Sequence[Series], plan: BacktestPlan) -> Iterator[list[Series]]:
     """Of like length, so that little of a batch is padding."""
     waiting = sorted(ready, key=lambda series: len(series.values), reverse=True)
     start = 0
     while start < len(waiting):
-        periods = min(len(waiting[start].values), design.span) + design.reach
+        periods = min(len(waiting[start].values), plan.span) + plan.reach
         count = max(_PERIODS_AT_ONCE // periods, 1)
         yield waiting[start : start + count]
         start += count
 
 
-def _arrays(batch: Sequence[Series], spacing: Spacing, design: Design) -> tuple[Array, Array]:
-    """The values and the inputs, with every history ending in the same column."""
-    length = min(len(batch[0].values), design.span)
-    by_month = spacing.every == "month"
+def _arrays(batch: Sequence[Series], freq: Frequency, plan: BacktestPlan) -> tuple[Array, Array]:
+    """The values and the exogenous variables, with every history ending in the same column."""
+    length = min(len(batch[0].values), plan.span)
+    by_month = freq.every == "month"
     values = np.full((len(batch), length), np.nan)
-    numbers = len(batch[0].inputs)
-    inputs = np.full((len(batch), numbers + 2 * by_month, length + design.reach), np.nan)
+    numbers, offsets = len(batch[0].exogenous), np.arange(-length, plan.reach)
+    exogenous = np.full((len(batch), numbers + 2 * by_month, length + plan.reach), np.nan)
     for row, series in enumerate(batch):
         kept = min(len(series.values), length)
         values[row, -kept:] = series.values[-kept:]
-        own = series.inputs[:, len(series.values) - kept :][:, : kept + design.reach]
-        inputs[row, :numbers, length - kept :][:, : own.shape[1]] = own
+        own = series.exogenous[:, len(series.values) - kept :][:, : kept + plan.reach]
+        exogenous[row, :numbers, length - kept :][:, : own.shape[1]] = own
         if by_month:
-            inputs[row, numbers:] = spacing.working_days(
-                series.end + np.arange(-length, design.reach)
-            )
-    return values, inputs
+            exogenous[row, numbers:] = freq.working_days(series.end + offsets)
+    return values, exogenous
 
 
 def _result(
-    series: Series, outcome: Outcome, row: int, spacing: Spacing, design: Design, horizon: int
+    series: Series, outcome: Backtest, row: int, freq: Frequency, plan: BacktestPlan, horizon: int
 ) -> SeriesForecast:
     tried, actual = outcome.forecasts[row, 1:, :horizon], outcome.actual[row, 1:, :horizon]
     baselines = outcome.baselines[row, :, 1:, :horizon]
-    shown = min(len(series.values), design.memory) + design.reach
+    shown = min(len(series.values), plan.window) + plan.reach
+    components = outcome.components[:, row, -shown:][:, : shown - plan.reach + horizon]
     return SeriesForecast(
         series,
         prediction=outcome.forecasts[row, 0, :horizon].copy(),
         low=outcome.low[row, :horizon],
         high=outcome.high[row, :horizon],
         backtests={
-            design.stride * back: forecast.copy()
+            plan.stride * back: forecast.copy()
             for back, forecast in enumerate(tried, 1)
             if np.isfinite(forecast).all()
         },
-        score=score(tried, actual, dict(zip(spacing.cycles, baselines, strict=True))),
+        score=score(tried, actual, dict(zip(freq.cycles, baselines, strict=True))),
         weights=dict(zip(PRIORS, outcome.weights[row].tolist(), strict=True)),
         logarithmic=bool(outcome.logarithmic[row]),
-        seasons=outcome.parts.seasons[:, row, -shown:][:, : shown - design.reach + horizon],
-        effects=outcome.parts.known[row, -shown:][: shown - design.reach + horizon],
+        seasons=components[:-1],
+        effects=components[-1],
     )
 
 
 def _forecast_batch(
-    spacing: Spacing, horizon: int, batch: Sequence[Series]
+    freq: Frequency, horizon: int, batch: Sequence[Series]
 ) -> Steps[list[SeriesForecast]]:
-    design = Design.of(spacing, horizon)
-    outcome = yield from backtest(*_arrays(batch, spacing, design), design)
-    return [_result(each, outcome, row, spacing, design, horizon) for row, each in enumerate(batch)]
+    plan = BacktestPlan.of(freq, horizon)
+    outcome = yield from backtest(*_arrays(batch, freq, plan), plan)
+    return [_result(each, outcome, row, freq, plan, horizon) for row, each in enumerate(batch)]
 
 
 def warm_up_for_forecast(file_bytes: int) -> None:
@@ -116,32 +115,29 @@ def warm_up_for_forecast(file_bytes: int) -> None:
 
 @staged
 def forecast_steps(table: Table, options: ForecastOptions) -> Steps[Forecast]:
-    entries = entries_of(table, options)
+    observed = observations_of(table, options)
     yield 0.02
-    collection = yield from collect(entries, options)
-    ready, refused, memory = [], {}, Design.of(collection.spacing, 1).memory
+    collection = yield from resample(observed, options)
+    ready, refused, window = [], {}, BacktestPlan.of(collection.spacing, 1).window
     for series in collection.series:
-        count = int(np.isfinite(series.values[-memory:]).sum())
+        count = int(np.isfinite(series.values[-window:]).sum())
         if np.isfinite(series.closed):
-            last = collection.clock.spell(series.closed)
+            last = collection.index.spell(series.closed)
             refused[series.key] = f"It seems to have closed: its rows stop at {last}."
         elif count >= FEWEST_VALUES:
             ready.append(series)
         else:
-            refused[series.key] = (
-                f"It has values for {collection.spacing.count(count)}, and a forecast needs "
-                f"{FEWEST_VALUES}."
-            )
+            span = collection.spacing.count(count)
+            refused[series.key] = f"It has values for {span}, and a forecast needs {FEWEST_VALUES}."
     if not ready:
         raise TabtrainError(f"No series can be forecast. {next(iter(refused.values()))}")
 
     horizon = _horizon(collection, ready, options.horizon)
-    design = Design.of(collection.spacing, horizon)
-    periods = sum(min(len(series.values), design.span) + design.reach for series in ready)
+    plan = BacktestPlan.of(collection.spacing, horizon)
+    periods = sum(min(len(series.values), plan.span) + plan.reach for series in ready)
     work = partial(_forecast_batch, collection.spacing, horizon)
-    batches = parallel_map(work, list(_batches(ready, design)), periods * _PERIOD_NANOSECONDS)
-    by_key = {
-        e.history.key: e for batch in (yield from stage("Forecasting", 1, batches)) for e in batch
-    }
+    batches = parallel_map(work, list(_batches(ready, plan)), periods * _PERIOD_NANOSECONDS)
+    done = yield from stage("Forecasting", 1, batches)
+    by_key = {each.history.key: each for batch in done for each in batch}
     results = [replace(by_key[series.key], history=series) for series in ready]  # not a copy
     return Forecast(collection, horizon, results, refused, table)

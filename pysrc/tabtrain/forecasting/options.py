@@ -6,7 +6,7 @@ from typing import Literal
 
 from tabtrain.core.arrays import require_count
 from tabtrain.errors import TabtrainError
-from tabtrain.forecasting.spacing import EVERY, Every
+from tabtrain.forecasting.frequency import EVERY, Every
 from tabtrain.tables.reading.formats import require_choice
 
 Combine = Literal["sum", "mean"]
@@ -39,10 +39,8 @@ class ForecastOptions:
     def __post_init__(self) -> None:
         require_choice("period", self.every, (*EVERY, None))
         require_choice("way to combine rows", self.combine, ("sum", "mean", None))
-        if (
-            self.horizon is not None
-            and require_count(self.horizon, "the horizon") > LONGEST_HORIZON
-        ):
+        horizon = 1 if self.horizon is None else require_count(self.horizon, "the horizon")
+        if horizon > LONGEST_HORIZON:
             raise TabtrainError(
                 f"The horizon is {self.horizon:,} periods, and the limit is {LONGEST_HORIZON:,}. "
                 "Choose a shorter one, or longer periods."

@@ -12,10 +12,10 @@ import numpy as np
 from tabtrain.assumptions import Assumption, assumptions_in
 from tabtrain.core.arrays import Array
 from tabtrain.files import PathLike
-from tabtrain.forecasting.methods.rows import filled, moving_average
-from tabtrain.forecasting.series.entries import MOST_NAMED
-from tabtrain.forecasting.series.entries import name_of as name_of
-from tabtrain.forecasting.series.periods import Collection, Series
+from tabtrain.forecasting.methods.averages import interpolated, moving_average
+from tabtrain.forecasting.series.observations import MOST_NAMED
+from tabtrain.forecasting.series.observations import name_of as name_of
+from tabtrain.forecasting.series.resampling import Collection, Series
 from tabtrain.forecasting.verdicts import Score, pooled, verdict
 from tabtrain.tables.reading.formats import shorten
 from tabtrain.tables.table import Table
@@ -36,9 +36,9 @@ class SeriesForecast:
     prediction: Array
     low: Array
     high: Array
-    """With `low`, the 90% band."""
+    """With `low`, the 90% prediction interval."""
     backtests: dict[int, Array]
-    """What was forecast without the last so many periods."""
+    """The rolling-origin forecasts: what was forecast without the last so many periods."""
     score: Score | None
     weights: dict[str, float]
     """Each method's share of the prediction."""
@@ -47,34 +47,32 @@ class SeriesForecast:
     seasons: Array
     """Each season's part, over the periods that were looked at and the horizon."""
     effects: Array
-    """Likewise the part of working days and of the columns that are known ahead."""
+    """Likewise for the exogenous variables: working days, and columns that are known ahead."""
 
     @property
     def name(self) -> str:
         return name_of(self.history.key)
 
     @property
-    def _rest(self) -> Array:
+    def _adjusted(self) -> Array:
+        """The history and the prediction, less the seasons and the effects."""
         path = np.concatenate([self.history.values, self.prediction])[-len(self.effects) :]
         if self.logarithmic:
             path = np.log(path.clip(np.nanmin(self.history.values) / 1000))
-        rest: Array = path - self.seasons.sum(axis=0) - self.effects
-        return rest
+        return np.asarray(path - self.seasons.sum(axis=0) - self.effects)
 
     def trend_and_season(self, span: int) -> tuple[Array, Array]:
         """In the target's units. The trend is an average over `span` periods."""
-        trend, season = moving_average(filled(self._rest), span), self.seasons.sum(axis=0)
+        trend, season = moving_average(interpolated(self._adjusted), span), self.seasons.sum(axis=0)
         if self.logarithmic:
             return np.exp(trend), np.exp(trend) * np.expm1(season)
         return trend, season
 
     def has_seasons(self) -> Array:
         """Whether each season's swing stands out from the noise."""
-        changes = np.diff(filled(self._rest[: -len(self.prediction)]))
-        found: Array = self.seasons.std(axis=1) > _NOTICEABLE * changes.std() + 1e-6 * np.abs(
-            self._rest[-1]
-        )
-        return found
+        adjusted = self._adjusted
+        noise = np.diff(interpolated(adjusted[: -len(self.prediction)])).std()
+        return np.asarray(self.seasons.std(axis=1) > _NOTICEABLE * noise + 1e-6 * abs(adjusted[-1]))
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -110,23 +108,23 @@ class Forecast:
     @property
     def description(self) -> str:
         """What was inferred, in a few sentences."""
-        about, spacing = self.collection, self.collection.spacing
+        about, freq = self.collection, self.collection.spacing
         start = min(each.history.start for each in self.series)
         first, last = about.spell(np.array([start, about.end - 1]))
         sentences = [
-            f"{shorten(about.target)} has a value every {spacing.length}, by "
-            f"{about.clock.name}, from {first} to {last}."
+            f"{shorten(about.target)} has a value every {freq.length}, by "
+            f"{about.index.name}, from {first} to {last}."
         ]
         if about.by:
             by = listed([*map(shorten, about.by)])
             sentences.append(f"There are {len(about.series):,} series, by {by}.")
         if self.seasons:
             sentences.append(f"A pattern repeats every {listed(self.seasons)}.")
-        elif spacing.seasons:
+        elif freq.seasons:
             sentences.append("No seasonal pattern stands out.")
         if about.known:
             sentences.append(f"It uses {listed([*map(shorten, about.known)])}, known ahead.")
-        return " ".join([*sentences, f"The forecast covers {spacing.count(self.horizon)}."])
+        return " ".join([*sentences, f"The forecast covers {freq.count(self.horizon)}."])
 
     @property
     def notes(self) -> list[str]:

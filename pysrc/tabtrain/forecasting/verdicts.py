@@ -1,4 +1,8 @@
-"""The errors at earlier origins, beside a naive forecast's, and a sentence for them."""
+"""Forecast accuracy: the backtests' mean absolute error beside the seasonal naive method's.
+
+Their ratio is a relative MAE. It is like MASE, but both errors are out of sample. See Hyndman and
+Koehler (2006), "Another look at measures of forecast accuracy".
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -6,11 +10,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from tabtrain.core.arrays import Array
-from tabtrain.forecasting.spacing import Spacing
+from tabtrain.forecasting.frequency import Frequency
 from tabtrain.numbers import show_number
 
 _CLEARLY = 0.95  # an error must be below this share of another to be called smaller
-_FEWEST_ERRORS = 3
+_FEWEST_ERRORS = 3  # the mean of fewer would mislead
 
 
 @dataclass(frozen=True)
@@ -60,7 +64,7 @@ def pooled(scores: Sequence[Score]) -> Score | None:
     return Score(error, name, baseline_error, last_value_error, max(s.periods for s in scores))
 
 
-def verdict(result: Score | None, spacing: Spacing) -> str:
+def verdict(result: Score | None, freq: Frequency) -> str:
     if result is None:
         return "There is too little history to check this forecast, so treat it as a rough guess."
     naive = f"“same as last {result.baseline}”"
@@ -68,7 +72,7 @@ def verdict(result: Score | None, spacing: Spacing) -> str:
         naive = "“same as the day before”"
     error, other = show_number(result.error, 3), show_number(result.baseline_error, 3)
     opening = (
-        f"Tried from earlier dates, up to {spacing.count(result.periods)} ahead, "
+        f"Tried from earlier dates, up to {freq.count(result.periods)} ahead, "
         f"it was typically off by {error}"
     )
     if not result.better:
@@ -76,7 +80,5 @@ def verdict(result: Score | None, spacing: Spacing) -> str:
         return f"{opening}, which is {little} better than {naive} ({other})."
     if result.error >= result.last_value_error:
         last = show_number(result.last_value_error, 3)
-        return (
-            f"{opening}, against {other} for {naive}, but no better than the last value ({last})."
-        )
+        naive += f", but no better than the last value ({last})"
     return f"{opening}, against {other} for {naive}."

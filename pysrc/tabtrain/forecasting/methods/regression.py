@@ -1,20 +1,23 @@
-"""Ridge regressions: on a history's own lags, and on columns that are known ahead."""
+"""Two ridge regressions: an autoregression, and one on exogenous variables."""
 
 from collections.abc import Sequence
 
 import numpy as np
 
 from tabtrain.core.arrays import Array
-from tabtrain.forecasting.methods.rows import TINY, begun, fading, filled, mean
+from tabtrain.forecasting.methods import averages
+from tabtrain.forecasting.methods.averages import SIGNIFICANT, TINY, weighted_mean
+from tabtrain.stats.ridge import solve_ridge
 
 _LAGS = (1, 2, 3)
-_LAG_PRIOR = 8.0  # periods' worth of belief that a lag does not matter
-_HALF_LIFE = 120.0  # periods
-_DOUBT = 4.0  # the squared t value below which a column's effect is dropped
+_LAG_PENALTY = 8.0  # periods' worth of belief that a lag does not matter
+_EXOGENOUS_PENALTY = 0.005  # of a column's own squares: just enough for collinear columns
+_HALF_LIFE = 120.0  # periods; longer than smoothing's, as there are more parameters to fit
+_FEWEST_SEASONAL_DIFFERENCES = 12  # or a whole season, to leave enough to fit to
 
 
 def _normal_equations(design: Array, target: Array, weights: Array) -> tuple[Array, Array]:
-    """`design` has the shape (rows, columns, periods)."""
+    """X'WX and X'Wy, for a `design` of shape (rows, columns, periods)."""
     weighted = design * weights[:, None]
     return np.einsum("rat,rbt->rab", weighted, design), np.einsum("rat,rt->ra", weighted, target)
 
@@ -24,61 +27,62 @@ def _lagged(values: Array, lag: int) -> Array:
 
 
 def autoregress(values: Array, season: int, horizon: int) -> Array:
-    """Each change follows from the changes before it, and from the distance to the mean."""
-    lags = sorted({*_LAGS, season})
-    length, whole = values.shape[1], filled(values)
+    """Each difference follows from earlier ones, and from the distance to the mean.
+
+    That is the regression of the augmented Dickey-Fuller test, so it suits a random walk as well
+    as a series that reverts to its mean.
+    """
+    lags, whole = sorted({*_LAGS, season}), averages.interpolated(values)
     changes = np.diff(whole, axis=1, prepend=whole[:, :1])
-    moving = _lagged(begun(values), 1)
-    weights = (moving & ~np.isnan(values)) * fading(length, _HALF_LIFE)
-    centre, drift = mean(whole, weights), mean(changes, weights)
-    surprises = (changes - drift) * moving
-    distance = _lagged(whole - centre, 1)
-    design = np.stack([distance, *(_lagged(surprises, lag) for lag in lags)], axis=1)
-    products, sums = _normal_equations(design, surprises, weights)
-    count = weights.sum(axis=1)[:, None, None]
-    ridge = np.eye(len(lags) + 1) * (products * _LAG_PRIOR / (count + 1) + TINY)
-    effects = np.linalg.solve(products + ridge, sums[:, :, None])[:, :, 0]
-    pull, echoes = effects[:, 0].clip(-1, 0), effects[:, 1:]
-    echoes /= np.abs(echoes).sum(axis=1, keepdims=True).clip(1)  # so that it cannot explode
+    has_previous = _lagged(averages.has_started(values), 1)
+    recency = averages.decay_weights(values.shape[1], _HALF_LIFE)
+    weights = (has_previous & ~np.isnan(values)) * recency
+    centre, drift = weighted_mean(whole, weights), weighted_mean(changes, weights)
+    changes = (changes - drift) * has_previous
+    design = np.stack([_lagged(whole - centre, 1), *(_lagged(changes, lag) for lag in lags)], 1)
+    gram, moments = _normal_equations(design, changes, weights)
+    count = weights.sum(axis=1, keepdims=True)
+    penalty = np.einsum("raa->ra", gram) * _LAG_PENALTY / (count + 1) + TINY
+    coefficients = solve_ridge(gram, moments[:, :, None], penalty)[:, :, 0]
+    reversion, by_lag = coefficients[:, 0].clip(-1, 0), coefficients[:, 1:]
+    by_lag /= np.abs(by_lag).sum(axis=1, keepdims=True).clip(1)  # so that it cannot explode
     # A drift counts as far as it stands out from the noise.
-    noise = mean(surprises**2, weights) / (count[:, 0] + 1)
+    noise = weighted_mean(changes**2, weights) / (count + 1)
     drift = (drift**3 / (drift**2 + noise + TINY))[:, 0]
 
-    path = np.pad(surprises, [(0, 0), (lags[-1], horizon)])[:, -lags[-1] - horizon :]
+    path = np.pad(changes, [(0, 0), (lags[-1], horizon)])[:, -lags[-1] - horizon :]
     level, forecasts = whole[:, -1], np.empty((len(values), horizon))
     for step, at in enumerate(range(lags[-1], lags[-1] + horizon)):
-        path[:, at] = (path[:, at - np.array(lags)] * echoes).sum(axis=1)
-        path[:, at] += pull * (level - centre[:, 0])
+        path[:, at] = (path[:, at - np.array(lags)] * by_lag).sum(axis=1)
+        path[:, at] += reversion * (level - centre[:, 0])
         forecasts[:, step] = level = level + drift + path[:, at]
     return forecasts
 
 
-def known_effects(values: Array, inputs: Array, seasons: Sequence[float]) -> Array:
-    """What inputs of shape (rows, columns, periods + horizon) add to each period.
+def exogenous_effects(values: Array, exogenous: Array, seasons: Sequence[float]) -> Array:
+    """What variables of shape (rows, columns, periods + horizon) add to each period.
 
-    Effects are measured on changes, so that a shared trend or season is not taken for one.
+    They are fitted to differences, so that a shared trend or season is not taken for an effect.
     """
     length = values.shape[1]
-    both = np.concatenate([values[:, None], inputs[:, :, :length]], axis=1)
-    both = np.diff(both, axis=2)
+    past = exogenous[:, :, :length]
+    both: Array = np.diff(np.concatenate([values[:, None], past], axis=1), axis=2)
     for season in map(round, seasons[:1]):
-        repeated = np.full_like(both, np.nan)
-        repeated[:, :, season:] = both[:, :, season:] - both[:, :, : max(length - 1 - season, 0)]
-        enough = np.isfinite(repeated).all(axis=1).sum(axis=1) >= max(season, 12)
-        both = np.where(enough[:, None, None], repeated, both)
-    weights = 1.0 * np.isfinite(both).all(axis=1)
-    both = np.nan_to_num(both - mean(both, weights[:, None]))
+        seasonal = np.full_like(both, np.nan)
+        seasonal[:, :, season:] = both[:, :, season:] - both[:, :, : max(length - 1 - season, 0)]
+        count = np.isfinite(seasonal).all(axis=1).sum(axis=1)[:, None, None]
+        both = np.where(count >= max(season, _FEWEST_SEASONAL_DIFFERENCES), seasonal, both)
+    weights = np.asarray(np.isfinite(both).all(axis=1), float)
+    both = np.nan_to_num(both - weighted_mean(both, weights[:, None]))
     target, design = both[:, 0], both[:, 1:]
-    products, sums = _normal_equations(design, target, weights)
-    inverse = np.linalg.inv(products + np.eye(design.shape[1]) * (products * 0.005 + TINY))
-    effects = np.einsum("rab,rb->ra", inverse, sums)
+    gram, moments = _normal_equations(design, target, weights)
+    squares = np.einsum("raa->ra", gram)
+    inverse = solve_ridge(gram, np.eye(design.shape[1])[None], squares * _EXOGENOUS_PENALTY + TINY)
+    effects = np.einsum("rab,rb->ra", inverse, moments)
     residuals = target - np.einsum("ra,rat->rt", effects, design)
-    varying = np.einsum("raa->ra", products) > TINY
-    freedom = (weights.sum(axis=1) - varying.sum(axis=1) - 1)[:, None]
+    freedom = (weights.sum(axis=1) - (squares > TINY).sum(axis=1) - 1)[:, None]
     noise = (residuals**2 * weights).sum(axis=1, keepdims=True) / freedom.clip(1)
-    trust = 1 - _DOUBT * noise * np.einsum("raa->ra", inverse) / (effects**2 + TINY)
-    effects *= trust.clip(0) * (freedom > 2)
-    past = inputs[:, :, :length]
-    usual = mean(past, np.isfinite(past + values[:, None]))
-    result: Array = np.einsum("ra,rat->rt", effects, np.nan_to_num(inputs - usual))
-    return result
+    kept = averages.shrinkage(effects**2, SIGNIFICANT * noise * np.einsum("raa->ra", inverse))
+    effects *= kept * (freedom > 2)
+    usual = weighted_mean(past, np.isfinite(past + values[:, None]))
+    return np.asarray(np.einsum("ra,rat->rt", effects, np.nan_to_num(exogenous - usual)))

@@ -7,9 +7,9 @@ import numpy as np
 from tabtrain.assumptions import AmbiguousError
 from tabtrain.errors import TabtrainError
 from tabtrain.forecasting.options import ForecastOptions
-from tabtrain.forecasting.series.clock import OPEN
-from tabtrain.forecasting.series.combining import are_even, own_spacing, steps_of
-from tabtrain.forecasting.series.entries import entries_of
+from tabtrain.forecasting.series.aggregation import are_even, infer_frequency, steps_of
+from tabtrain.forecasting.series.observations import observations_of
+from tabtrain.forecasting.series.time_index import Doubt
 from tabtrain.tables.table import Table
 
 _MOST_CELLS = 50_000  # that are looked at, which keeps the answer instant
@@ -19,14 +19,14 @@ _MOST_LEDGER_COLUMNS = 5  # a wider table of uneven rows is about its rows, not 
 
 def _fits(table: Table, options: ForecastOptions) -> bool:
     try:
-        entries = entries_of(table, options)
-        even = are_even(steps_of(entries, own_spacing(entries)))
+        observed = observations_of(table, options)
+        even = are_even(steps_of(observed, infer_frequency(observed)))
     except AmbiguousError as error:
         answers = [each.options for each in error.ambiguities[0].answers]
         return any(_fits(table, replace(options, **each)) for each in answers if all(each.values()))  # type: ignore[arg-type]
     except TabtrainError:
         return False
-    is_dated = entries.clock.doubt < OPEN and len(entries.clock.moments) >= _FEWEST_PERIODS
+    is_dated = observed.index.doubt < Doubt.OPEN and len(observed.index.moments) >= _FEWEST_PERIODS
     return is_dated and (even or len(table.columns) <= _MOST_LEDGER_COLUMNS)
 
 

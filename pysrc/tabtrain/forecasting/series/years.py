@@ -7,26 +7,23 @@ import numpy as np
 
 from tabtrain.assumptions import Alternative, Assumption, Question
 from tabtrain.core.arrays import Array
+from tabtrain.forecasting.frequency import FIRST_MONDAY, first_days
 from tabtrain.forecasting.options import ForecastOptions
-from tabtrain.forecasting.series.labels import MONTH_AND_DAY
-from tabtrain.forecasting.spacing import first_days
+from tabtrain.forecasting.series.period_labels import MONTH_AND_DAY
 
-_MONDAY, _SUNDAY = 4, 3  # the first of 1970, in days
+_WEEK_STARTS = FIRST_MONDAY, FIRST_MONDAY - 1
 
 
-def _week_one(years: Array, weekday: int = _MONDAY) -> Array:
+def _week_one(years: Array, weekday: int = FIRST_MONDAY) -> Array:
     """The beginning of the week that holds 4 January."""
     fourth = first_days((years - 1970) * 12) + 3
-    days: Array = fourth - (fourth - weekday) % 7
-    return days
+    return np.asarray(fourth - (fourth - weekday) % 7)
 
 
 def dates_of(years: Array, places: Array, cycle: int) -> Array:
     """Of quarters, months, thirteen periods, weeks or days, by the number of them in a year."""
     if cycle == 53:  # ISO weeks, unless week 53 fits only those that begin on Sunday
-        weeks: list[Array] = [
-            _week_one(years, day) + 7 * (places - 1) for day in (_MONDAY, _SUNDAY)
-        ]
+        weeks: list[Array] = [_week_one(years, day) + 7 * (places - 1) for day in _WEEK_STARTS]
         return max(weeks, key=lambda days: len(np.unique(days)))
     months, days = np.divmod(places - 1, {4: 1 / 3, 12: 1, MONTH_AND_DAY: 31}.get(cycle, np.inf))
     dates: Array = first_days((years - 1970) * 12 + months) + days.round()

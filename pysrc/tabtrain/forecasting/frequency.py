@@ -1,6 +1,6 @@
-"""The calendar of a series: how far apart its periods are, and what seasons that allows.
+"""A series' frequency: how far apart its periods are, and what seasons that allows.
 
-A time is in days since 1970, or is a plain count. Consecutive periods have consecutive positions.
+A time is in days since 1970, or is a plain count. A position is a period's ordinal, as in pandas.
 """
 
 from dataclasses import dataclass, replace
@@ -26,11 +26,14 @@ _NAMED: dict[Every, tuple[Unit, int]] = {
     "year": ("month", 12),
 }
 _USUAL_HORIZONS = {"hour": 48, "day": 28, "week": 13, "month": 12, "quarter": 8, "year": 5}
-_FIRST_MONDAY = 4  # of 1970, in days
+FIRST_MONDAY = 4  # of 1970, in days
 _SLACK = 1e-8  # of a day, for rounding
 _LONGEST_SEASON = 1440  # periods; its cost grows with the square
 _JITTER = 0.22  # of a step, by which a reading may be early or late
 _LAST_DAY = 31  # of any month
+_MOST = 0.8  # of the times keep to a frequency; holidays and slips move the rest
+_CLOSED, _REGULAR = 0.05, 0.7  # of the weeks: a slot is closed below one, and usual above the other
+_MONTH_SLACK = 4.5  # days by which months differ, once weekends have moved their dates
 
 
 def months_of(days: Array) -> Array:
@@ -42,11 +45,11 @@ def first_days(months: Array) -> Array:
     return np.asarray(months, np.int64).astype("M8[M]").astype("M8[D]").astype(float)
 
 
-def means_in(slots: Array, values: Array, length: int) -> Array:
-    """NaN for a slot that has no value."""
+def group_means(groups: Array, values: Array, length: int) -> Array:
+    """NaN for a group that has no value."""
     known = ~np.isnan(values)
-    counts = np.bincount(slots[known], minlength=length)
-    return np.bincount(slots[known], values[known], length) / np.where(counts, counts, np.nan)
+    counts = np.bincount(groups[known], minlength=length)
+    return np.bincount(groups[known], values[known], length) / np.where(counts, counts, np.nan)
 
 
 def _units(times: Array, unit: Unit) -> Array:
@@ -56,15 +59,15 @@ def _units(times: Array, unit: Unit) -> Array:
 
 
 @dataclass(frozen=True)
-class Spacing:
+class Frequency:
     unit: Unit
     step: int
     origin: int = 0
     """The unit at which some period begins."""
-    stamp: float = 0.0
+    label_offset: float = 0.0
     """How long after its beginning a period is dated: in days, which a short month cuts off."""
     slots: tuple[int, ...] = ()
-    """Which steps of a week, from 1970's first, have a period. Empty if all do."""
+    """Business days or hours: the steps of a week, from 1970's first, that have a period."""
 
     @property
     def days(self) -> float:
@@ -76,19 +79,17 @@ class Spacing:
 
     def positions(self, times: Array) -> Array:
         """A time in no period's slot goes to the period before."""
-        steps: Array = (_units(times, self.unit) - self.origin) // self.step
-        if not self.slots:
-            return steps
-        weeks, slots = np.divmod(steps, self._steps_a_week)
-        positions: Array = weeks * len(self.slots) + np.searchsorted(self.slots, slots, "right") - 1
-        return positions
+        steps = (_units(times, self.unit) - self.origin) // self.step
+        if self.slots:
+            weeks, slots = np.divmod(steps, self._steps_a_week)
+            steps = weeks * len(self.slots) + np.searchsorted(self.slots, slots, "right") - 1
+        return np.asarray(steps)
 
     def _first_units(self, positions: Array) -> Array:
         if self.slots:
             weeks, ranks = np.divmod(positions, len(self.slots))
             positions = weeks * self._steps_a_week + np.array(self.slots)[ranks]
-        units: Array = positions * self.step + self.origin
-        return units
+        return np.asarray(positions * self.step + self.origin)
 
     def beginnings(self, positions: Array) -> Array:
         units = self._first_units(positions)
@@ -101,7 +102,7 @@ class Spacing:
 
     def times(self, positions: Array) -> Array:
         """Each period, dated as the file dates them."""
-        times: Array = self.beginnings(positions) + self.stamp
+        times: Array = self.beginnings(positions) + self.label_offset
         if self.unit == "month":
             times = np.minimum(times, first_days(self._first_units(positions) + 1) - 1)
         return times
@@ -123,9 +124,8 @@ class Spacing:
         sizes = {"hour": 3600, "minute": 60} if self.unit == "second" else {}
         sizes["step" if self.unit == "count" else self.unit] = 1
         name = next(name for name, size in sizes.items() if self.step % size == 0)
-        return (
-            self.noun if self.every else counted(self.step // sizes[name], name).removeprefix("1 ")
-        )
+        length = counted(self.step // sizes[name], name).removeprefix("1 ")
+        return self.noun if self.every else length
 
     def count(self, periods: int) -> str:
         return counted(periods, self.noun)
@@ -168,60 +168,61 @@ class Spacing:
         return np.array([weekdays, (last - first).astype(np.int64) - weekdays], float)
 
 
-def _with_slots(spacing: Spacing, times: Array) -> Spacing:
+def _with_open_slots(freq: Frequency, times: Array) -> Frequency:
     """Skipping the days or hours of the week that are closed."""
-    if spacing.every != "day" and (spacing.unit != "second" or 86_400 % spacing.step):
-        return spacing
-    steps, week = np.unique(spacing.positions(times)), round(7 / spacing.days)
+    if freq.every != "day" and (freq.unit != "second" or 86_400 % freq.step):
+        return freq
+    steps, week = np.unique(freq.positions(times)), round(7 / freq.days)
     weeks = (steps[-1] - steps[0] + 1) / week
     seen = np.bincount(steps % week, minlength=week)
-    is_open = seen > 0.05 * seen.max()
+    is_open = seen > _CLOSED * seen.max()
     # By chance alone, a slot stays empty for long only where the others are often empty too.
-    regular = seen[is_open].mean() >= 0.7 * weeks
+    regular = seen[is_open].mean() >= _REGULAR * weeks
     # The hour that is skipped when the clocks change is no closing time.
     if weeks < 1.5 or is_open.mean() > 0.99 or not regular:
-        return spacing
-    return replace(spacing, slots=tuple(np.flatnonzero(is_open).tolist()))
+        return freq
+    return replace(freq, slots=tuple(np.flatnonzero(is_open).tolist()))
 
 
-def calendar_spacing(every: Every, times: Array) -> Spacing:
+def of_calendar(every: Every, times: Array) -> Frequency:
     """The calendar's own periods, each dated by its beginning. Weeks begin on Monday."""
     unit, step = _NAMED[every]
-    return _with_slots(Spacing(unit, step, _FIRST_MONDAY if every == "week" else 0), times)
+    return _with_open_slots(Frequency(unit, step, FIRST_MONDAY if every == "week" else 0), times)
 
 
-def commonest(values: Array) -> float:
+def _mode(values: Array) -> float:
     distinct, counts = np.unique(values, return_counts=True)
     return float(distinct[counts.argmax()])
 
 
-def _anchored(unit: Unit, step: int, times: Array) -> Spacing:
+def _anchored(unit: Unit, step: int, times: Array) -> Frequency:
     """With periods that lie around the times, and are dated as most of them are."""
     units = _units(times, unit)
-    origin = int(commonest(units % step))
+    origin = int(_mode(units % step))
     if unit == "month":
         days = np.floor(times) - first_days(units)
         # The last working day of a month may be three days before its end.
-        at_end = np.mean(first_days(units + 1) - np.floor(times) <= 4) > 0.8 and np.ptp(days) > 0
+        at_end = np.mean(first_days(units + 1) - np.floor(times) <= 4) > _MOST and np.ptp(days) > 0
         ends = at_end or np.all(first_days(units + 1) - np.floor(times) == 1)
-        return Spacing(unit, step, origin, _LAST_DAY if ends else commonest(days))
+        return Frequency(unit, step, origin, _LAST_DAY if ends else _mode(days))
     early = step // 2  # a holiday moves a weekly date either way, and a logger is early or late
-    return _with_slots(Spacing(unit, step, origin - early, early * _DAYS[unit]), times)
+    return _with_open_slots(Frequency(unit, step, origin - early, early * _DAYS[unit]), times)
 
 
-def regular_spacing(times: Array, gaps: Array, dated: bool) -> Spacing | None:
-    """The spacing that distinct times keep to, given the gaps within series. None for events."""
+def of_regular_times(times: Array, gaps: Array, dated: bool) -> Frequency | None:
+    """The frequency that distinct times keep to, given the gaps within series. None for events."""
     gap = float(np.sort(gaps)[len(gaps) // 5])
     if not dated:
         return _anchored("count", max(round(gap), 1), times)
     months = round(gap / _DAYS["month"])
     counted_in_days = len(gaps) > 3 and np.mean(gaps == gap) > 0.9 and gap < 360
     unit: Unit = "second" if gap < 0.9 else "day"
-    if months and abs(gap - months * _DAYS["month"]) < 4.5 and not counted_in_days:
+    if months and abs(gap - months * _DAYS["month"]) < _MONTH_SLACK and not counted_in_days:
         unit = "month"
     step = round(np.median(gaps[gaps < 1.5 * gap]) / _DAYS[unit])
     if unit == "second" and step > 240:  # what is over a whole minute is jitter
         step = 60 * round(step / 60)
     steps = gaps / (max(step, 1) * _DAYS[unit])
     fits = (np.abs(steps - np.rint(steps)) < _JITTER) & (steps > 0.5)
-    return _anchored(unit, step, times) if step and (fits.mean() >= 0.8 or len(gaps) < 3) else None
+    is_regular = step and (fits.mean() >= _MOST or len(gaps) < 3)
+    return _anchored(unit, step, times) if is_regular else None

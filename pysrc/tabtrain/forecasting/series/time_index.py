@@ -1,8 +1,9 @@
-"""The time that one column's values tell."""
+"""The time index that one column gives: dates, years, labels of periods, or a plain count."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from datetime import date
+from enum import IntEnum
 from functools import cached_property
 from typing import Literal
 
@@ -10,37 +11,43 @@ import numpy as np
 
 from tabtrain.assumptions import Alternative, Assumption, Question
 from tabtrain.core.arrays import Array
+from tabtrain.forecasting.frequency import Frequency, first_days
 from tabtrain.forecasting.options import ForecastOptions
-from tabtrain.forecasting.series.labels import MONTH_AND_DAY, read_parts, read_periods
+from tabtrain.forecasting.series.period_labels import MONTH_AND_DAY, read_parts, read_periods
 from tabtrain.forecasting.series.years import dates_of, dates_without_years
-from tabtrain.forecasting.spacing import Spacing, first_days
 from tabtrain.tables.reading.formats import shorten
 from tabtrain.tables.reading.values.dates import SPREADSHEET_1970
 from tabtrain.tables.table import Column, iso_date
 from tabtrain.words import listed
 
 Style = Literal["date", "year", "fiscal", "count"]
-# That values are the time: proved, borne out by the target, left open, or merely possible.
-SURE, LIKELY, OPEN, UNLIKELY = range(4)
 
 _STYLES: dict[str, Style] = {"year": "year", "fiscal": "fiscal"}
 _SERIAL_DATES = 29_221, 54_789  # 1980 to 2050, as a spreadsheet counts days
 _OLDEST, _YEARS_AHEAD = 1500, 10  # other numbers are years only if the user says so
 MOST = 0.7  # of steps or labels, which leaves room for weekends, nights and totals
+_UNEVEN = 0.11  # of a step, since February is a tenth shorter than other months
 _SAMPLED_LABELS = 30  # are tried before a column's other texts are
 
 
+class Doubt(IntEnum):
+    """That values are the time: proved, borne out by the target, left open, or merely possible."""
+
+    SURE, LIKELY, OPEN, UNLIKELY = range(4)
+
+
 @dataclass(frozen=True, eq=False)
-class Clock:
+class TimeIndex:
     columns: tuple[str, ...]
     times: Array
     """NaN where a row has none."""
     style: Style
     notes: Sequence[Assumption | Question] = ()
-    doubt: int = SURE
+    doubt: Doubt = Doubt.SURE
 
     @cached_property
     def moments(self) -> Array:
+        """The distinct times, in order."""
         return np.unique(self.times[~np.isnan(self.times)])
 
     @property
@@ -50,7 +57,7 @@ class Clock:
     @property
     def is_even(self) -> bool:
         steps = np.diff(self.moments)
-        return len(steps) > 0 and np.mean(np.abs(steps / np.median(steps) - 1) < 0.11) >= MOST
+        return len(steps) > 0 and np.mean(np.abs(steps / np.median(steps) - 1) < _UNEVEN) >= MOST
 
     def spell(self, time: float) -> str:
         if self.style == "count":
@@ -60,11 +67,11 @@ class Clock:
             return f"{text[:4]}/{(int(text[:4]) + 1) % 100:02}"
         return text[:4] if self.style == "year" else text
 
-    def spell_periods(self, spacing: Spacing, positions: Array) -> list[str]:
-        dates = [self.spell(time) for time in spacing.times(np.asarray(positions)).tolist()]
-        if spacing.unit != "second":
+    def spell_periods(self, freq: Frequency, positions: Array) -> list[str]:
+        dates = [self.spell(time) for time in freq.times(np.asarray(positions)).tolist()]
+        if freq.unit != "second":
             return dates
-        return [f"{each} 00:00:00"[: 19 if spacing.step % 60 else 16] for each in dates]
+        return [f"{each} 00:00:00"[: 19 if freq.step % 60 else 16] for each in dates]
 
 
 def _whole_within(values: Array, low: float, high: float) -> bool:
@@ -72,29 +79,29 @@ def _whole_within(values: Array, low: float, high: float) -> bool:
     return bool(inside and not (values > np.floor(values)).any())
 
 
-def _judged(clock: Clock) -> Clock:
+def _with_doubt(index: TimeIndex) -> TimeIndex:
     """Numbers are a time if they are recent and evenly spaced, at most as far as censuses."""
-    close = len(clock.moments) < 2 or (clock.is_even and np.diff(clock.moments).min() < 11 * 365)
-    late = 1970 + np.quantile(clock.moments, 0.75, method="lower") / 365.25
+    close = len(index.moments) < 2 or (index.is_even and np.diff(index.moments).min() < 11 * 365)
+    late = 1970 + np.quantile(index.moments, 0.75, method="lower") / 365.25
     if not _OLDEST < late < date.today().year + _YEARS_AHEAD:
-        return replace(clock, doubt=UNLIKELY)
-    return clock if close else replace(clock, doubt=OPEN)
+        return replace(index, doubt=Doubt.UNLIKELY)
+    return index if close else replace(index, doubt=Doubt.OPEN)
 
 
-def _of_numbers(column: Column) -> Clock | None:
+def _of_numbers(column: Column) -> TimeIndex | None:
     names, values, known = (column.name,), column.values, ~column.is_missing
     times = np.full(len(values), np.nan)
     if _whole_within(np.floor(values), 1000, 2999):  # 1949.083 is February
         times[known] = first_days(np.rint((values[known] - 1970) * 12))
-        return _judged(Clock(names, times, "date" if (values % 1 > 0).any() else "year"))
+        return _with_doubt(TimeIndex(names, times, "date" if (values % 1 > 0).any() else "year"))
     if _whole_within(values, 180001, 220053) and _whole_within(values % 100, 1, 53):
         years, places = np.divmod(values[known], 100)
         times[known] = dates_of(years, places, 12 if places.max() <= 12 else 53)
-        return _judged(Clock(names, times, "date"))
+        return _with_doubt(TimeIndex(names, times, "date"))
     if _whole_within(np.floor(values), *_SERIAL_DATES):
-        return Clock(names, values - SPREADSHEET_1970, "date", doubt=UNLIKELY)
+        return TimeIndex(names, values - SPREADSHEET_1970, "date", doubt=Doubt.UNLIKELY)
     is_count = _whole_within(values, -1e12, 1e12)
-    return Clock(names, values, "count", doubt=UNLIKELY) if is_count else None
+    return TimeIndex(names, values, "count", doubt=Doubt.UNLIKELY) if is_count else None
 
 
 def _sample(column: Column) -> Sequence[str]:
@@ -112,11 +119,11 @@ def places_of(column: Column) -> tuple[Array, int] | None:
     return np.append(places, np.nan)[column.values], cycle
 
 
-def _of_labels(column: Column, options: ForecastOptions) -> Clock | None:
+def _of_labels(column: Column, options: ForecastOptions) -> TimeIndex | None:
     if (found := places_of(column)) and found[1] in (12, MONTH_AND_DAY):
         times, known = found[0], ~np.isnan(found[0])
         times[known], notes = dates_without_years(times[known], found[1], options)
-        return Clock((column.name,), times, "date", notes, LIKELY)
+        return TimeIndex((column.name,), times, "date", notes, Doubt.LIKELY)
     if sum(np.isfinite(each).mean() for each in read_periods(_sample(column)).values()) < MOST:
         return None
     periods = read_periods(column.levels)
@@ -125,13 +132,13 @@ def _of_labels(column: Column, options: ForecastOptions) -> Clock | None:
     others = [Alternative(f"use the {each}s", {"every": each}) for each in periods]
     decision, why = f"Only the rows of {every}s are used", "the time mixes lengths of period"
     notes = [Assumption("mixed periods", decision, why, *others)] if others else []
-    clock = Clock((column.name,), times, _STYLES.get(every, "date"), notes)
-    return clock if clock.style == "date" else _judged(clock)
+    index = TimeIndex((column.name,), times, _STYLES.get(every, "date"), notes)
+    return index if index.style == "date" else _with_doubt(index)
 
 
-def clock_of(column: Column, options: ForecastOptions) -> Clock | None:
+def time_index_of(column: Column, options: ForecastOptions) -> TimeIndex | None:
     if column.is_missing.all() or column.format.clock:
         return None
     if column.kind == "date":
-        return Clock((column.name,), column.values, "date")
+        return TimeIndex((column.name,), column.values, "date")
     return _of_numbers(column) if column.kind == "number" else _of_labels(column, options)

@@ -1,4 +1,4 @@
-"""Which columns are the time, the series' names and the target, or the questions that settle it."""
+"""Which columns are the time, the series' keys and the target, or the questions that settle it."""
 
 from collections.abc import Sequence
 from itertools import combinations
@@ -9,8 +9,8 @@ from tabtrain.assumptions import Alternative, Assumption, Question
 from tabtrain.core.arrays import Array
 from tabtrain.errors import Option, TabtrainError
 from tabtrain.forecasting.options import ForecastOptions
-from tabtrain.forecasting.series.clock import LIKELY, MOST, OPEN, SURE, Clock, clock_of
-from tabtrain.forecasting.series.parts import completed
+from tabtrain.forecasting.series.time_index import MOST, Doubt, TimeIndex, time_index_of
+from tabtrain.forecasting.series.time_parts import with_part
 from tabtrain.numbers import show_figures
 from tabtrain.tables.reading.formats import shorten
 from tabtrain.tables.table import Column
@@ -18,10 +18,11 @@ from tabtrain.tables.table import Column
 _MOST_LABEL_COLUMNS = 8  # that are tried as the series' names
 _MOST_ANSWERS = 8
 _SAMPLED = 1000  # rows
+_HAS_DUPLICATES = 0.9  # distinct times for each row, below which rows must differ in something else
 _NEARLY_ALL = 0.95  # a week can lie in two years
 
 
-def codes_of(columns: Sequence[Array], rows: int) -> Array:
+def factorize(columns: Sequence[Array], rows: int) -> Array:
     """One number for each combination of values, counted from 0."""
     codes = np.zeros(rows, np.int64)
     for values in columns:
@@ -30,7 +31,7 @@ def codes_of(columns: Sequence[Array], rows: int) -> Array:
     return codes
 
 
-def _follows_from(coarse: Clock, fine: Clock) -> bool:
+def _follows_from(coarse: TimeIndex, fine: TimeIndex) -> bool:
     """As a year follows from a date, or a period's end from its start."""
     known = np.isfinite(coarse.times + fine.times)
     pairs = np.unique(fine.times[known] + 1j * coarse.times[known])
@@ -38,26 +39,26 @@ def _follows_from(coarse: Clock, fine: Clock) -> bool:
     return not len(steps) or bool(np.mean((steps.real > 0) & (steps.imag >= 0)) >= _NEARLY_ALL)
 
 
-def _rivals(clocks: Sequence[Clock]) -> list[Clock]:
+def _independent(indexes: Sequence[TimeIndex]) -> list[TimeIndex]:
     """The finest first, without those that date few rows or say nothing more."""
-    dated = {each: np.isfinite(each.times).sum() for each in clocks}
-    kept: list[Clock] = []
-    for clock in sorted(clocks, key=lambda e: (-len(e.moments), -len(e.columns), e.moments[0])):
-        is_dated = 2 * dated[clock] > max(dated.values())
-        if is_dated and not any(_follows_from(clock, each) for each in kept):
-            kept.append(clock)
+    dated = {each: np.isfinite(each.times).sum() for each in indexes}
+    kept: list[TimeIndex] = []
+    for index in sorted(indexes, key=lambda e: (-len(e.moments), -len(e.columns), e.moments[0])):
+        is_dated = 2 * dated[index] > max(dated.values())
+        if is_dated and not any(_follows_from(index, each) for each in kept):
+            kept.append(index)
     return kept
 
 
 def _finest(
-    clock: Clock, parts: Sequence[Column], values: Array, options: ForecastOptions
-) -> list[Clock]:
+    index: TimeIndex, parts: Sequence[Column], values: Array, options: ForecastOptions
+) -> list[TimeIndex]:
     """The times that the parts make of it, and of those the least in doubt."""
-    has_room = len(clock.moments) < 0.9 * len(clock.times)
-    free = [part for part in parts if has_room and part.name not in clock.columns]
-    finer = [each for part in free for each in completed(clock, part, values, options)]
-    finest = _rivals([e for each in finer for e in _finest(each, parts, values, options)])
-    return [e for e in finest if e.doubt == min(each.doubt for each in finest)] or [clock]
+    has_room = len(index.moments) < _HAS_DUPLICATES * len(index.times)
+    free = [part for part in parts if has_room and part.name not in index.columns]
+    finer = [each for part in free for each in with_part(index, part, values, options)]
+    finest = _independent([e for each in finer for e in _finest(each, parts, values, options)])
+    return [e for e in finest if e.doubt == min(each.doubt for each in finest)] or [index]
 
 
 def _ask(text: str, answers: Sequence[Alternative]) -> Question:
@@ -65,73 +66,75 @@ def _ask(text: str, answers: Sequence[Alternative]) -> Question:
     return Question(text, [*answers[:_MOST_ANSWERS], rest][: len(answers)])
 
 
-def _borne_out(
-    alone: Sequence[Clock], columns: Sequence[Column], values: Array, options: ForecastOptions
-) -> list[Clock]:
+def _candidates(
+    alone: Sequence[TimeIndex], columns: Sequence[Column], values: Array, options: ForecastOptions
+) -> list[TimeIndex]:
     """The times that the values bear out, each with the parts that complete it."""
     named = [each for each in alone if each.columns == (options.time,)]
-    whole = [each for each in named if each.style != "count" and each.doubt != LIKELY]
+    whole = [each for each in named if each.style != "count" and each.doubt != Doubt.LIKELY]
     # Uneven years, such as two and a mistyped one, are borne out by their months.
-    sure, uneven = ([e for e in alone if e.doubt == doubt] for doubt in (SURE, OPEN))
-    bases = whole or _rivals(sure or uneven)
-    clocks = _rivals([each for base in bases for each in _finest(base, columns, values, options)])
-    clocks = [each for each in clocks if whole or each not in uneven]
+    sure, uneven = ([e for e in alone if e.doubt == doubt] for doubt in (Doubt.SURE, Doubt.OPEN))
+    bases = whole or _independent(sure or uneven)
+    finest = [each for base in bases for each in _finest(base, columns, values, options)]
+    indexes = [each for each in _independent(finest) if whole or each not in uneven]
     if options.time:
-        return clocks if whole else [e for e in clocks if options.time in e.columns][:1] or named
+        return indexes if whole else [e for e in indexes if options.time in e.columns][:1] or named
     # Years beside a finer date are an attribute, such as a model year.
-    if clocks and clocks[0].style == "date":
-        clocks = [each for each in clocks if each.style == "date"]
-    yearless = [each for each in alone if each.doubt == LIKELY and each.is_even]
-    return [each for each in clocks if len(each.moments) > 1] or yearless
+    if indexes and indexes[0].style == "date":
+        indexes = [each for each in indexes if each.style == "date"]
+    yearless = [each for each in alone if each.doubt == Doubt.LIKELY and each.is_even]
+    return [each for each in indexes if len(each.moments) > 1] or yearless
 
 
-def find_clocks(
+def find_time(
     columns: Sequence[Column], options: ForecastOptions
-) -> tuple[list[Clock], list[Assumption | Question]]:
+) -> tuple[list[TimeIndex], list[Assumption | Question]]:
     """The time, or else the candidates and a question."""
     free = [each for each in columns if each.name not in (options.target, *(options.by or ()))]
-    alone = [clock for column in free if (clock := clock_of(column, options))]
+    alone = [index for column in free if (index := time_index_of(column, options))]
     # Until the target is known, the numbers that vary most stand in for it.
     numbers = [e.values for e in columns if e.kind == "number" and options.target in (None, e.name)]
     values = max(numbers, key=lambda e: len(np.unique(e[:_SAMPLED])), default=columns[0].values)
-    clocks = sorted(_borne_out(alone, free, values, options), key=lambda each: np.ptp(each.moments))
-    is_open = any(each.doubt == OPEN and len(each.columns) > 1 for each in clocks)
-    text, is_settled = "Which column is the time?", len(clocks) == 1 and not is_open
-    if not clocks:
-        clocks = [each for each in alone if each.is_even or each.style != "count"]
-        clocks.sort(key=lambda each: -len(each.moments))
+    indexes = sorted(_candidates(alone, free, values, options), key=lambda e: np.ptp(e.moments))
+    is_open = any(each.doubt == Doubt.OPEN and len(each.columns) > 1 for each in indexes)
+    text, is_settled = "Which column is the time?", len(indexes) == 1 and not is_open
+    if not indexes:
+        indexes = [each for each in alone if each.is_even or each.style != "count"]
+        indexes.sort(key=lambda each: -len(each.moments))
         text = "No column holds dates or years for certain. Which one counts the periods?"
         if options.time:
             text = f"Column {shorten(options.time)} cannot be the time. Which one is?"
-        elif len(clocks) == 1 and len(columns) == 2:
-            is_settled = clocks[0].doubt == SURE or len(clocks[0].moments) == len(values)
-    if not clocks:
+        elif len(indexes) == 1 and len(columns) == 2:
+            is_settled = indexes[0].doubt == Doubt.SURE or len(indexes[0].moments) == len(values)
+    if not indexes:
         raise TabtrainError(
             "No column holds dates or years, and the columns' names are not periods either. "
             "Add a column that counts the periods, or name it",
             Option("time"),
             ".",
         )
-    ends = [e.columns[-1] for e in clocks if e.doubt in (LIKELY, OPEN) and e.columns[1:]]
+    ends = [
+        e.columns[-1] for e in indexes if e.doubt in (Doubt.LIKELY, Doubt.OPEN) and e.columns[1:]
+    ]
     apart = [Alternative(f"use {shorten(e)} to tell series apart", {"by": e}) for e in ends]
     if not is_settled:
-        at = -1 if len({each.columns[0] for each in clocks}) == 1 else 0
-        spans = [" to ".join(map(each.spell, each.moments[[0, -1]])) for each in clocks]
+        at = -1 if len({each.columns[0] for each in indexes}) == 1 else 0
+        spans = [" to ".join(map(each.spell, each.moments[[0, -1]])) for each in indexes]
         answers = [
             Alternative(f"{each.name}, from {span}", {"time": each.columns[at]})
-            for each, span in zip(clocks, spans, strict=True)
+            for each, span in zip(indexes, spans, strict=True)
         ]
-        return clocks, [_ask(text, answers + apart)]
-    dates = [e for e in alone if (e.doubt, e.style) == (SURE, "date") and len(e.moments) > 1]
-    others = [e for e in dates if e.columns[0] not in clocks[0].columns and not options.time]
+        return indexes, [_ask(text, answers + apart)]
+    dates = [e for e in alone if (e.doubt, e.style) == (Doubt.SURE, "date") and len(e.moments) > 1]
+    others = [e for e in dates if e.columns[0] not in indexes[0].columns and not options.time]
     changes = [Alternative(f"use {each.name}", {"time": each.columns[0]}) for each in others]
     reasons = (
         ("time", "the rows follow on from one period to the next", apart),
         ("time column", "the other dates follow from it, or are mostly missing", changes),
     )
-    decision = f"The time is {clocks[0].name}"
+    decision = f"The time is {indexes[0].name}"
     notes = [Assumption(topic, decision, why, *each) for topic, why, each in reasons if each]
-    return clocks, [*notes, *clocks[0].notes]
+    return indexes, [*notes, *indexes[0].notes]
 
 
 def is_label(column: Column) -> bool:
@@ -140,20 +143,20 @@ def is_label(column: Column) -> bool:
     return column.kind != "date"
 
 
-def telling_apart(columns: Sequence[Column], times: Array) -> tuple[str, ...]:
+def find_series_keys(columns: Sequence[Column], times: Array) -> tuple[str, ...]:
     """The fewest columns that leave one row to a series at a time, in series of some length."""
-    rows, moments = len(times), codes_of([times], len(times))
-    if moments.max() + 1 > 0.9 * rows:
+    rows, moments = len(times), factorize([times], len(times))
+    if moments.max() + 1 > _HAS_DUPLICATES * rows:
         return ()
     labels = sorted(filter(is_label, columns), key=lambda column: column.kind == "number")
-    coded = {each.name: codes_of([each.values], rows) for each in labels[:_MOST_LABEL_COLUMNS]}
+    coded = {each.name: factorize([each.values], rows) for each in labels[:_MOST_LABEL_COLUMNS]}
     for size in (1, 2, 3):
         for names in combinations(coded, size):
             if np.prod([coded[name].max() + 1.0 for name in names]) * (moments.max() + 1) < rows:
                 continue
-            series = codes_of([coded[name] for name in names], rows)
+            series = factorize([coded[name] for name in names], rows)
             is_long = rows / (series.max() + 1) >= max(0.3 * (moments.max() + 1), 2)
-            if is_long and codes_of([series, moments], rows).max() + 1 >= 0.99 * rows:
+            if is_long and factorize([series, moments], rows).max() + 1 >= 0.99 * rows:
                 return names
     return ()
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from tabtrain.core.arrays import Array
 from tabtrain.errors import TabtrainError
-from tabtrain.forecasting.spacing import EVERY, first_days, months_of
+from tabtrain.forecasting.frequency import EVERY, first_days, months_of
 from tabtrain.tables.reading import ReadOptions, table_from_columns
 from tabtrain.tables.reading.values.dates import date_layout
 
@@ -59,16 +59,14 @@ def read_parts(texts: Sequence[str]) -> tuple[Array, int]:
     """Each text's place in a year, from 1, and how many places a year has: 0 for bare numbers."""
     readings, numbered = [], [_NUMBER.fullmatch(text) for text in texts]
     for cycle, letters in _NUMBERED.items():
-        found = [
-            e if e and re.fullmatch(letters, (e[1] + e[3]).lower()) else None for e in numbered
-        ]
-        places = np.array([float(each[2]) if each else np.nan for each in found])
+        found = [e and re.fullmatch(letters, (e[1] + e[3]).lower()) and e[2] for e in numbered]
+        places = np.array([float(each or "nan") for each in found])
         if not cycle or cycle / 3 < np.fmax.reduce(places) <= cycle:
             readings.append((places, cycle))
     # In a leap year, which follows the text's own separator.
     marks = [[*re.findall("[-/.]", text), " "][0] for text in texts]
     days = _dates(
-        [f"{text.rstrip('.')}{mark}2000" for text, mark in zip(texts, marks, strict=True)]
+        [text.rstrip(".") + mark + "2000" for text, mark in zip(texts, marks, strict=True)]
     )
     months = months_of(np.nan_to_num(days))
     has_digits = np.array([any(map(str.isdigit, text)) for text in texts])
