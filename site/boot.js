@@ -47,7 +47,8 @@
       try {
         await loadShownRoute();
       } catch (error) {
-        return report(`That page could not be opened: ${explain(error)}`, followAddress, "Try again");
+        const remedy = /site has changed/.test(error) ? [reload, "Reload"] : [followAddress, "Try again"];
+        return report(`That page could not be opened: ${explain(error)}`, ...remedy);
       } finally {
         fading.cancel();
       }
@@ -152,6 +153,7 @@
   }
   function explain(error) {
     const reason = String(error?.message ?? error).trim().split("\n").pop().slice(0, 200);
+    if (/site has changed/.test(reason)) return `${reason}. Reload the page.`;
     return /memory/i.test(reason)
       ? "it ran out of memory. Close other tabs, or use a smaller model or table."
       : `${reason.replace(/\.$/, "")}. If the connection dropped, reconnect first.`;

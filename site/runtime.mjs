@@ -12,8 +12,10 @@ async function download({ urls, hashes }, name) {
   if (!urls[name]) throw new Error(`${name} is not part of this site`);
   const attempt = (cache) => fetch(urls[name], { integrity: hashes[name], cache }).catch(() => null);
   const response = (await attempt("default")) ?? (await attempt("reload"));
-  if (!response?.ok) throw new Error(`${name} could not be downloaded`);
-  return response;
+  if (response?.ok) return response;
+  // A page asks only for the files of its own build, which a newer build removes.
+  const isGone = (await fetch(urls[name]).catch(() => null))?.status === 404;
+  throw new Error(`${name} could not be downloaded${isGone ? ", as the site has changed" : ""}`);
 }
 
 // For an import that nothing has fetched ahead. The service worker checks the file's hash.

@@ -92,7 +92,7 @@ async function topLevelFile(name, request) {
   try {
     return typed(await (await obtain(SITE.copies[name])).blob(), name);
   } catch {
-    const lost = "The browser has cleared Tabtrain's saved copy. Reconnect, then reload this page.";
+    const lost = "Tabtrain is not saved in this browser: your last visit ended too soon, or the copy was cleared. Reconnect, then reload this page.";
     return fetch(request).catch(() => typed(`<!doctype html><title>Tabtrain</title>${lost}`, "html"));
   }
 }

@@ -5,6 +5,7 @@
 
 const BURST = 20; // copies of one file, after which it gets 20 a second, or fewer if it is large
 const BYTES_A_COPY = 5e6;
+const SMALL = 1e6; // bytes, up to which a file is also copied while it is still open
 const WRITING = 3; // among the flags of open()
 
 export function mirror(FS, folder, port) {
@@ -50,7 +51,10 @@ export function mirror(FS, folder, port) {
   const noteWritten = (path) => inside(path) && written.add(path);
   Object.assign(FS.trackingDelegate, {
     onOpenFile: safely((path, flags) => flags & WRITING && noteWritten(resolved(path))),
-    onWriteToFile: noteWritten,
+    onWriteToFile: safely((path) => {
+      // A log may be flushed and never closed. Half the allowance is left for closing.
+      if (noteWritten(path) && allowance(path) > BURST / 2 && FS.stat(path).size < SMALL) send(path);
+    }),
     onCloseFile: safely((path) => written.has(path) && allowance(path) > 0 && send(path)),
     onDeletePath: safely((path) => forget(resolved(path))),
     onMovePath: safely((...paths) => {

@@ -352,3 +352,36 @@ await blob_worker("fetch('{console.host.url}manifest.json')")  # the site itself
     assert output.splitlines() == [*(f"{way} refused" for way in ways), "True"]
     console.errors.clear()  # the browser logs each refusal
     console.requests.clear()
+
+
+def test_stop_keeps_a_flushed_file_and_also_ends_a_task_that_a_run_left(console):
+    code = """import asyncio
+file = open("flushed.txt", "w")
+print("so far", file=file, flush=True)
+while True: pass"""
+    start(console, code)
+    expect(console.page.get_by_role("button", name="Download flushed.txt")).to_be_visible()
+    console.page.wait_for_function("document.querySelector('.folder').innerText.includes('1 kB')")
+    console.press("Stop")
+    expect(console.page.get_by_role("button", name="Stop")).to_be_disabled()
+    assert run(console, "kept = open('flushed.txt').read()\nkept") == "'so far\\n'\n"
+    console.press("Stop")
+    assert "NameError" in run(console, "kept")
+
+
+def test_a_reload_asks_first_only_while_a_written_file_is_nowhere_else(new_tab):
+    def asks():
+        leave = "!dispatchEvent(new Event('beforeunload', { cancelable: true }))"
+        return tab.page.evaluate(leave)
+
+    tab = new_tab().open("#/console")
+    assert not asks()
+    run(tab, "open('made.txt', 'w').close()")
+    assert asks()
+    download(tab, tab.page.get_by_role("button", name="Download made.txt"))
+    assert not asks()
+
+
+def test_advice_to_use_pip_is_corrected(console):
+    assert "has no pip" in run(console, "raise ImportError('Use pip to install openpyxl.')")
+    assert "has no pip" not in run(console, "import nothing")

@@ -5,7 +5,7 @@ from urllib.parse import quote
 import pytest
 
 from tabtrain.builder.pages import all_routes
-from tabtrain.builder.parts import PARTS
+from tabtrain.downloads.parts import PARTS
 
 ROUTES = pytest.mark.parametrize("lesson", all_routes(), ids=lambda lesson: lesson.name)
 # An address for a short run on each route, and the buttons that bring it to its end.

@@ -1,5 +1,7 @@
 """Each fault ends in recovery, or in a sentence that says what to do."""
 
+import shutil
+
 import pytest
 from playwright.sync_api import expect
 
@@ -155,3 +157,13 @@ def test_a_burst_of_changes_stays_under_safari_s_limit_and_ends_in_the_address(n
     tab.page.evaluate(f"() => {{ {BURST_OF_CHANGES} }}")
     expect(tab.page).to_have_url(f"{tab.host.url}#/fire?epochs=250")
     assert tab.page.evaluate("writes") < 100
+
+
+def test_a_lesson_whose_files_a_rebuild_removed_says_to_reload(new_tab, site, tmp_path):
+    folder = shutil.copytree(site, tmp_path / "site")
+    tab = new_tab(folder, service_workers="block").open()
+    for bundle in folder.rglob("*routes.iris*"):
+        bundle.unlink()
+    tab.page.goto(f"{tab.host.url}#/iris")
+    expect(tab.page.locator("#fault")).to_contain_text("site has changed. Reload the page. Reload")
+    tab.errors.clear()

@@ -125,3 +125,19 @@ def test_notices_about_a_link_go_with_the_link(tab):
     expect(tab.page.get_by_text("Cursor at")).to_be_visible()
     tab.page.keyboard.press("Tab")
     expect(tab.page.get_by_text("Cursor at")).to_be_hidden()
+
+
+def test_a_click_beside_the_loss_surface_does_not_start_again(tab):
+    surface = "[data-panel=surface] canvas"
+    tab.open("#/descent?pace=max").train()
+    tab.click_at(0.9, 0.98, surface)  # on its key
+    assert "m=" not in tab.page.url
+    tab.click_at(0.5, 0.5, surface)
+    assert "m=" in tab.page.url
+
+
+def test_noise_is_offered_only_for_generated_points(tab):
+    expect(tab.open("#/playground").page.get_by_label("Noise", exact=True)).to_be_visible()
+    expect(
+        tab.open("#/playground?data=paint").page.get_by_label("Noise", exact=True)
+    ).to_be_hidden()

@@ -58,3 +58,9 @@ def test_a_table_as_people_type_or_paste_it(text):
 def test_a_bad_table_is_refused(text):
     with pytest.raises(TabtrainError, match="an x and a y"):
         TABLE.parse(text)
+
+
+@pytest.mark.parametrize(("text", "line"), [("x=0 y=7\n1 2", 1), ("x1 y1\n1 2\n\n3 four", 4)])
+def test_a_bad_line_is_named_and_never_taken_for_a_heading(text, line):
+    with pytest.raises(TabtrainError, match=f"^Line {line}: "):
+        TABLE.parse(text)

@@ -153,3 +153,14 @@ LINE = Line(array("d", [1]), array("d", [1]), "train")
 def test_malformed_reports_are_refused(report):
     assert is_sound(Chart(Axis(), Axis(), [LINE], ""))
     assert not is_sound(report)
+
+
+@pytest.mark.parametrize(
+    ("pieces", "shown"),
+    [(["a\n10%\r", "20%\r", "30%"], "a\n30%"), (["a\r", "\nb\r\n"], "a\r\nb\r\n")],
+)
+def test_a_carriage_return_starts_its_line_again_unless_it_ends_it(pieces, shown):
+    transcript = Transcript()
+    for piece in pieces:
+        transcript.add(Text(piece))
+    assert [block.output.text for block in transcript.blocks] == [shown]

@@ -106,3 +106,9 @@ def test_a_finished_run_says_where_it_stands(address, words):
 def test_any_optimizer_that_ends_far_worse_than_it_began_has_diverged():
     driver = Driver("#/descent?optimizer=rmsprop&rate=1&m=0.25&b=0.8&steps=50").train()
     assert driver.last.state == "diverged"
+
+
+@pytest.mark.parametrize(("rate", "predicts"), [(0.01, True), (0.2, False)])
+def test_a_diverged_neuron_predicts_nothing(rate, predicts):
+    driver = Driver(f"#/neuron?rate={rate}").ask("predict", {"x": "10"}).train()
+    assert ("prediction" in driver.readouts) == predicts

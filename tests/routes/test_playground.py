@@ -117,7 +117,7 @@ def test_the_picture_is_the_right_way_up():
 def test_divergence_is_explained():
     driver = opened("data=plane&rate=3").train()
     assert driver.last.state == "diverged"
-    assert "Lower the learning rate, to 0.3" in driver.last.problems[""]
+    assert "Lower the learning rate, to 0.01" in driver.last.problems[""]
 
 
 def test_a_run_that_ends_far_worse_than_it_began_has_diverged():
@@ -177,3 +177,8 @@ def test_the_lesser_panels_skip_frames_but_are_current_at_a_pause():
     assert 5 < curves < pictures / 2
     driver.control("pause").work()
     assert driver.panels["loss"].marks[0].x[-1] == driver.readouts["epoch"]
+
+
+def test_a_painting_of_one_class_is_not_called_overfitting():
+    points = ";".join(f"{x / 10},0,0" for x in range(10))
+    assert "of one class" in opened(f"data=paint&epochs=5&points={points}").train().last.status

@@ -46,7 +46,7 @@ def test_runs_collect_and_a_diverged_one_predicts_nothing():
     driver = Driver("#/fire?preset=best", views=views).train()
     driver.open(setup_for("#/fire?rate=10")).train().ask("predict", FIRE)
     assert driver.last.state == "diverged"
-    assert "Lower the learning rate, to 1 " in driver.last.problems[""]
+    assert "Lower the learning rate, to 0.01 " in driver.last.problems[""]
     assert [row[1] for row in driver.panels["runs"].rows] == ["4-16-1", "12-20-10-1"]
     assert "prediction" not in driver.readouts
 
@@ -77,3 +77,16 @@ def test_the_code_prints_the_page_s_numbers(address, bench, row):
     for part, name in (("training", "loss"), ("validation", "val-loss"), ("test", "test-loss")):
         assert f"{part} loss {readouts[name]:.4g}\n" in printed
     assert f"prediction {readouts['prediction']}\n" in printed
+
+
+def test_the_rate_that_is_advised_after_a_wild_one_works():
+    advice = Driver("#/fire?rate=10").train().last.problems[""]
+    rate = re.search(r"to (\S+) for example", advice)[1]
+    assert Driver(f"#/fire?rate={rate}").train().last.state == "done"
+
+
+@pytest.mark.parametrize(("rain", "has_range"), [("2", True), ("900", False)])
+def test_no_range_is_given_for_an_absurd_extrapolation(rain, has_range):
+    cells = {name: str(value) for name, (_, value, _) in INPUTS.items()} | {"rain": rain}
+    driver = Driver("#/fire?log=1", ["caution"]).train().ask("predict", cells)
+    assert ("Nine times in ten" in driver.panels["caution"].text) == has_range

@@ -13,6 +13,7 @@ from tabtrain.steps import Steps
 
 T = TypeVar("T")
 S = TypeVar("S", bound=Setup)
+_USUAL_RATE = 0.01  # Keras's default for SGD
 Maker = TypeVar("Maker", bound=Callable[[Any], Panel | None] | Callable[[Any, str], Panel | None])
 
 
@@ -82,6 +83,15 @@ class Experiment(Generic[S]):
     def spell(self, error: TabtrainError) -> str:
         """An error, in the words of the page's own controls."""
         return str(error)
+
+
+def state_in_words(state: RunState) -> str:
+    return {"idle": "Ready", "running": "Training", "paused": "Paused"}.get(state, "Finished")
+
+
+def lower_rate_advice(rate: float) -> str:
+    """A tenth of a wild rate may diverge too."""
+    return f"Lower the learning rate, to {min(rate / 10, _USUAL_RATE):.2g} for example"
 
 
 def is_far_worse(first: float, latest: float) -> bool:

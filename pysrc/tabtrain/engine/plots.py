@@ -144,7 +144,8 @@ def confusion_grid(counts: Array, classes: Sequence[str]) -> Grid:
     """counts[actual, predicted], with each class's recall and precision."""
 
     def share(part: int, whole: int) -> str:
-        return f"{part / whole:.0%}" if whole else "–"
+        """Only all is 100%."""
+        return f"{min(part / whole, 1 if part == whole else 0.99):.0%}" if whole else "–"
 
     right, actual, predicted = counts.diagonal(), counts.sum(axis=1), counts.sum(axis=0)
     rows = [

@@ -7,11 +7,15 @@ from tabtrain.page.route import Route
 from tabtrain.protocol.settings import Values
 
 
+def query_of(address: str) -> dict[str, str]:
+    """Its parameters, still percent-encoded."""
+    pairs = (pair.partition("=") for pair in address.partition("?")[2].split("&"))
+    return {name: text for name, _, text in pairs}
+
+
 def spelled_in(route: Route, address: str) -> tuple[Values, list[str]]:
     """The settings that an address names, and a sentence on each that was refused."""
-    pairs = (pair.partition("=") for pair in address.partition("?")[2].split("&"))
-    texts = {name: text for name, _, text in pairs}
-    given, problems = {}, []
+    texts, given, problems = query_of(address), {}, []
     for setting in route.settings:
         if setting.name in texts:
             try:

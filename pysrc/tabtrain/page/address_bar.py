@@ -1,8 +1,7 @@
 """Changing the address in place, no more often than Safari allows: 100 times in 30 seconds."""
 
-import time
-
 from tabtrain.page import dom
+from tabtrain.protocol.token_bucket import TokenBucket
 
 _BURST, _PER_SECOND = 50, 1.5
 
@@ -11,7 +10,7 @@ class _AddressBar:
     """Past the burst, only the latest address is kept, and written when its turn comes."""
 
     def __init__(self) -> None:
-        self._allowance, self._counted_at = float(_BURST), time.monotonic()
+        self._allowance = TokenBucket(_BURST, _PER_SECOND)
         self._wanted = self._replaces = ""
         self._waiting = False
 
@@ -25,11 +24,7 @@ class _AddressBar:
         shown = dom.window.location.hash
         if shown == self._wanted or shown != self._replaces:  # the visitor may have moved on
             return
-        now = time.monotonic()
-        self._allowance = min(self._allowance + (now - self._counted_at) * _PER_SECOND, _BURST)
-        self._counted_at = now
-        if self._allowance >= 1:
-            self._allowance -= 1
+        if self._allowance.take():
             dom.window.history.replaceState(None, "", self._wanted)
         else:
             self._waiting = True

@@ -27,6 +27,24 @@ def on_next_frame(function: Callable[[], object]) -> None:
     window.requestAnimationFrame(create_once_callable(lambda time: function()))
 
 
+def once_a_frame(function: Callable[[], object]) -> Callable[[], None]:
+    """However often the result is called, the function runs once, on the next frame."""
+    is_due = False
+
+    def run() -> None:
+        nonlocal is_due
+        is_due = False
+        function()
+
+    def ask() -> None:
+        nonlocal is_due
+        if not is_due:
+            is_due = True
+            on_next_frame(run)
+
+    return ask
+
+
 def prefers_stillness() -> bool:
     return bool(_REDUCED_MOTION.matches)
 

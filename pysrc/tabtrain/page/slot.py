@@ -72,14 +72,12 @@ class Slot:
         painter.paint(self._scene)
 
     def locate(self, event: dom.Element) -> tuple[float, float] | None:
-        """A pointer's position in the chart's own units."""
-        if self._scene is None:
-            return None
-        box = self._canvas.getBoundingClientRect()
-        return (
-            self._scene.x.value(event.clientX - box.left),
-            self._scene.y.value(event.clientY - box.top),
-        )
+        """A pointer's position in the chart's own units, unless it is outside the axes."""
+        scene, box = self._scene, self._canvas.getBoundingClientRect()
+        x, y = event.clientX - box.left, event.clientY - box.top
+        if scene and scene.x.start <= x <= scene.x.end and scene.y.end <= y <= scene.y.start:
+            return scene.x.value(x), scene.y.value(y)
+        return None
 
 
 def field_element(field: Field) -> dom.Element:

@@ -27,8 +27,5 @@ def served_by(owner: type) -> dict[str, str]:
 def serve(owner: object, name: str, argument: object) -> Any:
     kind: type = type(owner)
     method = getattr(owner, served_by(kind)[name])
-    return (
-        method(argument)
-        if getattr(method, "__wrapped__", method).__code__.co_argcount > 1
-        else method()
-    )
+    function = getattr(method, "__wrapped__", method)  # under another decorator
+    return method(argument) if function.__code__.co_argcount > 1 else method()

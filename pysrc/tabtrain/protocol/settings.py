@@ -119,6 +119,8 @@ class Subset(Setting):
 
     def parse(self, text: str) -> tuple[str, ...]:
         chosen = set(text.split(","))
+        if not text:
+            raise TabtrainError(f"Tick at least one of the {self.label.lower()}.")
         if not chosen <= self.options.keys():
             raise self.refuse(text)
         return tuple(option for option in self.options if option in chosen)
@@ -160,11 +162,8 @@ class Points(Setting):
         limits = " and ".join(f"{low:g} to {high:g}" for low, high in ranges)
         self.expects = f"at most {most} points, with coordinates from {limits}"
 
-    def _rows(self, text: str) -> list[list[str]]:
-        return [point.split(",") for point in text.split(";", self.most) if point]
-
     def parse(self, text: str) -> tuple[tuple[float, ...], ...]:
-        rows = self._rows(text)
+        rows = [point.split(",") for point in text.split(";", self.most) if point]
         if len(rows) > self.most:
             raise self.refuse(text)
         return tuple(self._point(row) for row in rows)
@@ -193,20 +192,23 @@ class TypedPoints(Points):
         self.default = tuple(default)
         self.expects = "1 to 200 lines that each hold an x and a y between −1,000,000 and 1,000,000"
 
-    def _rows(self, text: str) -> list[list[str]]:
+    def parse(self, text: str) -> tuple[tuple[float, ...], ...]:
         unquoted = text.replace('","', ";").replace('"', "")
-        lines = [line.strip("\ufeff \t,;") for line in unquoted.splitlines()]
-        # A bare comma separates only where nothing else does. Elsewhere it is a decimal comma.
-        rows = [
-            re.split(r"\s*[;\t]\s*|\s*,\s+|\s+,?" if re.search(r"[;\s]", line) else ",", line)
-            for line in lines
-            if line
-        ]
-        if rows and not any(re.match(r"[-+−.,]*[0-9]", cell) for cell in rows[0]):
-            del rows[0]
-        if not rows:
+        stripped = (line.strip("\ufeff \t,;") for line in unquoted.splitlines())
+        lines = [(number, line) for number, line in enumerate(stripped, 1) if line]
+        if lines and not re.search(r"\b[0-9]", lines[0][1]):  # a heading, which holds no number
+            del lines[0]
+        if not 0 < len(lines) <= self.most:
             raise self.refuse(text)
-        return rows
+        return tuple(self._pair(number, line) for number, line in lines)
+
+    def _pair(self, number: int, line: str) -> tuple[float, ...]:
+        # A bare comma separates only where nothing else does. Elsewhere it is a decimal comma.
+        separator = r"\s*[;\t]\s*|\s*,\s+|\s+,?" if re.search(r"[;\s]", line) else ","
+        try:
+            return self._point(re.split(separator, line))
+        except TabtrainError as error:
+            raise TabtrainError(f"Line {number}: {error}") from None
 
     def spell(self, value: Sequence[Sequence[float]]) -> str:
         return "\n".join(" ".join(map(spell_number, point)) for point in value)

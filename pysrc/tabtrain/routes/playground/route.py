@@ -92,6 +92,7 @@ ROUTE = Route(
     facts={
         "when": {
             task: "|".join(name for name in TASKS if TASKS[name] == task) for task in TASKS.values()
-        }
+        },
+        "generated": "|".join(name for name in _DATA if name not in ("paint", "curve")),
     },
 )

@@ -24,8 +24,8 @@ class LineData:
         self.scale = float(self.x.std()) if varies and setup.scaling == "standardise" else 1.0
         self.scale = self.scale or 1.0  # the spread of absurdly close values can underflow
         self.exact: tuple[float, float] | None = None  # the least-squares slope and intercept
-        if varies and (spread := float(self.x.var())):
-            slope = float(np.mean((self.x - mean) * (self.y - self.y.mean()))) / spread
+        if varies and (variance := float(self.x.var())):
+            slope = float(np.mean((self.x - mean) * (self.y - self.y.mean()))) / variance
             self.exact = slope, float(self.y.mean()) - slope * mean
 
     def _read_sample(self, setup: LineSetup) -> list[Array]:
@@ -53,7 +53,7 @@ class LineData:
         return bool(np.abs(gaps).max() <= 1e-4 * (np.ptp(self.y) or abs(self.y[0]) or 1))
 
     def largest_stable_rate(self) -> float:
-        """Plain gradient descent diverges above 2 / the loss surface's sharpest curvature."""
+        """Gradient descent diverges above 2 / the largest eigenvalue of the loss's Hessian."""
         x = (self.x - self.centre) / self.scale
         mean, square = float(x.mean()), float((x * x).mean())
         return float(2 / (square + 1 + np.hypot(square - 1, 2 * mean)))

@@ -41,6 +41,7 @@ class LineFit(Experiment[LineSetup]):
             intercept = height - slope * data.centre if len(data.x) else setup.start[1]
         self.path = [(slope, intercept)]  # after each update, in the data's own units
         self.losses: list[float] = []
+        self._diverged = False
         self.model = tt.Sequential([tt.Dense(1)], seed=setup.seed, dtype="float64")
         self.model.set_weights([[[slope * data.scale]], [intercept + slope * data.centre]])
         self._parameters = self.model.parameters  # read at every step
@@ -85,6 +86,7 @@ class LineFit(Experiment[LineSetup]):
             yield step
         last = data.loss(*self.path[-1])
         if not self.training.done or is_far_worse(first, last) or (unstable and last > first):
+            self._diverged = True
             raise DivergedError(advice.on_divergence(setup, data))
 
     def first_and_latest_loss(self) -> tuple[float, float] | None:
@@ -123,13 +125,13 @@ class LineFit(Experiment[LineSetup]):
         readouts["equation"] = line_views.equation(slope, intercept)
         if len(self.data.x):
             readouts["loss"] = self.data.loss(slope, intercept)
-        if self._query is not None:
+        if self._query is not None and not self._diverged:
             readouts["prediction"] = slope * self._query + intercept
         return readouts
 
     def answer(self, request: Request[Any]) -> None:
         assert isinstance(request, PredictAt)
-        self._query = None
+        self._query = None  # in case the next line refuses it
         self._query = _QUERY.parse(request.x)
 
     @panel("fit")

@@ -22,7 +22,7 @@ def equation(slope: float, intercept: float) -> str:
     return f"y = {show_number(slope, 3)}x {sign} {show_number(abs(intercept), 3)}"
 
 
-def _straight(slope: float, intercept: float, x: Axis, y: Axis) -> Line:
+def _visible_line(slope: float, intercept: float, x: Axis, y: Axis) -> Line:
     """The visible stretch of a line, so that a steep one is drawn true."""
     ends = np.array([x.low, x.high])
     if slope:
@@ -41,21 +41,13 @@ def fit_chart(setup: LineSetup, data: LineData, slope: float, intercept: float) 
     if setup.residuals:
         fitted = floats((slope * data.x + intercept).clip(y.low, y.high))
         marks.append(Segments(floats(data.x), floats(data.y), floats(data.x), fitted))
-    marks.append(_straight(slope, intercept, x, y))
+    marks.append(_visible_line(slope, intercept, x, y))
     if setup.exact and data.exact:
-        exact = _straight(*data.exact, x, y)
+        exact = _visible_line(*data.exact, x, y)
         marks.append(Line(exact.x, exact.y, "ink", "least squares", 1.5, dashed=True))
     for index, (name, rows) in enumerate(data.groups.items()):
-        marks.append(
-            dots(
-                data.x[rows],
-                data.y[rows],
-                f"class{index}",
-                name,
-                symbol=SYMBOLS[index],
-                opacity=0.8,
-            )
-        )
+        colour, symbol = f"class{index}", SYMBOLS[index]
+        marks.append(dots(data.x[rows], data.y[rows], colour, name, symbol=symbol, opacity=0.8))
     if not data.groups and not setup.drawn:  # the page draws the points that it is editing
         marks.append(dots(data.x, data.y))
     summary = (
@@ -86,17 +78,10 @@ def surface_chart(data: LineData, paths: Mapping[str, Path], current: Path) -> C
     marks: list[Mark] = [Bars([m.low], [b.low], [m.high], [b.high], "low-loss"), surface]
     for optimizer, path in paths.items():
         x, y = np.array([path[index] for index in thinned(len(path)).tolist()]).T
-        colour = "accent" if path is current else f"class{list(OPTIMIZERS).index(optimizer)}"
-        marks += [
-            line(x, y, colour, width=1.5),
-            dots(
-                x[:1],
-                y[:1],
-                colour,
-                OPTIMIZERS[optimizer],
-                symbol=SYMBOLS[list(OPTIMIZERS).index(optimizer)],
-            ),
-        ]
+        place = list(OPTIMIZERS).index(optimizer)
+        colour = "accent" if path is current else f"class{place}"
+        marks.append(line(x, y, colour, width=1.5))
+        marks.append(dots(x[:1], y[:1], colour, OPTIMIZERS[optimizer], symbol=SYMBOLS[place]))
     if data.exact:
         marks.append(dots(*np.array([data.exact]).T, "ink", "lowest", radius=6, hollow=True))
     slope, intercept = current[-1]
@@ -120,8 +105,8 @@ def arithmetic_grid(
         f"−{setup.rate:g} × gradient" if setup.optimizer == "sgd" else OPTIMIZERS[setup.optimizer]
     )
     rows = [
-        [name, *map(show_number, (old, float(slope), new - old, new))]
-        for name, old, slope, new in zip("mb", before, gradient, after, strict=True)
+        [name, *map(show_number, (old, float(derivative), new - old, new))]
+        for name, old, derivative, new in zip("mb", before, gradient, after, strict=True)
     ]
     old, new = data.loss(*before), data.loss(*after)
     rows.append(["loss", show_number(old), "", show_number(new - old), show_number(new)])

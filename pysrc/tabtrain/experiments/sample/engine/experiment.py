@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 import tabtrain as tt
-from tabtrain.engine.experiment import panel
+from tabtrain.engine.experiment import lower_rate_advice, panel, state_in_words
 from tabtrain.engine.job_experiment import JobExperiment
 from tabtrain.errors import DivergedError
 from tabtrain.experiments.sample.engine.script import table_script
@@ -19,6 +19,7 @@ from tabtrain.tables.predicting.inputs import OUTSIDE
 from tabtrain.words import counted
 
 _MOST_RUNS = 12
+_ABSURD = 100  # times the table's largest target. Undoing a logarithm can give any number.
 
 
 class SampleFit(JobExperiment[SampleSetup]):
@@ -52,7 +53,7 @@ class SampleFit(JobExperiment[SampleSetup]):
                 raise
             raise DivergedError(
                 f"The run diverged in epoch {self.epoch + 1}, so it has no score. "
-                f"Lower the learning rate, to {self.network.learning_rate / 10:g} for example."
+                f"{lower_rate_advice(self.network.learning_rate)}."
             ) from None
         self._finish(diverged=False)
 
@@ -85,10 +86,7 @@ class SampleFit(JobExperiment[SampleSetup]):
             f"{len(training.inputs)} rows to learn from, {validation} to validate and "
             f"{len(self.job.held_out.rows)} to test"
         )
-        opening = {"idle": "Ready", "running": "Training", "paused": "Paused"}.get(
-            state, "Finished"
-        )
-        return f"{opening}: {counted(training.epochs, 'epoch')}, with {rows}."
+        return f"{state_in_words(state)}: {counted(training.epochs, 'epoch')}, with {rows}."
 
     def answer(self, request: Request[Any]) -> None:
         assert isinstance(request, PredictRow)
@@ -118,12 +116,14 @@ class SampleFit(JobExperiment[SampleSetup]):
             for each, flag in zip(self.model.inputs, self.prediction.flags[:, 0], strict=True)
             if flag == OUTSIDE
         ]
-        if self.prediction.low is not None:
+        if self.prediction.low is not None and not self._is_absurd(self.prediction.ranges()[0, 1]):
             low, high = (show_number(end, 2) for end in self.prediction.ranges()[0].tolist())
-            sentences.insert(
-                0, f"Nine times in ten, the truth lies between {low} and {high} {self.unit}."
-            )
+            between = f"between {low} and {high} {self.unit}"
+            sentences.insert(0, f"Nine times in ten, the truth lies {between}.")
         return Prose(" ".join(sentences))
+
+    def _is_absurd(self, value: float) -> bool:
+        return not value <= _ABSURD * self.memory["table"][self.setup.target].values.max()
 
     @panel("verdict")
     def view_verdict(self) -> Prose | None:

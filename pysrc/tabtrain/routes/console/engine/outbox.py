@@ -12,6 +12,7 @@ from types import FrameType
 from typing import Any
 
 from tabtrain.protocol.panels import Chart
+from tabtrain.protocol.token_bucket import TokenBucket
 from tabtrain.routes.console.messages import MOST_CHARACTERS, Gap, Report, Text, tail
 
 _BURST, _PER_SECOND = 100, 50  # messages
@@ -35,7 +36,7 @@ class Outbox:
         clock: Callable[[], float] = time.monotonic,
     ) -> None:
         self._send, self._later, self._clock = send, later, clock
-        self._allowance, self._counted_at = float(_BURST), clock()
+        self._allowance = TokenBucket(_BURST, _PER_SECOND, clock)
         self._texts: list[tuple[Any, str]] = []
         self._size = 0
         self._chart: Callable[[], Chart | None] | None = None
@@ -64,9 +65,9 @@ class Outbox:
     def show(self, report: Report) -> None:
         """Send a table or a picture. These cannot be batched, so a flood of them has to wait."""
         self.post(report)
-        if not self._spend(_COST_OF_DRAWING):
+        if not self._allowance.take(_COST_OF_DRAWING):
             time.sleep(_COST_OF_DRAWING / _PER_SECOND)
-            self._spend(_COST_OF_DRAWING)
+            self._allowance.take(_COST_OF_DRAWING)
 
     def post(self, report: Report) -> None:
         self.flush()
@@ -102,20 +103,11 @@ class Outbox:
             room -= len(text)
         self._texts = kept[::-1]
 
-    def _spend(self, cost: int) -> bool:
-        now = self._clock()
-        self._allowance = min(self._allowance + (now - self._counted_at) * _PER_SECOND, _BURST)
-        self._counted_at = now
-        if self._allowance < cost:
-            return False
-        self._allowance -= cost
-        return True
-
     def _offer(self, cost: int) -> None:
         if self._due is not None:
             if self._clock() >= self._due:
                 self.flush()
-        elif self._spend(cost):
+        elif self._allowance.take(cost):
             self.flush()
         else:
             self._hold()

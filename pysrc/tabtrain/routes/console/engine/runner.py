@@ -5,6 +5,7 @@ import importlib
 import inspect
 import io
 import linecache
+import re
 import sys
 import time
 from collections.abc import Callable
@@ -22,6 +23,10 @@ from tabtrain.routes.console.engine.tracebacks import explain
 from tabtrain.routes.console.messages import Finished
 
 _CHART_INTERVAL = 0.1  # seconds
+_NO_PIP = (
+    "The console has no pip, so that package cannot be added. "
+    "tabtrain.train reads Excel files itself. For pandas, save them as CSV.\n"
+)
 
 
 class _NoKeyboard(io.TextIOBase):
@@ -110,4 +115,6 @@ class Runner:
     def _complain(self, error: BaseException) -> bool:
         own = ("<run ", str(self._folder))
         self._outbox.write(explain(error, lambda file: file.startswith(own)), "error")
+        if isinstance(error, ImportError) and re.search(r"\bpip\b", str(error)):
+            self._outbox.write(_NO_PIP, "error")
         return True

@@ -9,6 +9,7 @@ from typing import Protocol
 from urllib.parse import unquote
 
 from tabtrain.errors import TabtrainError
+from tabtrain.page.address import query_of
 from tabtrain.routes.console.page.examples import EXAMPLES
 from tabtrain.words import clipped
 
@@ -18,8 +19,7 @@ DRAFT, LINK, PRIVATE = "draft", "link", "private"
 
 def linked_code(address: str) -> str | None:
     """The code in #/console?code=..., if there is any."""
-    pairs = (pair.partition("=") for pair in address.partition("?")[2].split("&"))
-    spelled = next((text for name, _, text in pairs if name == "code"), "")
+    spelled = query_of(address).get("code", "")
     # One character takes up to twelve to spell.
     if len(spelled) > 12 * LONGEST_LINK or len(code := unquote(spelled)) > LONGEST_LINK:
         raise TabtrainError(
@@ -29,14 +29,14 @@ def linked_code(address: str) -> str | None:
     return code or None
 
 
-class Text(Protocol):
+class StoredText(Protocol):
     """A place in storage. Both methods raise OSError if they are refused."""
 
     def read(self) -> str: ...
     def write(self, text: str) -> None: ...
 
 
-def _strings(stored: Text) -> list[str]:
+def _strings(stored: StoredText) -> list[str]:
     try:
         found = json.loads(stored.read())
     except (OSError, ValueError):
@@ -50,7 +50,7 @@ class DraftStore:
     Private code is never stored, edited or not. `shown` holds what a reload is to show.
     """
 
-    def __init__(self, drafts: Text, shown: Text) -> None:
+    def __init__(self, drafts: StoredText, shown: StoredText) -> None:
         self._stored, self._shown = drafts, shown
         self.drafts = _strings(drafts)  # the last edited comes first
         self.saved, self.edited = True, False

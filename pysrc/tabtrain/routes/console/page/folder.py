@@ -4,7 +4,7 @@ from collections.abc import Callable
 from pathlib import PurePosixPath
 from typing import Any
 
-from tabtrain.page import dom
+from tabtrain.page import dom, notices
 
 _ROWS_AT_A_TIME = 100
 
@@ -29,19 +29,23 @@ class Folder:
         self._added, self._largest = added, int(root.dataset.largest)
         self._rows: dict[str, dom.Element] = {}
         self._most_rows = _ROWS_AT_A_TIME
-        self._frame_due = False
+        self._draw_soon = dom.once_a_frame(self.draw)
+        self._only_here: set[str] = set()  # files that code wrote, and nobody has downloaded
+        dom.window.addEventListener("beforeunload", dom.callback(self._before_leaving))
+
+    def _before_leaving(self, event: Any) -> None:
+        if self._only_here & self.files.keys():
+            event.preventDefault()
 
     def keep(self, name: str, content: Any | None) -> None:
         if content is None:
             self.files.pop(name, None)
         else:
             self.files[name] = content
-        if not self._frame_due:
-            self._frame_due = True
-            dom.on_next_frame(self.draw)
+            self._only_here.add(name)
+        self._draw_soon()
 
     def draw(self) -> None:
-        self._frame_due = False
         names = sorted(self.files)[: self._most_rows]
         for name in self._rows.keys() & names:
             dom.set_text(self._rows[name].children[1], _size(self.files[name].byteLength))
@@ -60,6 +64,7 @@ class Folder:
 
     def give(self, name: str, content: Any) -> None:
         self.keep(name, content)
+        self._only_here.remove(name)
         self._added(name, content)
 
     async def add(self, files: list[dom.Element]) -> None:
@@ -76,8 +81,9 @@ class Folder:
                 problems.append(f"{file.name} could not be read. Choose a file, not a folder.")
             else:
                 self.give(file.name, content)
-        self._problem.textContent = " ".join(problems)
+        notices.post(self._problem, " ".join(problems))
 
     def download(self, name: str) -> None:
         if name in self.files:
             dom.save_file(PurePosixPath(name).name, self.files[name])
+            self._only_here.discard(name)

@@ -33,7 +33,7 @@ class Log:
         self._cut = dom.element("p", "Earlier output is not shown.", class_="cut")
         self._shown: list[dom.Element] = []
         self._chart: Chart | None = None
-        self._frame_due = False
+        self._draw_soon = dom.once_a_frame(self.draw)
 
     def clear(self) -> None:
         self._transcript.clear()
@@ -52,13 +52,7 @@ class Log:
             self._transcript.clear(cut=True)
         else:
             self._transcript.add(report)
-        if not self._frame_due:
-            self._frame_due = True
-            dom.on_next_frame(self._next_frame)
-
-    def _next_frame(self) -> None:
-        self._frame_due = False
-        self.draw()
+        self._draw_soon()
 
     def draw(self) -> None:
         log = self.node

@@ -4,8 +4,9 @@ import re
 from collections.abc import Callable
 
 from tabtrain.errors import TabtrainError
-from tabtrain.page import dom
+from tabtrain.page import dom, notices
 from tabtrain.page.address_bar import replace_address
+from tabtrain.page.signal import Signal
 from tabtrain.page.storage import Stored
 from tabtrain.routes.console.messages import LIBRARIES
 from tabtrain.routes.console.page.drafts import (
@@ -29,13 +30,12 @@ _UNSAVED = "The browser refused to store your draft. Copy it before you close or
 
 
 class EditorPane:
-    def __init__(
-        self, root: dom.Element, run: Callable[[], None], replaced: Callable[[], None]
-    ) -> None:
+    def __init__(self, root: dom.Element, run: Callable[[], None]) -> None:
+        self.changed = Signal[bool]()  # with whether other code took the place of the last
         shown = Stored("sessionStorage", "console-shown")  # each tab has its own
         self.store = DraftStore(Stored("localStorage", "console-drafts"), shown)
         self.menu = root.querySelector("select")
-        self._root, self._replaced = root, replaced
+        self._root = root
         self._editor = Editor(root.querySelector(".editor"), self._edited, run)
         self._notice = root.querySelector(".origin")
         self._problem = root.querySelector(".editor-problem")
@@ -69,8 +69,7 @@ class EditorPane:
         self._show()
 
     def choose(self) -> None:
-        origin, code = self._choices[self.menu.selectedIndex]
-        self.open(origin, code)
+        self.open(*self._choices[self.menu.selectedIndex])
 
     def go_back(self) -> None:
         self.store.go_back()
@@ -78,14 +77,15 @@ class EditorPane:
 
     def _show(self) -> None:
         self._editor.show(self.store.code)
-        self._replaced()
+        self.changed.emit(True)
         self._describe()
         if self.store.origin != LINK:
             self._drop_link()
 
     def _edited(self, code: str) -> None:
         self.store.edit(code)
-        dom.set_text(self._problem, "" if self.store.saved else _UNSAVED)
+        self.changed.emit(False)
+        notices.show_state(self._problem, "" if self.store.saved else _UNSAVED)
         self._describe()
         self._drop_link()
 
@@ -97,10 +97,9 @@ class EditorPane:
     def _describe(self) -> None:
         store = self.store
         kept = "Your earlier draft is kept." if store.previous else ""
-        notices = [_NOTICES[store.origin]] if store.origin in _NOTICES else []
+        notice = _NOTICES.get(store.origin, "")
         if self._lacks_libraries and _IMPORTS_A_LIBRARY.search(store.code):
-            notices.append(_NO_LIBRARIES)
-        notice = " ".join(notices)
+            notice = f"{notice} {_NO_LIBRARIES}".strip()
         dom.set_text(self._notice.firstElementChild, notice or kept)
         self._notice.toggleAttribute("data-filled", bool(notice or kept))
         self._notice.lastElementChild.hidden = not kept

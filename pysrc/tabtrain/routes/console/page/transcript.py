@@ -1,11 +1,13 @@
 """The output of a run, cut to a size that a page can hold."""
 
+import re
 from dataclasses import dataclass
 from typing import Any
 
 from tabtrain.routes.console.messages import MOST_CHARACTERS, MOST_LINES, Output, Text, tail
 
 MOST_BLOCKS, MOST_DRAWINGS = 200, 24
+_OVERWRITTEN = re.compile(r"^.*\r(?=[^\r\n])", re.MULTILINE)  # as a progress bar's line is
 
 
 @dataclass
@@ -27,6 +29,8 @@ class Transcript:
         if isinstance(output, Text) and isinstance(last, Text) and last.style == output.style:
             self.blocks.pop()
             output = Text(last.text + output.text, last.style)
+        if isinstance(output, Text) and "\r" in output.text:
+            output = Text(_OVERWRITTEN.sub("", output.text), output.style)
         self.blocks.append(Block(output))
         self._trim()
 

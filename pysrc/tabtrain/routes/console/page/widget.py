@@ -3,10 +3,11 @@
 import asyncio
 import time
 from collections.abc import Coroutine
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from tabtrain.page import dom
+from tabtrain.page import dom, notices
 from tabtrain.page.handoff import CodeHandoff, take_handoff
+from tabtrain.page.view import View
 from tabtrain.page.widget import Widget, action
 from tabtrain.routes.console.messages import Finished, Loading, Report, Text
 from tabtrain.routes.console.page.drafts import PRIVATE
@@ -15,9 +16,6 @@ from tabtrain.routes.console.page.kernel import Kernel
 from tabtrain.routes.console.page.log import Log
 from tabtrain.routes.console.page.pane import EditorPane
 
-if TYPE_CHECKING:
-    from tabtrain.page.view import View
-
 _LOST = "Variables are gone. Your code and files are kept."
 # A console that is left alone gives its memory back. Variables that took long to make get longer.
 _IDLE_SECONDS, _IDLE_PER_SECOND_OF_WORK = 60, 20
@@ -25,19 +23,22 @@ _IDLE_CHECK = 5  # seconds between checks
 
 
 class Console(Widget):
-    def __init__(self, view: "View") -> None:
+    def __init__(self, view: View) -> None:
         super().__init__(view)
         self._root = root = view.root.querySelector(".console")
         self._status = root.querySelector(".status")
         self._buttons = dom.by_attribute(root, "data-action")
+        self._caption = root.querySelector(".output-caption")
         self._state = "idle"
+        self._code_run: str | None = None  # which made the output
         self._tasks: set[asyncio.Future[None]] = set()
         self._folder = Folder(root.querySelector(".folder"), self._file_added)
         self._kernel = Kernel(self._folder, self._receive, self._started, self._died)
         self._used_at = time.monotonic()
         dom.window.setInterval(dom.callback(self._close_if_idle), _IDLE_CHECK * 1000)
         self._log = Log(root)
-        self._pane = EditorPane(root, self.do_run, self._code_replaced)
+        self._pane = EditorPane(root, self.run)
+        self._pane.changed.connect(self._code_changed)
         self._spawn(self._pane.load())
 
     def _spawn(self, work: Coroutine[Any, Any, None]) -> None:
@@ -57,48 +58,65 @@ class Console(Widget):
         self._state, running = state, state == "running"
         self._log.draw()
         self._folder.draw()
-        dom.set_text(self._status, status)
+        (notices.show_progress if running else notices.show_state)(self._status, status)
+        self._label_output()
         # Not `disabled`, which would throw the keyboard's focus away.
         self._buttons["run"].ariaDisabled = self._log.node.ariaBusy = str(running).lower()
-        self._buttons["stop"].ariaDisabled = str(not running).lower()
+        self._buttons["stop"].ariaDisabled = str(not self._can_stop).lower()
         if self._root.isConnected:
             dom.html.dataset.run = state
 
-    def _code_replaced(self) -> None:
-        if self._state != "running":
+    @property
+    def _is_stale(self) -> bool:
+        return self._code_run not in (None, self._pane.store.code)
+
+    @property
+    def _can_stop(self) -> bool:
+        """A run that has ended may have left variables, or tasks that go on."""
+        return self._state == "running" or bool(self._kernel.durations)
+
+    def _code_changed(self, is_replaced: bool) -> None:
+        if is_replaced and self._state != "running":
+            self._code_run = None
             self._log.clear()
             self._enter("idle", "")
+        else:
+            self._label_output()
+
+    def _label_output(self) -> None:
+        dom.set_text(self._caption, "Output of earlier code" if self._is_stale else "Output")
 
     @action("run")
-    def do_run(self, button: Any = None) -> None:
+    def run(self) -> None:
         if self._state != "running":
             self._log.clear()
-            self._kernel.run(self._pane.store.code)
+            self._code_run = self._pane.store.code
+            self._kernel.run(self._code_run)
             self._enter("running", "Running…" if self._kernel.ready else "Starting Python…")
             self._log.reveal()
 
     @action("stop")
-    def do_stop(self, button: Any) -> None:
-        if self._state == "running":
+    def stop(self) -> None:
+        if self._can_stop:
             self._kernel.stop()
             self._enter("idle", f"Stopped. {_LOST}")
             self._kernel.start()
 
     @action("back")
-    def do_back(self, button: Any) -> None:
+    def back_to_draft(self) -> None:
         self._pane.go_back()
         self._pane.menu.focus()  # the button has gone
 
     @action("add")
-    def do_add(self, button: Any) -> None:
+    def choose_files(self) -> None:
         self._root.querySelector("input[type=file]").click()
 
     @action("download")
-    def do_download(self, button: Any) -> None:
+    def download(self, button: dom.Element) -> None:
         self._folder.download(button.value)
 
     @action("more")
-    def do_more(self, button: Any) -> None:
+    def list_more_files(self) -> None:
         self._folder.show_more()
 
     def on_change(self, event: Any) -> None:
@@ -125,9 +143,10 @@ class Console(Widget):
         if self._root.isConnected or self._state == "running":
             self._used_at = now
         elif self._kernel.alive and now - self._used_at > patience:
-            if self._kernel.durations:
-                self._enter("idle", f"Python was closed while you were away. {_LOST}")
+            had_variables = self._can_stop
             self._kernel.stop()
+            if had_variables:
+                self._enter("idle", f"Python was closed while you were away. {_LOST}")
 
     def _started(self) -> None:
         if self._state == "running":
@@ -144,7 +163,9 @@ class Console(Widget):
     def _receive(self, report: Report) -> None:
         match report:
             case Finished(failed):
-                self._enter("done", "Ended with an error." if failed else "Finished.")
+                ending = "ended with an error." if failed else "finished."
+                is_stale = self._is_stale
+                self._enter("done", f"Earlier code {ending}" if is_stale else ending.capitalize())
             case Loading(what):
                 dom.set_text(self._status, f"Running… Loading {what} takes a few seconds.")
             case _:

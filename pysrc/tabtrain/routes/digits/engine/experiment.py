@@ -14,7 +14,7 @@ from tabtrain.core.training import Training
 from tabtrain.datasets import packed_digits
 from tabtrain.drawn.ink import as_image
 from tabtrain.drawn.mnist import unpack
-from tabtrain.engine.experiment import Experiment, panel
+from tabtrain.engine.experiment import Experiment, lower_rate_advice, panel, state_in_words
 from tabtrain.engine.plots import confusion_counts, confusion_grid, loss_chart
 from tabtrain.errors import DivergedError, TabtrainError
 from tabtrain.protocol.messages import Readout, Readouts, Request, RunState
@@ -115,7 +115,7 @@ class Digits(Experiment[DigitsSetup]):
             yield from self._score()
             raise DivergedError(
                 "The run diverged: its steps were so long that the weights grew without bound. "
-                f"Lower the learning rate, to {self.setup.rate / 10:.2g} for example."
+                f"{lower_rate_advice(self.setup.rate)}."
             ) from None
 
     def _extend_curves(self, loss: float) -> None:
@@ -148,10 +148,9 @@ class Digits(Experiment[DigitsSetup]):
             if right < TEST_IMAGES / 2:
                 said += " Try another learning rate, or more units."
             return said
-        opening = {"running": "Training", "paused": "Paused"}.get(state, "Ready")
         return (
-            f"{opening}: {self.model.count_params():,} weights, {TRAINING_IMAGES:,} images to "
-            f"learn from and {TEST_IMAGES:,} to test."
+            f"{state_in_words(state)}: {self.model.count_params():,} weights, "
+            f"{TRAINING_IMAGES:,} images to learn from and {TEST_IMAGES:,} to test."
         )
 
     def readouts(self) -> Readouts:

@@ -1,7 +1,7 @@
 """The route's widgets, in the order in which they get events."""
 
 from tabtrain.page.widgets.lesson_links import LessonLinks
-from tabtrain.routes.digits.page.actions import Actions
+from tabtrain.routes.digits.page.network_tools import NetworkTools
 from tabtrain.routes.digits.page.pad import DigitPad
 
-WIDGETS = (DigitPad, Actions, LessonLinks)
+WIDGETS = (DigitPad, NetworkTools, LessonLinks)

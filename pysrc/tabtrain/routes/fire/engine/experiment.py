@@ -28,7 +28,7 @@ _ROWS = {
 
 def verdict(errors: Sequence[float], constant: float) -> str:
     """On the network's runs, given the error of the best constant."""
-    gain = 1 - sum(errors) / len(errors) / constant
+    gain = 1 - float(np.mean(errors)) / constant
     if max(errors) < constant:
         return f"Every run beats the best constant, by {gain:.1%} on average"
     return "That is no real win, since some runs lose" if gain > 0 else "That is no real win"
@@ -65,10 +65,9 @@ class PaperCheck(Experiment[PaperSetup]):
         self._fraction = fraction
 
     def _means(self, name: str) -> tuple[float, float]:
-        runs = self._results[name]
-        return sum(run.mae or 0 for run in runs) / len(runs), sum(
-            run.rmse or 0 for run in runs
-        ) / len(runs)
+        """The MAE and the RMSE, over the runs."""
+        mae, rmse = np.mean([(run.mae or 0, run.rmse or 0) for run in self._results[name]], axis=0)
+        return mae, rmse
 
     def progress(self) -> float:
         return self._fraction
@@ -78,7 +77,7 @@ class PaperCheck(Experiment[PaperSetup]):
         return {
             "running": f"{self._stage}: {fits}…",
             "paused": "Paused.",
-            "done": f"Means over {fits}.",
+            "done": f"Means over {fits}. Our folds are not the paper's, so last digits may differ.",
         }.get(state, "")
 
     @panel("paper")

@@ -1,6 +1,7 @@
 """The route's widgets, in the order in which they get events."""
 
 from tabtrain.page.widgets.lesson_links import LessonLinks
+from tabtrain.routes.fire.page.preset import PresetName
 from tabtrain.routes.fire.page.unused import UnusedFields
 
-WIDGETS = (UnusedFields, LessonLinks)
+WIDGETS = (PresetName, UnusedFields, LessonLinks)

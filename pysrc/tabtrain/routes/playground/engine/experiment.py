@@ -17,7 +17,7 @@ from tabtrain.core.training import Training
 from tabtrain.drawn.examples import Split
 from tabtrain.drawn.features import features, polynomials
 from tabtrain.drawn.toys import toy
-from tabtrain.engine.experiment import Experiment, by_epoch, panel
+from tabtrain.engine.experiment import Experiment, by_epoch, lower_rate_advice, panel
 from tabtrain.engine.plots import confusion_counts, confusion_grid, history_chart
 from tabtrain.errors import DivergedError
 from tabtrain.protocol.messages import Readouts, RunState
@@ -29,6 +29,10 @@ from tabtrain.routes.playground.messages import CLASSES, FEATURES, PlaygroundSet
 from tabtrain.words import counted
 
 _BLOWN_UP = 1e6  # a loss that targets of this size never reach in a sane run
+_BARELY_BETTER = 0.8  # of the baseline's loss
+# Overfitting is a test loss of so many times the training loss, plus a share of the baseline's
+# loss, so that two tiny losses do not count.
+_OVERFIT_RATIO, _OVERFIT_MARGIN = 2, 0.1
 
 
 def _classes_in(data: Split) -> list[int]:
@@ -62,32 +66,34 @@ class Playground(Experiment[PlaygroundSetup]):
 
     def _begin(self) -> None:
         """Train on the setup's points, from the present weights if there are any."""
-        r = self.setup
-        self._data = toy(r.data, r.count, r.noise, r.train_share, r.seed, r.points)
-        self._points = list(views.point_marks(r.task, self._data))
+        setup = self.setup
+        self._data = toy(
+            setup.data, setup.count, setup.noise, setup.train_share, setup.seed, setup.points
+        )
+        self._points = list(views.point_marks(setup.task, self._data))
         classes = _classes_in(self._data) if self._classifies else []
         if not self._trained or classes != self._classes:
             self._build(classes)
-        self.model.optimizer.learning_rate = r.rate
+        self.model.optimizer.learning_rate = setup.rate
         for layer in self._layers:
-            layer.l1, layer.l2 = r.l1, r.l2
+            layer.l1, layer.l2 = setup.l1, setup.l2
         self._train, self._test = (
             self._examples(points, targets) if len(points) else None
             for points, targets in self._data
         )
         self._first_loss = 0.0
         if self._train:  # a change to a run that has learned well does not set a high bar
-            self._first_loss = max(self._loss(), self._blind_loss())
-        self._responses: list[Array] = []
-        self._code = Code(playground_script(r, classes, bool(self._test), self._revised))
+            self._first_loss = max(self._loss(), self._baseline_loss())
+        self._activations: list[Array] = []
+        self._code = Code(playground_script(setup, classes, bool(self._test), self._revised))
         callbacks: list[Callback] = [LambdaCallback(on_epoch_end=self._record)]
-        if r.settle:
+        if setup.settle:
             callbacks.append(EarlyStopping(**SETTLED))
         self._training = self._train and Training(
             self.model,
             *self._train,
             epochs=max(self._last_epoch - len(self._history), 0),
-            batch_size=r.batch,
+            batch_size=setup.batch,
             validation_data=self._test,
             callbacks=callbacks,
         )
@@ -134,15 +140,15 @@ class Playground(Experiment[PlaygroundSetup]):
             yield True
         self._trained = True
         try:
-            self._responses = []
+            self._activations = []
             for step in by_epoch(self._training):
                 yield step
-                self._responses = []
+                self._activations = []
         except DivergedError:
             raise DivergedError(
                 "The run diverged: each step overshot the lowest loss by more than the last, so "
-                "the weights grew without bound. Lower the learning rate, to "
-                f"{self.setup.rate / 10:.2g} for example, and train again."
+                "the weights grew without bound. "
+                f"{lower_rate_advice(self.setup.rate)}, and train again."
             ) from None
 
     def steps_per_second(self) -> float:
@@ -170,7 +176,7 @@ class Playground(Experiment[PlaygroundSetup]):
         assert self._train
         return self.model.scores(*self._train)["loss"]
 
-    def _blind_loss(self) -> float:
+    def _baseline_loss(self) -> float:
         """That of the best guess which ignores the point."""
         assert self._train
         targets = self._train[1]
@@ -183,13 +189,15 @@ class Playground(Experiment[PlaygroundSetup]):
         return (self._first_loss, epochs[-1]) if epochs else None
 
     def _verdict(self) -> str:
-        scores, blind = self.readouts(), self._blind_loss()
+        scores, baseline = self.readouts(), self._baseline_loss()
         loss, test_loss = float(scores["loss"]), float(scores.get("test-loss", 0))
-        if loss > 0.8 * blind > 0:
+        if self._classifies and not baseline:
+            return "All the training points are of one class, so there is nothing to tell apart."
+        if loss > _BARELY_BETTER * baseline > 0:
             return (
                 "It does little better than guessing: try more units, other inputs or another rate."
             )
-        if test_loss > 2 * loss + 0.1 * blind:
+        if test_loss > _OVERFIT_RATIO * loss + _OVERFIT_MARGIN * baseline:
             return (
                 "It fits the training points far better than the test points: that is overfitting."
             )
@@ -207,13 +215,13 @@ class Playground(Experiment[PlaygroundSetup]):
                 readouts["accuracy"] = scores["accuracy"]
         return readouts
 
-    def _over_the_plane(self) -> list[Array]:
+    def _activations_over_plane(self) -> list[Array]:
         """The inputs and every layer's outputs. The picture and the diagram share one pass."""
-        if not self._responses:
-            self._responses = [self._plane]
+        if not self._activations:
+            self._activations = [self._plane]
             for layer in self._layers:
-                self._responses.append(layer.apply(Tensor(self._responses[-1]), None).data)
-        return self._responses
+                self._activations.append(layer.apply(Tensor(self._activations[-1]), None).data)
+        return self._activations
 
     @panel("plane")
     @np.errstate(all="ignore")
@@ -229,7 +237,7 @@ class Playground(Experiment[PlaygroundSetup]):
             if task == "curve":
                 outputs = self.model.predict(self._inputs(views.ALONG))
             else:
-                outputs = self._over_the_plane()[-1]
+                outputs = self._activations_over_plane()[-1]
             mark, said = views.prediction_mark(outputs, task, self._classes)
             marks, summary = [mark, *marks], f"{summary} {said}"
         return views.plane_chart(marks, summary)
@@ -240,12 +248,12 @@ class Playground(Experiment[PlaygroundSetup]):
         names = [f"deg {n + 1}" for n in range(setup.degree)]
         return network_chart(
             [layer.kernel.data for layer in self._layers],
-            [each.reshape(side, side, -1)[1::3, 1::3] for each in self._over_the_plane()],
+            [each.reshape(side, side, -1)[1::3, 1::3] for each in self._activations_over_plane()],
             names or [FEATURES[name] for name in setup.features],
             self._classes,
         )
 
-    def _in_turn(self, turn: int, of: int, draw: Callable[[], Panel | None]) -> Panel | None:
+    def _throttled(self, turn: int, of: int, draw: Callable[[], Panel | None]) -> Panel | None:
         """While it runs, the lesser panels take turns, which leaves the frames to the picture."""
         if self._frame <= 1 or self._frame % of == turn:
             self._slow_panels[turn] = draw()
@@ -253,15 +261,15 @@ class Playground(Experiment[PlaygroundSetup]):
 
     @panel("network")
     def view_network(self) -> Panel | None:
-        return self._in_turn(0, 3, self._network_chart)
+        return self._throttled(0, 3, self._network_chart)
 
     @panel("loss")
     def view_loss(self) -> Panel | None:
-        return self._in_turn(1, 6, self._loss_chart)
+        return self._throttled(1, 6, self._loss_chart)
 
     @panel("confusion")
     def view_confusion(self) -> Panel | None:
-        return self._in_turn(4, 6, self._confusion_grid)
+        return self._throttled(4, 6, self._confusion_grid)
 
     def _loss_chart(self) -> Chart | None:
         label = "cross-entropy" if self._classifies else "mean squared error"

@@ -78,19 +78,19 @@ def _summary(kernels: Sequence[Array]) -> str:
 
 def network_chart(
     kernels: Sequence[Array],
-    responses: Sequence[Array],
+    activations: Sequence[Array],
     inputs: Sequence[str],
     classes: Sequence[int],
 ) -> Chart:
-    """responses has each column's values over the plane, in the shape (rows, columns, units)."""
+    """activations has each column's values over the plane, in the shape (rows, columns, units)."""
     shown = _shown_units(kernels)
     x = np.concatenate([np.full(len(units), column) for column, units in enumerate(shown)])
     y = np.concatenate([_heights(len(units)) for units in shown])
-    half = len(responses[0]) / (len(responses[0]) + 2 * _GAP) / 2
+    half = len(activations[0]) / (len(activations[0]) + 2 * _GAP) / 2
     marks: list[Mark] = [*_edges(kernels, shown)]
     marks.append(Bars(floats(x), floats(y - half), floats(x), floats(y + half), "rule", 0.6))
     last = len(kernels)
-    for column, (units, values) in enumerate(zip(shown, responses, strict=True)):
+    for column, (units, values) in enumerate(zip(shown, activations, strict=True)):
         tiles = values.transpose(2, 0, 1)[units]
         marks.append(_maps(column, tiles, classes if column == last else ()))
         if hidden := values.shape[2] - len(units):

@@ -16,37 +16,61 @@ def _stored(data: str) -> Stored:
 
 
 class DataSwitch(Widget):
-    """A data set brings its own painting, and suggests only the settings that were left alone."""
+    """A data set brings its own painting, and suggests every setting that the visitor left alone.
+
+    What a link in the text has set is not the visitor's choice.
+    """
 
     def __init__(self, view: View) -> None:
         super().__init__(view)
         self._points = view.route.setting("points")
         self._paintings: Values = {}  # by data set
         self._chosen: Values = {}  # remembered, since one may equal the next set's suggestion
+        self._from_text: Values = {}
+        self._shown: Values = {}
+        self._was_painted = False  # the data set that is shown has had points since it was opened
 
     def amend(self, changes: Values, from_link: bool) -> Values:
+        if from_link:
+            self._from_text |= changes
+        else:
+            self._from_text = {k: v for k, v in self._from_text.items() if k not in changes}
         if "data" not in changes:
             return changes
         self._keep_painting()
-        self._chosen = {} if from_link else self._own_choices()
-        return self._chosen | {"points": self._painting(changes["data"])} | changes
+        painting = {"points": self._painting(changes["data"])}
+        if from_link:
+            self._chosen = {}
+            return painting | changes
+        values, suggested = self.view.values, self.view.route.defaults(changes)
+        from_text = {name for name, value in self._from_text.items() if values[name] == value}
+        self._chosen, self._from_text = self._own_choices(from_text), {}
+        return {name: suggested[name] for name in from_text} | self._chosen | painting | changes
 
-    def _own_choices(self) -> Values:
+    def _own_choices(self, from_text: set[str]) -> Values:
         values = self.view.values
         suggested = self.view.route.defaults(values)
         names = {
             name
             for name, value in values.items()
-            if value != suggested[name] or value == self._chosen.get(name)
+            if name not in from_text
+            and (value != suggested[name] or value == self._chosen.get(name))
         }
         if names & _PAIR:
             names |= _PAIR
         return {name: values[name] for name in names - {"data", "points"}}
 
+    def settings_changed(self) -> None:
+        if self._shown and self._shown["data"] != self.view.values["data"]:  # by an address, too
+            self._keep_painting()
+            self._was_painted = False
+        self._shown = self.view.values
+        self._was_painted |= bool(self._shown["points"])
+
     def _keep_painting(self) -> None:
-        data, points = self.view.values["data"], self.view.values["points"]
+        data, points = self._shown["data"], self._shown["points"]
         # A link that opened this set with no points does not wipe an earlier painting.
-        if points or data in self._paintings:
+        if points or self._was_painted:
             self._paintings[data] = points
             with suppress(OSError):  # it then lasts until a reload
                 _stored(data).write(self._points.spell(points))

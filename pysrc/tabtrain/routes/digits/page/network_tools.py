@@ -1,4 +1,4 @@
-"""The buttons that teach the network a digit, and those that download it."""
+"""The buttons that teach the network a digit or download it, and which of its layers show."""
 
 import asyncio
 from contextlib import suppress
@@ -9,7 +9,11 @@ from tabtrain.page.widget import Widget, action
 from tabtrain.routes.digits.messages import DownloadNetwork, TeachDigit
 
 
-class Actions(Widget):
+class NetworkTools(Widget):
+    def settings_changed(self) -> None:
+        """The style sheet hides the panels of a second convolution that is not there."""
+        self.view.bench.root.dataset.convolutions = len(self.view.values["filters"])
+
     @action("teach")
     def teach(self, button: dom.Element) -> None:
         self.view.bench.ask(TeachDigit(int(button.value)))
