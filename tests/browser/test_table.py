@@ -342,7 +342,8 @@ def test_blanks_odd_rows_and_runs(tab):
     choose(tab, "Model", "trees")
     train(tab)
     go(tab, "runs")
-    assert [row[1] for row in tab.rows("runs")[:2]] == ["Trees, without colour", "Linear"]
+    latest, earlier = (row[1] for row in tab.rows("runs")[:2])
+    assert (latest, earlier.partition(", on ")[0]) == ("Trees, without colour", "Linear")
     tab.press("Bring back")
     tab.settle()
     assert (tab.panel("headline"), tab.panel("stale"), cards(tab)["colour"][1]) == (

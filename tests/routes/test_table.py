@@ -176,7 +176,7 @@ def test_the_form_reads_numbers_as_the_file_spelled_them():
 
 
 def test_predictions_come_in_pieces_that_survive_a_change_of_settings(monkeypatch, tmp_path):
-    monkeypatch.setattr(transfers, "_PIECE", 30_000)
+    monkeypatch.setattr(transfers, "PIECE_BYTES", 30_000)
     page, data = Page().train(), shop_csv(18_000)
     page.send_file(data, PredictFile(Reading()))
     pieces = []

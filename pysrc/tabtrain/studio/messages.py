@@ -11,6 +11,7 @@ from tabtrain.protocol.messages import Request
 from tabtrain.protocol.panels import Chart, Custom, Grid
 
 MODEL_SUFFIX = ".tabtrain"
+PIECE_BYTES = 2**22  # large, as one thread idles while the other takes each piece
 
 
 @dataclass
@@ -75,6 +76,15 @@ class ModelCard(Custom):
     data: bytes  # its file, which the page keeps in case the engine stops
     exports: Sequence[ExportOffer] = ()
     from_file: bool = True
+
+
+@dataclass
+class Page(Custom):
+    """One page of a long list."""
+
+    page: int  # from 0
+    pages: int
+    caption: str
 
 
 @dataclass

@@ -6,12 +6,15 @@ from typing import Any
 
 from tabtrain.protocol.messages import Request, Setup
 from tabtrain.protocol.panels import Custom
+from tabtrain.studio.messages import Page
 
 SERIES_A_PAGE = 8
 # By setting: what it adds to the option `keep`.
 KEEPS = {f"keep_{each}": each for each in ("first", "strays", "repeats", "closed")}
-# These settings answer questions about one table, so they must not reach the next.
-ANSWERS = ("every", "combine", "keep_last", "first_year", "first_month", *KEEPS)
+# These settings answer questions about one file, so they must not reach the next.
+FILE_ANSWERS = ("keep_last", "first_year", *KEEPS)
+# The rest hold for a new version of the same table too.
+ANSWERS = ("every", "combine", "first_month", *FILE_ANSWERS)
 TITLES = {
     "outlook": "History and forecast",
     "backtest": "The same method, without the latest periods",
@@ -65,9 +68,6 @@ class SeriesItem:
 
 
 @dataclass
-class SeriesPage(Custom):
+class SeriesPage(Page):
     items: Sequence[SeriesItem]
-    page: int
-    pages: int
-    caption: str
     chosen: int

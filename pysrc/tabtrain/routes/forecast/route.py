@@ -47,15 +47,5 @@ ROUTE = Route(
             fields["find"], int(fields["page"] or 0), int(fields["chosen"] or 0)
         )
     },
-    widgets=(
-        "tabtrain.studio.sheet.page.source",
-        "tabtrain.studio.sheet.page.rows",
-        "tabtrain.studio.sheet.page.decisions",
-        "tabtrain.studio.page.drops",
-        "tabtrain.studio.page.tabs",
-        ".page.choices",
-        ".page.series",
-        ".page.downloads",
-    ),
     facts={"titles": TITLES, "series": SERIES_A_PAGE, "reading": READING},
 )

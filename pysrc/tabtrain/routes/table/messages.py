@@ -6,6 +6,7 @@ from typing import Any
 
 from tabtrain.protocol.messages import Request, Setup
 from tabtrain.protocol.panels import Custom
+from tabtrain.studio.messages import Page
 from tabtrain.studio.sheet.messages import Decisions, Reading
 
 COLUMNS_A_PAGE = 16
@@ -44,14 +45,9 @@ class Choices:
         known = set(names)
         target = self.target if self.target in known else suggested
         split_by = self.split_by if self.split_by in known else ""
-        return Choices(
-            target,
-            self.task if target == self.target else "",
-            tuple(name for name in self.drop if name in known),
-            tuple(name for name in self.keep if name in known),
-            split_by,
-            self.split_as,
-        )
+        task = self.task if target == self.target else ""
+        drop, keep = (tuple(n for n in each if n in known) for each in (self.drop, self.keep))
+        return Choices(target, task, drop, keep, split_by, self.split_as)
 
     @property
     def lacks_split_column(self) -> bool:
@@ -105,11 +101,8 @@ class ColumnCard:
 
 
 @dataclass
-class ColumnPage(Custom):
+class ColumnPage(Page):
     cards: Sequence[ColumnCard]
-    page: int
-    pages: int
-    caption: str
     suggested: str  # as the target
     used: str  # how many are inputs, in words
 

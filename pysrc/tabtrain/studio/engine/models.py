@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, ClassVar, Generic, TypeVar
 
-from tabtrain.engine.experiment import S
+from tabtrain.engine.experiment import S, panel
 from tabtrain.errors import TabtrainError
 from tabtrain.exports.registry import EXPORTS
 from tabtrain.modelfile import envelope
@@ -79,6 +79,7 @@ class ModelStudio(StudioExperiment[S], Generic[S, R]):
         before, now = self.result.dependencies if self.result else {}, self.dependencies()
         return [name for name in before if name in now and now[name] != before[name]]
 
+    @panel("model")
     def view_model(self) -> ModelCard | None:
         return self.result.card if self.result else None
 

@@ -4,9 +4,14 @@ from collections.abc import Callable, Iterator, Mapping
 
 from tabtrain.errors import TabtrainError
 from tabtrain.steps import Steps
-from tabtrain.studio.messages import BeginUpload, EndTransfer, FetchPiece, Transfer, UploadPiece
-
-_PIECE = 2**22  # bytes. The engine idles while the page takes each.
+from tabtrain.studio.messages import (
+    PIECE_BYTES,
+    BeginUpload,
+    EndTransfer,
+    FetchPiece,
+    Transfer,
+    UploadPiece,
+)
 
 
 class Upload:
@@ -36,7 +41,7 @@ class _Download:
     def piece(self, number: int) -> Steps[bytes]:
         if number != self._number:
             self._number, self._piece = number, bytearray()
-        while len(self._piece) < _PIECE and (chunk := next(self._chunks, None)):
+        while len(self._piece) < PIECE_BYTES and (chunk := next(self._chunks, None)):
             self._piece += chunk[1]
             yield chunk[0]
         return bytes(self._piece)

@@ -1,14 +1,16 @@
-"""Not losing a model. The page holds its file, which outlives the engine."""
+"""The route's current model. The page holds its file, which outlives the engine."""
 
 from dataclasses import dataclass
 from typing import Any
 
 from tabtrain.page import dom
+from tabtrain.page.signal import Signal
 from tabtrain.page.view import View
+from tabtrain.page.widget import action
 from tabtrain.protocol.messages import Snapshot
 from tabtrain.studio.messages import MODEL_SUFFIX, ForgetModel, ModelCard, OpenModel
 from tabtrain.studio.page.files import file_stem, new_file
-from tabtrain.studio.page.section import FileSection
+from tabtrain.studio.page.section import FileSection, Section
 
 
 @dataclass
@@ -29,17 +31,16 @@ class ModelCopy:
 
 
 class CurrentModel(FileSection):
-    """It calls these on each widget that has them, with the copy: model_replaced when it changes,
-    model_opened when the user opened it, and model_saved when where it is saved may have changed.
-    """
-
     PART = "model"
 
     def __init__(self, view: View) -> None:
         super().__init__(view)
         self.current: ModelCopy | None = None
-        self._previous: ModelCopy | None = None  # the last unsaved one that was replaced
-        self._card: ModelCard | None = None
+        self.replaced = Signal[ModelCopy | None]()
+        self.opened = Signal[None]()  # by the user, from a file or the browser's storage
+        self.saved = Signal[None]()  # where it is saved may have changed
+        self._card: ModelCard | None = None  # as the engine last showed it
+        self._is_restoring = False  # the engine has yet to catch up with the page
         dom.window.addEventListener("beforeunload", dom.callback(self._before_leaving))
 
     def _before_leaving(self, event: Any) -> None:
@@ -50,35 +51,60 @@ class CurrentModel(FileSection):
         super().received(snapshot)
         if (card := self.panel("model")) != self._card:
             self._card = card
-            if card:
-                known = (self.current, self._previous)
+            if card and not self._is_restoring:
+                known = (self.current, *self.view.history.states(self))
                 same = (each for each in known if each and each.card.data == card.data)
-                self._hold(next(same, ModelCopy(card, card.from_file)))
+                self._replace(next(same, ModelCopy(card, card.from_file)))
+
+    def _replace(self, copy: ModelCopy | None) -> None:
+        if copy is self.current:
+            return
+        if self.current:
+            label = "Replaced the model" if copy else "Reset the model"
+            self.view.history.record(label, self, quiet=bool(copy and not copy.in_file))
+        self._hold(copy)
 
     def _hold(self, copy: ModelCopy | None) -> None:
-        if copy is self._previous:
-            self._previous = None
-        if self.current and self.current is not copy and not self.current.saved:
-            self._previous = self.current
-        if copy is not self.current:
-            self._announce("model_replaced", copy)
         self.current = copy
+        self.replaced.emit(copy)
         self.refresh()
 
-    def _announce(self, hook: str, copy: ModelCopy | None) -> None:
-        for widget in self.view.widgets:
-            widget.dispatch(hook, copy)
+    def capture(self) -> ModelCopy | None:
+        return self.current
+
+    def restore(self, copy: ModelCopy | None) -> None:
+        self._hold(copy)
+        self.start(self._send(copy))
+        self._is_restoring = True
+
+    async def _send(self, copy: ModelCopy | None) -> None:
+        if copy:
+            await self.read(new_file(copy.card.data, copy.name + MODEL_SUFFIX), by_user=False)
+        else:
+            await self.bench.request(ForgetModel())
+
+    def ended(self) -> None:
+        self._is_restoring = False
+
+    def engine_started(self) -> None:
+        if self.current:
+            self.restore(self.current)
+
+    def _previous(self) -> ModelCopy | None:
+        """The latest model that was replaced without having been saved."""
+        earlier = reversed(self.view.history.states(self))
+        return next((e for e in earlier if e and e is not self.current and not e.saved), None)
 
     def refresh(self) -> None:
-        for button in dom.find_all(self.view.root, "[data-action=undo]"):
-            button.hidden = not self._previous
+        for button in dom.find_all(self.view.root, "[data-action=previous_model]"):
+            button.hidden = not self._previous()
         if copy := self.current:
             places = {"in a file": copy.in_file, "in this browser": copy.key is not None}
             state = "Not saved yet: it is lost when this tab closes."
             if copy.saved:
                 state = f"Saved {' and '.join(name for name in places if places[name])}."
             dom.set_text(self.view.root.querySelector(".saved-state"), state)
-            self._announce("model_saved", copy)
+        self.saved.emit(None)
 
     def may_replace(self) -> bool:
         if not self.current or self.current.saved:
@@ -94,36 +120,39 @@ class CurrentModel(FileSection):
             self.start(self.read(file))
 
     async def read(self, file: dom.Element, by_user: bool = True) -> None:
+        self._is_restoring &= not by_user
         async with self.transfer(file):
             await self.bench.request(OpenModel())
             self.view.restart(self.bench)  # or a run under way would replace it in turn
         if by_user:
-            self._announce("model_opened", self.current)
+            self.opened.emit(None)
 
-    def _reopen(self, copy: ModelCopy, by_user: bool = True) -> None:
-        self.start(self.read(new_file(copy.card.data, copy.name + MODEL_SUFFIX), by_user))
-
-    def engine_started(self) -> None:
-        if self.current:
-            self._reopen(self.current, by_user=False)
-
-    def do_download(self, button: dom.Element) -> None:
+    @action("download")
+    def _download(self) -> None:
         if copy := self.current:
             dom.save_file(copy.name + MODEL_SUFFIX, copy.card.data)
             copy.in_file = True
             self.refresh()
 
-    def do_undo(self, button: dom.Element) -> None:
-        if self._previous:
-            self._reopen(self._previous)
+    @action("previous_model")
+    def _bring_back(self) -> None:
+        if copy := self._previous():
+            self.start(self.read(new_file(copy.card.data, copy.name + MODEL_SUFFIX)))
 
-    def do_reset(self, button: dom.Element) -> None:
-        self.start(self._forget())
-
-    async def _forget(self) -> None:
-        await self.bench.request(ForgetModel())
-        if self.current:
-            self._hold(None)
+    @action("reset")
+    def _reset(self) -> None:
+        self._replace(None)
+        self.start(self._send(None))
 
 
-WIDGET = CurrentModel
+class ModelSection(Section):
+    """A section about the current model. Its notices go when that model does."""
+
+    def __init__(self, view: View) -> None:
+        super().__init__(view)
+        self.model = view.widget(CurrentModel)
+        self.model.replaced.connect(self.model_replaced)
+
+    def model_replaced(self, copy: ModelCopy | None) -> None:
+        if not self.busy:
+            self.say()

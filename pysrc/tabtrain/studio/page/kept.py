@@ -5,10 +5,11 @@ from contextlib import suppress
 from tabtrain.errors import TabtrainError
 from tabtrain.page import dom
 from tabtrain.page.view import View
+from tabtrain.page.widget import action
 from tabtrain.studio.page import model_store
-from tabtrain.studio.page.current import CurrentModel, ModelCopy
+from tabtrain.studio.page.current import ModelCopy, ModelSection
 from tabtrain.studio.page.files import new_file
-from tabtrain.studio.page.section import Section
+from tabtrain.words import counted
 
 _KEPT = "Kept in this browser. Clearing the site's data deletes it."
 _MAY_BE_EVICTED = (
@@ -25,13 +26,13 @@ def _item(label: model_store.KeptModel) -> dom.Element:
         dom.element("span", label.headline),
     ]
     buttons = [
-        dom.element("button", text, data_action=action, value=label.key, aria_describedby=name)
-        for text, action in (("Open", "reopen"), ("Delete", "delete"))
+        dom.element("button", text, data_action=verb, value=label.key, aria_describedby=name)
+        for text, verb in (("Open", "reopen"), ("Delete", "delete"))
     ]
     return dom.element("li", [dom.element("p", about), *buttons])
 
 
-class KeptModels(Section):
+class KeptModels(ModelSection):
     PART = "kept"
 
     def __init__(self, view: View) -> None:
@@ -42,45 +43,42 @@ class KeptModels(Section):
         with suppress(TabtrainError):  # it is said when someone tries to keep a model
             await self._list()
 
-    async def _list(self) -> list[model_store.KeptModel]:
+    async def _list(self) -> None:
         labels = await model_store.labels(self.view.route.name)
         self.find("ul").replaceChildren(*map(_item, labels))
-        model = self.view.widget(CurrentModel)
-        if model.current and model.current.key not in [label.key for label in labels]:
-            model.current.key = None
-        model.refresh()
-        return labels
+        for hint in dom.find_all(self.view.root, ".kept-hint"):
+            hint.hidden = not labels
+            hint.querySelector("span").textContent = counted(len(labels), "model")
+        if (copy := self.model.current) and copy.key not in [label.key for label in labels]:
+            copy.key = None
+        self.model.refresh()
 
-    def model_replaced(self, copy: object) -> None:
-        self.say()
-
-    def do_keep(self, button: dom.Element) -> None:
-        if not self.busy and (copy := self.view.widget(CurrentModel).current):
+    @action("keep")
+    def _keep_pressed(self) -> None:
+        if not self.busy and (copy := self.model.current):
             self.start(self._keep(copy))
 
     async def _keep(self, copy: ModelCopy) -> None:
         await self._list()  # another tab may have deleted it
         if copy.key is None:
-            card = copy.card
-            copy.key = await model_store.keep(
-                self.view.route.name, card.target, card.kind, card.summary, card.data
-            )
+            copy.key = await model_store.keep(self.view.route.name, copy.card)
             await self._list()
-        self.say(_KEPT if await model_store.is_lasting() else f"{_KEPT} {_MAY_BE_EVICTED}")
+        self.say(_KEPT if await model_store.is_persistent() else f"{_KEPT} {_MAY_BE_EVICTED}")
 
-    def do_reopen(self, button: dom.Element) -> None:
-        if not self.busy and self.view.widget(CurrentModel).may_replace():
+    @action("reopen")
+    def _reopen_pressed(self, button: dom.Element) -> None:
+        if not self.busy and self.model.may_replace():
             self.start(self._reopen(int(button.value)))
 
     async def _reopen(self, key: int) -> None:
-        model, data = self.view.widget(CurrentModel), await model_store.fetch(key)
-        before = model.current
-        await model.read(new_file(data, "the kept model"))
-        if copy := model.current:
+        data, before = await model_store.fetch(key), self.model.current
+        await self.model.read(new_file(data, "the kept model"))
+        if copy := self.model.current:
             copy.key, copy.in_file = key, copy is before and copy.in_file
-            model.refresh()
+            self.model.refresh()
 
-    def do_delete(self, button: dom.Element) -> None:
+    @action("delete")
+    def _delete_pressed(self, button: dom.Element) -> None:
         name = button.parentElement.querySelector("strong").textContent
         if not self.busy and dom.window.confirm(f"Delete the model of {name}?"):
             self.start(self._delete(int(button.value)))
@@ -90,6 +88,3 @@ class KeptModels(Section):
         await self._list()
         self.say("Deleted.")
         self.find(".news").focus()
-
-
-WIDGET = KeptModels

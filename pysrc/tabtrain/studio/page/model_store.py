@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 from tabtrain.errors import TabtrainError
 from tabtrain.page import dom
+from tabtrain.studio.messages import ModelCard
 
 # The list reads only the labels. One transaction writes both stores, or neither.
 _STORES = ["labels", "files"]
@@ -21,7 +22,7 @@ class KeptModel(NamedTuple):
     time: float  # milliseconds since 1970
 
 
-def _refusal(cause: str = "") -> TabtrainError:
+def _storage_error(cause: str = "") -> TabtrainError:
     if "QuotaExceededError" in cause:
         return TabtrainError(
             "The browser's storage is full. Delete a kept model, or download this one instead."
@@ -29,19 +30,21 @@ def _refusal(cause: str = "") -> TabtrainError:
     return TabtrainError("The browser does not let this site keep models. Download them instead.")
 
 
-async def _outcome(source: Any, *events: str) -> None:
+async def _wait_for(source: Any, *events: str) -> None:
+    """The first of the events is success, and any other is failure."""
+
     def listen(resolve: Any, reject: Any) -> None:
         for name in events:
             source.addEventListener(name, resolve)
 
     event = await dom.window.Promise.new(listen)
     if event.type != events[0]:
-        raise _refusal(source.error.name if source.error else "")
+        raise _storage_error(source.error.name if source.error else "")
 
 
 async def _open() -> Any:
     if not getattr(dom.window, "indexedDB", None):
-        raise _refusal()
+        raise _storage_error()
     # All of an account's sites on GitHub Pages share one origin.
     path = dom.window.URL.new(".", dom.window.location.href).pathname
     request = dom.window.indexedDB.open(f"tabtrain:{path}:models", 1)
@@ -52,7 +55,7 @@ async def _open() -> Any:
 
     request.onupgradeneeded = proxy = dom.callback(create)
     try:
-        await _outcome(request, "success", "error")
+        await _wait_for(request, "success", "error")
     finally:
         request.onupgradeneeded = None
         proxy.destroy()
@@ -70,11 +73,11 @@ async def _transact(mode: str, work: Callable[[Any, Any], list[Any]]) -> list[An
             except dom.JsException:
                 transaction.abort()
                 raise
-            await _outcome(transaction, "complete", "abort")
+            await _wait_for(transaction, "complete", "abort")
         finally:
             database.close()
     except dom.JsException as error:
-        raise _refusal(str(error)) from None
+        raise _storage_error(str(error)) from None
     return [request.result for request in requests]
 
 
@@ -88,23 +91,20 @@ async def labels(route: str) -> list[KeptModel]:
     return [each for each in reversed(found) if each.route == route]
 
 
-async def keep(route: str, target: str, kind: str, headline: str, data: bytes) -> int:
-    label = {
-        "route": route,
-        "target": target,
-        "kind": kind,
-        "headline": headline,
-        "time": dom.window.Date.now() * 1.0,
-    }
+async def keep(route: str, card: ModelCard) -> int:
+    label = {"route": route, "target": card.target, "kind": card.kind, "headline": card.summary}
+    record, data = (
+        dom.js_value(label | {"time": dom.window.Date.now() * 1.0}),
+        dom.js_value(card.data),
+    )
     # Both stores count up together, so a label and its file get the same key.
     key, _ = await _transact(
-        "readwrite",
-        lambda labels, files: [labels.add(dom.js_value(label)), files.add(dom.js_value(data))],
+        "readwrite", lambda labels, files: [labels.add(record), files.add(data)]
     )
     return int(key)
 
 
-async def is_lasting() -> bool:
+async def is_persistent() -> bool:
     """Ask the browser never to delete the site's storage by itself, and say whether it agreed."""
     storage: Any = getattr(dom.window.navigator, "storage", None)
     if not hasattr(storage, "persist"):

@@ -7,14 +7,12 @@ from itertools import count
 from typing import Any
 
 from tabtrain.errors import TabtrainError
-from tabtrain.page import dom
+from tabtrain.page import dom, notices
 from tabtrain.page.view import View
 from tabtrain.page.widget import Widget
 from tabtrain.protocol.messages import Snapshot
-from tabtrain.studio.messages import BeginUpload, EndTransfer, FetchPiece, UploadPiece
+from tabtrain.studio.messages import PIECE_BYTES, BeginUpload, EndTransfer, FetchPiece, UploadPiece
 from tabtrain.studio.page.files import read_bytes
-
-_PIECE = 2**22
 
 
 class Section(Widget):
@@ -36,17 +34,26 @@ class Section(Widget):
         return self.bench.slots[name].panel
 
     def say(self, news: str = "", problem: str = "") -> None:
-        dom.set_text(self.find(".news"), news)
-        dom.set_text(self.find(".trouble"), problem)
+        notices.post(self.find(".news"), news)
+        notices.post(self.find(".trouble"), problem)
+
+    def say_progress(self, text: str) -> None:
+        notices.show_progress(self.find(".news"), text)
+
+    def download(self, name: str, data: bytes | dom.Element) -> None:
+        dom.save_file(name, data)
+        self.say(f"Downloaded {name}.")
 
     @property
     def busy(self) -> bool:
         return bool(self._task and not self._task.done())
 
-    def start(self, work: Coroutine[Any, Any, None], news: str = "") -> None:
-        """The newest task wins. What it could not do is said in the part's own notice."""
+    def start(self, work: Coroutine[Any, Any, None], progress: str = "") -> None:
+        """Cancels any earlier task. A TabtrainError becomes the section's notice."""
         self.cancel()
-        self.say(news)
+        self.say()
+        if progress:
+            self.say_progress(progress)
         if "" in self.bench.problems:  # such as a failed download of the readers
             self.view.restart(self.bench)
         self.root.toggleAttribute("data-waiting", True)
@@ -87,8 +94,8 @@ class Section(Widget):
         try:
             if file is not None:  # an empty File counts as false
                 await request(BeginUpload(topic, file.name, file.size))
-                for start in range(0, file.size, _PIECE):
-                    piece = await read_bytes(file.slice(start, start + _PIECE))
+                for start in range(0, file.size, PIECE_BYTES):
+                    piece = await read_bytes(file.slice(start, start + PIECE_BYTES))
                     await request(UploadPiece(topic, start, piece))
             yield
         except TabtrainError:

@@ -3,7 +3,7 @@
 from typing import Any
 
 from tabtrain.page import dom
-from tabtrain.page.widget import Widget
+from tabtrain.page.widget import Widget, action
 
 _MOVES = {"ArrowLeft": -1, "ArrowRight": 1}
 
@@ -55,7 +55,8 @@ class Tabs(Widget):
             first = tab.parentElement.firstElementChild
             _choose(self._panel(first.dataset.tab))
 
-    def do_tab(self, button: dom.Element) -> None:
+    @action("tab")
+    def _tab_pressed(self, button: dom.Element) -> None:
         self.show(button.dataset.tab)
 
     def on_keydown(self, event: Any) -> None:
@@ -67,6 +68,3 @@ class Tabs(Widget):
             event.preventDefault()
             self.show(wanted.dataset.tab)
             wanted.focus()
-
-
-WIDGET = Tabs

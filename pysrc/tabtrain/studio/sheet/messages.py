@@ -11,7 +11,8 @@ from tabtrain.protocol.panels import Custom
 from tabtrain.words import clipped
 
 _ROW_LISTS = ("skip_rows", "keep_rows")
-_LISTS, _ROWS = ("missing", "not_missing", *_ROW_LISTS), ("header_row", "last_row")
+_LISTS = ("missing", "not_missing", *_ROW_LISTS)
+_DECIDE_COLUMNS = {"sheet", "encoding", "separator", "header", "header_row", "stack"}
 # A value that joins one of these lists leaves the other.
 _OPPOSITES = {"missing": "not_missing", "skip_rows": "keep_rows"}
 _OPPOSITES |= {second: first for first, second in _OPPOSITES.items()}
@@ -72,16 +73,17 @@ class Reading:
         automatic = vars(Reading())
         return {name: value for name, value in vars(self).items() if value != automatic[name]}
 
-    @property
-    def layout(self) -> tuple[object, ...]:
-        """What decides which columns there are."""
-        return self.sheet, self.encoding, self.separator, self.header, self.header_row, self.stack
+    def replacing(self, before: "Reading") -> "Reading":
+        """Less the kinds and rows that were chosen for other columns, or for another sheet."""
+        changed = {name for name, value in vars(before).items() if value != vars(self)[name]}
+        reading = replace(self, kinds={}) if changed & _DECIDE_COLUMNS else self
+        return reading.without_rows() if changed & {"sheet", "stack"} else reading
 
 
 def _parsed(name: str, text: str) -> Any:
     if name in _LISTS:
         return [each.strip() for each in text.split(";") if each.strip()]
-    if name in _ROWS:
+    if name in ("header_row", "last_row"):
         number = parse_number(text, whole=True)
         if number is None or not 1 <= number < 1e9:
             raise TabtrainError(f"A row is a whole number from 1, not “{clipped(text, 30)}”.")
@@ -99,7 +101,7 @@ class ReadSheet(Request[None]):
     """Without a reading, a new version of the present sheet keeps that one's corrections."""
 
     topic = "source"
-    ticket: int
+    ticket: int  # a serial number, by which the page knows the card that results
     reading: Reading | None = None
 
 

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import Any, ClassVar
 
 from tabtrain.assumptions import AmbiguousError
+from tabtrain.engine.experiment import panel
 from tabtrain.engine.scripts import call_source
 from tabtrain.errors import TabtrainError
 from tabtrain.exports.forecasts import forecast_sheet
@@ -68,12 +69,13 @@ class Forecasting(SheetStudio[ForecastSetup]):
             return ""
         return "Finished." if self._forecast else "Answer the question under Forecast."
 
-    def view(self, name: str) -> Panel | None:
-        if name == "sheet":
-            return self.view_sheet()
-        if self.sheet and name == "code":
-            return Code(self._script(self.sheet.card.name))
+    @panel(*views.PANELS)
+    def view_forecast(self, name: str) -> Panel | None:
         return self._panels.get(name) or self._series_panels.get(name)
+
+    @panel("code")
+    def view_code(self) -> Code | None:
+        return Code(self._script(self.sheet.card.name)) if self.sheet else None
 
     def _script(self, file: str) -> str:
         options = self._options | self.loaded().card.reading.given()

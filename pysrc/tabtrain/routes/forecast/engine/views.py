@@ -28,6 +28,10 @@ CONTROLS = {
     "combine": "the “A period's rows” setting",
     "keep_last": "tick “The last period is complete”",
 }
+PANELS = (
+    *("card", "decisions", "headline", "description", "series", "chosen", "named", *TITLES),
+    *(f"small{place}" for place in range(SERIES_A_PAGE)),
+)
 _MOST_REPORTED = 60
 
 
@@ -87,7 +91,7 @@ def series_panels(forecast: Forecast, asked: ShowSeries) -> dict[str, Panel | No
         if has_forecast:
             panels[f"small{place}"] = SeriesPanels(forecast, ready[number]).outlook(small=True)
     caption = f"{start + 1:,}–{start + len(items):,} of {len(matches):,}" if items else "No match"
-    return panels | {"series": SeriesPage(items, start // SERIES_A_PAGE, pages, caption, chosen)}
+    return panels | {"series": SeriesPage(start // SERIES_A_PAGE, pages, caption, items, chosen)}
 
 
 def report_of(forecast: Forecast, file: str, chosen: int) -> Report:

@@ -1,108 +1,105 @@
 """The choices that name columns. Every change forecasts again, with no button to press."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
 from tabtrain.page import dom
 from tabtrain.page.view import View
-from tabtrain.page.widget import Widget
+from tabtrain.page.widget import action
 from tabtrain.protocol.messages import Setup, Snapshot
-from tabtrain.routes.forecast.messages import ANSWERS, ForecastCard, ForecastSetup
+from tabtrain.routes.forecast.messages import ANSWERS, FILE_ANSWERS, ForecastCard, ForecastSetup
 from tabtrain.studio.page.tabs import Tabs
 from tabtrain.studio.sheet.messages import Decisions, SheetCard, mostly_the_same
+from tabtrain.studio.sheet.page.choices import Checkpoint, SheetChoices
 from tabtrain.studio.sheet.page.decisions import options_of
-from tabtrain.studio.sheet.page.source import Source
 from tabtrain.words import clipped, counted
 
-_NO_COLUMN = "none"  # the options for columns have their places as values
+Columns = Mapping[str, str]  # by choice, a name. "" is no column, and what is absent is automatic.
+_NO_COLUMN = "none"  # the value of that option; each column's has its position
 
 
-def _about(card: SheetCard | None) -> str:
+def _data_caption(card: SheetCard | None) -> str:
     if card is None:
         return "Start here"
     notes = len(card.notes) + len(card.decisions.assumptions)
     return f"{counted(notes, 'note')} on {card.name}" if notes else card.name
 
 
-class Choices(Widget):
+class ForecastChoices(SheetChoices[Columns]):
     def __init__(self, view: View) -> None:
-        super().__init__(view)
-        self._selects = dom.by_attribute(view.root, "data-choice")
-        self._names: list[str] = []
-        self._answered: Sequence[str] = ()  # the columns of the last table, even once it is closed
-        self._file: dom.Element | None = None
+        super().__init__(view, {})
+        self._tabs = view.widget(Tabs)
+        self._listed: Sequence[str] = ()
         self._card: ForecastCard | None = None
-        view.bench.complete = self._with_columns
 
-    def _column(self, choice: str) -> str | None:
-        value = self._selects[choice].value
-        return self._names[int(value)] if value.isdigit() else None
-
-    def _with_columns(self, setup: Setup) -> Setup:
+    def complete(self, setup: Setup) -> Setup:
         assert isinstance(setup, ForecastSetup)
+        chosen = self.choices
         columns: dict[str, Any] = {
-            choice: name for choice in ("target", "time") if (name := self._column(choice))
+            name: chosen[name] for name in ("target", "time") if name in chosen
         }
-        by = [name for choice in ("by", "and_by") if (name := self._column(choice))]
-        if by or self._selects["by"].value == _NO_COLUMN:
-            columns["by"] = list(dict.fromkeys(by))
+        if by := [chosen[name] for name in ("by", "and_by") if name in chosen]:
+            columns["by"] = list(dict.fromkeys(filter(None, by)))
         return replace(setup, columns=columns)
 
-    def sheet_read(self, card: SheetCard | None) -> None:
+    def carry_over(self, before: Checkpoint[Columns]) -> None:
         """A choice stays as long as the table has that column."""
-        loaded = self.view.widget(Source).loaded
-        is_new = bool(loaded and loaded.file != self._file)
-        chosen = {choice: self._column(choice) for choice in self._selects}
-        if loaded and is_new and loaded.target:
-            chosen["target"] = loaded.target
-        if card and is_new and self._answered and not mostly_the_same(card.names, self._answered):
-            self._forget(ANSWERS)
-        self._answered = card.names if card else self._answered
-        self._file, self._names = loaded and loaded.file, list(card.names) if card else []
-        for choice, select in self._selects.items():
-            without_column = select.value == _NO_COLUMN and not is_new
-            select.length = 2 if choice == "by" else 1
-            select.append(
-                *(dom.window.Option.new(clipped(n), str(at)) for at, n in enumerate(self._names))
+        is_new, chosen = not self.capture().has_file_of(before), dict(self.choices)
+        if is_new and self.sheet and self.sheet.target:
+            chosen["target"] = self.sheet.target
+        known = {*self.names} if is_new else {*self.names, ""}
+        self.choices = {choice: name for choice, name in chosen.items() if name in known}
+        if is_new and before.sheet:
+            self._forget(FILE_ANSWERS if mostly_the_same(self.names, before.names) else ANSWERS)
+        if (card := self.source.card) and (card.questions or is_new):
+            self._tabs.show("data" if card.questions else "forecast")
+
+    def show(self) -> None:
+        is_listed, self._listed = self.names == self._listed, self.names
+        for choice, select in self.selects.items():
+            if not is_listed:
+                select.length = 2 if choice == "by" else 1
+                option = dom.window.Option.new
+                select.append(*(option(clipped(n), str(at)) for at, n in enumerate(self.names)))
+            name = self.choices.get(choice)
+            select.value = (
+                str(self.names.index(name)) if name else "" if name is None else _NO_COLUMN
             )
-            name = chosen[choice]
-            if not without_column:
-                select.value = str(self._names.index(name)) if name in self._names else ""
-        if card and (card.questions or is_new):
-            self.view.widget(Tabs).show("data" if card.questions else "forecast")
 
     def _forget(self, answers: Sequence[str]) -> None:
         self.view.unlinked.difference_update(answers)
         self.view.correct({name: self.view.route.setting(name).default for name in answers})
 
     def on_change(self, event: Any) -> None:
-        if event.target == self._selects["target"] and "combine" in self.view.unlinked:
-            self._forget(["combine"])  # one column's sum says nothing of another's
-        if event.target.hasAttribute("data-choice"):
-            self.view.restart(self.view.bench)
+        if choice := dom.attribute(event.target, "data-choice"):
+            value, self.choices = event.target.value, dict(self.choices)
+            self.choices.pop(choice, None)
+            if value:
+                self.choices[choice] = "" if value == _NO_COLUMN else self.names[int(value)]
+            if choice == "target" and "combine" in self.view.unlinked:
+                self._forget(["combine"])  # one column's sum says nothing of another's
+            self.choose(self.choices)
 
-    def do_change(self, button: dom.Element) -> None:
+    @action("change")
+    def _change(self, button: dom.Element) -> None:
         options = options_of(button)
         if kept := options.get("keep"):
             options[f"keep_{kept}"] = True
-        for choice in options.keys() & self._selects.keys():
-            name = options[choice]
-            self._selects[choice].value = str(self._names.index(name)) if name else _NO_COLUMN
+        if columns := {name: options[name] for name in options.keys() & self.selects.keys()}:
+            self.choose({**self.choices, **columns})
         if settings := {name: options[name] for name in options.keys() & self.view.values.keys()}:
             # In the address, an answer would outlive its file and settle the next one.
             self.view.unlinked.update(settings)
             self.view.change(settings)
-        elif options.keys() & self._selects.keys():
-            self.view.restart(self.view.bench)
 
     def received(self, snapshot: Snapshot) -> None:
-        bench, source = self.view.bench, self.view.widget(Source)
+        bench, source = self.view.bench, self.source
         ready = source.card and not (source.card.questions or source.busy or snapshot.busy)
         if ready and bench.state == "idle" and not bench.needs_restart:
             bench.steer("play", full_speed=True)
-        tabs, decisions = self.view.widget(Tabs), bench.slots["decisions"].panel
-        tabs.describe("data", _about(source.card))
+        tabs, decisions = self._tabs, bench.slots["decisions"].panel
+        tabs.describe("data", _data_caption(source.card))
         card = bench.slots["card"].panel
         if card != self._card:
             self._card = card if isinstance(card, ForecastCard) else None
@@ -123,6 +120,3 @@ class Choices(Widget):
             select.firstElementChild.textContent = f"{inferred} (auto)" if inferred else "Automatic"
         horizon = root.querySelector("[data-setting=horizon] input")
         horizon.placeholder = found.get("horizon", "Automatic")
-
-
-WIDGET = Choices

@@ -2,10 +2,11 @@
 
 from tabtrain.page import dom
 from tabtrain.page.handoff import CodeHandoff, hand_over
+from tabtrain.page.widget import action
 from tabtrain.protocol.messages import Snapshot
 from tabtrain.routes.forecast.messages import MakeScript, OfferForecast
+from tabtrain.studio.page.exports import save_report
 from tabtrain.studio.page.files import file_stem, read_bytes, without_ending
-from tabtrain.studio.page.reporting import save_report
 from tabtrain.studio.page.section import Section
 from tabtrain.studio.sheet.page.source import Source
 
@@ -22,7 +23,8 @@ class Downloads(Section):
         if snapshot.state == "running":
             self.say()
 
-    def do_sheet(self, button: dom.Element) -> None:
+    @action("sheet")
+    def _sheet_pressed(self, button: dom.Element) -> None:
         self.start(self._sheet(button.value))
 
     async def _sheet(self, suffix: str) -> None:
@@ -31,10 +33,12 @@ class Downloads(Section):
             await self.save_offer(self._name(suffix))
         self.say(f"Downloaded {self._name(suffix)}.")
 
-    def do_report(self, button: dom.Element) -> None:
+    @action("report")
+    def _report_pressed(self) -> None:
         self.start(save_report(self, self._name(".html")))
 
-    def do_console(self, button: dom.Element) -> None:
+    @action("console")
+    def _console_pressed(self) -> None:
         self.start(self._open_console())
 
     async def _open_console(self) -> None:
@@ -42,6 +46,3 @@ class Downloads(Section):
             code = await self.bench.request(MakeScript(sheet.console_name))
             files = {sheet.console_name: await read_bytes(sheet.file)}
             hand_over("console", CodeHandoff(code, files))
-
-
-WIDGET = Downloads

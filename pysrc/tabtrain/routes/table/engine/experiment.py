@@ -103,7 +103,7 @@ class TableFit(TableViews):
         return readouts
 
     def opened(self, model: Model, data: bytes) -> Result:
-        return opened_result(model, data)
+        return self.workspace.runs.with_file(data) or opened_result(model, data)
 
     def use(self, result: Result | None) -> None:
         super().use(result)
@@ -125,7 +125,7 @@ class TableFit(TableViews):
             case messages.ShowCurves(start):
                 workspace.first_curve = start
             case messages.PredictRow(entries):
-                workspace.row.entries = entries
+                workspace.row.entries |= entries
                 self.use(self.result)
                 return workspace.row.explain()
             case messages.TryThreshold(threshold):

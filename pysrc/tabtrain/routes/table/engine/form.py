@@ -1,6 +1,7 @@
 """The form that predicts one row."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 
 from tabtrain.errors import TabtrainError
 from tabtrain.numbers import show_number, spell_number
@@ -57,13 +58,25 @@ def prediction_form(model: Model) -> Form:
     return Form([_field(each, labels[each.name]) for each in model.inputs if each.name in shown])
 
 
+def edits(form: Form, entries: Mapping[str, str]) -> dict[str, str]:
+    """The entries that are not the form's own values."""
+    defaults = {field.name: field.value for field in form.fields}
+    return {name: text for name, text in entries.items() if defaults.get(name, text) != text}
+
+
+def refilled(form: Form, typed: Mapping[str, str]) -> Form:
+    """With what was typed in an earlier model's form, wherever a field can take it."""
+    fields = []
+    for field in form.fields:
+        text = typed.get(field.name, field.value)
+        fits = not field.options or any(text == value for value, _ in field.options)
+        fields.append(replace(field, value=text) if fits else field)
+    return Form(fields)
+
+
 def row_of(model: Model, form: Form, entries: Mapping[str, str]) -> dict[str, str | float]:
     """Whatever the user has not changed takes its typical value."""
-    edited = {
-        field.name: entries[field.name]
-        for field in form.fields
-        if entries.get(field.name, field.value) != field.value
-    }
+    edited = edits(form, entries)
     return {each.name: edited.get(_key(each), _typical(each)) for each in model.inputs}
 
 

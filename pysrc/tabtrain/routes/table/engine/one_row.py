@@ -10,7 +10,7 @@ from tabtrain.errors import TabtrainError
 from tabtrain.numbers import show_figures
 from tabtrain.protocol.panels import Bars, Chart, Form, Label, Mark, Panel, Prose, Segments
 from tabtrain.routes.table.engine.charts import HALF_BAR, column_labels, named_axis, target_label
-from tabtrain.routes.table.engine.form import caution, predict_row, row_of
+from tabtrain.routes.table.engine.form import caution, edits, predict_row, refilled, row_of
 from tabtrain.steps import Steps
 from tabtrain.studio.engine.words import figure
 from tabtrain.tables.deciding.surprises import show_value
@@ -22,15 +22,15 @@ from tabtrain.words import clipped, counted
 
 _MOST_BARS = 7
 _TOO_OLD = "This model's file is too old to say why. Train it again for that."
-ROW_PANELS = ("mistake", "caution", "chances", "why", "base")
 
 
 class OneRow:
     def __init__(self) -> None:
-        self.entries: Mapping[str, str] = {}
+        self.entries: dict[str, str] = {}  # by field
         self.prediction: Predictions | None = None
         self.panels: dict[str, Panel] = {}
         self._model: Model | None = None
+        self._defaults = Form([])  # the last model's form, before any typing
         self._row: dict[str, str | float] = {}
         self._is_explained = False
 
@@ -38,16 +38,19 @@ class OneRow:
         self._model, self.prediction, self.panels = None, None, {}
 
     def predict(self, model: Model, form: Form) -> None:
+        if is_new := model is not self._model:
+            filled = refilled(form, edits(self._defaults, self.entries))
+            self.entries = {field.name: field.value for field in filled.fields}
+            self._defaults, self.panels = form, {"form": filled}
         row = row_of(model, form, self.entries)
-        if model is not self._model:
-            self.forget()
-        elif row == self._row:
+        if row == self._row and not is_new:
             return
         self._model, self._row, self._is_explained = model, row, False
         try:
             found = self.prediction = predict_row(model, row)
         except TabtrainError as error:
-            self.prediction, self.panels = None, {"mistake": Prose(str(error))}
+            self.prediction = None
+            self.panels = {"form": self.panels["form"], "mistake": Prose(str(error))}
             return
         # The last row's explanation stays until the next is ready, so that it does not flicker.
         self.panels |= {"mistake": Prose(""), "caution": Prose(caution(model, form, found))}

@@ -72,11 +72,10 @@ class Profile:
             for card, each in matches[start : start + COLUMNS_A_PAGE]
         ]
         caption = f"{start + 1:,} to {start + len(cards):,} of {len(matches):,}"
+        caption = caption if cards else "No column matches."
         inputs = sum(each.use == "input" for each in roles)
         used = f"{inputs:,} of {counted(len(roles) - 1, 'column')}"
-        return ColumnPage(
-            cards, number, pages, caption if cards else "No column matches.", self.suggested, used
-        )
+        return ColumnPage(number, pages, caption, cards, self.suggested, used)
 
 
 def reason_for_page(role: Role) -> str:

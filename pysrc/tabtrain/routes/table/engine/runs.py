@@ -82,6 +82,10 @@ class Runs:
             raise TabtrainError("That run is no longer kept. Train it again.")
         return self._results[number]
 
+    def with_file(self, data: bytes) -> Result | None:
+        """A run knows more of its model than the model's file does."""
+        return next((each for each in self._results.values() if each.card.data == data), None)
+
     def table(self, current: Result | None) -> RunTable | None:
         if not self._results:
             return None

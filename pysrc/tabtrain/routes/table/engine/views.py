@@ -3,9 +3,10 @@
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+from tabtrain.engine.experiment import panel
 from tabtrain.engine.job_experiment import JobExperiment
 from tabtrain.protocol.panels import Chart, Field, Form, Panel, Prose
-from tabtrain.routes.table.engine.one_row import ROW_PANELS, OneRow
+from tabtrain.routes.table.engine.one_row import OneRow
 from tabtrain.routes.table.engine.profile import Profile, plan_sentence
 from tabtrain.routes.table.engine.results import PANELS, Result
 from tabtrain.routes.table.engine.runs import Runs
@@ -29,6 +30,7 @@ from tabtrain.words import clipped, counted
 _CHANGES = {"target": "the target", "model": "the model"}
 _CHANGES |= dict.fromkeys(("drop", "keep"), "the columns")
 _CHANGES |= dict.fromkeys(("split_by", "split_as", "test_fraction"), "the split")
+_CURVES = [f"curve{place}" for place in range(CURVES_A_PAGE)]
 _FORECAST = "To see what comes next, use the forecast page."
 
 
@@ -102,21 +104,24 @@ class TableViews(
         changes = dict.fromkeys(_CHANGES.get(name, "a setting") for name in changed)
         return f"{' and '.join(changes)} changed after it was trained" if changes else ""
 
-    def view(self, name: str) -> Panel | None:
-        if name in PANELS:
-            return self.result.panels.get(name) if self.result else None
-        if name in ROW_PANELS:
-            return self.workspace.row.panels.get(name)
-        if name in ("plan", "series", "columns"):
-            return self.preview.panels.get(name) if self.preview else None
-        if name.startswith("curve"):
-            return self._view_curve(int(name.removeprefix("curve")))
-        return super().view(name)
+    @panel(*PANELS)
+    def view_result(self, name: str) -> Panel | None:
+        return self.result.panels.get(name) if self.result else None
 
+    @panel("form", "mistake", "caution", "chances", "why", "base")
+    def view_row(self, name: str) -> Panel | None:
+        return self.workspace.row.panels.get(name)
+
+    @panel("plan", "series", "columns")
+    def view_preview(self, name: str) -> Panel | None:
+        return self.preview.panels.get(name) if self.preview else None
+
+    @panel("facts")
     def view_facts(self) -> ModelFacts | None:
         outdated = bool(self.changed_dependencies())
         return replace(self.result.facts, outdated=outdated) if self.result else None
 
+    @panel("decisions")
     def view_decisions(self) -> Decisions | None:
         """Only a model of the loaded table, as it is set up now, has changes to offer."""
         if not (result := self.result):
@@ -125,6 +130,7 @@ class TableViews(
             return result.decisions
         return Decisions([replace(each, changes=()) for each in result.decisions.assumptions])
 
+    @panel("code")
     def view_code(self) -> Prose | None:
         """Not a Code panel, whose link to the console would put names in an address."""
         if not self.preview:
@@ -134,6 +140,7 @@ class TableViews(
             recipe = replace(recipe, **rule.options())
         return Prose(training_script(card.name, card.reading.given(), recipe))
 
+    @panel("runs")
     def view_runs(self) -> RunTable | None:
         return self.workspace.runs.table(self.result)
 
@@ -144,6 +151,7 @@ class TableViews(
             return profile.gaps(result.model.target)
         return None
 
+    @panel("blanks")
     def view_blanks(self) -> Prose | None:
         if not ((gaps := self._gaps()) and (len(gaps.rows) or gaps.left)):
             return None
@@ -157,9 +165,11 @@ class TableViews(
             said += f" A cell that says “{clipped(gaps.left[0][0])}” is left, unless you choose it."
         return Prose(said)
 
+    @panel("left")
     def view_left(self) -> Decisions | None:
         return decisions_in(gaps.assumptions) if (gaps := self._gaps()) else None
 
+    @panel("stale")
     def view_stale(self) -> Prose | None:
         if not (result := self.result) or self.model:
             return None
@@ -173,11 +183,13 @@ class TableViews(
             )
         return Prose(f"This model of {name} was opened or restored, not trained just now.")
 
+    @panel("loss")
     def view_loss(self) -> Chart | None:
         if self.job:
             return super().view_loss() if self.job.recipe.network else None
         return self.finished().loss_chart if self.model else None
 
+    @panel("pager")
     def view_pager(self) -> Form | None:
         count = len(self.result.curves) if self.result else 0
         options = [
@@ -187,10 +199,8 @@ class TableViews(
         pager = Form([Field("start", "Columns, by importance", "0", options)])
         return pager if len(options) > 1 else None
 
-    def _view_curve(self, place: int) -> Chart | None:
+    @panel(*_CURVES)
+    def view_curve(self, name: str) -> Chart | None:
         curves, start = self.result.curves if self.result else (), self.workspace.first_curve
-        place += start if start < len(curves) else 0
+        place = _CURVES.index(name) + (start if start < len(curves) else 0)
         return curves[place] if place < len(curves) else None
-
-    def view_form(self) -> Form | None:
-        return self.result.form if self.result else None

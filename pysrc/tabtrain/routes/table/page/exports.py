@@ -1,17 +1,17 @@
 """The studio's exports, and the way to the console."""
 
-from tabtrain.page import dom
 from tabtrain.page.handoff import CodeHandoff, hand_over
+from tabtrain.page.widget import action
 from tabtrain.routes.table.messages import MakeConsoleCode
 from tabtrain.studio.messages import MODEL_SUFFIX
-from tabtrain.studio.page.current import CurrentModel
 from tabtrain.studio.page.exports import Exports
 from tabtrain.studio.page.files import read_bytes
 from tabtrain.studio.sheet.page.source import Source
 
 
 class TableExports(Exports):
-    def do_console(self, button: dom.Element) -> None:
+    @action("console")
+    def _console_pressed(self) -> None:
         self.start(self._open_console())
 
     async def _open_console(self) -> None:
@@ -19,11 +19,8 @@ class TableExports(Exports):
         if sheet := self.view.widget(Source).loaded:
             table_file = sheet.console_name
             files[table_file] = await read_bytes(sheet.file)
-        if copy := self.view.widget(CurrentModel).current:
+        if copy := self.model.current:
             model_file = "model" + MODEL_SUFFIX
             files[model_file] = copy.card.data
         code = await self.bench.request(MakeConsoleCode(table_file, model_file))
         hand_over("console", CodeHandoff(code, files))
-
-
-WIDGET = TableExports

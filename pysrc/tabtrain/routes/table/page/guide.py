@@ -2,14 +2,14 @@
 
 from typing import Any
 
-from tabtrain.page import dom
 from tabtrain.page.view import View
-from tabtrain.page.widget import Widget
+from tabtrain.page.widget import Widget, action
 from tabtrain.protocol.messages import Snapshot
 from tabtrain.routes.table.messages import ColumnPage, ModelFacts
 from tabtrain.studio.page.current import CurrentModel, ModelCopy
 from tabtrain.studio.page.tabs import Tabs, reveal
 from tabtrain.studio.sheet.messages import SheetCard
+from tabtrain.studio.sheet.page.source import Source
 
 # The views that only some models have, and the panel that tells.
 _SHOWN_WITH = {
@@ -25,6 +25,11 @@ class Guide(Widget):
     def __init__(self, view: View) -> None:
         super().__init__(view)
         self._state = "idle"
+        self._tabs, self._model = view.widget(Tabs), view.widget(CurrentModel)
+        self._model.replaced.connect(self._explain_row)
+        self._model.opened.connect(self._model_opened)
+        self._model.saved.connect(self._refresh)
+        view.widget(Source).settled.connect(self._sheet_settled)
 
     def _panel(self, name: str) -> Any:
         return self.view.bench.slots[name].panel
@@ -36,28 +41,25 @@ class Guide(Widget):
         self._refresh()
 
     def _show_result(self) -> None:
-        tabs = self.view.widget(Tabs)
+        tabs = self._tabs
         watching = self.view.values["model"] == "network" and tabs.is_shown("train")
         if (tabs.is_shown("data") or tabs.is_shown("train")) and not watching:
             tabs.show("score")
 
-    def model_replaced(self, copy: ModelCopy | None) -> None:
-        bench = self.view.bench
-        bench.ask_form(bench.forms["predict"])  # for why, which is found only when asked
+    def _explain_row(self, copy: ModelCopy | None) -> None:
+        """The engine says why only when it is asked."""
+        self.view.bench.ask_form(self.view.bench.forms["predict"])
 
-    def model_opened(self, copy: ModelCopy | None) -> None:
+    def _model_opened(self, _: None) -> None:
         if not self.view.bench.root.hasAttribute("data-shared"):
-            self.view.widget(Tabs).show("score")
+            self._tabs.show("score")
 
-    def sheet_read(self, card: SheetCard | None) -> None:
+    def _sheet_settled(self, card: SheetCard | None) -> None:
         if card and card.questions:
-            self.view.widget(Tabs).show("data")
+            self._tabs.show("data")
 
-    def model_saved(self, copy: ModelCopy) -> None:
-        self._refresh()
-
-    def _refresh(self) -> None:
-        tabs = self.view.widget(Tabs)
+    def _refresh(self, _: None = None) -> None:
+        tabs, copy = self._tabs, self._model.current
         sheet: SheetCard | None = self._panel("sheet")
         columns: ColumnPage | None = self._panel("columns")
         facts: ModelFacts | None = self._panel("facts")
@@ -70,7 +72,6 @@ class Guide(Widget):
             tabs.offer(name, bool(self._panel(panel)))
         outdated = bool(facts and facts.outdated)
         self.view.bench.root.toggleAttribute("data-outdated", outdated)
-        copy: ModelCopy | None = self.view.widget(CurrentModel).current
         lines = {
             "understand": facts.score if facts else "",
             "predict": copy.card.target if copy else "",
@@ -80,12 +81,10 @@ class Guide(Widget):
             leaking = name == "understand" and bool(facts and facts.leaks)
             tabs.describe(name, "Out of date" if outdated else line, outdated or leaking)
 
-    def do_train(self, button: dom.Element) -> None:
+    @action("train")
+    def _train_pressed(self) -> None:
         if invalid := self.view.root.querySelector("[aria-invalid=true]"):
             reveal(invalid)
             invalid.focus()
         elif self.view.values["model"] == "network" and self._panel("sheet"):
-            self.view.widget(Tabs).show("train")  # where its loss can be watched
-
-
-WIDGET = Guide
+            self._tabs.show("train")  # where its loss can be watched

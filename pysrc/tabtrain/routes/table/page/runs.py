@@ -1,41 +1,38 @@
-"""The table of runs. Bringing one back also restores the settings that made it."""
+"""The table of runs. Bringing one back also restores the table and the settings that made it."""
 
 from tabtrain.page import dom
 from tabtrain.page.view import View
+from tabtrain.page.widget import action
 from tabtrain.protocol.messages import Snapshot
-from tabtrain.protocol.settings import Values
 from tabtrain.routes.table.messages import BringBack, Choices, RunLine, RunTable
-from tabtrain.routes.table.page.columns import ColumnsWidget
-from tabtrain.studio.page.section import Section
+from tabtrain.routes.table.page.choices import TableChoices
+from tabtrain.studio.page.current import ModelSection
+from tabtrain.studio.sheet.page.choices import Checkpoint
 
 
 def _line_element(line: RunLine) -> dom.Element:
     name = f"run-{line.number}"
-    action = dom.element("span", "In use")
+    use = dom.element("span", "In use")
     if not line.is_current:
-        action = dom.element(
-            "button",
-            "Bring back",
-            data_action="bring_back",
-            value=line.number,
-            aria_describedby=name,
-        )
+        use = dom.element("button", "Bring back", data_action="bring_back", aria_describedby=name)
+        use.value = line.number
     cells = [
         dom.element("th", str(line.number), scope="row"),
         dom.element("td", line.description, id=name),
         *(dom.element("td", text) for text in line.cells),
-        dom.element("td", [action]),
+        dom.element("td", [use]),
     ]
     return dom.element("tr", cells, class_="marked" if line.is_current else "")
 
 
-class RunList(Section):
+class RunList(ModelSection):
     PART = "runs"
 
     def __init__(self, view: View) -> None:
         super().__init__(view)
         self._shown: RunTable | None = None
-        self._settings: dict[int, tuple[Values, Choices]] = {}  # by number
+        self._choices = view.widget(TableChoices)
+        self._checkpoints: dict[int, Checkpoint[Choices]] = {}  # by number
 
     def received(self, snapshot: Snapshot) -> None:
         table: RunTable | None = self.panel("runs")
@@ -43,8 +40,8 @@ class RunList(Section):
             return
         self._shown, lines = table, table.lines if table else ()
         # A change of settings ends a run, so a new one was made with the present settings.
-        now = dict(self.view.values), self.view.widget(ColumnsWidget).choices
-        self._settings = {line.number: self._settings.get(line.number, now) for line in lines}
+        now = self._choices.capture()
+        self._checkpoints = {line.number: self._checkpoints.get(line.number, now) for line in lines}
         if table:
             self.find(".scored-on").textContent = table.sentence
             headings = ("Run", "Settings", *table.headings, "Model")
@@ -53,19 +50,12 @@ class RunList(Section):
             )
             self.find("tbody").replaceChildren(*map(_line_element, lines))
 
-    def do_bring_back(self, button: dom.Element) -> None:
+    @action("bring_back")
+    def _bring_back_pressed(self, button: dom.Element) -> None:
         self.start(self._bring_back(int(button.value)))
 
     async def _bring_back(self, number: int) -> None:
-        values, choices = self._settings[number]
-        self.view.change({name: value for name, value in values.items() if name != "sample"})
-        self.view.widget(ColumnsWidget).choose(choices)
+        self._choices.return_to(self._checkpoints[number], f"Brought back run {number}'s settings")
         await self.bench.request(BringBack(number))
         self.say(f"Run {number} is in use again, with its settings.")
         self.find(".news").focus()
-
-    def model_replaced(self, copy: object) -> None:
-        self.say()
-
-
-WIDGET = RunList

@@ -35,10 +35,8 @@ class SharedModel(Section):
             self.cancel()
 
     async def _open(self, name: str) -> None:
-        current, file_name = (
-            self.view.widget(CurrentModel),
-            name.removesuffix(MODEL_SUFFIX) + MODEL_SUFFIX,
-        )
+        file_name = name.removesuffix(MODEL_SUFFIX) + MODEL_SUFFIX
+        model = self.view.widget(CurrentModel)
         try:
             file = await fetch_file(f"models/{quote(file_name, safe='')}", file_name)
             if file is None:
@@ -46,20 +44,17 @@ class SharedModel(Section):
                     f"This site has no model named “{clipped(name, 40)}”. Check the link with "
                     "whoever sent it."
                 )
-            await current.read(file, by_user=False)
+            await model.read(file, by_user=False)
         except TabtrainError as error:
             self.say(problem=str(error))
             self.view.change({"model": "auto"})
             return
-        assert current.current
+        assert model.current
         self.say()
-        self._heading.textContent = f"Predict {clipped(current.current.card.target, 80)}"
-        self.find(".shared-score").textContent = current.current.card.summary
+        self._heading.textContent = f"Predict {clipped(model.current.card.target, 80)}"
+        self.find(".shared-score").textContent = model.current.card.summary
         self.view.widget(Tabs).show("row")
 
     def engine_started(self) -> None:
         if self.busy:
             self.start(self._open(self._name))
-
-
-WIDGET = SharedModel

@@ -1,6 +1,6 @@
 """Looking for surprising values among all the rows, where the test met only some."""
 
-from tabtrain.page import dom
+from tabtrain.page.widget import action
 from tabtrain.protocol.messages import Snapshot
 from tabtrain.routes.table.messages import CheckEveryRow
 from tabtrain.studio.page.section import Section
@@ -18,13 +18,11 @@ class SurprisingRows(Section):
             self.cancel()
             self.say()
 
-    def do_check_rows(self, button: dom.Element) -> None:
+    @action("check_rows")
+    def _check_rows_pressed(self) -> None:
         self.start(self._check(), "Training five more models, each without a fifth of the rows…")
 
     async def _check(self) -> None:
         await self.bench.request(CheckEveryRow())
         self.say()
         self.find(".news").focus()  # the button has gone
-
-
-WIDGET = SurprisingRows

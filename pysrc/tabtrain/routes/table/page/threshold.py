@@ -8,7 +8,7 @@ from tabtrain.page.view import View
 from tabtrain.protocol.messages import Snapshot
 from tabtrain.protocol.settings import Number
 from tabtrain.routes.table.messages import SetThreshold, ThresholdPanel, TryThreshold
-from tabtrain.studio.page.section import Section
+from tabtrain.studio.page.current import ModelSection
 
 _BUDGET = Number("budget", "The budget", 10.0, 0.01, 99.99)
 _COSTS = (
@@ -17,7 +17,7 @@ _COSTS = (
 )
 
 
-class Threshold(Section):
+class Threshold(ModelSection):
     PART = "decide"
 
     def __init__(self, view: View) -> None:
@@ -65,9 +65,3 @@ class Threshold(Section):
     async def _set(self, choice: SetThreshold) -> None:
         await self.bench.request(choice)
         self.say("The model now has this threshold, in every prediction, download and export.")
-
-    def model_replaced(self, copy: object) -> None:
-        self.say()
-
-
-WIDGET = Threshold

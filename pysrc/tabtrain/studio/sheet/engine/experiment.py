@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from tabtrain.engine.experiment import S
+from tabtrain.engine.experiment import S, panel
 from tabtrain.errors import TabtrainError
 from tabtrain.protocol.messages import Request
 from tabtrain.steps import Steps
@@ -37,6 +37,7 @@ class SheetStudio(StudioExperiment[S]):
     def read(self, upload: Upload, request: ReadSheet) -> Steps[None]:
         self.use_sheet((yield from read_sheet(upload, request, self.sheet)))
 
+    @panel("sheet")
     def view_sheet(self) -> SheetCard | None:
         return self.sheet.card if self.sheet else None
 

@@ -5,14 +5,16 @@ unless it stands within data-own-changes, which is for a section that keeps them
 """
 
 import json
-from typing import Any
+from collections.abc import Callable, Sequence
+from typing import Any, TypeVar
 
 from tabtrain.page import dom
-from tabtrain.page.widget import Widget
+from tabtrain.page.widget import Widget, action
 from tabtrain.protocol.messages import Snapshot
 from tabtrain.studio.page.tabs import reveal
 from tabtrain.studio.sheet.messages import Change, Decision, Decisions
 
+T = TypeVar("T")
 _MOST_LISTED = 200
 
 
@@ -29,17 +31,21 @@ def _question(question: Decision) -> dom.Element:
     return dom.element("fieldset", [legend, *map(_button, question.changes)])
 
 
-def _assumption(assumption: Decision) -> dom.Element:
-    buttons = dom.element("div", map(_button, assumption.changes))
-    return dom.element("li", [dom.element("p", assumption.text), buttons])
+def list_items(
+    items: Sequence[T], most: int, content: Callable[[T], str | list[dom.Element]]
+) -> list[dom.Element]:
+    more = [f"And {len(items) - most:,} more."] if len(items) > most else []
+    return [dom.element("li", each) for each in (*map(content, items[:most]), *more)]
+
+
+def _assumption(assumption: Decision) -> list[dom.Element]:
+    return [dom.element("p", assumption.text), dom.element("div", map(_button, assumption.changes))]
 
 
 def show_decisions(root: dom.Element, decisions: Decisions) -> None:
     """The root holds the markup of the macro `decisions`."""
     root.querySelector(".questions").replaceChildren(*map(_question, decisions.questions))
-    items = [*map(_assumption, decisions.assumptions[:_MOST_LISTED])]
-    if more := len(decisions.assumptions) - len(items):
-        items.append(dom.element("li", f"And {more:,} more."))
+    items = list_items(decisions.assumptions, _MOST_LISTED, _assumption)
     root.querySelector(".assumed ul").replaceChildren(*items)
     root.querySelector(".assumed").hidden = not items
 
@@ -59,7 +65,8 @@ class DecisionLists(Widget):
                 panel = slot.panel
                 show_decisions(slot.root, panel if isinstance(panel, Decisions) else Decisions())
 
-    def do_change(self, button: dom.Element) -> None:
+    @action("change")
+    def _change_pressed(self, button: dom.Element) -> None:
         if button.closest("[data-panel=decisions]"):  # below a result, which is now out of date
             self.view.root.querySelector("[data-action=train]").focus()
         scope = button.closest("[data-own-changes]") or self.view.root
@@ -70,6 +77,3 @@ class DecisionLists(Widget):
                 if fold := control.closest("details"):
                     fold.open = True
                 control.focus()
-
-
-WIDGET = DecisionLists

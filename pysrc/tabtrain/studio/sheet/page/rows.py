@@ -5,23 +5,20 @@ from collections.abc import Sequence
 from typing import Any
 
 from tabtrain.numbers import parse_number
-from tabtrain.page import dom
+from tabtrain.page import dom, notices
 from tabtrain.page.view import View
+from tabtrain.page.widget import action
 from tabtrain.studio.page.section import Section
 from tabtrain.studio.sheet.messages import SheetCard, SheetRow, ShowRows
+from tabtrain.studio.sheet.page.source import Source
 
 
 def _row_element(row: SheetRow, width: int) -> dom.Element:
     number = f"{row.number:,}"
     handle = dom.element("button", number, aria_label=f"Row {number}", aria_pressed="false")
     mark = {"header": "Header", "data": ""}.get(row.role, f"Skipped: {row.reason}".rstrip(": "))
-    node = dom.element(
-        "tr",
-        [dom.element("th", [handle], scope="row"), dom.element("td", mark, class_="mark")],
-        data_action="row",
-        data_number=row.number,
-        data_role=row.role,
-    )
+    cells = [dom.element("th", [handle], scope="row"), dom.element("td", mark, class_="mark")]
+    node = dom.element("tr", cells, data_action="row", data_number=row.number, data_role=row.role)
     for place, text in enumerate(row.cells[:width]):
         cell = node.insertCell()
         cell.textContent = cell.title = text
@@ -57,12 +54,13 @@ class RowGrid(Section):
         super().__init__(view)
         self._grid, self._choice = self.find(".sheet-rows"), self.find(".row-choice")
         self._file = ""
+        view.widget(Source).settled.connect(self._sheet_settled)
         self._around: int | None = None  # the row that the user was last at
 
     def say(self, news: str = "", problem: str = "") -> None:
-        dom.set_text(self.find(".row-note"), news or problem)
+        notices.post(self.find(".row-note"), news or problem)
 
-    def sheet_read(self, card: SheetCard | None) -> None:
+    def _sheet_settled(self, card: SheetCard | None) -> None:
         if card is None or card.name != self._file:
             self._file, self._around = card.name if card else "", None
         self._choice.hidden = True
@@ -82,9 +80,10 @@ class RowGrid(Section):
         if choose and nearest != number:
             self.say(f"Row {number:,} holds nothing. The nearest that does is {nearest:,}.")
         elif choose:
-            self.do_row(node)
+            self._choose_row(node)
 
-    def do_more_rows(self, button: dom.Element) -> None:
+    @action("more_rows")
+    def _more_rows_pressed(self, button: dom.Element) -> None:
         self._grid.focus()
         self.start(self._show_around(int(button.value)))
 
@@ -97,23 +96,19 @@ class RowGrid(Section):
         else:
             self.start(self._show_around(int(number), choose=True))
 
-    def do_row(self, row: dom.Element) -> None:
+    @action("row")
+    def _choose_row(self, row: dom.Element) -> None:
         for handle in dom.find_all(self._grid, "[aria-pressed]"):
             handle.ariaPressed = str(row.contains(handle)).lower()
         number = self._around = int(row.dataset.number)
         self._choice.hidden = False
         self._choice.firstElementChild.textContent = f"Row {number:,}"
-        below_header = not self._grid.querySelector(
-            f'[data-number="{number}"] ~ [data-role=header]'
-        )
+        header_below = self._grid.querySelector(f'[data-number="{number}"] ~ [data-role=header]')
         offered = {
             "skip_rows": row.dataset.role == "data",
-            "keep_rows": row.dataset.role == "skipped" and below_header,
+            "keep_rows": row.dataset.role == "skipped" and not header_below,
         }
         for option, button in dom.by_attribute(self._choice, "data-option").items():
             button.dataset.options = json.dumps({option: number})
             button.hidden = not offered.get(option, True)
         self._choice.querySelector("button:not([hidden])").focus()
-
-
-WIDGET = RowGrid

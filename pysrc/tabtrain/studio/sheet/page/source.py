@@ -1,21 +1,23 @@
 """Getting a spreadsheet in, and correcting how it is read. The page keeps only the File."""
 
-from collections.abc import Coroutine, Mapping, Sequence
-from dataclasses import replace
+from collections.abc import Coroutine, Mapping
+from dataclasses import dataclass, field
 from itertools import count
 from typing import Any, NamedTuple
 
 from tabtrain.errors import TabtrainError
 from tabtrain.page import dom
 from tabtrain.page.handoff import take_handoff
+from tabtrain.page.signal import Signal
 from tabtrain.page.view import View
+from tabtrain.page.widget import action
 from tabtrain.protocol.messages import Snapshot
 from tabtrain.studio.page.files import fetch_file, new_file
 from tabtrain.studio.page.section import FileSection, Section
 from tabtrain.studio.page.tabs import reveal
 from tabtrain.studio.sheet.messages import CloseSheet, Decisions, Reading, ReadSheet, SheetCard
-from tabtrain.studio.sheet.page.decisions import options_of, show_decisions
-from tabtrain.studio.sheet.page.fields import reading_in, show_reading
+from tabtrain.studio.sheet.page.decisions import list_items, options_of, show_decisions
+from tabtrain.studio.sheet.page.fields import ReadingFields
 from tabtrain.words import clipped
 
 _MOST_NOTES = 40
@@ -24,7 +26,7 @@ _tickets = count(1)
 
 
 class SheetFile(NamedTuple):
-    """Pass one to `hand_over`, and that route reads it as this one did."""
+    """A file and how to read it. Pass one to `hand_over`, and that route reads it alike."""
 
     file: dom.Element
     reading: Reading | None = None
@@ -38,81 +40,79 @@ class SheetFile(NamedTuple):
         return f"table.{ending if ending in ('xlsx', 'xls', 'ods') else 'csv'}"
 
 
-class Source(FileSection):
-    """After each attempt to read, it calls sheet_read(card) on each widget that has that method.
-    The card is None while there is no sheet.
+@dataclass
+class _Loading:
+    """From a request for a file until it ends, with any newer requests that cut it short."""
 
-    Elements with data-needs-sheet are inert while another file is on its way.
-    """
+    was_running: bool  # when the first came
+    attempts: dict[int, SheetFile] = field(default_factory=dict)  # by ticket
+    asker: Section | None = None  # where to put the notices, if not under Data
+    has_replaced: bool = False  # the sheet that the engine held
+
+
+class Source(FileSection):
+    """Elements with data-needs-sheet are inert while another file is on its way."""
 
     PART = "source"
 
     def __init__(self, view: View) -> None:
         super().__init__(view)
         self.loaded: SheetFile | None = None  # what the engine holds
-        self.card: SheetCard | None = None
-        self._earlier: SheetFile | None = None  # what that took the place of
-        self._readings: list[Reading] = []  # of the loaded file, from the automatic one on
-        self._refused: SheetFile | None = None
-        self._tried: dict[int, SheetFile] = {}  # by ticket
-        self._asker: Section | None = None
+        self.card: SheetCard | None = None  # and its description
+        self.settled = Signal[SheetCard | None]()  # after loading, however that went
+        self._loading = _Loading(was_running=False)  # under way while `busy`, or else the last
+        self._refused: SheetFile | None = None  # another file, which the fields are now for
         self._largest = 0  # of the files that the engine has been sent
         self._sample = ""  # as the address last gave it
-        self._replaced = self._was_running = False
-        self._fields = self.find(".reading")
+        self._fields = ReadingFields(self.find(".reading"))
 
     def settings_changed(self) -> None:
         sample, self._sample = self._sample, self.view.values["sample"]
         loaded = self.loaded.sample if self.loaded and not self.busy else ""
         if handed := take_handoff(SheetFile):
-            self._begin(self._read(handed))
+            self.load(handed)
         elif self._sample not in ("", sample, loaded):
             self._begin(self._load_sample(self._sample))
 
-    def take_all(self, files: Sequence[dom.Element]) -> None:
-        self._asker = None
-        super().take_all(files)
-
     def take(self, file: dom.Element) -> None:
-        self._begin(self._read(SheetFile(file)))
+        self.load(SheetFile(file))
 
-    def say(self, news: str = "", problem: str = "") -> None:
-        if self._asker:
-            self._asker.say(news, problem)
-        else:
-            super().say(news, problem)
+    def load(self, sheet: SheetFile | None, asker: Section | None = None) -> None:
+        is_another = not (sheet and self.loaded and sheet.file == self.loaded.file)
+        self._begin(self._read(sheet) if sheet else self._close(), is_another, asker)
 
-    def reread(
-        self, options: Mapping[str, Any] | None = None, asker: Section | None = None
-    ) -> None:
-        """Read the file again, with the fields' corrections and these. Notices go to any asker."""
-        if not (present := self.loaded or self._refused):
+    def correct(self, options: Mapping[str, Any], asker: Section | None = None) -> None:
+        """Read the loaded file again, with these options too."""
+        if not self.loaded:
             return
         # Corrections add up, even while the last one is still being read.
-        latest = next(reversed(self._tried.values()), present) if self.busy else present
-        try:
-            before, reading = latest.reading or Reading(), reading_in(self._fields)
-        except TabtrainError as error:
-            super().say(problem=str(error))
-            return
-        reading = replace(reading, kinds=before.kinds).changed(options or {})
-        if reading.layout != before.layout:
-            reading = replace(reading, kinds={})
-        if (reading.sheet, reading.stack) != (before.sheet, before.stack):
-            reading = reading.without_rows()
-        show_reading(self._fields, reading)
-        self._begin(self._read(latest._replace(reading=reading)), anew=False, asker=asker)
+        attempts = [*self._loading.attempts.values()] if self.busy else []
+        sheet = next(e for e in reversed([self.loaded, *attempts]) if e.file == self.loaded.file)
+        before = sheet.reading or Reading()
+        self._reread(sheet, before.changed(options).replacing(before), asker)
+
+    def on_change(self, event: Any) -> None:
+        super().on_change(event)
+        if self._fields.root.contains(event.target) and (sheet := self._refused or self.loaded):
+            try:
+                self._reread(sheet, self._fields.read().replacing(self._fields.shown))
+            except TabtrainError as error:
+                self.say(problem=str(error))
+
+    def _reread(self, sheet: SheetFile, reading: Reading, asker: Section | None = None) -> None:
+        self._fields.show(reading)
+        self.load(sheet._replace(reading=reading), asker)
 
     def _begin(
-        self, work: Coroutine[Any, Any, None], anew: bool = True, asker: Section | None = None
+        self, work: Coroutine[Any, Any, None], lock: bool = True, asker: Section | None = None
     ) -> None:
-        self.say()
-        self._asker = asker
+        (self._loading.asker or self).say()
         if not self.busy:
-            self._was_running = self.bench.state in ("running", "paused")
+            self._loading = _Loading(was_running=self.bench.state in ("running", "paused"))
+        self._loading.asker, self._refused = asker, None
         self.start(work)
         self.bench.hold()
-        self._lock(anew)
+        self._lock(lock)
 
     def _lock(self, locked: bool) -> None:
         """While another file loads, a choice about the present one's columns would be lost."""
@@ -130,150 +130,113 @@ class Source(FileSection):
         await self._read(SheetFile(file, sample=name))
 
     async def _read(self, sheet: SheetFile) -> None:
-        ticket, name = next(_tickets), clipped(sheet.file.name)
-        self._tried[ticket], self._largest = sheet, max(self._largest, sheet.file.size)
-        self.say(f"Reading {name}…")
+        ticket, name, asker = next(_tickets), clipped(sheet.file.name), self._loading.asker
+        self._loading.attempts[ticket] = sheet
+        self._largest = max(self._largest, sheet.file.size)
+        (asker or self).say_progress(f"Reading {name}…")
         try:
             async with self.transfer(sheet.file):
                 await self.bench.request(ReadSheet(ticket, sheet.reading))
         except TabtrainError as error:
-            self._refused = sheet
-            if not self._asker:
+            if not (self.loaded and self.loaded.file == sheet.file):
+                self._refused = sheet
+            if not asker:
                 reveal(self.root)  # the change may have been asked for under another step
             kept = f" {clipped(self.loaded.file.name)} is still loaded." if self.loaded else ""
-            raise TabtrainError(f"{name} was not read. {error}{kept}") from None
-        self._refused = None
-        self.say()
+            (asker or self).say(problem=f"{name} was not read. {error}{kept}")
+        else:
+            (asker or self).say()
 
-    def ended(self) -> None:
-        kept_back = self.bench.release()
-        self._tried.clear()
-        self.root.toggleAttribute("data-refused", bool(self._refused))
-        self._lock(False)
-        shown = self.loaded or self._refused
-        show_reading(self._fields, (shown and shown.reading) or Reading())
-        for widget in self.view.widgets:
-            widget.dispatch("sheet_read", self.card)
-        if self._sample != (sample := self.loaded.sample if self.loaded else ""):
-            self._sample = sample
-            self.view.correct({"sample": sample})
-        replaced, self._replaced = self._replaced, False
-        if replaced:
-            self.view.restart(self.bench)
-        if kept_back and kept_back[0] == "play" and not replaced and not self._was_running:
-            self.view.restart(self.bench)  # Train was meant for the file that was refused
-        elif kept_back:
-            self.bench.steer(*kept_back)
+    async def _close(self) -> None:
+        await self.bench.request(CloseSheet())
+        self.loaded = self.card = None
+        self._loading.has_replaced = True
+        if self._largest > _LARGE:  # WebAssembly's memory is given back only when its worker ends
+            self._largest = 0
+            dom.after(0, dom.window.tabtrain.restartEngine)
 
     def received(self, snapshot: Snapshot) -> None:
         super().received(snapshot)
-        card = self.panel("sheet")
-        if card and card.ticket in self._tried and card != self.card:
-            self._adopt(card)
+        card, loading = self.panel("sheet"), self._loading
+        # An attempt that was cut short may still have reached the engine.
+        if self.busy and card and card.ticket in loading.attempts and card != self.card:
+            self.loaded = loading.attempts[card.ticket]._replace(reading=card.reading)
+            self.card, loading.has_replaced = card, True
 
-    def _adopt(self, card: SheetCard) -> None:
-        sheet = self._tried[card.ticket]._replace(reading=card.reading)
-        if not self.loaded or self.loaded.file != sheet.file:
-            self._earlier, self._readings = self.loaded or self._earlier, [Reading()]
-        if card.reading in self._readings:
-            del self._readings[self._readings.index(card.reading) :]
-        self._readings.append(card.reading)
-        self.card, self.loaded, self._replaced = card, sheet, True
-        self._show_card()
+    def ended(self) -> None:
+        held, loading = self.bench.release(), self._loading
+        self._lock(False)
+        self._show_fields()
+        if loading.has_replaced:
+            self._show_card(self.card)
+        self.settled.emit(self.card)
+        if self._sample != (sample := self.loaded.sample if self.loaded else ""):
+            self._sample = sample
+            self.view.correct({"sample": sample})
+        # A press of Train that was meant for a file that was then refused must not train another.
+        is_void = held and held[0] == "play" and not (loading.has_replaced or loading.was_running)
+        if loading.has_replaced or is_void:
+            self.view.restart(self.bench)
+        if held and not is_void:
+            self.bench.steer(*held)
 
-    def _show_card(self) -> None:
-        back = self.find("[data-action=earlier]")
-        back.hidden = not self._earlier or bool(
-            self.loaded and self.loaded.file == self._earlier.file
-        )
-        if self._earlier:
-            back.textContent = f"Back to {clipped(self._earlier.file.name, 24)}"
-        self.find("[data-action=earlier_reading]").hidden = not self.card or len(self._readings) < 2
-        for node in dom.find_all(self.root, ".file-name, .file-shape, .notes"):
-            node.replaceChildren()
-        show_decisions(self.root, self.card.decisions if self.card else Decisions())
-        if not (card := self.card):
-            return
-        self.find(".file-name").textContent = card.name
-        self.find(".file-shape").textContent = card.shape
-        notes = list(card.notes[:_MOST_NOTES])
-        if more := len(card.notes) - len(notes):
-            notes.append(f"And {more:,} more.")
-        self.find(".notes").append(*(dom.element("li", note) for note in notes))
-        self._show_found(card)
+    def _show_fields(self) -> None:
+        sheet = self._refused or self.loaded
+        self._fields.describe(None if self._refused else self.card)
+        self._fields.show((sheet and sheet.reading) or Reading())
+        self.root.toggleAttribute("data-refused", bool(self._refused))
+        self.find(".refused-name").textContent = clipped(sheet.file.name) if sheet else ""
 
-    def _show_found(self, card: SheetCard) -> None:
-        sheets = self._field("sheet")
-        sheets.length = 1
-        sheets.append(*(dom.window.Option.new(name, name) for name in card.sheets))
-        sheets.closest("label").hidden = not card.sheets
-        for name in ("encoding", "separator"):
-            self._field(name).closest("label").hidden = bool(card.sheets)
-        for name, found in card.found.items():
-            shown = found and name not in card.reading.given()
-            automatic = self._field(name).firstElementChild
-            automatic.textContent = f"Automatic ({found})" if shown else "Automatic"
-
-    def _field(self, name: str) -> dom.Element:
-        return self._fields.querySelector(f"[name={name}]")
+    def _show_card(self, card: SheetCard | None) -> None:
+        self.find(".file-name").textContent = card.name if card else ""
+        self.find(".file-shape").textContent = card.shape if card else ""
+        notes = list_items(card.notes if card else (), _MOST_NOTES, lambda note: note)
+        self.find(".notes").replaceChildren(*notes)
+        show_decisions(self.root, card.decisions if card else Decisions())
 
     def engine_started(self) -> None:
         interrupted = self.busy
         self.bench.abandon_requests()
         self.cancel()
         if self.loaded:
-            self._begin(self._read(self.loaded), anew=False)
+            self.load(self.loaded)
         elif interrupted and self._sample:
             self._begin(self._load_sample(self._sample))
         elif interrupted:
             self.say(problem="Python stopped while a file was being read. Choose the file again.")
 
-    def on_change(self, event: Any) -> None:
-        super().on_change(event)
-        if self._fields.contains(event.target):
-            self.reread()
+    @action("change")
+    def _change(self, button: dom.Element) -> None:
+        options = {k: v for k, v in options_of(button).items() if k in vars(Reading())}
+        if options and not button.closest("[data-own-changes]"):
+            self.correct(options)
+            self.focus_rows()
 
-    def do_change(self, button: dom.Element) -> None:
-        if button.closest("[data-own-changes]"):
-            return
-        if options := {k: v for k, v in options_of(button).items() if k in vars(Reading())}:
-            self.reread(options)
-            self._focus_rows()
-
-    def do_earlier_reading(self, button: dom.Element) -> None:
-        if self.loaded and len(self._readings) > 1:
-            self._begin(self._read(self.loaded._replace(reading=self._readings[-2])), anew=False)
-            self._focus_rows()
-
-    def _focus_rows(self) -> None:
-        """The button that was pressed is about to go."""
+    def focus_rows(self) -> None:
+        """For when the button that was pressed is about to go."""
         self.find(".sheet-rows").focus(dom.js_value({"preventScroll": True}))
 
-    def do_earlier(self, button: dom.Element) -> None:
-        if self._earlier:
-            self._begin(self._read(self._earlier))
+    @action("forget_refused")
+    def _forget_refused(self) -> None:
+        self._refused = None
+        self.say()
+        self._show_fields()
+        self.find(".reading-fold summary").focus()
 
-    def do_close(self, button: dom.Element) -> None:
-        self._begin(self._close())
+    @action("close")
+    def _close_pressed(self) -> None:
+        self.load(None)
 
-    async def _close(self) -> None:
-        await self.bench.request(CloseSheet())
-        self._earlier, self._refused, self._replaced = self.loaded, None, True
-        self.loaded = self.card = None
-        self._show_card()
-        if self._largest > _LARGE:  # WebAssembly's memory is given back only when its worker ends
-            self._largest = 0
-            dom.after(0, dom.window.tabtrain.restartEngine)
-
-    def do_typed(self, button: dom.Element) -> None:
+    @action("typed")
+    def _take_typed(self) -> None:
         if (text := self.find("textarea").value).strip():
             self.take(new_file(text, "pasted.tsv"))
         else:
-            super().say(problem="The box is empty. Paste or type some rows in it first.")
+            self.say(problem="The box is empty. Paste or type some rows in it first.")
 
     def on_paste(self, event: Any) -> None:
-        # In a field a paste is only text, and it is meant for no sheet that is out of sight.
-        if event.target.matches("input[type=text], textarea") or not self.root.offsetParent:
+        # A paste is meant for no sheet that is out of sight.
+        if dom.takes_text(event.target) or not self.root.offsetParent:
             return
         text = event.clipboardData.getData("text/plain")
         # A spreadsheet copies a picture of its cells too, so text comes first.
@@ -283,7 +246,4 @@ class Source(FileSection):
         elif files := list(event.clipboardData.files):
             self.take_all(files)
         else:
-            super().say(problem="That is not a table. Copy several rows, with the columns' names.")
-
-
-WIDGET = Source
+            self.say(problem="That is not a table. Copy several rows, with the columns' names.")
