@@ -1,6 +1,6 @@
 """The errors that Tabtrain raises on purpose, and the sentences that errors and notes are."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Self
 
@@ -56,7 +56,7 @@ class Note(str):
         return note
 
 
-def _joined(parts: list[str | Option], spell_option: Callable[[Option], str]) -> str:
+def _joined(parts: Iterable[str | Option], spell_option: Callable[[Option], str]) -> str:
     text = ""
     for part in parts:
         if isinstance(part, str):
@@ -85,4 +85,4 @@ def spell(message: str | Exception, spell_option: Callable[[Option], str]) -> st
     """A note or error in one interface's words. An option that is spelled as "" is left out."""
     if isinstance(message, Exception):
         message = message.note if isinstance(message, TabtrainError) else str(message)
-    return _joined(list(Note(message).parts), spell_option)
+    return _joined(Note(message).parts, spell_option)

@@ -26,9 +26,10 @@ import pandas as pd
 import xlwt
 
 from tabtrain.errors import TabtrainError
-from tabtrain.tables.origin import excerpt, lines
+from tabtrain.tables.origin import excerpt
 from tabtrain.tables.reading import ReadOptions, read_table
 from tabtrain.tables.table import describe
+from tests.tables.reading.support import lines
 
 CPU_SECONDS_PER_INPUT = 20
 MEMORY_BYTES = 2 * 2**30

@@ -18,7 +18,7 @@ from tabtrain.forecasting.methods.averages import TINY, weighted_mean
 from tabtrain.forecasting.methods.ensemble import PRIORS, forecast_ensemble, seasonal_naive
 from tabtrain.steps import Steps
 
-FEWEST_VALUES = 3
+FEWEST_VALUES = 3  # two make a line, and leave no error to size a band by
 _SHORTEST_WINDOW, _SEASONS_IN_WINDOW = 400, 5  # periods and cycles; older values hardly count
 _COMBINED = 9  # origins at which the methods are combined: the latest, and eight that are scored
 _WEIGHTING = 4  # origins before any origin, which weight the methods there

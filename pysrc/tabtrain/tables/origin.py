@@ -2,19 +2,20 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
 import numpy as np
 
 from tabtrain.tables.reading.cells import Cells, Indices, RawRows
+from tabtrain.words import listed
 
 if TYPE_CHECKING:
     from tabtrain.tables.table import Table
 
-_MOST_RUNS_SPELLED = 20
-_SKIPPED_SHOWN = 12
+_MOST_RUNS_SPELLED = 20  # more would bury the sentence
+_SKIPPED_SHOWN = 12  # the notes list the rest
 _ROWS_AROUND = 10  # on each side
 
 
@@ -36,7 +37,7 @@ class Origin:
     """The file's last row that holds anything, or the one that the user chose."""
 
     def cells(self, place: int, numbers: Indices) -> Cells:
-        return self.raw.columns[place].take_or_empty(_find(self.raw.row_numbers, numbers))
+        return self.raw.columns[place].take_or_empty(find_rows(self.raw.row_numbers, numbers))
 
 
 class ShownRow(NamedTuple):
@@ -50,35 +51,38 @@ class ShownRow(NamedTuple):
     """Whether only empty rows lie between it and the one shown before it."""
 
 
-class Lines(NamedTuple):
-    rows: Indices
-    """For each line, its row in the table, or -1 if it is empty or skipped."""
-    columns: list[Cells]
-    """One for each of the table's columns."""
-
-
-def _find(ascending: Indices, numbers: Indices) -> Indices:
+def find_rows(ascending: Indices, numbers: Indices) -> Indices:
     """The position of each number, or -1."""
     found = np.searchsorted(ascending, numbers.astype(ascending.dtype)).clip(max=len(ascending) - 1)
     return np.where(ascending[found] == numbers, found, -1)
 
 
-def spell_rows(numbers: Sequence[int]) -> str:
-    """Such as "row 4", or "rows 1 to 3, 7 and 9". The numbers ascend."""
+def _runs(numbers: Sequence[int]) -> list[list[int]]:
+    """Each run of consecutive numbers, as its first and any other last."""
     runs: list[list[int]] = []
-    for done, number in enumerate(numbers):
+    for number in numbers:
         if runs and runs[-1][-1] == number - 1:
             runs[-1][1:] = [number]
-        elif len(runs) == _MOST_RUNS_SPELLED:
-            return f"rows {_spell_runs(runs)} and {len(numbers) - done:,} more"
         else:
             runs.append([number])
-    spelled = " and ".join(filter(None, [_spell_runs(runs[:-1]), _spell_runs(runs[-1:])]))
-    return f"rows {spelled}" if len(numbers) > 1 else f"row {spelled}"
+    return runs
 
 
-def _spell_runs(runs: list[list[int]]) -> str:
-    return ", ".join(" to ".join(map(str, run)) for run in runs)
+def spell_rows(numbers: Sequence[int]) -> str:
+    """Ascending numbers in words, such as "row 4", or "rows 1 to 3, 7 and 9"."""
+    runs = _runs(numbers)
+    spelled = [" to ".join(map(str, run)) for run in runs[:_MOST_RUNS_SPELLED]]
+    if more := sum(run[-1] - run[0] + 1 for run in runs[_MOST_RUNS_SPELLED:]):
+        spelled.append(f"{more:,} more")
+    return f"{'rows' if len(numbers) > 1 else 'row'} {listed(spelled)}"
+
+
+def spell_spans(numbers: Sequence[int], exactly: bool = False) -> str:
+    """The same as an option's value, such as "1-3,7,9". One span covers too many to spell."""
+    runs = _runs(numbers)
+    if len(runs) > _MOST_RUNS_SPELLED and not exactly:
+        runs = [[numbers[0], numbers[-1]]]
+    return ",".join("-".join(map(str, run)) for run in runs)
 
 
 def excerpt(
@@ -101,7 +105,7 @@ def excerpt(
     typed = [pair for pair in zip(origin.places, table.columns, strict=True) if pair[0] < columns]
     reasons, shown = dict(origin.skipped), []
     for number, row, cells, follows in zip(
-        numbers.tolist(), _find(table.row_numbers, numbers), texts, follows_on, strict=True
+        numbers.tolist(), find_rows(table.row_numbers, numbers), texts, follows_on, strict=True
     ):
         role: Literal["header", "data", "skipped"] = "skipped" if row < 0 else "data"
         if number in origin.header_rows:
@@ -110,24 +114,3 @@ def excerpt(
         reason = reasons.get(number, "")
         shown.append(ShownRow(number, role, reason, list(cells), unreadable, follows))
     return shown
-
-
-def line_numbers(table: Table) -> range:
-    """Of every row below the header's first, down to the last."""
-    origin = table.origin
-    first = origin.header_rows[0] + 1 if origin.header_rows else int(table.row_numbers[0])
-    return range(first, origin.last_row + 1)
-
-
-def lines(table: Table, size: int) -> Iterator[Lines]:
-    """The rows of `line_numbers`, `size` at a time."""
-    raw, every = table.origin.raw, line_numbers(table)
-    for start in every[::size]:
-        numbers = np.arange(start, min(start + size, every.stop))
-        found = _find(raw.row_numbers, numbers)
-        own = [raw.columns[place] for place in table.origin.places]
-        if found[0] >= 0 and (np.diff(found) == 1).all():  # no empty row, so nothing is copied
-            columns = [each.take(slice(found[0], found[-1] + 1)) for each in own]
-        else:
-            columns = [each.take_or_empty(found) for each in own]
-        yield Lines(_find(table.row_numbers, numbers), columns)

@@ -7,10 +7,18 @@ import openpyxl
 import pandas as pd
 import xlwt
 
+from tabtrain.exports.sheets.sheet import Sheet
+from tabtrain.files import MODEL_FILE
+
 
 def spelled_rows(table):
     """Each data row as the file spelled it."""
     return list(zip(*table.spell(np.arange(table.rows)), strict=True))
+
+
+def lines(table, size):
+    """The blocks in which the table would be written back."""
+    return [block for _, block in Sheet(MODEL_FILE, table, {}).blocks(size)]
 
 
 def save(book):

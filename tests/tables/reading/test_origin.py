@@ -1,8 +1,8 @@
 import datetime
 
-from tabtrain.tables.origin import excerpt, lines
+from tabtrain.tables.origin import excerpt
 from tabtrain.tables.reading import read_table, read_text
-from tests.tables.reading.support import xlsx
+from tests.tables.reading.support import lines, xlsx
 
 BODY = "".join(f"k{n % 3};{n},5\n" for n in range(40)).replace("1,5", "oops", 1)
 

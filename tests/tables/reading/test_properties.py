@@ -14,7 +14,7 @@ from tabtrain.errors import TabtrainError
 from tabtrain.steps import finish
 from tabtrain.tables.reading import ReadOptions, read_table, read_text
 from tabtrain.tables.reading.cells import Cells
-from tabtrain.tables.reading.text import cutting, gathering
+from tabtrain.tables.reading.text import tokenizer
 from tabtrain.tables.reading.values.grouping import group_cells, shape_of
 from tabtrain.tables.reading.values.single import read_measure
 from tests.tables.reading.support import spelled_rows, xlsx
@@ -44,8 +44,8 @@ TEXTS = st.lists(st.sampled_from(PIECES), min_size=1, max_size=20).map("".join)
 @given(TEXTS)
 def test_numpy_and_csv_cut_the_same_cells(text):
     data = text.encode() + b"\n"
-    if fast := cutting.split_regular(data, ","):
-        general = cutting.split_any(data, 0, fast.size, ",")
+    if fast := tokenizer.split_rfc4180(data, ","):
+        general = tokenizer.split_with_csv(data, 0, fast.size, ",")
         assert (fast.size, rows_of(fast)) == (general.size, rows_of(general))
 
 
@@ -54,13 +54,13 @@ def test_numpy_and_csv_cut_the_same_cells(text):
 def test_chunk_size_changes_nothing(text, size):
     def split():
         try:
-            raw = finish(gathering.split_text(text.encode(), ","))
+            raw = finish(tokenizer.tokenize(text.encode(), ","))
         except TabtrainError as error:
             return str(error)
         return [cells.texts() for cells in raw.columns], [*raw.row_numbers], [*raw.widths]
 
     whole = split()
-    with mock.patch.object(gathering, "CHUNK_BYTES", size):
+    with mock.patch.object(tokenizer, "CHUNK_BYTES", size):
         assert split() == whole
 
 

@@ -12,7 +12,7 @@ import tabtrain as tt
 from tabtrain.tables.predicting.spelling import spell_measure
 from tabtrain.tables.reading import ReadOptions, read_text, table_from_columns
 from tabtrain.tables.reading.formats import ColumnFormat
-from tabtrain.tables.reading.values import calendars
+from tabtrain.tables.reading.values import date_inference
 from tabtrain.tables.reading.values.single import read_category, read_measure
 from tabtrain.tables.table import iso_date
 
@@ -93,7 +93,7 @@ def test_other_durations(texts, seconds):
 )
 def test_dates(name, texts, first, monkeypatch):
     today = SimpleNamespace(today=lambda: datetime.date(2026, 6, 1))
-    monkeypatch.setattr(calendars, "datetime", SimpleNamespace(date=today))
+    monkeypatch.setattr(date_inference, "datetime", SimpleNamespace(date=today))
     read = column(texts, name)
     assert (read.kind, iso_date(read.values[0])) == ("date", first)
     assert read.missing == texts.count("Pending")

@@ -9,9 +9,8 @@ import numpy as np
 
 from tabtrain.core.arrays import Array
 from tabtrain.exports.sheets.numbers import spell_array
-from tabtrain.exports.sheets.sheet import Chunks, Labels, Sheet, values_at
+from tabtrain.exports.sheets.sheet import Chunks, Labels, Lines, Sheet, values_at
 from tabtrain.exports.sheets.spans import Spans, from_texts, look_up, side_by_side
-from tabtrain.tables.origin import Lines
 from tabtrain.tables.predicting.spelling import as_text
 from tabtrain.tables.reading.cells import Cells
 from tabtrain.tables.table import Table

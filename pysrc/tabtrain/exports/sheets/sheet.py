@@ -8,11 +8,19 @@ import numpy as np
 
 from tabtrain.core.arrays import Array
 from tabtrain.files import FileType
-from tabtrain.tables.origin import Lines, line_numbers, lines
+from tabtrain.tables.origin import find_rows
+from tabtrain.tables.reading.cells import Cells
 from tabtrain.tables.table import Table
 
 Chunks = Iterator[tuple[float, bytes]]
 """A file in pieces, each with the fraction done. A piece may be empty."""
+
+
+class Lines(NamedTuple):
+    rows: Array
+    """For each line, its row in the table, or -1 if it is empty or skipped."""
+    columns: list[Cells]
+    """One for each column that is copied."""
 
 
 class Labels(NamedTuple):
@@ -72,18 +80,28 @@ class Sheet:
         return header_of(self.copied, list(self.added))
 
     @property
-    def line_count(self) -> int:
-        """Below the header."""
-        return len(line_numbers(self.table)) if self.new_rows is None else self.new_rows
+    def line_numbers(self) -> range:
+        """Of every line below the header's first, down to the last."""
+        if self.new_rows is not None:
+            return range(self.new_rows)
+        origin = self.table.origin
+        first = origin.header_rows[0] + 1 if origin.header_rows else int(self.table.row_numbers[0])
+        return range(first, origin.last_row + 1)
 
     def blocks(self, size: int) -> Iterator[tuple[float, Lines]]:
-        """Every line below the header, with the fraction done."""
-        count = self.line_count
-        if self.new_rows is None:
-            found = lines(self.table, size)
-        else:
-            found = (
-                Lines(np.arange(at, min(at + size, count)), []) for at in range(0, count, size)
-            )
-        for number, block in enumerate(found, 1):
-            yield min(number * size / count, 1), block
+        """Those lines, `size` at a time, with the fraction done."""
+        every = self.line_numbers
+        for start in every[::size]:
+            numbers = np.arange(start, stop := min(start + size, every.stop))
+            lines = _own_lines(self.table, numbers) if self.copied else Lines(numbers, [])
+            yield (stop - every.start) / len(every), lines
+
+
+def _own_lines(table: Table, numbers: Array) -> Lines:
+    own = [table.origin.raw.columns[place] for place in table.origin.places]
+    found = find_rows(table.origin.raw.row_numbers, numbers)
+    if found[0] >= 0 and (np.diff(found) == 1).all():  # no empty row, so nothing is copied
+        columns = [each.take(slice(found[0], found[-1] + 1)) for each in own]
+    else:
+        columns = [each.take_or_empty(found) for each in own]
+    return Lines(find_rows(table.row_numbers, numbers), columns)

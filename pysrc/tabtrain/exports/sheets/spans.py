@@ -40,9 +40,7 @@ class Spans(NamedTuple):
         starts = np.cumsum(lengths) - lengths
         if _pack_spans and len(self.data) and len(lengths):
             data = np.empty(starts[-1] + lengths[-1], np.uint8)
-            spans = (
-                np.ascontiguousarray(each, np.int32) for each in (self.starts.ravel(), lengths)
-            )
+            spans = (np.ascontiguousarray(e, np.int32) for e in (self.starts.ravel(), lengths))
             _pack_spans(np.ascontiguousarray(self.data), *spans, data)
         else:
             places = np.repeat(self.starts.ravel() - starts, lengths)

@@ -13,8 +13,7 @@ import xlsxwriter  # type: ignore[import-untyped]
 from tabtrain.core.arrays import Array
 from tabtrain.errors import TabtrainError
 from tabtrain.exports.sheets.replacing import AUTHOR
-from tabtrain.exports.sheets.sheet import Chunks, Labels, Sheet, values_at
-from tabtrain.tables.origin import Lines
+from tabtrain.exports.sheets.sheet import Chunks, Labels, Lines, Sheet, values_at
 from tabtrain.tables.reading.cells import Cells
 from tabtrain.tables.table import Column
 
@@ -34,8 +33,8 @@ _WIDTHS = (11, 40)  # in characters; a date that does not fit shows as ####
 
 
 def workbook_chunks(sheet: Sheet) -> Chunks:
-    header, data = sheet.header, io.BytesIO()
-    if sheet.line_count >= _MOST_ROWS or len(header) > _MOST_COLUMNS:
+    header, count, data = sheet.header, len(sheet.line_numbers), io.BytesIO()
+    if count >= _MOST_ROWS or len(header) > _MOST_COLUMNS:
         raise _too_large(f"{_MOST_ROWS:,} rows and {_MOST_COLUMNS:,} columns")
     with tempfile.TemporaryDirectory() as folder:
         book = xlsxwriter.Workbook(data, {"constant_memory": True, "tmpdir": folder})
@@ -48,7 +47,7 @@ def workbook_chunks(sheet: Sheet) -> Chunks:
                 for line in zip(*_columns(sheet, block), strict=True):
                     page.add_line(line)
                     if page.lines % rows_a_step == 0:
-                        yield _WRITTEN * (page.lines - 1) / sheet.line_count, b""
+                        yield _WRITTEN * (page.lines - 1) / count, b""
             page.set_widths()
             book.close()
         finally:

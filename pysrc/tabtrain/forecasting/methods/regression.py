@@ -9,7 +9,7 @@ from tabtrain.forecasting.methods import averages
 from tabtrain.forecasting.methods.averages import SIGNIFICANT, TINY, weighted_mean
 from tabtrain.stats.ridge import solve_ridge
 
-_LAGS = (1, 2, 3)
+_LAGS = (1, 2, 3)  # and the season; a short series cannot fit more
 _LAG_PENALTY = 8.0  # periods' worth of belief that a lag does not matter
 _EXOGENOUS_PENALTY = 0.005  # of a column's own squares: just enough for collinear columns
 _HALF_LIFE = 120.0  # periods; longer than smoothing's, as there are more parameters to fit

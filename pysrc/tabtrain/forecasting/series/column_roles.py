@@ -16,7 +16,7 @@ from tabtrain.tables.reading.formats import shorten
 from tabtrain.tables.table import Column
 
 _MOST_LABEL_COLUMNS = 8  # that are tried as the series' names
-_MOST_ANSWERS = 8
+_MOST_ANSWERS = 8  # as buttons; the option names any other
 _SAMPLED = 1000  # rows
 _HAS_DUPLICATES = 0.9  # distinct times for each row, below which rows must differ in something else
 _NEARLY_ALL = 0.95  # a week can lie in two years

@@ -21,8 +21,8 @@ from tabtrain.tables.reading.formats import shorten
 from tabtrain.tables.table import Column, Table
 from tabtrain.words import some_of
 
-_FEWEST_WIDE_PERIODS = 4
-MOST_NAMED = 3
+_FEWEST_WIDE_PERIODS = 4  # a year's quarters
+MOST_NAMED = 3  # series in one note
 
 
 @dataclass(frozen=True)

@@ -13,7 +13,7 @@ from tabtrain.forecasting.series.time_index import Doubt
 from tabtrain.tables.table import Table
 
 _MOST_CELLS = 50_000  # that are looked at, which keeps the answer instant
-_FEWEST_PERIODS = 8
+_FEWEST_PERIODS = 8  # a forecast of fewer is not worth suggesting
 _MOST_LEDGER_COLUMNS = 5  # a wider table of uneven rows is about its rows, not its days
 
 

@@ -5,21 +5,11 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Any
 
 from tabtrain.steps import Steps, finish
-from tabtrain.tables.reading.limits import check_size
-from tabtrain.tables.reading.options import ReadOptions
+from tabtrain.tables.reading.limits import check_size as check_size
+from tabtrain.tables.reading.options import ReadOptions as ReadOptions
 
 if TYPE_CHECKING:
     from tabtrain.tables.table import Table
-
-__all__ = [
-    "ReadOptions",
-    "check_size",
-    "read_table",
-    "read_table_steps",
-    "read_text",
-    "read_text_steps",
-    "table_from_columns",
-]
 
 # The imports below are late, so that code which only needs a format or the options stays light.
 

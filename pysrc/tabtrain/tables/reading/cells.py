@@ -17,14 +17,14 @@ from tabtrain.tables.reading.values.single import is_plain_number, spell_value
 
 Indices = NDArray[np.integer[Any]]
 Floats = NDArray[np.float64]
-Words = NDArray[np.uint64]
+Packed = NDArray[np.uint64]  # eight bytes of each cell
 
 PADDING = 64
 """Spare bytes that end every buffer, so that this many can be fetched from any cell's start."""
 BLOCK_ROWS = 32_768
 """Rows handled at once: the working arrays fit the processor's cache."""
 _EVERY_ROW = slice(None)
-_MOST_BYTES_FETCHED = 24
+_MOST_BYTES_FETCHED = 24  # enough for a float or a timestamp
 _STARTS_NUMBER = np.array([chr(byte) in "0123456789+-.$" for byte in range(256)])
 _SPELLED_TYPES = frozenset({bool, date, datetime, time, timedelta})
 
@@ -49,7 +49,7 @@ class Cells:
     ends: Indices
     numbers: Floats | None = None
     """Cells that a workbook or an array already holds as numbers have no bytes. Others are NaN."""
-    words: tuple[Words, ...] = ()
+    prefixes: tuple[Packed, ...] = ()
     """Each cell's first bytes, if they have been fetched already."""
     originals: NDArray[np.object_] | None = None
     """The dates, times and booleans that some of the texts spell. Others are None."""
@@ -117,8 +117,8 @@ class Cells:
     def take(self, rows: Indices | slice) -> Cells:
         numbers = None if self.numbers is None else self.numbers[rows]
         originals = None if self.originals is None else self.originals[rows]
-        words = tuple(word[rows] for word in self.words)
-        return Cells(self.buffer, self.starts[rows], self.ends[rows], numbers, words, originals)
+        prefixes = tuple(each[rows] for each in self.prefixes)
+        return Cells(self.buffer, self.starts[rows], self.ends[rows], numbers, prefixes, originals)
 
     def take_or_empty(self, rows: Indices) -> Cells:
         """Those rows, with an empty cell for each -1."""
@@ -161,29 +161,29 @@ class Cells:
     def text(self, row: int) -> str:
         return self.take(slice(row, row + 1)).texts()[0]
 
-    def word(self, offset: int, rows: Indices | slice = _EVERY_ROW) -> Words:
+    def packed(self, offset: int, rows: Indices | slice = _EVERY_ROW) -> Packed:
         """Eight bytes from each cell, whatever their alignment."""
-        if offset % 8 == 0 and offset // 8 < len(self.words):
-            return self.words[offset // 8][rows]
+        if offset % 8 == 0 and offset // 8 < len(self.prefixes):
+            return self.prefixes[offset // 8][rows]
         count = len(self.buffer) - offset - 7
-        words: Words = np.ndarray((count,), "<u8", self.buffer, offset, (1,))
-        return words[self.starts[rows]]
+        unaligned: Packed = np.ndarray((count,), "<u8", self.buffer, offset, (1,))
+        return unaligned[self.starts[rows]]
 
-    def with_words(self) -> Steps[Cells]:
+    def with_prefixes(self) -> Steps[Cells]:
         """A column's cells lie a row apart, so each visit to them misses the cache. Visit once."""
         longest = min(int((self.ends - self.starts).max(initial=0)), _MOST_BYTES_FETCHED)
-        words = tuple(np.empty(len(self), np.uint64) for _ in range(0, longest, 8))
+        prefixes = tuple(np.empty(len(self), np.uint64) for _ in range(0, longest, 8))
         for block in blocks(len(self), BLOCK_ROWS // 4):
-            for place, word in enumerate(words):
-                word[block] = self.word(8 * place, block)
+            for place, prefix in enumerate(prefixes):
+                prefix[block] = self.packed(8 * place, block)
             yield block.stop / len(self)
-        return replace(self, words=words)
+        return replace(self, prefixes=prefixes)
 
     def starts_with(self, prefix: str) -> NDArray[np.bool_]:
         """Whether each cell's first bytes are the prefix's."""
         start = prefix.encode()[:8]
         wanted, mask = int.from_bytes(start, "little"), 256 ** len(start) - 1
-        matches: NDArray[np.bool_] = self.word(0) & np.uint64(mask) == wanted
+        matches: NDArray[np.bool_] = self.packed(0) & np.uint64(mask) == wanted
         return matches & (self.ends - self.starts >= len(start))
 
     def starts_like_number(self) -> NDArray[np.bool_]:
@@ -193,12 +193,12 @@ class Cells:
 
 
 @dataclass(frozen=True)
-class Clues:
+class FileHints:
     """What the kind of file says about its cells."""
 
     separator: str | None = None
-    counted_off: bool = False
-    """Whether only gaps separate the cells, so that an empty one leaves no trace."""
+    by_whitespace: bool = False
+    """Whether only whitespace separates the cells, so that an empty one leaves no trace."""
     in_workbook: bool = False
     day_1970: int = SPREADSHEET_1970
     """A spreadsheet's count of days at the start of 1970."""
@@ -213,8 +213,8 @@ class RawRows:
     """As a spreadsheet would show them, so a jump marks empty rows."""
     widths: Indices
     """How many cells the file gave each row, empty ones included."""
-    clues: Clues = Clues()
+    hints: FileHints = FileHints()
 
     def take(self, rows: Indices | slice) -> RawRows:
         columns = [column.take(rows) for column in self.columns]
-        return RawRows(columns, self.row_numbers[rows], self.widths[rows], self.clues)
+        return RawRows(columns, self.row_numbers[rows], self.widths[rows], self.hints)

@@ -10,7 +10,7 @@ Kind = Literal["number", "category", "date", "text"]
 DecimalMark = Literal[".", ","]
 DateOrder = Literal["dmy", "mdy", "ymd"]
 
-EDITION = 3
+EDITION = 3  # raised whenever a spelling is added, so that older models read as they did
 KINDS: tuple[Kind, ...] = get_args(Kind)
 DECIMAL_MARKS: tuple[DecimalMark, ...] = get_args(DecimalMark)
 DATE_ORDERS: tuple[DateOrder, ...] = get_args(DateOrder)

@@ -21,7 +21,6 @@ from tabtrain.tables.reading.formats import (
 
 Rows = int | str | Sequence[int | str]
 """A row's number, a text such as "7,9,12-15", or a list of those."""
-_MOST_SPANS = 20
 _SPAN = re.compile(r"\s*([0-9]{1,15})\s*(?:[-–]\s*([0-9]{1,15})\s*)?")
 
 
@@ -37,19 +36,6 @@ def row_spans(rows: Rows) -> list[range]:
             )
         spans.append(range(first, last + 1))
     return spans
-
-
-def spell_spans(numbers: Sequence[int], exactly: bool = False) -> str:
-    """Ascending numbers as `row_spans` reads them. One span covers too many to spell."""
-    runs: list[list[int]] = []
-    for number in numbers:
-        if runs and runs[-1][-1] == number - 1:
-            runs[-1][1:] = [number]
-        else:
-            runs.append([number])
-    if len(runs) > _MOST_SPANS and not exactly:
-        runs = [[numbers[0], numbers[-1]]]
-    return ",".join("-".join(map(str, run)) for run in runs)
 
 
 @dataclass(frozen=True)

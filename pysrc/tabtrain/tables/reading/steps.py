@@ -7,31 +7,32 @@ from typing import Any
 import numpy as np
 
 from tabtrain.errors import Option, TabtrainError
-from tabtrain.steps import Steps, finish, stage, staged
+from tabtrain.steps import Steps, stage, staged
+from tabtrain.steps import finish as finish
 from tabtrain.tables.origin import Origin
-from tabtrain.tables.reading import containers
-from tabtrain.tables.reading.cells import Cells, Clues, RawRows, blocks
+from tabtrain.tables.reading import file_types
+from tabtrain.tables.reading.cells import Cells, FileHints, RawRows, blocks
 from tabtrain.tables.reading.layout.assembly import assemble, settled, table_of
-from tabtrain.tables.reading.layout.header import distinct_names
+from tabtrain.tables.reading.layout.headers import distinct_names
 from tabtrain.tables.reading.layout.stacking import lay_out_sides
 from tabtrain.tables.reading.limits import check_shape, check_size
 from tabtrain.tables.reading.options import ReadOptions
 from tabtrain.tables.reading.text import dialect
 from tabtrain.tables.reading.text.aligned import to_tabs
-from tabtrain.tables.reading.text.gathering import split_text
-from tabtrain.tables.reading.text.records import LOOKS_LIKE_JSON, read_records
+from tabtrain.tables.reading.text.encoding import to_utf8
+from tabtrain.tables.reading.text.json_records import LOOKS_LIKE_JSON, read_records
+from tabtrain.tables.reading.text.tokenizer import tokenize
 from tabtrain.tables.table import NotATableError, Table
-
-__all__ = ["finish", "from_bytes", "from_columns", "from_text"]
 
 _WORKBOOK_STARTS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1")
 _CONTROL_BYTES = bytes([*range(9), *range(14, 26), 28, 29, 30])
+# Byte order marks, a Markdown fence, and the line by which Excel names a separator.
 _OPENING = re.compile(
     rb'(?:\xef\xbb\xbf)*(?:```\w*(?=[\r\n]))?(?:"?sep=([^"\r\n\x80-\xff])"?(?=[\r\n]))?'
 )
 _UNQUOTED_RETURN = re.compile(rb'(?m)^[^"\r\n]*+\r[^"\n]*+$')
 _RARE = 20  # so many line feeds to a carriage return make it a slip in a cell, and no line end
-_VALUES_AT_ONCE = 16_384
+_VALUES_AT_ONCE = 16_384  # keeps a step short
 
 
 @staged
@@ -39,18 +40,15 @@ def _from_utf8(data: bytes, options: ReadOptions, notes: list[str]) -> Steps[Tab
     opening = _OPENING.match(data)
     assert opening is not None
     data = data[opening.end() :].removesuffix(b"\x1a")
-    containers.refuse(data, containers.OTHER_TEXTS)
+    file_types.refuse(data, file_types.OTHER_TEXTS)
     if LOOKS_LIKE_JSON.match(data):
         records = yield from stage("Reading the records", 0.5, read_records(data.decode()))
-        return (
-            yield from stage(
-                "Reading the columns", 0.5, _from_pairs(list(records.items()), options, notes)
-            )
-        )
+        typing = _from_pairs(list(records.items()), options, notes)
+        return (yield from stage("Reading the columns", 0.5, typing))
     start = data[:4096].rstrip(b"\0")
     if len(start) - len(start.translate(None, _CONTROL_BYTES)) > max(2, len(start) / 50):
         raise NotATableError(
-            f"The file is binary data, not a table. {containers.SAVE_AS} If it is UTF-16, say so",
+            f"The file is binary data, not a table. {file_types.SAVE_AS} If it is UTF-16, say so",
             Option("encoding", "utf-16-le"),
             ".",
         )
@@ -61,22 +59,21 @@ def _from_utf8(data: bytes, options: ReadOptions, notes: list[str]) -> Steps[Tab
     if not lines:
         raise TabtrainError("The file is empty. Save or export the table again.")
     separator = options.separator or (opening[1] or b"").decode().strip("\0")
-    separator = separator or dialect.find_separator(lines)
+    separator = separator or dialect.sniff_separator(lines)
     if dialect.escapes_with_backslash(lines, separator):
         data = data.replace(b'\\"', b'""')
-    counted_off = False
+    by_whitespace = False
     if separator == " ":
-        data, counted_off = yield from to_tabs(data, dialect.aligned_sample(lines))
+        data, by_whitespace = yield from to_tabs(data, dialect.aligned_sample(lines))
         notes.append("Columns are aligned with spaces.")
     elif separator not in (",", dialect.ONE_COLUMN):
-        notes.append(
-            f"Cells are separated by {dialect.SEPARATORS.get(separator, repr(separator))}."
-        )
-    splitting = split_text(data, separator.replace(" ", "\t"))
+        name = dialect.SEPARATORS.get(separator, repr(separator))
+        notes.append(f"Cells are separated by {name}.")
+    splitting = tokenize(data, separator.replace(" ", "\t"))
     del data
     raw = yield from stage("Cutting into cells", 0.3, splitting)
     used = None if separator == dialect.ONE_COLUMN else separator
-    raw = replace(raw, clues=Clues(used, counted_off))
+    raw = replace(raw, hints=FileHints(used, by_whitespace))
     layout = yield from lay_out_sides(raw, options)
     return (yield from stage("Reading the columns", 0.7, assemble(layout, options, notes)))
 
@@ -84,13 +81,13 @@ def _from_utf8(data: bytes, options: ReadOptions, notes: list[str]) -> Steps[Tab
 def from_bytes(data: bytes, options: ReadOptions) -> Steps[Table]:
     check_size(len(data))
     notes: list[str] = []
-    data = yield from containers.unpack(bytes(data), notes)
+    data = yield from file_types.unpack(bytes(data), notes)
     if data.startswith(_WORKBOOK_STARTS):
         from tabtrain.tables.reading.workbooks.sheets import from_workbook
 
         return (yield from from_workbook(data, options, notes))
-    containers.refuse(data, containers.OTHER_FILES)
-    data, encoding = containers.to_utf8(data, options.encoding, notes)
+    file_types.refuse(data, file_types.OTHER_FILES)
+    data, encoding = to_utf8(data, options.encoding, notes)
     return replace((yield from _from_utf8(data, options, notes)), encoding=encoding)
 
 

@@ -1,1 +1,1 @@
-"""Which rows of a file are the table, and what its columns are called."""
+"""Layout analysis: which rows of a file are the table, and what its columns are called."""

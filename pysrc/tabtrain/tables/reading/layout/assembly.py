@@ -8,17 +8,18 @@ import numpy as np
 from tabtrain.assumptions import Alternative, AmbiguousError, Assumption, Question
 from tabtrain.errors import Option, TabtrainError
 from tabtrain.steps import Steps, stage, staged
-from tabtrain.tables.origin import Origin, SkippedRow, spell_rows
+from tabtrain.tables.origin import Origin, SkippedRow, spell_rows, spell_spans
 from tabtrain.tables.reading.cells import Indices, RawRows
 from tabtrain.tables.reading.formats import DECIMAL_MARKS, list_names, shorten
-from tabtrain.tables.reading.layout.header import distinct_names
-from tabtrain.tables.reading.layout.intruders import HEADING, REMARK, REPEAT, SHIFTED
-from tabtrain.tables.reading.layout.placing import Layout, compact, row_choices
+from tabtrain.tables.reading.layout.headers import distinct_names
+from tabtrain.tables.reading.layout.non_data_rows import HEADING, REMARK, REPEAT, SHIFTED
+from tabtrain.tables.reading.layout.table_detection import Layout, compact, row_choices
 from tabtrain.tables.reading.layout.totals import find_totals
 from tabtrain.tables.reading.limits import check_shape
-from tabtrain.tables.reading.options import ReadOptions, spell_spans
+from tabtrain.tables.reading.options import ReadOptions
 from tabtrain.tables.reading.values.columns import type_columns
 from tabtrain.tables.table import Table
+from tabtrain.words import counted
 
 _ABOVE, _ELSEWHERE = "above the table", "part of another table"
 _TOTAL, _CHOSEN = "a total", "your choice"
@@ -44,23 +45,21 @@ def table_of(
         notes.append(f"Repeated names are numbered: {list_names(renamed)}.")
     chosen = compact(rows)
     named = {names[place]: raw.columns[place].take(chosen) for place in origin.places}
-    columns, ambiguities = yield from type_columns(named, options, raw.clues, notes)
+    columns, ambiguities = yield from type_columns(named, options, raw.hints, notes)
     return Table(
         columns=tuple(columns),
         row_numbers=raw.row_numbers[chosen],
         origin=origin,
         notes=tuple(notes),
         ambiguities=tuple(ambiguities),
-        separator=raw.clues.separator,
+        separator=raw.hints.separator,
         named_missing=tuple(options.missing),
     )
 
 
 def settled(table: Table, options: ReadOptions) -> Table:
     """The table, with any questions among its notes. It is refused while one blocks its use."""
-    asked = dict.fromkeys(
-        [*table.ambiguities, *(n for n in table.notes if isinstance(n, Question))]
-    )
+    asked = dict.fromkeys(n for n in (*table.ambiguities, *table.notes) if isinstance(n, Question))
     # A model needs only its own columns, so another column's doubt does not stop it.
     blocking = [e for e in asked if not options.formats or e.column in (None, *options.formats)]
     if blocking and not options.allow_ambiguous:
@@ -70,9 +69,8 @@ def settled(table: Table, options: ReadOptions) -> Table:
 
 def _quoted(raw: RawRows, rows: list[int]) -> str:
     texts = filter(None, (column.text(rows[0]).strip() for column in raw.columns[:60]))
-    return shorten(" ".join(text for text, _ in groupby(texts))) + (
-        " and so on" if len(rows) > 1 else ""
-    )
+    first = shorten(" ".join(text for text, _ in groupby(texts)))
+    return f"{first} and so on" if len(rows) > 1 else first
 
 
 def _record(layout: Layout, rows: list[int], reason: str) -> str:
@@ -100,16 +98,15 @@ def _skipped(
     top = header[0] if len(header) else rows[0]
     is_skipped = np.ones(len(numbers), bool)
     is_skipped[header] = is_skipped[compact(rows)] = False
-    by_reason: dict[str, list[int]] = {}
+    skipped, by_reason = [], dict[str, list[int]]()
     for row in np.flatnonzero(is_skipped).tolist():
-        by_reason.setdefault(reasons.get(row, _ABOVE if row < top else _ELSEWHERE), []).append(row)
-    skipped = [
-        SkippedRow(int(numbers[row]), why) for why, some in by_reason.items() for row in some
-    ]
+        reason = reasons.get(row, _ABOVE if row < top else _ELSEWHERE)
+        skipped.append(SkippedRow(int(numbers[row]), reason))
+        by_reason.setdefault(reason, []).append(row)
     notes = [_record(layout, some, reason) for reason, some in by_reason.items()]
     if empty := int(numbers[rows[-1]] - numbers[top] - (rows[-1] - top)):
-        notes.append(f"Skipped {empty:,} empty row{'s' if empty > 1 else ''} among the data.")
-    return tuple(sorted(skipped)), notes
+        notes.append(f"Skipped {counted(empty, 'empty row')} among the data.")
+    return tuple(skipped), notes
 
 
 @staged

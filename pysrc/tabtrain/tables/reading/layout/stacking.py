@@ -8,8 +8,8 @@ from tabtrain.assumptions import Alternative, Assumption
 from tabtrain.steps import Steps
 from tabtrain.tables.reading.cells import Cells, RawRows
 from tabtrain.tables.reading.formats import list_names
-from tabtrain.tables.reading.layout.header import distinct_names
-from tabtrain.tables.reading.layout.placing import Layout, lay_out
+from tabtrain.tables.reading.layout.headers import distinct_names
+from tabtrain.tables.reading.layout.table_detection import Layout, lay_out
 from tabtrain.tables.reading.options import ReadOptions
 from tabtrain.tables.reading.values.words import name_key
 
@@ -34,7 +34,7 @@ def stacked(parts: list[Layout]) -> Layout:
         reasons |= {row + count - start: reason for row, reason in part.reasons.items()}
         count += len(raw.widths)
     joined, widths = [*map(Cells.joined, columns.values())], np.full(count, len(names))
-    raw = RawRows(joined, np.concatenate(numbers[1:]), widths, first.raw.clues)
+    raw = RawRows(joined, np.concatenate(numbers[1:]), widths, first.raw.hints)
     spelled, places = [first.spelled[place] for place in first.places], (*range(len(names)),)
     return Layout(raw, first.header, spelled, places, np.concatenate(rows), reasons, first.notes)
 

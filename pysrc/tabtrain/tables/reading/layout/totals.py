@@ -11,11 +11,12 @@ import numpy as np
 
 from tabtrain.steps import Steps
 from tabtrain.tables.reading.cells import Floats, Indices
-from tabtrain.tables.reading.layout.sums import LEVELS, PROOF, ROUNDING, SAMPLE, Scale, prove_sums
+from tabtrain.tables.reading.layout import sum_evidence
+from tabtrain.tables.reading.layout.sum_evidence import LEVELS, PROOF, ROUNDING, SAMPLE, Scale
 from tabtrain.tables.table import Table
 
 _EXPECTED = log(30)  # a total in the first or last row is that much likelier than any other sum
-_COLUMNS_SEEN, _COLUMNS_USED = 24, 8
+_COLUMNS_SEEN, _COLUMNS_USED = 24, 8  # a few with the most digits are proof enough
 _STATISTICS = (np.sum, np.median, np.min, np.max, np.std, partial(np.std, ddof=1), len)
 _STALE = 0.1  # how far a total may lag behind its rows, and still be asked about
 _HINT = re.compile(  # a label, and no sentence
@@ -35,7 +36,8 @@ def _search(
             last = np.append(np.delete(every, row), row)
             orders.append((last, every[-1:], _EXPECTED - log(len(every))))
     for order, rows, odds in orders:
-        proved, sums = yield from prove_sums(scales, numbers[order], blanks[order], rows, odds)
+        proving = sum_evidence.prove(scales, numbers[order], blanks[order], rows, odds)
+        proved, sums = yield from proving
         adding = np.append(adding, order[sums])
         if proved:
             break
@@ -67,8 +69,8 @@ def _statistics(scales: list[Scale], columns: list[Floats], apart: Indices) -> t
             body = body[~np.isnan(body)] if np.isnan(body.sum()) else body
             if len(body) > 1:
                 odds = body[:: end // SAMPLE + 1].std() / scale.miss(values, statistic(body), 0)
-                if (odds > 1).any() and Scale.of(body).grain > 1.5 * scale.grain:
-                    odds *= end * scale.blur / scale.grain  # it has more decimals than any row
+                if (odds > 1).any() and Scale.of(body).resolution > 1.5 * scale.resolution:
+                    odds *= end * scale.tolerance / scale.resolution  # more decimals than any row
                 found += np.where(np.isnan(values), 0, np.log(odds).clip(0) * (values != 0))
             if np.isnan(found).all():
                 break
@@ -101,7 +103,7 @@ def _hinted(table: Table, rest: Indices, adding: Indices) -> Indices:
 
 def _find(table: Table, columns: list[Floats]) -> Steps[tuple[Indices, Indices]]:
     pairs = [(Scale.of(column), column) for column in columns]
-    pairs.sort(key=lambda pair: float(np.nan_to_num(pair[0].blur / pair[0].size, nan=2)))
+    pairs.sort(key=lambda pair: float(np.nan_to_num(pair[0].tolerance / pair[0].size, nan=2)))
     scales, columns = ([*each] for each in zip(*pairs[:_COLUMNS_USED], strict=True))
     gaps = np.diff(table.row_numbers, prepend=table.row_numbers[0]) > 1
     apart = np.flatnonzero(gaps | table.columns[0].is_missing)[-len(_STATISTICS) :]

@@ -1,4 +1,4 @@
-"""Text whose columns are lined up with spaces, rewritten with one tab between cells."""
+"""Fixed-width and whitespace-delimited text, rewritten with one tab between cells."""
 
 import re
 from collections import Counter
@@ -8,13 +8,13 @@ import numpy as np
 from tabtrain.errors import TabtrainError
 from tabtrain.steps import Steps
 from tabtrain.tables.reading.limits import SPARE_ROWS, check_shape, check_size
-from tabtrain.tables.reading.text.cutting import CHUNK_BYTES, end_of_line
-from tabtrain.tables.reading.values.measures import looks_measured
+from tabtrain.tables.reading.text.tokenizer import CHUNK_BYTES, end_of_line
+from tabtrain.tables.reading.values.parser import looks_numeric
 
 _WORD = re.compile(r'"(?:\\"(?![ \t]|$)|""|[^"])*+"|[^ \t]+')
 _PHRASE = re.compile(r'"[^"]*"|[^ \t]+(?: [^ \t]+)*')
 _RULE = re.compile(r"[-=+ \t]*")
-_LONGEST_FIXED_LINE = 20_000
+_LONGEST_FIXED_LINE = 20_000  # lines are laid in an array as wide as the longest
 
 
 def words_of(line: str) -> list[str]:
@@ -33,12 +33,8 @@ def _without_comments(data: bytes, sample: list[str]) -> tuple[bytes, list[str]]
     lines = [line for line in sample if not line.startswith("# ")]
     if not lines or len(lines) == len(sample):
         return data, sample
-    above = sample[: sample.index(lines[0])]
-    if (
-        above
-        and len(words_of(above[-1])) - 1 == len(words_of(lines[0]))
-        and (any(map(looks_measured, words_of(lines[0]))))
-    ):
+    above, first = sample[: sample.index(lines[0])], words_of(lines[0])
+    if above and len(words_of(above[-1])) - 1 == len(first) and any(map(looks_numeric, first)):
         lines.insert(0, "  " + above[-1][2:])
         data = data.replace(above[-1].encode(), lines[0].encode(), 1)
     return re.sub(rb"(?<![^\r\n])# [^\r\n]*", b"", data), lines
@@ -102,7 +98,7 @@ def _cut(text: bytes, cuts: list[int]) -> bytes:
 
 
 def to_tabs(data: bytes, sample: list[str]) -> Steps[tuple[bytes, bool]]:
-    """The rewritten text, and whether a row's cells were counted off rather than placed."""
+    """The rewritten text, and whether it was split at whitespace, and not at fixed widths."""
     data, sample = _without_comments(data, sample)
     lines = [line for line in sample if not _RULE.fullmatch(line)] or [""]
     words = [len(words_of(line)) for line in lines]

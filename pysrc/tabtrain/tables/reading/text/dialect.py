@@ -1,22 +1,30 @@
-"""Works out from a text's first lines how its cells are separated."""
+"""Dialect sniffing: a text's separator and its escaping of quotes, from its first lines.
 
-import csv
+Each separator is scored by how consistent the rows' lengths and how tidy their cells are, much as
+in van den Burg, Nazábal and Sutton (2019), "Wrangling messy CSV files by detecting row and type
+patterns".
+"""
+
 import re
 from collections import Counter
 from itertools import groupby, islice, pairwise
 
 from tabtrain.tables.reading.text.aligned import fixed_columns, is_single_spaced, words_of
-from tabtrain.tables.reading.text.cutting import end_of_line, long_csv_cells
+from tabtrain.tables.reading.text.tokenizer import csv_rows, end_of_line, is_well_quoted
 from tabtrain.tables.reading.values.dates import date_layout
-from tabtrain.tables.reading.values.measures import looks_measured
+from tabtrain.tables.reading.values.parser import looks_numeric
 
 SEPARATORS = {"\t": "tabs", ";": "semicolons", "|": "bars", ",": "commas"}
 ONE_COLUMN = "\x1f"
 """A separator that no text uses."""
-_PREAMBLE_LINES, _SAMPLE_LINES, _LAST_LINES = 1000, 200, 20
+_PREAMBLE_LINES, _SAMPLE_LINES, _LAST_LINES = 1000, 200, 20  # the last lie below any preamble
 _BELOW_TITLES = 0.7  # the most that a separator earns if it explains only the last lines
 _LONG_PREAMBLE = 4  # more than a title and a header of several rows take
-_SAMPLE_BYTES = 2**20
+_CONVINCING = 0.45  # a separator explains about half of the rows, with some cells untidy
+_SHORT_ROW, _LONG_ROW = 0.75, 0.5  # what such a row earns: empty last cells are often left off
+_UNTIDINESS = 0.2  # the most that is lost for cells that hold a lone quote or another separator
+_MOST_LINES = 0.8  # of aligned text have the usual cells; the rest may be titles and rules
+_SAMPLE_BYTES = 2**20  # so that very wide lines are sniffed as quickly
 _LINE = re.compile(rb"[^\r\n]+")
 _QUOTED = re.compile(r'(?<![^ ])(?:"[^"]*")++(?![^ ])')
 _NUMBER = re.compile(r"(?<![^ \t])[-+.]*[0-9]")
@@ -47,20 +55,15 @@ def aligned_sample(lines: list[str]) -> list[str]:
         above = [line.split() for line in lines[:names]]
         width = len(lines[end - 1].split())
         cells = (row if abs(len(row) - width) < 3 else row[-1:] for row in above)
-        rows = sum(any(map(looks_measured, row)) for row in cells)
+        rows = sum(any(map(looks_numeric, row)) for row in cells)
         if rows < end - names and not lines[names].startswith("# "):
             return _head(lines[names:end])
     return _head(lines)
 
 
-def _rows(lines: list[str], separator: str, strict: bool = False) -> list[list[str]]:
-    with long_csv_cells():
-        return list(csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=strict))
-
-
-def _fit(lines: list[str], separator: str) -> float:
+def _score(lines: list[str], separator: str) -> float:
     """The share of rows that the separator explains, less something for untidy cells."""
-    rows = _rows(lines, separator)
+    rows = csv_rows(lines, separator)
     if separator == "\t" and len({line.count("\t") for line in lines}) == 1:
         rows = [line.split("\t") for line in lines]  # whatever their quotes
     widths = Counter(len(row) for row in rows if len(row) > 1)
@@ -69,30 +72,30 @@ def _fit(lines: list[str], separator: str) -> float:
     usual = max(widths, key=lambda width: (widths[width], width))
     header = next(len(row) for row in rows if len(row) >= usual)
     explained = sum(
-        count if width in (usual, header) else count * (0.75 if width < header else 0.5)
+        count if width in (usual, header) else count * (_SHORT_ROW if width < header else _LONG_ROW)
         for width, count in widths.items()
     )
     cells = [cell for row in rows[-5:] for cell in row[:20]]
     untidy = sum(
         cell.count('"') % 2 + any(other in cell for other in SEPARATORS if other != separator)
         for cell in cells
-        if not cell.isalnum() and not looks_measured(cell)
+        if not cell.isalnum() and not looks_numeric(cell)
     )
     below_titles = len(rows) - next(at for at, row in enumerate(rows) if len(row) > 1)
     share = max(explained / len(rows), _BELOW_TITLES * explained / max(below_titles, 3))
-    return share - 0.2 * min(untidy / len(cells), 1)
+    return share - _UNTIDINESS * min(untidy / len(cells), 1)
 
 
 def _has_even_run(lines: list[str], separator: str) -> bool:
     """Whether many lines in a row have equally many cells and a number, as below a preamble."""
-    widths = (len(row) * any(map(looks_measured, row[:20])) for row in _rows(lines, separator))
+    widths = (len(row) * any(map(looks_numeric, row[:20])) for row in csv_rows(lines, separator))
     return any(width > 1 and len([*run]) >= 2 * _LONG_PREAMBLE for width, run in groupby(widths))
 
 
 def _is_one_column(lines: list[str]) -> bool:
     """As in a header over 1,5 and 2,25, or over "1 200" and "Jan 5, 2020"."""
     body = lines[1:21]
-    return sum(map(looks_measured, body)) > len(body) * 0.7
+    return sum(map(looks_numeric, body)) > len(body) * 0.7
 
 
 def _looks_aligned(lines: list[str]) -> bool:
@@ -100,18 +103,17 @@ def _looks_aligned(lines: list[str]) -> bool:
     if is_single_spaced(lines):
         return True
     usual, count = Counter(map(len, rows)).most_common(1)[0]
-    if sum(len(row) > 1 for row in rows) < 0.8 * len(rows):
+    if sum(len(row) > 1 for row in rows) < _MOST_LINES * len(rows):
         return False
-    if _is_one_column(lines) and (
-        len(rows[0]) != usual or date_layout(lines[-1]) or count < len(rows)
-    ):
+    is_ragged = len(rows[0]) != usual or count < len(rows)
+    if _is_one_column(lines) and (is_ragged or date_layout(lines[-1])):
         return False
     even = [row for row in rows if len(row) == usual][-10:]
     has_numbers = any(
-        sum(map(looks_measured, column)) >= len(even) / 2
+        sum(map(looks_numeric, column)) >= len(even) / 2
         for column in islice(zip(*even, strict=True), 20)
     )
-    if has_numbers and count >= 0.8 * len(rows) and (len(rows[0]) >= usual or usual > 3):
+    if has_numbers and count >= _MOST_LINES * len(rows) and (len(rows[0]) >= usual or usual > 3):
         return True
     gapped = sum("  " in line.strip() or '" "' in line or '" ' in line for line in lines)
     return (gapped > len(lines) / 2 and (has_numbers or len(rows[0]) > 1)) or (
@@ -119,36 +121,34 @@ def _looks_aligned(lines: list[str]) -> bool:
     )
 
 
-def find_separator(lines: list[str]) -> str:
+def sniff_separator(lines: list[str]) -> str:
     every = [line for line in lines if line[:2] != "# "] or lines
     lines, tail = every[:_SAMPLE_LINES], every[_LAST_LINES:][-_LAST_LINES:]
     text = "\n".join(_QUOTED.sub("", line) for line in [*lines, *tail])
-    fits = {
-        mark: max(_fit(lines, mark), _BELOW_TITLES * _has_even_run(tail, mark))
+    scores = {
+        mark: max(_score(lines, mark), _BELOW_TITLES * _has_even_run(tail, mark))
         for mark in SEPARATORS
         if mark in text
     }
-    best = max(fits, key=lambda mark: fits[mark], default=ONE_COLUMN)
-    found = best in fits and (fits[best] > 0.45 or (fits[best] > 0 and best in lines[0]))
-    if not found:
+    best = max(scores, key=lambda mark: scores[mark], default=ONE_COLUMN)
+    score = scores.get(best, 0)
+    if score <= (0 if best in lines[0] else _CONVINCING):
         return " " if _looks_aligned(aligned_sample(every)) else ONE_COLUMN
     last = lines[1:][-5:] or lines
-    if best == "," and "," not in lines[0]:
+    if best == "," and "," not in lines[0]:  # the commas may be decimal marks
         if _is_one_column(lines):
             return ONE_COLUMN
         if all(_is_spaced_numbers(line, 2) for line in last):
             return " "
-    if best == "\t" and (
-        _is_tab_aligned(lines) or all(_is_spaced_numbers(line.split("\t")[0], 3) for line in last)
-    ):
+    if best == "\t" and all(_is_spaced_numbers(line.split("\t")[0], 3) for line in last):
         return " "
-    return best
+    return " " if best == "\t" and _is_tab_aligned(lines) else best
 
 
 def _is_spaced_numbers(text: str, fewest: int) -> bool:
     words = words_of(text)[:20]
-    numbers = sum(map(looks_measured, words))
-    return numbers >= max(fewest, len(words) - 1) and not looks_measured(text)
+    numbers = sum(map(looks_numeric, words))
+    return numbers >= max(fewest, len(words) - 1) and not looks_numeric(text)
 
 
 def _is_tab_aligned(lines: list[str]) -> bool:
@@ -161,12 +161,5 @@ def _is_tab_aligned(lines: list[str]) -> bool:
 def escapes_with_backslash(lines: list[str], separator: str) -> bool:
     """As R's write.table does: a quote inside a cell is \\" and not doubled."""
     suspects = [line for line in lines if "\\" in line and _BACKSLASHED_QUOTE.search(line)]
-
-    def is_strict(some: list[str]) -> bool:
-        try:
-            _rows(some, separator, strict=True)
-        except csv.Error:
-            return False
-        return True
-
-    return not is_strict(suspects) and is_strict([s.replace('\\"', '""') for s in suspects])
+    doubled = [line.replace('\\"', '""') for line in suspects]
+    return not is_well_quoted(suspects, separator) and is_well_quoted(doubled, separator)

@@ -1,1 +1,1 @@
-"""From a column's cells to numbers, dates, categories or text."""
+"""Type inference: from a column's cells to numbers, dates, categories or text."""

@@ -8,34 +8,34 @@ import numpy as np
 
 from tabtrain.assumptions import Assumption, Question
 from tabtrain.steps import Steps, stage, staged
-from tabtrain.tables.reading.cells import Cells, Clues
+from tabtrain.tables.reading.cells import Cells, FileHints
 from tabtrain.tables.reading.formats import EDITION, ColumnFormat, list_names, magnitude, shorten
 from tabtrain.tables.reading.options import ReadOptions
+from tabtrain.tables.reading.values.categories import read_levels
 from tabtrain.tables.reading.values.conventions import Conventions
 from tabtrain.tables.reading.values.grouping import group_cells
-from tabtrain.tables.reading.values.kinds import measure
-from tabtrain.tables.reading.values.levels import read_levels
-from tabtrain.tables.reading.values.measures import Measured, Source, is_plainly_words
-from tabtrain.tables.reading.values.remarks import remark
+from tabtrain.tables.reading.values.notes import column_note
+from tabtrain.tables.reading.values.parser import Parsed, Parser, is_plainly_text
 from tabtrain.tables.reading.values.sentinels import without_sentinels
 from tabtrain.tables.reading.values.single import declared_values
+from tabtrain.tables.reading.values.type_inference import infer_type
 from tabtrain.tables.reading.values.words import MISSING_WORDS, NO_VALUE_WORDS, word_key
 from tabtrain.tables.table import Column, no_such_column
 
 
-def _blanked(name: str, column: Measured, remembered: bool) -> Iterator[str]:
+def _blanked(name: str, column: Parsed, remembered: bool) -> Iterator[str]:
     kind = "time" if column.form.clock else column.form.kind
     why = "" if remembered else f"the other cells are {kind}s"
     if count := len(column.stray_rows):
         what = "1 cell is" if count == 1 else f"{count:,} cells are"
         such = f"such as {shorten(column.stray_example or '')}"
-        yield remark(name, f"{what} not a {kind} and read as missing, {such}", why, "strays")
+        yield column_note(name, f"{what} not a {kind} and read as missing, {such}", why, "strays")
     unnamed = NO_VALUE_WORDS - {*map(word_key, column.form.missing)}
-    if words := sorted(word for word in column.absences if word.lower() in unnamed):
-        yield remark(name, f"{list_names(words)} is read as missing", why, "missing")
+    if words := sorted(word for word in column.na_values if word.lower() in unnamed):
+        yield column_note(name, f"{list_names(words)} is read as missing", why, "missing")
 
 
-def _complete(name: str, column: Measured, choice: Any) -> Column:
+def _complete(name: str, column: Parsed, choice: Any) -> Column:
     decimal, order = (None, choice) if column.form.kind == "date" else (choice, None)
     form = replace(column.form, decimal=decimal, date_order=order)
     values = column.readings.under(choice)
@@ -54,44 +54,44 @@ def _with_magnitudes(column: Column) -> Column:
 
 @staged
 def type_columns(
-    named: dict[str, Cells], options: ReadOptions, clues: Clues, notes: list[str]
+    named: dict[str, Cells], options: ReadOptions, hints: FileHints, notes: list[str]
 ) -> Steps[tuple[list[Column], list[Question]]]:
     if absent := options.kinds.keys() - named:
         raise no_such_column(min(absent), list(named))
     known = options.kinds.keys() | options.formats.keys()
     models = {n: f for n, f in options.formats.items() if options.kinds.get(n, f.kind) == f.kind}
-    forms, drafts, words, share = {}, {}, {}, 1 / 3 / len(named)
+    forms, inferred, words, share = {}, {}, {}, 1 / 3 / len(named)
     for name, cells in named.items():
         form = models.get(name, ColumnFormat(options.kinds.get(name, "category"), edition=EDITION))
         missing = tuple(dict.fromkeys((*form.missing, *options.missing)))
         forms[name] = form = replace(form, missing=missing)
-        if form.kind in ("number", "date") or not (name in known or is_plainly_words(cells, form)):
+        if form.kind in ("number", "date") or not (name in known or is_plainly_text(cells, form)):
             form = replace(form, date_order="ymd") if options.date_order == "ymd" else form
-            measuring = measure(Source(name, cells, clues, name in models), form, name in known)
-            drafts[name] = yield from stage("Reading numbers and dates", 3 * share, measuring)
-        if not isinstance(drafts.get(name), Measured):  # now, before later columns fill the memory
+            inferring = infer_type(Parser(name, cells, hints, name in models), form, name in known)
+            inferred[name] = yield from stage("Reading numbers and dates", 3 * share, inferring)
+        if not isinstance(inferred.get(name), Parsed):  # now, before later columns fill the memory
             words[name] = yield from stage("Grouping words", 2 * share, group_cells(cells))
 
-    conventions = Conventions(drafts.values(), options, clues.separator)
-    absences = {word for e in drafts.values() if isinstance(e, Measured) for word in e.absences}
+    conventions = Conventions(inferred.values(), options, hints.separator)
+    na_values = {word for e in inferred.values() if isinstance(e, Parsed) for word in e.na_values}
     columns, questions = [], []
     for name, cells in named.items():
-        draft, form, is_open = drafts.pop(name, None), forms[name], name not in known
+        parsed, form, is_open = inferred.pop(name, None), forms[name], name not in known
         yield 0.0
-        if isinstance(draft, Measured):
-            if not isinstance(choice := conventions.choose(name, draft, cells), Question):
-                notes += [*draft.remarks, *_blanked(name, draft, name in models)]
-                columns.append(_complete(name, draft, choice))
+        if isinstance(parsed, Parsed):
+            if not isinstance(choice := conventions.choose(name, parsed, cells), Question):
+                notes += [*parsed.notes, *_blanked(name, parsed, name in models)]
+                columns.append(_complete(name, parsed, choice))
                 continue
             questions.append(choice)
             words[name] = yield from group_cells(cells)
             form, is_open = ColumnFormat("text", missing=form.missing), False
-        elif draft:
-            notes.append(draft)
+        elif parsed:
+            notes.append(parsed)
         kept = MISSING_WORDS.intersection(map(word_key, options.not_missing)) - {"", *form.kept}
         form = replace(form, kept=(*form.kept, *sorted(kept)))
-        codes = isinstance(draft, Assumption) and draft.topic == "codes"
-        learning = None if name in models else absences
+        codes = isinstance(parsed, Assumption) and parsed.topic == "codes"
+        learning = None if name in models else na_values
         reading = read_levels(name, words.pop(name), form, notes, is_open, learning, codes)
         columns.append((yield from stage("Reading categories", share, reading)))
     yield 1.0

@@ -1,4 +1,4 @@
-"""Settles each column's decimal mark or date order, from all that a file and a model show."""
+"""Locale inference: each column's decimal mark or date order, from what a file and a model show."""
 
 from collections.abc import Iterable, Iterator
 
@@ -8,8 +8,8 @@ from tabtrain.assumptions import Alternative, Assumption, Question
 from tabtrain.tables.reading.cells import Cells, Indices
 from tabtrain.tables.reading.formats import list_names, shorten
 from tabtrain.tables.reading.options import ReadOptions
-from tabtrain.tables.reading.values.calendars import is_monthly
-from tabtrain.tables.reading.values.measures import Measured
+from tabtrain.tables.reading.values.date_inference import is_monthly
+from tabtrain.tables.reading.values.parser import Parsed
 from tabtrain.tables.reading.values.single import spell_value
 from tabtrain.tables.reading.values.words import trim_cell
 from tabtrain.tables.table import iso_date
@@ -22,7 +22,7 @@ _MEANINGS |= {"dmy": "the day first", "mdy": "the month first", "ymd": "the year
 _OPPOSITES = {".": ",", ",": ".", "dmy": "mdy", "mdy": "dmy", "ymd": "dmy"}
 
 
-def _proven(column: Measured) -> str | None:
+def _proven(column: Parsed) -> str | None:
     """The convention that the cells agree on, but for a rare slip."""
     votes = column.readings.votes
     return next((each for each in votes if votes[each] > 0.9 * sum(votes.values())), None)
@@ -33,7 +33,7 @@ def _agreed(choices: Iterable[str | None]) -> str | None:
     return made.pop() if len(made) == 1 else None
 
 
-def _question(name: str, column: Measured, example: str, row: int) -> Question:
+def _question(name: str, column: Parsed, example: str, row: int) -> Question:
     kind = column.form.kind
     spell = iso_date if kind == "date" else spell_value
     answers = [
@@ -44,7 +44,7 @@ def _question(name: str, column: Measured, example: str, row: int) -> Question:
     return Question(f"In {shorten(name)}, what does {shorten(example)} mean?", answers, name)
 
 
-def _date_order(column: Measured, example: str, remembered: str | None) -> tuple[str | None, str]:
+def _date_order(column: Parsed, example: str, remembered: str | None) -> tuple[str | None, str]:
     if example.partition(" ")[0].count(".") == 2:
         return _agreed(("dmy", remembered)), "that is usual with dots"
     monthly = _agreed(o for o, days in column.readings.by_choice.items() if is_monthly(days))
@@ -54,8 +54,8 @@ def _date_order(column: Measured, example: str, remembered: str | None) -> tuple
 class Conventions:
     """Chooses for one column at a time, and remembers what to tell the user."""
 
-    def __init__(self, drafts: Iterable[object], options: ReadOptions, separator: str | None):
-        columns = [each for each in drafts if isinstance(each, Measured)]
+    def __init__(self, inferred: Iterable[object], options: ReadOptions, separator: str | None):
+        columns = [each for each in inferred if isinstance(each, Parsed)]
         self.options, self.separator = options, separator
         self.said: dict[tuple[str, str, str], list[str]] = {}
         self.shown: dict[str, str | None] = {}
@@ -66,7 +66,7 @@ class Conventions:
             known = {getattr(form, option) for form in options.formats.values()} - {None}
             self.is_foreign |= bool(known) and self.shown[kind] not in (None, *known)
 
-    def choose(self, name: str, column: Measured, cells: Cells) -> str | Question | None:
+    def choose(self, name: str, column: Parsed, cells: Cells) -> str | Question | None:
         form, readings = column.form, column.readings
         forced: str | None = getattr(self.options, OPTIONS[form.kind])
         remembered: str | None = None if self.is_foreign else getattr(form, OPTIONS[form.kind])
@@ -94,7 +94,7 @@ class Conventions:
         return choice
 
     def _decimal_mark(
-        self, column: Measured, rows: Indices, example: str, remembered: str | None
+        self, column: Parsed, rows: Indices, example: str, remembered: str | None
     ) -> tuple[str | None, str]:
         usual, clue = _MARK_BY_SEPARATOR.get(self.separator or ""), "the file's separator says so"
         if column.form.edition < 3 and remembered == "." and self.separator:

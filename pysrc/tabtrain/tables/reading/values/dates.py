@@ -13,8 +13,8 @@ from tabtrain.tables.reading.formats import EDITION, ColumnFormat, DateOrder
 from tabtrain.tables.reading.values.durations import digit_fields, field_value
 from tabtrain.tables.reading.values.words import trim_cell
 
-LONGEST_DATE = 64
-SPREADSHEET_1970 = 25_569
+LONGEST_DATE = 64  # characters; it bounds the time that the patterns take
+SPREADSHEET_1970 = 25_569  # 1970-01-01 as a spreadsheet's serial number
 _PLAIN = ColumnFormat("date", edition=EDITION)
 # English, German, French, Spanish, Italian, Portuguese and Dutch. Three letters or more will do.
 _MONTH_NAMES = (
@@ -37,7 +37,7 @@ _MONTHS = {
     for name in names.split()
     for length in range(4 if name.startswith("jui") else 3, len(name) + 1)  # juin or juillet
 }
-_CLOCK = r"""(?:(?:t|_|,?\ +(?:at\ )?)(?P<hour>\d\d?)
+_TIME_OF_DAY = r"""(?:(?:t|_|,?\ +(?:at\ )?)(?P<hour>\d\d?)
     (?:[:.h](?P<minute>\d\d)(?:[:.](?P<second>\d\d)(?:[.,](?P<fraction>\d{1,9}))?)?
       |(?=\ ?[ap]\.?m))
     \ ?(?:(?P<half>[ap])\.?m\.?)?ZONE)?"""
@@ -103,7 +103,7 @@ class DateLayout(NamedTuple):
 
 @cache
 def _date_patterns(edition: int) -> list[re.Pattern[str]]:
-    patterns = [_WEEKDAY + calendar + _CLOCK for calendar in _CALENDARS]
+    patterns = [_WEEKDAY + calendar + _TIME_OF_DAY for calendar in _CALENDARS]
     patterns += _SINCE_EDITION_2 if edition > 1 else ()
     patterns += _SINCE_EDITION_3 if edition > 2 else ()
     zone = _ZONES[min(edition, 2)]
@@ -127,7 +127,7 @@ def date_layout(text: str, edition: int = EDITION) -> DateLayout | None:
 
 
 def _day_count(year: Any, month: Any, day: Any) -> Any:
-    # Counting years from March puts the leap day last.
+    # Howard Hinnant's days_from_civil. Counting years from March puts the leap day last.
     year, month = year - (month <= 2), (month + 9) % 12
     leap_days = year // 4 - year // 100 + year // 400
     return year * 365 + leap_days + (153 * month + 2) // 5 + day - 719_469

@@ -1,7 +1,7 @@
 """Cells as durations or times of day, in seconds.
 
-A column's `clock` is its spelling, such as "h:mm:ss", "m:ss.00", "hh:mm AM" or "h m s". A part in
-square brackets is written only where it is needed.
+A time format, which `ColumnFormat.clock` holds, is a spelling such as "h:mm:ss", "m:ss.00",
+"hh:mm AM" or "h m s". A part in square brackets is written only where it is needed.
 """
 
 import math
@@ -67,14 +67,15 @@ def duration_layout(text: str) -> DurationLayout | None:
 
 
 def duration_from_digits(
-    layout: DurationLayout, digits: Sequence[Any], clock: str
+    layout: DurationLayout, digits: Sequence[Any], time_format: str
 ) -> tuple[Any, Any]:
     """Seconds, and whether the cell is a possible duration."""
     days, hours, minutes, seconds, fraction = (
         field_value(digits, layout.fields.get(name, ())) for name in (*_SECONDS, "fraction")
     )
     possible = (minutes < 60) & (seconds < 60) if layout.colons else True
-    minutes_first = clock.startswith(("m", "[h", "h:mm:", IN_WORDS)) and not clock.endswith("AM")
+    minutes_first = time_format.startswith(("m", "[h", "h:mm:", IN_WORDS))
+    minutes_first &= not time_format.endswith("AM")
     if layout.is_short and (minutes_first or "fraction" in layout.fields):
         hours, minutes, seconds = 0, hours, minutes
     if layout.half:
@@ -87,10 +88,10 @@ def duration_from_digits(
     return 0.0 - total if layout.negative else total, possible
 
 
-def parse_duration(text: str, clock: str) -> float:
+def parse_duration(text: str, time_format: str) -> float:
     """Seconds, or NaN if the text is no duration."""
     if not (layout := duration_layout(text)):
         return math.nan
     digits = [int(c) for c in text if "0" <= c <= "9"]
-    seconds, possible = duration_from_digits(layout, digits, clock)
+    seconds, possible = duration_from_digits(layout, digits, time_format)
     return float(seconds) if possible else math.nan

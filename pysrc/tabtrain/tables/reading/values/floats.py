@@ -1,4 +1,8 @@
-"""Turns many cells of one shape into floats at once, correctly rounded."""
+"""Parses many cells of one shape as floats at once, correctly rounded.
+
+Short numbers take the fast path of Clinger (1990), "How to read floating point numbers accurately".
+Longer ones are multiplied in double-double arithmetic.
+"""
 
 from functools import cache
 from typing import Any
@@ -10,20 +14,19 @@ from tabtrain.tables.reading.cells import Cells, Floats, Indices
 from tabtrain.tables.reading.formats import ColumnFormat, DecimalMark
 from tabtrain.tables.reading.values.numerals import Numeral, parse_number
 
-_FEW_CELLS = 4
-_DIGITS_IN_A_WORD = 19
-_EXACT_DIGITS = 15
-_EXACT_POWER = 22
+_FEW_CELLS = 4  # are quicker to parse one by one
+_DIGITS_IN_64_BITS = 19
+_EXACT_DIGITS, _EXACT_POWER = 15, 22  # the most digits and the largest power of ten a float holds
 _WIDEST_POWER = 250  # no step of `_times_power_of_ten` overflows or underflows below this
 
 
 def digits_like(cells: Cells, rows: Indices, example: str) -> list[NDArray[Any]]:
     """The digits of cells that have the example's shape: for each place, an array of them."""
     places = [at for at, byte in enumerate(example.encode()) if 48 <= byte <= 57]
-    words = {
-        start: cells.word(start, rows).view(np.uint8) for start in {at - at % 8 for at in places}
+    packed = {
+        start: cells.packed(start, rows).view(np.uint8) for start in {at - at % 8 for at in places}
     }
-    return [words[at - at % 8][at % 8 :: 8] & 15 for at in places]
+    return [packed[at - at % 8][at % 8 :: 8] & 15 for at in places]
 
 
 def _integers(digits: list[NDArray[Any]], count: int) -> NDArray[np.uint64]:
@@ -92,16 +95,15 @@ def numbers_like(
     length = len(numeral.whole) + len(numeral.fraction)
     if len(digits) != length + len(numeral.exponent.lstrip("+-")):  # some digits are not ASCII
         return one_by_one(rows)
-    surplus = max(length - _DIGITS_IN_A_WORD, 0)
+    surplus = max(length - _DIGITS_IN_64_BITS, 0)
     mantissas = _integers(digits[surplus:length], len(rows))
     power = -len(numeral.fraction) + numeral.power
     if length <= _EXACT_DIGITS and not numeral.exponent and 0 <= -power <= _EXACT_POWER:
         values = mantissas.view(np.int64) / float(10**-power)  # both exact, so one rounding
         return 0.0 - values if numeral.negative else values
     written = _integers(digits[length:], len(rows)).astype(np.intp) if numeral.exponent else 0
-    values = _times_power_of_ten(
-        mantissas, power + written * (-1 if "-" in numeral.exponent else 1)
-    )
+    sign = -1 if "-" in numeral.exponent else 1
+    values = _times_power_of_ten(mantissas, power + sign * written)
     for digit in digits[:surplus]:
         values[digit != 0] = np.nan
     if numeral.negative:

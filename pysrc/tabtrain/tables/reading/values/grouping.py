@@ -1,6 +1,7 @@
-"""Finds the cells that are spelled alike, or alike but for their digits.
+"""Factorizes cells by hashing: those that are spelled alike, or that have one shape.
 
-Python then looks at one cell of each group, and numpy does the rest.
+A shape is a cell's pattern with its digits masked, so $12.50 and $99.95 have the same. Python then
+looks at one cell of each group, and numpy does the rest.
 """
 
 import re
@@ -11,9 +12,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tabtrain.steps import Steps
-from tabtrain.tables.reading.cells import PADDING, Cells, Indices, Words, blocks
+from tabtrain.tables.reading.cells import PADDING, Cells, Indices, Packed, blocks
 
-_FEW_CELLS = 48
+_FEW_CELLS = 48  # are quicker to compare in Python
 _ALL_BITS = np.uint64(2**64 - 1)
 _MIXERS = (np.uint64(0x9E3779B97F4A7C15), np.uint64(0xC2B2AE3D27D4EB4F))
 _EACH_BYTE = 0x0101010101010101
@@ -36,10 +37,10 @@ def shape_of(text: str) -> str:
     return text.translate(_DIGITS_TO_ONES) + ("0" if _FIRST_DIGIT_IS_ZERO.match(text) else "1")
 
 
-def _blur_digits(words: list[Words]) -> None:
+def _mask_digits(packed: list[Packed]) -> None:
     """What `shape_of` does, to eight bytes at a time."""
-    for place, word in enumerate(words):
-        low = word ^ np.uint64(0x30 * _EACH_BYTE)  # digits are now the bytes below ten
+    for place, eight in enumerate(packed):
+        low = eight ^ np.uint64(0x30 * _EACH_BYTE)  # digits are now the bytes below ten
         above_nine = ((low & np.uint64(0x7F * _EACH_BYTE)) + np.uint64(0x76 * _EACH_BYTE)) | low
         digits = (~above_nine >> 7) & np.uint64(_EACH_BYTE)
         first = digits & -digits
@@ -48,29 +49,29 @@ def _blur_digits(words: list[Words]) -> None:
         else:
             first *= no_digit_yet
             no_digit_yet &= digits == 0
-        first *= (word & (first * 15)) == 0
-        word &= ~(digits * 15)
-        word |= digits ^ first
+        first *= (eight & (first * 15)) == 0
+        eight &= ~(digits * 15)
+        eight |= digits ^ first
 
 
-def _leaders(words: list[Words], mixers: tuple[np.uint64, ...] = _MIXERS) -> Indices:
+def _first_equal(packed: list[Packed], mixers: tuple[np.uint64, ...] = _MIXERS) -> Indices:
     """For each cell, the first that equals it. Where hashes collide it stands alone."""
-    count = len(words[0])
+    count = len(packed[0])
     own = np.arange(count)
-    mixed = words[0] * mixers[0]
-    for word in words[1:]:
-        mixed = ((mixed >> 32) ^ mixed ^ word) * mixers[0]
+    mixed = packed[0] * mixers[0]
+    for eight in packed[1:]:
+        mixed = ((mixed >> 32) ^ mixed ^ eight) * mixers[0]
     bits = count.bit_length() + 1
     slots = (mixed >> (64 - bits)).astype(np.intp)
     table = np.empty(1 << bits, np.intp)
     table[slots[::-1]] = own[::-1]  # the last write stays
     leaders = table[slots]
-    differs = words[0] != words[0][leaders]
-    for word in words[1:]:
-        differs |= word != word[leaders]
+    differs = packed[0] != packed[0][leaders]
+    for eight in packed[1:]:
+        differs |= eight != eight[leaders]
     lost = np.flatnonzero(differs)
     if len(lost) > _FEW_CELLS and mixers[1:]:
-        leaders[lost] = lost[_leaders([word[lost] for word in words], mixers[1:])]
+        leaders[lost] = lost[_first_equal([eight[lost] for eight in packed], mixers[1:])]
     else:
         leaders[lost] = lost
     return leaders
@@ -87,21 +88,21 @@ def _split_block(cells: Cells, by_shape: bool) -> tuple[Indices, Indices, list[s
     lengths = cells.ends - cells.starts
     long = np.flatnonzero(lengths > PADDING)
     lengths[long] = PADDING
-    words = [
-        cells.word(start) & ~(_ALL_BITS << (np.maximum(lengths - start, 0) * 8).astype(np.uint64))
+    packed = [
+        cells.packed(start) & ~(_ALL_BITS << (np.maximum(lengths - start, 0) * 8).astype(np.uint64))
         for start in range(0, max(int(lengths.max()), 1), 8)
     ]
     if by_shape:
-        _blur_digits(words)
+        _mask_digits(packed)
     if len(long):
-        words.append(np.zeros(len(cells), np.uint64))
-        words[-1][long] = long + 1
-    leaders = _leaders(words)
+        packed.append(np.zeros(len(cells), np.uint64))
+        packed[-1][long] = long + 1
+    leaders = _first_equal(packed)
     chosen = np.flatnonzero(leaders == own)
     if by_shape or len(long):
         return leaders, chosen, cells.take(chosen).texts()
     # One decoding of all the texts is several times faster than one for each.
-    spellings = np.stack([word[chosen] for word in words], axis=1).view(f"S{8 * len(words)}")
+    spellings = np.stack([eight[chosen] for eight in packed], axis=1).view(f"S{8 * len(packed)}")
     return leaders, chosen, b"\0".join(spellings.ravel().tolist()).decode().split("\0")
 
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from tabtrain.tables.reading.formats import ColumnFormat, DecimalMark
 from tabtrain.tables.reading.values.words import trim_cell
 
-LONGEST_NUMERAL = 400
+LONGEST_NUMERAL = 400  # characters: the largest float, written out, has 309 digits
 _MONEY = (
     r"(?:(?:US|CA|AU|NZ|HK|MX|[ACRS])?\$|[¢-¥₠-₿฿￥円元]|USD|EUR|GBP|JPY|CHF|CAD|AUD|NZD|CNY|INR"
     r"|BRL|MXN|SEK|NOK|DKK|PLN|CZK|HUF|ZAR|RUB|kr\.?|zł|Kč|Ft|Rs\.?|Fr\.)"

@@ -1,4 +1,4 @@
-"""Finds numbers such as -999 that stand for a missing value: they are rare and impossible."""
+"""Sentinel values: numbers such as -999 that stand for a missing one, being rare and impossible."""
 
 import re
 from collections import Counter
@@ -11,7 +11,7 @@ from tabtrain.assumptions import Alternative, Assumption
 from tabtrain.tables.reading.cells import Floats
 from tabtrain.tables.reading.formats import list_names
 from tabtrain.tables.reading.options import ReadOptions
-from tabtrain.tables.reading.values.measures import SHORT_SCALE
+from tabtrain.tables.reading.values.parser import SHORT_SCALE
 from tabtrain.tables.reading.values.single import cell_readings, spell_value
 from tabtrain.tables.table import Column
 
@@ -81,18 +81,16 @@ def without_sentinels(
     ]
     far_in = Counter(value for _, value, far, _ in outliers if far and value < 0)
     # A negative code that one column proves is the file's, even where it occurs only once.
-    codes = {
-        v for _, v, _, proven in outliers if proven and v < 0 and _NINES.fullmatch(spell_value(v))
-    }
+    codes = {value for _, value, _, proven in outliers if proven and value < 0}
     names: dict[tuple[str, bool], list[str]] = {}
     for place, value, _, proven in outliers:
         column, text = columns[place], spell_value(value)
-        is_shared = far_in[value] > 1 or value in codes
-        if blank := is_shared or bool(proven and _NINES.fullmatch(text)):
+        is_usual = bool(_NINES.fullmatch(text))
+        if blank := far_in[value] > 1 or (is_usual and (proven or value in codes)):
             column.values[column.values == value] = np.nan
             form = replace(column.format, missing=(*column.format.missing, text))
             columns[place] = replace(column, format=form)
-        if blank or _NINES.fullmatch(text):
+        if blank or is_usual:
             names.setdefault((text, blank), []).append(column.name)
     for (text, blank), some in names.items():
         done, why, label, option = _BLANKED if blank else _KEPT

@@ -1,4 +1,4 @@
-"""Cells as words: which mean missing, and which spell the same category."""
+"""Normalises cells' text: NA values, booleans, and the key that a category's spellings share."""
 
 import re
 import unicodedata

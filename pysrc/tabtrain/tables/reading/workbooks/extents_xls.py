@@ -1,4 +1,4 @@
-"""Measures the sheets of an xls file, and raises ValueError if its container is unsound."""
+"""Measures the sheets of an xls file by its BIFF records. ValueError if it is unsound."""
 
 import io
 import struct

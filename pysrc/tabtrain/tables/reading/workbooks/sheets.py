@@ -20,13 +20,13 @@ from python_calamine import (
 from tabtrain.assumptions import Alternative, Assumption, Question
 from tabtrain.errors import TabtrainError
 from tabtrain.steps import Steps, stage, staged
-from tabtrain.tables.reading.cells import Cells, Clues, RawRows
-from tabtrain.tables.reading.containers import SAVE_AS
+from tabtrain.tables.reading.cells import Cells, FileHints, RawRows
+from tabtrain.tables.reading.file_types import SAVE_AS
 from tabtrain.tables.reading.formats import list_names, shorten
 from tabtrain.tables.reading.layout.assembly import assemble
-from tabtrain.tables.reading.layout.placing import Layout, NoRowsError
+from tabtrain.tables.reading.layout.row_profile import HEAD_ROWS
 from tabtrain.tables.reading.layout.stacking import for_part, lay_out_sides, places_by_name, stacked
-from tabtrain.tables.reading.layout.survey import HEAD_ROWS
+from tabtrain.tables.reading.layout.table_detection import Layout, NoRowsError
 from tabtrain.tables.reading.limits import SPARE_ROWS, check_shape, check_size
 from tabtrain.tables.reading.options import ReadOptions
 from tabtrain.tables.reading.values.dates import SPREADSHEET_1970
@@ -37,9 +37,9 @@ from tabtrain.tables.table import Table
 
 _RESAVE = "Open the workbook in a spreadsheet, and save it again."
 _DAYS_TO_1904 = 1462
-_SHEETS_OFFERED = 4
-_CELLS_AT_ONCE = 20_000
-_FEWEST_ROWS_AT_ONCE = 100
+_SHEETS_OFFERED = 4  # as buttons; the option names any other
+_CELLS_AT_ONCE = 20_000  # keeps a step short
+_FEWEST_ROWS_AT_ONCE = 100  # or a wide sheet would be cut into too many parts
 
 
 @contextmanager
@@ -56,7 +56,7 @@ def _as_our_errors() -> Iterator[None]:
         ) from error
 
 
-def _promise(sheet: CalamineSheet, names: Iterable[str]) -> tuple[int, float]:
+def _sheet_score(sheet: CalamineSheet, names: Iterable[str]) -> tuple[int, float]:
     """How many of these names a row of the sheet has, and about how many cells of table it has."""
     head = [[cell for cell in row if cell != ""] for row in sheet.to_python(nrows=HEAD_ROWS)]
     known = {*map(name_key, names)}
@@ -77,12 +77,12 @@ def _named_sheet(wanted: str, names: list[str]) -> str:
 
 
 def _likeliest(sheets: list[CalamineSheet], options: ReadOptions) -> CalamineSheet:
-    promises = [_promise(sheet, options.formats) for sheet in sheets]
-    most_named, largest = max(promises)
+    scores = [_sheet_score(sheet, options.formats) for sheet in sheets]
+    most_named, largest = max(scores)
     # The first sheet wins unless it is slight beside another, as a cover or a legend is.
     return next(
         sheet
-        for sheet, (named, cells) in zip(sheets, promises, strict=True)
+        for sheet, (named, cells) in zip(sheets, scores, strict=True)
         if named == most_named and cells >= largest / 2
     )
 
@@ -117,7 +117,7 @@ def _filled_rows(sheet: CalamineSheet, merges: list[Merge]) -> Iterator[tuple[in
             yield at + 1, width, row
 
 
-def _raw_rows(sheet: CalamineSheet, merges: list[Merge], clues: Clues) -> Steps[RawRows]:
+def _raw_rows(sheet: CalamineSheet, merges: list[Merge], hints: FileHints) -> Steps[RawRows]:
     check_shape(sheet.height, sheet.width, SPARE_ROWS)
     rows = _filled_rows(sheet, merges) if sheet.height else iter(())
     size = max(_CELLS_AT_ONCE // max(sheet.width, 1), _FEWEST_ROWS_AT_ONCE)
@@ -130,7 +130,7 @@ def _raw_rows(sheet: CalamineSheet, merges: list[Merge], clues: Clues) -> Steps[
         parts.append([_cells(values) for values in zip(*(row for *_, row in batch), strict=True)])
         yield len(numbers) / sheet.height
     columns = [Cells.joined(column) for column in zip(*parts, strict=True)]
-    return RawRows(columns, np.array(numbers, np.intp), np.array(widths, np.intp), clues)
+    return RawRows(columns, np.array(numbers, np.intp), np.array(widths, np.intp), hints)
 
 
 def _sheet_note(name: str, alike: dict[str, Layout], names: list[str], options: ReadOptions) -> str:
@@ -172,7 +172,7 @@ def from_workbook(data: bytes, options: ReadOptions, notes: list[str]) -> Steps[
         book.close()
         name = chosen[0] if chosen else _likeliest([*sheets.values()], options).name
     first_column = (sheets[name].start or (0, 0))[1]
-    clues = Clues(in_workbook=True, day_1970=SPREADSHEET_1970 - _DAYS_TO_1904 * found.from_1904)
+    hints = FileHints(in_workbook=True, day_1970=SPREADSHEET_1970 - _DAYS_TO_1904 * found.from_1904)
     order = [*sheets]
     used = [each for each in names if each not in sheets or sheets[each].height]
 
@@ -181,7 +181,7 @@ def from_workbook(data: bytes, options: ReadOptions, notes: list[str]) -> Steps[
             sheet = sheets.pop(name)
             merges = found.ods_merges.get(name, []) if merged else []
             merges = sheet.merged_cell_ranges if merged and not found.ods_merges else merges
-            raw = yield from _raw_rows(sheet, merges, clues)
+            raw = yield from _raw_rows(sheet, merges, hints)
             del sheet
         if not raw.columns:
             raise TabtrainError(
@@ -192,11 +192,9 @@ def from_workbook(data: bytes, options: ReadOptions, notes: list[str]) -> Steps[
     told = for_part(options) if options.stack and len(order) > 1 else options
     layout = yield from stage("Reading the sheet", 0.55, laid_out(name, told))
     alike = {name: layout}
-    wanted = {column.text(row) for row in layout.header[-1:] for column in layout.raw.columns} - {
-        ""
-    }
+    wanted = {each.text(row) for row in layout.header[-1:] for each in layout.raw.columns} - {""}
     for other in [*sheets] if wanted and options.stack is not False else []:
-        if _promise(sheets[other], wanted)[0] == len({*map(name_key, wanted)}):
+        if _sheet_score(sheets[other], wanted)[0] == len({*map(name_key, wanted)}):
             with suppress(NoRowsError):  # a sheet that is still to be filled in
                 part = yield from laid_out(other, for_part(options))
                 if places_by_name(part).keys() == places_by_name(layout).keys():

@@ -17,22 +17,22 @@ from tabtrain.tables.reading.cells import Floats, Indices, blocks
 PROOF = log(3000)
 ROUNDING = 0.002  # of a total that is written to three digits
 LEVELS = 4  # of totals within totals
-SAMPLE = 1000
+SAMPLE = 1000  # rows, which bounds the cost of a long table without totals
 _MISFIT = log(10)  # for a number that is no sum or average, or for rows that lack a total
 _BLANKS = 20  # the most that a row's empty cells multiply the odds by
 _INEXACT = 60  # a near miss is far likelier by chance than a total is to be rounded
 _ECHO = 0.02  # rounded columns in proportion agree so closely
-_FINEST = 10**6  # grains in a typical value: further digits may be rounding errors
+_FINEST = 10**6  # steps of resolution in a typical value: further digits may be rounding errors
 
 
 class Scale(NamedTuple):
     """Of one column or of several. It grows with their units, so units change no evidence."""
 
     size: Floats
-    grain: Floats
+    resolution: Floats
     """The step that all the values are multiples of."""
-    blur: Floats
-    """The grain, or more where few different values coincide as easily as few digits do."""
+    tolerance: Floats
+    """The resolution, or more where few different values coincide as easily as few digits do."""
 
     @staticmethod
     def of(column: Floats) -> "Scale":
@@ -49,9 +49,9 @@ class Scale(NamedTuple):
     def miss(self, values: Floats, wanted: Floats, terms: Indices | int) -> Floats:
         """The width of the target that the values hit, or NaN beyond what rounding explains."""
         errors = np.abs(values - wanted)
-        allowed = np.maximum(self.grain * 0.9 * np.sqrt(terms + 1), np.abs(values) * ROUNDING)
-        allowed = np.where(terms == 1, self.grain / 2, allowed)  # a copy needs no rounding
-        widths = self.blur + _INEXACT * (errors - self.grain / 2).clip(0)
+        allowed = np.maximum(self.resolution * 0.9 * np.sqrt(terms + 1), np.abs(values) * ROUNDING)
+        allowed = np.where(terms == 1, self.resolution / 2, allowed)  # a copy needs no rounding
+        widths = self.tolerance + _INEXACT * (errors - self.resolution / 2).clip(0)
         return np.where(errors <= allowed, widths, np.nan)
 
 
@@ -74,13 +74,13 @@ def _evidence(scale: Scale, numbers: Floats, sums: Floats, spans: Indices) -> Fl
     """For each span, the evidence in its digits, over a number that is the same for equal sums."""
     (rows, starts), edges = spans, spans[::-1].T.ravel()
     low, high = (each.reduceat(numbers[: rows[-1] + 1], edges)[::2] for each in (np.fmin, np.fmax))
-    values, largest = numbers[rows], np.fmax(-low, high)
+    values, sizes, largest = numbers[rows], np.abs(numbers[rows]), np.fmax(-low, high)
     totals, terms = sums[rows] - sums[starts], (rows - starts)[:, None]
     widths = scale.miss(values, totals, terms)
     # Round numbers add up more easily, and one huge term hides the others.
     near = numbers[np.maximum(rows[:, None] - np.arange(5), starts[:, None])]
-    grains = np.nan_to_num(near / scale.grain).clip(-1e18, 1e18).round().astype(np.int64)
-    widths, sizes = np.maximum(widths, np.gcd.reduce(grains, 1) * scale.grain), np.abs(values)
+    multiples = np.nan_to_num(near / scale.resolution).clip(-1e18, 1e18).round().astype(np.int64)
+    widths = np.maximum(widths, np.gcd.reduce(multiples, 1) * scale.resolution)
     each = np.log(np.minimum(sizes, 3 * np.abs(sizes - largest)) / widths).clip(0)
     summed, others = (sizes > 0) & (widths > 0), (sizes > 0) & np.isnan(widths)
     means = scale.miss(values, totals / terms, 0)
@@ -94,15 +94,15 @@ def _evidence(scale: Scale, numbers: Floats, sums: Floats, spans: Indices) -> Fl
     return np.array([evidence, np.nansum(shares + values * summed / scale.size, 1)])
 
 
-def _oddity(numbers: Floats, blanks: Indices, rows: Indices) -> Floats:
+def _salience(numbers: Floats, blanks: Indices, rows: Indices) -> Floats:
     """The evidence in a row's being large, and in its leaving more cells empty than others do."""
     *larger, emptier = (
         1 - np.searchsorted(np.sort(each), each[rows]) / len(each)
         for each in (*np.abs(np.nan_to_num(numbers.T)), blanks)
     )
     filled = np.where(np.isnan(numbers[rows].T), np.nan, larger)
-    oddity: Floats = -np.log(np.nanmean(filled, 0) * emptier.clip(1 / _BLANKS))
-    return oddity
+    salience: Floats = -np.log(np.nanmean(filled, 0) * emptier.clip(1 / _BLANKS))
+    return salience
 
 
 def _chain(sums: list[tuple[int, int, float]], count: int) -> list[int]:
@@ -124,7 +124,7 @@ def _chain(sums: list[tuple[int, int, float]], count: int) -> list[int]:
     return found
 
 
-def prove_sums(
+def prove(
     scales: list[Scale], numbers: Floats, blanks: Indices, tried: Indices, expected: float
 ) -> Steps[tuple[list[int], Indices]]:
     """Of the rows tried, those that are proved to be sums, and those that merely add up.
@@ -146,7 +146,7 @@ def prove_sums(
     # The same sum again, as in a repeated design, is no news.
     seen = np.unique(marks + 1j * rows).real
     repeats = np.searchsorted(seen, marks, "right") - np.searchsorted(seen, marks)
-    scores = (evidence + _oddity(numbers, blanks, rows) * (evidence > 0)) / repeats
+    scores = (evidence + _salience(numbers, blanks, rows) * (evidence > 0)) / repeats
     # Emptier rows at the end, such as a subtotal, a tax and a total, each count as the last.
     last = min(np.flatnonzero(blanks <= np.median(blanks))[-1] + 1, count - 1)
     scores += np.where(rows < last, -2 * np.log(rows - starts), expected * (starts == 0))

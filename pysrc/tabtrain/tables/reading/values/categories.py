@@ -1,4 +1,4 @@
-"""Reads a column as categories or as text."""
+"""Reads a column as categories or as text, and merges the spellings of one category."""
 
 import re
 from collections import Counter
@@ -13,8 +13,8 @@ from tabtrain.steps import Steps
 from tabtrain.tables.reading.cells import Indices, blocks
 from tabtrain.tables.reading.formats import ColumnFormat, Kind, list_names, shorten
 from tabtrain.tables.reading.values.grouping import Groups
-from tabtrain.tables.reading.values.measures import SHORT_SCALE
-from tabtrain.tables.reading.values.remarks import remark
+from tabtrain.tables.reading.values.notes import column_note
+from tabtrain.tables.reading.values.parser import SHORT_SCALE
 from tabtrain.tables.reading.values.words import (
     NO_WORDS,
     YES_WORDS,
@@ -26,8 +26,8 @@ from tabtrain.tables.reading.values.words import (
 from tabtrain.tables.table import Column
 
 _OUTNUMBERED = 8  # a spelling is a slip beside one that is this many times as common
-_LONGEST_USUAL_LEVEL = 60
-_TEXTS_AT_ONCE = 8192
+_LONGEST_USUAL_LEVEL = 60  # characters; longer cells are more likely sentences
+_TEXTS_AT_ONCE = 8192  # keeps a step short
 _ALLELES = re.compile(r"(?:([a-z])[/|]?\1 ?){1,4}")
 _NEEDS_TIDYING = ("\0 ", " \0", "  ", ".\0", ".0\0", ",0\0", ".00\0", ",00\0", "\0'")
 _ODD_SPACES = "\t\n\r\v\f\x1c\x1d\x1e\x1f"
@@ -70,12 +70,12 @@ def _cased_keys(counts: dict[str, int], is_open: bool) -> list[str]:
 
 
 def _learn_words(
-    name: str, counts: Counter[str], form: ColumnFormat, absences: set[str], notes: list[str]
+    name: str, counts: Counter[str], form: ColumnFormat, na_values: set[str], notes: list[str]
 ) -> tuple[ColumnFormat, dict[str, int]]:
     absent, declared = missing_keys(form), {*map(word_key, form.missing)}
     others = {t: count for t, count in counts.items() if len(t) > 20 or word_key(t) not in absent}
     country_codes = all(len(text) == 2 for text in others)
-    doubtful = counts.keys() & (_MAY_BE_VALUES if country_codes else _MAY_BE_VALUES - absences)
+    doubtful = counts.keys() & (_MAY_BE_VALUES if country_codes else _MAY_BE_VALUES - na_values)
     for word in sorted(word for word in doubtful if word_key(word) in absent - declared):
         if _is_value(word, counts, others):
             change = Alternative("read it as missing", {"missing": word})
@@ -85,13 +85,13 @@ def _learn_words(
     return form, others
 
 
-def _blanked(name: str, word: str, count: int, absences: set[str] | None) -> str:
+def _blanked(name: str, word: str, count: int, na_values: set[str] | None) -> str:
     cells_say = "1 cell says" if count == 1 else f"{count:,} cells say"
     said = f"In {shorten(name)}, {cells_say} {shorten(word)}, read as missing"
     keep = Alternative("keep it", {"not_missing": word})
     note = Assumption("missing", said, "that is its usual meaning", keep)
     # Where the numbers or a model spell missing in the same way, nothing is assumed.
-    return Note(note) if absences is None or word in absences else note
+    return Note(note) if na_values is None or word in na_values else note
 
 
 def _is_yes_no(keys: set[str]) -> bool:
@@ -152,18 +152,18 @@ def read_levels(
     form: ColumnFormat,
     notes: list[str],
     choose_kind: bool,
-    absences: set[str] | None,
+    na_values: set[str] | None,
     codes: bool,
 ) -> Steps[Column]:
-    """`absences` are how the numbers spell missing. Without them, the format is settled already."""
+    """`na_values` are how the numbers spell missing. Without them, the format is settled."""
     texts, keys = yield from _tidy(groups.texts)
     counts = groups.counts()
-    few = absences is not None and len(texts) <= _TEXTS_AT_ONCE
-    if absences is not None and few and (len({*keys}) < len(keys) or _MAY_BE_VALUES & {*texts}):
+    few = na_values is not None and len(texts) <= _TEXTS_AT_ONCE
+    if na_values is not None and few and (len({*keys}) < len(keys) or _MAY_BE_VALUES & {*texts}):
         by_spelling: Counter[str] = Counter()
         for text, count in zip(texts, counts, strict=True):
             by_spelling[text] += count
-        form, others = _learn_words(name, by_spelling, form, absences, notes)
+        form, others = _learn_words(name, by_spelling, form, na_values, notes)
         form = replace(form, cased=tuple(_cased_keys(others, choose_kind)))
     absent, quiet = missing_keys(form), {"", *map(word_key, form.missing)}
     is_absent = np.fromiter(map(absent.__contains__, keys), bool, len(keys))
@@ -171,7 +171,7 @@ def read_levels(
         is_absent[at] = texts[at] not in form.kept
         if is_absent[at] and keys[at] not in quiet:
             quiet.add(keys[at])
-            notes.append(_blanked(name, texts[at], counts[at], absences))
+            notes.append(_blanked(name, texts[at], counts[at], na_values))
     present = np.flatnonzero(~is_absent)
     if codes or few:
         digits = {key for key in keys if key.isdigit()}
@@ -185,18 +185,18 @@ def read_levels(
     if form.kind == "text":
         found, levels = _text_levels(texts, present, as_written=texts == groups.texts)
     else:
-        if absences is not None and _is_yes_no({*keys} - absent):
+        if na_values is not None and _is_yes_no({*keys} - absent):
             form = replace(form, yes_no=True)
         is_special = form.yes_no or form.cased or form.padded
         identities = [category_key(text, form) for text in texts] if is_special else keys
         found, levels = _category_levels(texts, identities, counts, present)
         if apart := [text for text, key in zip(texts, keys, strict=True) if key in form.cased[:1]]:
-            notes.append(remark(name, f"{list_names(apart)} stay different values"))
+            notes.append(column_note(name, f"{list_names(apart)} stay different values"))
         pairs = zip(present.tolist(), found.tolist(), strict=True)
         if merged := next(((at, level) for at, level in pairs if texts[at] != levels[level]), None):
             said = f"{shorten(texts[merged[0]])} counts as {shorten(levels[merged[1]])}"
-            why = "" if absences is None else "they look like spellings of one category"
-            notes.append(remark(name, said, why, "spellings"))
+            why = "" if na_values is None else "they look like spellings of one category"
+            notes.append(column_note(name, said, why, "spellings"))
     mapping = np.full(len(texts), -1, np.int32)
     mapping[present] = found
     return Column(name, form, mapping[groups.codes], tuple(levels))

@@ -1,4 +1,7 @@
-"""What a file's data rows look like, so that other rows can be told from them."""
+"""What a file's data rows look like, from a sample, so that other rows can be told from them.
+
+A value is a number or a date. A label is a cell of any column that holds no values.
+"""
 
 import re
 from collections import Counter
@@ -11,18 +14,18 @@ import numpy as np
 from tabtrain.tables.reading.cells import Indices, RawRows
 from tabtrain.tables.reading.formats import DECIMAL_MARKS
 from tabtrain.tables.reading.values.grouping import shape_of
-from tabtrain.tables.reading.values.measures import looks_measured, may_be_measured
 from tabtrain.tables.reading.values.numerals import split_numeral
+from tabtrain.tables.reading.values.parser import looks_numeric, may_be_numeric
 from tabtrain.tables.reading.values.words import NO_CONTENT_WORDS, trim_cell, word_key
 
-Content = Literal["nothing", "word", "number", "date"]
-VALUES = ("number", "date")
-HEAD_ROWS = 100
+CellType = Literal["nothing", "word", "number", "date"]
+NUMERIC = ("number", "date")
+HEAD_ROWS = 100  # among which the header is sought
 DECISIVE = 3
 """So many signs show that a row is not data."""
-_COLUMNS_EXAMINED = 60
-_BODY_ROWS = 16
-_ROWS_COUNTED = 1000
+_COLUMNS_EXAMINED = 60  # half from each side, so that a wide table costs no more
+_BODY_ROWS = 16  # from the later half, below any titles; they vote on each column's type
+_ROWS_COUNTED = 1000  # enough for a usual label to recur
 _DIGITS = re.compile("[0-9]+")
 # What each counts for, if a cell is alone in its column in having or lacking it.
 _TRAITS: dict[Callable[[str], object], int] = {
@@ -33,23 +36,23 @@ _TRAITS: dict[Callable[[str], object], int] = {
 
 
 @lru_cache(maxsize=4096)
-def _content_of_shape(shape: str) -> Content:
-    if not looks_measured(shape):
-        return "nothing" if may_be_measured(shape) else "word"  # 5k may be a name or a number
+def _type_of_shape(shape: str) -> CellType:
+    if not looks_numeric(shape):
+        return "nothing" if may_be_numeric(shape) else "word"  # 5k may be a name or a number
     return "number" if any(split_numeral(shape, mark) for mark in DECIMAL_MARKS) else "date"
 
 
-def content_of(text: str) -> Content:
+def type_of(text: str) -> CellType:
     if word_key(text) in NO_CONTENT_WORDS:
         return "nothing"
-    return _content_of_shape(shape_of(text)[:-1]) if len(text) < 100 else "word"
+    return _type_of_shape(shape_of(text)[:-1]) if len(text) < 100 else "word"
 
 
 def _spread(items: list[int] | range, count: int) -> list[int]:
     return list(items[:: -(-len(items) // count) or 1])
 
 
-class _Habits(NamedTuple):
+class _LabelStats(NamedTuple):
     """Of a column of labels, in the rows that have more than a label."""
 
     codes: Counter[str]
@@ -60,7 +63,7 @@ class _Habits(NamedTuple):
     repeats: bool
 
 
-class Survey:
+class RowProfile:
     def __init__(self, raw: RawRows) -> None:
         self.raw, self.count = raw, len(raw.widths)
         self.head = min(self.count, HEAD_ROWS)
@@ -73,16 +76,17 @@ class Survey:
         sample = _spread(range(self.count), HEAD_ROWS)
         later = sorted(self.filled[sample[len(sample) // 2 :]].tolist())
         self.usual: int = later[len(later) * 3 // 4]
+        """How many cells a row of data fills."""
         seen = np.array([*range(self.head), *sample])
         used = [at for at, column in enumerate(raw.columns) if column.take(seen).filled().any()]
         half = _COLUMNS_EXAMINED // 2
         self.examined = sorted({*used[:half], *used[-half:]})
         self._rows: dict[int, dict[int, str]] = {}
         self._counts: dict[int, Counter[str]] = {}
-        self._habits: dict[int, _Habits] = {}
+        self._stats: dict[int, _LabelStats] = {}
         full = [row for row in sample if self.filled[row] > self.usual / 2]
-        self.profile = self.profile_of(_spread(full[len(full) // 2 :], _BODY_ROWS))
-        self.typed = [at for at, content in self.profile.items() if content in VALUES]
+        self.column_types = self.types_in(_spread(full[len(full) // 2 :], _BODY_ROWS))
+        self.numeric = [at for at, held in self.column_types.items() if held in NUMERIC]
         """The columns that hold numbers or dates."""
 
     def fetch(self, rows: Iterable[int]) -> None:
@@ -99,20 +103,20 @@ class Survey:
             self.fetch(range(row, min(row + 8, self.count)))
         return self._rows[row]
 
-    def contents(self, row: int) -> dict[int, Content]:
-        found = {at: content_of(text) for at, text in self.cells(row).items()}
-        return {at: content for at, content in found.items() if content != "nothing"}
+    def cell_types(self, row: int) -> dict[int, CellType]:
+        found = {at: type_of(text) for at, text in self.cells(row).items()}
+        return {at: held for at, held in found.items() if held != "nothing"}
 
-    def profile_of(self, rows: list[int] | range) -> dict[int, Content]:
+    def types_in(self, rows: list[int] | range) -> dict[int, CellType]:
         """What each column mostly holds in these rows."""
         self.fetch(rows)
-        votes = Counter(pair for row in rows for pair in self.contents(row).items())
-        profile: dict[int, Content] = {}
+        votes = Counter(pair for row in rows for pair in self.cell_types(row).items())
+        column_types: dict[int, CellType] = {}
         for at in sorted({at for at, _ in votes}):
             number, date = votes[at, "number"], votes[at, "date"]
-            value: Content = "date" if date > number else "number"
-            profile[at] = "word" if votes[at, "word"] > number + date else value
-        return profile
+            value: CellType = "date" if date > number else "number"
+            column_types[at] = "word" if votes[at, "word"] > number + date else value
+        return column_types
 
     def first_text(self, row: int) -> str:
         return next(iter(self.cells(row).values()), "")
@@ -126,18 +130,18 @@ class Survey:
 
     def words_and_values(self, row: int) -> tuple[list[str], list[str]]:
         """What the row has in the columns that hold numbers or dates."""
-        cells, contents = self.cells(row), self.contents(row)
-        typed = [at for at in self.typed if at in contents]
-        words = [cells[at] for at in typed if contents[at] == "word"]
-        return words, [cells[at] for at in typed if contents[at] != "word"]
+        cells, cell_types = self.cells(row), self.cell_types(row)
+        numeric = [at for at in self.numeric if at in cell_types]
+        words = [cells[at] for at in numeric if cell_types[at] == "word"]
+        return words, [cells[at] for at in numeric if cell_types[at] != "word"]
 
     def has_values(self, row: int) -> bool:
         """Whether the row has a number or a date where its column has them."""
-        return any(self.contents(row).get(at) == self.profile[at] for at in self.typed)
+        return any(self.cell_types(row).get(at) == self.column_types[at] for at in self.numeric)
 
     def labels(self, row: int) -> list[int]:
         """The other columns in which the row has something."""
-        return [at for at in self.contents(row) if at not in self.typed]
+        return [at for at in self.cell_types(row) if at not in self.numeric]
 
     def counts(self, column: int) -> Counter[str]:
         if column not in self._counts:
@@ -149,45 +153,45 @@ class Survey:
         own = 1 if row < _ROWS_COUNTED else 0
         return self.counts(column)[self.cells(row).get(column, "")] > own
 
-    def _habits_of(self, column: int) -> _Habits:
-        if column not in self._habits:
+    def _stats_of(self, column: int) -> _LabelStats:
+        if column not in self._stats:
             filled = self.filled[:_ROWS_COUNTED]
             rows = np.flatnonzero(filled >= max(np.median(filled), 2))[1:]
             texts = Counter(filter(None, self.raw.columns[column].take(rows).texts()))
             singles = sum(count == 1 for count in texts.values())
             repeats = singles <= min(texts.total() / 3, 8)
             usual = [text for text in texts if not repeats or texts[text] > 1]
-            self._habits[column] = _Habits(
+            self._stats[column] = _LabelStats(
                 Counter(_DIGITS.sub("0", text) for text in texts if _DIGITS.search(text)),
                 max((len(text.split()) for text in usual), default=0),
                 max(map(len, usual), default=0),
                 [{*map(bool, map(has, usual))} for has in _TRAITS],
                 repeats,
             )
-        return self._habits[column]
+        return self._stats[column]
 
     def is_familiar(self, row: int, column: int) -> bool:
         """Whether the cell recurs in its column, or does so but for its digits, as S7 and S12."""
         code = _DIGITS.sub("0", self.cells(row)[column])
-        return self.recurs(row, column) or self._habits_of(column).codes[code] > 1
+        return self.recurs(row, column) or self._stats_of(column).codes[code] > 1
 
-    def strangeness(self, row: int, column: int) -> int:
+    def novelty(self, row: int, column: int) -> int:
         """The signs that a word does not belong in its column."""
         if self.is_familiar(row, column):
             return 0
-        if column in self.typed:
+        if column in self.numeric:
             return DECISIVE
-        text, habits = self.cells(row)[column], self._habits_of(column)
-        more_words = len(text.split()) - habits.most_words
-        longer = (more_words > 0 or len(text) > 2 * habits.longest) + (more_words > 3)
-        traits = zip(_TRAITS.items(), habits.traits, strict=True)
+        text, stats = self.cells(row)[column], self._stats_of(column)
+        more_words = len(text.split()) - stats.most_words
+        longer = (more_words > 0 or len(text) > 2 * stats.longest) + (more_words > 3)
+        traits = zip(_TRAITS.items(), stats.traits, strict=True)
         unusual = sum(weight for (has, weight), seen in traits if seen == {not has(text)})
-        return min(habits.repeats + longer + unusual, DECISIVE)
+        return min(stats.repeats + longer + unusual, DECISIVE)
 
     @cached_property
     def without_values(self) -> Indices:
         """The rows where no column of numbers or dates seems to hold one, by its first letter."""
-        columns = [self.raw.columns[at] for at in self.typed[:8]]
+        columns = [self.raw.columns[at] for at in self.numeric[:8]]
         if not columns:
             return np.flatnonzero(self.filled == 1)
         rows = np.flatnonzero(~columns[0].starts_like_number())

@@ -23,9 +23,8 @@ def read_records(text: str) -> Steps[dict[str, list[Any]]]:
         try:
             record, position = decoder.raw_decode(text, gap.end())
         except (ValueError, RecursionError) as error:
-            raise NotATableError(
-                f"The JSON is damaged in record {rows + 1:,}. {_NEEDED}"
-            ) from error
+            cause = f"The JSON is damaged in record {rows + 1:,}."
+            raise NotATableError(f"{cause} {_NEEDED}") from error
         for key, value in (record if isinstance(record, dict) else {"": []}).items():
             if isinstance(value, dict | list):
                 where = f"record {rows + 1:,}" + (f", under {shorten(key)}" if key else "")

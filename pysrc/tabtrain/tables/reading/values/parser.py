@@ -1,4 +1,7 @@
-"""Reads a column as numbers or as dates, under both conventions where they differ."""
+"""Parses a column as numbers, durations or dates, under each convention where they differ.
+
+All three count as numeric. A stray is a cell that is neither such a value nor missing.
+"""
 
 import re
 from collections import Counter
@@ -10,8 +13,8 @@ from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
-from tabtrain.steps import Steps, finish
-from tabtrain.tables.reading.cells import Cells, Clues, Floats, Indices, blocks
+from tabtrain.steps import Steps, finish, stage
+from tabtrain.tables.reading.cells import Cells, FileHints, Floats, Indices, blocks
 from tabtrain.tables.reading.formats import DATE_ORDERS, DECIMAL_MARKS, EDITION, ColumnFormat
 from tabtrain.tables.reading.values import durations
 from tabtrain.tables.reading.values.dates import DateLayout, date_from_digits, date_layout
@@ -23,9 +26,9 @@ from tabtrain.tables.reading.values.words import UNKNOWN_WORDS, missing_keys, tr
 Layout = TypeVar("Layout")
 SHORT_SCALE = 12
 """This many different values, or fewer, may be the steps of a scale."""
-SLIP = 100
+TYPO_ODDS = 100
 """One odd cell in this many may be a typing error."""
-_SAMPLE_CELLS = 512
+_SAMPLE_CELLS = 512  # enough to tell nine words in ten from fewer
 _GOLDEN_RATIO = (1 + 5**0.5) / 2  # its multiples fall in step with no repeating pattern
 _PLAIN = ColumnFormat("number")
 _LENIENT = ColumnFormat("number", edition=EDITION, millions=True, footnotes=True)
@@ -40,14 +43,14 @@ def by_mark(text: str, form: ColumnFormat = _PLAIN) -> dict[Any, Numeral]:
     return {mark: got for mark in DECIMAL_MARKS if (got := split_numeral(text, mark, form))}
 
 
-def looks_measured(text: str) -> bool:
+def looks_numeric(text: str) -> bool:
     """Whether the text could be a number, a date or a time."""
     return bool(_DIGIT.search(text)) and bool(
         by_mark(text) or date_layout(text) or (":" in text and durations.duration_layout(text))
     )
 
 
-def may_be_measured(text: str) -> bool:
+def may_be_numeric(text: str) -> bool:
     """Whether it is a number with a unit, a scale or a footnote, if its column bears that out."""
     return bool(len(text) < 40 and _DIGIT.search(text)) and bool(
         by_mark(text, _LENIENT)
@@ -83,7 +86,7 @@ class Readings:
 
 
 @dataclass
-class Measured:
+class Parsed:
     """A column of numbers or dates whose convention is still to be chosen."""
 
     form: ColumnFormat
@@ -92,19 +95,19 @@ class Measured:
     """Of the cells that could be read."""
     stray_rows: Indices
     stray_example: str | None
-    objections: Counter[str] = field(default_factory=Counter)
+    stray_counts: Counter[str] = field(default_factory=Counter)
     """How often each stray word occurs, apart from those that plainly stand for no value."""
-    absences: set[str] = field(default_factory=set)
+    na_values: set[str] = field(default_factory=set)
     """How the column spells a missing value."""
     numerals: list[tuple[Shape, Numeral]] = field(default_factory=list)
-    remarks: list[str] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
 
     def distinct(self) -> Floats:
         values = self.readings.under(None)
         return np.unique(values[~np.isnan(values)])
 
 
-def is_plainly_words(cells: Cells, form: ColumnFormat) -> bool:
+def is_plainly_text(cells: Cells, form: ColumnFormat) -> bool:
     """Whether a sample from all over a long column leaves no chance that it is mostly values."""
     if len(cells) < 8 * _SAMPLE_CELLS or cells.numbers is not None:
         return False
@@ -113,45 +116,45 @@ def is_plainly_words(cells: Cells, form: ColumnFormat) -> bool:
     declared = {shape_of(key) for key in missing_keys(replace(form, kind="number")) | UNKNOWN_WORDS}
     words = values = 0
     for text, count in zip(groups.texts, groups.counts(), strict=True):
-        if split_numeral(text, ".") or looks_measured(text) or may_be_measured(text):
+        if split_numeral(text, ".") or looks_numeric(text) or may_be_numeric(text):
             values += count
         elif shape_of(word_key(text)) not in declared:
             words += count
     return words > 100 + 9 * values
 
 
-def find_shapes(cells: Cells) -> Steps[list[Shape]]:
-    """The shapes that might be numbers or dates."""
-    groups = yield from group_cells(cells, by_shape=True)
-    hopeful = [bool(_DIGIT.search(text)) or "-" in text for text in groups.texts]
-    # numpy sorts 8- and 16-bit integers in linear time.
-    codes = groups.codes.astype(np.min_scalar_type(len(groups.texts)))
-    order = np.argsort(codes, kind="stable")
-    starts = np.searchsorted(codes, np.arange(len(hopeful), dtype=codes.dtype), sorter=order)
-    return list(compress(map(Shape, groups.texts, np.split(order, starts[1:])), hopeful))
-
-
-def find_unit(shapes: list[Shape]) -> str:
-    """The unit that follows every number, as in "12 kg", if they all have the same one."""
-    units = set()
-    for shape in shapes:
-        if match := _WITH_UNIT.fullmatch(shape.example.strip()):
-            units.add(match[1] or match[2])
-        if len(units) > 1 or looks_measured(shape.example):
-            return ""
-    return units.pop() if units else ""
-
-
 @dataclass(frozen=True)
-class Source:
+class Parser:
     """A column's cells, which can be tried as numbers, durations or dates."""
 
     name: str
     cells: Cells
-    clues: Clues
+    hints: FileHints
     remembered: bool
     """Whether a model says how to read them."""
     shapes: list[Shape] = field(default_factory=list)
+
+    def with_shapes(self) -> Steps["Parser"]:
+        """Ready to parse: with those of the cells' shapes that might be numeric."""
+        cells = yield from self.cells.with_prefixes()
+        groups = yield from stage("Finding the cells' shapes", 1, group_cells(cells, by_shape=True))
+        hopeful = [bool(_DIGIT.search(text)) or "-" in text for text in groups.texts]
+        # numpy sorts 8- and 16-bit integers in linear time.
+        codes = groups.codes.astype(np.min_scalar_type(len(groups.texts)))
+        order = np.argsort(codes, kind="stable")
+        starts = np.searchsorted(codes, np.arange(len(hopeful), dtype=codes.dtype), sorter=order)
+        shapes = map(Shape, groups.texts, np.split(order, starts[1:]))
+        return replace(self, cells=cells, shapes=list(compress(shapes, hopeful)))
+
+    def unit(self) -> str:
+        """The one that follows every number, as in "12 kg", if they all have the same."""
+        units = set()
+        for shape in self.shapes:
+            if match := _WITH_UNIT.fullmatch(shape.example.strip()):
+                units.add(match[1] or match[2])
+            if len(units) > 1 or looks_numeric(shape.example):
+                return ""
+        return units.pop() if units else ""
 
     def find(self, parse: Callable[[str], Layout | None]) -> Steps[list[tuple[Shape, Layout]]]:
         found = []
@@ -160,7 +163,7 @@ class Source:
             yield 1.0
         return found
 
-    def numbers(self, form: ColumnFormat) -> Steps[Measured]:
+    def numbers(self, form: ColumnFormat) -> Steps[Parsed]:
         found = yield from self.find(partial(by_mark, form=form))
         cells, values = self.cells, np.full(len(self.cells), np.nan)
         if cells.numbers is not None:
@@ -210,7 +213,7 @@ class Source:
         votes = {"dmy": int(np.count_nonzero(dmy & ~mdy)), "mdy": int(np.count_nonzero(mdy & ~dmy))}
         return Readings(dict(zip(orders, arrays, strict=True)), votes)
 
-    def with_strays(self, form: ColumnFormat, readings: Readings) -> Steps[Measured]:
+    def with_strays(self, form: ColumnFormat, readings: Readings) -> Steps[Parsed]:
         cells, absent = self.cells, missing_keys(form)
         unread = np.logical_and.reduce([np.isnan(each) for each in readings.by_choice.values()])
         rows = np.flatnonzero(unread & cells.filled())
@@ -218,10 +221,10 @@ class Source:
         keys = [word_key(text) for text in groups.texts]
         rows = rows[np.array([key not in absent for key in keys], bool)[groups.codes]]
         example = trim_cell(cells.text(int(rows[0])))[:200] if len(rows) else None
-        column = Measured(form, readings, len(cells) - int(np.count_nonzero(unread)), rows, example)
+        column = Parsed(form, readings, len(cells) - int(np.count_nonzero(unread)), rows, example)
         for text, key, count in zip(groups.texts, keys, groups.counts(), strict=True):
             if key in absent:
-                column.absences.add(text.strip())
+                column.na_values.add(text.strip())
             elif key not in UNKNOWN_WORDS:
-                column.objections[text.strip()] += count
+                column.stray_counts[text.strip()] += count
         return column

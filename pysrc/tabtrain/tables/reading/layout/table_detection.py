@@ -10,16 +10,10 @@ from tabtrain.steps import Steps
 from tabtrain.tables.origin import spell_rows
 from tabtrain.tables.reading.cells import Cells, Indices, RawRows
 from tabtrain.tables.reading.formats import shorten
-from tabtrain.tables.reading.layout.blocks import below_preamble, largest_block
-from tabtrain.tables.reading.layout.header import (
-    distinct_names,
-    find_header,
-    first_row_below_titles,
-    header_names,
-    name_votes,
-)
-from tabtrain.tables.reading.layout.intruders import SHIFTED, find_intruders
-from tabtrain.tables.reading.layout.survey import Survey
+from tabtrain.tables.reading.layout import headers
+from tabtrain.tables.reading.layout.multiple_tables import below_preamble, largest_table
+from tabtrain.tables.reading.layout.non_data_rows import SHIFTED, find_non_data_rows
+from tabtrain.tables.reading.layout.row_profile import RowProfile
 from tabtrain.tables.reading.limits import MAX_COLUMNS
 from tabtrain.tables.reading.options import ReadOptions, row_spans
 from tabtrain.tables.table import NotATableError
@@ -64,8 +58,8 @@ def row_choices(numbers: Indices, options: ReadOptions) -> Indices:
 
 def _choose_rows(
     raw: RawRows, options: ReadOptions, choices: Indices
-) -> Steps[tuple[Indices, Survey]]:
-    """The raw rows among which the table is, and a survey of just those."""
+) -> Steps[tuple[Indices, RowProfile]]:
+    """The raw rows among which the table is, and a profile of just those."""
     numbers, top, bottom = raw.row_numbers, options.header_row, options.last_row
     # Rows that the user skips at the top are no header.
     start = int(np.count_nonzero(numbers < top)) if top else int((choices >= 0).argmax())
@@ -76,94 +70,96 @@ def _choose_rows(
             f"{numbers[-1]:,}. Choose another."
         )
     rows: Indices = np.arange(start, stop, dtype=np.int32)
-    survey = Survey(raw.take(slice(start, stop)))
-    if options.header is False or (top and bottom) or not survey.examined:
-        return rows, survey
-    if not (top or survey.typed) and (names := below_preamble(survey)):
-        start, rows, survey = start + names, rows[names:], Survey(raw.take(compact(rows[names:])))
-    block = yield from largest_block(survey, options.formats, first=top is not None)
+    profile = RowProfile(raw.take(slice(start, stop)))
+    if options.header is False or (top and bottom) or not profile.examined:
+        return rows, profile
+    if not (top or profile.numeric) and (names := below_preamble(profile)):
+        start, rows = start + names, rows[names:]
+        profile = RowProfile(raw.take(compact(rows)))
+    block = yield from largest_table(profile, options.formats, first=top is not None)
     rows = block + start if bottom is None else rows[block[0] :]
-    return rows, survey if len(rows) == survey.count else Survey(raw.take(compact(rows)))
+    return rows, profile if len(rows) == profile.count else RowProfile(raw.take(compact(rows)))
 
 
-def _refuse_prose(survey: Survey, options: ReadOptions) -> None:
+def _refuse_prose(profile: RowProfile, options: ReadOptions) -> None:
     """Sentences that break at their commas unevenly, or that have no name above them."""
-    raw = survey.raw
+    raw = profile.raw
     told = options.formats or options.header or options.header_row
-    if survey.typed or told or raw.clues.in_workbook or raw.clues.separator not in (None, ",", " "):
+    may_be_prose = not raw.hints.in_workbook and raw.hints.separator in (None, ",", " ")
+    if profile.numeric or told or not may_be_prose:
         return
-    rows = [survey.cells(row).values() for row in range(survey.head)]
+    rows = [profile.cells(row).values() for row in range(profile.head)]
     wordy = sum(any(len(text.split()) > 4 for text in row) for row in rows) >= len(rows) / 4
-    widths = raw.widths[: survey.head]
+    widths = raw.widths[: profile.head]
     uneven = np.bincount(widths).max() < 0.7 * len(widths) or (widths > widths[0]).any()
-    names = survey.whole_row(0)[: widths[0]]
+    names = profile.whole_row(0)[: widths[0]]
     named = all(0 < len(name.split()) <= 4 and name[-1] not in ".,:!" for name in names)
     greets = names[0].lower().startswith(("dear ", "hi ", "hello "))
-    named = named and survey.count > 1 and not (survey.follows_gap(1) or greets)
-    if wordy and (uneven or 1 in (survey.usual, survey.count)) and not named:
+    named = named and profile.count > 1 and not (profile.follows_gap(1) or greets)
+    if wordy and (uneven or 1 in (profile.usual, profile.count)) and not named:
         raise NotATableError(
             "This is running text, not a table. A table has a row for each example, with "
             "commas, semicolons or tabs between its cells."
         )
 
 
-def _has_row_names(survey: Survey, header: int, rows: Indices) -> bool:
+def _has_row_names(profile: RowProfile, header: int, rows: Indices) -> bool:
     """R and pandas can start each row with a label that the header leaves out."""
-    raw, width = survey.raw, survey.examined[-1] + 1
+    raw, width = profile.raw, profile.examined[-1] + 1
     if raw.widths[header] != width - 1 or not (raw.widths[rows] == width).all():
         return False
     labels = raw.columns[0].take(rows[:1000]).texts()
-    if raw.clues.separator == "," and labels[0].isdigit():  # or a comma has cut a number in two
+    if raw.hints.separator == "," and labels[0].isdigit():  # or a comma has cut a number in two
         return len(labels) > 2 and labels == [str(n) for n in range(1, len(labels) + 1)]
     return len(set(labels)) == len(labels)
 
 
-def _check_widths(survey: Survey, rows: Indices, width: int) -> None:
+def _check_widths(profile: RowProfile, rows: Indices, width: int) -> None:
     """A cell too many, or too few where only gaps separate them, shifts all that follow it."""
-    raw, counted_off = survey.raw, survey.raw.clues.counted_off
-    wrong = raw.widths[rows] < width if counted_off else np.zeros(len(rows), bool)
+    raw, by_whitespace = profile.raw, profile.raw.hints.by_whitespace
+    wrong = raw.widths[rows] < width if by_whitespace else np.zeros(len(rows), bool)
     for column in raw.columns[width:]:
         wrong |= column.filled()[rows]
     if wrong.any():
         row = int(rows[wrong.argmax()])
         remedy = (
             "Write NA in empty cells and quotes around cells with spaces, or save the table as CSV."
-            if counted_off
+            if by_whitespace
             else "Put quotes around cells that contain the separator, or add the missing names."
         )
         raise TabtrainError(
             f"Row {raw.row_numbers[row]:,} has {raw.widths[row]:,} cells where the table has "
-            f"{width:,}: {shorten(' '.join(survey.cells(row).values()))}. {remedy}"
+            f"{width:,}: {shorten(' '.join(profile.cells(row).values()))}. {remedy}"
         )
 
 
 def _name_columns(
-    survey: Survey, options: ReadOptions, notes: list[str]
+    profile: RowProfile, options: ReadOptions, notes: list[str]
 ) -> tuple[range, list[str], int]:
     """The header's rows, a name for each raw column, and how many cells a row should have."""
-    raw, row = survey.raw, find_header(survey, options)
+    raw, row = profile.raw, headers.find_header(profile, options)
     guessed = options.header is None and options.header_row is None
     if row is None:
-        top = first_row_below_titles(survey) if guessed else 0
+        top = headers.first_row_below_titles(profile) if guessed else 0
         usual = np.bincount(raw.widths[top : top + 1000]).argmax()
-        width = int(usual if raw.clues.counted_off else max(usual, raw.widths[top]))
+        width = int(usual if raw.hints.by_whitespace else max(usual, raw.widths[top]))
         if guessed:
             decision = "There is no header, so the columns are column_1, column_2 and so on"
             named = Alternative("take names from it", {"header_row": int(raw.row_numbers[top])})
             evidence = f"row {raw.row_numbers[top]} is like the rows below it"
             notes.append(Assumption("header", decision, evidence, named))
         return range(top, top), [""] * max(len(raw.columns), min(width, MAX_COLUMNS)), width
-    header, spelled = header_names(survey, row, options)
+    header, spelled = headers.header_names(profile, row, options)
     width, numbers = int(raw.widths[header].max()), raw.row_numbers[header].tolist()
     if len(header) > 1:
         decision = f"The names are joined from {spell_rows(numbers)}"
         lowest = Alternative(f"use row {numbers[-1]} alone", {"header_row": numbers[-1]})
         notes.append(Assumption("header", decision, "the upper ones name groups", lowest))
-    elif guessed and not (options.formats or survey.typed or name_votes(survey, row)):
+    elif guessed and not (options.formats or profile.numeric or headers.name_votes(profile, row)):
         decision, data = f"Row {numbers[0]} names the columns", {"header": False}
         evidence = "it comes first, and nothing shows that it is data"
         notes.append(Assumption("header", decision, evidence, Alternative("read it as data", data)))
-    if raw.clues.counted_off and spelled[0].endswith(":") and width == survey.usual + 1:
+    if raw.hints.by_whitespace and spelled[0].endswith(":") and width == profile.usual + 1:
         spelled, width = [*spelled[1:], ""], width - 1  # as in "Data: y x"
     return header, spelled, width
 
@@ -172,29 +168,29 @@ def lay_out(raw: RawRows, options: ReadOptions) -> Steps[Layout]:
     if not raw.columns:
         raise TabtrainError("The table is empty: none of its cells holds anything.")
     choices, notes = row_choices(raw.row_numbers, options), list[str]()
-    among, survey = yield from _choose_rows(raw, options, choices)
-    _refuse_prose(survey, options)
-    header, spelled, width = _name_columns(survey, options, notes)
-    reasons = yield from find_intruders(survey, header, width)
-    if [*reasons.values()].count(SHIFTED) > max(1, survey.count / 5):  # too many to be slips
+    among, profile = yield from _choose_rows(raw, options, choices)
+    _refuse_prose(profile, options)
+    header, spelled, width = _name_columns(profile, options, notes)
+    reasons = yield from find_non_data_rows(profile, header, width)
+    if [*reasons.values()].count(SHIFTED) > max(1, profile.count / 5):  # too many to be slips
         reasons = {row: reason for row, reason in reasons.items() if reason != SHIFTED}
-    rows: Indices = np.delete(np.arange(survey.count), [*range(header.stop), *reasons])
+    rows: Indices = np.delete(np.arange(profile.count), [*range(header.stop), *reasons])
     if not len(rows):
         raise NoRowsError(
             "The table has a header but no rows of data. Save it again with its rows."
         )
-    if header and _has_row_names(survey, header[-1], rows):
+    if header and _has_row_names(profile, header[-1], rows):
         spelled, width = ["", *spelled[:-1]], width + 1
         notes.append("The header is one name short, so the first column holds row labels.")
     elif options.header_row:  # it may be a title, with fewer cells than the rows have
-        width = max(width, int(np.median(survey.raw.widths[rows[-9:]])))
+        width = max(width, int(np.median(profile.raw.widths[rows[-9:]])))
     chose = choices.any()
     checked = rows[choices[among[rows]] == 0] if chose else rows
-    _check_widths(survey, checked, width)
+    _check_widths(profile, checked, width)
     rows = among[compact(rows)]
     # A model's last columns are there even if this file leaves them empty.
     columns = raw.columns + [Cells.empty(len(raw.widths))] * (len(spelled) - len(raw.columns))
-    names = distinct_names(spelled, options)[0]
+    names = headers.distinct_names(spelled, options)[0]
     used = np.append(rows[choices[rows] == 0], np.flatnonzero(choices > 0)) if chose else rows
     places = tuple(
         place

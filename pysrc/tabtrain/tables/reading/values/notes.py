@@ -4,8 +4,8 @@ from tabtrain.assumptions import Alternative, Assumption
 from tabtrain.tables.reading.formats import Kind, shorten
 
 
-def remark(name: str, said: str, why: str = "", topic: str = "", other: Kind = "text") -> str:
-    """Without evidence it is a plain fact, as is all that a model has settled."""
+def column_note(name: str, said: str, why: str = "", topic: str = "", other: Kind = "text") -> str:
+    """A decision that another kind reverses. Without evidence it is a plain fact."""
     said = f"In {shorten(name)}, {said}"
     label = "keep it as typed" if other == "text" else f"read {other}s"
     change = Alternative(label, {"kinds": f"{name}={other}"})

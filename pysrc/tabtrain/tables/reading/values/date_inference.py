@@ -12,8 +12,8 @@ from tabtrain.steps import Steps
 from tabtrain.tables.reading.cells import Floats, Indices, blocks
 from tabtrain.tables.reading.formats import ColumnFormat, shorten
 from tabtrain.tables.reading.values.dates import date_layout, dates_from_numbers
-from tabtrain.tables.reading.values.measures import Measured, Readings, Shape, Source
-from tabtrain.tables.reading.values.remarks import remark
+from tabtrain.tables.reading.values.notes import column_note
+from tabtrain.tables.reading.values.parser import Parsed, Parser, Readings, Shape
 from tabtrain.tables.table import iso_date
 
 _DATE_NAME = re.compile(r"^(?!.* (?:at|to|per) ).*\b(?:date|datetime|dte|datum|fecha)\b|^day$")
@@ -41,19 +41,19 @@ def _keep_step(days: Floats, in_seconds: bool) -> bool:
     return bool(weekly or weekdays or _on_month_edges(days))
 
 
-def numbers_as_dates(source: Source, column: Measured, form: ColumnFormat) -> str | None:
+def numbers_as_dates(parser: Parser, column: Parsed, form: ColumnFormat) -> str | None:
     """The assumption that numbers are dates, or a question if only their name suggests it."""
-    name, values = source.name, column.readings.by_choice["."]
+    name, values = parser.name, column.readings.by_choice["."]
     if (values[:100] < _DAY_1950).any():
         return None
     low, high = np.fmin.reduce(values), np.fmax.reduce(values)
     some = np.union1d(values[~np.isnan(values)][:: len(values) // _ENOUGH + 1], [low, high])
-    days = dates_from_numbers(some, form, source.clues.day_1970)
+    days = dates_from_numbers(some, form, parser.hints.day_1970)
     if not (low > high / 3 and ((days > -26_000) & (days < 48_000)).all()):  # 1900 to 2100
         return None
     words, unix = " ".join(re.findall("[A-Z]?[a-z]+|[A-Z]+", name)).lower(), low > 1e8
     named = _DATE_NAME.search(words) or (high > 1e6 and _MOMENT_NAME.search(words))
-    dates = partial(remark, name, "the numbers are dates", topic="dates", other="number")
+    dates = partial(column_note, name, "the numbers are dates", topic="dates", other="number")
     if _SPELLED_OUT.fullmatch(f"{low:.0f}") and (named or len(days) >= _NO_CHANCE):
         return dates("every one spells a year, a month and a day")
     microseconds = 1.2e15 < low < high - 6e7 < 2e15  # too long to be anything else
@@ -97,7 +97,7 @@ def _lack_years(years: Indices, month: Indices) -> bool:
     return _steps(starts[month] + day) < _CLEARLY_CLOSER * _steps(12 * years + month)
 
 
-def why_not_dates(shapes: list[Shape], column: Measured) -> str | None:
+def why_not_dates(shapes: list[Shape], column: Parsed) -> str | None:
     """What shows that cells which parse as dates mean something else, if anything does."""
     layouts = {each.example: layout for each in shapes if (layout := date_layout(each.example))}
     periods = {layout.period for layout in layouts.values()}
@@ -145,29 +145,30 @@ def _fits_ymd(readings: Readings) -> bool:
     return len(_calendar(days, "Y")) > max(6, 4 * span) and not _on_month_edges(days)
 
 
-def as_dates(source: Source, form: ColumnFormat, known: bool = False) -> Steps[Measured | None]:
+def as_dates(parser: Parser, form: ColumnFormat, known: bool = False) -> Steps[Parsed | None]:
     """In a column `known` to hold dates, a number is 20200131 or a count of days or seconds."""
-    found = yield from source.find(lambda text: date_layout(text, form.edition))
+    found = yield from parser.find(lambda text: date_layout(text, form.edition))
     if not (found or known):
         return None
-    readings, remarks = (yield from source.dates(found, form.first_year)), []
+    readings, notes = (yield from parser.dates(found, form.first_year)), []
     year_first = "ymd" in readings.by_choice and (form.date_order == "ymd" or _fits_ymd(readings))
-    if not source.remembered and any(len(layout.fields["year"]) == 2 for _, layout in found):
+    if not parser.remembered and any(len(layout.fields["year"]) == 2 for _, layout in found):
         days = readings.under("ymd" if year_first else None)
-        if (first_year := _first_year(source.name, days, form.first_year)) != form.first_year:
-            readings = yield from source.dates(found, first_year)
+        if (first_year := _first_year(parser.name, days, form.first_year)) != form.first_year:
+            readings = yield from parser.dates(found, first_year)
         form = replace(form, first_year=first_year)
         years = f"two-digit years are read as {first_year} to {first_year + 99}"
-        remarks = [remark(source.name, years, "that keeps them out of the far future", "century")]
+        why = "that keeps them out of the far future"
+        notes = [column_note(parser.name, years, why, "century")]
     if year_first:
-        readings.votes = {"ymd": len(source.cells)}
+        readings.votes = {"ymd": len(parser.cells)}
     else:
         readings.by_choice.pop("ymd", None)
-    if known and len(found) < len(source.shapes) + (source.cells.numbers is not None):
-        numbers = (yield from source.numbers(ColumnFormat("number"))).readings.under(".")
+    if known and len(found) < len(parser.shapes) + (parser.cells.numbers is not None):
+        numbers = (yield from parser.numbers(ColumnFormat("number"))).readings.under(".")
         for block in blocks(len(numbers)):
-            days = dates_from_numbers(numbers[block], form, source.clues.day_1970)
+            days = dates_from_numbers(numbers[block], form, parser.hints.day_1970)
             for values in readings.by_choice.values():
                 np.copyto(values[block], days, where=np.isnan(values[block]))
             yield 1.0
-    return replace((yield from source.with_strays(form, readings)), remarks=remarks)
+    return replace((yield from parser.with_strays(form, readings)), notes=notes)
