@@ -279,3 +279,10 @@ def test_the_evidence_suits_any_number_of_rows():
         "\n".join([HEAD, *EAST, "e5,14,22.5", "e6,9,1.5", *WEST, *WEST])
     ).assumptions
     assert each.evidence == "the cells fit the columns only when moved sideways"
+
+
+@pytest.mark.parametrize("text", ["1,2\n3,4\n5,6\n", "a,b\n3,4\n5,6\n"])
+def test_skipping_every_row_is_refused_with_or_without_a_header(text):
+    with pytest.raises(TabtrainError, match="Every row is skipped"):
+        read_text(text, ReadOptions(skip_rows="1-3"))
+    assert read_text(text, ReadOptions(skip_rows="1-2", header=False)).rows == 1

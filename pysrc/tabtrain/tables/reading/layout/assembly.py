@@ -118,7 +118,7 @@ def assemble(layout: Layout, options: ReadOptions, notes: list[str]) -> Steps[Ta
     origin = Origin(raw, layout.places, (*numbers[layout.header].tolist(),), (), int(last_row))
 
     def typed(rows: Indices, options: ReadOptions = options) -> Steps[Table]:
-        if not len(rows):
+        if not (len(rows) and layout.places):  # an unnamed column is there only by its rows
             raise TabtrainError("Every row is skipped. Skip fewer", Option("skip_rows"), ".")
         return table_of(layout.spelled, origin, rows, options, [])
 
