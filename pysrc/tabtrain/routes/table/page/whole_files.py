@@ -13,6 +13,7 @@ from tabtrain.studio.page.section import FileSection, Section
 from tabtrain.studio.sheet.messages import Decisions, Reading
 from tabtrain.studio.sheet.page.decisions import options_of, show_decisions
 from tabtrain.studio.sheet.page.fields import ReadingFields
+from tabtrain.words import clipped
 
 
 async def _save(section: Section, offered: Offered, source: str, ending: str) -> None:
@@ -38,20 +39,17 @@ class PredictionFile(FileSection, ModelSection):
         self._file: dom.Element | None = None
         self._fields = ReadingFields(self.find(".reading"))
 
-    def _forget_file(self) -> None:
+    def take(self, file: dom.Element | None) -> None:
         if self._file is not None:
-            self._file = None
             self._fields.show(Reading())
-            show_decisions(self.root, Decisions())
-
-    def take(self, file: dom.Element) -> None:
-        self._forget_file()
         self._file = file
+        whose = f"These settings are for {clipped(file.name)} alone." if file else ""
+        self.find(".for-file").textContent = whose
         self._begin()
 
     def _begin(self) -> None:
+        show_decisions(self.root, Decisions())
         if self._file is not None:
-            show_decisions(self.root, Decisions())
             self.start(self._run(self._file), f"{self.DOING} {self._file.name}…")
 
     async def _run(self, file: dom.Element) -> None:
@@ -66,7 +64,7 @@ class PredictionFile(FileSection, ModelSection):
     def model_replaced(self, copy: ModelCopy | None) -> None:
         super().model_replaced(copy)
         if not self.busy:
-            self._forget_file()
+            self.take(None)
 
     @action("change")
     def _change(self, button: dom.Element) -> None:
