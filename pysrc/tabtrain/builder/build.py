@@ -2,7 +2,6 @@
 
 import json
 import sys
-from dataclasses import asdict
 from pathlib import Path
 
 from tabtrain.builder.assets import Assets, integrity
@@ -75,7 +74,7 @@ def _web_app_manifest(assets: Assets) -> bytes:
 def site_files(packages: Packages | None = None) -> Files:
     bundles = Bundles()
     assets = _collect_assets(bundles, packages)
-    needs = {route.name: asdict(bundles.needs(route)) for route in all_routes()}
+    needs = {route.name: bundles.needs(route) for route in all_routes()}
     version = digest([render("index.html", assets, needs=needs, version="")])[:12]
     page = render("index.html", assets, needs=needs, version=version)
     top = {"manifest.json": _web_app_manifest(assets), _LICENCES: _licences(assets)}

@@ -10,7 +10,6 @@ import io
 import marshal
 import zipfile
 from collections import Counter, defaultdict
-from dataclasses import dataclass
 from functools import partial
 from importlib.util import resolve_name
 from pathlib import Path
@@ -30,14 +29,6 @@ _IMPORTED_FROM_C = ("datetime", "numpy.dtypes")  # by numpy
 _LATER_ON_THE_PAGE = ("tabtrain.page.charts.dates",)
 _STARTUP_BUNDLES = {STANDARD: "stdlib.bundle", OWN: "app.bundle", "numpy": "numpy.bundle"}
 _LARGE_PACKAGE = 300_000  # bytes, past which a part of numpy or the standard library stands alone
-
-
-@dataclass(frozen=True)
-class Needs:
-    """The bundles that a route imports, other than those that every interpreter starts with."""
-
-    page: list[str]
-    engine: list[str]
 
 
 def zipped(files: Files) -> bytes:
@@ -118,7 +109,8 @@ class Bundles:
         bundles = {name: _bundled(files) for name, files in sorted(contents.items())}
         return bundles | {"stdlib.zip": zipped(library)}
 
-    def needs(self, route: Route) -> Needs:
+    def needs(self, route: Route) -> dict[str, list[str]]:
+        """The bundles that its page and its engine import, beyond those of the start."""
         modules, folder = self._modules, f"tabtrain.routes.{route.name}"
         own = modules.within(folder)
         widgets = [resolve_name(name, folder) for name in route.widgets]
@@ -137,4 +129,4 @@ class Bundles:
         for_page, for_engine = (
             {self._bundle_of[path] for path in paths - self._startup} for paths in (page, engine)
         )
-        return Needs(sorted(for_page), sorted(for_engine - for_page))
+        return {"page": sorted(for_page), "engine": sorted(for_engine - for_page)}

@@ -106,6 +106,15 @@ def _as_tensors(values: Sequence[object]) -> list[Tensor]:
     return [as_tensor(each, dtype) for each in values]
 
 
+def _join(join: Any, tensors: Sequence[object], axis: int, need: str) -> tuple[list[Tensor], Array]:
+    parts = _as_tensors(tensors)
+    try:
+        return parts, join([each.data for each in parts], axis)
+    except ValueError:
+        shapes = [each.shape for each in parts]
+        raise TabtrainError(f"Expected {need} {axis}, but got {shapes}.") from None
+
+
 def concat(tensors: Sequence[object], axis: int = 0) -> Tensor:
     """Join tensors along an axis that they have.
 
@@ -113,28 +122,14 @@ def concat(tensors: Sequence[object], axis: int = 0) -> Tensor:
     >>> tt.concat([[1, 2], [3]]), tt.stack([[1], [2]], axis=1)
     (tensor([1., 2., 3.]), tensor([[1., 2.]]))
     """
-    parts = _as_tensors(tensors)
-    try:
-        joined = np.concatenate([each.data for each in parts], axis)
-    except ValueError:
-        raise TabtrainError(
-            f"Expected shapes that differ only along axis {axis}, but got "
-            f"{[each.shape for each in parts]}."
-        ) from None
+    parts, joined = _join(np.concatenate, tensors, axis, "shapes that differ only along axis")
     cuts = np.cumsum([each.shape[axis] for each in parts[:-1]], dtype=np.intp)
     return record(joined, parts, lambda g: np.split(g, cuts, axis))
 
 
 def stack(tensors: Sequence[object], axis: int = 0) -> Tensor:
     """Join tensors of one shape along a new axis."""
-    parts = _as_tensors(tensors)
-    try:
-        joined = np.stack([each.data for each in parts], axis)
-    except ValueError:
-        raise TabtrainError(
-            f"Expected equal shapes with room for a new axis {axis}, but got "
-            f"{[each.shape for each in parts]}."
-        ) from None
+    parts, joined = _join(np.stack, tensors, axis, "equal shapes with room for a new axis")
     return record(joined, parts, lambda g: list(np.moveaxis(g, axis, 0)))
 
 

@@ -27,5 +27,5 @@ def _packed() -> bytes:
 
 def digits_pack() -> bytes:
     sources = [Path(file).read_bytes() for file in (__file__, mnist.__file__)]
-    inputs = [repr((PARTS["mnist"], TRAINING_IMAGES, TEST_IMAGES)), *sources]
-    return cached("digits.bin", inputs, _packed)
+    settings = repr((PARTS["mnist"], TRAINING_IMAGES, TEST_IMAGES))
+    return cached("digits.bin", [settings, *sources], _packed)

@@ -4,6 +4,9 @@ See Qin et al. (2024), "MobileNetV4: Universal Models for the Mobile Ecosystem".
 name that its weights have in the file that timm publishes.
 """
 
+from collections.abc import Callable
+from functools import partial
+
 from tabtrain.core.layers import (
     Conv2D,
     Dense,
@@ -26,35 +29,18 @@ _THIRD_STAGE = ((5, 5, 192), (0, 3, 192), (0, 3, 192), (0, 3, 192), (0, 3, 192),
 _FOURTH_STAGE = ((3, 3, 576), (5, 5, 512), (0, 5, 512), (0, 5, 384), (0, 3, 512), (0, 3, 512))
 
 
-def _padding(size: int, strides: int) -> tuple[list[Layer], str]:
-    """PyTorch pads evenly on all sides. With strides, "same" would not."""
-    return ([], "same") if strides == 1 else ([ZeroPadding2D(size // 2)], "valid")
-
-
 def _convolution(
-    name: str, filters: int, size: int = 1, strides: int = 1, activation: str | None = "relu"
+    name: str, filters: int | None, size: int = 1, strides: int = 1, relu: bool = True
 ) -> list[Layer]:
-    before, padding = _padding(size, strides)
-    layer = Conv2D(
-        filters,
-        size,
-        strides,
-        padding,
-        activation=activation,
-        kernel_initializer="zeros",
-        name=name,
-    )
-    return [*before, layer]
-
-
-def _depthwise(name: str, size: int, strides: int, activation: str | None) -> list[Layer]:
+    """Depthwise, if it has no `filters`. A size of 0 gives no layer."""
     if not size:
         return []
-    before, padding = _padding(size, strides)
-    layer = DepthwiseConv2D(
-        size, strides, padding, activation=activation, depthwise_initializer="zeros", name=name
-    )
-    return [*before, layer]
+    # PyTorch pads evenly on all sides. With strides, "same" would not.
+    before, padding = ([], "same") if strides == 1 else ([ZeroPadding2D(size // 2)], "valid")
+    make: Callable[..., Layer] = partial(DepthwiseConv2D, depthwise_initializer="zeros")
+    if filters:
+        make = partial(Conv2D, filters, kernel_initializer="zeros")
+    return [*before, make(size, strides, padding, activation="relu" if relu else None, name=name)]
 
 
 def _bottlenecks(stage: int, blocks: tuple[tuple[int, int, int], ...], width: int) -> list[Layer]:
@@ -63,10 +49,10 @@ def _bottlenecks(stage: int, blocks: tuple[tuple[int, int, int], ...], width: in
     for number, (first, middle, expanded) in enumerate(blocks):
         name = f"blocks.{stage}.{number}"
         block = [
-            *_depthwise(f"{name}.dw_start", first, 1, None),
+            *_convolution(f"{name}.dw_start", None, first, relu=False),
             *_convolution(f"{name}.pw_exp", expanded),
-            *_depthwise(f"{name}.dw_mid", middle, 1 if number else 2, "relu"),
-            *_convolution(f"{name}.pw_proj", width, activation=None),
+            *_convolution(f"{name}.dw_mid", None, middle, 1 if number else 2),
+            *_convolution(f"{name}.pw_proj", width, relu=False),
         ]
         layers += [Residual(block)] if number else block
     return layers

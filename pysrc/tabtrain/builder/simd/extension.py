@@ -38,6 +38,17 @@ def argument(place: int) -> str:
     return field("%arguments", 4 * place)
 
 
+def method(name: str, arrays: str, *body: str) -> str:
+    """A Python function that returns None. Each array's name is a local that points to its data."""
+    data = {each: field(argument(place), DATA) for place, each in enumerate(arrays.split())}
+    return function(name, "self arguments count", let(**data), *body, NONE, result=True)
+
+
+def size_of(place: int, axis: int = 0) -> str:
+    """Of one of a method's arrays."""
+    return field(argument(place), SHAPE, axis)
+
+
 def _call(api: str, slot: int, *arguments: str) -> str:
     signature = f"(param {'i32 ' * len(arguments)}) (result i32)"
     return f"(call_indirect {signature} {' '.join(arguments)} {field(api, 4 * slot)})"

@@ -3,8 +3,8 @@
 A ramp is a value that is standardized and then clipped. An indicator is a one-hot column.
 """
 
-from tabtrain.builder.simd.extension import DATA, NONE, SHAPE, argument, field
-from tabtrain.builder.simd.wat import add, at, for_range, function, let, let_vectors, when
+from tabtrain.builder.simd.extension import method, size_of
+from tabtrain.builder.simd.wat import add, at, for_range, let, let_vectors, when
 
 # pmax and pmin keep their first operand if it is NaN.
 _RAMP = "(f64x2.pmin (f64x2.pmax (f64x2.div (f64x2.sub %cells %center) %scale) %low) %high)"
@@ -20,15 +20,10 @@ def _in_place(name: str, parameters: str, formula: str, maybe_nan: str) -> str:
         parameter: f"(v128.load64_splat {at('%parameters', '%features', f'#{8 * place}')})"
         for place, parameter in enumerate(parameters.split())
     }
+    pair = let(place=add("%values", "%i")) + f"(v128.store %place {feature('v128.load')})"
     one_feature = (
         let_vectors(**loads),
-        for_range(
-            "i",
-            "%paired",
-            16,
-            let(place=add("%values", "%i")),
-            f"(v128.store %place {feature('v128.load')})",
-        ),
+        for_range("i", "%paired", 16, pair),
         when(
             "(i32.and %rows #1)",
             let(place=add("%values", "%paired")),
@@ -36,19 +31,11 @@ def _in_place(name: str, parameters: str, formula: str, maybe_nan: str) -> str:
         ),
         let(values=at("%values", "%rows", "#8"), parameters=add("%parameters", "#8")),
     )
-    return function(
+    return method(
         name,
-        "self arguments count",
-        let(
-            values=field(argument(0), DATA),
-            parameters=field(argument(1), DATA),
-            features=field(argument(0), SHAPE, 0),
-            rows=field(argument(0), SHAPE, 1),
-            paired="(i32.mul (i32.and %rows #-2) #8)",
-        ),
+        "values parameters",
+        let(features=size_of(0), rows=size_of(0, 1), paired="(i32.mul (i32.and %rows #-2) #8)"),
         for_range("feature", "%features", 1, *one_feature),
-        NONE,
-        result=True,
     )
 
 

@@ -88,35 +88,25 @@ def _loop(index: int, name: str) -> str:
         pointer, step = field("%pointers", 4 * position), field("%steps", 4 * position)
         start += let(**{each_name: pointer, f"{each_name}_step": step})
 
+    def splat(operand: str, address: str) -> str:
+        return let_vectors(**{f"{operand}_values": f"(v128.load32_splat {address})"})
+
     def vectors(constant: str) -> str:
         """The bulk of the work, if all is contiguous but for one operand that stays the same."""
         moving = [operand for operand in operands if operand != constant]
         tests = [f"(i32.eq %{each}_step #{0 if each == constant else 4})" for each in names]
         # In a running total, each result is the next one's operand.
         tests += [f"(i32.ge_u (i32.sub (i32.sub %out %{each}) #1) #15)" for each in moving]
-        loads = let_vectors(
-            **{f"{each}_values": f"(v128.load {add(f'%{each}', '%i')})" for each in moving}
-        )
-        body = for_range(
-            "i",
-            "%bytes",
-            16,
-            loads,
-            let_vectors(result=result),
-            "(v128.store (i32.add %out %i) %result)",
-        )
-        fixed = (
-            let_vectors(**{f"{constant}_values": f"(v128.load32_splat %{constant})"})
-            if constant
-            else ""
-        )
+        loads = {f"{each}_values": f"(v128.load {add(f'%{each}', '%i')})" for each in moving}
+        store = "(v128.store (i32.add %out %i) %result)"
+        body = for_range("i", "%bytes", 16, let_vectors(**loads, result=result), store)
+        fixed = splat(constant, f"%{constant}") if constant else ""
         return f"""(if (i32.eq {add(*tests)} #{len(tests)}) (then {fixed}
             {let(done="(i32.and %count #-4)", bytes="(i32.mul %done #4)")} {body}))"""
 
     place = {each: at(f"%{each}", "(i32.add %done %i)", f"%{each}_step") for each in names}
-    loads = let_vectors(
-        **{f"{each}_values": f"(v128.load32_splat {place[each]})" for each in operands}
-    )
+    one_value = [splat(each, place[each]) for each in operands]
+    one_value += [let_vectors(result=result), f"(v128.store32_lane 0 {place['out']} %result)"]
     return function(
         name,
         "pointers counts steps data",
@@ -127,14 +117,7 @@ def _loop(index: int, name: str) -> str:
             %pointers %counts %steps %data (i32.load {old_loop(index)})) (return)))""",
         *map(vectors, ["", *operands] if len(operands) > 1 else [""]),
         let(left="(i32.sub %count %done)"),
-        for_range(
-            "i",
-            "%left",
-            1,
-            loads,
-            let_vectors(result=result),
-            f"(v128.store32_lane 0 {place['out']} %result)",
-        ),
+        for_range("i", "%left", 1, *one_value),
     )
 
 

@@ -1,16 +1,12 @@
 """Gather kernels for writing sheets. The browser's numpy makes a call for every item."""
 
-from tabtrain.builder.simd.extension import DATA, NONE, SHAPE, STRIDES, argument, field
-from tabtrain.builder.simd.wat import add, all_of, at, for_range, function, let, minimum, when
+from tabtrain.builder.simd.extension import STRIDES, argument, field, method, size_of
+from tabtrain.builder.simd.wat import add, all_of, at, for_range, let, minimum, when
 
 
 def _clipped(place: str) -> str:
     """As in numpy's "clip" mode, the nearest of `size` indices, of which there is at least one."""
     return minimum(f"(select {place} #0 (i32.ge_s {place} #0))", "(i32.sub %size #1)")
-
-
-def _arrays(*names: str) -> str:
-    return let(**{name: field(argument(place), DATA) for place, name in enumerate(names)})
 
 
 def _gather() -> str:
@@ -27,15 +23,12 @@ def _gather() -> str:
         )
         return when(f"(i32.eq {field(argument(2), STRIDES, 0)} #{size})", loop)
 
-    return function(
+    return method(
         "gather",
-        "self arguments count",
-        _arrays("values", "indices", "out"),
-        let(size=field(argument(0), SHAPE, 0), items=field(argument(1), SHAPE, 0)),
+        "values indices out",
+        let(size=size_of(0), items=size_of(1)),
         copy(1, "i32.load8_u", "i32.store8"),
         copy(4, "i32.load", "i32.store"),
-        NONE,
-        result=True,
     )
 
 
@@ -55,29 +48,18 @@ def _pack_spans() -> str:
     # What is copied beyond a span's end is overwritten by the next.
     by_vectors = f"(v128.store {target} (v128.load {add('%data', place)}))"
     by_bytes = f"(i32.store8 {target} (i32.load8_u {add('%data', _clipped(place))}))"
-    return function(
+    one_span = (
+        let(start=f"(i32.load {at('%starts', '%span', '#4')})"),
+        let(length=f"(i32.load {at('%lengths', '%span', '#4')})"),
+        f"""(if {has_room} (then {for_range("i", "%length", 16, by_vectors)})
+            (else {for_range("i", "%length", 1, by_bytes)}))""",
+        let(packed=add("%packed", "%length")),
+    )
+    return method(
         "pack_spans",
-        "self arguments count",
-        _arrays("data", "starts", "lengths", "packed"),
-        let(
-            size=field(argument(0), SHAPE, 0),
-            spans=field(argument(1), SHAPE, 0),
-            end=add("%packed", field(argument(3), SHAPE, 0)),
-        ),
-        for_range(
-            "span",
-            "%spans",
-            1,
-            let(
-                start=f"(i32.load {at('%starts', '%span', '#4')})",
-                length=f"(i32.load {at('%lengths', '%span', '#4')})",
-            ),
-            f"""(if {has_room} (then {for_range("i", "%length", 16, by_vectors)})
-                    (else {for_range("i", "%length", 1, by_bytes)}))""",
-            let(packed=add("%packed", "%length")),
-        ),
-        NONE,
-        result=True,
+        "data starts lengths packed",
+        let(size=size_of(0), spans=size_of(1), end=add("%packed", size_of(3))),
+        for_range("span", "%spans", 1, *one_span),
     )
 
 

@@ -5,11 +5,10 @@ are no branches. See Prokhorenkova et al. (2018), "CatBoost: unbiased boosting w
 features".
 """
 
-from tabtrain.builder.simd.extension import DATA, NONE, SHAPE, argument, field
-from tabtrain.builder.simd.wat import add, at, for_range, function, let, let_vectors
+from tabtrain.builder.simd.extension import method, size_of
+from tabtrain.builder.simd.wat import add, at, for_range, let, let_vectors
 
 _VECTORS, _LANES = range(4), range(4)
-_ARGUMENTS = ("features", "feature", "threshold", "leaves", "total")
 
 
 def _find_leaves() -> str:
@@ -55,44 +54,17 @@ def functions() -> list[str]:
     It checks nothing. All are contiguous, `feature` is int32, `total` is float64 of shape
     (outputs, rows), the rest are float32, and the rows are a multiple of sixteen.
     """
-    arrays = {name: argument(place) for place, name in enumerate(_ARGUMENTS)}
     in_bytes = {f"leaf{n}": f"(i32x4.mul %leaf{n} (i32x4.splat %leaf_step))" for n in _VECTORS}
-    one_tree = (
-        _find_leaves(),
-        let_vectors(**in_bytes),
-        for_range(
-            "output",
-            "%width",
-            1,
-            let(
-                outputs=at(at("%leaves", "%tree", "%tree_step"), "%output", "#4"),
-                sums=at("%total", at("%row", "%output", "%rows"), "#8"),
-            ),
-            _add_leaves(),
-        ),
+    locate_output = let(
+        outputs=at(at("%leaves", "%tree", "%tree_step"), "%output", "#4"),
+        sums=at("%total", at("%row", "%output", "%rows"), "#8"),
     )
-    return [
-        function(
-            "add_trees",
-            "self arguments count",
-            let(**{name: field(array, DATA) for name, array in arrays.items()}),
-            let(
-                rows=field(arrays["features"], SHAPE, 1),
-                depth=field(arrays["feature"], SHAPE, 0),
-                trees=field(arrays["feature"], SHAPE, 1),
-                width=field(arrays["leaves"], SHAPE, 2),
-                feature_step="(i32.mul %rows #4)",
-                leaf_step="(i32.mul %width #4)",
-                tree_step="(i32.shl %leaf_step %depth)",
-            ),
-            for_range(
-                "row",
-                "%rows",
-                16,
-                let(first=at("%features", "%row", "#4")),
-                for_range("tree", "%trees", 1, *one_tree),
-            ),
-            NONE,
-            result=True,
-        )
-    ]
+    all_outputs = for_range("output", "%width", 1, locate_output, _add_leaves())
+    all_trees = for_range("tree", "%trees", 1, _find_leaves(), let_vectors(**in_bytes), all_outputs)
+    body = (
+        let(rows=size_of(0, 1), depth=size_of(1), trees=size_of(1, 1), width=size_of(3, 2)),
+        let(feature_step="(i32.mul %rows #4)", leaf_step="(i32.mul %width #4)"),
+        let(tree_step="(i32.shl %leaf_step %depth)"),
+        for_range("row", "%rows", 16, let(first=at("%features", "%row", "#4")), all_trees),
+    )
+    return [method("add_trees", "features feature threshold leaves total", *body)]
