@@ -7,11 +7,13 @@ from playwright.sync_api import expect
 
 import tabtrain as tt
 from tabtrain.builder.build import build_site
+from tabtrain.words import counted
 from tests.browser.console_support import log
 from tests.browser.support import Host, Tab, launch
-from tests.browser.table_support import dialogs, download, saved_by, trouble
+from tests.browser.table_support import dialogs, download, drop, saved_by, trouble
 from tests.browser.test_console_libraries import has_libraries
 from tests.pictures.support import (
+    RELEASED_PROJECT,
     as_people_save_it,
     drawn,
     encoded,
@@ -26,6 +28,8 @@ STORED = """async () => ({
     cached: (await Promise.all((await caches.keys()).map(async (name) =>
         (await (await caches.open(name)).keys()).map((each) => each.url)))).flat(),
 })"""
+SHAPES = {"boxes": 6, "dots": 6, "stripes": 6}
+PHONE = {"width": 390, "height": 800}
 
 
 @pytest.fixture(scope="module", autouse=True)
@@ -64,6 +68,26 @@ def likeliest(tab):
 
 def view(tab, name):
     tab.page.get_by_role("tab", name=name).click()
+
+
+def news(tab):
+    return expect(tab.page.locator("[data-part=classes] .news"))
+
+
+def toast(tab, text):
+    return expect(tab.page.locator(f'.toast[data-text*="{text}"]'))
+
+
+def rename(tab, position, name):
+    field = tab.page.get_by_label("Name of the class").nth(position)
+    field.fill(name)
+    field.press("Enter")
+
+
+def with_shapes(tab, folder):
+    give(tab, "Open a folder", folder)
+    news(tab).to_have_text("Added 18 pictures.")
+    return tab
 
 
 def fresh(tab):
@@ -122,10 +146,7 @@ def test_a_folder_is_sorted_as_on_a_desktop_and_nothing_is_stored_or_sent(tab, f
 
 
 def test_examples_are_moved_removed_and_saved_as_a_project(tab, folder, tmp_path):
-    fresh(tab)
-    give(tab, "Open a folder", folder)
-    expect(tab.page.locator("[data-part=classes] .news")).to_have_text("Added 18 pictures.")
-    tab.train()
+    with_shapes(fresh(tab), folder).train()
     tab.page.locator(".class-card .thumbnail").first.click()
     tab.page.get_by_label("This example is in").select_option(label="dots")
     assert counts(tab) == {"boxes": 5, "dots": 7, "stripes": 6}
@@ -133,18 +154,16 @@ def test_examples_are_moved_removed_and_saved_as_a_project(tab, folder, tmp_path
     tab.press("Remove")
     tab.press("Remove the class")
     assert counts(tab) == {"dots": 6, "stripes": 6}
-    tab.press("Undo the removal")
-    name = tab.page.get_by_label("Name of the class").first
-    name.fill("../<b>")
-    name.press("Enter")
+    tab.press("Undo")
+    rename(tab, 0, "../<b>")
     assert counts(tab) == {"../<b>": 5, "dots": 6, "stripes": 6}
 
     view(tab, "Keep")
     project = download(tab, "Save the pictures")
     folders = {name.partition("/")[0] for name in zipfile.ZipFile(io.BytesIO(project)).namelist()}
-    assert folders == {"_.__b_", "dots", "stripes"}
+    assert folders == {".classes.json", "_.__b_", "dots", "stripes"}
     give(fresh(tab), "Open a zip", files({"pictures.zip": project}))
-    expect(tab.page.locator("[data-part=classes] .news")).to_have_text("Added 17 pictures.")
+    news(tab).to_have_text("Added 17 pictures.")
     tab.train()
     (tmp_path / "pictures.zip").write_bytes(project)
     assert tab.panel("headline") == tt.train(tmp_path / "pictures.zip").headline
@@ -155,6 +174,120 @@ def test_examples_are_moved_removed_and_saved_as_a_project(tab, folder, tmp_path
     headline = tab.panel("headline")
     tab.train()
     assert tab.panel("headline") == headline
+
+
+def test_a_project_keeps_its_classes_and_is_not_doubled_by_its_own_file(tab):
+    give(fresh(tab), "Open a zip", RELEASED_PROJECT)
+    news(tab).to_have_text("Added 5 pictures.")
+    assert counts(tab) == {"Ripe_": 2, "boxes": 3}
+    tab.page.locator(".class-card .thumbnail").nth(2).click()
+    expect(tab.page.get_by_role("button", name="Remove its recording")).to_be_visible()
+    rename(tab, 0, "ripe?")
+    tab.press("Add a class")
+    rename(tab, 2, "An empty one")
+    classes = [("ripe?", 2), ("boxes", 3), ("An empty one", 0)]
+    project = files({"pictures.zip": download(tab, "Save the pictures")})
+    give(tab, "Open a zip", project)
+    news(tab).to_have_text("Added 0 pictures. Left out 5 that their class has already.")
+    assert list(counts(tab).items()) == classes
+
+    give(fresh(tab), "Open a zip", project)
+    news(tab).to_have_text("Added 5 pictures.")
+    assert list(counts(tab).items()) == classes
+    dot = files({"dot.png": encoded(drawn("dots", 1))})
+    for card in tab.page.locator(".class-card").all()[:2]:  # another class may have the same one
+        card.get_by_label("Add files").set_input_files(dot)
+    expect(tab.page.locator(".class-card .thumbnail")).to_have_count(7)
+
+
+def test_saving_while_pictures_arrive_counts_what_is_written(tab, tmp_path):
+    view(fresh(tab), "Keep")
+    give(tab, "Open a folder", write_folder(tmp_path, range(60)))
+    tab.page.wait_for_selector(".class-card .thumbnail")
+    with tab.page.expect_download() as saving:
+        tab.press("Save the pictures")
+    written = len(zipfile.ZipFile(saving.value.path()).namelist()) - 1
+    assert 0 < written < 180
+    expect(tab.page.locator("[data-part=project] .news")).to_have_text(
+        f"Saved {counted(written, 'picture')} in pictures.zip. Later ones are not in it."
+    )
+
+
+def test_the_demonstration_and_every_removal_can_be_undone(tab, folder):
+    with_shapes(fresh(tab), folder).press("Add a class")
+    tab.press("Remove the class")
+    tab.page.get_by_role("button", name="Remove the class").last.click()
+    assert counts(tab) == {"dots": 6, "stripes": 6}
+    tab.train("Show me, with made-up pictures")
+    tab.press("Remove the class")
+    tab.press("Remove the class")
+    assert counts(tab) == {}
+    tab.page.evaluate("tabtrain.restartEngine()")
+    tab.wait(engine="ready")
+    undo = tab.page.locator(".classes [data-history=undo]")
+    while undo.get_attribute("title") != "Undo: Added a class":
+        undo.click()
+        tab.settle()
+    assert list(counts(tab).items()) == [*SHAPES.items(), ("Class 4", 0)]
+    tab.press("Redo")
+    assert "boxes" not in counts(tab)
+    tab.press("Undo")
+    tab.train()
+    assert "On 18 pictures" in tab.panel("headline")
+
+
+def test_undo_stops_the_pictures_that_are_arriving(tab, tmp_path):
+    give(fresh(tab), "Open a folder", write_folder(tmp_path, range(60)))
+    tab.page.wait_for_selector(".class-card .thumbnail")
+    tab.press("Undo")
+    assert counts(tab) == {"Class 1": 0, "Class 2": 0}
+    news(tab).to_contain_text("stopped")
+    tab.press("Redo")
+    give(tab, "Open a folder", tmp_path)
+    news(tab).to_contain_text("Left out")
+    assert counts(tab) == dict.fromkeys(SHAPES, 60)
+
+
+def test_a_click_is_not_lost_to_a_notice_that_goes(tab, folder):
+    card = with_shapes(fresh(tab), folder).page.locator(".class-card").first
+    card.get_by_label("Name of the class").fill("squares")
+    with tab.page.expect_file_chooser():
+        card.locator(".file-button").click(delay=200)
+    assert "squares" in counts(tab)
+
+
+def test_a_reopened_model_is_out_of_date_once_the_classes_differ(tab, folder):
+    with_shapes(fresh(tab), folder).train()
+    model = files({"shapes.tabtrain": download(tab, "Download the model")})
+    give(with_shapes(fresh(tab), folder), "Open a model file", model)
+    expect(tab.page.locator('[data-panel="headline"]')).to_contain_text("On 18 pictures")
+    outdated = expect(tab.page.locator("[data-outdated]"))
+    outdated.to_have_count(0)
+    tab.press("Remove the class")
+    outdated.to_have_count(1)
+    tab.press("Undo")
+    outdated.to_have_count(0)
+
+
+def test_a_zip_dropped_on_the_viewer_is_sorted_once_there_is_a_model(tab, folder):
+    content = f"[new Uint8Array({list(RELEASED_PROJECT.read_bytes())})]"
+    drop(fresh(tab), "new.zip", content, ".viewer .screen")
+    news(tab).to_have_text("Added 5 pictures.")
+    with_shapes(fresh(tab), folder).train()
+    saved = saved_by(tab, lambda: drop(tab, "new.zip", content, ".viewer .screen"))
+    assert len(saved.splitlines()) == 6
+    assert counts(tab) == SHAPES
+
+
+def test_messages_reach_a_phone_and_none_is_overwritten_unread(new_tab, folder, tmp_path):
+    tab = new_tab(viewport=PHONE).open("#/pictures")
+    (write_folder(tmp_path, [50], ["dots"]) / "dots" / "bad.jpg").write_bytes(b"x")
+    give(tab, "Open a folder", tmp_path)
+    with_shapes(tab, folder)
+    said = tab.page.locator('.toast[data-text*="bad.jpg"], .classes .trouble:has-text("bad.jpg")')
+    expect(said.last).to_be_in_viewport()
+    tab.train()
+    toast(tab, "pictures it never saw").to_be_in_viewport()
 
 
 def test_the_made_up_pictures_teach_the_background(tab):
@@ -187,15 +320,17 @@ def test_a_drawing_and_a_pasted_picture_become_examples(tab):
 
 def test_without_a_camera_there_is_a_sentence(tab):
     fresh(tab).press("Camera")
-    expect(tab.page.locator(".stage .trouble")).to_contain_text("camera")
+    expect(tab.page.locator(".viewer .trouble")).to_contain_text("camera")
     assert tab.page.get_attribute("[data-action=camera]", "aria-pressed") == "false"
 
 
 def test_the_camera_records_and_stops(playwright, site):
     browser, host = launch(playwright, "chromium", FAKE_CAMERA), Host(site)
     tab = Tab(browser.new_context().new_page(), host).open("#/pictures")
-    tab.press("Camera")
-    expect(tab.page.locator(".stage[data-guessed] .guesses li:visible")).to_have_count(5)
+    tab.page.set_viewport_size({"width": 844, "height": 390})  # a phone on its side
+    tab.page.get_by_role("button", name="Use the camera").first.press("Enter")
+    expect(tab.page.locator(".viewer[data-guessed] .guesses li:visible")).to_have_count(5)
+    assert tab.page.locator("[data-recording], .thumbnail").count() == 0
     for card in tab.page.locator(".class-card").all():
         card.get_by_role("button", name="Hold to record").hover()
         tab.page.mouse.down()
@@ -207,7 +342,7 @@ def test_the_camera_records_and_stops(playwright, site):
     remember = "() => { window.track = document.querySelector('video').srcObject.getTracks()[0] }"
     tab.page.evaluate(remember)
     tab.page.evaluate("track.dispatchEvent(new Event('ended'))")
-    assert "The camera stopped" in trouble(tab, "stage")
+    assert "The camera stopped" in trouble(tab, "viewer")
     tab.press("Camera")
     tab.page.wait_for_selector("[data-guessed]")
     tab.page.evaluate(remember)

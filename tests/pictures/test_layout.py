@@ -18,10 +18,10 @@ from tabtrain.pictures.layout import placements_of
 )
 def test_a_layer_over_repeating_names_is_no_class(folders, classes):
     places = placements_of([f"{folder}/1.jpg" for folder in folders.split()])
-    assert [place.label for place in places] == classes.split()
+    assert [place.label for place in places.values()] == classes.split()
 
 
 def test_merged_folders_are_named():
     paths = [f"all/{day}/{kind}/1.jpg" for day in ("mon", "tue") for kind in ("cat", "dog")]
-    assert placements_of(paths)[0].note.startswith("The folders all/mon, all/tue are merged")
-    assert not any(place.note for place in placements_of(paths[:2]))
+    assert placements_of(paths)[paths[0]].note.startswith("The folders all/mon, all/tue are merged")
+    assert not any(place.note for place in placements_of(paths[:2]).values())

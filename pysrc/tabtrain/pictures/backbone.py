@@ -32,7 +32,7 @@ FLOOR = 1e-6  # of a pooled value, which keeps the gradient of its root finite
 
 
 @dataclass(frozen=True)
-class Embedding:
+class ImageEmbedding:
     maps: tuple[Array, Array]
     """The middle layer's outputs and the trunk's, each of shape (positions, channels)."""
     pooled: tuple[Array, ...]
@@ -60,7 +60,7 @@ class Backbone:
                 variable.data[...] = values.reshape(variable.shape)
                 start += values.nbytes
 
-    def embed(self, pixels: Array) -> Embedding:
+    def embed(self, pixels: Array) -> ImageEmbedding:
         """Of colours from 0 to 255, of shape (side, side, 3)."""
         values = Tensor(pixels[None].astype(np.float32))
         for layer in self.trunk.layers:
@@ -70,14 +70,14 @@ class Backbone:
         maps = middle.data.reshape(MAP_SIDE**2, -1), values.data.reshape(MAP_SIDE**2, -1)
         means = [column_sums(each) / len(each) for each in maps]
         hidden = self.namer.layers[0].apply(Tensor(means[1][None]), None)
-        return Embedding(maps, (*means, hidden.data[0]))
+        return ImageEmbedding(maps, (*means, hidden.data[0]))
 
-    def imagenet_probabilities(self, embedding: Embedding) -> Array:
+    def imagenet_probabilities(self, embedding: ImageEmbedding) -> Array:
         """For each of `names`."""
         outputs = self.namer.layers[1].apply(Tensor(embedding.pooled[2][None]), None)
         return np.asarray(outputs.data[0])
 
-    def heatmap(self, embedding: Embedding, weights: Array) -> Array:
+    def heatmap(self, embedding: ImageEmbedding, weights: Array) -> Array:
         """How much each position adds to weights @ features, to first order, scaled from 0 to 1."""
         pieces = np.split(weights * embedding.features, np.cumsum(WIDTHS)[:-1])
         middle, last, hidden = (
@@ -86,11 +86,13 @@ class Backbone:
         )
         return self._grad_cam(embedding, middle, last, hidden)
 
-    def imagenet_heatmap(self, embedding: Embedding, label: int) -> Array:
+    def imagenet_heatmap(self, embedding: ImageEmbedding, label: int) -> Array:
         kernel = self.namer.layers[1].variables[0].data
         return self._grad_cam(embedding, np.zeros(WIDTHS[0]), np.zeros(WIDTHS[1]), kernel[:, label])
 
-    def _grad_cam(self, embedding: Embedding, middle: Array, last: Array, hidden: Array) -> Array:
+    def _grad_cam(
+        self, embedding: ImageEmbedding, middle: Array, last: Array, hidden: Array
+    ) -> Array:
         """From a score's gradient with respect to each of the pooled layers."""
         kernel = self.namer.layers[0].variables[0].data
         through_relu = (hidden * (embedding.pooled[2] > 0)).astype(np.float32)

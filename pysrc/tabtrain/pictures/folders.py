@@ -10,17 +10,11 @@ from pathlib import Path
 
 import numpy as np
 
+from tabtrain import picture_limits as limits
 from tabtrain.core.arrays import Array
 from tabtrain.errors import Option, TabtrainError
 from tabtrain.files import PathLike, read_file
 from tabtrain.parallel import START_NANOSECONDS, parallel_map, warm_up
-from tabtrain.picture_limits import (
-    MOST_BYTES,
-    MOST_PICTURES,
-    check_count,
-    check_picture_bytes,
-    skipped,
-)
 from tabtrain.pictures.archive import Archive
 from tabtrain.pictures.backbone import EMBED_NANOSECONDS, load_backbone
 from tabtrain.pictures.layout import is_system_file, placements_of
@@ -51,8 +45,8 @@ class Pictures(ExitStack):
         self._source = self._folder
         self.class_names: dict[str, str] = {}
         if self._folder.is_dir():
-            self.paths = sorted(islice(_files_under(self._folder), MOST_PICTURES + 1))
-            check_count(len(self.paths))
+            self.paths = sorted(islice(_files_under(self._folder), limits.MOST_PICTURES + 1))
+            limits.check_count(len(self.paths))
         elif not self._folder.is_file():
             raise TabtrainError(
                 f"There is no folder or file {os.fspath(source)!r}. Check the path."
@@ -70,7 +64,7 @@ class Pictures(ExitStack):
     def read(self, path: str) -> bytes:
         if self._archive:
             return self._archive.read(path)
-        return read_file(self._folder / path, check_picture_bytes, MOST_BYTES)
+        return read_file(self._folder / path, limits.check_picture_bytes, limits.MOST_BYTES)
 
 
 def _features_of(pictures: Pictures, path: str) -> Steps[Array | str]:
@@ -80,7 +74,7 @@ def _features_of(pictures: Pictures, path: str) -> Steps[Array | str]:
     try:
         pixels = decode(pictures.read(path), path)
     except TabtrainError as error:
-        return skipped(path, error)
+        return limits.skipped(path, error)
     yield 0.5
     return load_backbone().embed(pixels).features
 
@@ -104,8 +98,7 @@ def read_features(
 @staged
 def train_steps(source: PathLike, seed: int = 0) -> Steps[PictureModel]:
     with Pictures(source) as pictures:
-        found = placements_of(pictures.paths, pictures.class_names)
-        placements = dict(zip(pictures.paths, found, strict=True))
+        placements = placements_of(pictures.paths, pictures.class_names)
         if len({each.label for each in placements.values()} - {""}) < 2:
             raise TabtrainError(
                 "For a table, name the column to predict",
@@ -117,11 +110,8 @@ def train_steps(source: PathLike, seed: int = 0) -> Steps[PictureModel]:
             "Looking at the pictures", 0.9, read_features(pictures, paths)
         )
     notes += {each.note for each in placements.values()} - {""}
-    notes += [
-        skipped(path, "it is in no class's folder")
-        for path in placements
-        if not placements[path].label
-    ]
+    unlabelled = (path for path, each in placements.items() if not each.label)
+    notes += [limits.skipped(path, "it is in no class's folder") for path in unlabelled]
     names, labels = np.unique([placements[path].label for path in paths], return_inverse=True)
     # The empty name sorts first, and so becomes -1: in no recording.
     folders = ["", *(placements[path].recording for path in paths)]

@@ -27,7 +27,7 @@ def is_system_file(path: str) -> bool:
 
 def placements_of(
     paths: Sequence[str], class_names: Mapping[str, str] | None = None
-) -> list[Placement]:
+) -> dict[str, Placement]:
     """The classes are the first folders that differ, unless the same names repeat under them.
 
     `class_names` are those of a saved project, by folder.
@@ -51,11 +51,11 @@ def placements_of(
         f"The folders {some_of(merged, _MOST_NAMED)} are merged, and the folders in them are the "
         "classes. To learn other classes, put a folder for each at the top."
     )
-    placements = []
-    for each in folders:
+    placements = {}
+    for path, each in zip(paths, folders, strict=True):
         label, inner = [*each[depth : depth + 2], "", ""][:2]
         label = (class_names or {}).get(label, label)
         is_recording = inner.lower().startswith(RECORDING)
         recording = "/".join(each[: depth + 2]) if is_recording else ""
-        placements.append(Placement(label, recording, note if len(merged) > 1 else ""))
+        placements[path] = Placement(label, recording, note if len(merged) > 1 else "")
     return placements

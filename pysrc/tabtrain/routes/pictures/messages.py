@@ -1,6 +1,7 @@
 """Pictures on their way to the engine, and what it makes of them.
 
-A picture travels as the RGBA bytes of what the network sees. The engine keeps only its features.
+A picture travels once, as the RGBA bytes of what the network sees. The engine keeps only its
+features, under a number that the page gives it.
 """
 
 from collections.abc import Sequence
@@ -32,24 +33,23 @@ class PicturesSetup(Setup):
 
 
 @dataclass
-class Guess:
+class Prediction:
     names: Sequence[str]  # the likeliest first
-    chances: Sequence[float]
-    evidence: bytes  # for the likeliest, from 0 to 255, in a square of places
-
+    probabilities: Sequence[float]
+    heatmap: bytes  # of the evidence for the likeliest: a square of values from 0 to 255
     remark: str
 
 
 @dataclass
-class Look(Request[Guess]):
-    topic = "stage"
+class Classify(Request[Prediction]):
+    topic = "viewer"
     pixels: bytes
 
 
 @dataclass
-class Remember(Request[None]):
-    topic = "examples"
+class Embed(Request[None]):
     gives_way = True
+    topic: str
     pictures: Sequence[tuple[int, bytes]]  # each one's number and pixels
 
 
@@ -60,16 +60,18 @@ class Forget(Request[None]):
 
 
 @dataclass
-class Placed:
+class ListedFile:
+    """A path, with what `pictures.layout` reads from it."""
+
     path: str
-    label: str
-    recording: str
-    note: str
+    label: str = ""
+    recording: str = ""
+    note: str = ""
 
 
 @dataclass
-class Arrange(Request[Sequence[Placed]]):
-    """Files by their paths, less the clutter. Without paths, those of the topic's zip file."""
+class ListFiles(Request[tuple[Sequence[ListedFile], Sequence[str]]]):
+    """These paths, less system files, or else the files in the topic's zip and its classes."""
 
     topic: str
     paths: Sequence[str] | None
@@ -84,21 +86,15 @@ class Unzip(Request[dict[str, bytes | str]]):
 
 
 @dataclass
-class SortPictures(Request[None]):
-    topic = "sorting"
-    gives_way = True
-    pictures: Sequence[tuple[int, str, bytes]]  # each one's place from 0, path and pixels
-
-
-@dataclass
 class OfferSorting(Request[str]):
     """As a CSV file for the page to fetch. The answer counts the classes."""
 
     topic = "sort"
+    pictures: Sequence[tuple[int, str]]  # each one's number and path
 
 
 @dataclass
-class Doubt:
+class Misclassified:
     picture: int
     remark: str
     looks_mislabelled: bool
@@ -106,4 +102,4 @@ class Doubt:
 
 @dataclass
 class Review(Custom):
-    doubts: Sequence[Doubt]
+    mistakes: Sequence[Misclassified]

@@ -1,24 +1,34 @@
 """The user's own pictures, through the same training as on the command line."""
 
+import io
+from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 
-from tabtrain.engine.experiment import Experiment, tracked
+from tabtrain.core.arrays import Array
+from tabtrain.engine import assets
+from tabtrain.engine.experiment import panel
 from tabtrain.errors import TabtrainError
-from tabtrain.exports.registry import EXPORTS
-from tabtrain.modelfile import envelope
-from tabtrain.pictures.backbone import FEATURES, load_backbone
+from tabtrain.parallel import parallel_map, warm_up
+from tabtrain.picture_limits import SIDE, check_count
+from tabtrain.pictures.archive import Archive, check_archive_size
+from tabtrain.pictures.backbone import EMBED_NANOSECONDS, ImageEmbedding, load_backbone
+from tabtrain.pictures.layout import is_system_file, placements_of
+from tabtrain.pictures.model import PictureModel
 from tabtrain.pictures.training import teach
 from tabtrain.protocol.messages import Readouts, Request, RunState
 from tabtrain.protocol.panels import Code, Panel, Prose
+from tabtrain.resources import BACKBONE_PACK
 from tabtrain.routes.pictures import messages as asked
-from tabtrain.routes.pictures.engine.results import Result, guess, opened_result, trained_result
-from tabtrain.routes.pictures.engine.workspace import Workspace, look_at
-from tabtrain.routes.pictures.messages import PROJECT_FILE, PicturesSetup
-from tabtrain.studio.messages import Export, ForgetModel, MakeReport, OpenModel, Transfer
+from tabtrain.routes.pictures.engine import results
+from tabtrain.routes.pictures.messages import PROJECT_FILE, ListedFile, PicturesSetup
+from tabtrain.steps import Steps
+from tabtrain.studio.engine.models import Dependencies, ModelStudio, check_model_size
+from tabtrain.studio.messages import EndTransfer, Report
 
+_UNZIPPED_AT_ONCE = 2**22  # bytes, so that no answer stalls the page
 _CODE = f"""import tabtrain as tt
 
 # "Save the pictures" makes this file. A folder with a subfolder per class works too.
@@ -27,11 +37,28 @@ print(model.headline)
 model.save("pictures.tabtrain")"""
 
 
-class Teaching(Experiment[PicturesSetup]):
+def _embed(pixels: bytes) -> ImageEmbedding:
+    return load_backbone().embed(np.frombuffer(pixels, np.uint8).reshape(SIDE, SIDE, 4)[:, :, :3])
+
+
+def _features_of(pixels: bytes) -> Steps[Array]:
+    yield from ()
+    assets.load_now(BACKBONE_PACK)  # one of the pool's workers has not got it yet
+    return _embed(pixels).features
+
+
+class PicturesStudio(ModelStudio[PicturesSetup, results.Result]):
+    KIND = "pictures"
+    SIZE_CHECKS = {  # noqa: RUF012
+        "classes": check_archive_size,
+        "sort": check_archive_size,
+        "model": check_model_size,
+    }
+
     def __init__(self, setup: PicturesSetup, memory: dict[str, Any]) -> None:
         super().__init__(setup, memory)
-        self._workspace: Workspace = memory.setdefault("workspace", Workspace())
-        self._fraction = 0.0
+        self._features: dict[int, Array] = memory.setdefault("features", {})
+        self._archives: dict[str, Archive] = memory.setdefault("archives", {})  # by topic
 
     def prepare(self) -> Iterator[None]:
         if self.setup.has_backbone:
@@ -42,79 +69,105 @@ class Teaching(Experiment[PicturesSetup]):
         labelling = self.setup.labelling
         if len(labelling.classes) < 2:
             raise TabtrainError("Give at least two classes some pictures first.")
-        features = np.empty((len(labelling.pictures), FEATURES), np.float32)
-        for row, number in enumerate(labelling.pictures):
-            features[row] = self._workspace.features[number]
+        features = np.array([self._features[number] for number in labelling.pictures], np.float32)
         labels, recordings = np.array(labelling.labels), np.array(labelling.recordings)
-        taught = yield from tracked(
-            teach(features, labels, recordings, labelling.classes), self._set_fraction
-        )
-        self._workspace.result, self._fraction = trained_result(taught, labelling), 1.0
+        work = teach(features, labels, recordings, labelling.classes)
+        self.use(results.trained((yield from self.with_progress(work)), labelling))
 
-    def _set_fraction(self, fraction: float) -> None:
-        self._fraction = fraction
+    def opened(self, model: PictureModel, data: bytes) -> results.Result:
+        return results.from_model(model, data)
 
-    def progress(self) -> float:
-        return self._fraction
+    def dependencies(self) -> Dependencies:
+        """With no pictures here, there is nothing to compare a model's file with."""
+        labelling = self.setup.labelling
+        counts = Counter(labelling.classes[label] for label in labelling.labels)
+        return {"labelling": labelling} | ({"counts": counts} if counts else {})
 
-    def _is_outdated(self) -> bool:
-        result = self._workspace.result
-        return bool(result and result.labelling and result.labelling != self.setup.labelling)
-
-    def status(self, state: RunState) -> str:
+    def next_step(self, state: RunState) -> str:
         if state != "idle":
-            return {"running": "Training…", "paused": "Paused."}.get(state, "Finished.")
-        if self._workspace.result and not self._is_outdated():
+            return "Finished."
+        if self.result and not self.changed_dependencies():
             return ""
         ready = len(self.setup.labelling.classes) > 1
         return "Ready. Press Train." if ready else "Give two or more classes some pictures."
 
     def readouts(self) -> Readouts:
-        result = self._workspace.result
-        return {"accuracy": result.model.scores.accuracy} if result and result.model.scores else {}
+        scores = self.result and self.result.model.scores
+        return {"accuracy": scores.accuracy} if scores else {}
 
-    def view(self, name: str) -> Panel | None:
-        if name == "code":
-            return Code(_CODE)
-        if name == "stale" and self._is_outdated():
-            return Prose("The classes have changed since this model was trained. Train it again.")
-        return self._workspace.result.panels.get(name) if self._workspace.result else None
+    @panel("code")
+    def code(self) -> Code:
+        return Code(_CODE)
 
-    def _finished(self) -> Result:
-        if self._workspace.result is None:
-            raise TabtrainError("There is no model yet. Train one, or open a model file.")
-        return self._workspace.result
+    @panel("stale")
+    def stale_warning(self) -> Prose | None:
+        text = "The classes have changed since this model was trained. Train it again."
+        return Prose(text) if self.changed_dependencies() else None
+
+    @panel("headline", "confusion", "review", "sketch")
+    def result_panel(self, name: str) -> Panel | None:
+        return self.result.panels.get(name) if self.result else None
+
+    def report(self) -> Report:
+        return results.report(self.finished(), is_stale=bool(self.changed_dependencies()))
 
     def answer(self, request: Request[Any]) -> object:
-        workspace = self._workspace
         match request:
-            case asked.Look(pixels):
-                return guess(look_at(pixels), workspace.result)
-            case _ if isinstance(request, Transfer):
-                return workspace.transfer(request)
-            case asked.Remember():
-                return workspace.remember(request)
+            case asked.Classify(pixels):
+                return results.predict(_embed(pixels), self.result)
+            case asked.Embed():
+                return self._embed_all(request)
             case asked.Forget(numbers):
                 for number in numbers:
-                    workspace.features.pop(number, None)
-            case asked.Arrange():
-                return workspace.arrange(request)
+                    self._features.pop(number, None)
+                return None
+            case asked.ListFiles():
+                return self._list(request)
             case asked.Unzip():
-                return workspace.unzip(request)
-            case asked.SortPictures():
-                return workspace.add_to_sorting(request)
+                return self._unzip(request)
             case asked.OfferSorting():
-                return workspace.offer_sorting(request.topic, self._finished().model)
-            case OpenModel():
-                data = workspace.transfers.upload(request.topic).content()
-                workspace.result = opened_result(envelope.from_bytes(data, "pictures"), data)
-            case ForgetModel():
-                workspace.result = None
-            case Export(format):
-                return EXPORTS[format].download(self._finished().model, "pictures")
-            case MakeReport():
-                return self._finished().report(self._is_outdated())
-        return None
+                return self._offer_sorting(request)
+            case EndTransfer(topic):
+                self._archives.pop(topic, None)
+        return super().answer(request)
+
+    def _embed_all(self, request: asked.Embed) -> Steps[None]:
+        numbers, pixels = zip(*request.pictures, strict=True)
+        features = yield from parallel_map(_features_of, pixels, len(pixels) * EMBED_NANOSECONDS)
+        self._features.update(zip(numbers, features, strict=True))
+
+    def _list(self, request: asked.ListFiles) -> tuple[list[ListedFile], list[str]]:
+        if request.paths is None:
+            content = self.transfers.upload(request.topic).content()
+            archive = self._archives[request.topic] = Archive(io.BytesIO(content))
+            paths, names = archive.paths, archive.class_names()
+        else:
+            paths, names = sorted(path for path in request.paths if not is_system_file(path)), {}
+            check_count(len(paths))
+        warm_up(len(paths) * EMBED_NANOSECONDS, __name__, items=len(paths))
+        files = [ListedFile(path, *each) for path, each in placements_of(paths, names).items()]
+        return files, [*names.values()]
+
+    def _unzip(self, request: asked.Unzip) -> dict[str, bytes | str]:
+        found: dict[str, bytes | str] = {}
+        for path in request.paths:
+            try:
+                found[path] = self._archives[request.topic].read(path)
+            except TabtrainError as error:
+                found[path] = str(error)
+            if sum(map(len, found.values())) > _UNZIPPED_AT_ONCE:
+                break
+        return found
+
+    def _offer_sorting(self, request: asked.OfferSorting) -> str:
+        from tabtrain.exports.sheets.saving import file_chunks
+        from tabtrain.exports.sortings import sorting_sheet
+
+        model, (numbers, paths) = self.finished().model, zip(*request.pictures, strict=True)
+        found = model.sorting(paths, np.array([self._features[number] for number in numbers]))
+        chunks = file_chunks(sorting_sheet(found, model.classes), ".csv")
+        self.transfers.offer(request.topic, chunks)
+        return results.sorting_summary(found)
 
 
-EXPERIMENT = Teaching
+EXPERIMENT = PicturesStudio

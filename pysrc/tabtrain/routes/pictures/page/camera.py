@@ -1,15 +1,16 @@
-"""The camera. It runs only while it is on the stage and this route is open."""
+"""The camera. It runs only while it is in the viewer and this route is open."""
 
 import asyncio
 from typing import Any
 
 from tabtrain.errors import TabtrainError
 from tabtrain.page import dom
+from tabtrain.page.signal import Signal
 from tabtrain.page.view import View
-from tabtrain.page.widget import Widget
-from tabtrain.routes.pictures.page.backbone import Backbone
-from tabtrain.routes.pictures.page.squares import middle_of
-from tabtrain.routes.pictures.page.stage import Stage
+from tabtrain.page.widget import Widget, action
+from tabtrain.routes.pictures.page.backbone import BackboneDownload
+from tabtrain.routes.pictures.page.squares import Square, center_crop
+from tabtrain.routes.pictures.page.viewer import Mode, Viewer
 
 _MISSING = "No camera was found. Plug one in, or use a photo or the pad."
 _REFUSALS = {
@@ -28,7 +29,9 @@ def _stop(stream: dom.Element) -> None:
 class Camera(Widget):
     def __init__(self, view: View) -> None:
         super().__init__(view)
-        self._stage = view.widget(Stage)
+        self._viewer = view.widget(Viewer)
+        self._viewer.entered.connect(self._start_or_stop)
+        self.frame_arrived = Signal[Square]()
         self._video = view.root.querySelector("video")
         self._stream: dom.Element | None = None
         self._facing = "user"
@@ -37,22 +40,21 @@ class Camera(Widget):
         self._on_frame, self._on_end = dom.callback(self._frame), dom.callback(self._ended)
         dom.window.addEventListener("hashchange", dom.callback(self._address_changed))
 
-    def do_camera(self, button: dom.Element) -> None:
-        was_on = self._stage.mode == "camera"
-        self._stage.enter("" if was_on else "camera")
+    @action("camera")
+    def toggle(self) -> None:
+        self._viewer.enter("" if self._viewer.mode == "camera" else "camera")
 
-    def do_flip(self, button: dom.Element) -> None:
+    @action("flip")
+    def flip(self) -> None:
         self._facing = "environment" if self._facing == "user" else "user"
-        self._stage.enter("camera")
+        self._viewer.enter("camera")
 
-    def stage_changed(self, mode: str) -> None:
+    def _start_or_stop(self, mode: Mode) -> None:
         self._attempt += 1
         if self._stream is not None:
             self._video.cancelVideoFrameCallback(self._frame_request)
             _stop(self._stream)
             self._stream = self._video.srcObject = None
-        button = self.view.root.querySelector("[data-action=camera]")
-        button.ariaPressed = str(mode == "camera").lower()
         if mode == "camera":
             self._starting = asyncio.ensure_future(self._start(self._attempt))
 
@@ -76,8 +78,8 @@ class Camera(Widget):
             (track,) = stream.getVideoTracks()
             track.onended = self._on_end
             facing = getattr(track.getSettings(), "facingMode", "user")
-            self._stage.root.toggleAttribute("data-mirrored", facing != "environment")
-            await self.view.widget(Backbone).ensure()
+            self._viewer.root.toggleAttribute("data-mirrored", facing != "environment")
+            await self.view.widget(BackboneDownload).ensure()
         except TabtrainError as error:
             if attempt == self._attempt:
                 self._fail(str(error))
@@ -92,22 +94,18 @@ class Camera(Widget):
 
     def _frame(self, time: float, about: Any) -> None:
         self._frame_request = self._video.requestVideoFrameCallback(self._on_frame)
-        square = middle_of(self._video, self._video.videoWidth, self._video.videoHeight)
-        self._stage.look_at(square, "frame")
-        for widget in self.view.widgets:
-            widget.dispatch("frame_arrived", square)
+        square = center_crop(self._video, self._video.videoWidth, self._video.videoHeight)
+        self._viewer.look_at(square, "frame")
+        self.frame_arrived.emit(square)
 
     def _fail(self, problem: str) -> None:
-        self._stage.enter("")
-        self._stage.say(problem=problem)
+        self._viewer.enter("")
+        self._viewer.say(problem=problem)
 
     def _ended(self, event: Any) -> None:
         self._fail("The camera stopped. Check that it is plugged in and allowed, then try again.")
 
     def _address_changed(self, event: Any) -> None:
         is_here = dom.window.location.hash.startswith(f"#/{self.view.route.name}")
-        if self._stage.mode == "camera" and not is_here:
-            self._stage.enter("")
-
-
-WIDGET = Camera
+        if self._viewer.mode == "camera" and not is_here:
+            self._viewer.enter("")

@@ -1,61 +1,102 @@
-"""Adding examples to the classes, and keeping the engine in step with them."""
+"""Adding examples to the classes, undoing changes, and keeping the engine in step with them."""
 
-from collections import defaultdict, deque
-from collections.abc import Awaitable, Callable
-from contextlib import aclosing
-from functools import partial
+import asyncio
+import zlib
+from collections import Counter, defaultdict, deque
+from collections.abc import Awaitable, Callable, Sequence
+from functools import cache
 from typing import Any
+from weakref import WeakValueDictionary
 
 from tabtrain.errors import TabtrainError
 from tabtrain.page import dom
+from tabtrain.page.signal import Signal
 from tabtrain.page.view import View
-from tabtrain.picture_limits import check_count
+from tabtrain.page.widget import action
+from tabtrain.picture_limits import SIDE, check_count
 from tabtrain.protocol.messages import Setup
-from tabtrain.routes.pictures.messages import Forget, PicturesSetup, Remember
-from tabtrain.routes.pictures.page.backbone import Backbone
-from tabtrain.routes.pictures.page.batches import Batches
-from tabtrain.routes.pictures.page.intake import Files, Intake
+from tabtrain.routes.pictures.messages import Embed, Forget, ListedFile, PicturesSetup
+from tabtrain.routes.pictures.page.backbone import BackboneDownload
+from tabtrain.routes.pictures.page.intake import Files, Intake, Picture, fetcher
 from tabtrain.routes.pictures.page.project import Example, PictureClass, Project, numbers
-from tabtrain.routes.pictures.page.squares import Square, decode, pixels_of, thumbnail_of
+from tabtrain.routes.pictures.page.squares import Square, pixels_of, thumbnail_of
+from tabtrain.studio.page.files import read_bytes
 from tabtrain.studio.page.section import Section
 from tabtrain.words import counted
 
+# Each class, with its name and examples as they were.
+State = list[tuple[PictureClass, str, list[Example]]]
+_MAX_THUMBNAIL_BYTES = 3 * SIDE**2
+
+
+async def _example(
+    number: int, path: str, square: Square, recording: int, *files: dom.Element
+) -> Example:
+    """A file that is small enough may be another example's thumbnail, from a saved project."""
+    thumbnail = await thumbnail_of(square)
+    blobs = [thumbnail, *(file for file in files if file.size <= _MAX_THUMBNAIL_BYTES)]
+    contents = [await read_bytes(blob) for blob in blobs]
+    checksums = {(zlib.crc32(data), zlib.adler32(data)) for data in contents}
+    return Example(number, path.rpartition("/")[2], thumbnail, checksums, recording)
+
 
 class Classes(Section):
-    """It calls project_changed(project) on each widget that has that method."""
+    """An example joins its class only once the engine has its features, so any state can train."""
 
     PART = "classes"
 
     def __init__(self, view: View) -> None:
         super().__init__(view)
         self.project = Project()
+        self.changed = Signal[None]()
         self.is_saved = True
         self.trains_next = False  # once the pictures that are on their way have arrived
         self._jobs: deque[Callable[[], Awaitable[None]]] = deque()
+        # The engine's features are kept for as long as the project or the history holds an example.
+        self._embedded: set[int] = set()
+        self._reachable = WeakValueDictionary[int, Example]()
+        self._is_recovering = False  # from a restart of the engine, which has lost them all
         self.bench.complete = self._with_project
         dom.window.addEventListener("beforeunload", dom.callback(self._before_leaving))
 
     def _with_project(self, setup: Setup) -> Setup:
-        return PicturesSetup(self.project.labelling(), self.view.widget(Backbone).is_here)
+        return PicturesSetup(self.project.labelling(), self.view.widget(BackboneDownload).is_done)
 
     def _before_leaving(self, event: Any) -> None:
         if not self.is_saved and self.project.examples():
             event.preventDefault()
 
-    def show(self) -> None:
-        for widget in self.view.widgets:
-            widget.dispatch("project_changed", self.project)
+    def capture(self) -> State:
+        return [(each, each.name, each.examples[:]) for each in self.project.classes]
+
+    def restore(self, state: State) -> None:
+        self.project.classes = [each for each, _, _ in state]
+        for each, name, examples in state:
+            each.name, each.examples = name, examples[:]
+        self.edited()
+        # Otherwise more pictures would arrive in a state that is meant to be without them.
+        if self.busy and not self._is_recovering:
+            self._jobs.clear()
+            self.trains_next = False
+            self.cancel()
+            self.say("That stopped the reading of pictures. Add them again to go on.")
+
+    def record(self, label: str, quiet: bool = True) -> None:
+        """Call it before a change to the project, and `edited` after."""
+        self.view.history.record(label, self, quiet=quiet)
 
     def edited(self) -> None:
         self.is_saved = False
-        self.show()
+        self.changed.emit(None)
         if not self.busy:
             self.say()
-            self.view.restart(self.bench)
+            self._update_engine()
 
-    def remove(self, parts: list[tuple[PictureClass, list[Example]]]) -> None:
-        self.bench.ask(Forget([each.number for each in self.project.remove(parts)]))
-        self.edited()
+    def _update_engine(self) -> None:
+        self.view.restart(self.bench)
+        if gone := self._embedded.difference(self._reachable):
+            self._embedded -= gone
+            self.bench.ask(Forget([*gone]))
 
     def enqueue(self, job: Callable[[], Awaitable[None]]) -> None:
         """Jobs wait their turn, since each brings pictures that must not be lost."""
@@ -66,7 +107,7 @@ class Classes(Section):
 
     async def _work(self) -> None:
         try:
-            await self.view.widget(Backbone).ensure()
+            await self.view.widget(BackboneDownload).ensure()
         except TabtrainError:
             self._jobs.clear()
             raise
@@ -78,73 +119,94 @@ class Classes(Section):
 
     def ended(self) -> None:
         self.bench.release()
-        self.show()
-        self.view.restart(self.bench)
+        self.changed.emit(None)
+        self._update_engine()
         if self.trains_next:
             self.bench.steer("play")
         self.trains_next = False
 
-    def do_train(self, button: dom.Element) -> None:
+    @action("train")
+    def train_when_ready(self) -> None:
         """The bench forgets a press that it holds back when the backbone's arrival restarts it."""
         self.trains_next = self.busy and self.bench.state == "running"
 
-    def _remembering(self) -> Batches[tuple[int, bytes]]:
-        return Batches(lambda pictures: self.bench.request(Remember(pictures)))
-
     async def add(
-        self, owner: PictureClass, square: Square, name: str, recording: int = -1
+        self, owner: PictureClass, square: Square, name: str, recording: int = -1, label: str = ""
     ) -> None:
-        await self.bench.request(Remember([await self._file(owner, square, name, recording)]))
+        """A picture that was made here. With a label, it is a step of its own in the history."""
+        example = await _example(next(numbers), name, square, recording)
+        await self.bench.request(Embed(self.PART, [(example.number, pixels_of(square))]))
+        if label:
+            self.record(label)
+        self._append(example, owner, owner.name)
 
-    async def _file(
-        self, owner: PictureClass, square: Square, name: str, recording: int
-    ) -> tuple[int, bytes]:
-        """Make it an example. Returns what the engine must remember."""
+    def _append(self, example: Example, owner: PictureClass | None, name: str) -> None:
+        """A class that is missing, or was removed while the picture was on its way, is added."""
+        self._embedded.add(example.number)
+        self._reachable[example.number] = example
         check_count(sum(len(each.examples) for each in self.project.classes) + 1)
-        example = Example(next(numbers), name, await thumbnail_of(square), recording)
+        if not owner or owner not in self.project.classes:
+            (owner,) = self.project.open_classes([name])
         owner.examples.append(example)
-        self.is_saved = False
-        self.show()
-        return example.number, pixels_of(square)
+        self.edited()
 
     def take(self, files: Files, owner: PictureClass | None = None) -> None:
         """Without an owner, each file's folder names its class."""
-        self.enqueue(partial(self._take, files, owner))
+        self.enqueue(lambda: self._take(files, owner))
 
     async def _take(self, files: Files, owner: PictureClass | None) -> None:
-        intake, added, notes = Intake(self), 0, set[str]()
-        recordings: dict[str, int] = defaultdict(numbers.__next__, {"": -1})
-        self.say("Reading the pictures…")
-        async with self._remembering() as batches, aclosing(intake.squares(files)) as squares:
-            async for place, square in squares:
-                if not (owner or place.label):
-                    intake.skip(place.path, "it is in no class's folder, so drop it on a class")
-                    continue
-                chosen = owner or self.project.class_for(place.label)
-                name = place.path.rpartition("/")[2]
-                await batches.put(
-                    await self._file(chosen, square, name, recordings[place.recording])
-                )
-                added += 1
-                notes.add("" if owner else place.note)
-        news = [f"Added {counted(added, 'picture')}.", *sorted(notes - {""})]
+        """It is one step in the history. No class gets a picture that it had before."""
+        present = {
+            each.name: {checksum for example in each.examples for checksum in example.checksums}
+            for each in self.project.classes
+        }
+        recordings = defaultdict(numbers.__next__, {"": -1})
+        counts, notes = Counter[str](), set[str]()
+        record_once = cache(lambda: self.record("Added pictures"))
+
+        def open_classes(names: Sequence[str]) -> None:
+            if not owner and set(names) - present.keys():
+                record_once()
+                self.project.open_classes(names)
+
+        async def keep(batch: Sequence[Picture]) -> None:
+            self._embedded.update(each.number for each in batch)
+            making = (
+                _example(number, entry.path, square, recordings[entry.recording], file)
+                for number, entry, file, square in batch
+            )
+            for picture, example in zip(batch, await asyncio.gather(*making), strict=True):
+                entry = picture.entry
+                if not (label := owner.name if owner else entry.label):
+                    intake.skip(entry.path, "it is in no class's folder, so drop it on a class")
+                elif example.checksums & present.get(label, set()):
+                    counts["repeated"] += 1
+                else:
+                    record_once()
+                    self._append(example, owner, label)
+                    counts["added"] += 1
+                    notes.add("" if owner else entry.note)
+
+        self.say_progress("Reading the pictures…")
+        intake = Intake(self, keep)
+        await intake.read(files, open_classes)
+        news = [f"Added {counted(counts['added'], 'picture')}.", *sorted(notes - {""})]
+        if repeated := counts["repeated"]:
+            news.append(f"Left out {repeated:,} that their class has already.")
         self.say(" ".join(news), intake.problems)
 
     def engine_started(self) -> None:
         self.bench.abandon_requests()
         self.cancel()
-        if self.project.examples() or self.project.removed:
-            self._jobs.appendleft(self._remember_again)
+        self._is_recovering = bool(self._reachable)
+        if self._is_recovering:
+            self._jobs.appendleft(self._embed_again)
             self.start(self._work(), "Python has restarted, and is looking at the pictures again…")
             self.bench.hold()
 
-    async def _remember_again(self) -> None:
-        removed = [each for _, examples in self.project.removed for each in examples]
-        async with self._remembering() as batches:
-            for example in (*self.project.examples(), *removed):
-                square = await decode(example.thumbnail, example.name)
-                await batches.put((example.number, pixels_of(square)))
+    async def _embed_again(self) -> None:
+        thumbnails = {str(number): each.thumbnail for number, each in self._reachable.items()}
+        entries = [(int(path), ListedFile(path)) for path in thumbnails]
+        await Intake(self, lambda batch: asyncio.sleep(0)).embed(entries, fetcher(thumbnails))
+        self._is_recovering = False
         self.say()
-
-
-WIDGET = Classes

@@ -1,46 +1,82 @@
-"""Files that are chosen, dropped or pasted go to a class, the stage, the sorter or the model."""
+"""Files that are chosen, dropped or pasted go to a class, the viewer, the sorter or the model."""
 
 import asyncio
-from collections.abc import Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from typing import Any
 
 from tabtrain.errors import TabtrainError
 from tabtrain.page import dom
 from tabtrain.page.view import View
 from tabtrain.page.widget import Widget
+from tabtrain.picture_limits import MOST_PICTURES, check_count
 from tabtrain.routes.pictures.page.cards import Cards
 from tabtrain.routes.pictures.page.classes import Classes
-from tabtrain.routes.pictures.page.intake import Files, by_path, files_under
+from tabtrain.routes.pictures.page.intake import Files
 from tabtrain.routes.pictures.page.sorting import Sorter
-from tabtrain.routes.pictures.page.stage import Stage
+from tabtrain.routes.pictures.page.viewer import Viewer
 from tabtrain.studio.page.current import CurrentModel
+from tabtrain.studio.page.tabs import Tabs
 
-_ZONES = "[data-class-number], [data-part=sort], [data-part=stage], [data-part=classes]"
+_ZONES = ".class-card, [data-part=sort], [data-part=viewer], [data-part=classes]"
+
+
+def _by_path(files: Sequence[dom.Element]) -> Files:
+    check_count(len(files))
+    found: Files = {}
+    for file in files:
+        path = file.webkitRelativePath or file.name
+        found[f"{len(found)} {path}" if path in found else path] = file
+    return found
+
+
+def _promised(call: Callable[[object, object], object]) -> Awaitable[dom.Element]:
+    promise: Awaitable[dom.Element] = dom.window.Promise.new(lambda yes, no: call(yes, no))
+    return promise
+
+
+async def _files_under(entries: Sequence[dom.Element]) -> Files:
+    """Those of a drop, through its folders."""
+    waiting = list(entries)
+    found: Files = {}
+    try:
+        while waiting and len(found) <= MOST_PICTURES:
+            entry = waiting.pop()
+            if entry.isFile:
+                found[entry.fullPath.lstrip("/")] = await _promised(entry.file)
+                continue
+            reader = entry.createReader()
+            while len(more := await _promised(reader.readEntries)):
+                waiting += more
+    except dom.JsException:
+        raise TabtrainError("The folder cannot be read. Choose it again.") from None
+    return found
 
 
 class PictureDrops(Widget):
     def __init__(self, view: View) -> None:
         super().__init__(view)
-        self._lit: dom.Element | None = None
+        self._highlighted: dom.Element | None = None
         self._walks: set[asyncio.Future[None]] = set()
 
     def _deliver(self, files: Files, target: dom.Element) -> None:
         widget, (path, file) = self.view.widget, next(iter(files.items()))
         is_one = len(files) == 1 and "/" not in path and not path.lower().endswith(".zip")
+        part, has_model = dom.attribute(target, "data-part"), widget(CurrentModel).current
         if is_one and widget(CurrentModel).claims(file):
             widget(CurrentModel).take_all([file])
-        elif dom.attribute(target, "data-part") == Sorter.PART:
+        elif part == Sorter.PART or (part == Viewer.PART and has_model and not is_one):
+            widget(Tabs).show("sort")
             widget(Sorter).take(files)
         elif (owner := widget(Cards).class_at(target)) or not is_one:
             widget(Classes).take(files, owner)
         else:
-            widget(Stage).show_file(file, path)
+            widget(Viewer).show_file(file, path)
 
     async def _receive(
         self, target: dom.Element, files: Sequence[dom.Element], entries: Sequence[dom.Element]
     ) -> None:
         try:
-            found = await files_under(entries) if entries else by_path(files)
+            found = await _files_under(entries) if entries else _by_path(files)
             if not found:
                 raise TabtrainError("That folder is empty.")
         except TabtrainError as error:
@@ -69,21 +105,15 @@ class PictureDrops(Widget):
         self.on_dragleave(event)
         entries = [item.webkitGetAsEntry() for item in event.dataTransfer.items]
         has_folder = any(entry and entry.isDirectory for entry in entries)
-        self._take(
-            event.target,
-            list(event.dataTransfer.files),
-            [*filter(None, entries)] if has_folder else (),
-        )
+        walked = [*filter(None, entries)] if has_folder else ()
+        self._take(event.target, list(event.dataTransfer.files), walked)
 
     def on_dragover(self, event: Any) -> None:
         self.on_dragleave(event)
         if event.defaultPrevented and (zone := event.target.closest(_ZONES)):  # it carries files
             zone.classList.add("over")
-            self._lit = zone
+            self._highlighted = zone
 
     def on_dragleave(self, event: Any) -> None:
-        if self._lit is not None:
-            self._lit.classList.remove("over")
-
-
-WIDGET = PictureDrops
+        if self._highlighted is not None:
+            self._highlighted.classList.remove("over")

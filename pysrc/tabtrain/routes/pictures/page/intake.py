@@ -1,62 +1,40 @@
-"""Files, folders and zip files, as a stream of squares."""
+"""Reads files, folders and zip files, and has the engine embed their pictures in batches."""
 
 import asyncio
 from collections import deque
-from collections.abc import AsyncGenerator, Awaitable, Callable, Sequence
-from contextlib import aclosing
+from collections.abc import Awaitable, Callable, Sequence
+from typing import NamedTuple
 
 from tabtrain.errors import TabtrainError
 from tabtrain.page import dom
-from tabtrain.picture_limits import MOST_PICTURES, check_count, skipped
-from tabtrain.routes.pictures.messages import Arrange, Placed, Unzip
-from tabtrain.routes.pictures.page.squares import Square, decode
+from tabtrain.picture_limits import skipped
+from tabtrain.routes.pictures.messages import Embed, ListedFile, ListFiles, Unzip
+from tabtrain.routes.pictures.page.project import numbers
+from tabtrain.routes.pictures.page.squares import Square, decode, pixels_of
 from tabtrain.studio.page.files import new_file
 from tabtrain.studio.page.section import Section
 
 Files = dict[str, dom.Element]  # by path
-_AT_ONCE = 3  # the browser decodes these while the engine looks at the one before
-_MOST_NAMED = 10
-_MOST_UNZIPPED = 32  # by one request
+Fetch = Callable[[str], Awaitable[dom.Element]]
+OnClasses = Callable[[Sequence[str]], None]
+
+_PREFETCH = 3  # pictures that the browser decodes while the engine works on earlier ones
+_MAX_BATCH = 32  # pictures, of 200 kB each: enough for the engine's workers to share
+_MOST_NAMED = 10  # of the files that are skipped
 
 
-def by_path(files: Sequence[dom.Element]) -> Files:
-    check_count(len(files))
-    found: Files = {}
-    for file in files:
-        path = file.webkitRelativePath or file.name
-        found[f"{len(found)} {path}" if path in found else path] = file
-    return found
-
-
-def _promised(call: Callable[[object, object], object]) -> Awaitable[dom.Element]:
-    promise: Awaitable[dom.Element] = dom.window.Promise.new(lambda yes, no: call(yes, no))
-    return promise
-
-
-async def files_under(entries: Sequence[dom.Element]) -> Files:
-    """Those of a drop, through its folders."""
-    waiting = list(entries)
-    found: Files = {}
-    try:
-        while waiting and len(found) <= MOST_PICTURES:
-            entry = waiting.pop()
-            if entry.isFile:
-                found[entry.fullPath.lstrip("/")] = await _promised(entry.file)
-                continue
-            reader = entry.createReader()
-            while len(more := await _promised(reader.readEntries)):
-                waiting += more
-    except dom.JsException:
-        raise TabtrainError("The folder cannot be read. Choose it again.") from None
-    return found
+class Picture(NamedTuple):
+    number: int
+    entry: ListedFile
+    file: dom.Element
+    square: Square
 
 
 class Intake:
-    """Reads for a section, and shows the progress on its bar."""
+    """Reads for a section, with the progress on its bar. `keep` gets each batch once embedded."""
 
-    def __init__(self, section: Section) -> None:
-        self._section = section
-        self._unzipping = asyncio.Lock()
+    def __init__(self, section: Section, keep: Callable[[list[Picture]], Awaitable[None]]) -> None:
+        self._section, self._request, self._keep = section, section.bench.request, keep
         self._skipped: list[str] = []
 
     def skip(self, path: str, cause: object) -> None:
@@ -67,55 +45,68 @@ class Intake:
         named, more = self._skipped[:_MOST_NAMED], len(self._skipped) - _MOST_NAMED
         return " ".join([*named, f"And {more:,} more."] if more > 0 else named)
 
-    async def squares(self, files: Files) -> AsyncGenerator[tuple[Placed, Square], None]:
-        request, topic = self._section.bench.request, self._section.PART
-        zips = [path for path in files if path.lower().endswith(".zip")]
-        ahead: dict[str, bytes | str] = {}
+    async def read(self, files: Files, on_classes: OnClasses | None = None) -> None:
+        """`on_classes` gets the classes of a saved project, before its pictures."""
+        topic, zips = self._section.PART, [path for path in files if path.lower().endswith(".zip")]
+        loose, _ = await self._request(ListFiles(topic, [p for p in files if p not in zips]))
+        await self.embed([(next(numbers), each) for each in loose], fetcher(files))
+        for path in zips:
+            async with self._section.transfer(files[path]):
+                inside, classes = await self._request(ListFiles(topic, None))
+                if on_classes and classes:
+                    on_classes(classes)
+                unzip = self._unzipper([each.path for each in inside])
+                await self.embed([(next(numbers), each) for each in inside], unzip)
 
-        async def given(path: str) -> dom.Element:
-            return files[path]
+    def _unzipper(self, paths: list[str]) -> Fetch:
+        lock, ahead = asyncio.Lock(), dict[str, bytes | str]()
 
-        async def unzipped(path: str) -> dom.Element:
-            async with self._unzipping:  # a newer request on a topic would replace an older
+        async def unzip(path: str) -> dom.Element:
+            async with lock:  # a newer request on a topic would replace an older
                 if path not in ahead:
-                    at = paths.index(path)
-                    ahead.update(await request(Unzip(topic, paths[at : at + _MOST_UNZIPPED])))
+                    wanted = paths[paths.index(path) :][:_MAX_BATCH]
+                    ahead.update(await self._request(Unzip(self._section.PART, wanted)))
             if isinstance(content := ahead.pop(path), str):
                 raise TabtrainError(content)
             return new_file(content, path)
 
-        loose = await request(Arrange(topic, [path for path in files if path not in zips]))
-        async with aclosing(self._decoded(loose, given)) as squares:
-            async for each in squares:
-                yield each
-        for path in zips:
-            async with self._section.transfer(files[path]):
-                inside = await request(Arrange(topic, None))
-                paths = [each.path for each in inside]
-                async with aclosing(self._decoded(inside, unzipped)) as squares:
-                    async for each in squares:
-                        yield each
+        return unzip
 
-    async def _decoded(
-        self, placed: Sequence[Placed], fetch: Callable[[str], Awaitable[dom.Element]]
-    ) -> AsyncGenerator[tuple[Placed, Square], None]:
-        async def read(path: str) -> Square | None:
+    async def embed(self, entries: Sequence[tuple[int, ListedFile]], fetch: Fetch) -> None:
+        """A pipeline: while the engine has a batch, the last is kept and the next is decoded."""
+
+        async def read(number: int, entry: ListedFile) -> Picture | None:
             try:
-                return await decode(await fetch(path), path)
+                file = await fetch(entry.path)
+                return Picture(number, entry, file, await decode(file, entry.path))
             except TabtrainError as error:
-                self.skip(path, error)
+                self.skip(entry.path, error)
                 return None
 
-        bar = self._section.find("progress.task")
-        ahead = deque(asyncio.ensure_future(read(each.path)) for each in placed[:_AT_ONCE])
+        async def send(batch: list[Picture]) -> list[Picture]:
+            if pixels := [(each.number, pixels_of(each.square)) for each in batch]:
+                await self._request(Embed(f"{self._section.PART} batch", pixels))
+            return batch
+
+        bar, batch = self._section.find("progress.task"), []
+        ahead = deque(asyncio.ensure_future(read(*each)) for each in entries[:_PREFETCH])
+        sending = asyncio.ensure_future(send([]))
         try:
-            for at, each in enumerate(placed):
-                square = await ahead.popleft()
-                if at + _AT_ONCE < len(placed):
-                    ahead.append(asyncio.ensure_future(read(placed[at + _AT_ONCE].path)))
-                bar.value = at / len(placed)
-                if square is not None:
-                    yield each, square
+            for at in range(len(entries)):
+                if picture := await ahead.popleft():
+                    batch.append(picture)
+                if at + _PREFETCH < len(entries):
+                    ahead.append(asyncio.ensure_future(read(*entries[at + _PREFETCH])))
+                bar.value = at / len(entries)
+                if sending.done() or len(batch) == _MAX_BATCH or not ahead:
+                    embedded = await sending
+                    sending, batch = asyncio.ensure_future(send(batch)), []
+                    await self._keep(embedded)
+            await self._keep(await sending)
         finally:
-            for task in ahead:
+            for task in (*ahead, sending):
                 task.cancel()
+
+
+def fetcher(files: Files) -> Fetch:
+    return lambda path: asyncio.sleep(0, result=files[path])

@@ -1,12 +1,15 @@
-"""The whole project as a zip file with a folder per class, and a folder per recording in that."""
+"""A project as a zip file: a manifest, a folder per class, and one per recording in that."""
 
 import io
+import json
 import re
 from typing import Any
 
 from tabtrain.errors import TabtrainError
 from tabtrain.page import dom
 from tabtrain.page.handoff import CodeHandoff, hand_over
+from tabtrain.page.widget import action
+from tabtrain.picture_limits import PROJECT_MANIFEST
 from tabtrain.routes.pictures.messages import PROJECT_FILE
 from tabtrain.routes.pictures.page.classes import Classes
 from tabtrain.routes.pictures.page.project import Project
@@ -27,14 +30,14 @@ class _Blobs(io.RawIOBase):
         return len(data)
 
 
-def _folder_names(project: Project) -> list[str]:
-    """Names that every file system takes, and that no reader mistakes for clutter."""
-    names: list[str] = []
+def _names_by_folder(project: Project) -> dict[str, str]:
+    """Folders that every file system takes, and that no reader mistakes for hidden ones."""
+    names: dict[str, str] = {}
     for each in project.classes:
-        name = re.sub(r'[<>:"/\\|?*\x00-\x1f]|^[.@]|\.$', "_", each.name)
-        while name.casefold() in map(str.casefold, names):
-            name += "_"
-        names.append(name)
+        folder = re.sub(r'[<>:"/\\|?*\x00-\x1f]|^[.@]|\.$', "_", each.name)
+        while folder.casefold() in map(str.casefold, names):
+            folder += "_"
+        names[folder] = each.name
     return names
 
 
@@ -43,9 +46,11 @@ async def zipped(project: Project, as_png: bool = False) -> dom.Element:
 
     if not project.examples():
         raise TabtrainError("There are no pictures yet.")
+    names = _names_by_folder(project)
     blobs, classes = _Blobs(), [list(each.examples) for each in project.classes]
     with zipfile.ZipFile(blobs, "w") as archive:
-        for folder, examples in zip(_folder_names(project), classes, strict=True):
+        archive.writestr(PROJECT_MANIFEST, json.dumps(names))
+        for folder, examples in zip(names, classes, strict=True):
             for example in examples:
                 inner = f"recording {example.recording}/" if example.recording >= 0 else ""
                 stem = re.sub(r"^\d{6}_", "", file_stem(without_ending(example.name)))
@@ -60,22 +65,24 @@ async def zipped(project: Project, as_png: bool = False) -> dom.Element:
 class ProjectFile(Section):
     PART = "project"
 
-    def do_save_project(self, button: dom.Element) -> None:
+    @action("save_project")
+    def save(self) -> None:
         self.start(self._save())
 
     async def _save(self) -> None:
         classes = self.view.widget(Classes)
+        # Pictures may arrive, or the user may edit, while the file is being written.
+        state, count = classes.capture(), len(classes.project.examples())
         dom.save_file(PROJECT_FILE, await zipped(classes.project))
-        classes.is_saved = not classes.busy
-        self.say(f"Saved {counted(len(classes.project.examples()), 'picture')} in {PROJECT_FILE}.")
+        classes.is_saved = classes.capture() == state
+        left_out = "" if classes.is_saved and not classes.busy else " Later ones are not in it."
+        self.say(f"Saved {counted(count, 'picture')} in {PROJECT_FILE}.{left_out}")
 
-    def do_console(self, button: dom.Element) -> None:
+    @action("console")
+    def open_console(self) -> None:
         self.start(self._open_console())
 
     async def _open_console(self) -> None:
         # Every build of Pillow for the browser reads PNG, but not every one reads JPEG.
         content = await read_bytes(await zipped(self.view.widget(Classes).project, as_png=True))
         hand_over("console", CodeHandoff(self.panel("code").text, {PROJECT_FILE: content}))
-
-
-WIDGET = ProjectFile

@@ -1,4 +1,4 @@
-"""A class's button that takes what is on the stage: held for the camera, pressed for the rest."""
+"""A class's button that takes what is in the viewer: held for the camera, pressed for the rest."""
 
 import time
 from functools import partial
@@ -7,54 +7,56 @@ from typing import Any
 from tabtrain.page import dom
 from tabtrain.page.view import View
 from tabtrain.page.widget import Widget
+from tabtrain.routes.pictures.page.camera import Camera
 from tabtrain.routes.pictures.page.cards import Cards
 from tabtrain.routes.pictures.page.classes import Classes
 from tabtrain.routes.pictures.page.project import PictureClass, numbers
 from tabtrain.routes.pictures.page.sketch import Sketch
 from tabtrain.routes.pictures.page.squares import Square
-from tabtrain.routes.pictures.page.stage import Stage
+from tabtrain.routes.pictures.page.viewer import Viewer
 
-_SECONDS_APART = 0.12
-_LONGEST = 500  # frames, in case a button is left on
+_SECONDS_APART = 0.12  # frames that are closer are nearly the same picture
+_MOST_FRAMES = 500  # in case a button is left on
 
 
 class Recorder(Widget):
     def __init__(self, view: View) -> None:
         super().__init__(view)
-        self._stage, self._classes = view.widget(Stage), view.widget(Classes)
+        self._viewer, self._classes = view.widget(Viewer), view.widget(Classes)
         self._button: dom.Element | None = None  # of the class that is being recorded
         self._owner: PictureClass | None = None
         self._recording = self._frames = 0
         self._last_frame = 0.0
+        self._viewer.entered.connect(self._end)
+        view.widget(Camera).frame_arrived.connect(self._add_frame)
 
     def _begin(self, button: dom.Element) -> None:
         self._end()
         self._button, self._owner = button, self.view.widget(Cards).class_at(button)
         self._recording, self._frames, self._last_frame = next(numbers), 0, 0.0
         button.toggleAttribute("data-recording", True)
-        if self._stage.square is not None:
-            self.frame_arrived(self._stage.square)
+        if self._viewer.square is not None:
+            self._add_frame(self._viewer.square)
 
     def _end(self, event: Any = None) -> None:
         if self._button is not None:
             self._button.toggleAttribute("data-recording", False)
         self._button = self._owner = None
 
-    on_pointerup = on_pointercancel = stage_changed = _end
+    on_pointerup = on_pointercancel = _end
 
-    def frame_arrived(self, square: Square) -> None:
+    def _add_frame(self, square: Square) -> None:
         if self._owner and time.monotonic() - self._last_frame >= _SECONDS_APART:
             self._last_frame, self._frames = time.monotonic(), self._frames + 1
-            name = f"frame {self._frames}"
-            self._classes.enqueue(
-                partial(self._classes.add, self._owner, square, name, self._recording)
-            )
-            if self._frames == _LONGEST:
+            name, label = f"frame {self._frames}", "Made a recording" if self._frames == 1 else ""
+            add = partial(self._classes.add, self._owner, square, name, self._recording, label)
+            self._classes.enqueue(add)
+            if self._frames == _MOST_FRAMES:
                 self._end()
 
     def on_pointerdown(self, event: Any) -> None:
-        button = event.target.closest("[data-action=take]")
-        if button and self._stage.mode == "camera" and not event.button:
+        button = event.target.closest(".take")
+        if button and self._viewer.mode == "camera" and not event.button:
             self._begin(button)
 
     def on_contextmenu(self, event: Any) -> None:
@@ -62,24 +64,20 @@ class Recorder(Widget):
             event.preventDefault()
 
     def on_click(self, event: Any) -> None:
-        """A key cannot be held as a pointer can, so it starts and stops."""
-        button = event.target.closest("[data-action=take]")
-        if button and self._stage.mode == "camera" and not event.detail:
+        viewer, button = self._viewer, event.target.closest(".take")
+        if not button:
+            return
+        if viewer.mode in ("", "example"):
+            viewer.enter("camera")
+        elif viewer.mode == "camera":
             if self._button == button:
                 self._end()
-            else:
+            elif not event.detail:  # a key cannot be held as a pointer can, so it starts and stops
                 self._begin(button)
-
-    def do_take(self, button: dom.Element) -> None:
-        stage, owner = self._stage, self.view.widget(Cards).class_at(button)
-        if stage.mode in ("", "example"):
-            stage.enter("camera")
-        elif stage.mode != "camera" and stage.square is None:
+        elif viewer.square is None:
             self._classes.say(problem="Draw something on the pad first.")
-        elif stage.mode != "camera" and owner:
-            self._classes.enqueue(partial(self._classes.add, owner, stage.square, stage.name))
-            if stage.mode == "sketch":
-                self.view.widget(Sketch).do_clear(button)
-
-
-WIDGET = Recorder
+        elif owner := self.view.widget(Cards).class_at(button):
+            add = partial(self._classes.add, owner, viewer.square, viewer.name)
+            self._classes.enqueue(partial(add, label="Added a picture"))
+            if viewer.mode == "sketch":
+                self.view.widget(Sketch).clear()

@@ -19,16 +19,13 @@ class Mistakes(Widget):
         if review is self._shown:
             return
         self._shown, project = review, self.view.widget(Classes).project
-        doubts = review.doubts if isinstance(review, Review) else ()
+        mistakes = review.mistakes if isinstance(review, Review) else ()
         for selector, mislabelled in ((".mislabelled", True), (".mistaken", False)):
             items = [
                 dom.element("li", [thumbnail_button(found[1]), dom.element("span", each.remark)])
-                for each in doubts
+                for each in mistakes
                 if each.looks_mislabelled == mislabelled and (found := project.find(each.picture))
             ]
             part = self.view.root.querySelector(selector)
             part.hidden = not items
             part.querySelector("ul").replaceChildren(*items)
-
-
-WIDGET = Mistakes

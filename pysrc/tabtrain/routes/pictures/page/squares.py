@@ -7,27 +7,27 @@ Square = dom.Element
 _JPEG = {"type": "image/jpeg", "quality": 0.95}
 
 
-def pen_of(square: Square) -> dom.Element:
+def context_of(square: Square) -> dom.Element:
     return square.getContext("2d", dom.js_value({"willReadFrequently": True}))
 
 
 def blank_square() -> Square:
     square = dom.window.OffscreenCanvas.new(SIDE, SIDE)
-    pen = pen_of(square)
-    pen.fillStyle = "white"
-    pen.fillRect(0, 0, SIDE, SIDE)
+    context = context_of(square)
+    context.fillStyle = "white"
+    context.fillRect(0, 0, SIDE, SIDE)
     return square
 
 
-def middle_of(source: dom.Element, width: int, height: int) -> Square:
+def center_crop(source: dom.Element, width: int, height: int) -> Square:
     square, side = blank_square(), min(width, height)
     left, top = (width - side) // 2, (height - side) // 2
-    pen_of(square).drawImage(source, left, top, side, side, 0, 0, SIDE, SIDE)
+    context_of(square).drawImage(source, left, top, side, side, 0, 0, SIDE, SIDE)
     return square
 
 
 def pixels_of(square: Square) -> bytes:
-    return bytes(pen_of(square).getImageData(0, 0, SIDE, SIDE).data.to_bytes())
+    return bytes(context_of(square).getImageData(0, 0, SIDE, SIDE).data.to_bytes())
 
 
 async def thumbnail_of(square: Square) -> dom.Element:
@@ -69,6 +69,6 @@ async def decode(blob: dom.Element, name: str) -> Square:
     except dom.JsException:
         raise undecodable(name) from None
     square = blank_square()
-    pen_of(square).drawImage(bitmap, 0, 0, SIDE, SIDE)
+    context_of(square).drawImage(bitmap, 0, 0, SIDE, SIDE)
     bitmap.close()
     return square
