@@ -36,7 +36,7 @@ def _is_full(freq: Frequency, times: Array, share: float = _SELDOM_EMPTY) -> boo
 
 def infer_frequency(observed: Observations) -> Frequency:
     """The one that the rows keep to, or the longest with one row at most, or one seldom empty."""
-    times, dated = observed.index.moments, observed.index.style != "count"
+    times, dated = observed.index.instants, observed.index.style != "count"
     gaps = np.diff(observed.index.times)[np.diff(observed.series_ids) == 0]
     if not (gaps > 0).any():
         raise TabtrainError(
@@ -64,8 +64,8 @@ def infer_frequency(observed: Observations) -> Frequency:
 def wanted_frequency(observed: Observations, own: Frequency, every: Every | None) -> Frequency:
     if every is None or every == own.every:
         return own
-    freq = frequency.of_calendar(every, observed.index.moments)
-    if own.unit == "count" or freq.days < min(own.days, np.diff(observed.index.moments).min()):
+    freq = frequency.of_calendar(every, observed.index.instants)
+    if own.unit == "count" or freq.days < min(own.days, np.diff(observed.index.instants).min()):
         raise TabtrainError(
             f"The rows are not dated finely enough for a value every {every}. "
             "Choose a longer period",

@@ -15,32 +15,32 @@ _MIXER = np.uint64(0x9E3779B97F4A7C15)  # a multiplicative hash: 2**64 over the 
 
 def stray_times(index: TimeIndex) -> Array:
     """Lone times that a long silence parts from the first or last run of the others."""
-    moments, gaps = index.moments, np.diff(index.moments)
-    if len(moments) < 12:
+    instants, gaps = index.instants, np.diff(index.instants)
+    if len(instants) < 12:
         return np.zeros(len(index.times), bool)
-    few, usual = len(moments) // 50 + 1, np.quantile(gaps, 0.9, method="lower")
-    low, high = moments[few], moments[-1 - few]
+    few, usual = len(instants) // 50 + 1, np.quantile(gaps, 0.9, method="lower")
+    low, high = instants[few], instants[-1 - few]
     # Yearly figures and counts often begin or end with a lone one.
     is_coarse = index.style == "count" or usual > 360
     wide = np.flatnonzero(gaps > (high - low if is_coarse else max(_FAR * usual, _NEAREST_STRAY)))
-    close = (gaps < 2 * usual) & (np.abs(moments[1:] - (low + high) / 2) < 1.5 * (high - low))
+    close = (gaps < 2 * usual) & (np.abs(instants[1:] - (low + high) / 2) < 1.5 * (high - low))
     runs = np.flatnonzero(close[1:] & close[:-1])
     first = wide[wide < runs.min(initial=len(gaps))].max(initial=-1) + 1
     last = wide[wide > runs.max(initial=0)].min(initial=len(gaps))
-    strays: Array = (index.times < moments[first]) | (index.times > moments[last])
+    strays: Array = (index.times < instants[first]) | (index.times > instants[last])
     return strays & bool(strays.mean() <= _MOST_STRAYS)
 
 
 def repeated_rows(table: Table, index: TimeIndex) -> Array:
     """Second copies, where all rows of a time stand twice: in runs, or among even readings."""
     copies = np.zeros(table.rows, bool)
-    if len(index.moments) == table.rows:
+    if len(index.instants) == table.rows:
         return copies
     hashes = np.zeros(table.rows, np.uint64)
     for column in table.columns:
         hashes = (hashes ^ column.values.astype(float).view(np.uint64)) * _MIXER
         hashes ^= hashes >> np.uint64(32)
-    at, unpaired = np.searchsorted(index.moments, index.times), np.zeros(table.rows, np.uint64)
+    at, unpaired = np.searchsorted(index.instants, index.times), np.zeros(table.rows, np.uint64)
     np.bitwise_xor.at(unpaired, at, hashes)  # equal rows cancel
     doubled = unpaired[: at.max() + 1] == 0
     runs = np.count_nonzero(np.diff(doubled.astype(int), prepend=0) == 1)

@@ -43,7 +43,7 @@ def _independent(indexes: Sequence[TimeIndex]) -> list[TimeIndex]:
     """The finest first, without those that date few rows or say nothing more."""
     dated = {each: np.isfinite(each.times).sum() for each in indexes}
     kept: list[TimeIndex] = []
-    for index in sorted(indexes, key=lambda e: (-len(e.moments), -len(e.columns), e.moments[0])):
+    for index in sorted(indexes, key=lambda e: (-len(e.instants), -len(e.columns), e.instants[0])):
         is_dated = 2 * dated[index] > max(dated.values())
         if is_dated and not any(_follows_from(index, each) for each in kept):
             kept.append(index)
@@ -54,7 +54,7 @@ def _finest(
     index: TimeIndex, parts: Sequence[Column], values: Array, options: ForecastOptions
 ) -> list[TimeIndex]:
     """The times that the parts make of it, and of those the least in doubt."""
-    has_room = len(index.moments) < _HAS_DUPLICATES * len(index.times)
+    has_room = len(index.instants) < _HAS_DUPLICATES * len(index.times)
     free = [part for part in parts if has_room and part.name not in index.columns]
     finer = [each for part in free for each in with_part(index, part, values, options)]
     finest = _independent([e for each in finer for e in _finest(each, parts, values, options)])
@@ -83,7 +83,7 @@ def _candidates(
     if indexes and indexes[0].style == "date":
         indexes = [each for each in indexes if each.style == "date"]
     yearless = [each for each in alone if each.doubt == Doubt.LIKELY and each.is_even]
-    return [each for each in indexes if len(each.moments) > 1] or yearless
+    return [each for each in indexes if len(each.instants) > 1] or yearless
 
 
 def find_time(
@@ -95,17 +95,17 @@ def find_time(
     # Until the target is known, the numbers that vary most stand in for it.
     numbers = [e.values for e in columns if e.kind == "number" and options.target in (None, e.name)]
     values = max(numbers, key=lambda e: len(np.unique(e[:_SAMPLED])), default=columns[0].values)
-    indexes = sorted(_candidates(alone, free, values, options), key=lambda e: np.ptp(e.moments))
+    indexes = sorted(_candidates(alone, free, values, options), key=lambda e: np.ptp(e.instants))
     is_open = any(each.doubt == Doubt.OPEN and len(each.columns) > 1 for each in indexes)
     text, is_settled = "Which column is the time?", len(indexes) == 1 and not is_open
     if not indexes:
         indexes = [each for each in alone if each.is_even or each.style != "count"]
-        indexes.sort(key=lambda each: -len(each.moments))
+        indexes.sort(key=lambda each: -len(each.instants))
         text = "No column holds dates or years for certain. Which one counts the periods?"
         if options.time:
             text = f"Column {shorten(options.time)} cannot be the time. Which one is?"
         elif len(indexes) == 1 and len(columns) == 2:
-            is_settled = indexes[0].doubt == Doubt.SURE or len(indexes[0].moments) == len(values)
+            is_settled = indexes[0].doubt == Doubt.SURE or len(indexes[0].instants) == len(values)
     if not indexes:
         raise TabtrainError(
             "No column holds dates or years, and the columns' names are not periods either. "
@@ -119,13 +119,13 @@ def find_time(
     apart = [Alternative(f"use {shorten(e)} to tell series apart", {"by": e}) for e in ends]
     if not is_settled:
         at = -1 if len({each.columns[0] for each in indexes}) == 1 else 0
-        spans = [" to ".join(map(each.spell, each.moments[[0, -1]])) for each in indexes]
+        spans = [" to ".join(map(each.spell, each.instants[[0, -1]])) for each in indexes]
         answers = [
             Alternative(f"{each.name}, from {span}", {"time": each.columns[at]})
             for each, span in zip(indexes, spans, strict=True)
         ]
         return indexes, [_ask(text, answers + apart)]
-    dates = [e for e in alone if (e.doubt, e.style) == (Doubt.SURE, "date") and len(e.moments) > 1]
+    dates = [e for e in alone if (e.doubt, e.style) == (Doubt.SURE, "date") and len(e.instants) > 1]
     others = [e for e in dates if e.columns[0] not in indexes[0].columns and not options.time]
     changes = [Alternative(f"use {each.name}", {"time": each.columns[0]}) for each in others]
     reasons = (
@@ -145,18 +145,18 @@ def is_label(column: Column) -> bool:
 
 def find_series_keys(columns: Sequence[Column], times: Array) -> tuple[str, ...]:
     """The fewest columns that leave one row to a series at a time, in series of some length."""
-    rows, moments = len(times), factorize([times], len(times))
-    if moments.max() + 1 > _HAS_DUPLICATES * rows:
+    rows, instants = len(times), factorize([times], len(times))
+    if instants.max() + 1 > _HAS_DUPLICATES * rows:
         return ()
     labels = sorted(filter(is_label, columns), key=lambda column: column.kind == "number")
     coded = {each.name: factorize([each.values], rows) for each in labels[:_MOST_LABEL_COLUMNS]}
     for size in (1, 2, 3):
         for names in combinations(coded, size):
-            if np.prod([coded[name].max() + 1.0 for name in names]) * (moments.max() + 1) < rows:
+            if np.prod([coded[name].max() + 1.0 for name in names]) * (instants.max() + 1) < rows:
                 continue
             series = factorize([coded[name] for name in names], rows)
-            is_long = rows / (series.max() + 1) >= max(0.3 * (moments.max() + 1), 2)
-            if is_long and factorize([series, moments], rows).max() + 1 >= 0.99 * rows:
+            is_long = rows / (series.max() + 1) >= max(0.3 * (instants.max() + 1), 2)
+            if is_long and factorize([series, instants], rows).max() + 1 >= 0.99 * rows:
                 return names
     return ()
 

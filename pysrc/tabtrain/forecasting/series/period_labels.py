@@ -10,7 +10,7 @@ from tabtrain.core.arrays import Array
 from tabtrain.errors import TabtrainError
 from tabtrain.forecasting.frequency import EVERY, first_days, months_of
 from tabtrain.tables.reading import ReadOptions, table_from_columns
-from tabtrain.tables.reading.values.dates import date_layout
+from tabtrain.tables.reading.values.dates import date_syntax
 
 MONTH_AND_DAY = 12 * 31  # the places in a year, if every month is given 31
 _YEAR = re.compile(r"(?i)(?:[a-z]{1,2} ?)?([12]\d{3})(?: \[.*\])?|fy ?'?(\d\d)")
@@ -28,7 +28,7 @@ _NUMBER = re.compile(r"(\D*?)\W*(\d\d?)(?:st|nd|rd|th)?\W*(\D*)")
 
 def _dates(texts: Sequence[str]) -> Array:
     """As the reader would read them in a column. NaN where a text is no date."""
-    dated = [text if date_layout(text) else "" for text in texts]
+    dated = [text if date_syntax(text) else "" for text in texts]
     with suppress(TabtrainError):
         if any(dated):
             return table_from_columns({"t": dated}, ReadOptions(kinds={"t": "date"}))["t"].values
@@ -46,7 +46,7 @@ def read_periods(texts: Sequence[str]) -> dict[str, Array]:
     if any(spans) and all((int(each[2]) + 1) % 100 == int(each[3]) for each in spans if each):
         return {"fiscal": _new_years([f"{e[1] or ''}{e[2]}" if e else "" for e in spans])}
     years = [each[1] or each[2] if each else "" for each in map(_YEAR.fullmatch, texts)]
-    periods = [each.period if (each := date_layout(text)) else "" for text in texts]
+    periods = [each.period if (each := date_syntax(text)) else "" for text in texts]
     found: dict[str, Array] = {
         every: _dates([text * (own == every) for text, own in zip(texts, periods, strict=True)])
         for every in EVERY

@@ -26,7 +26,7 @@ def _fits(table: Table, options: ForecastOptions) -> bool:
         return any(_fits(table, replace(options, **each)) for each in answers if all(each.values()))  # type: ignore[arg-type]
     except TabtrainError:
         return False
-    is_dated = observed.index.doubt < Doubt.OPEN and len(observed.index.moments) >= _FEWEST_PERIODS
+    is_dated = observed.index.doubt < Doubt.OPEN and len(observed.index.instants) >= _FEWEST_PERIODS
     return is_dated and (even or len(table.columns) <= _MOST_LEDGER_COLUMNS)
 
 

@@ -81,7 +81,7 @@ def resample(observed: Observations, options: ForecastOptions) -> Steps[Collecti
     steps = aggregation.steps_of(past, freq)
     yield 0.4
     # An empty cell shows that its series goes on.
-    until = -np.inf if "closed" in options.keep else past.index.moments[-1]
+    until = -np.inf if "closed" in options.keep else past.index.instants[-1]
     closed = closing_times(observed, until)
     if not (steps.all() or aggregation.are_even(steps)):
         partial = in_partial_periods(past, freq, even, np.isfinite(closed), options)

@@ -46,7 +46,7 @@ class TimeIndex:
     doubt: Doubt = Doubt.SURE
 
     @cached_property
-    def moments(self) -> Array:
+    def instants(self) -> Array:
         """The distinct times, in order."""
         return np.unique(self.times[~np.isnan(self.times)])
 
@@ -56,7 +56,7 @@ class TimeIndex:
 
     @property
     def is_even(self) -> bool:
-        steps = np.diff(self.moments)
+        steps = np.diff(self.instants)
         return len(steps) > 0 and np.mean(np.abs(steps / np.median(steps) - 1) < _UNEVEN) >= MOST
 
     def spell(self, time: float) -> str:
@@ -81,8 +81,8 @@ def _whole_within(values: Array, low: float, high: float) -> bool:
 
 def _with_doubt(index: TimeIndex) -> TimeIndex:
     """Numbers are a time if they are recent and evenly spaced, at most as far as censuses."""
-    close = len(index.moments) < 2 or (index.is_even and np.diff(index.moments).min() < 11 * 365)
-    late = 1970 + np.quantile(index.moments, 0.75, method="lower") / 365.25
+    close = len(index.instants) < 2 or (index.is_even and np.diff(index.instants).min() < 11 * 365)
+    late = 1970 + np.quantile(index.instants, 0.75, method="lower") / 365.25
     if not _OLDEST < late < date.today().year + _YEARS_AHEAD:
         return replace(index, doubt=Doubt.UNLIKELY)
     return index if close else replace(index, doubt=Doubt.OPEN)

@@ -19,7 +19,7 @@ _CYCLES = {4: 4, 12: 12, 13: 13, 52: 53, 53: 53, 365: 366, 366: 366}  # by the h
 _MOST_JUMP, _MOST_JUMP_MONTHS = 2, 3
 
 
-def _readings(
+def _finer_times(
     index: TimeIndex,
     coarse: Array,
     places: Array,
@@ -28,8 +28,8 @@ def _readings(
     options: ForecastOptions,
 ) -> Iterator[tuple[Array, Sequence[Assumption | Question]]]:
     """The finer times that the places could stand for."""
-    low, high, moments = places.min(), places.max(), index.moments
-    is_single, steps = len(moments) == 1, np.diff(moments)
+    low, high, instants = places.min(), places.max(), index.instants
+    is_single, steps = len(instants) == 1, np.diff(instants)
     is_season = 1 < low < high - 4  # such as opening hours; shops are numbered from 0 or 1
     if index.style != "date" and low >= 1 and not is_time_of_day:
         whole = cycle or _CYCLES.get(high) or is_single * (53 if high <= 53 else 366)
@@ -40,11 +40,11 @@ def _readings(
             yield dates_in_years(years, places, each, spans, not cycle, options)
     elif index.style != "date" or cycle:
         return
-    elif (first_days(months_of(moments)) == moments).all():
+    elif (first_days(months_of(instants)) == instants).all():
         fit = not is_time_of_day and (months_of(coarse + places - 1) == months_of(coarse)).all()
         if fit and (is_single or (high >= 28 and steps.min() <= 31)):
             yield coarse + places - 1, ()
-    elif not (moments % 1).any():
+    elif not (instants % 1).any():
         if high <= 24 and (is_time_of_day or high >= 23 or is_season) and (steps == 1).any():
             yield coarse + places / 24, ()
     elif low == 0 and 30 <= high < 60:
@@ -67,7 +67,7 @@ def _is_continuous(coarse: Array, places: Array, values: Array) -> bool:
 
 def _doubt(coarse: Array, fine: Array, places: Array, values: Array) -> Doubt | None:
     """That plain numbers are a part of the time. None if they are too unevenly spread for one."""
-    (moments, counts), in_days = np.unique(fine, return_counts=True), (fine % 1).any()
+    (instants, counts), in_days = np.unique(fine, return_counts=True), (fine % 1).any()
     is_panel = np.mean(counts == np.median(counts)) >= MOST
     inner = places[(fine > fine.min()) & (fine < fine.max())]
     shares = np.unique(inner if len(inner) else places, return_counts=True)[1]
@@ -75,7 +75,7 @@ def _doubt(coarse: Array, fine: Array, places: Array, values: Array) -> Doubt | 
         return None
     # Time may begin or end partway through a year. Shops that open late leave holes instead.
     is_ragged = places[fine.argmin()] > places.min() or places[fine.argmax()] < places.max()
-    if is_ragged and np.diff(moments).max() < 1.5 * np.diff(moments).min():
+    if is_ragged and np.diff(instants).max() < 1.5 * np.diff(instants).min():
         return Doubt.LIKELY
     # Quantities of 1 to 4, and ages of 5 to 11, follow on too.
     can_tell = is_panel if places.max() <= 4 else in_days or places.min() == 1
@@ -90,13 +90,13 @@ def with_part(
     if not (known := np.isfinite(index.times + places)).any():
         return
     coarse, places, is_time_of_day = index.times[known], places[known], bool(part.format.clock)
-    for fine, notes in _readings(index, coarse, places, cycle, is_time_of_day, options):
+    for fine, notes in _finer_times(index, coarse, places, cycle, is_time_of_day, options):
         times = np.full(len(known), np.nan)
         times[known] = fine
         finer = TimeIndex((*index.columns, part.name), times, "date", [*index.notes, *notes])
-        cuts = len(finer.moments) >= 1.5 * len(index.moments)
+        cuts = len(finer.instants) >= 1.5 * len(index.instants)
         is_wanted = options.time == part.name or (options.every == "hour" and (fine % 1).any())
-        if len(finer.moments) == 1 and index.style == "year":
+        if len(finer.instants) == 1 and index.style == "year":
             yield finer  # the table may be of one month's days
         elif cuts and (cycle or is_wanted or (is_time_of_day and finer.is_even)):
             yield finer

@@ -23,7 +23,7 @@ from tabtrain.words import counted
 
 _ABOVE, _ELSEWHERE = "above the table", "part of another table"
 _TOTAL, _CHOSEN = "a total", "your choice"
-_GROUNDS = {
+_EVIDENCE = {
     _ABOVE: ("header", "the table's names and values begin further down"),
     _ELSEWHERE: ("other table", "the columns have other names there"),
     _TOTAL: ("total", "the numbers are worked out from other rows"),
@@ -67,15 +67,15 @@ def settled(table: Table, options: ReadOptions) -> Table:
     return replace(table, ambiguities=(*asked,))
 
 
-def _quoted(raw: RawRows, rows: list[int]) -> str:
+def _cited(raw: RawRows, rows: list[int]) -> str:
     texts = filter(None, (column.text(rows[0]).strip() for column in raw.columns[:60]))
     first = shorten(" ".join(text for text, _ in groupby(texts)))
     return f"{first} and so on" if len(rows) > 1 else first
 
 
-def _record(layout: Layout, rows: list[int], reason: str) -> str:
+def _skip_note(layout: Layout, rows: list[int], reason: str) -> str:
     raw, numbers = layout.raw, layout.raw.row_numbers[rows].tolist()
-    decision = f"Skipped {spell_rows(numbers)}, {reason}: {_quoted(raw, rows)}"
+    decision = f"Skipped {spell_rows(numbers)}, {reason}: {_cited(raw, rows)}"
     if reason == _CHOSEN:
         return f"{decision}."
     changes = []
@@ -86,7 +86,7 @@ def _record(layout: Layout, rows: list[int], reason: str) -> str:
         filled = np.sum([column.take(np.array(rows)).filled() for column in raw.columns], 0)
         fullest = numbers[filled.argmax()]
         changes.append(Alternative(f"take names from row {fullest}", {"header_row": fullest}))
-    topic, evidence = _GROUNDS[reason]
+    topic, evidence = _EVIDENCE[reason]
     return Assumption(topic, decision, evidence, *changes)
 
 
@@ -103,7 +103,7 @@ def _skipped(
         reason = reasons.get(row, _ABOVE if row < top else _ELSEWHERE)
         skipped.append(SkippedRow(int(numbers[row]), reason))
         by_reason.setdefault(reason, []).append(row)
-    notes = [_record(layout, some, reason) for reason, some in by_reason.items()]
+    notes = [_skip_note(layout, some, reason) for reason, some in by_reason.items()]
     if empty := int(numbers[rows[-1]] - numbers[top] - (rows[-1] - top)):
         notes.append(f"Skipped {counted(empty, 'empty row')} among the data.")
     return tuple(skipped), notes
@@ -136,7 +136,7 @@ def assemble(layout: Layout, options: ReadOptions, notes: list[str]) -> Steps[Ta
     skipped, said = _skipped(layout, rows, reasons | dict.fromkeys(skips.tolist(), _CHOSEN))
     if doubts := np.setdiff1d(doubtful, [*totals, *keeps, *skips]).tolist():
         spans, left = spell_spans(numbers[doubts].tolist(), exactly=True), len(rows) - len(doubts)
-        where = f"{spell_rows(numbers[doubts].tolist())} ({_quoted(raw, doubts)})"
+        where = f"{spell_rows(numbers[doubts].tolist())} ({_cited(raw, doubts)})"
         text = f"The numbers do not settle whether there is a total in {where}."
         skip = Alternative(f"a total, which leaves {left:,} rows", {"skip_rows": spans})
         keep = Alternative(f"data, which makes {len(rows):,} rows", {"keep_rows": spans})

@@ -20,13 +20,13 @@ def has_names(profile: RowProfile, row: int) -> bool:
     (words, values), labels = profile.words_and_values(row), profile.labels(row)
     if len(words) > len(values):
         return True
-    if values and not words and not _is_series(profile, row, values, bool(labels)):
+    if values and not words and not _is_sequence(profile, row, values, bool(labels)):
         return False
     familiar = sum(profile.recurs(row, at) for at in labels)
     if not values:
         return bool(labels) and name_votes(profile, row) >= 0
     outnumbered = len(words) < sum(not _YEAR.fullmatch(value) for value in values)
-    return not familiar and (not outnumbered or _is_series(profile, row, values, labelled=True))
+    return not familiar and (not outnumbered or _is_sequence(profile, row, values, labelled=True))
 
 
 def name_votes(profile: RowProfile, row: int) -> int:
@@ -48,7 +48,7 @@ def sizes_of(texts: list[str]) -> list[float]:
     return [parse_number(text, "," if "," in text else ".") for text in texts]
 
 
-def _is_series(profile: RowProfile, row: int, values: list[str], labelled: bool) -> bool:
+def _is_sequence(profile: RowProfile, row: int, values: list[str], labelled: bool) -> bool:
     """Years, dates or wavelengths as names, over rows that are nothing of the sort."""
     rows = range(row + 1, min(row + 9, profile.count))
     data = sizes_of([value for at in rows for value in profile.words_and_values(at)[1]])
@@ -94,7 +94,7 @@ def _first_data_row(profile: RowProfile) -> int:
     return profile.head
 
 
-def _by_looks(profile: RowProfile) -> int | None:
+def _by_types(profile: RowProfile) -> int | None:
     """Of the rows of names above the data, the first of the fullest."""
     stop = _first_data_row(profile) if profile.numeric else min(profile.head, 20)
     named = {
@@ -124,10 +124,10 @@ def find_header(profile: RowProfile, options: ReadOptions) -> int | None:
     known = [*options.formats]
     row = _by_known_names(profile, known) if known else None
     if row is None and known and all(map(_MADE_UP_NAME.fullmatch, known)) and not options.header:
-        row = _by_looks(profile)
+        row = _by_types(profile)
         return row if row is not None and len(profile.words_and_values(row)[0]) > 1 else None
     if row is None:
-        row = _by_looks(profile)
+        row = _by_types(profile)
     return first_row_below_titles(profile) if row is None and options.header else row
 
 
@@ -142,7 +142,7 @@ def first_row_below_titles(profile: RowProfile) -> int:
     return 0
 
 
-def _heads_groups(profile: RowProfile, row: int) -> bool:
+def _is_group_row(profile: RowProfile, row: int) -> bool:
     """Whether the row names groups of the columns that the next row names one by one."""
     if row < 0 or row + 1 >= profile.count or profile.follows_gap(row + 1):
         return False
@@ -177,9 +177,9 @@ def _joined(upper: list[str], lower: list[str]) -> list[str]:
 def header_names(profile: RowProfile, row: int, options: ReadOptions) -> tuple[range, list[str]]:
     """The header's rows, of which this is one, and each column's name as they spell it."""
     top = bottom = row
-    while bottom - top + 1 < _MOST_HEADER_ROWS and _heads_groups(profile, bottom):
+    while bottom - top + 1 < _MOST_HEADER_ROWS and _is_group_row(profile, bottom):
         bottom += 1
-    while bottom - top + 1 < _MOST_HEADER_ROWS and _heads_groups(profile, top - 1):
+    while bottom - top + 1 < _MOST_HEADER_ROWS and _is_group_row(profile, top - 1):
         top -= 1
     names = profile.whole_row(bottom)
     for above in reversed(range(top, bottom)):

@@ -16,7 +16,7 @@ _ROWS_COMPARED = 8  # on each side of a possible header, to outvote an odd row
 _MOST_ROWS_ABOVE_NAMES = 30  # that may be a table's own titles
 
 
-def _wordy_runs(profile: RowProfile) -> Steps[list[range]]:
+def _text_runs(profile: RowProfile) -> Steps[list[range]]:
     """Runs of rows without values. Any table's names lie in one of them."""
     gaps, suspects = profile.after_gaps, profile.without_values
     rows = sorted({0, *gaps[:_MOST_SUSPECTS].tolist(), *suspects[:_MOST_SUSPECTS].tolist()})
@@ -87,7 +87,7 @@ def below_preamble(profile: RowProfile) -> int:
 
 def largest_table(profile: RowProfile, known: Collection[str], first: bool) -> Steps[Indices]:
     """The rows of the table with most of the known names, or most cells, or else of the first."""
-    runs = yield from _wordy_runs(profile)
+    runs = yield from _text_runs(profile)
     tables, tops, owners = [list[str]()], [0], [0]  # names, and whose the rows are from each top on
     for run, following in pairwise([*runs, range(profile.count, profile.count)]):
         above = range(tops[-1], run.start)[-_ROWS_COMPARED:]

@@ -1,4 +1,4 @@
-"""Tests against chance whether rows are the sums of the rows above them.
+"""A significance test of whether rows are the sums of the rows above them.
 
 Evidence is minus the logarithm of the chance of a coincidence. Digits that agree add to it, and
 each freedom in the search, such as where a total's rows begin and end, takes from it.
@@ -21,7 +21,7 @@ SAMPLE = 1000  # rows, which bounds the cost of a long table without totals
 _MISFIT = log(10)  # for a number that is no sum or average, or for rows that lack a total
 _BLANKS = 20  # the most that a row's empty cells multiply the odds by
 _INEXACT = 60  # a near miss is far likelier by chance than a total is to be rounded
-_ECHO = 0.02  # rounded columns in proportion agree so closely
+_COLLINEAR = 0.02  # rounded columns in proportion agree so closely
 _FINEST = 10**6  # steps of resolution in a typical value: further digits may be rounding errors
 
 
@@ -46,7 +46,7 @@ class Scale(NamedTuple):
         ties = counts @ (counts - 1) / (counts.sum() ** 2 + 100)  # one pair is no habit
         return Scale(*size * np.array([1, 1 / steps, max(1 / steps, ties)]))
 
-    def miss(self, values: Floats, wanted: Floats, terms: Indices | int) -> Floats:
+    def width(self, values: Floats, wanted: Floats, terms: Indices | int) -> Floats:
         """The width of the target that the values hit, or NaN beyond what rounding explains."""
         errors = np.abs(values - wanted)
         allowed = np.maximum(self.resolution * 0.9 * np.sqrt(terms + 1), np.abs(values) * ROUNDING)
@@ -63,7 +63,7 @@ def _spans(scales: list[Scale], numbers: Floats, sums: Floats, rows: Indices) ->
         place = np.searchsorted(running[order], running[rows] - values).clip(1, count)
         for starts in (order[place - 1], order[place], 0 * rows):
             terms = (rows - starts).clip(0)
-            fits = scale.miss(values, running[rows] - running[starts], terms) > 0
+            fits = scale.width(values, running[rows] - running[starts], terms) > 0
             # Values of both signs add up to anything sooner or later, but not to much.
             large = (starts == 0) | (9 * (values / scale.size) ** 2 + 30 > terms)
             found.append((rows * count + starts)[fits & large & (terms > 0) & (values != 0)])
@@ -76,21 +76,21 @@ def _evidence(scale: Scale, numbers: Floats, sums: Floats, spans: Indices) -> Fl
     low, high = (each.reduceat(numbers[: rows[-1] + 1], edges)[::2] for each in (np.fmin, np.fmax))
     values, sizes, largest = numbers[rows], np.abs(numbers[rows]), np.fmax(-low, high)
     totals, terms = sums[rows] - sums[starts], (rows - starts)[:, None]
-    widths = scale.miss(values, totals, terms)
+    widths = scale.width(values, totals, terms)
     # Round numbers add up more easily, and one huge term hides the others.
     near = numbers[np.maximum(rows[:, None] - np.arange(5), starts[:, None])]
     multiples = np.nan_to_num(near / scale.resolution).clip(-1e18, 1e18).round().astype(np.int64)
     widths = np.maximum(widths, np.gcd.reduce(multiples, 1) * scale.resolution)
     each = np.log(np.minimum(sizes, 3 * np.abs(sizes - largest)) / widths).clip(0)
     summed, others = (sizes > 0) & (widths > 0), (sizes > 0) & np.isnan(widths)
-    means = scale.miss(values, totals / terms, 0)
+    means = scale.width(values, totals / terms, 0)
     averaged = np.where(others, np.log((high - low) / 10 / means).clip(0), 0)
     # Columns in proportion, such as a price with and without tax, are one witness.
     shares = np.where(summed, largest / sizes, np.nan)
-    echoes = (np.abs(shares[:, :, None] / shares[:, None] - 1) < _ECHO).sum(2)
+    copies = (np.abs(shares[:, :, None] / shares[:, None] - 1) < _COLLINEAR).sum(2)
     choices = np.minimum(summed.sum(1), others.sum(1)) * np.log((sizes > 0).sum(1))
     misfits = (others & ~((low <= values) & (values <= high))).sum(1)
-    evidence = np.nansum(each / echoes, 1) + np.nansum(averaged, 1) - choices - _MISFIT * misfits
+    evidence = np.nansum(each / copies, 1) + np.nansum(averaged, 1) - choices - _MISFIT * misfits
     return np.array([evidence, np.nansum(shares + values * summed / scale.size, 1)])
 
 
@@ -105,8 +105,8 @@ def _salience(numbers: Floats, blanks: Indices, rows: Indices) -> Floats:
     return salience
 
 
-def _chain(sums: list[tuple[int, int, float]], count: int) -> list[int]:
-    """Of these rows, starts and scores, the best run that follow one another, if it is proof."""
+def _best_run(sums: list[tuple[int, int, float]], count: int) -> list[int]:
+    """By dynamic programming, the best run of these rows, starts and scores, if it is proof."""
     best = {-1: (0.0, -1)}  # by a run's last total: its evidence, and the total before
     records, anywhere = [-1], log(100 * count)  # the totals that beat all before them
     for row, start, score in sums:
@@ -138,17 +138,17 @@ def prove(
         parts.append(_evidence(scale, numbers, sums, spans[:, some]))
         yield 1.0
     found = np.hstack(parts)
-    (rows, starts), (evidence, marks) = spans[:, found[0] >= 0], found[:, found[0] >= 0]
+    (rows, starts), (evidence, digests) = spans[:, found[0] >= 0], found[:, found[0] >= 0]
     keys, several = rows * count + starts, rows - starts > 1
     # A series that grows by addition, as 1, 2, 3, 5, 8 does, has such a sum in the next row too.
     beside = keys[:, None] + [count, count + 1, -count, -count - 1]
     grows = several & np.isin(beside, keys[several]).any(1)
     # The same sum again, as in a repeated design, is no news.
-    seen = np.unique(marks + 1j * rows).real
-    repeats = np.searchsorted(seen, marks, "right") - np.searchsorted(seen, marks)
+    seen = np.unique(digests + 1j * rows).real
+    repeats = np.searchsorted(seen, digests, "right") - np.searchsorted(seen, digests)
     scores = (evidence + _salience(numbers, blanks, rows) * (evidence > 0)) / repeats
     # Emptier rows at the end, such as a subtotal, a tax and a total, each count as the last.
     last = min(np.flatnonzero(blanks <= np.median(blanks))[-1] + 1, count - 1)
     scores += np.where(rows < last, -2 * np.log(rows - starts), expected * (starts == 0))
     sound = zip(*(each[~grows].tolist() for each in (rows, starts, scores)), strict=True)
-    return _chain([*sound], count), rows[several]
+    return _best_run([*sound], count), rows[several]

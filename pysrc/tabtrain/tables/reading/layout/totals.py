@@ -25,7 +25,7 @@ _HINT = re.compile(  # a label, and no sentence
 )
 
 
-def _search(
+def _one_level(
     scales: list[Scale], numbers: Floats, blanks: Indices
 ) -> Steps[tuple[Indices, Indices]]:
     """One level of totals, below their rows, above or among them. Also the rows that add up."""
@@ -68,7 +68,7 @@ def _statistics(scales: list[Scale], columns: list[Floats], apart: Indices) -> t
             body, values = column[:end], column[end:]
             body = body[~np.isnan(body)] if np.isnan(body.sum()) else body
             if len(body) > 1:
-                odds = body[:: end // SAMPLE + 1].std() / scale.miss(values, statistic(body), 0)
+                odds = body[:: end // SAMPLE + 1].std() / scale.width(values, statistic(body), 0)
                 if (odds > 1).any() and Scale.of(body).resolution > 1.5 * scale.resolution:
                     odds *= end * scale.tolerance / scale.resolution  # more decimals than any row
                 found += np.where(np.isnan(values), 0, np.log(odds).clip(0) * (values != 0))
@@ -88,7 +88,7 @@ def _statistics(scales: list[Scale], columns: list[Floats], apart: Indices) -> t
     return likely, False
 
 
-def _hinted(table: Table, rest: Indices, adding: Indices) -> Indices:
+def _labelled(table: Table, rest: Indices, adding: Indices) -> Indices:
     """The rows under a label such as Total, if most of them add up. That only raises a question."""
     # Among numbers or dates, a label is read as missing.
     strays = adding[table.columns[0].is_missing[adding]][:SAMPLE].astype(np.intp)
@@ -118,11 +118,11 @@ def _find(table: Table, columns: list[Floats]) -> Steps[tuple[Indices, Indices]]
 
     # In a long table, totals are either huge, or frequent enough to show at its top.
     plain = end > SAMPLE and not any(map(_has_long_sums, columns, scales))
-    if plain and not len((yield from _search(scales, *first(SAMPLE)))[0]):
+    if plain and not len((yield from _one_level(scales, *first(SAMPLE)))[0]):
         return np.arange(end, table.rows), np.arange(0)
     (numbers, blanks), rest = first(end), np.arange(end)
     for _ in range(2 * LEVELS):
-        proved, adding = yield from _search(scales, numbers[rest], blanks[rest])
+        proved, adding = yield from _one_level(scales, numbers[rest], blanks[rest])
         adding, rest = rest[adding], np.delete(rest, proved)
         if not len(proved):
             break
@@ -132,7 +132,7 @@ def _find(table: Table, columns: list[Floats]) -> Steps[tuple[Indices, Indices]]
     largest = ~(sizes[[0, -1]] < np.fmax.reduce(sizes)).any(1)
     stale = ends[near | (largest & (blanks[ends] > blanks[rest[1:-1]].max(initial=0)))]
     likely = np.concatenate([adding, stale, np.arange(statistics, end)])
-    doubtful = _hinted(table, rest, np.intersect1d(rest, likely))
+    doubtful = _labelled(table, rest, np.intersect1d(rest, likely))
     # A few rows that follow a total and are emptier than any above it may be a tax or a fee.
     *above, tail = np.split(rest, np.flatnonzero(np.diff(rest) > 1)[-1:] + 1)
     if above and len(tail) <= LEVELS and blanks[tail].min() > blanks[above[0]].max():

@@ -11,7 +11,7 @@ from itertools import groupby, islice, pairwise
 
 from tabtrain.tables.reading.text.aligned import fixed_columns, is_single_spaced, words_of
 from tabtrain.tables.reading.text.tokenizer import csv_rows, end_of_line, is_well_quoted
-from tabtrain.tables.reading.values.dates import date_layout
+from tabtrain.tables.reading.values.dates import date_syntax
 from tabtrain.tables.reading.values.parser import looks_numeric
 
 SEPARATORS = {"\t": "tabs", ";": "semicolons", "|": "bars", ",": "commas"}
@@ -106,7 +106,7 @@ def _looks_aligned(lines: list[str]) -> bool:
     if sum(len(row) > 1 for row in rows) < _MOST_LINES * len(rows):
         return False
     is_ragged = len(rows[0]) != usual or count < len(rows)
-    if _is_one_column(lines) and (is_ragged or date_layout(lines[-1])):
+    if _is_one_column(lines) and (is_ragged or date_syntax(lines[-1])):
         return False
     even = [row for row in rows if len(row) == usual][-10:]
     has_numbers = any(

@@ -69,7 +69,7 @@ def _cased_keys(counts: dict[str, int], is_open: bool) -> list[str]:
     return cased
 
 
-def _learn_words(
+def _keep_real_values(
     name: str, counts: Counter[str], form: ColumnFormat, na_values: set[str], notes: list[str]
 ) -> tuple[ColumnFormat, dict[str, int]]:
     absent, declared = missing_keys(form), {*map(word_key, form.missing)}
@@ -85,7 +85,7 @@ def _learn_words(
     return form, others
 
 
-def _blanked(name: str, word: str, count: int, na_values: set[str] | None) -> str:
+def _missing_note(name: str, word: str, count: int, na_values: set[str] | None) -> str:
     cells_say = "1 cell says" if count == 1 else f"{count:,} cells say"
     said = f"In {shorten(name)}, {cells_say} {shorten(word)}, read as missing"
     keep = Alternative("keep it", {"not_missing": word})
@@ -107,7 +107,7 @@ def _choose_kind(keys: set[str], present: int, codes: bool) -> Kind:
     return "category" if keys and (repeats if codes else signs >= 2) else "text"
 
 
-def _tidy(texts: list[str]) -> Steps[tuple[list[str], list[str]]]:
+def _normalised(texts: list[str]) -> Steps[tuple[list[str], list[str]]]:
     """Each text trimmed, and its key."""
     trimmed: list[str] = []
     keys: list[str] = []
@@ -156,14 +156,14 @@ def read_levels(
     codes: bool,
 ) -> Steps[Column]:
     """`na_values` are how the numbers spell missing. Without them, the format is settled."""
-    texts, keys = yield from _tidy(groups.texts)
+    texts, keys = yield from _normalised(groups.texts)
     counts = groups.counts()
     few = na_values is not None and len(texts) <= _TEXTS_AT_ONCE
     if na_values is not None and few and (len({*keys}) < len(keys) or _MAY_BE_VALUES & {*texts}):
         by_spelling: Counter[str] = Counter()
         for text, count in zip(texts, counts, strict=True):
             by_spelling[text] += count
-        form, others = _learn_words(name, by_spelling, form, na_values, notes)
+        form, others = _keep_real_values(name, by_spelling, form, na_values, notes)
         form = replace(form, cased=tuple(_cased_keys(others, choose_kind)))
     absent, quiet = missing_keys(form), {"", *map(word_key, form.missing)}
     is_absent = np.fromiter(map(absent.__contains__, keys), bool, len(keys))
@@ -171,7 +171,7 @@ def read_levels(
         is_absent[at] = texts[at] not in form.kept
         if is_absent[at] and keys[at] not in quiet:
             quiet.add(keys[at])
-            notes.append(_blanked(name, texts[at], counts[at], na_values))
+            notes.append(_missing_note(name, texts[at], counts[at], na_values))
     present = np.flatnonzero(~is_absent)
     if codes or few:
         digits = {key for key in keys if key.isdigit()}

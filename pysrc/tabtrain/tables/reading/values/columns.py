@@ -23,7 +23,7 @@ from tabtrain.tables.reading.values.words import MISSING_WORDS, NO_VALUE_WORDS, 
 from tabtrain.tables.table import Column, no_such_column
 
 
-def _blanked(name: str, column: Parsed, remembered: bool) -> Iterator[str]:
+def _missing_notes(name: str, column: Parsed, remembered: bool) -> Iterator[str]:
     kind = "time" if column.form.clock else column.form.kind
     why = "" if remembered else f"the other cells are {kind}s"
     if count := len(column.stray_rows):
@@ -31,11 +31,11 @@ def _blanked(name: str, column: Parsed, remembered: bool) -> Iterator[str]:
         such = f"such as {shorten(column.stray_example or '')}"
         yield column_note(name, f"{what} not a {kind} and read as missing, {such}", why, "strays")
     unnamed = NO_VALUE_WORDS - {*map(word_key, column.form.missing)}
-    if words := sorted(word for word in column.na_values if word.lower() in unnamed):
-        yield column_note(name, f"{list_names(words)} is read as missing", why, "missing")
+    if groups := sorted(word for word in column.na_values if word.lower() in unnamed):
+        yield column_note(name, f"{list_names(groups)} is read as missing", why, "missing")
 
 
-def _complete(name: str, column: Parsed, choice: Any) -> Column:
+def _as_column(name: str, column: Parsed, choice: Any) -> Column:
     decimal, order = (None, choice) if column.form.kind == "date" else (choice, None)
     form = replace(column.form, decimal=decimal, date_order=order)
     values = column.readings.under(choice)
@@ -60,7 +60,7 @@ def type_columns(
         raise no_such_column(min(absent), list(named))
     known = options.kinds.keys() | options.formats.keys()
     models = {n: f for n, f in options.formats.items() if options.kinds.get(n, f.kind) == f.kind}
-    forms, inferred, words, share = {}, {}, {}, 1 / 3 / len(named)
+    forms, inferred, groups, share = {}, {}, {}, 1 / 3 / len(named)
     for name, cells in named.items():
         form = models.get(name, ColumnFormat(options.kinds.get(name, "category"), edition=EDITION))
         missing = tuple(dict.fromkeys((*form.missing, *options.missing)))
@@ -70,7 +70,7 @@ def type_columns(
             inferring = infer_type(Parser(name, cells, hints, name in models), form, name in known)
             inferred[name] = yield from stage("Reading numbers and dates", 3 * share, inferring)
         if not isinstance(inferred.get(name), Parsed):  # now, before later columns fill the memory
-            words[name] = yield from stage("Grouping words", 2 * share, group_cells(cells))
+            groups[name] = yield from stage("Grouping words", 2 * share, group_cells(cells))
 
     conventions = Conventions(inferred.values(), options, hints.separator)
     na_values = {word for e in inferred.values() if isinstance(e, Parsed) for word in e.na_values}
@@ -80,19 +80,19 @@ def type_columns(
         yield 0.0
         if isinstance(parsed, Parsed):
             if not isinstance(choice := conventions.choose(name, parsed, cells), Question):
-                notes += [*parsed.notes, *_blanked(name, parsed, name in models)]
-                columns.append(_complete(name, parsed, choice))
+                notes += [*parsed.notes, *_missing_notes(name, parsed, name in models)]
+                columns.append(_as_column(name, parsed, choice))
                 continue
             questions.append(choice)
-            words[name] = yield from group_cells(cells)
+            groups[name] = yield from group_cells(cells)
             form, is_open = ColumnFormat("text", missing=form.missing), False
         elif parsed:
             notes.append(parsed)
         kept = MISSING_WORDS.intersection(map(word_key, options.not_missing)) - {"", *form.kept}
         form = replace(form, kept=(*form.kept, *sorted(kept)))
         codes = isinstance(parsed, Assumption) and parsed.topic == "codes"
-        learning = None if name in models else na_values
-        reading = read_levels(name, words.pop(name), form, notes, is_open, learning, codes)
+        learned = None if name in models else na_values
+        reading = read_levels(name, groups.pop(name), form, notes, is_open, learned, codes)
         columns.append((yield from stage("Reading categories", share, reading)))
     yield 1.0
     notes += [*questions, *conventions.notes()]

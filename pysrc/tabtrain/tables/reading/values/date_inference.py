@@ -11,7 +11,7 @@ from tabtrain.assumptions import Alternative, Question
 from tabtrain.steps import Steps
 from tabtrain.tables.reading.cells import Floats, Indices, blocks
 from tabtrain.tables.reading.formats import ColumnFormat, shorten
-from tabtrain.tables.reading.values.dates import date_layout, dates_from_numbers
+from tabtrain.tables.reading.values.dates import date_syntax, dates_from_numbers
 from tabtrain.tables.reading.values.notes import column_note
 from tabtrain.tables.reading.values.parser import Parsed, Parser, Readings, Shape
 from tabtrain.tables.table import iso_date
@@ -31,8 +31,8 @@ _NO_CHANCE = 5  # so many numbers do not fall in step with the calendar by chanc
 _NO_WEEKEND = 30  # the same for missing every weekend
 
 
-def _keep_step(days: Floats, in_seconds: bool) -> bool:
-    """With the calendar. Steps of one prove nothing, since serial numbers have them too."""
+def _fit_calendar(days: Floats, in_seconds: bool) -> bool:
+    """Whether the steps are minutes, weeks or months. Steps of one may be serial numbers."""
     steps = np.round(np.diff(days) * 86_400)  # in seconds
     if in_seconds:
         return bool(np.mean((steps % 60 == 0) & (steps > 0)) > 0.9)
@@ -58,7 +58,7 @@ def numbers_as_dates(parser: Parser, column: Parsed, form: ColumnFormat) -> str 
         return dates("every one spells a year, a month and a day")
     microseconds = 1.2e15 < low < high - 6e7 < 2e15  # too long to be anything else
     countable = len(days) >= _NO_CHANCE and (unix or high <= _DAY_2050)
-    if countable and (microseconds or _keep_step(days, unix)):
+    if countable and (microseconds or _fit_calendar(days, unix)):
         return dates("they keep step with the calendar")
     years_ahead = 1970 + days[-1] / 365.25 - datetime.date.today().year
     if not named or years_ahead > _NEAR or not (unix or len(some) == 1 or any(some % 10)):
@@ -78,42 +78,42 @@ def _on_month_edges(days: Floats) -> bool:
 
 def is_monthly(days: Floats) -> bool:
     """Whether the dates are the first of each month, unbroken for more than a year."""
-    months = _calendar(days, "M")
+    months = _periods_of(days, "M")
     return len(months) > 12 and bool(np.ptp(months) < len(months)) and _on_month_edges(days)
 
 
-def _steps(values: Indices) -> int:
+def _step_count(values: Indices) -> int:
     """How many even steps it takes to pass through all of the values."""
     return int(np.ptp(values) // max(np.gcd.reduce(values - values[0]), 1))
 
 
-def _lack_years(years: Indices, month: Indices) -> bool:
+def _are_yearless(years: Indices, month: Indices) -> bool:
     """Whether cells like Jan-05, here read as months, lie at least as close together as days."""
     day, starts = years % 100, np.cumsum([0, 31, 29, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31])
     if not ((day >= 1) & (day <= np.diff(starts)[month])).all():
         return False
     if len({*month}) == 1:  # Mar-15, Mar-16 and so on are more often the ends of years
         return bool(day.min() == 1 or years.max() > datetime.date.today().year) and len(day) > 1
-    return _steps(starts[month] + day) < _CLEARLY_CLOSER * _steps(12 * years + month)
+    return _step_count(starts[month] + day) < _CLEARLY_CLOSER * _step_count(12 * years + month)
 
 
 def why_not_dates(shapes: list[Shape], column: Parsed) -> str | None:
     """What shows that cells which parse as dates mean something else, if anything does."""
-    layouts = {each.example: layout for each in shapes if (layout := date_layout(each.example))}
-    periods = {layout.period for layout in layouts.values()}
+    syntaxes = {each.example: syntax for each in shapes if (syntax := date_syntax(each.example))}
+    periods = {syntax.period for syntax in syntaxes.values()}
     if periods - {"month"} == {"day"}:  # some dates may lack their day
         return None
     periods |= {"year" for shape in shapes if re.fullmatch("[12][0-9]{3}", shape.example.strip())}
     if len(periods) > 1:
         return f"they mix {'s, '.join(sorted(periods)[:-1])}s and {max(periods)}s"
-    years, month = np.divmod(_calendar(column.readings.under(None), "M") + 12 * 1970, 12)
-    if all(map(_SEASON.fullmatch, layouts)) and len(years) > 1 and (years % 100 == month).all():
+    years, month = np.divmod(_periods_of(column.readings.under(None), "M") + 12 * 1970, 12)
+    if all(map(_SEASON.fullmatch, syntaxes)) and len(years) > 1 and (years % 100 == month).all():
         return "each spans two years, as 2004/05 does"
-    short = all(each.month and len(each.fields["year"]) == 2 for each in layouts.values())
-    return "they run like days that have no year" if short and _lack_years(years, month) else None
+    short = all(each.month and len(each.fields["year"]) == 2 for each in syntaxes.values())
+    return "they run like days that have no year" if short and _are_yearless(years, month) else None
 
 
-def _calendar(days: Floats, unit: str) -> Indices:
+def _periods_of(days: Floats, unit: str) -> Indices:
     """The different months or years of these days, counted from 1970."""
     dates = np.unique(days[~np.isnan(days)]).astype("datetime64[D]")
     return np.unique(dates.astype(f"datetime64[{unit}]")).astype(np.intp)
@@ -121,7 +121,7 @@ def _calendar(days: Floats, unit: str) -> Indices:
 
 def _first_year(name: str, days: Floats, usual: int) -> int:
     """Where the century of two-digit years starts. The future must follow on from the present."""
-    now, years = datetime.date.today().year, _calendar(days, "Y") + 1970
+    now, years = datetime.date.today().year, _periods_of(days, "Y") + 1970
     if (last := years.max(initial=0)) > now and _BIRTH_NAME.search(name):
         return now - 99
     if last <= now + _NEAR:
@@ -140,19 +140,19 @@ def _fits_ymd(readings: Readings) -> bool:
     other = min("dmy", "mdy", key=failures.__getitem__)
     if failures["ymd"] != failures[other]:
         return bool(failures["ymd"] < failures[other] - len(readings.by_choice[other]) // 50)
-    days, span = readings.by_choice[other], len(_calendar(readings.by_choice["ymd"], "Y"))
+    days, span = readings.by_choice[other], len(_periods_of(readings.by_choice["ymd"], "Y"))
     # Yearly figures are dated on the first or last day of a month.
-    return len(_calendar(days, "Y")) > max(6, 4 * span) and not _on_month_edges(days)
+    return len(_periods_of(days, "Y")) > max(6, 4 * span) and not _on_month_edges(days)
 
 
 def as_dates(parser: Parser, form: ColumnFormat, known: bool = False) -> Steps[Parsed | None]:
     """In a column `known` to hold dates, a number is 20200131 or a count of days or seconds."""
-    found = yield from parser.find(lambda text: date_layout(text, form.edition))
+    found = yield from parser.find(lambda text: date_syntax(text, form.edition))
     if not (found or known):
         return None
     readings, notes = (yield from parser.dates(found, form.first_year)), []
     year_first = "ymd" in readings.by_choice and (form.date_order == "ymd" or _fits_ymd(readings))
-    if not parser.remembered and any(len(layout.fields["year"]) == 2 for _, layout in found):
+    if not parser.remembered and any(len(syntax.fields["year"]) == 2 for _, syntax in found):
         days = readings.under("ymd" if year_first else None)
         if (first_year := _first_year(parser.name, days, form.first_year)) != form.first_year:
             readings = yield from parser.dates(found, first_year)

@@ -79,7 +79,7 @@ _SINCE_EDITION_3 = (
 _COMPACT = {"year": 4, "month": 2, "day": 2, "hour": 2, "minute": 2, "second": 2, "fraction": 2}
 
 
-class DateLayout(NamedTuple):
+class DateSyntax(NamedTuple):
     """Where a date's fields are among the cell's digits. It fits any cell of the same shape."""
 
     fields: dict[str, range]
@@ -110,7 +110,7 @@ def _date_patterns(edition: int) -> list[re.Pattern[str]]:
     return [re.compile(each.replace("ZONE", zone), re.VERBOSE) for each in patterns]
 
 
-def date_layout(text: str, edition: int = EDITION) -> DateLayout | None:
+def date_syntax(text: str, edition: int = EDITION) -> DateSyntax | None:
     text = " ".join(trim_cell(text).lower().split())
     digits = sum(map(text.count, "0123456789"))
     if digits < 2 or len(text) > LONGEST_DATE or digits != sum(map(str.isdigit, text)):
@@ -122,7 +122,7 @@ def date_layout(text: str, edition: int = EDITION) -> DateLayout | None:
             if "name" in parts and not month:
                 continue
             zone_sign = 0 if edition > 2 else -1 if parts.get("zone") == "-" else 1
-            return DateLayout(digit_fields(parts), month, parts.get("half"), zone_sign)
+            return DateSyntax(digit_fields(parts), month, parts.get("half"), zone_sign)
     return None
 
 
@@ -134,11 +134,11 @@ def _day_count(year: Any, month: Any, day: Any) -> Any:
 
 
 def date_from_digits(
-    layout: DateLayout, digits: Sequence[Any], order: DateOrder, first_year: int
+    syntax: DateSyntax, digits: Sequence[Any], order: DateOrder, first_year: int
 ) -> tuple[Any, Any]:
     """Days since 1970, and whether that date exists. A digit is an int or an array of them."""
-    fields = dict(layout.fields)
-    if layout.needs_order:
+    fields = dict(syntax.fields)
+    if syntax.needs_order:
         places = fields.pop("first"), fields.pop("middle"), fields.pop("year")
         names = {"d": "day", "m": "month", "y": "year"}
         fields |= {names[letter]: place for letter, place in zip(order, places, strict=True)}
@@ -146,7 +146,7 @@ def date_from_digits(
     def field(name: str, default: int = 0) -> Any:
         return field_value(digits, fields[name]) if name in fields else default
 
-    year, month, day = field("year"), field("month", layout.month or 1), field("day", 1)
+    year, month, day = field("year"), field("month", syntax.month or 1), field("day", 1)
     hour, minute, second = field("hour"), field("minute"), field("second")
     if len(fields["year"]) <= 2:
         year = first_year + (year - first_year) % 100
@@ -155,15 +155,15 @@ def date_from_digits(
     leap = (year % 4 == 0) & ((year % 100 != 0) | (year % 400 == 0))
     month_length = 30 + (month + month // 8) % 2 - (month == 2) * (2 - leap)
     exists = (month >= 1) & (month <= 12) & (day >= 1) & (day <= month_length) & (year >= 1000)
-    exists = exists & (minute < 60) & (second <= 60) & (hour <= (12 if layout.half else 24))
-    if layout.half:
-        hour = hour % 12 + (12 if layout.half == "p" else 0)
+    exists = exists & (minute < 60) & (second <= 60) & (hour <= (12 if syntax.half else 24))
+    if syntax.half:
+        hour = hour % 12 + (12 if syntax.half == "p" else 0)
     days = _day_count(year, month, day)
     if "week" in fields:  # an ISO week belongs to the year of its Thursday, as 1970-01-01 was
         thursday, weekday = days + -days % 7 + 7 * (field("week") - 1), field("weekday", 1)
         exists = exists & (days <= thursday) & (thursday <= _day_count(year, 12, 31))
         days, exists = thursday + weekday - 4, exists & (weekday >= 1) & (weekday <= 7)
-    minute = minute - layout.zone_sign * (field("zone_hour") * 60 + field("zone_minute"))
+    minute = minute - syntax.zone_sign * (field("zone_hour") * 60 + field("zone_minute"))
     fraction = field("fraction") / 10 ** len(fields.get("fraction", ()))
     days = days + (hour * 3600 + minute * 60 + second + fraction) / 86_400
     return days, exists & (days < 2_932_896.999_999)  # the end of the year 9999
@@ -171,10 +171,10 @@ def date_from_digits(
 
 def parse_date(text: str, order: DateOrder, form: ColumnFormat = _PLAIN) -> float:
     """Days since 1970, or NaN if the text is no date."""
-    if not (layout := date_layout(text, form.edition)):
+    if not (syntax := date_syntax(text, form.edition)):
         return math.nan
     digits = [int(c) for c in text if "0" <= c <= "9"]
-    days, exists = date_from_digits(layout, digits, order, form.first_year)
+    days, exists = date_from_digits(syntax, digits, order, form.first_year)
     return float(days) if exists else math.nan
 
 
@@ -194,6 +194,6 @@ def dates_from_numbers(
             digits = [whole // 10**place % 10 for place in reversed(range(length))]
             parts = digit_fields({name: "0" * size for name, size in _COMPACT.items()})
             fields = {name: places for name, places in parts.items() if places.stop <= length}
-            found, exists = date_from_digits(DateLayout(fields, 0, None, 1), digits, "ymd", 0)
+            found, exists = date_from_digits(DateSyntax(fields, 0, None, 1), digits, "ymd", 0)
             days[rows] = np.where(exists & (whole == numbers[rows]), found, days[rows])
     return days

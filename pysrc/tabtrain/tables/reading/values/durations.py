@@ -28,7 +28,7 @@ _WITH_LETTERS = re.compile(
 _SECONDS = {"d": 86_400, "h": 3600, "m": 60, "s": 1}
 
 
-class DurationLayout(NamedTuple):
+class DurationSyntax(NamedTuple):
     """Where a duration's fields are among the cell's digits. It fits any cell of the same shape."""
 
     fields: dict[str, range]
@@ -57,41 +57,41 @@ def field_value(digits: Sequence[Any], places: Sequence[int]) -> Any:
     return reduce(lambda number, place: number * 10 + digits[place], places, 0)
 
 
-def duration_layout(text: str) -> DurationLayout | None:
+def duration_syntax(text: str) -> DurationSyntax | None:
     text = " ".join(trim_cell(text).lower().split())
     match = _WITH_COLONS.fullmatch(text) or _WITH_LETTERS.fullmatch(text)
     if not match or not (fields := digit_fields(match.groupdict())):
         return None
     half = match.groupdict().get("half")
-    return DurationLayout(fields, match.re is _WITH_COLONS, match["sign"] == "-", half)
+    return DurationSyntax(fields, match.re is _WITH_COLONS, match["sign"] == "-", half)
 
 
 def duration_from_digits(
-    layout: DurationLayout, digits: Sequence[Any], time_format: str
+    syntax: DurationSyntax, digits: Sequence[Any], time_format: str
 ) -> tuple[Any, Any]:
     """Seconds, and whether the cell is a possible duration."""
     days, hours, minutes, seconds, fraction = (
-        field_value(digits, layout.fields.get(name, ())) for name in (*_SECONDS, "fraction")
+        field_value(digits, syntax.fields.get(name, ())) for name in (*_SECONDS, "fraction")
     )
-    possible = (minutes < 60) & (seconds < 60) if layout.colons else True
+    possible = (minutes < 60) & (seconds < 60) if syntax.colons else True
     minutes_first = time_format.startswith(("m", "[h", "h:mm:", IN_WORDS))
     minutes_first &= not time_format.endswith("AM")
-    if layout.is_short and (minutes_first or "fraction" in layout.fields):
+    if syntax.is_short and (minutes_first or "fraction" in syntax.fields):
         hours, minutes, seconds = 0, hours, minutes
-    if layout.half:
-        possible, hours = possible & (hours <= 12), hours % 12 + (12 if layout.half == "p" else 0)
-    scale = 10.0 ** len(layout.fields.get("fraction", ()))
+    if syntax.half:
+        possible, hours = possible & (hours <= 12), hours % 12 + (12 if syntax.half == "p" else 0)
+    scale = 10.0 ** len(syntax.fields.get("fraction", ()))
     rest = ((hours * 3600.0 + minutes * 60.0 + seconds) * scale + fraction) / scale
-    if layout.negative and layout.colons and "d" in layout.fields:
+    if syntax.negative and syntax.colons and "d" in syntax.fields:
         return rest - days * 86_400.0, possible  # as Python writes it: -1 day, 23:00:00
     total = days * 86_400.0 + rest
-    return 0.0 - total if layout.negative else total, possible
+    return 0.0 - total if syntax.negative else total, possible
 
 
 def parse_duration(text: str, time_format: str) -> float:
     """Seconds, or NaN if the text is no duration."""
-    if not (layout := duration_layout(text)):
+    if not (syntax := duration_syntax(text)):
         return math.nan
     digits = [int(c) for c in text if "0" <= c <= "9"]
-    seconds, possible = duration_from_digits(layout, digits, time_format)
+    seconds, possible = duration_from_digits(syntax, digits, time_format)
     return float(seconds) if possible else math.nan

@@ -17,13 +17,13 @@ from tabtrain.steps import Steps, finish, stage
 from tabtrain.tables.reading.cells import Cells, FileHints, Floats, Indices, blocks
 from tabtrain.tables.reading.formats import DATE_ORDERS, DECIMAL_MARKS, EDITION, ColumnFormat
 from tabtrain.tables.reading.values import durations
-from tabtrain.tables.reading.values.dates import DateLayout, date_from_digits, date_layout
+from tabtrain.tables.reading.values.dates import DateSyntax, date_from_digits, date_syntax
 from tabtrain.tables.reading.values.floats import digits_like, numbers_like
 from tabtrain.tables.reading.values.grouping import group_cells, shape_of
 from tabtrain.tables.reading.values.numerals import Numeral, split_numeral
 from tabtrain.tables.reading.values.words import UNKNOWN_WORDS, missing_keys, trim_cell, word_key
 
-Layout = TypeVar("Layout")
+Syntax = TypeVar("Syntax")
 SHORT_SCALE = 12
 """This many different values, or fewer, may be the steps of a scale."""
 TYPO_ODDS = 100
@@ -46,7 +46,7 @@ def by_mark(text: str, form: ColumnFormat = _PLAIN) -> dict[Any, Numeral]:
 def looks_numeric(text: str) -> bool:
     """Whether the text could be a number, a date or a time."""
     return bool(_DIGIT.search(text)) and bool(
-        by_mark(text) or date_layout(text) or (":" in text and durations.duration_layout(text))
+        by_mark(text) or date_syntax(text) or (":" in text and durations.duration_syntax(text))
     )
 
 
@@ -55,7 +55,7 @@ def may_be_numeric(text: str) -> bool:
     return bool(len(text) < 40 and _DIGIT.search(text)) and bool(
         by_mark(text, _LENIENT)
         or _WITH_UNIT.fullmatch(text.strip())
-        or durations.duration_layout(text)
+        or durations.duration_syntax(text)
     )
 
 
@@ -156,7 +156,7 @@ class Parser:
                 return ""
         return units.pop() if units else ""
 
-    def find(self, parse: Callable[[str], Layout | None]) -> Steps[list[tuple[Shape, Layout]]]:
+    def find(self, parse: Callable[[str], Syntax | None]) -> Steps[list[tuple[Shape, Syntax]]]:
         found = []
         for block in blocks(len(self.shapes), 1000):
             found += [(each, got) for each in self.shapes[block] if (got := parse(each.example))]
@@ -187,23 +187,23 @@ class Parser:
         return column
 
     def from_digits(
-        self, found: list[tuple[Shape, Layout]], *readers: Callable[..., tuple[Any, Any]]
+        self, found: list[tuple[Shape, Syntax]], *readers: Callable[..., tuple[Any, Any]]
     ) -> Steps[list[Floats]]:
-        """The values by each reader, which takes `layout` and `digits`."""
+        """The values by each reader, which takes `syntax` and `digits`."""
         arrays = [np.full(len(self.cells), np.nan) for _ in readers]
-        for shape, layout in found:
+        for shape, syntax in found:
             for block in blocks(len(shape.rows)):
                 narrow = digits_like(self.cells, shape.rows[block], shape.example)
                 digits = [digit.astype(np.int32) for digit in narrow]
                 for values, read in zip(arrays, readers, strict=True):
-                    read_values, possible = read(layout, digits)
+                    read_values, possible = read(syntax, digits)
                     values[shape.rows[block]] = np.where(possible, read_values, np.nan)
                 yield 1.0
         return arrays
 
-    def dates(self, found: list[tuple[Shape, DateLayout]], first_year: int) -> Steps[Readings]:
+    def dates(self, found: list[tuple[Shape, DateSyntax]], first_year: int) -> Steps[Readings]:
         """The year can come first only where it has two digits."""
-        years = [len(layout.fields["year"]) for _, layout in found if layout.needs_order]
+        years = [len(syntax.fields["year"]) for _, syntax in found if syntax.needs_order]
         orders = DATE_ORDERS[: 3 if 2 in years else 2 if years else 1]
         readers = [partial(date_from_digits, order=each, first_year=first_year) for each in orders]
         arrays = yield from self.from_digits(found, *readers)

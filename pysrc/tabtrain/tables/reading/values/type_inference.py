@@ -51,25 +51,25 @@ def _has_few_strays(column: Parsed) -> bool:
     return strays - worded <= slips and strays <= max(slips, 4 * good if stand_ins else good / 9)
 
 
-def _time_format(cells: Cells, found: list[tuple[Shape, durations.DurationLayout]]) -> str:
+def _time_format(cells: Cells, found: list[tuple[Shape, durations.DurationSyntax]]) -> str:
     """How the column spells its durations, or "" if they may as well be something else."""
-    layouts = [layout for _, layout in found]
-    decimals = max((len(layout.fields.get("fraction", ())) for layout in layouts), default=0)
+    syntaxes = [syntax for _, syntax in found]
+    decimals = max((len(syntax.fields.get("fraction", ())) for syntax in syntaxes), default=0)
     mark = "," if any(re.search("[0-9],[0-9]", shape.example) for shape, _ in found) else "."
     fraction = mark + "0" * min(decimals, 3) if decimals else ""
-    if not any(layout.colons for layout in layouts):
-        compound = any(len(layout.fields.keys() - {"fraction"}) > 1 for layout in layouts)
-        units = {unit for layout in layouts for unit in layout.fields}
+    if not any(syntax.colons for syntax in syntaxes):
+        compound = any(len(syntax.fields.keys() - {"fraction"}) > 1 for syntax in syntaxes)
+        units = {unit for syntax in syntaxes for unit in syntax.fields}
         in_minutes = len(units) > 1 and any("min" in shape.example for shape, _ in found)
         return durations.IN_WORDS + fraction if compound or in_minutes else ""
     hours = "hh" if any(re.match("0[0-9]:", shape.example) for shape, _ in found) else "h"
-    seconds = f":ss{fraction}" if any("s" in layout.fields for layout in layouts) else ""
-    if any(layout.half for layout in layouts):
+    seconds = f":ss{fraction}" if any("s" in syntax.fields for syntax in syntaxes) else ""
+    if any(syntax.half for syntax in syntaxes):
         return f"{hours}:mm{seconds} AM"
     sizes: dict[bool, list[float]] = {True: [], False: []}
-    for shape, layout in found[:50]:
+    for shape, syntax in found[:50]:
         for text in cells.take(shape.rows[:200]).texts():
-            sizes[layout.is_short].append(np.nan_to_num(durations.parse_duration(text, "h:mm")))
+            sizes[syntax.is_short].append(np.nan_to_num(durations.parse_duration(text, "h:mm")))
     if not sizes[True]:
         return f"{hours}:mm{seconds}"
     if seconds:  # 59:30 beside 1:02:10 is in minutes, but 09:30 beside 10:15:20 is in hours
@@ -80,7 +80,7 @@ def _time_format(cells: Cells, found: list[tuple[Shape, durations.DurationLayout
 
 
 def _as_durations(parser: Parser, form: ColumnFormat) -> Steps[Parsed | None]:
-    found, stored = (yield from parser.find(durations.duration_layout)), parser.cells.numbers
+    found, stored = (yield from parser.find(durations.duration_syntax)), parser.cells.numbers
     form = replace(form, kind="number", clock=form.clock or _time_format(parser.cells, found))
     if not form.clock:
         return None
