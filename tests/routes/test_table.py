@@ -346,6 +346,10 @@ def test_a_threshold_is_tried_set_saved_and_kept_for_the_next_run(tmp_path, monk
     assert 100 < model.tradeoff.at(model.threshold)[0] <= 120
     assert (page.readouts["prediction"], page.panels["stale"]) == ("yes", None)
     assert printed_by(page.panels["code"].text) == f"{model.headline}\n"
+    with_budget = page.panels["model"].data
+    for data, prediction in ((before, "no"), (with_budget, "yes")):  # as Undo and Redo send them
+        page.send_file(data, OpenModel())
+        assert (page.readouts["prediction"], page.panels["stale"]) == (prediction, None)
     page.choose(target="buys", drop=["noise"]).train()
     assert page.panels["threshold"].value < 0.3
 

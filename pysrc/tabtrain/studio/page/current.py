@@ -12,8 +12,10 @@ from tabtrain.studio.messages import MODEL_SUFFIX, ForgetModel, ModelCard, OpenM
 from tabtrain.studio.page.files import file_stem, new_file
 from tabtrain.studio.page.section import FileSection, Section
 
+_MOST_EARLIER = 12  # models in the history, where each may take megabytes
 
-@dataclass
+
+@dataclass(eq=False)
 class ModelCopy:
     """The page's copy of a model, and where else it is saved."""
 
@@ -60,8 +62,11 @@ class CurrentModel(FileSection):
         if copy is self.current:
             return
         if self.current:
+            history = self.view.history
             label = "Replaced the model" if copy else "Reset the model"
-            self.view.history.record(label, self, quiet=bool(copy and not copy.in_file))
+            history.record(label, self, quiet=bool(copy and not copy.in_file))
+            for entry in [each for each in history.past if each.subject is self][:-_MOST_EARLIER]:
+                history.past.remove(entry)
         self._hold(copy)
 
     def _hold(self, copy: ModelCopy | None) -> None:

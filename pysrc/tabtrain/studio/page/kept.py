@@ -48,7 +48,7 @@ class KeptModels(ModelSection):
         self.find("ul").replaceChildren(*map(_item, labels))
         for hint in dom.find_all(self.view.root, ".kept-hint"):
             hint.hidden = not labels
-            hint.querySelector("span").textContent = counted(len(labels), "model")
+            hint.querySelector("button").textContent = f"{counted(len(labels), 'model')} of yours"
         if (copy := self.model.current) and copy.key not in [label.key for label in labels]:
             copy.key = None
         self.model.refresh()

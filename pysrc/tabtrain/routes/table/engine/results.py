@@ -1,7 +1,7 @@
 """A finished model with everything that the page shows of it. It outlives its job and table."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 
 from tabtrain.engine.job_experiment import baselines_grid, scatter_chart, some_test_rows
@@ -92,9 +92,19 @@ class Result(ModelResult[Model]):
     provenance: Provenance | None = None  # if it was trained here
     run: Run | None = None  # its held-out predictions, to compare with other runs
     threshold_rule: SetThreshold | None = None  # if the user set one here
+    _versions: dict[int, tuple[Model, SetThreshold | None]] = field(default_factory=dict)
 
     def set_threshold(self, rule: SetThreshold) -> None:
-        model = self.model.with_threshold(**rule.options())
+        self._become(self.model.with_threshold(**rule.options()), rule)
+
+    def return_to(self, data: bytes) -> bool:
+        """Take the threshold of a file, if that is this model's with any that it has had."""
+        if earlier := self._versions.get(hash(data)):
+            self._become(*earlier)
+        return self.card.data == data
+
+    def _become(self, model: Model, rule: SetThreshold | None) -> None:
+        self._versions[hash(self.card.data)] = self.model, self.threshold_rule
         fresh = opened_result(model, model.to_bytes())
         self.model, self.threshold_rule = model, rule
         self.card = replace(fresh.card, from_file=False)

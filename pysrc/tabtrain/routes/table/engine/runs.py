@@ -84,7 +84,7 @@ class Runs:
 
     def with_file(self, data: bytes) -> Result | None:
         """A run knows more of its model than the model's file does."""
-        return next((each for each in self._results.values() if each.card.data == data), None)
+        return next((each for each in self._results.values() if each.return_to(data)), None)
 
     def table(self, current: Result | None) -> RunTable | None:
         if not self._results:
