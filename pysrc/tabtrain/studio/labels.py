@@ -8,11 +8,11 @@ from tabtrain.words import clipped
 
 _NUMBERING = re.compile(r"\W*[^\W\d]{0,3}\d[\w.]{0,5}\W+")  # as in "Q12a. "
 _WORD_END = re.compile(r".*[\W_]", re.DOTALL)
-_SHORTEST_CUT = 14  # a shorter opening, such as “Somewhat”, is worth its room
+_SHORTEST_CUT = 14  # a shorter prefix, such as “Somewhat”, is worth its room
 
 
-def _shared_opening(one: str, other: str, longest_word: int) -> int:
-    """Its length, less any word that it ends within. Some scripts have no gaps between words."""
+def _common_prefix(one: str, other: str, longest_word: int) -> int:
+    """Its length, back to the last whole word, unless the script has no gaps between words."""
     differing = (at for at, (a, b) in enumerate(zip(one, other, strict=False)) if a != b)
     length = next(differing, min(len(one), len(other)))
     words = _WORD_END.match(one[:length])
@@ -20,12 +20,12 @@ def _shared_opening(one: str, other: str, longest_word: int) -> int:
 
 
 def short_names(names: Sequence[str], most: int) -> dict[str, str]:
-    """A label for each name. A long one loses the opening words that it shares with another."""
+    """A label for each name. A long one loses the prefix that it shares with another."""
     numbering = {name: found[0] if (found := _NUMBERING.match(name)) else "" for name in names}
     rests = {name: name[len(numbering[name]) :] for name in names}
     shared = dict.fromkeys(names, 0)
     for pair in pairwise(sorted(shared, key=rests.__getitem__)):
-        length = _shared_opening(rests[pair[0]], rests[pair[1]], most // 2)
+        length = _common_prefix(rests[pair[0]], rests[pair[1]], most // 2)
         for name in pair:
             shared[name] = max(shared[name], length)
     labels = {}

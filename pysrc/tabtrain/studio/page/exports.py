@@ -3,10 +3,9 @@
 import asyncio
 
 from tabtrain.page import dom
-from tabtrain.page.widget import action
 from tabtrain.studio.messages import Export, ExportOffer, MakeReport
 from tabtrain.studio.page.current import ModelCopy, ModelSection
-from tabtrain.studio.page.section import Section
+from tabtrain.studio.page.section import Section, task
 
 
 async def save_report(section: Section, name: str) -> None:
@@ -36,15 +35,13 @@ class Exports(ModelSection):
         super().model_replaced(copy)
         self.find(".formats").replaceChildren(*map(_item, copy.card.exports if copy else ()))
 
-    @action("report")
-    def _report_pressed(self) -> None:
+    @task("report")
+    async def _save_report(self) -> None:
         if copy := self.model.current:
-            self.start(save_report(self, f"{copy.name}_report.html"))
+            await save_report(self, f"{copy.name}_report.html")
 
-    @action("export")
-    def _export_pressed(self, button: dom.Element) -> None:
+    @task("export")
+    async def _export(self, button: dom.Element) -> None:
         if copy := self.model.current:
-            self.start(self._export(copy.name + button.dataset.ending, button.value))
-
-    async def _export(self, name: str, format: str) -> None:
-        self.download(name, await self.bench.request(Export(format)))
+            data = await self.bench.request(Export(button.value))
+            self.download(copy.name + button.dataset.ending, data)

@@ -1,18 +1,21 @@
 """A widget that owns one part of a page, with its slow task, its notices and its files."""
 
 import asyncio
-from collections.abc import AsyncIterator, Coroutine, Sequence
+from collections.abc import AsyncIterator, Callable, Coroutine, Sequence
 from contextlib import asynccontextmanager
+from functools import wraps
 from itertools import count
 from typing import Any
 
 from tabtrain.errors import TabtrainError
 from tabtrain.page import dom, notices
 from tabtrain.page.view import View
-from tabtrain.page.widget import Widget
+from tabtrain.page.widget import Widget, action
 from tabtrain.protocol.messages import Snapshot
 from tabtrain.studio.messages import PIECE_BYTES, BeginUpload, EndTransfer, FetchPiece, UploadPiece
 from tabtrain.studio.page.files import read_bytes
+
+Work = Callable[..., Coroutine[Any, Any, None]]
 
 
 class Section(Widget):
@@ -113,6 +116,19 @@ class Section(Widget):
                 break
             blobs.push(dom.window.Blob.new(dom.js_value([piece])))
         dom.save_file(name, dom.window.Blob.new(blobs))
+
+
+def task(name: str, progress: str = "") -> Callable[[Work], Callable[..., None]]:
+    """As `action`, for a section's async method, which the click starts as its task."""
+
+    def decorate(work: Work) -> Callable[..., None]:
+        @wraps(work)
+        def start(section: Section, *button: dom.Element) -> None:
+            section.start(work(section, *button), progress)
+
+        return action(name)(start)
+
+    return decorate
 
 
 class FileSection(Section):

@@ -8,7 +8,7 @@ from tabtrain.page.widget import Widget, action
 _MOVES = {"ArrowLeft": -1, "ArrowRight": 1}
 
 
-def _choose(panel: dom.Element) -> None:
+def _select(panel: dom.Element) -> None:
     group = panel.parentElement
     for tab in dom.find_all(group, ":scope > [role=tablist] > [role=tab]"):
         name = tab.getAttribute("aria-controls")
@@ -20,7 +20,7 @@ def _choose(panel: dom.Element) -> None:
 def reveal(node: dom.Element) -> None:
     """Choose the tab of each panel that holds the node."""
     while panel := node.closest("[role=tabpanel]"):
-        _choose(panel)
+        _select(panel)
         node = panel.parentElement
 
 
@@ -49,11 +49,12 @@ class Tabs(Widget):
         line.classList.toggle("warning", warning)
 
     def offer(self, name: str, offered: bool) -> None:
+        """Show or hide a tab. If it goes while selected, the first takes its place."""
         tab = self._tab(name)
         tab.hidden = not offered
         if not offered and tab.ariaSelected == "true":
             first = tab.parentElement.firstElementChild
-            _choose(self._panel(first.dataset.tab))
+            _select(self._panel(first.dataset.tab))
 
     @action("tab")
     def _tab_pressed(self, button: dom.Element) -> None:

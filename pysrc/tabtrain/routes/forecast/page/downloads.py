@@ -2,12 +2,11 @@
 
 from tabtrain.page import dom
 from tabtrain.page.handoff import CodeHandoff, hand_over
-from tabtrain.page.widget import action
 from tabtrain.protocol.messages import Snapshot
 from tabtrain.routes.forecast.messages import MakeScript, OfferForecast
 from tabtrain.studio.page.exports import save_report
 from tabtrain.studio.page.files import file_stem, read_bytes, without_ending
-from tabtrain.studio.page.section import Section
+from tabtrain.studio.page.section import Section, task
 from tabtrain.studio.sheet.page.source import Source
 
 
@@ -23,24 +22,19 @@ class Downloads(Section):
         if snapshot.state == "running":
             self.say()
 
-    @action("sheet")
-    def _sheet_pressed(self, button: dom.Element) -> None:
-        self.start(self._sheet(button.value))
-
-    async def _sheet(self, suffix: str) -> None:
+    @task("sheet")
+    async def _save_sheet(self, button: dom.Element) -> None:
+        name = self._name(button.value)
         async with self.transfer():
-            await self.bench.request(OfferForecast(suffix))
-            await self.save_offer(self._name(suffix))
-        self.say(f"Downloaded {self._name(suffix)}.")
+            await self.bench.request(OfferForecast(button.value))
+            await self.save_offer(name)
+        self.say(f"Downloaded {name}.")
 
-    @action("report")
-    def _report_pressed(self) -> None:
-        self.start(save_report(self, self._name(".html")))
+    @task("report")
+    async def _save_report(self) -> None:
+        await save_report(self, self._name(".html"))
 
-    @action("console")
-    def _console_pressed(self) -> None:
-        self.start(self._open_console())
-
+    @task("console")
     async def _open_console(self) -> None:
         if sheet := self.view.widget(Source).loaded:
             code = await self.bench.request(MakeScript(sheet.console_name))

@@ -1,19 +1,16 @@
 """The studio's exports, and the way to the console."""
 
 from tabtrain.page.handoff import CodeHandoff, hand_over
-from tabtrain.page.widget import action
 from tabtrain.routes.table.messages import MakeConsoleCode
 from tabtrain.studio.messages import MODEL_SUFFIX
 from tabtrain.studio.page.exports import Exports
 from tabtrain.studio.page.files import read_bytes
+from tabtrain.studio.page.section import task
 from tabtrain.studio.sheet.page.source import Source
 
 
 class TableExports(Exports):
-    @action("console")
-    def _console_pressed(self) -> None:
-        self.start(self._open_console())
-
+    @task("console")
     async def _open_console(self) -> None:
         files, table_file, model_file = {}, "", ""
         if sheet := self.view.widget(Source).loaded:

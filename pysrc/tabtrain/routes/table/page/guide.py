@@ -41,10 +41,9 @@ class Guide(Widget):
         self._refresh()
 
     def _show_result(self) -> None:
-        tabs = self._tabs
-        watching = self.view.values["model"] == "network" and tabs.is_shown("train")
-        if (tabs.is_shown("data") or tabs.is_shown("train")) and not watching:
-            tabs.show("score")
+        is_watched = self.view.values["model"] == "network"  # its loss is drawn under Train
+        if self._tabs.is_shown("data") or (self._tabs.is_shown("train") and not is_watched):
+            self._tabs.show("score")
 
     def _explain_row(self, copy: ModelCopy | None) -> None:
         """The engine says why only when it is asked."""

@@ -2,11 +2,11 @@
 
 from tabtrain.page import dom
 from tabtrain.page.view import View
-from tabtrain.page.widget import action
 from tabtrain.protocol.messages import Snapshot
 from tabtrain.routes.table.messages import BringBack, Choices, RunLine, RunTable
 from tabtrain.routes.table.page.choices import TableChoices
 from tabtrain.studio.page.current import ModelSection
+from tabtrain.studio.page.section import task
 from tabtrain.studio.sheet.page.choices import Checkpoint
 
 
@@ -50,11 +50,9 @@ class RunList(ModelSection):
             )
             self.find("tbody").replaceChildren(*map(_line_element, lines))
 
-    @action("bring_back")
-    def _bring_back_pressed(self, button: dom.Element) -> None:
-        self.start(self._bring_back(int(button.value)))
-
-    async def _bring_back(self, number: int) -> None:
+    @task("bring_back")
+    async def _bring_back(self, button: dom.Element) -> None:
+        number = int(button.value)
         self._choices.return_to(self._checkpoints[number], f"Brought back run {number}'s settings")
         await self.bench.request(BringBack(number))
         self.say(f"Run {number} is in use again, with its settings.")

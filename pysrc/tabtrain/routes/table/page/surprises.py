@@ -1,9 +1,8 @@
 """Looking for surprising values among all the rows, where the test met only some."""
 
-from tabtrain.page.widget import action
 from tabtrain.protocol.messages import Snapshot
 from tabtrain.routes.table.messages import CheckEveryRow
-from tabtrain.studio.page.section import Section
+from tabtrain.studio.page.section import Section, task
 
 
 class SurprisingRows(Section):
@@ -18,10 +17,7 @@ class SurprisingRows(Section):
             self.cancel()
             self.say()
 
-    @action("check_rows")
-    def _check_rows_pressed(self) -> None:
-        self.start(self._check(), "Training five more models, each without a fifth of the rows…")
-
+    @task("check_rows", "Training five more models, each without a fifth of the rows…")
     async def _check(self) -> None:
         await self.bench.request(CheckEveryRow())
         self.say()

@@ -51,17 +51,17 @@ class Threshold(ModelSection):
             return
         try:
             if event.target.contains(self._fields["budget"]):
-                choice = SetThreshold(budget=self._read(_BUDGET) / 100)
+                rule = SetThreshold(budget=self._read(_BUDGET) / 100)
             else:
-                choice = SetThreshold(costs=[self._read(cost) for cost in _COSTS])
+                rule = SetThreshold(costs=[self._read(cost) for cost in _COSTS])
         except TabtrainError as error:
             self.say(problem=str(error))
         else:
-            self.start(self._set(choice))
+            self.start(self._set(rule))
 
     def _read(self, setting: Number) -> float:
         return float(setting.parse(self._fields[setting.name].value) or 0)
 
-    async def _set(self, choice: SetThreshold) -> None:
-        await self.bench.request(choice)
+    async def _set(self, rule: SetThreshold) -> None:
+        await self.bench.request(rule)
         self.say("The model now has this threshold, in every prediction, download and export.")

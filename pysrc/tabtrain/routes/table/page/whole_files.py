@@ -9,7 +9,7 @@ from tabtrain.protocol.messages import Request
 from tabtrain.routes.table.messages import EvaluateFile, FillBlanks, Offered, PredictFile
 from tabtrain.studio.page.current import ModelCopy, ModelSection
 from tabtrain.studio.page.files import file_stem, without_ending
-from tabtrain.studio.page.section import FileSection, Section
+from tabtrain.studio.page.section import FileSection, Section, task
 from tabtrain.studio.sheet.messages import Decisions, Reading
 from tabtrain.studio.sheet.page.decisions import options_of, show_decisions
 from tabtrain.studio.sheet.page.fields import ReadingFields
@@ -93,12 +93,10 @@ class Blanks(ModelSection):
         if self.root.contains(button):
             button.ariaPressed = str(button.ariaPressed != "true").lower()
 
-    @action("fill")
-    def _fill_pressed(self) -> None:
+    @task("fill", "Filling…")
+    async def _fill(self) -> None:
         chosen = dom.find_all(self.root, "[data-action=change][aria-pressed=true]")
         request = FillBlanks([options_of(each)["missing"] for each in chosen])
-        self.start(self._fill(self.panel("sheet").name, request), "Filling…")
-
-    async def _fill(self, name: str, request: FillBlanks) -> None:
+        name = self.panel("sheet").name
         async with self.transfer():
             await _save(self, await self.bench.request(request), name, "filled")

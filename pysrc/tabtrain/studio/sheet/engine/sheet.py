@@ -23,7 +23,7 @@ from tabtrain.tables.reading.text.dialect import SEPARATORS
 from tabtrain.tables.table import Table
 from tabtrain.words import clipped, counted
 
-_CHOICES = {
+_IN_WORDS = {
     ".": "point",
     ",": "comma",
     "dmy": "day first",
@@ -31,7 +31,7 @@ _CHOICES = {
     "ymd": "year first",
 }
 _FIRST_ROWS, _LAST_ROWS, _FIRST_COLUMNS = 5, 2, 20
-_SPELLING = ("encoding", "decimal", "date_order")  # which another export of a table may change
+_LOCALE = ("encoding", "decimal", "date_order")  # which another export of a table may change
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,6 +42,7 @@ class Sheet:
 
 
 def read_sheet(upload: Upload, request: ReadSheet, present: Sheet | None) -> Steps[Sheet]:
+    """A new version of the present table inherits its corrections, except those that name rows."""
     if request.reading is None and present:
         reading = present.card.reading
         if (upload.name, upload.size) != (present.card.name, present.size):
@@ -57,8 +58,8 @@ def read_sheet(upload: Upload, request: ReadSheet, present: Sheet | None) -> Ste
 
 
 def _still_needed(upload: Upload, reading: Reading) -> Steps[Reading]:
-    """An answer about an earlier file's spelling must not overrule what this file proves."""
-    answered: dict[str, Any] = {name: "" for name in _SPELLING if getattr(reading, name)}
+    """Less the answers about an earlier file's locale that this file settles by itself."""
+    answered: dict[str, Any] = {name: "" for name in _LOCALE if getattr(reading, name)}
     if not answered:
         return reading
     try:
@@ -110,7 +111,7 @@ def sheet_rows(table: Table, around: int | None = None) -> list[SheetRow]:
 
 def _found(table: Table) -> dict[str, str]:
     def listed(values: Iterable[str | None]) -> str:
-        return " and ".join(sorted({_CHOICES[each] for each in values if each}))
+        return " and ".join(sorted({_IN_WORDS[each] for each in values if each}))
 
     formats = table.formats.values()
     separators = dict(SEPARATORS) | {" ": "spaces", "": ""}
