@@ -29,7 +29,7 @@ _WATCH_LIVE = """async () => {
     new PerformanceObserver((list) => {
         for (const task of list.getEntries()) longest = Math.max(longest, task.duration);
     }).observe({ type: "longtask" });
-    const looks = () => Number(document.querySelector(".stage").dataset.guessed);
+    const looks = () => Number(document.querySelector(".viewer").dataset.guessed);
     const before = looks();
     await new Promise((done) => setTimeout(done, 4000));
     return [(looks() - before) / 4, longest];

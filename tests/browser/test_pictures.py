@@ -316,6 +316,10 @@ def test_a_drawing_and_a_pasted_picture_become_examples(tab):
     )
     expect(tab.page.locator(".class-card .thumbnail")).to_have_count(2)
     assert counts(tab) == {"Class 1": 1, "Class 2": 1}
+    tab.page.locator(".class-card .thumbnail").first.click()
+    likeliest(tab)
+    middle = "(canvas) => canvas.getContext('2d').getImageData(112, 112, 1, 1).data[0]"
+    assert tab.page.locator("canvas.photo").evaluate(middle) < 50
 
 
 def test_without_a_camera_there_is_a_sentence(tab):

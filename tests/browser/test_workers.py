@@ -150,7 +150,7 @@ def test_pictures_are_shared(new_tab, tmp_path):
     for workers in (1, 2):
         tab = opened(new_tab, "pictures", workers)
         if workers > 1:
-            warm(tab, "tabtrain.routes.pictures.engine.workspace")
+            warm(tab, "tabtrain.routes.pictures.engine.embedding")
         tab.page.locator("input[type=file][accept*=zip]").first.set_input_files(zipped)
         tab.page.wait_for_selector("[data-part=classes][data-waiting]")
         train(tab)

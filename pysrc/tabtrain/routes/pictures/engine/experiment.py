@@ -8,21 +8,18 @@ from typing import Any
 import numpy as np
 
 from tabtrain.core.arrays import Array
-from tabtrain.engine import assets
 from tabtrain.engine.experiment import panel
 from tabtrain.errors import TabtrainError
-from tabtrain.parallel import parallel_map, warm_up
-from tabtrain.picture_limits import SIDE, check_count
+from tabtrain.picture_limits import check_count
 from tabtrain.pictures.archive import Archive, check_archive_size
-from tabtrain.pictures.backbone import EMBED_NANOSECONDS, ImageEmbedding, load_backbone
+from tabtrain.pictures.backbone import load_backbone
 from tabtrain.pictures.layout import is_system_file, placements_of
 from tabtrain.pictures.model import PictureModel
 from tabtrain.pictures.training import teach
 from tabtrain.protocol.messages import Readouts, Request, RunState
 from tabtrain.protocol.panels import Code, Panel, Prose
-from tabtrain.resources import BACKBONE_PACK
 from tabtrain.routes.pictures import messages as asked
-from tabtrain.routes.pictures.engine import results
+from tabtrain.routes.pictures.engine import embedding, results
 from tabtrain.routes.pictures.messages import PROJECT_FILE, ListedFile, PicturesSetup
 from tabtrain.steps import Steps
 from tabtrain.studio.engine.models import Dependencies, ModelStudio, check_model_size
@@ -35,16 +32,6 @@ _CODE = f"""import tabtrain as tt
 model = tt.train("{PROJECT_FILE}")
 print(model.headline)
 model.save("pictures.tabtrain")"""
-
-
-def _embed(pixels: bytes) -> ImageEmbedding:
-    return load_backbone().embed(np.frombuffer(pixels, np.uint8).reshape(SIDE, SIDE, 4)[:, :, :3])
-
-
-def _features_of(pixels: bytes) -> Steps[Array]:
-    yield from ()
-    assets.load_now(BACKBONE_PACK)  # one of the pool's workers has not got it yet
-    return _embed(pixels).features
 
 
 class PicturesStudio(ModelStudio[PicturesSetup, results.Result]):
@@ -114,7 +101,7 @@ class PicturesStudio(ModelStudio[PicturesSetup, results.Result]):
     def answer(self, request: Request[Any]) -> object:
         match request:
             case asked.Classify(pixels):
-                return results.predict(_embed(pixels), self.result)
+                return results.predict(embedding.embed(pixels), self.result)
             case asked.Embed():
                 return self._embed_all(request)
             case asked.Forget(numbers):
@@ -133,7 +120,7 @@ class PicturesStudio(ModelStudio[PicturesSetup, results.Result]):
 
     def _embed_all(self, request: asked.Embed) -> Steps[None]:
         numbers, pixels = zip(*request.pictures, strict=True)
-        features = yield from parallel_map(_features_of, pixels, len(pixels) * EMBED_NANOSECONDS)
+        features = yield from embedding.features_of_all(pixels)
         self._features.update(zip(numbers, features, strict=True))
 
     def _list(self, request: asked.ListFiles) -> tuple[list[ListedFile], list[str]]:
@@ -144,7 +131,7 @@ class PicturesStudio(ModelStudio[PicturesSetup, results.Result]):
         else:
             paths, names = sorted(path for path in request.paths if not is_system_file(path)), {}
             check_count(len(paths))
-        warm_up(len(paths) * EMBED_NANOSECONDS, __name__, items=len(paths))
+        embedding.start_workers_for(len(paths))
         files = [ListedFile(path, *each) for path, each in placements_of(paths, names).items()]
         return files, [*names.values()]
 

@@ -25,7 +25,10 @@ class Sketch(StrokePad):
             context.lineWidth, context.lineCap, context.lineJoin = _WIDTH, "round", "round"
             for stroke in self.strokes:
                 context.beginPath()
-                for x, y in (stroke[0], *stroke):
+                for x, y in stroke:
                     context.lineTo(x * SIDE, (1 - y) * SIDE)
+                context.lineTo(
+                    x * SIDE + 0.01, (1 - y) * SIDE
+                )  # or one point would leave no dot
                 context.stroke()
             viewer.look_at(square, "drawing")
