@@ -5,6 +5,7 @@ import shutil
 from pathlib import Path
 
 from tabtrain.builder.parts import PARTS
+
 from tabtrain.resources import DATA
 
 _HERE = Path(__file__).parent

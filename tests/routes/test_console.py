@@ -15,7 +15,7 @@ from tabtrain.routes.console.messages import (
     Picture,
     Text,
 )
-from tabtrain.routes.console.page.checks import is_sound
+from tabtrain.routes.console.page.checks import is_well_formed
 from tabtrain.routes.console.page.examples import EXAMPLES
 from tabtrain.routes.console.page.transcript import Transcript
 
@@ -51,7 +51,7 @@ class Session:
         finally:
             sys.stdin, sys.stdout, sys.stderr, sys.displayhook = streams
             watchers.clear()
-        assert all(map(is_sound, self.reports))
+        assert all(map(is_well_formed, self.reports))
         assert isinstance(self.reports[-1], Finished)
         return self.text
 

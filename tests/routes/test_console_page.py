@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from tabtrain.errors import TabtrainError
 from tabtrain.protocol.panels import Axis, Chart, Code, Grid, Line
 from tabtrain.routes.console.messages import MOST_CHARACTERS, Frame, Picture, Text, tail
-from tabtrain.routes.console.page.checks import is_sound
+from tabtrain.routes.console.page.checks import is_well_formed
 from tabtrain.routes.console.page.drafts import (
     LINK,
     LONGEST_LINK,
@@ -151,8 +151,8 @@ LINE = Line(array("d", [1]), array("d", [1]), "train")
     ],
 )
 def test_malformed_reports_are_refused(report):
-    assert is_sound(Chart(Axis(), Axis(), [LINE], ""))
-    assert not is_sound(report)
+    assert is_well_formed(Chart(Axis(), Axis(), [LINE], ""))
+    assert not is_well_formed(report)
 
 
 @pytest.mark.parametrize(

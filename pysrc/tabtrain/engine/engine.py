@@ -43,10 +43,10 @@ class Engine:
         else:
             session.awaiting_frame = False
 
-    def rouse(self) -> None:
+    def wake_waiters(self) -> None:
         """One of the pool's workers has news."""
         for session in self._sessions.values():
-            session.rouse()
+            session.wake_waiters()
 
     def _open(self, command: Open) -> None:
         channel = command.channel

@@ -13,6 +13,7 @@ from tabtrain.steps import Steps
 
 T = TypeVar("T")
 S = TypeVar("S", bound=Setup)
+_FAR_WORSE = 4  # times a squared error is twice the error, which noise never explains
 _USUAL_RATE = 0.01  # Keras's default for SGD
 Maker = TypeVar("Maker", bound=Callable[[Any], Panel | None] | Callable[[Any, str], Panel | None])
 
@@ -95,8 +96,8 @@ def lower_rate_advice(rate: float) -> str:
 
 
 def is_far_worse(first: float, latest: float) -> bool:
-    """Of two losses. Four times a squared error is twice the error, which noise never explains."""
-    return not latest <= 4 * first + 1e-12
+    """Of two losses. One that is not a number is far worse."""
+    return not latest <= _FAR_WORSE * first + 1e-12
 
 
 def require_no_worse(losses: tuple[float, float] | None) -> None:

@@ -37,6 +37,7 @@ BASELINE_LABELS = {
 _READOUTS: dict[str, Readout] = {"loss": "loss", "val_loss": "val-loss", "accuracy": "accuracy"}
 _MOST_DOTS = 1500
 _MOST_CHANCES = 12
+_HEAVY_TAIL = 50  # times the median, past which the largest value calls for a log scale
 _FIRST_ROWS = 500  # on which the untrained network is scored
 
 
@@ -141,7 +142,7 @@ class JobExperiment(Experiment[S]):
 
 
 def _untrained_loss(training: Training) -> float:
-    """No less than that of all-zero outputs, since a few rows can miss the giants."""
+    """No less than that of all-zero outputs, since a few rows can miss the largest targets."""
     model, targets = training.model, training.targets
     zeros = Tensor(np.zeros((len(targets), model.widths[-1]), training.inputs.dtype))
     some = model.scores(training.inputs[:_FIRST_ROWS], targets[:_FIRST_ROWS])
@@ -163,10 +164,10 @@ def scatter_chart(actual: Array, predicted: Array, target: str, unit: str = "") 
     )
     name = f"{target} ({unit})" if unit else target
     both = axis_around("", actual, predicted)
-    # A few giants would squeeze every other point into one corner.
+    # A few outliers would squeeze every other point into one corner.
     log = bool(
         min(actual.min(), predicted.min()) >= 0
-        and actual.max() > 50 * (np.sort(actual)[len(actual) // 2] + 1)
+        and actual.max() > _HEAVY_TAIL * (np.sort(actual)[len(actual) // 2] + 1)
     )
     if log:
         actual, predicted, name = actual + 1, predicted + 1, f"{name} + 1, log scale"

@@ -15,6 +15,7 @@ from tabtrain.numbers import show_number
 from tabtrain.protocol.panels import Axis, Chart, Dots, Floats, Grid, Line, Mark, Raster
 
 _MOST_LINE_POINTS = 300
+_LOG_SCALE_SPAN = 30  # past this ratio, a linear axis flattens the end of a curve
 _SMALLEST_LOSS = 1e-12  # on a log scale; below it there is only rounding
 
 
@@ -56,7 +57,10 @@ def signed_raster(values: Array, box: Floats, **options: Any) -> Raster:
 
 
 def atlas(tiles: Array, columns: int, margin: tuple[int, int, int, int]) -> Array:
-    """Equal pictures as one, row by row, with a margin at each's left, bottom, right and top."""
+    """A texture atlas: equal pictures as one, row by row.
+
+    Each has a margin at its left, bottom, right and top.
+    """
     count, height, width = tiles.shape
     left, bottom, right, top = margin
     rows = -(-count // columns)
@@ -88,7 +92,7 @@ def loss_chart(
     The scale is logarithmic if they span widely.
     """
     marks: list[Mark] = []
-    shown, said = [], []
+    shown, clauses = [], []
     for label, (colour, values) in series.items():
         kept = thinned(len(values))
         y = np.array([values[index] for index in kept.tolist()])
@@ -96,16 +100,16 @@ def loss_chart(
             x, y = (kept[finite] + 1) * x_step, y[finite]
             shown.append(np.maximum(y, _SMALLEST_LOSS))
             marks.append(line(x, shown[-1], colour, label, dashed=colour != "train"))
-            said.append(f"{label} went from {show_number(y[0])} to {show_number(y[-1])}")
+            clauses.append(f"{label} went from {show_number(y[0])} to {show_number(y[-1])}")
     if not marks:
         return None
     every = np.concatenate(shown)
     low, high = float(every.min()), float(every.max())
-    if high > 30 * low:
+    if high > _LOG_SCALE_SPAN * low:
         y_axis = Axis(f"{y_label}, log scale", low / 1.5, high * 1.5, log=True)
     else:
         y_axis = Axis(y_label, 0, high * 1.15)
-    summary = f"{y_label.capitalize()} by {x_label}: {', and '.join(said)}."
+    summary = f"{y_label.capitalize()} by {x_label}: {', and '.join(clauses)}."
     return Chart(Axis(x_label, 0, max(length, 2), whole=True), y_axis, marks, summary)
 
 

@@ -1,4 +1,9 @@
-"""One channel's experiment: its state, its pace and its snapshots."""
+"""One channel's experiment: its state, its pace and its snapshots.
+
+Its run and its requests are coroutines on one thread. They are scheduled by least attained service:
+of those that may go on, the one that has had the least time is next. So short work is soon over,
+and new work begins in the order in which it came.
+"""
 
 import math
 from collections.abc import Callable, Generator, Iterator
@@ -14,11 +19,12 @@ from tabtrain.protocol.panels import Panel
 
 Clock = Callable[[], float]
 _RUN = ""  # the key of a problem with the run itself, where others have their request's topic
-_COURSE = "course"  # the key of a warning about a run that is still under way
+_WARNING = "course"  # the key of a warning about a run that is still under way
 _CATCH_UP = 0.1  # seconds of missed steps that a watched run makes up for
-_BETWEEN_BARS = 0.2  # seconds between snapshots in which only a progress bar moves
-_LONGEST_REST = 0.25  # seconds that work which waits for the pool goes without a look
-_WORSE = (
+_PROGRESS_INTERVAL = 0.2  # seconds between snapshots in which only a progress bar moves
+_LONGEST_SLEEP = 0.25  # seconds that work which waits for the pool goes without a look
+_WATCHED_DRAWING_SHARE = 0.5  # of the time, at most, while the run's pace leaves some to spare
+_MAY_BE_DIVERGING = (
     "The loss is far higher than it began, so the run may be diverging. "
     "If it does not come back, lower the learning rate."
 )
@@ -47,19 +53,20 @@ def _checked_steps(experiment: Experiment[Any]) -> Iterator[bool]:
 
 
 @dataclass(eq=False)
-class _Turns:
-    """Of the work that may go on, that which has had the least time is next. Short work is soon
-    over that way, and new work begins in the order in which it came."""
+class _Account:
+    """The seconds that a piece of work has had, and when it may next go on."""
 
     spent: float = 0.0
-    rests_until: float = -math.inf
+    sleeps_until: float = -math.inf
 
 
 @dataclass(eq=False)
-class _Chore:
+class _Task:
+    """Preparing the experiment, or answering a request."""
+
     steps: Iterator[object]
     gives_way: bool = False
-    turns: _Turns = field(default_factory=_Turns)
+    account: _Account = field(default_factory=_Account)
 
 
 class Session:
@@ -70,17 +77,21 @@ class Session:
         send: Callable[[Event], None],
         count_waiters: Callable[[], int],
     ) -> None:
-        self.channel, self.serial, self.views = command.channel, command.serial, command.views
+        self.channel, self.serial, self._panel_names = (
+            command.channel,
+            command.serial,
+            command.panels,
+        )
         self.run, self._setup = command.recall or command.serial, command.setup
         self.loading = True  # its assets
-        self.awaiting_frame = False
+        self.awaiting_frame = False  # back-pressure: the page has not yet drawn the last snapshot
         self._send, self._count_waiters = send, count_waiters
         self._experiment: Experiment[Any] | None = None
         self._state: RunState = "idle"
         self._problems: dict[str, str] = {}
         self._fractions: dict[str, float] = {}
-        self._chores = {_RUN: _Chore(self._create(command, memory))}  # by topic, oldest first
-        self._run_turns = _Turns()
+        self._tasks = {_RUN: _Task(self._create(command, memory))}  # by topic, oldest first
+        self._run_account = _Account()
         self._steps: Iterator[bool] | None = None
         self._single_steps = 0
         self._full_speed = False
@@ -94,7 +105,7 @@ class Session:
 
     def revise(self, command: Open) -> bool:
         experiment = self._experiment
-        if experiment is None or self._chores or _RUN in self._problems:
+        if experiment is None or self._tasks or _RUN in self._problems:
             return False
         try:
             experiment.revise(command.setup)
@@ -116,12 +127,12 @@ class Session:
 
     def close(self) -> None:
         """Drop the work now, which frees the pool's workers, without waiting for the collector."""
-        self._chores.clear()
+        self._tasks.clear()
         self._steps = None
 
-    def rouse(self) -> None:
-        for turns in (self._run_turns, *(chore.turns for chore in self._chores.values())):
-            turns.rests_until = -math.inf
+    def wake_waiters(self) -> None:
+        for account in (self._run_account, *(task.account for task in self._tasks.values())):
+            account.sleeps_until = -math.inf
 
     def steer(self, command: Steer, now: float) -> None:
         self.serial, self._changed = command.serial, True
@@ -135,8 +146,8 @@ class Session:
 
     def ask(self, command: Ask) -> None:
         self.serial, topic = command.serial, command.request.topic
-        self._chores.pop(topic, None)
-        self._chores[topic] = _Chore(self._answer(command), command.request.gives_way)
+        self._tasks.pop(topic, None)
+        self._tasks[topic] = _Task(self._answer(command), command.request.gives_way)
 
     def _answer(self, command: Ask) -> Iterator[object]:
         if self._experiment is None:
@@ -161,31 +172,25 @@ class Session:
             self.loading, self._single_steps = False, 0
             self._enter("diverged" if isinstance(error, DivergedError) else "idle")
             if self._experiment is None:
-                self._chores.clear()
+                self._tasks.clear()
 
     def announce_loading(self) -> None:
-        self._send(
-            Snapshot(
-                self.channel,
-                self.serial,
-                self._state,
-                "Loading the data…",
-                panels=dict.fromkeys(self.views),
-            )
-        )
+        snapshot = Snapshot(self.channel, self.serial, self._state, "Loading the data…")
+        snapshot.panels = dict.fromkeys(self._panel_names)
+        self._send(snapshot)
 
-    def _contenders(self) -> Iterator[tuple[float, _Turns, str | None]]:
+    def _runnable(self) -> Iterator[tuple[float, _Account, str | None]]:
         """When each may next go on, and its topic. The run's is None."""
-        for topic, chore in self._chores.items():
-            yield chore.turns.rests_until, chore.turns, topic
-            if not chore.gives_way:
+        for topic, task in self._tasks.items():
+            yield task.account.sleeps_until, task.account, topic
+            if not task.gives_way:
                 return
         if self._single_steps or self._state == "running":
             paced = -math.inf if self._single_steps or self._full_speed else self._step_due
-            yield max(paced, self._run_turns.rests_until), self._run_turns, None
+            yield max(paced, self._run_account.sleeps_until), self._run_account, None
 
     def _work_due(self) -> float:
-        return min((due for due, _, _ in self._contenders()), default=math.inf)
+        return min((due for due, _, _ in self._runnable()), default=math.inf)
 
     def _draw_due(self) -> float:
         if self._urgent:  # a change of state is sent even to a tab that draws no frames
@@ -198,40 +203,44 @@ class Session:
 
     def advance(self, clock: Clock, deadline: float) -> None:
         now = clock()
-        while now < deadline and (ready := [e for e in self._contenders() if e[0] <= now]):
-            _, turns, topic = min(ready, key=lambda each: each[1].spent)
+        while now < deadline and (ready := [e for e in self._runnable() if e[0] <= now]):
+            _, account, topic = min(ready, key=lambda each: each[1].spent)
             self._changed, waiters = True, self._count_waiters()
             if topic is None:
                 self._step(now)
             else:
-                self._do_chore(topic)
+                self._advance_task(topic)
             began, now = now, clock()
-            turns.spent += now - began
+            account.spent += now - began
             if self._count_waiters() > waiters:
-                turns.rests_until = now + _LONGEST_REST
+                account.sleeps_until = now + _LONGEST_SLEEP
         if self._draw_due() <= now:
             self._send(self._snapshot())
-            racing = self._full_speed and self._state == "running"
-            share = self._experiment.drawing_share if self._experiment and racing else 0.5
+            is_full_speed = self._full_speed and self._state == "running"
+            share = (
+                self._experiment.drawing_share
+                if self._experiment and is_full_speed
+                else _WATCHED_DRAWING_SHARE
+            )
             self._snapshot_due = now + min((clock() - now) / share, 1)
             if self._shows_only_a_bar():
-                self._snapshot_due = max(self._snapshot_due, now + _BETWEEN_BARS)
+                self._snapshot_due = max(self._snapshot_due, now + _PROGRESS_INTERVAL)
             self._changed = self._urgent = False
             self.awaiting_frame = True
 
     def _shows_only_a_bar(self) -> bool:
         if self._state == "running" and self._experiment:
             return not self._experiment.is_live()
-        return bool(self._chores)
+        return bool(self._tasks)
 
-    def _do_chore(self, topic: str) -> None:
+    def _advance_task(self, topic: str) -> None:
         try:
-            next(self._chores[topic].steps)
+            next(self._tasks[topic].steps)
         except StopIteration:
-            del self._chores[topic]
+            del self._tasks[topic]
             self._urgent = True
         except Exception as error:
-            del self._chores[topic]
+            del self._tasks[topic]
             self.fail(error, topic)
 
     def _step(self, now: float) -> None:
@@ -252,20 +261,20 @@ class Session:
 
     def _snapshot(self) -> Snapshot:
         experiment = self._experiment
-        busy = bool(self._chores or self._single_steps)
+        busy = bool(self._tasks or self._single_steps)
         snapshot = Snapshot(self.channel, self.serial, self._state, busy=busy)
-        snapshot.unanswered = list(self._chores)
-        panels: dict[str, Panel | None] = dict.fromkeys(self.views)
+        snapshot.unanswered = list(self._tasks)
+        panels: dict[str, Panel | None] = dict.fromkeys(self._panel_names)
         try:
             if experiment:
                 snapshot.status = experiment.status(self._state)
                 snapshot.progress = experiment.progress()
                 snapshot.readouts = experiment.readouts()
-                panels = {name: experiment.view(name) for name in self.views}
+                panels = {name: experiment.view(name) for name in self._panel_names}
                 if self._state in ("running", "paused"):
                     losses = experiment.first_and_latest_loss()
                     if losses and is_far_worse(*losses):
-                        snapshot.problems[_COURSE] = _WORSE
+                        snapshot.problems[_WARNING] = _MAY_BE_DIVERGING
         except Exception as error:
             self.fail(error)
         snapshot.state = self._state

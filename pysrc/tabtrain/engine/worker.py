@@ -20,7 +20,7 @@ from tabtrain.protocol.port import Port
 class _Worker:
     def __init__(self, port: Any, fetch_asset: assets.FetchAsset) -> None:
         self._fetch_asset = fetch_asset
-        self._pool = WebWorkers(self._rouse)
+        self._pool = WebWorkers(self._pool_has_news)
         parallel.use_host(self._pool)
         send = Port(port, self._receive).send
         self._engine = Engine(send, self._load, count_waiters=self._pool.count_waiters)
@@ -37,8 +37,8 @@ class _Worker:
         self._engine.handle(command)
         self._wake()
 
-    def _rouse(self) -> None:
-        self._engine.rouse()
+    def _pool_has_news(self) -> None:
+        self._engine.wake_waiters()
         self._wake()
 
     def _wake(self) -> None:

@@ -4,11 +4,12 @@ from asyncio import Future
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import partial
-from typing import Any, Literal
+from typing import Any
 
 from tabtrain.errors import TabtrainError
 from tabtrain.numbers import show_number
 from tabtrain.page import dom, notices
+from tabtrain.page.route import Route
 from tabtrain.page.slot import Slot
 from tabtrain.protocol.messages import (
     A,
@@ -24,10 +25,10 @@ from tabtrain.protocol.messages import (
     Setup,
     Snapshot,
     Steer,
+    SteerAction,
 )
 from tabtrain.protocol.panels import Form, Panel
 
-Action = Literal["play", "pause", "step"]
 _TOGGLE_LABELS = {"running": "Pause", "paused": "Resume"}
 _MOST_KEPT_RUNS = 10  # each holds a network, and its optimizer's state
 
@@ -49,13 +50,13 @@ class _Pending:
 class Bench:
     def __init__(
         self,
-        channel: str,
+        route: Route,
+        name: str,
         root: dom.Element,
         send: Callable[[Command], None],
         decorate: Callable[[str, Panel | None], Panel | None],
-        form_requests: Mapping[str, Callable[[dict[str, str]], Request[Any]]],
     ) -> None:
-        self.channel, self.root = channel, root
+        self.channel, self.root = f"{route.name}/{name}", root
         self.state: RunState = "idle"
         self.setup: Setup | None = None
         self.run = 0  # names the present run: the serial number of the command that opened it
@@ -69,15 +70,15 @@ class Bench:
         self.forms = dom.by_attribute(root, "data-ask")
         # Adds to a setup what must stay out of the settings, and so out of the address.
         self.complete: Callable[[Setup], Setup] = lambda setup: setup
-        self._send = send
-        self._form_requests = form_requests
+        self._route, self._send = route, send
         self._pending: dict[str, _Pending] = {}
         self._holding = False
-        self._kept_back: tuple[Action, bool] | None = None
+        self._deferred: tuple[SteerAction, bool] | None = None
+        # Serial numbers: of the last command, the last fresh run, and the last change of state.
         self._serial = self._opened = self._steered = 0
         self._outputs = {node.name: node for node in dom.find_all(root, "output[name]")}
         self._readouts: Readouts = {}
-        self._notes = dom.by_attribute(root, "data-problem")
+        self._problem_nodes = dom.by_attribute(root, "data-problem")
         self._status = root.querySelector(".status")
         self._progress = root.querySelector("progress")
         self._toggle = root.querySelector("[data-action=train]")
@@ -88,20 +89,21 @@ class Bench:
         self.root.toggleAttribute("data-waiting", True)
         return self._serial
 
-    def open(
-        self, setup: Setup, fresh: bool = True, recall: int | None = None, keep: bool = False
-    ) -> None:
-        """Unless `fresh`, the run goes on. Otherwise it gives way to a new one, or to the kept run
-        `recall`, and with `keep` it is kept in its turn."""
+    def open(self, setup: Setup, fresh: bool = True, recall: int = 0) -> None:
+        """Unless `fresh`, the run goes on. Otherwise the run `recall` takes its place, if that is
+        still kept, or else a new one."""
         self.setup, self._steered = setup, self._next_serial()
+        recall = recall if recall in self._kept_runs else 0
         if fresh:
-            kept = [*self._kept_runs, self.run] if keep and self.has_trained else self._kept_runs
-            self._kept_runs = [run for run in kept if run != recall][-_MOST_KEPT_RUNS:]
+            kept = [run for run in self._kept_runs if run != recall]
+            if self.has_trained and self._route.is_lesson:
+                kept.append(self.run)
+            self._kept_runs = kept[-_MOST_KEPT_RUNS:]
             self.run, self.has_trained = recall or self._serial, bool(recall)
         setup, panels = self.complete(setup), list(self.slots)
         self._send(Open(self.channel, self._serial, setup, panels, fresh, recall, self._kept_runs))
         if fresh:
-            self._opened, self.problems, self._kept_back = self._serial, {}, None
+            self._opened, self.problems, self._deferred = self._serial, {}, None
             self.enter("idle")
             for pending in self._pending.values():
                 self.ask(pending.request)
@@ -109,28 +111,25 @@ class Bench:
         for form in self.forms.values():
             self.ask_form(form)
 
-    def is_kept(self, run: int) -> bool:
-        return run in self._kept_runs
-
     def forget_runs(self) -> None:
         """The engine has restarted, and holds none."""
         self._kept_runs, self.has_trained = [], False
 
-    def steer(self, action: Action, full_speed: bool = False) -> None:
+    def steer(self, action: SteerAction, full_speed: bool = False) -> None:
         if self._holding:
-            self._kept_back = action, full_speed
+            self._deferred = action, full_speed
         else:
             self._steered, self.has_trained = self._next_serial(), True
             self._send(Steer(self.channel, self._serial, action, full_speed))
         self.enter("running" if action == "play" else "paused")
 
     def hold(self) -> None:
-        """Keep a press of Train back until `release`, since its data is still on the way."""
+        """Defer a press of Train until `release`, since its data is still on the way."""
         self._holding = True
 
-    def release(self) -> tuple[Action, bool] | None:
-        """Returns the arguments of the `steer` that was kept back, if any."""
-        held, self._kept_back, self._holding = self._kept_back, None, False
+    def release(self) -> tuple[SteerAction, bool] | None:
+        """Returns the arguments of the `steer` that was deferred, if any."""
+        held, self._deferred, self._holding = self._deferred, None, False
         return held
 
     def ask(self, request: Request[Any]) -> None:
@@ -174,7 +173,7 @@ class Bench:
 
     def ask_form(self, form: dom.Element) -> None:
         fields = dom.find_all(form, "input[name], select[name], textarea[name]")
-        self.ask(self._form_requests[form.dataset.ask]({each.name: each.value for each in fields}))
+        self.ask(self._route.forms[form.dataset.ask]({each.name: each.value for each in fields}))
 
     @property
     def needs_restart(self) -> bool:
@@ -197,14 +196,14 @@ class Bench:
         self.show_readouts({**dict.fromkeys(self._readouts), **snapshot.readouts})
         self._readouts = snapshot.readouts
         self.problems = snapshot.problems
-        for topic, note in self._notes.items():
-            notices.show_state(note, self.problems.get(topic, ""))
+        for topic, node in self._problem_nodes.items():
+            notices.show_state(node, self.problems.get(topic, ""))
         show_status = notices.show_state if snapshot.state == "done" else notices.show_progress
         if (status := "" if "" in self.problems else snapshot.status) != self._status.textContent:
             show_status(self._status, status)
         if self._progress:
             self._progress.value = snapshot.progress
-        if snapshot.serial >= self._steered and not self._kept_back:
+        if snapshot.serial >= self._steered and not self._deferred:
             self.enter(snapshot.state)
         self._settle_requests(snapshot)
         self.root.toggleAttribute("data-waiting", snapshot.busy or snapshot.serial < self._serial)

@@ -83,5 +83,5 @@ def _is_text_drag(event: Any) -> bool:
 def start() -> None:
     App()
     dom.html.dataset.page = "ready"
-    gc.freeze()
+    gc.freeze()  # what start-up made lives for ever, so the collector need not walk it
     gc.enable()

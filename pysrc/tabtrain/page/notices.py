@@ -25,8 +25,12 @@ class _Notice:
     toast: dom.Element = None
 
     @property
+    def reading_time(self) -> float:
+        return _GLANCE + len(self.text) / _LETTERS_A_SECOND
+
+    @property
     def had_time(self) -> bool:
-        return time.monotonic() - self.since > _GLANCE + len(self.text) / _LETTERS_A_SECOND
+        return time.monotonic() - self.since > self.reading_time
 
 
 _latest: dict[int, _Notice] = {}  # by the element's js_id, until the user's next press or key
@@ -90,13 +94,16 @@ def _float(notice: _Notice) -> None:
     notice.since = time.monotonic()
     dom.document.getElementById("toasts").append(notice.toast)
     _toasts.append(notice)
+    if not notice.must_be_read:  # its original stays, so it need not wait for the user
+        dom.after(2 * notice.reading_time, lambda: _dismiss(notice))
     if len(_toasts) > _MOST_TOASTS:  # the oldest goes, but a problem only if there is nothing else
         _dismiss(min(_toasts, key=lambda each: bool(each.toast.matches(".problem"))))
 
 
 def _dismiss(notice: _Notice) -> None:
-    _toasts.remove(notice)
-    notice.toast.remove()
+    if notice in _toasts:
+        _toasts.remove(notice)
+        notice.toast.remove()
 
 
 def user_acted(event: Any) -> None:

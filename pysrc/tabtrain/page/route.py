@@ -33,6 +33,10 @@ class Route:
     always_training: bool = False  # it has no Train button, and follows every change
     facts: Mapping[str, Any] = field(default_factory=dict)  # for the template
 
+    @property
+    def is_lesson(self) -> bool:
+        return self.group == "lessons"
+
     def setting(self, name: str) -> Setting:
         return next(setting for setting in self.settings if setting.name == name)
 

@@ -3,17 +3,16 @@
 from collections.abc import Callable, Collection, Sequence
 from typing import Any, NamedTuple, TypeVar, cast
 
-from tabtrain.errors import TabtrainError
 from tabtrain.page import dom
 from tabtrain.page.address import read_address, write_address
 from tabtrain.page.address_bar import replace_address
 from tabtrain.page.bench import Bench
-from tabtrain.page.controls import Control
+from tabtrain.page.controls import Controls
 from tabtrain.page.history import History
 from tabtrain.page.route import Route
 from tabtrain.page.widget import Widget
 from tabtrain.protocol.handlers import serve, served_by
-from tabtrain.protocol.messages import Command, Event, Snapshot
+from tabtrain.protocol.messages import Command, Event, Setup, Snapshot
 from tabtrain.protocol.panels import Panel
 from tabtrain.protocol.settings import Values
 
@@ -22,6 +21,8 @@ BENCH_ACTIONS = ("reset", "train", "step")
 
 
 class Checkpoint(NamedTuple):
+    """A lesson's state, as its history keeps it."""
+
     values: Values
     runs: dict[str, int]  # by bench
 
@@ -46,20 +47,13 @@ class View:
         self.unlinked: set[str] = set()  # settings whose values the address leaves out
         self.history = History()
         self.bookmark: Checkpoint | None = None  # a link to its settings brings its runs back too
-        self._is_lesson = route.group == "lessons"
         self._is_mid_drag = False
         self.benches = {
-            name: Bench(f"{route.name}/{name}", node, send, self._decorate, route.forms)
+            name: Bench(route, name, node, send, self._decorate)
             for name, node in dom.by_attribute(root, "data-bench").items()
         }
         self._latest = next(iter(self.benches.values()), None)  # whose state is the route's
-        self._controls = {
-            name: Control(route.setting(name), node)
-            for name, node in dom.by_attribute(root, "data-setting").items()
-        }
-        self._conditional = [
-            (node, node.dataset.when) for node in dom.find_all(root, "[data-when]")
-        ]
+        self._controls = Controls(route, root)
         self._link_problems = root.querySelector(".link-problems")
         self._widgets: dict[type[Widget], Widget | None] = dict.fromkeys(widgets)
         self.widgets: list[Widget] = []  # none gets an event until all are made
@@ -80,16 +74,16 @@ class View:
             panel = widget.decorate(name, panel)
         return panel
 
-    def follow(self, address: str, keep: tuple[dom.Element, ...] = ()) -> None:
+    def follow(self, address: str, edited: tuple[dom.Element, ...] = ()) -> None:
         """Take the settings from an address, and from any fields that were edited before now."""
         values, problems = read_address(self.route, address)
         self.unlinked = {n for n in self.unlinked if values[n] == self.route.setting(n).default}
         values |= {name: self.values[name] for name in self.unlinked}
         self._link_problems.textContent = " ".join(problems)
-        edited = {dom.attribute(field, "data-setting") or "": field for field in keep}
-        for name in edited.keys() & self._controls.keys():
-            values = self.route.changed(values, self._read(name, edited[name]))
-        self._apply_link(values, "Opened a link", skip=self._invalid().keys() & edited.keys())
+        for field in edited:
+            values = self.route.changed(values, self._controls.read(field))
+        as_typed = self._controls.refused() if edited else ()
+        self._apply_link(values, "Opened a link", as_typed)
         self._write_address(in_bar=bool(edited))
         for bench in self.benches.values():
             bench.ask_for_more()
@@ -108,12 +102,12 @@ class View:
         self._apply_link(values, label)
         self._write_address()
 
-    def _apply_link(self, values: Values, label: str, skip: Collection[str] = ()) -> None:
+    def _apply_link(self, values: Values, label: str, as_typed: Collection[str] = ()) -> None:
         self._record(label, values, from_link=True)
         runs = None
         if self.bookmark and self.bookmark.values == values != self.values:
             runs, self.bookmark = self.bookmark.runs, None
-        self._apply(values, skip, from_link=True, runs=runs)
+        self._apply(values, as_typed, from_link=True, runs=runs)
 
     def change(self, changes: Values, final: bool = True, label: str = "") -> None:
         """Change some settings. A drag is one change, which reaches the address once `final`."""
@@ -122,13 +116,13 @@ class View:
             label = label or f"Changed “{self.route.setting(next(iter(changes))).label}”"
             self._is_mid_drag = self._record(label, values)
         self._is_mid_drag &= not final
-        self._apply(values, skip=self._invalid().keys() - changes.keys())
+        self._apply(values, as_typed=self._controls.refused().keys() - changes.keys())
         if final:
             self._write_address()
 
     def _record(self, label: str, values: Values, from_link: bool = False) -> bool:
         """Add an entry to a lesson's history, if these settings would change any result."""
-        if not (self._is_lesson and self.values):
+        if not (self.route.is_lesson and self.values):
             return False
         setups = {bench: self.route.setups[name](values) for name, bench in self.benches.items()}
         changed = {bench: setup for bench, setup in setups.items() if setup != bench.setup}
@@ -164,49 +158,35 @@ class View:
             dom.document.getElementById("unknown-route").hidden = True
             replace_address(address)
 
-    def _invalid(self) -> dict[str, Control]:
-        return {name: control for name, control in self._controls.items() if control.problem}
-
     def _apply(
         self,
         values: Values,
-        skip: Collection[str] = (),
+        as_typed: Collection[str] = (),
         from_link: bool = False,
         runs: dict[str, int] | None = None,
     ) -> None:
-        """`skip` names controls whose text stays as typed, and `runs` those to bring back."""
+        """`as_typed` names controls to leave alone, and `runs` the runs to bring back."""
         before, self.values = self.values, values
-        for name, control in self._controls.items():
-            if name not in skip and (control.problem or not before or values[name] != before[name]):
-                control.show(values[name])
-        for node, condition in self._conditional:
-            name, _, options = condition.partition("=")
-            node.hidden = self.route.setting(name).spell(values[name]) not in options.split("|")
+        self._controls.show(values, before, as_typed)
         for name, bench in self.benches.items():
             setup = self.route.setups[name](values)
-            run = runs[name] if runs and bench.is_kept(runs[name]) else None
-            if run or setup != bench.setup or (runs and runs[name] != bench.run):
+            if runs and runs[name] != bench.run:
+                self._open(bench, setup, recall=runs[name])
+            elif setup != bench.setup:
                 # A link gives the run that it spells, even where an edit would carry on.
                 goes_on = bench.setup and not from_link and setup.continues(bench.setup)
-                is_same_run = not runs or runs[name] == bench.run
-                bench.open(setup, not (goes_on and is_same_run), run, keep=self._is_lesson)
-                if self.route.always_training:
-                    self._play(bench)
+                self._open(bench, setup, fresh=not goes_on)
             elif bench.state == "running" and values.get("pace") != before.get("pace"):
                 self._play(bench)
         for widget in self.widgets:
             widget.settings_changed()
-        for name, control in self._invalid().items():
-            if control.root.closest("[hidden]"):  # where nobody could put it right
-                control.show(values[name])
+        self._controls.revert_hidden(values)
         self._publish_state()
 
-    def _read(self, name: str, field: dom.Element) -> Values:
-        try:
-            return {name: self._controls[name].read(field)}
-        except TabtrainError as error:
-            self._controls[name].complain(str(error))
-            return {}
+    def _open(self, bench: Bench, setup: Setup, fresh: bool = True, recall: int = 0) -> None:
+        bench.open(setup, fresh, recall)
+        if self.route.always_training:
+            self._play(bench)
 
     def _play(self, bench: Bench) -> None:
         full_speed = self.values.get("pace") == "max" or dom.prefers_stillness()
@@ -219,16 +199,14 @@ class View:
     def restart(self, bench: Bench) -> None:
         """Set the bench up afresh, with the present settings."""
         assert bench.setup
-        if self._is_lesson and bench.has_trained:
+        if self.route.is_lesson and bench.has_trained:
             self.history.record("Started the run again", self)
-        bench.open(bench.setup, keep=self._is_lesson)
-        if self.route.always_training:
-            self._play(bench)
+        self._open(bench, bench.setup)
         self._publish_state()
 
     def train(self, bench: Bench, one_step: bool = False) -> None:
         """Start or carry on, unless one of this bench's own controls holds a refused value."""
-        for control in self._invalid().values():
+        for control in self._controls.refused().values():
             if self._bench_of(control.root) is bench:
                 control.focus()
                 return
@@ -277,11 +255,10 @@ class View:
         return self.benches.get(dom.attribute(target, "data-bench") or "main")
 
     def _edit(self, kind: str, target: dom.Element) -> None:
-        if name := dom.attribute(target, "data-setting"):
+        if target.closest("[data-setting]"):
             # Half-typed text is not a setting yet, but a slider in motion is.
-            if (kind == "change" or target.type == "range") and (
-                changes := self._read(name, target)
-            ):
+            is_meant = kind == "change" or target.type == "range"
+            if is_meant and (changes := self._controls.read(target)):
                 self.change(changes, final=kind == "change")
         elif (form := target.closest("[data-ask]")) and (bench := self._bench_of(form)):
             bench.ask_form(form)

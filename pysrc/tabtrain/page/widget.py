@@ -26,6 +26,7 @@ class Widget:
         self.view = view
 
     def __init_subclass__(cls) -> None:
+        super().__init_subclass__()
         for name in vars(cls):
             if name.startswith("on_") and name not in vars(Widget):
                 raise TypeError(f"{cls.__name__}.{name} is for no event that the page listens to.")

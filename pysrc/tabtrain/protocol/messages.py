@@ -11,6 +11,7 @@ from typing import Any, Generic, Literal, TypeVar
 from tabtrain.protocol.panels import Panel
 
 RunState = Literal["idle", "running", "paused", "done", "diverged"]
+SteerAction = Literal["play", "pause", "step"]
 # The names of the <output> elements that experiments fill.
 Readout = Literal[
     "epoch", "loss", "val-loss", "test-loss", "test-error", "accuracy", "auc", "prediction",
@@ -54,10 +55,10 @@ class Open:
     channel: str
     serial: int
     setup: Setup
-    views: Sequence[str]
+    panels: Sequence[str]  # the names of those that the bench shows
     fresh: bool = True
     # A run is named by the serial number of the Open that began it.
-    recall: int | None = None  # a kept run to bring back, in place of a new one
+    recall: int = 0  # a kept run to bring back, in place of a new one
     keep: Sequence[int] = ()  # the runs to hold on to, which may include the present one
 
 
@@ -65,7 +66,7 @@ class Open:
 class Steer:
     channel: str
     serial: int
-    action: Literal["play", "pause", "step"]
+    action: SteerAction
     full_speed: bool = False
 
 

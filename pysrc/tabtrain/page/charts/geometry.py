@@ -19,6 +19,7 @@ from tabtrain.protocol.panels import (
     Segments,
     Symbol,
 )
+from tabtrain.words import clipped
 
 FONT_SIZE = 12
 _CHARACTER = 7.0  # a generous width, since pure geometry cannot measure text
@@ -96,8 +97,9 @@ def _shape(
     if isinstance(mark, Line):
         pixels = zip(x.pixels(mark.x), y.pixels(mark.y), strict=True)
         points = [f"{a:.1f},{b:.1f}" for a, b in pixels]
-        # The first point is repeated so that a line of one point shows as a dot.
-        outline = "M" + "L".join(points[:1] + points) if points else ""
+        outline = "M" + "L".join(points) if points else ""
+        if len(points) == 1:  # it shows as a dot, but only if it has some length
+            outline += "h0.1"
         return Path(outline, mark.colour, mark.width, mark.dashed)
     if isinstance(mark, Band):
         around = x.pixels([*mark.x, *mark.x[::-1]]), y.pixels([*mark.low, *mark.high[::-1]])
@@ -118,8 +120,7 @@ def _width(text: str) -> float:
 
 
 def _shortened(text: str, room: float) -> str:
-    most = max(int(room / _CHARACTER), 2)
-    return text if len(text) <= most else text[: most - 1] + "…"
+    return clipped(text, max(int(room / _CHARACTER), 2))
 
 
 def _extent(line: Line, x: Scale, y: Scale, width: float) -> tuple[float, float]:

@@ -5,7 +5,7 @@ from dataclasses import replace
 from tabtrain.protocol.panels import Axis, Bars, Chart, Label, Mark, Raster, Segments
 
 # Pixels from the canvas's edges to the first and last columns. The layers' buttons are spaced
-# between the same margins, in 6-playground.css.
+# between the same margins, in site/routes/playground.css.
 _LEFT, _RIGHT = 66, 42
 _MOST_PITCH = 56  # pixels from one row to the next
 _FILL = 0.84  # of the pitch that a map takes up

@@ -34,7 +34,7 @@ def _parsed(outline: str) -> dom.Element:
 class Painter:
     def __init__(self, canvas: dom.Element, redraw: Callable[[], None]) -> None:
         self.size = (0.0, 0.0)  # in CSS pixels, and nothing while the canvas is not shown
-        self._canvas, self._pen = canvas, canvas.getContext("2d")
+        self._canvas, self._context = canvas, canvas.getContext("2d")
         self._dark = False
 
         def resized(entries: dom.Element, observer: dom.Element) -> None:
@@ -48,44 +48,44 @@ class Painter:
     def paint(self, scene: Scene | None) -> None:
         if not all(self.size):
             return
-        canvas, pen, density = self._canvas, self._pen, dom.window.devicePixelRatio
+        canvas, context, density = self._canvas, self._context, dom.window.devicePixelRatio
         width, height = (round(side * density) for side in self.size)
         if (canvas.width, canvas.height) != (width, height):
             canvas.width, canvas.height = width, height
-        pen.setTransform(density, 0, 0, density, 0, 0)
-        pen.clearRect(0, 0, width / density, height / density)
+        context.setTransform(density, 0, 0, density, 0, 0)
+        context.clearRect(0, 0, width / density, height / density)
         if scene is None:
             return
         self._dark = _DARK.matches
-        pen.lineJoin = "round"
+        context.lineJoin = "round"
         for path in (*scene.grid, *scene.keys):
             self._path(path)
-        pen.save()
-        pen.beginPath()
-        pen.rect(*scene.plot)
-        pen.clip()
+        context.save()
+        context.beginPath()
+        context.rect(*scene.plot)
+        context.clip()
         for mark in scene.marks:
             if isinstance(mark, Path):
                 self._path(mark)
             else:
                 self._picture(mark)
-        pen.restore()
+        context.restore()
         self._texts(scene.texts)
 
     def _colour(self, name: str) -> str:
         return _token(name, self._dark)
 
     def _path(self, path: Path) -> None:
-        pen, outline = self._pen, _parsed(path.outline)
-        pen.globalAlpha = path.opacity
+        context, outline = self._context, _parsed(path.outline)
+        context.globalAlpha = path.opacity
         if path.width:
-            pen.strokeStyle, pen.lineWidth = self._colour(path.colour), path.width
-            pen.setLineDash(_DASHES[path.dashed])
-            pen.lineCap = "butt" if path.dashed else "round"  # round dashes are slow to draw
-            pen.stroke(outline)
+            context.strokeStyle, context.lineWidth = self._colour(path.colour), path.width
+            context.setLineDash(_DASHES[path.dashed])
+            context.lineCap = "butt" if path.dashed else "round"  # round dashes are slow to draw
+            context.stroke(outline)
         else:
-            pen.fillStyle = self._colour(path.colour)
-            pen.fill(outline)
+            context.fillStyle = self._colour(path.colour)
+            context.fill(outline)
 
     def _picture(self, picture: Picture) -> None:
         raster = picture.raster
@@ -99,18 +99,21 @@ class Painter:
         image = _SCRATCH.createImageData(*size)
         image.data.assign(pixels)
         _SCRATCH.putImageData(image, 0, 0)
-        self._pen.globalAlpha, self._pen.imageSmoothingEnabled = raster.opacity, raster.smooth
-        self._pen.drawImage(scratch, *picture.box)
+        self._context.globalAlpha, self._context.imageSmoothingEnabled = (
+            raster.opacity,
+            raster.smooth,
+        )
+        self._context.drawImage(scratch, *picture.box)
 
     def _texts(self, texts: Sequence[Text]) -> None:
-        pen = self._pen
-        pen.font, pen.textBaseline = f"{FONT_SIZE}px {self._colour('font')}", "middle"
-        pen.globalAlpha, pen.lineWidth, pen.strokeStyle = 1, 4, self._colour("surface")
-        pen.setLineDash(_DASHES[False])
-        fill_text, style = pen.fillText, None
+        context = self._context
+        context.font, context.textBaseline = f"{FONT_SIZE}px {self._colour('font')}", "middle"
+        context.globalAlpha, context.lineWidth, context.strokeStyle = 1, 4, self._colour("surface")
+        context.setLineDash(_DASHES[False])
+        fill_text, style = context.fillText, None
         for text in texts:
             if style != (style := (text.colour, text.align)):
-                pen.fillStyle, pen.textAlign = self._colour(text.colour), text.align
+                context.fillStyle, context.textAlign = self._colour(text.colour), text.align
             if text.halo:
-                pen.strokeText(text.text, text.x, text.y)
+                context.strokeText(text.text, text.x, text.y)
             fill_text(text.text, text.x, text.y)

@@ -11,9 +11,9 @@ _FAR = 1e6  # pixels; painters misdraw beyond some such distance
 class Scale:
     def __init__(self, axis: Axis, start: float, end: float) -> None:
         self.axis, self.start, self.end = axis, start, end
-        self._low, high = (self._warp(edge) for edge in (axis.low, axis.high))
-        self._slope = (end - start) / ((high - self._low) or 1)
-        self._mapping = start, self._low, self._slope, axis.log
+        self._low, high = (self._transform(edge) for edge in (axis.low, axis.high))
+        self._per_unit = (end - start) / ((high - self._low) or 1)
+        self._mapping = start, self._low, self._per_unit, axis.log
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Scale) and self._mapping == other._mapping
@@ -21,25 +21,25 @@ class Scale:
     def __hash__(self) -> int:
         return hash(self._mapping)
 
-    def _warp(self, value: float) -> float:
+    def _transform(self, value: float) -> float:
         return math.log10(max(value, 1e-300)) if self.axis.log else value
 
     def pixels(self, values: Iterable[float]) -> list[float]:
-        slope, start, low = self._slope, self.start, self._low
-        warped = map(self._warp, values) if self.axis.log else values
+        per_unit, start, low = self._per_unit, self.start, self._low
+        transformed = map(self._transform, values) if self.axis.log else values
         return [
             pixel
-            if -_FAR < (pixel := start + (value - low) * slope) < _FAR
+            if -_FAR < (pixel := start + (value - low) * per_unit) < _FAR
             else math.copysign(_FAR, pixel)
-            for value in warped
+            for value in transformed
         ]
 
     def pixel(self, value: float) -> float:
         return self.pixels([value])[0]
 
     def value(self, pixel: float) -> float:
-        warped = self._low + (pixel - self.start) / self._slope
-        return 10**warped if self.axis.log else warped
+        transformed = self._low + (pixel - self.start) / self._per_unit
+        return 10**transformed if self.axis.log else transformed
 
 
 def _tick_text(value: float, step: float) -> str:
@@ -54,7 +54,10 @@ def _tick_text(value: float, step: float) -> str:
 
 
 def ticks(axis: Axis, most: int) -> list[tuple[float, str]]:
-    """Round values inside the axis, with their labels."""
+    """Round values inside the axis, with their labels: multiples of 1, 2 or 5 times a power of ten.
+
+    After Heckbert (1990), "Nice Numbers for Graph Labels".
+    """
     if axis.names:
         return list(enumerate(axis.names))
     span = axis.high - axis.low

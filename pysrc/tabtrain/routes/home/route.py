@@ -16,7 +16,7 @@ def setup(values: Values) -> LineSetup:
     return LineSetup(
         start=(round(right - left, 4), round(left, 4)),
         rate=values["rate"],
-        epochs=math.ceil(math.log(1e-12) / math.log(shrink)),
+        epochs=math.ceil(math.log(1e-12) / math.log(shrink)),  # until only rounding is left
         points=values["points"],
         scaling="standardise",
         drawn=True,

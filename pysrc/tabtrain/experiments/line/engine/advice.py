@@ -4,6 +4,10 @@ from tabtrain.experiments.line.engine.data import LineData
 from tabtrain.experiments.line.engine.line_views import Path, equation
 from tabtrain.experiments.line.messages import LineSetup
 
+_USELESS_RATE = 0.001  # it would take longer to move the intercept than any run may last
+_CLOSE = 0.01  # of the least loss
+_TIMID = 1 / 20  # of the largest stable rate, below which a higher one is safe to advise
+
 
 def _scaling_advice(setup: LineSetup) -> str:
     """The switch that rescales x, if the lesson has one and it is off."""
@@ -17,11 +21,10 @@ def _either(*remedies: str) -> str:
     return f"{text[0].upper()}{text[1:]}."
 
 
-def on_divergence(setup: LineSetup, data: LineData) -> str:
+def after_divergence(setup: LineSetup, data: LineData) -> str:
     opening = "The run diverged: each step overshot the valley and landed higher up its other side."
     limit, rescale = data.largest_stable_rate(), _scaling_advice(setup)
-    # So low a rate would take longer to move the intercept than any run may last.
-    if rescale and limit < 0.001:
+    if rescale and limit < _USELESS_RATE:
         return f"{opening} These x values are too large to train on as they are. {_either(rescale)}"
     return (
         f"{opening} {_either('lower the learning rate', rescale)} "
@@ -29,20 +32,21 @@ def on_divergence(setup: LineSetup, data: LineData) -> str:
     )
 
 
-def on_finishing(setup: LineSetup, data: LineData, path: Path) -> str:
+def after_finishing(setup: LineSetup, data: LineData, path: Path) -> str:
     assert data.exact
     if data.is_least_squares(*path[-1]):
         return "Settled on the least-squares line: no line has a lower loss."
     loss, least = data.loss(*path[-1]), data.loss(*data.exact)
     best = "the least-squares line, " + equation(*data.exact).replace(" ", "\N{NO-BREAK SPACE}")
-    if loss <= 1.01 * least:
-        return f"Finished close to {best}, whose loss is less than 1% lower."
+    if loss <= (1 + _CLOSE) * least:
+        return f"Finished close to {best}, whose loss is less than {_CLOSE:.0%} lower."
     latest = [data.loss(*line) for line in path[-10:]]
-    if latest != sorted(latest, reverse=True) and loss > data.loss(*path[len(path) * 3 // 4]) / 2:
+    has_stalled = loss > data.loss(*path[len(path) * 3 // 4]) / 2  # over the last quarter
+    if has_stalled and latest != sorted(latest, reverse=True):
         smaller = "use larger batches" if setup.batch < len(data.x) else ""
         advice = f"It is jumping about. {_either('lower the learning rate', smaller)}"
     else:
-        timid = setup.rate < data.largest_stable_rate() / 20
+        timid = setup.rate < data.largest_stable_rate() * _TIMID
         remedies = "train for longer", "raise the learning rate" if timid else ""
         advice = f"It was still improving. {_either(*remedies, _scaling_advice(setup))}"
     return f"Finished short of {best}. {advice}"

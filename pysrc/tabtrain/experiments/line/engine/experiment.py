@@ -20,7 +20,7 @@ from tabtrain.protocol.messages import Readouts, Request, RunState
 from tabtrain.protocol.panels import Chart, Code, Grid
 from tabtrain.protocol.settings import Number
 
-_QUERY = Number("x", "x", 10.0, -1e9, 1e9)
+_X_TO_PREDICT = Number("x", "x", 10.0, -1e9, 1e9)
 _BLOWN_UP = 1e8  # times the first loss: long before float64 overflows, and past any doubt
 _RUNNING_AWAY = 100  # the same, where the arithmetic proves that it will never come back
 
@@ -28,7 +28,7 @@ _RUNNING_AWAY = 100  # the same, where the arithmetic proves that it will never 
 class LineFit(Experiment[LineSetup]):
     def __init__(self, setup: LineSetup, memory: dict[str, Any]) -> None:
         super().__init__(setup, memory)
-        self._query: float | None = None
+        self._x_to_predict: float | None = None
         self._begin(setup.start[0], setup.start[1])
 
     def _begin(self, slope: float, intercept: float) -> None:
@@ -87,7 +87,7 @@ class LineFit(Experiment[LineSetup]):
         last = data.loss(*self.path[-1])
         if not self.training.done or is_far_worse(first, last) or (unstable and last > first):
             self._diverged = True
-            raise DivergedError(advice.on_divergence(setup, data))
+            raise DivergedError(advice.after_divergence(setup, data))
 
     def first_and_latest_loss(self) -> tuple[float, float] | None:
         if not self.losses:
@@ -117,7 +117,7 @@ class LineFit(Experiment[LineSetup]):
             )
         if state != "done":
             return {"running": "Descending…", "paused": "Paused."}.get(state, "")
-        return advice.on_finishing(self.setup, data, self.path)
+        return advice.after_finishing(self.setup, data, self.path)
 
     def readouts(self) -> Readouts:
         slope, intercept = self.path[-1]
@@ -125,14 +125,14 @@ class LineFit(Experiment[LineSetup]):
         readouts["equation"] = line_views.equation(slope, intercept)
         if len(self.data.x):
             readouts["loss"] = self.data.loss(slope, intercept)
-        if self._query is not None and not self._diverged:
-            readouts["prediction"] = slope * self._query + intercept
+        if self._x_to_predict is not None and not self._diverged:
+            readouts["prediction"] = slope * self._x_to_predict + intercept
         return readouts
 
     def answer(self, request: Request[Any]) -> None:
         assert isinstance(request, PredictAt)
-        self._query = None  # in case the next line refuses it
-        self._query = _QUERY.parse(request.x)
+        self._x_to_predict = None  # in case the next line refuses it
+        self._x_to_predict = _X_TO_PREDICT.parse(request.x)
 
     @panel("fit")
     def view_fit(self) -> Chart:
@@ -176,7 +176,7 @@ class LineFit(Experiment[LineSetup]):
     def view_code(self) -> Code | None:
         if self.training is None:
             return None
-        return Code(line_script(self.setup, self.data, self.path[0], self._query))
+        return Code(line_script(self.setup, self.data, self.path[0], self._x_to_predict))
 
 
 EXPERIMENT = LineFit

@@ -22,11 +22,8 @@ def line_script(
     if setup.scaling != "none":
         scale = "x.std()" if data.scale != 1 else "1"
         lines.append(f"centre, scale = x.mean(), {scale}  # descent is quickest on centred x")
-        inputs, weight, bias = (
-            "(x - centre) / scale",
-            f"{weight} * scale",
-            f"{bias} + {weight} * centre",
-        )
+        inputs = "(x - centre) / scale"
+        weight, bias = f"{weight} * scale", f"{bias} + {weight} * centre"
         unscale = ["m, b = m / scale, b - m / scale * centre"]
 
     optimizer = optimizer_source(setup.optimizer, setup.rate)

@@ -16,7 +16,7 @@ from tabtrain.routes.console.messages import (
     Frame,
     Picture,
 )
-from tabtrain.words import counted
+from tabtrain.words import clipped, counted
 
 _SKIPPED = "…"
 _PICTURE_DENSITY, _LONGEST_SIDE = 200, 2400  # pixels an inch, and pixels
@@ -54,7 +54,7 @@ def _cell(value: object) -> str:
         text = str(round(number, 6)) if 0.001 <= abs(number) < 1e16 else f"{number:.6}"
     else:
         text = str(value)
-    return text if len(text) <= LONGEST_CELL else text[: LONGEST_CELL - 1] + _SKIPPED
+    return clipped(text, LONGEST_CELL)
 
 
 def _frame(frame: Any) -> Frame:

@@ -17,7 +17,7 @@ from tabtrain.routes.console.messages import MOST_CHARACTERS, Gap, Report, Text,
 
 _BURST, _PER_SECOND = 100, 50  # messages
 _COST_OF_DRAWING = 5  # a table or a chart, in messages
-_PATIENCE = 0.1  # seconds for which output may be held back
+_LONGEST_DELAY = 0.1  # seconds for which output may be held back
 
 Later = Callable[[float, Callable[[], None]], object]
 
@@ -54,13 +54,13 @@ class Outbox:
                 self._shorten()
             # In a flood the trace function reads the clock, but a loop inside C has no lines.
             if self._due is None or len(self._texts) % 256 < 2:
-                self._offer(1)
+                self._send_or_hold(1)
         return len(text)
 
     def draw(self, chart: Callable[[], Chart | None]) -> None:
         """Replace the live chart. One that is replaced before it is sent is never made."""
         self._chart = chart
-        self._offer(_COST_OF_DRAWING)
+        self._send_or_hold(_COST_OF_DRAWING)
 
     def show(self, report: Report) -> None:
         """Send a table or a picture. These cannot be batched, so a flood of them has to wait."""
@@ -103,7 +103,7 @@ class Outbox:
             room -= len(text)
         self._texts = kept[::-1]
 
-    def _offer(self, cost: int) -> None:
+    def _send_or_hold(self, cost: int) -> None:
         if self._due is not None:
             if self._clock() >= self._due:
                 self.flush()
@@ -115,8 +115,8 @@ class Outbox:
     def _hold(self) -> None:
         if not self._timer_set:  # for code that awaits, and so runs no lines
             self._timer_set = True
-            self._later(_PATIENCE, self._timer_fired)
-        self._due, self._other_tracer = self._clock() + _PATIENCE, sys.gettrace()
+            self._later(_LONGEST_DELAY, self._timer_fired)
+        self._due, self._other_tracer = self._clock() + _LONGEST_DELAY, sys.gettrace()
         frame: FrameType | None = inspect.currentframe()
         while frame:
             if frame.f_globals is not globals():

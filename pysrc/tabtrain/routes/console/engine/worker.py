@@ -14,9 +14,9 @@ import tabtrain_host
 
 from tabtrain import resources
 from tabtrain.protocol.port import Port
+from tabtrain.routes.console.engine.lazy_downloads import LazyDownloads
 from tabtrain.routes.console.engine.outbox import Outbox
 from tabtrain.routes.console.engine.runner import Runner
-from tabtrain.routes.console.engine.supplies import Supplies
 from tabtrain.routes.console.messages import Loading, Run
 
 _FOLDER = Path("/console")
@@ -28,13 +28,13 @@ class _Worker:
         self._runner = Runner(self._outbox, _FOLDER, send_files)
         self._run: asyncio.Future[None] | None = None
         sys.modules["__main__"] = self._runner.module  # where pickle and dataclasses look
-        supplies = Supplies(
+        downloads = LazyDownloads(
             list(tabtrain_host.assetNames),
             sys.modules["sitecustomize"].download,
             lambda what: self._outbox.post(Loading(what)),
         )
-        sys.meta_path.append(supplies)
-        resources.ROOT = supplies.root()
+        sys.meta_path.append(downloads)
+        resources.ROOT = downloads.root()
         resources.DATA = resources.ROOT / "data"
         sleep = time.sleep
 

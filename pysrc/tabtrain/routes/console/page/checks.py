@@ -43,7 +43,7 @@ def _is_line(mark: object) -> bool:
     return False
 
 
-def is_sound(report: object) -> bool:
+def is_well_formed(report: object) -> bool:
     match report:
         case Text(text, "printed" | "value" | "error"):
             return _are_labels(text, longest=console.MOST_CHARACTERS)

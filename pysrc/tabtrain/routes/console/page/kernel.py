@@ -7,7 +7,7 @@ from typing import Any
 from tabtrain.page import dom
 from tabtrain.protocol.port import Port
 from tabtrain.routes.console.messages import Finished, Report, Run
-from tabtrain.routes.console.page.checks import is_sound
+from tabtrain.routes.console.page.checks import is_well_formed
 from tabtrain.routes.console.page.folder import Folder
 
 _LONGEST_PATH = 4096
@@ -40,7 +40,7 @@ class Kernel:
         boot = dom.window.tabtrain
         self._worker = boot.startWorker("tabtrain.routes.console.engine.worker", self._on_status)
         self._worker.port.addEventListener("message", self._on_file)
-        self._port = Port(self._worker.port, self._reported, accepts=is_sound)
+        self._port = Port(self._worker.port, self._reported, accepts=is_well_formed)
         for name, content in self._folder.files.items():
             self.give(name, content)
 

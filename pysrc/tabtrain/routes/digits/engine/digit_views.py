@@ -19,16 +19,15 @@ def image_chart(image: Array, summary: str) -> Chart:
     return Chart(Axis(), Axis(), [picture], summary, "none")
 
 
-def chances_chart(chances: Array) -> Chart:
-    digits, best = np.arange(10), int(chances.argmax())
+def probabilities_chart(probabilities: Array) -> Chart:
+    digits, best, percent = np.arange(10), int(probabilities.argmax()), 100 * probabilities
     marks: list[Mark] = []
     for colour, chosen in (("muted", digits != best), ("accent", digits == best)):
-        x, heights = digits[chosen], 100 * chances[chosen]
-        marks.append(
-            Bars(floats(x - 0.38), floats(0 * x), floats(x + 0.38), floats(heights), colour)
-        )
-    marks.append(Label(best, 100 * float(chances[best]) + 6, f"{chances[best]:.0%}", "accent"))
-    summary = ", ".join(f"{digit}: {chances[digit]:.0%}" for digit in (-chances).argsort())
+        x = digits[chosen]
+        left, bottom, right, top = map(floats, (x - 0.38, 0 * x, x + 0.38, percent[chosen]))
+        marks.append(Bars(left, bottom, right, top, colour))
+    marks.append(Label(best, float(percent[best]) + 6, f"{percent[best]:.0f}%", "accent"))
+    summary = ", ".join(f"{digit}: {percent[digit]:.0f}%" for digit in (-percent).argsort())
     y = Axis("probability (%)", 0, 112)
     return Chart(Axis("digit", -0.7, 9.7, names=DIGITS), y, marks, f"Probabilities. {summary}.")
 
@@ -57,11 +56,11 @@ def weights_chart(kernel: Array) -> Chart:
     return Chart(Axis(), Axis("", -_WEIGHT_ROWS, 0), [picture], summary, "none")
 
 
-def mistakes_chart(test: Examples, chances: Array) -> Chart | None:
+def mistakes_chart(test: Examples, probabilities: Array) -> Chart | None:
     """The misread images whose true digit was given the lowest probability."""
-    read = chances.argmax(axis=1)
-    wrong = np.flatnonzero(read != test.targets)
-    worst = wrong[chances[wrong, test.targets[wrong]].argsort()][: _COLUMNS * _MISTAKE_ROWS]
+    predicted = probabilities.argmax(axis=1)
+    wrong = np.flatnonzero(predicted != test.targets)
+    worst = wrong[probabilities[wrong, test.targets[wrong]].argsort()][: _COLUMNS * _MISTAKE_ROWS]
     if not len(worst):
         return None
     cells = atlas(test.inputs[worst].reshape(-1, SIDE, SIDE), _COLUMNS, (1, 12, 1, 0))
@@ -70,7 +69,7 @@ def mistakes_chart(test: Examples, chances: Array) -> Chart | None:
     said = []
     for place, index in enumerate(worst.tolist()):
         row, column = divmod(place, _COLUMNS)
-        marks.append(Label(column + 0.5, -row - 0.8, f"{test.targets[index]}→{read[index]}"))
-        said.append(f"image {index + 1}, a {test.targets[index]} read as {read[index]}")
+        marks.append(Label(column + 0.5, -row - 0.8, f"{test.targets[index]}→{predicted[index]}"))
+        said.append(f"image {index + 1}, a {test.targets[index]} read as {predicted[index]}")
     summary = f"{len(wrong):,} test images are misread. The worst: {'; '.join(said[:5])}."
     return Chart(Axis("", 0, _COLUMNS), Axis("", -_MISTAKE_ROWS, 0), marks, summary, "none")

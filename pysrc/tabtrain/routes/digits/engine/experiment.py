@@ -23,7 +23,7 @@ from tabtrain.protocol.settings import Number
 from tabtrain.resources import TEST_IMAGES, TRAINING_IMAGES
 from tabtrain.routes.digits.engine import digit_views as views
 from tabtrain.routes.digits.engine.convolution_views import filters_chart, maps_charts
-from tabtrain.routes.digits.engine.network import digits_model, digits_script, rate_of
+from tabtrain.routes.digits.engine.network import digits_model, digits_script, rate_schedule
 from tabtrain.routes.digits.engine.teaching import teach
 from tabtrain.routes.digits.messages import (
     DigitsSetup,
@@ -41,20 +41,20 @@ _IMAGE = Number("image", "The test image", None, 1, TEST_IMAGES)
 class Digits(Experiment[DigitsSetup]):
     def __init__(self, setup: DigitsSetup, memory: dict[str, Any]) -> None:
         super().__init__(setup, memory)
-        self.model, self._rate = digits_model(setup), rate_of(setup)
+        self.model, self._schedule = digits_model(setup), rate_schedule(setup)
         self._convolutions = [each for each in self.model.layers if isinstance(each, Conv2D)]
-        self._tests = 2 if setup.filters else 4  # in each epoch; they cost a convolution more
+        self._tests_per_epoch = 2 if setup.filters else 4  # they cost a convolution more
         self._training: Training | None = None
         self._curves: dict[Readout, list[float]] = {"loss": [], "test-loss": [], "accuracy": []}
         self._scores: dict[Readout, float] = {}
         self._first_loss = 0.0  # on the test images
         self._panels: dict[str, Panel | None] = {}  # made after each test, and not at every frame
         self._image: Array | None = None  # what is being read
-        self._picked: int | None = None  # its place among the test images
-        self._chances: Array | None = None
+        self._test_index: int | None = None  # its place among the test images
+        self._probabilities: Array | None = None
         self._maps: dict[str, Chart] = {}
         self._taught: list[tuple[Array, int]] = []
-        self._lesson = ""  # what came of teaching it the present digit
+        self._teaching_outcome = ""  # what came of teaching it the present digit
 
     def prepare(self) -> Iterator[object]:
         if "digits" not in self.memory:
@@ -65,10 +65,10 @@ class Digits(Experiment[DigitsSetup]):
         setup = self.setup
         self._training = Training(self.model, *train, epochs=setup.epochs, batch_size=setup.batch)
         yield None
-        yield from self._score()
+        yield from self._evaluate()
         self._first_loss = self._scores["test-loss"]
 
-    def _score(self) -> Iterator[bool]:
+    def _evaluate(self) -> Iterator[bool]:
         """Run the test images through the network, a block at a time, and draw the results."""
         images, digits = self._test
         blocks = []
@@ -80,17 +80,17 @@ class Digits(Experiment[DigitsSetup]):
             yield False
         with np.errstate(all="ignore"):
             logits = np.vstack(blocks)
-            chances, read = softmax.forward(logits), logits.argmax(axis=1)
+            probabilities, predicted = softmax.forward(logits), logits.argmax(axis=1)
             self._scores["test-loss"] = float(cross_entropy(digits, logits, from_logits=True))
-            self._scores["accuracy"] = float((read == digits).mean())
+            self._scores["accuracy"] = float((predicted == digits).mean())
             if not self._convolutions:
                 first = next(each for each in self.model.layers if isinstance(each, Dense))
                 self._panels["weights"] = views.weights_chart(first.kernel.data)
         if self._has_learned():
-            counts = confusion_counts(digits, read, 10)
+            counts = confusion_counts(digits, predicted, 10)
             self._panels["confusion"] = confusion_grid(counts, views.DIGITS)
-            self._panels["mistakes"] = views.mistakes_chart(self._test, chances)
-        self._read()
+            self._panels["mistakes"] = views.mistakes_chart(self._test, probabilities)
+        self._classify()
 
     def _has_learned(self) -> bool:
         return bool(self._training and self._training.batches)
@@ -102,17 +102,17 @@ class Digits(Experiment[DigitsSetup]):
         try:
             for _ in training:
                 losses.append(training.batch_loss)
-                tests_due = training.batches * self._tests // training.batches_per_epoch
+                tests_due = training.batches * self._tests_per_epoch // training.batches_per_epoch
                 if tests_due > len(self._curves["loss"]):
-                    yield from self._score()
+                    yield from self._evaluate()
                     self._extend_curves(loss=sum(losses) / len(losses))
                     losses.clear()
                     if not training.done:
-                        yield tests_due % self._tests == 0
+                        yield tests_due % self._tests_per_epoch == 0
                 else:
                     yield False
         except DivergedError:
-            yield from self._score()
+            yield from self._evaluate()
             raise DivergedError(
                 "The run diverged: its steps were so long that the weights grew without bound. "
                 f"{lower_rate_advice(self.setup.rate)}."
@@ -127,8 +127,9 @@ class Digits(Experiment[DigitsSetup]):
         if len(history):  # a whole epoch's mean, as the code prints it
             self._scores["loss"] = history["loss"][-1]
         series = {"training": ("train", curves["loss"]), "test": ("test", curves["test-loss"])}
-        self._panels["loss"] = loss_chart(series, epochs, "epoch", "cross-entropy", 1 / self._tests)
-        self._panels["accuracy"] = views.accuracy_chart(curves["accuracy"], 1 / self._tests, epochs)
+        step = 1 / self._tests_per_epoch
+        self._panels["loss"] = loss_chart(series, epochs, "epoch", "cross-entropy", step)
+        self._panels["accuracy"] = views.accuracy_chart(curves["accuracy"], step, epochs)
 
     def steps_per_second(self) -> float:
         return 1.5
@@ -137,7 +138,7 @@ class Digits(Experiment[DigitsSetup]):
         return (self._first_loss, self._scores["test-loss"]) if self._has_learned() else None
 
     def progress(self) -> float:
-        return self._training.batches / self._rate.decay_steps if self._training else 0.0
+        return self._training.batches / self._schedule.decay_steps if self._training else 0.0
 
     def status(self, state: RunState) -> str:
         if "accuracy" not in self._scores:
@@ -156,8 +157,8 @@ class Digits(Experiment[DigitsSetup]):
     def readouts(self) -> Readouts:
         readouts: Readouts = {"epoch": self._training.epoch if self._training else 0}
         readouts.update(self._scores)
-        if self._chances is not None:
-            readouts["prediction"] = int(self._chances.argmax())
+        if self._probabilities is not None:
+            readouts["prediction"] = int(self._probabilities.argmax())
         return readouts
 
     def answer(self, request: Request[Any]) -> object:
@@ -166,50 +167,50 @@ class Digits(Experiment[DigitsSetup]):
         if isinstance(request, DownloadNetwork):
             return self._download(request.to)
         assert isinstance(request, ReadDigit)
-        self._take(request)
+        self._set_image(request)
         return None
 
-    def _take(self, request: ReadDigit) -> None:
-        self._image = self._picked = self._chances = None
-        self._maps, self._lesson = {}, ""
+    def _set_image(self, request: ReadDigit) -> None:
+        self._image = self._test_index = self._probabilities = None
+        self._maps, self._teaching_outcome = {}, ""
         if request.strokes:
             self._image = as_image(request.strokes)
         elif number := _IMAGE.parse(request.image):
-            self._picked = int(number) - 1
-            self._image = self._test.inputs[self._picked]
-        self._read()
+            self._test_index = int(number) - 1
+            self._image = self._test.inputs[self._test_index]
+        self._classify()
 
-    def _read(self) -> None:
+    def _classify(self) -> None:
         if self._image is None:
             return
         with np.errstate(all="ignore"):
             if self._convolutions:
                 self._maps = maps_charts(self.model, self._image)
             if self._has_learned():
-                self._chances = np.nan_to_num(self.model.predict(self._image)[0])
+                self._probabilities = np.nan_to_num(self.model.predict(self._image)[0])
 
     def _teach(self, digit: int) -> Steps[None]:
         if self._image is None:
-            self._lesson = "Write a digit on the pad first."
-        elif self._picked is not None:
-            self._lesson = (
+            self._teaching_outcome = "Write a digit on the pad first."
+        elif self._test_index is not None:
+            self._teaching_outcome = (
                 "It must not learn from a test image, or the test would no longer be a fair one. "
                 "Write a digit of your own."
             )
         elif not self._has_learned():
-            self._lesson = "Train the network first."
+            self._teaching_outcome = "Train the network first."
         else:
-            self._lesson, before = "Learning…", self._scores["accuracy"]
+            self._teaching_outcome, before = "Learning…", self._scores["accuracy"]
             # A second label for the same strokes corrects the first.
             others = [each for each in self._taught if not np.array_equal(each[0], self._image)]
             self._taught = [*others, (self._image, digit)]
             yield from teach(self.model, self._taught, self._train)
-            for _ in self._score():
+            for _ in self._evaluate():
                 yield 1.0
-            assert self._chances is not None
-            self._lesson = (
-                f"It now gives your {digit} a probability of {self._chances[digit]:.0%}. Test "
-                f"accuracy was {before:.1%}, and is {self._scores['accuracy']:.1%}."
+            assert self._probabilities is not None
+            self._teaching_outcome = (
+                f"It now gives your {digit} a probability of {self._probabilities[digit]:.0%}. "
+                f"Test accuracy was {before:.1%}, and is {self._scores['accuracy']:.1%}."
             )
 
     def _download(self, to: str) -> NetworkFile:
@@ -233,13 +234,13 @@ class Digits(Experiment[DigitsSetup]):
 
     @panel("taught")
     def view_taught(self) -> Prose | None:
-        return Prose(self._lesson) if self._lesson else None
+        return Prose(self._teaching_outcome) if self._teaching_outcome else None
 
     @panel("pad")
     def view_pad(self) -> Chart | None:
-        if self._image is None or self._picked is None:
+        if self._image is None or self._test_index is None:
             return None
-        return views.image_chart(self._image, f"Test image {self._picked + 1}.")
+        return views.image_chart(self._image, f"Test image {self._test_index + 1}.")
 
     @panel("seen")
     def view_seen(self) -> Chart | None:
@@ -249,21 +250,21 @@ class Digits(Experiment[DigitsSetup]):
         return views.image_chart(self._image, f"28 by 28 pixels, of which {inked} are inked.")
 
     @panel("chances")
-    def view_chances(self) -> Chart | None:
-        return None if self._chances is None else views.chances_chart(self._chances)
+    def view_probabilities(self) -> Chart | None:
+        return (
+            None if self._probabilities is None else views.probabilities_chart(self._probabilities)
+        )
 
     @panel("reading")
     def view_reading(self) -> Prose | None:
         if self._image is None:
             return None
         truth = ""
-        if self._picked is not None:
-            truth = (
-                f"Test image {self._picked + 1} is labelled {self._test.targets[self._picked]}. "
-            )
-        if self._chances is None:
+        if (index := self._test_index) is not None:
+            truth = f"Test image {index + 1} is labelled {self._test.targets[index]}. "
+        if self._probabilities is None:
             return Prose(f"{truth}The network knows no digits until you train it.")
-        return Prose(f"{truth}The network reads {self._chances.argmax()}.")
+        return Prose(f"{truth}The network reads {self._probabilities.argmax()}.")
 
     @panel("accuracy", "loss", "weights", "confusion", "mistakes")
     def view_test_result(self, name: str) -> Panel | None:

@@ -9,8 +9,10 @@ from tabtrain.resources import TRAINING_IMAGES
 from tabtrain.routes.digits.messages import DigitsSetup
 
 _KERNEL = 5  # large enough for a filter to look like a stroke
+_WARMUP_DIVISOR = 20  # the rate rises over a twentieth of the steps, while gradients are wild
 _WEIGHT_DECAY = 0.002  # of a convolutional network
-_MOMENTUM = 0.9  # of the running averages, which must keep up with a run of a few seconds
+_BATCH_NORM_MOMENTUM = 0.9  # its running averages must keep up with a run of a few seconds
+_TAUGHT = "# The page also learned from your digits, so its numbers differ."
 
 
 def _layers(setup: DigitsSetup) -> list[tuple[tt.Layer, str]]:
@@ -20,29 +22,30 @@ def _layers(setup: DigitsSetup) -> list[tuple[tt.Layer, str]]:
         found.append((tt.Reshape((SIDE, SIDE, 1)), f"tt.Reshape(({SIDE}, {SIDE}, 1))"))
         for filters in setup.filters:
             convolution = tt.Conv2D(filters, _KERNEL, activation="relu")
-            normalization = tt.BatchNormalization(momentum=_MOMENTUM)
+            normalization = tt.BatchNormalization(momentum=_BATCH_NORM_MOMENTUM)
             found.append((convolution, f"tt.Conv2D({filters}, {_KERNEL}, activation='relu')"))
             found.append((tt.MaxPooling2D(), "tt.MaxPooling2D()"))
-            found.append((normalization, f"tt.BatchNormalization(momentum={_MOMENTUM})"))
+            found.append((normalization, f"tt.BatchNormalization(momentum={_BATCH_NORM_MOMENTUM})"))
         found.append((tt.Flatten(), "tt.Flatten()"))
     found += [(tt.Dense(units, "relu"), f"tt.Dense({units}, 'relu')") for units in setup.layers]
     return [*found, (tt.Dense(10, "softmax"), "tt.Dense(10, 'softmax')")]
 
 
-def rate_of(setup: DigitsSetup) -> tt.CosineDecay:
+def rate_schedule(setup: DigitsSetup) -> tt.CosineDecay:
     steps = setup.epochs * -(-TRAINING_IMAGES // setup.batch)
-    return tt.CosineDecay(setup.rate, steps, warmup_steps=steps // 20)
+    return tt.CosineDecay(setup.rate, steps, warmup_steps=steps // _WARMUP_DIVISOR)
 
 
 def digits_model(setup: DigitsSetup) -> tt.Sequential:
     model = tt.Sequential([layer for layer, _ in _layers(setup)], seed=setup.seed)
     decay = _WEIGHT_DECAY if setup.filters else 0.0
-    model.compile(OPTIMIZERS[setup.optimizer](rate_of(setup), weight_decay=decay), "cross_entropy")
+    optimizer = OPTIMIZERS[setup.optimizer](rate_schedule(setup), weight_decay=decay)
+    model.compile(optimizer, "cross_entropy")
     return model
 
 
 def digits_script(setup: DigitsSetup, was_taught: bool) -> str:
-    rate = rate_of(setup)
+    rate = rate_schedule(setup)
     optimizer = optimizer_source(setup.optimizer, setup.rate).replace(f"={setup.rate}", "=rate", 1)
     if setup.filters:
         optimizer = f"{optimizer.removesuffix(')')}, weight_decay={_WEIGHT_DECAY})"
@@ -58,11 +61,7 @@ def digits_script(setup: DigitsSetup, was_taught: bool) -> str:
         f"model.compile({optimizer}, loss='cross_entropy')",
         f"history = model.fit(x, y, epochs={setup.epochs}, batch_size={setup.batch})",
         "",
-        *(
-            ["# The page also learned from your digits, so its numbers differ."]
-            if was_taught
-            else []
-        ),
+        *([_TAUGHT] if was_taught else []),
         "print(f\"loss {history['loss'][-1]:.4g}\")",
         "print(f'test loss {model.evaluate(x_test, y_test):.4g}')",
         PRINT_ACCURACY,

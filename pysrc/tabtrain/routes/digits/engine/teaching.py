@@ -1,4 +1,8 @@
-"""Learning from a visitor's own digits without forgetting everyone else's."""
+"""Learning from a visitor's own digits without forgetting everyone else's.
+
+This is fine-tuning with rehearsal: Robins (1995), "Catastrophic Forgetting, Rehearsal and
+Pseudorehearsal".
+"""
 
 from collections.abc import Sequence
 
@@ -12,9 +16,9 @@ from tabtrain.core.tensor import Tensor
 from tabtrain.drawn.examples import Examples
 from tabtrain.steps import Steps
 
-_RATE = 0.0002
-_MOST_STEPS = 150
-_SURE_ENOUGH = 0.9
+_RATE = 0.0002  # small, so that the other digits are hardly disturbed
+_MOST_STEPS = 150  # in case the label is one that it cannot learn
+_TARGET_PROBABILITY = 0.9
 # A batch has copies of the newest digit, some earlier ones, and training images.
 _NEWEST, _EARLIER, _REHEARSED = 4, 8, 52
 
@@ -32,7 +36,7 @@ def teach(model: Sequential, taught: Sequence[tuple[Array, int]], train: Example
         return cross_entropy([*digits, *train.targets[rows]], outputs)
 
     for step in range(_MOST_STEPS):
-        if model.predict(image)[0, digit] >= _SURE_ENOUGH:
+        if model.predict(image)[0, digit] >= _TARGET_PROBABILITY:
             break
         optimizer.minimize(loss)
         yield step / _MOST_STEPS

@@ -37,10 +37,10 @@ _OVERFIT_RATIO, _OVERFIT_MARGIN = 2, 0.1
 
 def _classes_in(data: Split) -> list[int]:
     """Those that have points, and at least two."""
-    present = {kind for part in data for kind in part.targets.tolist()}
-    for kind in (0, 1):
+    present = {label for part in data for label in part.targets.tolist()}
+    for label in (0, 1):
         if len(present) < 2:
-            present.add(kind)
+            present.add(label)
     return sorted(present)
 
 
@@ -116,8 +116,8 @@ class Playground(Experiment[PlaygroundSetup]):
             for new, old in pairs[:-2]:
                 new.data[...] = old.data
             for new, old in pairs[-2:]:  # the last layer's kernel and bias
-                for kind in set(classes) & set(self._classes):
-                    new.data[..., classes.index(kind)] = old.data[..., self._classes.index(kind)]
+                for label in set(classes) & set(self._classes):
+                    new.data[..., classes.index(label)] = old.data[..., self._classes.index(label)]
         self.model: Sequential = model
         self._classes: list[int] = classes  # the one that each output stands for
 
@@ -285,7 +285,7 @@ class Playground(Experiment[PlaygroundSetup]):
         (inputs, actual), count = self._test, self.model.widths[-1]
         predicted = self.model.predict(inputs).argmax(axis=1)
         return confusion_grid(
-            confusion_counts(actual, predicted, count), [CLASSES[kind] for kind in self._classes]
+            confusion_counts(actual, predicted, count), [CLASSES[label] for label in self._classes]
         )
 
     @panel("code")

@@ -61,7 +61,7 @@ def _maps(column: int, tiles: Array, classes: Sequence[int]) -> Raster:
     if classes:
         cells = atlas(tiles, 1, (0, _GAP, 0, _GAP))
         colour = np.arange(count).repeat(len(cells) // count)[:, None]
-        return raster(colour, cells, [f"class{kind}" for kind in classes], box, opacity=0.9)
+        return raster(colour, cells, [f"class{label}" for label in classes], box, opacity=0.9)
     largest = np.maximum(np.abs(tiles).max(axis=(1, 2), keepdims=True), 0.25)
     return signed_raster(atlas(tiles / largest, 1, (0, _GAP, 0, _GAP)), box, opacity=0.9)
 
@@ -97,7 +97,7 @@ def network_chart(
             marks.append(Label(column, -len(units) / 2 - 0.25, f"+{hidden}"))
     for unit, height in zip(shown[0].tolist(), _heights(len(shown[0])).tolist(), strict=True):
         marks.append(Label(0, height, inputs[unit], "ink", "right"))
-    for kind, height in zip(classes, _heights(len(classes)).tolist(), strict=True):
-        marks.append(Label(last, height, CLASSES[kind], "ink", "left"))
+    for label, height in zip(classes, _heights(len(classes)).tolist(), strict=True):
+        marks.append(Label(last, height, CLASSES[label], "ink", "left"))
     extent = max(map(len, shown)) / 2 + 0.5
     return Chart(Axis("", 0, last), Axis("", -extent, extent), marks, _summary(kernels), "none")

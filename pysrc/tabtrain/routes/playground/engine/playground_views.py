@@ -27,14 +27,14 @@ def point_marks(task: Task, data: Split) -> Iterator[Dots]:
         if task == "curve":
             yield dots(points[:, 0], targets, part, radius=4.5, hollow=hollow)
             continue
-        kinds = targets if task == "classes" else (targets > 0).astype(int)
+        labels = targets if task == "classes" else (targets > 0).astype(int)
         radii = np.full(len(targets), 3.0)
         if task == "surface":
             radii = 2.0 + np.searchsorted(_SIZES, np.abs(targets))
-        for kind, radius in sorted(set(zip(kinds.tolist(), radii.tolist(), strict=True))):
-            x, y = points[(kinds == kind) & (radii == radius)].T
-            colour = f"class{kind}" if task == "classes" else ("negative", "positive")[kind]
-            yield dots(x, y, colour, radius=radius, symbol=SYMBOLS[kind], hollow=hollow)
+        for label, radius in sorted(set(zip(labels.tolist(), radii.tolist(), strict=True))):
+            x, y = points[(labels == label) & (radii == radius)].T
+            colour = f"class{label}" if task == "classes" else ("negative", "positive")[label]
+            yield dots(x, y, colour, radius=radius, symbol=SYMBOLS[label], hollow=hollow)
 
 
 def prediction_mark(outputs: Array, task: Task, classes: Sequence[int]) -> tuple[Mark, str]:
@@ -42,19 +42,18 @@ def prediction_mark(outputs: Array, task: Task, classes: Sequence[int]) -> tuple
     if task == "classes":
         count = outputs.shape[1]
         # Classes as rows: numpy is slow to reduce many short rows.
-        chances = outputs.T.copy().reshape(count, SIDE, SIDE)
-        best = chances.max(axis=0)
-        winners = sum(index * (chances[index] == best) for index in range(1, count))
+        probabilities = outputs.T.copy().reshape(count, SIDE, SIDE)
+        best = probabilities.max(axis=0)
+        winners = sum(index * (probabilities[index] == best) for index in range(1, count))
         winners = np.minimum(winners, count - 1)  # ties add up
         shares = np.bincount(winners.ravel(), minlength=count) / winners.size
         said = ", ".join(
-            f"{CLASSES[kind]} {share:.0%}" for kind, share in zip(classes, shares, strict=True)
+            f"{CLASSES[label]} {share:.0%}" for label, share in zip(classes, shares, strict=True)
         )
-        colours = [f"class{kind}" for kind in classes]
-        sureness = (best * count - 1) / (count - 1)
-        return raster(
-            winners, sureness, colours, _BOX, opacity=0.36
-        ), f"Share of the plane: {said}."
+        colours = [f"class{label}" for label in classes]
+        confidence = (best * count - 1) / (count - 1)
+        picture = raster(winners, confidence, colours, _BOX, opacity=0.36)
+        return picture, f"Share of the plane: {said}."
     values = np.nan_to_num(outputs[:, 0])
     low, high = (show_number(float(end), 2) for end in (values.min(), values.max()))
     said = f"The predictions run from {low} to {high}."

@@ -14,8 +14,8 @@ from tabtrain.errors import TabtrainError
 from tabtrain.routes.console.messages import LIBRARIES, PACKAGES
 
 
-class Supplies:
-    """A last resort on sys.meta_path. `download` blocks, and raises TabtrainError if it fails."""
+class LazyDownloads:
+    """The last finder on sys.meta_path. `download` blocks, and raises TabtrainError if it fails."""
 
     def __init__(
         self,
