@@ -134,7 +134,7 @@
       if (shift.left || shift.top) Object.assign(pressed.style, { position: "", zIndex: "", left: "", top: "" });
     });
     const options = { capture: true, signal: listeners.signal };
-    for (const type of ["mouseup", "pointercancel", "contextmenu", "keydown"]) addEventListener(type, letGo, options);
+    for (const type of ["mouseup", "pointercancel", "contextmenu", "keydown", "wheel"]) addEventListener(type, letGo, options);
     // A finger's click comes a moment after it lifts, and a list that drops down takes the release.
     addEventListener("pointerup", () => setTimeout(letGo, 100), options);
     if (pressed.matches("select")) setTimeout(letGo, 100);

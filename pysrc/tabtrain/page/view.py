@@ -244,6 +244,8 @@ class View:
 
     def handle(self, event: Any) -> None:
         kind, target = event.type, event.target
+        if kind in ("pointerdown", "keydown"):  # a slider that ends where it began is never final
+            self._is_mid_drag = False
         if kind == "click" and (button := target.closest("[data-action]")):
             self._act(button.dataset.action, button, repeat=event.detail > 1)
         elif kind in ("change", "input", "submit"):
