@@ -114,7 +114,7 @@
   let unpin = () => {};
   function pinPressed({ target, button }) {
     unpin();
-    const pressed = target.closest?.("button, a, summary, label, input, select, textarea, .frame");
+    const pressed = target.closest?.("label") ?? target.closest?.("button, a, summary, input, select, textarea, .frame");
     if (!pressed || button || !/static|relative/.test(getComputedStyle(pressed).position)) return;
     const place = pressed.getBoundingClientRect();
     const shift = { left: 0, top: 0 };
@@ -137,7 +137,7 @@
     for (const type of ["mouseup", "pointercancel", "contextmenu", "keydown", "wheel"]) addEventListener(type, letGo, options);
     // A finger's click comes a moment after it lifts, and a list that drops down takes the release.
     addEventListener("pointerup", () => setTimeout(letGo, 100), options);
-    if (pressed.matches("select")) setTimeout(letGo, 100);
+    if (target.matches("select")) setTimeout(letGo, 100);
   }
 
   function report(text, remedy, label = "Restart") {

@@ -202,3 +202,9 @@ def test_the_maps_of_a_digit_are_by_the_pad_and_only_for_layers_that_exist(new_t
     expect(
         phone.open("#/digits?network=conv&filters=8").page.locator(".second:visible")
     ).to_have_count(0)
+
+
+def test_a_finished_descent_fits_the_narrowest_phone(new_tab):
+    phone = new_tab(viewport={"width": 320, "height": 600})
+    phone.open("#/descent?pace=max").train()
+    assert phone.page.evaluate("document.documentElement.scrollWidth") == 320

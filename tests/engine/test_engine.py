@@ -55,3 +55,12 @@ def test_a_bad_form_value_spoils_only_its_answer():
     driver.ask("predict", {"x": "10"})
     assert driver.last.problems == {}
     assert driver.readouts["prediction"] == pytest.approx(23.516, abs=5e-4)
+
+
+@pytest.mark.parametrize(("is_kept", "epochs"), [(True, 7), (False, 0)])
+def test_an_earlier_run_comes_back_only_if_it_was_kept(is_kept, epochs):
+    driver, first_run = Driver("#/neuron?epochs=7").train(), 1
+    driver.send(Open, setup_for("#/neuron"), (), True, 0, [first_run] * is_kept)
+    assert driver.work().readouts["epoch"] == 0
+    driver.send(Open, setup_for("#/neuron?epochs=7"), (), True, first_run)
+    assert driver.work().readouts["epoch"] == epochs

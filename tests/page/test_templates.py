@@ -50,8 +50,6 @@ def benches(name, templates):
 
 @pytest.mark.parametrize("name", ROUTES)
 def test_every_action_has_a_handler_and_every_handler_a_button(name, templates, browser_modules):
-    if ROUTES[name].widgets:
-        pytest.skip("it names its widgets by strings")
     widgets = import_module(f"tabtrain.routes.{name}.page.widgets").WIDGETS
     handled = {action for widget in widgets for action in served_by(widget)}
     built_in = set(import_module("tabtrain.page.view").BENCH_ACTIONS)
@@ -67,8 +65,6 @@ def test_every_action_has_a_handler_and_every_handler_a_button(name, templates, 
 
 @pytest.mark.parametrize("name", ROUTES)
 def test_every_panel_and_readout_is_one_that_an_experiment_fills(name, templates):
-    if ROUTES[name].widgets:
-        pytest.skip("it names its panels by strings")
     for experiment, html in benches(name, templates):
         assert named("data-panel", html) - served_by(experiment).keys() == set()
         assert named("<output name", html) <= set(get_args(Readout))

@@ -11,7 +11,6 @@ import marshal
 import zipfile
 from collections import Counter, defaultdict
 from functools import partial
-from importlib.util import resolve_name
 from pathlib import Path
 
 from tabtrain.builder.modules import OWN, STANDARD, Modules, compiled_cached, own_sources
@@ -113,10 +112,8 @@ class Bundles:
         """The bundles that its page and its engine import, beyond those of the start."""
         modules, folder = self._modules, f"tabtrain.routes.{route.name}"
         own = modules.within(folder)
-        widgets = [resolve_name(name, folder) for name in route.widgets]
-        if route.group == "data":
-            widgets += _LATER_ON_THE_PAGE
-        page = modules.import_closure([*widgets, *(name for name in own if ".engine" not in name)])
+        later = () if route.is_lesson else _LATER_ON_THE_PAGE
+        page = modules.import_closure([*later, *(name for name in own if ".engine" not in name)])
         # The setup in a folder's messages.py is run by its engine/experiment.py.
         experiments = [
             f"{path.removesuffix('/messages.pyc').replace('/', '.')}.engine.experiment"

@@ -6,7 +6,7 @@ from typing import Any, Generic, TypeVar
 from tabtrain.core.training import Training
 from tabtrain.errors import DivergedError, TabtrainError
 from tabtrain.numbers import show_number
-from tabtrain.protocol.handlers import serve, served_by, serves
+from tabtrain.protocol.handlers import serves
 from tabtrain.protocol.messages import Readouts, Request, RunState, Setup
 from tabtrain.protocol.panels import Panel
 from tabtrain.steps import Steps
@@ -68,14 +68,6 @@ class Experiment(Generic[S]):
 
     def readouts(self) -> Readouts:
         return {}
-
-    def view(self, name: str) -> Panel | None:
-        kind: type = type(self)
-        if name not in served_by(kind):
-            old: Panel | None = getattr(self, f"view_{name}")()
-            return old
-        made: Panel | None = serve(self, name, name)
-        return made
 
     def answer(self, request: Request[Any]) -> object:
         """The request's answer or, to work in slices, Steps that return it."""

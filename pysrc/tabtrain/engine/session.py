@@ -14,6 +14,7 @@ from typing import Any
 
 from tabtrain.engine.experiment import Experiment, is_far_worse, require_no_worse, tracked
 from tabtrain.errors import DivergedError, TabtrainError
+from tabtrain.protocol.handlers import serve
 from tabtrain.protocol.messages import Ask, Event, Open, Reply, RunState, Setup, Snapshot, Steer
 from tabtrain.protocol.panels import Panel
 
@@ -270,7 +271,7 @@ class Session:
                 snapshot.status = experiment.status(self._state)
                 snapshot.progress = experiment.progress()
                 snapshot.readouts = experiment.readouts()
-                panels = {name: experiment.view(name) for name in self._panel_names}
+                panels = {name: serve(experiment, name, name) for name in self._panel_names}
                 if self._state in ("running", "paused"):
                     losses = experiment.first_and_latest_loss()
                     if losses and is_far_worse(*losses):

@@ -40,11 +40,9 @@ class App:
         route = dom.html.dataset.route  # boot.js has already put the route's elements in place
         notices.dismiss_all()
         if route not in self._views:
-            folder = f"tabtrain.routes.{route}"
-            listed = [import_module(name, folder).WIDGET for name in find_route(route).widgets]
-            widgets = (*(listed or import_module(f"{folder}.page.widgets").WIDGETS), HistoryButtons)
+            own = import_module(f"tabtrain.routes.{route}.page.widgets").WIDGETS
             root = self._main.firstElementChild
-            self._views[route] = View(find_route(route), root, widgets, self._send)
+            self._views[route] = View(find_route(route), root, (*own, HistoryButtons), self._send)
         self._view = self._views[route]
         self._view.follow(dom.window.location.hash, edited)
 

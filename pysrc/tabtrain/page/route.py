@@ -1,4 +1,8 @@
-"""What a route declares. Its prose and the places of its panels are in site/routes/NAME.html."""
+"""What a route declares. The build reads it too, without a browser.
+
+Its prose and the places of its panels are in site/routes/NAME.html, and its widgets are listed in
+its page/widgets.py.
+"""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -27,9 +31,6 @@ class Route:
     forms: Mapping[str, Callable[[dict[str, str]], Request[Any]]] = field(default_factory=dict)
     # Choices that change other settings' defaults: {setting: {option: {other setting: value}}}.
     presets: Mapping[str, Mapping[str, Values]] = field(default_factory=dict)
-    # Modules with a WIDGET, by name so that the build can read a route without a browser.
-    # ".page.pad" is in the route's own folder.
-    widgets: Sequence[str] = ()
     always_training: bool = False  # it has no Train button, and follows every change
     facts: Mapping[str, Any] = field(default_factory=dict)  # for the template
 

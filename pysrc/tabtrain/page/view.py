@@ -270,11 +270,11 @@ class View:
         bench = self._bench_of(button)
         if bench and action in BENCH_ACTIONS and not (repeat and action == "train"):
             self._operate(bench, action)
-        for widget in self.widgets:
-            kind: type = type(widget)
-            if action in served_by(kind):
-                serve(widget, action, button)
-            widget.dispatch(f"do_{action}", button)
+        handlers = [widget for widget in self.widgets if action in served_by(type(widget))]
+        if not handlers and action not in BENCH_ACTIONS:
+            raise LookupError(f"No widget of #/{self.route.name} has the action {action!r}.")
+        for widget in handlers:
+            serve(widget, action, button)
 
     def _operate(self, bench: Bench, action: str) -> None:
         if action == "reset":

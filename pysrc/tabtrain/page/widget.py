@@ -48,10 +48,6 @@ class Widget:
         """Change a panel just before it is drawn."""
         return panel
 
-    def dispatch(self, hook: str, argument: Any) -> None:
-        if handler := getattr(self, hook, None):
-            handler(argument)
-
     # The DOM events that the page listens to. They come while the widget's route is shown.
     def on_click(self, event: Any) -> None: ...
     def on_change(self, event: Any) -> None: ...

@@ -13,8 +13,7 @@ def serves(method: F, names: tuple[str, ...]) -> F:
     return method
 
 
-@cache
-def served_by(owner: type) -> dict[str, str]:
+def _served_by(owner: type) -> dict[str, str]:
     """For each name that a class or its bases serve, the method's name."""
     return {
         name: attribute
@@ -24,8 +23,10 @@ def served_by(owner: type) -> dict[str, str]:
     }
 
 
+served_by: Callable[[type], dict[str, str]] = cache(_served_by)
+
+
 def serve(owner: object, name: str, argument: object) -> Any:
-    kind: type = type(owner)
-    method = getattr(owner, served_by(kind)[name])
+    method = getattr(owner, served_by(type(owner))[name])
     function = getattr(method, "__wrapped__", method)  # under another decorator
     return method(argument) if function.__code__.co_argcount > 1 else method()

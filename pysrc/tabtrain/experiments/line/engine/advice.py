@@ -1,7 +1,7 @@
 """What to tell the visitor when a line's run has ended."""
 
+from tabtrain.experiments.line.engine.charts import Path, equation
 from tabtrain.experiments.line.engine.data import LineData
-from tabtrain.experiments.line.engine.line_views import Path, equation
 from tabtrain.experiments.line.messages import LineSetup
 
 _USELESS_RATE = 0.001  # it would take longer to move the intercept than any run may last

@@ -11,7 +11,7 @@ from tabtrain.core.optimizers import OPTIMIZERS
 from tabtrain.engine.experiment import Experiment, by_epoch, is_far_worse, panel
 from tabtrain.engine.plots import loss_chart
 from tabtrain.errors import DivergedError
-from tabtrain.experiments.line.engine import advice, line_views
+from tabtrain.experiments.line.engine import advice, charts
 from tabtrain.experiments.line.engine.data import LineData
 from tabtrain.experiments.line.engine.script import line_script
 from tabtrain.experiments.line.messages import LineSetup, PredictAt
@@ -122,7 +122,7 @@ class LineFit(Experiment[LineSetup]):
     def readouts(self) -> Readouts:
         slope, intercept = self.path[-1]
         readouts: Readouts = {"slope": slope, "intercept": intercept, "epoch": self._epoch()}
-        readouts["equation"] = line_views.equation(slope, intercept)
+        readouts["equation"] = charts.equation(slope, intercept)
         if len(self.data.x):
             readouts["loss"] = self.data.loss(slope, intercept)
         if self._x_to_predict is not None and not self._diverged:
@@ -135,35 +135,33 @@ class LineFit(Experiment[LineSetup]):
         self._x_to_predict = _X_TO_PREDICT.parse(request.x)
 
     @panel("fit")
-    def view_fit(self) -> Chart:
-        return line_views.fit_chart(self.setup, self.data, *self.path[-1])
+    def fit_panel(self) -> Chart:
+        return charts.fit_chart(self.setup, self.data, *self.path[-1])
 
     @panel("loss")
-    def view_loss(self) -> Chart | None:
+    def loss_panel(self) -> Chart | None:
         batches = self.setup.epochs * self.training.batches_per_epoch if self.training else 0
         return loss_chart(
             {"training": ("train", self.losses)}, batches, "batch", "mean squared error"
         )
 
     @panel("log")
-    def view_log(self) -> Grid | None:
+    def log_panel(self) -> Grid | None:
         first = max(len(self.losses) - 5, 0)
         rows = [(f"{n:,}", show_number(v, 6)) for n, v in enumerate(self.losses[first:], first + 1)]
         return Grid(("Batch", "Loss"), rows, marked=len(rows) - 1) if rows else None
 
     @panel("surface")
-    def view_surface(self) -> Chart:
+    def surface_panel(self) -> Chart:
         paths = self._paths | ({self.setup.optimizer: self.path} if self.losses else {})
-        return line_views.surface_chart(self.data, paths, self.path)
+        return charts.surface_chart(self.data, paths, self.path)
 
     @panel("arithmetic")
-    def view_arithmetic(self) -> Grid | None:
+    def arithmetic_panel(self) -> Grid | None:
         if not self.losses:
             return None
         before, after = self.path[-2:]
-        return line_views.arithmetic_grid(
-            self.setup, self.data, before, after, self._gradient(before)
-        )
+        return charts.arithmetic_grid(self.setup, self.data, before, after, self._gradient(before))
 
     def _gradient(self, at: tuple[float, float]) -> Array:
         line = tt.variable(at, "float64")
@@ -173,7 +171,7 @@ class LineFit(Experiment[LineSetup]):
         return np.asarray(gradient)
 
     @panel("code")
-    def view_code(self) -> Code | None:
+    def code_panel(self) -> Code | None:
         if self.training is None:
             return None
         return Code(line_script(self.setup, self.data, self.path[0], self._x_to_predict))

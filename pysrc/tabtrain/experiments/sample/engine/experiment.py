@@ -105,7 +105,7 @@ class SampleFit(JobExperiment[SampleSetup]):
             self.prediction = self.model.predictions(self._row)
 
     @panel("caution")
-    def view_caution(self) -> Prose:
+    def caution_panel(self) -> Prose:
         if self._diverged:
             return Prose("The run diverged, so there is no model to predict with.")
         if not (self.model and self.prediction):
@@ -126,7 +126,7 @@ class SampleFit(JobExperiment[SampleSetup]):
         return not value <= _ABSURD * self.memory["table"][self.setup.target].values.max()
 
     @panel("verdict")
-    def view_verdict(self) -> Prose | None:
+    def verdict_panel(self) -> Prose | None:
         if not (scores := self.scores):
             return None
         if scores.confusion:
@@ -134,7 +134,7 @@ class SampleFit(JobExperiment[SampleSetup]):
         return Prose(regression_verdict(scores, self.unit))
 
     @panel("runs")
-    def view_runs(self) -> Grid | None:
+    def runs_panel(self) -> Grid | None:
         columns = (
             "Run",
             "Network",
@@ -149,7 +149,7 @@ class SampleFit(JobExperiment[SampleSetup]):
         return Grid(columns, runs, marked=len(runs) - 1 if self.model else None) if runs else None
 
     @panel("code")
-    def view_code(self) -> Code:
+    def code_panel(self) -> Code:
         return Code(table_script(self.setup, self._row))
 
 

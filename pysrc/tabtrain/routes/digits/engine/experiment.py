@@ -21,8 +21,8 @@ from tabtrain.protocol.messages import Readout, Readouts, Request, RunState
 from tabtrain.protocol.panels import Chart, Code, Panel, Prose
 from tabtrain.protocol.settings import Number
 from tabtrain.resources import TEST_IMAGES, TRAINING_IMAGES
-from tabtrain.routes.digits.engine import digit_views as views
-from tabtrain.routes.digits.engine.convolution_views import filters_chart, maps_charts
+from tabtrain.routes.digits.engine import charts
+from tabtrain.routes.digits.engine.convolution_charts import filters_chart, maps_charts
 from tabtrain.routes.digits.engine.network import digits_model, digits_script, rate_schedule
 from tabtrain.routes.digits.engine.teaching import teach
 from tabtrain.routes.digits.messages import (
@@ -85,11 +85,11 @@ class Digits(Experiment[DigitsSetup]):
             self._scores["accuracy"] = float((predicted == digits).mean())
             if not self._convolutions:
                 first = next(each for each in self.model.layers if isinstance(each, Dense))
-                self._panels["weights"] = views.weights_chart(first.kernel.data)
+                self._panels["weights"] = charts.weights_chart(first.kernel.data)
         if self._has_learned():
             counts = confusion_counts(digits, predicted, 10)
-            self._panels["confusion"] = confusion_grid(counts, views.DIGITS)
-            self._panels["mistakes"] = views.mistakes_chart(self._test, probabilities)
+            self._panels["confusion"] = confusion_grid(counts, charts.DIGITS)
+            self._panels["mistakes"] = charts.mistakes_chart(self._test, probabilities)
         self._classify()
 
     def _has_learned(self) -> bool:
@@ -129,7 +129,7 @@ class Digits(Experiment[DigitsSetup]):
         series = {"training": ("train", curves["loss"]), "test": ("test", curves["test-loss"])}
         step = 1 / self._tests_per_epoch
         self._panels["loss"] = loss_chart(series, epochs, "epoch", "cross-entropy", step)
-        self._panels["accuracy"] = views.accuracy_chart(curves["accuracy"], step, epochs)
+        self._panels["accuracy"] = charts.accuracy_chart(curves["accuracy"], step, epochs)
 
     def steps_per_second(self) -> float:
         return 1.5
@@ -224,39 +224,39 @@ class Digits(Experiment[DigitsSetup]):
         return NetworkFile(f"digits{export.ending}", export.download(self.model, "network"))
 
     @panel("maps1", "pooled1", "maps2", "pooled2")
-    def view_feature_maps(self, name: str) -> Panel | None:
+    def feature_maps_panel(self, name: str) -> Panel | None:
         return self._maps.get(name)
 
     @panel("filters1", "filters2")
-    def view_filters(self, name: str) -> Panel | None:
+    def filters_panel(self, name: str) -> Panel | None:
         layers = self._convolutions[int(name[-1]) - 1 :]
         return filters_chart(layers[0]) if layers and self.model.built else None
 
     @panel("taught")
-    def view_taught(self) -> Prose | None:
+    def taught_panel(self) -> Prose | None:
         return Prose(self._teaching_outcome) if self._teaching_outcome else None
 
     @panel("pad")
-    def view_pad(self) -> Chart | None:
+    def pad_panel(self) -> Chart | None:
         if self._image is None or self._test_index is None:
             return None
-        return views.image_chart(self._image, f"Test image {self._test_index + 1}.")
+        return charts.image_chart(self._image, f"Test image {self._test_index + 1}.")
 
     @panel("seen")
-    def view_seen(self) -> Chart | None:
+    def seen_panel(self) -> Chart | None:
         if self._image is None:
             return None
         inked = np.count_nonzero(self._image > 0.5)
-        return views.image_chart(self._image, f"28 by 28 pixels, of which {inked} are inked.")
+        return charts.image_chart(self._image, f"28 by 28 pixels, of which {inked} are inked.")
 
     @panel("chances")
-    def view_probabilities(self) -> Chart | None:
+    def probabilities_panel(self) -> Chart | None:
         return (
-            None if self._probabilities is None else views.probabilities_chart(self._probabilities)
+            None if self._probabilities is None else charts.probabilities_chart(self._probabilities)
         )
 
     @panel("reading")
-    def view_reading(self) -> Prose | None:
+    def reading_panel(self) -> Prose | None:
         if self._image is None:
             return None
         truth = ""
@@ -267,11 +267,11 @@ class Digits(Experiment[DigitsSetup]):
         return Prose(f"{truth}The network reads {self._probabilities.argmax()}.")
 
     @panel("accuracy", "loss", "weights", "confusion", "mistakes")
-    def view_test_result(self, name: str) -> Panel | None:
+    def test_result_panel(self, name: str) -> Panel | None:
         return self._panels.get(name)
 
     @panel("code")
-    def view_code(self) -> Code:
+    def code_panel(self) -> Code:
         return Code(digits_script(self.setup, bool(self._taught)))
 
 

@@ -81,7 +81,7 @@ class PaperCheck(Experiment[PaperSetup]):
         }.get(state, "")
 
     @panel("paper")
-    def view_paper(self) -> Grid:
+    def paper_panel(self) -> Grid:
         rows = []
         for name, (label, their_mae, their_rmse) in _ROWS.items():
             mae, rmse = self._means(name) if name in self._results else (None, None)
@@ -95,7 +95,7 @@ class PaperCheck(Experiment[PaperSetup]):
         )
 
     @panel("conclusion")
-    def view_conclusion(self) -> Prose | None:
+    def conclusion_panel(self) -> Prose | None:
         if "network" not in self._results:
             return None
         errors = [run.mae or 0 for run in self._results["network"]]

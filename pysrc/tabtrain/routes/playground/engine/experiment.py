@@ -22,7 +22,7 @@ from tabtrain.engine.plots import confusion_counts, confusion_grid, history_char
 from tabtrain.errors import DivergedError
 from tabtrain.protocol.messages import Readouts, RunState
 from tabtrain.protocol.panels import Chart, Code, Grid, Mark, Panel
-from tabtrain.routes.playground.engine import playground_views as views
+from tabtrain.routes.playground.engine import charts
 from tabtrain.routes.playground.engine.network_diagram import network_chart
 from tabtrain.routes.playground.engine.script import SETTLED, playground_script
 from tabtrain.routes.playground.messages import CLASSES, FEATURES, PlaygroundSetup
@@ -50,7 +50,7 @@ class Playground(Experiment[PlaygroundSetup]):
     def __init__(self, setup: PlaygroundSetup, memory: dict[str, Any]) -> None:
         super().__init__(setup, memory)
         self._classifies = setup.task == "classes"
-        self._plane = self._inputs(views.PLANE)
+        self._plane = self._inputs(charts.PLANE)
         self._history = History()
         self._last_epoch = setup.epochs
         self._trained = self._revised = False
@@ -70,7 +70,7 @@ class Playground(Experiment[PlaygroundSetup]):
         self._data = toy(
             setup.data, setup.count, setup.noise, setup.train_share, setup.seed, setup.points
         )
-        self._points = list(views.point_marks(setup.task, self._data))
+        self._points = list(charts.point_marks(setup.task, self._data))
         classes = _classes_in(self._data) if self._classifies else []
         if not self._trained or classes != self._classes:
             self._build(classes)
@@ -225,7 +225,7 @@ class Playground(Experiment[PlaygroundSetup]):
 
     @panel("plane")
     @np.errstate(all="ignore")
-    def view_plane(self) -> Chart:
+    def plane_panel(self) -> Chart:
         task, (train, test) = self.setup.task, self._data
         marks: list[Mark] = [*self._points]
         counts = (
@@ -235,16 +235,16 @@ class Playground(Experiment[PlaygroundSetup]):
         summary = f"{' and '.join(counts)}."
         if self._train:
             if task == "curve":
-                outputs = self.model.predict(self._inputs(views.ALONG))
+                outputs = self.model.predict(self._inputs(charts.ALONG))
             else:
                 outputs = self._activations_over_plane()[-1]
-            mark, said = views.prediction_mark(outputs, task, self._classes)
+            mark, said = charts.prediction_mark(outputs, task, self._classes)
             marks, summary = [mark, *marks], f"{summary} {said}"
-        return views.plane_chart(marks, summary)
+        return charts.plane_chart(marks, summary)
 
     @np.errstate(all="ignore")
     def _network_chart(self) -> Chart:
-        setup, side = self.setup, views.SIDE
+        setup, side = self.setup, charts.SIDE
         names = [f"deg {n + 1}" for n in range(setup.degree)]
         return network_chart(
             [layer.kernel.data for layer in self._layers],
@@ -260,15 +260,15 @@ class Playground(Experiment[PlaygroundSetup]):
         return self._slow_panels[turn]
 
     @panel("network")
-    def view_network(self) -> Panel | None:
+    def network_panel(self) -> Panel | None:
         return self._throttled(0, 3, self._network_chart)
 
     @panel("loss")
-    def view_loss(self) -> Panel | None:
+    def loss_panel(self) -> Panel | None:
         return self._throttled(1, 6, self._loss_chart)
 
     @panel("confusion")
-    def view_confusion(self) -> Panel | None:
+    def confusion_panel(self) -> Panel | None:
         return self._throttled(4, 6, self._confusion_grid)
 
     def _loss_chart(self) -> Chart | None:
@@ -289,7 +289,7 @@ class Playground(Experiment[PlaygroundSetup]):
         )
 
     @panel("code")
-    def view_code(self) -> Code | None:
+    def code_panel(self) -> Code | None:
         return self._code if self._train else None
 
 
