@@ -6,7 +6,7 @@
   const assets = JSON.parse(byId("assets").textContent);
   const { urls } = assets;
   for (const name in urls) urls[name] = new URL(urls[name], location.href).href;
-  const app = (window.tabtrain = { urls, early: [], startWorker, restartEngine, onRoute: null, onEngine: null, engine: null });
+  const app = (window.tabtrain = { urls, early: [], earlyPoints: 0, startWorker, restartEngine, onRoute: null, onEngine: null, engine: null });
 
   // Routes. A route's nodes are kept while it is away, so its charts and drafts are too.
   const main = byId("main");
@@ -86,8 +86,9 @@
     const point = [(clientX - box.left) / box.width, (box.bottom - clientY) / box.height];
     settings.set("points", [...points, point.map((v) => v.toFixed(4))].join(";"));
     history.replaceState(null, "", `#/?${settings}`);
-    if (html.dataset.page) app.onRoute(); // Python took over during the press
-    else drawEarlyDots();
+    if (html.dataset.page) return app.onRoute(); // Python took over during the press
+    app.earlyPoints++;
+    drawEarlyDots();
   }
   function keepEarly(event) {
     if (event.type === "pointerup" && earlyPress?.target === event.target) addEarlyPoint(event);

@@ -131,9 +131,9 @@ def test_a_click_beside_the_loss_surface_does_not_start_again(tab):
     surface = "[data-panel=surface] canvas"
     tab.open("#/descent?pace=max").train()
     tab.click_at(0.9, 0.98, surface)  # on its key
-    assert "m=" not in tab.page.url
+    assert "m=" not in tab.page.evaluate("location.hash")
     tab.click_at(0.5, 0.5, surface)
-    assert "m=" in tab.page.url
+    assert "m=" in tab.page.evaluate("location.hash")
 
 
 def test_noise_is_offered_only_for_generated_points(tab):

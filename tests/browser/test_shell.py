@@ -64,7 +64,9 @@ def test_while_python_loads_only_a_tap_on_a_free_place_adds_a_point(new_tab):
     phone.page.wait_for_function("scrollY > 50")
     released.set()
     phone.wait(page="ready", engine="ready")
-    assert len(points_in_address(phone)) == 2
+    for count in (2, 1, 0):
+        assert len(points_in_address(phone)) == count
+        phone.page.keyboard.press("Control+z")
 
 
 def test_undo_leaves_a_received_link_alone_and_redo_repeats_a_change(new_tab):

@@ -64,8 +64,3 @@ class History:
     def states(self, subject: Undoable[T]) -> list[T]:
         """Those that can still come back. What none of them refers to can be freed."""
         return [entry.state for entry in (*self.past, *self.future) if entry.subject is subject]
-
-    def forget(self, subject: Undoable[Any]) -> None:
-        for entries in (self.past, self.future):
-            entries[:] = [entry for entry in entries if entry.subject is not subject]
-        self.changed.emit("")

@@ -70,14 +70,11 @@ class PointEditor(Pen):
         ringed = self.points[: self._selected + 1 or None][-1:]
         return [Dots([point[0]], [point[1]], radius=9, hollow=True) for point in ringed]
 
-    def has_room(self, points: tuple[Point, ...]) -> bool:
-        if len(points) > self._most:
-            self.hint(f"The picture holds at most {self._most} points. Remove some to add more.")
-        return len(points) <= self._most
-
     def commit(self, label: str, points: tuple[Point, ...], selected: int = -1) -> None:
         """While the pointer is pressed, all that it does is one change."""
-        if self.has_room(points) and points != self.points:
+        if len(points) > self._most:
+            self.hint(f"The picture holds at most {self._most} points. Remove some to add more.")
+        elif points != self.points:
             self._selected = selected
             self.view.change({"points": points}, final=not self.pressed, label=label)
 

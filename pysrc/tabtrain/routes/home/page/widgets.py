@@ -2,5 +2,6 @@
 
 from tabtrain.page.widgets.points import PointEditor
 from tabtrain.page.widgets.reseed import Reseeder
+from tabtrain.routes.home.page.early_points import EarlyPoints
 
-WIDGETS = (PointEditor, Reseeder)
+WIDGETS = (PointEditor, Reseeder, EarlyPoints)
