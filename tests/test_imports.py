@@ -3,6 +3,7 @@
 import ast
 import subprocess
 import sys
+from graphlib import CycleError, TopologicalSorter
 from pathlib import Path
 
 import pytest
@@ -17,6 +18,7 @@ PLAIN = {
     "numbers",
     "picture_limits",
     "resources",
+    "score_words",
     "steps",
     "words",
 }  # they need only the standard library
@@ -30,15 +32,13 @@ MAY_IMPORT = {
     "worker": {"plain", "messages", "library", "worker"},
 }
 BELOW = {
-    "core": set(),
+    "modelfile": {"files"},
+    "core": {"modelfile"},
+    "stats": {"core", "modelfile"},
     "drawn": {"core"},
+    "downloads": {"drawn"},
     "parallel": {"core"},
-    "tables": {"core", "parallel", "modelfile", "exports", "files"},
-}
-# Sequential.save and .export import these when they are called.
-SAVING = {
-    (("core", "model"), imported)
-    for imported in (("files",), ("modelfile", "network"), ("exports", "registry"))
+    "tables": {"core", "files", "modelfile", "parallel", "stats"},
 }
 BROWSER = {"js", "pyodide", "pyscript", "pyodide_js"}
 TOUCH_THE_BROWSER = {
@@ -62,8 +62,12 @@ def role(module):
     return "worker" if "engine" in module else "messages"
 
 
-def imports(module):
-    for node in ast.walk(ast.parse(MODULES[module].read_text(encoding="utf-8"))):
+def imports(module, for_types=True):
+    tree = ast.parse(MODULES[module].read_text(encoding="utf-8"))
+    for node in tree.body if not for_types else ():
+        if isinstance(node, ast.If) and ast.unparse(node.test) == "TYPE_CHECKING":
+            node.body = []
+    for node in ast.walk(tree):
         if isinstance(node, ast.Import):
             yield from (tuple(alias.name.split(".")) for alias in node.names)
         elif isinstance(node, ast.ImportFrom):
@@ -82,13 +86,14 @@ EDGES = [
     for name in imports(module)
     if name[0] == "tabtrain"
 ]
+RUNNING = {(module, own_module(name)) for module in MODULES for name in imports(module, False)}
+# Two modules of one folder may name each other's types, as a widget and its view do.
+DEPENDENCIES = [(a, b) for a, b in EDGES if (a, b) in RUNNING or a[:-1] != b[:-1]]
 
 
 @pytest.mark.parametrize("kind", MAY_IMPORT)
 def test_a_file_imports_only_what_its_role_allows(kind):
-    # Outside a browser, these ask the builder for their downloads.
-    downloading = {("datasets",), ("pictures", "backbone")}
-    edges = [edge for edge in EDGES if role(edge[0]) == kind and edge[0] not in downloading]
+    edges = [edge for edge in EDGES if role(edge[0]) == kind]
     assert edges or kind == "plain"
     assert not [edge for edge in edges if role(edge[1]) not in MAY_IMPORT[kind]]
 
@@ -107,10 +112,34 @@ def test_shared_code_knows_no_route_and_no_route_knows_another():
 
 @pytest.mark.parametrize("library", BELOW)
 def test_a_library_imports_only_those_below_it(library):
-    edges = [edge for edge in EDGES if edge not in SAVING]
-    used = {imported[0] for module, imported in edges if module[0] == library}
+    used = {imported[0] for module, imported in EDGES if module[0] == library}
     assert used
     assert used - PLAIN - {library} <= BELOW[library]
+
+
+def cycle_in(edges):
+    """Among the modules and packages that share a folder. Imports inside functions count too."""
+    order = TopologicalSorter()
+    for importer, imported in edges:
+        if importer != imported:
+            depth = next(
+                at for at, (a, b) in enumerate(zip(importer, imported, strict=False), 1) if a != b
+            )
+            order.add("/".join(importer[:depth]), "/".join(imported[:depth]))
+    try:
+        order.prepare()
+    except CycleError as error:
+        return error.args[1]
+    return None
+
+
+def test_imports_run_one_way():
+    assert cycle_in(DEPENDENCIES) is None
+
+
+def test_a_cycle_between_packages_is_found_though_their_modules_have_none():
+    backwards = ("tables", "features", "tfidf"), ("tables", "fitting", "blend", "boosting")
+    assert {"tables/features", "tables/fitting"} <= {*cycle_in([*DEPENDENCIES, backwards])}
 
 
 def test_only_a_thin_edge_touches_the_browser():

@@ -20,7 +20,7 @@ jobs:
       - uses: actions/cache@v5
         with:
           path: ~/.cache/tabtrain
-          key: parts-${{ hashFiles('pysrc/tabtrain/builder/parts.toml') }}
+          key: parts-${{ hashFiles('pysrc/tabtrain/downloads/parts.toml') }}
       - run: python3 build.py test
       - name: Build with pandas and matplotlib, and try them
         id: full

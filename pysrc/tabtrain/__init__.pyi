@@ -71,11 +71,11 @@ from tabtrain.errors import DivergedError as DivergedError
 from tabtrain.errors import TabtrainError as TabtrainError
 from tabtrain.forecasting.api import forecast as forecast
 from tabtrain.forecasting.results import Forecast as Forecast
-from tabtrain.modelfile.loading import load as load
+from tabtrain.loading import load as load
 from tabtrain.pictures.model import PictureModel as PictureModel
+from tabtrain.tables.api import compare as compare
 from tabtrain.tables.api import cross_validate as cross_validate
-from tabtrain.tables.deciding.api import compare as compare
-from tabtrain.tables.deciding.api import fill as fill
+from tabtrain.tables.api import fill as fill
 from tabtrain.tables.job import Job as Job
 from tabtrain.tables.model import Model as Model
 from tabtrain.tables.recipe import Network as Network

@@ -41,7 +41,7 @@ def train(
         opened, recipe = open_with(table, Recipe, target, options)
         with limit_workers(workers):
             return finish(Job(opened, recipe).run()).read_from(opened)
-    from tabtrain.pictures.folders import train_steps
+    from tabtrain.pictures.folder_training import train_steps
 
     if not isinstance(table, str | os.PathLike):
         raise TabtrainError("Name the column to predict", Option("target"), ".")

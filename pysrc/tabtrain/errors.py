@@ -4,6 +4,8 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Self
 
+from tabtrain.words import quoted
+
 
 @dataclass(frozen=True)
 class Option:
@@ -86,3 +88,9 @@ def spell(message: str | Exception, spell_option: Callable[[Option], str]) -> st
     if isinstance(message, Exception):
         message = message.note if isinstance(message, TabtrainError) else str(message)
     return _joined(Note(message).parts, spell_option)
+
+
+def require_choice(what: str, value: object, choices: tuple[object, ...]) -> None:
+    if value not in choices:
+        listed = ", ".join(repr(choice) for choice in choices if choice is not None)
+        raise TabtrainError(f"The {what} must be one of {listed}, not {quoted(str(value))}.")

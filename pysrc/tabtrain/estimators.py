@@ -9,12 +9,12 @@ import numpy as np
 from tabtrain.api import train
 from tabtrain.core.arrays import Array
 from tabtrain.errors import TabtrainError
+from tabtrain.stats.targets import Task
+from tabtrain.tables.parsing.formats import EDITION, ColumnFormat
+from tabtrain.tables.parsing.normalising import category_key, name_key, trim_cell, word_key
+from tabtrain.tables.parsing.scalars import is_plain_number, spell_value
 from tabtrain.tables.predicting.predictor import Predictions
-from tabtrain.tables.predicting.tasks import Task
 from tabtrain.tables.reading import ReadOptions, table_from_columns
-from tabtrain.tables.reading.formats import EDITION, ColumnFormat
-from tabtrain.tables.reading.values.single import is_plain_number, spell_value
-from tabtrain.tables.reading.values.words import category_key, name_key, trim_cell, word_key
 from tabtrain.tables.recipe import ModelName, Network
 
 try:
@@ -141,10 +141,10 @@ class Classifier(ClassifierMixin, _Estimator):  # type: ignore[misc]
         return self
 
     def predict_proba(self, X: Any) -> Array:
-        learned = self._predictions(X).chances()
-        chances = np.zeros((len(learned), len(self.classes_)))
-        chances[:, self._positions] = learned
-        return chances
+        learned = self._predictions(X).class_probabilities()
+        probs = np.zeros((len(learned), len(self.classes_)))
+        probs[:, self._positions] = learned
+        return probs
 
     def predict(self, X: Any) -> Array:
         chosen = self._predictions(X).values

@@ -30,10 +30,11 @@ class _Advance(Fraction):
     """What a stage has added since its last step."""
 
 
-def finish(steps: Steps[Result]) -> Result:
+def finish(steps: Steps[Result], show: Callable[[float], object] = float) -> Result:
+    """Run them to the end. `show` is given each fraction."""
     while True:
         try:
-            next(steps)
+            show(next(steps))
         except StopIteration as stop:
             result: Result = stop.value
             return result

@@ -4,8 +4,7 @@ import json
 import shutil
 from pathlib import Path
 
-from tabtrain.builder.parts import PARTS
-
+from tabtrain.downloads.parts import PARTS
 from tabtrain.resources import DATA
 
 _HERE = Path(__file__).parent

@@ -9,9 +9,9 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from tabtrain.builder.cache import cache_folder
 
 import tabtrain as tt
+from tabtrain.downloads.cache import cache_folder
 from tests.bench.report import print_table
 
 SEASONS = {"yearly": 1, "quarterly": 4, "monthly": 12}

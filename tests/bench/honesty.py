@@ -5,7 +5,7 @@ from collections import Counter
 import numpy as np
 
 import tabtrain as tt
-from tabtrain.tables.evaluation.ranking import auc
+from tabtrain.tables.evaluation.auc import auc
 from tests.bench import hard_tables as hard
 from tests.bench.report import print_table
 
@@ -65,7 +65,7 @@ def trained(draw, shapes, first_seed, count, **options):
 def claimed_and_real(model, new):
     """The headline's error, the same on the new rows, and how many of those were in range."""
     scores, actual = model.scores, new.y.to_numpy()
-    if scores.is_lopsided:
+    if scores.headline_metric == "auc":
         area = auc(model.probabilities(new)[:, 1], actual == model.classes[1])
         return 1 - scores.model.auc, 1 - area, np.nan
     if model.classes:

@@ -51,7 +51,7 @@ def _step(layer):
 
 def _duel(tab, repeats):
     backbone = load_backbone()
-    layers = [*weighted_layers(backbone.trunk), backbone.namer.layers[0]]
+    layers = [*weighted_layers(backbone.trunk), backbone.classifier.layers[0]]
     pixels = (np.arange(224 * 224 * 3) % 251).reshape(224, 224, 3)
     arrays = [*(weights for layer in layers for weights in layer.get_weights()), pixels]
     (tab.host.folder / "bench/backbone.bin").write_bytes(

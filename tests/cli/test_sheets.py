@@ -13,12 +13,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import tabtrain as tt
-from tabtrain.exports.predictions import PREDICTIONS
-from tabtrain.exports.sheets.numbers import spell_array
-from tabtrain.exports.sheets.saving import file_chunks
-from tabtrain.exports.sheets.sheet import Labels, Sheet
-from tabtrain.tables.predicting.spelling import as_text, spell_numbers
+from tabtrain.tables.predictions_sheet import PREDICTIONS
 from tabtrain.tables.reading import read_table, read_text, table_from_columns
+from tabtrain.tables.writing.numbers import spell_array
+from tabtrain.tables.writing.saving import file_chunks
+from tabtrain.tables.writing.sheet import Labels, Sheet
+from tabtrain.tables.writing.spelling import as_text, spell_numbers
 
 TEXTS = ["=1+1", "007", "<r><t>x</t></r>", "http://a.example", "{=A1}", "_x000D_", "é\n漢"]
 

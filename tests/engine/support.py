@@ -32,12 +32,12 @@ class Driver:
     def __init__(self, address=None, views=(), bench="main"):
         self.now, self.serial, self.views = 0.0, 0, views
         self.events, self.panels = [], {}
-        self.engine = Engine(self._receive, lambda names, loaded: loaded(None), self._clock)
+        self.engine = Engine(self._receive, lambda names, loaded: loaded(None), self._timer)
         if address:
             self.route = route_of(address)
             self.open(setup_for(address, bench))
 
-    def _clock(self):
+    def _timer(self):
         self.now += 0.0001
         return self.now
 

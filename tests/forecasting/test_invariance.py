@@ -62,7 +62,7 @@ def outcome(table, options, names, unit=1):
         )
         for each in forecast.series
     }
-    return forecast.collection.spacing, histories, [each.topic for each in forecast.assumptions]
+    return forecast.collection.frequency, histories, [each.topic for each in forecast.assumptions]
 
 
 @pytest.mark.parametrize("which", range(13))

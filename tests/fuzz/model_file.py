@@ -18,8 +18,8 @@ from pathlib import Path
 import numpy as np
 
 import tabtrain as tt
-from tabtrain.exports.registry import EXPORTS
-from tabtrain.modelfile.envelope import checksum, kind_of
+from tabtrain.modelfile.envelope import checksum
+from tabtrain.modelfile.export_formats import EXPORTS
 from tabtrain.pictures.backbone import FEATURES
 from tabtrain.pictures.model import PictureModel
 from tests.pictures.support import write_folder
@@ -94,7 +94,7 @@ def exercise(data, exports=False):
         _use_table_model(model)
     for export in EXPORTS.values() if exports else [EXPORTS["tfjs"]]:
         with contextlib.suppress(tt.TabtrainError):
-            written = export.download(model, kind_of(data))
+            written = export.download(model)
             if export.name == "python":
                 compile(written, "exported", "exec")
     return True
@@ -138,8 +138,8 @@ def _use_table_model(model):
 
 def _smaller(model):
     """One learner in each part, so that damage seldom lands among mere weights."""
-    parts = [replace(part, learners=part.learners[:1]) for part in model.predictor.parts]
-    return replace(model, predictor=replace(model.predictor, parts=tuple(parts)))
+    parts = [replace(part, learners=part.learners[:1]) for part in model.predictor.members]
+    return replace(model, predictor=replace(model.predictor, members=tuple(parts)))
 
 
 def current_files():

@@ -26,7 +26,7 @@ import pandas as pd
 import xlwt
 
 from tabtrain.errors import TabtrainError
-from tabtrain.tables.origin import excerpt
+from tabtrain.tables.excerpt import excerpt
 from tabtrain.tables.reading import ReadOptions, read_table
 from tabtrain.tables.table import describe
 from tests.tables.reading.support import lines

@@ -8,7 +8,7 @@ from collections.abc import Mapping
 from dataclasses import MISSING, dataclass, fields, is_dataclass
 from pathlib import Path
 from types import NoneType, UnionType
-from typing import Any, Literal, NamedTuple, Union, get_args, get_origin
+from typing import Annotated, Any, Literal, NamedTuple, Union, get_args, get_origin
 
 import numpy as np
 import pytest
@@ -16,7 +16,8 @@ import pytest
 from tabtrain.core.arrays import Array
 from tabtrain.errors import Note, Option
 from tabtrain.modelfile.envelope import KINDS, schema_of
-from tabtrain.modelfile.records import field_types, from_record, is_record, to_record
+from tabtrain.modelfile.keys import StoredAs
+from tabtrain.modelfile.records import field_types, from_record, is_record, stored_keys, to_record
 
 LISTINGS = Path(__file__).parents[2] / "docs" / "model-schema"
 
@@ -61,7 +62,7 @@ def listing(kind):
             assert "type" not in field_types(record)
             lines.append(f'  type: "{schema.TAGS[record]}"')
         for name, annotation in field_types(record).items():
-            line = f"  {name}: {spell_type(annotation, schema.TAGS, records)}"
+            line = f"  {stored_keys(record)[name]}: {spell_type(annotation, schema.TAGS, records)}"
             if name in defaults:
                 line += f" = {json.dumps(to_record(defaults[name], schema.TAGS))}"
             lines.append(line)
@@ -89,6 +90,7 @@ class Drawing:
     pixels: Array | None = None
     corner: tuple[int, str] = (0, "")
     caption: str = ""
+    weight: Annotated[float, StoredAs("heft")] = 1.0
     extra: Any = None
 
 
@@ -113,6 +115,12 @@ def test_an_array_of_any_rank_reads_back(shape):
     )
 
 
+def test_a_renamed_field_keeps_its_key():
+    record = to_record(Drawing((), weight=2.0), TAGS)
+    assert (record["heft"], "weight" in record) == (2, False)
+    assert read(record).weight == 2
+
+
 def test_a_note_keeps_its_options():
     note = Note("Keep it", Option("keep", "id"), ".")
     assert read(to_record(Drawing((), caption=note), TAGS)).caption.parts == note.parts
@@ -123,6 +131,7 @@ def test_a_note_keeps_its_options():
     [
         {},
         {"shapes": [], "colour": "red"},
+        {"shapes": [], "weight": 2},
         {"shapes": [{"size": 1}]},
         {"shapes": [{"type": "oval"}]},
         {"shapes": ["some"]},

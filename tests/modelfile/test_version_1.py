@@ -35,7 +35,7 @@ def test_it_predicts_the_same_also_once_saved_again(name):
         if expected["numbers"] is None:
             assert found.low is None
         else:
-            numbers = found.chances() if model.classes else found.ranges()
+            numbers = found.class_probabilities() if model.classes else found.ranges()
             assert numbers == near(expected["numbers"])
 
 

@@ -38,7 +38,9 @@ def test_a_table_model_predicts_and_says_the_same(name, tmp_path):
         found, answers = model.predictions(rows), expected["answers"]
         assert (model.kind, model.headline) == (expected["kind"], expected["headline"])
         assert model.predict(rows).tolist() == (answers if model.classes else near(answers))
-        assert (found.chances() if model.classes else found.ranges()) == near(expected["numbers"])
+        assert (found.class_probabilities() if model.classes else found.ranges()) == near(
+            expected["numbers"]
+        )
         assert ["".join(map(str, row)) for row in found.flags.T] == expected["flags"]
 
 

@@ -76,7 +76,7 @@ def test_comparisons(both):
 def test_large_predictions(both):
     model, table = tt.train(columns(300), "y", model="trees", workers=1), columns(100_000)
     alone, together = both(
-        lambda n: model.predictions(table, workers=n), "tabtrain.tables.features.table_cells"
+        lambda n: model.predictions(table, workers=n), "tabtrain.tables.predicting.table_cells"
     )
     for part in ("values", "low", "high", "flags"):
         np.testing.assert_array_equal(getattr(alone, part), getattr(together, part))

@@ -210,7 +210,7 @@ def test_a_model_names_its_backbone(model, monkeypatch):
     data = model.to_bytes()
     assert SHA256.encode() in data
     assert tt.load(data).headline == model.headline
-    monkeypatch.setattr("tabtrain.modelfile.pictures.SHA256", "0" * 64)
+    monkeypatch.setattr("tabtrain.schemas.pictures.SHA256", "0" * 64)
     with pytest.raises(tt.TabtrainError, match="another pretrained network"):
         tt.load(data)
 

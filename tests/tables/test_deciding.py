@@ -9,7 +9,7 @@ from sklearn import metrics
 
 import tabtrain as tt
 from tabtrain.steps import finish
-from tabtrain.tables.deciding import why as why_module
+from tabtrain.tables.inspection import shapley
 from tabtrain.tables.reading import table_from_columns
 from tests.bench import hard_tables as hard
 
@@ -36,7 +36,7 @@ def job():
 
 def test_the_tradeoff_counts_the_held_out_rows(job):
     tradeoff = tt.load(job.model.to_bytes()).tradeoff
-    chances, is_case = job.predictions.chances()[:, 0], job.held_out.actual == 0
+    chances, is_case = job.predictions.class_probabilities()[:, 0], job.held_out.actual == 0
     assert job.model.scores.model.auc == pytest.approx(metrics.roc_auc_score(is_case, chances))
     for at in (50, 200, 400):
         flagged = chances >= tradeoff.thresholds[at]
@@ -152,7 +152,7 @@ def test_sampled_orders_come_near_the_exact_values_and_still_add_up(monkeypatch)
     why = model.why(table[:20])
     assert why.base + sum(why.values()) == pytest.approx(model.predict(table[:20]))
     assert model.why(dict(table.iloc[3])) == pytest.approx(why.row(3))
-    monkeypatch.setattr(why_module, "_TRIALS", 10**6)
+    monkeypatch.setattr(shapley, "_MOST_COALITIONS", 10**6)
     sampled, exact = (np.array([*each.values()]) for each in (why, model.why(table[:20])))
     assert 0 < np.abs(sampled - exact).mean() < 0.1 * np.abs(exact).mean()
 

@@ -10,7 +10,7 @@ import pytest
 
 import tabtrain as tt
 from tabtrain.exports.python import runtime_sources, to_python
-from tabtrain.exports.registry import EXPORTS
+from tabtrain.modelfile.export_formats import EXPORTS
 
 ONLY_NUMPY = """
 import json, sys

@@ -133,7 +133,7 @@ def test_training_loads_no_extras():
     )
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True)
     assert "tabtrain.tables.job" in loaded
-    for extra in ("explaining", "modelfile", "exports", "fitting.blend", "numpy.random", "bs4"):
+    for extra in ("explaining", "envelope", "exports", "fitting.blend", "numpy.random", "bs4"):
         assert extra not in loaded
 
 

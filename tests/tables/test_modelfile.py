@@ -22,7 +22,11 @@ EXPECTED = json.loads((FOLDER / "version-1.json").read_text(encoding="utf-8"))
 def test_version_1_files_open_whole(name):
     model, expected = tt.load(FOLDER / name), EXPECTED["models"][name]
     found = model.predictions(EXPECTED["rows"])
-    numbers = found.chances() if model.classes else np.column_stack([found.values, found.ranges()])
+    numbers = (
+        found.class_probabilities()
+        if model.classes
+        else np.column_stack([found.values, found.ranges()])
+    )
     assert numbers == pytest.approx(np.array(expected["numbers"]), rel=1e-6)
     assert (model.kind, model.scores.rows) == (expected["kind"], expected["test_rows"])
 

@@ -11,10 +11,11 @@ import onnxruntime
 import pytest
 
 import tabtrain as tt
-from tabtrain.exports.registry import EXPORTS
+from tabtrain.modelfile.export_formats import EXPORTS
 from tabtrain.modelfile.records import field_types
-from tabtrain.tables.predicting import features, inputs, learners, predictor, tasks
-from tabtrain.tables.reading.values.single import read_measure
+from tabtrain.stats import targets
+from tabtrain.tables.parsing.scalars import read_measure
+from tabtrain.tables.predicting import features, inputs, learners, predictor
 
 VERSION_1 = Path(__file__).parents[1] / "modelfile" / "fixtures" / "version-1"
 LINES = (VERSION_1 / "rows.csv").read_text(encoding="utf-8").splitlines()
@@ -65,7 +66,7 @@ def test_a_long_tail_is_learned_and_exported_as_logarithms():
     body = np.exp(random.normal(0, 3, 80))
     model = tt.train({"body": body, "brain": body**0.75 * random.lognormal(0, 0.3, 80)}, "brain")
     assert model.predictor.target.log
-    assert any(part.features.logs for part in model.predictor.parts)
+    assert any(part.features.logs for part in model.predictor.members)
     assert_same(model, {"body": [*body * 1.1, None, 0, -1]})
 
 
@@ -116,14 +117,14 @@ def test_names_and_missing_numbers():
 # A field that changes a prediction needs its counterpart in exports/onnx/ and exports/tfjs.py.
 CONSIDERED = {
     inputs.Input: "name format levels ordered low high typical vocabulary",
-    features.Features: "calendar ramps indicators lookups logs",
-    learners.Stack: "layers",
-    learners.Weights: "kernel bias activation",
-    learners.Trees: "feature threshold leaves",
-    predictor.Part: "name features learners weight",
-    predictor.Predictor: "inputs target parts margins prior",
-    tasks.Regression: "name log center scale never_negative offset lift clock",
-    tasks.Classification: "name classes numbers threshold",
+    features.Features: "calendar ramps one_hot target_encodings logs",
+    learners.DenseStack: "layers",
+    learners.DenseLayer: "kernel bias activation",
+    learners.ObliviousTrees: "feature threshold leaves",
+    predictor.Member: "name features learners weight",
+    predictor.Predictor: "inputs target members intervals prior",
+    targets.Regression: "name log center scale never_negative offset smearing time_format",
+    targets.Classification: "name classes numbers threshold",
 }
 
 

@@ -2,8 +2,9 @@ import numpy as np
 import pytest
 
 import tabtrain as tt
-from tabtrain.tables.preview import histogram, infer_split, infer_task, role
+from tabtrain.tables.preview import histogram, infer_task, role
 from tabtrain.tables.reading import read_text, table_from_columns
+from tabtrain.tables.splitting.choosing import infer_split
 
 COUNT = list(range(1, 61))
 NOISE = [(n * 37) % 11 + 0.5 for n in COUNT]

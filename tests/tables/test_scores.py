@@ -4,10 +4,10 @@ from scipy import stats
 from sklearn import metrics
 
 import tabtrain as tt
+from tabtrain.stats.targets import Classification, Regression
 from tabtrain.tables.evaluation.scores import score
-from tabtrain.tables.fitting.margins import learn_margins
+from tabtrain.tables.fitting.conformal import conformalize
 from tabtrain.tables.predicting.predictor import Predictions
-from tabtrain.tables.predicting.tasks import Classification, Regression
 
 RANDOM = np.random.default_rng(0)
 
@@ -60,17 +60,17 @@ def test_copies_within_a_group_do_not_narrow_the_interval():
 
 
 def test_margins_use_the_conformal_rank():
-    assert learn_margins(np.zeros(8), np.arange(8.0)) is None
-    assert learn_margins(np.zeros(19), np.arange(1.0, 20)).widths == pytest.approx([18])
+    assert conformalize(np.zeros(8), np.arange(8.0)) is None
+    assert conformalize(np.zeros(19), np.arange(1.0, 20)).widths == pytest.approx([18])
     predicted = np.linspace(1, 10, 2000)
-    widths = learn_margins(predicted, predicted * RANDOM.normal(1, 0.1, 2000)).widths
+    widths = conformalize(predicted, predicted * RANDOM.normal(1, 0.1, 2000)).widths
     assert widths[-1] > 3 * widths[0]
 
 
 def test_outputs_that_hardly_differ_give_no_absurd_range_to_one_that_does():
     outputs = np.linspace(0, 1e-3, 100)
     actual = np.tile([-1.0, 1.0], 50) * np.r_[np.ones(96), np.full(4, 2)]
-    low, high = learn_margins(outputs, actual).ends(Regression("y"), np.array([5.0]), None)
+    low, high = conformalize(outputs, actual).ends(Regression("y"), np.array([5.0]), None)
     assert -25 < low[0] < 0 < 5 < high[0] < 35
 
 

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from tabtrain.core.randomness import Random
-from tabtrain.tables.evaluation.splits import Splitter
+from tabtrain.stats.splits import Splitter
 
 
 def test_classes_keep_their_shares_and_a_lone_row_trains():

@@ -9,7 +9,7 @@ from tabtrain import routes
 from tabtrain.builder.assets import Assets
 from tabtrain.page.route import GROUPS, Route, find_route
 from tabtrain.resources import SITE, sample_files
-from tabtrain.tables.reading.limits import MAX_BYTES
+from tabtrain.tables.limits import MAX_BYTES
 
 
 def all_routes() -> list[Route]:

@@ -10,23 +10,24 @@ from contextlib import ExitStack, contextmanager
 from importlib import import_module
 from typing import NoReturn
 
-from tabtrain.cli.terminal import printable, spelled
+from tabtrain.cli.terminal import spelled
 from tabtrain.errors import TabtrainError
+from tabtrain.words import printable
 
-# The modules in cli/commands/, in the order of --help.
-COMMANDS = (
-    "inspect",
-    "train",
-    "predict",
-    "evaluate",
-    "threshold",
-    "fill",
-    "compare",
-    "export",
-    "forecast",
-    "build",
-    "serve",
-)
+# The modules in cli/commands/, in the order of --help. Only the one that runs is imported.
+COMMANDS = {
+    "inspect": "show how a table is read",
+    "train": "learn to predict one column from the others, or to tell a folder's pictures apart",
+    "predict": "give a table back with predictions, or sort a folder of pictures",
+    "evaluate": "score a model on a new table that has the answers",
+    "threshold": "show or set when a model of two classes chooses the one that you look for",
+    "fill": "fill a column's empty cells, and list its surprising values",
+    "compare": "score several models of one column on the same rows",
+    "export": "write a model for use without Tabtrain",
+    "forecast": "say what comes next in a dated table",
+    "build": "write the web site to a folder",
+    "serve": "build the web site and serve it",
+}
 _WITH_WORKERS = ("train", "predict", "evaluate", "fill", "compare", "forecast")
 
 
@@ -35,12 +36,14 @@ class _Parser(argparse.ArgumentParser):
         self.exit(2, f"{self.prog}: {' '.join(message.split())}. See {self.prog} --help.\n")
 
 
-def _parser() -> argparse.ArgumentParser:
+def _parser(argv: Sequence[str]) -> argparse.ArgumentParser:
     parser = _Parser(prog="tabtrain", description="Train a model on a table, and use it.")
     subparsers = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
-    for name in COMMANDS:
+    for name, purpose in COMMANDS.items():
+        subparser = subparsers.add_parser(name, help=purpose, description=purpose)
+        if name not in argv[:2]:  # the first may be "--"
+            continue
         command = import_module(f"tabtrain.cli.commands.{name}")
-        subparser = subparsers.add_parser(name, help=command.PURPOSE, description=command.PURPOSE)
         subparser.set_defaults(run=command.run)
         command.add_arguments(subparser)
         if name in _WITH_WORKERS:
@@ -113,7 +116,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     _prepare_streams()
     try:
         with _unwinding_on_signals():
-            _run(_parser().parse_args(argv))
+            _run(_parser(sys.argv[1:] if argv is None else argv).parse_args(argv))
             sys.stdout.flush()
     except BrokenPipeError:  # the reader, such as head, has had enough
         _abandon_output()

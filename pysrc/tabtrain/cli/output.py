@@ -1,21 +1,19 @@
 """Where a command writes. It replaces only a file that it could have written, unless forced."""
 
-from __future__ import annotations
-
 import sys
 from argparse import ArgumentParser, Namespace
 from collections.abc import Generator, Sequence
 from contextlib import closing
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from tabtrain.cli.terminal import progress_bar
 from tabtrain.errors import TabtrainError
 from tabtrain.files import FileType, PathLike, check_replaceable, write_file
-
-if TYPE_CHECKING:
-    from tabtrain.exports.sheets.sheet import Chunks, Sheet
-    from tabtrain.tables.table import Table
+from tabtrain.tables.table import Table
+from tabtrain.tables.writing.replacing import with_header
+from tabtrain.tables.writing.saving import check_suffix, file_chunks
+from tabtrain.tables.writing.separated import Dialect, separated_chunks
+from tabtrain.tables.writing.sheet import Chunks, Sheet
 
 
 def add_output(parser: ArgumentParser, metavar: str, about: str, *, required: bool = False) -> None:
@@ -47,26 +45,18 @@ def add_sheet_output(parser: ArgumentParser) -> None:
 
 
 def check_sheet_output(arguments: Namespace, written: FileType, *inputs: str) -> None:
-    from tabtrain.exports.sheets.saving import check_suffix
-
     check_output(arguments, written, *inputs)
     check_suffix(arguments.out or "")
 
 
 def check_header(arguments: Namespace, table: Table, *headers: Sequence[str]) -> None:
     """Once the table is read, and before the long work."""
-    from tabtrain.exports.sheets.replacing import with_header
-
     if arguments.out is not None:
         check_replaceable(arguments.out, with_header(table, *headers), force=arguments.force)
 
 
 def write_sheet(arguments: Namespace, sheet: Sheet) -> None:
     """A file is in the table's own dialect. Standard output always has commas and points."""
-    from tabtrain.exports.sheets.replacing import with_header
-    from tabtrain.exports.sheets.saving import file_chunks
-    from tabtrain.exports.sheets.separated import Dialect, separated_chunks
-
     if arguments.out is not None:
         written = with_header(sheet.table, sheet.header)
         with closing(_showing_progress(file_chunks(sheet, arguments.out))) as pieces:

@@ -1,22 +1,19 @@
 """What train and predict do with a folder of pictures."""
 
-from __future__ import annotations
-
 import json
 from argparse import Namespace
-from typing import TYPE_CHECKING
 
 from tabtrain.cli.output import check_header, write_sheet
 from tabtrain.cli.terminal import (
+    confusion_table,
     notes_as_json,
-    print_columns,
     print_notes,
-    printable,
+    print_report,
     with_progress,
 )
-
-if TYPE_CHECKING:
-    from tabtrain.pictures.model import PictureModel
+from tabtrain.exports.sortings import PLAIN_DIALECT, sorting_header, sorting_sheet
+from tabtrain.pictures.folder_training import train_steps
+from tabtrain.pictures.model import PictureModel
 
 
 def _summary(model: PictureModel) -> dict[str, object]:
@@ -39,29 +36,17 @@ def _summary(model: PictureModel) -> dict[str, object]:
 
 
 def train_pictures(arguments: Namespace) -> None:
-    from tabtrain.pictures.folders import train_steps
-
     model = with_progress("Training", train_steps(arguments.file, arguments.seed))
     model.save(arguments.out, force=arguments.force)
     print_notes([*model.notes, f"Saved {arguments.out}."])
     if arguments.json:
         print(json.dumps(_summary(model), indent=2))
         return
-    print(printable(model.headline))
-    if model.scores:
-        rows = zip(model.classes, model.scores.confusion, strict=True)
-        print()
-        print_columns(
-            [
-                ["actual \\ predicted", *model.classes],
-                *([name, *map(str, row)] for name, row in rows),
-            ]
-        )
+    tables = [confusion_table(model.classes, model.scores.confusion)] if model.scores else []
+    print_report(model.headline, tables)
 
 
 def sort_pictures(arguments: Namespace, model: PictureModel) -> None:
-    from tabtrain.exports.sortings import PLAIN_DIALECT, sorting_header, sorting_sheet
-
     check_header(arguments, PLAIN_DIALECT, sorting_header(model.classes))
     found = with_progress("Sorting", model.sort_steps(arguments.file))
     write_sheet(arguments, sorting_sheet(found, model.classes))

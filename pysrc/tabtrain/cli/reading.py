@@ -1,18 +1,16 @@
 """The table that a command reads, and the flags that say how."""
 
-from __future__ import annotations
-
 from argparse import ArgumentParser, BooleanOptionalAction, Namespace
 from dataclasses import fields
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from tabtrain.cli.terminal import with_progress
 from tabtrain.errors import TabtrainError
 from tabtrain.files import read_file
-
-if TYPE_CHECKING:
-    from tabtrain.tables.reading import ReadOptions
-    from tabtrain.tables.table import Table
+from tabtrain.tables.limits import MAX_BYTES
+from tabtrain.tables.reading import ReadOptions, check_size, read_table_steps
+from tabtrain.tables.table import Table
+from tabtrain.words import quoted
 
 
 def add_file(parser: ArgumentParser) -> None:
@@ -50,14 +48,11 @@ def _separator(text: str) -> str:
 
 
 def read_options(arguments: Namespace) -> ReadOptions:
-    from tabtrain.tables.reading import ReadOptions
-    from tabtrain.tables.reading.formats import shorten
-
     kinds: dict[str, Any] = {}
     for choice in arguments.kind:
         name, equals, kind = choice.rpartition("=")
         if not equals:
-            raise TabtrainError(f"Expected --kind COLUMN=KIND, but got {shorten(choice)}.")
+            raise TabtrainError(f"Expected --kind COLUMN=KIND, but got {quoted(choice)}.")
         kinds[name] = kind.lower()
     names = {each.name for each in fields(ReadOptions)}
     given = {name: value for name, value in vars(arguments).items() if name in names}
@@ -65,8 +60,5 @@ def read_options(arguments: Namespace) -> ReadOptions:
 
 
 def read_table(path: str, options: ReadOptions) -> Table:
-    from tabtrain.tables.reading import check_size, read_table_steps
-    from tabtrain.tables.reading.limits import MAX_BYTES
-
     data = read_file(path, check_size, MAX_BYTES)
     return with_progress("Reading", read_table_steps(data, options))

@@ -3,11 +3,11 @@
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from tabtrain.cli.terminal import notes_as_json
+from tabtrain.cli.terminal import confusion_table, notes_as_json
 from tabtrain.modelfile.records import to_record
-from tabtrain.tables.deciding.tradeoff import Tradeoff
-from tabtrain.tables.evaluation.coefficients import is_linear, term_intervals
 from tabtrain.tables.evaluation.scores import Metrics, Scores
+from tabtrain.tables.evaluation.tradeoff import Tradeoff
+from tabtrain.tables.inspection.coefficients import is_linear, term_intervals
 from tabtrain.tables.job import Job
 from tabtrain.tables.model import Model
 
@@ -112,9 +112,7 @@ def score_tables(scores: Scores, classes: Sequence[str]) -> Iterator[Rows]:
     rows = [[key, *figures([getattr(each, n) for n in names])] for key, each in compared.items()]
     yield [["on the test rows", *names], *rows]
     if 0 < len(classes) <= _MOST_CLASSES:
-        pairs = zip(classes, scores.confusion, strict=True)
-        counts = [[label, *map(str, row)] for label, row in pairs]
-        yield [["actual \\ predicted", *classes], *counts]
+        yield confusion_table(classes, scores.confusion)
 
 
 def _importance_table(model: Model) -> Rows:

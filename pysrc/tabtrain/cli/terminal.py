@@ -6,7 +6,8 @@ from contextlib import contextmanager
 
 from tabtrain.assumptions import assumptions_in
 from tabtrain.errors import Option, spell
-from tabtrain.steps import Result, Steps
+from tabtrain.steps import Result, Steps, finish
+from tabtrain.words import printable
 
 _SECONDS_BEFORE_A_BAR = 0.5
 _NEARLY_DONE = 0.999  # tqdm warns if rounding takes a sum past the total
@@ -20,11 +21,6 @@ def spelled(message: str | Exception) -> str:
 def notes_as_json(notes: Sequence[str]) -> dict[str, object]:
     assumptions = [each.as_json(Option.as_flag) for each in assumptions_in(notes)]
     return {"notes": [*map(spelled, notes)], "assumptions": assumptions}
-
-
-def printable(text: str) -> str:
-    """A table's text must not steer the terminal."""
-    return "".join(each if each.isprintable() else ascii(each)[1:-1] for each in text)
 
 
 def print_notes(notes: Iterable[str]) -> None:
@@ -59,9 +55,16 @@ def progress_bar(label: str) -> Iterator[Callable[[float], object]]:
 
 def with_progress(label: str, steps: Steps[Result]) -> Result:
     with progress_bar(label) as show:
-        while True:
-            try:
-                show(next(steps))
-            except StopIteration as stop:
-                result: Result = stop.value
-                return result
+        return finish(steps, show)
+
+
+def confusion_table(classes: Sequence[str], counts: Sequence[Sequence[int]]) -> list[list[str]]:
+    rows = ([label, *map(str, row)] for label, row in zip(classes, counts, strict=True))
+    return [["actual \\ predicted", *classes], *rows]
+
+
+def print_report(headline: str, tables: Iterable[list[list[str]]]) -> None:
+    print(printable(headline))
+    for rows in tables:
+        print()
+        print_columns(rows)

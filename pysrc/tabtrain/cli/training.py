@@ -1,13 +1,9 @@
 """The flags that say how a table's model is trained."""
 
-from __future__ import annotations
-
 from argparse import ArgumentParser, Namespace
 from dataclasses import fields
-from typing import TYPE_CHECKING
 
-if TYPE_CHECKING:
-    from tabtrain.tables.recipe import Recipe
+from tabtrain.tables.recipe import Recipe
 
 
 def add_training(parser: ArgumentParser) -> None:
@@ -46,7 +42,5 @@ def add_threshold(parser: ArgumentParser) -> None:
 
 
 def read_recipe(arguments: Namespace) -> Recipe:
-    from tabtrain.tables.recipe import Recipe
-
     names = {each.name for each in fields(Recipe)}
     return Recipe(**{name: value for name, value in vars(arguments).items() if name in names})

@@ -31,7 +31,7 @@ class CrossEntropy:
         # The soft labels, or the place of each row's true class among the logits.
         self._targets = targets.T if targets.ndim == 2 else targets * rows + np.arange(rows)
 
-    def of_rows(self) -> Array:
+    def per_row(self) -> Array:
         z, targets = self._logits, self._targets
         if self._binary:
             losses: Array = np.logaddexp(0, z) - targets * z
@@ -40,7 +40,7 @@ class CrossEntropy:
         losses -= np.add.reduce(z * targets) if targets.ndim == 2 else z.take(targets)
         return losses
 
-    def slope(self, factor: float = 1.0) -> Array:
+    def gradient(self, factor: float = 1.0) -> Array:
         """The gradient of factor times the summed loss, in the logits' shape."""
         z, targets = self._logits, self._targets
         if self._binary:

@@ -102,7 +102,7 @@ class Huber(Loss):
         return record(value, (outputs,), lambda g: (gradient * (float(g) / count),))
 
 
-def are_shares(values: Array) -> bool:
+def are_probabilities(values: Array) -> bool:
     """Whether each row could be the probabilities of several classes."""
     if values.ndim < 2 or values.shape[-1] < 2 or not (values >= 0).all():
         return False
@@ -144,7 +144,7 @@ class CrossEntropyLoss(Loss):
                 )
             if values.shape != shape:
                 return _class_numbers(values, shape)
-            if not are_shares(values):
+            if not are_probabilities(values):
                 raise TabtrainError(
                     "Expected each row of one-hot targets to add up to 1. For several labels a "
                     'row, end with activation="sigmoid" and use loss="binary_crossentropy".'
@@ -175,10 +175,10 @@ class CrossEntropyLoss(Loss):
         entropy, rows = CrossEntropy(targets, z, binary), len(z)
 
         def backward(g: Array) -> tuple[Array]:
-            gradient = _weighted(entropy.slope(float(g) / rows), weights)
+            gradient = _weighted(entropy.gradient(float(g) / rows), weights)
             return (gradient if z is logits.data else gradient.reshape(logits.shape),)
 
-        mean = np.add.reduce(_weighted(entropy.of_rows(), weights)) / rows
+        mean = np.add.reduce(_weighted(entropy.per_row(), weights)) / rows
         return record(mean, (logits,), backward)
 
     def accuracy(self, targets: Array, outputs: Tensor) -> float:
@@ -200,7 +200,7 @@ class CrossEntropyLoss(Loss):
         if from_logits is None and not isinstance(predicted, Probabilities):
             values = predicted.data
             if not self._is_binary(predicted):
-                from_logits = not are_shares(values)
+                from_logits = not are_probabilities(values)
             elif predicted is not outputs and ((values >= 0) & (values <= 1)).all():
                 raise TabtrainError(
                     "These outputs could be probabilities or logits. Pass from_logits=False for "
@@ -226,7 +226,7 @@ def _class_numbers(values: Array, shape: tuple[int, ...]) -> Array:
 
 
 @dataclass(frozen=True)
-class OwnLoss(Loss):
+class CustomLoss(Loss):
     """A user's function of (targets, outputs), which gives one number or one for each row."""
 
     function: Callable[[Tensor, Tensor], Tensor]

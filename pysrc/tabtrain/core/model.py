@@ -1,7 +1,6 @@
 """Sequential: a chain of layers with Keras's compile, fit, evaluate and predict."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from os import PathLike
 from typing import Any, Never, Unpack
 
 import numpy as np
@@ -14,13 +13,13 @@ from tabtrain.core.functions import ActivationFunction, Probabilities, sigmoid, 
 from tabtrain.core.history import History
 from tabtrain.core.keras_differences import refuse_options
 from tabtrain.core.layers.base import (
-    Building,
+    BuildContext,
     Layer,
     LayerOptions,
     Shape,
-    current_building,
+    build_context,
     declared_shape,
-    fits,
+    matches_spec,
     shape_text,
 )
 from tabtrain.core.layers.chain import Chain
@@ -29,9 +28,9 @@ from tabtrain.core.losses import (
     LOSSES,
     METRICS,
     CrossEntropyLoss,
+    CustomLoss,
     Loss,
-    OwnLoss,
-    are_shares,
+    are_probabilities,
     measure,
 )
 from tabtrain.core.optimizers import OPTIMIZERS, Optimizer
@@ -40,13 +39,14 @@ from tabtrain.core.randomness import Random
 from tabtrain.core.tensor import Tensor, float_type
 from tabtrain.core.training import Training
 from tabtrain.errors import TabtrainError
+from tabtrain.modelfile.savable import Savable
 
 # Large inputs go through in blocks of about this many values a layer, which stay in the cache.
 _BLOCK_VALUES = 1 << 18
 _LEAST_BLOCK_ROWS = 256  # of a wide layer, whose weights would otherwise be read too often
 
 
-class Sequential(Chain):
+class Sequential(Chain, Savable):
     """Layers applied in order. An Input, or else the first data that it sees, sets their shapes.
 
     >>> import tabtrain as tt
@@ -57,6 +57,7 @@ class Sequential(Chain):
     23.516
     """
 
+    FILE_KIND = "network"
     optimizer: Optimizer
     loss: Loss
     history: History  # of the latest fit
@@ -76,7 +77,7 @@ class Sequential(Chain):
         self._random = Random(seed, "training")
         self.seed, self._has_own_seed = self._random.seed, seed is not None
         self.dtype = float_type(dtype)
-        self._making = Building(Random(self.seed, "weights"), self.dtype)
+        self._own_context = BuildContext(Random(self.seed, "weights"), self.dtype)
         self._parameters = Parameters([])
         super().__init__(layers, **options)
 
@@ -85,12 +86,12 @@ class Sequential(Chain):
         """The stream for shuffling and dropout."""
         return self._random
 
-    def _building(self) -> Building:
-        outer = current_building.get()
+    def _build_context(self) -> BuildContext:
+        outer = build_context.get()
         if outer and not self._has_own_seed and not self.built:
-            self.dtype = self._making.dtype = outer.dtype
+            self.dtype = self._own_context.dtype = outer.dtype
             return outer
-        return self._making
+        return self._own_context
 
     def add(self, layer: Layer) -> None:
         super().add(layer)
@@ -120,13 +121,13 @@ class Sequential(Chain):
         if not self._parameters.holds(variables):
             # After freezing or unfreezing, the optimizer's running averages start again.
             if hasattr(self, "optimizer"):
-                self.optimizer.progress.pop(self._parameters, None)
+                self.optimizer.state.pop(self._parameters, None)
             self._parameters = Parameters(variables)
         self._parameters.gather()
         return self._parameters
 
-    def _held(self, kind: type[Any]) -> Iterable[Any]:
-        return [each for each in super()._held(kind) if each is not self._parameters]
+    def _attributes_of(self, kind: type[Any]) -> Iterable[Any]:
+        return [each for each in super()._attributes_of(kind) if each is not self._parameters]
 
     def compile(
         self,
@@ -142,7 +143,7 @@ class Sequential(Chain):
         if not callable(loss):
             loss = choose(LOSSES, loss, "loss")
         elif not isinstance(loss, Loss):
-            loss = OwnLoss(getattr(loss, "__name__", type(loss).__name__), loss)
+            loss = CustomLoss(getattr(loss, "__name__", type(loss).__name__), loss)
         names = [metrics] if isinstance(metrics, str) else list(metrics or ())
         for name in names:
             if (choose(METRICS, name, "metric") is None) != isinstance(loss, CrossEntropyLoss):
@@ -159,8 +160,8 @@ class Sequential(Chain):
         if inputs.ndim < 2:
             is_one_row = spec and len(spec) == 2 and 1 < inputs.size == spec[1]
             inputs = inputs.reshape((1, -1) if is_one_row else (-1, 1))
-        if spec and not fits(inputs.shape, spec):
-            if not fits((*inputs.shape, 1), spec):
+        if spec and not matches_spec(inputs.shape, spec):
+            if not matches_spec((*inputs.shape, 1), spec):
                 raise TabtrainError(
                     f"Expected inputs of shape {shape_text(spec)}, but got {inputs.shape}. Give "
                     "one row per example, even if there is only one, in the same shape every time."
@@ -173,9 +174,9 @@ class Sequential(Chain):
         inputs = in_order(inputs, self.input_names, "inputs")
         return self._as_rows(to_floats(inputs, self.dtype, "the inputs"))
 
-    def _accept(self, inputs: object) -> Tensor:
-        if current_building.get():  # inside another model, shapes must fit as they are
-            return super()._accept(inputs)
+    def _checked_inputs(self, inputs: object) -> Tensor:
+        if build_context.get():  # inside another model, shapes must fit as they are
+            return super()._checked_inputs(inputs)
         if isinstance(inputs, Tensor):
             shape = self._as_rows(inputs.data).shape
             return inputs if shape == inputs.shape else inputs.reshape(shape)
@@ -213,7 +214,9 @@ class Sequential(Chain):
     def _require_logits(self, sample: Tensor) -> None:
         """Cross-entropy needs logits, or probabilities that still know theirs."""
         is_known = isinstance(sample, Probabilities)
-        has_lost_logits = not is_known and are_shares(sample.data) and bool(sample.data.all())
+        has_lost_logits = (
+            not is_known and are_probabilities(sample.data) and bool(sample.data.all())
+        )
         for place, layer in enumerate(reversed(_innermost(self))):
             activation = getattr(layer, "activation", None)
             is_known = is_known and not isinstance(layer, Dropout)
@@ -324,29 +327,6 @@ class Sequential(Chain):
         if not self.built and first is not None and first.ndim == 2:
             self.build(len(first))  # a Dense layer's kernel tells the width
         super().set_weights(weights)
-
-    def to_bytes(self, include_optimizer: bool = True) -> bytes:
-        """The model file's contents."""
-        from tabtrain.modelfile.network import to_bytes
-
-        return to_bytes(self, include_optimizer)
-
-    def save(
-        self, path: str | PathLike[str], *, include_optimizer: bool = True, force: bool = False
-    ) -> None:
-        """Keep the layers, the weights and the optimizer's state, for tabtrain.load.
-
-        Without `force`, no file is replaced but another model.
-        """
-        from tabtrain.files import MODEL_FILE, write_file
-
-        write_file(path, [self.to_bytes(include_optimizer)], MODEL_FILE, force=force)
-
-    def export(self, to: str, path: str | PathLike[str], *, force: bool = False) -> None:
-        """Write it for use without Tabtrain: "onnx" to a file, or "tfjs" to a folder."""
-        from tabtrain.exports.registry import find_export
-
-        find_export(to).save(self, path, "network", force=force)
 
     def summary_rows(self) -> list[tuple[str, str, int]]:
         """Each layer's description, the shape of a row of its outputs, and its parameter count."""

@@ -45,10 +45,10 @@ class CosineDecay:
 
 
 @dataclass(slots=True)
-class Progress:
+class OptimizerState:
     """An optimizer's state for one variable: its moment estimates, and the updates so far."""
 
-    averages: list[Array]
+    moments: list[Array]
     steps: int = 0
 
 
@@ -67,8 +67,8 @@ class Optimizer:
             raise TabtrainError(f"Expected a weight_decay of at least 0, but got {weight_decay!r}.")
         self.learning_rate = learning_rate
         self.weight_decay = weight_decay
-        self.average_count = moments
-        self.progress: dict[Tensor, Progress] = {}
+        self.moment_count = moments
+        self.state: dict[Tensor, OptimizerState] = {}
 
     def minimize(self, loss: Callable[[], Tensor]) -> Tensor:
         """Make one update to every variable that the function uses. Returns the loss before it.
@@ -91,10 +91,10 @@ class Optimizer:
     def update(self, variable: Tensor, gradient: Array) -> None:
         """Change a variable in place. The gradient is overwritten, to save allocations."""
         weights = variable.data
-        state = self.progress.get(variable)
+        state = self.state.get(variable)
         if state is None:
-            zeros = [np.zeros_like(weights) for _ in range(self.average_count)]
-            state = self.progress[variable] = Progress(zeros)
+            zeros = [np.zeros_like(weights) for _ in range(self.moment_count)]
+            state = self.state[variable] = OptimizerState(zeros)
         rate = self.learning_rate
         if callable(rate):
             rate = rate(state.steps)
@@ -103,14 +103,14 @@ class Optimizer:
             weights *= 1 - rate * self.weight_decay
         weights -= self._step(gradient, rate, state)
         if state.steps % _FLUSH_EVERY == 0:
-            for average in state.averages:
-                average[np.abs(average) < _FLUSH_BELOW] = 0
+            for moment in state.moments:
+                moment[np.abs(moment) < _FLUSH_BELOW] = 0
 
-    def forget(self) -> None:
+    def reset(self) -> None:
         """Drop the running averages and step counts."""
-        self.progress.clear()
+        self.state.clear()
 
-    def _step(self, gradient: Array, rate: float, state: Progress) -> Array:
+    def _step(self, gradient: Array, rate: float, state: OptimizerState) -> Array:
         raise NotImplementedError
 
 
@@ -128,10 +128,10 @@ class SGD(Optimizer):
         super().__init__(learning_rate, weight_decay, moments=1 if momentum else 0, unknown=unknown)
         self.momentum = require_fraction(momentum, "momentum")
 
-    def _step(self, gradient: Array, rate: float, state: Progress) -> Array:
+    def _step(self, gradient: Array, rate: float, state: OptimizerState) -> Array:
         velocity = gradient
         if self.momentum:
-            (velocity,) = state.averages
+            (velocity,) = state.moments
             velocity *= self.momentum
             velocity += gradient
         return np.multiply(velocity, rate, gradient)
@@ -153,8 +153,8 @@ class RMSprop(Optimizer):
         self.rho = require_fraction(rho, "rho")
         self.epsilon = epsilon
 
-    def _step(self, gradient: Array, rate: float, state: Progress) -> Array:
-        (mean_square,) = state.averages
+    def _step(self, gradient: Array, rate: float, state: OptimizerState) -> Array:
+        (mean_square,) = state.moments
         mean_square *= self.rho
         mean_square += (1 - self.rho) * gradient * gradient
         gradient *= rate / np.sqrt(mean_square + self.epsilon)
@@ -179,10 +179,10 @@ class Adam(Optimizer):
         self.beta_2 = require_fraction(beta_2, "beta_2")
         self.epsilon = epsilon
 
-    def _step(self, gradient: Array, rate: float, state: Progress) -> Array:
+    def _step(self, gradient: Array, rate: float, state: OptimizerState) -> Array:
         # The first and second moments are kept as decaying sums. The factors that make them means,
         # with the bias correction, are two scalars, which saves four passes over the weights.
-        first, second = state.averages
+        first, second = state.moments
         to_mean = (1 - self.beta_1) / (1 - self.beta_1**state.steps)
         to_rms = math.sqrt((1 - self.beta_2) / (1 - self.beta_2**state.steps))
         first *= self.beta_1

@@ -232,7 +232,7 @@ class Training:
         self._parameters.gather()
         for variable, kept in zip(self._mutable, self._checkpoint, strict=True):
             variable.assign(kept)
-        self.model.optimizer.forget()
+        self.model.optimizer.reset()
         return DivergedError(
             f"Training diverged in epoch {self.epoch + 1}: the numbers grew past what a float can "
             "hold. The last finite weights were kept. Lower the learning rate, or scale the data."

@@ -5,7 +5,7 @@ import time
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from tabtrain.engine.session import Clock, Session
+from tabtrain.engine.session import Session, Timer
 from tabtrain.protocol.messages import Ask, Command, Event, Open, Steer
 
 SLICE = 0.008  # seconds
@@ -19,12 +19,12 @@ class Engine:
         self,
         send: Callable[[Event], None],
         load: LoadAssets,
-        clock: Clock = time.perf_counter,
+        timer: Timer = time.perf_counter,
         count_waiters: Callable[[], int] = lambda: 0,
     ) -> None:
         """count_waiters rises when a step finds that it can only wait for the pool's workers."""
         self._count_waiters = count_waiters
-        self._send, self._load, self._clock = send, load, clock
+        self._send, self._load, self._timer = send, load, timer
         self._sessions: dict[str, Session] = {}
         self._kept: dict[str, list[Session]] = {}  # earlier runs, by channel
         self._memories: dict[str, dict[str, Any]] = {}
@@ -37,7 +37,7 @@ class Engine:
         elif session is None:
             return
         elif isinstance(command, Steer):
-            session.steer(command, self._clock())
+            session.steer(command, self._timer())
         elif isinstance(command, Ask):
             session.ask(command)
         else:
@@ -78,9 +78,9 @@ class Engine:
 
     def work(self) -> float:
         """Work for one slice. Returns the seconds until there is more to do, or infinity."""
-        now = self._clock()
+        now = self._timer()
         busy = [session for session in self._sessions.values() if session.due() <= now]
         for session in busy:
-            session.advance(self._clock, self._clock() + SLICE / len(busy))
+            session.advance(self._timer, self._timer() + SLICE / len(busy))
         due = min((session.due() for session in self._sessions.values()), default=math.inf)
-        return max(due - self._clock(), 0)
+        return max(due - self._timer(), 0)

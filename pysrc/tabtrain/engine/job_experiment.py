@@ -20,6 +20,7 @@ from tabtrain.engine.plots import (
 from tabtrain.numbers import show_number
 from tabtrain.protocol.messages import Readout, Readouts
 from tabtrain.protocol.panels import Axis, Chart, Grid, Mark
+from tabtrain.score_words import show_score
 from tabtrain.steps import Steps
 from tabtrain.tables.evaluation.scores import Scores
 from tabtrain.tables.job import Job
@@ -109,36 +110,36 @@ class JobExperiment(Experiment[S]):
         return readouts
 
     @panel("loss")
-    def view_loss(self) -> Chart | None:
+    def loss_panel(self) -> Chart | None:
         training = self.job.training if self.job else None
         return history_chart(training.history, training.epochs) if training else None
 
     @panel("summary")
-    def view_summary(self) -> Grid | None:
+    def summary_panel(self) -> Grid | None:
         return summary_grid(self.job.training.model) if self.job and self.job.training else None
 
     @panel("scatter")
-    def view_scatter(self) -> Chart | None:
+    def scatter_panel(self) -> Chart | None:
         job, model = self.job, self.model
         if not (job and job.predictions and model and self.scores) or model.classes:
             return None
         return scatter_chart(*some_test_rows(job), model.target, self.unit)
 
     @panel("baselines")
-    def view_baselines(self) -> Grid | None:
+    def baselines_panel(self) -> Grid | None:
         return baselines_grid(self.scores, self.unit) if self.scores else None
 
     @panel("confusion")
-    def view_confusion(self) -> Grid | None:
+    def confusion_panel(self) -> Grid | None:
         if not (self.model and self.scores and self.scores.confusion):
             return None
         return confusion_grid(np.array(self.scores.confusion), self.model.classes)
 
     @panel("chances")
-    def view_chances(self) -> Grid | None:
+    def chances_panel(self) -> Grid | None:
         if not (self.model and self.model.classes and self.prediction):
             return None
-        return chances_grid(self.model, self.prediction)
+        return probabilities_grid(self.model, self.prediction)
 
 
 def _untrained_loss(training: Training) -> float:
@@ -190,8 +191,8 @@ def baselines_grid(scores: Scores, unit: str = "") -> Grid:
         rows = [
             (
                 name.replace("Linear regression", "Logistic regression"),
-                f"{each.accuracy or 0.0:.1%}",
-                show_number(each.log_loss or 0.0, 3),
+                show_score("accuracy", each["accuracy"]),
+                show_number(each["log_loss"], 3),
             )
             for name, each in contenders.items()
         ]
@@ -199,17 +200,17 @@ def baselines_grid(scores: Scores, unit: str = "") -> Grid:
         unit = f" ({unit})" if unit else ""
         headings = f"Mean error{unit}", f"RMSE{unit}"
         rows = [
-            (name, show_number(each.mae or 0.0, 3), show_number(each.rmse or 0.0, 3))
+            (name, show_number(each["mae"], 3), show_number(each["rmse"], 3))
             for name, each in contenders.items()
         ]
     return Grid(("Predictor", *headings), rows, marked=0)
 
 
-def chances_grid(model: Model, prediction: Predictions) -> Grid:
+def probabilities_grid(model: Model, prediction: Predictions) -> Grid:
     """The first row's probabilities. Of very many classes, only the likeliest."""
-    chances = prediction.chances()[0]
-    shown = sorted(np.argsort(-chances, kind="stable")[:_MOST_CHANCES].tolist())
-    rows = [(model.classes[at], f"{chances[at]:.1%}") for at in shown]
+    probs = prediction.class_probabilities()[0]
+    shown = sorted(np.argsort(-probs, kind="stable")[:_MOST_CHANCES].tolist())
+    rows = [(model.classes[at], f"{probs[at]:.1%}") for at in shown]
     likeliest = shown.index(int(prediction.values[0]))
-    shades = [[float(chances[at])] for at in shown]
+    shades = [[float(probs[at])] for at in shown]
     return Grid((model.target, "Probability"), rows, likeliest, shades)

@@ -70,7 +70,7 @@ def atlas(tiles: Array, columns: int, margin: tuple[int, int, int, int]) -> Arra
     return cells.reshape(rows, columns, height, width).swapaxes(1, 2).reshape(rows * height, -1)
 
 
-def thinned(count: int) -> Array:
+def decimated_indices(count: int) -> Array:
     """Indices of a long series to draw: the early ones, where most happens, and a spread."""
     if count <= _MOST_LINE_POINTS:
         return np.arange(count)
@@ -94,7 +94,7 @@ def loss_chart(
     marks: list[Mark] = []
     shown, clauses = [], []
     for label, (colour, values) in series.items():
-        kept = thinned(len(values))
+        kept = decimated_indices(len(values))
         y = np.array([values[index] for index in kept.tolist()])
         if (finite := np.isfinite(y)).any():
             x, y = (kept[finite] + 1) * x_step, y[finite]
@@ -138,10 +138,6 @@ def summary_grid(model: Sequential) -> Grid:
         ("Total", "", f"{model.count_params():,}"),
     ]
     return Grid(("Layer", "Outputs", "Parameters"), rows, marked=len(rows) - 1)
-
-
-def confusion_counts(actual: Array, predicted: Array, classes: int) -> Array:
-    return np.bincount(actual * classes + predicted, minlength=classes**2).reshape(classes, -1)
 
 
 def confusion_grid(counts: Array, classes: Sequence[str]) -> Grid:

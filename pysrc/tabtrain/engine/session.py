@@ -18,7 +18,7 @@ from tabtrain.protocol.handlers import serve
 from tabtrain.protocol.messages import Ask, Event, Open, Reply, RunState, Setup, Snapshot, Steer
 from tabtrain.protocol.panels import Panel
 
-Clock = Callable[[], float]
+Timer = Callable[[], float]
 _RUN = ""  # the key of a problem with the run itself, where others have their request's topic
 _WARNING = "course"  # the key of a warning about a run that is still under way
 _CATCH_UP = 0.1  # seconds of missed steps that a watched run makes up for
@@ -202,8 +202,8 @@ class Session:
         """When there is next something to do."""
         return math.inf if self.loading else min(self._work_due(), self._draw_due())
 
-    def advance(self, clock: Clock, deadline: float) -> None:
-        now = clock()
+    def advance(self, timer: Timer, deadline: float) -> None:
+        now = timer()
         while now < deadline and (ready := [e for e in self._runnable() if e[0] <= now]):
             _, account, topic = min(ready, key=lambda each: each[1].spent)
             self._changed, waiters = True, self._count_waiters()
@@ -211,7 +211,7 @@ class Session:
                 self._step(now)
             else:
                 self._advance_task(topic)
-            began, now = now, clock()
+            began, now = now, timer()
             account.spent += now - began
             if self._count_waiters() > waiters:
                 account.sleeps_until = now + _LONGEST_SLEEP
@@ -223,7 +223,7 @@ class Session:
                 if self._experiment and is_full_speed
                 else _WATCHED_DRAWING_SHARE
             )
-            self._snapshot_due = now + min((clock() - now) / share, 1)
+            self._snapshot_due = now + min((timer() - now) / share, 1)
             if self._shows_only_a_bar():
                 self._snapshot_due = max(self._snapshot_due, now + _PROGRESS_INTERVAL)
             self._changed = self._urgent = False

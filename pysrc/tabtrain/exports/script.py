@@ -11,15 +11,17 @@ import numpy as np
 
 from tabtrain.assumptions import without_questions
 from tabtrain.errors import Option, TabtrainError, spell
-from tabtrain.exports.predictions import flag_summary, predictions_sheet
-from tabtrain.exports.sheets.separated import Dialect, separated_chunks
 from tabtrain.steps import finish
-from tabtrain.tables.features.table_cells import predict_cells, read_cells
 from tabtrain.tables.opening import open_table
+from tabtrain.tables.predicting.batches import predict_cells
 from tabtrain.tables.predicting.inputs import is_one_row
 from tabtrain.tables.predicting.predictor import Predictions, Predictor
+from tabtrain.tables.predicting.table_cells import read_cells
+from tabtrain.tables.predictions_sheet import flag_summary, predictions_sheet
 from tabtrain.tables.reading import ReadOptions
 from tabtrain.tables.table import Table
+from tabtrain.tables.writing.separated import Dialect, separated_chunks
+from tabtrain.words import printable
 
 _NEEDS_MORE = (
     "This script has no library for workbooks. Save the table as CSV, or use `tabtrain predict`."
@@ -44,9 +46,7 @@ def _parser() -> ArgumentParser:
 
 
 def _one_line(message: str | Exception) -> str:
-    """A table's text must not steer the terminal."""
-    text = spell(message, Option.as_flag)
-    return "".join(each if each.isprintable() else ascii(each)[1:-1] for each in text)
+    return printable(spell(message, Option.as_flag))
 
 
 class Standalone:
@@ -80,7 +80,9 @@ class Standalone:
     def probabilities(self, data: Any, **reading: Any) -> Any:
         def by_class(found: Predictions) -> list[dict[str, float]]:
             classes = self.predictor.target.classes
-            return [dict(zip(classes, row, strict=True)) for row in found.chances().tolist()]
+            return [
+                dict(zip(classes, row, strict=True)) for row in found.class_probabilities().tolist()
+            ]
 
         return self._answer(data, reading, by_class)
 

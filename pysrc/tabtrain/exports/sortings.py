@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from tabtrain.exports.predictions import PREDICTIONS
-from tabtrain.exports.sheets.sheet import Labels, Sheet, Values
 from tabtrain.pictures.model import UNFAMILIAR, Sorting
+from tabtrain.tables.predictions_sheet import PREDICTIONS
 from tabtrain.tables.reading import table_from_columns
+from tabtrain.tables.writing.sheet import Labels, Sheet, Values
 
 PLAIN_DIALECT = table_from_columns({"row": [0]})
 

@@ -8,22 +8,22 @@ from tabtrain.core.model import Sequential
 from tabtrain.errors import Note, Option
 from tabtrain.exports import tfjs_network
 from tabtrain.modelfile.records import to_record
-from tabtrain.tables.evaluation.coefficients import feature_names, source_names
+from tabtrain.stats.targets import Regression, Target
+from tabtrain.tables.inspection.coefficients import feature_names, source_names
 from tabtrain.tables.model import Model
-from tabtrain.tables.predicting.learners import Stack
+from tabtrain.tables.predicting.learners import DenseStack
 from tabtrain.tables.predicting.predictor import Predictor
-from tabtrain.tables.predicting.tasks import Regression, Target
 
 
 def obstacle(model: Model) -> Note | None:
-    part, *others = model.predictor.parts
-    single = len(part.learners) == 1 and isinstance(part.learners[0], Stack)
+    member, *others = model.predictor.members
+    single = len(member.learners) == 1 and isinstance(member.learners[0], DenseStack)
     target, kind = model.predictor.target, model.kind
     if any(each.vocabulary for each in model.inputs):
         return Note("TensorFlow.js cannot read free text. Choose another format.")
-    if part.features.logs or (isinstance(target, Regression) and target.offset != 1):
+    if member.features.logs or (isinstance(target, Regression) and target.offset != 1):
         kind += ", on logarithms"
-    elif single and not others and not part.features.lookups and part.weight == 1:
+    elif single and not others and not member.features.target_encodings and member.weight == 1:
         return None
     return Note(
         f"TensorFlow.js takes a linear model or a single plain network, but this is {kind}. "
@@ -36,21 +36,23 @@ def obstacle(model: Model) -> Note | None:
 def _target(target: Target) -> dict[str, Any]:
     """Readers find the fields of both tasks, whichever this is."""
     if isinstance(target, Regression):
-        target = replace(target, center=target.center + target.lift * target.scale, lift=0.0)
+        target = replace(
+            target, center=target.center + target.smearing * target.scale, smearing=0.0
+        )
     return {"classes": [], "numbers": [], **to_record(Regression(target.name)), **to_record(target)}
 
 
 def _metadata(predictor: Predictor) -> dict[str, Any]:
     """One entry for each of the network's inputs, in order, and what its outputs mean."""
-    inputs, features = predictor.inputs, predictor.parts[0].features
+    inputs, features = predictor.inputs, predictor.members[0].features
     origins: list[dict[str, Any]] = [
         {"column": each.name, "kind": each.format.kind}
         | ({"order": list(each.levels)} if each.ordered else {})
         for each in inputs
     ]
-    origins += [origins[part.source] | {"calendar": part.unit} for part in features.calendar]
+    origins += [origins[each.source] | {"calendar": each.unit} for each in features.calendar]
     levels = [levels for _, levels in source_names(inputs, features)]
-    ramps, indicators = features.ramps, features.indicators
+    ramps, one_hot = features.ramps, features.one_hot
     entries = [
         origins[source]
         | {
@@ -59,9 +61,7 @@ def _metadata(predictor: Predictor) -> dict[str, Any]:
         }
         for at, source in enumerate(ramps.source)
     ]
-    for source, level, fill in zip(
-        indicators.source, indicators.level, indicators.fill, strict=True
-    ):
+    for source, level, fill in zip(one_hot.source, one_hot.level, one_hot.fill, strict=True):
         value = levels[source][int(level)] if source < len(inputs) else int(level)
         entries.append(origins[source] | {"level": value, "fill": float(fill)})
     names = feature_names(inputs, features)
@@ -73,8 +73,8 @@ def _metadata(predictor: Predictor) -> dict[str, Any]:
 
 
 def write(model: Model) -> list[bytes]:
-    stack = model.predictor.parts[0].learners[0]
-    assert isinstance(stack, Stack)
+    stack = model.predictor.members[0].learners[0]
+    assert isinstance(stack, DenseStack)
     activations = [layer.activation for layer in stack.layers]
     if model.classes:
         activations[-1] = "softmax" if stack.layers[-1].bias.size > 1 else "sigmoid"

@@ -10,7 +10,7 @@ from tabtrain.core.layers.chain import Chain
 from tabtrain.core.model import Sequential
 from tabtrain.drawn.distort import Distort
 from tabtrain.exports.chains import network_obstacle
-from tabtrain.modelfile.layers import STOCK_LAYERS, settings_of
+from tabtrain.schemas.layers import STOCK_LAYERS, settings_of
 
 _INPUT = "inputs"
 _LARGEST = 3e38  # that a float32 holds

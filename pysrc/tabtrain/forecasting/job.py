@@ -27,7 +27,7 @@ _LAST_DAY = float(first_days(np.array((9999 - 1970) * 12)))
 
 
 def _horizon(collection: Collection, ready: Sequence[Series], wanted: int | None) -> int:
-    freq = collection.spacing
+    freq = collection.frequency
     awaited = max(series.exogenous.shape[1] - len(series.values) for series in ready)
     longest = max(len(series.values) for series in ready)
     usual = min(freq.usual_horizon, max(longest // 2, 2))
@@ -118,7 +118,7 @@ def forecast_steps(table: Table, options: ForecastOptions) -> Steps[Forecast]:
     observed = observations_of(table, options)
     yield 0.02
     collection = yield from resample(observed, options)
-    ready, refused, window = [], {}, BacktestPlan.of(collection.spacing, 1).window
+    ready, refused, window = [], {}, BacktestPlan.of(collection.frequency, 1).window
     for series in collection.series:
         count = int(np.isfinite(series.values[-window:]).sum())
         if np.isfinite(series.closed):
@@ -127,15 +127,15 @@ def forecast_steps(table: Table, options: ForecastOptions) -> Steps[Forecast]:
         elif count >= FEWEST_VALUES:
             ready.append(series)
         else:
-            span = collection.spacing.count(count)
+            span = collection.frequency.count(count)
             refused[series.key] = f"It has values for {span}, and a forecast needs {FEWEST_VALUES}."
     if not ready:
         raise TabtrainError(f"No series can be forecast. {next(iter(refused.values()))}")
 
     horizon = _horizon(collection, ready, options.horizon)
-    plan = BacktestPlan.of(collection.spacing, horizon)
+    plan = BacktestPlan.of(collection.frequency, horizon)
     periods = sum(min(len(series.values), plan.span) + plan.reach for series in ready)
-    work = partial(_forecast_batch, collection.spacing, horizon)
+    work = partial(_forecast_batch, collection.frequency, horizon)
     batches = parallel_map(work, list(_batches(ready, plan)), periods * _PERIOD_NANOSECONDS)
     done = yield from stage("Forecasting", 1, batches)
     by_key = {each.history.key: each for batch in done for each in batch}

@@ -5,9 +5,8 @@ from dataclasses import dataclass
 from typing import Literal
 
 from tabtrain.core.arrays import require_count
-from tabtrain.errors import TabtrainError
+from tabtrain.errors import TabtrainError, require_choice
 from tabtrain.forecasting.frequency import EVERY, Every
-from tabtrain.tables.reading.formats import require_choice
 
 Combine = Literal["sum", "mean"]
 KEEPS = ("first", "strays", "repeats", "closed")

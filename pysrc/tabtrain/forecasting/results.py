@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from datetime import datetime
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
@@ -17,13 +18,16 @@ from tabtrain.forecasting.series.observations import MOST_NAMED
 from tabtrain.forecasting.series.observations import name_of as name_of
 from tabtrain.forecasting.series.resampling import Collection, Series
 from tabtrain.forecasting.verdicts import Score, pooled, verdict
-from tabtrain.tables.reading.formats import shorten
 from tabtrain.tables.table import Table
-from tabtrain.words import listed
+from tabtrain.tables.writing.replacing import with_column
+from tabtrain.tables.writing.saving import save_sheet
+from tabtrain.tables.writing.sheet import Labels, Sheet, Values
+from tabtrain.words import listed, quoted
 
 if TYPE_CHECKING:
     from pandas import DataFrame
 
+FORECAST = with_column("a forecast", "prediction_high")
 RESULTS = ("prediction", "prediction_low", "prediction_high")
 _NOTICEABLE = 0.6  # a season's swing, as a share of the noise's
 _MOST_REFUSALS_SHOWN = 5
@@ -90,7 +94,7 @@ class Forecast:
 
     @property
     def headline(self) -> str:
-        sentence = verdict(self.score, self.collection.spacing)
+        sentence = verdict(self.score, self.collection.frequency)
         scores = [each.score for each in self.series if each.score]
         if len(scores) < 2:
             return sentence
@@ -102,28 +106,28 @@ class Forecast:
         """What a pattern repeats with, such as "year", in a tenth or more of a sample of series."""
         sample = self.series[:: len(self.series) // 50 + 1]
         shares = np.mean([each.has_seasons() for each in sample], axis=0)
-        names = self.collection.spacing.seasons
+        names = self.collection.frequency.seasons
         return [name for name, share in zip(names, shares, strict=True) if share >= 0.1]
 
     @property
     def description(self) -> str:
         """What was inferred, in a few sentences."""
-        about, freq = self.collection, self.collection.spacing
+        about, freq = self.collection, self.collection.frequency
         start = min(each.history.start for each in self.series)
         first, last = about.spell(np.array([start, about.end - 1]))
         sentences = [
-            f"{shorten(about.target)} has a value every {freq.length}, by "
+            f"{quoted(about.target)} has a value every {freq.length}, by "
             f"{about.index.name}, from {first} to {last}."
         ]
         if about.by:
-            by = listed([*map(shorten, about.by)])
+            by = listed([*map(quoted, about.by)])
             sentences.append(f"There are {len(about.series):,} series, by {by}.")
         if self.seasons:
             sentences.append(f"A pattern repeats every {listed(self.seasons)}.")
         elif freq.seasons:
             sentences.append("No seasonal pattern stands out.")
         if about.known:
-            sentences.append(f"It uses {listed([*map(shorten, about.known)])}, known ahead.")
+            sentences.append(f"It uses {listed([*map(quoted, about.known)])}, known ahead.")
         return " ".join([*sentences, f"The forecast covers {freq.count(self.horizon)}."])
 
     @property
@@ -141,7 +145,7 @@ class Forecast:
     @property
     def refusals(self) -> list[str]:
         return [
-            f"No forecast for {shorten(name_of(key))}. {why}" for key, why in self.refused.items()
+            f"No forecast for {quoted(name_of(key))}. {why}" for key, why in self.refused.items()
         ]
 
     def sentences(self, most_refusals: int | None = None) -> list[str]:
@@ -181,10 +185,24 @@ class Forecast:
 
     def save(self, path: PathLike, *, force: bool = False) -> None:
         """As CSV, or as a workbook if the name ends in .xlsx. It replaces only the same header."""
-        from tabtrain.exports.forecasts import forecast_sheet
-        from tabtrain.exports.sheets.saving import save_sheet
-
         save_sheet(forecast_sheet(self), path, force=force)
 
     def __repr__(self) -> str:
         return "\n".join(self.sentences(_MOST_REFUSALS_SHOWN))
+
+
+def _labels(cells: list[str]) -> Labels:
+    places = {text: place for place, text in enumerate(dict.fromkeys(cells))}
+    return Labels(np.array([places[text] for text in cells]), list(places))
+
+
+def forecast_sheet(forecast: Forecast) -> Sheet:
+    columns = forecast.columns()
+    *names, time = list(columns)[: -len(RESULTS)]
+    added: dict[str, Values] = {name: _labels(columns[name]) for name in names}
+    times = _labels(columns[time])
+    style = forecast.collection.style
+    as_stored = datetime.fromisoformat if style == "date" else str if style == "fiscal" else int
+    added[time] = times._replace(stored=[as_stored(text) for text in times.texts])
+    added |= {name: np.array(columns[name]) for name in RESULTS}
+    return Sheet(FORECAST, forecast.table, added, new_rows=len(times.codes))

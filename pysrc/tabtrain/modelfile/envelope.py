@@ -12,10 +12,11 @@ from tabtrain.modelfile.records import from_record, require, to_record
 
 FORMAT = "tabtrain-model"
 VERSION = 2
-# Each kind is a module of this package, which is imported when such a file is met. It has:
+# Each kind has a module in schemas/, which is imported when such a file is met. It has:
 #   ROOT      the record that the file holds
 #   TAGS      the names of the records that stand in unions
 #   UPGRADES  by version, a function that edits that version's JSON into the next one's
+#   store     from the model and the caller's options to a ROOT
 #   restore   from a ROOT and the caller's options to the model; ValueError if it does not fit
 KINDS = {
     "table": "a model of a table",
@@ -50,13 +51,15 @@ def _check_bytes(data: bytes) -> bytes:
 
 
 def schema_of(kind: str) -> Any:
-    return import_module(f"tabtrain.modelfile.{kind}")
+    return import_module(f"tabtrain.schemas.{kind}")
 
 
-def to_bytes(root: Any, kind: str) -> bytes:
+def to_bytes(model: Any, kind: str, **options: Any) -> bytes:
+    schema = schema_of(kind)
+    root = schema.store(model, **options)
     document: dict[str, Any] = {"format": FORMAT, "version": VERSION, "kind": kind}
     try:
-        record = to_record(root, schema_of(kind).TAGS)
+        record = to_record(root, schema.TAGS)
         document["checksum"] = checksum(record)
     except ValueError:  # better now than when the file is all that is left
         raise TabtrainError(

@@ -15,9 +15,9 @@ from typing import Any, Literal, Union, get_args, get_origin, get_type_hints
 import numpy as np
 
 from tabtrain.assumptions import Alternative, Assumption
-from tabtrain.core.arrays import Array
 from tabtrain.errors import Note, Option
-from tabtrain.modelfile.arrays import DTYPES, array_from, array_record
+from tabtrain.modelfile.arrays import DTYPES, Array, array_from, array_record
+from tabtrain.modelfile.keys import StoredAs
 
 Tags = Mapping[type, str]
 """The name in the file of each record that shares a union with another type."""
@@ -45,6 +45,16 @@ def field_types(kind: Any) -> dict[str, Any]:
 
 
 @cache
+def stored_keys(kind: Any) -> dict[str, str]:
+    """By the name of each stored field."""
+    hints, keys = get_type_hints(kind, include_extras=True), {}
+    for name in field_types(kind):
+        marks = getattr(hints[name], "__metadata__", ())
+        keys[name] = next((each.key for each in marks if isinstance(each, StoredAs)), name)
+    return keys
+
+
+@cache
 def required_fields(kind: Any) -> set[str]:
     parameters = signature(kind).parameters.values()
     return {each.name for each in parameters if each.default is Parameter.empty}
@@ -57,7 +67,9 @@ def to_record(value: Any, tags: Tags | None = None) -> Any:
         return array_record(value)
     kind: Any = type(value)
     if is_record(kind):
-        record = {name: to_record(getattr(value, name), tags) for name in field_types(kind)}
+        record = {
+            key: to_record(getattr(value, name), tags) for name, key in stored_keys(kind).items()
+        }
         return {"type": tags[kind], **record} if tags and kind in tags else record
     if isinstance(value, Mapping):
         return {key: to_record(each, tags) for key, each in value.items()}
@@ -112,8 +124,9 @@ def _read_fields(kind: Any, record: Any, tags: Tags, where: str) -> Any:
     given, types = dict(record), field_types(kind)
     if kind in tags:
         require(given.pop("type", tags[kind]) == tags[kind], where)
-    require(required_fields(kind) <= given.keys() <= types.keys(), where)
-    return kind(**{name: from_record(types[name], given[name], tags, name) for name in given})
+    keys = {name: key for name, key in stored_keys(kind).items() if key in given}
+    require(len(keys) == len(given) and required_fields(kind) <= keys.keys(), where)
+    return kind(**{n: from_record(types[n], given[key], tags, key) for n, key in keys.items()})
 
 
 def _member(members: tuple[Any, ...], record: Any, tags: Tags, where: str) -> Any:

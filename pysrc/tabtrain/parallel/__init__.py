@@ -8,7 +8,7 @@ from numbers import Integral
 from typing import TypeVar
 
 from tabtrain.errors import Option, TabtrainError
-from tabtrain.parallel.pool import START_NANOSECONDS, Host, Pool
+from tabtrain.parallel.pool import START_NANOSECONDS, Host, Pool, use_host
 from tabtrain.parallel.scheduler import Map
 from tabtrain.steps import Steps
 
@@ -20,7 +20,6 @@ Result = TypeVar("Result")
 _MIN_SHARED_NANOSECONDS = 5e7  # less is over before a running worker has answered.
 
 _limit: ContextVar[int | None] = ContextVar("workers", default=None)
-_pool: Pool | None = None
 
 
 def parallel_map(
@@ -68,18 +67,12 @@ def limit_workers(workers: int | None) -> Iterator[None]:
 
 
 def current_pool() -> Pool:
-    if _pool is None:
+    if Pool.current is None:
         if sys.platform == "emscripten":  # only the engine can wait for others, and it says so
             use_host(Host())
         else:
             from tabtrain.parallel.processes import Processes
 
             use_host(Processes())
-    assert _pool is not None
-    return _pool
-
-
-def use_host(host: Host) -> None:
-    """Say where workers come from."""
-    global _pool
-    _pool = Pool(host)
+    assert Pool.current is not None
+    return Pool.current

@@ -6,7 +6,7 @@ from collections import deque
 from collections.abc import Callable, Iterable
 from contextlib import AbstractContextManager, nullcontext
 from threading import RLock
-from typing import Any, Protocol
+from typing import Any, ClassVar, Protocol
 
 from tabtrain.parallel.packing import pack, unpack
 
@@ -69,6 +69,8 @@ class Worker:
 
 
 class Pool:
+    current: ClassVar["Pool | None"] = None
+
     def __init__(self, host: Host) -> None:
         self.host = host
         self.workers: list[Worker] = []
@@ -168,3 +170,8 @@ class Pool:
                     self.end(worker)
             self._is_reaper_due = False
             self._schedule_reaper()
+
+
+def use_host(host: Host) -> None:
+    """Say where workers come from."""
+    Pool.current = Pool(host)

@@ -15,8 +15,7 @@ from typing import Any
 
 from threadpoolctl import ThreadpoolController
 
-from tabtrain import parallel
-from tabtrain.parallel.pool import Host, Link
+from tabtrain.parallel.pool import Host, Link, use_host
 from tabtrain.parallel.server import Server
 
 _POLL_SECONDS = 0.002
@@ -30,7 +29,7 @@ def _serve(connection: Any) -> None:
     """A worker's life. It ends as soon as its parent does, however that ends."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     sys.setswitchinterval(_SWITCH_SECONDS)
-    parallel.use_host(Host())
+    use_host(Host())
     inbox = SimpleQueue[bytes]()
 
     def listen() -> None:
@@ -174,7 +173,7 @@ class Processes(Host):
 def _forget_workers() -> None:
     """A forked copy of this process must not talk to the original's workers."""
     _cores.cache_clear()
-    parallel.use_host(Processes())
+    use_host(Processes())
 
 
 if sys.platform != "win32":

@@ -28,7 +28,7 @@ from tabtrain.resources import BACKBONE_PACK, DATA
 SHA256 = "7a7102ec18f62bbfb555b6fe829bbb5af749516b84174926c29ffdfdfc03aec4"
 FEATURES = sum(WIDTHS)
 EMBED_NANOSECONDS = 1.5e7  # for one picture, in the browser
-FLOOR = 1e-6  # of a pooled value, which keeps the gradient of its root finite
+EPSILON = 1e-6  # of a pooled value, which keeps the gradient of its root finite
 
 
 @dataclass(frozen=True)
@@ -44,7 +44,7 @@ class ImageEmbedding:
 
         The square roots keep a few strong channels in check.
         """
-        shares = [(each + FLOOR) / (each + FLOOR).sum() for each in self.pooled]
+        shares = [(each + EPSILON) / (each + EPSILON).sum() for each in self.pooled]
         features: Array = np.sqrt(np.concatenate(shares) / len(shares))
         return features
 
@@ -53,8 +53,8 @@ class Backbone:
     def __init__(self, pack: bytes) -> None:
         start = pack.index(b"\n") + 1
         self.names: list[str] = json.loads(pack[:start])["names"]
-        self.trunk, self.namer = empty_networks()
-        for layer in weighted_layers(self.trunk, self.namer):
+        self.trunk, self.classifier = empty_networks()
+        for layer in weighted_layers(self.trunk, self.classifier):
             for variable in layer.variables:
                 values = np.frombuffer(pack, "<f2", variable.data.size, start)
                 variable.data[...] = values.reshape(variable.shape)
@@ -69,36 +69,36 @@ class Backbone:
                 middle = values
         maps = middle.data.reshape(MAP_SIDE**2, -1), values.data.reshape(MAP_SIDE**2, -1)
         means = [column_sums(each) / len(each) for each in maps]
-        hidden = self.namer.layers[0].apply(Tensor(means[1][None]), None)
+        hidden = self.classifier.layers[0].apply(Tensor(means[1][None]), None)
         return ImageEmbedding(maps, (*means, hidden.data[0]))
 
     def imagenet_probabilities(self, embedding: ImageEmbedding) -> Array:
         """For each of `names`."""
-        outputs = self.namer.layers[1].apply(Tensor(embedding.pooled[2][None]), None)
+        outputs = self.classifier.layers[1].apply(Tensor(embedding.pooled[2][None]), None)
         return np.asarray(outputs.data[0])
 
     def heatmap(self, embedding: ImageEmbedding, weights: Array) -> Array:
         """How much each position adds to weights @ features, to first order, scaled from 0 to 1."""
         pieces = np.split(weights * embedding.features, np.cumsum(WIDTHS)[:-1])
         middle, last, hidden = (
-            (piece - piece.sum() * pooled / pooled.sum().clip(FLOOR)) / (pooled + FLOOR)
+            (piece - piece.sum() * pooled / pooled.sum().clip(EPSILON)) / (pooled + EPSILON)
             for piece, pooled in zip(pieces, embedding.pooled, strict=True)
         )
         return self._grad_cam(embedding, middle, last, hidden)
 
     def imagenet_heatmap(self, embedding: ImageEmbedding, label: int) -> Array:
-        kernel = self.namer.layers[1].variables[0].data
+        kernel = self.classifier.layers[1].variables[0].data
         return self._grad_cam(embedding, np.zeros(WIDTHS[0]), np.zeros(WIDTHS[1]), kernel[:, label])
 
     def _grad_cam(
         self, embedding: ImageEmbedding, middle: Array, last: Array, hidden: Array
     ) -> Array:
         """From a score's gradient with respect to each of the pooled layers."""
-        kernel = self.namer.layers[0].variables[0].data
+        kernel = self.classifier.layers[0].variables[0].data
         through_relu = (hidden * (embedding.pooled[2] > 0)).astype(np.float32)
         last = last + matmul(kernel, through_relu[:, None])[:, 0]
         heat = (embedding.maps[0] @ middle + embedding.maps[1] @ last).clip(0)
-        scaled: Array = heat / max(heat.max(), FLOOR)
+        scaled: Array = heat / max(heat.max(), EPSILON)
         return scaled.reshape(MAP_SIDE, MAP_SIDE)
 
 

@@ -3,7 +3,6 @@
 import os
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
-from dataclasses import replace
 from functools import partial
 from itertools import islice
 from pathlib import Path
@@ -12,15 +11,13 @@ import numpy as np
 
 from tabtrain import picture_limits as limits
 from tabtrain.core.arrays import Array
-from tabtrain.errors import Option, TabtrainError
+from tabtrain.errors import TabtrainError
 from tabtrain.files import PathLike, read_file
 from tabtrain.parallel import START_NANOSECONDS, parallel_map, warm_up
 from tabtrain.pictures.archive import Archive
 from tabtrain.pictures.backbone import EMBED_NANOSECONDS, load_backbone
-from tabtrain.pictures.layout import is_system_file, placements_of
-from tabtrain.pictures.model import PictureModel
-from tabtrain.pictures.training import teach
-from tabtrain.steps import Steps, stage, staged
+from tabtrain.pictures.layout import is_system_file
+from tabtrain.steps import Steps
 
 _DECODE_NANOSECONDS = 1e7  # of a small photo
 
@@ -93,36 +90,3 @@ def read_features(
     if not read:
         raise TabtrainError(" ".join(["There is no picture to read.", *refused[:3]]))
     return list(read), np.array([*read.values()], np.float32), refused
-
-
-@staged
-def train_steps(source: PathLike, seed: int = 0) -> Steps[PictureModel]:
-    with Pictures(source) as pictures:
-        placements = placements_of(pictures.paths, pictures.class_names)
-        if len({each.label for each in placements.values()} - {""}) < 2:
-            raise TabtrainError(
-                "For a table, name the column to predict",
-                Option("target"),
-                ". For pictures, give a folder with a subfolder for each of two or more classes.",
-            )
-        paths = [path for path, each in placements.items() if each.label]
-        paths, features, notes = yield from stage(
-            "Looking at the pictures", 0.9, read_features(pictures, paths)
-        )
-    notes += {each.note for each in placements.values()} - {""}
-    unlabelled = (path for path, each in placements.items() if not each.label)
-    notes += [limits.skipped(path, "it is in no class's folder") for path in unlabelled]
-    names, labels = np.unique([placements[path].label for path in paths], return_inverse=True)
-    # The empty name sorts first, and so becomes -1: in no recording.
-    folders = ["", *(placements[path].recording for path in paths)]
-    recordings = np.unique_inverse(folders).inverse_indices[1:] - 1
-    taught = yield from stage(
-        "Learning", 0.1, teach(features, labels, recordings, names.tolist(), seed)
-    )
-    notes += [
-        f"{paths[each.picture]} looks mislabelled: "
-        f"it is {each.chance:.0%} like {names[each.predicted]}."
-        for each in taught.mistakes
-        if each.looks_mislabelled
-    ]
-    return replace(taught.model, notes=tuple(notes))

@@ -1,15 +1,18 @@
 """A model of pictures, as users hold it. It holds no picture, and not the backbone."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 from tabtrain.core.arrays import Array
-from tabtrain.files import MODEL_FILE, PathLike, write_file
+from tabtrain.files import PathLike
+from tabtrain.modelfile.savable import Savable
 from tabtrain.parallel import limit_workers
 from tabtrain.pictures.head import Head
+from tabtrain.score_words import BASELINES, interval_clause, show_score
+from tabtrain.stats.targets import Classification
 from tabtrain.steps import Steps, finish
-from tabtrain.tables.predicting.tasks import Classification
 from tabtrain.words import clipped, some_of
 
 UNFAMILIAR = "not like anything I was shown"
@@ -48,7 +51,8 @@ class Sorting:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class PictureModel:
+class PictureModel(Savable):
+    FILE_KIND = "pictures"
     backbone: str
     """The SHA-256 of the pretrained weights."""
     target: Classification
@@ -74,24 +78,25 @@ class PictureModel:
         )
         if scores is None:
             return f"It cannot be judged yet: {cause}"
-        low, high = scores.interval
         tested = f"{scores.pictures:,} pictures it never saw"
         if scores.scenes < scores.pictures:
             tested += f", from {scores.scenes:,} separate scenes"
+        spell = partial(show_score, "accuracy")
         sentence = (
-            f"On {tested}, the model is right {scores.accuracy:.1%} of the time (95% interval "
-            f"{low:.1%} to {high:.1%}), against {scores.commonest:.1%} for always guessing the "
-            "commonest class"
+            f"On {tested}, the model is right {spell(scores.accuracy)} of the time"
+            f"{interval_clause(scores.interval, spell)}, against {spell(scores.commonest)} for "
+            f"{BASELINES['commonest']}"
         )
-        sentence += "." if low > scores.commonest else ": not clearly better than a guess."
+        is_better = scores.interval[0] > scores.commonest
+        sentence += "." if is_better else ": not clearly better than a guess."
         return f"{sentence} Not every class is in that score: {cause}" if lacking else sentence
 
     def sorting(
         self, files: Sequence[str], features: Array, skipped: Sequence[str] = ()
     ) -> Sorting:
-        chances = self.head.probabilities(features)
-        predictions = self.target.spell(self.target.decide(chances))
-        return Sorting(files, predictions, chances, self.head.is_unfamiliar(features), skipped)
+        probs = self.head.probabilities(features)
+        predictions = [self.classes[at] for at in self.target.decide(probs).tolist()]
+        return Sorting(files, predictions, probs, self.head.is_unfamiliar(features), skipped)
 
     def sort_steps(self, source: PathLike) -> Steps[Sorting]:
         from tabtrain.pictures.folders import Pictures, read_features
@@ -114,14 +119,6 @@ class PictureModel:
             if is_one
             else dict(zip(found.files, found.predictions, strict=True))
         )
-
-    def to_bytes(self) -> bytes:
-        from tabtrain.modelfile.envelope import to_bytes
-
-        return to_bytes(replace(self, notes=()), "pictures")
-
-    def save(self, path: PathLike, *, force: bool = False) -> None:
-        write_file(path, [self.to_bytes()], MODEL_FILE, force=force)
 
     def __repr__(self) -> str:
         return f"A model of pictures: {some_of(self.classes, 10)}. {self.headline}"

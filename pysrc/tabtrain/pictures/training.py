@@ -11,18 +11,18 @@ from tabtrain.core.randomness import Random
 from tabtrain.errors import TabtrainError
 from tabtrain.picture_limits import MOST_CLASSES
 from tabtrain.pictures.backbone import SHA256
-from tabtrain.pictures.head import MOST_DEMANDED, Head, fit_head
+from tabtrain.pictures.head import MAX_SIMILARITY_THRESHOLD, Head, fit_head
 from tabtrain.pictures.model import PictureModel, PictureScores
 from tabtrain.pictures.scenes import find_scenes
+from tabtrain.stats.intervals import proportion_interval, wilson_interval
+from tabtrain.stats.metrics import confusion_matrix
+from tabtrain.stats.splits import Splitter, out_of_fold
+from tabtrain.stats.targets import Classification
 from tabtrain.steps import Steps, stage, staged
-from tabtrain.tables.evaluation.out_of_fold import out_of_fold
-from tabtrain.tables.evaluation.splits import Splitter
-from tabtrain.tables.evaluation.uncertainty import share_interval, wilson_interval
-from tabtrain.tables.predicting.tasks import Classification
 
 _FOLDS, _FOLDS_OF_MANY, _MANY = 10, 4, 1_000
-_SHARPNESSES = np.geomspace(1, 25, 40)
-_STRANGEST_SHARE = 0.02  # of the held-out pictures, which may be called unfamiliar
+_LOGIT_SCALES = np.geomspace(1, 25, 40)
+_FALSE_ALARM_RATE = 0.02  # of the held-out pictures, which may be called unfamiliar
 # A picture looks mislabelled if another class is this likely, and its own at most this.
 _SURE, _DOUBTED = 0.8, 0.1
 
@@ -31,41 +31,40 @@ _SURE, _DOUBTED = 0.8, 0.1
 class Mistake:
     picture: int
     predicted: int
-    chance: float
+    probability: float
     looks_mislabelled: bool
 
 
 @dataclass(frozen=True, eq=False)
-class Taught:
+class TrainedHead:
     model: PictureModel
     mistakes: Sequence[Mistake]
     """The worst first."""
 
 
-def _sharpness(scores: Array, labels: Array, scenes: Array) -> float:
-    """By likelihood, with each scene as one vote and one vote against being always right."""
+def _fit_logit_scale(scores: Array, labels: Array, scenes: Array) -> float:
+    """Temperature scaling. Each scene has one vote, and label smoothing adds one against."""
     votes = 1 / np.bincount(scenes)[scenes]
-    doubt = 1 / (votes.sum() + 2)
-    wanted = np.full(scores.shape, doubt / (scores.shape[1] - 1))
-    wanted[np.arange(len(labels)), labels] = 1 - doubt
+    smoothing = 1 / (votes.sum() + 2)
+    smoothed = np.full(scores.shape, smoothing / (scores.shape[1] - 1))
+    smoothed[np.arange(len(labels)), labels] = 1 - smoothing
     losses = [
-        -(wanted * np.log(softmax.forward(scores * each) + 1e-30)).sum(axis=1) @ votes
-        for each in _SHARPNESSES
+        -(smoothed * np.log(softmax.forward(scores * each) + 1e-30)).sum(axis=1) @ votes
+        for each in _LOGIT_SCALES
     ]
-    return float(_SHARPNESSES[np.argmin(losses)])
+    return float(_LOGIT_SCALES[np.argmin(losses)])
 
 
 def _scores(labels: Array, predicted: Array, scenes: Array, classes: int) -> PictureScores:
     right, count = (predicted == labels).astype(float), len(np.unique(scenes))
     # Scenes that are all right vary by nothing, but there may be only a few of them.
-    ends = *share_interval(right, scenes), *wilson_interval(float(right.mean()), count)
-    confusion = np.bincount(labels * classes + predicted, minlength=classes**2)
-    rows = confusion.reshape(classes, classes).tolist()
+    ends = *proportion_interval(right, scenes), *wilson_interval(float(right.mean()), count)
+    rows = confusion_matrix(labels, predicted, classes).tolist()
     return PictureScores(count, (max(min(ends), 0.0), min(max(ends), 1.0)), tuple(map(tuple, rows)))
 
 
-def _mistakes(rows: Array, labels: Array, predicted: Array, chances: Array) -> list[Mistake]:
-    own, best = (chances[np.arange(len(rows)), each] for each in (labels, predicted))
+def _mistakes(rows: Array, labels: Array, predicted: Array, probs: Array) -> list[Mistake]:
+    own, best = (probs[np.arange(len(rows)), each] for each in (labels, predicted))
     return [
         Mistake(
             int(rows[at]),
@@ -86,9 +85,9 @@ def _check_classes(names: Sequence[str]) -> None:
 
 
 @staged
-def teach(
+def train_head(
     features: Array, labels: Array, recordings: Array, names: Sequence[str], seed: int = 0
-) -> Steps[Taught]:
+) -> Steps[TrainedHead]:
     """`labels` are positions in `names`, each of which has a picture."""
     _check_classes(names)
     target, classes = Classification("class", tuple(names)), len(names)
@@ -99,7 +98,7 @@ def teach(
     is_judged = np.array([np.ptp(scenes[labels == label]) > 0 for label in range(classes)])
     unjudged = tuple(name for name, judged in zip(names, is_judged, strict=True) if not judged)
     if is_judged.sum() < 2:
-        return Taught(PictureModel(SHA256, target, head, counts, None, unjudged), ())
+        return TrainedHead(PictureModel(SHA256, target, head, counts, None, unjudged), ())
 
     rows = np.flatnonzero(is_judged[labels])
     splitter = Splitter(len(rows), labels[rows], scenes[rows])
@@ -107,20 +106,22 @@ def teach(
 
     def predict(_: Array, held: Array) -> Steps[Array]:
         kept, tested = np.setdiff1d(np.arange(len(labels)), rows[held]), features[rows[held]]
-        trial = yield from fit_head(features[kept], labels[kept], classes)
-        return np.column_stack([trial.scores(tested), trial.likeness(tested)])
+        fold_head = yield from fit_head(features[kept], labels[kept], classes)
+        return np.column_stack([fold_head.scores(tested), fold_head.similarity(tested)])
 
     found = yield from stage("Testing", 0.75, out_of_fold(predict, folds, len(rows)))
-    scores, likeness = found[:, :-1], found[:, -1]
+    scores, similarity = found[:, :-1], found[:, -1]
 
     labels, scenes = labels[rows], scenes[rows]
-    strangest = float(np.sort(likeness)[int(_STRANGEST_SHARE * len(rows))])
-    least_likeness = min(strangest - 0.01, MOST_DEMANDED)
+    lowest = float(np.sort(similarity)[int(_FALSE_ALARM_RATE * len(rows))])
+    similarity_threshold = min(lowest - 0.01, MAX_SIMILARITY_THRESHOLD)
     head = replace(
-        head, sharpness=_sharpness(scores, labels, scenes), least_likeness=least_likeness
+        head,
+        logit_scale=_fit_logit_scale(scores, labels, scenes),
+        similarity_threshold=similarity_threshold,
     )
-    chances = softmax.forward(scores * head.sharpness)
-    predicted = target.decide(chances)
+    probs = softmax.forward(scores * head.logit_scale)
+    predicted = target.decide(probs)
     judged = _scores(labels, predicted, scenes, classes)
     model = PictureModel(SHA256, target, head, counts, judged, unjudged)
-    return Taught(model, _mistakes(rows, labels, predicted, chances))
+    return TrainedHead(model, _mistakes(rows, labels, predicted, probs))

@@ -1,5 +1,7 @@
 """Least squares and ridge regression (Hoerl and Kennard 1970), each size by its own method."""
 
+from typing import Any
+
 import numpy as np
 from numpy.typing import ArrayLike
 
@@ -24,7 +26,7 @@ def least_squares(matrix: Array, target: Array) -> Steps[Array]:
     """The minimum-norm solution and then the intercept, by QR of a block of rows at a time."""
     rows, width = matrix.shape
     means, level = matrix.mean(axis=0), target.mean()
-    triangle: Array = np.empty((0, width + 1))
+    triangle: Any = np.empty((0, width + 1))
     size = max(_PRODUCTS_AT_ONCE // (width + 8) ** 2, 2 * width)
     for start in range(0, rows, size):
         some = slice(start, start + size)

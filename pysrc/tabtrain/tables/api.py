@@ -1,16 +1,46 @@
-"""The functions of the Python API."""
+"""Filling, comparing and cross-validating, in the Python API."""
 
-from __future__ import annotations
+from collections.abc import Mapping
+from dataclasses import fields, replace
+from typing import Any
 
-from typing import TYPE_CHECKING, Any
-
+from tabtrain.errors import TabtrainError
 from tabtrain.parallel import limit_workers
 from tabtrain.steps import finish
+from tabtrain.tables.deciding.comparing import USUAL_MODELS, Comparison, compare_steps
+from tabtrain.tables.deciding.filling import Filling, fill_steps
+from tabtrain.tables.evaluation.crossvalidation import CrossValidation, cross_validate_steps
 from tabtrain.tables.opening import open_with
 from tabtrain.tables.recipe import Recipe
 
-if TYPE_CHECKING:
-    from tabtrain.tables.evaluation.crossvalidation import CrossValidation
+
+def fill(table: object, target: str, *, workers: int | None = None, **options: Any) -> Filling:
+    """Learn the target from the rows that have one, with the options of `train`, and predict it
+    for the rest."""
+    with limit_workers(workers):
+        return finish(fill_steps(*open_with(table, Recipe, target, options)))
+
+
+def compare(
+    table: object,
+    target: str,
+    runs: Mapping[str, Mapping[str, Any]] | None = None,
+    *,
+    workers: int | None = None,
+    **options: Any,
+) -> Comparison:
+    """Train each run, given by name as options on top of the others, and score all on the same
+    rows. By default the runs are the automatic, trees and linear models."""
+    runs = runs or {name: {"model": name} for name in USUAL_MODELS}
+    known = [each.name for each in fields(Recipe)]
+    if unknown := {option for changes in runs.values() for option in changes} - {*known}:
+        raise TabtrainError(
+            f"Unknown option {min(unknown)!r} in a run. Choose from: {', '.join(known)}."
+        )
+    opened, recipe = open_with(table, Recipe, target, options)
+    recipes = {name: replace(recipe, **changes) for name, changes in runs.items()}
+    with limit_workers(workers):
+        return finish(compare_steps(opened, recipes))
 
 
 def cross_validate(
@@ -23,9 +53,6 @@ def cross_validate(
     **options: Any,
 ) -> CrossValidation:
     """Score the options of `train` on every row, by fitting them once for each fold."""
-    from tabtrain.tables.evaluation.crossvalidation import cross_validate_steps
-
+    opened, recipe = open_with(table, Recipe, target, options)
     with limit_workers(workers):
-        return finish(
-            cross_validate_steps(*open_with(table, Recipe, target, options), folds, repeats)
-        )
+        return finish(cross_validate_steps(opened, recipe, folds, repeats))

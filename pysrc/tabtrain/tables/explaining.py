@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 
 from tabtrain.steps import Steps
-from tabtrain.tables.evaluation.curves import Curve, draw_curves
-from tabtrain.tables.evaluation.importance import Importance
-from tabtrain.tables.evaluation.leaks.finding import Leak
+from tabtrain.tables.inspection.leaks.finding import Leak
+from tabtrain.tables.inspection.partial_dependence import PartialDependence, partial_dependence
+from tabtrain.tables.inspection.permutation_importance import Importance
 from tabtrain.tables.job import Job
 
 
@@ -13,7 +13,7 @@ from tabtrain.tables.job import Job
 class Explanation:
     importance: tuple[Importance, ...]
     """Largest first. Of a very wide table, only the columns that matter most."""
-    curves: tuple[Curve, ...]
+    curves: tuple[PartialDependence, ...]
     """In the same order."""
     leak: Leak | None
     on_test_rows: bool
@@ -32,5 +32,5 @@ def explain(job: Job, curves: int = 12) -> Steps[Explanation]:
         known = {each.name for each in drawn}
         places = {each.name: at for at, each in enumerate(model.inputs)}
         more = [places[each.name] for each in model.importances if each.name not in known]
-        drawn += yield from draw_curves(problem, model.predictor, more, curves - len(drawn))
+        drawn += yield from partial_dependence(problem, model.predictor, more, curves - len(drawn))
     return Explanation(model.importances, drawn, model.leak, model.scores is not None)

@@ -12,32 +12,31 @@ from tabtrain.core.arrays import Array
 from tabtrain.core.randomness import Random
 from tabtrain.errors import DivergedError
 from tabtrain.parallel import parallel_map
+from tabtrain.stats.splits import Fold, held_rows
+from tabtrain.stats.targets import Regression
 from tabtrain.steps import Fraction, Steps, finish, stage, staged
-from tabtrain.tables.deciding.profiles import learn_profiles
-from tabtrain.tables.deciding.tradeoff import candidate_thresholds, count_tradeoff
-from tabtrain.tables.evaluation.coefficients import coefficient_margins
-from tabtrain.tables.evaluation.findings import examine
 from tabtrain.tables.evaluation.held_out import (
     HeldOut,
-    chances_and_classes,
-    draws,
-    sparing_familiar,
-    trial_predictions,
+    out_of_fold_predictions,
+    probs_and_classes,
+    spare_in_distribution,
 )
-from tabtrain.tables.evaluation.out_of_fold import held_rows
 from tabtrain.tables.evaluation.scores import Scores, constant_guesses, measure
-from tabtrain.tables.evaluation.splits import Fold
-from tabtrain.tables.evaluation.testing import Fitted, score_fitted, unseen_rows
+from tabtrain.tables.evaluation.testing import TrainingResult, evaluation_sets, score_training
+from tabtrain.tables.evaluation.tradeoff import candidate_thresholds, count_tradeoff
+from tabtrain.tables.features.problem import Problem
+from tabtrain.tables.features.text_model import scored_cells
 from tabtrain.tables.fitting.choice import prepared, refit
-from tabtrain.tables.fitting.folds import fit_folds, in_parts, linear_yardstick, try_out
+from tabtrain.tables.fitting.folds import at_least_two, fit_folds, linear_baseline, predict_fold
 from tabtrain.tables.fitting.network import fit_network, network_loss
-from tabtrain.tables.fitting.problem import Fit, Problem, Progress, Trial
-from tabtrain.tables.fitting.vocabularies import scored_cells
+from tabtrain.tables.fitting.results import Fit, FoldResult, LiveTraining
+from tabtrain.tables.inspection.coefficients import coefficient_margins
+from tabtrain.tables.inspection.findings import examine
+from tabtrain.tables.inspection.profiles import learn_profiles
 from tabtrain.tables.model import Model
 from tabtrain.tables.plan import Plan, make_plan
-from tabtrain.tables.predicting.predictor import Margins, Predictions
+from tabtrain.tables.predicting.predictor import Intervals, Predictions
 from tabtrain.tables.predicting.prior import best_guess, learn_prior
-from tabtrain.tables.predicting.tasks import Regression
 from tabtrain.tables.recipe import Recipe
 from tabtrain.tables.table import Table
 from tabtrain.tables.workload import warm_up_for_training
@@ -46,7 +45,7 @@ _LIVE_ROWS = 1000
 _EXAMINING_NANOSECONDS, _MOST_CELLS_SENT = 5e8, 1_000_000
 
 
-class Job(Progress):
+class Job(LiveTraining):
     """Exhaust `run()` to train. Between its steps, every attribute can be read.
 
     If a network diverges, `run()` scores its last finite weights and sets `model` before it
@@ -95,36 +94,35 @@ class Job(Progress):
         predictor, rows = self.snapshot(), self._tested[:: len(self._tested) // _LIVE_ROWS + 1]
         if self._live_cells is None:
             self._live_cells = finish(scored_cells(self._whole, predictor.inputs, rows))
-        chances = target.predicted(predictor.outputs(self._live_cells))
-        return measure(target, chances, self.plan.actual[rows]).accuracy
+        probs = target.predicted(predictor.outputs(self._live_cells))
+        return measure(target, probs, self.plan.actual[rows]).accuracy
 
     @staged
     def _steps(self) -> Steps[None]:
         if self.recipe.model in ("auto", "trees"):
             warm_up_for_training(self.table.rows)
-        plan = self.plan = yield from stage(
-            "Preparing the table", 0.02, make_plan(self.table, self.recipe)
-        )
+        planning = make_plan(self.table, self.recipe)
+        plan = self.plan = yield from stage("Preparing the table", 0.02, planning)
         training = self._train_network if plan.recipe.network else self._train_on_folds
-        fitted = yield from training()
-        problem, result = self.problem, fitted.kept
-        tuning = in_parts(fitted.tuning, problem.splitter)
+        trained = yield from training()
+        problem, model_fit = self.problem, trained.kept
+        tuning = at_least_two(trained.tuning, problem.splitter)
         tasks: list[Any] = [
-            partial(examine, problem, result.predictor, unseen_rows(plan, problem, fitted))
+            partial(examine, problem, model_fit.predictor, evaluation_sets(plan, problem, trained))
         ]
         if isinstance(plan.target, Regression) and tuning:
-            from tabtrain.tables.fitting.margins import learn_ranges
+            from tabtrain.tables.fitting.conformal import fit_intervals
 
-            tasks.insert(0, partial(learn_ranges, problem, result.predictor, tuning))
+            tasks.insert(0, partial(fit_intervals, problem, model_fit.predictor, tuning))
         # Only a worker that is running already would repay being sent the table.
         cost = _EXAMINING_NANOSECONDS * (problem.cells.size < _MOST_CELLS_SENT)
         examining = parallel_map(call, tasks, cost)
-        *ranged, found = yield from stage("Finding out what it learned", 0.06, examining)
-        ranges, others = ranged[0] if ranged else (None, [None] * len(tuning))
-        predictor, scores = replace(result.predictor, margins=ranges), None
-        if fitted.test:
-            tried = (fitted.test, [ranges]) if fitted.is_apart else (tuning, others)
-            scores = yield from stage("Testing", 0.01, self._score(fitted, *tried))
+        *calibrated, found = yield from stage("Finding out what it learned", 0.06, examining)
+        kept_intervals, others = calibrated[0] if calibrated else (None, [None] * len(tuning))
+        predictor, scores = replace(model_fit.predictor, intervals=kept_intervals), None
+        if trained.test:
+            tried = (trained.test, [kept_intervals]) if trained.is_apart else (tuning, others)
+            scores = yield from stage("Testing", 0.01, self._score(trained, *tried))
         margins = yield from coefficient_margins(problem, predictor)
         profiles, background = yield from learn_profiles(problem)
         guesses = constant_guesses(plan.target, problem.actual)
@@ -132,9 +130,9 @@ class Job(Progress):
         model = Model(
             replace(predictor, prior=prior),
             plan.recipe,
-            result.rows,
+            model_fit.rows,
             scores,
-            (*plan.notes, *result.notes),
+            (*plan.notes, *model_fit.notes),
             split=plan.split,
             leak=found.leak,
             importances=found.importances,
@@ -147,54 +145,58 @@ class Job(Progress):
             guesses=guesses,
         )
         if len(model.classes) == 2:
-            model = self._with_tradeoffs(model, fitted)
+            model = self._with_tradeoffs(model, trained)
         self.model = model
 
-    def _with_tradeoffs(self, model: Model, fitted: Fitted) -> Model:
+    def _with_tradeoffs(self, model: Model, trained: TrainingResult) -> Model:
         """The tuning rows choose the threshold, and the test rows only if there are none."""
-        recipe, looks = model.recipe, []
-        if fitted.tuning and fitted.is_apart:
-            looks.append(chances_and_classes(fitted.tuning, self.problem))
+        recipe, samples = model.recipe, []
+        if trained.tuning and trained.is_apart:
+            samples.append(probs_and_classes(trained.tuning, self.problem))
         if self.predictions:
-            looks.append((self.predictions.chances(), self.held_out.actual))
-        if looks:
-            thresholds = candidate_thresholds(looks[0][0][:, model.positive], recipe.threshold)
-            first, *others = (count_tradeoff(*each, model.positive, thresholds) for each in looks)
+            samples.append((self.predictions.class_probabilities(), self.held_out.actual))
+        if samples:
+            thresholds = candidate_thresholds(samples[0][0][:, model.positive], recipe.threshold)
+            first, *others = (count_tradeoff(*each, model.positive, thresholds) for each in samples)
             model = replace(model, tradeoff=first, test_tradeoff=others[0] if others else None)
         if not recipe.sets_threshold:
             return model
         model = model.with_threshold(recipe.threshold, budget=recipe.budget, costs=recipe.costs)
         if self.predictions:
-            decided = model.predictor.target.decide(self.predictions.chances())
+            decided = model.predictor.target.decide(self.predictions.class_probabilities())
             self.predictions = replace(self.predictions, values=decided)
         return model
 
     def _hold_out(self, folds: Sequence[Fold]) -> None:
         plan, held = self.plan, held_rows(folds)
         self._tested = held
-        self.held_out = HeldOut(plan.rows[held], plan.actual[held], draws(plan.splitter, held))
+        self.held_out = HeldOut(plan.rows[held], plan.actual[held], plan.splitter.clusters(held))
 
-    def _train_on_folds(self) -> Steps[Fitted]:
+    def _train_on_folds(self) -> Steps[TrainingResult]:
         plan, recipe = self.plan, self.plan.recipe
         whole = self._whole = yield from stage("Preparing the table", 0.01, plan.problem())
         folds, is_apart = [e for e in plan.folds() if all(map(len, e))], plan.sets_test_rows_apart
         tests = [each for each in [plan.hold_out()] if len(each[1])] if is_apart else folds
-        familiar = list[Array]()
+        in_distribution = list[Array]()
         if tests and plan.split.kind != "random":
             shuffled = Random(recipe.seed, "familiar").permutation(whole.rows)
-            tests, familiar = sparing_familiar(tests, plan.splitter, plan.originals, shuffled)
+            tests, in_distribution = spare_in_distribution(
+                tests, plan.splitter, plan.originals, shuffled
+            )
         self._hold_out(tests)
-        yardstick = bool(tests) and recipe.model != "linear"
-        fitting = fit_folds(whole, recipe, [*folds, *tests] if is_apart else tests, yardstick)
-        trials = yield from stage("Learning", 0.75, fitting)
-        tuning = trials[: len(folds)]
+        baseline = bool(tests) and recipe.model != "linear"
+        fitting = fit_folds(whole, recipe, [*folds, *tests] if is_apart else tests, baseline)
+        results = yield from stage("Learning", 0.75, fitting)
+        tuning = results[: len(folds)]
         self.problem = yield from prepared(whole)
         kept = yield from stage(
             "Learning from every row", 0.15, refit(self.problem, recipe, tuning)
         )
-        return Fitted(kept, tuning, trials[len(folds) :] if is_apart else tuning, familiar)
+        return TrainingResult(
+            kept, tuning, results[len(folds) :] if is_apart else tuning, in_distribution
+        )
 
-    def _train_network(self) -> Steps[Fitted]:
+    def _train_network(self) -> Steps[TrainingResult]:
         """A hand-set network is one fold, kept as it is, and trained where it can be watched."""
         network, fold = self.plan.recipe.network, self.plan.hold_out()
         assert network is not None
@@ -212,20 +214,23 @@ class Job(Progress):
         tuning, test = [], []
         if kept.validation is not None and len(kept.validation):
             inner = np.delete(np.arange(problem.rows), kept.validation), kept.validation
-            tuning.append((yield from try_out(kept, problem, inner)))
+            tuning.append((yield from predict_fold(kept, problem, inner)))
         if len(fold[1]):
-            trial = yield from try_out(kept, whole, fold)
-            linear = yield from linear_yardstick(problem, trial.cells)
-            test.append(replace(trial, linear=linear))
-        return Fitted(kept, tuning, test)
+            result = yield from predict_fold(kept, whole, fold)
+            linear = yield from linear_baseline(problem, result.cells)
+            test.append(replace(result, linear=linear))
+        return TrainingResult(kept, tuning, test)
 
     def _score(
-        self, fitted: Fitted, parts: Sequence[Trial], margins: Sequence[Margins | None]
+        self,
+        trained: TrainingResult,
+        results: Sequence[FoldResult],
+        intervals: Sequence[Intervals | None],
     ) -> Steps[Scores]:
-        target, held = fitted.kept.predictor.target, self.held_out
-        self.predictions = yield from trial_predictions(parts, margins, target)
-        scores = yield from score_fitted(self.plan, self._whole, fitted, held, self.predictions)
+        target, held = trained.kept.predictor.target, self.held_out
+        self.predictions = yield from out_of_fold_predictions(results, intervals, target)
+        scores = yield from score_training(self.plan, self._whole, trained, held, self.predictions)
         if self.recipe.network and self.training:
-            loss = network_loss(self.training, fitted.test[0].outputs, target.scaled(held.actual))
+            loss = network_loss(self.training, trained.test[0].outputs, target.scaled(held.actual))
             scores = replace(scores, losses={**scores.losses, "test": loss})
         return scores

@@ -1,44 +1,37 @@
 """A trained model, as users hold it."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING, Any, NamedTuple
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from tabtrain.assumptions import Assumption, assumptions_in
 from tabtrain.core.arrays import Array
 from tabtrain.errors import TabtrainError
-from tabtrain.files import MODEL_FILE, PathLike, write_file
+from tabtrain.modelfile.savable import Savable
 from tabtrain.parallel import limit_workers
+from tabtrain.stats.targets import Classification, Regression
 from tabtrain.steps import Steps, finish, stage, staged
-from tabtrain.tables.deciding.profiles import Background, Profile
-from tabtrain.tables.deciding.tradeoff import (
-    Tradeoff,
+from tabtrain.tables.evaluating import Evaluation, evaluate_steps
+from tabtrain.tables.evaluation.sentences import score_sentence, split_sentence
+from tabtrain.tables.evaluation.tradeoff import (
     choose_threshold,
     rescored,
     threshold_sentence,
     thresholded,
 )
-from tabtrain.tables.deciding.why import Why, explain_rows
-from tabtrain.tables.evaluation.coefficients import formula, term_intervals
-from tabtrain.tables.evaluation.curves import Curve
-from tabtrain.tables.evaluation.importance import Importance
-from tabtrain.tables.evaluation.leaks.finding import Leak
-from tabtrain.tables.evaluation.scores import Scores
-from tabtrain.tables.evaluation.sentences import score_sentence, split_sentence
-from tabtrain.tables.evaluation.splits import Split
-from tabtrain.tables.features.table_cells import predict_cells, read_cells
+from tabtrain.tables.features.free_text import leading_words
+from tabtrain.tables.inspection.coefficients import formula, term_intervals
+from tabtrain.tables.inspection.shapley import Why, explain_rows
+from tabtrain.tables.model_state import ModelState
 from tabtrain.tables.opening import open_table
-from tabtrain.tables.predicting.inputs import Input, is_one_row, read_rows
-from tabtrain.tables.predicting.predictor import Predictions, Predictor
-from tabtrain.tables.predicting.tasks import Classification, Regression, Task
+from tabtrain.tables.predicting.batches import predict_cells
+from tabtrain.tables.predicting.inputs import is_one_row, read_rows
+from tabtrain.tables.predicting.predictor import Predictions
+from tabtrain.tables.predicting.table_cells import read_cells
 from tabtrain.tables.reading import ReadOptions
-from tabtrain.tables.recipe import Recipe
-from tabtrain.tables.table import ColumnFormat, Table
-
-if TYPE_CHECKING:
-    from tabtrain.tables.deciding.evaluating import Evaluation
+from tabtrain.tables.table import Table
 
 _TOO_OLD = "This model's file is too old"
 
@@ -52,41 +45,14 @@ class Sentences(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Model:
+class Model(ModelState, Savable):
     """Its methods take a path, a DataFrame, a dict of columns, a Table, a row as a dict,
     or a list of such rows.
 
     Keyword arguments say how to read a file, as in `train`, or limit the `workers`.
     """
 
-    predictor: Predictor
-    recipe: Recipe
-    training_rows: int
-    scores: Scores | None
-    """None if no rows were held out."""
-    notes: tuple[str, ...]
-    split: Split = field(default_factory=Split)
-    leak: Leak | None = None
-    importances: tuple[Importance, ...] = ()
-    """Largest first. Of a very wide table, only the columns that matter most."""
-    curves: tuple[Curve, ...] = ()
-    term_margins: Array | None = None
-    """Half the 95% interval of a linear model's coefficients, and last of its intercept."""
-    positive: int = 1
-    """Of two classes, the position of the one that is looked for."""
-    tradeoff: Tradeoff | None = None
-    """On the rows that a threshold is chosen from."""
-    test_tradeoff: Tradeoff | None = None
-    """On the test rows, if those are others."""
-    target_format: ColumnFormat | None = None
-    profiles: tuple[Profile, ...] = ()
-    """One for each input."""
-    background: Background | None = None
-    guesses: Mapping[str, Array] = field(default_factory=dict)
-    """What each constant baseline predicts, having seen the training rows."""
-    reading: tuple[Assumption, ...] = field(default=(), metadata={"stored": False})
-    """Those of the notes that say how the table was read. They may quote its cells, so a model
-    file leaves them out."""
+    FILE_KIND = "table"
 
     def read_from(self, table: Table) -> "Model":
         return replace(self, notes=(*table.assumptions, *self.notes), reading=table.assumptions)
@@ -96,32 +62,16 @@ class Model:
         return assumptions_in(self.notes)
 
     @property
-    def inputs(self) -> tuple[Input, ...]:
-        return self.predictor.inputs
-
-    @property
-    def target(self) -> str:
-        return self.predictor.target.name
-
-    @property
-    def task(self) -> Task:
-        return self.predictor.target.task
-
-    @property
-    def classes(self) -> tuple[str, ...]:
-        return self.predictor.target.classes
-
-    @property
     def kind(self) -> str:
-        """ "linear", "network", "mean", or the parts of a blend, such as "networks + trees"."""
-        return " + ".join(part.name for part in self.predictor.parts)
+        """ "linear", "network", "mean", or an ensemble's members, such as "networks + trees"."""
+        return " + ".join(member.name for member in self.predictor.members)
 
     @property
     def sentences(self) -> Sentences:
         score = score_sentence(self.scores, self.predictor.target, self.split)
         return Sentences(
             f"{score} {self.threshold_sentence}".rstrip(),
-            split_sentence(self.scores, self.split, self.predictor.target.clock),
+            split_sentence(self.scores, self.split, self.predictor.target.time_format),
             self.leak.sentence if self.leak else "",
         )
 
@@ -162,8 +112,6 @@ class Model:
     def words(self) -> dict[str, dict[str, list[str]]]:
         """For each free-text input, the words that point most to each class, or to "lower" and
         "higher" numbers."""
-        from tabtrain.tables.features.free_text import leading_words
-
         labels = self.classes or ("lower", "higher")
         return {e.name: leading_words(e.vocabulary, labels) for e in self.inputs if e.vocabulary}
 
@@ -229,10 +177,10 @@ class Model:
 
     def probabilities(self, data: Any, **reading: Any) -> Any:
         """An array with a column for each of `classes`, or a dict by class for one row."""
-        chances = self.predictions(data, **reading).chances()
+        probs = self.predictions(data, **reading).class_probabilities()
         if is_one_row(data):
-            return dict(zip(self.classes, chances[0].tolist(), strict=True))
-        return chances
+            return dict(zip(self.classes, probs[0].tolist(), strict=True))
+        return probs
 
     def ranges(self, data: Any, **reading: Any) -> Any:
         """An array of (low, high) that holds about nine in ten true values, or one pair."""
@@ -266,28 +214,11 @@ class Model:
             table = open_table(data, self.read_options(ReadOptions(**reading)))
             return finish(self.why_table_steps(table))
 
-    def evaluate(self, data: Any, *, workers: int | None = None, **reading: Any) -> "Evaluation":
+    def evaluate(self, data: Any, *, workers: int | None = None, **reading: Any) -> Evaluation:
         """Score the model on a table that has the answers, and find the inputs that shifted."""
-        from tabtrain.tables.deciding.evaluating import evaluate_steps
-
         table = open_table(data, self.read_options(ReadOptions(**reading), target=True))
         with limit_workers(workers):
             return finish(evaluate_steps(self, table))
-
-    def to_bytes(self) -> bytes:
-        from tabtrain.modelfile.envelope import to_bytes
-
-        return to_bytes(replace(self, notes=self.notes[len(self.reading) :]), "table")
-
-    def save(self, path: PathLike, *, force: bool = False) -> None:
-        """Without `force`, no file is replaced but another model."""
-        write_file(path, [self.to_bytes()], MODEL_FILE, force=force)
-
-    def export(self, to: str, path: PathLike, *, force: bool = False) -> None:
-        """Write the model for use without Tabtrain, as `tabtrain export` does."""
-        from tabtrain.exports.registry import find_export
-
-        find_export(to).save(self, path, force=force)
 
     def __repr__(self) -> str:
         return f"<Model of {self.target!r} ({self.kind}). {self.headline}>"

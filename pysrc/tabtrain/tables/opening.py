@@ -8,8 +8,8 @@ from typing import Any, TypeVar
 
 from tabtrain.errors import TabtrainError
 from tabtrain.files import read_file
+from tabtrain.tables.limits import MAX_BYTES
 from tabtrain.tables.reading import ReadOptions, check_size, read_table, table_from_columns
-from tabtrain.tables.reading.limits import MAX_BYTES
 from tabtrain.tables.table import Table
 
 Choices = TypeVar("Choices")

@@ -8,26 +8,26 @@ import numpy as np
 from tabtrain.core.arrays import Array
 from tabtrain.core.randomness import Random
 from tabtrain.errors import Option, TabtrainError
+from tabtrain.stats.splits import Fold, Split, Splitter
+from tabtrain.stats.targets import Classification, Regression, Target, positive_class
 from tabtrain.steps import Steps
-from tabtrain.tables.evaluation.ranking import positive_class
-from tabtrain.tables.evaluation.splits import Fold, Split, Splitter
-from tabtrain.tables.evaluation.splitting.choosing import Choice, find_split, split_by
-from tabtrain.tables.evaluation.splitting.probe import Probe, in_own_order
-from tabtrain.tables.evaluation.splitting.repeats import find_copies, ranks
-from tabtrain.tables.evaluation.splitting.times import counts_periods
+from tabtrain.tables.features.encoders import learn_input
 from tabtrain.tables.features.free_text import is_label
-from tabtrain.tables.features.table_cells import learn_input, read_cells
-from tabtrain.tables.fitting.problem import Problem
-from tabtrain.tables.fitting.vocabularies import with_texts
+from tabtrain.tables.features.problem import Problem
+from tabtrain.tables.features.text_model import with_texts
 from tabtrain.tables.plan_notes import left_out_notes, split_notes, task_notes
 from tabtrain.tables.predicting.inputs import UNSEEN
-from tabtrain.tables.predicting.tasks import Classification, Regression, Target
-from tabtrain.tables.preview import LEAST_ROWS, Role, infer_task, is_code, role
-from tabtrain.tables.reading.formats import shorten
+from tabtrain.tables.predicting.table_cells import read_cells
+from tabtrain.tables.preview import LEAST_ROWS, Role, infer_task, role
 from tabtrain.tables.recipe import Recipe
+from tabtrain.tables.sampling import is_code
+from tabtrain.tables.splitting.choosing import Choice, find_split, split_by
+from tabtrain.tables.splitting.duplicates import find_duplicates, ranks
+from tabtrain.tables.splitting.probe import Probe, canonical_order
+from tabtrain.tables.splitting.times import counts_periods
 from tabtrain.tables.table import Column, Table
 from tabtrain.tables.workload import FOLDS, MOST_CROSS_VALIDATED
-from tabtrain.words import counted
+from tabtrain.words import counted, quoted
 
 MAX_CLASSES = 200
 MAX_ROWS_TIMES_CLASSES = 30_000_000
@@ -105,10 +105,10 @@ def make_plan(table: Table, recipe: Recipe) -> Steps[Plan]:
     if not any(each.use == "input" for each in roles.values()):
         roles |= {each.name: Role(each.name, "input") for each in numberings}
     inputs, has_classes = _inputs(table, recipe, roles), isinstance(target, Classification)
-    telling = inputs if recipe.split_by is None else [*inputs, table[recipe.split_by]]
-    copies = yield from find_copies(telling, table[recipe.target], rows, has_classes)
-    distinct = np.flatnonzero(copies.originals == np.arange(len(rows)))
-    ordering = in_own_order(table.columns, rows[distinct])
+    compared = inputs if recipe.split_by is None else [*inputs, table[recipe.split_by]]
+    duplicates = yield from find_duplicates(compared, table[recipe.target], rows, has_classes)
+    distinct = np.flatnonzero(duplicates.originals == np.arange(len(rows)))
+    ordering = canonical_order(table.columns, rows[distinct])
     ordered = distinct[(yield from ordering)]
     probe, choice = Probe(inputs, rows[ordered], actual[ordered], has_classes), Choice()
     if recipe.split_by is not None:
@@ -123,7 +123,7 @@ def make_plan(table: Table, recipe: Recipe) -> Steps[Plan]:
         keys, name = ranks(choice.time, rows), choice.time[0].name
         splitter = replace(splitter, keys=keys, by_time=True, column=name, entities=groups)
     elif choice.group or len(distinct) < len(rows):
-        splitter = replace(splitter, keys=copies.keys if groups is None else groups)
+        splitter = replace(splitter, keys=duplicates.keys if groups is None else groups)
     notes = [
         *split_notes(choice, recipe),
         *task_notes(table[recipe.target], recipe, target),
@@ -139,7 +139,7 @@ def make_plan(table: Table, recipe: Recipe) -> Steps[Plan]:
         rows,
         actual,
         positive,
-        copies.originals,
+        duplicates.originals,
         choice.split,
         splitter,
         tuple(notes),
@@ -154,16 +154,16 @@ def _revised(
     for column in reversed(numberings):  # of two that count alike, the first is the row's number
         is_spare = choice.split.columns and counts_periods(column)  # it repeats the split's order
         beside = replace(probe, inputs=[*probe.inputs, *kept])
-        if not is_spare and (yield from beside.follows(column)):
+        if not is_spare and (yield from beside.number_helps(column)):
             kept.append(column)
     roles = [Role(each.name, "input") for each in kept]
     for column in filter(is_label, probe.inputs if recipe.inputs is None else []):
         is_wanted = column.name in (*recipe.keep, *recipe.ordinal)
-        if not is_wanted and (yield from probe.words(column)) == 1:
+        if not is_wanted and (yield from probe.text_gain(column)) == 1:
             roles.append(Role(column.name, "left out", "free text"))
     for column in _naming(choice.group, probe):
         may_measure = choice.split.found and not column.levels
-        if not (may_measure and (not is_code(column) or (yield from probe.follows(column)))):
+        if not (may_measure and (not is_code(column) or (yield from probe.number_helps(column)))):
             by_it = replace(recipe, split_by=column.name, split_as="group")
             roles.append(role(table, column, by_it))
     unused = {each.name for each in roles if each.reason}
@@ -185,7 +185,7 @@ def _positive(target: Target, actual: Array, recipe: Recipe) -> int:
         if recipe.sets_threshold or recipe.positive is not None:
             raise TabtrainError(
                 "A threshold and a positive class need a target of two classes, which "
-                f"{shorten(target.name)} is not."
+                f"{quoted(target.name)} is not."
             )
         return 1
     if recipe.positive is None:
@@ -193,7 +193,7 @@ def _positive(target: Target, actual: Array, recipe: Recipe) -> int:
     for spell in (str, str.casefold):
         if spell(recipe.positive) in (spelled := [*map(spell, target.classes)]):
             return spelled.index(spell(recipe.positive))
-    choices = " or ".join(map(shorten, target.classes))
+    choices = " or ".join(map(quoted, target.classes))
     raise TabtrainError(f"The positive class must be {choices}", Option("positive"), ".")
 
 
@@ -202,7 +202,7 @@ def _inputs(table: Table, recipe: Recipe, roles: Mapping[str, Role]) -> list[Col
     if recipe.inputs is not None:
         names = [name for name in recipe.inputs if name not in recipe.drop]
     if not names:
-        opening = f"No column is left to predict {shorten(recipe.target)} from."
+        opening = f"No column is left to predict {quoted(recipe.target)} from."
         reasons = [each.sentence for each in left_out_notes(roles.values())[:5]]
         raise TabtrainError(
             " ".join([opening, *reasons, "Add a column that varies, or put one back"]),
@@ -213,29 +213,29 @@ def _inputs(table: Table, recipe: Recipe, roles: Mapping[str, Role]) -> list[Col
     return [by_name[name] for name in names]
 
 
-def _row_notes(skipped: int, copies: int, target: Target) -> Iterator[str]:
+def _row_notes(skipped: int, duplicates: int, target: Target) -> Iterator[str]:
     if skipped:
-        yield f"Skipped {counted(skipped, 'row')} with no {shorten(target.name)}."
-    if copies:
+        yield f"Skipped {counted(skipped, 'row')} with no {quoted(target.name)}."
+    if duplicates:
         yield (
-            f"Found {counted(copies, 'duplicate row')}, identical to an earlier row in the target "
-            "and every input. Identical rows stay on one side of each split."
+            f"Found {counted(duplicates, 'duplicate row')}, identical to an earlier row in the "
+            "target and every input. Identical rows stay on one side of each split."
         )
 
 
 def _check_order(column: Column, recipe: Recipe) -> None:
-    name = shorten(column.name)
+    name = quoted(column.name)
     if column.kind not in ("category", "text"):
         raise TabtrainError(f"Column {name} is in order already. Take it out of ordinal.")
     ordered = learn_input(column, np.arange(0), recipe.ordinal[column.name])
     for level, flag in zip(column.levels, ordered.read(column.levels)[1], strict=True):
         if flag == UNSEEN:
-            raise TabtrainError(f"The order for column {name} lacks {shorten(level)}. Add it.")
+            raise TabtrainError(f"The order for column {name} lacks {quoted(level)}. Add it.")
 
 
 def _read_target(table: Table, recipe: Recipe, rows: Array) -> tuple[Target, Array]:
     column = table[recipe.target]
-    name, values = shorten(column.name), column.values[rows]
+    name, values = quoted(column.name), column.values[rows]
     if column.flaw:
         raise TabtrainError(column.flaw)
     if len(rows) < 2:
@@ -253,7 +253,7 @@ def _read_target(table: Table, recipe: Recipe, rows: Array) -> tuple[Target, Arr
     if (recipe.task or infer_task(column, table)) == "regression":
         if column.kind != "number":
             raise TabtrainError(
-                f"Regression needs numbers, but {name} holds {shorten(column.levels[values[0]])}. "
+                f"Regression needs numbers, but {name} holds {quoted(column.levels[values[0]])}. "
                 "Choose classification, or read the column as numbers",
                 Option("kinds"),
                 ".",
@@ -264,7 +264,9 @@ def _read_target(table: Table, recipe: Recipe, rows: Array) -> tuple[Target, Arr
             )
         if np.abs(values).max() > 1e150:
             raise TabtrainError(f"The target {name} has values beyond 1e150. Use a larger unit.")
-        return Regression(column.name, log=recipe.log_target, clock=column.format.clock), values
+        return Regression(
+            column.name, log=recipe.log_target, time_format=column.format.clock
+        ), values
     if recipe.log_target:
         raise TabtrainError(f"{name} is read as classes, which have no log. Choose regression.")
     distinct, first, numbers = np.unique(values, return_index=True, return_inverse=True)

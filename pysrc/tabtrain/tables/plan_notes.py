@@ -5,13 +5,13 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 
 from tabtrain.assumptions import Alternative, Assumption
-from tabtrain.tables.evaluation.splitting.choosing import Choice
-from tabtrain.tables.predicting.tasks import Target
-from tabtrain.tables.preview import MOST_CODES, Reason, Role, is_code
-from tabtrain.tables.reading.formats import shorten
+from tabtrain.stats.targets import Target
+from tabtrain.tables.preview import MOST_CODES, Reason, Role
 from tabtrain.tables.recipe import Recipe
+from tabtrain.tables.sampling import is_code
+from tabtrain.tables.splitting.choosing import Choice
 from tabtrain.tables.table import Column
-from tabtrain.words import listed
+from tabtrain.words import listed, quoted
 
 _WHY: dict[Reason | None, str] = {
     "identifier": "it is an identifier, whose values hardly repeat",
@@ -27,7 +27,7 @@ def left_out_notes(roles: Iterable[Role]) -> list[Assumption]:
     for each in roles:
         if why := _WHY.get(each.reason):
             keep = Alternative("use it", {"keep": each.name})
-            notes.append(Assumption("left out", f"{shorten(each.name)} is left out", why, keep))
+            notes.append(Assumption("left out", f"{quoted(each.name)} is left out", why, keep))
     return notes
 
 
@@ -36,10 +36,10 @@ def split_notes(choice: Choice, recipe: Recipe) -> Iterator[str]:
     held, reasons, changes = [], [], [Alternative(label, {"split_as": "random"})]
     for columns, factor, kind, how, where in (
         (choice.time, choice.drift, "time", "the latest rows", "at later times"),
-        (choice.group, choice.novelty, "group", "whole groups", "on new groups"),
+        (choice.group, choice.group_gain, "group", "whole groups", "on new groups"),
     ):
         if columns:
-            held.append(f"{how} by {listed([shorten(each.name) for each in columns])}")
+            held.append(f"{how} by {listed([quoted(each.name) for each in columns])}")
             reasons.append(f"{min(factor, 99):.1f} times as large {where}")
         if choice.time and choice.group and len(columns) == 1:
             options = {"split_by": columns[0].name, "split_as": kind}
@@ -63,7 +63,7 @@ def task_notes(column: Column, recipe: Recipe, target: Target) -> Iterator[Assum
         return
     count = len(np.unique(column.values[~column.is_missing]))
     opening, values = (
-        f"{shorten(column.name)} is taken as",
+        f"{quoted(column.name)} is taken as",
         f"its {count} whole numbers behave like",
     )
     if target.classes:

@@ -5,21 +5,19 @@ from typing import Literal
 
 import numpy as np
 
-from tabtrain.core.arrays import Array
-from tabtrain.tables.evaluation.splits import SplitKind
-from tabtrain.tables.evaluation.splitting.probe import standard
-from tabtrain.tables.evaluation.splitting.times import is_numbering, years_of
+from tabtrain.stats.clipping import robust_z_scores
+from tabtrain.stats.targets import Task
 from tabtrain.tables.features.free_text import MOST_CATEGORY_SHARE, is_free_text, shares_words
-from tabtrain.tables.predicting.tasks import Task
 from tabtrain.tables.recipe import Recipe
+from tabtrain.tables.sampling import SAMPLE_ROWS, is_whole, sample_values
+from tabtrain.tables.splitting.choosing import infer_split
+from tabtrain.tables.splitting.times import is_numbering
 from tabtrain.tables.table import Column, Table
 
 Reason = Literal["identifier", "free text", "constant", "empty", "dropped", "groups the split"]
 
 MOST_CODES = 30  # more different whole numbers are hardly ever classes
 LEAST_ROWS = 24  # fewer prove nothing about a column or a split
-# Enough rows to judge a column by, and few enough that a preview is instant.
-_SAMPLE = 20_000
 
 
 @dataclass(frozen=True)
@@ -48,7 +46,7 @@ def histogram(column: Column, bins: int = 16) -> Histogram:
         labels = tuple(column.levels[at] for at in shown)
         return Histogram(tuple(counts[shown].tolist()), labels=labels)
     low, high = float(present.min()), float(present.max())
-    if low == high or (high - low < bins and _is_whole(present)):
+    if low == high or (high - low < bins and is_whole(present)):
         low, high, bins = low - 0.5, high + 0.5, int(high - low) + 1
     shares = np.linspace(0, 1, bins + 1)
     edges = low * (1 - shares) + high * shares
@@ -57,25 +55,14 @@ def histogram(column: Column, bins: int = 16) -> Histogram:
     return Histogram(tuple(counts.tolist()), tuple(edges.tolist()))
 
 
-def _is_whole(values: Array) -> bool:
-    return bool((values == np.floor(values)).all())
-
-
-def _sample(column: Column) -> tuple[Array, int]:
-    """Some of the values that are present, and how many of those differ."""
-    present = column.values[~column.is_missing]
-    present = present[:: len(present) // _SAMPLE + 1]
-    return present, int(np.count_nonzero(np.diff(np.sort(present / 2)))) + bool(len(present))
-
-
 def _are_unordered(column: Column, table: Table) -> bool:
     """Whether rows with neighbouring numbers differ in other columns as much as any rows do."""
-    rows = np.flatnonzero(~column.is_missing)[:: table.rows // _SAMPLE + 1]
+    rows = np.flatnonzero(~column.is_missing)[:: table.rows // SAMPLE_ROWS + 1]
     _, codes, counts = np.unique(column.values[rows], return_inverse=True, return_counts=True)
     is_common, steps, spread, noise = counts >= max(len(rows) / 50, 5), 0.0, 0.0, 0.0
     for each in table.columns if is_common.sum() > 3 else ():
         if each.kind == "number" and each is not column and not is_numbering(each):
-            means = (np.bincount(codes, standard(each.values[rows])) / counts)[is_common]
+            means = (np.bincount(codes, robust_z_scores(each.values[rows])) / counts)[is_common]
             steps, spread = steps + np.square(np.diff(means)).mean(), spread + means.var(ddof=1)
             noise += np.mean(1 / counts[is_common])
     # Unrelated means step twice as far as they vary, and those along a scale far less.
@@ -86,8 +73,8 @@ def infer_task(column: Column, table: Table | None = None) -> Task:
     """Whole numbers are classes if they are few, or number things that have no order."""
     if column.kind != "number":
         return "classification"
-    present, distinct = _sample(column)
-    if not 1 < distinct <= min(len(present) / 2, 100) or not _is_whole(present):
+    present, distinct = sample_values(column)
+    if not 1 < distinct <= min(len(present) / 2, 100) or not is_whole(present):
         return "regression"
     counts = np.unique(present, return_counts=True)[1]
     numbered = present.min() in (0, 1) and np.ptp(present) < min(1.25 * distinct, MOST_CODES)
@@ -95,17 +82,6 @@ def infer_task(column: Column, table: Table | None = None) -> Task:
     few = distinct <= 3 or (distinct <= 5 and np.ptp(present) < 10 and len(present) >= 4 * distinct)
     are_labels = numbered and (balanced or (table and _are_unordered(column, table)))
     return "classification" if few or are_labels else "regression"
-
-
-def infer_split(column: Column) -> SplitKind:
-    present, distinct = _sample(column)
-    is_time = years_of(column) is not None or (not column.levels and distinct > len(present) / 2)
-    return "time" if is_time else "group"
-
-
-def is_code(column: Column) -> bool:
-    """Whether its values could be mere labels."""
-    return bool(column.levels) or _is_whole(_sample(column)[0])
 
 
 def _unfit_because(column: Column, table: Table) -> Reason | None:

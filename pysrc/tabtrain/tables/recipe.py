@@ -7,11 +7,10 @@ from typing import Literal, get_args
 
 from tabtrain.core.activations import ACTIVATIONS
 from tabtrain.core.arrays import choose, require_count, require_fraction
-from tabtrain.errors import Option, TabtrainError
-from tabtrain.tables.evaluation.splits import SplitKind
-from tabtrain.tables.predicting.tasks import Task
-from tabtrain.tables.reading.formats import require_choice
-from tabtrain.tables.reading.values.words import name_key
+from tabtrain.errors import Option, TabtrainError, require_choice
+from tabtrain.stats.splits import SplitKind
+from tabtrain.stats.targets import Task
+from tabtrain.tables.parsing.normalising import name_key
 from tabtrain.tables.table import no_such_column
 
 ModelName = Literal["auto", "linear", "trees", "network", "mean"]

@@ -13,7 +13,8 @@ from numpy.typing import ArrayLike, NDArray
 from tabtrain.assumptions import AmbiguousError, Assumption, Question, assumptions_in
 from tabtrain.errors import TabtrainError
 from tabtrain.tables.origin import Origin, SkippedRow
-from tabtrain.tables.reading.formats import ColumnFormat, DecimalMark, Kind, shorten
+from tabtrain.tables.parsing.formats import ColumnFormat, DecimalMark, Kind
+from tabtrain.words import quoted
 
 __all__ = ["AmbiguousError", "Column", "ColumnFormat", "Kind", "Table", "describe"]
 
@@ -134,8 +135,8 @@ class Table:
 
 
 def no_such_column(name: str, names: Sequence[str]) -> TabtrainError:
-    listed = ", ".join(map(shorten, names[:20])) + (", ..." if len(names) > 20 else "")
-    return TabtrainError(f"There is no column named {shorten(name)}. The columns are {listed}.")
+    listed = ", ".join(map(quoted, names[:20])) + (", ..." if len(names) > 20 else "")
+    return TabtrainError(f"There is no column named {quoted(name)}. The columns are {listed}.")
 
 
 def iso_date(days: float) -> str:

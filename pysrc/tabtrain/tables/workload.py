@@ -1,4 +1,4 @@
-"""What default training may cost. Work is reckoned from shapes, and no clock is ever read."""
+"""What default training may cost. Work is reckoned from shapes, and is never timed."""
 
 from tabtrain.parallel import warm_up
 
@@ -23,6 +23,6 @@ def warm_up_for_training(rows: int) -> None:
     warm_up(
         training_nanoseconds(rows),
         "tabtrain.tables.job",
-        "tabtrain.tables.fitting.blend.auto",
+        "tabtrain.tables.fitting.blend.ensemble",
         items=FOLDS if rows < MOST_CROSS_VALIDATED else 2,  # else one fold's trees and network
     )

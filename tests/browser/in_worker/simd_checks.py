@@ -7,9 +7,9 @@ from tabtrain_simd import product
 
 from tabtrain.core.matmul import matmul
 from tabtrain.core.randomness import Random
-from tabtrain.exports.sheets import spans
 from tabtrain.tables.predicting import features
-from tabtrain.tables.predicting.learners import Trees
+from tabtrain.tables.predicting.learners import ObliviousTrees
+from tabtrain.tables.writing import spans
 
 random = Random(0)
 
@@ -44,7 +44,7 @@ def check_trees(count):
         depth, trees, width = pick([1, 2, 6, 8]), pick([1, 3, 40]), pick([1, 2, 7])
         features = np.round(matrix(5, pick([1, 15, 16, 17, 100])), 1)  # so that some tie
         features[0, 0] = np.nan
-        forest = Trees(
+        forest = ObliviousTrees(
             random.integers(depth * trees, 5).reshape(depth, trees).astype(np.uint16),
             np.round(matrix(depth, trees), 1),
             matrix(trees, 2**depth * width).reshape(trees, -1, width),

@@ -7,8 +7,8 @@ import openpyxl
 import pandas as pd
 import xlwt
 
-from tabtrain.exports.sheets.sheet import Sheet
 from tabtrain.files import MODEL_FILE
+from tabtrain.tables.writing.sheet import Sheet
 
 
 def spelled_rows(table):

@@ -7,11 +7,11 @@ import numpy as np
 import pytest
 
 from tabtrain.errors import TabtrainError
+from tabtrain.tables.parsing.dates import parse_date
+from tabtrain.tables.parsing.formats import ColumnFormat
+from tabtrain.tables.parsing.numerals import parse_number
+from tabtrain.tables.parsing.scalars import read_category, read_measure
 from tabtrain.tables.reading import ReadOptions, read_text
-from tabtrain.tables.reading.formats import ColumnFormat
-from tabtrain.tables.reading.values.dates import parse_date
-from tabtrain.tables.reading.values.numerals import parse_number
-from tabtrain.tables.reading.values.single import read_category, read_measure
 from tabtrain.tables.table import iso_date
 
 
@@ -117,6 +117,6 @@ def test_raw_categories_are_read_by_the_format():
 
 
 def test_cell_parsers_need_none_of_the_reader():
-    script = "import sys, tabtrain.tables.reading.values.single; print(*sys.modules)"
+    script = "import sys, tabtrain.tables.parsing.scalars; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", script], text=True).split()
-    assert not {"tabtrain.tables.reading.cells", "tabtrain.tables.table"} & set(loaded)
+    assert not {"tabtrain.tables.cells", "tabtrain.tables.table"} & set(loaded)

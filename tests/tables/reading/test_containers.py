@@ -6,7 +6,8 @@ import zipfile
 import pytest
 
 from tabtrain.errors import TabtrainError
-from tabtrain.tables.reading import limits, read_table, read_text
+from tabtrain.tables import limits
+from tabtrain.tables.reading import read_table, read_text
 from tabtrain.tables.table import describe
 from tests.tables.reading.support import xlsx
 

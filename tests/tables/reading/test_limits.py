@@ -6,7 +6,8 @@ from itertools import pairwise
 import pytest
 
 from tabtrain.errors import TabtrainError
-from tabtrain.tables.reading import check_size, limits, read_table, read_table_steps, read_text
+from tabtrain.tables import limits
+from tabtrain.tables.reading import check_size, read_table, read_table_steps, read_text
 
 
 def peak_memory(data):

@@ -1,6 +1,6 @@
 import datetime
 
-from tabtrain.tables.origin import excerpt
+from tabtrain.tables.excerpt import excerpt
 from tabtrain.tables.reading import read_table, read_text
 from tests.tables.reading.support import lines, xlsx
 

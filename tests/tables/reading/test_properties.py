@@ -12,11 +12,11 @@ from hypothesis import strategies as st
 
 from tabtrain.errors import TabtrainError
 from tabtrain.steps import finish
+from tabtrain.tables.cells import Cells
+from tabtrain.tables.parsing.scalars import read_measure
 from tabtrain.tables.reading import ReadOptions, read_table, read_text
-from tabtrain.tables.reading.cells import Cells
 from tabtrain.tables.reading.text import tokenizer
 from tabtrain.tables.reading.values.grouping import group_cells, shape_of
-from tabtrain.tables.reading.values.single import read_measure
 from tests.tables.reading.support import spelled_rows, xlsx
 
 

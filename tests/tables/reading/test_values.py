@@ -9,12 +9,12 @@ import pandas as pd
 import pytest
 
 import tabtrain as tt
-from tabtrain.tables.predicting.spelling import spell_measure
+from tabtrain.tables.parsing.formats import ColumnFormat
+from tabtrain.tables.parsing.scalars import read_category, read_measure
 from tabtrain.tables.reading import ReadOptions, read_text, table_from_columns
-from tabtrain.tables.reading.formats import ColumnFormat
 from tabtrain.tables.reading.values import date_inference
-from tabtrain.tables.reading.values.single import read_category, read_measure
 from tabtrain.tables.table import iso_date
+from tabtrain.tables.writing.spelling import spell_measure, spell_predictions
 
 
 def column(texts, name="x", **options):
@@ -296,4 +296,4 @@ def test_a_time_is_scored_and_predicted_in_its_own_spelling():
     laps = {"n": range(30), "took": [f"1:{n + 10}:{n * 7 % 9:02}" for n in range(30)]}
     model = tt.load(tt.train(laps, "took", model="linear").to_bytes())
     assert "off by 0:00:03 in took" in model.headline
-    assert model.predictor.target.spell(model.predict({"n": [20]})) == ["1:30:04"]
+    assert spell_predictions(model.predictor.target, model.predict({"n": [20]})) == ["1:30:04"]

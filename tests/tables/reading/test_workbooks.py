@@ -9,8 +9,8 @@ import xlwt
 
 import tabtrain as tt
 from tabtrain.errors import TabtrainError
+from tabtrain.tables.parsing.formats import ColumnFormat
 from tabtrain.tables.reading import ReadOptions, read_table, read_text
-from tabtrain.tables.reading.formats import ColumnFormat
 from tabtrain.tables.table import describe
 from tests.tables.reading.support import edited, ods, save, xls, xlsx
 
@@ -73,7 +73,7 @@ def test_far_formatting_is_no_obstacle():
 
 
 def test_a_workbook_that_unpacks_too_far(monkeypatch):
-    monkeypatch.setattr("tabtrain.tables.reading.limits.MAX_BYTES", 100_000)
+    monkeypatch.setattr("tabtrain.tables.limits.MAX_BYTES", 100_000)
     monkeypatch.setattr("tabtrain.tables.reading.workbooks.extents.MAX_BYTES", 100_000)
     long_text = [["x" * 30_000]] * 9
     for data in (xlsx({"S": [[1]] * 3000}), xlsx({"S": long_text}), xls({"S": long_text})):

@@ -3,9 +3,9 @@ import os
 import sys
 from pathlib import Path
 
+from tabtrain.builder.build import build_site
+from tabtrain.builder.packages import Packages
 from tabtrain.errors import TabtrainError
-
-PURPOSE = "write the web site to a folder"
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -27,9 +27,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    from tabtrain.builder.build import build_site
-    from tabtrain.builder.packages import Packages
-
     if arguments.lean and arguments.packages_from:
         raise TabtrainError("--lean leaves out what --packages-from adds. Give only one of them.")
     packages = Packages(

@@ -2,11 +2,11 @@ from argparse import ArgumentParser, Namespace
 from dataclasses import replace
 from itertools import chain
 
+from tabtrain.assumptions import assumptions_in
 from tabtrain.cli.reading import add_file, read_options, read_table
 from tabtrain.cli.terminal import print_columns, print_notes, with_progress
 from tabtrain.cli.training import add_training, read_recipe
-
-PURPOSE = "score several models of one column on the same rows"
+from tabtrain.tables.deciding.comparing import USUAL_MODELS, compare_steps
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -20,9 +20,6 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> None:
-    from tabtrain.assumptions import assumptions_in
-    from tabtrain.tables.deciding.comparing import USUAL_MODELS, compare_steps
-
     recipe = read_recipe(arguments)
     others = arguments.against or (() if arguments.without else USUAL_MODELS)
     recipes = {name: replace(recipe, model=name) for name in (arguments.model, *others)}

@@ -1,16 +1,14 @@
 import json
 from argparse import ArgumentParser, Namespace
 
+from tabtrain.assumptions import without_questions
 from tabtrain.cli.reading import add_file, read_options, read_table
-from tabtrain.cli.terminal import (
-    notes_as_json,
-    print_columns,
-    print_notes,
-    printable,
-    with_progress,
-)
-
-PURPOSE = "score a model on a new table that has the answers"
+from tabtrain.cli.summary import score_tables
+from tabtrain.cli.terminal import notes_as_json, print_notes, print_report, with_progress
+from tabtrain.modelfile.envelope import from_path
+from tabtrain.modelfile.records import to_record
+from tabtrain.tables.evaluating import evaluate_steps
+from tabtrain.words import printable
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -20,12 +18,6 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> None:
-    from tabtrain.assumptions import without_questions
-    from tabtrain.cli.summary import score_tables
-    from tabtrain.modelfile.envelope import from_path
-    from tabtrain.modelfile.records import to_record
-    from tabtrain.tables.deciding.evaluating import evaluate_steps
-
     model = from_path(arguments.model, "table")
     table = read_table(arguments.file, model.read_options(read_options(arguments), target=True))
     found = with_progress("Scoring", evaluate_steps(model, table))
@@ -45,9 +37,6 @@ def run(arguments: Namespace) -> None:
         }
         print(json.dumps(summary, indent=2))
         return
-    print(printable(found.headline))
-    for rows in score_tables(found.scores, model.classes):
-        print()
-        print_columns(rows)
+    print_report(found.headline, score_tables(found.scores, model.classes))
     if found.shifts:
         print("", *(printable(each.sentence) for each in found.shifts), sep="\n")

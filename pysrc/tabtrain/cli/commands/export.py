@@ -3,9 +3,8 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from tabtrain.cli.output import add_output, spare_inputs
-from tabtrain.exports.registry import EXPORTS
-
-PURPOSE = "write a model for use without Tabtrain"
+from tabtrain.modelfile.envelope import from_path
+from tabtrain.modelfile.export_formats import EXPORTS
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -16,17 +15,14 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> None:
-    from tabtrain.modelfile.envelope import from_bytes, kind_of, read_model_file
-
-    export, data = EXPORTS[arguments.to], read_model_file(arguments.model)
-    model, kind = from_bytes(data), kind_of(data)
+    export, model = EXPORTS[arguments.to], from_path(arguments.model)
     if arguments.out is None and export.is_text:
-        sys.stdout.write(export.download(model, kind).decode())
+        sys.stdout.write(export.download(model).decode())
         return
     ending = f"-{export.name}" if export.files else export.ending
     out = arguments.out or Path(arguments.model).stem + ending
     for path in export.paths(out):
         spare_inputs(path, arguments.model)
-    export.save(model, out, kind, force=arguments.force)
+    export.save(model, out, force=arguments.force)
     if export.files or arguments.out is None:
         print(*export.paths(out), sep="\n")

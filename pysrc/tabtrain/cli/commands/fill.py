@@ -4,8 +4,8 @@ from tabtrain.cli.output import add_sheet_output, check_header, check_sheet_outp
 from tabtrain.cli.reading import add_file, read_options, read_table
 from tabtrain.cli.terminal import print_notes, with_progress
 from tabtrain.cli.training import add_training, read_recipe
-
-PURPOSE = "fill a column's empty cells, and list its surprising values"
+from tabtrain.tables.deciding.filled_sheet import FILLED, possible_headers
+from tabtrain.tables.deciding.filling import fill_steps
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -15,15 +15,12 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> None:
-    from tabtrain.exports.filled import FILLED, filled_sheet, possible_headers
-    from tabtrain.tables.deciding.filling import fill_steps
-
     recipe = read_recipe(arguments)
     check_sheet_output(arguments, FILLED, arguments.file)
     table = read_table(arguments.file, read_options(arguments))
     check_header(arguments, table, *possible_headers(table))
     filling = with_progress("Training", fill_steps(table, recipe))
-    write_sheet(arguments, filled_sheet(filling))
+    write_sheet(arguments, filling.sheet())
     model, surprises = filling.model, filling.surprises
     assert surprises is not None
     print_notes([*dict.fromkeys([*table.notes, *model.notes]), model.headline, filling.sentence])

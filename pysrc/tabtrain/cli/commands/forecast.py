@@ -6,8 +6,9 @@ from pathlib import Path
 from tabtrain.cli.output import add_sheet_output, check_sheet_output, write_sheet
 from tabtrain.cli.reading import add_file, read_options, read_table
 from tabtrain.cli.terminal import print_notes, with_progress
-
-PURPOSE = "say what comes next in a dated table"
+from tabtrain.forecasting.job import forecast_steps, warm_up_for_forecast
+from tabtrain.forecasting.options import ForecastOptions
+from tabtrain.forecasting.results import FORECAST, forecast_sheet
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -33,10 +34,6 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> None:
-    from tabtrain.exports.forecasts import FORECAST, forecast_sheet
-    from tabtrain.forecasting.job import forecast_steps, warm_up_for_forecast
-    from tabtrain.forecasting.options import ForecastOptions
-
     check_sheet_output(arguments, FORECAST, arguments.file)
     given = {each.name: getattr(arguments, each.name) for each in fields(ForecastOptions)}
     given["by"] = arguments.by and [name for name in arguments.by if name]

@@ -6,8 +6,9 @@ from typing import Any
 
 from tabtrain.cli.reading import add_file, read_options, read_table
 from tabtrain.cli.terminal import notes_as_json, print_columns, print_notes
-
-PURPOSE = "show how a table is read"
+from tabtrain.tables.table import describe
+from tabtrain.tables.writing.spelling import spell_duration
+from tabtrain.words import some_of
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -16,8 +17,6 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> None:
-    from tabtrain.tables.table import describe
-
     table = read_table(arguments.file, read_options(arguments))
     print_notes(table.notes)
     summary: dict[str, Any] = describe(table) | notes_as_json(table.notes)
@@ -42,16 +41,12 @@ def _skipped(rows: Sequence[tuple[int, str]]) -> Iterator[list[str]]:
 
 def _values(column: dict[str, Any]) -> str:
     if "levels" in column:
-        levels = column["levels"]
-        more = f" and {len(levels) - 6:,} more" if len(levels) > 6 else ""
-        return ", ".join(level[:30] for level in levels[:6]) + more
+        return some_of([level[:30] for level in column["levels"]], 6)
     if column.get("min") is None:
         return ""
     if column["kind"] == "date":
         return f"{column['min']} to {column['max']}"
     if "clock" in column:
-        from tabtrain.tables.predicting.spelling import spell_duration
-
         low, high, mean = (
             spell_duration(column[key], column["clock"]) for key in ("min", "max", "mean")
         )

@@ -1,20 +1,15 @@
-from __future__ import annotations
-
 from argparse import ArgumentParser, Namespace
-from typing import TYPE_CHECKING
 
+from tabtrain.assumptions import without_questions
 from tabtrain.cli.output import add_sheet_output, check_header, check_sheet_output, write_sheet
-from tabtrain.cli.pictures import sort_pictures
 from tabtrain.cli.reading import add_file, read_options, read_table
 from tabtrain.cli.terminal import print_notes, with_progress
-
-if TYPE_CHECKING:
-    from tabtrain.exports.sheets.sheet import Sheet
-    from tabtrain.tables.model import Model
-    from tabtrain.tables.predicting.predictor import Predictions
-    from tabtrain.tables.table import Table
-
-PURPOSE = "give a table back with predictions, or sort a folder of pictures"
+from tabtrain.modelfile.envelope import from_path
+from tabtrain.tables.model import Model
+from tabtrain.tables.predicting.predictor import Predictions
+from tabtrain.tables.predictions_sheet import PREDICTIONS, flag_summary, predictions_sheet
+from tabtrain.tables.table import Table
+from tabtrain.tables.writing.sheet import Sheet
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -27,14 +22,11 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> None:
-    from tabtrain.assumptions import without_questions
-    from tabtrain.exports.predictions import PREDICTIONS, flag_summary
-    from tabtrain.modelfile.envelope import from_path
-    from tabtrain.tables.model import Model
-
     check_sheet_output(arguments, PREDICTIONS, arguments.model, arguments.file)
     model = from_path(arguments.model, "table", "pictures")
     if not isinstance(model, Model):
+        from tabtrain.cli.pictures import sort_pictures
+
         sort_pictures(arguments, model)
         return
     table = read_table(arguments.file, model.read_options(read_options(arguments)))
@@ -46,20 +38,9 @@ def run(arguments: Namespace) -> None:
 
 
 def _predict(arguments: Namespace, model: Model, table: Table) -> tuple[Predictions, Sheet]:
-    from tabtrain.exports.predictions import predictions_sheet
-
     found = with_progress("Predicting", model.predict_steps(table))
     if arguments.ranges:
         found.ranges()  # says why, if there are none
-    why = (
-        with_progress("Explaining", model.why_table_steps(table)).columns() if arguments.why else {}
-    )
-    sheet = predictions_sheet(
-        model.predictor.target,
-        table,
-        found,
-        ranges=arguments.ranges,
-        flags=arguments.flags,
-        more=why,
-    )
-    return found, sheet
+    why = with_progress("Explaining", model.why_table_steps(table)) if arguments.why else None
+    wanted = {"ranges": arguments.ranges, "flags": arguments.flags, "more": why and why.columns()}
+    return found, predictions_sheet(model.predictor.target, table, found, **wanted)

@@ -1,8 +1,7 @@
 import argparse
 
+from tabtrain.builder.server import serve
 from tabtrain.cli.commands import build
-
-PURPOSE = "build the web site and serve it"
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -12,7 +11,5 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    from tabtrain.builder.server import serve
-
     build.run(arguments)
     serve(arguments.out, arguments.host, arguments.port)

@@ -2,12 +2,12 @@ import json
 from argparse import ArgumentParser, Namespace
 
 from tabtrain.cli.output import add_output, check_output
-from tabtrain.cli.terminal import print_columns, print_notes, printable
+from tabtrain.cli.summary import calibration_table, gains_table, tradeoff_summary
+from tabtrain.cli.terminal import print_notes, print_report
 from tabtrain.cli.training import add_threshold
 from tabtrain.errors import TabtrainError
 from tabtrain.files import MODEL_FILE
-
-PURPOSE = "show or set when a model of two classes chooses the one that you look for"
+from tabtrain.modelfile.envelope import from_path
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -18,9 +18,6 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> None:
-    from tabtrain.cli.summary import calibration_table, gains_table, tradeoff_summary
-    from tabtrain.modelfile.envelope import from_path
-
     choice = {name: getattr(arguments, name) for name in ("threshold", "budget", "costs")}
     is_chosen = any(each is not None for each in choice.values())
     if arguments.out and not is_chosen:
@@ -38,7 +35,6 @@ def run(arguments: Namespace) -> None:
     if arguments.json:
         print(json.dumps({"headline": model.headline, **tradeoff_summary(model)}, indent=2))
         return
-    print(printable(model.headline))
-    for rows in (gains_table(model), calibration_table(model)) if model.tradeoff else ():
-        print()
-        print_columns(rows)
+    print_report(
+        model.headline, (gains_table(model), calibration_table(model)) if model.tradeoff else ()
+    )

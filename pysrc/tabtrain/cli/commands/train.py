@@ -3,13 +3,12 @@ import sys
 from argparse import ArgumentParser, Namespace
 
 from tabtrain.cli.output import add_output, check_output
-from tabtrain.cli.pictures import train_pictures
 from tabtrain.cli.reading import add_file, read_options, read_table
-from tabtrain.cli.terminal import print_columns, print_notes, printable, with_progress
+from tabtrain.cli.summary import summarise, summary_tables
+from tabtrain.cli.terminal import print_notes, print_report, with_progress
 from tabtrain.cli.training import add_training, read_recipe
 from tabtrain.files import MODEL_FILE
-
-PURPOSE = "learn to predict one column from the others, or to tell a folder's pictures apart"
+from tabtrain.tables.job import Job
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -20,11 +19,10 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> None:
-    from tabtrain.cli.summary import summarise, summary_tables
-    from tabtrain.tables.job import Job
-
     check_output(arguments, MODEL_FILE, arguments.file)
     if arguments.target is None:
+        from tabtrain.cli.pictures import train_pictures
+
         train_pictures(arguments)
         return
     recipe = read_recipe(arguments)
@@ -38,7 +36,4 @@ def run(arguments: Namespace) -> None:
     if arguments.json:
         print(json.dumps(summarise(job), indent=2))
         return
-    print(printable(model.headline))
-    for rows in summary_tables(model):
-        print()
-        print_columns(rows)
+    print_report(model.headline, summary_tables(model))

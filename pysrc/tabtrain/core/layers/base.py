@@ -18,7 +18,7 @@ from tabtrain.core.keras_differences import FUNCTIONAL_API, refuse_options
 from tabtrain.core.layers.initializers import INITIALIZERS, Initializer
 from tabtrain.core.layers.memory import require_weights
 from tabtrain.core.randomness import Random
-from tabtrain.core.tape import setting
+from tabtrain.core.tape import context_value
 from tabtrain.core.tensor import Tensor, Variable, as_tensor
 from tabtrain.errors import TabtrainError
 
@@ -34,7 +34,7 @@ class LayerOptions(TypedDict, total=False):
 
 
 @dataclass
-class Building:
+class BuildContext:
     """Where the weights that are being made get their values and type."""
 
     random: Random
@@ -43,8 +43,8 @@ class Building:
 
 
 # Both reach the layers inside a user's own layer without its having to pass them on.
-current_building: ContextVar[Building | None] = ContextVar("building", default=None)
-training_stream: ContextVar[Random | None] = ContextVar("training", default=None)
+build_context: ContextVar[BuildContext | None] = ContextVar("building", default=None)
+training_random: ContextVar[Random | None] = ContextVar("training", default=None)
 
 
 def shape_text(shape: Sequence[object]) -> str:
@@ -114,7 +114,7 @@ class Layer:
         name: str = "",
     ) -> Variable:
         """A new variable of this layer. One that is not trainable is state, which it may assign."""
-        context = current_building.get() or Building(Random(), np.dtype(np.float32))
+        context = build_context.get() or BuildContext(Random(), np.dtype(np.float32))
         sizes = tuple(require_count(n, f"each size of a weight of {self.label}") for n in shape)
         count = context.weights + math.prod(sizes)
         require_weights(count, context.dtype.itemsize, self.label)
@@ -129,8 +129,8 @@ class Layer:
         """The outputs. Inside another layer, it is training if that one is."""
         if isinstance(inputs, Input):
             raise TabtrainError(FUNCTIONAL_API)
-        batch = self._accept(inputs)
-        random = training_stream.get()
+        batch = self._checked_inputs(inputs)
+        random = training_random.get()
         if training is not None:
             random = (random or self.random) if training else None
         with np.errstate(over="ignore"):
@@ -142,13 +142,13 @@ class Layer:
             )
         return outputs
 
-    def _accept(self, inputs: object) -> Tensor:
+    def _checked_inputs(self, inputs: object) -> Tensor:
         """Inputs as a tensor of a shape that this layer has been built for."""
         batch = as_tensor(inputs, self._own_weights[0].dtype if self._own_weights else np.float32)
         self.require_shape(batch.shape)
         if not self.built:
-            context = current_building.get() or Building(Random(), batch.dtype)
-            with setting(current_building, context):
+            context = build_context.get() or BuildContext(Random(), batch.dtype)
+            with context_value(build_context, context):
                 self.build((None, *batch.shape[1:]))
             self._mark_built()
         return batch
@@ -159,7 +159,7 @@ class Layer:
             self.trainable = False
 
     def require_shape(self, shape: Shape) -> None:
-        if self.input_spec is not None and not fits(shape, self.input_spec):
+        if self.input_spec is not None and not matches_spec(shape, self.input_spec):
             raise TabtrainError(
                 f"{self.label} expects inputs of shape {shape_text(self.input_spec)}, but got "
                 f"{shape_text(shape)}."
@@ -167,12 +167,12 @@ class Layer:
 
     def apply(self, inputs: Tensor, random: Random | None) -> Tensor:
         """`call`, on inputs known to fit. There is a random stream only while training."""
-        if random is not training_stream.get():
-            token = training_stream.set(random)
+        if random is not training_random.get():
+            token = training_random.set(random)
             try:
                 return self.apply(inputs, random)
             finally:
-                training_stream.reset(token)
+                training_random.reset(token)
         if self._call_takes_training:
             return self.call(inputs, training=random is not None)
         return self.call(inputs)
@@ -180,14 +180,14 @@ class Layer:
     @property
     def random(self) -> Random:
         """Random numbers that follow from the model's seed, for use in `build` and `call`."""
-        context = current_building.get()
-        return training_stream.get() or (context.random if context else Random())
+        context = build_context.get()
+        return training_random.get() or (context.random if context else Random())
 
     def scratch_size(self) -> int:
         """How many temporary values it holds for each row, besides its outputs."""
-        return sum(layer.scratch_size() for layer in self._held(Layer))
+        return sum(layer.scratch_size() for layer in self._attributes_of(Layer))
 
-    def _held(self, kind: type[Any]) -> Iterable[Any]:
+    def _attributes_of(self, kind: type[Any]) -> Iterable[Any]:
         """The attributes of a kind, including those in lists, tuples and dicts."""
         pending = [value for name, value in vars(self).items() if name != "_arguments"]
         for value in pending:
@@ -203,7 +203,7 @@ class Layer:
         def visit(layer: Layer) -> None:
             if layer not in found:
                 found[layer] = None
-                for inner in layer._held(Layer):
+                for inner in layer._attributes_of(Layer):
                     visit(inner)
 
         visit(self)
@@ -213,7 +213,11 @@ class Layer:
     def variables(self) -> list[Variable]:
         """Its weights and state, and those of the layers inside it, in a fixed order."""
         layers = self.with_inner_layers()
-        held = (each for layer in layers for each in (*layer._own_weights, *layer._held(Variable)))
+        held = (
+            each
+            for layer in layers
+            for each in (*layer._own_weights, *layer._attributes_of(Variable))
+        )
         return list(dict.fromkeys(held))
 
     @property
@@ -305,7 +309,7 @@ def _marking_built(build: Callable[[Any, Shape], None]) -> Callable[[Any, Shape]
     return marked
 
 
-def fits(shape: Shape, spec: Shape) -> bool:
+def matches_spec(shape: Shape, spec: Shape) -> bool:
     if ... in spec:
         return len(shape) >= len(spec) - 1 and spec[-1] in (shape[-1], "features")
     pairs = zip(shape[1:], spec[1:], strict=False)

@@ -7,18 +7,18 @@ from typing import Unpack
 import numpy as np
 
 from tabtrain.core.layers.base import (
-    Building,
+    BuildContext,
     Input,
     Layer,
     LayerOptions,
     Shape,
-    current_building,
+    build_context,
     shape_text,
-    training_stream,
+    training_random,
 )
 from tabtrain.core.layers.memory import require_memory
 from tabtrain.core.randomness import Random
-from tabtrain.core.tape import setting
+from tabtrain.core.tape import context_value
 from tabtrain.core.tensor import Tensor, as_tensor
 from tabtrain.errors import TabtrainError
 
@@ -69,13 +69,13 @@ class Chain(Layer):
             raise TabtrainError(f"There is no layer {name!r}. Choose from: {', '.join(by_name)}.")
         return by_name[name]
 
-    def _building(self) -> Building:
-        return current_building.get() or Building(Random(), np.dtype(np.float32))
+    def _build_context(self) -> BuildContext:
+        return build_context.get() or BuildContext(Random(), np.dtype(np.float32))
 
     def build(self, input_shape: Shape) -> None:
         self.require_shape(input_shape)
         shapes = [(None, *input_shape[1:])]
-        with setting(current_building, self._building()):
+        with context_value(build_context, self._build_context()):
             for layer in self.layers:
                 shapes.append(self._trace(layer, shapes[-1]))
         self.shapes = shapes
@@ -84,13 +84,13 @@ class Chain(Layer):
 
     def _trace(self, layer: Layer, shape: Shape) -> Shape:
         """Build a layer, and find the shape of its outputs."""
-        context = self._building()
+        context = self._build_context()
         require_memory(
             math.prod(shape[1:]) * context.dtype.itemsize * 4,
             f"One row of shape {shape_text(shape)} for {layer.label}",
             "Use smaller inputs.",
         )
-        with setting(current_building, context), np.errstate(all="ignore"):
+        with context_value(build_context, context), np.errstate(all="ignore"):
             outputs = layer(Tensor(np.zeros((1, *shape[1:]), context.dtype)), training=False)
         if outputs.shape[:1] != (1,):
             raise TabtrainError(
@@ -104,7 +104,7 @@ class Chain(Layer):
             )
         return None, *outputs.shape[1:]
 
-    def _accept(self, inputs: object) -> Tensor:
+    def _checked_inputs(self, inputs: object) -> Tensor:
         batch = as_tensor(inputs)
         self.prepare_for(batch.shape)
         return batch
@@ -115,7 +115,7 @@ class Chain(Layer):
             self.build(shape)
 
     def call(self, inputs: Tensor) -> Tensor:
-        random = training_stream.get()
+        random = training_random.get()
         for layer in self.layers:
             inputs = layer.apply(inputs, random)
         return inputs

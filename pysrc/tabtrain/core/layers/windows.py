@@ -43,7 +43,7 @@ def known_padding(padding: str) -> str:
     return choose({"valid": "valid", "same": "same"}, padding, "padding")
 
 
-def margins(sides: Sizes, size: Sizes, strides: Sizes, padding: str) -> list[Sizes]:
+def padding_sizes(sides: Sizes, size: Sizes, strides: Sizes, padding: str) -> list[Sizes]:
     """What is added before and after each axis. An odd pixel goes after, as in TensorFlow."""
     found: list[Sizes] = []
     for side, span, stride in zip(sides, size, strides, strict=True):
@@ -82,7 +82,7 @@ class Windows:
     def __init__(
         self, values: Array, size: Sizes, strides: Sizes, padding: str, fill: float = 0.0
     ) -> None:
-        around = margins(values.shape[1:-1], size, strides, padding)
+        around = padding_sizes(values.shape[1:-1], size, strides, padding)
         self.values, self._inside = padded(values, around, fill)
         self.order = memory_order(len(values))
         self._size, self._strides = size, strides

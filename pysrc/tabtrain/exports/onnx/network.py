@@ -13,7 +13,7 @@ from tabtrain.core.layers.base import Layer, Shape
 from tabtrain.core.layers.convolution import Convolution
 from tabtrain.core.layers.dense import KernelLayer
 from tabtrain.core.layers.pooling import GlobalAveragePooling, MaxPooling, Pooling
-from tabtrain.core.layers.windows import Sizes, margins
+from tabtrain.core.layers.windows import Sizes, padding_sizes
 from tabtrain.core.model import Sequential
 from tabtrain.drawn.distort import Distort
 from tabtrain.exports.chains import network_obstacle
@@ -68,7 +68,7 @@ def _windowed(
     """ONNX wants channels first. A runtime cancels the transposes between two such operators."""
     graph, sides = x.graph, range(1, layer.axes + 1)
     if shape:
-        around = margins(shape[1:-1], size, layer.strides, layer.padding)
+        around = padding_sizes(shape[1:-1], size, layer.strides, layer.padding)
         attributes["pads"] = [margin[end] for end in (0, 1) for margin in around]
     elif layer.padding == "same":
         attributes["auto_pad"] = "SAME_UPPER"

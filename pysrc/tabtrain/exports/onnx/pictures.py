@@ -5,7 +5,7 @@ import json
 import numpy as np
 
 from tabtrain.picture_limits import SIDE
-from tabtrain.pictures.backbone import FLOOR, load_backbone
+from tabtrain.pictures.backbone import EPSILON, load_backbone
 from tabtrain.pictures.head import TINY
 from tabtrain.pictures.mobilenet import MIDDLE_LAYER
 from tabtrain.pictures.model import PictureModel
@@ -31,18 +31,18 @@ def write(model: PictureModel) -> list[bytes]:
         values = applied(layer, values, shape)
         if layer.name == MIDDLE_LAYER or layer is backbone.trunk.layers[-1]:
             pooled.append(graph.op("ReduceMean", values, axes=[1, 2], keepdims=0))
-    pooled.append(applied(backbone.namer.layers[0], pooled[-1], None))
-    shares = [(each + FLOOR) / sums(each + FLOOR) for each in pooled]
+    pooled.append(applied(backbone.classifier.layers[0], pooled[-1], None))
+    shares = [(each + EPSILON) / sums(each + EPSILON) for each in pooled]
     features = graph.op("Sqrt", graph.op("Concat", *shares, axis=1) / len(shares))
 
-    centred = features - head.centre
+    centred = features - head.center
     scores = centred / graph.op("Sqrt", sums(centred * centred) + TINY) @ head.kernel
-    chances = graph.activation("softmax", scores * head.sharpness)
-    likeliest = graph.op("ArgMax", chances, dtype=np.int64, axis=1, keepdims=0)
-    likeness = graph.op("ReduceMax", features @ head.prototypes, axes=[1], keepdims=0)
+    probs = graph.activation("softmax", scores * head.logit_scale)
+    likeliest = graph.op("ArgMax", probs, dtype=np.int64, axis=1, keepdims=0)
+    similarity = graph.op("ReduceMax", features @ head.prototypes, axes=[1], keepdims=0)
     graph.output("prediction", graph.constant(model.classes, object).take(likeliest), ["rows"])
-    graph.output("probabilities", chances, ["rows", len(model.classes)])
+    graph.output("probabilities", probs, ["rows", len(model.classes)])
     graph.output(
-        "unfamiliar", graph.op("Less", likeness, head.least_likeness, dtype=bool), ["rows"]
+        "unfamiliar", graph.op("Less", similarity, head.similarity_threshold, dtype=bool), ["rows"]
     )
     return [graph.to_bytes()]

@@ -11,12 +11,12 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from tabtrain.exports.onnx.table_features import declare_inputs, features_of, read_cells
+from tabtrain.stats.targets import LARGEST_OUTPUT, Classification, Regression
 from tabtrain.tables.model import Model
 from tabtrain.tables.predicting.inputs import Input
-from tabtrain.tables.predicting.learners import Stack, Trees
-from tabtrain.tables.predicting.predictor import Part
+from tabtrain.tables.predicting.learners import DenseStack, ObliviousTrees
+from tabtrain.tables.predicting.predictor import Member
 from tabtrain.tables.predicting.prior import Prior
-from tabtrain.tables.predicting.tasks import LARGEST_OUTPUT, Classification, Regression
 
 if TYPE_CHECKING:
     from tabtrain.exports.onnx.graph import Value
@@ -37,7 +37,7 @@ def write(model: Model) -> list[bytes]:
     predictor, target = model.predictor, model.predictor.target
     graph = Graph("table", {"target": target.name, "classes": json.dumps(target.classes)})
     cells = read_cells(predictor.inputs, declare_inputs(graph, predictor.inputs, _OUTPUTS))
-    outputs = reduce(add, (_part(each, cells) for each in predictor.parts))
+    outputs = reduce(add, (_member(each, cells) for each in predictor.members))
     if prior := predictor.prior:
         is_blank = _is_blank(prior, predictor.inputs, cells)
         outputs = graph.where(is_blank, prior.outputs(target), outputs)
@@ -58,22 +58,22 @@ def _is_blank(prior: Prior, inputs: Sequence[Input], cells: Value) -> Value:
     is_nan = graph.op("IsNaN", cells, dtype=bool)
     is_level = graph.op("Equal", cells, empty, dtype=bool)
     is_blank = in_every_column(graph.op("Or", is_nan, is_level))
-    if not prior.empty_tells:
+    if not prior.empty_is_informative:
         return is_blank
     is_empty = graph.op("Or", graph.op("And", is_nan, np.isnan(empty)), is_level)
     return graph.op("And", is_blank, graph.op("Not", in_every_column(is_empty)))
 
 
-def _part(part: Part, cells: Value) -> Value:
-    features = features_of(part.features, cells)
+def _member(member: Member, cells: Value) -> Value:
+    features = features_of(member.features, cells)
     outputs = (
-        _stack(each, features) if isinstance(each, Stack) else _trees(each, features)
-        for each in part.learners
+        _stack(each, features) if isinstance(each, DenseStack) else _trees(each, features)
+        for each in member.learners
     )
-    return reduce(add, outputs) * (part.weight / len(part.learners))
+    return reduce(add, outputs) * (member.weight / len(member.learners))
 
 
-def _stack(stack: Stack, values: Value) -> Value:
+def _stack(stack: DenseStack, values: Value) -> Value:
     graph = values.graph
     for layer in stack.layers:
         kernel = graph.constant(layer.kernel).cast(np.float64)
@@ -81,7 +81,7 @@ def _stack(stack: Stack, values: Value) -> Value:
     return values
 
 
-def _trees(trees: Trees, features: Value) -> Value:
+def _trees(trees: ObliviousTrees, features: Value) -> Value:
     graph, (count, size, width) = features.graph, trees.leaves.shape
     values = features.cast(np.float32).cast(trees.threshold.dtype)
     bits = graph.constant(2.0 ** np.arange(len(trees.feature))[None, ::-1], np.float32)
@@ -89,9 +89,9 @@ def _trees(trees: Trees, features: Value) -> Value:
     for start in range(0, count, step):
         some = slice(start, start + step)
         leaves = trees.leaves[some]
-        asked = values.take(trees.feature[:, some], axis=1)  # (rows, depth, trees)
-        answers = graph.op("Greater", asked, trees.threshold[:, some], dtype=bool)
-        places = (bits @ answers.cast(np.float32)).cast(np.int64) + np.arange(len(leaves)) * size
+        tested = values.take(trees.feature[:, some], axis=1)  # (rows, depth, trees)
+        is_above = graph.op("Greater", tested, trees.threshold[:, some], dtype=bool)
+        places = (bits @ is_above.cast(np.float32)).cast(np.int64) + np.arange(len(leaves)) * size
         reached = graph.constant(leaves.reshape(-1, width)).take(places).cast(np.float64)
         sums.append(graph.op("ReduceSum", reached, graph.integers([1, 2]), keepdims=0))
     return reduce(add, sums)
@@ -99,7 +99,7 @@ def _trees(trees: Trees, features: Value) -> Value:
 
 def _number(target: Regression, outputs: Value) -> None:
     graph = outputs.graph
-    values = (outputs.take(0, axis=1) + target.lift) * target.scale + target.center
+    values = (outputs.take(0, axis=1) + target.smearing) * target.scale + target.center
     if target.log:
         values = graph.op("Exp", values) - target.offset
     values = graph.op("Max", values, 0 if target.never_negative else -LARGEST_OUTPUT)
@@ -108,12 +108,12 @@ def _number(target: Regression, outputs: Value) -> None:
 
 def _classes(target: Classification, outputs: Value) -> None:
     graph, count = outputs.graph, len(target.classes)
-    chances = graph.activation("softmax", outputs * [0, 1] if target.width == 1 else outputs)
+    probs = graph.activation("softmax", outputs * [0, 1] if target.width == 1 else outputs)
     if target.threshold is None:
-        chosen = graph.op("ArgMax", chances, axis=1, keepdims=0, dtype=np.int64)
+        chosen = graph.op("ArgMax", probs, axis=1, keepdims=0, dtype=np.int64)
     else:
-        second = chances.take(1, axis=1)
+        second = probs.take(1, axis=1)
         chosen = graph.op("GreaterOrEqual", second, target.threshold, dtype=bool).cast(np.int64)
     labels = graph.constant(target.answers(np.arange(count)))
     graph.output("prediction", labels.take(chosen), ["rows"])
-    graph.output("probabilities", chances, ["rows", count])
+    graph.output("probabilities", probs, ["rows", count])

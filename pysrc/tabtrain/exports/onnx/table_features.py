@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from tabtrain.tables.parsing.normalising import NO_WORDS, YES_WORDS, missing_keys
+from tabtrain.tables.parsing.scalars import declared_values
 from tabtrain.tables.predicting.features import Calendar, Features, Logarithm
 from tabtrain.tables.predicting.inputs import Input
-from tabtrain.tables.reading.values.single import declared_values
-from tabtrain.tables.reading.values.words import NO_WORDS, YES_WORDS, missing_keys
 
 if TYPE_CHECKING:
     from tabtrain.exports.onnx.graph import Graph, Value
@@ -72,7 +72,7 @@ def _levels(each: Input, texts: Value) -> Value:
 
 
 def features_of(features: Features, cells: Value) -> Value:
-    graph, ramps, indicators = cells.graph, features.ramps, features.indicators
+    graph, ramps, one_hot = cells.graph, features.ramps, features.one_hot
     derived = [_calendar(each, cells) for each in features.calendar]
     derived += [_logarithm(each, cells) for each in features.logs]
     if derived:
@@ -83,14 +83,14 @@ def features_of(features: Features, cells: Value) -> Value:
         scaled = (some - ramps.center) / ramps.scale
         kept = graph.op("Min", graph.op("Max", scaled, ramps.low), ramps.high)
         columns.append(graph.where(_is_nan(some), ramps.fill, kept))
-    if len(indicators.source):
-        some = cells.take(indicators.source, axis=1)
-        matches = graph.op("Equal", some, indicators.level, dtype=bool).cast(np.float64)
-        columns.append(graph.where(_is_nan(some), indicators.fill, matches))
-    for lookup in features.lookups:
-        some = cells.take(lookup.source, axis=1)
-        levels = graph.where(_is_nan(some), lookup.values.shape[1] - 1, some).cast(np.int64)
-        columns.append(graph.constant(lookup.values.T).take(levels).cast(np.float64))
+    if len(one_hot.source):
+        some = cells.take(one_hot.source, axis=1)
+        matches = graph.op("Equal", some, one_hot.level, dtype=bool).cast(np.float64)
+        columns.append(graph.where(_is_nan(some), one_hot.fill, matches))
+    for encoding in features.target_encodings:
+        some = cells.take(encoding.source, axis=1)
+        levels = graph.where(_is_nan(some), encoding.values.shape[1] - 1, some).cast(np.int64)
+        columns.append(graph.constant(encoding.values.T).take(levels).cast(np.float64))
     return graph.op("Concat", *columns, axis=1)
 
 

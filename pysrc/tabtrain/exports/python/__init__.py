@@ -26,11 +26,10 @@ def parallel_map(function, items, nanoseconds):  # the script starts no workers
     return [finish(function(item)) for item in items]
 """,
 }
-# These need other libraries, or only train. What would import them is refused.
+# These need other libraries. What would import them is refused.
 _LEFT_OUT = (
-    "tabtrain.exports.sheets.workbook",
+    "tabtrain.tables.writing.workbook",
     "tabtrain.parallel",
-    "tabtrain.tables.features.encoders",
     "tabtrain.tables.reading.workbooks",
 )
 _OPENING = '''"""A model trained with Tabtrain. It needs Python 3.11 or later and numpy.

@@ -11,7 +11,7 @@ from tabtrain.forecasting.options import Combine
 from tabtrain.forecasting.series.ends import run_bounds
 from tabtrain.forecasting.series.observations import Observations
 from tabtrain.numbers import show_figures
-from tabtrain.tables.reading.formats import shorten
+from tabtrain.words import quoted
 
 # Of the steps from row to row. Up to these, sum and mean give much the same series.
 _FEW_SHARED, _FEW_SKIPS = 0.05, 0.2
@@ -87,7 +87,7 @@ def _sum_or_mean(observed: Observations, freq: Frequency) -> Question:
         Alternative(f"their {how}: {show_figures(figure)}{whose} ({period})", {"combine": how})
         for how, figure in (("sum", sums[at]), ("mean", sums[at] / counts[at]))
     )
-    text = f"Rows share a period. What is one {noun}'s {shorten(observed.target)}?"
+    text = f"Rows share a period. What is one {noun}'s {quoted(observed.target)}?"
     return Question(text, answers)
 
 

@@ -12,8 +12,8 @@ from tabtrain.forecasting.options import ForecastOptions
 from tabtrain.forecasting.series.time_index import MOST, Doubt, TimeIndex, time_index_of
 from tabtrain.forecasting.series.time_parts import with_part
 from tabtrain.numbers import show_figures
-from tabtrain.tables.reading.formats import shorten
 from tabtrain.tables.table import Column
+from tabtrain.words import quoted
 
 _MOST_LABEL_COLUMNS = 8  # that are tried as the series' names
 _MOST_ANSWERS = 8  # as buttons; the option names any other
@@ -103,7 +103,7 @@ def find_time(
         indexes.sort(key=lambda each: -len(each.instants))
         text = "No column holds dates or years for certain. Which one counts the periods?"
         if options.time:
-            text = f"Column {shorten(options.time)} cannot be the time. Which one is?"
+            text = f"Column {quoted(options.time)} cannot be the time. Which one is?"
         elif len(indexes) == 1 and len(columns) == 2:
             is_settled = indexes[0].doubt == Doubt.SURE or len(indexes[0].instants) == len(values)
     if not indexes:
@@ -116,7 +116,7 @@ def find_time(
     ends = [
         e.columns[-1] for e in indexes if e.doubt in (Doubt.LIKELY, Doubt.OPEN) and e.columns[1:]
     ]
-    apart = [Alternative(f"use {shorten(e)} to tell series apart", {"by": e}) for e in ends]
+    apart = [Alternative(f"use {quoted(e)} to tell series apart", {"by": e}) for e in ends]
     if not is_settled:
         at = -1 if len({each.columns[0] for each in indexes}) == 1 else 0
         spans = [" to ".join(map(each.spell, each.instants[[0, -1]])) for each in indexes]
@@ -176,7 +176,7 @@ def find_target(
 ) -> tuple[str, list[Assumption | Question]]:
     """`wanted` is the user's choice, which holds no numbers."""
     numbers = [each for each in columns if each.kind == "number" and each.missing < len(times)]
-    cause = f"Column {shorten(wanted)} does not hold numbers. " if wanted else ""
+    cause = f"Column {quoted(wanted)} does not hold numbers. " if wanted else ""
     if not numbers:
         raise TabtrainError(f"{cause}Besides the time, no column holds numbers to forecast.")
     amounts = [e for e in numbers if len(numbers) == 1 or _is_amount(e, times)] or numbers
@@ -186,11 +186,11 @@ def find_target(
     if wanted or (others and len(awaited) != 1):
         means = {e.name: show_figures(np.nanmean(e.values)) for e in (likeliest, *others)}
         answers = [
-            Alternative(f"{shorten(name)}, which averages {mean}", {"target": name})
+            Alternative(f"{quoted(name)}, which averages {mean}", {"target": name})
             for name, mean in means.items()
         ]
         return likeliest.name, [_ask(f"{cause}Which column should be forecast?", answers)]
-    changes = [Alternative(f"forecast {shorten(e.name)}", {"target": e.name}) for e in others]
-    decision, why = f"{shorten(likeliest.name)} is forecast", "the latest rows leave only it empty"
+    changes = [Alternative(f"forecast {quoted(e.name)}", {"target": e.name}) for e in others]
+    decision, why = f"{quoted(likeliest.name)} is forecast", "the latest rows leave only it empty"
     notes = [Assumption("target", decision, why, *changes[:_MOST_ANSWERS])] if others else []
     return likeliest.name, [*notes]

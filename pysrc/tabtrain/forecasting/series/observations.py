@@ -17,9 +17,8 @@ from tabtrain.forecasting.series.time_index import Doubt, TimeIndex, time_index_
 from tabtrain.forecasting.series.time_parts import with_part
 from tabtrain.tables.origin import spell_rows
 from tabtrain.tables.reading import ReadOptions, table_from_columns
-from tabtrain.tables.reading.formats import shorten
 from tabtrain.tables.table import Column, Table
-from tabtrain.words import some_of
+from tabtrain.words import quoted, some_of
 
 _FEWEST_WIDE_PERIODS = 4  # a year's quarters
 MOST_NAMED = 3  # series in one note
@@ -42,7 +41,7 @@ class Observations:
     notes: list[str]
 
     def name(self, series_ids: Array) -> str:
-        return some_of([shorten(name_of(self.keys[at])) for at in series_ids], MOST_NAMED)
+        return some_of([quoted(name_of(self.keys[at])) for at in series_ids], MOST_NAMED)
 
     def take(self, kept: Array) -> "Observations":
         return replace(
@@ -128,7 +127,7 @@ def _from_wide(table: Table, options: ForecastOptions) -> Observations | None:
     index, partner = next(joined, None) or (time_index_of(heads, options), None)
     if not index:
         return None
-    span = f"The periods run across the columns, from {shorten(names[0])} to {shorten(names[-1])}."
+    span = f"The periods run across the columns, from {quoted(names[0])} to {quoted(names[-1])}."
     labels, by = [each for each in labels if each is not partner], options.by
     if by is None:
         by = find_series_keys(labels, partner.values) if partner else _row_keys(labels)

@@ -9,8 +9,8 @@ import numpy as np
 from tabtrain.core.arrays import Array
 from tabtrain.errors import TabtrainError
 from tabtrain.forecasting.frequency import EVERY, first_days, months_of
+from tabtrain.tables.parsing.dates import date_syntax
 from tabtrain.tables.reading import ReadOptions, table_from_columns
-from tabtrain.tables.reading.values.dates import date_syntax
 
 MONTH_AND_DAY = 12 * 31  # the places in a year, if every month is given 31
 _YEAR = re.compile(r"(?i)(?:[a-z]{1,2} ?)?([12]\d{3})(?: \[.*\])?|fy ?'?(\d\d)")

@@ -14,7 +14,7 @@ from tabtrain.forecasting.series.exogenous import future_regressors
 from tabtrain.forecasting.series.observations import Observations
 from tabtrain.forecasting.series.time_index import Style, TimeIndex
 from tabtrain.steps import Steps
-from tabtrain.tables.reading.formats import shorten
+from tabtrain.words import quoted
 
 MOST_PERIODS = 20_000_000  # of all series together
 _LARGEST = 1e100  # sums of squares of larger values could overflow
@@ -42,7 +42,7 @@ class Collection:
     target: str
     index: TimeIndex
     by: tuple[str, ...]
-    spacing: Frequency
+    frequency: Frequency
     series: list[Series]
     known: list[str]
     """The columns that are known ahead."""
@@ -63,7 +63,7 @@ class Collection:
         return max(series.end for series in self.series if len(series.values))
 
     def spell(self, positions: Array) -> list[str]:
-        return self.index.spell_periods(self.spacing, positions)
+        return self.index.spell_periods(self.frequency, positions)
 
 
 def resample(observed: Observations, options: ForecastOptions) -> Steps[Collection]:
@@ -72,7 +72,7 @@ def resample(observed: Observations, options: ForecastOptions) -> Steps[Collecti
     past = observed if valued.all() else observed.take(valued)
     if not valued.any() or np.abs(past.values).max() > _LARGEST:
         raise TabtrainError(
-            f"Column {shorten(observed.target)} must hold some dated numbers below {_LARGEST:g}."
+            f"Column {quoted(observed.target)} must hold some dated numbers below {_LARGEST:g}."
         )
     own = aggregation.infer_frequency(past)
     yield 0.2

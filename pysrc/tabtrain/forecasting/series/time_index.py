@@ -15,10 +15,9 @@ from tabtrain.forecasting.frequency import Frequency, first_days
 from tabtrain.forecasting.options import ForecastOptions
 from tabtrain.forecasting.series.period_labels import MONTH_AND_DAY, read_parts, read_periods
 from tabtrain.forecasting.series.years import dates_of, dates_without_years
-from tabtrain.tables.reading.formats import shorten
-from tabtrain.tables.reading.values.dates import SPREADSHEET_1970
+from tabtrain.tables.parsing.dates import SPREADSHEET_1970
 from tabtrain.tables.table import Column, iso_date
-from tabtrain.words import listed
+from tabtrain.words import listed, quoted
 
 Style = Literal["date", "year", "fiscal", "count"]
 
@@ -52,7 +51,7 @@ class TimeIndex:
 
     @property
     def name(self) -> str:
-        return listed([*map(shorten, self.columns)])
+        return listed([*map(quoted, self.columns)])
 
     @property
     def is_even(self) -> bool:

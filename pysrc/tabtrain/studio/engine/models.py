@@ -6,8 +6,8 @@ from typing import Any, ClassVar, Generic, TypeVar
 
 from tabtrain.engine.experiment import S, panel
 from tabtrain.errors import TabtrainError
-from tabtrain.exports.registry import EXPORTS
 from tabtrain.modelfile import envelope
+from tabtrain.modelfile.export_formats import EXPORTS
 from tabtrain.protocol.messages import Request
 from tabtrain.protocol.panels import Panel
 from tabtrain.studio.engine.experiment import StudioExperiment
@@ -42,7 +42,7 @@ def check_model_size(size: int) -> None:
 
 def export_offers(model: Any, kind: str) -> list[ExportOffer]:
     return [
-        ExportOffer(e.name, e.label, e.about, e.ending, for_page(e.obstacle(model, kind) or ""))
+        ExportOffer(e.name, e.label, e.about, e.ending, for_page(e.obstacle(model) or ""))
         for e in EXPORTS.values()
         if kind in e.modules
     ]
@@ -80,7 +80,7 @@ class ModelStudio(StudioExperiment[S], Generic[S, R]):
         return [name for name in before if name in now and now[name] != before[name]]
 
     @panel("model")
-    def view_model(self) -> ModelCard | None:
+    def model_panel(self) -> ModelCard | None:
         return self.result.card if self.result else None
 
     def answer(self, request: Request[Any]) -> object:
@@ -91,7 +91,7 @@ class ModelStudio(StudioExperiment[S], Generic[S, R]):
             case ForgetModel():
                 self.use(None)
             case Export(format):
-                return EXPORTS[format].download(self.finished().model, self.KIND)
+                return EXPORTS[format].download(self.finished().model)
             case _:
                 return super().answer(request)
         return None

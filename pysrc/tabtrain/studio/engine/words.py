@@ -4,9 +4,9 @@ from collections.abc import Mapping
 
 from tabtrain.errors import spell
 from tabtrain.numbers import show_number
-from tabtrain.tables.predicting.spelling import spell_measure
-from tabtrain.tables.reading.formats import ColumnFormat
+from tabtrain.tables.parsing.formats import ColumnFormat
 from tabtrain.tables.table import iso_date
+from tabtrain.tables.writing.spelling import spell_measure
 
 # Where the page has a control for an option.
 _CONTROLS = {

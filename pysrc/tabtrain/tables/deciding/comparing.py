@@ -7,11 +7,11 @@ from functools import partial
 import numpy as np
 
 from tabtrain.core.arrays import Array
-from tabtrain.numbers import show_figures
 from tabtrain.parallel import parallel_map
+from tabtrain.score_words import METRIC_NAMES, show_score
 from tabtrain.steps import Steps
 from tabtrain.tables.evaluation.scores import Metrics, measure, predicted_of
-from tabtrain.tables.evaluation.verdicts import Criterion, judge
+from tabtrain.tables.evaluation.verdicts import Criterion, paired_test
 from tabtrain.tables.job import Job
 from tabtrain.tables.model import Model
 from tabtrain.tables.recipe import Recipe
@@ -32,14 +32,16 @@ class Run:
     """The rows' numbers in the file, which a corrected reading does not change."""
     actual: Array
     predicted: Array
-    groups: Array | None
+    clusters: Array | None
 
     @classmethod
     def of(cls, job: Job) -> "Run":
         assert job.model is not None
         held = job.held_out
         predicted = predicted_of(job.predictions) if job.predictions else np.empty(0)
-        return cls(job.model, job.table.row_numbers[held.rows], held.actual, predicted, held.groups)
+        return cls(
+            job.model, job.table.row_numbers[held.rows], held.actual, predicted, held.clusters
+        )
 
     def places(self, numbers: Array) -> Array:
         order = np.argsort(self.numbers, kind="stable")
@@ -66,8 +68,7 @@ class Comparison:
     def sentence(self) -> str:
         if not self.rows:
             return "No rows were held out, so there is nothing to compare on."
-        error = "log loss" if self.criterion == "log_loss" else "RMSE"
-        rows = counted(self.rows, "row")
+        rows, error = counted(self.rows, "row"), METRIC_NAMES[self.criterion]
         return f"Scored on the same {rows}, unseen by each, and judged by {error}."
 
     @property
@@ -82,17 +83,9 @@ class Comparison:
         standing = self.standings[name]
         if (metrics := standing.metrics) is None:
             return ["–", "–", standing.verdict]
-        first = (
-            show_figures(metrics.mae or 0.0, 4)
-            if metrics.accuracy is None
-            else f"{metrics.accuracy:.1%}"
-        )
-        verdict = (
-            f"{standing.verdict}, but may rest on a leak"
-            if standing.model.leak
-            else standing.verdict
-        )
-        return [first, show_figures(getattr(metrics, self.criterion), 4), verdict]
+        figures = (show_score(e, metrics[e], 4) for e in (metrics.plainest, self.criterion))
+        caution = ", but may rest on a leak" if standing.model.leak else ""
+        return [*figures, standing.verdict + caution]
 
     def __repr__(self) -> str:
         lines = (f"{name}: {', '.join(self.cells(name))}" for name in self.standings)
@@ -131,17 +124,21 @@ def compare_runs(runs: Mapping[str, Run]) -> Comparison:
     if not predicted:
         return Comparison(obstacles, 0, criterion, None)
     places = first.places(numbers)
-    actual, groups = first.actual[places], None if first.groups is None else first.groups[places]
+    actual, clusters = (
+        first.actual[places],
+        None if first.clusters is None else first.clusters[places],
+    )
     metrics = {
         name: measure(runs[name].model.predictor.target, each, actual)
         for name, each in predicted.items()
     }
-    best = min(metrics, key=lambda name: getattr(metrics[name], criterion))
+    best = min(metrics, key=lambda name: metrics[name][criterion])
 
     def standing(name: str) -> Standing:
         target = first.model.predictor.target
         beaten = (
-            judge(target, criterion, predicted[best], predicted[name], actual, groups) == "better"
+            paired_test(target, criterion, predicted[best], predicted[name], actual, clusters)
+            == "better"
         )
         verdict = "clearly worse" if beaten else "not clearly worse"
         return Standing(runs[name].model, metrics[name], "best" if name == best else verdict)

@@ -10,16 +10,18 @@ from tabtrain.core.arrays import Array
 from tabtrain.errors import TabtrainError
 from tabtrain.files import PathLike
 from tabtrain.steps import Steps, stage, staged
+from tabtrain.tables.deciding.filled_sheet import filled_sheet
 from tabtrain.tables.deciding.gaps import Gaps, find_gaps
 from tabtrain.tables.deciding.surprises import Surprises, find_surprises
-from tabtrain.tables.features.table_cells import predict_cells, read_cells
 from tabtrain.tables.job import Job
 from tabtrain.tables.model import Model
+from tabtrain.tables.predicting.batches import predict_cells
 from tabtrain.tables.predicting.predictor import Predictions
-from tabtrain.tables.reading.formats import shorten
+from tabtrain.tables.predicting.table_cells import read_cells
 from tabtrain.tables.recipe import Recipe
 from tabtrain.tables.table import Column, Table
-from tabtrain.words import counted
+from tabtrain.tables.writing.sheet import Sheet
+from tabtrain.words import counted, quoted
 
 _MOST_DECIMALS = 6
 
@@ -53,18 +55,20 @@ class Filling:
         gaps = self.gaps
         empty = counted(len(self.rows) - gaps.named, "empty cell")
         named = f", and {gaps.named:,} that you named as missing" if gaps.named else ""
-        said = f"Filled {empty} of {shorten(gaps.name)}{named}."
+        said = f"Filled {empty} of {quoted(gaps.name)}{named}."
         if not gaps.left:
             return said
         (example, _), count = gaps.left[0], sum(count for _, count in gaps.left)
-        return f"{said} Left {counted(count, 'cell')} as typed, such as {shorten(example)}."
+        return f"{said} Left {counted(count, 'cell')} as typed, such as {quoted(example)}."
+
+    def sheet(self) -> Sheet:
+        return filled_sheet(self.table, self.model.predictor.target, self.rows, self.predictions)
 
     def save(self, path: PathLike, *, force: bool = False) -> None:
         """Write the table with those cells filled and marked, as CSV or as an .xlsx workbook."""
-        from tabtrain.exports.filled import filled_sheet
-        from tabtrain.exports.sheets.saving import save_sheet
+        from tabtrain.tables.writing.saving import save_sheet
 
-        save_sheet(filled_sheet(self), path, force=force)
+        save_sheet(self.sheet(), path, force=force)
 
     def __repr__(self) -> str:
         return f"<Filling. {self.sentence}>"
@@ -84,7 +88,7 @@ def _rounded_like(values: Array, column: Column) -> Array:
 def fill_with(model: Model, table: Table) -> Steps[Filling]:
     column = table[model.target]
     if not model.classes and column.kind != "number":
-        raise TabtrainError(f"The model predicts numbers, but {shorten(column.name)} holds none.")
+        raise TabtrainError(f"The model predicts numbers, but {quoted(column.name)} holds none.")
     gaps = yield from find_gaps(table, column)
     cells, flags = yield from stage("Reading", 0.1, read_cells(model.inputs, table, gaps.rows))
     found = yield from stage("Predicting", 0.9, predict_cells(model.predictor, cells, flags))

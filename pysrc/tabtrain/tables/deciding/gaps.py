@@ -8,12 +8,11 @@ import numpy as np
 from tabtrain.assumptions import Alternative, Assumption
 from tabtrain.core.arrays import Array
 from tabtrain.steps import Steps
-from tabtrain.tables.reading.formats import shorten
+from tabtrain.tables.parsing.normalising import trim_cell, word_key
+from tabtrain.tables.parsing.scalars import cell_readings, declared_values
 from tabtrain.tables.reading.values.grouping import group_cells
-from tabtrain.tables.reading.values.single import cell_readings, declared_values
-from tabtrain.tables.reading.values.words import trim_cell, word_key
 from tabtrain.tables.table import Column, Table
-from tabtrain.words import counted
+from tabtrain.words import counted, quoted
 
 _MOST_OFFERED = 5  # spellings; past the commonest few, they are remarks and not a convention
 _EMPTY_IN_PANDAS = ("<NA>", "NaT")
@@ -36,9 +35,9 @@ class Gaps:
         return tuple(
             Assumption(
                 "not empty",
-                f"In {shorten(self.name)}, {shorten(text)} is left in {counted(count, 'cell')}",
+                f"In {quoted(self.name)}, {quoted(text)} is left in {counted(count, 'cell')}",
                 "only empty cells are filled",
-                Alternative(f"fill {shorten(text)} too", {"missing": text}),
+                Alternative(f"fill {quoted(text)} too", {"missing": text}),
             )
             for text, count in self.left[:_MOST_OFFERED]
         )

@@ -6,12 +6,13 @@ import numpy as np
 
 from tabtrain.core.arrays import Array
 from tabtrain.numbers import show_figures
+from tabtrain.stats.targets import Target
 from tabtrain.steps import Steps
 from tabtrain.tables.job import Job
 from tabtrain.tables.predicting.predictor import Predictions
-from tabtrain.tables.predicting.tasks import Target
 from tabtrain.tables.recipe import Recipe
 from tabtrain.tables.table import Table
+from tabtrain.tables.writing.spelling import spell_predictions
 from tabtrain.words import counted
 
 _MOST = 20
@@ -57,31 +58,35 @@ class Surprises:
 
 def _by_number(found: Predictions, actual: Array) -> Array:
     """Each miss, in units of how far the row's own range reaches on that side."""
-    misses = np.abs(actual - found.values)
+    residuals = np.abs(actual - found.values)
     if found.low is None or found.high is None:
-        reach = np.quantile(misses, 0.9)
+        reach = np.quantile(residuals, 0.9)
     else:
         reach = np.where(actual > found.values, found.high - found.values, found.values - found.low)
         reach = np.maximum(reach, (found.high - found.low) / 20)  # a range may be cut off at zero
     rounding = 1e-9 * np.abs(actual).max()
-    return np.asarray(misses / np.maximum(reach, rounding) / _LEAST_REACHES)
+    return np.asarray(residuals / np.maximum(reach, rounding) / _LEAST_REACHES)
 
 
-def _by_class(chances: Array, actual: Array) -> Array:
-    own = np.maximum(chances[np.arange(len(actual)), actual], 1e-300)
-    return np.asarray(chances.max(axis=1) / own / _LEAST_ODDS)
+def _by_class(probs: Array, actual: Array) -> Array:
+    own = np.maximum(probs[np.arange(len(actual)), actual], 1e-300)
+    return np.asarray(probs.max(axis=1) / own / _LEAST_ODDS)
 
 
 def show_value(target: Target, value: float) -> str:
     """A predicted number or time, for reading."""
-    return target.spell(np.array([value]))[0] if target.clock else show_figures(value, 4)
+    return (
+        spell_predictions(target, np.array([value]))[0]
+        if target.time_format
+        else show_figures(value, 4)
+    )
 
 
 def _expected(job: Job, found: Predictions, at: int) -> str:
     if found.probabilities is not None:
         likeliest = int(found.probabilities[at].argmax())
-        sureness = min(found.probabilities[at, likeliest], 0.999)
-        return f"{job.plan.target.classes[likeliest]}, at {sureness:.1%}"
+        confidence = min(found.probabilities[at, likeliest], 0.999)
+        return f"{job.plan.target.classes[likeliest]}, at {confidence:.1%}"
     target = job.plan.target
     value = show_value(target, found.values[at])
     if found.low is None or found.high is None:

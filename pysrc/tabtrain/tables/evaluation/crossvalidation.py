@@ -5,21 +5,21 @@ from dataclasses import dataclass, replace
 
 from tabtrain.core.arrays import Array, require_count
 from tabtrain.core.randomness import Random
+from tabtrain.stats.splits import Split, held_rows
+from tabtrain.stats.targets import Classification
 from tabtrain.steps import Steps, stage, staged
-from tabtrain.tables.deciding.tradeoff import (
+from tabtrain.tables.evaluation.held_out import in_row_order, probs_and_classes
+from tabtrain.tables.evaluation.scores import Metrics, measure
+from tabtrain.tables.evaluation.tradeoff import (
     candidate_thresholds,
     choose_threshold,
     count_tradeoff,
     thresholded,
 )
-from tabtrain.tables.evaluation.held_out import chances_and_classes, in_row_order
-from tabtrain.tables.evaluation.out_of_fold import held_rows
-from tabtrain.tables.evaluation.scores import Metrics, measure
-from tabtrain.tables.evaluation.splits import Split
+from tabtrain.tables.features.problem import Problem
 from tabtrain.tables.fitting.folds import fit_folds
-from tabtrain.tables.fitting.problem import Problem, Trial
+from tabtrain.tables.fitting.results import FoldResult
 from tabtrain.tables.plan import Plan, make_plan
-from tabtrain.tables.predicting.tasks import Classification
 from tabtrain.tables.recipe import Recipe
 from tabtrain.tables.table import Table
 
@@ -35,7 +35,7 @@ class CrossValidation:
     split: Split
 
 
-def _threshold(plan: Plan, problem: Problem, fitted: Array) -> Steps[float | None]:
+def _threshold(plan: Plan, problem: Problem, train: Array) -> Steps[float | None]:
     """A fold chooses its own, by folds within the rows that it fits.
 
     The other folds' predictions would not do: their models learned this one's targets.
@@ -43,28 +43,28 @@ def _threshold(plan: Plan, problem: Problem, fitted: Array) -> Steps[float | Non
     recipe = plan.recipe
     if recipe.budget is None and recipe.costs is None:
         return recipe.threshold
-    training, tradeoff = problem.take(fitted), None
+    training, tradeoff = problem.take(train), None
     parts = training.splitter.folds(_INNER_FOLDS, training.random("threshold"))
     if parts := [each for each in parts if all(map(len, each))]:
-        trials = yield from fit_folds(training, recipe, parts)
-        chances, actual = chances_and_classes(trials, training)
-        thresholds = candidate_thresholds(chances[:, plan.positive])
-        tradeoff = count_tradeoff(chances, actual, plan.positive, thresholds)
+        results = yield from fit_folds(training, recipe, parts)
+        probs, actual = probs_and_classes(results, training)
+        thresholds = candidate_thresholds(probs[:, plan.positive])
+        tradeoff = count_tradeoff(probs, actual, plan.positive, thresholds)
     return choose_threshold(recipe, tradeoff)
 
 
 def _measure(
-    plan: Plan, problem: Problem, trials: Sequence[Trial], actual: Array
+    plan: Plan, problem: Problem, results: Sequence[FoldResult], actual: Array
 ) -> Steps[Metrics]:
-    pieces = [each.predictor.target.predicted(each.outputs) for each in trials]
-    metrics = measure(plan.target, in_row_order(trials, pieces), actual)
+    pieces = [each.predictor.target.predicted(each.outputs) for each in results]
+    metrics = measure(plan.target, in_row_order(results, pieces), actual)
     if not (isinstance(plan.target, Classification) and plan.recipe.sets_threshold):
         return metrics
     decided = []
-    for trial, chances in zip(trials, pieces, strict=True):
-        threshold = yield from _threshold(plan, problem, trial.fitted)
-        decided.append(thresholded(plan.target, plan.positive, threshold).decide(chances))
-    return replace(metrics, accuracy=float((in_row_order(trials, decided) == actual).mean()))
+    for result, probs in zip(results, pieces, strict=True):
+        threshold = yield from _threshold(plan, problem, result.train)
+        decided.append(thresholded(plan.target, plan.positive, threshold).decide(probs))
+    return replace(metrics, accuracy=float((in_row_order(results, decided) == actual).mean()))
 
 
 @staged
@@ -80,7 +80,7 @@ def cross_validate_steps(
         seed = recipe.seed + repeat
         parts = plan.splitter.folds(folds, Random(seed, "cross-validation"))
         seeded = replace(problem, seed=seed)
-        trials = yield from stage("Learning", 1 / repeats, fit_folds(seeded, plan.recipe, parts))
+        results = yield from stage("Learning", 1 / repeats, fit_folds(seeded, plan.recipe, parts))
         actual = plan.actual[held_rows(parts)]
-        runs.append((yield from _measure(plan, seeded, trials, actual)))
+        runs.append((yield from _measure(plan, seeded, results, actual)))
     return CrossValidation(actual, tuple(runs), plan.split)

@@ -1,4 +1,4 @@
-"""How good a model is on rows that it never saw. All of it works on plain arrays."""
+"""Metrics on held-out rows, beside those of baselines. All of it works on plain arrays."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
@@ -6,29 +6,21 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from tabtrain.core.arrays import Array
-from tabtrain.tables.evaluation.ranking import RARE, Ranking, auc, positive_class, rank
-from tabtrain.tables.evaluation.uncertainty import mean_interval, share_interval
+from tabtrain.score_words import Metric
+from tabtrain.stats.intervals import mean_interval, proportion_interval
+from tabtrain.stats.metrics import confusion_matrix, log_losses
+from tabtrain.stats.moments import mean_and_std, root_mean_square
+from tabtrain.stats.targets import RARE, Classification, Target, positive_class
+from tabtrain.tables.evaluation.auc import Ranking, auc, rank
 from tabtrain.tables.evaluation.verdicts import (
     Criterion,
     Verdict,
-    far_likelier,
-    judge,
-    log_losses,
-    log_misses,
+    likelihood_ratio_test,
+    log_residuals,
+    paired_test,
 )
-from tabtrain.tables.fitting.problem import mean_and_spread, root_mean_square
 from tabtrain.tables.predicting.predictor import Predictions
-from tabtrain.tables.predicting.tasks import Classification, Target
 
-# Each baseline, as a sentence names it.
-BASELINES = {
-    "zero": "always guessing zero",
-    "mean": "always guessing the average",
-    "median": "always guessing the median",
-    "geometric": "always guessing the geometric mean",
-    "commonest": "always guessing the commonest class",
-    "linear": "a linear model",
-}
 # For each error, the constant that does best by it.
 _BEST_CONSTANTS = {
     "rmse": "mean",
@@ -52,6 +44,15 @@ class Metrics:
     """For two classes."""
     log_rmse: float | None = None
     """For a target that is learned on a logarithmic scale, the RMSE on that scale."""
+
+    def __getitem__(self, metric: Metric) -> float:
+        return getattr(self, metric) or 0.0
+
+    @property
+    def plainest(self) -> Metric:
+        """The one that needs least explaining, of those that were measured."""
+        order: tuple[Metric, ...] = "mae", "accuracy", "auc"
+        return next((each for each in order if getattr(self, each) is not None), "log_loss")
 
 
 @dataclass(frozen=True)
@@ -98,8 +99,10 @@ class Scores:
         return _BEST_CONSTANTS[self.judged_by]
 
     @property
-    def is_lopsided(self) -> bool:
-        return self.ranking is not None and not RARE <= self.ranking.share <= 1 - RARE
+    def headline_metric(self) -> Metric:
+        """What every interface leads with. Under class imbalance, accuracy says little."""
+        is_imbalanced = self.ranking and not RARE <= self.ranking.share <= 1 - RARE
+        return "auc" if is_imbalanced else self.model.plainest
 
     @property
     def beats_a_guess(self) -> bool:
@@ -141,8 +144,8 @@ def measure(target: Target, predicted: Array, actual: Array) -> Metrics:
             auc=auc(predicted[:, 1], actual == 1) if len(target.classes) == 2 else None,
         )
     rmse = root_mean_square(errors)
-    r2 = 1 - min(rmse / mean_and_spread(actual)[1], 1e100) ** 2 if np.ptp(actual) else None
-    log_rmse = root_mean_square(log_misses(target, predicted, actual)) if target.log else None
+    r2 = 1 - min(rmse / mean_and_std(actual)[1], 1e100) ** 2 if np.ptp(actual) else None
+    log_rmse = root_mean_square(log_residuals(target, predicted, actual)) if target.log else None
     return Metrics(float(errors.mean()), rmse, r2, log_rmse=log_rmse)
 
 
@@ -162,7 +165,7 @@ def _as_baseline(target: Target) -> Target:
     """A baseline is neither lifted from a median to a mean nor held to the model's threshold."""
     if isinstance(target, Classification):
         return replace(target, threshold=None)
-    return replace(target, lift=0.0)
+    return replace(target, smearing=0.0)
 
 
 def usual_criterion(target: Target) -> Criterion:
@@ -181,41 +184,44 @@ def score(
     predictions: Predictions,
     actual: Array,
     baselines: Mapping[str, Array],
-    groups: Array | None,
+    clusters: Array | None,
     losses: Mapping[str, float],
     criterion: Criterion | None = None,
     positive: int | None = None,
 ) -> Scores:
-    """Rows with one number in `groups` rise and fall together, and count as one draw."""
+    """Rows of one cluster are not independent."""
     predicted, criterion = predicted_of(predictions), criterion or usual_criterion(target)
     errors = row_errors(target, predicted, actual)
     verdicts = {
-        name: judge(target, criterion, predicted, each, actual, groups)
+        name: paired_test(target, criterion, predicted, each, actual, clusters)
         for name, each in baselines.items()
     }
-    if "commonest" in baselines and far_likelier(predicted, baselines["commonest"], actual, groups):
+    if "commonest" in baselines and likelihood_ratio_test(
+        predicted, baselines["commonest"], actual, clusters
+    ):
         verdicts["commonest"] = "better"
-    rivals = {name: measure(_as_baseline(target), each, actual) for name, each in baselines.items()}
-    if "commonest" in rivals and rivals["commonest"].auc is not None:
+    baseline_scores = {
+        name: measure(_as_baseline(target), each, actual) for name, each in baselines.items()
+    }
+    if "commonest" in baseline_scores and baseline_scores["commonest"].auc is not None:
         # The shares differ a little between folds, but rank nothing.
-        rivals["commonest"] = replace(rivals["commonest"], auc=0.5)
+        baseline_scores["commonest"] = replace(baseline_scores["commonest"], auc=0.5)
     coverage, confusion, ranking = None, [], None
     if isinstance(target, Classification):
         classes = len(target.classes)
-        pairs = np.bincount(actual * classes + predictions.values, minlength=classes**2)
-        confusion = pairs.reshape(classes, classes).tolist()
-        interval = share_interval(1 - errors, groups)
+        confusion = confusion_matrix(actual, predictions.values, classes).tolist()
+        interval = proportion_interval(1 - errors, clusters)
         if classes == 2:
             positive = positive_class(target.classes, actual) if positive is None else positive
-            ranking = rank(predicted, actual, positive, groups)
+            ranking = rank(predicted, actual, positive, clusters)
     else:
-        interval = tuple(max(end, 0.0) for end in mean_interval(errors, groups))
+        interval = tuple(max(end, 0.0) for end in mean_interval(errors, clusters))
         if predictions.low is not None:
             coverage = float(((predictions.low <= actual) & (actual <= predictions.high)).mean())
     return Scores(
         len(actual),
         measure(target, predicted, actual),
-        rivals,
+        baseline_scores,
         verdicts,
         interval,
         coverage,

@@ -1,81 +1,81 @@
 """Scores and splits in plain words."""
 
 import math
-from collections.abc import Callable
+from functools import partial
 
 from tabtrain.numbers import show_figures
-from tabtrain.tables.evaluation.scores import BASELINES, Drift, Metrics, Scores
-from tabtrain.tables.evaluation.splits import Split
-from tabtrain.tables.predicting.spelling import spell_span
-from tabtrain.tables.predicting.tasks import Classification, Target
+from tabtrain.score_words import BASELINES, METRIC_NAMES, Metric, interval_clause, show_score
+from tabtrain.stats.splits import Split
+from tabtrain.stats.targets import Target
+from tabtrain.tables.evaluation.auc import Ranking
+from tabtrain.tables.evaluation.scores import Drift, Metrics, Scores
+from tabtrain.tables.writing.spelling import spell_span
 from tabtrain.words import counted, listed
 
-_CRITERIA = {
-    "rmse": "RMSE",
-    "log_rmse": "RMSE on the log scale that it learns on",
-    "mae": "mean absolute error",
-    "log_loss": "log loss",
-    "accuracy": "accuracy",
+_ROUNDING = 1e-10  # of a constant guess's error
+_PHRASES = {
+    "mae": "it is off by {}",
+    "accuracy": "it is right {} of the time",
+    "auc": "its AUC is {}",
+    "log_loss": "its log loss is {}",
 }
+_LABELS = {"mae": "error of {}", "accuracy": "{} right", "auc": "AUC of {}"}
 _MOST_NAMED = 4
 # A span of time is spelled in the first unit of which it holds two. Each is given in days.
 _TIME_UNITS = {"year": 365.2425, "day": 1, "hour": 1 / 24, "minute": 1 / 1440, "second": 1 / 86_400}
 
 
-def _amounts(scores: Scores, clock: str = "") -> Callable[[float | None], str]:
-    """Spells errors. What is left of an exact fit by the computer's rounding is shown as 0."""
-    if clock:
-        return lambda value: spell_span(value or 0.0, clock)
-    least = 1e-10 * min(getattr(scores.baselines[scores.best_constant], scores.judged_by), 1e5)
-    return lambda value: show_figures(value if value and value > least else 0.0)
+def spell_score(scores: Scores, metric: Metric, time_format: str, value: float) -> str:
+    """What is left of an exact fit by the computer's rounding is shown as 0."""
+    if metric in ("accuracy", "auc"):
+        return show_score(metric, value)
+    if time_format:
+        return spell_span(value, time_format)
+    least = _ROUNDING * min(scores.baselines[scores.best_constant][scores.judged_by], 1e5)
+    return show_score(metric, value if value > least else 0.0)
 
 
-def _percent(value: float | None) -> str:
-    return f"{value or 0:.1%}"
+def short_score(scores: Scores, time_format: str) -> str:
+    metric = scores.headline_metric
+    if metric == "auc":
+        return f"AUC {scores.model.auc:.3f}"
+    figure = spell_score(scores, metric, time_format, scores.model[metric])
+    return f"{figure} right" if metric == "accuracy" else f"Off by {figure}"
 
 
-def _area(value: float | None) -> str:
-    return f"{value or 0:.2f}"
-
-
-def _interval(ends: tuple[float, ...], spell: Callable[[float], str]) -> str:
-    return f" (95% interval {spell(ends[0])} to {spell(ends[1])})" if ends else ""
-
-
-def _ranking_claim(scores: Scores, target: Target) -> str:
-    ranking = scores.ranking
-    assert ranking is not None
-    case = f"{target.name} = {target.classes[ranking.positive]}"
+def _ranking_claim(ranking: Ranking, auc: float, target: Target) -> str:
+    case, spell = f"{target.name} = {target.classes[ranking.positive]}", partial(show_score, "auc")
     return (
-        f"ranks {case} with an AUC of {_area(scores.model.auc)}"
-        f"{_interval(ranking.interval, _area)}, where chance gives 0.50: its top "
-        f"{ranking.top_rows:,} hold {ranking.top_share / ranking.share:.1f} times the usual share, "
-        f"{_percent(ranking.top_share)} against {_percent(ranking.share)}"
+        f"ranks {case} with an AUC of {spell(auc)}{interval_clause(ranking.interval, spell)}, "
+        f"where chance gives 0.50: its top {ranking.top_rows:,} hold "
+        f"{ranking.top_share / ranking.share:.1f} times the usual share, "
+        f"{ranking.top_share:.1%} against {ranking.share:.1%}"
     )
 
 
-def _error_claim(scores: Scores, target: Target) -> str:
-    spell: Callable[[float | None], str]
-    if isinstance(target, Classification):
-        metric, spell, constant = "accuracy", _percent, "commonest"
-        claim = f"gets {target.name} right {spell(scores.model.accuracy)} of the time"
+def _claim(scores: Scores, target: Target) -> str:
+    metric = scores.headline_metric
+    if scores.ranking and metric == "auc":
+        return _ranking_claim(scores.ranking, scores.model[metric], target)
+    spell = partial(spell_score, scores, metric, target.time_format)
+    if metric == "accuracy":
+        claim = f"gets {target.name} right {spell(scores.model[metric])} of the time"
     else:
-        metric, spell, constant = "mae", _amounts(scores, target.clock), "mean"
-        claim = f"is typically off by {spell(scores.model.mae)} in {target.name}"
+        claim = f"is typically off by {spell(scores.model[metric])} in {target.name}"
     rivals = [
-        f"{spell(getattr(scores.baselines[name], metric))} for {BASELINES[name]}"
-        for name in (constant, "linear")
-        if name in scores.baselines and (name == constant or scores.baselines[name] != scores.model)
+        f"{spell(scores.baselines[name][metric])} for {BASELINES[name]}"
+        for name in ("commonest", "mean", "linear")
+        if name in scores.baselines and (name != "linear" or scores.baselines[name] != scores.model)
     ]
-    return f"{claim}{_interval(scores.interval, spell)}, against {' and '.join(rivals)}"
+    return f"{claim}{interval_clause(scores.interval, spell)}, against {' and '.join(rivals)}"
 
 
-def verdict_sentence(scores: Scores, clock: str = "") -> str:
+def verdict_sentence(scores: Scores, time_format: str = "") -> str:
     name, criterion = scores.best_constant, scores.judged_by
-    spell = _percent if criterion == "accuracy" else _amounts(scores, clock)
-    own, other = (spell(getattr(e, criterion)) for e in (scores.model, scores.baselines[name]))
+    spell = partial(spell_score, scores, criterion, time_format)
+    own, other = (spell(e[criterion]) for e in (scores.model, scores.baselines[name]))
     guess = "always giving each class its share" if criterion == "log_loss" else BASELINES[name]
-    opening = f"By {_CRITERIA[criterion]}, {own} against {other} for {guess}, it is"
+    opening = f"By {METRIC_NAMES[criterion]}, {own} against {other} for {guess}, it is"
     if scores.verdicts[name] == "better":
         return f"{opening} clearly better."
     if scores.beats_a_guess:
@@ -105,49 +105,40 @@ def _distances(drift: Drift, *distances: float) -> str:
     return f"{spelled} {name}s" if name else spelled
 
 
-def _drift_sentences(scores: Scores, drift: Drift, time: str, clock: str) -> str:
+def _drift_sentences(scores: Scores, drift: Drift, time: str, time_format: str) -> str:
     reach = _distances(drift, drift.ahead) + ("" if drift.in_days else f" in {time}")
     said = f"The test reached {reach} past the rows it learned from"
-    if drift.interval and not scores.is_lopsided:
-        is_number = scores.model.mae is not None
-        low, high = map(_amounts(scores, clock) if is_number else _percent, drift.interval)
-        expected = f"off by {low} to {high}" if is_number else f"right {low} to {high} of the time"
+    if drift.interval and (metric := scores.headline_metric) != "auc":
+        low, high = (spell_score(scores, metric, time_format, end) for end in drift.interval)
+        expected = _PHRASES[metric].format(f"{low} to {high}").removeprefix("it is ")
         said += f", and in any one such period it may be {expected}" if low != high else ""
     if drift.further:
         span = _distances(drift, drift.farthest / 2, drift.farthest)
-        said += f". From {span} past them, {_figure(scores, drift.further, clock)}"
+        said += f". From {span} past them, {_figure(scores, drift.further, time_format)}"
     return f"{said}."
 
 
 def claim_sentences(scores: Scores, target: Target, rows: str) -> str:
     """rows says which were scored, as in "100 new rows"."""
-    claim = _ranking_claim(scores, target) if scores.is_lopsided else _error_claim(scores, target)
-    return f"On {rows}, the model {claim}. {verdict_sentence(scores, target.clock)}"
+    verdict = verdict_sentence(scores, target.time_format)
+    return f"On {rows}, the model {_claim(scores, target)}. {verdict}"
 
 
-def _figure(scores: Scores, other: Metrics, clock: str) -> str:
-    if other.mae is not None:
-        return f"it is off by {_amounts(scores, clock)(other.mae)}"
-    if other.auc is not None and (scores.is_lopsided or other.accuracy is None):
-        return f"its AUC is {_area(other.auc)}"
-    if other.accuracy is None:
-        return f"its log loss is {_amounts(scores)(other.log_loss)}"
-    return f"it is right {_percent(other.accuracy)} of the time"
+def _figure(scores: Scores, other: Metrics, time_format: str) -> str:
+    is_ranked = scores.headline_metric == "auc" and other.auc is not None
+    metric: Metric = "auc" if is_ranked else other.plainest
+    return _PHRASES[metric].format(spell_score(scores, metric, time_format, other[metric]))
 
 
-def comparison_sentence(new: Scores, old: Scores, clock: str = "") -> str:
+def comparison_sentence(new: Scores, old: Scores, time_format: str = "") -> str:
     """A model's scores on a new table against those of its own test."""
-    if new.is_lopsided and new.ranking and old.ranking:
-        figure, sign = f"AUC of {_area(old.model.auc)}", 1
-        ends, old_ends = new.ranking.interval, old.ranking.interval
-    else:
-        figure, sign = f"error of {_amounts(old, clock)(old.model.mae)}", -1
-        if old.model.accuracy is not None:
-            figure, sign = f"{_percent(old.model.accuracy)} right", 1
-        ends, old_ends = new.interval, old.interval
+    metric, ends, old_ends = old.model.plainest, new.interval, old.interval
+    if new.headline_metric == "auc" and new.ranking and old.ranking:
+        metric, ends, old_ends = "auc", new.ranking.interval, old.ranking.interval
+    figure = _LABELS[metric].format(spell_score(old, metric, time_format, old.model[metric]))
     change = "in line with"
     if ends and old_ends:
-        gap = sign * (sum(ends) - sum(old_ends))
+        gap = (-1 if metric == "mae" else 1) * (sum(ends) - sum(old_ends))
         if abs(gap) > math.hypot(ends[1] - ends[0], old_ends[1] - old_ends[0]) + 1e-9:
             change = "clearly better than" if gap > 0 else "clearly worse than"
     return f"The result is {change} the {figure} in its own test."
@@ -160,7 +151,7 @@ def _some_of(columns: tuple[str, ...]) -> str:
     return listed(names)
 
 
-def split_sentence(scores: Scores | None, split: Split, clock: str = "") -> str:
+def split_sentence(scores: Scores | None, split: Split, time_format: str = "") -> str:
     """Which split was used and why, the easier figure, and drift. Empty for a random split."""
     if scores is None or split.kind == "random":
         return ""
@@ -178,8 +169,8 @@ def split_sentence(scores: Scores | None, split: Split, clock: str = "") -> str:
     if split.found:
         sentence += f", because {reason}"
     if scores.easier:
-        easier = _figure(scores, scores.easier, clock)
+        easier = _figure(scores, scores.easier, time_format)
         sentence += f"; on more rows from {familiar}, {easier}"
     if scores.drift:
-        return f"{sentence}. {_drift_sentences(scores, scores.drift, time, clock)}"
+        return f"{sentence}. {_drift_sentences(scores, scores.drift, time, time_format)}"
     return f"{sentence}."

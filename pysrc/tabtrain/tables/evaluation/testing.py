@@ -1,4 +1,4 @@
-"""From the trials of a training run to its scores."""
+"""From the folds of a training run to its scores."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -6,16 +6,15 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from tabtrain.core.arrays import Array
+from tabtrain.stats.targets import Classification
 from tabtrain.steps import Steps
 from tabtrain.tables.evaluation.drift import measure_drift
 from tabtrain.tables.evaluation.held_out import (
     HeldOut,
     constant_baselines,
-    draws,
     in_row_order,
     predicted_by,
 )
-from tabtrain.tables.evaluation.importance import Unseen
 from tabtrain.tables.evaluation.scores import (
     Scores,
     measure,
@@ -23,72 +22,79 @@ from tabtrain.tables.evaluation.scores import (
     score,
     usual_criterion,
 )
-from tabtrain.tables.fitting.problem import Fit, Problem, Trial
+from tabtrain.tables.features.problem import Problem
+from tabtrain.tables.fitting.results import Fit, FoldResult
+from tabtrain.tables.inspection.permutation_importance import EvaluationSet
 from tabtrain.tables.plan import Plan
 from tabtrain.tables.predicting.predictor import Predictions
-from tabtrain.tables.predicting.tasks import Classification
 
 _MOST_SEEN_ROWS = 1000
 
 
 @dataclass(frozen=True, eq=False)
-class Fitted:
+class TrainingResult:
     kept: Fit
-    tuning: Sequence[Trial]
+    tuning: Sequence[FoldResult]
     """Rows of the kept model's problem, from which it gets its ranges and thresholds."""
-    test: Sequence[Trial]
+    test: Sequence[FoldResult]
     """Rows of the whole problem, which score it. They are the same unless they were set apart.
 
     Even then, only a hand-set network's tuning rows leave them out.
     """
-    familiar: Sequence[Array] = ()
-    """For each test trial, rows of the groups or the period that it knows, which it was spared."""
+    in_distribution: Sequence[Array] = ()
+    """For each test fold, rows of the groups or the period that it knows, which it was spared."""
 
     @property
     def is_apart(self) -> bool:
         return self.test is not self.tuning
 
 
-def score_fitted(
-    plan: Plan, whole: Problem, fitted: Fitted, held: HeldOut, predictions: Predictions
+def score_training(
+    plan: Plan, whole: Problem, trained: TrainingResult, held: HeldOut, predictions: Predictions
 ) -> Steps[Scores]:
-    """predictions are the test trials', for the held-out rows."""
-    target, trials, network = fitted.kept.predictor.target, fitted.test, plan.recipe.network
+    """predictions are the test folds', for the held-out rows."""
+    target, results, network = trained.kept.predictor.target, trained.test, plan.recipe.network
     criterion = usual_criterion(target)
     if network and criterion == "rmse" and network.loss != "mse":
         criterion = "mae"
-    rivals = constant_baselines(trials, target, plan.actual)
-    lines = [each.linear for each in trials if each.linear is not None]
-    rivals["linear"] = in_row_order(trials, lines) if lines else predicted_of(predictions)
-    losses, positive = fitted.kept.losses, plan.positive
+    baselines = constant_baselines(results, target, plan.actual)
+    lines = [each.linear for each in results if each.linear is not None]
+    baselines["linear"] = in_row_order(results, lines) if lines else predicted_of(predictions)
+    losses, positive = trained.kept.losses, plan.positive
     scores = score(
-        target, predictions, held.actual, rivals, held.groups, losses, criterion, positive
+        target, predictions, held.actual, baselines, held.clusters, losses, criterion, positive
     )
     if isinstance(target, Classification):
         # A class that is common in one fold's test rows is for that reason rarer in its others.
         share = float(np.bincount(held.actual).max() / len(held.actual))
         commonest = replace(scores.baselines["commonest"], accuracy=share)
         scores = replace(scores, baselines={**scores.baselines, "commonest": commonest})
-    if fitted.familiar:
-        predicted = yield from predicted_by(trials, whole, fitted.familiar)
-        easier = measure(target, predicted, whole.actual[np.concatenate(fitted.familiar)])
+    if trained.in_distribution:
+        predicted = yield from predicted_by(results, whole, trained.in_distribution)
+        easier = measure(target, predicted, whole.actual[np.concatenate(trained.in_distribution)])
         scores = replace(scores, easier=easier)
     if plan.split.kind == "time":
         measuring = measure_drift(
-            whole, target, trials, plan.table[plan.split.columns[0]], plan.rows
+            whole, target, results, plan.table[plan.split.columns[0]], plan.rows
         )
         scores = replace(scores, drift=(yield from measuring))
     return scores
 
 
-def unseen_rows(plan: Plan, problem: Problem, fitted: Fitted) -> list[Unseen]:
+def evaluation_sets(plan: Plan, problem: Problem, trained: TrainingResult) -> list[EvaluationSet]:
     """Where importance is measured: on the test rows, or without any on the kept model's own."""
-    if not fitted.test:
+    if not trained.test:
         rows = problem.sample(_MOST_SEEN_ROWS)
-        return [Unseen(fitted.kept.predictor, problem.cells[:, rows], problem.actual[rows], rows)]
-    tested = np.sort(np.concatenate([each.rows for each in fitted.test]))
-    groups = tested if (found := draws(plan.splitter, tested)) is None else found
+        return [
+            EvaluationSet(
+                trained.kept.predictor, problem.cells[:, rows], problem.actual[rows], rows
+            )
+        ]
+    tested = np.sort(np.concatenate([each.rows for each in trained.test]))
+    clusters = tested if (found := plan.splitter.clusters(tested)) is None else found
     return [
-        Unseen(e.predictor, e.cells, plan.actual[e.rows], groups[np.searchsorted(tested, e.rows)])
-        for e in fitted.test
+        EvaluationSet(
+            e.predictor, e.cells, plan.actual[e.rows], clusters[np.searchsorted(tested, e.rows)]
+        )
+        for e in trained.test
     ]

@@ -8,14 +8,16 @@ import numpy as np
 from tabtrain.core.arrays import Array
 from tabtrain.tables.features.feature_list import FeatureList
 from tabtrain.tables.features.free_text import is_free_text
+from tabtrain.tables.features.problem import Problem
 from tabtrain.tables.features.sources import Levels, Measures, Source
-from tabtrain.tables.fitting.problem import Problem
+from tabtrain.tables.parsing.formats import Kind
 from tabtrain.tables.predicting.features import CALENDAR_LEVELS, Calendar, CalendarUnit
 from tabtrain.tables.predicting.inputs import Input, cell_rows
 from tabtrain.tables.predicting.text import Vocabulary
-from tabtrain.tables.reading.formats import Kind
 from tabtrain.tables.table import Column
 
+# Of one category and of all together. The commonest are kept, which bounds the model file.
+_MOST_LEVELS, _MOST_LEVELS_IN_ALL = 10_000, 400_000
 # A cycle can only be told from a trend once it has come round again.
 _LEAST_DAYS: dict[CalendarUnit, int] = {"weekday": 14, "month": 400, "hour": 2}
 
@@ -128,3 +130,9 @@ def find_sources(problem: Problem) -> tuple[FeatureList, list[Source]]:
     for row, log in enumerate(problem.logs, len(problem.cells) + len(found.calendar)):
         sources.append(Measures(row, log.derive(problem.cells), log))
     return found, sorted(sources, key=lambda source: source.row)
+
+
+def learn_input(column: Column, rows: Array, order: Sequence[str] | None, inputs: int = 1) -> Input:
+    """What the training rows say about a column, which is one of this many inputs."""
+    most_levels = min(_MOST_LEVELS, _MOST_LEVELS_IN_ALL // inputs)
+    return encoder_for(column, order).learn(column, rows, most_levels)

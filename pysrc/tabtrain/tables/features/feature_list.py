@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from tabtrain.core.arrays import Array
-from tabtrain.tables.predicting.features import Calendar, Features, Indicators, Logarithm, Ramps
+from tabtrain.tables.predicting.features import Calendar, Features, Logarithm, OneHot, Ramps
 
 
 @dataclass
@@ -21,8 +21,7 @@ class FeatureList:
         """low, high and fill are on the scaled side."""
         self.ramps.append((source, center, scale, low, high, fill))
 
-    def add_gap(self, source: int) -> None:
-        """A feature that is 1 where the cell is empty."""
+    def add_missing_indicator(self, source: int) -> None:
         self.add_ramp(source, 0, 1, 0, 0, fill=1)
 
     def add_levels(self, source: int, values: Array, skip_first: bool, least: int = 1) -> None:
@@ -45,6 +44,6 @@ class FeatureList:
         return Features(
             self.calendar,
             Ramps(ramps[0].astype(np.int32), *ramps[1:]),
-            Indicators(source.astype(np.int32), level, share),
+            OneHot(source.astype(np.int32), level, share),
             logs=self.logs,
         )

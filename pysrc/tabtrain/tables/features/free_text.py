@@ -6,13 +6,13 @@ from collections.abc import Sequence
 import numpy as np
 
 from tabtrain.core.arrays import Array
-from tabtrain.tables.features.bags import LEAST_TEXTS
+from tabtrain.tables.features.tfidf import LEAST_TEXTS
 from tabtrain.tables.predicting.text import Vocabulary, is_word, words_of
 from tabtrain.tables.table import Column
 
 # Text that repeats more than this, such as a postcode, works as a category.
 MOST_CATEGORY_SHARE = 0.2
-_LEADING = 12
+_LEADING = 12  # words shown for each label
 _SAMPLED_TEXTS = 300
 _SAMPLED_CHARACTERS = 300
 _LONGEST_LABEL = 8  # words
@@ -61,12 +61,12 @@ def shares_words(column: Column) -> bool:
 def leading_words(vocabulary: Vocabulary, labels: Sequence[str]) -> dict[str, list[str]]:
     """The words that point most to each label. A lone score runs from the first to the second.
 
-    A word counts with its pieces, and for more if it is common.
+    A word counts with its n-grams, and for more if it is common.
     """
     places = [at for at, term in enumerate(vocabulary.terms) if is_word(term)]
     words = [vocabulary.terms[at][1:-1] for at in places]
-    # A strength is 1 - ln(share of the texts), so this is the fourth root of the share.
-    effects = vocabulary.sums(words)[1:] * np.exp((1 - vocabulary.strengths[places]) / 4)
+    # An IDF is about 1 - ln(share of the texts), so this is the fourth root of the share.
+    effects = vocabulary.sums(words)[1:] * np.exp((1 - vocabulary.idf[places]) / 4)
 
     def first(values: Array) -> list[str]:
         return [words[at] for at in np.argsort(-values, kind="stable")[:_LEADING] if values[at] > 0]

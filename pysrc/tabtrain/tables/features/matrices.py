@@ -7,23 +7,25 @@ from numpy.typing import DTypeLike
 
 from tabtrain.core.arrays import Array
 from tabtrain.steps import Steps
-from tabtrain.tables.features.averages import level_averages
 from tabtrain.tables.features.encoders import find_sources
+from tabtrain.tables.features.problem import Problem
 from tabtrain.tables.features.sources import Levels, Measures, Source, Standard
-from tabtrain.tables.fitting.problem import Problem
+from tabtrain.tables.features.target_encoding import target_encode
 from tabtrain.tables.predicting.features import Calendar, Features, Logarithm
 
 # No matrix of features holds many more values than this.
 MAX_VALUES = 40_000_000
-VALUES_AT_ONCE = 1 << 18
-_MOST_INDICATORS = 200  # for trees and networks, which also have the levels' averages
+_VALUES_AT_ONCE = 1 << 18
+_MOST_ONE_HOT = 200  # for trees and networks, which also have target encodings
+# A category with more levels is target-encoded. Trees split on many one-hot columns poorly.
+_TREES_ENCODE_ABOVE, _NETWORKS_ENCODE_ABOVE = 3, 30
 
 
 def encode(features: Features, cells: Array, dtype: DTypeLike) -> Steps[Array]:
     """The features as a matrix of shape (rows, features)."""
     rows = cells.shape[1]
     matrix = np.empty((rows, features.width), dtype)
-    size = max(VALUES_AT_ONCE // features.width, 1)
+    size = max(_VALUES_AT_ONCE // features.width, 1)
     for start in range(0, rows, size):
         matrix[start : start + size] = features.apply(cells[:, start : start + size]).T
         yield start / rows
@@ -44,7 +46,7 @@ def _room_for_levels(problem: Problem, ramps: int) -> int:
 
 def pooled_note(problem: Problem, features: Features) -> tuple[str, ...]:
     """Says so if standard features ran out of room."""
-    count = len(features.indicators.source)
+    count = len(features.one_hot.source)
     if count < _room_for_levels(problem, len(features.ramps.source)):
         return ()
     return (f"Only the {count:,} commonest category levels have a weight of their own.",)
@@ -57,16 +59,18 @@ class Encoded:
     """Every row of the problem, in float32. Target encodings, cross-fitted, come last."""
 
 
-def _with_averages(
+def _with_target_encodings(
     problem: Problem, features: Features, sources: list[Source], above: int
 ) -> Steps[Encoded]:
-    """Categories with more levels than `above` also enter as their levels' averages."""
+    """Categories with more levels than `above` are also target-encoded."""
     matrix = yield from encode(features, problem.cells, np.float32)
-    averaged = [each for each in sources if isinstance(each, Levels) and each.count > above]
-    if averaged:
-        learning = level_averages(problem, averaged)
-        lookups, values = yield from learning
-        features, matrix = replace(features, lookups=lookups), np.hstack([matrix, values.T])
+    encoded = [each for each in sources if isinstance(each, Levels) and each.count > above]
+    if encoded:
+        encodings, values = yield from target_encode(problem, encoded)
+        features, matrix = (
+            replace(features, target_encodings=encodings),
+            np.hstack([matrix, values.T]),
+        )
     return Encoded(features, matrix)
 
 
@@ -75,7 +79,8 @@ def encode_for_trees(problem: Problem) -> Steps[Encoded]:
     for source in sources:
         source.add_for_trees(found)
         yield 0.0
-    return (yield from _with_averages(problem, found.features(_MOST_INDICATORS), sources, 3))
+    features = found.features(_MOST_ONE_HOT)
+    return (yield from _with_target_encodings(problem, features, sources, _TREES_ENCODE_ABOVE))
 
 
 def encode_for_networks(problem: Problem, used: Array) -> Steps[Encoded]:
@@ -85,8 +90,9 @@ def encode_for_networks(problem: Problem, used: Array) -> Steps[Encoded]:
     used = np.append(used, used[[each.source for each in derived]])
     sources = [each for each in sources if used[each.row]]
     numbers = sum(isinstance(each, Measures) for each in sources)
-    pieces = min(int(problem.rows**0.5 / 8), 16, 128 // max(numbers, 1))
+    segments = min(int(problem.rows**0.5 / 8), 16, 128 // max(numbers, 1))
     for source in sources:
-        source.add_for_networks(found, pieces)
+        source.add_for_networks(found, segments)
         yield 0.0
-    return (yield from _with_averages(problem, found.features(_MOST_INDICATORS), sources, 30))
+    features = found.features(_MOST_ONE_HOT)
+    return (yield from _with_target_encodings(problem, features, sources, _NETWORKS_ENCODE_ABOVE))

@@ -7,8 +7,9 @@ from typing import Literal
 import numpy as np
 
 from tabtrain.core.arrays import Array
+from tabtrain.stats.clipping import robust_mean_and_std
+from tabtrain.stats.moments import mean_and_std
 from tabtrain.tables.features.feature_list import FeatureList
-from tabtrain.tables.fitting.problem import mean_and_spread
 from tabtrain.tables.predicting.features import Logarithm
 
 # A feature that marks fewer rows than this only lets a learner memorise them.
@@ -19,13 +20,13 @@ _SORTED_ROWS = 20_000  # enough to place quantiles
 
 @dataclass(frozen=True)
 class Standard:
-    """How to make standard features: numbers in standard deviations, and one for each level."""
+    """How to make standard features: standardised numbers, and one-hot levels."""
 
     reach: Literal["range", "near", "far", "any"]
     """How far beyond the training range a number still counts."""
     reference_levels: bool = False
     """Leave out each category's first level, so that least squares has one solution."""
-    least_gaps: int = 1
+    least_missing: int = 1
     """How many empty cells earn a number a feature that marks them."""
     most_levels: int = 1_000
 
@@ -56,42 +57,42 @@ class Measures:
         if not len(present) or present.min() == present.max():
             found.add_ramp(self.row, 0, 1, 0, 0)
         else:
-            center, scale = mean_and_spread(present)
+            center, scale = mean_and_std(present)
             low, high = _scaled_ends(present, center, scale)
             beyond = {"range": 0, "near": (high - low) / 4, "far": 1e6, "any": 1e100}[how.reach]
             found.add_ramp(self.row, center, scale, low - beyond, high + beyond)
-        if 0 < len(present) <= len(self.values) - how.least_gaps:
-            found.add_gap(self.row)
+        if 0 < len(present) <= len(self.values) - how.least_missing:
+            found.add_missing_indicator(self.row)
 
     def add_for_trees(self, found: FeatureList) -> None:
         """An empty cell sorts below every number."""
         present = self.present
         if not len(present):
             return
-        center, scale = _robust_spread(_ordered_sample(present))
+        center, scale = robust_mean_and_std(_ordered_sample(present))
         low, high = _scaled_ends(present, center, scale)
         low, high = max(low, -1e30), min(high, 1e30)
-        has_gaps = len(self.values) - len(present) >= LEAST_ROWS
-        found.add_ramp(self.row, center, scale, low, high, fill=2 * low - 1 if has_gaps else 0)
-        if has_gaps:
-            found.add_gap(self.row)
+        has_missing = len(self.values) - len(present) >= LEAST_ROWS
+        found.add_ramp(self.row, center, scale, low, high, fill=2 * low - 1 if has_missing else 0)
+        if has_missing:
+            found.add_missing_indicator(self.row)
 
-    def add_for_networks(self, found: FeatureList, pieces: int) -> None:
-        """The number, and also this many ramps between its quantiles."""
+    def add_for_networks(self, found: FeatureList, segments: int) -> None:
+        """The number, and its piecewise-linear encoding (Gorishniy and others 2022)."""
         present = self.present
         if not len(present):
             return
         ordered = _ordered_sample(present)
-        center, scale = _robust_spread(ordered)
+        center, scale = robust_mean_and_std(ordered)
         low, high = _scaled_ends(present, center, scale)
         found.add_ramp(self.row, center, scale, max(low - 1, -_FARTHEST), min(high + 1, _FARTHEST))
-        places = np.linspace(0, len(ordered) - 1, pieces + 1).astype(np.intp)
+        places = np.linspace(0, len(ordered) - 1, segments + 1).astype(np.intp)
         halves = sorted({*(ordered[places] / 2).tolist()})  # halves cannot overflow
         for start, end in pairwise(halves if len(halves) > 2 else ()):
             width = min(max(2 * (end - start), 1e-300), 1e308)
             found.add_ramp(self.row, start + end, width, -0.5, 0.5)
         if len(self.values) - len(present) >= LEAST_ROWS:
-            found.add_gap(self.row)
+            found.add_missing_indicator(self.row)
 
 
 @dataclass(frozen=True, eq=False)
@@ -113,7 +114,7 @@ class Levels:
         if self.in_order:
             found.add_ramp(self.row, 0, 1, 0, self.count)
 
-    def add_for_networks(self, found: FeatureList, pieces: int) -> None:
+    def add_for_networks(self, found: FeatureList, segments: int) -> None:
         found.add_levels(self.row, self.values, False, least=1 if self.count <= 30 else LEAST_ROWS)
 
 
@@ -124,14 +125,6 @@ def _ordered_sample(values: Array) -> Array:
     return np.sort(values[:: len(values) // _SORTED_ROWS + 1])
 
 
-def _robust_spread(ordered: Array) -> tuple[float, float]:
-    """The mean and standard deviation, with the outer hundredths pulled in."""
-    trim = len(ordered) // 100 + int(len(ordered) > 10)
-    low, high = ordered[trim], ordered[-1 - trim]
-    return mean_and_spread(ordered.clip(low, high) if low < high else ordered)
-
-
 def _scaled_ends(values: Array, center: float, scale: float) -> tuple[float, float]:
-    return float(values.min()) / scale - center / scale, float(
-        values.max()
-    ) / scale - center / scale
+    shift = center / scale
+    return float(values.min()) / scale - shift, float(values.max()) / scale - shift

@@ -1,29 +1,32 @@
-"""The exact linear or logistic model, and the constant that it is measured against."""
+"""Ordinary least squares, unpenalised logistic regression, and the intercept-only baseline."""
 
 from dataclasses import replace
 
 import numpy as np
 
 from tabtrain.core.arrays import Array
+from tabtrain.stats.glm import MAX_FACTORED_WIDTH, fit_glm
+from tabtrain.stats.ridge import least_squares
+from tabtrain.stats.targets import Regression
 from tabtrain.steps import Steps, stage, staged
 from tabtrain.tables.features.feature_list import FeatureList
 from tabtrain.tables.features.matrices import encode, pooled_note, standard_features
+from tabtrain.tables.features.problem import Problem
 from tabtrain.tables.features.sources import Standard
-from tabtrain.tables.fitting.problem import Fit, Problem
-from tabtrain.tables.fitting.solvers import MAX_FACTORED_WIDTH, as_stack, least_squares, penalised
-from tabtrain.tables.predicting.predictor import Part, Predictor
-from tabtrain.tables.predicting.tasks import Regression
+from tabtrain.tables.fitting.results import Fit
+from tabtrain.tables.predicting.learners import as_stack
+from tabtrain.tables.predicting.predictor import Member, Predictor
 
 # Odds that change by e ** 10 in one standard deviation mean that the classes can be separated.
 _STEEPEST = 10.0
-_NANOSECONDS = 6e9
+_NANOSECONDS = 6e9  # the budget of the iterative solver
 
 
 def fit_mean(problem: Problem) -> Fit:
     constant = problem.loss.constant(problem.scaled_target)
     weights = np.vstack([np.zeros(problem.target.width), constant])
-    part = Part("mean", FeatureList().features(), (as_stack(weights),))
-    return Fit(problem.predictor(part), problem.rows)
+    member = Member("mean", FeatureList().features(), (as_stack(weights),))
+    return Fit(problem.predictor(member), problem.rows)
 
 
 @staged
@@ -37,15 +40,15 @@ def _solve(
     start = np.vstack([np.zeros((width, outputs)), loss.constant(target)])
     if isinstance(problem.target, Regression):
         if width <= MAX_FACTORED_WIDTH:
-            return (yield from least_squares(matrix, target)), False
-        return (yield from penalised(loss, matrix, target, start, 0, evaluations)), False
-    modest = yield from stage(
-        "Solving with a penalty", 0.5, penalised(loss, matrix, target, start, 1, evaluations // 2)
+            return (yield from least_squares(matrix, target))[:, None], False
+        return (yield from fit_glm(loss, matrix, target, start, 0, evaluations)), False
+    penalised = yield from stage(
+        "Solving with a penalty", 0.5, fit_glm(loss, matrix, target, start, 1, evaluations // 2)
     )
     exact = yield from stage(
-        "Solving exactly", 0.5, penalised(loss, matrix, target, modest, 1e-9, evaluations // 2)
+        "Solving exactly", 0.5, fit_glm(loss, matrix, target, penalised, 1e-9, evaluations // 2)
     )
-    return (exact, False) if np.abs(exact[:-1]).max() < _STEEPEST else (modest, True)
+    return (exact, False) if np.abs(exact[:-1]).max() < _STEEPEST else (penalised, True)
 
 
 @staged
@@ -61,7 +64,7 @@ def fit_linear(problem: Problem, effort: float = 1.0) -> Steps[Fit]:
             "Some classes can be told apart perfectly, so no exact logistic fit exists. "
             "A small penalty keeps the coefficients finite.",
         )
-    line = problem.predictor(Part("linear", features, (as_stack(weights),)))
+    line = problem.predictor(Member("linear", features, (as_stack(weights),)))
     return Fit(without_floor(line), problem.rows, notes)
 
 

@@ -1,4 +1,4 @@
-"""The hand-set network: a plain Sequential on standardised inputs."""
+"""The hand-set network: a multilayer perceptron (MLP) on standardised inputs."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -16,11 +16,12 @@ from tabtrain.core.training import Training
 from tabtrain.errors import TabtrainError
 from tabtrain.steps import Steps, stage, staged
 from tabtrain.tables.features.matrices import encode, pooled_note, standard_features
+from tabtrain.tables.features.problem import Problem
 from tabtrain.tables.features.sources import Standard
-from tabtrain.tables.features.table_cells import compute_outputs
-from tabtrain.tables.fitting.problem import Fit, Problem, Progress
-from tabtrain.tables.predicting.learners import Stack, Weights
-from tabtrain.tables.predicting.predictor import Part, Predictor
+from tabtrain.tables.fitting.results import Fit, LiveTraining
+from tabtrain.tables.predicting.batches import compute_outputs
+from tabtrain.tables.predicting.learners import DenseLayer, DenseStack
+from tabtrain.tables.predicting.predictor import Member, Predictor
 from tabtrain.tables.recipe import Network
 
 MAX_PARAMETERS = 5_000_000
@@ -39,22 +40,24 @@ def batch_nanoseconds(widths: Sequence[int], batch_size: int) -> float:
     return batch_size * row + 7 * parameters + 15_000 * (len(widths) + 2)
 
 
-def stack_of(model: Sequential) -> Stack:
+def stack_of(model: Sequential) -> DenseStack:
     """A copy of the weights as they are now. The last layer gives logits, not probabilities."""
     dense = [layer for layer in model.layers if isinstance(layer, Dense)]
     names = [each.activation.name if each.activation else "linear" for each in dense[:-1]]
     pairs = zip(dense, [*names, "linear"], strict=True)
-    return Stack(tuple(Weights(e.kernel.numpy(), e.bias.numpy(), name) for e, name in pairs))
+    return DenseStack(
+        tuple(DenseLayer(e.kernel.numpy(), e.bias.numpy(), name) for e, name in pairs)
+    )
 
 
-def load_stack(model: Sequential, stack: Stack) -> None:
+def load_stack(model: Sequential, stack: DenseStack) -> None:
     model.set_weights([values for layer in stack.layers for values in (layer.kernel, layer.bias)])
 
 
 def build_training(
     problem: Problem,
     network: Network,
-    fitted: tuple[object, object],
+    train: tuple[object, object],
     validation: tuple[object, object] | None,
     seed: int,
 ) -> Training:
@@ -76,7 +79,7 @@ def build_training(
     watched = "val_loss" if validation else "loss"
     training = Training(
         model,
-        *fitted,
+        *train,
         epochs=network.epochs,
         batch_size=network.batch_size,
         validation_data=validation,
@@ -96,7 +99,7 @@ def run_training(training: Training) -> Steps[None]:
         yield training.batches / batches
 
 
-def _settled(network: Network, rows: int, widths: Sequence[int]) -> Network:
+def _with_defaults(network: Network, rows: int, widths: Sequence[int]) -> Network:
     """With the choices that were left open made from the table's shape."""
     if (count := parameter_count(widths)) > MAX_PARAMETERS:
         raise TabtrainError(
@@ -114,12 +117,13 @@ def _settled(network: Network, rows: int, widths: Sequence[int]) -> Network:
 
 
 @staged
-def fit_network(whole: Problem, network: Network, progress: Progress) -> Steps[Fit]:
+def fit_network(whole: Problem, network: Network, live: LiveTraining) -> Steps[Fit]:
     share = min(network.validation_split, _MAX_VALIDATION_ROWS / whole.rows)
-    fitted, held = whole.splitter.hold_out(share, whole.random("validation"))
-    problem = whole.take(fitted).with_target_scaled()
-    reach = standard_features(problem, Standard("range" if network.clip_inputs else "far"))
-    features = yield from reach
+    train, held = whole.splitter.hold_out(share, whole.random("validation"))
+    problem = whole.take(train).with_target_scaled()
+    features = yield from standard_features(
+        problem, Standard("range" if network.clip_inputs else "far")
+    )
     matrix = yield from encode(features, problem.cells, np.float32)
     held_cells, held_target = whole.cells[:, held], problem.target.scaled(whole.actual[held])
     validation = None
@@ -127,14 +131,14 @@ def fit_network(whole: Problem, network: Network, progress: Progress) -> Steps[F
         held_matrix = yield from encode(features, held_cells, np.float32)
         validation = held_matrix, np.clip(held_target, -(10**9), 10**9)
     widths = (features.width, *network.layers, problem.target.width)
-    network = _settled(network, problem.rows, widths)
+    network = _with_defaults(network, problem.rows, widths)
     data = matrix, problem.scaled_target
     training = build_training(problem, network, data, validation, problem.seed)
 
     def snapshot() -> Predictor:
-        return problem.predictor(Part("network", features, (stack_of(training.model),)))
+        return problem.predictor(Member("network", features, (stack_of(training.model),)))
 
-    progress.training, progress.snapshot = training, snapshot
+    live.training, live.snapshot = training, snapshot
     yield from stage("Training", 1, run_training(training))
     predictor = snapshot()
     outputs = yield from compute_outputs(predictor, problem.cells)

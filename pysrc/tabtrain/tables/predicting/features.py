@@ -1,13 +1,14 @@
-"""The learned filling, scaling and encoding that turn cells into a matrix of features."""
+"""The learned imputation, scaling and encoding that turn cells into a matrix of features."""
 
 import sys
 from dataclasses import dataclass
 from functools import cache
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
 import numpy as np
 
 from tabtrain.core.arrays import Array
+from tabtrain.modelfile.keys import StoredAs
 
 if sys.platform == "emscripten":
     # tabtrain.builder.simd generates these.
@@ -69,7 +70,7 @@ class Logarithm:
 
 @dataclass(frozen=True, eq=False)
 class Ramps:
-    """Each feature is (cell - center) / scale kept between low and high, or fill for NaN."""
+    """Clipped standardisation: (cell - center) / scale between low and high, or fill for NaN."""
 
     source: Array
     center: Array
@@ -92,7 +93,7 @@ class Ramps:
 
 
 @dataclass(frozen=True, eq=False)
-class Indicators:
+class OneHot:
     """Each feature is 1 for one level and 0 for the others, or fill for NaN."""
 
     source: Array
@@ -110,8 +111,8 @@ class Indicators:
 
 
 @dataclass(frozen=True, eq=False)
-class Lookup:
-    """Features that are looked up by level. The last column of values is for NaN."""
+class TargetEncoding:
+    """The target's means, looked up by level. The last column of values is for NaN."""
 
     source: int
     values: Array  # (features, levels + 1)
@@ -126,20 +127,20 @@ class Lookup:
 class Features:
     calendar: tuple[Calendar, ...]
     ramps: Ramps
-    indicators: Indicators
-    lookups: tuple[Lookup, ...] = ()
+    one_hot: Annotated[OneHot, StoredAs("indicators")]
+    target_encodings: Annotated[tuple[TargetEncoding, ...], StoredAs("lookups")] = ()
     logs: tuple[Logarithm, ...] = ()
 
     @property
     def width(self) -> int:
-        looked_up = sum(len(lookup.values) for lookup in self.lookups)
-        return len(self.ramps.source) + len(self.indicators.source) + looked_up
+        encoded = sum(len(encoding.values) for encoding in self.target_encodings)
+        return len(self.ramps.source) + len(self.one_hot.source) + encoded
 
     @property
     def sources(self) -> Array:
         """For each feature, the row of cells that it comes from."""
-        looked_up = [np.full(len(each.values), each.source) for each in self.lookups]
-        return np.concatenate([self.ramps.source, self.indicators.source, *looked_up])
+        encoded = [np.full(len(each.values), each.source) for each in self.target_encodings]
+        return np.concatenate([self.ramps.source, self.one_hot.source, *encoded])
 
     def origins(self, cells: int) -> Array:
         """`sources`, with derived rows traced back to one of this many rows of cells."""
@@ -156,12 +157,12 @@ class Features:
             if (uses := sources == row).any():
                 values[uses] = each.derive(cells)
         ramps = len(self.ramps.source)
-        start = ramps + len(self.indicators.source)
+        start = ramps + len(self.one_hot.source)
         with np.errstate(over="ignore"):
             self.ramps.apply(values[:ramps])
-        self.indicators.apply(values[ramps:start])
-        for lookup in self.lookups:
-            if count := len(lookup.values):
-                lookup.apply(values[start : start + count])
+        self.one_hot.apply(values[ramps:start])
+        for encoding in self.target_encodings:
+            if count := len(encoding.values):
+                encoding.apply(values[start : start + count])
                 start += count
         return values

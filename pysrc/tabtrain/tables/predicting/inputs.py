@@ -15,15 +15,16 @@ import numpy as np
 
 from tabtrain.core.arrays import Array
 from tabtrain.errors import TabtrainError
-from tabtrain.tables.predicting.text import Vocabulary
-from tabtrain.tables.reading.formats import ColumnFormat, shorten
-from tabtrain.tables.reading.values.single import (
+from tabtrain.tables.parsing.formats import ColumnFormat
+from tabtrain.tables.parsing.normalising import name_key
+from tabtrain.tables.parsing.scalars import (
     in_other_unit,
     read_category,
     read_measure,
     spell_value,
 )
-from tabtrain.tables.reading.values.words import name_key
+from tabtrain.tables.predicting.text import Vocabulary
+from tabtrain.words import quoted, some_of
 
 FINE, EMPTY, UNSEEN, OUTSIDE, OTHER_UNIT = range(5)
 FLAG_WORDS = (
@@ -136,7 +137,7 @@ def match_names(inputs: Sequence[Input], names: Iterable[str]) -> list[str]:
     loose = {name_key(name): name for name in exact if name not in wanted}
     found = {e.name: e.name if e.name in exact else loose.get(name_key(e.name)) for e in inputs}
     if absent := [name for name, match in found.items() if match is None]:
-        listed = ", ".join(map(shorten, absent[:10])) + (", ..." if len(absent) > 10 else "")
+        listed = some_of([*map(quoted, absent)], 10)
         raise TabtrainError(
             f"The model needs the missing column{'s' * (len(absent) > 1)} {listed}. "
             "Add each under that name; its cells may be empty."

@@ -19,11 +19,11 @@ else:
 # prediction from depending on how the matrix library groups it with other rows.
 _NETWORK_FLOAT = np.float32 if sys.platform == "emscripten" else np.float64
 _LEAVES_AT_ONCE = 1 << 16
-_KERNEL_ROWS = 16
+_KERNEL_ROWS = 16  # the SIMD kernel takes this many at once
 
 
 @dataclass(frozen=True, eq=False)
-class Weights:
+class DenseLayer:
     kernel: Array  # (inputs, units)
     bias: Array
     activation: str = "linear"
@@ -34,10 +34,10 @@ class Weights:
 
 
 @dataclass(frozen=True, eq=False)
-class Stack:
+class DenseStack:
     """Dense layers in order. A linear model is a stack of one."""
 
-    layers: tuple[Weights, ...]
+    layers: tuple[DenseLayer, ...]
 
     @property
     def cost(self) -> int:
@@ -54,9 +54,8 @@ class Stack:
 
 
 @dataclass(frozen=True, eq=False)
-class Trees:
-    """A sum of oblivious trees: each asks every row the same questions, whose answers, read as
-    a binary number, pick a leaf."""
+class ObliviousTrees:
+    """A sum of symmetric trees, with one split for each level. Its bits are the leaf's number."""
 
     feature: Array  # (depth, trees)
     threshold: Array  # (depth, trees)
@@ -101,3 +100,10 @@ class Trees:
             places = self.reached(values, some) + np.arange(0, len(leaves) * size, size)[:, None]
             total += leaves.reshape(-1, width).take(places, axis=0).sum(axis=0, dtype=np.float64)
         return total
+
+
+def as_stack(weights: Array) -> DenseStack:
+    """A linear model, from weights whose last row is the intercept."""
+    return DenseStack(
+        (DenseLayer(weights[:-1].astype(np.float64), weights[-1].astype(np.float64)),)
+    )

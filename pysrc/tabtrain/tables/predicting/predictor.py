@@ -3,17 +3,18 @@
 import sys
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Annotated, Any
 
 import numpy as np
 
 from tabtrain.core.arrays import Array
 from tabtrain.errors import TabtrainError
+from tabtrain.modelfile.keys import StoredAs
+from tabtrain.stats.targets import LARGEST_OUTPUT, Classification, Regression, Target
 from tabtrain.tables.predicting.features import Features
 from tabtrain.tables.predicting.inputs import FLAG_WORDS, Input, read_rows
-from tabtrain.tables.predicting.learners import Stack, Trees
+from tabtrain.tables.predicting.learners import DenseStack, ObliviousTrees
 from tabtrain.tables.predicting.prior import Prior
-from tabtrain.tables.predicting.tasks import LARGEST_OUTPUT, Classification, Regression, Target
 
 # Costs leave out the browser's kernel for trees, so a block takes far less than this. Elsewhere
 # nothing waits between blocks, and large ones need fewer calls.
@@ -23,12 +24,12 @@ NOTHING_KNOWN = "no input is known, so this is only a typical answer"
 
 
 @dataclass(frozen=True, eq=False)
-class Part:
-    """Learners that share their features. Their mean output counts `weight` times."""
+class Member:
+    """One member of the ensemble: learners that share their features, and are averaged."""
 
     name: str
     features: Features
-    learners: tuple[Stack | Trees, ...]
+    learners: tuple[DenseStack | ObliviousTrees, ...]
     weight: float = 1.0
 
     def outputs(self, cells: Array) -> Array:
@@ -38,27 +39,31 @@ class Part:
 
 
 @dataclass(frozen=True, eq=False)
-class Beyond:
+class Extrapolation:
     """How a margin's square grows with the distance from each end of each input's range."""
 
     features: Features
     """The distances, in spans of the training range, and 0 within it."""
     slopes: Array
-    wander: Array
+    """The margin that each span adds, from the uncertainty of the trend."""
+    random_walk: Annotated[Array, StoredAs("wander")]
+    """The squared margin that each span adds, if the residuals move as a random walk."""
 
     def margins(self, cells: Array) -> Array:
         distances = np.abs(self.features.apply(cells))
-        squares = np.square(self.slopes[:, None] * distances) + self.wander[:, None] * distances
+        squares = (
+            np.square(self.slopes[:, None] * distances) + self.random_walk[:, None] * distances
+        )
         return np.asarray(np.sqrt(squares.sum(axis=0)))
 
 
 @dataclass(frozen=True)
 class Calibration:
-    """What an output is worth: the truth lies around a line through `pivot`, of unsure slope."""
+    """The calibration line of the truth on the output. It passes through `pivot`."""
 
     pivot: float
     slopes: tuple[float, ...]
-    """The least and the most. A slope of 1 takes an output at its word."""
+    """The ends of its slope's interval. A slope of 1 is perfect calibration."""
 
     def span(self, outputs: Array) -> tuple[Array, Array]:
         one, other = (outputs + (each - 1) * (outputs - self.pivot) for each in self.slopes)
@@ -66,14 +71,14 @@ class Calibration:
 
 
 @dataclass(frozen=True, eq=False)
-class Margins:
-    """How far the 90% range reaches, for scaled outputs up to each edge and beyond the last."""
+class Intervals:
+    """90% prediction intervals. `widths` are margins, for the scaled outputs between `edges`."""
 
     edges: Array
     widths: Array
-    noise: Part | None = None
+    log_scale: Annotated[Member | None, StoredAs("noise")] = None
     """Gives the logarithm of a factor on the row's width."""
-    beyond: Beyond | None = None
+    extrapolation: Annotated[Extrapolation | None, StoredAs("beyond")] = None
     from_floor: bool = False
     """Whether a range reaches up from the target's floor, however far below it the output is."""
     calibration: Calibration | None = None
@@ -82,19 +87,19 @@ class Margins:
     """What the width gains with each unit by which the output exceeds `grows_from`."""
     grows_from: float = 0.0
 
-    def ends(self, target: Regression, middle: Array, cells: Array) -> tuple[Array, Array]:
-        margin = self.widths[np.searchsorted(self.edges, middle)]
+    def ends(self, target: Regression, outputs: Array, cells: Array) -> tuple[Array, Array]:
+        margin = self.widths[np.searchsorted(self.edges, outputs)]
         with np.errstate(all="ignore"):
-            margin = margin + self.growth * np.maximum(middle - self.grows_from, 0)
-            if self.noise:
-                margin = margin * np.exp(self.noise.outputs(cells)[:, 0])
-            if self.beyond:
-                margin = np.hypot(margin, self.beyond.margins(cells))
+            margin = margin + self.growth * np.maximum(outputs - self.grows_from, 0)
+            if self.log_scale:
+                margin = margin * np.exp(self.log_scale.outputs(cells)[:, 0])
+            if self.extrapolation:
+                margin = np.hypot(margin, self.extrapolation.margins(cells))
             margin = np.fmin(margin, LARGEST_OUTPUT)
-            lower = upper = np.maximum(middle, target.floor) if self.from_floor else middle
+            lower = upper = np.maximum(outputs, target.floor) if self.from_floor else outputs
             if self.calibration:
                 lower, upper = self.calibration.span(upper)
-            upper = upper + np.maximum(margin, target.lift)
+            upper = upper + np.maximum(margin, target.smearing)
             return target.unscaled(lower - margin), target.unscaled(upper)
 
 
@@ -111,7 +116,7 @@ class Predictions:
     is_blank: Array | None = None
     """Marks the rows of which nothing is known, and which got the prior's answer."""
 
-    def chances(self) -> Array:
+    def class_probabilities(self) -> Array:
         if self.probabilities is None:
             raise TabtrainError("This model predicts numbers, so it has ranges, not probabilities.")
         return self.probabilities
@@ -140,26 +145,26 @@ class Predictions:
 class Predictor:
     inputs: tuple[Input, ...]
     target: Target
-    parts: tuple[Part, ...]
-    margins: Margins | None = None
+    members: Annotated[tuple[Member, ...], StoredAs("parts")]
+    intervals: Annotated[Intervals | None, StoredAs("margins")] = None
     prior: Prior | None = None
 
     @property
     def cost(self) -> int:
         """Rough nanoseconds a row in the browser."""
-        learners = sum(each.cost for part in self.parts for each in part.learners)
-        return learners + sum(6 * part.features.width for part in self.parts) + 50
+        learners = sum(each.cost for member in self.members for each in member.learners)
+        return learners + sum(6 * member.features.width for member in self.members) + 50
 
     def blocks(self, rows: int) -> list[slice]:
         """Runs of rows that are each quick and take little memory."""
-        width = max(part.features.width for part in self.parts) + self.target.width
+        width = max(member.features.width for member in self.members) + self.target.width
         size = max(min(_BLOCK_NANOSECONDS // self.cost, _MOST_BLOCK_VALUES // width), 16)
         return [slice(start, start + size) for start in range(0, max(rows, 1), size)]
 
     def outputs(self, cells: Array) -> Array:
         """The scaled target, or logits, in shape (rows, outputs)."""
         with np.errstate(all="ignore"):  # a diverged network's last weights can overflow
-            total = np.sum([part.outputs(cells) for part in self.parts], axis=0)
+            total = np.sum([member.outputs(cells) for member in self.members], axis=0)
             if self.prior:
                 total[self.prior.rows(self.inputs, cells)] = self.prior.outputs(self.target)
         return np.asarray(np.clip(np.nan_to_num(total), -LARGEST_OUTPUT, LARGEST_OUTPUT))
@@ -170,13 +175,13 @@ class Predictor:
         if self.prior:
             is_blank[self.prior.rows(self.inputs, cells)] = True
         if isinstance(self.target, Classification):
-            chances = self.target.predicted(outputs)
-            chosen = self.target.decide(chances)
-            return Predictions(chosen, chances, None, None, flags, names, is_blank)
+            probs = self.target.predicted(outputs)
+            chosen = self.target.decide(probs)
+            return Predictions(chosen, probs, None, None, flags, names, is_blank)
         low, high = None, None
-        if self.margins:
+        if self.intervals:
             ends = [
-                self.margins.ends(self.target, outputs[block, 0], cells[:, block])
+                self.intervals.ends(self.target, outputs[block, 0], cells[:, block])
                 for block in self.blocks(len(outputs))
             ]
             low, high = np.concatenate(ends, axis=1)

@@ -1,4 +1,8 @@
-"""Free text as scores: a text is a set of tokens, and each token a few terms with weights."""
+"""Free text as scores: tokenising, and a linear model of TF-IDF features.
+
+A text is a set of tokens: its words and word bigrams. A word's terms are itself and its character
+n-grams, as in fastText (Bojanowski and others 2017).
+"""
 
 import math
 import re
@@ -6,10 +10,13 @@ import unicodedata
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache, partial
+from itertools import pairwise
+from typing import Annotated
 
 import numpy as np
 
 from tabtrain.core.arrays import Array
+from tabtrain.modelfile.keys import StoredAs
 
 # Each of these is a word by itself: punctuation, symbols and emoji, and the characters of Chinese
 # and Japanese, which are written without spaces. \w would not do for the rest, because it cuts
@@ -21,8 +28,8 @@ _ALONE = (
 _WORD = re.compile(rf"[^\s{_ALONE}]+|[{_ALONE}]")
 # Of a telephone or account number only the length is kept.
 _LONG_NUMBER = re.compile(r"\d{5,}")
-_PIECE_LENGTHS = (3, 4)
-_MOST_CHARACTERS = 10_000
+_NGRAM_LENGTHS = (3, 4)
+_MOST_CHARACTERS = 10_000  # of one text, which take a few milliseconds to tokenise
 _TOKENS_REMEMBERED = 50_000
 
 
@@ -32,19 +39,19 @@ def words_of(text: str) -> list[str]:
 
 
 def tokens_of(text: str) -> Iterable[str]:
-    """Each once: its words, its pairs of neighbouring words, and a mark for its length."""
+    """Each once: its words, its bigrams, and a mark for its length."""
     words = words_of(text)
-    pairs = map(" ".join, zip(words, words[1:], strict=False))  # noqa: RUF007
-    return dict.fromkeys([*words, *pairs, f" {round(2 * math.log2(len(words) + 1))}"])
+    bigrams = map(" ".join, zip(words, words[1:], strict=False))  # noqa: RUF007
+    return dict.fromkeys([*words, *bigrams, f" {round(2 * math.log2(len(words) + 1))}"])
 
 
 def terms_of(token: str) -> Iterable[str]:
-    """A word stands for itself and its pieces: "<cat>", "<ca", "cat", "at>", "<cat" and "cat>"."""
+    """A word stands for itself and its n-grams: "<cat>", "<ca", "cat", "at>", "<cat" and "cat>"."""
     if " " in token:
         return (token,)
     word = f"<{token}>"
-    pieces = (word[at : at + size] for size in _PIECE_LENGTHS for at in range(len(word) - size + 1))
-    return dict.fromkeys([word, *pieces])
+    ngrams = (word[at : at + size] for size in _NGRAM_LENGTHS for at in range(len(word) - size + 1))
+    return dict.fromkeys([word, *ngrams])
 
 
 def is_word(term: str) -> bool:
@@ -64,11 +71,11 @@ def find_terms(tokens: Iterable[str], look_up: Callable[[str], list[int]]) -> tu
 
 @dataclass(frozen=True, eq=False)
 class Vocabulary:
-    """A text's scores are the sum of its terms' weights, over the norm of their strengths."""
+    """A text's scores are the sum of its terms' weights, over the L2 norm of their IDFs."""
 
     terms: tuple[str, ...]
-    strengths: Array
-    """Higher for rarer terms."""
+    idf: Annotated[Array, StoredAs("strengths")]
+    """Inverse document frequencies, scaled down for n-grams and bigrams."""
     weights: Array  # (terms, scores)
 
     @cached_property
@@ -78,24 +85,33 @@ class Vocabulary:
 
     def __reduce__(self) -> tuple[type["Vocabulary"], tuple[tuple[str, ...], Array, Array]]:
         """Pickled without the cache, which cannot be."""
-        return Vocabulary, (self.terms, self.strengths, self.weights)
+        return Vocabulary, (self.terms, self.idf, self.weights)
 
     def sums(self, tokens: Sequence[str]) -> Array:
-        """For each token, its terms' squared strengths and then their weights, summed."""
+        """For each token, its terms' squared IDFs and then their weights, summed."""
         numbers, found = find_terms(tokens, self._look_up)
-        values = np.column_stack([np.square(self.strengths[found]), self.weights[found]])
+        values = np.column_stack([np.square(self.idf[found]), self.weights[found]])
         return np.array([np.bincount(numbers, each, len(tokens)) for each in values.T], float)
 
     def scores(self, texts: Sequence[str]) -> tuple[Array, Array]:
-        """In shape (scores, texts). Also marks the texts in which some word or piece is known."""
+        """In shape (scores, texts). Also marks the texts in which some word or n-gram is known."""
         if not self.terms or not texts:
             return np.zeros((self.weights.shape[1], len(texts))), np.zeros(len(texts), bool)
         numbers: dict[str, int] = {}
-        held = [[numbers.setdefault(e, len(numbers)) for e in tokens_of(text)] for text in texts]
-        owners = np.repeat(np.arange(len(held)), [len(each) for each in held])
-        entries = np.array([number for each in held for number in each], np.intp)
+        token_ids = [
+            [numbers.setdefault(e, len(numbers)) for e in tokens_of(text)] for text in texts
+        ]
+        owners = np.repeat(np.arange(len(token_ids)), [len(each) for each in token_ids])
+        entries = np.array([number for each in token_ids for number in each], np.intp)
         by_token = self.sums(list(numbers))
-        sums = np.array([np.bincount(owners, each[entries], len(held)) for each in by_token])
+        sums = np.array([np.bincount(owners, each[entries], len(token_ids)) for each in by_token])
         is_known = (by_token[0] > 0) & np.array([" " not in each for each in numbers], bool)
-        known = np.bincount(owners, is_known[entries], len(held)) > 0
+        known = np.bincount(owners, is_known[entries], len(token_ids)) > 0
         return sums[1:] / np.sqrt(np.maximum(sums[0], 1)), known
+
+
+def runs_of_texts(texts: Sequence[str]) -> list[slice]:
+    """Runs that each take a few milliseconds to cut into tokens."""
+    ends = np.cumsum([min(len(each), _MOST_CHARACTERS) + 10 for each in texts])
+    cuts = np.flatnonzero(np.diff(ends // _MOST_CHARACTERS)) + 1
+    return [slice(start, end) for start, end in pairwise([0, *cuts.tolist(), len(texts)])]

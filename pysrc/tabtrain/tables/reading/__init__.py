@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Any
 
 from tabtrain.steps import Steps, finish
-from tabtrain.tables.reading.limits import check_size as check_size
+from tabtrain.tables.limits import check_size as check_size
 from tabtrain.tables.reading.options import ReadOptions as ReadOptions
 
 if TYPE_CHECKING:

@@ -9,9 +9,9 @@ from typing import IO
 
 from tabtrain.errors import TabtrainError
 from tabtrain.steps import Steps
-from tabtrain.tables.reading.formats import shorten
-from tabtrain.tables.reading.limits import check_size
+from tabtrain.tables.limits import check_size
 from tabtrain.tables.table import NotATableError
+from tabtrain.words import quoted
 
 SAVE_AS = "Save the table as CSV or xlsx."
 _CONVERT = "which is not read here. Convert it to CSV, as with pandas: {}.to_csv('table.csv')."
@@ -60,7 +60,7 @@ def _packed_table(data: bytes, notes: list[str]) -> IO[bytes] | gzip.GzipFile | 
     if not tables:
         raise NotATableError(f"The file is a zip archive or document without a table. {SAVE_AS}")
     largest = max(tables, key=lambda each: each.file_size)
-    notes.append(f"The archive's largest table is read: {shorten(largest.filename)}.")
+    notes.append(f"The archive's largest table is read: {quoted(largest.filename)}.")
     return archive.open(largest)
 
 

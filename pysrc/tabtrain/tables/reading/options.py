@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 from math import inf
 from numbers import Integral
 
-from tabtrain.errors import TabtrainError
-from tabtrain.tables.reading.formats import (
+from tabtrain.errors import TabtrainError, require_choice
+from tabtrain.tables.parsing.formats import (
     DATE_ORDERS,
     DECIMAL_MARKS,
     KINDS,
@@ -15,9 +15,8 @@ from tabtrain.tables.reading.formats import (
     DateOrder,
     DecimalMark,
     Kind,
-    require_choice,
-    shorten,
 )
+from tabtrain.words import quoted
 
 Rows = int | str | Sequence[int | str]
 """A row's number, a text such as "7,9,12-15", or a list of those."""
@@ -32,7 +31,7 @@ def row_spans(rows: Rows) -> list[range]:
         first, last = (int(found[1]), int(found[2] or found[1])) if found else (0, 0)
         if not 1 <= first <= last:
             raise TabtrainError(
-                f"Give rows by their numbers from 1, as in 7,9,12-15, not {shorten(part)}."
+                f"Give rows by their numbers from 1, as in 7,9,12-15, not {quoted(part)}."
             )
         spans.append(range(first, last + 1))
     return spans
@@ -76,7 +75,7 @@ class ReadOptions:
         require_choice("stack setting", self.stack, (True, False, None))
         row_spans(self.skip_rows), row_spans(self.keep_rows)
         for name, kind in self.kinds.items():
-            require_choice(f"kind of column {shorten(name)}", kind, KINDS)
+            require_choice(f"kind of column {quoted(name)}", kind, KINDS)
         for row in (self.header_row, self.last_row):
             if row is not None and not (isinstance(row, Integral) and row >= 1):
                 raise TabtrainError(f"Rows are numbered from 1, so there is no row {row!r}.")
@@ -88,7 +87,7 @@ class ReadOptions:
         mark = self.separator
         if mark is not None and (len(mark) != 1 or not mark.isascii() or mark in '"\r\n\0'):
             raise TabtrainError(
-                f"The separator must be one character, such as ',' or ';', not {shorten(mark)}."
+                f"The separator must be one character, such as ',' or ';', not {quoted(mark)}."
             )
         for name in ("missing", "not_missing"):
             given = getattr(self, name)

@@ -9,13 +9,13 @@ import numpy as np
 from tabtrain.errors import Option, TabtrainError
 from tabtrain.steps import Steps, stage, staged
 from tabtrain.steps import finish as finish
+from tabtrain.tables.cells import Cells, FileHints, RawRows, blocks
+from tabtrain.tables.limits import check_shape, check_size
 from tabtrain.tables.origin import Origin
 from tabtrain.tables.reading import file_types
-from tabtrain.tables.reading.cells import Cells, FileHints, RawRows, blocks
 from tabtrain.tables.reading.layout.assembly import assemble, settled, table_of
 from tabtrain.tables.reading.layout.headers import distinct_names
 from tabtrain.tables.reading.layout.stacking import lay_out_sides
-from tabtrain.tables.reading.limits import check_shape, check_size
 from tabtrain.tables.reading.options import ReadOptions
 from tabtrain.tables.reading.text import dialect
 from tabtrain.tables.reading.text.aligned import to_tabs

@@ -6,7 +6,7 @@ from functools import lru_cache
 import numpy as np
 
 from tabtrain.core.arrays import Array
-from tabtrain.engine.plots import axis_around, dots, floats, line, raster, thinned
+from tabtrain.engine.plots import axis_around, decimated_indices, dots, floats, line, raster
 from tabtrain.experiments.line.engine.data import LineData
 from tabtrain.experiments.line.messages import LineSetup
 from tabtrain.numbers import show_number
@@ -77,7 +77,7 @@ def surface_chart(data: LineData, paths: Mapping[str, Path], current: Path) -> C
     m, b, surface = _surface(data)
     marks: list[Mark] = [Bars([m.low], [b.low], [m.high], [b.high], "low-loss"), surface]
     for optimizer, path in paths.items():
-        x, y = np.array([path[index] for index in thinned(len(path)).tolist()]).T
+        x, y = np.array([path[index] for index in decimated_indices(len(path)).tolist()]).T
         place = list(OPTIMIZERS).index(optimizer)
         colour = "accent" if path is current else f"class{place}"
         marks.append(line(x, y, colour, width=1.5))

@@ -33,10 +33,10 @@ class Outbox:
         self,
         send: Callable[[Report], None],
         later: Later,
-        clock: Callable[[], float] = time.monotonic,
+        timer: Callable[[], float] = time.monotonic,
     ) -> None:
-        self._send, self._later, self._clock = send, later, clock
-        self._allowance = TokenBucket(_BURST, _PER_SECOND, clock)
+        self._send, self._later, self._timer = send, later, timer
+        self._allowance = TokenBucket(_BURST, _PER_SECOND, timer)
         self._texts: list[tuple[Any, str]] = []
         self._size = 0
         self._chart: Callable[[], Chart | None] | None = None
@@ -105,7 +105,7 @@ class Outbox:
 
     def _send_or_hold(self, cost: int) -> None:
         if self._due is not None:
-            if self._clock() >= self._due:
+            if self._timer() >= self._due:
                 self.flush()
         elif self._allowance.take(cost):
             self.flush()
@@ -116,7 +116,7 @@ class Outbox:
         if not self._timer_set:  # for code that awaits, and so runs no lines
             self._timer_set = True
             self._later(_LONGEST_DELAY, self._timer_fired)
-        self._due, self._other_tracer = self._clock() + _LONGEST_DELAY, sys.gettrace()
+        self._due, self._other_tracer = self._timer() + _LONGEST_DELAY, sys.gettrace()
         frame: FrameType | None = inspect.currentframe()
         while frame:
             if frame.f_globals is not globals():
@@ -131,7 +131,7 @@ class Outbox:
     def _trace(self, frame: FrameType, event: str, argument: object) -> Any:
         if self._due is None or frame.f_globals is globals():
             return None
-        if self._clock() >= self._due:
+        if self._timer() >= self._due:
             self.flush()
         return self._trace
 

@@ -15,7 +15,7 @@ from tabtrain.datasets import packed_digits
 from tabtrain.drawn.ink import as_image
 from tabtrain.drawn.mnist import unpack
 from tabtrain.engine.experiment import Experiment, lower_rate_advice, panel, state_in_words
-from tabtrain.engine.plots import confusion_counts, confusion_grid, loss_chart
+from tabtrain.engine.plots import confusion_grid, loss_chart
 from tabtrain.errors import DivergedError, TabtrainError
 from tabtrain.protocol.messages import Readout, Readouts, Request, RunState
 from tabtrain.protocol.panels import Chart, Code, Panel, Prose
@@ -32,6 +32,7 @@ from tabtrain.routes.digits.messages import (
     ReadDigit,
     TeachDigit,
 )
+from tabtrain.stats.metrics import confusion_matrix
 from tabtrain.steps import Steps
 
 _BLOCK = 250  # test images scored in one slice
@@ -87,7 +88,7 @@ class Digits(Experiment[DigitsSetup]):
                 first = next(each for each in self.model.layers if isinstance(each, Dense))
                 self._panels["weights"] = charts.weights_chart(first.kernel.data)
         if self._has_learned():
-            counts = confusion_counts(digits, predicted, 10)
+            counts = confusion_matrix(digits, predicted, 10)
             self._panels["confusion"] = confusion_grid(counts, charts.DIGITS)
             self._panels["mistakes"] = charts.mistakes_chart(self._test, probabilities)
         self._classify()
@@ -214,14 +215,14 @@ class Digits(Experiment[DigitsSetup]):
             )
 
     def _download(self, to: str) -> NetworkFile:
-        from tabtrain.exports.registry import find_export
+        from tabtrain.modelfile.export_formats import find_export
 
         if not self._has_learned():
             raise TabtrainError("Train the network first.")
         if to == "tabtrain":
             return NetworkFile("digits.tabtrain", self.model.to_bytes())
         export = find_export(to)
-        return NetworkFile(f"digits{export.ending}", export.download(self.model, "network"))
+        return NetworkFile(f"digits{export.ending}", export.download(self.model))
 
     @panel("maps1", "pooled1", "maps2", "pooled2")
     def feature_maps_panel(self, name: str) -> Panel | None:

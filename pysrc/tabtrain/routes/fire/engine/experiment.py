@@ -10,10 +10,10 @@ from tabtrain.engine.experiment import Experiment, panel, tracked
 from tabtrain.protocol.messages import RunState
 from tabtrain.protocol.panels import Grid, Prose
 from tabtrain.routes.fire.messages import WEATHER, PaperSetup
+from tabtrain.stats.targets import Regression
 from tabtrain.steps import Steps, stage, staged
 from tabtrain.tables.evaluation.crossvalidation import cross_validate_steps
 from tabtrain.tables.evaluation.scores import Metrics, measure
-from tabtrain.tables.predicting.tasks import Regression
 
 # Each row's label, then the paper's mean absolute error and RMSE on the weather inputs (Table 3).
 _ROWS = {

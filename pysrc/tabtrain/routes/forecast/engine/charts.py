@@ -28,14 +28,14 @@ class SeriesPanels:
             forecast.horizon,
             series,
         )
-        self._values, spacing = series.history.values, forecast.collection.spacing
-        self._in_minutes = spacing.unit == "second" and spacing.step < _SHORTEST_DATED_STEP
+        self._values, frequency = series.history.values, forecast.collection.frequency
+        self._in_minutes = frequency.unit == "second" and frequency.step < _SHORTEST_DATED_STEP
 
     def _times(self, places: Array) -> Array:
         if self._in_minutes:
-            minutes: Array = (places + 1) * self._collection.spacing.step / 60
+            minutes: Array = (places + 1) * self._collection.frequency.step / 60
             return minutes
-        return self._collection.spacing.times(self._series.history.end + places)
+        return self._collection.frequency.times(self._series.history.end + places)
 
     def _period_name(self, place: int) -> str:
         return self._collection.spell(np.array([self._series.history.end + place]))[0]
@@ -100,7 +100,7 @@ class SeriesPanels:
         return self._chart(marks, summary)
 
     def trend_and_season(self) -> tuple[Chart, Chart | None]:
-        seasons, found = self._collection.spacing.seasons, self._series.has_seasons()
+        seasons, found = self._collection.frequency.seasons, self._series.has_seasons()
         longest = max(
             (round(s) for s, has in zip(seasons.values(), found, strict=True) if has), default=0
         )

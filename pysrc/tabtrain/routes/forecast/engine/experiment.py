@@ -7,11 +7,9 @@ from tabtrain.assumptions import AmbiguousError
 from tabtrain.engine.experiment import panel
 from tabtrain.engine.scripts import call_source
 from tabtrain.errors import TabtrainError
-from tabtrain.exports.forecasts import forecast_sheet
-from tabtrain.exports.sheets.saving import file_chunks
 from tabtrain.forecasting.job import forecast_steps, warm_up_for_forecast
 from tabtrain.forecasting.options import ForecastOptions
-from tabtrain.forecasting.results import Forecast
+from tabtrain.forecasting.results import Forecast, forecast_sheet
 from tabtrain.protocol.messages import Request, RunState
 from tabtrain.protocol.panels import Code, Panel
 from tabtrain.routes.forecast.engine import views
@@ -24,6 +22,7 @@ from tabtrain.studio.sheet.engine.experiment import SheetStudio
 from tabtrain.studio.sheet.engine.sheet import Sheet
 from tabtrain.studio.sheet.messages import ReadSheet
 from tabtrain.tables.reading import check_size
+from tabtrain.tables.writing.saving import file_chunks
 
 
 class Forecasting(SheetStudio[ForecastSetup]):
@@ -70,11 +69,11 @@ class Forecasting(SheetStudio[ForecastSetup]):
         return "Finished." if self._forecast else "Answer the question under Forecast."
 
     @panel(*views.PANELS)
-    def view_forecast(self, name: str) -> Panel | None:
+    def forecast_panel(self, name: str) -> Panel | None:
         return self._panels.get(name) or self._series_panels.get(name)
 
     @panel("code")
-    def view_code(self) -> Code | None:
+    def code_panel(self) -> Code | None:
         return Code(self._script(self.sheet.card.name)) if self.sheet else None
 
     def _script(self, file: str) -> str:

@@ -2,7 +2,8 @@
 
 from datetime import date
 
-from tabtrain.forecasting.results import Forecast, SeriesForecast, name_of
+from tabtrain.forecasting.results import Forecast, SeriesForecast
+from tabtrain.forecasting.series.observations import name_of
 from tabtrain.forecasting.verdicts import verdict
 from tabtrain.numbers import show_number
 from tabtrain.protocol.panels import Chart, Grid, Panel, Prose
@@ -55,10 +56,10 @@ def overview(forecast: Forecast) -> dict[str, Panel | None]:
         "target": clipped(collection.target, 30),
         "time": clipped(", ".join(collection.time), 30),
         "by": clipped(", ".join(collection.by), 30) or "one series",
-        "every": collection.spacing.noun,
+        "every": collection.frequency.noun,
         "combine": {"sum": "sum", "mean": "average", None: "one each"}[collection.combine],
         "horizon": str(forecast.horizon),
-        "reach": f"{collection.spacing.count(forecast.horizon)} ahead",
+        "reach": f"{collection.frequency.count(forecast.horizon)} ahead",
     }
     return {
         "card": ForecastCard(found, _notes(forecast)),
@@ -76,7 +77,9 @@ def series_panels(forecast: Forecast, asked: ShowSeries) -> dict[str, Panel | No
     if len(forecast.collection.series) == 1:
         return panels
     name = clipped(ready[chosen].name)
-    panels["chosen"] = Prose(f"{name}: {verdict(ready[chosen].score, forecast.collection.spacing)}")
+    panels["chosen"] = Prose(
+        f"{name}: {verdict(ready[chosen].score, forecast.collection.frequency)}"
+    )
     panels["named"] = Prose(f"This is {name}. Choose another under Forecast.")
     names = [*(each.name for each in ready), *map(name_of, forecast.refused)]
     wanted, reasons = asked.find.strip().casefold(), [*forecast.refused.values()]

@@ -15,7 +15,7 @@ from tabtrain.pictures.archive import Archive, check_archive_size
 from tabtrain.pictures.backbone import load_backbone
 from tabtrain.pictures.layout import is_system_file, placements_of
 from tabtrain.pictures.model import PictureModel
-from tabtrain.pictures.training import teach
+from tabtrain.pictures.training import train_head
 from tabtrain.protocol.messages import Readouts, Request, RunState
 from tabtrain.protocol.panels import Code, Panel, Prose
 from tabtrain.routes.pictures import messages as asked
@@ -58,7 +58,7 @@ class PicturesStudio(ModelStudio[PicturesSetup, results.Result]):
             raise TabtrainError("Give at least two classes some pictures first.")
         features = np.array([self._features[number] for number in labelling.pictures], np.float32)
         labels, recordings = np.array(labelling.labels), np.array(labelling.recordings)
-        work = teach(features, labels, recordings, labelling.classes)
+        work = train_head(features, labels, recordings, labelling.classes)
         self.use(results.trained((yield from self.with_progress(work)), labelling))
 
     def opened(self, model: PictureModel, data: bytes) -> results.Result:
@@ -147,8 +147,8 @@ class PicturesStudio(ModelStudio[PicturesSetup, results.Result]):
         return found
 
     def _offer_sorting(self, request: asked.OfferSorting) -> str:
-        from tabtrain.exports.sheets.saving import file_chunks
         from tabtrain.exports.sortings import sorting_sheet
+        from tabtrain.tables.writing.saving import file_chunks
 
         model, (numbers, paths) = self.finished().model, zip(*request.pictures, strict=True)
         found = model.sorting(paths, np.array([self._features[number] for number in numbers]))

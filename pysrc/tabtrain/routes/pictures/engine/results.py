@@ -10,7 +10,7 @@ import numpy as np
 from tabtrain.engine.plots import confusion_grid
 from tabtrain.pictures.backbone import ImageEmbedding, load_backbone
 from tabtrain.pictures.model import UNFAMILIAR, PictureModel, Sorting
-from tabtrain.pictures.training import Taught
+from tabtrain.pictures.training import TrainedHead
 from tabtrain.protocol.panels import Grid, Prose
 from tabtrain.routes.pictures import messages
 from tabtrain.studio.engine.models import ModelResult, export_offers
@@ -45,14 +45,14 @@ def from_model(model: PictureModel, data: bytes, from_file: bool = True) -> Resu
     return result
 
 
-def trained(taught: Taught, labelling: messages.Labelling) -> Result:
+def trained(taught: TrainedHead, labelling: messages.Labelling) -> Result:
     model, shown = taught.model, []
     names = [_short(name, model.classes) for name in model.classes]
     for mislabelled in (True, False):
         mistakes = [each for each in taught.mistakes if each.looks_mislabelled == mislabelled]
         for each in mistakes[:_MOST_MISTAKES]:
             own, number = names[labelling.labels[each.picture]], labelling.pictures[each.picture]
-            remark = f"In {own}, but {each.chance:.0%} {names[each.predicted]}"
+            remark = f"In {own}, but {each.probability:.0%} {names[each.predicted]}"
             shown.append(messages.Misclassified(number, remark, mislabelled))
     result = from_model(model, model.to_bytes(), from_file=False)
     result.panels["review"], result.dependencies = messages.Review(shown), {"labelling": labelling}

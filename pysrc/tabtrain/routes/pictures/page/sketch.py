@@ -27,8 +27,6 @@ class Sketch(StrokePad):
                 context.beginPath()
                 for x, y in stroke:
                     context.lineTo(x * SIDE, (1 - y) * SIDE)
-                context.lineTo(
-                    x * SIDE + 0.01, (1 - y) * SIDE
-                )  # or one point would leave no dot
+                context.lineTo(x * SIDE + 0.01, (1 - y) * SIDE)  # or one point would leave no dot
                 context.stroke()
             viewer.look_at(square, "drawing")

@@ -18,7 +18,7 @@ from tabtrain.drawn.examples import Split
 from tabtrain.drawn.features import features, polynomials
 from tabtrain.drawn.toys import toy
 from tabtrain.engine.experiment import Experiment, by_epoch, lower_rate_advice, panel
-from tabtrain.engine.plots import confusion_counts, confusion_grid, history_chart
+from tabtrain.engine.plots import confusion_grid, history_chart
 from tabtrain.errors import DivergedError
 from tabtrain.protocol.messages import Readouts, RunState
 from tabtrain.protocol.panels import Chart, Code, Grid, Mark, Panel
@@ -26,6 +26,7 @@ from tabtrain.routes.playground.engine import charts
 from tabtrain.routes.playground.engine.network_diagram import network_chart
 from tabtrain.routes.playground.engine.script import SETTLED, playground_script
 from tabtrain.routes.playground.messages import CLASSES, FEATURES, PlaygroundSetup
+from tabtrain.stats.metrics import confusion_matrix
 from tabtrain.words import counted
 
 _BLOWN_UP = 1e6  # a loss that targets of this size never reach in a sane run
@@ -285,7 +286,7 @@ class Playground(Experiment[PlaygroundSetup]):
         (inputs, actual), count = self._test, self.model.widths[-1]
         predicted = self.model.predict(inputs).argmax(axis=1)
         return confusion_grid(
-            confusion_counts(actual, predicted, count), [CLASSES[label] for label in self._classes]
+            confusion_matrix(actual, predicted, count), [CLASSES[label] for label in self._classes]
         )
 
     @panel("code")

@@ -11,7 +11,7 @@ from tabtrain.numbers import show_figures, show_number
 from tabtrain.protocol.panels import SYMBOLS, Axis, Bars, Chart, Mark, Segments
 from tabtrain.studio.engine.words import measure_text
 from tabtrain.studio.labels import short_names
-from tabtrain.tables.evaluation.curves import Curve
+from tabtrain.tables.inspection.partial_dependence import PartialDependence
 from tabtrain.tables.model import Model
 from tabtrain.words import clipped
 
@@ -24,7 +24,7 @@ _SECONDS = {"hours": 3600, "minutes": 60, "seconds": 1}
 
 
 def unit_of(model: Model) -> str:
-    return "seconds" if model.predictor.target.clock else ""
+    return "seconds" if model.predictor.target.time_format else ""
 
 
 def target_label(model: Model) -> str:
@@ -86,7 +86,7 @@ def _probability_label(model: Model) -> str:
     return f"chance of {clipped(model.target, 14)} = {clipped(model.classes[model.positive], 14)}"
 
 
-def partial_dependence_charts(model: Model, curves: Sequence[Curve]) -> list[Chart]:
+def partial_dependence_charts(model: Model, curves: Sequence[PartialDependence]) -> list[Chart]:
     """They share one scale, so that a column that does little looks flat."""
     if model.classes:
         scale = Axis(_probability_label(model), -0.04, 1.04)
@@ -96,7 +96,7 @@ def partial_dependence_charts(model: Model, curves: Sequence[Curve]) -> list[Cha
     return [_curve_chart(model, curve, scale, labels[curve.name], classes) for curve in curves]
 
 
-def _drawn_classes(model: Model, curves: Sequence[Curve]) -> list[int]:
+def _drawn_classes(model: Model, curves: Sequence[PartialDependence]) -> list[int]:
     """Those that move most over all the charts, so that a marker means one class in each."""
     if len(model.classes) <= 2 or not curves:
         return [model.positive] if model.classes else []
@@ -104,7 +104,9 @@ def _drawn_classes(model: Model, curves: Sequence[Curve]) -> list[int]:
     return sorted(np.argsort(-movement, kind="stable")[: len(SYMBOLS)].tolist())
 
 
-def _series(model: Model, curve: Curve, classes: Sequence[int]) -> list[tuple[str, str, Array]]:
+def _series(
+    model: Model, curve: PartialDependence, classes: Sequence[int]
+) -> list[tuple[str, str, Array]]:
     """A label, a colour and values: for the prediction, or for each of some classes."""
     if not model.classes:
         return [("", "accent", curve.predictions)]
@@ -118,7 +120,7 @@ def _series(model: Model, curve: Curve, classes: Sequence[int]) -> list[tuple[st
 
 
 def _curve_chart(
-    model: Model, curve: Curve, scale: Axis, name: str, classes: Sequence[int]
+    model: Model, curve: PartialDependence, scale: Axis, name: str, classes: Sequence[int]
 ) -> Chart:
     series, x = _series(model, curve, classes), curve.values
     marks: list[Mark]

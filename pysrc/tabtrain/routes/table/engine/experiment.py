@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from tabtrain.errors import TabtrainError
-from tabtrain.protocol.messages import Readouts, Request, RunState
+from tabtrain.protocol.messages import Readout, Readouts, Request, RunState
 from tabtrain.routes.table import messages
 from tabtrain.routes.table.engine.profile import Profile, profile_table
 from tabtrain.routes.table.engine.report import report_of
@@ -18,6 +18,7 @@ from tabtrain.routes.table.engine.whole_files import (
     or_questions,
     predict_file,
 )
+from tabtrain.score_words import Metric
 from tabtrain.steps import Steps, stage, staged
 from tabtrain.studio.engine.models import check_model_size
 from tabtrain.studio.engine.transfers import Upload
@@ -28,21 +29,18 @@ from tabtrain.tables.deciding.surprises import check_every_row
 from tabtrain.tables.evaluation.scores import Scores
 from tabtrain.tables.job import Job
 from tabtrain.tables.model import Model
-from tabtrain.tables.predicting.spelling import spell_span
 from tabtrain.tables.reading import check_size
 from tabtrain.tables.workload import warm_up_for_training
+from tabtrain.tables.writing.spelling import spell_predictions, spell_span
 
+_READOUTS: dict[Metric, Readout] = {"auc": "auc", "accuracy": "accuracy", "mae": "test-error"}
 _SLOW_ROWS = 1000  # from here, workers start before Train is pressed
 
 
-def _headline_figure(scores: Scores, clock: str) -> Readouts:
-    """Accuracy says little where one class is rare."""
-    if scores.is_lopsided:
-        return {"auc": scores.model.auc or 0.0}
-    if scores.model.accuracy is not None:
-        return {"accuracy": scores.model.accuracy}
-    error = scores.model.mae or 0.0
-    return {"test-error": spell_span(error, clock) if clock else error}
+def _headline_figure(scores: Scores, time_format: str) -> Readouts:
+    metric = scores.headline_metric
+    value = scores.model[metric]
+    return {_READOUTS[metric]: spell_span(value, time_format) if time_format else value}
 
 
 class TableFit(TableViews):
@@ -60,7 +58,7 @@ class TableFit(TableViews):
         job = self.job = Job(preview.profile.table, preview.recipe)
         try:
             result = yield from self.with_progress(self._train(job, preview.profile))
-            result.loss_chart, result.epochs = self.view_loss(), self.epoch
+            result.loss_chart, result.epochs = self.loss_panel(), self.epoch
         finally:
             self.job = None  # it holds a copy of the table
         result.dependencies = dependencies
@@ -95,11 +93,15 @@ class TableFit(TableViews):
             readouts["epoch"] = result.epochs
         if (scores := result.model.scores) and not (self.job or self.changed_dependencies()):
             readouts.pop("accuracy", None)
-            readouts |= _headline_figure(shown_scores(scores), result.model.predictor.target.clock)
+            readouts |= _headline_figure(
+                shown_scores(scores), result.model.predictor.target.time_format
+            )
         if prediction := self.workspace.row.prediction:
             target, values = result.model.predictor.target, prediction.values[:1]
-            in_words = target.classes or target.clock
-            readouts["prediction"] = target.spell(values)[0] if in_words else values[0].item()
+            in_words = target.classes or target.time_format
+            readouts["prediction"] = (
+                spell_predictions(target, values)[0] if in_words else values[0].item()
+            )
         return readouts
 
     def opened(self, model: Model, data: bytes) -> Result:

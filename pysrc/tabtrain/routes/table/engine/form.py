@@ -9,11 +9,11 @@ from tabtrain.protocol.panels import Field, Form
 from tabtrain.studio.engine.words import figure
 from tabtrain.studio.labels import short_names
 from tabtrain.tables.model import Model
+from tabtrain.tables.parsing.normalising import is_missing_text
 from tabtrain.tables.predicting.inputs import EMPTY, Input
 from tabtrain.tables.predicting.predictor import Predictions
-from tabtrain.tables.predicting.spelling import spell_measure
-from tabtrain.tables.reading.values.words import is_missing_text
 from tabtrain.tables.table import iso_date
+from tabtrain.tables.writing.spelling import spell_measure, spell_predictions
 from tabtrain.words import clipped, counted, some_of
 
 _MOST_FIELDS = 36
@@ -98,7 +98,11 @@ def caution(model: Model, form: Form, found: Predictions) -> str:
     said = []
     if found.low is not None:
         target, ends = model.predictor.target, found.ranges()[0]
-        low, high = target.spell(ends) if target.clock else map(show_number, ends.tolist())
+        low, high = (
+            spell_predictions(target, ends)
+            if target.time_format
+            else map(show_number, ends.tolist())
+        )
         said.append(f"Nine times in ten, the true value lies between {low} and {high}.")
     elif not model.classes:
         said.append("Too few rows were set aside to give a range.")

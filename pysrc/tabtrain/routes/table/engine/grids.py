@@ -8,12 +8,12 @@ import numpy as np
 from tabtrain.engine.plots import confusion_grid
 from tabtrain.numbers import show_figures
 from tabtrain.protocol.panels import Grid
+from tabtrain.stats.targets import Regression
 from tabtrain.studio.labels import short_names
 from tabtrain.tables.deciding.surprises import Surprises
-from tabtrain.tables.evaluation.coefficients import term_intervals
 from tabtrain.tables.evaluation.scores import Scores
+from tabtrain.tables.inspection.coefficients import term_intervals
 from tabtrain.tables.model import Model
-from tabtrain.tables.predicting.tasks import Regression
 from tabtrain.tables.table import Table
 from tabtrain.words import clipped
 

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from tabtrain.engine.job_experiment import chances_grid
+from tabtrain.engine.job_experiment import probabilities_grid
 from tabtrain.engine.plots import axis_around
 from tabtrain.errors import TabtrainError
 from tabtrain.numbers import show_figures
@@ -14,7 +14,7 @@ from tabtrain.routes.table.engine.form import caution, edits, predict_row, refil
 from tabtrain.steps import Steps
 from tabtrain.studio.engine.words import figure
 from tabtrain.tables.deciding.surprises import show_value
-from tabtrain.tables.deciding.why import Why
+from tabtrain.tables.inspection.shapley import Why
 from tabtrain.tables.model import Model
 from tabtrain.tables.predicting.inputs import read_rows
 from tabtrain.tables.predicting.predictor import Predictions
@@ -55,7 +55,7 @@ class OneRow:
         # The last row's explanation stays until the next is ready, so that it does not flicker.
         self.panels |= {"mistake": Prose(""), "caution": Prose(caution(model, form, found))}
         if model.classes:
-            self.panels["chances"] = chances_grid(model, found)
+            self.panels["chances"] = probabilities_grid(model, found)
 
     def explain(self) -> Steps[None]:
         """It takes longer than the prediction, which is shown first."""

@@ -5,7 +5,6 @@ from dataclasses import dataclass, field, replace
 from datetime import datetime
 
 from tabtrain.engine.job_experiment import baselines_grid, scatter_chart, some_test_rows
-from tabtrain.numbers import show_figures
 from tabtrain.protocol.panels import Chart, Form, Panel, Prose
 from tabtrain.routes.table.engine.charts import (
     ROUNDING,
@@ -33,12 +32,12 @@ from tabtrain.studio.sheet.engine.decisions import assumed_without_cells, decisi
 from tabtrain.studio.sheet.messages import Decisions, Reading
 from tabtrain.tables.deciding.comparing import Run
 from tabtrain.tables.deciding.surprises import Surprises, find_surprises
-from tabtrain.tables.evaluation.coefficients import is_linear
 from tabtrain.tables.evaluation.scores import Metrics, Scores
+from tabtrain.tables.evaluation.sentences import short_score
 from tabtrain.tables.explaining import explain
+from tabtrain.tables.inspection.coefficients import is_linear
 from tabtrain.tables.job import Job
 from tabtrain.tables.model import Model
-from tabtrain.tables.predicting.spelling import spell_span
 from tabtrain.tables.table import Table
 from tabtrain.words import counted
 
@@ -143,7 +142,7 @@ def opened_result(model: Model, data: bytes) -> Result:
         panels["confusion"] = confusion_summary(model.scores, model.classes)
     if is_linear(model.predictor):
         panels["coefficients"] = coefficients_grid(model)
-    facts = ModelFacts(_short_score(model), model.leak.columns if model.leak else ())
+    facts = ModelFacts(_card_label(model), model.leak.columns if model.leak else ())
     curves = partial_dependence_charts(model, model.curves)
     return Result(
         model, card, panels, facts, prediction_form(model), curves, decisions_in(model.notes)
@@ -181,19 +180,14 @@ def shown_scores(scores: Scores) -> Scores:
     return replace(scores, model=shown(scores.model), baselines=baselines)
 
 
-def _short_score(model: Model) -> str:
+def _card_label(model: Model) -> str:
     if model.leak:
         return "May be a leak"
     if not (scores := model.scores):
         return "Not scored"
     if not scores.beats_a_guess:
         return "No better than a guess"
-    if scores.is_lopsided:
-        return f"AUC {scores.model.auc:.3f}"
-    if scores.model.accuracy is not None:
-        return f"{scores.model.accuracy:.1%} right"
-    error, clock = shown_scores(scores).model.mae or 0.0, model.predictor.target.clock
-    return f"Off by {spell_span(error, clock) if clock else show_figures(error)}"
+    return short_score(scores, model.predictor.target.time_format)
 
 
 def training_sentence(model: Model) -> str:

@@ -5,7 +5,7 @@ import numpy as np
 from tabtrain.engine.plots import dots, line
 from tabtrain.protocol.panels import Axis, Chart, Grid, Mark, Panel, Prose
 from tabtrain.routes.table.messages import ThresholdPanel
-from tabtrain.tables.deciding.tradeoff import Tradeoff, threshold_sentence
+from tabtrain.tables.evaluation.tradeoff import Tradeoff, threshold_sentence
 from tabtrain.tables.model import Model
 from tabtrain.words import clipped
 

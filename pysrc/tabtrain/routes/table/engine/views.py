@@ -105,24 +105,24 @@ class TableViews(
         return f"{' and '.join(changes)} changed after it was trained" if changes else ""
 
     @panel(*PANELS)
-    def view_result(self, name: str) -> Panel | None:
+    def result_panel(self, name: str) -> Panel | None:
         return self.result.panels.get(name) if self.result else None
 
     @panel("form", "mistake", "caution", "chances", "why", "base")
-    def view_row(self, name: str) -> Panel | None:
+    def row_panel(self, name: str) -> Panel | None:
         return self.workspace.row.panels.get(name)
 
     @panel("plan", "series", "columns")
-    def view_preview(self, name: str) -> Panel | None:
+    def preview_panel(self, name: str) -> Panel | None:
         return self.preview.panels.get(name) if self.preview else None
 
     @panel("facts")
-    def view_facts(self) -> ModelFacts | None:
+    def facts_panel(self) -> ModelFacts | None:
         outdated = bool(self.changed_dependencies())
         return replace(self.result.facts, outdated=outdated) if self.result else None
 
     @panel("decisions")
-    def view_decisions(self) -> Decisions | None:
+    def decisions_panel(self) -> Decisions | None:
         """Only a model of the loaded table, as it is set up now, has changes to offer."""
         if not (result := self.result):
             return None
@@ -131,7 +131,7 @@ class TableViews(
         return Decisions([replace(each, changes=()) for each in result.decisions.assumptions])
 
     @panel("code")
-    def view_code(self) -> Prose | None:
+    def code_panel(self) -> Prose | None:
         """Not a Code panel, whose link to the console would put names in an address."""
         if not self.preview:
             return None
@@ -141,7 +141,7 @@ class TableViews(
         return Prose(training_script(card.name, card.reading.given(), recipe))
 
     @panel("runs")
-    def view_runs(self) -> RunTable | None:
+    def runs_panel(self) -> RunTable | None:
         return self.workspace.runs.table(self.result)
 
     def _gaps(self) -> Gaps | None:
@@ -152,7 +152,7 @@ class TableViews(
         return None
 
     @panel("blanks")
-    def view_blanks(self) -> Prose | None:
+    def blanks_panel(self) -> Prose | None:
         if not ((gaps := self._gaps()) and (len(gaps.rows) or gaps.left)):
             return None
         sureness = "its probability" if self.finished().model.classes else "a 90% range"
@@ -166,11 +166,11 @@ class TableViews(
         return Prose(said)
 
     @panel("left")
-    def view_left(self) -> Decisions | None:
+    def left_panel(self) -> Decisions | None:
         return decisions_in(gaps.assumptions) if (gaps := self._gaps()) else None
 
     @panel("stale")
-    def view_stale(self) -> Prose | None:
+    def stale_panel(self) -> Prose | None:
         if not (result := self.result) or self.model:
             return None
         name = clipped(result.model.target)
@@ -184,13 +184,13 @@ class TableViews(
         return Prose(f"This model of {name} was opened or restored, not trained just now.")
 
     @panel("loss")
-    def view_loss(self) -> Chart | None:
+    def loss_panel(self) -> Chart | None:
         if self.job:
-            return super().view_loss() if self.job.recipe.network else None
+            return super().loss_panel() if self.job.recipe.network else None
         return self.finished().loss_chart if self.model else None
 
     @panel("pager")
-    def view_pager(self) -> Form | None:
+    def pager_panel(self) -> Form | None:
         count = len(self.result.curves) if self.result else 0
         options = [
             (str(start), f"{start + 1} to {min(start + CURVES_A_PAGE, count)} of {count}")
@@ -200,7 +200,7 @@ class TableViews(
         return pager if len(options) > 1 else None
 
     @panel(*_CURVES)
-    def view_curve(self, name: str) -> Chart | None:
+    def curve_panel(self, name: str) -> Chart | None:
         curves, start = self.result.curves if self.result else (), self.workspace.first_curve
         place = _CURVES.index(name) + (start if start < len(curves) else 0)
         return curves[place] if place < len(curves) else None

@@ -6,10 +6,6 @@ from typing import TypeVar
 
 from tabtrain.assumptions import AmbiguousError
 from tabtrain.engine.job_experiment import scatter_chart
-from tabtrain.exports.filled import filled_sheet
-from tabtrain.exports.predictions import flag_summary, predictions_sheet
-from tabtrain.exports.sheets.saving import file_chunks, own_suffix
-from tabtrain.exports.sheets.sheet import Sheet
 from tabtrain.protocol.panels import Grid, Prose
 from tabtrain.routes.table.engine.charts import unit_of
 from tabtrain.routes.table.engine.grids import confusion_summary
@@ -20,11 +16,14 @@ from tabtrain.studio.engine.transfers import Transfers
 from tabtrain.studio.engine.words import for_page
 from tabtrain.studio.sheet.engine.decisions import decisions_in, plain_notes
 from tabtrain.studio.sheet.messages import Decisions
-from tabtrain.tables.deciding.evaluating import evaluate_steps
 from tabtrain.tables.deciding.filling import fill_with
+from tabtrain.tables.evaluating import evaluate_steps
 from tabtrain.tables.model import Model
+from tabtrain.tables.predictions_sheet import flag_summary, predictions_sheet
 from tabtrain.tables.reading import ReadOptions, read_table_steps
 from tabtrain.tables.table import Table
+from tabtrain.tables.writing.saving import file_chunks, own_suffix
+from tabtrain.tables.writing.sheet import Sheet
 from tabtrain.words import clipped, counted, some_of
 
 Answer = TypeVar("Answer")
@@ -67,7 +66,7 @@ def fill_blanks(
 ) -> Steps[Offered]:
     table = replace(table, named_missing=(*table.named_missing, *request.named))
     filling = yield from stage("Filling", 0.5, fill_with(model, table))
-    return _offer(transfers, FillBlanks.topic, filled_sheet(filling), [filling.sentence], ())
+    return _offer(transfers, FillBlanks.topic, filling.sheet(), [filling.sentence], ())
 
 
 @staged

@@ -6,10 +6,10 @@ from collections.abc import Iterable, Sequence
 from tabtrain.assumptions import Alternative, Assumption, Question, assumptions_in, distinct
 from tabtrain.studio.messages import Chapter, Paragraph
 from tabtrain.studio.sheet.messages import Change, Decision, Decisions
-from tabtrain.tables.reading.formats import shorten
 from tabtrain.tables.table import Table
+from tabtrain.words import quoted
 
-_QUOTED = re.compile(r"""(?<!\w)(['"])(?:\\.|[^\\])*?\1""")  # as `shorten` writes a text
+_QUOTED = re.compile(r"""(?<!\w)(['"])(?:\\.|[^\\])*?\1""")  # as `quoted` writes a text
 
 
 def _changes(alternatives: Sequence[Alternative]) -> list[Change]:
@@ -29,7 +29,7 @@ def plain_notes(notes: Iterable[str]) -> list[str]:
 
 def assumed_without_cells(table: Table) -> list[str]:
     """For a report, which is passed on. A word that means missing gives nothing away."""
-    names = {*map(shorten, [*table.names, *table.sheets])}
+    names = {*map(quoted, [*table.names, *table.sheets])}
     return [
         each.sentence
         if each.topic == "missing"

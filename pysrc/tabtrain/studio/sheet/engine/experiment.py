@@ -38,7 +38,7 @@ class SheetStudio(StudioExperiment[S]):
         self.use_sheet((yield from read_sheet(upload, request, self.sheet)))
 
     @panel("sheet")
-    def view_sheet(self) -> SheetCard | None:
+    def sheet_panel(self) -> SheetCard | None:
         return self.sheet.card if self.sheet else None
 
     def answer(self, request: Request[Any]) -> object:

@@ -17,7 +17,7 @@ from tabtrain.studio.sheet.messages import (
     SheetRow,
     mostly_the_same,
 )
-from tabtrain.tables.origin import excerpt
+from tabtrain.tables.excerpt import excerpt
 from tabtrain.tables.reading import ReadOptions, read_table_steps
 from tabtrain.tables.reading.text.dialect import SEPARATORS
 from tabtrain.tables.table import Table

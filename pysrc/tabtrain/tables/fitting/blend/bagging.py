@@ -1,4 +1,4 @@
-"""The default model that is kept: the folds' members, gone on to learn all the rows.
+"""The default model that is kept: a bag of the folds' members, each refitted on all the rows.
 
 The folds vote on logarithms and trends. The members are weighed by their out-of-fold outputs.
 """
@@ -11,81 +11,95 @@ import numpy as np
 
 from tabtrain.core.arrays import Array
 from tabtrain.errors import Option, TabtrainError
+from tabtrain.stats.targets import Regression
 from tabtrain.steps import Steps, stage, staged
-from tabtrain.tables.fitting.blend.auto import (
+from tabtrain.tables.features.problem import Problem
+from tabtrain.tables.fitting.blend.ensemble import (
     LEAST_ROWS,
     Ensemble,
-    Line,
-    affordable,
+    EnsembleFit,
+    LinearMember,
     blend,
     detrended,
-    plain_line,
+    linear_fallback,
     refit_members,
-    tamed,
+    subsample,
+    winsorize_target,
 )
+from tabtrain.tables.fitting.blend.log_transforms import input_logs, logged_target, with_smearing
 from tabtrain.tables.fitting.blend.ridge import Ridge
-from tabtrain.tables.fitting.blend.scales import input_logs, lifted, logged_target
 from tabtrain.tables.fitting.linear import fit_linear
-from tabtrain.tables.fitting.problem import Fit, Problem, Trial
-from tabtrain.tables.predicting.predictor import Part
-from tabtrain.tables.predicting.tasks import Regression
-from tabtrain.tables.reading.formats import shorten
+from tabtrain.tables.fitting.results import Fit, FoldResult
+from tabtrain.tables.predicting.predictor import Member
 from tabtrain.tables.workload import budget
+from tabtrain.words import quoted
 
 _MOST_BAGGED = 5  # more would slow predictions for next to no gain
 _MOST_WEIGHING_OUTPUTS = 20_000
 _LINE_SHARE = 0.02  # of the budget
 
 
+def _ensemble_of(result: FoldResult) -> Ensemble:
+    assert isinstance(result.fit, EnsembleFit)
+    return result.fit.ensemble
+
+
 def _is_logged(ensemble: Ensemble) -> bool:
     return isinstance(ensemble.target, Regression) and ensemble.target.log
 
 
-def _ramp_inputs(part: Part, rows: int) -> Array:
-    return part.features.origins(rows)[: len(part.features.ramps.source)]
+def _ramp_inputs(member: Member, rows: int) -> Array:
+    return member.features.origins(rows)[: len(member.features.ramps.source)]
 
 
 def _voted_scales(problem: Problem, ensembles: Sequence[Ensemble]) -> Steps[Problem]:
     if np.mean([*map(_is_logged, ensembles)]) > 0.5:
         problem = replace(problem, target=logged_target(problem) or problem.target)
     lines = [each.line for each in ensembles if each.line]
-    if lines and np.mean([bool(each.part.features.logs) for each in lines]) > 0.5:
+    if lines and np.mean([bool(each.member.features.logs) for each in lines]) > 0.5:
         problem = replace(problem, logs=(yield from input_logs(problem)))
     return problem.with_target_scaled()
 
 
-def _voted_line(problem: Problem, lines: Sequence[Line], nanoseconds: float) -> Steps[Line]:
+def _voted_line(
+    problem: Problem, lines: Sequence[LinearMember], nanoseconds: float
+) -> Steps[LinearMember]:
     penalty, rows = float(np.median([each.penalty for each in lines])), len(problem.cells)
-    ridge = yield from Ridge.of(affordable(problem, by_class=True), nanoseconds)
-    part = yield from ridge.part(penalty)
-    votes = Counter(at for e in lines for at in _ramp_inputs(e.part, rows)[e.straight].tolist())
+    ridge = yield from Ridge.of(subsample(problem, by_class=True), nanoseconds)
+    member = yield from ridge.member(penalty)
+    votes = Counter(
+        at for e in lines for at in _ramp_inputs(e.member, rows)[e.linear_ramps].tolist()
+    )
     chosen = [at for at, count in votes.items() if count > len(lines) / 2]
-    ramps = part.features.ramps
-    straight = np.isin(_ramp_inputs(part, rows), chosen) & (ramps.low < ramps.high)
-    return Line(part, penalty, np.flatnonzero(straight))
+    ramps = member.features.ramps
+    is_linear = np.isin(_ramp_inputs(member, rows), chosen) & (ramps.low < ramps.high)
+    return LinearMember(member, penalty, np.flatnonzero(is_linear))
 
 
-def _unseen_outputs(problem: Problem, trials: Sequence[Trial]) -> Steps[tuple[list[Array], Array]]:
+def _out_of_fold_outputs(
+    problem: Problem, results: Sequence[FoldResult]
+) -> Steps[tuple[list[Array], Array]]:
     """Each member's out-of-fold outputs, on the problem's scale, and the rows that they are of."""
-    outputs = sum(len(each.rows) for each in trials) * problem.target.width
-    trials = [
-        each.take(slice(None, None, outputs // _MOST_WEIGHING_OUTPUTS + 1)) for each in trials
+    outputs = sum(len(each.rows) for each in results) * problem.target.width
+    results = [
+        each.take(slice(None, None, outputs // _MOST_WEIGHING_OUTPUTS + 1)) for each in results
     ]
     found = []
-    for trial in trials:
-        ensemble = trial.fit.ensemble
-        assert ensemble is not None
-        members = yield from ensemble.outputs(problem, trial.cells)
+    for result in results:
+        ensemble = _ensemble_of(result)
+        own_outputs = yield from ensemble.outputs(problem, result.cells)
         if isinstance(own := ensemble.target, Regression):
             floor = problem.actual.min() if problem.learns_logarithm else -np.inf
-            members = [problem.target.scaled(np.maximum(own.unscaled(e), floor)) for e in members]
-        found.append(members)
-    rows = np.concatenate([each.rows for each in trials])
+            own_outputs = [
+                problem.target.scaled(np.maximum(own.unscaled(e), floor)) for e in own_outputs
+            ]
+        found.append(own_outputs)
+    rows = np.concatenate([each.rows for each in results])
     return [np.concatenate(each) for each in zip(*found, strict=True)], rows
 
 
 @staged
-def bag_ensembles(whole: Problem, trials: Sequence[Trial], trees_alone: bool) -> Steps[Fit]:
+def bag_ensembles(whole: Problem, results: Sequence[FoldResult], trees_alone: bool) -> Steps[Fit]:
     if trees_alone and whole.rows < LEAST_ROWS:
         raise TabtrainError(
             f"Trees need at least {LEAST_ROWS} training rows, and there are {whole.rows}. "
@@ -93,41 +107,39 @@ def bag_ensembles(whole: Problem, trials: Sequence[Trial], trees_alone: bool) ->
             Option("model", "linear"),
             ".",
         )
-    if fit := (yield from plain_line(whole, trees_alone)):
+    if fit := (yield from linear_fallback(whole, trees_alone)):
         return fit
-    trials = [each for each in trials if each.fit.ensemble]
-    if not trials:
+    results = [each for each in results if isinstance(each.fit, EnsembleFit)]
+    if not results:
         return (yield from fit_linear(whole))
-    seen = np.bincount(np.concatenate([each.fitted for each in trials]), minlength=whole.rows)
+    seen = np.bincount(np.concatenate([each.train for each in results]), minlength=whole.rows)
     has_new_rows = not seen.all()
-    chosen = [max(trials, key=lambda each: len(each.fitted))] if has_new_rows else trials
-    ensembles = [each.fit.ensemble for each in chosen if each.fit.ensemble]
+    chosen = [max(results, key=lambda each: len(each.train))] if has_new_rows else results
+    ensembles = [*map(_ensemble_of, chosen)]
 
-    tame, notes = tamed(whole)
-    tame = yield from _voted_scales(tame, ensembles)
-    problem, nanoseconds = affordable(tame), budget(whole.rows)
+    clipped, notes = winsorize_target(whole)
+    clipped = yield from _voted_scales(clipped, ensembles)
+    problem, nanoseconds = subsample(clipped), budget(whole.rows)
     alike = [each for each in ensembles if _is_logged(each) == problem.learns_logarithm]
     alike, line = (alike or ensembles)[:_MOST_BAGGED], None
     if lines := [each.line for each in alike if each.line]:
         line = yield from _voted_line(problem, lines, _LINE_SHARE * nanoseconds)
-    forests = [forest for each in ensembles[:_MOST_BAGGED] for forest in each.forests]
-    ensemble = Ensemble(problem.target, line, forests, [net for each in alike for net in each.nets])
+    boosted = [trees for each in ensembles[:_MOST_BAGGED] for trees in each.boosted]
+    ensemble = Ensemble(problem.target, line, boosted, [mlp for each in alike for mlp in each.mlps])
     problem = yield from detrended(problem, line)
     # Under drift the latest rows matter most, and no fold chose its splits by them.
-    refitting = refit_members(problem, ensemble, nanoseconds, afresh=problem.splitter.by_time)
+    refitting = refit_members(problem, ensemble, nanoseconds, has_drift=problem.splitter.by_time)
     ensemble = yield from stage("Refitting the members", 1, refitting)
 
     # A fold that chose the other scale says little about these members.
-    same = [
-        e for e in trials if e.fit.ensemble and _is_logged(e.fit.ensemble) == tame.learns_logarithm
-    ]
-    outputs, rows = yield from _unseen_outputs(tame, same or trials)
-    predictor, mixed = yield from blend(tame, ensemble, outputs, rows)
+    same = [e for e in results if _is_logged(_ensemble_of(e)) == clipped.learns_logarithm]
+    outputs, rows = yield from _out_of_fold_outputs(clipped, same or results)
+    predictor, mixed = yield from blend(clipped, ensemble, outputs, rows)
     if problem.rows < whole.rows:
         notes += (f"Fitted on a random {problem.rows:,} of the {whole.rows:,} rows.",)
     if isinstance(target := predictor.target, Regression) and target.log > whole.learns_logarithm:
-        errors = tame.scaled_target[rows] - mixed[:, 0]
-        predictor = replace(predictor, target=lifted(target, errors))
-        name = shorten(target.name)
+        errors = clipped.scaled_target[rows] - mixed[:, 0]
+        predictor = replace(predictor, target=with_smearing(target, errors))
+        name = quoted(target.name)
         notes += (f"{name} has a long tail, and validation chose to learn its logarithm.",)
     return Fit(predictor, problem.rows, notes)

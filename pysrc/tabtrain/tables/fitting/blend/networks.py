@@ -1,4 +1,4 @@
-"""The networks of the default model."""
+"""The ensemble's multilayer perceptron (MLP): early stopping, and fine-tuning on more rows."""
 
 import math
 from dataclasses import dataclass, replace
@@ -9,9 +9,11 @@ from tabtrain.core.arrays import Array
 from tabtrain.core.matmul import matmul
 from tabtrain.core.optimizers import Adam
 from tabtrain.core.training import Training
+from tabtrain.stats.ridge import solve_ridge
 from tabtrain.steps import Steps, stage, staged
 from tabtrain.tables.features.matrices import encode, encode_for_networks
-from tabtrain.tables.fitting.blend.stopping import Best
+from tabtrain.tables.features.problem import Problem
+from tabtrain.tables.fitting.blend.early_stopping import BestStep
 from tabtrain.tables.fitting.network import (
     batch_nanoseconds,
     build_training,
@@ -19,23 +21,22 @@ from tabtrain.tables.fitting.network import (
     run_training,
     stack_of,
 )
-from tabtrain.tables.fitting.problem import Problem
 from tabtrain.tables.predicting.features import Features
-from tabtrain.tables.predicting.learners import Stack
-from tabtrain.tables.predicting.predictor import Part
+from tabtrain.tables.predicting.learners import DenseStack
+from tabtrain.tables.predicting.predictor import Member
 from tabtrain.tables.recipe import Network
 
 _LAYERS = (64, 64)
 _PATIENCE = 15  # epochs
 # Of the epochs that it took to do best, to go on with more rows.
-_FURTHER, _FURTHER_AFRESH = 0.5, 1.25
+_FURTHER, _FURTHER_LONG = 0.5, 1.25
 _MATCHED_ROWS = 4000  # enough to carry a first layer over to other features
 # Of a table with more columns, a network gets only those that gained most in the trees, down to
 # this share of the ten best's mean gain.
 _MOST_NETWORK_COLUMNS = 200
 _WIDE_COLUMNS = 50
 _LEAST_GAIN = 0.1
-_RIDGE = 0.1  # levels, and the pieces of a number, repeat each other
+_RIDGE = 0.1  # levels, and the segments of a number, repeat each other
 
 
 def _network_for(rows: int, inputs: int, outputs: int, budget: float) -> Network:
@@ -56,30 +57,30 @@ def _network_for(rows: int, inputs: int, outputs: int, budget: float) -> Network
 
 def _input_scales(gains: Array, rows: int) -> Array:
     """A network is easily distracted, so columns that the trees ignored are scaled down."""
-    heard = np.ones(len(gains), bool)
+    selected = np.ones(len(gains), bool)
     if len(gains) > _MOST_NETWORK_COLUMNS:
         order = np.argsort(-gains, kind="stable")
-        heard = gains >= _LEAST_GAIN * gains[order[:10]].mean()
-        heard[order[_WIDE_COLUMNS:]] = False
-    shares = gains / (gains[heard].mean() + 1e-300) + 0.02
-    return np.where(heard, shares ** min(rows / 4000, 0.25), 0).astype(np.float32)
+        selected = gains >= _LEAST_GAIN * gains[order[:10]].mean()
+        selected[order[_WIDE_COLUMNS:]] = False
+    shares = gains / (gains[selected].mean() + 1e-300) + 0.02
+    return np.where(selected, shares ** min(rows / 4000, 0.25), 0).astype(np.float32)
 
 
 @dataclass(frozen=True, eq=False)
-class Net:
+class Mlp:
     """A trained network, with what it takes to go on with it."""
 
     features: Features
-    stack: Stack
+    stack: DenseStack
     settings: Network
 
     @property
-    def part(self) -> Part:
-        return Part("networks", self.features, (self.stack,))
+    def member(self) -> Member:
+        return Member("networks", self.features, (self.stack,))
 
 
 @dataclass(frozen=True, eq=False)
-class NetData:
+class MlpData:
     problem: Problem
     features: Features
     scales: Array
@@ -87,11 +88,11 @@ class NetData:
     """The features, times their scales."""
 
     @staticmethod
-    def of(problem: Problem, gains: Array) -> Steps["NetData"]:
+    def of(problem: Problem, gains: Array) -> Steps["MlpData"]:
         by_row = _input_scales(gains, problem.rows)
         encoded = yield from encode_for_networks(problem, by_row > 0)
         scales = by_row[encoded.features.origins(len(gains))]
-        return NetData(problem, encoded.features, scales, encoded.matrix * scales)
+        return MlpData(problem, encoded.features, scales, encoded.matrix * scales)
 
     def training(self, settings: Network, seed: int) -> Training:
         data = self.matrix, self.problem.residual
@@ -100,18 +101,18 @@ class NetData:
         training.model.optimizer.beta_2 = 0.95  # a short memory suits a short run
         return training
 
-    def net(self, stack: Stack, settings: Network) -> Net:
+    def mlp(self, stack: DenseStack, settings: Network) -> Mlp:
         """With the scales moved into the first layer."""
         first, *others = stack.layers
         first = replace(first, kernel=first.kernel * self.scales[:, None])
-        return Net(self.features, Stack((first, *others)), settings)
+        return Mlp(self.features, DenseStack((first, *others)), settings)
 
 
-def fit_net(data: NetData, validation: Problem, budget: float) -> Steps[tuple[Net, Array]]:
+def fit_mlp(data: MlpData, validation: Problem, budget: float) -> Steps[tuple[Mlp, Array]]:
     """At its best epoch. Also gives the validation rows' outputs."""
     problem = data.problem
     settings = _network_for(problem.rows, data.features.width, problem.target.width, budget)
-    training, best = data.training(settings, problem.seed), Best(validation)
+    training, best = data.training(settings, problem.seed), BestStep(validation)
     held = data.features.apply(validation.cells).T.astype(np.float32) * data.scales
     kept = stack_of(training.model)
     for epoch in range(training.epochs):
@@ -124,31 +125,31 @@ def fit_net(data: NetData, validation: Problem, budget: float) -> Steps[tuple[Ne
         if epoch > 1.5 * best.step + _PATIENCE:
             break
     needed = max(best.step + 1, training.epochs // 4)  # an early best may be chance
-    return data.net(kept, replace(settings, epochs=needed)), best.outputs
+    return data.mlp(kept, replace(settings, epochs=needed)), best.outputs
 
 
-def _carried_over(data: NetData, net: Net) -> Steps[Stack]:
-    """The same network on other features: least squares matches its first layer's sums."""
+def _transfer(data: MlpData, mlp: Mlp) -> Steps[DenseStack]:
+    """The same network on other features: least squares matches its pre-activations."""
     some = slice(None, None, data.problem.rows // _MATCHED_ROWS + 1)
-    first, *others = net.stack.layers
-    before = yield from encode(net.features, data.problem.cells[:, some], np.float32)
-    sums = matmul(before, first.kernel, first.bias)
-    design = np.column_stack([data.matrix[some], np.ones(len(sums), np.float32)])
-    gram = matmul(design.T, design).astype(np.float64) + np.eye(design.shape[1]) * _RIDGE
+    first, *others = mlp.stack.layers
+    before = yield from encode(mlp.features, data.problem.cells[:, some], np.float32)
+    preactivations = matmul(before, first.kernel, first.bias)
+    design = np.column_stack([data.matrix[some], np.ones(len(preactivations), np.float32)])
+    gram = matmul(design.T, design).astype(np.float64)
     yield 0.0
-    weights = np.linalg.solve(gram, matmul(design.T, sums)).astype(np.float32)
-    return Stack((replace(first, kernel=weights[:-1], bias=weights[-1]), *others))
+    weights = solve_ridge(gram, matmul(design.T, preactivations), _RIDGE).astype(np.float32)
+    return DenseStack((replace(first, kernel=weights[:-1], bias=weights[-1]), *others))
 
 
 @staged
-def refit_net(data: NetData, net: Net, seed: int, afresh: bool) -> Steps[Net]:
-    """Trained further, and gently, on these rows. `afresh` gives it time to learn new things."""
-    usual = net.settings
+def refit_mlp(data: MlpData, mlp: Mlp, seed: int, for_longer: bool) -> Steps[Mlp]:
+    """Fine-tuned on these rows, at a lower learning rate."""
+    usual = mlp.settings
     assert usual.epochs is not None
-    further = _FURTHER_AFRESH if afresh else _FURTHER
+    further = _FURTHER_LONG if for_longer else _FURTHER
     epochs, rate = math.ceil(usual.epochs * further), usual.learning_rate / 4
-    stack = yield from _carried_over(data, net)
+    stack = yield from _transfer(data, mlp)
     training = data.training(replace(usual, epochs=epochs, learning_rate=rate), seed)
     load_stack(training.model, stack)
     yield from stage("Training", 1, run_training(training))
-    return data.net(stack_of(training.model), usual)
+    return data.mlp(stack_of(training.model), usual)

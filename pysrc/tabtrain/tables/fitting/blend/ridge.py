@@ -6,17 +6,17 @@ from dataclasses import dataclass
 import numpy as np
 
 from tabtrain.core.arrays import Array
+from tabtrain.stats.glm import fit_glm, gram_preconditioner
+from tabtrain.stats.splits import Fold, held_rows, out_of_fold
 from tabtrain.steps import Steps
-from tabtrain.tables.evaluation.out_of_fold import held_rows, out_of_fold
-from tabtrain.tables.evaluation.splits import Fold
 from tabtrain.tables.features.matrices import encode, standard_features
+from tabtrain.tables.features.problem import Problem
 from tabtrain.tables.features.sources import LEAST_ROWS, Standard
-from tabtrain.tables.fitting.problem import Problem
-from tabtrain.tables.fitting.solvers import as_stack, penalised, whitener
 from tabtrain.tables.predicting.features import Features
-from tabtrain.tables.predicting.predictor import Part
+from tabtrain.tables.predicting.learners import as_stack
+from tabtrain.tables.predicting.predictor import Member
 
-_PENALTIES = (100, 10, 1, 0.1, 0.01)
+_PENALTIES = (100, 10, 1, 0.1, 0.01)  # a path of warm starts, left when the loss stops falling
 _WIDE_PENALTIES = (3000, 500)  # come first if there are few rows for each feature
 _CALLS_NANOSECONDS = 150_000  # numpy's overhead for one evaluation of the loss
 
@@ -36,14 +36,18 @@ class Ridge:
         """nanoseconds is the budget for one solution."""
         # An output that is a logarithm would turn a stray input into a vast prediction.
         how = Standard(
-            "range" if problem.learns_logarithm else "near", least_gaps=LEAST_ROWS, most_levels=300
+            "range" if problem.learns_logarithm else "near",
+            least_missing=LEAST_ROWS,
+            most_levels=300,
         )
         features = yield from standard_features(problem, how)
         matrix = yield from encode(features, problem.cells, np.float32)
         width = problem.target.width
         cost = problem.rows * (features.width * (1 + width / 10) + 30 * width) + _CALLS_NANOSECONDS
         evaluations = int(np.clip(nanoseconds / cost, 6, 40))
-        return Ridge(problem, features, matrix, evaluations, (yield from whitener(matrix)))
+        return Ridge(
+            problem, features, matrix, evaluations, (yield from gram_preconditioner(matrix))
+        )
 
     def solve(
         self, rows: Array | slice, penalty: float, start: Array | None = None
@@ -53,11 +57,11 @@ class Ridge:
             flat = np.zeros((self.features.width, self.problem.target.width))
             start = np.vstack([flat, loss.constant(target)])
         matrix = self.matrix[rows]
-        return penalised(loss, matrix, target, start, penalty, self.evaluations, self.precondition)
+        return fit_glm(loss, matrix, target, start, penalty, self.evaluations, self.precondition)
 
-    def part(self, penalty: float) -> Steps[Part]:
+    def member(self, penalty: float) -> Steps[Member]:
         weights = yield from self.solve(slice(None), penalty)
-        return Part("linear", self.features, (as_stack(weights),))
+        return Member("linear", self.features, (as_stack(weights),))
 
     def cross_validate(
         self, folds: Sequence[Fold], penalties: Sequence[float] = ()
@@ -67,15 +71,15 @@ class Ridge:
         is_wide = self.features.width > problem.rows / 2
         least, target = np.inf, problem.scaled_target[rows]
 
-        def predict(fitted: Array, held: Array) -> Steps[Array]:
-            weights = yield from self.solve(fitted, penalty, starts.get(id(fitted)))
-            starts[id(fitted)] = weights
+        def predict(train: Array, held: Array) -> Steps[Array]:
+            weights = yield from self.solve(train, penalty, starts.get(id(train)))
+            starts[id(train)] = weights
             return np.asarray(self.matrix[held] @ weights[:-1] + weights[-1])
 
         best = None
         for penalty in penalties or (*_WIDE_PENALTIES * is_wide, *_PENALTIES):
             outputs = yield from out_of_fold(predict, folds, problem.rows)
-            loss = problem.loss.of_rows(outputs[rows], target).sum()
+            loss = problem.loss.per_row(outputs[rows], target).sum()
             if best and not loss < least:
                 break
             least, best = loss, (penalty, outputs)

@@ -1,4 +1,4 @@
-"""Boosted trees, as a member of the default model or alone."""
+"""Gradient-boosted trees on a problem: early stopping, and refitting on more rows."""
 
 import math
 from dataclasses import dataclass, replace
@@ -8,18 +8,18 @@ import numpy as np
 from tabtrain.core.arrays import Array
 from tabtrain.steps import Steps
 from tabtrain.tables.features.matrices import Encoded, encode_for_trees
+from tabtrain.tables.features.problem import Problem
 from tabtrain.tables.fitting.blend.boosting import (
     Binned,
     Booster,
-    Growth,
+    BoostingParams,
     bin_features,
-    plan_growth,
+    plan_boosting,
 )
-from tabtrain.tables.fitting.blend.stopping import Best
-from tabtrain.tables.fitting.problem import Problem
+from tabtrain.tables.fitting.blend.early_stopping import BestStep
 from tabtrain.tables.predicting.features import Features
-from tabtrain.tables.predicting.learners import Trees
-from tabtrain.tables.predicting.predictor import Part
+from tabtrain.tables.predicting.learners import ObliviousTrees
+from tabtrain.tables.predicting.predictor import Member
 
 _PATIENCE, _PATIENCE_SHARE = 25, 0.2  # trees without a gain, and a share of those before
 _FURTHER = 0.15  # of a run, for the rows that its splits were not chosen by
@@ -28,27 +28,27 @@ _FRESH_STEPS = 2
 
 
 @dataclass(frozen=True)
-class Sketch:
+class QuickTrees:
     """A few trees of a fixed size, whatever the budget."""
 
     trees: int
     depth: int
-    rate: float
+    learning_rate: float
 
 
 @dataclass(frozen=True, eq=False)
-class Forest:
+class BoostedTrees:
     """Boosted trees, with what it takes to go on with them."""
 
     features: Features
-    trees: Trees
-    growth: Growth
+    trees: ObliviousTrees
+    params: BoostingParams
     gains: Array
     """What the splits gained from each row of cells."""
 
     @property
-    def part(self) -> Part:
-        return Part("trees", self.features, (self.trees,))
+    def member(self) -> Member:
+        return Member("trees", self.features, (self.trees,))
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,48 +64,50 @@ class TreeData:
         binned = yield from bin_features(encoded.matrix, most_bins)
         return TreeData(problem, encoded.features, binned)
 
-    def booster(self, growth: Growth, stream: str, held: Array | None = None) -> Booster:
+    def booster(self, params: BoostingParams, stream: str, held: Array | None = None) -> Booster:
         problem = self.problem
         random = problem.random(stream)
-        return Booster(self.binned, problem.loss, problem.residual, growth, random, held)
+        return Booster(self.binned, problem.loss, problem.residual, params, random, held)
 
-    def forest(self, booster: Booster, growth: Growth, count: int) -> Forest:
+    def boosted(self, booster: Booster, params: BoostingParams, count: int) -> BoostedTrees:
         rows = len(self.problem.cells)
         gains = np.bincount(self.features.origins(rows), booster.gains, rows)
-        return Forest(self.features, booster.trees(count), growth, gains)
+        return BoostedTrees(self.features, booster.trees(count), params, gains)
 
 
-def fit_sketch(data: TreeData, sketch: Sketch) -> Steps[Forest]:
-    usual = plan_growth(data.problem.rows, data.binned, data.problem.target.width, 0)
-    growth = replace(usual, trees=sketch.trees, depth=sketch.depth, rate=sketch.rate)
-    booster = data.booster(growth, "sketch")
+def fit_quick_trees(data: TreeData, size: QuickTrees) -> Steps[BoostedTrees]:
+    usual = plan_boosting(data.problem.rows, data.binned, data.problem.target.width, 0)
+    params = replace(usual, trees=size.trees, depth=size.depth, learning_rate=size.learning_rate)
+    booster = data.booster(params, "sketch")
     yield from booster.screen()
-    for grown in range(growth.trees):
+    for grown in range(params.trees):
         booster.grow()
-        yield grown / growth.trees
-    return data.forest(booster, growth, growth.trees)
+        yield grown / params.trees
+    return data.boosted(booster, params, params.trees)
 
 
-def fit_trees(data: TreeData, validation: Problem, budget: float) -> Steps[tuple[Forest, Array]]:
+def fit_trees(
+    data: TreeData, validation: Problem, budget: float
+) -> Steps[tuple[BoostedTrees, Array]]:
     """Stopped early. Also gives the validation rows' outputs."""
-    growth = plan_growth(data.problem.rows, data.binned, data.problem.target.width, budget)
+    params = plan_boosting(data.problem.rows, data.binned, data.problem.target.width, budget)
     held = data.features.apply(validation.cells).T.astype(np.float32)
-    booster, best = data.booster(growth, "trees", data.binned.of(held)), Best(validation)
+    booster, best = data.booster(params, "trees", data.binned.of(held)), BestStep(validation)
     yield from booster.screen()
-    for grown in range(1, growth.trees + 1):
+    for grown in range(1, params.trees + 1):
         booster.grow()
-        yield grown / growth.trees
+        yield grown / params.trees
         if grown % 5 == 0:
             best.consider(booster.held_outputs, grown)
             if grown > best.step * (1 + _PATIENCE_SHARE) + _PATIENCE:
                 break
-    return data.forest(booster, growth, max(best.step, 1)), best.outputs
+    return data.boosted(booster, params, max(best.step, 1)), best.outputs
 
 
 def _identities(features: Features, rows: int) -> list[object]:
     """What each feature measures, whichever rows it was scaled by."""
     sources: list[object] = [*range(rows), *features.calendar]
-    ramps, marks = features.ramps, features.indicators
+    ramps, marks = features.ramps, features.one_hot
     is_gap = (ramps.low == ramps.high) & (ramps.fill == 1)
     return [
         *(
@@ -113,18 +115,22 @@ def _identities(features: Features, rows: int) -> list[object]:
             for at, gap in zip(ramps.source, is_gap, strict=True)
         ),
         *((sources[at], level) for at, level in zip(marks.source, marks.level, strict=True)),
-        *((sources[e.source], "mean", at) for e in features.lookups for at in range(len(e.values))),
+        *(
+            (sources[e.source], "mean", at)
+            for e in features.target_encodings
+            for at in range(len(e.values))
+        ),
     ]
 
 
-def _splits_in(data: TreeData, forest: Forest) -> list[list[tuple[int, int]]]:
+def _splits_in(data: TreeData, boosted: BoostedTrees) -> list[list[tuple[int, int]]]:
     """A forest's splits, as the nearest ones among another problem's features and bins."""
-    rows, old, new = len(data.problem.cells), forest.features.ramps, data.features.ramps
+    rows, old, new = len(data.problem.cells), boosted.features.ramps, data.features.ramps
     places = {name: at for at, name in enumerate(_identities(data.features, rows))}
-    feature, code = np.zeros((2, *forest.trees.feature.shape), np.intp)
-    for before, name in enumerate(_identities(forest.features, rows)):
-        after, used = places.get(name, 0), forest.trees.feature == before
-        limits, edges = forest.trees.threshold[used].astype(float), data.binned.thresholds[after]
+    feature, code = np.zeros((2, *boosted.trees.feature.shape), np.intp)
+    for before, name in enumerate(_identities(boosted.features, rows)):
+        after, used = places.get(name, 0), boosted.trees.feature == before
+        limits, edges = boosted.trees.threshold[used].astype(float), data.binned.thresholds[after]
         if before < len(old.source) and after < len(new.source):
             shift = old.center[before] / new.scale[after] - new.center[after] / new.scale[after]
             limits = limits * (old.scale[before] / new.scale[after]) + shift
@@ -134,17 +140,21 @@ def _splits_in(data: TreeData, forest: Forest) -> list[list[tuple[int, int]]]:
     ]
 
 
-def refit_trees(data: TreeData, forest: Forest, afresh: bool) -> Steps[Forest]:
+def refit_trees(data: TreeData, boosted: BoostedTrees, new_splits: bool) -> Steps[BoostedTrees]:
     """The same splits with leaves learned from these rows, and then a few new trees.
 
     Choosing the splits is most of the work, so this costs far less than another fit.
-    `afresh` chooses them again, and keeps only the number of trees.
+    `new_splits` chooses them again, and keeps only the number of trees.
     """
-    growth, splits, known = forest.growth, _splits_in(data, forest), forest.trees.feature.shape[1]
-    total = known + math.ceil(max(known * _FURTHER, _FRESH_STEPS / growth.rate_of(known)))
-    booster = data.booster(growth, "all trees")
-    booster.gains = forest.gains[data.features.origins(len(forest.gains))]
+    params, splits, known = (
+        boosted.params,
+        _splits_in(data, boosted),
+        boosted.trees.feature.shape[1],
+    )
+    total = known + math.ceil(max(known * _FURTHER, _FRESH_STEPS / params.learning_rate_at(known)))
+    booster = data.booster(params, "all trees")
+    booster.gains = boosted.gains[data.features.origins(len(boosted.gains))]
     for grown in range(total):
-        booster.grow(splits[grown] if grown < known and not afresh else None)
+        booster.grow(splits[grown] if grown < known and not new_splits else None)
         yield grown / total
-    return replace(data.forest(booster, growth, total), gains=forest.gains)
+    return replace(data.boosted(booster, params, total), gains=boosted.gains)

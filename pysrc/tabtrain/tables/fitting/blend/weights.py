@@ -1,4 +1,7 @@
-"""How much each member of the default model counts, judged on rows that it did not fit."""
+"""Blending, or linear stacking (Breiman 1996): each member's weight, from out-of-fold outputs.
+
+The weights add up to 1, and for classes are then scaled together, which is temperature scaling.
+"""
 
 import math
 from itertools import permutations
@@ -6,13 +9,13 @@ from itertools import permutations
 import numpy as np
 
 from tabtrain.core.arrays import Array
+from tabtrain.stats.losses import Loss, SquaredError
 from tabtrain.steps import Steps
-from tabtrain.tables.fitting.losses import Loss, SquaredError
 
 # How much evidence, in nats, it takes to leave even weights and to change the logits' scale.
-_PULL_TO_EVEN = 4.0
-_PULL_TO_UNSCALED = 1.5
-_SCALES = (0.7, 0.8, 0.9, 1.0, 1.1, 1.25, 1.5, 1.75, 2.0)
+_EVEN_PRIOR = 4.0
+_UNSCALED_PRIOR = 1.5
+_LOGIT_SCALES = (0.7, 0.8, 0.9, 1.0, 1.1, 1.25, 1.5, 1.75, 2.0)
 
 
 def blended(outputs: list[Array], weights: Array) -> Array:
@@ -20,27 +23,29 @@ def blended(outputs: list[Array], weights: Array) -> Array:
 
 
 def blend_weights(loss: Loss, outputs: list[Array], target: Array) -> Steps[Array]:
-    """Moves ever smaller shares between the members while that helps."""
+    """Coordinate descent: moves ever smaller shares between the members while that helps."""
     even = np.full(len(outputs), 1 / len(outputs))
 
-    def surprise(weights: Array) -> float:
-        total = float(loss.of_rows(blended(outputs, weights), target).sum())
-        return loss.nats(total, len(target))
+    def neg_log_likelihood(weights: Array) -> float:
+        total = float(loss.per_row(blended(outputs, weights), target).sum())
+        return loss.neg_log_likelihood(total, len(target))
 
-    weights, least = even, surprise(even)
+    weights, least = even, neg_log_likelihood(even)
     for share in np.repeat([1 / 3, 1 / 6, 1 / 12, 1 / 24], 2):
         for giver, taker in permutations(range(len(outputs)), 2):
             if weights[giver] > share - 1e-9:
-                trial = weights.copy()
-                trial[[giver, taker]] += -share, share
-                value = surprise(trial) + _PULL_TO_EVEN * float(np.square(trial - even).sum())
+                candidate = weights.copy()
+                candidate[[giver, taker]] += -share, share
+                value = neg_log_likelihood(candidate) + _EVEN_PRIOR * float(
+                    np.square(candidate - even).sum()
+                )
                 if value < least:
-                    weights, least = trial.round(12), value
+                    weights, least = candidate.round(12), value
                 yield 0.0
     if isinstance(loss, SquaredError):
         return weights
     values = []
-    for scale in _SCALES:
-        values.append(surprise(weights * scale) + _PULL_TO_UNSCALED * math.log(scale) ** 2)
+    for scale in _LOGIT_SCALES:
+        values.append(neg_log_likelihood(weights * scale) + _UNSCALED_PRIOR * math.log(scale) ** 2)
         yield 1.0
-    return np.asarray(weights * _SCALES[values.index(min(values))])
+    return np.asarray(weights * _LOGIT_SCALES[values.index(min(values))])

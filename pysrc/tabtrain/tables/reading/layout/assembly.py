@@ -8,18 +8,18 @@ import numpy as np
 from tabtrain.assumptions import Alternative, AmbiguousError, Assumption, Question
 from tabtrain.errors import Option, TabtrainError
 from tabtrain.steps import Steps, stage, staged
+from tabtrain.tables.cells import Indices, RawRows
+from tabtrain.tables.limits import check_shape
 from tabtrain.tables.origin import Origin, SkippedRow, spell_rows, spell_spans
-from tabtrain.tables.reading.cells import Indices, RawRows
-from tabtrain.tables.reading.formats import DECIMAL_MARKS, list_names, shorten
+from tabtrain.tables.parsing.formats import DECIMAL_MARKS
 from tabtrain.tables.reading.layout.headers import distinct_names
 from tabtrain.tables.reading.layout.non_data_rows import HEADING, REMARK, REPEAT, SHIFTED
 from tabtrain.tables.reading.layout.table_detection import Layout, compact, row_choices
 from tabtrain.tables.reading.layout.totals import find_totals
-from tabtrain.tables.reading.limits import check_shape
 from tabtrain.tables.reading.options import ReadOptions
 from tabtrain.tables.reading.values.columns import type_columns
 from tabtrain.tables.table import Table
-from tabtrain.words import counted
+from tabtrain.words import counted, quoted, quoted_list
 
 _ABOVE, _ELSEWHERE = "above the table", "part of another table"
 _TOTAL, _CHOSEN = "a total", "your choice"
@@ -42,7 +42,7 @@ def table_of(
     check_shape(len(rows), len(origin.places))
     names, renamed = distinct_names(spelled, options)
     if renamed:
-        notes.append(f"Repeated names are numbered: {list_names(renamed)}.")
+        notes.append(f"Repeated names are numbered: {quoted_list(renamed)}.")
     chosen = compact(rows)
     named = {names[place]: raw.columns[place].take(chosen) for place in origin.places}
     columns, ambiguities = yield from type_columns(named, options, raw.hints, notes)
@@ -69,7 +69,7 @@ def settled(table: Table, options: ReadOptions) -> Table:
 
 def _cited(raw: RawRows, rows: list[int]) -> str:
     texts = filter(None, (column.text(rows[0]).strip() for column in raw.columns[:60]))
-    first = shorten(" ".join(text for text, _ in groupby(texts)))
+    first = quoted(" ".join(text for text, _ in groupby(texts)))
     return f"{first} and so on" if len(rows) > 1 else first
 
 

@@ -4,10 +4,10 @@ import re
 from collections.abc import Collection, Sequence
 from itertools import pairwise
 
+from tabtrain.tables.parsing.normalising import name_key, trim_cell
+from tabtrain.tables.parsing.numerals import parse_number
 from tabtrain.tables.reading.layout.row_profile import RowProfile, type_of
 from tabtrain.tables.reading.options import ReadOptions
-from tabtrain.tables.reading.values.numerals import parse_number
-from tabtrain.tables.reading.values.words import name_key, trim_cell
 
 _YEAR = re.compile(r"(?:1[89]|20)[0-9][0-9]")
 _MADE_UP_NAME = re.compile(r"column_[0-9]+")

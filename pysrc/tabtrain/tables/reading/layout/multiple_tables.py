@@ -6,10 +6,10 @@ from itertools import pairwise
 import numpy as np
 
 from tabtrain.steps import Steps
-from tabtrain.tables.reading.cells import Indices
+from tabtrain.tables.cells import Indices
+from tabtrain.tables.parsing.normalising import name_key
 from tabtrain.tables.reading.layout.headers import has_names, sizes_of
 from tabtrain.tables.reading.layout.row_profile import NUMERIC, RowProfile
-from tabtrain.tables.reading.values.words import name_key
 
 _MOST_SUSPECTS = 2000  # rows that Python looks at, which bounds the time
 _ROWS_COMPARED = 8  # on each side of a possible header, to outvote an odd row

@@ -6,9 +6,9 @@ from itertools import count
 import numpy as np
 
 from tabtrain.steps import Steps
-from tabtrain.tables.reading.cells import Indices, blocks
+from tabtrain.tables.cells import Indices, blocks
+from tabtrain.tables.parsing.normalising import name_key
 from tabtrain.tables.reading.layout.row_profile import DECISIVE, NUMERIC, RowProfile
-from tabtrain.tables.reading.values.words import name_key
 
 SHIFTED, REMARK = "shifted against the columns", "a title or remark"
 HEADING, REPEAT = "part of the heading", "a repeat of the header"

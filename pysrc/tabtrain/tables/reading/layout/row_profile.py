@@ -11,12 +11,12 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from tabtrain.tables.reading.cells import Indices, RawRows
-from tabtrain.tables.reading.formats import DECIMAL_MARKS
+from tabtrain.tables.cells import Indices, RawRows
+from tabtrain.tables.parsing.formats import DECIMAL_MARKS
+from tabtrain.tables.parsing.normalising import NO_CONTENT_WORDS, trim_cell, word_key
+from tabtrain.tables.parsing.numerals import split_numeral
 from tabtrain.tables.reading.values.grouping import shape_of
-from tabtrain.tables.reading.values.numerals import split_numeral
 from tabtrain.tables.reading.values.parser import looks_numeric, may_be_numeric
-from tabtrain.tables.reading.values.words import NO_CONTENT_WORDS, trim_cell, word_key
 
 CellType = Literal["nothing", "word", "number", "date"]
 NUMERIC = ("number", "date")

@@ -6,12 +6,12 @@ import numpy as np
 
 from tabtrain.assumptions import Alternative, Assumption
 from tabtrain.steps import Steps
-from tabtrain.tables.reading.cells import Cells, RawRows
-from tabtrain.tables.reading.formats import list_names
+from tabtrain.tables.cells import Cells, RawRows
+from tabtrain.tables.parsing.normalising import name_key
 from tabtrain.tables.reading.layout.headers import distinct_names
 from tabtrain.tables.reading.layout.table_detection import Layout, lay_out
 from tabtrain.tables.reading.options import ReadOptions
-from tabtrain.tables.reading.values.words import name_key
+from tabtrain.words import quoted_list
 
 
 def places_by_name(layout: Layout) -> dict[str, int]:
@@ -55,7 +55,7 @@ def lay_out_sides(raw: RawRows, options: ReadOptions) -> Steps[Layout]:
     if width < 2 or keys != keys[:width] * (len(keys) // width):
         if gaps and whole.spelled[whole.places[0]]:
             beyond = distinct_names(whole.spelled, options)[0]
-            listed = list_names([beyond[at] for at in whole.places[gaps[0] + 1 :]])
+            listed = quoted_list([beyond[at] for at in whole.places[gaps[0] + 1 :]])
             whole.notes.append(f"An empty column sets off {listed}. All are read as one table.")
         return whole
     sides = [whole.places[at : at + width] for at in range(0, len(keys), width)]

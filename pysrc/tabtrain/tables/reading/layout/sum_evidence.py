@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from tabtrain.steps import Steps
-from tabtrain.tables.reading.cells import Floats, Indices, blocks
+from tabtrain.tables.cells import Floats, Indices, blocks
 
 PROOF = log(3000)
 ROUNDING = 0.002  # of a total that is written to three digits

@@ -7,16 +7,16 @@ import numpy as np
 from tabtrain.assumptions import Alternative, Assumption
 from tabtrain.errors import TabtrainError
 from tabtrain.steps import Steps
+from tabtrain.tables.cells import Cells, Indices, RawRows
+from tabtrain.tables.limits import MAX_COLUMNS
 from tabtrain.tables.origin import spell_rows
-from tabtrain.tables.reading.cells import Cells, Indices, RawRows
-from tabtrain.tables.reading.formats import shorten
 from tabtrain.tables.reading.layout import headers
 from tabtrain.tables.reading.layout.multiple_tables import below_preamble, largest_table
 from tabtrain.tables.reading.layout.non_data_rows import SHIFTED, find_non_data_rows
 from tabtrain.tables.reading.layout.row_profile import RowProfile
-from tabtrain.tables.reading.limits import MAX_COLUMNS
 from tabtrain.tables.reading.options import ReadOptions, row_spans
 from tabtrain.tables.table import NotATableError
+from tabtrain.words import quoted
 
 
 class NoRowsError(TabtrainError):
@@ -129,7 +129,7 @@ def _check_widths(profile: RowProfile, rows: Indices, width: int) -> None:
         )
         raise TabtrainError(
             f"Row {raw.row_numbers[row]:,} has {raw.widths[row]:,} cells where the table has "
-            f"{width:,}: {shorten(' '.join(profile.cells(row).values()))}. {remedy}"
+            f"{width:,}: {quoted(' '.join(profile.cells(row).values()))}. {remedy}"
         )
 
 

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from tabtrain.steps import Steps
-from tabtrain.tables.reading.cells import Floats, Indices
+from tabtrain.tables.cells import Floats, Indices
 from tabtrain.tables.reading.layout import sum_evidence
 from tabtrain.tables.reading.layout.sum_evidence import LEVELS, PROOF, ROUNDING, SAMPLE, Scale
 from tabtrain.tables.table import Table

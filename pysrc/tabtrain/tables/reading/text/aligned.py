@@ -7,7 +7,7 @@ import numpy as np
 
 from tabtrain.errors import TabtrainError
 from tabtrain.steps import Steps
-from tabtrain.tables.reading.limits import SPARE_ROWS, check_shape, check_size
+from tabtrain.tables.limits import SPARE_ROWS, check_shape, check_size
 from tabtrain.tables.reading.text.tokenizer import CHUNK_BYTES, end_of_line
 from tabtrain.tables.reading.values.parser import looks_numeric
 

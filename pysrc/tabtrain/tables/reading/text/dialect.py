@@ -9,9 +9,9 @@ import re
 from collections import Counter
 from itertools import groupby, islice, pairwise
 
+from tabtrain.tables.parsing.dates import date_syntax
 from tabtrain.tables.reading.text.aligned import fixed_columns, is_single_spaced, words_of
 from tabtrain.tables.reading.text.tokenizer import csv_rows, end_of_line, is_well_quoted
-from tabtrain.tables.reading.values.dates import date_syntax
 from tabtrain.tables.reading.values.parser import looks_numeric
 
 SEPARATORS = {"\t": "tabs", ";": "semicolons", "|": "bars", ",": "commas"}

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from tabtrain.assumptions import Alternative, Assumption, Question
 from tabtrain.errors import Option, TabtrainError
-from tabtrain.tables.reading.formats import shorten
+from tabtrain.words import quoted
 
 _WESTERN = "cp1252"
 _LATIN = (_WESTERN, "cp1250", "cp1254", "cp1257", "iso8859-2", "mac-roman")
@@ -39,14 +39,14 @@ def _legacy_encoding(data: bytes, notes: list[str]) -> str:
     best, *others = sorted(scores, key=lambda name: (name in garbled, -scores[name]))[:3]
     word = max(words, key=lambda w: len({w.decode(n, "replace") for n in (best, *others)}))
     first, *answers = [
-        Alternative(f"{shorten(word.decode(name, 'replace'))}, as in {name}", {"encoding": name})
+        Alternative(f"{quoted(word.decode(name, 'replace'))}, as in {name}", {"encoding": name})
         for name in (best, *others)
     ]
     if best != _WESTERN and scores[best] < _CLEAR_LEAD * scores[others[0]]:
         asked = "The file does not name its encoding. Which spelling is right?"
         notes.append(Question(asked, [first, *answers]))
     else:
-        evidence = f"words such as {shorten(word.decode(best, 'replace'))} read best that way"
+        evidence = f"words such as {quoted(word.decode(best, 'replace'))} read best that way"
         changes = (replace(each, label=f"read {each.label}") for each in answers)
         notes.append(Assumption("encoding", f"The text is read as {best}", evidence, *changes))
     return best
@@ -58,7 +58,7 @@ def to_utf8(data: bytes, encoding: str | None, notes: list[str]) -> tuple[bytes,
         try:
             return data.decode(encoding).encode(errors="replace"), codecs.lookup(encoding).name
         except (LookupError, ValueError) as error:
-            cause = f"The file cannot be read as {shorten(encoding)}. Give another encoding"
+            cause = f"The file cannot be read as {quoted(encoding)}. Give another encoding"
             examples = ", such as utf-8, windows-1252 or utf-16."
             raise TabtrainError(cause, Option("encoding"), examples) from error
     if data.isascii():  # already UTF-8, so spare the import and two copies

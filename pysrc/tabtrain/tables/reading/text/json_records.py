@@ -5,9 +5,9 @@ import re
 from typing import Any
 
 from tabtrain.steps import Steps
-from tabtrain.tables.reading.formats import shorten
-from tabtrain.tables.reading.limits import check_shape
+from tabtrain.tables.limits import check_shape
 from tabtrain.tables.table import NotATableError
+from tabtrain.words import quoted
 
 LOOKS_LIKE_JSON = re.compile(rb'\s*(?:\[\s*)?\{\s*"[^"\n]*"\s*:|\s*\[\s*\[')
 _WRAPPER = re.compile(r'\s*(?:\{\s*"[^"\n]*"\s*:\s*(?=\[\s*\{))?\[?')  # as in {"data": [{...}]}
@@ -27,7 +27,7 @@ def read_records(text: str) -> Steps[dict[str, list[Any]]]:
             raise NotATableError(f"{cause} {_NEEDED}") from error
         for key, value in (record if isinstance(record, dict) else {"": []}).items():
             if isinstance(value, dict | list):
-                where = f"record {rows + 1:,}" + (f", under {shorten(key)}" if key else "")
+                where = f"record {rows + 1:,}" + (f", under {quoted(key)}" if key else "")
                 raise NotATableError(f"The JSON is not flat in {where}. {_NEEDED}")
             column = columns.setdefault(key, [])
             column += [*[None] * (rows - len(column)), value]

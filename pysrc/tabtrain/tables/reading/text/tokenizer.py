@@ -15,8 +15,8 @@ import numpy as np
 
 from tabtrain.errors import TabtrainError
 from tabtrain.steps import Steps
-from tabtrain.tables.reading.cells import PADDING, Cells, Indices, RawRows
-from tabtrain.tables.reading.limits import MAX_COLUMNS, MAX_ROW_BYTES, SPARE_ROWS, check_shape
+from tabtrain.tables.cells import PADDING, Cells, Indices, RawRows
+from tabtrain.tables.limits import MAX_COLUMNS, MAX_ROW_BYTES, SPARE_ROWS, check_shape
 
 CHUNK_BYTES = 2**18  # the working arrays fit the processor's cache
 _QUOTE, _LF, _CR, _SPACE, _TAB = b'"\n\r \t'

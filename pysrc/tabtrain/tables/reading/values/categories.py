@@ -10,12 +10,9 @@ import numpy as np
 from tabtrain.assumptions import Alternative, Assumption
 from tabtrain.errors import Note
 from tabtrain.steps import Steps
-from tabtrain.tables.reading.cells import Indices, blocks
-from tabtrain.tables.reading.formats import ColumnFormat, Kind, list_names, shorten
-from tabtrain.tables.reading.values.grouping import Groups
-from tabtrain.tables.reading.values.notes import column_note
-from tabtrain.tables.reading.values.parser import SHORT_SCALE
-from tabtrain.tables.reading.values.words import (
+from tabtrain.tables.cells import Indices, blocks
+from tabtrain.tables.parsing.formats import ColumnFormat, Kind
+from tabtrain.tables.parsing.normalising import (
     NO_WORDS,
     YES_WORDS,
     category_key,
@@ -23,7 +20,11 @@ from tabtrain.tables.reading.values.words import (
     trim_cell,
     word_key,
 )
+from tabtrain.tables.reading.values.grouping import Groups
+from tabtrain.tables.reading.values.notes import column_note
+from tabtrain.tables.reading.values.parser import SHORT_SCALE
 from tabtrain.tables.table import Column
+from tabtrain.words import quoted, quoted_list
 
 _OUTNUMBERED = 8  # a spelling is a slip beside one that is this many times as common
 _LONGEST_USUAL_LEVEL = 60  # characters; longer cells are more likely sentences
@@ -79,7 +80,7 @@ def _keep_real_values(
     for word in sorted(word for word in doubtful if word_key(word) in absent - declared):
         if _is_value(word, counts, others):
             change = Alternative("read it as missing", {"missing": word})
-            said = f"In {shorten(name)}, {word} is a value"
+            said = f"In {quoted(name)}, {word} is a value"
             notes.append(Assumption("missing", said, "it is spelled like the others", change))
             form = replace(form, kept=(*form.kept, word))
     return form, others
@@ -87,7 +88,7 @@ def _keep_real_values(
 
 def _missing_note(name: str, word: str, count: int, na_values: set[str] | None) -> str:
     cells_say = "1 cell says" if count == 1 else f"{count:,} cells say"
-    said = f"In {shorten(name)}, {cells_say} {shorten(word)}, read as missing"
+    said = f"In {quoted(name)}, {cells_say} {quoted(word)}, read as missing"
     keep = Alternative("keep it", {"not_missing": word})
     note = Assumption("missing", said, "that is its usual meaning", keep)
     # Where the numbers or a model spell missing in the same way, nothing is assumed.
@@ -191,10 +192,10 @@ def read_levels(
         identities = [category_key(text, form) for text in texts] if is_special else keys
         found, levels = _category_levels(texts, identities, counts, present)
         if apart := [text for text, key in zip(texts, keys, strict=True) if key in form.cased[:1]]:
-            notes.append(column_note(name, f"{list_names(apart)} stay different values"))
+            notes.append(column_note(name, f"{quoted_list(apart)} stay different values"))
         pairs = zip(present.tolist(), found.tolist(), strict=True)
         if merged := next(((at, level) for at, level in pairs if texts[at] != levels[level]), None):
-            said = f"{shorten(texts[merged[0]])} counts as {shorten(levels[merged[1]])}"
+            said = f"{quoted(texts[merged[0]])} counts as {quoted(levels[merged[1]])}"
             why = "" if na_values is None else "they look like spellings of one category"
             notes.append(column_note(name, said, why, "spellings"))
     mapping = np.full(len(texts), -1, np.int32)

@@ -8,8 +8,10 @@ import numpy as np
 
 from tabtrain.assumptions import Assumption, Question
 from tabtrain.steps import Steps, stage, staged
-from tabtrain.tables.reading.cells import Cells, FileHints
-from tabtrain.tables.reading.formats import EDITION, ColumnFormat, list_names, magnitude, shorten
+from tabtrain.tables.cells import Cells, FileHints
+from tabtrain.tables.parsing.formats import EDITION, ColumnFormat, magnitude
+from tabtrain.tables.parsing.normalising import MISSING_WORDS, NO_VALUE_WORDS, word_key
+from tabtrain.tables.parsing.scalars import declared_values
 from tabtrain.tables.reading.options import ReadOptions
 from tabtrain.tables.reading.values.categories import read_levels
 from tabtrain.tables.reading.values.conventions import Conventions
@@ -17,10 +19,9 @@ from tabtrain.tables.reading.values.grouping import group_cells
 from tabtrain.tables.reading.values.notes import column_note
 from tabtrain.tables.reading.values.parser import Parsed, Parser, is_plainly_text
 from tabtrain.tables.reading.values.sentinels import without_sentinels
-from tabtrain.tables.reading.values.single import declared_values
 from tabtrain.tables.reading.values.type_inference import infer_type
-from tabtrain.tables.reading.values.words import MISSING_WORDS, NO_VALUE_WORDS, word_key
 from tabtrain.tables.table import Column, no_such_column
+from tabtrain.words import quoted, quoted_list
 
 
 def _missing_notes(name: str, column: Parsed, remembered: bool) -> Iterator[str]:
@@ -28,11 +29,11 @@ def _missing_notes(name: str, column: Parsed, remembered: bool) -> Iterator[str]
     why = "" if remembered else f"the other cells are {kind}s"
     if count := len(column.stray_rows):
         what = "1 cell is" if count == 1 else f"{count:,} cells are"
-        such = f"such as {shorten(column.stray_example or '')}"
+        such = f"such as {quoted(column.stray_example or '')}"
         yield column_note(name, f"{what} not a {kind} and read as missing, {such}", why, "strays")
     unnamed = NO_VALUE_WORDS - {*map(word_key, column.form.missing)}
     if groups := sorted(word for word in column.na_values if word.lower() in unnamed):
-        yield column_note(name, f"{list_names(groups)} is read as missing", why, "missing")
+        yield column_note(name, f"{quoted_list(groups)} is read as missing", why, "missing")
 
 
 def _as_column(name: str, column: Parsed, choice: Any) -> Column:

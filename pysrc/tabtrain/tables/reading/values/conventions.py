@@ -5,14 +5,14 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 
 from tabtrain.assumptions import Alternative, Assumption, Question
-from tabtrain.tables.reading.cells import Cells, Indices
-from tabtrain.tables.reading.formats import list_names, shorten
+from tabtrain.tables.cells import Cells, Indices
+from tabtrain.tables.parsing.normalising import trim_cell
+from tabtrain.tables.parsing.scalars import spell_value
 from tabtrain.tables.reading.options import ReadOptions
 from tabtrain.tables.reading.values.date_inference import is_monthly
 from tabtrain.tables.reading.values.parser import Parsed
-from tabtrain.tables.reading.values.single import spell_value
-from tabtrain.tables.reading.values.words import trim_cell
 from tabtrain.tables.table import iso_date
+from tabtrain.words import quoted, quoted_list
 
 OPTIONS = {"number": "decimal", "date": "date_order"}
 # Commas cannot be both separator and decimal mark, and are why semicolons are used at all.
@@ -41,7 +41,7 @@ def _question(name: str, column: Parsed, example: str, row: int) -> Question:
         for choice, values in column.readings.by_choice.items()
         if not np.isnan(values[row])
     ]
-    return Question(f"In {shorten(name)}, what does {shorten(example)} mean?", answers, name)
+    return Question(f"In {quoted(name)}, what does {quoted(example)} mean?", answers, name)
 
 
 def _date_order(column: Parsed, example: str, remembered: str | None) -> tuple[str | None, str]:
@@ -109,7 +109,7 @@ class Conventions:
 
     def notes(self) -> Iterator[str]:
         for (kind, choice, clue), names in self.said.items():
-            read = f"{kind.title()}s in {list_names(names)} are read with {_MEANINGS[choice]}"
+            read = f"{kind.title()}s in {quoted_list(names)} are read with {_MEANINGS[choice]}"
             other = _OPPOSITES[choice]
             change = Alternative(f"read them with {_MEANINGS[other]}", {OPTIONS[kind]: other})
             yield Assumption(OPTIONS[kind], read, clue, change) if clue else f"{read}."

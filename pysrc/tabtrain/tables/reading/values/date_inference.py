@@ -9,12 +9,13 @@ import numpy as np
 
 from tabtrain.assumptions import Alternative, Question
 from tabtrain.steps import Steps
-from tabtrain.tables.reading.cells import Floats, Indices, blocks
-from tabtrain.tables.reading.formats import ColumnFormat, shorten
-from tabtrain.tables.reading.values.dates import date_syntax, dates_from_numbers
+from tabtrain.tables.cells import Floats, Indices, blocks
+from tabtrain.tables.parsing.dates import date_syntax, dates_from_numbers
+from tabtrain.tables.parsing.formats import ColumnFormat
 from tabtrain.tables.reading.values.notes import column_note
 from tabtrain.tables.reading.values.parser import Parsed, Parser, Readings, Shape
 from tabtrain.tables.table import iso_date
+from tabtrain.words import quoted
 
 _DATE_NAME = re.compile(r"^(?!.* (?:at|to|per) ).*\b(?:date|datetime|dte|datum|fecha)\b|^day$")
 _MOMENT_NAME = re.compile(r"time|stamp|epoch|created|updated|\bts\b|\bat$")
@@ -68,7 +69,7 @@ def numbers_as_dates(parser: Parser, column: Parsed, form: ColumnFormat) -> str 
         return dates(f"the name suggests it, and all fall in {span}")
     effects = {"date": f"dates, from {span}", "number": f"numbers, from {low:.0f} to {high:.0f}"}
     answers = [Alternative(label, {"kinds": f"{name}={kind}"}) for kind, label in effects.items()]
-    return Question(f"Does {shorten(name)} hold dates?", answers, name)
+    return Question(f"Does {quoted(name)} hold dates?", answers, name)
 
 
 def _on_month_edges(days: Floats) -> bool:

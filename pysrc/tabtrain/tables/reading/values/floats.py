@@ -10,9 +10,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from tabtrain.tables.reading.cells import Cells, Floats, Indices
-from tabtrain.tables.reading.formats import ColumnFormat, DecimalMark
-from tabtrain.tables.reading.values.numerals import Numeral, parse_number
+from tabtrain.tables.cells import Cells, Floats, Indices
+from tabtrain.tables.parsing.formats import ColumnFormat, DecimalMark
+from tabtrain.tables.parsing.numerals import Numeral, parse_number
 
 _FEW_CELLS = 4  # are quicker to parse one by one
 _DIGITS_IN_64_BITS = 19

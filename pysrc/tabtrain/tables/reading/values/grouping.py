@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tabtrain.steps import Steps
-from tabtrain.tables.reading.cells import PADDING, Cells, Indices, Packed, blocks
+from tabtrain.tables.cells import PADDING, Cells, Indices, Packed, blocks
 
 _FEW_CELLS = 48  # are quicker to compare in Python
 _ALL_BITS = np.uint64(2**64 - 1)

@@ -14,14 +14,14 @@ from typing import Any, NamedTuple, TypeVar
 import numpy as np
 
 from tabtrain.steps import Steps, finish, stage
-from tabtrain.tables.reading.cells import Cells, FileHints, Floats, Indices, blocks
-from tabtrain.tables.reading.formats import DATE_ORDERS, DECIMAL_MARKS, EDITION, ColumnFormat
-from tabtrain.tables.reading.values import durations
-from tabtrain.tables.reading.values.dates import DateSyntax, date_from_digits, date_syntax
+from tabtrain.tables.cells import Cells, FileHints, Floats, Indices, blocks
+from tabtrain.tables.parsing import durations
+from tabtrain.tables.parsing.dates import DateSyntax, date_from_digits, date_syntax
+from tabtrain.tables.parsing.formats import DATE_ORDERS, DECIMAL_MARKS, EDITION, ColumnFormat
+from tabtrain.tables.parsing.normalising import UNKNOWN_WORDS, missing_keys, trim_cell, word_key
+from tabtrain.tables.parsing.numerals import Numeral, split_numeral
 from tabtrain.tables.reading.values.floats import digits_like, numbers_like
 from tabtrain.tables.reading.values.grouping import group_cells, shape_of
-from tabtrain.tables.reading.values.numerals import Numeral, split_numeral
-from tabtrain.tables.reading.values.words import UNKNOWN_WORDS, missing_keys, trim_cell, word_key
 
 Syntax = TypeVar("Syntax")
 SHORT_SCALE = 12

@@ -8,12 +8,12 @@ from dataclasses import replace
 import numpy as np
 
 from tabtrain.assumptions import Alternative, Assumption
-from tabtrain.tables.reading.cells import Floats
-from tabtrain.tables.reading.formats import list_names
+from tabtrain.tables.cells import Floats
+from tabtrain.tables.parsing.scalars import cell_readings, spell_value
 from tabtrain.tables.reading.options import ReadOptions
 from tabtrain.tables.reading.values.parser import SHORT_SCALE
-from tabtrain.tables.reading.values.single import cell_readings, spell_value
 from tabtrain.tables.table import Column
+from tabtrain.words import quoted_list
 
 _NINES = re.compile(r"-9|9[78]|-?(?:9{2,}[678]?|8{3,}|7{3,})(?:\.99?|\.25)?|-3276[78]")
 _SUSPECT = re.compile(rf"{_NINES.pattern}|-[1-9]00+")  # a loss, unless several columns have it
@@ -94,6 +94,6 @@ def without_sentinels(
             names.setdefault((text, blank), []).append(column.name)
     for (text, blank), some in names.items():
         done, why, label, option = _BLANKED if blank else _KEPT
-        said = f"In {list_names(some)}, {text} is {done}"
+        said = f"In {quoted_list(some)}, {text} is {done}"
         notes.append(Assumption("sentinel", said, why, Alternative(label, {option: text})))
     return columns

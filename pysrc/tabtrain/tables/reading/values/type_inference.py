@@ -9,11 +9,13 @@ import numpy as np
 
 from tabtrain.assumptions import Assumption
 from tabtrain.steps import Steps, staged
-from tabtrain.tables.reading.cells import Cells
-from tabtrain.tables.reading.formats import ColumnFormat, shorten
-from tabtrain.tables.reading.values import date_inference, durations
+from tabtrain.tables.cells import Cells
+from tabtrain.tables.parsing import durations
+from tabtrain.tables.parsing.formats import ColumnFormat
+from tabtrain.tables.parsing.normalising import trim_cell, word_key
+from tabtrain.tables.parsing.numerals import FOOTNOTE
+from tabtrain.tables.reading.values import date_inference
 from tabtrain.tables.reading.values.notes import column_note
-from tabtrain.tables.reading.values.numerals import FOOTNOTE
 from tabtrain.tables.reading.values.parser import (
     SHORT_SCALE,
     TYPO_ODDS,
@@ -23,7 +25,7 @@ from tabtrain.tables.reading.values.parser import (
     Shape,
     by_mark,
 )
-from tabtrain.tables.reading.values.words import trim_cell, word_key
+from tabtrain.words import quoted
 
 # A lone 3M or 2B may be a name or a flat.
 _SURELY_SCALED = re.compile(r"(?:[0-9][kK]|(?:[.,]|[$£€] ?)[0-9]+(?:M|B|[mb]n)|[$£€][0-9.,]+m)\b")
@@ -126,24 +128,24 @@ def _why_codes(column: Parsed, cells: Cells) -> str | None:
     numerals, stored = [numeral for _, numeral in column.numerals], cells.numbers
     strays = column.stray_counts
     if stored is None and all(n.bound for n in numerals) and len(column.distinct()) <= SHORT_SCALE:
-        return f"they are bands, such as {shorten(texts[0])}"
+        return f"they are bands, such as {quoted(texts[0])}"
     if stored is not None and (not (texts or strays) or (stored > np.floor(stored)).any()):
         return None
     padded = {t: n for t, n in zip(texts, numerals, strict=True) if re.match("0[0-9]", t)}
-    zeros = f"some have leading zeros, as in {shorten(next(iter(padded)))}" if padded else None
+    zeros = f"some have leading zeros, as in {quoted(next(iter(padded)))}" if padded else None
     # A padded amount has a fixed number of decimals, where 01, 01.1 and 01.11 are a hierarchy.
     if len({len(numeral.fraction) for numeral in padded.values()}) > 1:
         return zeros
     if any(numeral.fraction for numeral in numerals):
         version = all(len(n.fraction) in (1, 2) for n in numerals) and _clashing_version(cells)
-        return f"they count on after the point, as in {shorten(version)}" if version else None
+        return f"they count on after the point, as in {quoted(version)}" if version else None
     is_slip = strays.total() == 1 and column.count > max(TYPO_ODDS, 2 * len(column.distinct()))
     wells = texts if stored is None and all(re.fullmatch("[0-9]+E[0-9]+", t) for t in texts) else []
     if lettered := wells or [*filter(_LETTERED.fullmatch, () if is_slip else strays)]:
-        return f"some have letters, as in {shorten(min(lettered))}"
+        return f"some have letters, as in {quoted(min(lettered))}"
     grade = next((text for text in texts if re.fullmatch("[0-9]{1,2}[-+]", text)), None)
     if grade and np.nanmax(np.abs(column.readings.under(None))) <= SHORT_SCALE:
-        return f"they are the steps of a short scale, as in {shorten(grade)}"
+        return f"they are the steps of a short scale, as in {quoted(grade)}"
     if not all(numeral.bare for numeral in numerals):
         return None
     if zeros:
@@ -161,12 +163,12 @@ def _notes(name: str, column: Parsed) -> Iterator[str]:
     if any(numeral.percent for _, numeral in column.numerals):
         yield say("percentages are read as fractions: 12% is 0.12")
     if any(numeral.power > 0 for _, numeral in column.numerals):
-        yield say("1.2k is read as 1200", "such letters shorten numbers", "shortened")
+        yield say("1.2k is read as 1200", "such letters quoted numbers", "shortened")
     if bounded := [shape.example.strip() for shape, numeral in column.numerals if numeral.bound]:
-        read = f"cells like {shorten(bounded[0])} are numbers at or just beyond their bound"
+        read = f"cells like {quoted(bounded[0])} are numbers at or just beyond their bound"
         yield say(read, "that keeps their order and their rows", "censored")
     if column.form.unit:
-        yield say(f"the unit is {shorten(column.form.unit)}")
+        yield say(f"the unit is {quoted(column.form.unit)}")
 
 
 def _as_numbers(parser: Parser, form: ColumnFormat, known: bool) -> Steps[Parsed | str | None]:
@@ -193,7 +195,7 @@ def _as_numbers(parser: Parser, form: ColumnFormat, known: bool) -> Steps[Parsed
         column = yield from parser.numbers(replace(column.form, percent=True))
     currencies = sorted({numeral.currency for _, numeral in column.numerals} - {""})
     if not (known or _has_few_strays(column)):
-        why = f"some, such as {shorten(column.stray_example or '')}, are not numbers"
+        why = f"some, such as {quoted(column.stray_example or '')}, are not numbers"
         return as_typed(why, "strays") if column.count > len(column.stray_rows) else None
     if not known and len(currencies) > 1:
         return as_typed(f"they mix {' and '.join(currencies[:3])}", "currency")

@@ -15,7 +15,7 @@ from xml.parsers import expat
 
 from tabtrain.errors import TabtrainError
 from tabtrain.steps import Steps
-from tabtrain.tables.reading.limits import MAX_BYTES, MAX_CELLS, check_size
+from tabtrain.tables.limits import MAX_BYTES, MAX_CELLS, check_size
 from tabtrain.tables.reading.workbooks.extents_xls import xls_extents
 
 Merge = tuple[tuple[int, int], tuple[int, int]]

@@ -20,20 +20,20 @@ from python_calamine import (
 from tabtrain.assumptions import Alternative, Assumption, Question
 from tabtrain.errors import TabtrainError
 from tabtrain.steps import Steps, stage, staged
-from tabtrain.tables.reading.cells import Cells, FileHints, RawRows
+from tabtrain.tables.cells import Cells, FileHints, RawRows
+from tabtrain.tables.limits import SPARE_ROWS, check_shape, check_size
+from tabtrain.tables.parsing.dates import SPREADSHEET_1970
+from tabtrain.tables.parsing.normalising import name_key
 from tabtrain.tables.reading.file_types import SAVE_AS
-from tabtrain.tables.reading.formats import list_names, shorten
 from tabtrain.tables.reading.layout.assembly import assemble
 from tabtrain.tables.reading.layout.row_profile import HEAD_ROWS
 from tabtrain.tables.reading.layout.stacking import for_part, lay_out_sides, places_by_name, stacked
 from tabtrain.tables.reading.layout.table_detection import Layout, NoRowsError
-from tabtrain.tables.reading.limits import SPARE_ROWS, check_shape, check_size
 from tabtrain.tables.reading.options import ReadOptions
-from tabtrain.tables.reading.values.dates import SPREADSHEET_1970
-from tabtrain.tables.reading.values.words import name_key
 from tabtrain.tables.reading.workbooks.extents import Merge, check_workbook
 from tabtrain.tables.reading.workbooks.extents_xls import HAS_PASSWORD
 from tabtrain.tables.table import Table
+from tabtrain.words import quoted, quoted_list
 
 _RESAVE = "Open the workbook in a spreadsheet, and save it again."
 _DAYS_TO_1904 = 1462
@@ -71,8 +71,8 @@ def _named_sheet(wanted: str, names: list[str]) -> str:
     spellings |= {name_key(name): name for name in names}
     name = wanted if wanted in names else spellings.get(name_key(wanted))
     if name is None:
-        listed = ", ".join(map(shorten, names[:20]))
-        raise TabtrainError(f"There is no sheet {shorten(wanted)}. The sheets are {listed}.")
+        listed = ", ".join(map(quoted, names[:20]))
+        raise TabtrainError(f"There is no sheet {quoted(wanted)}. The sheets are {listed}.")
     return name
 
 
@@ -136,20 +136,20 @@ def _raw_rows(sheet: CalamineSheet, merges: list[Merge], hints: FileHints) -> St
 def _sheet_note(name: str, alike: dict[str, Layout], names: list[str], options: ReadOptions) -> str:
     """What there is to say or ask about the sheets that the user did not choose."""
     if len(alike) > 1 and options.stack:
-        return f"The sheets {list_names([*alike])} are read one below the other."
+        return f"The sheets {quoted_list([*alike])} are read one below the other."
     if len(alike) > 1:
         rows = sum(len(each.rows) for each in alike.values())
         every = Alternative(f"all of them, with about {rows:,} rows", {"stack": True})
         alone = (
-            Alternative(f"only {shorten(name)}, with {len(each.rows):,}", {"sheet": name})
+            Alternative(f"only {quoted(name)}, with {len(each.rows):,}", {"sheet": name})
             for name, each in [*alike.items()][:_SHEETS_OFFERED]
         )
-        text = f"The sheets {list_names([*alike])} have the same columns. Which are to be read?"
+        text = f"The sheets {quoted_list([*alike])} have the same columns. Which are to be read?"
         return Question(text, [every, *alone])
     others = [other for other in names if other != name]
-    changes = (Alternative(f"read {shorten(n)}", {"sheet": n}) for n in others[:_SHEETS_OFFERED])
+    changes = (Alternative(f"read {quoted(n)}", {"sheet": n}) for n in others[:_SHEETS_OFFERED])
     evidence = "has the model's columns" if options.formats else "holds a sizeable table"
-    decision = f"The sheet {shorten(name)} is read, not {list_names(others)}"
+    decision = f"The sheet {quoted(name)} is read, not {quoted_list(others)}"
     return Assumption("sheet", decision, f"it is the first that {evidence}", *changes)
 
 
@@ -185,7 +185,7 @@ def from_workbook(data: bytes, options: ReadOptions, notes: list[str]) -> Steps[
             del sheet
         if not raw.columns:
             raise TabtrainError(
-                f"The sheet {shorten(name)} is empty. Choose one that holds a table."
+                f"The sheet {quoted(name)} is empty. Choose one that holds a table."
             )
         return (yield from lay_out_sides(raw, options))
 
@@ -210,7 +210,7 @@ def from_workbook(data: bytes, options: ReadOptions, notes: list[str]) -> Steps[
     for at, (place, column) in enumerate(zip(table.origin.places, columns, strict=True)):
         present = column.values[~column.is_missing]
         if place + first_column in found.bare_formulas and not (column.levels or present.any()):
-            flaw = f"Column {shorten(column.name)} holds formulas without stored results."
+            flaw = f"Column {quoted(column.name)} holds formulas without stored results."
             notes.append(f"{flaw} {_RESAVE}")
             columns[at] = replace(column, flaw=notes[-1])
     return replace(table, columns=(*columns,), notes=(*notes,), sheets=(*names,), sheet=name)

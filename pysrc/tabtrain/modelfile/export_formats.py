@@ -1,0 +1,114 @@
+"""Every format that a model can leave in. The page, the command line and Python all list these.
+
+A format has a module for each kind of model that it takes, imported when needed, with:
+
+    obstacle(model)   why this model cannot be exported so, or None
+    write(model)      the contents of the format's files, in order
+"""
+
+import io
+from collections.abc import Mapping
+from dataclasses import dataclass
+from importlib import import_module
+from pathlib import Path
+from typing import Any
+
+from tabtrain.errors import Note, TabtrainError
+from tabtrain.files import FileType, PathLike, check_replaceable, write_files
+
+
+@dataclass(frozen=True)
+class Export:
+    name: str
+    label: str
+    about: str
+    ending: str
+    """What follows the model's name in that of a download."""
+    signature: bytes
+    """A pattern for the start of the first file, by which an earlier export is known."""
+    modules: Mapping[str, str]
+    """By kind of model."""
+    files: tuple[str, ...] = ()
+    """The names within the folder, if the format is one."""
+    is_text: bool = False
+
+    def _module(self, model: Any) -> Any:
+        return import_module(f"tabtrain.{self.modules[model.FILE_KIND]}")
+
+    def obstacle(self, model: Any) -> str | None:
+        if model.FILE_KIND not in self.modules:
+            return f"This kind of model cannot be exported to {self.label}. Choose another format."
+        found: str | None = self._module(model).obstacle(model)
+        return found
+
+    def contents(self, model: Any) -> list[bytes]:
+        if obstacle := self.obstacle(model):
+            raise TabtrainError(Note(obstacle))
+        return list(self._module(model).write(model))
+
+    def download(self, model: Any) -> bytes:
+        """As one file. A folder is zipped."""
+        contents = self.contents(model)
+        if not self.files:
+            return contents[0]
+        import zipfile
+
+        data = io.BytesIO()
+        with zipfile.ZipFile(data, "w") as archive:
+            for name, content in zip(self.files, contents, strict=True):
+                archive.writestr(name, content)
+        return data.getvalue()
+
+    def paths(self, path: PathLike) -> list[Path]:
+        return [Path(path, name) for name in self.files] or [Path(path)]
+
+    def save(self, model: Any, path: PathLike, *, force: bool = False) -> None:
+        contents, paths = self.contents(model), self.paths(path)
+        first = FileType.starting(f"an export to {self.label}", self.signature)
+        # The other files have no mark of their own, so they are judged by the first.
+        family = FileType(first.name, lambda _: paths[0].is_file() and first.holds(paths[0]))
+        for each in paths:
+            check_replaceable(each, family, force=force)
+        files = {each: [content] for each, content in zip(paths, contents, strict=True)}
+        write_files(files, make_folder=bool(self.files))
+
+
+_ALL = (
+    Export(
+        "python",
+        "Python",
+        "A script that needs only numpy. It takes raw values, or a CSV file but no workbook.",
+        ending="_predictor.py",
+        signature=rb'"""A model trained with Tabtrain\.',
+        modules={"table": "exports.python"},
+        is_text=True,
+    ),
+    Export(
+        "onnx",
+        "ONNX",
+        "For ONNX Runtime in any language, with the preprocessing inside.",
+        ending=".onnx",
+        signature=rb"\x08.\x12\x08Tabtrain",  # the first two fields: a version, and the producer
+        modules={
+            "table": "exports.onnx.table",
+            "pictures": "exports.onnx.pictures",
+            "network": "exports.onnx.network",
+        },
+    ),
+    Export(
+        "tfjs",
+        "TensorFlow.js",
+        "A layers model for JavaScript, with the preprocessing as metadata.",
+        ending="_tfjs.zip",
+        signature=rb'\{.{,80}"generatedBy": ?"Tabtrain"',
+        modules={"table": "exports.tfjs", "network": "exports.tfjs_network"},
+        files=("model.json", "weights.bin"),
+    ),
+)
+EXPORTS = {each.name: each for each in _ALL}
+
+
+def find_export(name: str) -> Export:
+    if name not in EXPORTS:
+        raise TabtrainError(f"Unknown format {name!r}. Choose one of: {', '.join(EXPORTS)}.")
+    return EXPORTS[name]

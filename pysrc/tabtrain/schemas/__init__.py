@@ -1,0 +1,1 @@
+"""What the model file holds for each kind of model, and the checks on reading it."""

@@ -1,0 +1,44 @@
+"""A model of pictures in the file."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from tabtrain.modelfile.envelope import MissingPartError
+from tabtrain.modelfile.records import Tags, require
+from tabtrain.picture_limits import MOST_CLASSES
+from tabtrain.pictures.backbone import FEATURES, SHA256
+from tabtrain.pictures.model import PictureModel
+
+ROOT = PictureModel
+TAGS: Tags = {}
+UPGRADES: dict[int, Any] = {}
+_LARGEST = 1e6
+
+
+def store(model: PictureModel) -> PictureModel:
+    return replace(model, notes=())
+
+
+def restore(model: PictureModel) -> PictureModel:
+    if model.backbone != SHA256:
+        raise MissingPartError(
+            "This model was taught on another pretrained network than this Tabtrain has. "
+            "Train it again from its pictures."
+        )
+    head, target, classes = model.head, model.target, len(model.classes)
+    require(2 <= len(set(model.classes)) == classes <= MOST_CLASSES, "the classes")
+    require(target == replace(target, numbers=(), threshold=None), "the classes")
+    require(len(model.counts) == classes, "the counts")
+    arrays = head.center, head.kernel, head.prototypes
+    shapes = [each.shape for each in arrays]
+    require(shapes == [(FEATURES,), (FEATURES, classes), (FEATURES, classes)], "the head")
+    require(all(e.dtype == np.float32 and np.abs(e).max() < _LARGEST for e in arrays), "the head")
+    require(0 < head.logit_scale < _LARGEST and abs(head.similarity_threshold) <= 1, "the head")
+    if scores := model.scores:
+        require([len(row) for row in scores.confusion] == [classes] * classes, "the scores")
+        counts = [count for row in scores.confusion for count in row]
+        require(min(counts) >= 0 and 0 < sum(counts) < _LARGEST, "the scores")
+        require(len(scores.interval) == 2, "the scores")
+    return model

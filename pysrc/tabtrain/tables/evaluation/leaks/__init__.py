@@ -1,1 +1,0 @@
-"""Finding inputs that give the answer away."""

@@ -1,0 +1,1 @@
+"""What a fitted model learned: importance, effects, coefficients, Shapley values and leaks."""

@@ -1,0 +1,1 @@
+"""Target leakage: columns that give the answer away."""
