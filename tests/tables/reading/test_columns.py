@@ -418,6 +418,11 @@ def contents(read):
     return read.kind, [read.levels[at] if at >= 0 else None for at in read.values]
 
 
+def test_the_note_on_shortened_numbers_gives_its_reason():
+    (assumed,) = read_text(as_csv({"x": UNTIDY["shortened"]})).assumptions
+    assert assumed.sentence == "In 'x', 1.2k is read as 1200, because such letters shorten numbers."
+
+
 @pytest.mark.parametrize("topic", UNTIDY)
 def test_each_decision_is_an_assumption_that_its_option_reverses(topic):
     text = as_csv({"n": range(60), "x": UNTIDY[topic]})

@@ -32,8 +32,8 @@ def _missing_notes(name: str, column: Parsed, remembered: bool) -> Iterator[str]
         such = f"such as {quoted(column.stray_example or '')}"
         yield column_note(name, f"{what} not a {kind} and read as missing, {such}", why, "strays")
     unnamed = NO_VALUE_WORDS - {*map(word_key, column.form.missing)}
-    if groups := sorted(word for word in column.na_values if word.lower() in unnamed):
-        yield column_note(name, f"{quoted_list(groups)} is read as missing", why, "missing")
+    if words := sorted(word for word in column.na_values if word.lower() in unnamed):
+        yield column_note(name, f"{quoted_list(words)} is read as missing", why, "missing")
 
 
 def _as_column(name: str, column: Parsed, choice: Any) -> Column:

@@ -163,7 +163,7 @@ def _notes(name: str, column: Parsed) -> Iterator[str]:
     if any(numeral.percent for _, numeral in column.numerals):
         yield say("percentages are read as fractions: 12% is 0.12")
     if any(numeral.power > 0 for _, numeral in column.numerals):
-        yield say("1.2k is read as 1200", "such letters quoted numbers", "shortened")
+        yield say("1.2k is read as 1200", "such letters shorten numbers", "shortened")
     if bounded := [shape.example.strip() for shape, numeral in column.numerals if numeral.bound]:
         read = f"cells like {quoted(bounded[0])} are numbers at or just beyond their bound"
         yield say(read, "that keeps their order and their rows", "censored")
