@@ -63,6 +63,7 @@ def test_each_series_without_a_forecast_is_named_once(closed, tmp_path, capfd):
     assert main(["forecast", str(path), "--by", "shop"]) == 0
     said, printed = capfd.readouterr().err, repr(tt.forecast(path, by="shop"))
     assert said.count("--keep closed") == 1
+    assert said.count("2022-12-01") == printed.count("2022-12-01") == closed  # where the rows stop
     for shop in shops.keys() - {"open"}:
         assert said.count(repr(shop)) == printed.count(repr(shop)) == 1
 

@@ -6,7 +6,8 @@ from tabtrain.assumptions import Alternative, Assumption
 from tabtrain.core.arrays import Array
 from tabtrain.forecasting.frequency import Frequency
 from tabtrain.forecasting.options import ForecastOptions
-from tabtrain.forecasting.series.observations import Observations
+from tabtrain.forecasting.series.observations import MOST_NAMED, Observations
+from tabtrain.words import some_of
 
 _FEWEST_PERIODS = 3  # the inner ones tell what is usual
 _NOTICEABLE = 0.05  # of a period
@@ -78,7 +79,10 @@ def closing_times(observed: Observations, until: float) -> Array:
     is_known = np.add.reduceat(gaps > 0, firsts, dtype=int) >= _FEWEST_TIMES
     lasts = lasts[is_known & (until - times[lasts] > longest)]
     if len(lasts):
-        decision = f"There is no forecast for {observed.name(observed.series_ids[lasts])}"
+        names = [observed.name(observed.series_ids[[at]]) for at in lasts]
+        ends = map(observed.index.spell, times[lasts].tolist())
+        closed = [f"{name} (last row {end})" for name, end in zip(names, ends, strict=True)]
+        decision = f"There is no forecast for {some_of(closed, MOST_NAMED)}"
         why = "the rows stopped, and have never paused for nearly so long"
         change = Alternative("forecast closed series too", {"keep": "closed"})
         observed.notes.append(Assumption("closed", decision, why, change))
