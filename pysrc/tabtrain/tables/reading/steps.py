@@ -8,7 +8,7 @@ import numpy as np
 
 from tabtrain.errors import Option, TabtrainError
 from tabtrain.steps import Steps, stage, staged
-from tabtrain.steps import finish as finish
+from tabtrain.steps import finish as finish  # the manual imports it from here
 from tabtrain.tables.cells import Cells, FileHints, RawRows, blocks
 from tabtrain.tables.limits import check_shape, check_size
 from tabtrain.tables.origin import Origin
