@@ -68,8 +68,9 @@ class Driver:
             self.engine.handle(Seen("test"))
         return self.engine._sessions["test"].due() < math.inf
 
-    def open(self, setup, fresh=True):
-        self.send(Open, setup, self.views, fresh)
+    def open(self, setup, fresh=True, run=0, keep_earlier=False):
+        self.run = run or (self.serial + 1 if fresh else self.run)
+        self.send(Open, setup, self.views, self.run, keep_earlier)
         return self.work()
 
     def control(self, action, full_speed=True):

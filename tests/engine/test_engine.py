@@ -2,7 +2,7 @@ import math
 
 import pytest
 
-from tabtrain.engine.engine import Engine
+from tabtrain.engine.engine import MOST_KEPT_RUNS, Engine
 from tabtrain.errors import TabtrainError
 from tabtrain.protocol.messages import Open, Steer
 from tests.engine.support import Driver, setup_for
@@ -36,7 +36,7 @@ def test_only_changed_panels_are_sent():
 def test_a_failed_download_is_the_run_s_problem():
     events, pending = [], []
     engine = Engine(events.append, lambda names, loaded: pending.append(loaded))
-    engine.handle(Open("test", 1, setup_for("#/fire"), ["loss"]))
+    engine.handle(Open("test", 1, setup_for("#/fire"), ["loss"], run=1))
     engine.handle(Steer("test", 2, "play"))
     assert engine.work() == math.inf
     pending[0](TabtrainError("No network."))
@@ -60,7 +60,18 @@ def test_a_bad_form_value_spoils_only_its_answer():
 @pytest.mark.parametrize(("is_kept", "epochs"), [(True, 7), (False, 0)])
 def test_an_earlier_run_comes_back_only_if_it_was_kept(is_kept, epochs):
     driver, first_run = Driver("#/neuron?epochs=7").train(), 1
-    driver.send(Open, setup_for("#/neuron"), (), True, 0, [first_run] * is_kept)
-    assert driver.work().readouts["epoch"] == 0
-    driver.send(Open, setup_for("#/neuron?epochs=7"), (), True, first_run)
-    assert driver.work().readouts["epoch"] == epochs
+    assert driver.open(setup_for("#/neuron"), keep_earlier=is_kept).readouts["epoch"] == 0
+    driver.open(setup_for("#/neuron?epochs=7"), run=first_run)
+    assert driver.readouts["epoch"] == epochs
+
+
+def test_only_the_last_trained_runs_are_kept_and_one_comes_back_with_its_panels():
+    driver, runs = Driver(views=["log"]), {}
+    for epochs in range(1, MOST_KEPT_RUNS + 2):
+        driver.open(setup_for(f"#/neuron?epochs={epochs}"), keep_earlier=True).train()
+        runs[epochs] = driver.run
+        driver.open(setup_for("#/neuron"), keep_earlier=True)  # which is never trained
+    driver.open(setup_for("#/neuron?epochs=2"), run=runs[2], keep_earlier=True)
+    assert len(driver.panels["log"].rows) == 2
+    driver.open(setup_for("#/neuron?epochs=1"), run=runs[1], keep_earlier=True)
+    assert driver.panels["log"] is None

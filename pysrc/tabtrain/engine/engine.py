@@ -9,6 +9,7 @@ from tabtrain.engine.session import Session, Timer
 from tabtrain.protocol.messages import Ask, Command, Event, Open, Steer
 
 SLICE = 0.008  # seconds
+MOST_KEPT_RUNS = 10  # of a bench. Each holds a network, and its optimizer's state.
 
 # Loads assets, then calls back with the error if there was one. It may call back at once.
 LoadAssets = Callable[[Sequence[str], Callable[[Exception | None], None]], None]
@@ -32,8 +33,7 @@ class Engine:
     def handle(self, command: Command) -> None:
         session = self._sessions.get(command.channel)
         if isinstance(command, Open):
-            if command.fresh or session is None or not session.revise(command):
-                self._open(command)
+            self._open(command, session)
         elif session is None:
             return
         elif isinstance(command, Steer):
@@ -48,24 +48,22 @@ class Engine:
         for session in self._sessions.values():
             session.wake_waiters()
 
-    def _open(self, command: Open) -> None:
+    def _open(self, command: Open, present: Session | None) -> None:
         channel = command.channel
-        runs = self._kept.get(channel, [])
-        if channel in self._sessions:
-            runs.append(self._sessions[channel])
-        self._kept[channel] = [session for session in runs if session.run in command.keep]
-        recalled = next((session for session in runs if session.run == command.recall), None)
+        runs = [*self._kept.get(channel, ()), *filter(None, [present])]
+        resumed = next((s for s in runs if s.run == command.run and s.resume(command)), None)
+        trained = [s for s in runs if s.run != command.run and s.has_trained]
+        self._kept[channel] = trained[-MOST_KEPT_RUNS:] if command.keep_earlier else []
         for session in runs:
-            if session is not recalled and session.run not in command.keep:
+            if session in self._kept[channel]:
+                session.put_aside()
+            elif session is not resumed:
                 session.close()
-        if recalled and recalled.resume(command):
-            self._sessions[channel] = recalled
-            return
+        self._sessions[channel] = resumed or self._begin(command)
+
+    def _begin(self, command: Open) -> Session:
         memory = self._memories.setdefault(command.channel, {})
         session = Session(command, memory, self._send, self._count_waiters)
-        if not command.fresh and runs:  # it could not be revised, but the page knows no new run
-            session.run = runs[-1].run
-        self._sessions[channel] = session
 
         def loaded(error: Exception | None) -> None:
             session.loading = False
@@ -75,6 +73,7 @@ class Engine:
         self._load(command.setup.assets(), loaded)
         if session.loading:
             session.announce_loading()
+        return session
 
     def work(self) -> float:
         """Work for one slice. Returns the seconds until there is more to do, or infinity."""

@@ -1,6 +1,7 @@
 """What the engine needs from an experiment."""
 
 from collections.abc import Callable, Generator, Iterable, Iterator
+from functools import partial
 from typing import Any, Generic, TypeVar
 
 from tabtrain.core.training import Training
@@ -34,6 +35,7 @@ class Experiment(Generic[S]):
     def __init__(self, setup: S, memory: dict[str, Any]) -> None:
         self.setup = setup
         self.memory = memory  # outlives this experiment, for the next on the same bench
+        self._fraction = 0.0
 
     def prepare(self) -> Iterable[object]:
         """Slow work that comes before training, in slices."""
@@ -64,7 +66,13 @@ class Experiment(Generic[S]):
         return True
 
     def progress(self) -> float:
-        return 0.0
+        return self._fraction
+
+    def with_progress(self, work: Steps[T]) -> Generator[bool, None, T]:
+        """The work as steps of a run, which fill the progress bar."""
+        result = yield from tracked(work, partial(setattr, self, "_fraction"))
+        self._fraction = 1.0
+        return result
 
     def readouts(self) -> Readouts:
         return {}

@@ -7,7 +7,7 @@ and new work begins in the order in which it came.
 
 import math
 from collections.abc import Callable, Generator, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import partial
 from importlib import import_module
 from typing import Any
@@ -48,26 +48,14 @@ def explain(error: Exception, experiment: Experiment[Any] | None) -> str:
     return f"Tabtrain hit a fault of its own ({error!r}). Press Reset, or change a setting."
 
 
-def _checked_steps(experiment: Experiment[Any]) -> Iterator[bool]:
-    yield from experiment.steps()
-    require_no_worse(experiment.first_and_latest_loss())
-
-
-@dataclass(eq=False)
-class _Account:
-    """The seconds that a piece of work has had, and when it may next go on."""
-
-    spent: float = 0.0
-    sleeps_until: float = -math.inf
-
-
 @dataclass(eq=False)
 class _Task:
-    """Preparing the experiment, or answering a request."""
+    """Preparing the experiment, answering a request, or training."""
 
     steps: Iterator[object]
     gives_way: bool = False
-    account: _Account = field(default_factory=_Account)
+    spent: float = 0.0  # seconds that it has had
+    sleeps_until: float = -math.inf
 
 
 class Session:
@@ -78,12 +66,8 @@ class Session:
         send: Callable[[Event], None],
         count_waiters: Callable[[], int],
     ) -> None:
-        self.channel, self.serial, self._panel_names = (
-            command.channel,
-            command.serial,
-            command.panels,
-        )
-        self.run, self._setup = command.recall or command.serial, command.setup
+        self.channel, self.serial, self.run = command.channel, command.serial, command.run
+        self._setup, self._panel_names = command.setup, command.panels
         self.loading = True  # its assets
         self.awaiting_frame = False  # back-pressure: the page has not yet drawn the last snapshot
         self._send, self._count_waiters = send, count_waiters
@@ -92,8 +76,7 @@ class Session:
         self._problems: dict[str, str] = {}
         self._fractions: dict[str, float] = {}
         self._tasks = {_RUN: _Task(self._create(command, memory))}  # by topic, oldest first
-        self._run_account = _Account()
-        self._steps: Iterator[bool] | None = None
+        self._training = _Task(self._train())
         self._single_steps = 0
         self._full_speed = False
         self._step_due = self._snapshot_due = -math.inf
@@ -104,36 +87,42 @@ class Session:
         experiment = self._experiment = experiment_class(command.setup)(command.setup, memory)
         yield from experiment.prepare()
 
-    def revise(self, command: Open) -> bool:
-        experiment = self._experiment
-        if experiment is None or self._tasks or _RUN in self._problems:
-            return False
-        try:
-            experiment.revise(command.setup)
-        except Exception as error:
-            self.fail(error)
-        self.serial, self._setup = command.serial, command.setup
-        self._steps, self._changed = None, True
-        if self._state == "done":
-            self._state = "paused"
-        return True
+    def _train(self) -> Iterator[bool]:
+        assert self._experiment
+        yield from self._experiment.steps()
+        require_no_worse(self._experiment.first_and_latest_loss())
+
+    @property
+    def has_trained(self) -> bool:
+        return self._state != "idle"
 
     def resume(self, command: Open) -> bool:
-        """Take the page back from another session. False if this one cannot run that setup."""
-        self.serial, self._sent = command.serial, {}
-        self._changed = self._urgent = True
-        if command.setup == self._setup:
-            return True
-        return command.setup.continues(self._setup) and self.revise(command)
+        """Go on under the command's setup. False if it has to begin again instead."""
+        if command.setup != self._setup:
+            if self._experiment is None or self._tasks or _RUN in self._problems:
+                return False
+            try:
+                self._experiment.revise(command.setup)
+            except Exception as error:
+                self.fail(error)
+            self._training.steps = self._train()
+            if self._state == "done":
+                self._state = "paused"
+        self.serial, self._setup, self._changed = command.serial, command.setup, True
+        return True
+
+    def put_aside(self) -> None:
+        """Another run takes the page, so this one must send everything when it comes back."""
+        self._sent, self._urgent = {}, True
 
     def close(self) -> None:
         """Drop the work now, which frees the pool's workers, without waiting for the collector."""
         self._tasks.clear()
-        self._steps = None
+        self._training.steps = iter(())
 
     def wake_waiters(self) -> None:
-        for account in (self._run_account, *(task.account for task in self._tasks.values())):
-            account.sleeps_until = -math.inf
+        for task in (self._training, *self._tasks.values()):
+            task.sleeps_until = -math.inf
 
     def steer(self, command: Steer, now: float) -> None:
         self.serial, self._changed = command.serial, True
@@ -180,15 +169,15 @@ class Session:
         snapshot.panels = dict.fromkeys(self._panel_names)
         self._send(snapshot)
 
-    def _runnable(self) -> Iterator[tuple[float, _Account, str | None]]:
-        """When each may next go on, and its topic. The run's is None."""
+    def _runnable(self) -> Iterator[tuple[float, _Task, str | None]]:
+        """When each may next go on, and its topic. Training's is None."""
         for topic, task in self._tasks.items():
-            yield task.account.sleeps_until, task.account, topic
+            yield task.sleeps_until, task, topic
             if not task.gives_way:
                 return
         if self._single_steps or self._state == "running":
             paced = -math.inf if self._single_steps or self._full_speed else self._step_due
-            yield max(paced, self._run_account.sleeps_until), self._run_account, None
+            yield max(paced, self._training.sleeps_until), self._training, None
 
     def _work_due(self) -> float:
         return min((due for due, _, _ in self._runnable()), default=math.inf)
@@ -205,16 +194,16 @@ class Session:
     def advance(self, timer: Timer, deadline: float) -> None:
         now = timer()
         while now < deadline and (ready := [e for e in self._runnable() if e[0] <= now]):
-            _, account, topic = min(ready, key=lambda each: each[1].spent)
+            _, task, topic = min(ready, key=lambda each: each[1].spent)
             self._changed, waiters = True, self._count_waiters()
             if topic is None:
                 self._step(now)
             else:
                 self._advance_task(topic)
             began, now = now, timer()
-            account.spent += now - began
+            task.spent += now - began
             if self._count_waiters() > waiters:
-                account.sleeps_until = now + _LONGEST_SLEEP
+                task.sleeps_until = now + _LONGEST_SLEEP
         if self._draw_due() <= now:
             self._send(self._snapshot())
             is_full_speed = self._full_speed and self._state == "running"
@@ -247,8 +236,7 @@ class Session:
     def _step(self, now: float) -> None:
         assert self._experiment
         try:
-            self._steps = self._steps or _checked_steps(self._experiment)
-            if next(self._steps):
+            if next(self._training.steps):
                 self._single_steps = max(self._single_steps - 1, 0)
                 wait = 1 / self._experiment.steps_per_second()
                 self._step_due = (

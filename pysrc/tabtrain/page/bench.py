@@ -30,7 +30,6 @@ from tabtrain.protocol.messages import (
 from tabtrain.protocol.panels import Form, Panel
 
 _TOGGLE_LABELS = {"running": "Pause", "paused": "Resume"}
-_MOST_KEPT_RUNS = 10  # each holds a network, and its optimizer's state
 
 
 def _readout_text(value: float | str | None, style: str) -> str:
@@ -55,13 +54,12 @@ class Bench:
         root: dom.Element,
         send: Callable[[Command], None],
         decorate: Callable[[str, Panel | None], Panel | None],
+        state_changed: Callable[[], None],
     ) -> None:
         self.channel, self.root = f"{route.name}/{name}", root
         self.state: RunState = "idle"
         self.setup: Setup | None = None
         self.run = 0  # names the present run: the serial number of the command that opened it
-        self.has_trained = False
-        self._kept_runs: list[int] = []  # earlier ones that the engine holds, for Undo
         self.problems: dict[str, str] = {}
         self.slots = {
             name: Slot(node, partial(decorate, name))
@@ -70,11 +68,11 @@ class Bench:
         self.forms = dom.by_attribute(root, "data-ask")
         # Adds to a setup what must stay out of the settings, and so out of the address.
         self.complete: Callable[[Setup], Setup] = lambda setup: setup
-        self._route, self._send = route, send
+        self._route, self._send, self._state_changed = route, send, state_changed
         self._pending: dict[str, _Pending] = {}
         self._holding = False
         self._deferred: tuple[SteerAction, bool] | None = None
-        # Serial numbers: of the last command, the last fresh run, and the last change of state.
+        # Serial numbers: of the last command, the last change of run, and the last change of state.
         self._serial = self._opened = self._steered = 0
         self._outputs = {node.name: node for node in dom.find_all(root, "output[name]")}
         self._readouts: Readouts = {}
@@ -89,20 +87,17 @@ class Bench:
         self.root.toggleAttribute("data-waiting", True)
         return self._serial
 
-    def open(self, setup: Setup, fresh: bool = True, recall: int = 0) -> None:
-        """Unless `fresh`, the run goes on. Otherwise the run `recall` takes its place, if that is
-        still kept, or else a new one."""
+    @property
+    def has_trained(self) -> bool:
+        return self.state != "idle"
+
+    def open(self, setup: Setup, run: int = 0) -> None:
+        """Begin a new run or, given one, carry it on under this setup."""
         self.setup, self._steered = setup, self._next_serial()
-        recall = recall if recall in self._kept_runs else 0
-        if fresh:
-            kept = [run for run in self._kept_runs if run != recall]
-            if self.has_trained and self._route.is_lesson:
-                kept.append(self.run)
-            self._kept_runs = kept[-_MOST_KEPT_RUNS:]
-            self.run, self.has_trained = recall or self._serial, bool(recall)
+        replaced, self.run = self.run, run or self._serial
         setup, panels = self.complete(setup), list(self.slots)
-        self._send(Open(self.channel, self._serial, setup, panels, fresh, recall, self._kept_runs))
-        if fresh:
+        self._send(Open(self.channel, self._serial, setup, panels, self.run, self._route.is_lesson))
+        if self.run != replaced:
             self._opened, self.problems, self._deferred = self._serial, {}, None
             self.enter("idle")
             for pending in self._pending.values():
@@ -111,15 +106,11 @@ class Bench:
         for form in self.forms.values():
             self.ask_form(form)
 
-    def forget_runs(self) -> None:
-        """The engine has restarted, and holds none."""
-        self._kept_runs, self.has_trained = [], False
-
     def steer(self, action: SteerAction, full_speed: bool = False) -> None:
         if self._holding:
             self._deferred = action, full_speed
         else:
-            self._steered, self.has_trained = self._next_serial(), True
+            self._steered = self._next_serial()
             self._send(Steer(self.channel, self._serial, action, full_speed))
         self.enter("running" if action == "play" else "paused")
 
@@ -183,6 +174,7 @@ class Bench:
         self.state = self.root.dataset.state = state
         if self._toggle:
             dom.set_text(self._toggle, _TOGGLE_LABELS.get(state, self._train_label))
+        self._state_changed()
 
     def show(self, snapshot: Snapshot) -> None:
         if snapshot.serial < self._opened:

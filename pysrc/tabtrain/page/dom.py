@@ -1,7 +1,8 @@
 """The page's few ways of touching the document. Text always goes in as text, never as HTML."""
 
-from collections.abc import Callable, Iterable
-from typing import Any
+import asyncio
+from collections.abc import Callable, Coroutine, Iterable
+from typing import Any, Literal
 
 from pyodide.ffi import JsException, create_once_callable, create_proxy, to_js
 from pyscript import document, js_import, window
@@ -11,6 +12,7 @@ __all__ = ["JsException", "document", "js_import", "window"]
 Element = Any
 html: Element = document.documentElement
 _REDUCED_MOTION = window.matchMedia("(prefers-reduced-motion: reduce)")
+_tasks: set[asyncio.Future[None]] = set()
 
 
 def js_value(value: object) -> Any:
@@ -21,6 +23,12 @@ def js_value(value: object) -> Any:
 def callback(function: Callable[..., object]) -> Any:
     """A function that JavaScript may keep. It lives until its destroy() is called."""
     return create_proxy(function)
+
+
+def spawn(work: Coroutine[Any, Any, None]) -> None:
+    """Start it and go on. asyncio itself holds a task only weakly."""
+    _tasks.add(task := asyncio.ensure_future(work))
+    task.add_done_callback(_tasks.discard)
 
 
 def on_next_frame(function: Callable[[], object]) -> None:
@@ -83,6 +91,15 @@ def set_text(node: Element, text: str) -> None:
     """Equal text is left alone, or a live region would announce it again."""
     if node.textContent != text:
         node.textContent = text
+
+
+def set_disabled(button: Element, is_disabled: bool) -> None:
+    """Not by `disabled`, which would drop the keyboard's focus. Clicks still arrive."""
+    button.ariaDisabled = str(is_disabled).lower()
+
+
+def scroll_to(node: Element, block: Literal["center", "nearest"] = "nearest") -> None:
+    node.scrollIntoView(js_value({"block": block}))
 
 
 def takes_text(node: Element) -> bool:

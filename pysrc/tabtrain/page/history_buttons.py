@@ -18,8 +18,7 @@ class HistoryButtons(Widget):
         history = self.view.history
         for button in self._buttons:
             entries = history.past if button.dataset.history == "undo" else history.future
-            # Not disabled outright, which would drop the keyboard's focus.
-            button.ariaDisabled = str(not entries).lower()
+            dom.set_disabled(button, not entries)
             button.title = f"{button.textContent}: {entries[-1].label}" if entries else ""
         notices.point_to(self._groups, news)
 

@@ -111,7 +111,7 @@ def user_acted(event: Any) -> None:
     _latest.clear()
     for notice in _toasts[:]:
         if notice.toast == event.target:
-            notice.node.scrollIntoView(dom.js_value({"block": "center"}))
+            dom.scroll_to(notice.node, "center")
         if notice.toast == event.target or notice.had_time:
             _dismiss(notice)
 

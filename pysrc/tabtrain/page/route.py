@@ -31,6 +31,7 @@ class Route:
     forms: Mapping[str, Callable[[dict[str, str]], Request[Any]]] = field(default_factory=dict)
     # Choices that change other settings' defaults: {setting: {option: {other setting: value}}}.
     presets: Mapping[str, Mapping[str, Values]] = field(default_factory=dict)
+    tools: Sequence[str] = ()  # settings that change no result, and that Undo leaves alone
     always_training: bool = False  # it has no Train button, and follows every change
     facts: Mapping[str, Any] = field(default_factory=dict)  # for the template
 

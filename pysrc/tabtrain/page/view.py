@@ -49,7 +49,7 @@ class View:
         self.bookmark: Checkpoint | None = None  # a link to its settings brings its runs back too
         self._is_mid_drag = False
         self.benches = {
-            name: Bench(route, name, node, send, self._decorate)
+            name: Bench(route, name, node, send, self._decorate, self._publish_state)
             for name, node in dom.by_attribute(root, "data-bench").items()
         }
         self._latest = next(iter(self.benches.values()), None)  # whose state is the route's
@@ -83,8 +83,8 @@ class View:
         for field in edited:
             values = self.route.changed(values, self._controls.read(field))
         as_typed = self._controls.refused() if edited else ()
-        self._apply_link(values, "Opened a link", as_typed)
-        self._write_address(in_bar=bool(edited))
+        self.adopt(values, "Opened a link", as_typed, in_bar=bool(edited))
+        self._publish_state()
         for bench in self.benches.values():
             bench.ask_for_more()
         # A way to another route leads to its settings, and so to its run, as they were left.
@@ -97,17 +97,17 @@ class View:
             changes = widget.amend(changes, from_link)
         return self.route.changed(self.values, changes)
 
-    def adopt(self, values: Values, label: str) -> None:
-        """Take all the settings at once, as from a link."""
-        self._apply_link(values, label)
-        self._write_address()
-
-    def _apply_link(self, values: Values, label: str, as_typed: Collection[str] = ()) -> None:
+    def adopt(
+        self, values: Values, label: str, as_typed: Collection[str] = (), in_bar: bool = True
+    ) -> None:
+        """Take all the settings at once, from a link. It gives the run that it spells, even where
+        an edit would carry the present one on."""
         self._record(label, values, from_link=True)
-        runs = None
+        runs = dict.fromkeys(self._new_setups(values), 0)
         if self.bookmark and self.bookmark.values == values != self.values:
-            runs, self.bookmark = self.bookmark.runs, None
-        self._apply(values, as_typed, from_link=True, runs=runs)
+            runs = self.bookmark.runs
+        self._apply(values, runs, as_typed)
+        self._write_address(in_bar)
 
     def change(self, changes: Values, final: bool = True, label: str = "") -> None:
         """Change some settings. A drag is one change, which reaches the address once `final`."""
@@ -116,30 +116,33 @@ class View:
             label = label or f"Changed “{self.route.setting(next(iter(changes))).label}”"
             self._is_mid_drag = self._record(label, values)
         self._is_mid_drag &= not final
-        self._apply(values, as_typed=self._controls.refused().keys() - changes.keys())
+        self._apply(values, {}, as_typed=self._controls.refused().keys() - changes.keys())
         if final:
             self._write_address()
 
+    def _new_setups(self, values: Values) -> dict[str, Setup]:
+        """By bench, those that these settings would change."""
+        setups = {name: self.route.setups[name](values) for name in self.benches}
+        return {name: setup for name, setup in setups.items() if setup != self.benches[name].setup}
+
     def _record(self, label: str, values: Values, from_link: bool = False) -> bool:
         """Add an entry to a lesson's history, if these settings would change any result."""
-        if not (self.route.is_lesson and self.values):
+        if not (self.route.is_lesson and self.values and (setups := self._new_setups(values))):
             return False
-        setups = {bench: self.route.setups[name](values) for name, bench in self.benches.items()}
-        changed = {bench: setup for bench, setup in setups.items() if setup != bench.setup}
         ends_a_run = any(
-            bench.has_trained and not setup.continues(bench.setup)
-            for bench, setup in changed.items()
+            self.benches[name].has_trained and not setup.continues(self.benches[name].setup)
+            for name, setup in setups.items()
         )
-        if changed:
-            self.history.record(label, self, quiet=not (ends_a_run or from_link))
-        return bool(changed)
+        self.history.record(label, self, quiet=not (ends_a_run or from_link))
+        return True
 
     def capture(self) -> Checkpoint:
         return Checkpoint(self.values, {name: bench.run for name, bench in self.benches.items()})
 
     def restore(self, checkpoint: Checkpoint) -> None:
         self._is_mid_drag = False
-        self._apply(checkpoint.values, runs=checkpoint.runs)
+        tools = {name: self.values[name] for name in self.route.tools}
+        self._apply(checkpoint.values | tools, checkpoint.runs)
         self._write_address()
 
     def correct(self, changes: Values) -> None:
@@ -158,33 +161,24 @@ class View:
             dom.document.getElementById("unknown-route").hidden = True
             replace_address(address)
 
-    def _apply(
-        self,
-        values: Values,
-        as_typed: Collection[str] = (),
-        from_link: bool = False,
-        runs: dict[str, int] | None = None,
-    ) -> None:
-        """`as_typed` names controls to leave alone, and `runs` the runs to bring back."""
+    def _apply(self, values: Values, runs: dict[str, int], as_typed: Collection[str] = ()) -> None:
+        """`runs` gives some benches a run, or 0 for a new one. Controls `as_typed` are kept."""
         before, self.values = self.values, values
         self._controls.show(values, before, as_typed)
         for name, bench in self.benches.items():
             setup = self.route.setups[name](values)
-            if runs and runs[name] != bench.run:
-                self._open(bench, setup, recall=runs[name])
+            if not bench.setup or runs.get(name, bench.run) != bench.run:
+                self._open(bench, setup, runs.get(name, 0))
             elif setup != bench.setup:
-                # A link gives the run that it spells, even where an edit would carry on.
-                goes_on = bench.setup and not from_link and setup.continues(bench.setup)
-                self._open(bench, setup, fresh=not goes_on)
+                self._open(bench, setup, bench.run if setup.continues(bench.setup) else 0)
             elif bench.state == "running" and values.get("pace") != before.get("pace"):
                 self._play(bench)
         for widget in self.widgets:
             widget.settings_changed()
         self._controls.revert_hidden(values)
-        self._publish_state()
 
-    def _open(self, bench: Bench, setup: Setup, fresh: bool = True, recall: int = 0) -> None:
-        bench.open(setup, fresh, recall)
+    def _open(self, bench: Bench, setup: Setup, run: int = 0) -> None:
+        bench.open(setup, run)
         if self.route.always_training:
             self._play(bench)
 
@@ -202,7 +196,6 @@ class View:
         if self.route.is_lesson and bench.has_trained:
             self.history.record("Started the run again", self)
         self._open(bench, bench.setup)
-        self._publish_state()
 
     def train(self, bench: Bench, one_step: bool = False) -> None:
         """Start or carry on, unless one of this bench's own controls holds a refused value."""
@@ -210,14 +203,13 @@ class View:
             if self._bench_of(control.root) is bench:
                 control.focus()
                 return
+        self._latest = bench
         if bench.needs_restart:
             self.restart(bench)
         if one_step:
             bench.steer("step")
         else:
             self._play(bench)
-        self._latest = bench
-        self._publish_state()
 
     def receive(self, event: Event) -> None:
         bench = self.benches[event.channel.partition("/")[2]]
@@ -227,20 +219,17 @@ class View:
         bench.show(event)
         for widget in self.widgets:
             widget.received(event)
-        self._publish_state()
 
     def engine_changed(self, status: str, restarted: bool) -> None:
         for bench in self.benches.values():
-            if restarted:
-                bench.forget_runs()
-                self.restart(bench)
+            if restarted and bench.setup:
+                self._open(bench, bench.setup)
             if dom.html.dataset.engine == "failed":
                 bench.enter("idle")
             if dom.html.dataset.engine != "ready":
                 bench.say(status)
         for widget in self.widgets if restarted else ():
             widget.engine_started()
-        self._publish_state()
 
     def handle(self, event: Any) -> None:
         kind, target = event.type, event.target
@@ -277,11 +266,10 @@ class View:
             serve(widget, action, button)
 
     def _operate(self, bench: Bench, action: str) -> None:
+        self._latest = bench
         if action == "reset":
             self.restart(bench)
         elif action == "train" and bench.state == "running":
             bench.steer("pause")
         else:
             self.train(bench, one_step=action == "step")
-        self._latest = bench
-        self._publish_state()

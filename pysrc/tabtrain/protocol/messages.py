@@ -50,16 +50,14 @@ class Request(Generic[A]):
 
 @dataclass
 class Open:
-    """Set up an experiment. Unless `fresh`, the present one goes on under the new setup."""
+    """Put a run on the bench. If the engine holds it already, it goes on under this setup."""
 
     channel: str
     serial: int
     setup: Setup
     panels: Sequence[str]  # the names of those that the bench shows
-    fresh: bool = True
-    # A run is named by the serial number of the Open that began it.
-    recall: int = 0  # a kept run to bring back, in place of a new one
-    keep: Sequence[int] = ()  # the runs to hold on to, which may include the present one
+    run: int  # its name: the serial number of the Open that began it
+    keep_earlier: bool = False  # hold on to the bench's other runs, for Undo
 
 
 @dataclass

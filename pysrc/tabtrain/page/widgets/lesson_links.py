@@ -16,7 +16,7 @@ class LessonLinks(Widget):
         super().__init__(view)
         self._banner = view.root.querySelector(".from-text")
         self._train = view.bench.root.querySelector("[data-action=train]")
-        self._linked: Setup | None = None  # that of the last link, while it is on the bench
+        self._tried: list[Setup | None] = []  # those of the links that were followed
         self._link: dom.Element = None
 
     def on_click(self, event: Any) -> None:
@@ -28,19 +28,20 @@ class LessonLinks(Widget):
         changes, _ = spelled_in(view.route, link.getAttribute("href"))
         values = view.changed(changes, from_link=True)
         if view.route.setups["main"](values) != bench.setup:
-            own = view.bookmark if self._linked and view.bookmark else view.capture()
+            own = view.capture() if self._banner.hidden else view.bookmark
             # An entry of its own, so that the browser's Back returns to the text and the run.
             dom.window.history.pushState(None, "", dom.window.location.hash)
             view.adopt(values, "Tried the experiment from the text")
-            view.bookmark, self._linked, self._link = own, bench.setup, link
-            self._banner.hidden = False
+            view.bookmark, self._link, self._banner.hidden = own, link, False
+            self._tried.append(bench.setup)
         view.train(bench)
         bench.root.scrollIntoView()
         self._train.focus()
 
     def settings_changed(self) -> None:
-        if self._linked and self._linked != self.view.bench.setup:
-            self._linked, self._banner.hidden = None, True
+        # The banner goes with its experiment. Only Undo and Redo bring it back without a link.
+        if self.view.history.is_restoring or not self._banner.hidden:
+            self._banner.hidden = self.view.bench.setup not in self._tried
 
     @action("return")
     def return_to_own(self) -> None:
@@ -50,5 +51,5 @@ class LessonLinks(Widget):
 
     @action("read")
     def read_on(self) -> None:
-        self._link.scrollIntoView(dom.js_value({"block": "center"}))
+        dom.scroll_to(self._link, "center")
         self._link.focus()

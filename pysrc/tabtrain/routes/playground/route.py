@@ -89,6 +89,7 @@ ROUTE = Route(
     ),
     setups={"main": setup},
     presets={"data": _PRESETS},
+    tools=("brush", "tested", "crisp"),
     facts={
         "when": {
             task: "|".join(name for name in TASKS if TASKS[name] == task) for task in TASKS.values()

@@ -43,7 +43,7 @@ class Log:
     def reveal(self) -> None:
         """On a phone, the output is below the editor and may be out of sight."""
         if self.node.getBoundingClientRect().top > dom.window.innerHeight - _NEAR_THE_END:
-            self.node.scrollIntoView(dom.js_value({"block": "nearest"}))
+            dom.scroll_to(self.node)
 
     def add(self, report: Output | Gap | Chart) -> None:
         if isinstance(report, Chart):

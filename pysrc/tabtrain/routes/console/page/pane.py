@@ -6,7 +6,6 @@ from collections.abc import Callable
 from tabtrain.errors import TabtrainError
 from tabtrain.page import dom, notices
 from tabtrain.page.address_bar import replace_address
-from tabtrain.page.signal import Signal
 from tabtrain.page.storage import Stored
 from tabtrain.routes.console.messages import LIBRARIES
 from tabtrain.routes.console.page.drafts import (
@@ -30,8 +29,10 @@ _UNSAVED = "The browser refused to store your draft. Copy it before you close or
 
 
 class EditorPane:
-    def __init__(self, root: dom.Element, run: Callable[[], None]) -> None:
-        self.changed = Signal[bool]()  # with whether other code took the place of the last
+    def __init__(
+        self, root: dom.Element, run: Callable[[], None], changed: Callable[[bool], None]
+    ) -> None:
+        self._changed = changed  # it is told whether other code took the place of the last
         shown = Stored("sessionStorage", "console-shown")  # each tab has its own
         self.store = DraftStore(Stored("localStorage", "console-drafts"), shown)
         self.menu = root.querySelector("select")
@@ -77,14 +78,14 @@ class EditorPane:
 
     def _show(self) -> None:
         self._editor.show(self.store.code)
-        self.changed.emit(True)
+        self._changed(True)
         self._describe()
         if self.store.origin != LINK:
             self._drop_link()
 
     def _edited(self, code: str) -> None:
         self.store.edit(code)
-        self.changed.emit(False)
+        self._changed(False)
         notices.show_state(self._problem, "" if self.store.saved else _UNSAVED)
         self._describe()
         self._drop_link()

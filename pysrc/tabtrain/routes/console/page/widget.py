@@ -1,8 +1,6 @@
 """The console: it runs what the editor holds, and shows what comes back."""
 
-import asyncio
 import time
-from collections.abc import Coroutine
 from typing import Any
 
 from tabtrain.page import dom, notices
@@ -31,19 +29,13 @@ class Console(Widget):
         self._caption = root.querySelector(".output-caption")
         self._state = "idle"
         self._code_run: str | None = None  # which made the output
-        self._tasks: set[asyncio.Future[None]] = set()
         self._folder = Folder(root.querySelector(".folder"), self._file_added)
         self._kernel = Kernel(self._folder, self._receive, self._started, self._died)
         self._used_at = time.monotonic()
         dom.window.setInterval(dom.callback(self._close_if_idle), _IDLE_CHECK * 1000)
         self._log = Log(root)
-        self._pane = EditorPane(root, self.run)
-        self._pane.changed.connect(self._code_changed)
-        self._spawn(self._pane.load())
-
-    def _spawn(self, work: Coroutine[Any, Any, None]) -> None:
-        self._tasks.add(task := asyncio.ensure_future(work))
-        task.add_done_callback(self._tasks.discard)
+        self._pane = EditorPane(root, self.run, self._code_changed)
+        dom.spawn(self._pane.load())
 
     def settings_changed(self) -> None:
         if handoff := take_handoff(CodeHandoff):
@@ -60,9 +52,9 @@ class Console(Widget):
         self._folder.draw()
         (notices.show_progress if running else notices.show_state)(self._status, status)
         self._label_output()
-        # Not `disabled`, which would throw the keyboard's focus away.
-        self._buttons["run"].ariaDisabled = self._log.node.ariaBusy = str(running).lower()
-        self._buttons["stop"].ariaDisabled = str(not self._can_stop).lower()
+        self._log.node.ariaBusy = str(running).lower()
+        dom.set_disabled(self._buttons["run"], running)
+        dom.set_disabled(self._buttons["stop"], not self._can_stop)
         if self._root.isConnected:
             dom.html.dataset.run = state
 
@@ -123,11 +115,11 @@ class Console(Widget):
         if event.target == self._pane.menu:
             self._pane.choose()
         elif event.target.matches("input[type=file]"):
-            self._spawn(self._folder.add(list(event.target.files)))
+            dom.spawn(self._folder.add(list(event.target.files)))
             event.target.value = ""
 
     def on_drop(self, event: Any) -> None:
-        self._spawn(self._folder.add(list(event.dataTransfer.files)))
+        dom.spawn(self._folder.add(list(event.dataTransfer.files)))
 
     def on_pointerdown(self, event: Any) -> None:
         if event.target.matches(".editor"):

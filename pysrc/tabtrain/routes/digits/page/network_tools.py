@@ -1,6 +1,5 @@
 """The buttons that teach the network a digit or download it, and which of its layers show."""
 
-import asyncio
 from contextlib import suppress
 
 from tabtrain.errors import TabtrainError
@@ -20,7 +19,7 @@ class NetworkTools(Widget):
 
     @action("download")
     def download(self, button: dom.Element) -> None:
-        self._downloading = asyncio.ensure_future(self._download(button.value))
+        dom.spawn(self._download(button.value))
 
     async def _download(self, to: str) -> None:
         with suppress(TabtrainError):  # the bench shows it, beside the buttons

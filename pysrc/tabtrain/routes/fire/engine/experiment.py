@@ -6,7 +6,7 @@ from typing import Any, Literal
 import numpy as np
 
 import tabtrain as tt
-from tabtrain.engine.experiment import Experiment, panel, tracked
+from tabtrain.engine.experiment import Experiment, panel
 from tabtrain.protocol.messages import RunState
 from tabtrain.protocol.panels import Grid, Prose
 from tabtrain.routes.fire.messages import WEATHER, PaperSetup
@@ -38,10 +38,10 @@ class PaperCheck(Experiment[PaperSetup]):
     def __init__(self, setup: PaperSetup, memory: dict[str, Any]) -> None:
         super().__init__(setup, memory)
         self._results: dict[str, Sequence[Metrics]] = {}
-        self._stage, self._fraction = "", 0.0
+        self._stage = ""
 
     def steps(self) -> Iterator[bool]:
-        return tracked(self._cross_validate(), self._set_fraction)
+        return self.with_progress(self._cross_validate())
 
     @staged
     def _cross_validate(self) -> Steps[None]:
@@ -61,16 +61,10 @@ class PaperCheck(Experiment[PaperSetup]):
             self._stage = _ROWS[name][0]
             self._results[name] = (yield from stage(self._stage, share, steps)).runs
 
-    def _set_fraction(self, fraction: float) -> None:
-        self._fraction = fraction
-
     def _means(self, name: str) -> tuple[float, float]:
         """The MAE and the RMSE, over the runs."""
         mae, rmse = np.mean([(run.mae or 0, run.rmse or 0) for run in self._results[name]], axis=0)
         return mae, rmse
-
-    def progress(self) -> float:
-        return self._fraction
 
     def status(self, state: RunState) -> str:
         fits = f"{self.setup.runs} runs of {self.setup.folds}-fold cross-validation"

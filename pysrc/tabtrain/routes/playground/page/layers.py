@@ -49,9 +49,8 @@ class LayerEditor(Widget):
             column.hidden = index >= len(layers)
             if index < len(layers):
                 dom.set_text(column.querySelector("span"), counted(layers[index], "unit"))
-        # Not disabled outright, which would drop the keyboard's focus.
         for button in self._buttons:
-            button.setAttribute("aria-disabled", str(self._resized(button) == layers).lower())
+            dom.set_disabled(button, self._resized(button) == layers)
 
     def decorate(self, name: str, panel: Panel | None) -> Panel | None:
         if name == "network" and isinstance(panel, Chart) and (width := self._canvas.clientWidth):
