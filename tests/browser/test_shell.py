@@ -117,6 +117,56 @@ def test_undo_goes_back_through_several_runs_and_redo_returns(tab):
     assert tab.value("epoch") == 1
 
 
+def test_undoing_a_dab_keeps_the_brush_and_the_network(tab):
+    tab.open("#/playground?data=paint&epochs=5&pace=max")
+    for x, brush in ((0.2, "B"), (0.5, "C"), (0.8, "D")):
+        tab.click_at(x, 0.5, "#plane-canvas")
+        tab.page.get_by_label(brush, exact=True).check()
+    tab.press("Add a layer")
+    step_back(tab)  # to a run that was never trained, and so was not kept
+    tab.train()
+    step_back(tab)
+    assert (address(tab).count(";"), tab.value("epoch")) == (1, 5)
+    expect(tab.page.get_by_label("D", exact=True)).to_be_checked()
+
+
+def test_the_way_back_from_the_text_outlasts_undo_and_redo(tab):
+    tab.open("#/neuron?epochs=9&pace=max").train()
+    tab.page.get_by_role("link", name="1,000 epochs").click()
+    for button, is_from_text in (("Undo", False), ("Redo", True), ("Back to mine", False)):
+        step_back(tab, button)
+        assert tab.page.locator(".from-text").is_visible() == is_from_text
+    step_back(tab)
+    step_back(tab, "Back to mine")
+    assert tab.value("epoch") == 9
+
+
+def test_toasts_do_not_repeat_what_a_visitor_knows(new_tab):
+    tab = new_tab(viewport={"width": 1280, "height": 300}).open("#/?points=0.2,0.2;0.8,0.5")
+    tab.unfold()
+    tab.press("New random line")
+    next_frames(tab)
+    assert toasts(tab) == ["Changed “Seed”. Undo takes that back."]
+    tab.page.get_by_text("Show the code").evaluate("(end) => end.scrollIntoView()")
+    tab.page.get_by_role("button", name="New random line").dispatch_event("click")
+    tab.wait(run="done")
+    next_frames(tab)
+    assert toasts(tab) == []
+
+
+def test_a_slider_stays_under_the_pointer_while_its_problem_goes(tab):
+    tab.open("#/descent").type("Learning rate", "9")
+    start, end = (tab.spot(x, 0.5, "input[type=range]") for x in (0.3, 0.99))
+    tab.page.mouse.move(*start)
+    tab.page.mouse.down()
+    tab.page.mouse.move(*end, steps=5)
+    assert tab.spot(0.99, 0.5, "input[type=range]") == pytest.approx(end, abs=0.1)
+    tab.page.mouse.up()
+    assert address(tab) == "#/descent?rate=1"
+    step_back(tab)
+    assert address(tab) == "#/descent"
+
+
 def test_a_link_does_not_cost_the_painting(tab):
     tab.open("#/playground?data=paint").click_at(0.5, 0.5, "#plane-canvas")
     painted = address(tab)

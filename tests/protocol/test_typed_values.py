@@ -62,5 +62,5 @@ def test_a_bad_table_is_refused(text):
 
 @pytest.mark.parametrize(("text", "line"), [("x=0 y=7\n1 2", 1), ("x1 y1\n1 2\n\n3 four", 4)])
 def test_a_bad_line_is_named_and_never_taken_for_a_heading(text, line):
-    with pytest.raises(TabtrainError, match=f"^Line {line}: "):
+    with pytest.raises(TabtrainError, match=f"^Line {line} must hold an x and a y"):
         TABLE.parse(text)

@@ -36,8 +36,8 @@ BASELINE_LABELS = {
     "linear": "Linear regression",
 }
 _READOUTS: dict[str, Readout] = {"loss": "loss", "val_loss": "val-loss", "accuracy": "accuracy"}
-_MOST_DOTS = 1500
-_MOST_CHANCES = 12
+_MOST_DOTS = 1500  # in a scatter chart
+_MOST_CLASSES = 12  # in a table of probabilities
 _HEAVY_TAIL = 50  # times the median, past which the largest value calls for a log scale
 _FIRST_ROWS = 500  # on which the untrained network is scored
 
@@ -136,7 +136,7 @@ class JobExperiment(Experiment[S]):
         return confusion_grid(np.array(self.scores.confusion), self.model.classes)
 
     @panel("chances")
-    def chances_panel(self) -> Grid | None:
+    def probabilities_panel(self) -> Grid | None:
         if not (self.model and self.model.classes and self.prediction):
             return None
         return probabilities_grid(self.model, self.prediction)
@@ -209,7 +209,7 @@ def baselines_grid(scores: Scores, unit: str = "") -> Grid:
 def probabilities_grid(model: Model, prediction: Predictions) -> Grid:
     """The first row's probabilities. Of very many classes, only the likeliest."""
     probs = prediction.class_probabilities()[0]
-    shown = sorted(np.argsort(-probs, kind="stable")[:_MOST_CHANCES].tolist())
+    shown = sorted(np.argsort(-probs, kind="stable")[:_MOST_CLASSES].tolist())
     rows = [(model.classes[at], f"{probs[at]:.1%}") for at in shown]
     likeliest = shown.index(int(prediction.values[0]))
     shades = [[float(probs[at])] for at in shown]

@@ -3,16 +3,14 @@
 from collections.abc import Iterable, Mapping
 
 PRINT_ACCURACY = "print(f'accuracy {(model.predict(x_test).argmax(axis=1) == y_test).mean():.1%}')"
-_OPTIMIZERS = {
-    "sgd": "tt.SGD(learning_rate={})",
-    "momentum": "tt.SGD(learning_rate={}, momentum=0.9)",
-    "rmsprop": "tt.RMSprop(learning_rate={})",
-    "adam": "tt.Adam(learning_rate={})",
-}
+_OPTIMIZERS = {"sgd": "SGD", "momentum": "SGD", "rmsprop": "RMSprop", "adam": "Adam"}
 
 
-def optimizer_source(name: str, rate: float) -> str:
-    return _OPTIMIZERS[name].format(rate)
+def optimizer_source(name: str, rate: float | str, weight_decay: float = 0.0) -> str:
+    """The rate is a number, or the name of a variable."""
+    momentum = ", momentum=0.9" if name == "momentum" else ""
+    decay = f", weight_decay={weight_decay}" if weight_decay else ""
+    return f"tt.{_OPTIMIZERS[name]}(learning_rate={rate}{momentum}{decay})"
 
 
 def call_source(opening: str, options: Mapping[str, object]) -> list[str]:

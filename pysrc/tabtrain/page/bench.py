@@ -190,7 +190,9 @@ class Bench:
         self.problems = snapshot.problems
         for topic, node in self._problem_nodes.items():
             notices.show_state(node, self.problems.get(topic, ""))
-        show_status = notices.show_state if snapshot.state == "done" else notices.show_progress
+        # Only the end of a run that someone asked for is worth a toast.
+        is_news = snapshot.state == "done" != self.state and not self._route.always_training
+        show_status = notices.show_state if is_news else notices.show_progress
         if (status := "" if "" in self.problems else snapshot.status) != self._status.textContent:
             show_status(self._status, status)
         if self._progress:

@@ -36,7 +36,7 @@ class History:
     ) -> None:
         """Call it just before a change, or afterwards with the state from `before`.
 
-        A `quiet` change loses nothing, so the user is not told of the way back.
+        Unless it is `quiet`, the user is told of the way back.
         """
         if not self.is_restoring:
             entry = Entry(label, subject, subject.capture() if before is _NOW else before)

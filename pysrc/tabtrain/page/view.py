@@ -24,7 +24,7 @@ class Checkpoint(NamedTuple):
     """A lesson's state, as its history keeps it."""
 
     values: Values
-    runs: dict[str, int]  # by bench
+    runs: dict[Bench, int]
 
 
 def _navigation_link(route: str) -> dom.Element:
@@ -47,7 +47,7 @@ class View:
         self.unlinked: set[str] = set()  # settings whose values the address leaves out
         self.history = History()
         self.bookmark: Checkpoint | None = None  # a link to its settings brings its runs back too
-        self._is_mid_drag = False
+        self._is_mid_drag = self._has_offered_undo = False
         self.benches = {
             name: Bench(route, name, node, send, self._decorate, self._publish_state)
             for name, node in dom.by_attribute(root, "data-bench").items()
@@ -83,7 +83,8 @@ class View:
         for field in edited:
             values = self.route.changed(values, self._controls.read(field))
         as_typed = self._controls.refused() if edited else ()
-        self.adopt(values, "Opened a link", as_typed, in_bar=bool(edited))
+        self._apply_link(values, "Opened a link", as_typed)
+        self._write_address(in_bar=bool(edited))
         self._publish_state()
         for bench in self.benches.values():
             bench.ask_for_more()
@@ -97,47 +98,52 @@ class View:
             changes = widget.amend(changes, from_link)
         return self.route.changed(self.values, changes)
 
-    def adopt(
-        self, values: Values, label: str, as_typed: Collection[str] = (), in_bar: bool = True
+    def adopt(self, values: Values, label: str) -> None:
+        """Take all the settings at once, as from a link. The caller shows the way back."""
+        self._apply_link(values, label, quiet=True)
+        self._write_address()
+
+    def _apply_link(
+        self, values: Values, label: str, as_typed: Collection[str] = (), quiet: bool = False
     ) -> None:
-        """Take all the settings at once, from a link. It gives the run that it spells, even where
-        an edit would carry the present one on."""
-        self._record(label, values, from_link=True)
+        """A link gives the run that it spells, even where an edit would carry on."""
         runs = dict.fromkeys(self._new_setups(values), 0)
         if self.bookmark and self.bookmark.values == values != self.values:
-            runs = self.bookmark.runs
+            runs, quiet = self.bookmark.runs, True
+        if runs and self.values and self.route.is_lesson:
+            self.history.record(label, self, quiet=quiet)
         self._apply(values, runs, as_typed)
-        self._write_address(in_bar)
 
     def change(self, changes: Values, final: bool = True, label: str = "") -> None:
         """Change some settings. A drag is one change, which reaches the address once `final`."""
         values = self.changed(changes)
-        if not self._is_mid_drag and changes:
-            label = label or f"Changed “{self.route.setting(next(iter(changes))).label}”"
-            self._is_mid_drag = self._record(label, values)
+        if changes and not self._is_mid_drag and (setups := self._new_setups(values)):
+            self._is_mid_drag = True
+            self._record(
+                label or f"Changed “{self.route.setting(next(iter(changes))).label}”",
+                ends_a_run=any(
+                    bench.has_trained and not setup.continues(bench.setup)
+                    for bench, setup in setups.items()
+                ),
+            )
         self._is_mid_drag &= not final
         self._apply(values, {}, as_typed=self._controls.refused().keys() - changes.keys())
         if final:
             self._write_address()
 
-    def _new_setups(self, values: Values) -> dict[str, Setup]:
-        """By bench, those that these settings would change."""
-        setups = {name: self.route.setups[name](values) for name in self.benches}
-        return {name: setup for name, setup in setups.items() if setup != self.benches[name].setup}
+    def _new_setups(self, values: Values) -> dict[Bench, Setup]:
+        """Those that these settings would change."""
+        setups = {bench: self.route.setups[name](values) for name, bench in self.benches.items()}
+        return {bench: setup for bench, setup in setups.items() if setup != bench.setup}
 
-    def _record(self, label: str, values: Values, from_link: bool = False) -> bool:
-        """Add an entry to a lesson's history, if these settings would change any result."""
-        if not (self.route.is_lesson and self.values and (setups := self._new_setups(values))):
-            return False
-        ends_a_run = any(
-            self.benches[name].has_trained and not setup.continues(self.benches[name].setup)
-            for name, setup in setups.items()
-        )
-        self.history.record(label, self, quiet=not (ends_a_run or from_link))
-        return True
+    def _record(self, label: str, ends_a_run: bool) -> None:
+        """Ending runs is what one does in a lesson, so Undo is pointed out only for the first."""
+        if self.route.is_lesson:
+            self.history.record(label, self, quiet=self._has_offered_undo or not ends_a_run)
+            self._has_offered_undo |= ends_a_run
 
     def capture(self) -> Checkpoint:
-        return Checkpoint(self.values, {name: bench.run for name, bench in self.benches.items()})
+        return Checkpoint(self.values, {bench: bench.run for bench in self.benches.values()})
 
     def restore(self, checkpoint: Checkpoint) -> None:
         self._is_mid_drag = False
@@ -161,14 +167,16 @@ class View:
             dom.document.getElementById("unknown-route").hidden = True
             replace_address(address)
 
-    def _apply(self, values: Values, runs: dict[str, int], as_typed: Collection[str] = ()) -> None:
+    def _apply(
+        self, values: Values, runs: dict[Bench, int], as_typed: Collection[str] = ()
+    ) -> None:
         """`runs` gives some benches a run, or 0 for a new one. Controls `as_typed` are kept."""
         before, self.values = self.values, values
         self._controls.show(values, before, as_typed)
         for name, bench in self.benches.items():
             setup = self.route.setups[name](values)
-            if not bench.setup or runs.get(name, bench.run) != bench.run:
-                self._open(bench, setup, runs.get(name, 0))
+            if not bench.setup or runs.get(bench, bench.run) != bench.run:
+                self._open(bench, setup, runs.get(bench, 0))
             elif setup != bench.setup:
                 self._open(bench, setup, bench.run if setup.continues(bench.setup) else 0)
             elif bench.state == "running" and values.get("pace") != before.get("pace"):
@@ -193,8 +201,8 @@ class View:
     def restart(self, bench: Bench) -> None:
         """Set the bench up afresh, with the present settings."""
         assert bench.setup
-        if self.route.is_lesson and bench.has_trained:
-            self.history.record("Started the run again", self)
+        if bench.has_trained:
+            self._record("Started the run again", ends_a_run=True)
         self._open(bench, bench.setup)
 
     def train(self, bench: Bench, one_step: bool = False) -> None:

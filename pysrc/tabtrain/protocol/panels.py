@@ -159,7 +159,7 @@ class Form:
 
 
 class Custom:
-    """A panel that a lesson's widget shows, in place of the kit."""
+    """A panel that a route's own widget shows, in place of the kit."""
 
 
 Panel = Chart | Grid | Prose | Code | Form | Custom

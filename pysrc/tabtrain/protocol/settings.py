@@ -186,11 +186,12 @@ class TypedPoints(Points):
     """Pairs typed or pasted one to a line, under a heading or not."""
 
     control = "textarea"
+    _PAIR = "an x and a y between −1,000,000 and 1,000,000"
 
     def __init__(self, name: str, label: str, default: Sequence[tuple[float, float]]) -> None:
         super().__init__(name, label, [(-1e6, 1e6)] * 2, most=200)
         self.default = tuple(default)
-        self.expects = "1 to 200 lines that each hold an x and a y between −1,000,000 and 1,000,000"
+        self.expects = f"1 to 200 lines that each hold {self._PAIR}"
 
     def parse(self, text: str) -> tuple[tuple[float, ...], ...]:
         unquoted = text.replace('","', ";").replace('"', "")
@@ -207,8 +208,9 @@ class TypedPoints(Points):
         separator = r"\s*[;\t]\s*|\s*,\s+|\s+,?" if re.search(r"[;\s]", line) else ","
         try:
             return self._point(re.split(separator, line))
-        except TabtrainError as error:
-            raise TabtrainError(f"Line {number}: {error}") from None
+        except TabtrainError:
+            problem = f"Line {number} must hold {self._PAIR}, not “{clipped(line, 31)}”."
+            raise TabtrainError(problem) from None
 
     def spell(self, value: Sequence[Sequence[float]]) -> str:
         return "\n".join(" ".join(map(spell_number, point)) for point in value)

@@ -13,6 +13,7 @@ _SCRATCH = dom.element("canvas").getContext("2d")
 
 @cache
 def _token(name: str, dark: bool) -> str:
+    """A CSS custom property. `dark` only keeps the two themes apart in the cache."""
     return str(dom.window.getComputedStyle(dom.html).getPropertyValue(f"--{name}")).strip()
 
 

@@ -14,7 +14,7 @@ from tabtrain.protocol.panels import SYMBOLS, Axis, Bars, Chart, Grid, Line, Mar
 from tabtrain.protocol.settings import OPTIMIZERS
 from tabtrain.words import counted
 
-Path = Sequence[tuple[float, float]]
+Path = Sequence[tuple[float, float]]  # the slope and intercept, update by update
 
 
 def equation(slope: float, intercept: float) -> str:
@@ -68,6 +68,7 @@ def _surface(data: LineData) -> tuple[Axis, Axis, Raster]:
     excess = (
         slopes**2 * np.mean(data.x**2) + 2 * slopes * intercepts * data.x.mean() + intercepts**2
     )
+    # Ten filled contours, on a log scale, so that they crowd round the valley's floor.
     height = np.log1p(excess / excess.max() * 3000)
     bands = np.floor(height / height.max() * 10) / 10
     return m, b, raster(0, bands, ["high-loss"], (m.low, b.low, m.high, b.high))

@@ -46,9 +46,7 @@ def digits_model(setup: DigitsSetup) -> tt.Sequential:
 
 def digits_script(setup: DigitsSetup, was_taught: bool) -> str:
     rate = rate_schedule(setup)
-    optimizer = optimizer_source(setup.optimizer, setup.rate).replace(f"={setup.rate}", "=rate", 1)
-    if setup.filters:
-        optimizer = f"{optimizer.removesuffix(')')}, weight_decay={_WEIGHT_DECAY})"
+    optimizer = optimizer_source(setup.optimizer, "rate", _WEIGHT_DECAY if setup.filters else 0.0)
     schedule = f"decay_steps={rate.decay_steps}, warmup_steps={rate.warmup_steps}"
     lines = [
         "import tabtrain as tt",

@@ -1,7 +1,21 @@
-"""The route's widgets, in the order in which they get events."""
+"""The home page's widgets."""
 
+from tabtrain.page import dom
+from tabtrain.page.widget import Widget
 from tabtrain.page.widgets.points import PointEditor
 from tabtrain.page.widgets.reseed import Reseeder
-from tabtrain.routes.home.page.early_points import EarlyPoints
+
+
+class EarlyPoints(Widget):
+    """Lets Undo take back the points that boot.js added while Python was loading."""
+
+    def settings_changed(self) -> None:
+        view, boot = self.view, dom.window.tabtrain
+        for count in range(boot.earlyPoints, 0, -1):
+            values = view.values | {"points": view.values["points"][:-count]}
+            before = view.capture()._replace(values=values)
+            view.history.record("Added a point", view, before=before, quiet=True)
+        boot.earlyPoints = 0
+
 
 WIDGETS = (PointEditor, Reseeder, EarlyPoints)

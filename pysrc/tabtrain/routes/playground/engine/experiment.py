@@ -160,7 +160,7 @@ class Playground(Experiment[PlaygroundSetup]):
         return min(len(self._history) / self._last_epoch, 1)
 
     def status(self, state: RunState) -> str:
-        self._frame = self._frame + 1 if state == "running" else 0
+        self._frame = self._frame + 1 if state == "running" else 0  # once a snapshot
         if not self._train:
             return "There is nothing to learn yet. Click or drag on the picture to add points."
         epoch = len(self._history)
