@@ -95,7 +95,12 @@ def test_a_failure_is_one_line(run, arguments, status, cause):
 
 @pytest.mark.parametrize(
     ("arguments", "needed", "spared"),
-    [(["--help"], "argparse", "numpy"), (["inspect", DATA / "iris.csv"], "numpy", "core.training")],
+    [
+        (["--help"], "argparse", "numpy"),
+        (["train", "--help"], "argparse", "numpy"),
+        (["serve", "--help"], "argparse", "builder"),
+        (["inspect", DATA / "iris.csv"], "numpy", "tabtrain.core"),
+    ],
 )
 def test_commands_import_only_what_they_need(arguments, needed, spared):
     command = [sys.executable, "-X", "importtime", "-m", "tabtrain", *arguments]

@@ -1,7 +1,7 @@
 """Where a command writes. It replaces only a file that it could have written, unless forced."""
 
 import sys
-from argparse import ArgumentParser, Namespace
+from argparse import Namespace
 from collections.abc import Generator, Sequence
 from contextlib import closing
 from pathlib import Path
@@ -14,11 +14,6 @@ from tabtrain.tables.writing.replacing import with_header
 from tabtrain.tables.writing.saving import check_suffix, file_chunks
 from tabtrain.tables.writing.separated import Dialect, separated_chunks
 from tabtrain.tables.writing.sheet import Chunks, Sheet
-
-
-def add_output(parser: ArgumentParser, metavar: str, about: str, *, required: bool = False) -> None:
-    parser.add_argument("--out", required=required, metavar=metavar, help=about)
-    parser.add_argument("--force", action="store_true", help="replace whatever file is there")
 
 
 def check_output(arguments: Namespace, written: FileType, *inputs: str) -> None:
@@ -38,10 +33,6 @@ def spare_inputs(out: PathLike, *inputs: str) -> None:
     path = Path(out)
     if path.is_file() and any(Path(each).is_file() and path.samefile(each) for each in inputs):
         raise TabtrainError(f"Writing {str(out)!r} would replace an input. Choose another path.")
-
-
-def add_sheet_output(parser: ArgumentParser) -> None:
-    add_output(parser, "FILE", "write a CSV file, or a workbook if the name ends in .xlsx")
 
 
 def check_sheet_output(arguments: Namespace, written: FileType, *inputs: str) -> None:

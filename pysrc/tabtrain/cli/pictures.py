@@ -1,12 +1,12 @@
 """What train and predict do with a folder of pictures."""
 
-import json
 from argparse import Namespace
 
 from tabtrain.cli.output import check_header, write_sheet
 from tabtrain.cli.terminal import (
     confusion_table,
     notes_as_json,
+    print_json,
     print_notes,
     print_report,
     with_progress,
@@ -40,7 +40,7 @@ def train_pictures(arguments: Namespace) -> None:
     model.save(arguments.out, force=arguments.force)
     print_notes([*model.notes, f"Saved {arguments.out}."])
     if arguments.json:
-        print(json.dumps(_summary(model), indent=2))
+        print_json(_summary(model))
         return
     tables = [confusion_table(model.classes, model.scores.confusion)] if model.scores else []
     print_report(model.headline, tables)

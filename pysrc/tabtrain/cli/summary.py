@@ -5,7 +5,7 @@ from typing import Any
 
 from tabtrain.cli.terminal import confusion_table, notes_as_json
 from tabtrain.modelfile.records import to_record
-from tabtrain.tables.evaluation.scores import Metrics, Scores
+from tabtrain.tables.evaluation.scores import Scores
 from tabtrain.tables.evaluation.tradeoff import Tradeoff
 from tabtrain.tables.inspection.coefficients import is_linear, term_intervals
 from tabtrain.tables.job import Job
@@ -98,18 +98,14 @@ def calibration_table(model: Model) -> Rows:
     return [["rows", "the model said", f"were {model.classes[model.positive]}"], *rows]
 
 
-def figures(values: Sequence[float | None], digits: int = 4) -> list[str]:
+def _figures(values: Sequence[float | None], digits: int = 4) -> list[str]:
     return ["" if each is None else f"{each:.{digits}g}" for each in values]
 
 
-def metric_names(metrics: Metrics) -> list[str]:
-    return [name for name, value in vars(metrics).items() if value is not None]
-
-
 def score_tables(scores: Scores, classes: Sequence[str]) -> Iterator[Rows]:
-    names = metric_names(scores.model)
+    names = [name for name, value in vars(scores.model).items() if value is not None]
     compared = {"this model": scores.model, **scores.baselines}
-    rows = [[key, *figures([getattr(each, n) for n in names])] for key, each in compared.items()]
+    rows = [[key, *_figures([getattr(each, n) for n in names])] for key, each in compared.items()]
     yield [["on the test rows", *names], *rows]
     if 0 < len(classes) <= _MOST_CLASSES:
         yield confusion_table(classes, scores.confusion)
@@ -118,7 +114,7 @@ def score_tables(scores: Scores, classes: Sequence[str]) -> Iterator[Rows]:
 def _importance_table(model: Model) -> Rows:
     heading = f"rise in {'log_loss' if model.classes else 'rmse'} when shuffled"
     rows = [
-        [each.name, *figures([each.increase]), " to ".join(figures([each.low, each.high], 3))]
+        [each.name, *_figures([each.increase]), " to ".join(_figures([each.low, each.high], 3))]
         for each in model.importances[:10]
     ]
     return [["column", heading, "95% interval"], *rows]
@@ -134,9 +130,9 @@ def _coefficient_table(model: Model) -> Rows:
     for name, value, interval in zip(names, values, intervals, strict=True):
         for label in model.classes if several else [""]:
             ends = interval[label] if several and interval else interval
-            number = figures([value[label] if several else value], 10)
+            number = _figures([value[label] if several else value], 10)
             labels = [label] if several else []
-            rows.append([name, *labels, *number, " to ".join(figures(ends or ()))])
+            rows.append([name, *labels, *number, " to ".join(_figures(ends or ()))])
     return rows
 
 

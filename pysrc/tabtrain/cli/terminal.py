@@ -1,5 +1,6 @@
 """What commands show: results on standard output, and all else on standard error."""
 
+import json
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -21,6 +22,10 @@ def spelled(message: str | Exception) -> str:
 def notes_as_json(notes: Sequence[str]) -> dict[str, object]:
     assumptions = [each.as_json(Option.as_flag) for each in assumptions_in(notes)]
     return {"notes": [*map(spelled, notes)], "assumptions": assumptions}
+
+
+def print_json(results: object) -> None:
+    print(json.dumps(results, indent=2))
 
 
 def print_notes(notes: Iterable[str]) -> None:

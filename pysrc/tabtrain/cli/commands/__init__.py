@@ -1,4 +1,1 @@
-"""One module for each command, with PURPOSE, add_arguments(parser) and run(arguments).
-
-A command imports its work inside `run`, so that --help and the other commands do not load it.
-"""
+"""A module for each command, with run(arguments). Only the one that runs is imported."""

@@ -1,31 +1,22 @@
-from argparse import ArgumentParser, Namespace
+from argparse import Namespace
 from dataclasses import replace
 from itertools import chain
 
 from tabtrain.assumptions import assumptions_in
-from tabtrain.cli.reading import add_file, read_options, read_table
+from tabtrain.cli.arguments import given_fields
+from tabtrain.cli.reading import read_table
 from tabtrain.cli.terminal import print_columns, print_notes, with_progress
-from tabtrain.cli.training import add_training, read_recipe
 from tabtrain.tables.deciding.comparing import USUAL_MODELS, compare_steps
-
-
-def add_arguments(parser: ArgumentParser) -> None:
-    add_file(parser)
-    add_training(parser)
-    add = parser.add_argument
-    add("--against", action="append", default=[], metavar="MODEL", help="another kind of model")
-    add(
-        "--without", action="append", default=[], metavar="COLUMN", help="a run without this column"
-    )
+from tabtrain.tables.recipe import Recipe
 
 
 def run(arguments: Namespace) -> None:
-    recipe = read_recipe(arguments)
+    recipe = Recipe(**given_fields(Recipe, arguments))
     others = arguments.against or (() if arguments.without else USUAL_MODELS)
     recipes = {name: replace(recipe, model=name) for name in (arguments.model, *others)}
     for column in arguments.without:
         recipes[f"without {column}"] = replace(recipe, drop=[*recipe.drop, column])
-    table = read_table(arguments.file, read_options(arguments))
+    table = read_table(arguments)
     recipes = {name: each.spelled_as(table.names) for name, each in recipes.items()}
     comparison = with_progress("Training", compare_steps(table, recipes))
     first = comparison.standings[arguments.model].model

@@ -1,25 +1,24 @@
-import json
-from argparse import ArgumentParser, Namespace
+from argparse import Namespace
 
 from tabtrain.assumptions import without_questions
-from tabtrain.cli.reading import add_file, read_options, read_table
+from tabtrain.cli.reading import read_options, read_table
 from tabtrain.cli.summary import score_tables
-from tabtrain.cli.terminal import notes_as_json, print_notes, print_report, with_progress
+from tabtrain.cli.terminal import (
+    notes_as_json,
+    print_json,
+    print_notes,
+    print_report,
+    with_progress,
+)
 from tabtrain.modelfile.envelope import from_path
 from tabtrain.modelfile.records import to_record
 from tabtrain.tables.evaluating import evaluate_steps
 from tabtrain.words import printable
 
 
-def add_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("model", metavar="MODEL")
-    add_file(parser)
-    parser.add_argument("--json", action="store_true", help="print the results as JSON")
-
-
 def run(arguments: Namespace) -> None:
     model = from_path(arguments.model, "table")
-    table = read_table(arguments.file, model.read_options(read_options(arguments), target=True))
+    table = read_table(arguments, model.read_options(read_options(arguments), target=True))
     found = with_progress("Scoring", evaluate_steps(model, table))
     notes = [*without_questions(table.notes), *found.notes]
     print_notes(notes)
@@ -35,7 +34,7 @@ def run(arguments: Namespace) -> None:
             "leak": to_record(model.leak),
             **notes_as_json(notes),
         }
-        print(json.dumps(summary, indent=2))
+        print_json(summary)
         return
     print_report(found.headline, score_tables(found.scores, model.classes))
     if found.shifts:

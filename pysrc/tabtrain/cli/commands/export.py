@@ -1,17 +1,10 @@
 import sys
-from argparse import ArgumentParser, Namespace
+from argparse import Namespace
 from pathlib import Path
 
-from tabtrain.cli.output import add_output, spare_inputs
+from tabtrain.cli.output import spare_inputs
 from tabtrain.modelfile.envelope import from_path
 from tabtrain.modelfile.export_formats import EXPORTS
-
-
-def add_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("model", metavar="MODEL")
-    formats = " ".join(f"{each.name}: {each.about}" for each in EXPORTS.values())
-    parser.add_argument("--to", required=True, choices=EXPORTS, help=formats)
-    add_output(parser, "PATH", "default: a script is printed, and the rest are named after MODEL")
 
 
 def run(arguments: Namespace) -> None:

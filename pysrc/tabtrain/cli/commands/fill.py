@@ -1,23 +1,18 @@
-from argparse import ArgumentParser, Namespace
+from argparse import Namespace
 
-from tabtrain.cli.output import add_sheet_output, check_header, check_sheet_output, write_sheet
-from tabtrain.cli.reading import add_file, read_options, read_table
+from tabtrain.cli.arguments import given_fields
+from tabtrain.cli.output import check_header, check_sheet_output, write_sheet
+from tabtrain.cli.reading import read_table
 from tabtrain.cli.terminal import print_notes, with_progress
-from tabtrain.cli.training import add_training, read_recipe
 from tabtrain.tables.deciding.filled_sheet import FILLED, possible_headers
 from tabtrain.tables.deciding.filling import fill_steps
-
-
-def add_arguments(parser: ArgumentParser) -> None:
-    add_file(parser)
-    add_training(parser)
-    add_sheet_output(parser)
+from tabtrain.tables.recipe import Recipe
 
 
 def run(arguments: Namespace) -> None:
-    recipe = read_recipe(arguments)
+    recipe = Recipe(**given_fields(Recipe, arguments))
     check_sheet_output(arguments, FILLED, arguments.file)
-    table = read_table(arguments.file, read_options(arguments))
+    table = read_table(arguments)
     check_header(arguments, table, *possible_headers(table))
     filling = with_progress("Training", fill_steps(table, recipe))
     write_sheet(arguments, filling.sheet())

@@ -1,27 +1,20 @@
-import json
-from argparse import ArgumentParser, Namespace
+from argparse import Namespace
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 from typing import Any
 
-from tabtrain.cli.reading import add_file, read_options, read_table
-from tabtrain.cli.terminal import notes_as_json, print_columns, print_notes
+from tabtrain.cli.reading import read_table
+from tabtrain.cli.terminal import notes_as_json, print_columns, print_json, print_notes
 from tabtrain.tables.table import describe
-from tabtrain.tables.writing.spelling import spell_duration
 from tabtrain.words import some_of
 
 
-def add_arguments(parser: ArgumentParser) -> None:
-    add_file(parser)
-    parser.add_argument("--json", action="store_true", help="print the summary as JSON")
-
-
 def run(arguments: Namespace) -> None:
-    table = read_table(arguments.file, read_options(arguments))
+    table = read_table(arguments)
     print_notes(table.notes)
     summary: dict[str, Any] = describe(table) | notes_as_json(table.notes)
     if arguments.json:
-        print(json.dumps(summary, indent=2))
+        print_json(summary)
         return
     print(f"{table.rows:,} rows, {len(table.columns):,} columns")
     rows = [[e["name"], e["kind"], f"{e['missing']:,}", _values(e)] for e in summary["columns"]]
@@ -47,8 +40,9 @@ def _values(column: dict[str, Any]) -> str:
     if column["kind"] == "date":
         return f"{column['min']} to {column['max']}"
     if "clock" in column:
-        low, high, mean = (
-            spell_duration(column[key], column["clock"]) for key in ("min", "max", "mean")
-        )
+        from tabtrain.tables.writing.spelling import spell_duration
+
+        values = (column[key] for key in ("min", "max", "mean"))
+        low, high, mean = (spell_duration(each, column["clock"]) for each in values)
         return f"{low} to {high}, mean {mean}"
     return f"{column['min']:.10g} to {column['max']:.10g}, mean {column['mean']:.6g}"

@@ -1,8 +1,8 @@
-from argparse import ArgumentParser, Namespace
+from argparse import Namespace
 
 from tabtrain.assumptions import without_questions
-from tabtrain.cli.output import add_sheet_output, check_header, check_sheet_output, write_sheet
-from tabtrain.cli.reading import add_file, read_options, read_table
+from tabtrain.cli.output import check_header, check_sheet_output, write_sheet
+from tabtrain.cli.reading import read_options, read_table
 from tabtrain.cli.terminal import print_notes, with_progress
 from tabtrain.modelfile.envelope import from_path
 from tabtrain.tables.model import Model
@@ -10,15 +10,6 @@ from tabtrain.tables.predicting.predictor import Predictions
 from tabtrain.tables.predictions_sheet import PREDICTIONS, flag_summary, predictions_sheet
 from tabtrain.tables.table import Table
 from tabtrain.tables.writing.sheet import Sheet
-
-
-def add_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("model", metavar="MODEL")
-    add_file(parser)
-    parser.add_argument("--ranges", action="store_true", help="add the ends of each 90%% range")
-    parser.add_argument("--flags", action="store_true", help="add each row's doubtful inputs")
-    parser.add_argument("--why", action="store_true", help="add each column's contribution")
-    add_sheet_output(parser)
 
 
 def run(arguments: Namespace) -> None:
@@ -29,7 +20,7 @@ def run(arguments: Namespace) -> None:
 
         sort_pictures(arguments, model)
         return
-    table = read_table(arguments.file, model.read_options(read_options(arguments)))
+    table = read_table(arguments, model.read_options(read_options(arguments)))
     if arguments.out is not None:  # one row shows the header
         check_header(arguments, table, _predict(arguments, model, table.take([0]))[1].header)
     found, sheet = _predict(arguments, model, table)
@@ -42,5 +33,7 @@ def _predict(arguments: Namespace, model: Model, table: Table) -> tuple[Predicti
     if arguments.ranges:
         found.ranges()  # says why, if there are none
     why = with_progress("Explaining", model.why_table_steps(table)) if arguments.why else None
-    wanted = {"ranges": arguments.ranges, "flags": arguments.flags, "more": why and why.columns()}
-    return found, predictions_sheet(model.predictor.target, table, found, **wanted)
+    target, more = model.predictor.target, why.columns() if why else None
+    return found, predictions_sheet(
+        target, table, found, ranges=arguments.ranges, flags=arguments.flags, more=more
+    )

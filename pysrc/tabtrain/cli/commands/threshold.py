@@ -1,20 +1,11 @@
-import json
-from argparse import ArgumentParser, Namespace
+from argparse import Namespace
 
-from tabtrain.cli.output import add_output, check_output
+from tabtrain.cli.output import check_output
 from tabtrain.cli.summary import calibration_table, gains_table, tradeoff_summary
-from tabtrain.cli.terminal import print_notes, print_report
-from tabtrain.cli.training import add_threshold
+from tabtrain.cli.terminal import print_json, print_notes, print_report
 from tabtrain.errors import TabtrainError
 from tabtrain.files import MODEL_FILE
 from tabtrain.modelfile.envelope import from_path
-
-
-def add_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("model", metavar="MODEL")
-    add_threshold(parser)
-    add_output(parser, "MODEL", "write the model with its new threshold")
-    parser.add_argument("--json", action="store_true", help="print the results as JSON")
 
 
 def run(arguments: Namespace) -> None:
@@ -33,8 +24,7 @@ def run(arguments: Namespace) -> None:
     if is_chosen:
         print_notes([f"Saved {arguments.out}." if arguments.out else "To keep this, add --out."])
     if arguments.json:
-        print(json.dumps({"headline": model.headline, **tradeoff_summary(model)}, indent=2))
+        print_json({"headline": model.headline, **tradeoff_summary(model)})
         return
-    print_report(
-        model.headline, (gains_table(model), calibration_table(model)) if model.tradeoff else ()
-    )
+    tables = (gains_table(model), calibration_table(model)) if model.tradeoff else ()
+    print_report(model.headline, tables)

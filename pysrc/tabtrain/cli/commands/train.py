@@ -1,21 +1,14 @@
-import json
 import sys
-from argparse import ArgumentParser, Namespace
+from argparse import Namespace
 
-from tabtrain.cli.output import add_output, check_output
-from tabtrain.cli.reading import add_file, read_options, read_table
+from tabtrain.cli.arguments import given_fields
+from tabtrain.cli.output import check_output
+from tabtrain.cli.reading import read_table
 from tabtrain.cli.summary import summarise, summary_tables
-from tabtrain.cli.terminal import print_notes, print_report, with_progress
-from tabtrain.cli.training import add_training, read_recipe
+from tabtrain.cli.terminal import print_json, print_notes, print_report, with_progress
 from tabtrain.files import MODEL_FILE
 from tabtrain.tables.job import Job
-
-
-def add_arguments(parser: ArgumentParser) -> None:
-    add_file(parser)
-    add_training(parser)
-    add_output(parser, "MODEL", "the model file to write", required=True)
-    parser.add_argument("--json", action="store_true", help="print the results as JSON")
+from tabtrain.tables.recipe import Recipe
 
 
 def run(arguments: Namespace) -> None:
@@ -25,8 +18,8 @@ def run(arguments: Namespace) -> None:
 
         train_pictures(arguments)
         return
-    recipe = read_recipe(arguments)
-    job = Job(read_table(arguments.file, read_options(arguments)), recipe)
+    recipe = Recipe(**given_fields(Recipe, arguments))
+    job = Job(read_table(arguments), recipe)
     model = with_progress("Training", job.run())
     model.save(arguments.out, force=arguments.force)
     # The headline holds the warning too, but may be going to a file or a program.
@@ -34,6 +27,6 @@ def run(arguments: Namespace) -> None:
     # Notes wait until the plan has been accepted, so that a mistake gets just its one line.
     print_notes([*job.table.notes, *model.notes, *leak, f"Saved {arguments.out}."])
     if arguments.json:
-        print(json.dumps(summarise(job), indent=2))
+        print_json(summarise(job))
         return
     print_report(model.headline, summary_tables(model))
