@@ -13,10 +13,9 @@ from tabtrain.assumptions import without_questions
 from tabtrain.errors import Option, TabtrainError, spell
 from tabtrain.steps import finish
 from tabtrain.tables.opening import open_table
-from tabtrain.tables.predicting.batches import predict_cells
+from tabtrain.tables.predicting.batches import predict_table
 from tabtrain.tables.predicting.inputs import is_one_row
 from tabtrain.tables.predicting.predictor import Predictions, Predictor
-from tabtrain.tables.predicting.table_cells import read_cells
 from tabtrain.tables.predictions_sheet import flag_summary, predictions_sheet
 from tabtrain.tables.reading import ReadOptions
 from tabtrain.tables.table import Table
@@ -62,8 +61,7 @@ class Standalone:
             table = open_table(data, options)
         except ModuleNotFoundError:
             raise TabtrainError(_NEEDS_MORE) from None
-        cells, flags = finish(read_cells(inputs, table, np.arange(table.rows)))
-        return table, finish(predict_cells(self.predictor, cells, flags))
+        return table, finish(predict_table(self.predictor, table, np.arange(table.rows)))
 
     def _answer(
         self, data: Any, reading: dict[str, Any], choose: Callable[[Predictions], list[Any]]
@@ -79,10 +77,8 @@ class Standalone:
 
     def probabilities(self, data: Any, **reading: Any) -> Any:
         def by_class(found: Predictions) -> list[dict[str, float]]:
-            classes = self.predictor.target.classes
-            return [
-                dict(zip(classes, row, strict=True)) for row in found.class_probabilities().tolist()
-            ]
+            classes, probs = self.predictor.target.classes, found.class_probabilities().tolist()
+            return [dict(zip(classes, row, strict=True)) for row in probs]
 
         return self._answer(data, reading, by_class)
 

@@ -36,9 +36,8 @@ def obstacle(model: Model) -> Note | None:
 def _target(target: Target) -> dict[str, Any]:
     """Readers find the fields of both tasks, whichever this is."""
     if isinstance(target, Regression):
-        target = replace(
-            target, center=target.center + target.smearing * target.scale, smearing=0.0
-        )
+        center = target.center + target.smearing * target.scale
+        target = replace(target, center=center, smearing=0.0)
     return {"classes": [], "numbers": [], **to_record(Regression(target.name)), **to_record(target)}
 
 
@@ -53,12 +52,9 @@ def _metadata(predictor: Predictor) -> dict[str, Any]:
     origins += [origins[each.source] | {"calendar": each.unit} for each in features.calendar]
     levels = [levels for _, levels in source_names(inputs, features)]
     ramps, one_hot = features.ramps, features.one_hot
+    settings = ("center", "scale", "low", "high", "fill")
     entries = [
-        origins[source]
-        | {
-            key: float(getattr(ramps, key)[at])
-            for key in ("center", "scale", "low", "high", "fill")
-        }
+        origins[source] | {key: float(getattr(ramps, key)[at]) for key in settings}
         for at, source in enumerate(ramps.source)
     ]
     for source, level, fill in zip(one_hot.source, one_hot.level, one_hot.fill, strict=True):
@@ -81,5 +77,5 @@ def write(model: Model) -> list[bytes]:
     network = Sequential(dtype="float64")
     for layer, activation in zip(stack.layers, activations, strict=True):
         network.add(Dense(layer.bias.size, activation, kernel_initializer="zeros"))
-    network.set_weights([each for layer in stack.layers for each in (layer.kernel, layer.bias)])
+    network.set_weights(stack.weights)
     return tfjs_network.write(network, _metadata(model.predictor))

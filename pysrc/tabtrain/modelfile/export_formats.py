@@ -2,7 +2,7 @@
 
 A format has a module for each kind of model that it takes, imported when needed, with:
 
-    obstacle(model)   why this model cannot be exported so, or None
+    obstacle(model)   why this model cannot be exported so, or None; left out if every one can be
     write(model)      the contents of the format's files, in order
 """
 
@@ -38,8 +38,8 @@ class Export:
     def obstacle(self, model: Any) -> str | None:
         if model.FILE_KIND not in self.modules:
             return f"This kind of model cannot be exported to {self.label}. Choose another format."
-        found: str | None = self._module(model).obstacle(model)
-        return found
+        obstacle = getattr(self._module(model), "obstacle", None)
+        return obstacle(model) if obstacle else None
 
     def contents(self, model: Any) -> list[bytes]:
         if obstacle := self.obstacle(model):

@@ -136,9 +136,11 @@ def _check_features(features: Features, inputs: tuple[Input, ...]) -> None:
         _check_floats(values, one_hot.source.shape, "indicators")
     counts = np.take(levels, one_hot.source)
     require(((one_hot.level >= 0) & (one_hot.level < counts)).all(), "indicators")
-    for lookup in features.target_encodings:
-        require(0 <= lookup.source < len(levels) and levels[lookup.source], "lookups")
-        _check_floats(lookup.values, (len(lookup.values), levels[lookup.source] + 1), "lookups")
+    for encoding in features.target_encodings:
+        require(0 <= encoding.source < len(levels) and levels[encoding.source], "lookups")
+        _check_floats(
+            encoding.values, (len(encoding.values), levels[encoding.source] + 1), "lookups"
+        )
     require(0 < features.width <= _MOST_FEATURES, "features")
 
 

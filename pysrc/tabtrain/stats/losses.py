@@ -54,9 +54,8 @@ class LogLoss:
 
     leaf_l2 = 0.3
     max_delta_step = 5.0  # a confident mistake has a gradient but almost no Hessian
-    intercept_penalty = (
-        1e-3  # of the coefficients' penalty, so that a class with no rows stays finite
-    )
+    # Of the coefficients' penalty, so that a class with no rows stays finite.
+    intercept_penalty = 1e-3
 
     def per_row(self, outputs: Array, target: Array) -> Array:
         return CrossEntropy(target, outputs).per_row()
@@ -89,3 +88,9 @@ class LogLoss:
 
 
 Loss = SquaredError | LogLoss
+
+
+def intercept_only(loss: Loss, target: Array, features: int) -> Array:
+    """A linear model's weights with no slopes, and the best intercept as their last row."""
+    constant = loss.constant(target)
+    return np.vstack([np.zeros((features, len(constant))), constant])

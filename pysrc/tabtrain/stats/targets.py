@@ -5,7 +5,7 @@ classes) -> `answers` (values as the target column held them).
 """
 
 from dataclasses import dataclass
-from typing import Annotated, Literal
+from typing import Annotated, ClassVar, Literal
 
 import numpy as np
 
@@ -34,18 +34,9 @@ class Regression:
     time_format: Annotated[str, StoredAs("clock")] = ""
     """If the target is a time, in seconds: its column's spelling, such as "h:mm:ss"."""
 
-    @property
-    def task(self) -> Task:
-        return "regression"
-
-    @property
-    def classes(self) -> tuple[str, ...]:
-        return ()
-
-    @property
-    def width(self) -> int:
-        """How many outputs a learner has."""
-        return 1
+    task: ClassVar[Task] = "regression"
+    classes: ClassVar[tuple[str, ...]] = ()
+    width: ClassVar[int] = 1
 
     @property
     def floor(self) -> float:
@@ -87,13 +78,8 @@ class Classification:
     threshold: float | None = None
     """Of two classes, the second is chosen from this probability up. None takes the likelier."""
 
-    @property
-    def task(self) -> Task:
-        return "classification"
-
-    @property
-    def time_format(self) -> str:
-        return ""
+    task: ClassVar[Task] = "classification"
+    time_format: ClassVar[str] = ""
 
     @property
     def width(self) -> int:

@@ -1,17 +1,17 @@
 """Scoring a saved model on a new table that has the answers."""
 
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from tabtrain.core.arrays import Array
 from tabtrain.errors import TabtrainError
-from tabtrain.stats.targets import Classification, Regression, Target
+from tabtrain.stats.targets import Classification, Regression
 from tabtrain.steps import Steps, stage, staged
 from tabtrain.tables.evaluation.scores import Scores, constant_guesses, score
 from tabtrain.tables.evaluation.sentences import claim_sentences, comparison_sentence
 from tabtrain.tables.inspection.covariate_shift import Shift, find_shifts
-from tabtrain.tables.model_state import ModelState
 from tabtrain.tables.parsing.formats import ColumnFormat
 from tabtrain.tables.predicting.batches import predict_cells
 from tabtrain.tables.predicting.inputs import EMPTY, Input, match_names
@@ -19,6 +19,9 @@ from tabtrain.tables.predicting.predictor import Predictions
 from tabtrain.tables.predicting.table_cells import read_cells
 from tabtrain.tables.table import Table
 from tabtrain.words import counted, quoted, some_of
+
+if TYPE_CHECKING:
+    from tabtrain.tables.model import Model
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -36,7 +39,7 @@ class Evaluation:
         return f"<Evaluation. {self.headline}>"
 
 
-def _read_answers(model: ModelState, table: Table) -> Steps[tuple[Array, Array]]:
+def _read_answers(model: "Model", table: Table) -> Steps[tuple[Array, Array]]:
     """Each row's number or class position, NaN where there is none, and marks for the empty."""
     target = model.predictor.target
     is_named = isinstance(target, Classification) and not target.numbers
@@ -55,15 +58,6 @@ def _read_answers(model: ModelState, table: Table) -> Steps[tuple[Array, Array]]
     return cells, flags == EMPTY
 
 
-def _plain(target: Target) -> Target:
-    """New values need not have a logarithm, so they are judged as they are."""
-    return (
-        Regression(target.name, time_format=target.time_format)
-        if isinstance(target, Regression)
-        else target
-    )
-
-
 def _shift_sentence(shifts: tuple[Shift, ...]) -> str:
     if not shifts:
         return "No input has clearly shifted since training."
@@ -71,9 +65,11 @@ def _shift_sentence(shifts: tuple[Shift, ...]) -> str:
 
 
 @staged
-def evaluate_steps(model: ModelState, table: Table) -> Steps[Evaluation]:
+def evaluate_steps(model: "Model", table: Table) -> Steps[Evaluation]:
     """Read the table under `model.read_options(target=True)`."""
-    target, name = _plain(model.predictor.target), quoted(model.target)
+    target, name = model.predictor.target, quoted(model.target)
+    if isinstance(target, Regression):  # new values need not have a logarithm
+        target = Regression(target.name, time_format=target.time_format)
     answers, is_empty = yield from _read_answers(model, table)
     rows = np.flatnonzero(np.abs(answers) < 1e150)
     if not len(rows):
@@ -88,14 +84,13 @@ def evaluate_steps(model: ModelState, table: Table) -> Steps[Evaluation]:
         if key != "geometric"
     }
     scores = score(target, predictions, actual, baselines, None, {}, positive=model.positive)
-    shifts = yield from stage(
-        "Looking for shifts", 0.1, find_shifts(model.inputs, model.profiles, cells)
-    )
+    searching = find_shifts(model.inputs, model.profiles, cells)
+    shifts = yield from stage("Looking for shifts", 0.1, searching)
     said = [claim_sentences(scores, target, f"this table's {counted(len(rows), 'row')}")]
     if unknown := table.rows - len(rows) - int(is_empty.sum()):
         said.append(f"That leaves out {counted(unknown, 'row')} whose {name} it can never predict.")
     if model.scores:
-        said.append(comparison_sentence(scores, model.scores, model.predictor.target.time_format))
+        said.append(comparison_sentence(scores, model.scores, target.time_format))
     if scores.coverage is not None:
         said.append(f"Its 90% ranges hold {scores.coverage:.0%} of the rows.")
     notes = []

@@ -16,8 +16,6 @@ class Explanation:
     curves: tuple[PartialDependence, ...]
     """In the same order."""
     leak: Leak | None
-    on_test_rows: bool
-    """False if no rows were held out, and the importances are those of the training rows."""
 
 
 def explain(job: Job, curves: int = 12) -> Steps[Explanation]:
@@ -33,4 +31,4 @@ def explain(job: Job, curves: int = 12) -> Steps[Explanation]:
         places = {each.name: at for at, each in enumerate(model.inputs)}
         more = [places[each.name] for each in model.importances if each.name not in known]
         drawn += yield from partial_dependence(problem, model.predictor, more, curves - len(drawn))
-    return Explanation(model.importances, drawn, model.leak, model.scores is not None)
+    return Explanation(model.importances, drawn, model.leak)

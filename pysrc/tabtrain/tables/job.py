@@ -9,7 +9,6 @@ from typing import Any, cast
 import numpy as np
 
 from tabtrain.core.arrays import Array
-from tabtrain.core.randomness import Random
 from tabtrain.errors import DivergedError
 from tabtrain.parallel import parallel_map
 from tabtrain.stats.splits import Fold, held_rows
@@ -31,18 +30,32 @@ from tabtrain.tables.fitting.folds import at_least_two, fit_folds, linear_baseli
 from tabtrain.tables.fitting.network import fit_network, network_loss
 from tabtrain.tables.fitting.results import Fit, FoldResult, LiveTraining
 from tabtrain.tables.inspection.coefficients import coefficient_margins
-from tabtrain.tables.inspection.findings import examine
+from tabtrain.tables.inspection.leaks.finding import find_leak
+from tabtrain.tables.inspection.partial_dependence import partial_dependence
+from tabtrain.tables.inspection.permutation_importance import EvaluationSet, permutation_importance
 from tabtrain.tables.inspection.profiles import learn_profiles
 from tabtrain.tables.model import Model
 from tabtrain.tables.plan import Plan, make_plan
-from tabtrain.tables.predicting.predictor import Intervals, Predictions
+from tabtrain.tables.predicting.predictor import Intervals, Predictions, Predictor
 from tabtrain.tables.predicting.prior import best_guess, learn_prior
 from tabtrain.tables.recipe import Recipe
 from tabtrain.tables.table import Table
 from tabtrain.tables.workload import warm_up_for_training
 
 _LIVE_ROWS = 1000
-_EXAMINING_NANOSECONDS, _MOST_CELLS_SENT = 5e8, 1_000_000
+_INSPECTING_NANOSECONDS, _MOST_CELLS_SENT = 5e8, 1_000_000
+
+
+def _inspect(
+    problem: Problem, predictor: Predictor, held_out: Sequence[EvaluationSet]
+) -> Steps[dict[str, Any]]:
+    """The fields of a Model that say what it leans on, and whether that gives the answer away."""
+    importances = yield from permutation_importance(problem, held_out)
+    places = {each.name: at for at, each in enumerate(problem.inputs)}
+    ranked = [places[each.name] for each in importances]
+    curves = yield from partial_dependence(problem, predictor, ranked)
+    leak = yield from find_leak(problem, ranked)
+    return {"importances": importances, "curves": curves, "leak": leak}
 
 
 class Job(LiveTraining):
@@ -107,17 +120,16 @@ class Job(LiveTraining):
         trained = yield from training()
         problem, model_fit = self.problem, trained.kept
         tuning = at_least_two(trained.tuning, problem.splitter)
-        tasks: list[Any] = [
-            partial(examine, problem, model_fit.predictor, evaluation_sets(plan, problem, trained))
-        ]
+        sets = evaluation_sets(plan, problem, trained)
+        tasks: list[Any] = [partial(_inspect, problem, model_fit.predictor, sets)]
         if isinstance(plan.target, Regression) and tuning:
             from tabtrain.tables.fitting.conformal import fit_intervals
 
             tasks.insert(0, partial(fit_intervals, problem, model_fit.predictor, tuning))
         # Only a worker that is running already would repay being sent the table.
-        cost = _EXAMINING_NANOSECONDS * (problem.cells.size < _MOST_CELLS_SENT)
-        examining = parallel_map(call, tasks, cost)
-        *calibrated, found = yield from stage("Finding out what it learned", 0.06, examining)
+        cost = _INSPECTING_NANOSECONDS * (problem.cells.size < _MOST_CELLS_SENT)
+        inspecting = parallel_map(call, tasks, cost)
+        *calibrated, found = yield from stage("Finding out what it learned", 0.06, inspecting)
         kept_intervals, others = calibrated[0] if calibrated else (None, [None] * len(tuning))
         predictor, scores = replace(model_fit.predictor, intervals=kept_intervals), None
         if trained.test:
@@ -134,15 +146,13 @@ class Job(LiveTraining):
             scores,
             (*plan.notes, *model_fit.notes),
             split=plan.split,
-            leak=found.leak,
-            importances=found.importances,
-            curves=found.curves,
             term_margins=margins,
             positive=plan.positive,
             target_format=self.table[plan.recipe.target].format,
             profiles=profiles,
             background=background,
             guesses=guesses,
+            **found,
         )
         if len(model.classes) == 2:
             model = self._with_tradeoffs(model, trained)
@@ -179,30 +189,24 @@ class Job(LiveTraining):
         tests = [each for each in [plan.hold_out()] if len(each[1])] if is_apart else folds
         in_distribution = list[Array]()
         if tests and plan.split.kind != "random":
-            shuffled = Random(recipe.seed, "familiar").permutation(whole.rows)
-            tests, in_distribution = spare_in_distribution(
-                tests, plan.splitter, plan.originals, shuffled
-            )
+            tests, in_distribution = spare_in_distribution(tests, plan)
         self._hold_out(tests)
         baseline = bool(tests) and recipe.model != "linear"
         fitting = fit_folds(whole, recipe, [*folds, *tests] if is_apart else tests, baseline)
         results = yield from stage("Learning", 0.75, fitting)
         tuning = results[: len(folds)]
         self.problem = yield from prepared(whole)
-        kept = yield from stage(
-            "Learning from every row", 0.15, refit(self.problem, recipe, tuning)
-        )
-        return TrainingResult(
-            kept, tuning, results[len(folds) :] if is_apart else tuning, in_distribution
-        )
+        refitting = refit(self.problem, recipe, tuning)
+        kept = yield from stage("Learning from every row", 0.15, refitting)
+        test = results[len(folds) :] if is_apart else tuning
+        return TrainingResult(kept, tuning, test, in_distribution)
 
     def _train_network(self) -> Steps[TrainingResult]:
         """A hand-set network is one fold, kept as it is, and trained where it can be watched."""
         network, fold = self.plan.recipe.network, self.plan.hold_out()
         assert network is not None
-        whole = self._whole = yield from stage(
-            "Preparing the table", 0.01, self.plan.problem(fold[0])
-        )
+        preparing = self.plan.problem(training=fold[0])
+        whole = self._whole = yield from stage("Preparing the table", 0.01, preparing)
         self._hold_out([fold])
         problem = self.problem = yield from prepared(whole.take(fold[0]))
         try:

@@ -1,7 +1,7 @@
 """A trained model, as users hold it."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,11 +11,14 @@ from tabtrain.core.arrays import Array
 from tabtrain.errors import TabtrainError
 from tabtrain.modelfile.savable import Savable
 from tabtrain.parallel import limit_workers
-from tabtrain.stats.targets import Classification, Regression
+from tabtrain.stats.splits import Split
+from tabtrain.stats.targets import Classification, Regression, Task
 from tabtrain.steps import Steps, finish, stage, staged
 from tabtrain.tables.evaluating import Evaluation, evaluate_steps
+from tabtrain.tables.evaluation.scores import Scores
 from tabtrain.tables.evaluation.sentences import score_sentence, split_sentence
 from tabtrain.tables.evaluation.tradeoff import (
+    Tradeoff,
     choose_threshold,
     rescored,
     threshold_sentence,
@@ -23,14 +26,19 @@ from tabtrain.tables.evaluation.tradeoff import (
 )
 from tabtrain.tables.features.free_text import leading_words
 from tabtrain.tables.inspection.coefficients import formula, term_intervals
+from tabtrain.tables.inspection.leaks.finding import Leak
+from tabtrain.tables.inspection.partial_dependence import PartialDependence
+from tabtrain.tables.inspection.permutation_importance import Importance
+from tabtrain.tables.inspection.profiles import Background, Profile
 from tabtrain.tables.inspection.shapley import Why, explain_rows
-from tabtrain.tables.model_state import ModelState
 from tabtrain.tables.opening import open_table
-from tabtrain.tables.predicting.batches import predict_cells
-from tabtrain.tables.predicting.inputs import is_one_row, read_rows
-from tabtrain.tables.predicting.predictor import Predictions
+from tabtrain.tables.parsing.formats import ColumnFormat
+from tabtrain.tables.predicting.batches import predict_table
+from tabtrain.tables.predicting.inputs import Input, is_one_row, read_rows
+from tabtrain.tables.predicting.predictor import Predictions, Predictor
 from tabtrain.tables.predicting.table_cells import read_cells
 from tabtrain.tables.reading import ReadOptions
+from tabtrain.tables.recipe import Recipe
 from tabtrain.tables.table import Table
 
 _TOO_OLD = "This model's file is too old"
@@ -45,7 +53,7 @@ class Sentences(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Model(ModelState, Savable):
+class Model(Savable):
     """Its methods take a path, a DataFrame, a dict of columns, a Table, a row as a dict,
     or a list of such rows.
 
@@ -53,6 +61,51 @@ class Model(ModelState, Savable):
     """
 
     FILE_KIND = "table"
+
+    predictor: Predictor
+    recipe: Recipe
+    training_rows: int
+    scores: Scores | None
+    """None if no rows were held out."""
+    notes: tuple[str, ...]
+    split: Split = field(default_factory=Split)
+    leak: Leak | None = None
+    importances: tuple[Importance, ...] = ()
+    """Largest first. Of a very wide table, only the columns that matter most."""
+    curves: tuple[PartialDependence, ...] = ()
+    term_margins: Array | None = None
+    """Half the 95% interval of a linear model's coefficients, and last of its intercept."""
+    positive: int = 1
+    """Of two classes, the position of the one that is looked for."""
+    tradeoff: Tradeoff | None = None
+    """On the rows that a threshold is chosen from."""
+    test_tradeoff: Tradeoff | None = None
+    """On the test rows, if those are others."""
+    target_format: ColumnFormat | None = None
+    profiles: tuple[Profile, ...] = ()
+    """One for each input."""
+    background: Background | None = None
+    guesses: Mapping[str, Array] = field(default_factory=dict)
+    """What each constant baseline predicts, having seen the training rows."""
+    reading: tuple[Assumption, ...] = field(default=(), metadata={"stored": False})
+    """Those of the notes that say how the table was read. They may quote its cells, so a model
+    file leaves them out."""
+
+    @property
+    def inputs(self) -> tuple[Input, ...]:
+        return self.predictor.inputs
+
+    @property
+    def target(self) -> str:
+        return self.predictor.target.name
+
+    @property
+    def task(self) -> Task:
+        return self.predictor.target.task
+
+    @property
+    def classes(self) -> tuple[str, ...]:
+        return self.predictor.target.classes
 
     def read_from(self, table: Table) -> "Model":
         return replace(self, notes=(*table.assumptions, *self.notes), reading=table.assumptions)
@@ -154,11 +207,11 @@ class Model(ModelState, Savable):
             formats[self.target] = self.target_format
         return replace(options or ReadOptions(), formats=formats)
 
-    @staged
+    def _open(self, data: Any, reading: dict[str, Any], target: bool = False) -> Table:
+        return open_table(data, self.read_options(ReadOptions(**reading), target))
+
     def predict_steps(self, table: Table) -> Steps[Predictions]:
-        reading = read_cells(self.inputs, table, np.arange(table.rows))
-        cells, flags = yield from stage("Reading", 0.1, reading)
-        return (yield from stage("Predicting", 0.9, predict_cells(self.predictor, cells, flags)))
+        return predict_table(self.predictor, table, np.arange(table.rows))
 
     def predictions(self, data: Any, *, workers: int | None = None, **reading: Any) -> Predictions:
         """Values, ranges or probabilities, and flags, as arrays even for one row."""
@@ -166,9 +219,8 @@ class Model(ModelState, Savable):
             return self.predictor.predict_rows([data])
         if isinstance(data, list) and all(map(is_one_row, data)):
             return self.predictor.predict_rows(data)
-        table = open_table(data, self.read_options(ReadOptions(**reading)))
         with limit_workers(workers):
-            return finish(self.predict_steps(table))
+            return finish(self.predict_steps(self._open(data, reading)))
 
     def predict(self, data: Any, **reading: Any) -> Any:
         """An array of numbers or class labels, or a single one for one row."""
@@ -211,14 +263,12 @@ class Model(ModelState, Savable):
                 return finish(self.why_steps(read_rows(self.inputs, [data])[0])).row(0)
             if isinstance(data, list) and all(map(is_one_row, data)):
                 return finish(self.why_steps(read_rows(self.inputs, data)[0]))
-            table = open_table(data, self.read_options(ReadOptions(**reading)))
-            return finish(self.why_table_steps(table))
+            return finish(self.why_table_steps(self._open(data, reading)))
 
     def evaluate(self, data: Any, *, workers: int | None = None, **reading: Any) -> Evaluation:
         """Score the model on a table that has the answers, and find the inputs that shifted."""
-        table = open_table(data, self.read_options(ReadOptions(**reading), target=True))
         with limit_workers(workers):
-            return finish(evaluate_steps(self, table))
+            return finish(evaluate_steps(self, self._open(data, reading, target=True)))
 
     def __repr__(self) -> str:
         return f"<Model of {self.target!r} ({self.kind}). {self.headline}>"

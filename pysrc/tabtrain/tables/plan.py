@@ -264,9 +264,7 @@ def _read_target(table: Table, recipe: Recipe, rows: Array) -> tuple[Target, Arr
             )
         if np.abs(values).max() > 1e150:
             raise TabtrainError(f"The target {name} has values beyond 1e150. Use a larger unit.")
-        return Regression(
-            column.name, log=recipe.log_target, time_format=column.format.clock
-        ), values
+        return Regression(column.name, recipe.log_target, time_format=column.format.clock), values
     if recipe.log_target:
         raise TabtrainError(f"{name} is read as classes, which have no log. Choose regression.")
     distinct, first, numbers = np.unique(values, return_index=True, return_inverse=True)
@@ -280,6 +278,5 @@ def _read_target(table: Table, recipe: Recipe, rows: Array) -> tuple[Target, Arr
     if column.kind != "number":
         return Classification(column.name, tuple(column.levels[at] for at in distinct)), numbers
     spelled = table.spell(rows[first])[table.names.index(column.name)]
-    return Classification(
-        column.name, tuple(map(str.strip, spelled)), tuple(distinct.tolist())
-    ), numbers
+    classes = tuple(map(str.strip, spelled))
+    return Classification(column.name, classes, tuple(distinct.tolist())), numbers

@@ -46,9 +46,8 @@ def split_notes(choice: Choice, recipe: Recipe) -> Iterator[str]:
             changes.append(Alternative(f"split by {kind} alone", options))
     decision = f"The test holds out {', in '.join(held)}"
     if choice.split.found:
-        yield Assumption(
-            "split", decision, f"a quick model's error was {listed(reasons)}", *changes
-        )
+        evidence = f"a quick model's error was {listed(reasons)}"
+        yield Assumption("split", decision, evidence, *changes)
     elif held and not recipe.split_as and (choice.time or choice.group)[0].kind == "number":
         own, other = ("times", "group") if choice.time else ("labels", "time")
         change = Alternative(f"split by {other}", {"split_as": other})
@@ -62,10 +61,8 @@ def task_notes(column: Column, recipe: Recipe, target: Target) -> Iterator[Assum
     if recipe.task or column.kind != "number" or not is_code(column):
         return
     count = len(np.unique(column.values[~column.is_missing]))
-    opening, values = (
-        f"{quoted(column.name)} is taken as",
-        f"its {count} whole numbers behave like",
-    )
+    opening = f"{quoted(column.name)} is taken as"
+    values = f"its {count} whole numbers behave like"
     if target.classes:
         change = Alternative("predict a number", {"task": "regression"})
         yield Assumption("task", f"{opening} classes", f"{values} labels", change)

@@ -11,10 +11,6 @@ from tabtrain.pictures.mobilenet import MIDDLE_LAYER
 from tabtrain.pictures.model import PictureModel
 
 
-def obstacle(model: PictureModel) -> None:
-    return None
-
-
 def write(model: PictureModel) -> list[bytes]:
     from tabtrain.exports.onnx.graph import Graph, Value
     from tabtrain.exports.onnx.network import applied
@@ -42,7 +38,6 @@ def write(model: PictureModel) -> list[bytes]:
     similarity = graph.op("ReduceMax", features @ head.prototypes, axes=[1], keepdims=0)
     graph.output("prediction", graph.constant(model.classes, object).take(likeliest), ["rows"])
     graph.output("probabilities", probs, ["rows", len(model.classes)])
-    graph.output(
-        "unfamiliar", graph.op("Less", similarity, head.similarity_threshold, dtype=bool), ["rows"]
-    )
+    is_unfamiliar = graph.op("Less", similarity, head.similarity_threshold, dtype=bool)
+    graph.output("unfamiliar", is_unfamiliar, ["rows"])
     return [graph.to_bytes()]

@@ -126,9 +126,5 @@ def to_python(model: Model) -> str:
     )
 
 
-def obstacle(model: Model) -> None:
-    """Every model can be exported so."""
-
-
 def write(model: Model) -> list[bytes]:
     return [to_python(model).encode()]

@@ -1,1 +1,1 @@
-"""From a score to a decision."""
+"""What is done with training runs: comparing them, filling empty cells, finding surprises."""

@@ -39,9 +39,8 @@ class Run:
         assert job.model is not None
         held = job.held_out
         predicted = predicted_of(job.predictions) if job.predictions else np.empty(0)
-        return cls(
-            job.model, job.table.row_numbers[held.rows], held.actual, predicted, held.clusters
-        )
+        numbers = job.table.row_numbers[held.rows]
+        return cls(job.model, numbers, held.actual, predicted, held.clusters)
 
     def places(self, numbers: Array) -> Array:
         order = np.argsort(self.numbers, kind="stable")
@@ -73,10 +72,9 @@ class Comparison:
 
     @property
     def headings(self) -> list[str]:
-        figures = (
-            ["Accuracy", "Log loss"] if self.criterion == "log_loss" else ["Mean error", "RMSE"]
-        )
-        return [*figures, "Verdict"]
+        if self.criterion == "log_loss":
+            return ["Accuracy", "Log loss", "Verdict"]
+        return ["Mean error", "RMSE", "Verdict"]
 
     def cells(self, name: str) -> list[str]:
         """One run's line, under `headings`."""
@@ -124,10 +122,8 @@ def compare_runs(runs: Mapping[str, Run]) -> Comparison:
     if not predicted:
         return Comparison(obstacles, 0, criterion, None)
     places = first.places(numbers)
-    actual, clusters = (
-        first.actual[places],
-        None if first.clusters is None else first.clusters[places],
-    )
+    target, actual = first.model.predictor.target, first.actual[places]
+    clusters = None if first.clusters is None else first.clusters[places]
     metrics = {
         name: measure(runs[name].model.predictor.target, each, actual)
         for name, each in predicted.items()
@@ -135,12 +131,8 @@ def compare_runs(runs: Mapping[str, Run]) -> Comparison:
     best = min(metrics, key=lambda name: metrics[name][criterion])
 
     def standing(name: str) -> Standing:
-        target = first.model.predictor.target
-        beaten = (
-            paired_test(target, criterion, predicted[best], predicted[name], actual, clusters)
-            == "better"
-        )
-        verdict = "clearly worse" if beaten else "not clearly worse"
+        test = paired_test(target, criterion, predicted[best], predicted[name], actual, clusters)
+        verdict = "clearly worse" if test == "better" else "not clearly worse"
         return Standing(runs[name].model, metrics[name], "best" if name == best else verdict)
 
     standings = {name: obstacles.get(name) or standing(name) for name in runs}

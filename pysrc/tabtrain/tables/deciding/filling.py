@@ -15,9 +15,8 @@ from tabtrain.tables.deciding.gaps import Gaps, find_gaps
 from tabtrain.tables.deciding.surprises import Surprises, find_surprises
 from tabtrain.tables.job import Job
 from tabtrain.tables.model import Model
-from tabtrain.tables.predicting.batches import predict_cells
+from tabtrain.tables.predicting.batches import predict_table
 from tabtrain.tables.predicting.predictor import Predictions
-from tabtrain.tables.predicting.table_cells import read_cells
 from tabtrain.tables.recipe import Recipe
 from tabtrain.tables.table import Column, Table
 from tabtrain.tables.writing.sheet import Sheet
@@ -90,8 +89,7 @@ def fill_with(model: Model, table: Table) -> Steps[Filling]:
     if not model.classes and column.kind != "number":
         raise TabtrainError(f"The model predicts numbers, but {quoted(column.name)} holds none.")
     gaps = yield from find_gaps(table, column)
-    cells, flags = yield from stage("Reading", 0.1, read_cells(model.inputs, table, gaps.rows))
-    found = yield from stage("Predicting", 0.9, predict_cells(model.predictor, cells, flags))
+    found = yield from stage("Predicting", 1, predict_table(model.predictor, table, gaps.rows))
     if not model.classes:
         found = replace(found, values=_rounded_like(found.values, column))
     return Filling(table, model, gaps, found)

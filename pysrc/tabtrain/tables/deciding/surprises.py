@@ -75,11 +75,9 @@ def _by_class(probs: Array, actual: Array) -> Array:
 
 def show_value(target: Target, value: float) -> str:
     """A predicted number or time, for reading."""
-    return (
-        spell_predictions(target, np.array([value]))[0]
-        if target.time_format
-        else show_figures(value, 4)
-    )
+    if target.time_format:
+        return spell_predictions(target, np.array([value]))[0]
+    return show_figures(value, 4)
 
 
 def _expected(job: Job, found: Predictions, at: int) -> str:

@@ -1,1 +1,1 @@
-"""Judging a model: splits, scores, leaks and verdicts."""
+"""Judging a model: held-out scores, baselines, verdicts and thresholds."""

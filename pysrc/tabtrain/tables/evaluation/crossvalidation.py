@@ -56,7 +56,7 @@ def _threshold(plan: Plan, problem: Problem, train: Array) -> Steps[float | None
 def _measure(
     plan: Plan, problem: Problem, results: Sequence[FoldResult], actual: Array
 ) -> Steps[Metrics]:
-    pieces = [each.predictor.target.predicted(each.outputs) for each in results]
+    pieces = [each.predicted for each in results]
     metrics = measure(plan.target, in_row_order(results, pieces), actual)
     if not (isinstance(plan.target, Classification) and plan.recipe.sets_threshold):
         return metrics
@@ -69,7 +69,7 @@ def _measure(
 
 @staged
 def cross_validate_steps(
-    table: Table, recipe: Recipe, folds: int = 10, repeats: int = 1
+    table: Table, recipe: Recipe, folds: int, repeats: int
 ) -> Steps[CrossValidation]:
     """Repeat r uses the seed recipe.seed + r, so recipes with one seed meet the same folds."""
     require_count(folds, "folds", least=2)

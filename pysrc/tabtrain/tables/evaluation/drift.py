@@ -7,13 +7,12 @@ import numpy as np
 
 from tabtrain.core.arrays import Array
 from tabtrain.stats.intervals import Z_90
-from tabtrain.stats.splits import held_rows
 from tabtrain.stats.targets import Classification, Target
 from tabtrain.steps import Steps
 from tabtrain.tables.evaluation.held_out import in_row_order, predicted_by
 from tabtrain.tables.evaluation.scores import Drift, measure, row_errors
 from tabtrain.tables.features.problem import Problem
-from tabtrain.tables.fitting.results import FoldResult
+from tabtrain.tables.fitting.results import FoldResult, rows_of
 from tabtrain.tables.table import Column
 
 _PERIODS = 4  # as many as there are folds by time
@@ -56,7 +55,7 @@ def measure_drift(
     results = [each for each in results if np.isfinite(times[each.train].max())]
     if not results:
         return None
-    tested = held_rows([(each.train, each.rows) for each in results])
+    tested = np.sort(rows_of(results))
     lasts = [times[each.train].max() for each in results]
     ahead = np.mean([times[e.rows].max() - last for e, last in zip(results, lasts, strict=True)])
     farthest = float(times[tested].max() - min(lasts))
@@ -74,7 +73,7 @@ def measure_drift(
     if is_news and len(np.unique(np.concatenate(far))) >= _LEAST_ROWS:
         predicted = yield from predicted_by(results, problem, far)
         further = measure(target, predicted, problem.actual[np.concatenate(far)])
-    own = in_row_order(results, [each.predictor.target.predicted(each.outputs) for each in results])
+    own = in_row_order(results, [each.predicted for each in results])
     interval = _next_period(row_errors(target, own, problem.actual[tested]), times[tested])
     if isinstance(target, Classification):
         interval = tuple(max(1 - each, 0.0) for each in reversed(interval))

@@ -6,13 +6,15 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from tabtrain.core.arrays import Array
-from tabtrain.stats.splits import Fold, Splitter
+from tabtrain.core.randomness import Random
+from tabtrain.stats.splits import Fold
 from tabtrain.stats.targets import Regression, Target
 from tabtrain.steps import Steps
 from tabtrain.tables.evaluation.scores import constant_guesses
 from tabtrain.tables.features.problem import Problem
 from tabtrain.tables.features.text_model import scored_cells
-from tabtrain.tables.fitting.results import FoldResult
+from tabtrain.tables.fitting.results import FoldResult, rows_of
+from tabtrain.tables.plan import Plan
 from tabtrain.tables.predicting.batches import compute_predicted, joined
 from tabtrain.tables.predicting.inputs import EMPTY
 from tabtrain.tables.predicting.predictor import Intervals, Predictions
@@ -35,7 +37,7 @@ class HeldOut:
 
 def in_row_order(results: Sequence[FoldResult], pieces: Sequence[Array]) -> Array:
     """One piece for each fold, joined."""
-    return np.asarray(np.concatenate(pieces)[np.argsort(np.concatenate([e.rows for e in results]))])
+    return np.asarray(np.concatenate(pieces)[np.argsort(rows_of(results))])
 
 
 def out_of_fold_predictions(
@@ -45,9 +47,8 @@ def out_of_fold_predictions(
     pieces = []
     for result, own in zip(results, intervals, strict=True):
         empty = np.isnan(result.cells[: len(result.predictor.inputs)])
-        found = result.predictor.conclude(
-            result.outputs, (empty * EMPTY).astype(np.uint8), result.cells
-        )
+        flags = (empty * EMPTY).astype(np.uint8)
+        found = result.predictor.conclude(result.outputs, flags, result.cells)
         if own and isinstance(target, Regression):
             middle, ends = result.outputs_on(target), []
             for block in result.predictor.blocks(len(middle)):
@@ -56,7 +57,7 @@ def out_of_fold_predictions(
             low, high = np.concatenate(ends, axis=1)
             found = replace(found, low=low, high=high)
         pieces.append(found)
-    return joined(pieces, np.argsort(np.concatenate([each.rows for each in results])))
+    return joined(pieces, np.argsort(rows_of(results)))
 
 
 def constant_baselines(
@@ -64,29 +65,19 @@ def constant_baselines(
 ) -> dict[str, Array]:
     """What each constant baseline predicts for each of the folds' held-out rows."""
     guesses = [constant_guesses(target, actual[each.train]) for each in results]
-    return {
-        name: in_row_order(
-            results,
-            [
-                np.full((len(e.rows), *own[name].shape), own[name])
-                for e, own in zip(results, guesses, strict=True)
-            ],
-        )
-        for name in guesses[0]
-    }
+    fold_ids = in_row_order(results, [np.full(len(e.rows), at) for at, e in enumerate(results)])
+    return {name: np.array([each[name] for each in guesses])[fold_ids] for name in guesses[0]}
 
 
-def spare_in_distribution(
-    folds: Sequence[Fold], splitter: Splitter, originals: Array, shuffled: Array
-) -> tuple[list[Fold], list[Array]]:
+def spare_in_distribution(folds: Sequence[Fold], plan: Plan) -> tuple[list[Fold], list[Array]]:
     """Folds that leave out a few rows of the groups or the period that they do fit.
 
-    Those rows, a set for each fold, show how the model does in distribution. originals
-    gives the row that each duplicates, and shuffled is a permutation of the rows.
+    Those rows, a set for each fold, show how the model does in distribution.
     """
-    assert splitter.keys is not None
+    splitter = plan.splitter
+    shuffled = Random(plan.recipe.seed, "familiar").permutation(splitter.rows)
     parts = max(_SPARED_PART, splitter.rows * len(folds) // _MOST_SPARED)
-    numbers, spared, in_distribution = shuffled[originals] % parts, [], []
+    numbers, spared, in_distribution = shuffled[plan.originals] % parts, [], []
     for at, (train, held) in enumerate(folds):
         chosen = numbers[train] == at
         if splitter.groups is not None:
@@ -114,5 +105,4 @@ def predicted_by(
 
 def probs_and_classes(results: Sequence[FoldResult], problem: Problem) -> tuple[Array, Array]:
     """The out-of-fold probabilities, and those rows' classes."""
-    probs = [each.predictor.target.predicted(each.outputs) for each in results]
-    return np.concatenate(probs), problem.actual[np.concatenate([each.rows for each in results])]
+    return np.concatenate([each.predicted for each in results]), problem.actual[rows_of(results)]

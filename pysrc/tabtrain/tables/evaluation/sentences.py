@@ -25,14 +25,18 @@ _MOST_NAMED = 4
 _TIME_UNITS = {"year": 365.2425, "day": 1, "hour": 1 / 24, "minute": 1 / 1440, "second": 1 / 86_400}
 
 
+def without_rounding_error(scores: Scores, value: float) -> float:
+    """What is left of an exact fit by the computer's rounding becomes 0."""
+    least = _ROUNDING * min(scores.baselines[scores.best_constant][scores.judged_by], 1e5)
+    return value if value > least else 0.0
+
+
 def spell_score(scores: Scores, metric: Metric, time_format: str, value: float) -> str:
-    """What is left of an exact fit by the computer's rounding is shown as 0."""
     if metric in ("accuracy", "auc"):
         return show_score(metric, value)
     if time_format:
         return spell_span(value, time_format)
-    least = _ROUNDING * min(scores.baselines[scores.best_constant][scores.judged_by], 1e5)
-    return show_score(metric, value if value > least else 0.0)
+    return show_score(metric, without_rounding_error(scores, value))
 
 
 def short_score(scores: Scores, time_format: str) -> str:
@@ -70,7 +74,7 @@ def _claim(scores: Scores, target: Target) -> str:
     return f"{claim}{interval_clause(scores.interval, spell)}, against {' and '.join(rivals)}"
 
 
-def verdict_sentence(scores: Scores, time_format: str = "") -> str:
+def verdict_sentence(scores: Scores, time_format: str) -> str:
     name, criterion = scores.best_constant, scores.judged_by
     spell = partial(spell_score, scores, criterion, time_format)
     own, other = (spell(e[criterion]) for e in (scores.model, scores.baselines[name]))
@@ -130,7 +134,7 @@ def _figure(scores: Scores, other: Metrics, time_format: str) -> str:
     return _PHRASES[metric].format(spell_score(scores, metric, time_format, other[metric]))
 
 
-def comparison_sentence(new: Scores, old: Scores, time_format: str = "") -> str:
+def comparison_sentence(new: Scores, old: Scores, time_format: str) -> str:
     """A model's scores on a new table against those of its own test."""
     metric, ends, old_ends = old.model.plainest, new.interval, old.interval
     if new.headline_metric == "auc" and new.ranking and old.ranking:
@@ -151,7 +155,7 @@ def _some_of(columns: tuple[str, ...]) -> str:
     return listed(names)
 
 
-def split_sentence(scores: Scores | None, split: Split, time_format: str = "") -> str:
+def split_sentence(scores: Scores | None, split: Split, time_format: str) -> str:
     """Which split was used and why, the easier figure, and drift. Empty for a random split."""
     if scores is None or split.kind == "random":
         return ""

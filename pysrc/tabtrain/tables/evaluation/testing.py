@@ -23,7 +23,7 @@ from tabtrain.tables.evaluation.scores import (
     usual_criterion,
 )
 from tabtrain.tables.features.problem import Problem
-from tabtrain.tables.fitting.results import Fit, FoldResult
+from tabtrain.tables.fitting.results import Fit, FoldResult, rows_of
 from tabtrain.tables.inspection.permutation_importance import EvaluationSet
 from tabtrain.tables.plan import Plan
 from tabtrain.tables.predicting.predictor import Predictions
@@ -74,27 +74,20 @@ def score_training(
         easier = measure(target, predicted, whole.actual[np.concatenate(trained.in_distribution)])
         scores = replace(scores, easier=easier)
     if plan.split.kind == "time":
-        measuring = measure_drift(
-            whole, target, results, plan.table[plan.split.columns[0]], plan.rows
-        )
-        scores = replace(scores, drift=(yield from measuring))
+        time = plan.table[plan.split.columns[0]]
+        drift = yield from measure_drift(whole, target, results, time, plan.rows)
+        scores = replace(scores, drift=drift)
     return scores
 
 
 def evaluation_sets(plan: Plan, problem: Problem, trained: TrainingResult) -> list[EvaluationSet]:
     """Where importance is measured: on the test rows, or without any on the kept model's own."""
     if not trained.test:
-        rows = problem.sample(_MOST_SEEN_ROWS)
-        return [
-            EvaluationSet(
-                trained.kept.predictor, problem.cells[:, rows], problem.actual[rows], rows
-            )
-        ]
-    tested = np.sort(np.concatenate([each.rows for each in trained.test]))
+        rows, predictor = problem.sample(_MOST_SEEN_ROWS), trained.kept.predictor
+        return [EvaluationSet(predictor, problem.cells[:, rows], problem.actual[rows], rows)]
+    tested, sets = np.sort(rows_of(trained.test)), []
     clusters = tested if (found := plan.splitter.clusters(tested)) is None else found
-    return [
-        EvaluationSet(
-            e.predictor, e.cells, plan.actual[e.rows], clusters[np.searchsorted(tested, e.rows)]
-        )
-        for e in trained.test
-    ]
+    for each in trained.test:
+        own = clusters[np.searchsorted(tested, each.rows)]
+        sets.append(EvaluationSet(each.predictor, each.cells, plan.actual[each.rows], own))
+    return sets

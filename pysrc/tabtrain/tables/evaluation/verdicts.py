@@ -37,10 +37,8 @@ def _gains(
         expected = own * np.log(np.maximum(own, 1e-15) / np.maximum(other, 1e-15))
         return gains, gains - expected.sum(axis=1)
     if criterion == "log_rmse":
-        plain = replace(target, smearing=0.0)
-        residuals = np.array(
-            [log_residuals(target, own, actual), log_residuals(plain, other, actual)]
-        )
+        theirs = log_residuals(replace(target, smearing=0.0), other, actual)
+        residuals = np.array([log_residuals(target, own, actual), theirs])
     else:
         residuals = np.array([own / 2 - actual / 2, other / 2 - actual / 2])
         residuals[np.abs(residuals) < 1e-12 * np.abs(actual).max()] = 0  # rounding is no difference

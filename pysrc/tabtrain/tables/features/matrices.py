@@ -1,6 +1,6 @@
 """The features of each kind of learner, and the training rows as a matrix of them."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 from numpy.typing import DTypeLike
@@ -19,6 +19,7 @@ _VALUES_AT_ONCE = 1 << 18
 _MOST_ONE_HOT = 200  # for trees and networks, which also have target encodings
 # A category with more levels is target-encoded. Trees split on many one-hot columns poorly.
 _TREES_ENCODE_ABOVE, _NETWORKS_ENCODE_ABOVE = 3, 30
+_MOST_SEGMENTS, _MOST_SEGMENTS_IN_ALL = 16, 128  # of piecewise-linear encodings
 
 
 def encode(features: Features, cells: Array, dtype: DTypeLike) -> Steps[Array]:
@@ -52,29 +53,22 @@ def pooled_note(problem: Problem, features: Features) -> tuple[str, ...]:
     return (f"Only the {count:,} commonest category levels have a weight of their own.",)
 
 
-@dataclass(frozen=True, eq=False)
-class Encoded:
-    features: Features
-    matrix: Array
-    """Every row of the problem, in float32. Target encodings, cross-fitted, come last."""
-
-
 def _with_target_encodings(
     problem: Problem, features: Features, sources: list[Source], above: int
-) -> Steps[Encoded]:
-    """Categories with more levels than `above` are also target-encoded."""
+) -> Steps[tuple[Features, Array]]:
+    """Categories with more levels than `above` are also target-encoded.
+
+    The matrix has every row of the problem, in float32. The encodings, cross-fitted, come last.
+    """
     matrix = yield from encode(features, problem.cells, np.float32)
     encoded = [each for each in sources if isinstance(each, Levels) and each.count > above]
-    if encoded:
-        encodings, values = yield from target_encode(problem, encoded)
-        features, matrix = (
-            replace(features, target_encodings=encodings),
-            np.hstack([matrix, values.T]),
-        )
-    return Encoded(features, matrix)
+    if not encoded:
+        return features, matrix
+    encodings, values = yield from target_encode(problem, encoded)
+    return replace(features, target_encodings=encodings), np.hstack([matrix, values.T])
 
 
-def encode_for_trees(problem: Problem) -> Steps[Encoded]:
+def encode_for_trees(problem: Problem) -> Steps[tuple[Features, Array]]:
     found, sources = find_sources(replace(problem, logs=()))  # they change no order
     for source in sources:
         source.add_for_trees(found)
@@ -83,14 +77,16 @@ def encode_for_trees(problem: Problem) -> Steps[Encoded]:
     return (yield from _with_target_encodings(problem, features, sources, _TREES_ENCODE_ABOVE))
 
 
-def encode_for_networks(problem: Problem, used: Array) -> Steps[Encoded]:
+def encode_for_networks(problem: Problem, used: Array) -> Steps[tuple[Features, Array]]:
     """used marks the rows of cells to encode."""
     found, sources = find_sources(problem)
     derived: list[Calendar | Logarithm] = [*found.calendar, *found.logs]
     used = np.append(used, used[[each.source for each in derived]])
     sources = [each for each in sources if used[each.row]]
     numbers = sum(isinstance(each, Measures) for each in sources)
-    segments = min(int(problem.rows**0.5 / 8), 16, 128 // max(numbers, 1))
+    segments = min(
+        int(problem.rows**0.5 / 8), _MOST_SEGMENTS, _MOST_SEGMENTS_IN_ALL // max(numbers, 1)
+    )
     for source in sources:
         source.add_for_networks(found, segments)
         yield 0.0

@@ -91,5 +91,5 @@ class Problem:
         center, scale = mean_and_std(replace(self.target, center=0, scale=1).scaled(self.actual))
         return replace(self, target=replace(self.target, center=center, scale=scale))
 
-    def predictor(self, *parts: Member) -> Predictor:
-        return Predictor(self.inputs, self.target, parts)
+    def predictor(self, *members: Member) -> Predictor:
+        return Predictor(self.inputs, self.target, members)

@@ -16,14 +16,16 @@ from tabtrain.tables.predicting.features import Logarithm
 LEAST_ROWS = 5
 _FARTHEST = 6  # standard deviations that a network sees
 _SORTED_ROWS = 20_000  # enough to place quantiles
+_MOST_TREE_ONE_HOT = 12  # levels of one category; with more, trees get only its target encoding
+# How far beyond the training range a number still counts.
+Reach = Literal["range", "near", "far", "any"]
 
 
 @dataclass(frozen=True)
 class Standard:
     """How to make standard features: standardised numbers, and one-hot levels."""
 
-    reach: Literal["range", "near", "far", "any"]
-    """How far beyond the training range a number still counts."""
+    reach: Reach
     reference_levels: bool = False
     """Leave out each category's first level, so that least squares has one solution."""
     least_missing: int = 1
@@ -109,7 +111,7 @@ class Levels:
         found.add_levels(self.row, self.values, how.reference_levels)
 
     def add_for_trees(self, found: FeatureList) -> None:
-        if self.count <= 12:
+        if self.count <= _MOST_TREE_ONE_HOT:
             found.add_levels(self.row, self.values, False)
         if self.in_order:
             found.add_ramp(self.row, 0, 1, 0, self.count)

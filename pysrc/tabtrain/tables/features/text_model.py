@@ -11,6 +11,7 @@ import numpy as np
 
 from tabtrain.core.arrays import Array
 from tabtrain.stats.lbfgs import lbfgs
+from tabtrain.stats.losses import intercept_only
 from tabtrain.stats.splits import out_of_fold
 from tabtrain.stats.targets import Regression
 from tabtrain.steps import Steps
@@ -25,6 +26,7 @@ _MOST_TERMS = 50_000
 _MOST_WEIGHTS = 600_000  # terms times scores, which bounds the model file
 # For each fit, the solver visits about this many entries of the matrix, once for each score.
 _VISITS = 2.5e8
+_LEAST_EVALUATIONS, _MOST_EVALUATIONS = 8, 30
 _FOLDS = 4
 _CLIPPED_TARGET = 4  # standard deviations; extreme rows would spend every weight on their words
 
@@ -33,29 +35,28 @@ class _SparseGlm:
     """Weights have the intercept as their last row. `texts` gives each row's text, or -1."""
 
     def __init__(self, problem: Problem, tfidf: Tfidf, texts: Array, evaluations: int) -> None:
-        self._bags, self._texts, self._evaluations = tfidf, texts, evaluations
+        self._tfidf, self._texts, self._evaluations = tfidf, texts, evaluations
         self._loss, self._target = problem.loss, problem.scaled_target
         if isinstance(problem.target, Regression):
             self._target = self._target.clip(-_CLIPPED_TARGET, _CLIPPED_TARGET)
 
     def start(self) -> Array:
-        constant = self._loss.constant(self._target)
-        return np.vstack([np.zeros((len(self._bags.terms), len(constant))), constant])
+        return intercept_only(self._loss, self._target, len(self._tfidf.terms))
 
     def scores(self, weights: Array, rows: Array) -> Steps[Array]:
-        return np.asarray((yield from self._bags.times(weights[:-1]))[self._texts[rows]])
+        return np.asarray((yield from self._tfidf.times(weights[:-1]))[self._texts[rows]])
 
     def loss(self, weights: Array, scores: Array, rows: Array) -> float:
         return float(self._loss.per_row(scores + weights[-1], self._target[rows]).sum())
 
     def solve(self, rows: Array, start: Array, penalty: float) -> Steps[Array]:
-        texts, target, count = self._texts[rows], self._target[rows], len(self._bags.scales)
+        texts, target, count = self._texts[rows], self._target[rows], len(self._tfidf.scales)
 
         def objective(weights: Array) -> Steps[tuple[float, Array]]:
             outputs = (yield from self.scores(weights, rows)) + weights[-1]
             total, output_gradient = self._loss.total_and_gradient(outputs, target)
             by_text = np.array([np.bincount(texts, each, count) for each in output_gradient.T]).T
-            gradient = (yield from self._bags.transposed_times(by_text)) + penalty * weights[:-1]
+            gradient = (yield from self._tfidf.transposed_times(by_text)) + penalty * weights[:-1]
             total += penalty / 2 * float(np.vdot(weights[:-1], weights[:-1]))
             return total, np.vstack([gradient, output_gradient.sum(axis=0)])
 
@@ -86,7 +87,8 @@ def _learn(problem: Problem, at: int) -> Steps[tuple[Vocabulary, Array]]:
     tfidf, present = problem.texts[at], ~np.isnan(problem.cells[at])
     afforded = _VISITS / (tfidf.entries * problem.target.width + 1) / (len(_PENALTIES) + _FOLDS)
     texts = np.nan_to_num(problem.cells[at]).astype(np.intp)
-    glm = _SparseGlm(problem, tfidf, texts, int(np.clip(afforded, 8, 30)))
+    evaluations = int(np.clip(afforded, _LEAST_EVALUATIONS, _MOST_EVALUATIONS))
+    glm = _SparseGlm(problem, tfidf, texts, evaluations)
     # Every row needs a score, and folds by time would leave the earliest without.
     splitter = replace(problem.splitter, by_time=False)
     folds = splitter.folds(_FOLDS, problem.random("words"))

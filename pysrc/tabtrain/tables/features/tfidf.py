@@ -17,9 +17,9 @@ from tabtrain.tables.predicting.text import (
     find_terms,
     is_word,
     known_terms,
+    number_tokens,
     runs_of_texts,
     terms_of,
-    tokens_of,
 )
 
 # A term is kept only if it stands in this many different texts. docs/privacy.md promises it.
@@ -82,19 +82,13 @@ class Tfidf:
 def _tokenise(texts: Sequence[str]) -> Steps[tuple[list[str], Array, Array]]:
     """The different tokens, and pairs of a text's number and one of its tokens'."""
     numbers: dict[str, int] = {}
-    sizes, entries = [], []
+    pairs = []
     for run in runs_of_texts(texts):
-        held = [
-            [numbers.setdefault(e, len(numbers)) for e in tokens_of(text)] for text in texts[run]
-        ]
-        sizes += [len(each) for each in held]
-        entries.append(np.array([number for each in held for number in each], np.int32))
+        owners, entries = number_tokens(texts[run], numbers)
+        pairs.append(np.array([owners + run.start, entries]))
         yield run.start / len(texts)
-    return (
-        list(numbers),
-        np.repeat(np.arange(len(texts), dtype=np.int32), sizes),
-        np.concatenate(entries),
-    )
+    owners, entries = np.concatenate(pairs, axis=1)
+    return list(numbers), owners, entries
 
 
 def _count_terms(tokens: list[str], owners: Array, entries: Array) -> Steps[dict[str, int]]:

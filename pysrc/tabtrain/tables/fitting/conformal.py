@@ -8,6 +8,7 @@ as in Mondrian conformal prediction.
 import math
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -16,9 +17,9 @@ from tabtrain.stats.splits import out_of_fold
 from tabtrain.stats.targets import Regression
 from tabtrain.steps import Steps
 from tabtrain.tables.features.problem import Problem
-from tabtrain.tables.fitting.blend.trees import QuickTrees, TreeData, fit_quick_trees
+from tabtrain.tables.fitting.blend.trees import fit_quick_trees
 from tabtrain.tables.fitting.extrapolation import fit_extrapolation
-from tabtrain.tables.fitting.results import FoldResult
+from tabtrain.tables.fitting.results import FoldResult, rows_of, thinned
 from tabtrain.tables.predicting.batches import compute_outputs
 from tabtrain.tables.predicting.predictor import Calibration, Intervals, Member, Predictor
 
@@ -35,7 +36,7 @@ _SLOPE_STANDARD_ERRORS = 1.0
 _STEEPEST = 2.0
 _MOST_GROWTH = 3.0
 _LEAST_NOISE_ROWS = 40
-_NOISE_TREES = QuickTrees(trees=15, depth=2, learning_rate=0.2)
+_noise_trees = partial(fit_quick_trees, trees=15, depth=2, rate=0.2)
 # Trees that stop early understate how much noise differs, so their outputs may be stretched.
 _STRETCHES = (0.75, 1.0, 1.25, 1.5)
 # Rounding alone must not put an exact model's answer outside its range.
@@ -59,12 +60,9 @@ def _calibrate(outputs: Array, actual: Array) -> Calibration:
     slopes = np.sort((y[:, None] - y)[apart] / runs[apart])
     if not len(slopes):
         return Calibration(pivot, (1.0, 1.0))
-    half_width = _SLOPE_STANDARD_ERRORS / (
-        3 * len(x) ** 0.5
-    )  # Kendall's tau has twice this standard error
-    least, most = (
-        float(slopes[int((0.5 + each) * len(slopes))]) for each in (-half_width, half_width)
-    )
+    # Kendall's tau has twice this standard error.
+    half_width = _SLOPE_STANDARD_ERRORS / (3 * len(x) ** 0.5)
+    least, most = (float(slopes[int((0.5 + e) * len(slopes))]) for e in (-half_width, half_width))
     return Calibration(pivot, (min(max(least, 0.0), 1.0), min(max(most, 1.0), _STEEPEST)))
 
 
@@ -105,14 +103,10 @@ def conformalize(
     growth = 0.0
     for _ in range(2):  # what growth holds, the bands' widths need not
         left = np.maximum(scores - growth * rises, _LEAST_ERROR)
-        widths = np.array(
-            [_conformal_quantile(left[band == each]) for each in range(len(edges) + 1)]
-        )
+        widths = np.array([_conformal_quantile(left[band == at]) for at in range(len(edges) + 1)])
         if top.sum() >= _LEAST_ROWS:
-            growth = min(
-                max(_conformal_quantile((scores - widths[band])[top] / rises[top]), 0.0),
-                _MOST_GROWTH,
-            )
+            needed = _conformal_quantile((scores - widths[band])[top] / rises[top])
+            growth = min(max(needed, 0.0), _MOST_GROWTH)
     return Intervals(
         edges, widths, from_floor=True, calibration=calibration, growth=growth, grows_from=start
     )
@@ -137,26 +131,19 @@ def _fit_log_scale(
     problem = replace(held, target=Regression("noise"), actual=logs - logs.mean())
     marks = [fold_ids == at for at in range(fold_ids.max() + 1)]
     folds = [(np.flatnonzero(~each), np.flatnonzero(each)) for each in marks]
-    boosted = []
+    members = []
 
     def predict(train: Array, held: Array) -> Steps[Array]:
-        data = yield from TreeData.of(problem.take(train))
-        boosted.append((yield from fit_quick_trees(data, _NOISE_TREES)))
-        return (
-            yield from compute_outputs(
-                problem.predictor(boosted[-1].member), problem.cells[:, held]
-            )
-        )
+        members.append((yield from _noise_trees(problem.take(train))).member)
+        return (yield from compute_outputs(problem.predictor(members[-1]), problem.cells[:, held]))
 
     log_scale = (yield from out_of_fold(predict, folds, held.rows))[:, 0]
     stretch = min(_STRETCHES, key=lambda each: _pinball_losses(scores, each * log_scale).mean())
     gains = _pinball_losses(scores, 0 * log_scale) - _pinball_losses(scores, stretch * log_scale)
     if gains.mean() <= gains.std() / held.rows**0.5:
         return None
-    boosted.append((yield from fit_quick_trees((yield from TreeData.of(problem)), _NOISE_TREES)))
-    return [
-        replace(each.member, name="noise", weight=stretch) for each in boosted
-    ], stretch * log_scale
+    members.append((yield from _noise_trees(problem)).member)
+    return [replace(each, name="noise", weight=stretch) for each in members], stretch * log_scale
 
 
 def fit_intervals(
@@ -165,18 +152,15 @@ def fit_intervals(
     """The predictor's intervals, from all folds' residuals, and each fold's from the others'."""
     target = predictor.target
     assert isinstance(target, Regression)
-    most = min(_MOST_ROWS, max(1_000_000 // len(problem.cells), 1000))
-    stride = sum(len(each.rows) for each in results) // most + 1
-    results = [each.take(slice(None, None, stride)) for each in results]
-    rows = np.concatenate([each.rows for each in results])
+    results = thinned(results, min(_MOST_ROWS, max(1_000_000 // len(problem.cells), 1000)))
+    rows = rows_of(results)
     fold_ids = np.repeat(np.arange(len(results)), [len(each.rows) for each in results])
     outputs = np.concatenate([each.outputs_on(target) for each in results]).clip(-1e100, 1e100)
     with np.errstate(over="ignore"):
         actual = target.scaled(problem.actual[rows]).clip(-1e100, 1e100)
     residuals = actual - outputs
-    learned = yield from _fit_log_scale(
-        problem.take(rows), np.abs(residuals) + _LEAST_ERROR, fold_ids
-    )
+    scores = np.abs(residuals) + _LEAST_ERROR
+    learned = yield from _fit_log_scale(problem.take(rows), scores, fold_ids)
     log_scale, found = learned[1] if learned else np.zeros(len(rows)), []
     for number in range(len(results) + 1):  # the last is of no fold, so it leaves none out
         others = fold_ids != number

@@ -65,7 +65,7 @@ def _bin_residuals(values: Array, residuals: Array) -> _Bins | None:
 def _weights(line: Member) -> Array:
     stack = line.learners[0]
     assert isinstance(stack, DenseStack)
-    return np.vstack([stack.layers[0].kernel, stack.layers[0].bias])
+    return np.vstack(stack.weights)
 
 
 def _times(problem: Problem) -> list[int]:
@@ -98,9 +98,8 @@ def linear_ramps(problem: Problem, line: Member, out_of_fold: Array) -> Steps[Ar
             if lack_of_fit < _MOST_LACK_OF_FIT * explained[at]:
                 found.append(at)
         yield 0.0
-    if problem.learns_logarithm:
-        return _without_collinear(problem, line, np.array(found, np.intp))
-    return np.array(found, np.intp)
+    linear = np.array(found, np.intp)
+    return _without_collinear(problem, line, linear) if problem.learns_logarithm else linear
 
 
 def _without_collinear(problem: Problem, line: Member, linear: Array) -> Array:
@@ -113,9 +112,8 @@ def _without_collinear(problem: Problem, line: Member, linear: Array) -> Array:
     features -= features.mean(axis=1, keepdims=True)
     features /= np.linalg.norm(features, axis=1, keepdims=True) + 1e-300
     is_collinear = (np.abs(features[linear] @ features.T) > _COLLINEAR).sum(axis=1) > 1
-    return np.asarray(
-        linear[~is_collinear | np.isin(line.features.ramps.source[linear], _times(problem))]
-    )
+    is_date = np.isin(line.features.ramps.source[linear], _times(problem))
+    return np.asarray(linear[~is_collinear | is_date])
 
 
 def unclipped(line: Member, linear: Array) -> Member:
@@ -165,9 +163,7 @@ def _random_walk_variance(values: Array, residuals: Array) -> float:
     bins = _bin_residuals(values, residuals)
     if bins is None:
         return 0.0
-    steps = (
-        np.mean(np.square(np.diff(bins.means))) - 4 * bins.noise_variance
-    )  # twice chance's share
+    steps = np.mean(np.square(np.diff(bins.means))) - 4 * bins.noise_variance  # twice chance's
     # The means of a walk's stretches differ by two thirds of the variance that their ends do.
     return max(float(1.5 * steps / np.mean(np.diff(bins.places))), 0.0)
 
@@ -176,14 +172,10 @@ def fit_extrapolation(
     problem: Problem, predictor: Predictor, rows: Array, residuals: Array
 ) -> Steps[Extrapolation | None]:
     """From the held-out errors of some rows, and from how the predictor behaves at the edges."""
-    problem = replace(
-        problem, logs=max((each.features.logs for each in predictor.members), key=len)
-    )
-    found, sources = find_sources(problem)
+    logs = max((each.features.logs for each in predictor.members), key=len)
+    found, sources = find_sources(replace(problem, logs=logs))
     residuals = residuals.clip(-1e50, 1e50)
-    varied = {
-        at for at, each in enumerate(problem.inputs) if each.is_measure and each.low < each.high
-    }
+    varied = {at for at, e in enumerate(problem.inputs) if e.is_measure and e.low < e.high}
     measures = [each for each in sources if isinstance(each, Measures) and each.input in varied]
     if not measures:
         return None
@@ -210,16 +202,12 @@ def fit_extrapolation(
         below, inside, above = found_slopes[0], found_slopes[1:-1], found_slopes[-1]
         is_date = each.input in times
         bend = 0 if is_date else 1  # over time, bends are mostly the random walk, counted below
-        uncertainties = (
-            _slope_uncertainty(inside[::-1], below, bend),
-            _slope_uncertainty(inside, above, bend),
-        )
-        slopes[at] = np.hypot(slopes[at], uncertainties)
+        downwards = _slope_uncertainty(inside[::-1], below, bend)
+        slopes[at] = np.hypot(slopes[at], (downwards, _slope_uncertainty(inside, above, bend)))
         low, span = _spans(each)
         random_walk[at] = _random_walk_variance(each.values[rows] / span - low / span, residuals)
         if is_date:
             # What the model followed within the dates will wander on after them, unfollowed.
             random_walk[at] = max(random_walk[at], 2 * inside.var(axis=0).mean() / len(inside))
-    return Extrapolation(
-        found.features(), Z_90 * slopes.ravel(), Z_90**2 * np.repeat(random_walk, 2)
-    )
+    squared_margins = Z_90**2 * np.repeat(random_walk, 2)
+    return Extrapolation(found.features(), Z_90 * slopes.ravel(), squared_margins)

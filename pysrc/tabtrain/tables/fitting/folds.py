@@ -35,9 +35,8 @@ def linear_baseline(training: Problem, cells: Array, folds: int = 1) -> Steps[Ar
 
 def predict_fold(model_fit: Fit, problem: Problem, fold: Fold) -> Steps[FoldResult]:
     cells = yield from scored_cells(problem, model_fit.predictor.inputs, fold[1])
-    return FoldResult(
-        model_fit, *fold, cells, (yield from compute_outputs(model_fit.predictor, cells))
-    )
+    outputs = yield from compute_outputs(model_fit.predictor, cells)
+    return FoldResult(model_fit, *fold, cells, outputs)
 
 
 @staged

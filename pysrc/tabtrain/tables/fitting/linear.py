@@ -1,11 +1,13 @@
 """Ordinary least squares, unpenalised logistic regression, and the intercept-only baseline."""
 
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
 from tabtrain.core.arrays import Array
 from tabtrain.stats.glm import MAX_FACTORED_WIDTH, fit_glm
+from tabtrain.stats.losses import intercept_only
 from tabtrain.stats.ridge import least_squares
 from tabtrain.stats.targets import Regression
 from tabtrain.steps import Steps, stage, staged
@@ -23,8 +25,7 @@ _NANOSECONDS = 6e9  # the budget of the iterative solver
 
 
 def fit_mean(problem: Problem) -> Fit:
-    constant = problem.loss.constant(problem.scaled_target)
-    weights = np.vstack([np.zeros(problem.target.width), constant])
+    weights = intercept_only(problem.loss, problem.scaled_target, 1)
     member = Member("mean", FeatureList().features(), (as_stack(weights),))
     return Fit(problem.predictor(member), problem.rows)
 
@@ -37,17 +38,14 @@ def _solve(
     rows, width = matrix.shape
     loss, outputs = problem.loss, problem.target.width
     evaluations = int(np.clip(effort * _NANOSECONDS / (rows * outputs * (2 * width + 20)), 20, 500))
-    start = np.vstack([np.zeros((width, outputs)), loss.constant(target)])
+    start = intercept_only(loss, target, width)
     if isinstance(problem.target, Regression):
         if width <= MAX_FACTORED_WIDTH:
             return (yield from least_squares(matrix, target))[:, None], False
         return (yield from fit_glm(loss, matrix, target, start, 0, evaluations)), False
-    penalised = yield from stage(
-        "Solving with a penalty", 0.5, fit_glm(loss, matrix, target, start, 1, evaluations // 2)
-    )
-    exact = yield from stage(
-        "Solving exactly", 0.5, fit_glm(loss, matrix, target, penalised, 1e-9, evaluations // 2)
-    )
+    solve = partial(fit_glm, loss, matrix, target, evaluations=evaluations // 2)
+    penalised = yield from stage("Solving with a penalty", 0.5, solve(start, penalty=1))
+    exact = yield from stage("Solving exactly", 0.5, solve(penalised, penalty=1e-9))
     return (exact, False) if np.abs(exact[:-1]).max() < _STEEPEST else (penalised, True)
 
 

@@ -45,13 +45,8 @@ def stack_of(model: Sequential) -> DenseStack:
     dense = [layer for layer in model.layers if isinstance(layer, Dense)]
     names = [each.activation.name if each.activation else "linear" for each in dense[:-1]]
     pairs = zip(dense, [*names, "linear"], strict=True)
-    return DenseStack(
-        tuple(DenseLayer(e.kernel.numpy(), e.bias.numpy(), name) for e, name in pairs)
-    )
-
-
-def load_stack(model: Sequential, stack: DenseStack) -> None:
-    model.set_weights([values for layer in stack.layers for values in (layer.kernel, layer.bias)])
+    layers = (DenseLayer(each.kernel.numpy(), each.bias.numpy(), name) for each, name in pairs)
+    return DenseStack(tuple(layers))
 
 
 def build_training(
@@ -70,9 +65,8 @@ def build_training(
         layers.append(Dense(units, network.activation, kernel_initializer=network.initializer))
         layers += [Dropout(network.dropout)] if network.dropout else []
     last = None if not classifies else "softmax" if outputs > 1 else "sigmoid"
-    model = Sequential(
-        [*layers, Dense(outputs, last, kernel_initializer=network.initializer)], seed
-    )
+    layers.append(Dense(outputs, last, kernel_initializer=network.initializer))
+    model = Sequential(layers, seed)
     make_optimizer = choose(OPTIMIZERS, network.optimizer, "optimizer")
     optimizer = make_optimizer(network.learning_rate, weight_decay=network.weight_decay)
     model.compile(optimizer, "cross_entropy" if classifies else network.loss)
@@ -121,9 +115,8 @@ def fit_network(whole: Problem, network: Network, live: LiveTraining) -> Steps[F
     share = min(network.validation_split, _MAX_VALIDATION_ROWS / whole.rows)
     train, held = whole.splitter.hold_out(share, whole.random("validation"))
     problem = whole.take(train).with_target_scaled()
-    features = yield from standard_features(
-        problem, Standard("range" if network.clip_inputs else "far")
-    )
+    how = Standard("range" if network.clip_inputs else "far")
+    features = yield from standard_features(problem, how)
     matrix = yield from encode(features, problem.cells, np.float32)
     held_cells, held_target = whole.cells[:, held], problem.target.scaled(whole.actual[held])
     validation = None

@@ -1,7 +1,8 @@
 """What a fitter hands back, and what it shows while it works."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from operator import attrgetter
 
 import numpy as np
 
@@ -11,6 +12,7 @@ from tabtrain.stats.targets import Regression
 from tabtrain.tables.predicting.predictor import Predictor
 
 _FARTHEST = 4.0  # standard deviations of a logarithm
+_transform = attrgetter("log", "offset", "center", "scale")
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,18 +45,18 @@ class FoldResult:
     def predictor(self) -> Predictor:
         return self.fit.predictor
 
+    @property
+    def predicted(self) -> Array:
+        """Numbers, or probabilities."""
+        return self.predictor.target.predicted(self.outputs)
+
     def outputs_on(self, target: Regression) -> Array:
         """The outputs as if it had learned the target on this scale."""
         own = self.predictor.target
         assert isinstance(own, Regression)
-        if (own.log, own.offset, own.center, own.scale) == (
-            target.log,
-            target.offset,
-            target.center,
-            target.scale,
-        ):
+        if _transform(own) == _transform(target):
             return np.asarray(self.outputs[:, 0])
-        values = own.predicted(self.outputs)
+        values = self.predicted
         if target.log:  # a prediction may lie where there is no logarithm
             values = np.maximum(values, target.unscaled(np.array(-_FARTHEST)))
         with np.errstate(over="ignore"):
@@ -64,6 +66,17 @@ class FoldResult:
         linear = None if self.linear is None else self.linear[chosen]
         some = self.rows[chosen], self.cells[:, chosen], self.outputs[chosen], linear
         return FoldResult(self.fit, self.train, *some)
+
+
+def rows_of(results: Sequence[FoldResult]) -> Array:
+    """The held-out rows, fold after fold."""
+    return np.concatenate([each.rows for each in results])
+
+
+def thinned(results: Sequence[FoldResult], most: int, width: int = 1) -> list[FoldResult]:
+    """With at most about this many values in all, at `width` for each held-out row."""
+    stride = len(rows_of(results)) * width // most + 1
+    return [each.take(slice(None, None, stride)) for each in results]
 
 
 @dataclass

@@ -173,9 +173,8 @@ def coefficient_margins(problem: Problem, predictor: Predictor) -> Steps[Array |
     with np.errstate(all="ignore"):
         to_terms = np.kron(centring, units)
         influence = to_terms @ inverse
-        margins = student_t_95(len(rows) - size) * np.sqrt(
-            dispersion * np.abs((influence * to_terms).sum(axis=1))
-        )
+        variances = dispersion * np.abs((influence * to_terms).sum(axis=1))
+        margins = student_t_95(len(rows) - size) * np.sqrt(variances)
         clusters = problem.splitter.clusters(rows)
         if clusters is not None and (count := np.count_nonzero(np.bincount(clusters))) > 1:
             gradients = (residuals[:, :, None] * design[:, None]).reshape(len(rows), size)

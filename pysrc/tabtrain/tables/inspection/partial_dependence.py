@@ -15,6 +15,7 @@ from tabtrain.tables.predicting.inputs import Input
 from tabtrain.tables.predicting.predictor import Predictor
 
 _POINTS = 16
+_LEAST_ROWS, _MOST_ROWS = 12, 200  # between them, as many as the budget allows
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,12 +46,10 @@ def _grid(each: Input, cells: Array) -> Array:
 def _curve(each: Input, grid: Array, means: Array) -> PartialDependence:
     if each.has_levels:
         labels = tuple(each.levels[int(cell) - each.ordered] for cell in grid)
-        return PartialDependence(
-            each.name, "category", np.arange(len(grid), dtype=np.int32), labels, means
-        )
-    return PartialDependence(
-        each.name, "date" if each.format.kind == "date" else "number", grid, (), means
-    )
+        positions = np.arange(len(grid), dtype=np.int32)
+        return PartialDependence(each.name, "category", positions, labels, means)
+    is_date = each.format.kind == "date"
+    return PartialDependence(each.name, "date" if is_date else "number", grid, (), means)
 
 
 def partial_dependence(
@@ -62,9 +61,8 @@ def partial_dependence(
         return ()
     grids = [_grid(problem.inputs[at], problem.cells[at]) for at in columns]
     ends = np.cumsum([len(grid) for grid in grids])
-    count = min(
-        max(int(explaining_budget(problem) / predictor.cost / ends[-1]), 12), 200, problem.rows
-    )
+    afforded = int(explaining_budget(problem) / predictor.cost / ends[-1])
+    count = min(max(afforded, _LEAST_ROWS), _MOST_ROWS, problem.rows)
     rows = problem.cells[:, problem.random("curves").permutation(problem.rows)[:count]]
     cells = np.repeat(rows[:, None], ends[-1], axis=1)
     for column, grid, end in zip(columns, grids, ends, strict=True):

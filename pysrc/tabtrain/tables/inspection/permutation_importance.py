@@ -42,9 +42,8 @@ class EvaluationSet:
     clusters: Array
 
     def take(self, rows: Array) -> "EvaluationSet":
-        return EvaluationSet(
-            self.predictor, self.cells[:, rows], self.actual[rows], self.clusters[rows]
-        )
+        cells, actual, clusters = self.cells[:, rows], self.actual[rows], self.clusters[rows]
+        return EvaluationSet(self.predictor, cells, actual, clusters)
 
 
 def _losses(held_out: EvaluationSet, cells: Array, unit: float) -> Steps[Array]:
@@ -110,9 +109,8 @@ def permutation_importance(
         best = np.argsort(-totals, kind="stable")[: max(8, _MOST_SHUFFLED // len(bundles[0]))]
         columns = np.sort(np.concatenate([bundles[at] for at in best]))
     before = (yield from losses([np.arange(0)], 1))[0]
-    repeats = min(
-        max(min(max(afforded, 2 * _LEAST_ROWS), 2 * _MOST_ROWS) // rows, 1), _MOST_REPEATS
-    )
+    predictions = min(max(afforded, 2 * _LEAST_ROWS), 2 * _MOST_ROWS)
+    repeats = min(max(predictions // rows, 1), _MOST_REPEATS)
     rises = (yield from losses(list(columns[:, None]), repeats)) - before
     clusters, usual = np.concatenate([each.clusters for each in sets]), float(before.mean())
 

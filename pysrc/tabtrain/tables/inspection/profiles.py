@@ -79,8 +79,7 @@ def learn_profiles(problem: Problem) -> Steps[tuple[tuple[Profile, ...], Backgro
         ordered = np.sort(cells) if len(own) == 1 else cells[:, np.argsort(cells.argmax(axis=0))]
         profiles.append(_profile(each, sample[own[0]], ordered[0]))
         if filled := round(size * ordered.shape[1] / sample.shape[1]):
-            background[np.ix_(np.array(own), random.permutation(size)[:filled])] = _stand_ins(
-                each, ordered, filled
-            )
+            places = np.ix_(np.array(own), random.permutation(size)[:filled])
+            background[places] = _stand_ins(each, ordered, filled)
         yield len(profiles) / len(problem.inputs)
     return tuple(profiles), Background(np.nan_to_num(background), np.isnan(background))

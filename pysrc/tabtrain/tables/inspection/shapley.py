@@ -7,9 +7,8 @@ sample of orders is, each with its reverse (antithetic sampling). Either way the
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -44,9 +43,10 @@ class Why(dict[str, Any]):
 
     def row(self, at: int) -> "Why":
         """One row's, largest first."""
-        parts = sorted(((name, float(each[at])) for name, each in self.items()), key=_by_size)
+        names = sorted(self, key=lambda name: -abs(self[name][at]))
+        parts = {name: float(self[name][at]) for name in names}
         label = None if self.label is None else self.label[at : at + 1].tolist()[0]
-        return Why(dict(parts), float(self.base[at]), float(self.prediction[at]), label)
+        return Why(parts, float(self.base[at]), float(self.prediction[at]), label)
 
     def columns(self) -> dict[str, Array]:
         """Under the names that they have beside a table's rows."""
@@ -61,20 +61,12 @@ class Why(dict[str, Any]):
         return f"Why(base={self.base!r}, {super().__repr__()}, prediction={self.prediction!r})"
 
 
-def _by_size(part: tuple[str, float]) -> float:
-    return -abs(part[1])
-
-
-@dataclass(frozen=True, eq=False)
-class _Design:
-    """The coalitions to evaluate, and how much each one's prediction counts."""
+class _Design(NamedTuple):
+    """`own` and `donors` as in Coalitions, and how much each one counts for each player."""
 
     own: Array
-    """Of shape (players, coalitions): marks the players that hold the row's own cells."""
-    backgrounds: Array
-    """For each coalition, the background row that gives the others."""
+    donors: Array
     weights: Array
-    """In the shape of `own`."""
 
 
 def _every_subset(players: int, backgrounds: int) -> _Design:
@@ -82,11 +74,8 @@ def _every_subset(players: int, backgrounds: int) -> _Design:
     # The share of orders in which a player comes just after a given set of this many others.
     shares = np.array([1 / (players * math.comb(players - 1, size)) for size in range(players)])
     weights = np.where(own, 1, -1) * shares[(own.sum(axis=0) - own).clip(max=players - 1)]
-    return _Design(
-        np.tile(own, backgrounds),
-        np.repeat(np.arange(backgrounds), 2**players),
-        np.tile(weights, backgrounds) / backgrounds,
-    )
+    donors = np.repeat(np.arange(backgrounds), 2**players)
+    return _Design(np.tile(own, backgrounds), donors, np.tile(weights, backgrounds) / backgrounds)
 
 
 def _sampled_orders(players: int, backgrounds: int) -> _Design:
@@ -98,16 +87,14 @@ def _sampled_orders(players: int, backgrounds: int) -> _Design:
         places += [players - 1 - each for each in places]
     own = np.hstack([each[:, None] < steps for each in places])
     weights = np.hstack([(e[:, None] + 1 == steps) * 1.0 - (e[:, None] == steps) for e in places])
-    return _Design(
-        own, np.repeat(np.arange(len(places)) % backgrounds, len(steps)), weights / len(places)
-    )
+    donors = np.repeat(np.arange(len(places)) % backgrounds, len(steps))
+    return _Design(own, donors, weights / len(places))
 
 
 def _players(predictor: Predictor, ranked: Sequence[str]) -> dict[str, list[int]]:
     """The rows of cells under each name. A very wide table's minor columns play as one."""
-    owned = dict(
-        zip((each.name for each in predictor.inputs), cell_rows(predictor.inputs), strict=True)
-    )
+    names = [each.name for each in predictor.inputs]
+    owned = dict(zip(names, cell_rows(predictor.inputs), strict=True))
     if len(owned) <= _MOST_COLUMNS:
         return owned
     leading = {*ranked[: _MOST_COLUMNS // 2]} - {OTHER_COLUMNS}
@@ -121,11 +108,11 @@ def _distinct(design: _Design, players: list[list[int]], background: Array) -> _
     for alike, rows in zip(first_alike, players, strict=True):
         seen: dict[bytes, int] = {}
         alike[:] = [seen.setdefault(e.tobytes(), at) for at, e in enumerate(background[rows].T)]
-    held = np.ascontiguousarray(np.where(design.own, -1, first_alike[:, design.backgrounds]).T)
+    held = np.ascontiguousarray(np.where(design.own, -1, first_alike[:, design.donors]).T)
     keys = held.view(f"V{held[0].nbytes}").ravel()
     _, kept, places = np.unique(keys, return_index=True, return_inverse=True)
     weights = np.array([np.bincount(places, each) for each in design.weights])
-    return _Design(np.ascontiguousarray(design.own[:, kept]), design.backgrounds[kept], weights)
+    return _Design(np.ascontiguousarray(design.own[:, kept]), design.donors[kept], weights)
 
 
 def _contributions(
@@ -153,7 +140,7 @@ def explain_rows(
     for player, own in enumerate(players.values()):
         owners[own] = player
     precision = np.float64 if is_exact else np.float32  # a sample errs far more than its rounding
-    coalitions = Coalitions(background, owners, design.own, design.backgrounds, precision)
+    coalitions = Coalitions(background, owners, design.own, design.donors, precision)
     predicted = yield from compute_predicted(predictor, np.hstack([background, cells]))
     # Numbers become one column, so that both tasks pick a column for each row.
     predicted = predicted.reshape(size + rows, -1)
@@ -161,7 +148,7 @@ def explain_rows(
     if isinstance(target, Classification):
         chosen = target.decide(predicted[size:])
         label = target.answers(chosen)
-    count = len(design.backgrounds)
+    count = len(design.donors)
     step = min(max(_OUTPUTS_AT_ONCE // (count * target.width), 1), _ROWS_AT_ONCE)
     blocks = [(cells[:, at : at + step], chosen[at : at + step]) for at in range(0, rows, step)]
     explain = partial(_contributions, predictor, coalitions, design.weights)

@@ -7,8 +7,10 @@ import numpy as np
 
 from tabtrain.core.arrays import Array
 from tabtrain.parallel import parallel_map
-from tabtrain.steps import Result, Steps
+from tabtrain.steps import Result, Steps, stage, staged
 from tabtrain.tables.predicting.predictor import Predictions, Predictor
+from tabtrain.tables.predicting.table_cells import read_cells
+from tabtrain.tables.table import Table
 
 
 def _by_blocks(
@@ -42,6 +44,12 @@ def compute_predicted(predictor: Predictor, cells: Array) -> Steps[Array]:
 
 def predict_cells(predictor: Predictor, cells: Array, flags: Array) -> Steps[Predictions]:
     return joined((yield from _by_blocks(_predict_block, predictor, cells, flags)), slice(None))
+
+
+@staged
+def predict_table(predictor: Predictor, table: Table, rows: Array) -> Steps[Predictions]:
+    cells, flags = yield from stage("Reading", 0.1, read_cells(predictor.inputs, table, rows))
+    return (yield from stage("Predicting", 0.9, predict_cells(predictor, cells, flags)))
 
 
 def joined(pieces: Sequence[Predictions], order: Array | slice) -> Predictions:

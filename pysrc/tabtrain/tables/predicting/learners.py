@@ -44,10 +44,14 @@ class DenseStack:
         """Rough nanoseconds a row in the browser."""
         return sum(layer.kernel.size // 16 + 2 * layer.bias.size for layer in self.layers)
 
+    @property
+    def weights(self) -> list[Array]:
+        """In the order of `Sequential.set_weights`."""
+        return [each for layer in self.layers for each in (layer.kernel, layer.bias)]
+
     def outputs(self, features: Array) -> Array:
-        values = features.T.astype(
-            np.result_type(_NETWORK_FLOAT, self.layers[0].kernel), copy=False
-        )
+        dtype = np.result_type(_NETWORK_FLOAT, self.layers[0].kernel)
+        values = features.T.astype(dtype, copy=False)
         for layer in self.layers:
             values = layer.activate(matmul(values, layer.kernel, layer.bias))
         return values
@@ -104,6 +108,5 @@ class ObliviousTrees:
 
 def as_stack(weights: Array) -> DenseStack:
     """A linear model, from weights whose last row is the intercept."""
-    return DenseStack(
-        (DenseLayer(weights[:-1].astype(np.float64), weights[-1].astype(np.float64)),)
-    )
+    kernel, bias = weights[:-1].astype(np.float64), weights[-1].astype(np.float64)
+    return DenseStack((DenseLayer(kernel, bias),))

@@ -51,10 +51,8 @@ class Extrapolation:
 
     def margins(self, cells: Array) -> Array:
         distances = np.abs(self.features.apply(cells))
-        squares = (
-            np.square(self.slopes[:, None] * distances) + self.random_walk[:, None] * distances
-        )
-        return np.asarray(np.sqrt(squares.sum(axis=0)))
+        trend, walk = self.slopes[:, None] * distances, self.random_walk[:, None] * distances
+        return np.asarray(np.sqrt((np.square(trend) + walk).sum(axis=0)))
 
 
 @dataclass(frozen=True)
@@ -111,7 +109,7 @@ class Predictions:
     low: Array | None
     high: Array | None
     flags: Array
-    """FINE, EMPTY, UNSEEN or OUTSIDE, in shape (inputs, rows)."""
+    """FINE, EMPTY, UNSEEN, OUTSIDE or OTHER_UNIT, in shape (inputs, rows)."""
     names: tuple[str, ...]
     is_blank: Array | None = None
     """Marks the rows of which nothing is known, and which got the prior's answer."""

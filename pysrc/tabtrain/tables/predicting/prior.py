@@ -37,9 +37,9 @@ class Prior:
             rows = rows[np.isnan(some) | (some == each.void)]
             if not len(rows):
                 break
-        return np.asarray(
-            rows[~_are_empty(inputs, cells[:, rows])] if self.empty_is_informative else rows
-        )
+        if self.empty_is_informative:
+            rows = rows[~_are_empty(inputs, cells[:, rows])]
+        return rows
 
     def outputs(self, target: Target) -> Array:
         """Those from which the target makes the guess."""

@@ -45,6 +45,13 @@ def tokens_of(text: str) -> Iterable[str]:
     return dict.fromkeys([*words, *bigrams, f" {round(2 * math.log2(len(words) + 1))}"])
 
 
+def number_tokens(texts: Sequence[str], numbers: dict[str, int]) -> tuple[Array, Array]:
+    """Pairs of a text's position and one of its tokens' numbers. New tokens join `numbers`."""
+    held = [[numbers.setdefault(e, len(numbers)) for e in tokens_of(text)] for text in texts]
+    owners = np.repeat(np.arange(len(held), dtype=np.int32), [len(each) for each in held])
+    return owners, np.array([number for each in held for number in each], np.int32)
+
+
 def terms_of(token: str) -> Iterable[str]:
     """A word stands for itself and its n-grams: "<cat>", "<ca", "cat", "at>", "<cat" and "cat>"."""
     if " " in token:
@@ -98,15 +105,11 @@ class Vocabulary:
         if not self.terms or not texts:
             return np.zeros((self.weights.shape[1], len(texts))), np.zeros(len(texts), bool)
         numbers: dict[str, int] = {}
-        token_ids = [
-            [numbers.setdefault(e, len(numbers)) for e in tokens_of(text)] for text in texts
-        ]
-        owners = np.repeat(np.arange(len(token_ids)), [len(each) for each in token_ids])
-        entries = np.array([number for each in token_ids for number in each], np.intp)
+        owners, entries = number_tokens(texts, numbers)
         by_token = self.sums(list(numbers))
-        sums = np.array([np.bincount(owners, each[entries], len(token_ids)) for each in by_token])
+        sums = np.array([np.bincount(owners, each[entries], len(texts)) for each in by_token])
         is_known = (by_token[0] > 0) & np.array([" " not in each for each in numbers], bool)
-        known = np.bincount(owners, is_known[entries], len(token_ids)) > 0
+        known = np.bincount(owners, is_known[entries], len(texts)) > 0
         return sums[1:] / np.sqrt(np.maximum(sums[0], 1)), known
 
 

@@ -24,6 +24,7 @@ _COUNTER_DRIFT = 1.25  # a row number drifts a little in any file that is sorted
 _SEASONS = (31, 52, 53, 365, 366)  # days and weeks that come round again
 _YEAR_OF_WEEKS = 50
 _LONG_SERIES = 20  # periods; a shorter count may be each entity's own, such as its visits
+_FULL_GRID = 0.8  # of all pairs of a group and a time, from which the table is a panel
 
 
 @dataclass(frozen=True)
@@ -62,11 +63,11 @@ def _belong_to_time(groups: Array, time: Column, probe: Probe) -> bool:
     """
     times = ranks([time], probe.rows)
     count, length = groups.max() + 1, times.max() + 1
-    cells = len(Partition.of(groups * length + times).sizes)
-    are_periods = cells < 1.1 * length and (1.65 * length < len(times) or count in _SEASONS)
+    pairs = len(Partition.of(groups * length + times).sizes)
+    are_periods = pairs < 1.1 * length and (1.65 * length < len(times) or count in _SEASONS)
     are_few = count <= _FEW_SERIES and years_of(time) is not None
     is_long = length >= np.clip(count, _LONG_SERIES, _YEAR_OF_WEEKS)
-    is_grid = cells >= 0.8 * count * length and (are_few or is_long)
+    is_grid = pairs >= _FULL_GRID * count * length and (are_few or is_long)
     return bool(are_periods or (is_grid and probe.varies_within(groups)))
 
 

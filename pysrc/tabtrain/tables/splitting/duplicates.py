@@ -9,7 +9,7 @@ from tabtrain.core.arrays import Array
 from tabtrain.steps import Steps, finish
 from tabtrain.tables.table import Column
 
-_MIXER = np.uint64(0x9E3779B97F4A7C15)
+_MIXER = np.uint64(0x9E3779B97F4A7C15)  # 2 ** 64 over the golden ratio, as in Fibonacci hashing
 _ROWS_FOR_SHARES = 20_000
 _TIMES_CHANCE = 10
 # A row that fills more of a table than this is a common case, which new rows will hold too.
@@ -54,10 +54,9 @@ def row_hashes(columns: Sequence[Column], rows: Array) -> Steps[Array]:
 
 def ranks(columns: Sequence[Column], rows: Array) -> Array:
     """Each row's group. Those of one column keep its order, with empty cells as the earliest."""
-    is_one = len(columns) == 1
-    return Partition.of(
-        comparable(columns[0], rows) if is_one else finish(row_hashes(columns, rows))
-    ).of_rows
+    if len(columns) == 1:
+        return Partition.of(comparable(columns[0], rows)).of_rows
+    return Partition.of(finish(row_hashes(columns, rows))).of_rows
 
 
 def beyond_chance(

@@ -27,6 +27,9 @@ _SAMPLE = 4000
 _MOST_COLUMNS = 40
 _MOST_ATTRIBUTES = 8
 _ANCHORS = 3  # the finest columns, from each of which a set of attributes is grown
+_COARSEST_ANCHOR = 0.15  # the chance that two rows agree in it
+_SAME_MEASURE = 0.9  # the rank correlation of two columns, as of an age and a year of birth
+_CONSTANT = 0.9  # agreement beyond chance, from which a column counts as constant within entities
 
 
 def _sizes(values: Array) -> Array:
@@ -76,8 +79,8 @@ def _co_constant(
     values = np.array([comparable(each, rows) for each in columns])
     places = np.array([np.searchsorted(np.sort(e), e) for e in values[:, :: len(rows) // 400 + 1]])
     places[[bool(each.levels) for each in columns]] = 0
-    with np.errstate(all="ignore"):  # an age and a year of birth measure one thing twice
-        related = np.abs(np.corrcoef(places)) > 0.9
+    with np.errstate(all="ignore"):
+        related = np.abs(np.corrcoef(places)) > _SAME_MEASURE
     attributes, hashes = [anchor], mix(np.zeros(values.shape[1], np.uint64), values[anchor])
     while len(attributes) < _MOST_ATTRIBUTES and (pairs := _equal_pairs(hashes)):
         agreed = np.array([_equal_pairs(mix(hashes, each)) for each in values]) / pairs
@@ -86,9 +89,10 @@ def _co_constant(
         excess[attributes] = excess[related[attributes].any(axis=0)] = 0
         # Once chance has few pairs left, a column that changes within entities must not cut them.
         is_sharp = chance[attributes].prod() * values.shape[1] < 0.2 and len(attributes) > 1
-        if excess.max() <= (0.9 if is_sharp else 0):
+        if excess.max() <= (_CONSTANT if is_sharp else 0):
             break
-        attributes.append(int(np.argmax(excess >= (0.9 if is_sharp else 0.8 * excess.max()))))
+        least = _CONSTANT if is_sharp else 0.8 * excess.max()
+        attributes.append(int(np.argmax(excess >= least)))
         hashes = mix(hashes, values[attributes[-1]])
         yield 0.0
     return attributes
@@ -106,7 +110,8 @@ def find_quasi_identifiers(inputs: Sequence[Column], rows: Array) -> Steps[tuple
     finest = np.array([collision_rates[each] for each in columns])
     best: tuple[Column, ...] = ()
     most = 0
-    for anchor in np.flatnonzero(finest[:_ANCHORS] < 0.15).tolist() if len(columns) > 1 else ():
+    anchors = np.flatnonzero(finest[:_ANCHORS] < _COARSEST_ANCHOR).tolist()
+    for anchor in anchors if len(columns) > 1 else ():
         # Rows that are next to each other by the anchor hold whole entities.
         ordered = np.sort(values := comparable(columns[anchor], rows))
         low, high = ordered[max(len(rows) - _SAMPLE, 0) // 2 :][:_SAMPLE][[0, -1]]

@@ -44,6 +44,12 @@ _NOISIER = 1.2  # the latest errors over the usual, from which noise counts as d
 _MOST_RUNS = 12  # a file may be sorted by a category first
 _LEAST_TEXT_GAIN = 1.02  # words need only help a little
 _EXACT = 0.03  # errors below this are the probe's own, in a table that a formula fits
+_MOST_LEVELS = 12  # one-hot; beside a time, a category with more is target-encoded
+_MOST_CLASSES = 5  # the commonest, which stand for the target
+_KNOTS = (-0.8, 0, 0.8)  # of a number's linear spline, in standard deviations
+_LEAST_SPLINE_ROWS = 60
+_CROSSED_COLUMNS = 5  # the strongest, whose pairs get an interaction term
+_LEAST_VARYING = 0.1  # of the rows must differ from their group's first for a target to vary
 
 
 def is_gradual(values: Array) -> bool:
@@ -97,14 +103,14 @@ def _column_features(column: Column, rows: Array, targets: Array, time: Column |
     if column.levels:
         codes = values + 1
         counts = np.bincount(codes)
-        if time is not None and 12 < np.count_nonzero(counts) <= len(rows) / 8:
+        if time is not None and _MOST_LEVELS < np.count_nonzero(counts) <= len(rows) / 8:
             return np.array([(np.bincount(codes, e) / (counts + 1))[codes] for e in targets.T])
-        return _one_hot(codes, 12)
+        return _one_hot(codes, _MOST_LEVELS)
     if column is time:
         return _cycles(values) if column.kind == "date" else np.empty((0, len(rows)))
     line = robust_z_scores(values)
-    hinges = [np.maximum(line - knot, 0) for knot in (-0.8, 0, 0.8)]
-    return np.array([line, *hinges] if len(rows) > 60 else [line])
+    hinges = [np.maximum(line - knot, 0) for knot in _KNOTS]
+    return np.array([line, *hinges] if len(rows) > _LEAST_SPLINE_ROWS else [line])
 
 
 def _features(
@@ -123,7 +129,7 @@ def _features(
             del found[_MOST_FEATURES // 3 :]
         yield 0.0
     blocks = [block for _, block in found]
-    products = [first[:1] * second[:1] for first, second in combinations(blocks[:5], 2)]
+    products = [a[:1] * b[:1] for a, b in combinations(blocks[:_CROSSED_COLUMNS], 2)]
     features = np.vstack([np.ones((1, len(rows))), *blocks[:10], *products, *blocks[10:]])
     return features[: min(_MOST_FEATURES, len(rows) // 3 + 1)].T.astype(np.float32)
 
@@ -173,9 +179,7 @@ def _window_means(residuals: Array, keys: Array, groups: Array, reach: int) -> A
 
 def _correlation_z(residuals: Array, estimates: Array) -> float:
     """Their correlation in standard errors, with no row counting for much more than another."""
-    own, other = (
-        np.tanh(each / (2 * np.abs(each).mean() + 1e-9)) for each in (residuals, estimates)
-    )
+    own, other = (np.tanh(e / (2 * np.abs(e).mean() + 1e-9)) for e in (residuals, estimates))
     sizes = np.vdot(own, own) * np.vdot(other, other) / len(own)
     return float(np.vdot(own, other) / (np.sqrt(sizes) + 1e-9))
 
@@ -206,14 +210,9 @@ class Probe:
         tested, least = (residuals, some._targets()), _z_threshold(len(columns)) - 1.5
         for column in columns:
             keys = ranks([column], some.rows)
-            alike = [
-                each
-                for each in tested
-                if _correlation_z(each, _leave_one_out_means(each, keys)) > least
-            ]
-            found[column] = max(
-                [0, *(_correlation_z(*self._with_group_means(e, keys, column)) for e in alike)]
-            )
+            alike = [e for e in tested if _correlation_z(e, _leave_one_out_means(e, keys)) > least]
+            scores = [_correlation_z(*self._with_group_means(each, keys, column)) for each in alike]
+            found[column] = max([0, *scores])
             yield 0.0
         return sorted((e for e in columns if found[e] > least), key=lambda each: -found[each])
 
@@ -239,22 +238,19 @@ class Probe:
         local = [fold for _, held in folds for fold in _group_folds(groups, held)]
         left = yield from _held_out_residuals(features, residuals, local, [_LOCAL_PENALTY])
         estimates = [(residuals - left)[later]]
-        estimates += [
-            _window_means(residuals[later], keys[later], groups[later], e) for e in _NEIGHBOURS
-        ]
-        usual = yield from _held_out_residuals(
-            features, targets, _group_folds(groups, np.arange(len(keys)))
-        )
+        for reach in _NEIGHBOURS:
+            estimates.append(_window_means(residuals[later], keys[later], groups[later], reach))
+        across_time = _group_folds(groups, np.arange(len(keys)))
+        usual = yield from _held_out_residuals(features, targets, across_time)
         noisier = self._rise(usual, keys >= np.sort(keys)[len(keys) * 3 // 4], groups)
         # One group's rows in one fold count as one cluster.
         share = sum(len(np.unique(groups[held])) for _, held in folds) / len(later)
-        return max(
-            noisier,
-            *(self._gain(residuals[later], each, _Z_THRESHOLD / share**0.5) for each in estimates),
-        )
+        needed = _Z_THRESHOLD / share**0.5
+        return max(noisier, *(self._gain(residuals[later], each, needed) for each in estimates))
 
     def varies_within(self, keys: Array) -> bool:
-        return bool((self.actual != self.actual[Partition.of(keys).firsts][keys]).mean() > 0.1)
+        firsts = self.actual[Partition.of(keys).firsts]
+        return bool((self.actual != firsts[keys]).mean() > _LEAST_VARYING)
 
     def is_gradual(self, keys: Array) -> bool:
         """Whether the target's mean at one key is clearly like that at the next."""
@@ -268,10 +264,11 @@ class Probe:
             return any(self._gain(residuals, each) > 1 for each in estimates)
 
         others = [each for each in self.inputs if each is not column]
-        is_used = column in self.inputs or is_autocorrelated(
-            (yield from self._residuals(time=column))
-        )
-        if not is_used or self._is_ranking(keys):
+        if column not in self.inputs:
+            residuals = yield from self._residuals(time=column)
+            if not is_autocorrelated(residuals):
+                return False
+        if self._is_ranking(keys):
             return False
         residuals = yield from replace(self, inputs=[column, *others])._residuals()
         return bool(np.abs(residuals).mean() > _EXACT and (others or is_autocorrelated(residuals)))
@@ -292,11 +289,9 @@ class Probe:
         estimates = (crossed, bend @ (bend.T @ residuals))
         # Only a row number can owe its effect on the target to the order of the file.
         tested = [residuals] if is_consecutive(np.unique(column.values)) else [residuals, targets]
-        straight = (abs(_correlation_z(each, line[:, 0])) for each in np.hstack(tested).T)
-        helps = (
-            max(straight) > _Z_TO_KEEP
-            or max(_correlation_z(residuals, e) for e in estimates) > _Z_THRESHOLD
-        )
+        straight = max(abs(_correlation_z(each, line[:, 0])) for each in np.hstack(tested).T)
+        nonlinear = max(_correlation_z(residuals, each) for each in estimates)
+        helps = straight > _Z_TO_KEEP or nonlinear > _Z_THRESHOLD
         return helps and not some._is_ranking(ranks([column], some.rows))
 
     def _is_ranking(self, keys: Array) -> bool:
@@ -315,9 +310,8 @@ class Probe:
         pairs = [(at, word) for at, text in enumerate(texts) for word in {"", *words_of(text)}]
         owners, words = np.array([at for at, _ in pairs]), [word[:30] for _, word in pairs]
         keys = Partition.of(np.array(words)).of_rows
-        shared = _leave_one_out_means(residuals[owners], keys) * (
-            1 - 2 / (np.bincount(keys)[keys, None] + 2)
-        )
+        shrinkage = 1 - 2 / (np.bincount(keys)[keys, None] + 2)  # a rare word counts for less
+        shared = _leave_one_out_means(residuals[owners], keys) * shrinkage
         estimates = np.column_stack([np.bincount(owners, each) for each in shared.T])
         return self._gain(residuals, estimates, least=_LEAST_TEXT_GAIN)
 
@@ -335,9 +329,10 @@ class Probe:
 
     def _targets(self) -> Array:
         """The target as a few centred columns of numbers."""
-        targets = (
-            _one_hot(self.actual, 5) if self.has_classes else robust_z_scores(self.actual)[None]
-        )
+        if self.has_classes:
+            targets = _one_hot(self.actual, _MOST_CLASSES)
+        else:
+            targets = robust_z_scores(self.actual)[None]
         return np.asarray(targets.T - targets.mean(axis=1))
 
     def _residuals(self, groups: Array | None = None, time: Column | None = None) -> Steps[Array]:
@@ -373,9 +368,8 @@ class Probe:
         """By what factor the errors shrink when corrected by estimates from other rows."""
         if np.abs(residuals).mean() < _EXACT or _correlation_z(residuals, estimates) <= needed:
             return 1.0
-        corrected = residuals - estimates * np.vdot(residuals, estimates) / np.vdot(
-            estimates, estimates
-        )
+        correction = estimates * np.vdot(residuals, estimates) / np.vdot(estimates, estimates)
+        corrected = residuals - correction
         factor = float(self._losses(residuals).sum() / (self._losses(corrected).sum() + 1e-9))
         return factor if factor > least else 1.0
 

@@ -18,6 +18,9 @@ _LONGEST_RECORD = 40  # years
 # Whole numbers drawn at random are equal half as often as they are 1 apart.
 _LEAST_ADJACENT = 16
 _LONG_NUMBER = 100_000  # shorter ones are mostly amounts
+# The mean step between neighbouring counts of rows, in Poisson standard deviations. By chance it is
+# about 1.1, so below these the rows were recorded at a steady rate.
+_STEADY_YEARS, _STEADY_PERIODS = 0.6, 0.35
 MOST_EMPTY = 0.2
 
 
@@ -41,7 +44,7 @@ def _is_steady(years: Array) -> bool:
     """Whether each year has as many rows as the last, more nearly than chance would have it."""
     step = max(float(np.median(np.diff(np.unique(years)))), 1)
     counts = np.bincount(((years - years.min()) / step + 0.01).astype(np.intp))
-    return bool(np.abs(np.diff(counts)).mean() < 0.6 * np.sqrt(counts.mean()))
+    return bool(np.abs(np.diff(counts)).mean() < _STEADY_YEARS * np.sqrt(counts.mean()))
 
 
 def _dates_the_record(years: Array, others: Sequence[Array]) -> bool:
@@ -87,7 +90,9 @@ def counts_periods(column: Column) -> bool:
     if are_years:
         return bool(counts.var() < counts.mean())
     is_long = len(counts) >= _LEAST_PERIODS and len(counts) not in _CYCLES
-    return bool(is_long and np.abs(np.diff(counts)).mean() < 0.35 * np.sqrt(counts.mean()))
+    return bool(
+        is_long and np.abs(np.diff(counts)).mean() < _STEADY_PERIODS * np.sqrt(counts.mean())
+    )
 
 
 def find_times(columns: Sequence[Column]) -> Steps[list[Column]]:

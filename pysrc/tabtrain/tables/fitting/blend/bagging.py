@@ -29,7 +29,7 @@ from tabtrain.tables.fitting.blend.ensemble import (
 from tabtrain.tables.fitting.blend.log_transforms import input_logs, logged_target, with_smearing
 from tabtrain.tables.fitting.blend.ridge import Ridge
 from tabtrain.tables.fitting.linear import fit_linear
-from tabtrain.tables.fitting.results import Fit, FoldResult
+from tabtrain.tables.fitting.results import Fit, FoldResult, rows_of, thinned
 from tabtrain.tables.predicting.predictor import Member
 from tabtrain.tables.workload import budget
 from tabtrain.words import quoted
@@ -80,10 +80,7 @@ def _out_of_fold_outputs(
     problem: Problem, results: Sequence[FoldResult]
 ) -> Steps[tuple[list[Array], Array]]:
     """Each member's out-of-fold outputs, on the problem's scale, and the rows that they are of."""
-    outputs = sum(len(each.rows) for each in results) * problem.target.width
-    results = [
-        each.take(slice(None, None, outputs // _MOST_WEIGHING_OUTPUTS + 1)) for each in results
-    ]
+    results = thinned(results, _MOST_WEIGHING_OUTPUTS, problem.target.width)
     found = []
     for result in results:
         ensemble = _ensemble_of(result)
@@ -94,8 +91,7 @@ def _out_of_fold_outputs(
                 problem.target.scaled(np.maximum(own.unscaled(e), floor)) for e in own_outputs
             ]
         found.append(own_outputs)
-    rows = np.concatenate([each.rows for each in results])
-    return [np.concatenate(each) for each in zip(*found, strict=True)], rows
+    return [np.concatenate(each) for each in zip(*found, strict=True)], rows_of(results)
 
 
 @staged

@@ -33,6 +33,12 @@ _SCREENED_ROWS = 3000  # enough to rank a wide table's features before the first
 # The rate rises evenly from this share of its mean, so that a noisy target, which stops early,
 # is still reached in many small steps.
 _FIRST_RATE = 0.3
+_FEW_TREES = 50  # up to this many have one rate throughout
+_LEAST_RATE, _MOST_RATE = 0.05, 0.4  # of one tree
+_LEAST_MEAN_RATE, _MOST_MEAN_RATE = 0.08, 0.35
+_LEAST_TREES, _MOST_TREES = 20, 1000  # between them, as many as the budget allows
+_MOST_SAMPLED_CELLS = 70_000  # rows times features, for one tree's splits
+_SORTED_ROWS = 20_000  # enough to place the bins
 _ROW_SUBSAMPLE, _FEATURE_SUBSAMPLE = 0.7, 0.6  # for each tree's splits: stochastic boosting
 _TOTAL_RATE = 60  # what the learning rates add up to, so that fewer trees take longer steps
 
@@ -66,7 +72,7 @@ class Binned:
 def bin_features(matrix: Array, most: int) -> Steps[Binned]:
     codes, thresholds = np.empty(matrix.shape[::-1], np.uint8), []
     for at, column in enumerate(matrix.T):
-        ordered = np.sort(column[:: len(column) // 20_000 + 1])
+        ordered = np.sort(column[:: len(column) // _SORTED_ROWS + 1])
         steps = np.flatnonzero(ordered[1:] > ordered[:-1])
         if len(steps) >= most:
             # A value that fills many bins' worth of rows, such as 0, counts as filling only one.
@@ -90,12 +96,10 @@ class BoostingParams:
     sample_features: int
 
     def learning_rate_at(self, tree: int) -> float:
+        if self.trees <= _FEW_TREES:
+            return self.learning_rate
         share = _FIRST_RATE + 2 * (1 - _FIRST_RATE) * min(tree / self.trees, 1)
-        return (
-            self.learning_rate
-            if self.trees <= 50
-            else min(max(self.learning_rate * share, 0.05), 0.4)
-        )
+        return min(max(self.learning_rate * share, _LEAST_RATE), _MOST_RATE)
 
 
 def plan_boosting(rows: int, binned: Binned, outputs: int, nanoseconds: float) -> BoostingParams:
@@ -103,10 +107,10 @@ def plan_boosting(rows: int, binned: Binned, outputs: int, nanoseconds: float) -
     features = len(binned.thresholds)
     bins = sum(map(len, binned.thresholds)) / features + 1
     depth = 5 if rows < 400 else 6 if rows < 30_000 else 7
-    sample_features = (
-        features if features <= 3 else min(math.ceil(features * _FEATURE_SUBSAMPLE), _MOST_FEATURES)
-    )
-    sample_rows = min(math.ceil(rows * _ROW_SUBSAMPLE), _MOST_SAMPLED, 70_000 // sample_features)
+    sample_features = features if features <= 3 else math.ceil(features * _FEATURE_SUBSAMPLE)
+    sample_features = min(sample_features, _MOST_FEATURES)
+    most_rows = min(_MOST_SAMPLED, _MOST_SAMPLED_CELLS // sample_features)
+    sample_rows = min(math.ceil(rows * _ROW_SUBSAMPLE), most_rows)
     projections = min(outputs, _MOST_PROJECTIONS)
     per_cell = _NS_COPY_CELL + depth * (_NS_MOVE_CELL + _NS_COUNT_CELL * projections)
     histograms = sample_rows * (sample_features * per_cell + _NS_SPLIT_ROW * depth)
@@ -114,11 +118,10 @@ def plan_boosting(rows: int, binned: Binned, outputs: int, nanoseconds: float) -
     leaves = rows * (_NS_PLACE_ROW + depth + _NS_STEP_ROW * outputs)
     calls = _NS_LEVEL_CALLS * depth + _NS_OUTPUT_CALLS * outputs
     cost = histograms + scoring + leaves + calls
-    most = min(1000, _MOST_LEAF_VALUES // 2**depth // outputs)
-    trees = max(min(int(nanoseconds / cost), most), 20)
-    return BoostingParams(
-        trees, depth, min(max(_TOTAL_RATE / trees, 0.08), 0.35), sample_rows, sample_features
-    )
+    most = min(_MOST_TREES, _MOST_LEAF_VALUES // 2**depth // outputs)
+    trees = max(min(int(nanoseconds / cost), most), _LEAST_TREES)
+    rate = min(max(_TOTAL_RATE / trees, _LEAST_MEAN_RATE), _MOST_MEAN_RATE)
+    return BoostingParams(trees, depth, rate, sample_rows, sample_features)
 
 
 class Booster:
@@ -133,7 +136,7 @@ class Booster:
         random: Random,
         held: Array | None = None,
     ) -> None:
-        self._loss, self._growth, self._random = loss, params, random
+        self._loss, self._params, self._random = loss, params, random
         self._start = loss.constant(target)
         self._thresholds = binned.thresholds
         self._bins = np.array([len(each) + 1 for each in binned.thresholds], np.intp)
@@ -172,8 +175,8 @@ class Booster:
 
     def grow(self, splits: list[tuple[int, int]] | None = None) -> None:
         """Add one tree. Given another booster's splits, it only finds the leaves."""
-        train, params, loss = self._fitted, self._growth, self._loss
-        gradient = loss.gradient(self._outputs[:train], self._target)
+        fitted, params, loss = self._fitted, self._params, self._loss
+        gradient = loss.gradient(self._outputs[:fitted], self._target)
         splits = splits or self._choose_splits(gradient)
         bits = np.zeros(len(self._outputs), np.uint8)
         for feature, code in splits:
@@ -182,8 +185,8 @@ class Booster:
         leaf, size = bits.astype(np.intp), 1 << params.depth
         values = np.empty((size, gradient.shape[1]), np.float32)
         for output, column in enumerate(gradient.T):
-            hessian = np.bincount(leaf[:train], loss.hessian(column), size) + loss.leaf_l2
-            values[:, output] = np.bincount(leaf[:train], column, size) / hessian
+            hessian = np.bincount(leaf[:fitted], loss.hessian(column), size) + loss.leaf_l2
+            values[:, output] = np.bincount(leaf[:fitted], column, size) / hessian
         values.clip(-loss.max_delta_step, loss.max_delta_step, out=values)
         values *= -params.learning_rate_at(len(self._leaves))
         self._outputs += values.take(leaf, axis=0)
@@ -195,7 +198,7 @@ class Booster:
 
         The rows are a run of the shuffled ones, which is far quicker to copy than a scatter.
         """
-        random, params = self._random, self._growth
+        random, params = self._random, self._params
         start = int(random.integers(1, len(gradient))[0])
         end = start + min(params.sample_rows, len(gradient))
         runs = slice(start, min(end, len(gradient))), slice(max(end - len(gradient), 0))
@@ -226,7 +229,7 @@ class Booster:
         places = codes + starts[:, None]  # in a histogram of shape (leaves, width)
 
         def left_sums(first: int, leaves: int) -> Array:
-            """Of shape (1 + directions, leaves, width): counts and sums up to each bin."""
+            """Of shape (1 + projections, leaves, width): counts and sums up to each bin."""
             sums = np.empty((1 + len(weights), leaves, width))
             for at, each in enumerate(weights, 1):
                 histogram = np.bincount(places.ravel(), each, (first + leaves) * width)
@@ -240,14 +243,14 @@ class Booster:
 
         left = left_sums(0, 1)
         splits: list[tuple[int, int]] = []
-        for noise in self._random.uniform((self._growth.depth, len(features)), 0, _RANDOM_STRENGTH):
+        for noise in self._random.uniform((self._params.depth, len(features)), 0, _RANDOM_STRENGTH):
             scores = (_split_score(left) + _split_score(left[:, :, -1:] - left)).sum(axis=0)
             best = int((scores + noise[owner]).argmax())
             at = owner[best]
             code = int(min(best - starts[at], bins[at] - 2))
             splits.append((int(features[at]), code))
             self.gains[features[at]] += max(scores[best] - scores[-1], 0) * size**2
-            if len(splits) < self._growth.depth:
+            if len(splits) < self._params.depth:
                 # Rows above the threshold move to new leaves, and subtraction gives the others.
                 leaves = left.shape[1]
                 places += (codes[at] > code).astype(np.intp) * (leaves * width)

@@ -20,7 +20,6 @@ from tabtrain.tables.fitting.blend.networks import Mlp, MlpData, fit_mlp, refit_
 from tabtrain.tables.fitting.blend.ridge import Ridge
 from tabtrain.tables.fitting.blend.trees import (
     BoostedTrees,
-    QuickTrees,
     TreeData,
     fit_quick_trees,
     fit_trees,
@@ -48,10 +47,12 @@ _MANY_CLASSES = 30
 # Shares of the budget. The line's is for one of its solutions.
 _LINE_SHARE, _TREES_SHARE, _MLP_SHARE, _MANY_CLASSES_MLP_SHARE = 0.005, 0.37, 0.35, 0.7
 _TREES_ALONE_SHARE = 0.9
-_SCREENING_TREES = QuickTrees(
-    trees=20, depth=4, learning_rate=0.3
-)  # find the columns that matter, for the network
+# These find the columns that matter, for the network.
+_screening_trees = partial(fit_quick_trees, trees=20, depth=4, rate=0.3)
 _SCREENED_ROWS = 5000
+# A line stands alone if it leaves this share of the variance, and the blend removes no more than
+# this share of that.
+_MOST_UNEXPLAINED, _NEGLIGIBLE_GAIN = 0.1, 0.02
 
 
 @dataclass(frozen=True, eq=False)
@@ -84,7 +85,7 @@ class Ensemble:
 
     @property
     def members(self) -> list[Member]:
-        """One for each member. Its learners share their features."""
+        """The line, then all the trees as one member, then all the networks as one."""
         members = [unclipped(self.line.member, self.line.linear_ramps)] if self.line else []
         for own in filter(None, ([e.member for e in self.boosted], [e.member for e in self.mlps])):
             members.append(replace(own[0], learners=tuple(each.learners[0] for each in own)))
@@ -193,10 +194,8 @@ def _fit_member(
         binned = yield from TreeData.of(subsample(training, by_class=True))
         return (yield from stage("Growing trees", 1, fit_trees(binned, validation, budget)))
     # The network's own few trees rank the columns, so that it need not wait for the others.
-    sample = yield from TreeData.of(training.at_most(_SCREENED_ROWS))
-    data = yield from MlpData.of(
-        training, (yield from fit_quick_trees(sample, _SCREENING_TREES)).gains
-    )
+    screening = yield from _screening_trees(training.at_most(_SCREENED_ROWS))
+    data = yield from MlpData.of(training, screening.gains)
     return (yield from stage("Training the network", 1, fit_mlp(data, validation, budget)))
 
 
@@ -204,8 +203,8 @@ def _line_is_enough(line: Array, blend: Array, target: Array) -> bool:
     """Whether a line explains most of the target, and the blend gains next to nothing."""
     errors = np.square(line[:, 0] - target)
     gains = errors - np.square(blend[:, 0] - target)
-    negligible = max(gains.std() / len(gains) ** 0.5, 0.02 * errors.mean())
-    return bool(errors.mean() < 0.1 and gains.mean() < negligible)
+    negligible = max(gains.std() / len(gains) ** 0.5, _NEGLIGIBLE_GAIN * errors.mean())
+    return bool(errors.mean() < _MOST_UNEXPLAINED and gains.mean() < negligible)
 
 
 def blend(
@@ -247,9 +246,8 @@ def refit_members(
         data = yield from MlpData.of(problem, gains)
     members = [*enumerate(ensemble.boosted), *enumerate(ensemble.mlps, problem.seed)]
     refitting = parallel_map(partial(_refit_member, binned, data, has_drift), members, budget / 5)
-    return Ensemble.of(
-        ensemble.target, ensemble.line, (yield from stage("Refitting", 1, refitting))
-    )
+    refitted = yield from stage("Refitting", 1, refitting)
+    return Ensemble.of(ensemble.target, ensemble.line, refitted)
 
 
 @staged
@@ -258,16 +256,15 @@ def fit_ensemble(whole: Problem, budget: float, trees_alone: bool) -> Steps[Fit]
         return fit
     problem = subsample(winsorize_target(whole)[0]).with_target_scaled()
     problem = yield from stage("Choosing scales", 0.05, choose_log_transforms(problem))
-    (folds, (train, held)), line, outputs = _inner_folds(problem), None, []
+    folds, (train, held) = _inner_folds(problem)
+    line, outputs, shares = None, [], [("trees", _TREES_ALONE_SHARE)]
     if not trees_alone:
         fitting = _fit_line(problem, folds, budget)
         line, out_of_fold = yield from stage("Fitting the line", 0.05, fitting)
         problem = yield from detrended(problem, line)
         outputs.append(out_of_fold[held])
-    mlp_share = _MANY_CLASSES_MLP_SHARE if problem.target.width > _MANY_CLASSES else _MLP_SHARE
-    shares = (
-        [("trees", _TREES_SHARE), ("mlp", mlp_share)] if line else [("trees", _TREES_ALONE_SHARE)]
-    )
+        mlp_share = _MANY_CLASSES_MLP_SHARE if problem.target.width > _MANY_CLASSES else _MLP_SHARE
+        shares = [("trees", _TREES_SHARE), ("mlp", mlp_share)]
     fit_member = partial(_fit_member, problem.take(train), problem.take(held), budget)
     fits = yield from stage("Fitting the members", 0.9, parallel_map(fit_member, shares, budget))
     trend = 0 if problem.offsets is None else problem.offsets[held, None]
@@ -276,13 +273,8 @@ def fit_ensemble(whole: Problem, budget: float, trees_alone: bool) -> Steps[Fit]
     if problem.splitter.by_time or problem.rows < _FEW_ROWS:
         ensemble = yield from refit_members(problem, ensemble, budget)
     predictor, mixed = yield from blend(problem, ensemble, outputs, held)
-    if (
-        isinstance(predictor.target, Regression)
-        and problem.learns_logarithm > whole.learns_logarithm
-    ):
+    if isinstance(target := predictor.target, Regression) and target.log > whole.learns_logarithm:
         errors = problem.scaled_target[held] - mixed[:, 0]
-        # The mean of so few errors is mostly chance.
-        predictor = replace(
-            predictor, target=with_smearing(predictor.target, errors - errors.mean())
-        )
+        errors -= errors.mean()  # the mean of so few is mostly chance
+        predictor = replace(predictor, target=with_smearing(target, errors))
     return EnsembleFit(predictor, problem.rows, ensemble=ensemble)

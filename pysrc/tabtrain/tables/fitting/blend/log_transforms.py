@@ -4,6 +4,7 @@ As in Box and Cox (1964), transforms are compared by likelihood in the target's 
 """
 
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -13,7 +14,7 @@ from tabtrain.stats.targets import Regression
 from tabtrain.steps import Steps
 from tabtrain.tables.features.problem import Problem
 from tabtrain.tables.fitting.blend.ridge import Ridge
-from tabtrain.tables.fitting.blend.trees import QuickTrees, TreeData, fit_quick_trees
+from tabtrain.tables.fitting.blend.trees import fit_quick_trees
 from tabtrain.tables.predicting.features import Logarithm
 
 _LONG_TAIL = 1.0  # skewness
@@ -23,9 +24,11 @@ _PROBED_CELLS = 100_000
 _PROBE_NANOSECONDS = 2e6
 _PROBE_FOLDS = 3
 _PROBE_PENALTIES = (30, 1, 0.03)
-_PROBE_TREES = QuickTrees(trees=10, depth=4, learning_rate=0.45)
+_probe_trees = partial(fit_quick_trees, trees=10, depth=4, rate=0.45)
 # A logarithm has to make the held-out rows this many nats likelier.
 _LEAST_NATS = 2.0
+_LINE_SHARES = (0.2, 0.5, 0.8, 1)  # of the rough blend, of which the likeliest counts
+_MOST_HARM = 1.5  # standard errors by which a logged target may raise the squared error
 
 
 def _skewness(values: Array) -> float:
@@ -46,7 +49,7 @@ def _log_offset(values: Array) -> float | None:
     if _skewness(values / values[-1]) < _LONG_TAIL:
         return None
     positive = values[values > 0]
-    offsets = [float(positive[len(positive) // member]) for member in (10, 2)]
+    offsets = [float(positive[len(positive) // part]) for part in (10, 2)]
     if values[0] > 0:
         offsets.insert(0, 0.0)
     even = (each for each in offsets if _skewness(np.log(values + each)) > -_LONG_TAIL / 2)
@@ -77,9 +80,8 @@ def with_smearing(target: Regression, errors: Array) -> Regression:
     """Undoing a logarithm gives a median. Duan's smearing (1983) lifts it to the mean."""
     errors = errors * target.scale
     limit = 3 * errors.std()
-    return replace(
-        target, smearing=float(np.log(np.exp(errors.clip(-limit, limit)).mean())) / target.scale
-    )
+    factor = np.exp(errors.clip(-limit, limit)).mean()
+    return replace(target, smearing=float(np.log(factor)) / target.scale)
 
 
 def _neg_log_likelihood(problem: Problem, rows: Array, outputs: Array) -> float:
@@ -106,10 +108,8 @@ def _with_better_inputs(
     if logs:
         logged = replace(problem, logs=logs)
         other = yield from _line(logged, folds)
-        if (
-            _neg_log_likelihood(logged, rows, other)
-            < _neg_log_likelihood(problem, rows, line) - _LEAST_NATS
-        ):
+        to_beat = _neg_log_likelihood(problem, rows, line) - _LEAST_NATS
+        if _neg_log_likelihood(logged, rows, other) < to_beat:
             return logged, other
     return problem, line
 
@@ -118,13 +118,12 @@ def _probe_target(problem: Problem, folds: list[Fold], line: Array) -> Steps[tup
     """The nats and the squared errors of a rough blend."""
 
     def predict(train: Array, held: Array) -> Steps[Array]:
-        data = yield from TreeData.of(problem.take(train))
-        member = (yield from fit_quick_trees(data, _PROBE_TREES)).member
+        member = (yield from _probe_trees(problem.take(train))).member
         return member.outputs(problem.cells[:, held])
 
     rows = held_rows(folds)
     trees = (yield from out_of_fold(predict, folds, problem.rows))[rows]
-    blends = [share * line + (1 - share) * trees for share in (0.2, 0.5, 0.8, 1)]
+    blends = [share * line + (1 - share) * trees for share in _LINE_SHARES]
     outputs = min(blends, key=lambda each: _neg_log_likelihood(problem, rows, each))
     target, actual = problem.target, problem.actual[rows]
     if isinstance(target, Regression) and target.log:
@@ -150,6 +149,6 @@ def choose_log_transforms(problem: Problem) -> Steps[Problem]:
     log_nats, log_errors = yield from _probe_target(logged, folds, other)
     # Likelihood weighs every row. Squared error, which the largest rows decide, has a veto.
     harm = log_errors - errors
-    if log_nats < nats - _LEAST_NATS and harm.mean() < 1.5 * harm.std() / len(harm) ** 0.5:
+    if log_nats < nats - _LEAST_NATS and harm.mean() < _MOST_HARM * harm.std() / len(harm) ** 0.5:
         return replace(problem, logs=logged.logs, target=target).with_target_scaled()
     return replace(problem, logs=plain.logs)

@@ -17,7 +17,6 @@ from tabtrain.tables.fitting.blend.early_stopping import BestStep
 from tabtrain.tables.fitting.network import (
     batch_nanoseconds,
     build_training,
-    load_stack,
     run_training,
     stack_of,
 )
@@ -27,7 +26,7 @@ from tabtrain.tables.predicting.predictor import Member
 from tabtrain.tables.recipe import Network
 
 _LAYERS = (64, 64)
-_PATIENCE = 15  # epochs
+_PATIENCE, _PATIENCE_SHARE = 15, 0.5  # epochs without a gain, and a share of those before
 # Of the epochs that it took to do best, to go on with more rows.
 _FURTHER, _FURTHER_LONG = 0.5, 1.25
 _MATCHED_ROWS = 4000  # enough to carry a first layer over to other features
@@ -90,9 +89,9 @@ class MlpData:
     @staticmethod
     def of(problem: Problem, gains: Array) -> Steps["MlpData"]:
         by_row = _input_scales(gains, problem.rows)
-        encoded = yield from encode_for_networks(problem, by_row > 0)
-        scales = by_row[encoded.features.origins(len(gains))]
-        return MlpData(problem, encoded.features, scales, encoded.matrix * scales)
+        features, matrix = yield from encode_for_networks(problem, by_row > 0)
+        scales = by_row[features.origins(len(gains))]
+        return MlpData(problem, features, scales, matrix * scales)
 
     def training(self, settings: Network, seed: int) -> Training:
         data = self.matrix, self.problem.residual
@@ -122,7 +121,7 @@ def fit_mlp(data: MlpData, validation: Problem, budget: float) -> Steps[tuple[Ml
         stack = stack_of(training.model)
         if best.consider(stack.outputs(held.T), epoch):
             kept = stack
-        if epoch > 1.5 * best.step + _PATIENCE:
+        if epoch > best.step * (1 + _PATIENCE_SHARE) + _PATIENCE:
             break
     needed = max(best.step + 1, training.epochs // 4)  # an early best may be chance
     return data.mlp(kept, replace(settings, epochs=needed)), best.outputs
@@ -150,6 +149,6 @@ def refit_mlp(data: MlpData, mlp: Mlp, seed: int, for_longer: bool) -> Steps[Mlp
     epochs, rate = math.ceil(usual.epochs * further), usual.learning_rate / 4
     stack = yield from _transfer(data, mlp)
     training = data.training(replace(usual, epochs=epochs, learning_rate=rate), seed)
-    load_stack(training.model, stack)
+    training.model.set_weights(stack.weights)
     yield from stage("Training", 1, run_training(training))
     return data.mlp(stack_of(training.model), usual)

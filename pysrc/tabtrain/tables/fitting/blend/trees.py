@@ -7,7 +7,7 @@ import numpy as np
 
 from tabtrain.core.arrays import Array
 from tabtrain.steps import Steps
-from tabtrain.tables.features.matrices import Encoded, encode_for_trees
+from tabtrain.tables.features.matrices import encode_for_trees
 from tabtrain.tables.features.problem import Problem
 from tabtrain.tables.fitting.blend.boosting import (
     Binned,
@@ -25,15 +25,9 @@ _PATIENCE, _PATIENCE_SHARE = 25, 0.2  # trees without a gain, and a share of tho
 _FURTHER = 0.15  # of a run, for the rows that its splits were not chosen by
 # Trees whose rates add up to this learn about 85% of whatever is new in those rows.
 _FRESH_STEPS = 2
-
-
-@dataclass(frozen=True)
-class QuickTrees:
-    """A few trees of a fixed size, whatever the budget."""
-
-    trees: int
-    depth: int
-    learning_rate: float
+_ROWS_PER_BIN, _LEAST_BINS, _MOST_BINS = 20, 24, 255  # a bin's code is one byte
+_WIDE_FEATURES, _MOST_WIDE_BINS = 100, 64  # each bin of each feature is scored at every level
+_TREES_PER_CHECK = 5
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,10 +53,10 @@ class TreeData:
 
     @staticmethod
     def of(problem: Problem) -> Steps["TreeData"]:
-        encoded: Encoded = yield from encode_for_trees(problem)
-        most_bins = min(max(problem.rows // 20, 24), 255 if encoded.features.width < 100 else 64)
-        binned = yield from bin_features(encoded.matrix, most_bins)
-        return TreeData(problem, encoded.features, binned)
+        features, matrix = yield from encode_for_trees(problem)
+        most_bins = _MOST_BINS if features.width < _WIDE_FEATURES else _MOST_WIDE_BINS
+        bins = min(max(problem.rows // _ROWS_PER_BIN, _LEAST_BINS), most_bins)
+        return TreeData(problem, features, (yield from bin_features(matrix, bins)))
 
     def booster(self, params: BoostingParams, stream: str, held: Array | None = None) -> Booster:
         problem = self.problem
@@ -75,9 +69,11 @@ class TreeData:
         return BoostedTrees(self.features, booster.trees(count), params, gains)
 
 
-def fit_quick_trees(data: TreeData, size: QuickTrees) -> Steps[BoostedTrees]:
-    usual = plan_boosting(data.problem.rows, data.binned, data.problem.target.width, 0)
-    params = replace(usual, trees=size.trees, depth=size.depth, learning_rate=size.learning_rate)
+def fit_quick_trees(problem: Problem, trees: int, depth: int, rate: float) -> Steps[BoostedTrees]:
+    """A few trees of a fixed size, whatever the budget."""
+    data = yield from TreeData.of(problem)
+    usual = plan_boosting(problem.rows, data.binned, problem.target.width, 0)
+    params = replace(usual, trees=trees, depth=depth, learning_rate=rate)
     booster = data.booster(params, "sketch")
     yield from booster.screen()
     for grown in range(params.trees):
@@ -97,7 +93,7 @@ def fit_trees(
     for grown in range(1, params.trees + 1):
         booster.grow()
         yield grown / params.trees
-        if grown % 5 == 0:
+        if grown % _TREES_PER_CHECK == 0:
             best.consider(booster.held_outputs, grown)
             if grown > best.step * (1 + _PATIENCE_SHARE) + _PATIENCE:
                 break
@@ -107,24 +103,19 @@ def fit_trees(
 def _identities(features: Features, rows: int) -> list[object]:
     """What each feature measures, whichever rows it was scaled by."""
     sources: list[object] = [*range(rows), *features.calendar]
-    ramps, marks = features.ramps, features.one_hot
-    is_gap = (ramps.low == ramps.high) & (ramps.fill == 1)
-    return [
-        *(
-            (sources[at], "gap" if gap else "value")
-            for at, gap in zip(ramps.source, is_gap, strict=True)
-        ),
-        *((sources[at], level) for at, level in zip(marks.source, marks.level, strict=True)),
-        *(
-            (sources[e.source], "mean", at)
-            for e in features.target_encodings
-            for at in range(len(e.values))
-        ),
+    ramps, one_hot = features.ramps, features.one_hot
+    kinds = np.where((ramps.low == ramps.high) & (ramps.fill == 1), "missing", "value").tolist()
+    pairs = [
+        *zip(ramps.source, kinds, strict=True),
+        *zip(one_hot.source, one_hot.level, strict=True),
     ]
+    for encoding in features.target_encodings:
+        pairs += [(encoding.source, f"mean {at}") for at in range(len(encoding.values))]
+    return [(sources[source], measured) for source, measured in pairs]
 
 
 def _splits_in(data: TreeData, boosted: BoostedTrees) -> list[list[tuple[int, int]]]:
-    """A forest's splits, as the nearest ones among another problem's features and bins."""
+    """Some trees' splits, as the nearest ones among another problem's features and bins."""
     rows, old, new = len(data.problem.cells), boosted.features.ramps, data.features.ramps
     places = {name: at for at, name in enumerate(_identities(data.features, rows))}
     feature, code = np.zeros((2, *boosted.trees.feature.shape), np.intp)
@@ -135,9 +126,8 @@ def _splits_in(data: TreeData, boosted: BoostedTrees) -> list[list[tuple[int, in
             shift = old.center[before] / new.scale[after] - new.center[after] / new.scale[after]
             limits = limits * (old.scale[before] / new.scale[after]) + shift
         feature[used], code[used] = after, np.searchsorted(edges[1:] / 2 + edges[:-1] / 2, limits)
-    return [
-        [*zip(*each, strict=True)] for each in zip(feature.T.tolist(), code.T.tolist(), strict=True)
-    ]
+    by_tree = zip(feature.T.tolist(), code.T.tolist(), strict=True)
+    return [[*zip(*each, strict=True)] for each in by_tree]
 
 
 def refit_trees(data: TreeData, boosted: BoostedTrees, new_splits: bool) -> Steps[BoostedTrees]:
@@ -146,11 +136,8 @@ def refit_trees(data: TreeData, boosted: BoostedTrees, new_splits: bool) -> Step
     Choosing the splits is most of the work, so this costs far less than another fit.
     `new_splits` chooses them again, and keeps only the number of trees.
     """
-    params, splits, known = (
-        boosted.params,
-        _splits_in(data, boosted),
-        boosted.trees.feature.shape[1],
-    )
+    params, splits = boosted.params, _splits_in(data, boosted)
+    known = len(splits)
     total = known + math.ceil(max(known * _FURTHER, _FRESH_STEPS / params.learning_rate_at(known)))
     booster = data.booster(params, "all trees")
     booster.gains = boosted.gains[data.features.origins(len(boosted.gains))]

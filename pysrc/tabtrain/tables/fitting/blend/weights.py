@@ -36,9 +36,8 @@ def blend_weights(loss: Loss, outputs: list[Array], target: Array) -> Steps[Arra
             if weights[giver] > share - 1e-9:
                 candidate = weights.copy()
                 candidate[[giver, taker]] += -share, share
-                value = neg_log_likelihood(candidate) + _EVEN_PRIOR * float(
-                    np.square(candidate - even).sum()
-                )
+                prior = _EVEN_PRIOR * float(np.square(candidate - even).sum())
+                value = neg_log_likelihood(candidate) + prior
                 if value < least:
                     weights, least = candidate.round(12), value
                 yield 0.0

@@ -27,6 +27,9 @@ _MOST_SUMMED = 30
 _MOST_MULTIPLIED = 5
 _MOST_ALONE = 8
 _MOST_CUT = 4
+_MOST_CUT_CLASSES = 5  # the commonest
+_MOST_BANDS = 10  # different values, for a column to be a binning of the target
+_CONCORDANCE = 0.8  # Kendall's tau of neighbouring rows, from which a product is worth a fit
 
 
 @dataclass(frozen=True)
@@ -96,20 +99,20 @@ def _goes_with(values: Array, actual: Array) -> bool:
     known = ~np.isnan(values)
     values, actual = values[known], actual[known]
     agreement = np.sign(values[1:] / 2 - values[:-1] / 2) * np.sign(np.diff(actual))
-    return bool(abs(agreement.sum()) > 0.8 * np.count_nonzero(agreement))
+    return bool(abs(agreement.sum()) > _CONCORDANCE * np.count_nonzero(agreement))
 
 
 def _cut_classes(problem: Problem) -> list[int]:
     """The classes to try to cut off from the rest."""
     counts = np.bincount(problem.actual)
-    return [1] if len(counts) == 2 else np.argsort(-counts, kind="stable")[:5].tolist()
+    commonest = np.argsort(-counts, kind="stable")[:_MOST_CUT_CLASSES]
+    return [1] if len(counts) == 2 else commonest.tolist()
 
 
-def _decided(problem: Problem, position: int) -> str:
-    target = problem.target
-    if len(target.classes) == 2:
-        return target.name
-    return f"whether {target.name} is {target.classes[position]}"
+def _decides(problem: Problem, position: int, exceptions: int) -> str:
+    name, classes = problem.target.name, problem.target.classes
+    decided = name if len(classes) == 2 else f"whether {name} is {classes[position]}"
+    return f"decides {decided}{_nearly(exceptions)}"
 
 
 def _by_lookup(problem: Problem, at: int) -> str | None:
@@ -137,20 +140,18 @@ def _by_size(problem: Problem, at: int) -> str | None:
     if target.task == "classification":
         for position in () if each.is_category else _cut_classes(problem):
             if (exceptions := cut_exceptions(values, actual == position)) is not None:
-                return (
-                    f"{each.name} alone decides {_decided(problem, position)}{_nearly(exceptions)}"
-                )
+                return f"{each.name} alone {_decides(problem, position, exceptions)}"
         return None
     for sign, verb in () if each.is_category else ((1, "rises"), (-1, "falls")):
         if (exceptions := order_exceptions(values, sign * actual)) is not None:
             return f"{target.name} {verb} in step with {each.name}{_nearly(exceptions)}"
-    if np.count_nonzero(np.diff(np.sort(values / 2))) < 10 and np.abs(actual).max() < 1e100:
+    is_coarse = np.count_nonzero(np.diff(np.sort(values / 2))) < _MOST_BANDS
+    if is_coarse and np.abs(actual).max() < 1e100:
         for end in (actual.argmin(), actual.argmax()):
             # Two neighbouring bands meet in a crowd. Two doses leave a valley at their own scale.
             is_positive, distances = values == values[end], np.abs(actual - actual[end])
-            others = np.flatnonzero(~is_positive)[
-                np.argsort(distances[~is_positive], kind="stable")
-            ]
+            others = np.flatnonzero(~is_positive)
+            others = others[np.argsort(distances[others], kind="stable")]
             near = is_positive | np.isin(values, values[others[typos_allowed(len(others)) :][:1]])
             is_cut = cut_exceptions(actual[near], is_positive[near]) is not None
             if is_cut and (exceptions := cut_exceptions(actual, is_positive)) is not None:
@@ -175,9 +176,7 @@ def _cut_through_sum(problem: Problem, numbers: list[int]) -> Steps[Leak | None]
             sums = (plain, signs, 0), (f"a weighted sum of {listed(names)}", weights, count - 1)
             for subject, tried, free in sums:
                 if (exceptions := cut_exceptions(tried @ cells, is_positive, free)) is not None:
-                    finding = (
-                        f"{subject} decides {_decided(problem, position)}{_nearly(exceptions)}"
-                    )
+                    finding = f"{subject} {_decides(problem, position, exceptions)}"
                     return _leak(problem, columns, finding)
     return None
 

@@ -24,6 +24,8 @@ _COARSEST_INPUT = 0.08
 _COARSEST_TARGET = 0.4
 # Weights are estimated, so a miss can be a little more than rounding alone would make it.
 _SLACK = 1.15
+_NEAR_MISS = 1.5  # times the tolerance
+_C_STEPS = 4  # of least trimmed squares: fit, then keep the rows that fit best
 
 
 @dataclass(frozen=True, eq=False)
@@ -98,7 +100,7 @@ def _without_typos(columns: Array, actual: Array, usual: float) -> Array | None:
     distances = np.abs(every - np.sort(every)[:, [len(actual) // 2]])
     far = (distances / (distances.mean(axis=1, keepdims=True) + 1e-300)).max(axis=0)
     rows = np.argsort(far, kind="stable")[:kept]
-    for attempt in range(4):
+    for attempt in range(_C_STEPS):
         weights, left = _solve(columns[:, rows], actual[rows])
         if attempt and left > _COARSEST_TARGET * usual:
             return None
@@ -185,10 +187,8 @@ def find_formula(every_column: Array, every_actual: Array) -> Steps[Formula | No
     for bound in (10 * exact, tolerance):
         exceptions = int(np.count_nonzero(residuals > bound))
         # Typos are far off. Rows that miss only just are the tail of real noise.
-        is_sharp = (
-            np.count_nonzero((residuals > bound) & (residuals < 1.5 * bound))
-            <= len(residuals) // 1000
-        )
+        near_misses = np.count_nonzero((residuals > bound) & (residuals < _NEAR_MISS * bound))
+        is_sharp = near_misses <= len(residuals) // 1000
         if is_sharp and exceptions <= typos_allowed(len(residuals)) and weights[:-1].all():
             within = float(residuals[residuals <= bound].max()) if bound > 10 * exact else 0.0
             return Formula(used, weights, within, exceptions)

@@ -16,6 +16,14 @@ _WIDEST_GAP = 8  # times the usual gap between values near the cut
 # In standard deviations: the band on each side of a cut, and the part of it where noise shows.
 _BAND = 0.4
 _BLUR = 0.12
+_VALLEY = 0.4  # of the rows within two bands of a cut; an even crowd has half in the inner ones
+# Exceptions allowed, as shares of the cases. A column that only renames the target stays suspect
+# with more typos than a richer one.
+_RENAMING_TYPOS, _LOOKUP_TYPOS = 0.12, 0.02
+_NEWTON_STEPS = 24
+_TRIMMING_STEPS = (6, 10)  # at these, rows far on the wrong side go: typos keep the boundary soft
+_TYPO_LOGIT = 2.5
+_MOST_MISSED = 0.25  # of the rarer side, at the first of them
 
 
 def lookup_exceptions(values: Array, actual: Array, most_values: float) -> int | None:
@@ -28,8 +36,7 @@ def lookup_exceptions(values: Array, actual: Array, most_values: float) -> int |
     agreeing = np.zeros(codes.max() + 1, np.intp)
     np.maximum.at(agreeing, pairs // len(sizes), counts)
     exceptions, cases = len(actual) - int(agreeing.sum()), len(actual) - int(sizes.max())
-    # A column that only renames the target stays suspect with more typos than a richer one.
-    share = 0.12 if len(agreeing) <= len(sizes) + 1 else 0.02
+    share = _RENAMING_TYPOS if len(agreeing) <= len(sizes) + 1 else _LOOKUP_TYPOS
     allowed = min(max(len(actual) // 50, 2), share * cases)
     return exceptions if cases >= _LEAST_CASES and exceptions <= allowed else None
 
@@ -82,7 +89,7 @@ def cut_exceptions(values: Array, is_positive: Array, free_weights: int = 0) -> 
         return None
     counts = np.histogram(distances, _BAND * np.arange(-2, 3))[0]
     low, high = counts[1:3]
-    is_valley = low + high < 0.4 * counts.sum()
+    is_valley = low + high < _VALLEY * counts.sum()
     if is_valley or min(low, high) < _LEAST_CROWD * (1 + 2 * free_weights):
         return None
     gaps = np.diff(np.unique(distances[np.abs(distances) <= _BAND]))
@@ -91,18 +98,18 @@ def cut_exceptions(values: Array, is_positive: Array, free_weights: int = 0) -> 
 
 
 def separating_weights(columns: Array, is_positive: Array) -> Array | None:
-    """The weighted sum that best parts the positive rows from the others, if one nearly does."""
+    """By logistic regression, the weighted sum that parts the positive rows, if one nearly does."""
     scales = columns.std(axis=1) + 1e-300
     standard = (columns - columns.mean(axis=1)[:, None]) / scales[:, None]
     design = np.vstack([standard, np.ones(len(is_positive))])
     weights, sample_weights = np.zeros(len(design)), np.ones(len(is_positive))
-    for step in range(24):  # Newton's method for logistic regression
-        logits = (weights @ design).clip(-30, 30)
-        if step == 6:
+    cases = min(is_positive.sum(), (~is_positive).sum())
+    for step in range(_NEWTON_STEPS):
+        if step in _TRIMMING_STEPS:
+            logits = weights @ design
             missed = (logits > 0) != is_positive
-            if missed.sum() > 0.25 * min(is_positive.sum(), (~is_positive).sum()):
+            if step == _TRIMMING_STEPS[0] and missed.sum() > _MOST_MISSED * cases:
                 return None
-        if step in (6, 10):  # typos would keep the boundary soft
-            sample_weights[((logits > 0) != is_positive) & (np.abs(logits) > 2.5)] = 0
+            sample_weights[missed & (np.abs(logits) > _TYPO_LOGIT)] = 0
         weights = logistic_newton_step(design.T, is_positive, weights, sample_weights, penalty=1e-7)
     return np.asarray(weights[:-1] / scales)
