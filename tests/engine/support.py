@@ -7,7 +7,7 @@ import math
 from tabtrain.engine.engine import Engine
 from tabtrain.page.address import read_address
 from tabtrain.page.route import find_route
-from tabtrain.protocol.messages import Ask, Open, Reply, Seen, Snapshot, Steer
+from tabtrain.protocol.messages import Ask, Open, Seen, Steer
 from tabtrain.protocol.wire import decode, encode
 
 
@@ -41,11 +41,10 @@ class Driver:
         self.now += 0.0001
         return self.now
 
-    def _receive(self, event):
-        self.events.append(event := decode(encode(event)))
-        if isinstance(event, Snapshot):
-            self.last = event
-            self.panels |= event.panels
+    def _receive(self, snapshot):
+        self.last = decode(encode(snapshot))
+        self.events.append(self.last)
+        self.panels |= self.last.panels
 
     def send(self, kind, *arguments):
         self.serial += 1
@@ -88,8 +87,9 @@ class Driver:
     def request(self, request):
         """Its answer, or None if it has none or met a problem."""
         self.send(Ask, request)
-        replies = (event for event in self.work().events if isinstance(event, Reply))
-        return next((reply.answer for reply in replies if reply.serial == self.serial), None)
+        since = len(self.events)
+        answers = (each.answers.get(request.topic) for each in self.work().events[since:])
+        return next((answer for answer in answers if answer is not None), None)
 
     @property
     def readouts(self):

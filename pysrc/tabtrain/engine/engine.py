@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from tabtrain.engine.session import Session, Timer
-from tabtrain.protocol.messages import Ask, Command, Event, Open, Steer
+from tabtrain.protocol.messages import Ask, Command, Open, Snapshot, Steer
 
 SLICE = 0.008  # seconds
 MOST_KEPT_RUNS = 10  # of a bench. Each holds a network, and its optimizer's state.
@@ -18,7 +18,7 @@ LoadAssets = Callable[[Sequence[str], Callable[[Exception | None], None]], None]
 class Engine:
     def __init__(
         self,
-        send: Callable[[Event], None],
+        send: Callable[[Snapshot], None],
         load: LoadAssets,
         timer: Timer = time.perf_counter,
         count_waiters: Callable[[], int] = lambda: 0,

@@ -15,7 +15,7 @@ from typing import Any
 from tabtrain.engine.experiment import Experiment, is_far_worse, require_no_worse, tracked
 from tabtrain.errors import DivergedError, TabtrainError
 from tabtrain.protocol.handlers import serve
-from tabtrain.protocol.messages import Ask, Event, Open, Reply, RunState, Setup, Snapshot, Steer
+from tabtrain.protocol.messages import Ask, Open, Request, RunState, Setup, Snapshot, Steer
 from tabtrain.protocol.panels import Panel
 
 Timer = Callable[[], float]
@@ -63,7 +63,7 @@ class Session:
         self,
         command: Open,
         memory: dict[str, Any],
-        send: Callable[[Event], None],
+        send: Callable[[Snapshot], None],
         count_waiters: Callable[[], int],
     ) -> None:
         self.channel, self.serial, self.run = command.channel, command.serial, command.run
@@ -75,6 +75,7 @@ class Session:
         self._state: RunState = "idle"
         self._problems: dict[str, str] = {}
         self._fractions: dict[str, float] = {}
+        self._answers: dict[str, object] = {}
         self._tasks = {_RUN: _Task(self._create(command, memory))}  # by topic, oldest first
         self._training = _Task(self._train())
         self._single_steps = 0
@@ -135,21 +136,20 @@ class Session:
         self._enter("running" if command.action == "play" else "paused")
 
     def ask(self, command: Ask) -> None:
-        self.serial, topic = command.serial, command.request.topic
-        self._tasks.pop(topic, None)
-        self._tasks[topic] = _Task(self._answer(command), command.request.gives_way)
+        self.serial, request = command.serial, command.request
+        self._tasks.pop(request.topic, None)
+        self._tasks[request.topic] = _Task(self._answer(request), request.gives_way)
 
-    def _answer(self, command: Ask) -> Iterator[object]:
+    def _answer(self, request: Request[Any]) -> Iterator[object]:
         if self._experiment is None:
             return
-        topic = command.request.topic
+        topic = request.topic
         self._problems.pop(topic, None)
         self._fractions.pop(topic, None)
-        answer = self._experiment.answer(command.request)
+        answer = self._experiment.answer(request)
         if isinstance(answer, Generator):
             answer = yield from tracked(answer, partial(self._fractions.__setitem__, topic))
-        if answer is not None:
-            self._send(Reply(self.channel, command.serial, topic, answer))
+        self._answers[topic] = answer
 
     def _enter(self, state: RunState) -> None:
         self._urgent |= state != self._state
@@ -253,6 +253,7 @@ class Session:
         busy = bool(self._tasks or self._single_steps)
         snapshot = Snapshot(self.channel, self.serial, self._state, busy=busy)
         snapshot.unanswered = list(self._tasks)
+        snapshot.answers, self._answers = self._answers, {}
         panels: dict[str, Panel | None] = dict.fromkeys(self._panel_names)
         try:
             if experiment:

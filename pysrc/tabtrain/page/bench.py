@@ -18,7 +18,6 @@ from tabtrain.protocol.messages import (
     Open,
     Readout,
     Readouts,
-    Reply,
     Request,
     RunState,
     Seen,
@@ -43,7 +42,6 @@ class _Pending:
     request: Request[Any]
     serial: int
     future: Future[Any]
-    answer: Any = None
 
 
 class Bench:
@@ -142,11 +140,6 @@ class Bench:
             if self._pending.get(request.topic) is pending:
                 del self._pending[request.topic]
 
-    def take_reply(self, reply: Reply) -> None:
-        pending = self._pending.get(reply.topic)
-        if pending and pending.serial == reply.serial:
-            pending.answer = reply.answer
-
     def abandon_requests(self) -> None:
         for pending in self._pending.values():
             pending.future.cancel()
@@ -160,7 +153,7 @@ class Bench:
             if problem := self.problems.get(topic):
                 pending.future.set_exception(TabtrainError(problem))
             else:
-                pending.future.set_result(pending.answer)
+                pending.future.set_result(snapshot.answers.get(topic))
 
     def ask_form(self, form: dom.Element) -> None:
         fields = dom.find_all(form, "input[name], select[name], textarea[name]")

@@ -10,7 +10,7 @@ from tabtrain.page.offline import Offline
 from tabtrain.page.route import find_route
 from tabtrain.page.view import View
 from tabtrain.page.widget import EVENT_TYPES
-from tabtrain.protocol.messages import Command, Event
+from tabtrain.protocol.messages import Command, Snapshot
 from tabtrain.protocol.port import Port
 
 
@@ -58,8 +58,8 @@ class App:
     def _send(self, command: Command) -> None:
         self._port.send(command)
 
-    def _receive(self, event: Event) -> None:
-        self._views[event.channel.partition("/")[0]].receive(event)
+    def _receive(self, snapshot: Snapshot) -> None:
+        self._views[snapshot.channel.partition("/")[0]].receive(snapshot)
 
     def _engine_changed(self) -> None:
         restarted = self._boot.engine != self._worker

@@ -57,15 +57,13 @@ def point_to(nodes: Sequence[dom.Element], text: str) -> None:
     """Say something about a control, only if none of its copies is in sight."""
     if nodes:
         _retire(nodes[0])
-        if text:
-            _watch(_Notice(nodes[0], text, must_be_read=False), nodes)
+        _watch(_Notice(nodes[0], text, must_be_read=False), nodes)
 
 
 def _put(node: dom.Element, text: str, must_be_read: bool) -> None:
     if node.textContent != text:
         show_progress(node, text)
-        if text:
-            _watch(_Notice(node, text, must_be_read), [node])
+        _watch(_Notice(node, text, must_be_read), [node])
 
 
 def _watch(notice: _Notice, places: Sequence[dom.Element]) -> None:
@@ -73,17 +71,17 @@ def _watch(notice: _Notice, places: Sequence[dom.Element]) -> None:
         if _latest.get(notice.node.js_id) is notice and not any(map(dom.is_in_sight, places)):
             _float(notice)
 
-    _latest[notice.node.js_id] = notice
-    dom.on_next_frame(check)  # by when its cause may have scrolled to it, or opened its tab
+    if notice.text:
+        _latest[notice.node.js_id] = notice
+        dom.on_next_frame(check)  # by when its cause may have scrolled to it, or opened its tab
 
 
 def _retire(node: dom.Element) -> None:
     for notice in [each for each in _toasts if each.node == node and not each.must_be_read]:
         _dismiss(notice)
-    if replaced := _latest.get(node.js_id):
-        del _latest[node.js_id]
-        if replaced.must_be_read and not replaced.had_time:
-            _float(replaced)
+    replaced = _latest.pop(node.js_id, None)
+    if replaced and replaced.must_be_read and not replaced.had_time:
+        _float(replaced)
 
 
 def _float(notice: _Notice) -> None:

@@ -12,7 +12,7 @@ from tabtrain.page.history import History
 from tabtrain.page.route import Route
 from tabtrain.page.widget import Widget
 from tabtrain.protocol.handlers import serve, served_by
-from tabtrain.protocol.messages import Command, Event, Setup, Snapshot
+from tabtrain.protocol.messages import Command, Setup, Snapshot
 from tabtrain.protocol.panels import Panel
 from tabtrain.protocol.settings import Values
 
@@ -219,14 +219,10 @@ class View:
         else:
             self._play(bench)
 
-    def receive(self, event: Event) -> None:
-        bench = self.benches[event.channel.partition("/")[2]]
-        if not isinstance(event, Snapshot):
-            bench.take_reply(event)
-            return
-        bench.show(event)
+    def receive(self, snapshot: Snapshot) -> None:
+        self.benches[snapshot.channel.partition("/")[2]].show(snapshot)
         for widget in self.widgets:
-            widget.received(event)
+            widget.received(snapshot)
 
     def engine_changed(self, status: str, restarted: bool) -> None:
         for bench in self.benches.values():

@@ -1,4 +1,4 @@
-"""Commands from the page and events from the engine.
+"""Commands from the page and snapshots from the engine.
 
 Each bench of each route has a channel. Its commands carry rising serial numbers, and a snapshot
 carries the last one obeyed, so that the page can drop what is stale.
@@ -95,15 +95,7 @@ class Snapshot:
     problems: dict[str, str] = field(default_factory=dict)  # by topic; "" is the run itself
     fractions: dict[str, float] = field(default_factory=dict)  # of each slow request, by topic
     unanswered: list[str] = field(default_factory=list)  # topics of requests still under way
-
-
-@dataclass
-class Reply:
-    channel: str
-    serial: int  # of the Ask
-    topic: str
-    answer: Any
+    answers: dict[str, Any] = field(default_factory=dict)  # since the last snapshot, by topic
 
 
 Command = Open | Steer | Ask | Seen
-Event = Snapshot | Reply

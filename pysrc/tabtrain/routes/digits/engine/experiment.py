@@ -168,10 +168,6 @@ class Digits(Experiment[DigitsSetup]):
         if isinstance(request, DownloadNetwork):
             return self._download(request.to)
         assert isinstance(request, ReadDigit)
-        self._set_image(request)
-        return None
-
-    def _set_image(self, request: ReadDigit) -> None:
         self._image = self._test_index = self._probabilities = None
         self._maps, self._teaching_outcome = {}, ""
         if request.strokes:
@@ -180,6 +176,7 @@ class Digits(Experiment[DigitsSetup]):
             self._test_index = int(number) - 1
             self._image = self._test.inputs[self._test_index]
         self._classify()
+        return None
 
     def _classify(self) -> None:
         if self._image is None:

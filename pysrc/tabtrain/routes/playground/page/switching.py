@@ -28,7 +28,6 @@ class DataSwitch(Widget):
         self._chosen: Values = {}  # remembered, since one may equal the next set's suggestion
         self._from_text: Values = {}
         self._shown: Values = {}
-        self._was_painted = False  # the data set that is shown has had points since it was opened
 
     def amend(self, changes: Values, from_link: bool) -> Values:
         if from_link:
@@ -37,7 +36,6 @@ class DataSwitch(Widget):
             self._from_text = {k: v for k, v in self._from_text.items() if k not in changes}
         if "data" not in changes:
             return changes
-        self._keep_painting()
         painting = {"points": self._painting(changes["data"])}
         if from_link:
             self._chosen = {}
@@ -61,19 +59,15 @@ class DataSwitch(Widget):
         return {name: values[name] for name in names - {"data", "points"}}
 
     def settings_changed(self) -> None:
-        if self._shown and self._shown["data"] != self.view.values["data"]:  # by an address, too
-            self._keep_painting()
-            self._was_painted = False
-        self._shown = self.view.values
-        self._was_painted |= bool(self._shown["points"])
-
-    def _keep_painting(self) -> None:
+        before, self._shown = self._shown, self.view.values
         data, points = self._shown["data"], self._shown["points"]
-        # A link that opened this set with no points does not wipe an earlier painting.
-        if points or self._was_painted:
-            self._paintings[data] = points
+        has_switched = bool(before) and before["data"] != data  # by an address, too
+        if has_switched and (left := self._paintings.get(before["data"])) is not None:
             with suppress(OSError):  # it then lasts until a reload
-                _stored(data).write(self._points.spell(points))
+                _stored(before["data"]).write(self._points.spell(left))
+        # A link that opens a set with no points does not wipe an earlier painting.
+        if points or (before.get("points") and not has_switched):
+            self._paintings[data] = points
 
     def _painting(self, data: str) -> object:
         if data not in self._paintings:
