@@ -23,6 +23,7 @@ from tabtrain.protocol.panels import Axis, Chart, Grid, Mark
 from tabtrain.score_words import show_score
 from tabtrain.steps import Steps
 from tabtrain.tables.evaluation.scores import Scores
+from tabtrain.tables.evaluation.sentences import without_rounding_error
 from tabtrain.tables.job import Job
 from tabtrain.tables.model import Model
 from tabtrain.tables.predicting.predictor import Predictions
@@ -188,7 +189,7 @@ def baselines_grid(scores: Scores, unit: str = "") -> Grid:
     }
     if scores.confusion:
         headings = "Accuracy", "Log loss"
-        rows = [
+        rows: list[tuple[str, ...]] = [
             (
                 name.replace("Linear regression", "Logistic regression"),
                 show_score("accuracy", each["accuracy"]),
@@ -198,9 +199,9 @@ def baselines_grid(scores: Scores, unit: str = "") -> Grid:
         ]
     else:
         unit = f" ({unit})" if unit else ""
-        headings = f"Mean error{unit}", f"RMSE{unit}"
+        headings, metrics = (f"Mean error{unit}", f"RMSE{unit}"), ("mae", "rmse")
         rows = [
-            (name, show_number(each["mae"], 3), show_number(each["rmse"], 3))
+            (name, *(show_number(without_rounding_error(scores, each[m]), 3) for m in metrics))
             for name, each in contenders.items()
         ]
     return Grid(("Predictor", *headings), rows, marked=0)
