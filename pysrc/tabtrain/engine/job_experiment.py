@@ -189,7 +189,7 @@ def baselines_grid(scores: Scores, unit: str = "") -> Grid:
     }
     if scores.confusion:
         headings = "Accuracy", "Log loss"
-        rows: list[tuple[str, ...]] = [
+        rows = [
             (
                 name.replace("Linear regression", "Logistic regression"),
                 show_score("accuracy", each["accuracy"]),
@@ -199,11 +199,12 @@ def baselines_grid(scores: Scores, unit: str = "") -> Grid:
         ]
     else:
         unit = f" ({unit})" if unit else ""
-        headings, metrics = (f"Mean error{unit}", f"RMSE{unit}"), ("mae", "rmse")
-        rows = [
-            (name, *(show_number(without_rounding_error(scores, each[m]), 3) for m in metrics))
-            for name, each in contenders.items()
-        ]
+        headings = f"Mean error{unit}", f"RMSE{unit}"
+
+        def shown(error: float) -> str:
+            return show_number(without_rounding_error(scores, error), 3)
+
+        rows = [(name, shown(m["mae"]), shown(m["rmse"])) for name, m in contenders.items()]
     return Grid(("Predictor", *headings), rows, marked=0)
 
 
