@@ -248,6 +248,16 @@ def test_undo_stops_the_pictures_that_are_arriving(tab, tmp_path):
     assert counts(tab) == dict.fromkeys(SHAPES, 60)
 
 
+def test_pictures_that_a_restart_cuts_off_are_not_lost_in_silence(tab, tmp_path):
+    give(fresh(tab), "Open a folder", write_folder(tmp_path, range(60)))
+    tab.page.wait_for_selector(".class-card .thumbnail")
+    tab.page.evaluate("tabtrain.restartEngine()")
+    tab.wait(engine="ready")
+    assert sum(counts(tab).values()) < 180
+    assert trouble(tab, "classes").startswith("Python stopped while pictures were being read")
+    news(tab).to_be_empty()
+
+
 def test_a_click_is_not_lost_to_a_notice_that_goes(tab, folder):
     card = with_shapes(fresh(tab), folder).page.locator(".class-card").first
     card.get_by_label("Name of the class").fill("squares")

@@ -81,6 +81,37 @@ def test_undo_steps_back_through_settings_models_and_closing(tab):
     assert (tab.panel("headline"), "model=trees" in tab.page.url) == ("", True)
 
 
+def test_undo_stops_a_file_that_is_being_read_and_takes_back_nothing_else(tab):
+    shop(tab)
+    choose(tab, "Model", "trees")
+    headline = train(tab)
+    go(tab, "data")
+    pick(tab, "long.csv", shop_csv(200_000), settle=False)
+    press(tab, "Undo")
+    assert (tab.text(".file-name"), tab.panel("headline")) == ("shop.csv", headline)
+    assert tab.panel("stale") == ""
+    expect(tab.page.get_by_role("button", name="Redo")).to_be_disabled()
+    press(tab, "Undo")
+    pick(tab, "letter.csv", b"Dear Sam\nThank you\nKim")
+    press(tab, "Redo")  # a refused file is no change
+    assert tab.panel("headline") == headline
+
+
+def test_a_restart_keeps_current_apart_from_stale_and_names_a_lost_file(tab):
+    shop(tab, "linear&seed=2")
+    go(tab, "data")
+    pick(tab, "long.csv", shop_csv(200_000), settle=False)
+    tab.page.evaluate("tabtrain.restartEngine()")
+    tab.wait(engine="ready")
+    tab.settle()
+    assert trouble(tab, "source").startswith("Python stopped while a file was being read")
+    assert (tab.text(".file-name"), "Out of date" in tab.panel("stale")) == ("shop.csv", False)
+    choose(tab, "Target", "size")
+    assert "the target changed" in tab.panel("stale")
+    press(tab, "Undo")
+    assert "Out of date" not in tab.panel("stale")
+
+
 def test_a_run_comes_back_with_its_kinds_and_the_typed_case_stays(tab):
     begin(tab)
     pick(tab, "kinds.csv", shop_csv(81))

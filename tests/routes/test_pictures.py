@@ -88,6 +88,13 @@ def test_an_opened_model_is_stale_if_its_classes_or_their_counts_differ():
     assert not page.label().is_stale
 
 
+def test_a_model_that_the_page_restores_still_knows_its_very_pictures():
+    card, page = Page().train().panels["model"], Page()
+    page.send_file(card.data, OpenModel(card.dependencies))
+    assert not page.is_stale
+    assert page.label(pictures=NUMBERS[::-1]).is_stale
+
+
 def test_it_names_imagenet_s_classes_and_then_the_user_s():
     page, request = Page(), asked.Classify(rgba(drawn("stripes", 40, (224, 224))))
     assert len(page.request(request).names) == 5
@@ -97,7 +104,8 @@ def test_it_names_imagenet_s_classes_and_then_the_user_s():
 @pytest.mark.parametrize(
     ("names", "shown"),
     [
-        (["Housing, revision B, cracked", "Housing, revision B, whole"], "Hous…cracked"),
+        (["Housing, revision B, cracked", "Housing, revision B, whole"], "'…cracked'"),
+        (["Ripe bananas yellowish", "Ripe bananas yellowing"], "'…yellowish'"),
         (["A cracked housing of revision B", "Whole"], "A cracked housi…"),
     ],
 )

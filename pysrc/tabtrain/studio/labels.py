@@ -1,6 +1,7 @@
 """Short labels for long names, such as a survey's questions."""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
 from itertools import pairwise
 
@@ -8,7 +9,7 @@ from tabtrain.words import clipped
 
 _NUMBERING = re.compile(r"\W*[^\W\d]{0,3}\d[\w.]{0,5}\W+")  # as in "Q12a. "
 _WORD_END = re.compile(r".*[\W_]", re.DOTALL)
-_SHORTEST_CUT = 14  # a shorter prefix, such as “Somewhat”, is worth its room
+_SHORTEST_CUT = 14  # a shorter prefix, such as “Somewhat”, is worth its room if labels differ
 
 
 def _common_prefix(one: str, other: str, longest_word: int) -> int:
@@ -28,9 +29,10 @@ def short_names(names: Sequence[str], most: int) -> dict[str, str]:
         length = _common_prefix(rests[pair[0]], rests[pair[1]], most // 2)
         for name in pair:
             shared[name] = max(shared[name], length)
-    labels = {}
+    labels, plain = {}, Counter(clipped(name, most) for name in shared)
     for name, length in shared.items():
         rest = rests[name][length:]
-        is_cut = len(name) > most and length >= _SHORTEST_CUT and rest
+        shortest = 1 if plain[clipped(name, most)] > 1 else _SHORTEST_CUT
+        is_cut = len(name) > most and length >= shortest and rest
         labels[name] = clipped(f"{numbering[name]}…{rest}" if is_cut else name, most)
     return labels

@@ -4,7 +4,7 @@ Large files travel in pieces, so that neither thread stalls. Any piece may be se
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
 from tabtrain.protocol.messages import Request
@@ -12,6 +12,7 @@ from tabtrain.protocol.panels import Chart, Custom, Grid
 
 MODEL_SUFFIX = ".tabtrain"
 PIECE_BYTES = 2**22  # large, as one thread idles while the other takes each piece
+Dependencies = dict[str, int]  # by name, a checksum of each thing that a model is made from
 
 
 @dataclass
@@ -50,6 +51,7 @@ Transfer = BeginUpload | UploadPiece | FetchPiece | EndTransfer
 @dataclass
 class OpenModel(Request[None]):
     topic = "model"
+    dependencies: Dependencies = field(default_factory=dict)  # from its card, if it had one here
 
 
 @dataclass
@@ -76,6 +78,8 @@ class ModelCard(Custom):
     data: bytes  # its file, which the page keeps in case the engine stops
     exports: Sequence[ExportOffer] = ()
     from_file: bool = True
+    dependencies: Dependencies = field(default_factory=dict)
+    """As far as they are known: a model's file tells few of them, or none."""
 
 
 @dataclass

@@ -1,7 +1,7 @@
 """A studio that holds one model: opening it, exporting it, and telling whether it is stale."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from binascii import crc32
+from dataclasses import dataclass, replace
 from typing import Any, ClassVar, Generic, TypeVar
 
 from tabtrain.engine.experiment import S, panel
@@ -12,10 +12,16 @@ from tabtrain.protocol.messages import Request
 from tabtrain.protocol.panels import Panel
 from tabtrain.studio.engine.experiment import StudioExperiment
 from tabtrain.studio.engine.words import for_page
-from tabtrain.studio.messages import Export, ExportOffer, ForgetModel, ModelCard, OpenModel
+from tabtrain.studio.messages import (
+    Dependencies,
+    Export,
+    ExportOffer,
+    ForgetModel,
+    ModelCard,
+    OpenModel,
+)
 
 M = TypeVar("M")
-Dependencies = Mapping[str, object]  # what a model is made from, by name, as values to compare
 
 
 @dataclass(eq=False)
@@ -25,11 +31,17 @@ class ModelResult(Generic[M]):
     model: M
     card: ModelCard
     panels: dict[str, Panel | None]
-    dependencies: Dependencies = field(default_factory=dict, kw_only=True)
-    """As far as they are known: a model's file tells few of them, or none."""
+
+    def depend_on(self, dependencies: Dependencies) -> None:
+        self.card = replace(self.card, dependencies=self.card.dependencies | dependencies)
 
 
 R = TypeVar("R", bound=ModelResult[Any])
+
+
+def checksums(**values: object) -> Dependencies:
+    """Unlike hashes, they are the same after a restart of the engine."""
+    return {name: crc32(ascii(value).encode()) for name, value in values.items()}
 
 
 def check_model_size(size: int) -> None:
@@ -76,7 +88,7 @@ class ModelStudio(StudioExperiment[S], Generic[S, R]):
 
     def changed_dependencies(self) -> list[str]:
         """The result is stale while there are any. Undoing a change makes it current again."""
-        before, now = self.result.dependencies if self.result else {}, self.dependencies()
+        before, now = self.result.card.dependencies if self.result else {}, self.dependencies()
         return [name for name in before if name in now and now[name] != before[name]]
 
     @panel("model")
@@ -85,9 +97,11 @@ class ModelStudio(StudioExperiment[S], Generic[S, R]):
 
     def answer(self, request: Request[Any]) -> object:
         match request:
-            case OpenModel():
+            case OpenModel(dependencies):
                 data = self.transfers.upload(request.topic).content()
-                self.use(self.opened(envelope.from_bytes(data, self.KIND), data))
+                result = self.opened(envelope.from_bytes(data, self.KIND), data)
+                result.depend_on(dependencies)
+                self.use(result)
             case ForgetModel():
                 self.use(None)
             case Export(format):

@@ -8,7 +8,7 @@ from tabtrain.page.signal import Signal
 from tabtrain.page.view import View
 from tabtrain.page.widget import action
 from tabtrain.protocol.messages import Snapshot
-from tabtrain.studio.messages import MODEL_SUFFIX, ForgetModel, ModelCard, OpenModel
+from tabtrain.studio.messages import MODEL_SUFFIX, Dependencies, ForgetModel, ModelCard, OpenModel
 from tabtrain.studio.page.files import file_stem, new_file
 from tabtrain.studio.page.section import FileSection, Section
 
@@ -56,7 +56,9 @@ class CurrentModel(FileSection):
             if card and not self._is_restoring:
                 known = (self.current, *self.view.history.states(self))
                 same = (each for each in known if each and each.card.data == card.data)
-                self._replace(next(same, ModelCopy(card, card.from_file)))
+                copy = next(same, ModelCopy(card, card.from_file))
+                copy.card = card  # the same file may now have other dependencies
+                self._replace(copy)
 
     def _replace(self, copy: ModelCopy | None) -> None:
         if copy is self.current:
@@ -82,9 +84,10 @@ class CurrentModel(FileSection):
         self.start(self._send(copy))
         self._is_restoring = True
 
-    async def _send(self, copy: ModelCopy | None) -> None:
+    async def _send(self, copy: ModelCopy | None, by_user: bool = False) -> None:
         if copy:
-            await self.read(new_file(copy.card.data, copy.name + MODEL_SUFFIX), by_user=False)
+            file = new_file(copy.card.data, copy.name + MODEL_SUFFIX)
+            await self.read(file, by_user, copy.card.dependencies)
         else:
             await self.bench.request(ForgetModel())
 
@@ -124,10 +127,12 @@ class CurrentModel(FileSection):
         if self.may_replace():
             self.start(self.read(file))
 
-    async def read(self, file: dom.Element, by_user: bool = True) -> None:
+    async def read(
+        self, file: dom.Element, by_user: bool = True, dependencies: Dependencies | None = None
+    ) -> None:
         self._is_restoring &= not by_user
         async with self.transfer(file):
-            await self.bench.request(OpenModel())
+            await self.bench.request(OpenModel(dependencies or {}))
             self.view.restart(self.bench)  # or a run under way would replace it in turn
         if by_user:
             self.opened.emit(None)
@@ -142,7 +147,7 @@ class CurrentModel(FileSection):
     @action("previous_model")
     def _bring_back(self) -> None:
         if copy := self._previous():
-            self.start(self.read(new_file(copy.card.data, copy.name + MODEL_SUFFIX)))
+            self.start(self._send(copy, by_user=True))
 
     @action("reset")
     def _reset(self) -> None:

@@ -3,6 +3,7 @@
 import io
 from collections import Counter
 from collections.abc import Iterator
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -22,8 +23,8 @@ from tabtrain.routes.pictures import messages as asked
 from tabtrain.routes.pictures.engine import embedding, results
 from tabtrain.routes.pictures.messages import PROJECT_FILE, ListedFile, PicturesSetup
 from tabtrain.steps import Steps
-from tabtrain.studio.engine.models import Dependencies, ModelStudio, check_model_size
-from tabtrain.studio.messages import EndTransfer, Report
+from tabtrain.studio.engine.models import ModelStudio, check_model_size, checksums
+from tabtrain.studio.messages import Dependencies, EndTransfer, Report
 
 _UNZIPPED_AT_ONCE = 2**22  # bytes, so that no answer stalls the page
 _CODE = f"""import tabtrain as tt
@@ -65,10 +66,14 @@ class PicturesStudio(ModelStudio[PicturesSetup, results.Result]):
         return results.from_model(model, data)
 
     def dependencies(self) -> Dependencies:
+        return self._dependencies
+
+    @cached_property
+    def _dependencies(self) -> Dependencies:
         """With no pictures here, there is nothing to compare a model's file with."""
         labelling = self.setup.labelling
-        counts = Counter(labelling.classes[label] for label in labelling.labels)
-        return {"labelling": labelling} | ({"counts": counts} if counts else {})
+        counts = sorted(Counter(labelling.classes[label] for label in labelling.labels).items())
+        return checksums(labelling=labelling) | (checksums(counts=counts) if counts else {})
 
     def next_step(self, state: RunState) -> str:
         if state != "idle":

@@ -196,17 +196,22 @@ class Classes(Section):
         self.say(" ".join(news), intake.problems)
 
     def engine_started(self) -> None:
+        is_lost = self.busy and not self._is_recovering
         self.bench.abandon_requests()
         self.cancel()
         self._is_recovering = bool(self._reachable)
         if self._is_recovering:
             self._jobs.appendleft(self._embed_again)
-            self.start(self._work(), "Python has restarted, and is looking at the pictures again…")
+        if self._jobs:
+            self.start(self._work())
             self.bench.hold()
+        if is_lost:
+            self.say(problem="Python stopped while pictures were being read. Add them again.")
 
     async def _embed_again(self) -> None:
+        self.say_progress("Python has restarted, and is looking at the pictures again…")
         thumbnails = {str(number): each.thumbnail for number, each in self._reachable.items()}
         entries = [(int(path), ListedFile(path)) for path in thumbnails]
         await Intake(self, lambda batch: asyncio.sleep(0)).embed(entries, fetcher(thumbnails))
         self._is_recovering = False
-        self.say()
+        self.say_progress("")

@@ -51,7 +51,7 @@ class TableFit(TableViews):
     def steps(self) -> Iterator[bool]:
         """No step is held back to be watched, so the run is always at full speed."""
         self.require_unambiguous_sheet()
-        preview, dependencies = self.preview, self.dependencies()
+        preview = self.preview
         assert preview
         if preview.choices.lacks_split_column:
             raise TabtrainError("Choose the column to split by.")
@@ -61,7 +61,7 @@ class TableFit(TableViews):
             result.loss_chart, result.epochs = self.loss_panel(), self.epoch
         finally:
             self.job = None  # it holds a copy of the table
-        result.dependencies = dependencies
+        result.depend_on(preview.dependencies)
         result.keep_threshold_of(self.result)
         self.use(result)
         self.workspace.runs.add(result)

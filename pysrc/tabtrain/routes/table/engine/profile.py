@@ -27,7 +27,7 @@ _TARGET_NAME = re.compile(
 @dataclass(frozen=True, eq=False)
 class Profile:
     sheet: Sheet
-    fingerprint: Sequence[int]  # of each column as read, so equal for equal tables
+    checksum: int  # of every column as read, so equal for equal tables
     suggested: str  # as the target
     columns: Sequence[ColumnCard]
     default_roles: Sequence[Role]  # before the user chooses anything
@@ -83,16 +83,17 @@ def reason_for_page(role: Role) -> str:
 
 
 def profile_table(sheet: Sheet) -> Steps[Profile]:
-    table, cards, roles, fingerprint = sheet.table, [], [], []
+    table, cards, roles, checksum = sheet.table, [], [], 0
     labels = short_names(table.names, 40)
     for column in table.columns:
         cards.append(_column_card(column, labels[column.name]))
         yield len(cards) / len(table.columns)
         roles.append(role(table, column))
-        checksum = crc32(np.ascontiguousarray(column.values).data)
-        fingerprint.append(hash((column.name, column.format, column.levels, checksum)))
+        description = "\0".join([column.name, repr(column.format), *column.levels])
+        checksum = crc32(description.encode(errors="surrogatepass"), checksum)
+        checksum = crc32(np.ascontiguousarray(column.values).data, checksum)
         yield len(cards) / len(table.columns)
-    return Profile(sheet, fingerprint, _likely_target(sheet, roles), cards, roles)
+    return Profile(sheet, checksum, _likely_target(sheet, roles), cards, roles)
 
 
 def _likely_target(sheet: Sheet, roles: Sequence[Role]) -> str:

@@ -106,7 +106,7 @@ class Result(ModelResult[Model]):
         self._versions[hash(self.card.data)] = self.model, self.threshold_rule
         fresh = opened_result(model, model.to_bytes())
         self.model, self.threshold_rule = model, rule
-        self.card = replace(fresh.card, from_file=False)
+        self.card = replace(fresh.card, from_file=False, dependencies=self.card.dependencies)
         self.facts.score = fresh.facts.score
         self.panels |= fresh.panels | dict.fromkeys(EVALUATION_PANELS)
         self.run = self.run and replace(self.run, model=model)

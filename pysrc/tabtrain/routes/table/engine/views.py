@@ -18,7 +18,8 @@ from tabtrain.routes.table.messages import (
     ShowColumns,
     TableSetup,
 )
-from tabtrain.studio.engine.models import Dependencies, ModelStudio
+from tabtrain.studio.engine.models import ModelStudio, checksums
+from tabtrain.studio.messages import Dependencies
 from tabtrain.studio.sheet.engine.decisions import decisions_in
 from tabtrain.studio.sheet.engine.experiment import SheetStudio
 from tabtrain.studio.sheet.messages import Decisions
@@ -58,6 +59,7 @@ class Preview:
         if setup.network and (network := Network(**setup.network)) != Network():
             options["model"] = network
         self.recipe = Recipe(**options)
+        self.dependencies = checksums(table=profile.checksum, **vars(self.recipe))
         self._roles, target = profile.roles(self.recipe), self.recipe.target
         self.panels: dict[str, Panel] = {
             "plan": Prose(plan_sentence(profile, self.recipe, self._roles))
@@ -93,9 +95,7 @@ class TableViews(
         return self.result.model if self.result.provenance or not self.sheet else None
 
     def dependencies(self) -> Dependencies:
-        if not self.preview:
-            return {}
-        return {"table": self.preview.profile.fingerprint, **vars(self.preview.recipe)}
+        return self.preview.dependencies if self.preview else {}
 
     def outdated_because(self) -> str:
         """What has changed since the model was trained here, if anything."""

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Generic, TypeVar
 
 from tabtrain.page import dom
+from tabtrain.page.history import Entry
 from tabtrain.page.view import View
 from tabtrain.page.widget import Widget, action
 from tabtrain.protocol.messages import Setup
@@ -15,6 +16,7 @@ from tabtrain.words import clipped
 
 C = TypeVar("C")
 _CORRECTED = "Changed how the table is read"
+_LOADING = "Began to read a table"
 
 
 @dataclass(frozen=True)
@@ -42,6 +44,7 @@ class SheetChoices(Generic[C], Widget):
         self.selects = dom.by_attribute(view.root, "data-choice")
         self.source = view.widget(Source)
         self._recorded = self.capture()
+        self.source.began.connect(self._loading_began)
         self.source.settled.connect(self._sheet_settled)
         view.history.changed.connect(self._show_ways_back)
         view.bench.complete = self.complete
@@ -64,7 +67,22 @@ class SheetChoices(Generic[C], Widget):
         self.show()
         self.view.restart(self.view.bench)
 
+    def _loading_began(self, wanted: SheetFile | str | None) -> None:
+        """Undo must stop the loading, not take back the change before it.
+
+        The entry is provisional, and leaves Redo alone, since the file may yet be refused.
+        """
+        history = self.view.history
+        if wanted != self.sheet and not (history.past and history.past[-1].label == _LOADING):
+            history.past.append(Entry(_LOADING, self, self._recorded))
+            history.changed.emit("")
+
     def _sheet_settled(self, card: SheetCard | None) -> None:
+        history = self.view.history
+        for entries in (history.past, history.future):
+            if any(each.label == _LOADING for each in entries):
+                entries[:] = [each for each in entries if each.label != _LOADING]
+                history.changed.emit("")
         if self.source.loaded != self.sheet:  # so not a refusal, nor the end of a restoring
             before = self.capture()
             self.sheet, self.names = self.source.loaded, card.names if card else ()

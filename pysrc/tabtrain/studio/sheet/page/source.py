@@ -59,6 +59,7 @@ class Source(FileSection):
         super().__init__(view)
         self.loaded: SheetFile | None = None  # what the engine holds
         self.card: SheetCard | None = None  # and its description
+        self.began = Signal[SheetFile | str | None]()  # to load this file or sample, or to close
         self.settled = Signal[SheetCard | None]()  # after loading, however that went
         self._loading = _Loading(was_running=False)  # under way while `busy`, or else the last
         self._refused: SheetFile | None = None  # another file, which the fields are now for
@@ -73,6 +74,7 @@ class Source(FileSection):
             self.load(handed)
         elif self._sample not in ("", sample, loaded):
             self._begin(self._load_sample(self._sample))
+            self.began.emit(self._sample)
 
     def take(self, file: dom.Element) -> None:
         self.load(SheetFile(file))
@@ -80,6 +82,7 @@ class Source(FileSection):
     def load(self, sheet: SheetFile | None, asker: Section | None = None) -> None:
         is_another = not (sheet and self.loaded and sheet.file == self.loaded.file)
         self._begin(self._read(sheet) if sheet else self._close(), is_another, asker)
+        self.began.emit(sheet)
 
     def correct(self, options: Mapping[str, Any], asker: Section | None = None) -> None:
         """Read the loaded file again, with these options too."""
@@ -145,7 +148,7 @@ class Source(FileSection):
             kept = f" {clipped(self.loaded.file.name)} is still loaded." if self.loaded else ""
             (asker or self).say(problem=f"{name} was not read. {error}{kept}")
         else:
-            (asker or self).say()
+            (asker or self).say_progress("")
 
     async def _close(self) -> None:
         await self.bench.request(CloseSheet())
@@ -195,14 +198,15 @@ class Source(FileSection):
         show_decisions(self.root, card.decisions if card else Decisions())
 
     def engine_started(self) -> None:
-        interrupted = self.busy
+        is_lost = self.busy and [*self._loading.attempts.values()][-1:] != [self.loaded]
         self.bench.abandon_requests()
         self.cancel()
+        if is_lost and self._sample and not self.loaded:
+            self._begin(self._load_sample(self._sample))
+            return
         if self.loaded:
             self.load(self.loaded)
-        elif interrupted and self._sample:
-            self._begin(self._load_sample(self._sample))
-        elif interrupted:
+        if is_lost:
             self.say(problem="Python stopped while a file was being read. Choose the file again.")
 
     @action("change")
