@@ -1,5 +1,7 @@
 import csv
 import io
+import shutil
+import threading
 import zipfile
 
 import pytest
@@ -7,6 +9,7 @@ from playwright.sync_api import expect
 
 import tabtrain as tt
 from tabtrain.builder.build import build_site
+from tabtrain.resources import BACKBONE_PACK
 from tabtrain.words import counted
 from tests.browser.console_support import log
 from tests.browser.support import Host, Tab, launch
@@ -277,6 +280,44 @@ def test_a_reopened_model_is_out_of_date_once_the_classes_differ(tab, folder):
     outdated.to_have_count(1)
     tab.press("Undo")
     outdated.to_have_count(0)
+
+
+def test_a_site_s_model_opens_with_only_the_means_to_use_it(tab, folder):
+    (models := tab.host.folder / "models").mkdir(exist_ok=True)
+    (model := tt.train(folder)).save(models / "shapes.tabtrain")
+    fresh(tab).open("#/pictures?model=shapes")
+    shutil.rmtree(models)
+    assert tab.text("h1") == "Sort pictures into boxes, dots, stripes"
+    assert tab.text(".shared-score") == model.headline
+    expect(tab.page.get_by_role("button", name="Train")).to_be_hidden()
+    give(tab, "Photo", files({"new.png": encoded(drawn("stripes", 30))}))
+    assert likeliest(tab) == "stripes"
+    content = f"[new Uint8Array({list(RELEASED_PROJECT.read_bytes())})]"
+    assert len(saved_by(tab, lambda: drop(tab, "new.zip", content, "h1")).splitlines()) == 6
+    tab.open("#/pictures?model=absent")
+    assert "no model named “absent”" in trouble(tab, "shared")
+    expect(tab.page.get_by_role("button", name="Train")).to_be_visible()
+    tab.errors.clear()  # the browser logs the 404
+
+
+def test_the_bar_moves_while_the_network_downloads_and_a_failure_can_be_retried(new_tab):
+    tab, arrived = new_tab().open("#/pictures"), threading.Event()
+    pack = tab.page.evaluate("(name) => tabtrain.urls[name]", BACKBONE_PACK).rpartition("/")[2]
+    photo = files({"new.png": encoded(drawn("stripes", 30))})
+    tab.host.drops = lambda path: path.endswith(pack) and arrived.wait(40)
+    give(tab, "Photo", photo)
+    bar = tab.page.get_by_role("progressbar", name="Download")
+    expect(bar).to_be_in_viewport()
+    assert bar.evaluate("(bar) => bar.getAnimations().length") == 1
+    arrived.set()
+    tab.settle()
+    assert "could not be downloaded" in trouble(tab, "viewer")
+    tab.errors.clear()  # the browser logs the failed request
+    tab.host.drops = lambda path: False
+    give(tab, "Photo", photo)
+    assert likeliest(tab)
+    done = tab.page.locator(".fetching progress")
+    assert (done.is_visible(), done.evaluate("(bar) => bar.position")) == (False, 1)
 
 
 def test_a_zip_dropped_on_the_viewer_is_sorted_once_there_is_a_model(tab, folder):

@@ -10,7 +10,7 @@ from tabtrain.routes.forecast.messages import (
     ForecastSetup,
     ShowSeries,
 )
-from tabtrain.studio.sheet.settings import READING, SAMPLE
+from tabtrain.studio.settings import READING, SAMPLE
 
 _EVERY = {each: each.title() for each in ("hour", "day", "week", "month", "quarter", "year")}
 

@@ -1,8 +1,12 @@
-"""It has no settings: nothing about the user's pictures is in the address."""
+"""Nothing about the user's pictures is in the address."""
 
 from tabtrain.page.route import Route
 from tabtrain.resources import BACKBONE_PACK
 from tabtrain.routes.pictures.messages import SHOWN_CLASSES, PicturesSetup
+from tabtrain.studio.settings import ModelChoice
+
+_MODEL = ModelChoice("model", "Model", {"": "Your own"})
+_MODEL.expects = "the name of a model on this site"
 
 ROUTE = Route(
     name="pictures",
@@ -11,6 +15,7 @@ ROUTE = Route(
     label="Pictures",
     title="Teach it with your own pictures",
     teaser="Show it a few pictures of each thing, and it tells them apart, live.",
+    settings=(_MODEL,),
     setups={"main": lambda values: PicturesSetup()},
     facts={"pack": BACKBONE_PACK, "shown": SHOWN_CLASSES},
 )

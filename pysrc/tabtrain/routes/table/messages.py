@@ -25,8 +25,8 @@ TITLES = {
     "calibration": "Do the probabilities come true?",
     "top": "The top of the list, among the held-out rows",
     "loss": "Loss while the network learns",
+    "curves": "How the prediction moves with each column",
 }
-CURVES_TITLE = "How the prediction moves with each column"
 
 
 @dataclass(frozen=True)

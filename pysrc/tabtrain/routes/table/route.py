@@ -1,15 +1,11 @@
 """The user's own table. Only settings that say nothing about it are in the address."""
 
-import re
-from typing import Any
-
 from tabtrain.page.route import Route
 from tabtrain.protocol import settings
 from tabtrain.protocol.settings import SEED, Choice, Flag, Number, Values, Widths
 from tabtrain.routes.table.messages import (
     COLUMNS_A_PAGE,
     CURVES_A_PAGE,
-    CURVES_TITLE,
     MODELS,
     TITLES,
     PredictRow,
@@ -17,15 +13,7 @@ from tabtrain.routes.table.messages import (
     ShowCurves,
     TableSetup,
 )
-from tabtrain.studio.sheet.settings import READING, SAMPLE
-
-
-class _ModelChoice(Choice):
-    """A kind of model to train, or the name of a file in the site's models/ folder."""
-
-    def parse(self, text: str) -> Any:
-        is_file_name = re.fullmatch(r"\w[\w .+&()-]{0,200}", text)
-        return text if is_file_name else super().parse(text)
+from tabtrain.studio.settings import READING, SAMPLE, ModelChoice
 
 
 def setup(values: Values) -> TableSetup:
@@ -56,7 +44,7 @@ ROUTE = Route(
     teaser="Bring a spreadsheet, and leave with an honest model that you can keep.",
     settings=(
         SAMPLE,
-        _ModelChoice("model", "Model", MODELS),
+        ModelChoice("model", "Model", MODELS),
         Widths("layers", "Hidden layers", (64, 32), layers=6, units=512),
         Choice(
             "activation",
@@ -82,7 +70,6 @@ ROUTE = Route(
     },
     facts={
         "titles": TITLES,
-        "curves_title": CURVES_TITLE,
         "curves": CURVES_A_PAGE,
         "columns": COLUMNS_A_PAGE,
         "reading": READING,

@@ -37,8 +37,8 @@ def for_page(message: str | Exception, more_controls: Mapping[str, str] | None =
     return spell(message, lambda option: controls.get(option.name, ""))
 
 
-def figure(value: float) -> str:
-    """Six digits at most. A year is not grouped, as an amount is."""
+def show_cell(value: float) -> str:
+    """A column's number, to six digits. It may be a year, so four digits are not grouped."""
     if abs(value) >= 1e9 or 0 < abs(value) < 1e-4:
         return show_number(value)
     text = f"{value:,.0f}" if abs(value) >= 1e4 else f"{value + 0.0:.6g}"
@@ -49,4 +49,4 @@ def measure_text(value: float, form: ColumnFormat) -> str:
     """A number, date or duration of a column, for reading."""
     if form.kind == "date":
         return iso_date(value)[:10]
-    return (form.clock and spell_measure(value, form)) or figure(value)
+    return (form.clock and spell_measure(value, form)) or show_cell(value)

@@ -7,7 +7,6 @@ from tabtrain.page import dom
 from tabtrain.page.signal import Signal
 from tabtrain.page.view import View
 from tabtrain.page.widget import action
-from tabtrain.protocol.messages import Snapshot
 from tabtrain.studio.messages import MODEL_SUFFIX, Dependencies, ForgetModel, ModelCard, OpenModel
 from tabtrain.studio.page.files import file_stem, new_file
 from tabtrain.studio.page.section import FileSection, Section
@@ -33,7 +32,7 @@ class ModelCopy:
 
 
 class CurrentModel(FileSection):
-    PART = "model"
+    PART = SHOWS = "model"
 
     def __init__(self, view: View) -> None:
         super().__init__(view)
@@ -41,7 +40,6 @@ class CurrentModel(FileSection):
         self.replaced = Signal[ModelCopy | None]()
         self.opened = Signal[None]()  # by the user, from a file or the browser's storage
         self.saved = Signal[None]()  # where it is saved may have changed
-        self._card: ModelCard | None = None  # as the engine last showed it
         self._is_restoring = False  # the engine has yet to catch up with the page
         dom.window.addEventListener("beforeunload", dom.callback(self._before_leaving))
 
@@ -49,16 +47,13 @@ class CurrentModel(FileSection):
         if self.current and not self.current.saved:
             event.preventDefault()
 
-    def received(self, snapshot: Snapshot) -> None:
-        super().received(snapshot)
-        if (card := self.panel("model")) != self._card:
-            self._card = card
-            if card and not self._is_restoring:
-                known = (self.current, *self.view.history.states(self))
-                same = (each for each in known if each and each.card.data == card.data)
-                copy = next(same, ModelCopy(card, card.from_file))
-                copy.card = card  # the same file may now have other dependencies
-                self._replace(copy)
+    def show_panel(self, card: ModelCard | None) -> None:
+        if card and not self._is_restoring:
+            known = (self.current, *self.view.history.states(self))
+            same = (each for each in known if each and each.card.data == card.data)
+            copy = next(same, ModelCopy(card, card.from_file))
+            copy.card = card  # the same file may now have other dependencies
+            self._replace(copy)
 
     def _replace(self, copy: ModelCopy | None) -> None:
         if copy is self.current:

@@ -1,4 +1,4 @@
-"""The browser's File objects, and names for them."""
+"""The browser's File objects, names for them, and waiting for its events."""
 
 import re
 
@@ -17,6 +17,16 @@ def file_stem(text: str) -> str:
 
 def without_ending(name: str) -> str:
     return name.rpartition(".")[0] or name
+
+
+async def next_event(source: dom.Element, *types: str) -> str:
+    """The type of the first of these events to come."""
+
+    def listen(resolve: object, reject: object) -> None:
+        for each in types:
+            source.addEventListener(each, resolve)
+
+    return str((await dom.window.Promise.new(listen)).type)
 
 
 async def read_bytes(blob: dom.Element) -> bytes:

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 from tabtrain.errors import TabtrainError
 from tabtrain.page import dom
 from tabtrain.studio.messages import ModelCard
+from tabtrain.studio.page.files import next_event
 
 # The list reads only the labels. One transaction writes both stores, or neither.
 _STORES = ["labels", "files"]
@@ -30,15 +31,8 @@ def _storage_error(cause: str = "") -> TabtrainError:
     return TabtrainError("The browser does not let this site keep models. Download them instead.")
 
 
-async def _wait_for(source: Any, *events: str) -> None:
-    """The first of the events is success, and any other is failure."""
-
-    def listen(resolve: Any, reject: Any) -> None:
-        for name in events:
-            source.addEventListener(name, resolve)
-
-    event = await dom.window.Promise.new(listen)
-    if event.type != events[0]:
+async def _wait_for(source: Any, success: str, failure: str) -> None:
+    if await next_event(source, success, failure) == failure:
         raise _storage_error(source.error.name if source.error else "")
 
 
@@ -50,8 +44,8 @@ async def _open() -> Any:
     request = dom.window.indexedDB.open(f"tabtrain:{path}:models", 1)
 
     def create(event: Any) -> None:
-        request.result.createObjectStore("labels", dom.js_value({"autoIncrement": True}))
-        request.result.createObjectStore("files", dom.js_value({"autoIncrement": True}))
+        for store in _STORES:
+            request.result.createObjectStore(store, dom.js_value({"autoIncrement": True}))
 
     request.onupgradeneeded = proxy = dom.callback(create)
     try:
@@ -93,14 +87,10 @@ async def labels(route: str) -> list[KeptModel]:
 
 async def keep(route: str, card: ModelCard) -> int:
     label = {"route": route, "target": card.target, "kind": card.kind, "headline": card.summary}
-    record, data = (
-        dom.js_value(label | {"time": dom.window.Date.now() * 1.0}),
-        dom.js_value(card.data),
-    )
+    record = dom.js_value(label | {"time": dom.window.Date.now() * 1.0})
+    data = dom.js_value(card.data)
     # Both stores count up together, so a label and its file get the same key.
-    key, _ = await _transact(
-        "readwrite", lambda labels, files: [labels.add(record), files.add(data)]
-    )
+    key, _ = await _transact("readwrite", lambda each, files: [each.add(record), files.add(data)])
     return int(key)
 
 

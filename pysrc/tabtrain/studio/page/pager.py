@@ -4,26 +4,26 @@ from typing import Any
 
 from tabtrain.page import dom
 from tabtrain.page.view import View
-from tabtrain.page.widget import Widget, action
-from tabtrain.protocol.messages import Snapshot
+from tabtrain.page.widget import action
 from tabtrain.studio.messages import Page
+from tabtrain.studio.page.widget import StudioWidget
 
 
-class Pager(Widget):
+class Pager(StudioWidget):
     """Its form holds the macro `pager`, and has the name of the panel that it asks for."""
 
     def __init__(self, view: View) -> None:
         super().__init__(view)
         self.form = view.root.querySelector(".turner").closest("form")
-        self._slot = view.bench.slots[self.form.dataset.ask]
+        self.SHOWS = self.form.dataset.ask
 
     def ask(self, **fields: object) -> None:
         for name, value in fields.items():
             self.form.querySelector(f"[name={name}]").value = str(value)
-        self.view.bench.ask_form(self.form)
+        self.bench.ask_form(self.form)
 
-    def received(self, snapshot: Snapshot) -> None:
-        if isinstance(page := self._slot.panel, Page):
+    def show_panel(self, page: Page | None) -> None:
+        if page:
             dom.set_text(self.form.querySelector(".caption"), page.caption)
 
     def on_input(self, event: Any) -> None:
@@ -32,5 +32,5 @@ class Pager(Widget):
 
     @action("turn")
     def _turn(self, button: dom.Element) -> None:
-        if isinstance(page := self._slot.panel, Page):
+        if page := self.panel(self.SHOWS):
             self.ask(page=(page.page + int(button.value)) % page.pages)

@@ -10,31 +10,28 @@ from typing import Any
 from tabtrain.errors import TabtrainError
 from tabtrain.page import dom, notices
 from tabtrain.page.view import View
-from tabtrain.page.widget import Widget, action
+from tabtrain.page.widget import action
 from tabtrain.protocol.messages import Snapshot
 from tabtrain.studio.messages import PIECE_BYTES, BeginUpload, EndTransfer, FetchPiece, UploadPiece
 from tabtrain.studio.page.files import read_bytes
+from tabtrain.studio.page.widget import StudioWidget
 
 Work = Callable[..., Coroutine[Any, Any, None]]
 
 
-class Section(Widget):
+class Section(StudioWidget):
     """Its element has data-part=PART, and its requests have that topic. One task runs at a time."""
 
     PART = ""
 
     def __init__(self, view: View) -> None:
         super().__init__(view)
-        self.bench = view.bench
         self.root = view.root.querySelector(f"[data-part={self.PART}]")
         self._task: asyncio.Future[None] | None = None
         self._bar = self.find("progress.task")
 
     def find(self, selector: str) -> dom.Element:
         return self.root.querySelector(selector)
-
-    def panel(self, name: str) -> Any:
-        return self.bench.slots[name].panel
 
     def say(self, news: str = "", problem: str = "") -> None:
         notices.post(self.find(".news"), news)
@@ -82,6 +79,7 @@ class Section(Widget):
         """Called when the last task is over, however it went."""
 
     def received(self, snapshot: Snapshot) -> None:
+        super().received(snapshot)
         if self.busy and self.PART in snapshot.fractions:
             self._bar.value = snapshot.fractions[self.PART]
 
@@ -132,7 +130,7 @@ def task(name: str, progress: str = "") -> Callable[[Work], Callable[..., None]]
 
 
 class FileSection(Section):
-    """It takes files from its picker, and those dropped on an element with data-drop=PART."""
+    """`Drops` gives it the files from its picker, and those dropped on data-drop=PART."""
 
     def take(self, file: dom.Element) -> None:
         raise NotImplementedError
@@ -148,9 +146,3 @@ class FileSection(Section):
     def claims(self, file: dom.Element) -> bool:
         """Whether the file is meant for this section, wherever it is dropped."""
         return False
-
-    def on_change(self, event: Any) -> None:
-        picker = event.target
-        if picker.type == "file" and dom.attribute(picker, "data-part") == self.PART:
-            files, picker.value = list(picker.files), ""  # so that the same file counts again
-            self.take_all(files)

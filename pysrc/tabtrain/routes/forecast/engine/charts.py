@@ -23,11 +23,8 @@ class SeriesPanels:
     """A period's place is counted from the series' end: -1 is the last one that is known."""
 
     def __init__(self, forecast: Forecast, series: SeriesForecast) -> None:
-        self._collection, self._horizon, self._series = (
-            forecast.collection,
-            forecast.horizon,
-            series,
-        )
+        self._collection, self._horizon = forecast.collection, forecast.horizon
+        self._series = series
         self._values, frequency = series.history.values, forecast.collection.frequency
         self._in_minutes = frequency.unit == "second" and frequency.step < _SHORTEST_DATED_STEP
 
@@ -62,11 +59,10 @@ class SeriesPanels:
         return Chart(x, y, marks, summary, "none" if small else "axes")
 
     def outlook(self, small: bool = False) -> Chart:
-        series, last = self._series, self._values[-1]
-        horizon = self._horizon
+        series, last, horizon = self._series, self._values[-1], self._horizon
         periods = 3 * horizon if small else max(_HORIZONS_SHOWN * horizon, _FEWEST_SHOWN)
         low, path, high = (np.append(last, e) for e in (series.low, series.prediction, series.high))
-        times = self._times(np.arange(-1, self._horizon))
+        times = self._times(np.arange(-1, horizon))
         marks: list[Mark] = [
             Band(floats(times), floats(low), floats(high)),
             self._history(periods),
@@ -76,7 +72,7 @@ class SeriesPanels:
             marks += _legend({"history": "ink", "forecast, with its 90% band": "accent"})
         summary = (
             f"{series.name or self._collection.target} was last {show_number(last, 3)}. By "
-            f"{self._period_name(self._horizon - 1)} it is forecast at {show_number(path[-1], 3)}, "
+            f"{self._period_name(horizon - 1)} it is forecast at {show_number(path[-1], 3)}, "
             f"between {show_number(low[-1], 3)} and {show_number(high[-1], 3)}."
         )
         return self._chart(marks, summary, small)
@@ -126,10 +122,8 @@ class SeriesPanels:
         return trend_chart, self._chart(marks, f"The season adds {low} to {high}.")
 
     def values(self) -> Grid:
-        series = self._series
-        periods = self._collection.spell(
-            series.history.end + np.arange(min(self._horizon, _MOST_ROWS))
-        )
+        series, shown = self._series, min(self._horizon, _MOST_ROWS)
+        periods = self._collection.spell(series.history.end + np.arange(shown))
         numbers = zip(periods, series.prediction, series.low, series.high, strict=False)
         rows = [(period, *(show_number(each, 3) for each in row)) for period, *row in numbers]
         if more := self._horizon - len(rows):

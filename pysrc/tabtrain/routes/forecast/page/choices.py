@@ -10,7 +10,7 @@ from tabtrain.page.widget import action
 from tabtrain.protocol.messages import Setup, Snapshot
 from tabtrain.routes.forecast.messages import ANSWERS, FILE_ANSWERS, ForecastCard, ForecastSetup
 from tabtrain.studio.page.tabs import Tabs
-from tabtrain.studio.sheet.messages import Decisions, SheetCard, mostly_the_same
+from tabtrain.studio.sheet.messages import SheetCard, mostly_the_same
 from tabtrain.studio.sheet.page.choices import Checkpoint, SheetChoices
 from tabtrain.studio.sheet.page.decisions import options_of
 from tabtrain.words import clipped, counted
@@ -27,11 +27,11 @@ def _data_caption(card: SheetCard | None) -> str:
 
 
 class ForecastChoices(SheetChoices[Columns]):
+    SHOWS = "card"
+
     def __init__(self, view: View) -> None:
         super().__init__(view, {})
         self._tabs = view.widget(Tabs)
-        self._listed: Sequence[str] = ()
-        self._card: ForecastCard | None = None
 
     def complete(self, setup: Setup) -> Setup:
         assert isinstance(setup, ForecastSetup)
@@ -55,17 +55,16 @@ class ForecastChoices(SheetChoices[Columns]):
         if (card := self.source.card) and (card.questions or is_new):
             self._tabs.show("data" if card.questions else "forecast")
 
-    def show(self) -> None:
-        is_listed, self._listed = self.names == self._listed, self.names
+    def list_names(self) -> None:
+        option = dom.window.Option.new
         for choice, select in self.selects.items():
-            if not is_listed:
-                select.length = 2 if choice == "by" else 1
-                option = dom.window.Option.new
-                select.append(*(option(clipped(n), str(at)) for at, n in enumerate(self.names)))
-            name = self.choices.get(choice)
-            select.value = (
-                str(self.names.index(name)) if name else "" if name is None else _NO_COLUMN
-            )
+            select.length = 2 if choice == "by" else 1
+            select.append(*(option(clipped(name), str(at)) for at, name in enumerate(self.names)))
+
+    def show(self) -> None:
+        values = {name: str(at) for at, name in enumerate(self.names)} | {"": _NO_COLUMN}
+        for choice, select in self.selects.items():
+            select.value = values[self.choices[choice]] if choice in self.choices else ""
 
     def _forget(self, answers: Sequence[str]) -> None:
         self.view.unlinked.difference_update(answers)
@@ -94,24 +93,20 @@ class ForecastChoices(SheetChoices[Columns]):
             self.view.change(settings)
 
     def received(self, snapshot: Snapshot) -> None:
-        bench, source = self.view.bench, self.source
+        super().received(snapshot)
+        bench, source = self.bench, self.source
         ready = source.card and not (source.card.questions or source.busy or snapshot.busy)
         if ready and bench.state == "idle" and not bench.needs_restart:
             bench.steer("play", full_speed=True)
-        tabs, decisions = self._tabs, bench.slots["decisions"].panel
-        tabs.describe("data", _data_caption(source.card))
-        card = bench.slots["card"].panel
-        if card != self._card:
-            self._card = card if isinstance(card, ForecastCard) else None
-            self._show_found()
-        if isinstance(decisions, Decisions) and decisions.questions:
-            tabs.describe("forecast", "Has a question", warning=True)
+        decisions, card = self.panel("decisions"), self.panel("card")
+        self._tabs.describe("data", _data_caption(source.card))
+        if decisions and decisions.questions:
+            self._tabs.describe("forecast", "Has a question", warning=True)
         else:
-            tabs.describe("forecast", self._card.found["reach"] if self._card else "")
+            self._tabs.describe("forecast", card.found["reach"] if card else "")
 
-    def _show_found(self) -> None:
-        card, root = self._card, self.view.root
-        found = card.found if card else {}
+    def show_panel(self, card: ForecastCard | None) -> None:
+        root, found = self.view.root, card.found if card else {}
         notes = (dom.element("li", note) for note in (card.notes if card else ()))
         root.querySelector(".remarks").replaceChildren(*notes)
         for name in ("target", "time", "by", "every", "combine"):

@@ -1,15 +1,19 @@
 """The searchable list of series."""
 
+from itertools import zip_longest
+
 from tabtrain.page import dom
 from tabtrain.page.view import View
-from tabtrain.page.widget import Widget, action
-from tabtrain.protocol.messages import Snapshot
+from tabtrain.page.widget import action
 from tabtrain.routes.forecast.messages import SeriesPage
 from tabtrain.studio.page.pager import Pager
+from tabtrain.studio.page.widget import StudioWidget
 from tabtrain.studio.sheet.page.source import Source
 
 
-class SeriesList(Widget):
+class SeriesList(StudioWidget):
+    SHOWS = "series"
+
     def __init__(self, view: View) -> None:
         super().__init__(view)
         self._pager = view.widget(Pager)
@@ -19,15 +23,13 @@ class SeriesList(Widget):
     @action("series")
     def _choose(self, button: dom.Element) -> None:
         self._pager.ask(chosen=button.value)
-        self.view.bench.slots["outlook"].root.scrollIntoView(dom.js_value({"block": "nearest"}))
+        self.bench.slots["outlook"].root.scrollIntoView(dom.js_value({"block": "nearest"}))
 
-    def received(self, snapshot: Snapshot) -> None:
-        if not isinstance(page := snapshot.panels.get("series"), SeriesPage):
-            return
-        for place, node in enumerate(self._items):
-            node.hidden = place >= len(page.items)
-            if not node.hidden:
-                item, button = page.items[place], node.querySelector("button")
+    def show_panel(self, page: SeriesPage | None) -> None:
+        for node, item in zip_longest(self._items, page.items if page else ()):
+            node.hidden = item is None
+            if page and item:
+                button = node.querySelector("button")
                 button.textContent = button.title = item.name
                 button.value, button.disabled = item.number, not item.has_forecast
                 button.ariaPressed = str(item.number == page.chosen).lower()

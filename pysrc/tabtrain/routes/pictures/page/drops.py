@@ -7,7 +7,6 @@ from typing import Any
 from tabtrain.errors import TabtrainError
 from tabtrain.page import dom
 from tabtrain.page.view import View
-from tabtrain.page.widget import Widget
 from tabtrain.picture_limits import MOST_PICTURES, check_count
 from tabtrain.routes.pictures.page.cards import Cards
 from tabtrain.routes.pictures.page.classes import Classes
@@ -15,6 +14,7 @@ from tabtrain.routes.pictures.page.intake import Files
 from tabtrain.routes.pictures.page.sorting import Sorter
 from tabtrain.routes.pictures.page.viewer import Viewer
 from tabtrain.studio.page.current import CurrentModel
+from tabtrain.studio.page.drops import Drops
 from tabtrain.studio.page.tabs import Tabs
 
 _ZONES = ".class-card, [data-part=sort], [data-part=viewer], [data-part=classes]"
@@ -52,19 +52,20 @@ async def _files_under(entries: Sequence[dom.Element]) -> Files:
     return found
 
 
-class PictureDrops(Widget):
+class PictureDrops(Drops):
     def __init__(self, view: View) -> None:
         super().__init__(view)
-        self._highlighted: dom.Element | None = None
         self._walks: set[asyncio.Future[None]] = set()
 
     def _deliver(self, files: Files, target: dom.Element) -> None:
         widget, (path, file) = self.view.widget, next(iter(files.items()))
         is_one = len(files) == 1 and "/" not in path and not path.lower().endswith(".zip")
         part, has_model = dom.attribute(target, "data-part"), widget(CurrentModel).current
-        if is_one and widget(CurrentModel).claims(file):
-            widget(CurrentModel).take_all([file])
-        elif part == Sorter.PART or (part == Viewer.PART and has_model and not is_one):
+        has_no_classes = self.view.bench.root.hasAttribute("data-shared")
+        sorts = has_model and (part == Viewer.PART or has_no_classes)
+        if part == CurrentModel.PART or (is_one and widget(CurrentModel).claims(file)):
+            widget(CurrentModel).take_all([*files.values()])
+        elif part == Sorter.PART or (sorts and not is_one):
             widget(Tabs).show("sort")
             widget(Sorter).take(files)
         elif (owner := widget(Cards).class_at(target)) or not is_one:
@@ -85,35 +86,22 @@ class PictureDrops(Widget):
         else:
             self._deliver(found, target)
 
-    def _take(
+    def take(
         self, target: dom.Element, files: Sequence[dom.Element], entries: Sequence[dom.Element] = ()
     ) -> None:
         if files:
             self._walks.add(walk := asyncio.ensure_future(self._receive(target, files, entries)))
             walk.add_done_callback(self._walks.discard)
 
-    def on_change(self, event: Any) -> None:
-        picker = event.target
-        if picker.type == "file" and dom.attribute(picker, "data-part") != CurrentModel.PART:
-            files, picker.value = list(picker.files), ""  # so that the same files count again
-            self._take(picker, files)
+    def zone_under(self, event: Any) -> dom.Element | None:
+        return event.target.closest(_ZONES)
 
     def on_paste(self, event: Any) -> None:
-        self._take(dom.document.activeElement, list(event.clipboardData.files))
+        self.take(dom.document.activeElement, list(event.clipboardData.files))
 
     def on_drop(self, event: Any) -> None:
         self.on_dragleave(event)
         entries = [item.webkitGetAsEntry() for item in event.dataTransfer.items]
         has_folder = any(entry and entry.isDirectory for entry in entries)
         walked = [*filter(None, entries)] if has_folder else ()
-        self._take(event.target, list(event.dataTransfer.files), walked)
-
-    def on_dragover(self, event: Any) -> None:
-        self.on_dragleave(event)
-        if event.defaultPrevented and (zone := event.target.closest(_ZONES)):  # it carries files
-            zone.classList.add("over")
-            self._highlighted = zone
-
-    def on_dragleave(self, event: Any) -> None:
-        if self._highlighted is not None:
-            self._highlighted.classList.remove("over")
+        self.take(event.target, list(event.dataTransfer.files), walked)

@@ -8,14 +8,13 @@ from typing import Any
 from tabtrain.errors import TabtrainError
 from tabtrain.page import dom
 from tabtrain.page.handoff import CodeHandoff, hand_over
-from tabtrain.page.widget import action
 from tabtrain.picture_limits import PROJECT_MANIFEST
 from tabtrain.routes.pictures.messages import PROJECT_FILE
 from tabtrain.routes.pictures.page.classes import Classes
 from tabtrain.routes.pictures.page.project import Project
 from tabtrain.routes.pictures.page.squares import decode
 from tabtrain.studio.page.files import file_stem, read_bytes, without_ending
-from tabtrain.studio.page.section import Section
+from tabtrain.studio.page.section import Section, task
 from tabtrain.words import counted
 
 
@@ -65,10 +64,7 @@ async def zipped(project: Project, as_png: bool = False) -> dom.Element:
 class ProjectFile(Section):
     PART = "project"
 
-    @action("save_project")
-    def save(self) -> None:
-        self.start(self._save())
-
+    @task("save_project")
     async def _save(self) -> None:
         classes = self.view.widget(Classes)
         # Pictures may arrive, or the user may edit, while the file is being written.
@@ -78,10 +74,7 @@ class ProjectFile(Section):
         left_out = "" if classes.is_saved and not classes.busy else " Later ones are not in it."
         self.say(f"Saved {counted(count, 'picture')} in {PROJECT_FILE}.{left_out}")
 
-    @action("console")
-    def open_console(self) -> None:
-        self.start(self._open_console())
-
+    @task("console")
     async def _open_console(self) -> None:
         # Every build of Pillow for the browser reads PNG, but not every one reads JPEG.
         content = await read_bytes(await zipped(self.view.widget(Classes).project, as_png=True))

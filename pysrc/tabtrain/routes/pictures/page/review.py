@@ -1,25 +1,22 @@
 """The examples that the model got wrong without having seen them."""
 
 from tabtrain.page import dom
-from tabtrain.page.widget import Widget
 from tabtrain.protocol.messages import Snapshot
 from tabtrain.routes.pictures.messages import Review
 from tabtrain.routes.pictures.page.cards import thumbnail_button
 from tabtrain.routes.pictures.page.classes import Classes
+from tabtrain.studio.page.widget import StudioWidget
 
 
-class Mistakes(Widget):
-    _shown: object = None
+class Mistakes(StudioWidget):
+    SHOWS = "review"
 
     def received(self, snapshot: Snapshot) -> None:
-        bench = self.view.bench
-        if "stale" in snapshot.panels:
-            bench.root.toggleAttribute("data-outdated", snapshot.panels["stale"] is not None)
-        review = bench.slots["review"].panel
-        if review is self._shown:
-            return
-        self._shown, project = review, self.view.widget(Classes).project
-        mistakes = review.mistakes if isinstance(review, Review) else ()
+        super().received(snapshot)
+        self.bench.root.toggleAttribute("data-outdated", bool(self.panel("stale")))
+
+    def show_panel(self, review: Review | None) -> None:
+        mistakes, project = review.mistakes if review else (), self.view.widget(Classes).project
         for selector, mislabelled in ((".mislabelled", True), (".mistaken", False)):
             items = [
                 dom.element("li", [thumbnail_button(found[1]), dom.element("span", each.remark)])

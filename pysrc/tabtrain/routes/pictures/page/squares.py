@@ -2,6 +2,7 @@
 
 from tabtrain.page import dom
 from tabtrain.picture_limits import SIDE, check_picture_bytes, check_pixels, undecodable
+from tabtrain.studio.page.files import next_event
 
 Square = dom.Element
 _JPEG = {"type": "image/jpeg", "quality": 0.95}
@@ -37,14 +38,9 @@ async def thumbnail_of(square: Square) -> dom.Element:
 async def _size_of(blob: dom.Element) -> tuple[int, int]:
     """Upright, and 0 by 0 if it is no picture. Loading reads only the header."""
     image = dom.window.Image.new()
-
-    def listen(resolve: object, reject: object) -> None:
-        image.onload = image.onerror = resolve
-
-    loaded = dom.window.Promise.new(listen)
     url = image.src = dom.window.URL.createObjectURL(blob)
     try:
-        await loaded
+        await next_event(image, "load", "error")
         return image.naturalWidth, image.naturalHeight
     finally:
         image.removeAttribute("src")

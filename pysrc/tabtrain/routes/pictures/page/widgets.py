@@ -15,9 +15,10 @@ from tabtrain.routes.pictures.page.viewer import Viewer
 from tabtrain.studio.page.current import CurrentModel
 from tabtrain.studio.page.exports import Exports
 from tabtrain.studio.page.kept import KeptModels
+from tabtrain.studio.page.shared import SharedModel
 from tabtrain.studio.page.tabs import Tabs
 
 WIDGETS = (
     *(BackboneDownload, Viewer, Camera, Sketch, Classes, Cards, Recorder, ProjectFile, Mistakes),
-    *(Sorter, BackgroundDemo, PictureDrops, CurrentModel, KeptModels, Exports, Tabs),
+    *(Sorter, BackgroundDemo, PictureDrops, CurrentModel, KeptModels, Exports, SharedModel, Tabs),
 )

@@ -6,7 +6,7 @@ from dataclasses import replace
 from tabtrain.errors import TabtrainError
 from tabtrain.numbers import show_number, spell_number
 from tabtrain.protocol.panels import Field, Form
-from tabtrain.studio.engine.words import figure
+from tabtrain.studio.engine.words import show_cell
 from tabtrain.studio.labels import short_names
 from tabtrain.tables.model import Model
 from tabtrain.tables.parsing.normalising import is_missing_text
@@ -40,7 +40,7 @@ def _field(each: Input, label: str = "") -> Field:
     typical = _typical(each)
     if not isinstance(typical, str):
         text = spell_number(typical).replace(".", each.format.decimal or ".")
-        hint = f"Seen from {figure(each.low)} to {figure(each.high)}"
+        hint = f"Seen from {show_cell(each.low)} to {show_cell(each.high)}"
         return Field(_key(each), label, text, hint=hint)
     if each.vocabulary:
         return Field(_key(each), label, typical, wide=True)

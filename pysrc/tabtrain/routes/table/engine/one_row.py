@@ -12,7 +12,7 @@ from tabtrain.protocol.panels import Bars, Chart, Form, Label, Mark, Panel, Pros
 from tabtrain.routes.table.engine.charts import HALF_BAR, column_labels, named_axis, target_label
 from tabtrain.routes.table.engine.form import caution, edits, predict_row, refilled, row_of
 from tabtrain.steps import Steps
-from tabtrain.studio.engine.words import figure
+from tabtrain.studio.engine.words import show_cell
 from tabtrain.tables.deciding.surprises import show_value
 from tabtrain.tables.inspection.shapley import Why
 from tabtrain.tables.model import Model
@@ -93,7 +93,7 @@ def _sentence(model: Model, why: Why) -> Prose:
 def _chart(model: Model, row: Mapping[str, str | float], why: Why) -> Chart:
     labels, parts = column_labels(model, 16), list(why.items())
     spelled = {
-        name: clipped(value if isinstance(value, str) else figure(value), 12) or "(empty)"
+        name: clipped(value if isinstance(value, str) else show_cell(value), 12) or "(empty)"
         for name, value in row.items()
     }
     bars = [

@@ -5,7 +5,7 @@ from typing import Any
 
 from tabtrain.protocol.panels import Chart, Grid, Prose
 from tabtrain.routes.table.engine.results import Result, training_sentence
-from tabtrain.routes.table.messages import CURVES_TITLE, TITLES
+from tabtrain.routes.table.messages import TITLES
 from tabtrain.studio.engine.words import for_page
 from tabtrain.studio.messages import Chapter, Figure, Paragraph, Report
 from tabtrain.studio.sheet.engine.decisions import assumed_chapter, plain_notes
@@ -32,27 +32,18 @@ def _split_sentence(model: Model) -> str:
 
 def _origin(result: Result) -> Chapter:
     model, made = result.model, result.provenance
-    if not made:
-        said = (
-            f"This report was made on {_date_and_time(datetime.now())}, from a saved model's file."
-        )
-        left_out = [(name, "your choice") for name in model.recipe.drop]
+    if made:
+        said, left_out = f"Trained on {made.source}, on {_date_and_time(made.time)}.", made.left_out
     else:
-        said, left_out = (
-            f"Trained on {made.source}, on {_date_and_time(made.time)}.",
-            list(made.left_out),
-        )
+        now = _date_and_time(datetime.now())
+        said = f"This report was made on {now}, from a saved model's file."
+        left_out = [(name, "your choice") for name in model.recipe.drop]
     inputs = ", ".join(each.name for each in model.inputs)
     unused = ", ".join(f"{name} ({reason})" for name, reason in left_out)
     texts = [said, training_sentence(model), _split_sentence(model), f"It learned from: {inputs}."]
     if unused or made:
         texts.append(f"Left out: {unused}." if unused else "No column was left out.")
     return Chapter("Where it came from", [*map(Paragraph, texts)])
-
-
-def _cautions(result: Result) -> Chapter:
-    notes = [*map(for_page, plain_notes(result.model.notes)), _CAVEAT]
-    return Chapter("Cautions", [*map(Paragraph, notes)])
 
 
 def report_of(result: Result, outdated: str) -> Report:
@@ -71,13 +62,14 @@ def report_of(result: Result, outdated: str) -> Report:
     ]
     assumed = [each.sentence for each in result.model.assumptions]
     assumed += result.provenance.assumed if result.provenance else ()
+    cautions = [*map(for_page, plain_notes(result.model.notes)), _CAVEAT]
     chapters = [
         Chapter("", opening),
         _origin(result),
         *assumed_chapter(assumed),
-        _cautions(result),
+        Chapter("Cautions", [*map(Paragraph, cautions)]),
         Chapter("Results", figures=figures),
     ]
     if curves := [Figure("", curve) for curve in result.curves]:
-        chapters.append(Chapter(CURVES_TITLE, figures=curves, small=True))
+        chapters.append(Chapter(TITLES["curves"], figures=curves, small=True))
     return Report(f"A model of {result.model.target}", chapters)

@@ -73,10 +73,8 @@ def provenance(profile: Profile, job: Job) -> Provenance:
         rows.append(f"rows skipped by choice: {', '.join(card.reading.skip_rows)}")
     if card.reading.last_row:
         rows.append(f"read as far as row {card.reading.last_row:,}")
-    source, assumed = (
-        f"{card.name}{sheet} ({'; '.join(rows)})",
-        assumed_without_cells(profile.table),
-    )
+    source = f"{card.name}{sheet} ({'; '.join(rows)})"
+    assumed = assumed_without_cells(profile.table)
     return Provenance(card.name, card.reading, source, datetime.now(), left_out, assumed)
 
 

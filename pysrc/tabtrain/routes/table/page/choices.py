@@ -10,7 +10,7 @@ from tabtrain.page.handoff import hand_over
 from tabtrain.page.view import View
 from tabtrain.page.widget import action
 from tabtrain.protocol.messages import Setup
-from tabtrain.routes.table.messages import Choices, ColumnPage, ModelFacts, TableSetup
+from tabtrain.routes.table.messages import Choices, ColumnPage, TableSetup
 from tabtrain.routes.table.page.columns import ColumnCards
 from tabtrain.studio.labels import short_names
 from tabtrain.studio.page.pager import Pager
@@ -25,7 +25,6 @@ class TableChoices(SheetChoices[Choices]):
     def __init__(self, view: View) -> None:
         super().__init__(view, Choices())
         self._no_target = self.selects["target"].firstElementChild
-        self._listed: Sequence[str] = ()
 
     def complete(self, setup: Setup) -> Setup:
         assert isinstance(setup, TableSetup)
@@ -34,27 +33,24 @@ class TableChoices(SheetChoices[Choices]):
     def carry_over(self, before: Checkpoint[Choices]) -> None:
         """The choices stay for a corrected reading, or for a new version of the same table."""
         kept = self.choices if mostly_the_same(self.names, before.names) else Choices()
-        page = self.view.bench.slots["columns"].panel
-        self.choices = kept.within(
-            self.names, page.suggested if isinstance(page, ColumnPage) else ""
-        )
+        page: ColumnPage | None = self.panel("columns")
+        self.choices = kept.within(self.names, page.suggested if page else "")
+
+    def list_names(self) -> None:
+        self.selects["target"].replaceChildren(*([] if self.names else [self._no_target]))
+        self.selects["split_by"].length = 1
+        self.view.widget(ColumnCards).start(self._add_options(self.names))
+        self.view.widget(Pager).ask(find="", show="", page=0)
 
     def show(self) -> None:
-        if self.names != self._listed:
-            self._listed = self.names
-            self.selects["target"].replaceChildren(*([] if self.names else [self._no_target]))
-            self.selects["split_by"].length = 1
-            self.view.widget(ColumnCards).start(self._list_names())
-            self.view.widget(Pager).ask(find="", show="", page=0)
         for name, select in self.selects.items():
             select.value = getattr(self.choices, name)
         split_by, lacking = self.selects["split_by"], self.choices.lacks_split_column
         split_by.ariaInvalid = str(lacking).lower()
         split_by.options.item(0).text = "Choose a column" if lacking else "Automatic"
 
-    async def _list_names(self) -> None:
-        option, names = dom.window.Option.new, self._listed
-        labels = short_names(names, 60)
+    async def _add_options(self, names: Sequence[str]) -> None:
+        option, labels = dom.window.Option.new, short_names(names, 60)
         for start in range(0, len(names), _OPTIONS_AT_ONCE):
             for choice in ("target", "split_by"):
                 some = names[start : start + _OPTIONS_AT_ONCE]
@@ -87,8 +83,8 @@ class TableChoices(SheetChoices[Choices]):
 
     @action("leave_out_leaks")
     def _leave_out_leaks(self) -> None:
-        choices, facts = self.choices, self.view.bench.slots["facts"].panel
-        for name in facts.leaks if isinstance(facts, ModelFacts) else ():
+        choices, facts = self.choices, self.panel("facts")
+        for name in facts.leaks if facts else ():
             choices = choices.using(name, False)
         self.choose(choices.within(self.names, choices.target))
         self.view.root.querySelector("[data-action=train]").focus()

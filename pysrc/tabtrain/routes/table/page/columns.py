@@ -6,7 +6,6 @@ from typing import Any
 
 from tabtrain.page import dom
 from tabtrain.page.view import View
-from tabtrain.protocol.messages import Snapshot
 from tabtrain.routes.table.messages import ColumnCard, ColumnPage
 from tabtrain.studio.page.section import Section
 from tabtrain.studio.sheet.page.source import Source
@@ -42,28 +41,28 @@ def _fill_card(node: dom.Element, card: ColumnCard) -> None:
 
 
 class ColumnCards(Section):
-    PART = "columns"
+    PART = SHOWS = "columns"
 
     def __init__(self, view: View) -> None:
         super().__init__(view)
         self._nodes = dom.find_all(self.root, ".column")
-        self._page: ColumnPage | None = None
+        self._drawn: Sequence[ColumnCard] = ()
         self._source = view.widget(Source)
-        # This puts back a kind that was refused.
-        self._source.settled.connect(lambda card: self._show(self._page, drawn=()))
+        self._source.settled.connect(self._redraw)
 
-    def received(self, snapshot: Snapshot) -> None:
-        if (page := self.panel("columns")) is not self._page:
-            self._show(page, drawn=self._page.cards if self._page else ())
+    def _redraw(self, _: object) -> None:
+        """This puts back a kind that was refused."""
+        self._drawn = ()
+        self.show_panel(self.panel("columns"))
 
-    def _show(self, page: ColumnPage | None, drawn: Sequence[ColumnCard]) -> None:
-        self._page = page
+    def show_panel(self, page: ColumnPage | None) -> None:
         if page is None:
             return
-        for node, card, before in zip_longest(self._nodes, page.cards, drawn):
+        for node, card, before in zip_longest(self._nodes, page.cards, self._drawn):
             node.hidden = card is None
             if card and card != before:
                 _fill_card(node, card)
+        self._drawn = page.cards
         self.find("form").hidden = len(self.panel("sheet").names) <= len(self._nodes)
 
     def on_change(self, event: Any) -> None:

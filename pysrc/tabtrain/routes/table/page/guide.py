@@ -1,13 +1,12 @@
 """Where the work stands: the line under each step's name, and which step to show next."""
 
-from typing import Any
-
 from tabtrain.page.view import View
-from tabtrain.page.widget import Widget, action
+from tabtrain.page.widget import action
 from tabtrain.protocol.messages import Snapshot
 from tabtrain.routes.table.messages import ColumnPage, ModelFacts
 from tabtrain.studio.page.current import CurrentModel, ModelCopy
 from tabtrain.studio.page.tabs import Tabs, reveal
+from tabtrain.studio.page.widget import StudioWidget
 from tabtrain.studio.sheet.messages import SheetCard
 from tabtrain.studio.sheet.page.source import Source
 
@@ -21,7 +20,7 @@ _SHOWN_WITH = {
 }
 
 
-class Guide(Widget):
+class Guide(StudioWidget):
     def __init__(self, view: View) -> None:
         super().__init__(view)
         self._state = "idle"
@@ -30,9 +29,6 @@ class Guide(Widget):
         self._model.opened.connect(self._model_opened)
         self._model.saved.connect(self._refresh)
         view.widget(Source).settled.connect(self._sheet_settled)
-
-    def _panel(self, name: str) -> Any:
-        return self.view.bench.slots[name].panel
 
     def received(self, snapshot: Snapshot) -> None:
         state, self._state = self._state, snapshot.state
@@ -47,10 +43,10 @@ class Guide(Widget):
 
     def _explain_row(self, copy: ModelCopy | None) -> None:
         """The engine says why only when it is asked."""
-        self.view.bench.ask_form(self.view.bench.forms["predict"])
+        self.bench.ask_form(self.bench.forms["predict"])
 
     def _model_opened(self, _: None) -> None:
-        if not self.view.bench.root.hasAttribute("data-shared"):
+        if not self.bench.root.hasAttribute("data-shared"):
             self._tabs.show("score")
 
     def _sheet_settled(self, card: SheetCard | None) -> None:
@@ -59,18 +55,18 @@ class Guide(Widget):
 
     def _refresh(self, _: None = None) -> None:
         tabs, copy = self._tabs, self._model.current
-        sheet: SheetCard | None = self._panel("sheet")
-        columns: ColumnPage | None = self._panel("columns")
-        facts: ModelFacts | None = self._panel("facts")
+        sheet: SheetCard | None = self.panel("sheet")
+        columns: ColumnPage | None = self.panel("columns")
+        facts: ModelFacts | None = self.panel("facts")
         if sheet and sheet.questions:
             tabs.describe("data", "Has a question", warning=True)
         else:
             tabs.describe("data", sheet.name if sheet else "Start here")
         tabs.describe("train", columns.used if columns else "")
         for name, panel in _SHOWN_WITH.items():
-            tabs.offer(name, bool(self._panel(panel)))
+            tabs.offer(name, bool(self.panel(panel)))
         outdated = bool(facts and facts.outdated)
-        self.view.bench.root.toggleAttribute("data-outdated", outdated)
+        self.bench.root.toggleAttribute("data-outdated", outdated)
         lines = {
             "understand": facts.score if facts else "",
             "predict": copy.card.target if copy else "",
@@ -85,5 +81,5 @@ class Guide(Widget):
         if invalid := self.view.root.querySelector("[aria-invalid=true]"):
             reveal(invalid)
             invalid.focus()
-        elif self.view.values["model"] == "network" and self._panel("sheet"):
+        elif self.view.values["model"] == "network" and self.panel("sheet"):
             self._tabs.show("train")  # where its loss can be watched

@@ -2,7 +2,6 @@
 
 from tabtrain.page import dom
 from tabtrain.page.view import View
-from tabtrain.protocol.messages import Snapshot
 from tabtrain.routes.table.messages import BringBack, Choices, RunLine, RunTable
 from tabtrain.routes.table.page.choices import TableChoices
 from tabtrain.studio.page.current import ModelSection
@@ -26,19 +25,15 @@ def _line_element(line: RunLine) -> dom.Element:
 
 
 class RunList(ModelSection):
-    PART = "runs"
+    PART = SHOWS = "runs"
 
     def __init__(self, view: View) -> None:
         super().__init__(view)
-        self._shown: RunTable | None = None
         self._choices = view.widget(TableChoices)
         self._checkpoints: dict[int, Checkpoint[Choices]] = {}  # by number
 
-    def received(self, snapshot: Snapshot) -> None:
-        table: RunTable | None = self.panel("runs")
-        if table == self._shown:
-            return
-        self._shown, lines = table, table.lines if table else ()
+    def show_panel(self, table: RunTable | None) -> None:
+        lines = table.lines if table else ()
         # A change of settings ends a run, so a new one was made with the present settings.
         now = self._choices.capture()
         self._checkpoints = {line.number: self._checkpoints.get(line.number, now) for line in lines}

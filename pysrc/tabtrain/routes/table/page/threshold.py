@@ -2,10 +2,8 @@
 
 from typing import Any
 
-from tabtrain.errors import TabtrainError
 from tabtrain.page import dom
 from tabtrain.page.view import View
-from tabtrain.protocol.messages import Snapshot
 from tabtrain.protocol.settings import Number
 from tabtrain.routes.table.messages import SetThreshold, ThresholdPanel, TryThreshold
 from tabtrain.studio.page.current import ModelSection
@@ -18,18 +16,16 @@ _COSTS = (
 
 
 class Threshold(ModelSection):
-    PART = "decide"
+    PART, SHOWS = "decide", "threshold"
 
     def __init__(self, view: View) -> None:
         super().__init__(view)
-        self._shown: ThresholdPanel | None = None
         self._slider = self.find("[type=range]")
         self._fields = dom.by_attribute(self.root, "data-field")
 
-    def received(self, snapshot: Snapshot) -> None:
-        panel: ThresholdPanel | None = self.panel("threshold")
-        if panel and panel != self._shown:
-            self._shown, self._slider.value = panel, panel.value
+    def show_panel(self, panel: ThresholdPanel | None) -> None:
+        if panel:
+            self._slider.value = panel.value
             self.find(".case").textContent = panel.case
             self._show_value(panel.value)
 
@@ -44,24 +40,22 @@ class Threshold(ModelSection):
 
     def on_change(self, event: Any) -> None:
         if event.target == self._slider:
-            self.start(self._set(SetThreshold(threshold=float(self._slider.value))))
+            self.on_submit(event)
 
     def on_submit(self, event: Any) -> None:
-        if not self.root.contains(event.target):
-            return
-        try:
-            if event.target.contains(self._fields["budget"]):
-                rule = SetThreshold(budget=self._read(_BUDGET) / 100)
-            else:
-                rule = SetThreshold(costs=[self._read(cost) for cost in _COSTS])
-        except TabtrainError as error:
-            self.say(problem=str(error))
-        else:
-            self.start(self._set(rule))
+        if self.root.contains(event.target):
+            self.start(self._set(event.target))
+
+    def _rule(self, control: dom.Element) -> SetThreshold:
+        if control == self._slider:
+            return SetThreshold(threshold=float(control.value))
+        if control.contains(self._fields["budget"]):
+            return SetThreshold(budget=self._read(_BUDGET) / 100)
+        return SetThreshold(costs=[self._read(cost) for cost in _COSTS])
 
     def _read(self, setting: Number) -> float:
         return float(setting.parse(self._fields[setting.name].value) or 0)
 
-    async def _set(self, rule: SetThreshold) -> None:
-        await self.bench.request(rule)
+    async def _set(self, control: dom.Element) -> None:
+        await self.bench.request(self._rule(control))
         self.say("The model now has this threshold, in every prediction, download and export.")

@@ -73,7 +73,6 @@ class PredictionFile(FileSection, ModelSection):
             self._begin()
 
     def on_change(self, event: Any) -> None:
-        super().on_change(event)
         if self._fields.root.contains(event.target):
             self._begin()
 

@@ -7,9 +7,10 @@ from typing import Generic, TypeVar
 from tabtrain.page import dom
 from tabtrain.page.history import Entry
 from tabtrain.page.view import View
-from tabtrain.page.widget import Widget, action
+from tabtrain.page.widget import action
 from tabtrain.protocol.messages import Setup
 from tabtrain.protocol.settings import Values
+from tabtrain.studio.page.widget import StudioWidget
 from tabtrain.studio.sheet.messages import SheetCard
 from tabtrain.studio.sheet.page.source import SheetFile, Source
 from tabtrain.words import clipped
@@ -33,13 +34,14 @@ class Checkpoint(Generic[C]):
         return bool(self.sheet and other.sheet and self.sheet.file == other.sheet.file)
 
 
-class SheetChoices(Generic[C], Widget):
+class SheetChoices(Generic[C], StudioWidget):
     """The choices are private, so they stay out of the address. Treat them as immutable."""
 
     def __init__(self, view: View, choices: C) -> None:
         super().__init__(view)
         self.choices = choices
         self.names: Sequence[str] = ()  # of the columns that the choices are about
+        self._listed: Sequence[str] = ()  # the names that the controls hold
         self.sheet: SheetFile | None = None
         self.selects = dom.by_attribute(view.root, "data-choice")
         self.source = view.widget(Source)
@@ -47,7 +49,7 @@ class SheetChoices(Generic[C], Widget):
         self.source.began.connect(self._loading_began)
         self.source.settled.connect(self._sheet_settled)
         view.history.changed.connect(self._show_ways_back)
-        view.bench.complete = self.complete
+        self.bench.complete = self.complete
 
     def complete(self, setup: Setup) -> Setup:
         """The setup, with the choices."""
@@ -57,15 +59,19 @@ class SheetChoices(Generic[C], Widget):
         """Keep the choices that suit the sheet which has taken the place of the one before."""
         raise NotImplementedError
 
+    def list_names(self) -> None:
+        """Put the names in the controls."""
+        raise NotImplementedError
+
     def show(self) -> None:
-        """Put the names and the choices in their controls."""
+        """Put the choices in their controls."""
         raise NotImplementedError
 
     def choose(self, choices: C) -> None:
         self.choices = choices
         self._record()
         self.show()
-        self.view.restart(self.view.bench)
+        self.view.restart(self.bench)
 
     def _loading_began(self, wanted: SheetFile | str | None) -> None:
         """Undo must stop the loading, not take back the change before it.
@@ -88,6 +94,9 @@ class SheetChoices(Generic[C], Widget):
             self.sheet, self.names = self.source.loaded, card.names if card else ()
             self.carry_over(before)
             self._record()
+        if self.names != self._listed:
+            self._listed = self.names
+            self.list_names()
         self.show()
 
     def settings_changed(self) -> None:

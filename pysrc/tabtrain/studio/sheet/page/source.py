@@ -95,7 +95,6 @@ class Source(FileSection):
         self._reread(sheet, before.changed(options).replacing(before), asker)
 
     def on_change(self, event: Any) -> None:
-        super().on_change(event)
         if self._fields.root.contains(event.target) and (sheet := self._refused or self.loaded):
             try:
                 self._reread(sheet, self._fields.read().replacing(self._fields.shown))

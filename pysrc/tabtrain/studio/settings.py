@@ -1,6 +1,8 @@
-"""What a route that reads a spreadsheet declares."""
+"""What the routes declare: a sample, a model of the site's, and the ways to read a sheet."""
 
-from tabtrain.protocol.settings import Setting
+import re
+
+from tabtrain.protocol.settings import Choice, Setting
 
 _ENCODINGS = {
     "utf-8": "UTF-8",
@@ -52,6 +54,14 @@ class _SampleName(Setting):
         if len(text) > 255:
             raise self.refuse(text)
         return text
+
+
+class ModelChoice(Choice):
+    """One of its options, or the name of a file in the site's models/ folder."""
+
+    def parse(self, text: str) -> str:
+        is_file_name = re.fullmatch(r"\w[\w .+&()-]{0,200}", text)
+        return text if is_file_name else super().parse(text)
 
 
 SAMPLE = _SampleName("sample", "The sample", "")

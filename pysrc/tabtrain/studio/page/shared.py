@@ -1,28 +1,34 @@
-"""#/table?model=NAME: a model from the site's models/ folder, as a plain form."""
+"""?model=NAME: a model from the site's models/ folder, with only the means to use it."""
 
+from typing import cast
 from urllib.parse import quote
 
 from tabtrain.errors import TabtrainError
 from tabtrain.page.view import View
-from tabtrain.routes.table.messages import MODELS
 from tabtrain.studio.messages import MODEL_SUFFIX
 from tabtrain.studio.page.current import CurrentModel
 from tabtrain.studio.page.files import fetch_file
 from tabtrain.studio.page.section import Section
 from tabtrain.studio.page.tabs import Tabs
+from tabtrain.studio.settings import ModelChoice
 from tabtrain.words import clipped
 
 
 class SharedModel(Section):
+    """Its element is the macro `shared`."""
+
     PART = "shared"
 
     def __init__(self, view: View) -> None:
         super().__init__(view)
         self._name = ""
+        self._setting = cast(ModelChoice, view.route.setting("model"))
         self._heading = view.root.querySelector("h1")
 
     def settings_changed(self) -> None:
-        name = "" if self.view.values["model"] in MODELS else self.view.values["model"]
+        name = (
+            "" if self.view.values["model"] in self._setting.options else self.view.values["model"]
+        )
         if name == self._name:
             return
         self._name = name
@@ -47,13 +53,15 @@ class SharedModel(Section):
             await model.read(file, by_user=False)
         except TabtrainError as error:
             self.say(problem=str(error))
-            self.view.change({"model": "auto"})
+            self.view.change({"model": self._setting.default})
             return
         assert model.current
         self.say()
-        self._heading.textContent = f"Predict {clipped(model.current.card.target, 80)}"
+        self._heading.textContent = (
+            f"{self.root.dataset.verb} {clipped(model.current.card.target, 80)}"
+        )
         self.find(".shared-score").textContent = model.current.card.summary
-        self.view.widget(Tabs).show("row")
+        self.view.widget(Tabs).show(self.root.dataset.opens)
 
     def engine_started(self) -> None:
         if self.busy:
