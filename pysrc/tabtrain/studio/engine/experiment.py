@@ -1,17 +1,14 @@
-"""What every studio's experiment does: files in and out, progress, and a report."""
+"""What every studio's experiment does: files in and out, a status, and a report."""
 
-from collections.abc import Callable, Generator, Mapping
-from typing import Any, ClassVar, TypeVar
+from collections.abc import Callable, Mapping
+from typing import Any, ClassVar
 
-from tabtrain.engine.experiment import Experiment, S, tracked
+from tabtrain.engine.experiment import Experiment, S
 from tabtrain.errors import TabtrainError
 from tabtrain.protocol.messages import Request, RunState
-from tabtrain.steps import Steps
 from tabtrain.studio.engine.transfers import Transfers
 from tabtrain.studio.engine.words import for_page
 from tabtrain.studio.messages import MakeReport, Report, Transfer
-
-T = TypeVar("T")
 
 
 class StudioExperiment(Experiment[S]):
@@ -25,19 +22,6 @@ class StudioExperiment(Experiment[S]):
     def __init__(self, setup: S, memory: dict[str, Any]) -> None:
         super().__init__(setup, memory)
         self.transfers: Transfers = memory.setdefault("transfers", Transfers(self.SIZE_CHECKS))
-        self._fraction = 0.0
-
-    def with_progress(self, work: Steps[T]) -> Generator[bool, None, T]:
-        """The work as steps of a run, which fill the progress bar."""
-        result = yield from tracked(work, self._set_fraction)
-        self._fraction = 1.0
-        return result
-
-    def _set_fraction(self, fraction: float) -> None:
-        self._fraction = fraction
-
-    def progress(self) -> float:
-        return self._fraction
 
     def is_live(self) -> bool:
         return False

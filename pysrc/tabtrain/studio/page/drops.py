@@ -56,4 +56,4 @@ class Drops(Widget):
             section = next(claiming, self._under(event))
             reveal(section.root)
             section.take_all(files)
-            section.root.scrollIntoView(dom.js_value({"block": "nearest"}))
+            dom.scroll_to(section.root)

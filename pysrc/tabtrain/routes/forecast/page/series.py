@@ -23,7 +23,7 @@ class SeriesList(StudioWidget):
     @action("series")
     def _choose(self, button: dom.Element) -> None:
         self._pager.ask(chosen=button.value)
-        self.bench.slots["outlook"].root.scrollIntoView(dom.js_value({"block": "nearest"}))
+        dom.scroll_to(self.bench.slots["outlook"].root)
 
     def show_panel(self, page: SeriesPage | None) -> None:
         for node, item in zip_longest(self._items, page.items if page else ()):

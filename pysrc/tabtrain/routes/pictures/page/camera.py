@@ -1,6 +1,5 @@
 """The camera. It runs only while it is in the viewer and this route is open."""
 
-import asyncio
 from typing import Any
 
 from tabtrain.errors import TabtrainError
@@ -36,7 +35,6 @@ class Camera(Widget):
         self._stream: dom.Element | None = None
         self._facing = "user"
         self._attempt = self._frame_request = 0
-        self._starting: asyncio.Future[None] | None = None
         self._on_frame, self._on_end = dom.callback(self._frame), dom.callback(self._ended)
         dom.window.addEventListener("hashchange", dom.callback(self._address_changed))
 
@@ -56,7 +54,7 @@ class Camera(Widget):
             _stop(self._stream)
             self._stream = self._video.srcObject = None
         if mode == "camera":
-            self._starting = asyncio.ensure_future(self._start(self._attempt))
+            dom.spawn(self._start(self._attempt))
 
     async def _open(self) -> dom.Element:
         devices = getattr(dom.window.navigator, "mediaDevices", None)

@@ -1,12 +1,10 @@
 """Files that are chosen, dropped or pasted go to a class, the viewer, the sorter or the model."""
 
-import asyncio
 from collections.abc import Awaitable, Callable, Sequence
 from typing import Any
 
 from tabtrain.errors import TabtrainError
 from tabtrain.page import dom
-from tabtrain.page.view import View
 from tabtrain.picture_limits import MOST_PICTURES, check_count
 from tabtrain.routes.pictures.page.cards import Cards
 from tabtrain.routes.pictures.page.classes import Classes
@@ -53,10 +51,6 @@ async def _files_under(entries: Sequence[dom.Element]) -> Files:
 
 
 class PictureDrops(Drops):
-    def __init__(self, view: View) -> None:
-        super().__init__(view)
-        self._walks: set[asyncio.Future[None]] = set()
-
     def _deliver(self, files: Files, target: dom.Element) -> None:
         widget, (path, file) = self.view.widget, next(iter(files.items()))
         is_one = len(files) == 1 and "/" not in path and not path.lower().endswith(".zip")
@@ -90,8 +84,7 @@ class PictureDrops(Drops):
         self, target: dom.Element, files: Sequence[dom.Element], entries: Sequence[dom.Element] = ()
     ) -> None:
         if files:
-            self._walks.add(walk := asyncio.ensure_future(self._receive(target, files, entries)))
-            walk.add_done_callback(self._walks.discard)
+            dom.spawn(self._receive(target, files, entries))
 
     def zone_under(self, event: Any) -> dom.Element | None:
         return event.target.closest(_ZONES)

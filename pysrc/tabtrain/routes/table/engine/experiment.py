@@ -37,7 +37,7 @@ _READOUTS: dict[Metric, Readout] = {"auc": "auc", "accuracy": "accuracy", "mae":
 _SLOW_ROWS = 1000  # from here, workers start before Train is pressed
 
 
-def _headline_figure(scores: Scores, time_format: str) -> Readouts:
+def _headline_readout(scores: Scores, time_format: str) -> Readouts:
     metric = scores.headline_metric
     value = scores.model[metric]
     return {_READOUTS[metric]: spell_span(value, time_format) if time_format else value}
@@ -93,7 +93,7 @@ class TableFit(TableViews):
             readouts["epoch"] = result.epochs
         if (scores := result.model.scores) and not (self.job or self.changed_dependencies()):
             readouts.pop("accuracy", None)
-            readouts |= _headline_figure(
+            readouts |= _headline_readout(
                 shown_scores(scores), result.model.predictor.target.time_format
             )
         if prediction := self.workspace.row.prediction:

@@ -1,4 +1,4 @@
-"""The form's row, its prediction, and each column's contribution to it."""
+"""The form's row, its prediction, and each column's Shapley value for it."""
 
 from collections.abc import Mapping
 

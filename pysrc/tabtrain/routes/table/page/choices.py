@@ -39,6 +39,7 @@ class TableChoices(SheetChoices[Choices]):
     def list_names(self) -> None:
         self.selects["target"].replaceChildren(*([] if self.names else [self._no_target]))
         self.selects["split_by"].length = 1
+        # As a task of that section, so that a newer table cancels it.
         self.view.widget(ColumnCards).start(self._add_options(self.names))
         self.view.widget(Pager).ask(find="", show="", page=0)
 
