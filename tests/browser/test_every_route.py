@@ -88,8 +88,9 @@ def test_bad_text_in_any_parameter_or_field_is_explained(tab, lesson):
     for text in ("", "-1", "1e30", "0,5", hostile):
         tab.open(f"{path}?" + "&".join(f"{each.name}={quote(text)}" for each in lesson.settings))
         assert tab.page.locator("main img[onerror]").count() == 0
-    # The table page looks for a model named 1e30, and the browser logs that there is none.
-    tab.errors[:] = [error for error in tab.errors if lesson.name != "table" or "404" not in error]
+    # These pages look for a model named 1e30, and the browser logs that there is none.
+    if lesson.name in ("table", "pictures"):
+        tab.errors[:] = [error for error in tab.errors if "404" not in error]
     assert (
         "must be" in tab.text(".link-problems") or not lesson.settings or lesson.name == "console"
     )

@@ -86,7 +86,7 @@ def test_undo_stops_a_file_that_is_being_read_and_takes_back_nothing_else(tab):
     choose(tab, "Model", "trees")
     headline = train(tab)
     go(tab, "data")
-    pick(tab, "long.csv", shop_csv(50_000), settle=False)
+    pick(tab, "long.csv", shop_csv(200_000), settle=False)
     press(tab, "Undo")
     assert (tab.text(".file-name"), tab.panel("headline")) == ("shop.csv", headline)
     assert tab.panel("stale") == ""
@@ -100,7 +100,7 @@ def test_undo_stops_a_file_that_is_being_read_and_takes_back_nothing_else(tab):
 def test_a_restart_keeps_current_apart_from_stale_and_names_a_lost_file(tab):
     shop(tab, "linear&seed=2")
     go(tab, "data")
-    pick(tab, "long.csv", shop_csv(50_000), settle=False)
+    pick(tab, "long.csv", shop_csv(200_000), settle=False)
     tab.page.evaluate("tabtrain.restartEngine()")
     tab.wait(engine="ready")
     tab.settle()

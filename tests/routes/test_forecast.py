@@ -6,10 +6,10 @@ import pytest
 
 import tabtrain as tt
 from tabtrain.resources import DATA
-from tabtrain.routes.forecast.messages import MakeScript, OfferForecast
+from tabtrain.routes.forecast.messages import OfferForecast
 from tabtrain.studio.messages import BeginUpload, FetchPiece, MakeReport
 from tabtrain.studio.page.report import report_pieces
-from tabtrain.studio.sheet.messages import CloseSheet
+from tabtrain.studio.sheet.messages import CloseSheet, MakeScript
 from tests.engine.support import printed_by
 from tests.routes.studio_support import SheetPage
 

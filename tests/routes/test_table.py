@@ -17,7 +17,6 @@ from tabtrain.routes.table.engine.results import PANELS
 from tabtrain.routes.table.messages import (
     Choices,
     EvaluateFile,
-    MakeConsoleCode,
     PredictFile,
     SetThreshold,
     TryThreshold,
@@ -26,7 +25,7 @@ from tabtrain.studio.engine import transfers
 from tabtrain.studio.engine.words import for_page
 from tabtrain.studio.messages import BeginUpload, FetchPiece, MakeReport, OpenModel
 from tabtrain.studio.page.report import report_pieces
-from tabtrain.studio.sheet.messages import CloseSheet, Reading
+from tabtrain.studio.sheet.messages import CloseSheet, MakeScript, Reading
 from tests.browser.table_support import shop_csv
 from tests.engine.support import printed_by, setup_for
 from tests.routes.studio_support import SheetPage
@@ -70,6 +69,14 @@ def test_the_model_file_is_the_package_s_to_the_byte(model, tmp_path):
     assert Page(data, f"model={model}&seed=3").train().panels["model"].data == expected
 
 
+def test_an_exact_fit_is_off_by_zero_everywhere():
+    rows = (f"{n / 7!r},{n % 5},{3 * n / 7 + n % 5!r}" for n in range(60))
+    page = Page("\n".join(["a,b,price", *rows]).encode()).train()
+    assert "off by 0 " in page.panels["headline"].text
+    assert page.last.readouts["test-error"] == 0
+    assert [float(cell) for cell in page.panels["baselines"].rows[0][1:]] == [0, 0]
+
+
 def test_the_code_repeats_the_run_and_the_console_s_code_runs(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     target = "pri'ce\\\"); raise SystemExit #"
@@ -80,7 +87,7 @@ def test_the_code_repeats_the_run_and_the_console_s_code_runs(tmp_path, monkeypa
     (tmp_path / "model").write_bytes(page.panels["model"].data)
     headline = page.panels["headline"].text
     assert printed_by(page.panels["code"].text) == f"{headline}\n"
-    assert headline in printed_by(page.request(MakeConsoleCode("shop.csv", "model")))
+    assert headline in printed_by(page.request(MakeScript("shop.csv", "model")))
 
 
 @pytest.mark.parametrize(

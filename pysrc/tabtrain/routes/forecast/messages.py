@@ -48,12 +48,6 @@ class OfferForecast(Request[None]):
 
 
 @dataclass
-class MakeScript(Request[str]):
-    topic = "exports"
-    file: str
-
-
-@dataclass
 class ForecastCard(Custom):
     found: dict[str, str]  # what each choice came to, in words
     notes: Sequence[str]

@@ -220,10 +220,3 @@ class CheckEveryRow(Request[None]):
 class BringBack(Request[None]):
     topic = "runs"
     number: int
-
-
-@dataclass
-class MakeConsoleCode(Request[str]):
-    topic = "exports"
-    table_file: str
-    model_file: str

@@ -111,6 +111,15 @@ class CloseSheet(Request[None]):
 
 
 @dataclass
+class MakeScript(Request[str]):
+    """Code for the console, which will have files of these names."""
+
+    topic = "exports"
+    table_file: str
+    model_file: str = ""
+
+
+@dataclass
 class Change:
     """A button, and the options that it sets."""
 

@@ -13,14 +13,14 @@ from tabtrain.forecasting.results import Forecast, forecast_sheet
 from tabtrain.protocol.messages import Request, RunState
 from tabtrain.protocol.panels import Code, Panel
 from tabtrain.routes.forecast.engine import views
-from tabtrain.routes.forecast.messages import ForecastSetup, MakeScript, OfferForecast, ShowSeries
+from tabtrain.routes.forecast.messages import ForecastSetup, OfferForecast, ShowSeries
 from tabtrain.steps import Steps
 from tabtrain.studio.engine.transfers import Upload
 from tabtrain.studio.messages import Report
 from tabtrain.studio.sheet.engine.decisions import decisions_in
 from tabtrain.studio.sheet.engine.experiment import SheetStudio
 from tabtrain.studio.sheet.engine.sheet import Sheet
-from tabtrain.studio.sheet.messages import ReadSheet
+from tabtrain.studio.sheet.messages import MakeScript, ReadSheet
 from tabtrain.tables.reading import check_size
 from tabtrain.tables.writing.saving import file_chunks
 

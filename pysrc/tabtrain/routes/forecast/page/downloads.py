@@ -3,10 +3,11 @@
 from tabtrain.page import dom
 from tabtrain.page.handoff import CodeHandoff, hand_over
 from tabtrain.protocol.messages import Snapshot
-from tabtrain.routes.forecast.messages import MakeScript, OfferForecast
+from tabtrain.routes.forecast.messages import OfferForecast
 from tabtrain.studio.page.exports import save_report
 from tabtrain.studio.page.files import file_stem, read_bytes, without_ending
 from tabtrain.studio.page.section import Section, task
+from tabtrain.studio.sheet.messages import MakeScript
 from tabtrain.studio.sheet.page.source import Source
 
 

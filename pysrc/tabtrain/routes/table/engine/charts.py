@@ -19,7 +19,7 @@ _MOST_BARS = 12
 _MOST_LEVELS = 10
 _FEWEST_SLOTS = 4  # on an axis of names, so that one bar does not fill the chart
 HALF_BAR = 0.32  # of the distance between two bars
-ROUNDING = 1e-10  # of a target's size: the floating-point error of an exact fit
+_ROUNDING = 1e-10  # of a target's size: the floating-point error of an exact fit
 _SECONDS = {"hours": 3600, "minutes": 60, "seconds": 1}
 
 
@@ -33,7 +33,7 @@ def target_label(model: Model) -> str:
 
 def residuals_chart(actual: Array, predicted: Array, target: str) -> Chart:
     errors = actual - predicted
-    errors[np.abs(errors) < ROUNDING * np.abs(actual).max()] = 0
+    errors[np.abs(errors) < _ROUNDING * np.abs(actual).max()] = 0
     x = axis_around(f"predicted {target}", predicted)
     marks: list[Mark] = [
         line([x.low, x.high], [0, 0], "muted", "", 1, True),

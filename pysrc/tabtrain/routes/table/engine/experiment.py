@@ -8,7 +8,7 @@ from tabtrain.protocol.messages import Readout, Readouts, Request, RunState
 from tabtrain.routes.table import messages
 from tabtrain.routes.table.engine.profile import Profile, profile_table
 from tabtrain.routes.table.engine.report import report_of
-from tabtrain.routes.table.engine.results import Result, opened_result, shown_scores, trained_result
+from tabtrain.routes.table.engine.results import Result, opened_result, trained_result
 from tabtrain.routes.table.engine.scripts import console_script
 from tabtrain.routes.table.engine.threshold import threshold_panels
 from tabtrain.routes.table.engine.views import TableViews
@@ -24,9 +24,9 @@ from tabtrain.studio.engine.models import check_model_size
 from tabtrain.studio.engine.transfers import Upload
 from tabtrain.studio.messages import Report
 from tabtrain.studio.sheet.engine.sheet import Sheet, read_sheet
-from tabtrain.studio.sheet.messages import ReadSheet
+from tabtrain.studio.sheet.messages import MakeScript, ReadSheet
 from tabtrain.tables.deciding.surprises import check_every_row
-from tabtrain.tables.evaluation.scores import Scores
+from tabtrain.tables.evaluation.sentences import without_rounding_error
 from tabtrain.tables.job import Job
 from tabtrain.tables.model import Model
 from tabtrain.tables.reading import check_size
@@ -35,12 +35,6 @@ from tabtrain.tables.writing.spelling import spell_predictions, spell_span
 
 _READOUTS: dict[Metric, Readout] = {"auc": "auc", "accuracy": "accuracy", "mae": "test-error"}
 _SLOW_ROWS = 1000  # from here, workers start before Train is pressed
-
-
-def _headline_readout(scores: Scores, time_format: str) -> Readouts:
-    metric = scores.headline_metric
-    value = scores.model[metric]
-    return {_READOUTS[metric]: spell_span(value, time_format) if time_format else value}
 
 
 class TableFit(TableViews):
@@ -91,13 +85,15 @@ class TableFit(TableViews):
             return readouts
         if self.model:
             readouts["epoch"] = result.epochs
-        if (scores := result.model.scores) and not (self.job or self.changed_dependencies()):
+        target, scores = result.model.predictor.target, result.model.scores
+        if scores and not (self.job or self.changed_dependencies()):
             readouts.pop("accuracy", None)
-            readouts |= _headline_readout(
-                shown_scores(scores), result.model.predictor.target.time_format
+            value = without_rounding_error(scores, scores.model[scores.headline_metric])
+            readouts[_READOUTS[scores.headline_metric]] = (
+                spell_span(value, target.time_format) if target.time_format else value
             )
         if prediction := self.workspace.row.prediction:
-            target, values = result.model.predictor.target, prediction.values[:1]
+            values = prediction.values[:1]
             in_words = target.classes or target.time_format
             readouts["prediction"] = (
                 spell_predictions(target, values)[0] if in_words else values[0].item()
@@ -145,7 +141,7 @@ class TableFit(TableViews):
                 return self._check_every_row()
             case messages.BringBack(number):
                 self.use(workspace.runs.find(number))
-            case messages.MakeConsoleCode(table_file, model_file):
+            case MakeScript(table_file, model_file):
                 reading = self.sheet.card.reading.given() if self.sheet else {}
                 return console_script(table_file, reading, model_file)
             case _:

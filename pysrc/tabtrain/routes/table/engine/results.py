@@ -7,7 +7,6 @@ from datetime import datetime
 from tabtrain.engine.job_experiment import baselines_grid, scatter_chart, some_test_rows
 from tabtrain.protocol.panels import Chart, Form, Panel, Prose
 from tabtrain.routes.table.engine.charts import (
-    ROUNDING,
     importance_chart,
     partial_dependence_charts,
     residuals_chart,
@@ -32,7 +31,6 @@ from tabtrain.studio.sheet.engine.decisions import assumed_without_cells, decisi
 from tabtrain.studio.sheet.messages import Decisions, Reading
 from tabtrain.tables.deciding.comparing import Run
 from tabtrain.tables.deciding.surprises import Surprises, find_surprises
-from tabtrain.tables.evaluation.scores import Metrics, Scores
 from tabtrain.tables.evaluation.sentences import short_score
 from tabtrain.tables.explaining import explain
 from tabtrain.tables.inspection.coefficients import is_linear
@@ -136,7 +134,7 @@ def opened_result(model: Model, data: bytes) -> Result:
         **threshold_panels(model),
     }
     if model.scores:
-        panels["baselines"] = baselines_grid(shown_scores(model.scores), unit_of(model))
+        panels["baselines"] = baselines_grid(model.scores, unit_of(model))
         panels["confusion"] = confusion_summary(model.scores, model.classes)
     if is_linear(model.predictor):
         panels["coefficients"] = coefficients_grid(model)
@@ -165,17 +163,6 @@ def trained_result(job: Job, profile: Profile) -> Steps[Result]:
         result.panels["scatter"] = scatter_chart(*rows, model.target, unit_of(model))
         result.panels["residuals"] = residuals_chart(*rows, target_label(model))
     return result
-
-
-def shown_scores(scores: Scores) -> Scores:
-    """An exact fit is off by 0, not by 1e-11."""
-    least = ROUNDING * (scores.baselines[scores.best_constant].rmse or 0)
-
-    def shown(metrics: Metrics) -> Metrics:
-        return replace(metrics, mae=0, rmse=0) if 0 < (metrics.rmse or 0) < least else metrics
-
-    baselines = {name: shown(each) for name, each in scores.baselines.items()}
-    return replace(scores, model=shown(scores.model), baselines=baselines)
 
 
 def _card_label(model: Model) -> str:
