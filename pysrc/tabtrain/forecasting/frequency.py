@@ -32,8 +32,16 @@ _LONGEST_SEASON = 1440  # periods; its cost grows with the square
 _JITTER = 0.22  # of a step, by which a reading may be early or late
 _LAST_DAY = 31  # of any month
 _MOST = 0.8  # of the times keep to a frequency; holidays and slips move the rest
-_CLOSED, _REGULAR = 0.05, 0.7  # of the weeks: a slot is closed below one, and usual above the other
+_CLOSED = 0.05  # of the busiest slot's rows, below which a slot is closed
+_REGULAR = 0.7  # of the weeks, in which an open slot has a row
+_FEWEST_WEEKS = 1.5  # to see that a slot stays closed
+_ALWAYS_OPEN = 0.99  # of the slots: the hour skipped when the clocks change is no closing time
 _MONTH_SLACK = 4.5  # days by which months differ, once weekends have moved their dates
+_SUBDAILY = 0.9  # days; a shorter usual gap is counted in seconds
+_SAME_GAP = 0.9  # if this share of the gaps are equal, as 28 days are, they are not months
+_WHOLE_MINUTES = 240  # seconds; in a longer step, what is over a whole minute is jitter
+MISSED_STEP = 1.5  # steps; a longer gap has missed one
+YEARLY_GAP = 360  # days, from which a gap is a year or more
 
 
 def months_of(days: Array) -> Array:
@@ -178,8 +186,7 @@ def _with_open_slots(freq: Frequency, times: Array) -> Frequency:
     is_open = seen > _CLOSED * seen.max()
     # By chance alone, a slot stays empty for long only where the others are often empty too.
     regular = seen[is_open].mean() >= _REGULAR * weeks
-    # The hour that is skipped when the clocks change is no closing time.
-    if weeks < 1.5 or is_open.mean() > 0.99 or not regular:
+    if weeks < _FEWEST_WEEKS or is_open.mean() > _ALWAYS_OPEN or not regular:
         return freq
     return replace(freq, slots=tuple(np.flatnonzero(is_open).tolist()))
 
@@ -211,16 +218,16 @@ def _anchored(unit: Unit, step: int, times: Array) -> Frequency:
 
 def of_regular_times(times: Array, gaps: Array, dated: bool) -> Frequency | None:
     """The frequency that distinct times keep to, given the gaps within series. None for events."""
-    gap = float(np.sort(gaps)[len(gaps) // 5])
+    gap = float(np.sort(gaps)[len(gaps) // 5])  # a low quantile, since missing rows lengthen gaps
     if not dated:
         return _anchored("count", max(round(gap), 1), times)
     months = round(gap / _DAYS["month"])
-    counted_in_days = len(gaps) > 3 and np.mean(gaps == gap) > 0.9 and gap < 360
-    unit: Unit = "second" if gap < 0.9 else "day"
+    counted_in_days = len(gaps) > 3 and np.mean(gaps == gap) > _SAME_GAP and gap < YEARLY_GAP
+    unit: Unit = "second" if gap < _SUBDAILY else "day"
     if months and abs(gap - months * _DAYS["month"]) < _MONTH_SLACK and not counted_in_days:
         unit = "month"
-    step = round(np.median(gaps[gaps < 1.5 * gap]) / _DAYS[unit])
-    if unit == "second" and step > 240:  # what is over a whole minute is jitter
+    step = round(np.median(gaps[gaps < MISSED_STEP * gap]) / _DAYS[unit])
+    if unit == "second" and step > _WHOLE_MINUTES:
         step = 60 * round(step / 60)
     steps = gaps / (max(step, 1) * _DAYS[unit])
     fits = (np.abs(steps - np.rint(steps)) < _JITTER) & (steps > 0.5)

@@ -16,6 +16,9 @@ from tabtrain.words import quoted
 # Of the steps from row to row. Up to these, sum and mean give much the same series.
 _FEW_SHARED, _FEW_SKIPS = 0.05, 0.2
 _SELDOM_EMPTY = 0.9  # of the periods that suit transactions, this share have a row
+_HALF_FULL = 0.5  # the same for the frequency that the rows keep to
+_ABOUT_HOURLY = 1 / 25  # days; rows that share a shorter step are transactions
+_DAILY_SPAN = 28  # days of transactions, from which they are not gathered by the hour
 _SURELY_COUNTS, _MAYBE_COUNTS = 0.5, 0.25  # the share of ones, where no value is zero
 
 
@@ -50,14 +53,14 @@ def infer_frequency(observed: Observations) -> Frequency:
     if own := frequency.of_regular_times(times, gaps[gaps > 0], dated):
         steps = steps_of(observed, own)
         # Transactions that are stamped to the minute keep to a frequency too, but share its steps.
-        may_share = own.days > 1 / 25 or np.mean(steps == 0) <= _FEW_SHARED
-        is_full = may_share and _is_full(own, times, 0.5)
+        may_share = own.days > _ABOUT_HOURLY or np.mean(steps == 0) <= _FEW_SHARED
+        is_full = may_share and _is_full(own, times, _HALF_FULL)
         if is_full or not dated or (own.days >= 1 and steps.all()):
             return own
     calendar = [frequency.of_calendar(every, times) for every in EVERY]
     if diaries := [each for each in calendar[1:] if steps_of(observed, each).all()]:
         return diaries[-1]
-    spans_weeks = int(np.ptp(times) >= 28)
+    spans_weeks = int(np.ptp(times) >= _DAILY_SPAN)
     return next((each for each in calendar[spans_weeks:] if _is_full(each, times)), calendar[-1])
 
 

@@ -3,9 +3,11 @@
 import numpy as np
 
 from tabtrain.core.arrays import Array
+from tabtrain.forecasting.frequency import YEARLY_GAP
 from tabtrain.forecasting.series.time_index import TimeIndex
 from tabtrain.tables.table import Table
 
+_FEWEST_TIMES = 12  # to know a usual gap
 _FAR = 5  # usual gaps
 _NEAREST_STRAY = 28  # days; a shorter silence is an outage or a holiday
 _MOST_STRAYS = 0.1  # of the rows
@@ -16,12 +18,13 @@ _MIXER = np.uint64(0x9E3779B97F4A7C15)  # a multiplicative hash: 2**64 over the 
 def stray_times(index: TimeIndex) -> Array:
     """Lone times that a long silence parts from the first or last run of the others."""
     instants, gaps = index.instants, np.diff(index.instants)
-    if len(instants) < 12:
+    if len(instants) < _FEWEST_TIMES:
         return np.zeros(len(index.times), bool)
+    # The bulk of the times lies between the 2nd and the 98th percentile.
     few, usual = len(instants) // 50 + 1, np.quantile(gaps, 0.9, method="lower")
     low, high = instants[few], instants[-1 - few]
     # Yearly figures and counts often begin or end with a lone one.
-    is_coarse = index.style == "count" or usual > 360
+    is_coarse = index.style == "count" or usual > YEARLY_GAP
     wide = np.flatnonzero(gaps > (high - low if is_coarse else max(_FAR * usual, _NEAREST_STRAY)))
     close = (gaps < 2 * usual) & (np.abs(instants[1:] - (low + high) / 2) < 1.5 * (high - low))
     runs = np.flatnonzero(close[1:] & close[:-1])

@@ -20,6 +20,8 @@ _MOST_ANSWERS = 8  # as buttons; the option names any other
 _SAMPLED = 1000  # rows
 _HAS_DUPLICATES = 0.9  # distinct times for each row, below which rows must differ in something else
 _NEARLY_ALL = 0.95  # a week can lie in two years
+_SHORTEST_SERIES = 0.3  # of all the times, on average; with fewer, a key is nearer a row's own name
+_UNIQUE = 0.99  # of the rows are alone in their series at their time; the rest are slips
 
 
 def factorize(columns: Sequence[Array], rows: int) -> Array:
@@ -155,8 +157,8 @@ def find_series_keys(columns: Sequence[Column], times: Array) -> tuple[str, ...]
             if np.prod([coded[name].max() + 1.0 for name in names]) * (instants.max() + 1) < rows:
                 continue
             series = factorize([coded[name] for name in names], rows)
-            is_long = rows / (series.max() + 1) >= max(0.3 * (instants.max() + 1), 2)
-            if is_long and factorize([series, instants], rows).max() + 1 >= 0.99 * rows:
+            is_long = rows / (series.max() + 1) >= max(_SHORTEST_SERIES * (instants.max() + 1), 2)
+            if is_long and factorize([series, instants], rows).max() + 1 >= _UNIQUE * rows:
                 return names
     return ()
 

@@ -11,6 +11,7 @@ from tabtrain.words import some_of
 
 _FEWEST_PERIODS = 3  # the inner ones tell what is usual
 _NOTICEABLE = 0.05  # of a period
+_USUAL = 0.9  # the quantile of the inner periods' silences that an end's must exceed
 _ROWS_MISSED = 3  # at the rate of the others, for a silence to be more than chance
 _FEWEST_TIMES = 10  # to know a series' own silences
 _CLOSED = 2.5  # times its longest silence; a slow seller seldom goes that long by chance
@@ -46,7 +47,7 @@ def in_partial_periods(
     quiet, chance = _silences(freq, np.sort(times), np.sort(positions), even)
     if len(chance) < _FEWEST_PERIODS:
         return dropped
-    usual = np.quantile(quiet[:, 1:-1], 0.9, axis=1, method="higher", keepdims=True)
+    usual = np.quantile(quiet[:, 1:-1], _USUAL, axis=1, method="higher", keepdims=True)
     late, early = quiet > usual + chance
     quiet, chance = _silences(freq, times, series_ids, even)
     firsts, lasts = run_bounds(series_ids)

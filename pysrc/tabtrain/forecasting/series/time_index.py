@@ -23,6 +23,8 @@ Style = Literal["date", "year", "fiscal", "count"]
 
 _STYLES: dict[str, Style] = {"year": "year", "fiscal": "fiscal"}
 _SERIAL_DATES = 29_221, 54_789  # 1980 to 2050, as a spreadsheet counts days
+_YEARS_AND_PARTS = 1800_01, 2200_53  # a year with its month or week
+_CENSUS_GAP = 11 * 365  # days, which allows for ten years
 _OLDEST, _YEARS_AHEAD = 1500, 10  # other numbers are years only if the user says so
 MOST = 0.7  # of steps or labels, which leaves room for weekends, nights and totals
 _UNEVEN = 0.11  # of a step, since February is a tenth shorter than other months
@@ -80,7 +82,8 @@ def _whole_within(values: Array, low: float, high: float) -> bool:
 
 def _with_doubt(index: TimeIndex) -> TimeIndex:
     """Numbers are a time if they are recent and evenly spaced, at most as far as censuses."""
-    close = len(index.instants) < 2 or (index.is_even and np.diff(index.instants).min() < 11 * 365)
+    gaps = np.diff(index.instants)
+    close = not len(gaps) or (index.is_even and gaps.min() < _CENSUS_GAP)
     late = 1970 + np.quantile(index.instants, 0.75, method="lower") / 365.25
     if not _OLDEST < late < date.today().year + _YEARS_AHEAD:
         return replace(index, doubt=Doubt.UNLIKELY)
@@ -93,7 +96,7 @@ def _of_numbers(column: Column) -> TimeIndex | None:
     if _whole_within(np.floor(values), 1000, 2999):  # 1949.083 is February
         times[known] = first_days(np.rint((values[known] - 1970) * 12))
         return _with_doubt(TimeIndex(names, times, "date" if (values % 1 > 0).any() else "year"))
-    if _whole_within(values, 180001, 220053) and _whole_within(values % 100, 1, 53):
+    if _whole_within(values, *_YEARS_AND_PARTS) and _whole_within(values % 100, 1, 53):
         years, places = np.divmod(values[known], 100)
         times[known] = dates_of(years, places, 12 if places.max() <= 12 else 53)
         return _with_doubt(TimeIndex(names, times, "date"))

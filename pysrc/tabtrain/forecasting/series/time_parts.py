@@ -7,7 +7,7 @@ import numpy as np
 
 from tabtrain.assumptions import Assumption, Question
 from tabtrain.core.arrays import Array
-from tabtrain.forecasting.frequency import first_days, group_means, months_of
+from tabtrain.forecasting.frequency import MISSED_STEP, first_days, group_means, months_of
 from tabtrain.forecasting.options import ForecastOptions
 from tabtrain.forecasting.series.time_index import MOST, Doubt, TimeIndex, places_of
 from tabtrain.forecasting.series.years import dates_in_years
@@ -17,6 +17,8 @@ _CYCLES = {4: 4, 12: 12, 13: 13, 52: 53, 53: 53, 365: 366, 366: 366}  # by the h
 # The jump to the next period, in year-on-year changes. In the M1 competition, 93% of
 # quarterly series keep within 2, and 99% of monthly ones within 3.
 _MOST_JUMP, _MOST_JUMP_MONTHS = 2, 3
+_FINER = 1.5  # a part must give at least this many times as many periods
+_RARE_PLACE = 0.25  # of the mean place's rows; in a time, hardly any place has so few
 
 
 def _finer_times(
@@ -31,7 +33,7 @@ def _finer_times(
     low, high, instants = places.min(), places.max(), index.instants
     is_single, steps = len(instants) == 1, np.diff(instants)
     is_season = 1 < low < high - 4  # such as opening hours; shops are numbered from 0 or 1
-    if index.style != "date" and low >= 1 and not is_time_of_day:
+    if index.style != "date" and low >= 1 and not is_time_of_day:  # parts of years
         whole = cycle or _CYCLES.get(high) or is_single * (53 if high <= 53 else 366)
         # One year's 1 to 4 may be quarters, or its first months.
         months = not cycle and high <= 12 and (is_single or is_season)
@@ -40,14 +42,14 @@ def _finer_times(
             yield dates_in_years(years, places, each, spans, not cycle, options)
     elif index.style != "date" or cycle:
         return
-    elif (first_days(months_of(instants)) == instants).all():
+    elif (first_days(months_of(instants)) == instants).all():  # days of months
         fit = not is_time_of_day and (months_of(coarse + places - 1) == months_of(coarse)).all()
         if fit and (is_single or (high >= 28 and steps.min() <= 31)):
             yield coarse + places - 1, ()
-    elif not (instants % 1).any():
+    elif not (instants % 1).any():  # hours of days
         if high <= 24 and (is_time_of_day or high >= 23 or is_season) and (steps == 1).any():
             yield coarse + places / 24, ()
-    elif low == 0 and 30 <= high < 60:
+    elif low == 0 and 30 <= high < 60:  # minutes of hours
         yield coarse + places / 1440, ()
 
 
@@ -71,11 +73,12 @@ def _doubt(coarse: Array, fine: Array, places: Array, values: Array) -> Doubt | 
     is_panel = np.mean(counts == np.median(counts)) >= MOST
     inner = places[(fine > fine.min()) & (fine < fine.max())]
     shares = np.unique(inner if len(inner) else places, return_counts=True)[1]
-    if not is_panel and (in_days or np.quantile(shares, 0.1, method="lower") < shares.mean() / 4):
+    is_lopsided = np.quantile(shares, 0.1, method="lower") < _RARE_PLACE * shares.mean()
+    if not is_panel and (in_days or is_lopsided):
         return None
     # Time may begin or end partway through a year. Shops that open late leave holes instead.
     is_ragged = places[fine.argmin()] > places.min() or places[fine.argmax()] < places.max()
-    if is_ragged and np.diff(instants).max() < 1.5 * np.diff(instants).min():
+    if is_ragged and np.diff(instants).max() < MISSED_STEP * np.diff(instants).min():
         return Doubt.LIKELY
     # Quantities of 1 to 4, and ages of 5 to 11, follow on too.
     can_tell = is_panel if places.max() <= 4 else in_days or places.min() == 1
@@ -94,7 +97,7 @@ def with_part(
         times = np.full(len(known), np.nan)
         times[known] = fine
         finer = TimeIndex((*index.columns, part.name), times, "date", [*index.notes, *notes])
-        cuts = len(finer.instants) >= 1.5 * len(index.instants)
+        cuts = len(finer.instants) >= _FINER * len(index.instants)
         is_wanted = options.time == part.name or (options.every == "hour" and (fine % 1).any())
         if len(finer.instants) == 1 and index.style == "year":
             yield finer  # the table may be of one month's days

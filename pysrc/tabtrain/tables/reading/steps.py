@@ -26,6 +26,7 @@ from tabtrain.tables.table import NotATableError, Table
 
 _WORKBOOK_STARTS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1")
 _CONTROL_BYTES = bytes([*range(9), *range(14, 26), 28, 29, 30])
+_BYTES_SNIFFED, _MOST_CONTROL = 4096, 0.02  # with a larger share of those, a file is binary
 # Byte order marks, a Markdown fence, and the line by which Excel names a separator.
 _OPENING = re.compile(
     rb'(?:\xef\xbb\xbf)*(?:```\w*(?=[\r\n]))?(?:"?sep=([^"\r\n\x80-\xff])"?(?=[\r\n]))?'
@@ -45,8 +46,8 @@ def _from_utf8(data: bytes, options: ReadOptions, notes: list[str]) -> Steps[Tab
         records = yield from stage("Reading the records", 0.5, read_records(data.decode()))
         typing = _from_pairs(list(records.items()), options, notes)
         return (yield from stage("Reading the columns", 0.5, typing))
-    start = data[:4096].rstrip(b"\0")
-    if len(start) - len(start.translate(None, _CONTROL_BYTES)) > max(2, len(start) / 50):
+    start = data[:_BYTES_SNIFFED].rstrip(b"\0")
+    if len(start) - len(start.translate(None, _CONTROL_BYTES)) > max(2, _MOST_CONTROL * len(start)):
         raise NotATableError(
             f"The file is binary data, not a table. {file_types.SAVE_AS} If it is UTF-16, say so",
             Option("encoding", "utf-16-le"),

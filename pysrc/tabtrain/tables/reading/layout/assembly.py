@@ -14,6 +14,7 @@ from tabtrain.tables.origin import Origin, SkippedRow, spell_rows, spell_spans
 from tabtrain.tables.parsing.formats import DECIMAL_MARKS
 from tabtrain.tables.reading.layout.headers import distinct_names
 from tabtrain.tables.reading.layout.non_data_rows import HEADING, REMARK, REPEAT, SHIFTED
+from tabtrain.tables.reading.layout.row_profile import COLUMNS_EXAMINED
 from tabtrain.tables.reading.layout.table_detection import Layout, compact, row_choices
 from tabtrain.tables.reading.layout.totals import find_totals
 from tabtrain.tables.reading.options import ReadOptions
@@ -68,8 +69,8 @@ def settled(table: Table, options: ReadOptions) -> Table:
 
 
 def _cited(raw: RawRows, rows: list[int]) -> str:
-    texts = filter(None, (column.text(rows[0]).strip() for column in raw.columns[:60]))
-    first = quoted(" ".join(text for text, _ in groupby(texts)))
+    cells = (column.text(rows[0]).strip() for column in raw.columns[:COLUMNS_EXAMINED])
+    first = quoted(" ".join(text for text, _ in groupby(filter(None, cells))))
     return f"{first} and so on" if len(rows) > 1 else first
 
 
@@ -126,8 +127,8 @@ def assemble(layout: Layout, options: ReadOptions, notes: list[str]) -> Steps[Ta
     table = yield from stage("Reading the columns", 1, typed(layout.rows))
     totals, doubtful = yield from find_totals(table)
     for mark in DECIMAL_MARKS if any(e.option == "decimal" for e in table.ambiguities) else ():
-        trial = yield from typed(layout.rows, replace(options, decimal=mark))
-        totals = np.append(totals, (yield from find_totals(trial))[0])
+        reread = yield from typed(layout.rows, replace(options, decimal=mark))
+        totals = np.append(totals, (yield from find_totals(reread))[0])
     rows, totals, doubtful = layout.rows, layout.rows[totals], layout.rows[doubtful]
     if len(totals) or len(skips) or len(keeps):
         rows = np.union1d(np.setdiff1d(rows, np.append(totals, skips)), keeps)

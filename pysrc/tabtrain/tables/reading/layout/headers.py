@@ -6,13 +6,20 @@ from itertools import pairwise
 
 from tabtrain.tables.parsing.normalising import name_key, trim_cell
 from tabtrain.tables.parsing.numerals import parse_number
-from tabtrain.tables.reading.layout.row_profile import RowProfile, type_of
+from tabtrain.tables.reading.layout.row_profile import (
+    MOST_COLUMNS,
+    NAME_WORDS,
+    ROWS_COMPARED,
+    RowProfile,
+    type_of,
+)
 from tabtrain.tables.reading.options import ReadOptions
 
 _YEAR = re.compile(r"(?:1[89]|20)[0-9][0-9]")
 _MADE_UP_NAME = re.compile(r"column_[0-9]+")
 _MOST_HEADER_ROWS = 3  # names, groups, and groups of those
-_NAME_WORDS = 4  # more make a sentence
+_ROWS_SEARCHED = 20  # for names, where no column holds values to show where the data begin
+_EVEN_STEPS = 1.1  # the largest step between numbers that are names, over the smallest
 
 
 def has_names(profile: RowProfile, row: int) -> bool:
@@ -35,8 +42,8 @@ def name_votes(profile: RowProfile, row: int) -> int:
     for at in profile.labels(row):
         text, counts = profile.cells(row)[at], profile.counts(at)
         lengths = sorted(len(other.split()) for other in counts if other != text) or [0]
-        words, is_prose = len(text.split()), lengths[len(lengths) // 2] > _NAME_WORDS
-        sentence = words > _NAME_WORDS and not text.endswith("?")  # a survey's names are questions
+        words, is_prose = len(text.split()), lengths[len(lengths) // 2] > NAME_WORDS
+        sentence = words > NAME_WORDS and not text.endswith("?")  # a survey's names are questions
         if profile.is_familiar(row, at) or (is_prose and sentence):
             votes -= len(counts) > 1  # a ticked box repeats its name
         else:
@@ -50,7 +57,7 @@ def sizes_of(texts: list[str]) -> list[float]:
 
 def _is_sequence(profile: RowProfile, row: int, values: list[str], labelled: bool) -> bool:
     """Years, dates or wavelengths as names, over rows that are nothing of the sort."""
-    rows = range(row + 1, min(row + 9, profile.count))
+    rows = range(row + 1, profile.count)[:ROWS_COMPARED]
     data = sizes_of([value for at in rows for value in profile.words_and_values(at)[1]])
     sizes, below = sizes_of(values), profile.words_and_values(row + 1)[1] if rows else []
     far = len(data) > len(values) and min(sizes) - max(data) > max(data) - min(data)
@@ -64,7 +71,7 @@ def _is_sequence(profile: RowProfile, row: int, values: list[str], labelled: boo
     steps = [after - before for before, after in pairwise(sizes)]
     if not below or not (all(step > 0 for step in steps) or all(step < 0 for step in steps)):
         return False
-    even = max(map(abs, steps)) < 1.1 * min(map(abs, steps))
+    even = max(map(abs, steps)) < _EVEN_STEPS * min(map(abs, steps))
     if even and all(map(str.isdecimal, values)) and not any(map(str.isdecimal, below)):
         return len(values) > 2 if labelled or far else values[0] == "0"
     return far and len(values) > (2 if even else 3)
@@ -88,7 +95,7 @@ def _is_comment(profile: RowProfile, row: int) -> bool:
 
 def _first_data_row(profile: RowProfile) -> int:
     for row in range(profile.head):
-        full = profile.filled[row] >= min(profile.usual, max(3, profile.usual * 0.75))
+        full = profile.filled[row] >= min(profile.usual, max(3, profile.usual * MOST_COLUMNS))
         if full and not _is_comment(profile, row) and not has_names(profile, row):
             return row
     return profile.head
@@ -96,13 +103,13 @@ def _first_data_row(profile: RowProfile) -> int:
 
 def _by_types(profile: RowProfile) -> int | None:
     """Of the rows of names above the data, the first of the fullest."""
-    stop = _first_data_row(profile) if profile.numeric else min(profile.head, 20)
+    stop = _first_data_row(profile) if profile.numeric else min(profile.head, _ROWS_SEARCHED)
     named = {
         row: int(profile.filled[row]) + (profile.examined[0] not in profile.cells(row))  # an index
         for row in range(stop)
         if not profile.numeric or has_names(profile, row)
     }
-    wide = [row for row, count in named.items() if count >= profile.usual * 0.75]
+    wide = [row for row, count in named.items() if count >= profile.usual * MOST_COLUMNS]
     rows = wide or [row for row, count in named.items() if count >= 2][-1:]
     rows = [row for row in rows if not _is_comment(profile, row)] or rows[-1:]
     if not rows or not profile.numeric:
@@ -157,7 +164,7 @@ def _is_group_row(profile: RowProfile, row: int) -> bool:
     # The lower row would do alone, so each of the upper cells must be a name over several.
     starts = [at for at, text in upper.items() if text not in (upper.get(at - 1), lower.get(at))]
     spans = [after - before for before, after in pairwise([*starts, max(columns) + 1])]
-    named = all(len(text.split()) < _NAME_WORDS and ":" not in text for text in groups)
+    named = all(len(text.split()) < NAME_WORDS and ":" not in text for text in groups)
     return named and len(groups) > 1 and min(spans, default=0) > 1
 
 

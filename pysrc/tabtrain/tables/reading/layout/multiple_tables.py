@@ -9,11 +9,17 @@ from tabtrain.steps import Steps
 from tabtrain.tables.cells import Indices
 from tabtrain.tables.parsing.normalising import name_key
 from tabtrain.tables.reading.layout.headers import has_names, sizes_of
-from tabtrain.tables.reading.layout.row_profile import NUMERIC, RowProfile
+from tabtrain.tables.reading.layout.row_profile import (
+    MOST_COLUMNS,
+    NUMERIC,
+    ROWS_COMPARED,
+    RowProfile,
+)
 
 _MOST_SUSPECTS = 2000  # rows that Python looks at, which bounds the time
-_ROWS_COMPARED = 8  # on each side of a possible header, to outvote an odd row
 _MOST_ROWS_ABOVE_NAMES = 30  # that may be a table's own titles
+_JUMP = 2  # numbers are of another size if all are this many times the largest of the others
+_RAGGED = 0.25  # the share of a preamble's rows that have another width than the table
 
 
 def _text_runs(profile: RowProfile) -> Steps[list[range]]:
@@ -41,14 +47,14 @@ def _names_row(profile: RowProfile, run: range, below: range) -> int | None:
     names = profile.cell_types(row)
     covered = len(types.keys() & names) + (min(types, default=0) not in names)
     distinct = len(set(profile.cells(row).values())) > max(len(names) / 2, 1)
-    return row if types and distinct and covered >= 0.75 * len(types) else None
+    return row if types and distinct and covered >= MOST_COLUMNS * len(types) else None
 
 
 def _jumps(profile: RowProfile, column: int, above: range, below: range) -> bool:
     """Whether the column's numbers are of another size below than above."""
     texts = ([profile.cells(row).get(column, "") for row in rows] for rows in (above, below))
     small, large = sorted((np.abs(sizes_of(each)) for each in texts), key=np.fmax.reduce)
-    return bool(2 * np.fmax.reduce(small) < np.fmin.reduce(large))
+    return bool(_JUMP * np.fmax.reduce(small) < np.fmin.reduce(large))
 
 
 def _is_header(profile: RowProfile, names: list[str], row: int, above: range, below: range) -> bool:
@@ -76,8 +82,8 @@ def below_preamble(profile: RowProfile) -> int:
     tail = slice(start, None)
     ends = [raw.columns[at].take(tail).starts_like_number() for at in profile.examined]
     wordy = np.flatnonzero(np.append(~np.any(ends, 0), True)) + start
-    for row in wordy[:-1][np.diff(wordy) > _ROWS_COMPARED][-1:].tolist():
-        ragged = (raw.widths[:row] != raw.widths[row]).sum() > row / 4
+    for row in wordy[:-1][np.diff(wordy) > ROWS_COMPARED][-1:].tolist():
+        ragged = (raw.widths[:row] != raw.widths[row]).sum() > _RAGGED * row
         table = RowProfile(raw.take(slice(row, None)))
         named = 2 * len(table.words_and_values(0)[0]) > len(table.labels(0))
         if named and (ragged or profile.follows_gap(row)):
@@ -90,8 +96,8 @@ def largest_table(profile: RowProfile, known: Collection[str], first: bool) -> S
     runs = yield from _text_runs(profile)
     tables, tops, owners = [list[str]()], [0], [0]  # names, and whose the rows are from each top on
     for run, following in pairwise([*runs, range(profile.count, profile.count)]):
-        above = range(tops[-1], run.start)[-_ROWS_COMPARED:]
-        below = range(run.stop, following.start)[:_ROWS_COMPARED]
+        above = range(tops[-1], run.start)[-ROWS_COMPARED:]
+        below = range(run.stop, following.start)[:ROWS_COMPARED]
         yield 0.0
         if (row := _names_row(profile, run, below)) is None:
             continue

@@ -16,6 +16,8 @@ _FOOTER_ROWS = 50  # room for the notes and sources below an official table
 _HEADING_ROWS = 10  # room for units, types and rules below the names
 _SYMBOL_LETTERS = 3  # as in kg or mph
 _MOST_SUSPECTS = 3000  # of one sort: more than this are the data's own habit
+_ROWS_AT_ONCE = 200  # keeps a step short
+_SHORTEST_RULE = 3  # characters a cell, among the data, where a dash or two mean missing
 _RULE = re.compile(r"[+: ]*+[-=–][-=+: ]*+|```")
 
 
@@ -57,9 +59,12 @@ def _is_shifted(profile: RowProfile, row: int, width: int) -> bool:
 
 
 def _is_remark(profile: RowProfile, row: int, apart: bool, last: bool) -> bool:
-    """Weighs a row's first cell, its emptiness and its place. `last` ones have no data below."""
+    """Adds up signs: an odd first cell, empty cells, and standing `apart`, which counts as two.
+
+    A `last` row has no data below it.
+    """
     filled, usual, column = profile.filled[row], profile.usual, min(profile.cells(row), default=-1)
-    if column < 0 or _is_rule(profile, row, 3):
+    if column < 0 or _is_rule(profile, row, _SHORTEST_RULE):
         return column >= 0 or (apart and last)  # or else a stray cell far to the right
     values, misplaced = profile.has_values(row), column in profile.numeric
     if profile.cell_types(row).get(column) != "word" or usual == 1:
@@ -148,7 +153,7 @@ def find_non_data_rows(profile: RowProfile, header: range, width: int) -> Steps[
     # Lone cells that divide all the rows into runs are the titles of sections.
     lone = np.flatnonzero(np.append(profile.filled[first:end] == 1, True))
     titled = len(lone) > 2 and lone[0] == 0 and np.diff(lone).min() > 2
-    for some in blocks(len(suspects), 200):
+    for some in blocks(len(suspects), _ROWS_AT_ONCE):
         profile.fetch(suspects[some])
         for row in (row for row in suspects[some] if row not in found):
             apart = profile.follows_gap(row) or REPEAT in (found.get(row - 1), found.get(row + 1))

@@ -23,9 +23,17 @@ NUMERIC = ("number", "date")
 HEAD_ROWS = 100  # among which the header is sought
 DECISIVE = 3
 """So many signs show that a row is not data."""
-_COLUMNS_EXAMINED = 60  # half from each side, so that a wide table costs no more
+MOST_COLUMNS = 0.75  # the share that a row of names or of data fills, and a title does not
+ROWS_COMPARED = 8  # on each side of a possible header, to outvote an odd row
+NAME_WORDS = 4  # more make a sentence
+COLUMNS_EXAMINED = 60  # half from each side, so that a wide table costs no more
 _BODY_ROWS = 16  # from the later half, below any titles; they vote on each column's type
 _ROWS_COUNTED = 1000  # enough for a usual label to recur
+_DOUBLE_SPACED = 0.8  # if this share of the rows follow an empty one, a gap means nothing
+_MOST_SINGLES = 8  # labels seen once, and at most a third of all, in a column whose labels repeat
+_LONGEST_VALUE = 100  # characters; a longer cell is a word without being parsed
+_ROWS_AHEAD = 8  # are decoded together, since the rows below are usually wanted next
+_COLUMNS_SCANNED = 8  # for values, in every row of the file
 _DIGITS = re.compile("[0-9]+")
 # What each counts for, if a cell is alone in its column in having or lacking it.
 _TRAITS: dict[Callable[[str], object], int] = {
@@ -45,7 +53,7 @@ def _type_of_shape(shape: str) -> CellType:
 def type_of(text: str) -> CellType:
     if word_key(text) in NO_CONTENT_WORDS:
         return "nothing"
-    return _type_of_shape(shape_of(text)[:-1]) if len(text) < 100 else "word"
+    return _type_of_shape(shape_of(text)[:-1]) if len(text) < _LONGEST_VALUE else "word"
 
 
 def _spread(items: list[int] | range, count: int) -> list[int]:
@@ -60,6 +68,7 @@ class _LabelStats(NamedTuple):
     most_words: int
     longest: int
     traits: list[set[bool]]
+    """For each of `_TRAITS`: whether some usual labels have it, and whether some lack it."""
     repeats: bool
 
 
@@ -71,15 +80,15 @@ class RowProfile:
         for column in raw.columns:
             self.filled += column.filled()
         gaps = np.flatnonzero(np.diff(raw.row_numbers) > 1) + 1
-        double_spaced = len(gaps) > max(self.count * 0.8, 3)
+        double_spaced = len(gaps) > max(self.count * _DOUBLE_SPACED, 3)
         self.after_gaps = gaps[:0] if double_spaced else gaps
         sample = _spread(range(self.count), HEAD_ROWS)
         later = sorted(self.filled[sample[len(sample) // 2 :]].tolist())
-        self.usual: int = later[len(later) * 3 // 4]
+        self.usual: int = later[len(later) * 3 // 4]  # the upper quartile
         """How many cells a row of data fills."""
         seen = np.array([*range(self.head), *sample])
         used = [at for at, column in enumerate(raw.columns) if column.take(seen).filled().any()]
-        half = _COLUMNS_EXAMINED // 2
+        half = COLUMNS_EXAMINED // 2
         self.examined = sorted({*used[:half], *used[-half:]})
         self._rows: dict[int, dict[int, str]] = {}
         self._counts: dict[int, Counter[str]] = {}
@@ -100,7 +109,7 @@ class RowProfile:
     def cells(self, row: int) -> dict[int, str]:
         """The row's cells that are not empty, by column, in the columns examined."""
         if row not in self._rows:
-            self.fetch(range(row, min(row + 8, self.count)))
+            self.fetch(range(row, min(row + _ROWS_AHEAD, self.count)))
         return self._rows[row]
 
     def cell_types(self, row: int) -> dict[int, CellType]:
@@ -159,7 +168,7 @@ class RowProfile:
             rows = np.flatnonzero(filled >= max(np.median(filled), 2))[1:]
             texts = Counter(filter(None, self.raw.columns[column].take(rows).texts()))
             singles = sum(count == 1 for count in texts.values())
-            repeats = singles <= min(texts.total() / 3, 8)
+            repeats = singles <= min(texts.total() / 3, _MOST_SINGLES)
             usual = [text for text in texts if not repeats or texts[text] > 1]
             self._stats[column] = _LabelStats(
                 Counter(_DIGITS.sub("0", text) for text in texts if _DIGITS.search(text)),
@@ -183,7 +192,7 @@ class RowProfile:
             return DECISIVE
         text, stats = self.cells(row)[column], self._stats_of(column)
         more_words = len(text.split()) - stats.most_words
-        longer = (more_words > 0 or len(text) > 2 * stats.longest) + (more_words > 3)
+        longer = (more_words > 0 or len(text) > 2 * stats.longest) + (more_words >= NAME_WORDS)
         traits = zip(_TRAITS.items(), stats.traits, strict=True)
         unusual = sum(weight for (has, weight), seen in traits if seen == {not has(text)})
         return min(stats.repeats + longer + unusual, DECISIVE)
@@ -191,7 +200,7 @@ class RowProfile:
     @cached_property
     def without_values(self) -> Indices:
         """The rows where no column of numbers or dates seems to hold one, by its first letter."""
-        columns = [self.raw.columns[at] for at in self.numeric[:8]]
+        columns = [self.raw.columns[at] for at in self.numeric[:_COLUMNS_SCANNED]]
         if not columns:
             return np.flatnonzero(self.filled == 1)
         rows = np.flatnonzero(~columns[0].starts_like_number())

@@ -14,7 +14,7 @@ import numpy as np
 from tabtrain.steps import Steps
 from tabtrain.tables.cells import Floats, Indices, blocks
 
-PROOF = log(3000)
+PROOF = log(3000)  # a row is dropped only at these odds against chance
 ROUNDING = 0.002  # of a total that is written to three digits
 LEVELS = 4  # of totals within totals
 SAMPLE = 1000  # rows, which bounds the cost of a long table without totals
@@ -23,6 +23,9 @@ _BLANKS = 20  # the most that a row's empty cells multiply the odds by
 _INEXACT = 60  # a near miss is far likelier by chance than a total is to be rounded
 _COLLINEAR = 0.02  # rounded columns in proportion agree so closely
 _FINEST = 10**6  # steps of resolution in a typical value: further digits may be rounding errors
+_DRIFT = 0.9  # steps of resolution, times the root of their count, that rounded terms may be off by
+_ROWS_FOR_ROUNDNESS = 5  # the total and those just above it
+_SPAN_COST, _GAP_COST = 2, 3  # times the logarithm of the rows summed, and of those passed over
 
 
 class Scale(NamedTuple):
@@ -49,7 +52,8 @@ class Scale(NamedTuple):
     def width(self, values: Floats, wanted: Floats, terms: Indices | int) -> Floats:
         """The width of the target that the values hit, or NaN beyond what rounding explains."""
         errors = np.abs(values - wanted)
-        allowed = np.maximum(self.resolution * 0.9 * np.sqrt(terms + 1), np.abs(values) * ROUNDING)
+        drift = self.resolution * _DRIFT * np.sqrt(terms + 1)
+        allowed = np.maximum(drift, np.abs(values) * ROUNDING)
         allowed = np.where(terms == 1, self.resolution / 2, allowed)  # a copy needs no rounding
         widths = self.tolerance + _INEXACT * (errors - self.resolution / 2).clip(0)
         return np.where(errors <= allowed, widths, np.nan)
@@ -78,7 +82,7 @@ def _evidence(scale: Scale, numbers: Floats, sums: Floats, spans: Indices) -> Fl
     totals, terms = sums[rows] - sums[starts], (rows - starts)[:, None]
     widths = scale.width(values, totals, terms)
     # Round numbers add up more easily, and one huge term hides the others.
-    near = numbers[np.maximum(rows[:, None] - np.arange(5), starts[:, None])]
+    near = numbers[np.maximum(rows[:, None] - np.arange(_ROWS_FOR_ROUNDNESS), starts[:, None])]
     multiples = np.nan_to_num(near / scale.resolution).clip(-1e18, 1e18).round().astype(np.int64)
     widths = np.maximum(widths, np.gcd.reduce(multiples, 1) * scale.resolution)
     each = np.log(np.minimum(sizes, 3 * np.abs(sizes - largest)) / widths).clip(0)
@@ -112,7 +116,7 @@ def _best_run(sums: list[tuple[int, int, float]], count: int) -> list[int]:
     for row, start, score in sums:
         earlier = best.keys() & range(start - LEVELS, start)
         for at in {*earlier, records[bisect_left(records, start) - 1]} if score > 0 else earlier:
-            run = score + best[at][0] - min(3 * log(start - at), anywhere), at
+            run = score + best[at][0] - min(_GAP_COST * log(start - at), anywhere), at
             if run > best.get(row, (-anywhere, 0)):
                 best[row] = run
                 records += [row] * (run >= best[records[-1]])
@@ -149,6 +153,6 @@ def prove(
     scores = (evidence + _salience(numbers, blanks, rows) * (evidence > 0)) / repeats
     # Emptier rows at the end, such as a subtotal, a tax and a total, each count as the last.
     last = min(np.flatnonzero(blanks <= np.median(blanks))[-1] + 1, count - 1)
-    scores += np.where(rows < last, -2 * np.log(rows - starts), expected * (starts == 0))
+    scores += np.where(rows < last, -_SPAN_COST * np.log(rows - starts), expected * (starts == 0))
     sound = zip(*(each[~grows].tolist() for each in (rows, starts, scores)), strict=True)
     return _best_run([*sound], count), rows[several]

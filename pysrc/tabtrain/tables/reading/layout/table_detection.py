@@ -13,10 +13,15 @@ from tabtrain.tables.origin import spell_rows
 from tabtrain.tables.reading.layout import headers
 from tabtrain.tables.reading.layout.multiple_tables import below_preamble, largest_table
 from tabtrain.tables.reading.layout.non_data_rows import SHIFTED, find_non_data_rows
-from tabtrain.tables.reading.layout.row_profile import RowProfile
+from tabtrain.tables.reading.layout.row_profile import NAME_WORDS, RowProfile
 from tabtrain.tables.reading.options import ReadOptions, row_spans
 from tabtrain.tables.table import NotATableError
 from tabtrain.words import quoted
+
+_ROWS_SAMPLED, _LAST_ROWS = 1000, 9  # that tell a table's width: from its top, or below a title
+_PROSE = 0.25  # the share of the rows that hold a sentence, from which a text may be prose
+_EVEN = 0.7  # the share of a table's rows that have its commonest width
+_MOST_SHIFTED = 0.2  # of the rows; more are too many to be slips
 
 
 class NoRowsError(TabtrainError):
@@ -89,13 +94,14 @@ def _refuse_prose(profile: RowProfile, options: ReadOptions) -> None:
     if profile.numeric or told or not may_be_prose:
         return
     rows = [profile.cells(row).values() for row in range(profile.head)]
-    wordy = sum(any(len(text.split()) > 4 for text in row) for row in rows) >= len(rows) / 4
+    sentences = sum(any(len(text.split()) > NAME_WORDS for text in row) for row in rows)
     widths = raw.widths[: profile.head]
-    uneven = np.bincount(widths).max() < 0.7 * len(widths) or (widths > widths[0]).any()
+    uneven = np.bincount(widths).max() < _EVEN * len(widths) or (widths > widths[0]).any()
     names = profile.whole_row(0)[: widths[0]]
-    named = all(0 < len(name.split()) <= 4 and name[-1] not in ".,:!" for name in names)
+    named = all(0 < len(name.split()) <= NAME_WORDS and name[-1] not in ".,:!" for name in names)
     greets = names[0].lower().startswith(("dear ", "hi ", "hello "))
     named = named and profile.count > 1 and not (profile.follows_gap(1) or greets)
+    wordy = sentences >= _PROSE * len(rows)
     if wordy and (uneven or 1 in (profile.usual, profile.count)) and not named:
         raise NotATableError(
             "This is running text, not a table. A table has a row for each example, with "
@@ -108,7 +114,7 @@ def _has_row_names(profile: RowProfile, header: int, rows: Indices) -> bool:
     raw, width = profile.raw, profile.examined[-1] + 1
     if raw.widths[header] != width - 1 or not (raw.widths[rows] == width).all():
         return False
-    labels = raw.columns[0].take(rows[:1000]).texts()
+    labels = raw.columns[0].take(rows[:_ROWS_SAMPLED]).texts()
     if raw.hints.separator == "," and labels[0].isdigit():  # or a comma has cut a number in two
         return len(labels) > 2 and labels == [str(n) for n in range(1, len(labels) + 1)]
     return len(set(labels)) == len(labels)
@@ -141,7 +147,7 @@ def _name_columns(
     guessed = options.header is None and options.header_row is None
     if row is None:
         top = headers.first_row_below_titles(profile) if guessed else 0
-        usual = np.bincount(raw.widths[top : top + 1000]).argmax()
+        usual = np.bincount(raw.widths[top : top + _ROWS_SAMPLED]).argmax()
         width = int(usual if raw.hints.by_whitespace else max(usual, raw.widths[top]))
         if guessed:
             decision = "There is no header, so the columns are column_1, column_2 and so on"
@@ -172,7 +178,7 @@ def lay_out(raw: RawRows, options: ReadOptions) -> Steps[Layout]:
     _refuse_prose(profile, options)
     header, spelled, width = _name_columns(profile, options, notes)
     reasons = yield from find_non_data_rows(profile, header, width)
-    if [*reasons.values()].count(SHIFTED) > max(1, profile.count / 5):  # too many to be slips
+    if [*reasons.values()].count(SHIFTED) > max(1, _MOST_SHIFTED * profile.count):
         reasons = {row: reason for row, reason in reasons.items() if reason != SHIFTED}
     rows: Indices = np.delete(np.arange(profile.count), [*range(header.stop), *reasons])
     if not len(rows):
@@ -183,7 +189,7 @@ def lay_out(raw: RawRows, options: ReadOptions) -> Steps[Layout]:
         spelled, width = ["", *spelled[:-1]], width + 1
         notes.append("The header is one name short, so the first column holds row labels.")
     elif options.header_row:  # it may be a title, with fewer cells than the rows have
-        width = max(width, int(np.median(profile.raw.widths[rows[-9:]])))
+        width = max(width, int(np.median(profile.raw.widths[rows[-_LAST_ROWS:]])))
     chose = choices.any()
     checked = rows[choices[among[rows]] == 0] if chose else rows
     _check_widths(profile, checked, width)

@@ -11,14 +11,21 @@ import numpy as np
 
 from tabtrain.steps import Steps
 from tabtrain.tables.cells import Floats, Indices
-from tabtrain.tables.reading.layout import sum_evidence
-from tabtrain.tables.reading.layout.sum_evidence import LEVELS, PROOF, ROUNDING, SAMPLE, Scale
+from tabtrain.tables.reading.layout.sum_evidence import (
+    LEVELS,
+    PROOF,
+    ROUNDING,
+    SAMPLE,
+    Scale,
+    prove,
+)
 from tabtrain.tables.table import Table
 
 _EXPECTED = log(30)  # a total in the first or last row is that much likelier than any other sum
 _COLUMNS_SEEN, _COLUMNS_USED = 24, 8  # a few with the most digits are proof enough
 _STATISTICS = (np.sum, np.median, np.min, np.max, np.std, partial(np.std, ddof=1), len)
 _STALE = 0.1  # how far a total may lag behind its rows, and still be asked about
+_LARGE = 10  # times a column's typical value, for a sum of many rows
 _HINT = re.compile(  # a label, and no sentence
     r"(?i)(?!.{50}).*(?:totaa?l|\b(?:sum(?:m?[ae])?|mean|avg)\b|average|somme|gesamt|итого|всего"
     r"|[合小总][計计])"
@@ -36,8 +43,7 @@ def _one_level(
             last = np.append(np.delete(every, row), row)
             orders.append((last, every[-1:], _EXPECTED - log(len(every))))
     for order, rows, odds in orders:
-        proving = sum_evidence.prove(scales, numbers[order], blanks[order], rows, odds)
-        proved, sums = yield from proving
+        proved, sums = yield from prove(scales, numbers[order], blanks[order], rows, odds)
         adding = np.append(adding, order[sums])
         if proved:
             break
@@ -46,7 +52,7 @@ def _one_level(
 
 def _has_long_sums(column: Floats, scale: Scale) -> bool:
     """Whether a value is the sum of all before or after it, or of the rest with its subtotals."""
-    large = np.flatnonzero((column > 10 * scale.size) | (column < -10 * scale.size))
+    large = np.flatnonzero((column > _LARGE * scale.size) | (column < -_LARGE * scale.size))
     if not len(large):
         return False
     running = np.nancumsum(column)

@@ -24,6 +24,8 @@ _CONVINCING = 0.45  # a separator explains about half of the rows, with some cel
 _SHORT_ROW, _LONG_ROW = 0.75, 0.5  # what such a row earns: empty last cells are often left off
 _UNTIDINESS = 0.2  # the most that is lost for cells that hold a lone quote or another separator
 _MOST_LINES = 0.8  # of aligned text have the usual cells; the rest may be titles and rules
+_FEW_LINES, _FEW_CELLS = 5, 20  # whose cells are parsed, which is slow
+_ONE_COLUMN_LINES, _MOSTLY_VALUES = 20, 0.7  # if this share are values as they stand, none is cut
 _SAMPLE_BYTES = 2**20  # so that very wide lines are sniffed as quickly
 _LINE = re.compile(rb"[^\r\n]+")
 _QUOTED = re.compile(r'(?<![^ ])(?:"[^"]*")++(?![^ ])')
@@ -75,7 +77,7 @@ def _score(lines: list[str], separator: str) -> float:
         count if width in (usual, header) else count * (_SHORT_ROW if width < header else _LONG_ROW)
         for width, count in widths.items()
     )
-    cells = [cell for row in rows[-5:] for cell in row[:20]]
+    cells = [cell for row in rows[-_FEW_LINES:] for cell in row[:_FEW_CELLS]]
     untidy = sum(
         cell.count('"') % 2 + any(other in cell for other in SEPARATORS if other != separator)
         for cell in cells
@@ -88,14 +90,15 @@ def _score(lines: list[str], separator: str) -> float:
 
 def _has_even_run(lines: list[str], separator: str) -> bool:
     """Whether many lines in a row have equally many cells and a number, as below a preamble."""
-    widths = (len(row) * any(map(looks_numeric, row[:20])) for row in csv_rows(lines, separator))
+    rows = csv_rows(lines, separator)
+    widths = (len(row) * any(map(looks_numeric, row[:_FEW_CELLS])) for row in rows)
     return any(width > 1 and len([*run]) >= 2 * _LONG_PREAMBLE for width, run in groupby(widths))
 
 
 def _is_one_column(lines: list[str]) -> bool:
     """As in a header over 1,5 and 2,25, or over "1 200" and "Jan 5, 2020"."""
-    body = lines[1:21]
-    return sum(map(looks_numeric, body)) > len(body) * 0.7
+    body = lines[1 : 1 + _ONE_COLUMN_LINES]
+    return sum(map(looks_numeric, body)) > _MOSTLY_VALUES * len(body)
 
 
 def _looks_aligned(lines: list[str]) -> bool:
@@ -111,7 +114,7 @@ def _looks_aligned(lines: list[str]) -> bool:
     even = [row for row in rows if len(row) == usual][-10:]
     has_numbers = any(
         sum(map(looks_numeric, column)) >= len(even) / 2
-        for column in islice(zip(*even, strict=True), 20)
+        for column in islice(zip(*even, strict=True), _FEW_CELLS)
     )
     if has_numbers and count >= _MOST_LINES * len(rows) and (len(rows[0]) >= usual or usual > 3):
         return True
@@ -134,7 +137,7 @@ def sniff_separator(lines: list[str]) -> str:
     score = scores.get(best, 0)
     if score <= (0 if best in lines[0] else _CONVINCING):
         return " " if _looks_aligned(aligned_sample(every)) else ONE_COLUMN
-    last = lines[1:][-5:] or lines
+    last = lines[1:][-_FEW_LINES:] or lines
     if best == "," and "," not in lines[0]:  # the commas may be decimal marks
         if _is_one_column(lines):
             return ONE_COLUMN
@@ -146,7 +149,7 @@ def sniff_separator(lines: list[str]) -> str:
 
 
 def _is_spaced_numbers(text: str, fewest: int) -> bool:
-    words = words_of(text)[:20]
+    words = words_of(text)[:_FEW_CELLS]
     numbers = sum(map(looks_numeric, words))
     return numbers >= max(fewest, len(words) - 1) and not looks_numeric(text)
 

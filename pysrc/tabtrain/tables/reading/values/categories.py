@@ -29,6 +29,8 @@ from tabtrain.words import quoted, quoted_list
 _OUTNUMBERED = 8  # a spelling is a slip beside one that is this many times as common
 _LONGEST_USUAL_LEVEL = 60  # characters; longer cells are more likely sentences
 _TEXTS_AT_ONCE = 8192  # keeps a step short
+_NEARLY_ALL = 0.9  # of a column's spellings or rows
+_LONGEST_CODE = 5  # letters, in a column where NA may be a code beside EMEA
 _ALLELES = re.compile(r"(?:([a-z])[/|]?\1 ?){1,4}")
 _NEEDS_TIDYING = ("\0 ", " \0", "  ", ".\0", ".0\0", ",0\0", ".00\0", ",00\0", "\0'")
 _ODD_SPACES = "\t\n\r\v\f\x1c\x1d\x1e\x1f"
@@ -39,13 +41,13 @@ def _is_value(word: str, counts: Counter[str], others: dict[str, int]) -> bool:
     """Whether a word for missing is spelled like its neighbours: Na among elements, NA by EMEA."""
     case = word[0].isupper(), word.isupper()
     alike = [text for text in others if (text[0].isupper(), text.isupper()) == case or not text[1:]]
-    share = 0.9 if word.isupper() or word.lower() == "null" else 0  # no program writes Na or Nan
+    share = _NEARLY_ALL * (word.isupper() or word.lower() == "null")  # no program writes Na or Nan
     if len(alike) < max(share * len(others), 2) or {*map(word_key, others)} <= YES_WORDS | NO_WORDS:
         return False
     # Programs write NA and null, so these need more: a code's length, or a fair share of the rows.
     lengths, common = {*map(len, others)}, counts[word] >= min(others.values()) / 2
     if word.isupper():
-        return lengths == {len(word)} or (common and 1 < max(lengths) <= 5)
+        return lengths == {len(word)} or (common and 1 < max(lengths) <= _LONGEST_CODE)
     return common or word.lower() != "null"
 
 
@@ -181,7 +183,7 @@ def read_levels(
     yield 0.9
     if choose_kind:
         rows = int(np.array(counts)[present].sum())
-        unique = len(present) > max(0.9 * rows, _TEXTS_AT_ONCE)
+        unique = len(present) > max(_NEARLY_ALL * rows, _TEXTS_AT_ONCE)
         form = replace(form, kind="text" if unique else _choose_kind({*keys} - absent, rows, codes))
     if form.kind == "text":
         found, levels = _text_levels(texts, present, as_written=texts == groups.texts)

@@ -19,13 +19,14 @@ OPTIONS = {"number": "decimal", "date": "date_order"}
 _MARK_BY_SEPARATOR = {",": ".", " ": ".", ";": ","}
 _MEANINGS = {".": "a decimal point", ",": "a decimal comma"}
 _MEANINGS |= {"dmy": "the day first", "mdy": "the month first", "ymd": "the year first"}
+_PROOF = 0.9  # of the cells that only one convention reads; the rest are slips
 _OPPOSITES = {".": ",", ",": ".", "dmy": "mdy", "mdy": "dmy", "ymd": "dmy"}
 
 
 def _proven(column: Parsed) -> str | None:
     """The convention that the cells agree on, but for a rare slip."""
     votes = column.readings.votes
-    return next((each for each in votes if votes[each] > 0.9 * sum(votes.values())), None)
+    return next((each for each in votes if votes[each] > _PROOF * sum(votes.values())), None)
 
 
 def _agreed(choices: Iterable[str | None]) -> str | None:

@@ -24,19 +24,23 @@ _SEASON = re.compile(r"\s*[0-9]{4}[-/][0-9]{2}\s*")
 _SPELLED_OUT = re.compile("(?:19|20)[0-9]{6}(?:[0-9]{4}|[0-9]{6}|[0-9]{8})?")
 _WEEK = 7 * 86_400
 _DAY_1950, _DAY_2050 = 18_264, 54_789  # as a spreadsheet counts them
+_EARLIEST_DAY, _LATEST_DAY = -26_000, 48_000  # since 1970: about 1900 to 2100
+_UNIX_TIMES = 1e8  # larger numbers are no count of days, and no 20200131
 _NEAR, _FAR = 10, 30  # years ahead, as of due dates and of mortgages
 _NARROW = 0.9  # amounts vary by more than a tenth, which is 12 years of day counts
 _CLEARLY_CLOSER = 1.1  # 366 days and 31 years of months are about as many steps
 _ENOUGH = 10_000  # of a long column's numbers
 _NO_CHANCE = 5  # so many numbers do not fall in step with the calendar by chance
 _NO_WEEKEND = 30  # the same for missing every weekend
+_ON_THE_MINUTE = 0.9  # of the steps between Unix times
+_CENTURY_BACK = 102  # years, to where a century starts that takes in a run of years, and two more
 
 
 def _fit_calendar(days: Floats, in_seconds: bool) -> bool:
     """Whether the steps are minutes, weeks or months. Steps of one may be serial numbers."""
     steps = np.round(np.diff(days) * 86_400)  # in seconds
     if in_seconds:
-        return bool(np.mean((steps % 60 == 0) & (steps > 0)) > 0.9)
+        return bool(np.mean((steps % 60 == 0) & (steps > 0)) > _ON_THE_MINUTE)
     weekdays = len(days) >= _NO_WEEKEND and np.is_busday(days.astype("datetime64[D]")).all()
     weekly = np.median(steps) == _WEEK and not (steps % _WEEK).any()
     return bool(weekly or weekdays or _on_month_edges(days))
@@ -50,9 +54,9 @@ def numbers_as_dates(parser: Parser, column: Parsed, form: ColumnFormat) -> str 
     low, high = np.fmin.reduce(values), np.fmax.reduce(values)
     some = np.union1d(values[~np.isnan(values)][:: len(values) // _ENOUGH + 1], [low, high])
     days = dates_from_numbers(some, form, parser.hints.day_1970)
-    if not (low > high / 3 and ((days > -26_000) & (days < 48_000)).all()):  # 1900 to 2100
+    if not (low > high / 3 and ((days > _EARLIEST_DAY) & (days < _LATEST_DAY)).all()):
         return None
-    words, unix = " ".join(re.findall("[A-Z]?[a-z]+|[A-Z]+", name)).lower(), low > 1e8
+    words, unix = " ".join(re.findall("[A-Z]?[a-z]+|[A-Z]+", name)).lower(), low > _UNIX_TIMES
     named = _DATE_NAME.search(words) or (high > 1e6 and _MOMENT_NAME.search(words))
     dates = partial(column_note, name, "the numbers are dates", topic="dates", other="number")
     if _SPELLED_OUT.fullmatch(f"{low:.0f}") and (named or len(days) >= _NO_CHANCE):
@@ -131,8 +135,8 @@ def _first_year(name: str, days: Floats, usual: int) -> int:
     starts = years[(years > now + 1) & (gaps > _NEAR)]
     if last > now + _FAR:  # the run that ends there is a century earlier
         starts = years[(years > now - _FAR) & (gaps > max(gaps.max() / 2, 2))]
-        return int(starts[-1]) - 102 if len(starts) else now - 99
-    return int(starts[0]) - 102 if len(starts) else usual
+        return int(starts[-1]) - _CENTURY_BACK if len(starts) else now - 99
+    return int(starts[0]) - _CENTURY_BACK if len(starts) else usual
 
 
 def _fits_ymd(readings: Readings) -> bool:

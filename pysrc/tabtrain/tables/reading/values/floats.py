@@ -16,7 +16,7 @@ from tabtrain.tables.parsing.numerals import Numeral, parse_number
 
 _FEW_CELLS = 4  # are quicker to parse one by one
 _DIGITS_IN_64_BITS = 19
-_EXACT_DIGITS, _EXACT_POWER = 15, 22  # the most digits and the largest power of ten a float holds
+EXACT_DIGITS, _EXACT_POWER = 15, 22  # the most digits and the largest power of ten a float holds
 _WIDEST_POWER = 250  # no step of `_times_power_of_ten` overflows or underflows below this
 
 
@@ -98,7 +98,7 @@ def numbers_like(
     surplus = max(length - _DIGITS_IN_64_BITS, 0)
     mantissas = _integers(digits[surplus:length], len(rows))
     power = -len(numeral.fraction) + numeral.power
-    if length <= _EXACT_DIGITS and not numeral.exponent and 0 <= -power <= _EXACT_POWER:
+    if length <= EXACT_DIGITS and not numeral.exponent and 0 <= -power <= _EXACT_POWER:
         values = mantissas.view(np.int64) / float(10**-power)  # both exact, so one rounding
         return 0.0 - values if numeral.negative else values
     written = _integers(digits[length:], len(rows)).astype(np.intp) if numeral.exponent else 0

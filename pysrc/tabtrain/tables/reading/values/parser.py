@@ -29,6 +29,7 @@ SHORT_SCALE = 12
 TYPO_ODDS = 100
 """One odd cell in this many may be a typing error."""
 _SAMPLE_CELLS = 512  # enough to tell nine words in ten from fewer
+_WORDS_PER_VALUE, _SAMPLING_MARGIN = 9, 100  # with more words than these allow, it is text
 _GOLDEN_RATIO = (1 + 5**0.5) / 2  # its multiples fall in step with no repeating pattern
 _PLAIN = ColumnFormat("number")
 _LENIENT = ColumnFormat("number", edition=EDITION, millions=True, footnotes=True)
@@ -120,7 +121,7 @@ def is_plainly_text(cells: Cells, form: ColumnFormat) -> bool:
             values += count
         elif shape_of(word_key(text)) not in declared:
             words += count
-    return words > 100 + 9 * values
+    return words > _SAMPLING_MARGIN + _WORDS_PER_VALUE * values
 
 
 @dataclass(frozen=True)

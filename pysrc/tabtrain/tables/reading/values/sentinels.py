@@ -22,6 +22,7 @@ _VAST = 30  # in spans too: no price is so far out, however often it occurs
 _RARE = 0.25  # of the other values, as many as may decline a survey's question
 _MOSTLY = 0.6  # of prices end in 0, 5 or 9, where 0.3 of readings do
 _DWARFS = 8  # nearly a digit more, as 999 has beside ages
+_MOST_SUSPECTS, _FEWEST_OTHERS = 4, 5  # codes in one column, and values that show its range
 _BLANKED = "read as missing", "it repeats far outside the other values", "keep it", "not_missing"
 _KEPT = "kept", "it may be real, though far from the other values", "read it as missing", "missing"
 
@@ -48,13 +49,13 @@ def _outliers(values: Floats, columns: list[Column]) -> Iterator[tuple[float, bo
     """Extremes that look made up, whether each repeats far out, and whether it is proven."""
     suspects: list[float] = []
     others = values
-    while len(others) and len(suspects) < 4:
+    while len(others) and len(suspects) < _MOST_SUSPECTS:
         low, high = float(np.fmin.reduce(others)), float(np.fmax.reduce(others))
         if not (found := [end for end in {low, high} if _SUSPECT.fullmatch(spell_value(end))]):
             break
         suspects += found
         others = others[~np.isin(others, found) & ~np.isnan(others)]
-    for value in suspects if len(others) >= 5 and low < high else ():
+    for value in suspects if len(others) >= _FEWEST_OTHERS and low < high else ():
         count, gap = int((rows := values == value).sum()), max(low - value, value - high)
         far, unsigned = gap > _FAR * (high - low), value < 0 <= low
         if not (far or (unsigned and (value <= -99 or high < SHORT_SCALE))):

@@ -15,6 +15,7 @@ from tabtrain.tables.parsing.formats import ColumnFormat
 from tabtrain.tables.parsing.normalising import trim_cell, word_key
 from tabtrain.tables.parsing.numerals import FOOTNOTE
 from tabtrain.tables.reading.values import date_inference
+from tabtrain.tables.reading.values.floats import EXACT_DIGITS
 from tabtrain.tables.reading.values.notes import column_note
 from tabtrain.tables.reading.values.parser import (
     SHORT_SCALE,
@@ -30,6 +31,11 @@ from tabtrain.words import quoted
 # A lone 3M or 2B may be a name or a flat.
 _SURELY_SCALED = re.compile(r"(?:[0-9][kK]|(?:[.,]|[$£€] ?)[0-9]+(?:M|B|[mb]n)|[$£€][0-9.,]+m)\b")
 _FEW = 3  # slips in a short column, or words that stand in for a value
+_VALUES_PER_STRAY = 9  # so that strays are at most a tenth of the cells
+_STAND_INS_PER_VALUE = 4  # a word such as "Pending" may outnumber the values so far
+_FOOTNOTES_PER_VALUE = 3  # and so may numbers with a footnote
+_PERCENT_RATIOS = 10, 3000  # around 100: the cells without a sign, over those with one
+_MINUTES_RATIO = 8  # about the root of 60: read as hours, minutes come out 60 times too long
 _AS_TYPED = "the cells stay as typed"
 _CELLS_EXAMINED = 2000  # a short list of versions shows by then
 _IN_CENTS = re.compile(r"\.(?:0[0-9]|[3-9]0)")
@@ -43,14 +49,15 @@ def _has_few_strays(column: Parsed) -> bool:
     if not (strays := stray_counts.total()) or not good:
         return good > 0
     steps = column.distinct()
-    slips = max(2 * good / TYPO_ODDS, min(good // 9, _FEW), min(good // 3, 1))
+    slips = max(2 * good / TYPO_ODDS, min(good // _VALUES_PER_STRAY, _FEW), min(good // 3, 1))
     many = len(steps) > (2 if column.form.kind == "date" or column.form.clock else SHORT_SCALE)
     if not many and len(steps) <= good / 2:  # in a list such as 4, 6 and 8, a word is one more
         is_list = not (steps % 1).any() and np.ptp(steps) >= len(steps)
         return strays == len(stray_counts) <= (good / TYPO_ODDS if is_list else slips)
     worded = sum(count for word, count in stray_counts.items() if not re.search("[0-9]", word))
     stand_ins = many and len({*map(word_key, stray_counts)}) <= min(_FEW, strays / 2)  # "Pending"
-    return strays - worded <= slips and strays <= max(slips, 4 * good if stand_ins else good / 9)
+    most = _STAND_INS_PER_VALUE * good if stand_ins else good / _VALUES_PER_STRAY
+    return strays - worded <= slips and strays <= max(slips, most)
 
 
 def _time_format(cells: Cells, found: list[tuple[Shape, durations.DurationSyntax]]) -> str:
@@ -75,7 +82,7 @@ def _time_format(cells: Cells, found: list[tuple[Shape, durations.DurationSyntax
     if not sizes[True]:
         return f"{hours}:mm{seconds}"
     if seconds:  # 59:30 beside 1:02:10 is in minutes, but 09:30 beside 10:15:20 is in hours
-        in_hours = np.median(sizes[True]) < 8 * np.median(sizes[False])
+        in_hours = np.median(sizes[True]) < _MINUTES_RATIO * np.median(sizes[False])
         return f"{hours}:mm[{seconds}]" if in_hours else f"[h:]m{seconds}"
     in_minutes = decimals > 0 or max(sizes[True]) > 24 * 3600
     return f"{'m' * len(hours)}:ss{fraction}" if in_minutes else f"{hours}:mm"
@@ -103,14 +110,15 @@ def _lacks_percent_signs(column: Parsed) -> bool:
     sizes, rows = np.abs(column.readings.under(None)), np.concatenate(signed)
     with_sign, without = (each[each > 0] for each in (sizes[rows], np.delete(sizes, rows)))
     ratio = np.median(without) / np.median(with_sign) if len(with_sign) and len(without) else 1
-    return bool(10 < ratio < 3000)
+    return bool(_PERCENT_RATIOS[0] < ratio < _PERCENT_RATIOS[1])
 
 
 def _has_footnotes(column: Parsed, shapes: list[Shape]) -> bool:
     """Letters after some numbers, unless they may be steps of a short scale, as in 2 and 2*."""
     marked = sum(len(shape.rows) for shape in shapes if FOOTNOTE.search(shape.example.strip()))
     fractions = any(re.search("[.,][0-9]", shape.example) for shape in shapes)
-    return 0 < marked <= 3 * column.count and (fractions or len(column.distinct()) > SHORT_SCALE)
+    few = 0 < marked <= _FOOTNOTES_PER_VALUE * column.count
+    return few and (fractions or len(column.distinct()) > SHORT_SCALE)
 
 
 def _clashing_version(cells: Cells) -> str | None:
@@ -150,7 +158,7 @@ def _why_codes(column: Parsed, cells: Cells) -> str | None:
         return None
     if zeros:
         return zeros
-    long = sum(len(shape.rows) for shape, numeral in column.numerals if len(numeral.whole) > 15)
+    long = sum(len(shape.rows) for shape, n in column.numerals if len(n.whole) > EXACT_DIGITS)
     return "they have more digits than a number keeps" if long > column.count / 2 else None
 
 

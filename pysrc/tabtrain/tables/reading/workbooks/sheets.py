@@ -38,6 +38,7 @@ from tabtrain.words import quoted, quoted_list
 _RESAVE = "Open the workbook in a spreadsheet, and save it again."
 _DAYS_TO_1904 = 1462
 _SHEETS_OFFERED = 4  # as buttons; the option names any other
+_LONE_CELL = 0.05  # of a cell of table: one that is alone on its row is more likely prose
 _CELLS_AT_ONCE = 20_000  # keeps a step short
 _FEWEST_ROWS_AT_ONCE = 100  # or a wide sheet would be cut into too many parts
 
@@ -61,8 +62,7 @@ def _sheet_score(sheet: CalamineSheet, names: Iterable[str]) -> tuple[int, float
     head = [[cell for cell in row if cell != ""] for row in sheet.to_python(nrows=HEAD_ROWS)]
     known = {*map(name_key, names)}
     named = max((len(known & {name_key(str(c)) for c in row}) for row in head if known), default=0)
-    # A cell alone on its row is more likely prose than data.
-    cells = sum(len(row) if len(row) > 1 else 0.05 * len(row) for row in head[1:])
+    cells = sum(len(row) if len(row) > 1 else _LONE_CELL * len(row) for row in head[1:])
     return named, (cells + 0.01 * len(head)) * sheet.height / max(len(head), 1)
 
 
