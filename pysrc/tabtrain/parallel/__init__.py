@@ -17,7 +17,7 @@ __all__ = ["START_NANOSECONDS", "limit_workers", "parallel_map", "use_host", "wa
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
-_MIN_SHARED_NANOSECONDS = 5e7  # less is over before a running worker has answered.
+_MIN_SHARED_NANOSECONDS = 5e7  # less is over before a running worker has answered
 
 _limit: ContextVar[int | None] = ContextVar("workers", default=None)
 
@@ -67,12 +67,10 @@ def limit_workers(workers: int | None) -> Iterator[None]:
 
 
 def current_pool() -> Pool:
-    if Pool.current is None:
-        if sys.platform == "emscripten":  # only the engine can wait for others, and it says so
-            use_host(Host())
-        else:
-            from tabtrain.parallel.processes import Processes
+    if Pool.current:
+        return Pool.current
+    if sys.platform == "emscripten":  # only the engine can wait for others, and it says so
+        return use_host(Host())
+    from tabtrain.parallel.processes import Processes
 
-            use_host(Processes())
-    assert Pool.current is not None
-    return Pool.current
+    return use_host(Processes())

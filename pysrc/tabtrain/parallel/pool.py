@@ -6,9 +6,12 @@ from collections import deque
 from collections.abc import Callable, Iterable
 from contextlib import AbstractContextManager, nullcontext
 from threading import RLock
-from typing import Any, ClassVar, Protocol
+from typing import TYPE_CHECKING, Any, ClassVar, Protocol
 
 from tabtrain.parallel.packing import pack, unpack
+
+if TYPE_CHECKING:
+    from tabtrain.parallel.scheduler import Map
 
 IDLE_SECONDS = 30.0  # long enough to span the pause between reading a table and pressing Train
 START_NANOSECONDS = 1e9  # of work for each new worker, which is about what its start takes
@@ -50,21 +53,13 @@ class Host:
         return nullcontext()
 
 
-class Client(Protocol):
-    """Whoever has given a worker items."""
-
-    def advanced(self, index: int, fraction: float) -> None: ...
-    def finished(self, index: int, result: Any, caught: list[Any]) -> None: ...
-    def requeue(self, index: int, failed: bool) -> None: ...
-
-
 class Worker:
     def __init__(self, link: Link) -> None:
         self.link = link
         self.modules: set[str] = set()
         self.importing = 0  # requests that it has not answered
         self.function: object = None  # the token of the map whose function it holds
-        self.tasks: deque[tuple[Client, int]] = deque()
+        self.tasks: deque[tuple[Map, int]] = deque()  # with each item's index
         self.last_needed = time.monotonic()
 
 
@@ -134,14 +129,14 @@ class Pool:
         if kind == "imported":
             worker.importing -= 1
             return
-        client, index = worker.tasks[0]
+        owner, index = worker.tasks[0]
         if kind == "advanced":
-            client.advanced(index, *details)
+            owner.advanced(index, *details)
             return
         if kind == "finished":
-            client.finished(index, *details)
+            owner.finished(index, *details)
         else:
-            client.requeue(index, failed=True)
+            owner.requeue(index, failed=True)
         worker.tasks.popleft()
 
     def _on_crash(self, worker: Worker) -> None:
@@ -154,8 +149,8 @@ class Pool:
                 self.workers.remove(worker)
                 worker.link.close()
             while worker.tasks:
-                client, index = worker.tasks.pop()
-                client.requeue(index, failed=False)
+                owner, index = worker.tasks.pop()
+                owner.requeue(index, failed=False)
 
     def _schedule_reaper(self) -> None:
         if self.workers and not self._is_reaper_due:
@@ -172,6 +167,7 @@ class Pool:
             self._schedule_reaper()
 
 
-def use_host(host: Host) -> None:
+def use_host(host: Host) -> Pool:
     """Say where workers come from."""
     Pool.current = Pool(host)
+    return Pool.current
