@@ -14,8 +14,7 @@ from tabtrain.assumptions import Assumption, assumptions_in
 from tabtrain.core.arrays import Array
 from tabtrain.files import PathLike
 from tabtrain.forecasting.methods.averages import interpolated, moving_average
-from tabtrain.forecasting.series.observations import MOST_NAMED
-from tabtrain.forecasting.series.observations import name_of as name_of
+from tabtrain.forecasting.series.observations import MOST_NAMED, name_of
 from tabtrain.forecasting.series.resampling import Collection, Series
 from tabtrain.forecasting.verdicts import Score, pooled, verdict
 from tabtrain.tables.table import Table
@@ -30,6 +29,7 @@ if TYPE_CHECKING:
 FORECAST = with_column("a forecast", "prediction_high")
 RESULTS = ("prediction", "prediction_low", "prediction_high")
 _NOTICEABLE = 0.6  # a season's swing, as a share of the noise's
+_SERIES_SAMPLED, _SEASONAL_SHARE = 50, 0.1  # a season is reported if this share of them have it
 _MOST_REFUSALS_SHOWN = 5
 _DIGITS = 10  # the rest is rounding error
 
@@ -103,11 +103,11 @@ class Forecast:
 
     @cached_property
     def seasons(self) -> list[str]:
-        """What a pattern repeats with, such as "year", in a tenth or more of a sample of series."""
-        sample = self.series[:: len(self.series) // 50 + 1]
+        """What a pattern repeats with, such as "year"."""
+        sample = self.series[:: len(self.series) // _SERIES_SAMPLED + 1]
         shares = np.mean([each.has_seasons() for each in sample], axis=0)
         names = self.collection.frequency.seasons
-        return [name for name, share in zip(names, shares, strict=True) if share >= 0.1]
+        return [name for name, share in zip(names, shares, strict=True) if share >= _SEASONAL_SHARE]
 
     @property
     def description(self) -> str:

@@ -17,10 +17,10 @@ from tabtrain.modelfile.keys import StoredAs
 from tabtrain.stats.ridge import ridge_by_conjugate_gradients
 from tabtrain.steps import Steps
 
-_PENALTY = 0.4
-TINY = 1e-12
-USUAL_LOGIT_SCALE = 6.0
-MAX_SIMILARITY_THRESHOLD = 0.86
+_PENALTY = 0.4  # of the ridge, on rows of length 1
+TINY = 1e-12  # keeps a row of zeros finite
+_USUAL_LOGIT_SCALE = 6.0  # for a model that has no held-out pictures to calibrate on
+MAX_SIMILARITY_THRESHOLD = 0.86  # a picture this like a class is never called unfamiliar
 
 
 def unit_rows(matrix: Array) -> Array:
@@ -35,7 +35,7 @@ class Head:
     """Of shape (features, classes)."""
     prototypes: Array
     """Each class's mean features, of length 1, in the same shape."""
-    logit_scale: Annotated[float, StoredAs("sharpness")] = USUAL_LOGIT_SCALE
+    logit_scale: Annotated[float, StoredAs("sharpness")] = _USUAL_LOGIT_SCALE
     """The inverse of the softmax's temperature."""
     similarity_threshold: Annotated[float, StoredAs("least_likeness")] = MAX_SIMILARITY_THRESHOLD
 

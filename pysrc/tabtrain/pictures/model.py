@@ -113,12 +113,9 @@ class PictureModel(Savable):
     def predict(self, source: PathLike, *, workers: int | None = None) -> str | dict[str, str]:
         """The class of one picture, or of each file in a folder or a zip file."""
         found = self.sort(source, workers=workers)
-        is_one = Path(source).is_file() and list(found.files) == [Path(source).name]
-        return (
-            found.predictions[0]
-            if is_one
-            else dict(zip(found.files, found.predictions, strict=True))
-        )
+        if Path(source).is_file() and list(found.files) == [Path(source).name]:
+            return found.predictions[0]
+        return dict(zip(found.files, found.predictions, strict=True))
 
     def __repr__(self) -> str:
         return f"A model of pictures: {some_of(self.classes, 10)}. {self.headline}"

@@ -20,9 +20,10 @@ from tabtrain.stats.splits import Splitter, out_of_fold
 from tabtrain.stats.targets import Classification
 from tabtrain.steps import Steps, stage, staged
 
-_FOLDS, _FOLDS_OF_MANY, _MANY = 10, 4, 1_000
+_FOLDS, _FOLDS_OF_MANY, _MANY = 10, 4, 1_000  # folds, and fewer from so many pictures on
 _LOGIT_SCALES = np.geomspace(1, 25, 40)
 _FALSE_ALARM_RATE = 0.02  # of the held-out pictures, which may be called unfamiliar
+_SIMILARITY_MARGIN = 0.01  # below the least similar of the others
 # A picture looks mislabelled if another class is this likely, and its own at most this.
 _SURE, _DOUBTED = 0.8, 0.1
 
@@ -65,23 +66,12 @@ def _scores(labels: Array, predicted: Array, scenes: Array, classes: int) -> Pic
 
 def _mistakes(rows: Array, labels: Array, predicted: Array, probs: Array) -> list[Mistake]:
     own, best = (probs[np.arange(len(rows)), each] for each in (labels, predicted))
+    mislabelled = (best > _SURE) & (own < _DOUBTED)
     return [
-        Mistake(
-            int(rows[at]),
-            int(predicted[at]),
-            float(best[at]),
-            bool(best[at] > _SURE and own[at] < _DOUBTED),
-        )
+        Mistake(int(rows[at]), int(predicted[at]), float(best[at]), bool(mislabelled[at]))
         for at in np.argsort(own, kind="stable")
         if predicted[at] != labels[at]
     ]
-
-
-def _check_classes(names: Sequence[str]) -> None:
-    if not 2 <= len(names) <= MOST_CLASSES:
-        raise TabtrainError(
-            f"A model needs 2 to {MOST_CLASSES} classes with pictures, and there are {len(names)}."
-        )
 
 
 @staged
@@ -89,7 +79,10 @@ def train_head(
     features: Array, labels: Array, recordings: Array, names: Sequence[str], seed: int = 0
 ) -> Steps[TrainedHead]:
     """`labels` are positions in `names`, each of which has a picture."""
-    _check_classes(names)
+    if not 2 <= len(names) <= MOST_CLASSES:
+        raise TabtrainError(
+            f"A model needs 2 to {MOST_CLASSES} classes with pictures, and there are {len(names)}."
+        )
     target, classes = Classification("class", tuple(names)), len(names)
     scenes = yield from find_scenes(features, labels, recordings)
     head: Head = yield from stage("Learning", 0.25, fit_head(features, labels, classes))
@@ -114,12 +107,9 @@ def train_head(
 
     labels, scenes = labels[rows], scenes[rows]
     lowest = float(np.sort(similarity)[int(_FALSE_ALARM_RATE * len(rows))])
-    similarity_threshold = min(lowest - 0.01, MAX_SIMILARITY_THRESHOLD)
-    head = replace(
-        head,
-        logit_scale=_fit_logit_scale(scores, labels, scenes),
-        similarity_threshold=similarity_threshold,
-    )
+    threshold = min(lowest - _SIMILARITY_MARGIN, MAX_SIMILARITY_THRESHOLD)
+    logit_scale = _fit_logit_scale(scores, labels, scenes)
+    head = replace(head, logit_scale=logit_scale, similarity_threshold=threshold)
     probs = softmax.forward(scores * head.logit_scale)
     predicted = target.decide(probs)
     judged = _scores(labels, predicted, scenes, classes)
