@@ -2,7 +2,7 @@
 
 import base64
 import hashlib
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from urllib.parse import quote
@@ -41,7 +41,6 @@ class Assets(dict[str, Asset]):
 
     def add_together(self, files: Files, only_for: Sequence[str] = ()) -> None:
         """Add files that find each other by relative address."""
-        pieces: Iterable[bytes | str] = (*files, *files.values())
-        folder = f"assets/{digest(pieces)[:12]}"
+        folder = f"assets/{digest([*files, *files.values()])[:12]}"
         for name, content in files.items():
             self[name] = Asset(f"{folder}/{name}", content, only_for)

@@ -44,12 +44,6 @@ def _collect_assets(bundles: Bundles, packages: Packages | None) -> Assets:
     return assets
 
 
-def _models() -> Files:
-    """The page fetches these by name, so that one can also be added to a finished site."""
-    paths = sorted(SITE.glob("models/*.tabtrain"))
-    return {f"models/{path.name}": path.read_bytes() for path in paths}
-
-
 def _licences(assets: Assets) -> bytes:
     texts = [(ROOT / "LICENSE").read_text(), (DATA / "README.md").read_text(encoding="utf-8")]
     texts += [part.licence() for part in PARTS.values() if part.shipped]
@@ -66,9 +60,8 @@ def _web_app_manifest(assets: Assets) -> bytes:
         for size in (192, 512)
     ]
     manifest = {"name": "Tabtrain", "start_url": "./", "display": "standalone", "icons": icons}
-    return json.dumps(
-        manifest | {"background_color": page_colour, "theme_color": page_colour}
-    ).encode()
+    manifest |= {"background_color": page_colour, "theme_color": page_colour}
+    return json.dumps(manifest).encode()
 
 
 def site_files(packages: Packages | None = None) -> Files:
@@ -88,7 +81,8 @@ def site_files(packages: Packages | None = None) -> Files:
         }
         for asset in assets.values()
     }
-    models = _models()
+    # The page fetches these by name, so that one can also be added to a finished site.
+    models = {f"models/{p.name}": p.read_bytes() for p in sorted(SITE.glob("models/*.tabtrain"))}
     site: dict[str, object] = {
         "version": version,
         "files": listing,

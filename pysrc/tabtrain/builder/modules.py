@@ -25,10 +25,7 @@ _UNSHIPPED = (
 )
 
 
-def module_name(path: str) -> str | None:
-    """None for a file of data."""
-    if not path.endswith((".pyc", ".so")):
-        return None
+def _module_name(path: str) -> str:
     return path.partition(".")[0].removesuffix("/__init__").replace("/", ".")
 
 
@@ -85,7 +82,7 @@ class Modules:
         self.files |= more.files
         self._imports |= more.imports
         self.origins |= dict.fromkeys(more.files, origin)
-        self.paths |= {name: path for path in more.files if (name := module_name(path))}
+        self.paths |= {_module_name(p): p for p in more.files if p.endswith((".pyc", ".so"))}
 
     def within(self, *packages: str) -> list[str]:
         """The packages, and all the modules in them."""

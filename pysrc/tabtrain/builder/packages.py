@@ -19,7 +19,7 @@ import pooch
 
 from tabtrain.builder.bundles import zipped
 from tabtrain.builder.bytecode import COMPILER_VERSION, compiled
-from tabtrain.downloads.cache import cached
+from tabtrain.downloads.cache import cached, digest
 from tabtrain.downloads.parts import PARTS, Files, download
 from tabtrain.engine.assets import FOLDER
 from tabtrain.errors import TabtrainError
@@ -47,10 +47,8 @@ def _pinned(name: str) -> bytes:
 
 def distribution_url() -> str:
     """Where the pinned Pyodide itself looks for its packages."""
-    (before, after), *_ = re.findall(
-        r"(https://[^`$]*)\$\{\w+\}(/full/)", _pinned("pyodide.mjs").decode()
-    )
-    return f"{before}{PARTS['pyodide'].package.version}{after}"
+    start = re.findall(r"(https://[^`$]*)\$\{\w+\}/full/", _pinned("pyodide.mjs").decode())[0]
+    return f"{start}{PARTS['pyodide'].package.version}/full/"
 
 
 def _is_url(source: str) -> bool:
@@ -145,6 +143,7 @@ def package_files(mirror: str | None) -> Files:
     """A zip file for each top-level module, and everyone's licences."""
     files, notices = {}, []
     source = mirror or distribution_url()
+    version = digest([Path(__file__).read_bytes(), COMPILER_VERSION])
     for wheel in locked_wheels(mirror or None):
         with zipfile.ZipFile(_fetch(wheel, source)) as archive:
             modules = defaultdict(list)
@@ -155,13 +154,8 @@ def package_files(mirror: str | None) -> Files:
                 if not _UNSHIPPED.search(name):
                     modules[name.partition("/")[0].partition(".")[0]].append(name)
             for module, members in modules.items():
-                inputs = [
-                    Path(__file__).read_text(encoding="utf-8"),
-                    COMPILER_VERSION,
-                    wheel.sha256,
-                ]
                 files[f"{PACKAGES}{'-'.join(wheel.needed_by)}/{module}.zip"] = cached(
-                    f"{module}.zip", inputs, partial(_bundle, archive, members)
+                    f"{module}.zip", [version, wheel.sha256], partial(_bundle, archive, members)
                 )
     return files | {f"{PACKAGES}licences.txt": "\n\n".join(notices).encode("utf-8-sig")}
 

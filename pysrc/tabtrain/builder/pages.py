@@ -33,6 +33,5 @@ def render(template: str, assets: Assets, **context: Any) -> bytes:
     urls = {name: asset.url for name, asset in assets.items()}
     hashes = {name: asset.integrity for name, asset in assets.items()}
     context |= {"routes": all_routes(), "assets": assets, "urls": urls, "hashes": hashes}
-    context |= {"largest_file": MAX_BYTES, "samples": list(sample_files())}
-    context["groups"] = GROUPS
+    context |= {"largest_file": MAX_BYTES, "samples": list(sample_files()), "groups": GROUPS}
     return environment.get_template(template).render(context).encode()

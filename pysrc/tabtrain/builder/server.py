@@ -42,9 +42,8 @@ class _CachingHandler(Handler):
         super().send_response(code, message)
         # Over plain HTTP there is no service worker, so this is what spares the classroom's Wi-Fi.
         is_immutable = code in (200, 304) and self.path.startswith("/assets/")
-        self.send_header(
-            "Cache-Control", "max-age=31536000, immutable" if is_immutable else "no-cache"
-        )
+        policy = "max-age=31536000, immutable" if is_immutable else "no-cache"
+        self.send_header("Cache-Control", policy)
 
 
 def _listen(folder: Path, host: str, port: int | None) -> Server:
@@ -62,13 +61,8 @@ def _listen(folder: Path, host: str, port: int | None) -> Server:
 
 def serve(folder: Path, host: str, port: int | None) -> None:
     with _listen(folder, host, port) as server, contextlib.suppress(KeyboardInterrupt):
-        everywhere = host == "0.0.0.0"
-        print(
-            f"Serving http://{'127.0.0.1' if everywhere else host}:{server.server_port}/",
-            flush=True,
-        )
+        everywhere, port = host == "0.0.0.0", server.server_port
+        print(f"Serving http://{'127.0.0.1' if everywhere else host}:{port}/", flush=True)
         if everywhere:
-            print(
-                f"Other machines: http://{socket.gethostname()}:{server.server_port}/", flush=True
-            )
+            print(f"Other machines: http://{socket.gethostname()}:{port}/", flush=True)
         server.serve_forever()

@@ -40,12 +40,9 @@ def download(
         print(f"Downloading {label}", file=sys.stderr)
         fetch(url, output, owner)
 
+    name = f"{sha256[:12]}-{file_name}"
     try:
-        return Path(
-            pooch.retrieve(
-                url, sha256, f"{sha256[:12]}-{file_name}", cache_folder(), None, announce_and_fetch
-            )
-        )
+        return Path(pooch.retrieve(url, sha256, name, cache_folder(), None, announce_and_fetch))
     except OSError as error:
         raise TabtrainError(
             f"Could not download {label}: {error}. Check the connection and build again."

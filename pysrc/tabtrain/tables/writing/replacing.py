@@ -14,11 +14,6 @@ _MOST_BYTES = 2**22  # of a file's start: enough for the header of the widest ta
 _CELL = "{http://schemas.openxmlformats.org/spreadsheetml/2006/main}c"
 
 
-def _first_line(path: Path) -> bytes:
-    with path.open("rb") as file:
-        return file.readline(_MOST_BYTES).removeprefix(codecs.BOM_UTF8).rstrip(b"\r\n")
-
-
 def _workbook_header(path: Path) -> list[str]:
     """Of a workbook that was written here. One that someone has edited since bears their name."""
     import zipfile
@@ -42,7 +37,8 @@ def with_column(name: str, column: str) -> FileType:
     """All that is known of a sheet before its table is read, which spares long work in vain."""
 
     def holds(path: Path) -> bool:
-        words = re.findall(rb"\w+", _first_line(path))
+        with path.open("rb") as file:
+            words = re.findall(rb"\w+", file.readline(_MOST_BYTES))
         return column.encode() in words or column in _workbook_header(path)
 
     return FileType(name, holds)

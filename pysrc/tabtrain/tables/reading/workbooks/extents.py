@@ -138,9 +138,8 @@ def _ods_sheets(blocks: Iterator[bytes], merges: dict[str, list[Merge]]) -> Step
             if any(key.startswith("office:") or key == "table:formula" for key in attributes):
                 sheet = sheets[-1]
                 sheet.rows, sheet.columns = row, max(sheet.columns, column)
-                text(
-                    "".join(attributes.get(k, "") for k in ("office:string-value", "table:formula"))
-                )
+                text(attributes.get("office:string-value", ""))
+                text(attributes.get("table:formula", ""))
         elif tag == "text:s" and sheets:
             sheets[-1].text += abs(int(attributes.get("text:c", 1))) * max(copies, 1)
 
@@ -179,22 +178,19 @@ def _zipped_extents(data: bytes, found: Findings) -> Steps[list[_Extent]]:
     longest = max(lengths, default=0)
     extents = []
     for done, member in enumerate(parts):
-        fraction = done / len(parts)
         opening = b"".join(islice(_blocks(archive, member), 1))
         found.from_1904 |= b"1904" in opening and bool(_FROM_1904.search(opening))
         bare = _BARE_FORMULA.findall(opening) if b"<f" in opening else []
         found.bare_formulas |= {_column_number(letters.decode()) - 1 for letters in bare}
         if member.filename.lower() == "content.xml":
-            sheets = _ods_sheets(_blocks(archive, member), found.ods_merges)
-            extents += yield from sheets
+            extents += yield from _ods_sheets(_blocks(archive, member), found.ods_merges)
         elif b"sheetData" in opening or "sheets/" in member.filename.lower():
-            extent = yield from _usual_sheet(_blocks(archive, member))
-            if extent is None:
-                extent = yield from _any_sheet(_blocks(archive, member))
+            usual = yield from _usual_sheet(_blocks(archive, member))
+            extent = usual or (yield from _any_sheet(_blocks(archive, member)))
             if longest * extent.rows * extent.columns > MAX_BYTES / len(parts):
                 for block in _blocks(archive, member):
                     extent.text += sum(lengths[int(use)] for use in _SHARED_USE.findall(block))
-                    yield fraction
+                    yield done / len(parts)
             extents.append(extent)
     return extents
 
@@ -205,7 +201,7 @@ def check_workbook(data: bytes) -> Steps[Findings]:
         extents = yield from _zipped_extents(data, found)
     else:
         sizes, found.from_1904 = xls_extents(data)
-        extents = [_Extent(rows, columns, text) for rows, columns, text in sizes]
+        extents = [_Extent(*each) for each in sizes]
     if sum(extent.rows * extent.columns for extent in extents) > MAX_CELLS:
         largest = max(extents, key=lambda extent: extent.rows * extent.columns)
         raise TabtrainError(
