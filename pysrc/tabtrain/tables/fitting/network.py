@@ -10,7 +10,7 @@ from tabtrain.core.arrays import Array, choose
 from tabtrain.core.callbacks import EarlyStopping
 from tabtrain.core.layers import Dense, Dropout, Layer
 from tabtrain.core.model import Sequential
-from tabtrain.core.optimizers import OPTIMIZERS, CosineDecay, Rate
+from tabtrain.core.optimizers import OPTIMIZERS, CosineDecay
 from tabtrain.core.tensor import Tensor
 from tabtrain.core.training import Training
 from tabtrain.errors import TabtrainError
@@ -81,8 +81,7 @@ def build_training(
     )
     if network.cosine_decay:
         steps = training.epochs * training.batches_per_epoch
-        rate: Rate = CosineDecay(network.learning_rate, steps, steps // 20)
-        optimizer.learning_rate = rate
+        optimizer.learning_rate = CosineDecay(network.learning_rate, steps, steps // 20)
     return training
 
 

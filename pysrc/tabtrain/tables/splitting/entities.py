@@ -7,6 +7,7 @@ import numpy as np
 
 from tabtrain.core.arrays import Array
 from tabtrain.steps import Steps
+from tabtrain.tables.sampling import is_whole
 from tabtrain.tables.splitting.duplicates import Partition, beyond_chance, comparable, mix, ranks
 from tabtrain.tables.splitting.probe import is_gradual
 from tabtrain.tables.splitting.times import MOST_EMPTY
@@ -62,7 +63,7 @@ def may_name_entities(column: Column, rows: Array) -> bool:
     if len(present) <= (1 - MOST_EMPTY) * len(rows):
         return False
     sizes = _sizes(present)
-    if is_gradual(sizes) and (present != present.round()).any():
+    if is_gradual(sizes) and not is_whole(present):
         return False  # a rounded measurement repeats most where its values are densest
     return _are_small(sizes, len(rows) / 3 if is_named(column) else 0)
 

@@ -6,6 +6,7 @@ import numpy as np
 
 from tabtrain.core.arrays import Array
 from tabtrain.steps import Steps
+from tabtrain.tables.sampling import is_whole
 from tabtrain.tables.table import Column
 
 _YEAR = 365.2425
@@ -63,7 +64,7 @@ def is_consecutive(present: Array) -> bool:
 
 def is_numbering(column: Column) -> bool:
     """Consecutive numbers, or long ones of one width that never repeat and have no tails."""
-    if column.kind != "number" or ((present := _present(column)) != present.round()).any():
+    if column.kind != "number" or not is_whole(present := _present(column)):
         return False
     if is_consecutive(present):
         return years_of(column) is None
@@ -81,7 +82,7 @@ def counts_periods(column: Column) -> bool:
     if column.kind != "number" or not len(present := _present(column)):
         return False
     low, high = present.min(), present.max()
-    if high / 2 - low / 2 >= len(present) or (present != present.round()).any():
+    if high / 2 - low / 2 >= len(present) or not is_whole(present):
         return False
     are_years = 60 <= low < high < min(low + 30, 100)
     if not (are_years or low in (0, 1)) or high - low > len(present) / 1.5:

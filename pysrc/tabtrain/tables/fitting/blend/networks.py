@@ -26,6 +26,9 @@ from tabtrain.tables.predicting.predictor import Member
 from tabtrain.tables.recipe import Network
 
 _LAYERS = (64, 64)
+_FEW_ROWS, _MANY_ROWS = 4000, 30_000
+_RATE, _FEW_ROWS_RATE = 0.012, 0.02
+_LEAST_UPDATES, _MOST_EPOCHS = 200, 100  # if the budget allows
 _PATIENCE, _PATIENCE_SHARE = 15, 0.5  # epochs without a gain, and a share of those before
 # Of the epochs that it took to do best, to go on with more rows.
 _FURTHER, _FURTHER_LONG = 0.5, 1.25
@@ -39,11 +42,12 @@ _RIDGE = 0.1  # levels, and the segments of a number, repeat each other
 
 
 def _network_for(rows: int, inputs: int, outputs: int, budget: float) -> Network:
-    batch_size = min(max(rows // 16, 32), 128 if rows < 30_000 else 256)
-    batches = -(-rows // batch_size)
+    batch_size = min(max(rows // 16, 32), 128 if rows < _MANY_ROWS else 256)
+    batches = math.ceil(rows / batch_size)
     cost = 1.1 * batches * batch_nanoseconds((inputs, *_LAYERS, outputs), batch_size)
-    enough = max(200 // batches, min(rows // 16, 32))
-    epochs, rate = int(np.clip(budget / cost, 2, min(enough, 100))), 0.02 if rows < 4000 else 0.012
+    enough = max(_LEAST_UPDATES // batches, min(rows // 16, 32))
+    epochs = int(np.clip(budget / cost, 2, min(enough, _MOST_EPOCHS)))
+    rate = _FEW_ROWS_RATE if rows < _FEW_ROWS else _RATE
     return Network(
         _LAYERS,
         learning_rate=rate,

@@ -1,4 +1,4 @@
-"""The linear member of the default model: ridge or penalised logistic regression."""
+"""The default model's linear member, or "line": ridge or penalised logistic regression."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
