@@ -292,6 +292,7 @@ def test_a_site_s_model_opens_with_only_the_means_to_use_it(tab, folder):
     expect(tab.page.get_by_role("button", name="Train")).to_be_hidden()
     give(tab, "Photo", files({"new.png": encoded(drawn("stripes", 30))}))
     assert likeliest(tab) == "stripes"
+    assert tab.page.locator(".toast").count() == 0
     content = f"[new Uint8Array({list(RELEASED_PROJECT.read_bytes())})]"
     assert len(saved_by(tab, lambda: drop(tab, "new.zip", content, "h1")).splitlines()) == 6
     tab.open("#/pictures?model=absent")

@@ -5,6 +5,7 @@ from urllib.parse import quote
 
 from tabtrain.errors import TabtrainError
 from tabtrain.page.view import View
+from tabtrain.protocol.panels import Panel
 from tabtrain.studio.messages import MODEL_SUFFIX
 from tabtrain.studio.page.current import CurrentModel
 from tabtrain.studio.page.files import fetch_file
@@ -26,19 +27,23 @@ class SharedModel(Section):
         self._heading = view.root.querySelector("h1")
 
     def settings_changed(self) -> None:
-        name = (
-            "" if self.view.values["model"] in self._setting.options else self.view.values["model"]
-        )
+        asked = self.view.values["model"]
+        name = "" if asked in self._setting.options else asked
         if name == self._name:
             return
         self._name = name
         self.bench.root.toggleAttribute("data-shared", bool(name))
         self._heading.textContent = self.view.route.title
         self.find(".shared-score").textContent = ""
+        self.bench.slots["headline"].redraw()
         if name:
             self.start(self._open(name), "Opening the model…")
         else:
             self.cancel()
+
+    def decorate(self, name: str, panel: Panel | None) -> Panel | None:
+        """The score stands at the top. Its hidden panel would repeat it in a toast."""
+        return None if self._name and name == "headline" else panel
 
     async def _open(self, name: str) -> None:
         file_name = name.removesuffix(MODEL_SUFFIX) + MODEL_SUFFIX
@@ -57,9 +62,8 @@ class SharedModel(Section):
             return
         assert model.current
         self.say()
-        self._heading.textContent = (
-            f"{self.root.dataset.verb} {clipped(model.current.card.target, 80)}"
-        )
+        target = clipped(model.current.card.target, 80)
+        self._heading.textContent = f"{self.root.dataset.verb} {target}"
         self.find(".shared-score").textContent = model.current.card.summary
         self.view.widget(Tabs).show(self.root.dataset.opens)
 
