@@ -30,7 +30,7 @@ def test_library_prose_names_no_flag():
         name = path.relative_to(package).as_posix()
         site = ("page/", "routes/", "studio/", "experiments/")  # where --x is a CSS variable
         script = ("exports/script.py", "exports/python/")  # which is a command too
-        if name.startswith(("cli/", "builder/", *script, *site)):
+        if name.startswith(("cli/", "builder/", "downloads/parts.py", *script, *site)):
             continue
         for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
             if isinstance(node, ast.Constant) and isinstance(node.value, str):

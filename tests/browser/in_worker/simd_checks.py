@@ -74,7 +74,7 @@ def check_features(count):
         encoding = features.Features(
             (),
             features.Ramps(random.integers(ramps, 3), center, scale, low, high, fill),
-            features.Indicators(random.integers(levels, 3), np.arange(levels), np.ones(levels) / 4),
+            features.OneHot(random.integers(levels, 3), np.arange(levels), np.ones(levels) / 4),
         )
         with by_numpy(features, "_apply_ramps", "_apply_indicators"):
             expected = encoding.apply(cells)
