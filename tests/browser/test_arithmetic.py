@@ -38,6 +38,10 @@ def test_the_kernel_matches_numpy_before_and_after_memory_grows(duel):
     ]
 
 
+def test_the_kernel_multiplies_stacks_that_broadcast(duel):
+    assert duel.tab.python("check_stacks(120)") == 120
+
+
 def test_the_trees_kernel_matches_numpy(duel):
     assert duel.tab.python("check_trees(150)") == 150
 

@@ -16,7 +16,7 @@ else:
 
 
 def matmul(left: Array, right: Array, bias: Array | None = None) -> Array:
-    """left @ right, plus a bias row if given, as a new array."""
+    """left @ right, plus a bias row if given, as a new array. Stacks of matrices broadcast."""
     # The kernel declines, with None, all but float32 matrices of matching shapes.
     product: Array | None = _simd_product and _simd_product(left, right, bias)
     if product is None:
@@ -24,19 +24,6 @@ def matmul(left: Array, right: Array, bias: Array | None = None) -> Array:
         if bias is not None:
             product += bias
     return product
-
-
-def batched_matmul(left: Array, right: Array) -> Array:
-    """left @ right for stacks of matrices, which broadcast."""
-    if _simd_product is None or not left.size or not right.size:
-        return np.asarray(left @ right)
-    stack = np.broadcast_shapes(left.shape[:-2], right.shape[:-2])
-    lefts, rights = (
-        np.broadcast_to(side, stack + side.shape[-2:]).reshape(-1, *side.shape[-2:])
-        for side in (left, right)
-    )
-    products = np.array([matmul(a, b) for a, b in zip(lefts, rights, strict=True)])
-    return products.reshape(stack + products.shape[1:])
 
 
 @lru_cache(maxsize=16)

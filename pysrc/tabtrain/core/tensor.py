@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from tabtrain.core.arrays import Array, choose, to_floats
-from tabtrain.core.matmul import batched_matmul, matmul
+from tabtrain.core.matmul import matmul
 from tabtrain.core.tape import Backward, current_tape
 from tabtrain.errors import TabtrainError
 
@@ -220,13 +220,12 @@ class Tensor:
             rows = self.reshape(-1, self.shape[-1]) @ right
             return rows.reshape(*self.shape[:-1], right.shape[1])
         a, b = self.data, right.data
-        multiply = matmul if a.ndim == b.ndim == 2 else batched_matmul
         return record(
-            multiply(a, b),
+            matmul(a, b),
             (self, right),
             lambda g: (
-                unbroadcast(multiply(g, b.mT), a.shape) if self.tracked else None,
-                unbroadcast(multiply(a.mT, g), b.shape) if right.tracked else None,
+                unbroadcast(matmul(g, b.mT), a.shape) if self.tracked else None,
+                unbroadcast(matmul(a.mT, g), b.shape) if right.tracked else None,
             ),
         )
 

@@ -39,6 +39,24 @@ def check_products(count):
     return count
 
 
+def check_stacks(count):
+    def stack(sizes, rows, columns):
+        shape = *(pick([size, size, 1]) for size in sizes[pick([0, 0, 1, 3]) :]), rows, columns
+        order = random.permutation(len(shape))
+        values = random.uniform(tuple(shape[axis] for axis in order), -1, 1).astype(np.float32)
+        return pick([np.ascontiguousarray, np.asarray, np.flip])(values.transpose(order.argsort()))
+
+    for _ in range(count):
+        m, k, n = (pick([1, 2, 5, 8, 17, 33, 260]) for _ in "mkn")
+        sizes = [pick([0, 1, 2, 2, 3, 3]) for _ in range(pick([1, 2, 3]))]
+        a, b = stack(sizes, m, k), stack(sizes, k, n)
+        found, expected = product(a, b, None), a.astype(np.float64) @ b
+        assert found.shape == expected.shape
+        assert np.allclose(found, expected, atol=1e-4), (a.shape, b.shape, a.strides, b.strides)
+    assert product(np.ones((2, 1, 1), np.float32), np.ones((3, 1, 1), np.float32), None) is None
+    return count
+
+
 def check_trees(count):
     for _ in range(count):
         depth, trees, width = pick([1, 2, 6, 8]), pick([1, 3, 40]), pick([1, 2, 7])

@@ -1,7 +1,8 @@
 """The float32 matrix product (SGEMM) behind tabtrain.core.matmul, generated as WebAssembly text.
 
-product(a, b, bias) reads numpy's memory in place, through any strides. It follows Goto and van de
-Geijn (2008), "Anatomy of High-Performance Matrix Multiplication":
+product(a, b, bias) reads numpy's memory in place, through any strides. Stacks of matrices broadcast
+as in numpy. It follows Goto and van de Geijn (2008), "Anatomy of High-Performance Matrix
+Multiplication":
 
 - Cache blocking: b is taken a block of KC rows by NC columns at a time.
 - Packing: a block is copied into panels of 8 columns, so that it is read in order from the cache.
@@ -39,8 +40,8 @@ from tabtrain.builder.simd.wat import (
 MR, KC, NC = 4, 256, 256  # a tile's rows; a block's rows and columns, to fit the cache
 PANEL_BYTES = 32 * (KC + 1)  # 8 starting values, then 8 columns
 # Offsets in the module's static memory.
-SIZES = SCRATCH  # the result's shape
-STRIP = SIZES + 16  # a copy of 4 rows of a
+SIZES = SCRATCH  # the result's shape, of at most 64 axes
+STRIP = SIZES + 4 * 64  # a copy of 4 rows of a
 PANELS = STRIP + 16 * KC
 END = PANELS + PANEL_BYTES * NC // 8
 
@@ -321,41 +322,98 @@ def _macro_kernel() -> str:
     )
 
 
+def _from_end(name: str, member: int, missing: int) -> str:
+    """An entry of an array's shape or strides, counted from the last axis, which is 0."""
+    axis = "(i32.sub (i32.sub (call $float_rank %array) %back) #1)"
+    entry = f"(i32.load {at(field('%array', member), '%axis', '#4')})"
+    body = let(axis=axis), when("(i32.lt_s %axis #0)", f"(return #{missing})"), entry
+    return function(name, "array back", *body, result=True)
+
+
+def _size(array: str, back: int | str) -> str:
+    return f"(call $size {array} {f'#{back}' if isinstance(back, int) else back})"
+
+
+def _matrix_address() -> str:
+    """Where an operand's matrix starts, for the matrix of the result `c` with this number."""
+    size, place = _size("%c", "%back"), "(i32.rem_u %number %length)"
+    is_repeated = f"(i32.eq {_size('%array', '%back')} #1)"
+    step = f"(select #0 (call $stride %array %back) {is_repeated})"
+    return function(
+        "matrix_address",
+        "array c axes number",
+        let(address=field("%array", DATA)),
+        for_range(
+            "axis",
+            "%axes",
+            1,
+            let(back=add("%axis", "#2"), length=size),
+            let(address=at("%address", place, step), number="(i32.div_u %number %length)"),
+        ),
+        "%address",
+        result=True,
+    )
+
+
 def _product() -> str:
     """The Python function: checks its arguments, makes the result, and works through the blocks."""
 
-    def decline_unless(a: str, b: str) -> str:
-        return f"(if (i32.ne {a} {b}) (then (return {NONE})))"
+    def decline_if(condition: str) -> str:
+        return when(condition, f"(return {NONE})")
 
-    def line(array: str, row: str, column: str) -> str:
-        row_step, column_step = field(array, STRIDES, 0), field(array, STRIDES, 1)
-        first = at(at(field(array, DATA), row, row_step), column, column_step)
-        return f"{first} {row_step} {column_step}"
+    def line(name: str, row: str, column: str) -> str:
+        first = at(at(f"%{name}_data", row, f"%{name}_row"), column, f"%{name}_column")
+        return f"{first} %{name}_row %{name}_column"
 
-    block = f"""(call $macro_kernel {line("%a", "#0", "%k0")} {line("%b", "%k0", "%n0")}
+    def set_size(back: str, size: str) -> str:
+        axis = f"(i32.sub (i32.add %axes #1) {back})"
+        return f"(i32.store {at(static(SIZES), axis, '#4')} {size})"
+
+    broadcast = (
+        let(back=add("%axis", "#2"), left=_size("%a", "%back"), right=_size("%b", "%back")),
+        let(length="(select %right %left (i32.eq %left #1))"),
+        decline_if("(i32.and (i32.ne %right #1) (i32.ne %right %length))"),
+        set_size("%back", "%length"),
+        let(matrices="(i32.mul %matrices %length)"),
+    )
+    block = f"""(call $macro_kernel {line("a", "#0", "%k0")} {line("b", "%k0", "%n0")}
         (select #0 {at("%bias_data", "%n0", "%bias_step")} %k0) %bias_step
-        {at(field("%c", DATA), "%n0", "#4")} (i32.mul %n #4) %m
+        {at("%c_data", "%n0", "#4")} (i32.mul %n #4) %m
         {minimum(f"#{KC}", "(i32.sub %k %k0)")} {minimum(f"#{NC}", "(i32.sub %n %n0)")} %k0)"""
+    matrix = (
+        let(**{f"{x}_data": f"(call $matrix_address %{x} %c %axes %number)" for x in "abc"}),
+        for_range("k0", "%k", KC, for_range("n0", "%n", NC, block)),
+    )
     return function(
         "product",
         "self arguments count",
-        decline_unless("%count", "#3"),
+        decline_if("(i32.ne %count #3)"),
         let(a=argument(0), b=argument(1), bias=argument(2)),
-        decline_unless("(call $float_rank %a)", "#2"),
-        decline_unless("(call $float_rank %b)", "#2"),
-        let(m=field("%a", SHAPE, 0), k=field("%a", SHAPE, 1), n=field("%b", SHAPE, 1)),
-        decline_unless("%k", field("%b", SHAPE, 0)),
-        decline_unless("(i32.eqz %k)", "#0"),
-        f"""(if (i32.ne %bias {NONE}) (then
-            {decline_unless("(call $float_rank %bias)", "#1")}
-            {decline_unless("%n", field("%bias", SHAPE, 0))}
-            {let(bias_data=field("%bias", DATA), bias_step=field("%bias", STRIDES, 0))}))""",
-        f"(i32.store {static(SIZES)} %m) (i32.store {static(SIZES + 4)} %n)",
-        let(c=new_array("#2", static(SIZES))),
-        f"(if %c (then {for_range('k0', '%k', KC, for_range('n0', '%n', NC, block))})) %c",
+        let(a_rank="(call $float_rank %a)", b_rank="(call $float_rank %b)"),
+        decline_if(f"(i32.lt_s {minimum('%a_rank', '%b_rank')} #2)"),
+        let(m=_size("%a", 1), k=_size("%a", 0), n=_size("%b", 0)),
+        decline_if(f"(i32.or (i32.eqz %k) (i32.ne %k {_size('%b', 1)}))"),
+        when(
+            f"(i32.ne %bias {NONE})",
+            decline_if("(i32.ne (call $float_rank %bias) #1)"),
+            decline_if(f"(i32.ne %n {field('%bias', SHAPE, 0)})"),
+            let(bias_data=field("%bias", DATA), bias_step=field("%bias", STRIDES, 0)),
+        ),
+        let(rank="(select %a_rank %b_rank (i32.gt_s %a_rank %b_rank))"),
+        let(axes="(i32.sub %rank #2)", matrices="#1"),
+        for_range("axis", "%axes", 1, *broadcast),
+        set_size("#1", "%m"),
+        set_size("#0", "%n"),
+        let(**{f"{x}_row": f"(call $stride %{x} #1)" for x in "ab"}),
+        let(**{f"{x}_column": f"(call $stride %{x} #0)" for x in "ab"}),
+        let(c=new_array("%rank", static(SIZES))),
+        when("%c", for_range("number", "%matrices", 1, *matrix)),
+        "%c",
         result=True,
     )
 
 
 def functions() -> list[str]:
-    return [_pack(), _pack_rows(), _micro_kernel(), _dot_kernel(), _macro_kernel(), _product()]
+    kernels = _pack(), _pack_rows(), _micro_kernel(), _dot_kernel(), _macro_kernel()
+    layout = _from_end("size", SHAPE, 1), _from_end("stride", STRIDES, 0), _matrix_address()
+    return [*kernels, *layout, _product()]
