@@ -27,6 +27,7 @@ SECTIONS = (
     "forecasts",
     "pictures",
     "cores",
+    "keras",
 )
 
 
@@ -40,6 +41,9 @@ def main():
     )
     parser.add_argument("--beside", metavar="FOLDER", help="another commit's checkout, for cores")
     options = parser.parse_args()
+    if list(options.only) == ["keras"]:  # it needs no site and no browser
+        import_module("tests.bench.keras").keras(None, options)
+        return
     ensure_browser()
     with tempfile.TemporaryDirectory() as folder, sync_playwright() as playwright:
         build_site(Path(folder, "dist"))
