@@ -12,6 +12,7 @@ from tabtrain.core.callbacks import LambdaCallback as LambdaCallback
 from tabtrain.core.functions import clip as clip
 from tabtrain.core.functions import concat as concat
 from tabtrain.core.functions import elu as elu
+from tabtrain.core.functions import gelu as gelu
 from tabtrain.core.functions import leaky_relu as leaky_relu
 from tabtrain.core.functions import maximum as maximum
 from tabtrain.core.functions import minimum as minimum
@@ -60,6 +61,7 @@ from tabtrain.core.optimizers import Adam as Adam
 from tabtrain.core.optimizers import CosineDecay as CosineDecay
 from tabtrain.core.optimizers import RMSprop as RMSprop
 from tabtrain.core.randomness import Random as Random
+from tabtrain.core.randomness import set_random_seed as set_random_seed
 from tabtrain.core.tape import gradients as gradients
 from tabtrain.core.tensor import Tensor as Tensor
 from tabtrain.core.tensor import Variable as Variable

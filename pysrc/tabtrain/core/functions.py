@@ -2,24 +2,29 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from tabtrain.core import activations
-from tabtrain.core.arrays import Array, choose
+from tabtrain.core import activations, network_activations
+from tabtrain.core.arrays import Array
+from tabtrain.core.configurable import known_name
 from tabtrain.core.tape import Backward, current_tape
 from tabtrain.core.tensor import Tensor, as_tensor, record, require_broadcast, tensor, unbroadcast
 from tabtrain.errors import TabtrainError
 
 
 class ActivationFunction(activations.Activation):
-    """An activation that takes tensors."""
+    """An activation that takes tensors, and the options that it has in Keras."""
 
-    def __call__(self, values: object) -> Tensor:
-        source = values if isinstance(values, Tensor) else tensor(values)
+    def __call__(self, x: object, *arguments: Any, **options: Any) -> Tensor:
+        source = x if isinstance(x, Tensor) else tensor(x)
+        if arguments or options:
+            if self.name not in _WITH_OPTIONS:
+                raise TabtrainError(f"{self.name} takes one tensor, and no options.")
+            return _WITH_OPTIONS[self.name](source, *arguments, **options)
         with np.errstate(over="ignore"):
             return record_activated(source.stable_data(), (source,), lambda g: (g,), self)
 
@@ -27,6 +32,7 @@ class ActivationFunction(activations.Activation):
         return self.name  # pickle finds it in this module
 
 
+linear = ActivationFunction(*network_activations.linear)
 relu = ActivationFunction(*activations.relu)
 sigmoid = ActivationFunction(*activations.sigmoid)
 tanh = ActivationFunction(*activations.tanh)
@@ -34,16 +40,70 @@ softmax = ActivationFunction(*activations.softmax)
 leaky_relu = ActivationFunction(*activations.leaky_relu)
 elu = ActivationFunction(*activations.elu)
 softplus = ActivationFunction(*activations.softplus)
-silu = ActivationFunction(*activations.silu)
-_BY_NAME: dict[str, ActivationFunction | None] = {"linear": None} | {
-    each.name: each for each in (relu, sigmoid, tanh, softmax, leaky_relu, elu, softplus, silu)
+silu = swish = ActivationFunction(*activations.silu)
+gelu = ActivationFunction(*network_activations.gelu)
+selu = ActivationFunction(*network_activations.selu)
+relu6 = ActivationFunction(*network_activations.relu6)
+hard_sigmoid = ActivationFunction(*network_activations.hard_sigmoid)
+tfjs_hard_sigmoid = ActivationFunction(*network_activations.tfjs_hard_sigmoid)
+hard_silu = hard_swish = ActivationFunction(*network_activations.hard_silu)
+softsign = ActivationFunction(*network_activations.softsign)
+exponential = ActivationFunction(*network_activations.exponential)
+mish = ActivationFunction(*network_activations.mish)
+log_softmax = ActivationFunction(*network_activations.log_softmax)
+ACTIVATION_FUNCTIONS = {
+    name: each for name, each in dict(globals()).items() if isinstance(each, ActivationFunction)
 }
 
 
 def find_activation(activation: str | ActivationFunction | None) -> ActivationFunction | None:
-    if activation is None or isinstance(activation, ActivationFunction):
-        return activation
-    return choose(_BY_NAME, activation, "activation")
+    """None stands for linear."""
+    if callable(activation) and not isinstance(activation, ActivationFunction):
+        raise TabtrainError(
+            f"Expected an activation's name, such as 'relu', but got {activation!r}. Leave it out, "
+            "and follow the layer with one such as LeakyReLU(0.1) or Lambda(function)."
+        )
+    if activation is not None and not isinstance(activation, ActivationFunction):
+        activation = ACTIVATION_FUNCTIONS[
+            known_name(ACTIVATION_FUNCTIONS, activation, "activation")
+        ]
+    return None if activation is linear else activation
+
+
+def _relu(
+    x: Tensor, negative_slope: float = 0.0, max_value: float | None = None, threshold: float = 0.0
+) -> Tensor:
+    below = (x - threshold) * negative_slope if negative_slope else 0
+    y = where(x.data > threshold, x, below)
+    return y if max_value is None else where(y.data >= max_value, max_value, y)
+
+
+def _gelu(x: Tensor, approximate: bool = False) -> Tensor:
+    if not approximate:
+        return gelu(x)
+    return x * (1 + tanh((x + 0.044715 * x * x * x) * (2 / np.pi) ** 0.5)) / 2
+
+
+def _along_axis(activation: ActivationFunction) -> Callable[..., Tensor]:
+    def apply(x: Tensor, axis: int = -1) -> Tensor:
+        if not isinstance(axis, int) or not -x.ndim <= axis < x.ndim:
+            raise TabtrainError(f"Expected one axis of shape {x.shape}, but got {axis!r}.")
+        order = list(range(x.ndim))
+        order[axis], order[-1] = order[-1], order[axis]
+        is_last = order == sorted(order)
+        return activation(x) if is_last else activation(x.transpose(order)).transpose(order)
+
+    return apply
+
+
+_WITH_OPTIONS: dict[str, Callable[..., Tensor]] = {
+    "relu": _relu,
+    "leaky_relu": lambda x, negative_slope=activations.LEAK: _relu(x, negative_slope),
+    "elu": lambda x, alpha=1.0: where(x.data > 0, x, elu(x) * alpha),
+    "gelu": _gelu,
+    "softmax": _along_axis(softmax),
+    "log_softmax": _along_axis(log_softmax),
+}
 
 
 class Probabilities(Tensor):

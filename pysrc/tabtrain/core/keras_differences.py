@@ -50,6 +50,16 @@ def no_such_name(module: str, name: str) -> AttributeError:
     return AttributeError(f"module {module!r} has no attribute {name!r}")
 
 
+def unknown_choice(what: str, name: object, choices: Collection[str]) -> TabtrainError:
+    from difflib import get_close_matches
+
+    nearest = get_close_matches(name[:100], choices, 1) if isinstance(name, str) else []
+    hint = f" The nearest is {nearest[0]!r}." if nearest else ""
+    return TabtrainError(
+        f"Unknown {what} {name!r:.100}.{hint} Choose one of: {', '.join(choices)}."
+    )
+
+
 def refuse_options(owner: str, options: Collection[str]) -> None:
     for option in options:
         instead = _INSTEAD_OF_OPTION.get(option, "The manual lists the differences from Keras.")

@@ -10,8 +10,17 @@ import random
 import numpy as np
 
 from tabtrain.core.arrays import Array
+from tabtrain.errors import TabtrainError
 
 Shape = int | tuple[int, ...]
+
+
+def set_random_seed(seed: int) -> None:
+    """Make all that follows repeat: models without a seed, and Python's and numpy's generators."""
+    if not isinstance(seed, int | np.integer) or not 0 <= seed < 2**32:
+        raise TabtrainError(f"Expected a whole number from 0 to 2**32 - 1, but got {seed!r}.")
+    random.seed(int(seed))
+    np.random.seed(seed)
 
 
 class Random:

@@ -13,9 +13,9 @@ from typing import Any, Self, TypedDict, Unpack
 
 import numpy as np
 
-from tabtrain.core.arrays import Array, choose, require_count, to_floats
+from tabtrain.core.arrays import Array, require_count, to_floats
 from tabtrain.core.keras_differences import FUNCTIONAL_API, refuse_options
-from tabtrain.core.layers.initializers import INITIALIZERS, Initializer
+from tabtrain.core.layers.initializers import Initializer, starting_values
 from tabtrain.core.layers.memory import require_weights
 from tabtrain.core.randomness import Random
 from tabtrain.core.tape import context_value
@@ -119,9 +119,7 @@ class Layer:
         count = context.weights + math.prod(sizes)
         require_weights(count, context.dtype.itemsize, self.label)
         context.weights = count
-        if not callable(initializer):
-            initializer = choose(INITIALIZERS, initializer, "initializer")
-        values = np.array(initializer(sizes or (1,), context.random), context.dtype).reshape(sizes)
+        values = starting_values(initializer, sizes, context.random, context.dtype)
         self._own_weights.append(Variable(values, trainable, name))
         return self._own_weights[-1]
 
