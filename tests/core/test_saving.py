@@ -46,7 +46,7 @@ def test_training_goes_on_as_if_unbroken(way, optimizer):
     base = tt.Sequential([tt.Conv2D(2, 3, trainable=False), tt.BatchNormalization()])
     top = [tt.Flatten(), tt.Dropout(0.3), tt.Dense(4, l2=0.01), Gate(tt.Dense(4), sizes=(1,))]
     model = tt.Sequential([Distort(), base, *top, tt.Dense(3, "softmax")])
-    rate = tt.CosineDecay(0.05, 20, 2)
+    rate = tt.CosineDecay(0.05, 20, warmup_steps=2)
     model.compile(optimizer(rate, weight_decay=0.1), "cross_entropy", ["accuracy"])
     train(model)
     model.layers[3].rate = 0.2

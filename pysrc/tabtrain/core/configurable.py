@@ -41,9 +41,11 @@ def _plain(value: Any) -> Any:
     return value.tolist() if isinstance(value, np.generic | np.ndarray) else value
 
 
-def require_amount(value: Any, name: str) -> float:
-    if not isinstance(value, int | float | np.integer | np.floating) or not 0 <= value < np.inf:
-        raise TabtrainError(f"Expected {name} to be a number of at least 0, but got {value!r}.")
+def require_amount(value: Any, name: str, most: float = np.inf) -> float:
+    is_number = isinstance(value, int | float | np.integer | np.floating)
+    if not (is_number and 0 <= value <= most and value < np.inf):
+        bounds = f"from 0 to {most:g}" if most < np.inf else "of at least 0"
+        raise TabtrainError(f"Expected {name} to be a number {bounds}, but got {value!r:.100}.")
     return float(value)
 
 

@@ -2,11 +2,19 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
     from pandas import DataFrame
+
+
+def shown(value: Any) -> str:
+    """A logged value, which a callback may have made something other than a number."""
+    try:
+        return f"{value:.4g}"
+    except (TypeError, ValueError):
+        return str(value)
 
 
 class History:
@@ -14,6 +22,8 @@ class History:
 
     def __init__(self) -> None:
         self.history: dict[str, list[float]] = {}
+        self.epoch: list[int] = []  # their numbers, from 0
+        self.params: dict[str, Any] = {}  # epochs, steps and verbose
 
     def __getitem__(self, name: str) -> list[float]:
         return self.history[name]
@@ -26,7 +36,7 @@ class History:
             self.history.setdefault(name, []).append(value)
 
     def __repr__(self) -> str:
-        last = "".join(f", {name}={values[-1]:.4g}" for name, values in self.history.items())
+        last = "".join(f", {name}={shown(values[-1])}" for name, values in self.history.items())
         return f"History({len(self)} epochs{last})"
 
     def to_frame(self) -> DataFrame:

@@ -60,6 +60,13 @@ def unknown_choice(what: str, name: object, choices: Collection[str]) -> Tabtrai
     )
 
 
+def require_defaults(owner: str, **options: tuple[object, ...]) -> None:
+    """For options that hold a place among Keras's arguments: each value, then those allowed."""
+    refuse_options(
+        owner, [key for key, (value, *allowed) in options.items() if value not in allowed]
+    )
+
+
 def refuse_options(owner: str, options: Collection[str]) -> None:
     for option in options:
         instead = _INSTEAD_OF_OPTION.get(option, "The manual lists the differences from Keras.")

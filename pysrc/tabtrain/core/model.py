@@ -6,6 +6,7 @@ from typing import Any, Never, Unpack
 import numpy as np
 from numpy.typing import DTypeLike
 
+from tabtrain.core import losses, optimizers
 from tabtrain.core.arrays import Array, choose, require_count, require_finite, to_floats
 from tabtrain.core.callbacks import Callback, Logs, PrintProgress, watchers
 from tabtrain.core.examples import Names, column_names, in_order, sample_weights
@@ -25,15 +26,13 @@ from tabtrain.core.layers.base import (
 from tabtrain.core.layers.chain import Chain
 from tabtrain.core.layers.elementwise import Dropout
 from tabtrain.core.losses import (
-    LOSSES,
     METRICS,
     CrossEntropyLoss,
-    CustomLoss,
     Loss,
     are_probabilities,
     measure,
 )
-from tabtrain.core.optimizers import OPTIMIZERS, Optimizer
+from tabtrain.core.optimizers import Optimizer
 from tabtrain.core.parameters import Parameters
 from tabtrain.core.randomness import Random
 from tabtrain.core.tensor import Tensor, float_type
@@ -139,11 +138,8 @@ class Sequential(Chain, Savable):
         """Choose how to train. A loss of your own is a function of (targets, outputs)."""
         refuse_options("compile", unknown)
         if not isinstance(optimizer, Optimizer):
-            optimizer = choose(OPTIMIZERS, optimizer, "optimizer")()
-        if not callable(loss):
-            loss = choose(LOSSES, loss, "loss")
-        elif not isinstance(loss, Loss):
-            loss = CustomLoss(getattr(loss, "__name__", type(loss).__name__), loss)
+            optimizer = optimizers.get(optimizer)
+        loss = losses.get(loss)
         names = [metrics] if isinstance(metrics, str) else list(metrics or ())
         for name in names:
             if (choose(METRICS, name, "metric") is None) != isinstance(loss, CrossEntropyLoss):

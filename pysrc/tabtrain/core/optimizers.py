@@ -1,25 +1,31 @@
-"""Optimizers, which turn a gradient into a change of the weights, and a learning rate schedule.
+"""Optimizers, which turn a gradient into a change of the weights.
 
 - Momentum: Polyak (1964), "Some methods of speeding up the convergence of iteration methods".
+- Nesterov's momentum: Sutskever et al. (2013), "On the importance of initialization and momentum
+  in deep learning".
 - RMSprop: Tieleman and Hinton (2012), lecture 6.5 of "Neural Networks for Machine Learning".
 - Adam: Kingma and Ba (2015), "Adam: A Method for Stochastic Optimization".
+- AMSGrad: Reddi et al. (2018), "On the Convergence of Adam and Beyond".
 - Weight decay: Loshchilov and Hutter (2019), "Decoupled Weight Decay Regularization".
-- Cosine decay: Loshchilov and Hutter (2017), "SGDR: Stochastic Gradient Descent with Warm
-  Restarts", without the restarts.
+- Clipping: Pascanu et al. (2013), "On the difficulty of training recurrent neural networks".
 """
 
 import math
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Never
+from typing import TYPE_CHECKING, Any, Never
 
 import numpy as np
 
-from tabtrain.core.arrays import Array, require_fraction
+from tabtrain.core import schedules
+from tabtrain.core.arrays import Array, require_fraction, to_floats
+from tabtrain.core.configurable import Configurable, make, require_amount
 from tabtrain.core.keras_differences import no_such_name, refuse_options
 from tabtrain.core.tape import variable_gradients
 from tabtrain.core.tensor import Tensor
 from tabtrain.errors import TabtrainError
+
+__all__ = ["SGD", "Adam", "AdamW", "Optimizer", "RMSprop", "schedules"]
 
 # A number, or a function from the count of updates made so far to one.
 Rate = float | Callable[[int], float]
@@ -27,21 +33,6 @@ Rate = float | Callable[[int], float]
 # A dead unit's moments decay into subnormal numbers, which many processors crawl on. So values
 # well above those are flushed to zero, seldom enough for the extra pass to cost nothing.
 _FLUSH_BELOW, _FLUSH_EVERY = 1e-30, 64
-
-
-@dataclass(frozen=True)
-class CosineDecay:
-    """A rate that climbs for warmup_steps, then falls to zero along a cosine by decay_steps."""
-
-    initial_learning_rate: float
-    decay_steps: int
-    warmup_steps: int = 0
-
-    def __call__(self, step: int) -> float:
-        if step < self.warmup_steps:
-            return self.initial_learning_rate * (step + 1) / self.warmup_steps
-        done = (step - self.warmup_steps) / max(self.decay_steps - self.warmup_steps, 1)
-        return self.initial_learning_rate * (1 + math.cos(math.pi * min(done, 1))) / 2
 
 
 @dataclass(slots=True)
@@ -52,23 +43,48 @@ class OptimizerState:
     steps: int = 0
 
 
-class Optimizer:
-    """weight_decay shrinks every weight by that share of the rate at each step, as in AdamW."""
+class Optimizer(Configurable):
+    """weight_decay shrinks every weight by that share of the rate at each step.
+
+    clipnorm limits the length of each variable's gradient, global_clipnorm that of all of them
+    together, and clipvalue the size of each number.
+    """
+
+    moment_count = 0
 
     def __init__(
-        self, learning_rate: Rate, weight_decay: float, moments: int, unknown: Collection[str] = ()
+        self,
+        learning_rate: Rate,
+        weight_decay: float | None = None,
+        clipnorm: float | None = None,
+        clipvalue: float | None = None,
+        global_clipnorm: float | None = None,
+        *,
+        name: str | None = None,
+        **unknown: Never,
     ) -> None:
         refuse_options(type(self).__name__, unknown)
+        if isinstance(learning_rate, Mapping):
+            learning_rate = schedules.get(learning_rate)
         if not callable(learning_rate) and not 0 < learning_rate < math.inf:
             raise TabtrainError(
                 f"Expected a learning_rate above 0, but got {learning_rate!r}. Try 0.01."
             )
-        if not 0 <= weight_decay < math.inf:
-            raise TabtrainError(f"Expected a weight_decay of at least 0, but got {weight_decay!r}.")
         self.learning_rate = learning_rate
-        self.weight_decay = weight_decay
-        self.moment_count = moments
+        self.weight_decay = require_amount(weight_decay or 0, "weight_decay")
+        limits = {"clipnorm": clipnorm, "clipvalue": clipvalue, "global_clipnorm": global_clipnorm}
+        if sum(each is not None for each in limits.values()) > 1:
+            raise TabtrainError("Expected at most one of clipnorm, clipvalue and global_clipnorm.")
+        self.clipnorm, self.clipvalue, self.global_clipnorm = (
+            None if each is None else require_amount(each, key) for key, each in limits.items()
+        )
+        self.name = name or type(self).__name__.lower()
         self.state: dict[Tensor, OptimizerState] = {}
+
+    @property
+    def iterations(self) -> int:
+        """How many updates it has made."""
+        return max((each.steps for each in self.state.values()), default=0)
 
     def minimize(self, loss: Callable[[], Tensor]) -> Tensor:
         """Make one update to every variable that the function uses. Returns the loss before it.
@@ -84,9 +100,21 @@ class Optimizer:
                 "Write optimizer.minimize(lambda: ...)."
             )
         value, gradient_of = variable_gradients(loss)
-        for variable, gradient in gradient_of.items():
-            self.update(variable, np.array(gradient, variable.dtype))
+        self.apply_gradients(zip(gradient_of.values(), gradient_of, strict=True))
         return Tensor(value.data)
+
+    def apply_gradients(self, grads_and_vars: Iterable[tuple[object, Tensor]]) -> None:
+        """Make one update from pairs of a gradient and its variable."""
+        pairs = []
+        for given, variable in grads_and_vars:
+            gradient = to_floats(given, variable.dtype, "a gradient").copy("K")
+            if not getattr(variable, "is_variable", False) or gradient.shape != variable.shape:
+                raise TabtrainError("Expected pairs of a gradient and a variable, of one shape.")
+            pairs.append((gradient, variable))
+        if self.global_clipnorm:
+            _shorten([gradient for gradient, _ in pairs], self.global_clipnorm)
+        for gradient, variable in pairs:
+            self.update(variable, gradient)
 
     def update(self, variable: Tensor, gradient: Array) -> None:
         """Change a variable in place. The gradient is overwritten, to save allocations."""
@@ -97,8 +125,16 @@ class Optimizer:
             state = self.state[variable] = OptimizerState(zeros)
         rate = self.learning_rate
         if callable(rate):
-            rate = rate(state.steps)
+            rate = float(rate(state.steps))
         state.steps += 1
+        if self.clipvalue:
+            np.clip(gradient, -self.clipvalue, self.clipvalue, gradient)
+        elif self.global_clipnorm:
+            _shorten([gradient], self.global_clipnorm)
+        elif self.clipnorm:
+            bounds = getattr(variable, "bounds", None)  # of a model's variables, end to end
+            for part in [gradient] if bounds is None else np.split(gradient, bounds[1:-1]):
+                _shorten([part], self.clipnorm)
         if self.weight_decay:
             weights *= 1 - rate * self.weight_decay
         weights -= self._step(gradient, rate, state)
@@ -114,6 +150,14 @@ class Optimizer:
         raise NotImplementedError
 
 
+def _shorten(gradients: list[Array], limit: float) -> None:
+    """Scale them in place, if their joint length is over the limit."""
+    length = math.sqrt(sum(np.square(each, dtype=np.float64).sum() for each in gradients))
+    if length > limit:
+        for each in gradients:
+            each *= limit / length
+
+
 class SGD(Optimizer):
     """Gradient descent. With momentum, it follows a decaying sum of the gradients."""
 
@@ -121,12 +165,18 @@ class SGD(Optimizer):
         self,
         learning_rate: Rate = 0.01,
         momentum: float = 0.0,
-        *,
-        weight_decay: float = 0.0,
-        **unknown: Never,
+        nesterov: bool = False,
+        weight_decay: float | None = None,
+        clipnorm: float | None = None,
+        clipvalue: float | None = None,
+        global_clipnorm: float | None = None,
+        **options: Any,
     ) -> None:
-        super().__init__(learning_rate, weight_decay, moments=1 if momentum else 0, unknown=unknown)
-        self.momentum = require_fraction(momentum, "momentum")
+        super().__init__(
+            learning_rate, weight_decay, clipnorm, clipvalue, global_clipnorm, **options
+        )
+        self.momentum, self.nesterov = require_fraction(momentum, "momentum"), bool(nesterov)
+        self.moment_count = 1 if momentum else 0
 
     def _step(self, gradient: Array, rate: float, state: OptimizerState) -> Array:
         velocity = gradient
@@ -134,31 +184,50 @@ class SGD(Optimizer):
             (velocity,) = state.moments
             velocity *= self.momentum
             velocity += gradient
+            if self.nesterov:
+                velocity = gradient + self.momentum * velocity
         return np.multiply(velocity, rate, gradient)
 
 
 class RMSprop(Optimizer):
-    """Divides each gradient by its recent root mean square."""
+    """Divides each gradient by its recent root mean square, or if centered by its deviation."""
 
     def __init__(
         self,
         learning_rate: Rate = 0.001,
         rho: float = 0.9,
+        momentum: float = 0.0,
         epsilon: float = 1e-7,
-        *,
-        weight_decay: float = 0.0,
-        **unknown: Never,
+        centered: bool = False,
+        weight_decay: float | None = None,
+        clipnorm: float | None = None,
+        clipvalue: float | None = None,
+        global_clipnorm: float | None = None,
+        **options: Any,
     ) -> None:
-        super().__init__(learning_rate, weight_decay, moments=1, unknown=unknown)
+        super().__init__(
+            learning_rate, weight_decay, clipnorm, clipvalue, global_clipnorm, **options
+        )
         self.rho = require_fraction(rho, "rho")
-        self.epsilon = epsilon
+        self.momentum = require_fraction(momentum, "momentum")
+        self.epsilon, self.centered = require_amount(epsilon, "epsilon"), bool(centered)
+        self.moment_count = 1 + self.centered + bool(momentum)
 
     def _step(self, gradient: Array, rate: float, state: OptimizerState) -> Array:
-        (mean_square,) = state.moments
+        mean_square = state.moments[0]
         mean_square *= self.rho
         mean_square += (1 - self.rho) * gradient * gradient
+        if self.centered:
+            mean = state.moments[1]
+            mean += (1 - self.rho) * (gradient - mean)
+            mean_square = np.maximum(mean_square - mean * mean, 0)
         gradient *= rate / np.sqrt(mean_square + self.epsilon)
-        return gradient
+        if not self.momentum:
+            return gradient
+        velocity = state.moments[-1]
+        velocity *= self.momentum
+        velocity += gradient
+        return velocity
 
 
 class Adam(Optimizer):
@@ -170,19 +239,25 @@ class Adam(Optimizer):
         beta_1: float = 0.9,
         beta_2: float = 0.999,
         epsilon: float = 1e-7,
-        *,
-        weight_decay: float = 0.0,
-        **unknown: Never,
+        amsgrad: bool = False,
+        weight_decay: float | None = None,
+        clipnorm: float | None = None,
+        clipvalue: float | None = None,
+        global_clipnorm: float | None = None,
+        **options: Any,
     ) -> None:
-        super().__init__(learning_rate, weight_decay, moments=2, unknown=unknown)
+        super().__init__(
+            learning_rate, weight_decay, clipnorm, clipvalue, global_clipnorm, **options
+        )
         self.beta_1 = require_fraction(beta_1, "beta_1")
         self.beta_2 = require_fraction(beta_2, "beta_2")
-        self.epsilon = epsilon
+        self.epsilon, self.amsgrad = require_amount(epsilon, "epsilon"), bool(amsgrad)
+        self.moment_count = 2 + self.amsgrad
 
     def _step(self, gradient: Array, rate: float, state: OptimizerState) -> Array:
         # The first and second moments are kept as decaying sums. The factors that make them means,
         # with the bias correction, are two scalars, which saves four passes over the weights.
-        first, second = state.moments
+        first, second = state.moments[:2]
         to_mean = (1 - self.beta_1) / (1 - self.beta_1**state.steps)
         to_rms = math.sqrt((1 - self.beta_2) / (1 - self.beta_2**state.steps))
         first *= self.beta_1
@@ -190,6 +265,8 @@ class Adam(Optimizer):
         gradient *= gradient
         second *= self.beta_2
         second += gradient
+        if self.amsgrad:
+            second = np.maximum(second, state.moments[2], out=state.moments[2])
 
         step = gradient
         np.sqrt(second, step)
@@ -199,12 +276,44 @@ class Adam(Optimizer):
         return step
 
 
+class AdamW(Adam):
+    """Adam with weight decay, which comes second among its arguments."""
+
+    def __init__(
+        self,
+        learning_rate: Rate = 0.001,
+        weight_decay: float = 0.004,
+        beta_1: float = 0.9,
+        beta_2: float = 0.999,
+        epsilon: float = 1e-7,
+        amsgrad: bool = False,
+        clipnorm: float | None = None,
+        clipvalue: float | None = None,
+        global_clipnorm: float | None = None,
+        **options: Any,
+    ) -> None:
+        clips = clipnorm, clipvalue, global_clipnorm
+        super().__init__(
+            learning_rate, beta_1, beta_2, epsilon, amsgrad, weight_decay, *clips, **options
+        )
+
+
 OPTIMIZERS: dict[str, Callable[..., Optimizer]] = {
     "sgd": SGD,
     "momentum": lambda learning_rate=0.01, **options: SGD(learning_rate, 0.9, **options),
     "rmsprop": RMSprop,
     "adam": Adam,
 }
+
+
+def get(wanted: object) -> Optimizer:
+    """From a name, an object or a description."""
+    found: Optimizer = (
+        wanted
+        if isinstance(wanted, Optimizer)
+        else make(OPTIMIZERS | {"adamw": AdamW}, wanted, "optimizer")
+    )
+    return found
 
 
 if not TYPE_CHECKING:

@@ -375,6 +375,12 @@ class Variable(Tensor):
             )
         self.data[...] = new
 
+    def assign_add(self, values: object) -> None:
+        self.assign(self.data + to_floats(values, self.dtype, "the change"))
+
+    def assign_sub(self, values: object) -> None:
+        self.assign(self.data - to_floats(values, self.dtype, "the change"))
+
 
 def float_type(dtype: DTypeLike) -> np.dtype[Any]:
     types = {name: np.dtype(name) for name in ("float32", "float64")}

@@ -11,7 +11,8 @@ from tabtrain.core.arrays import Array
 from tabtrain.core.layers.memory import most_weights
 from tabtrain.core.losses import LOSSES, CrossEntropyLoss
 from tabtrain.core.model import Sequential
-from tabtrain.core.optimizers import SGD, Adam, CosineDecay, OptimizerState, RMSprop
+from tabtrain.core.optimizers import SGD, Adam, OptimizerState, RMSprop
+from tabtrain.core.schedules import CosineDecay
 from tabtrain.core.tape import context_value
 from tabtrain.core.tensor import Tensor
 from tabtrain.errors import TabtrainError
@@ -46,7 +47,7 @@ class StoredState:
 class StoredTraining:
     optimizer: Literal["SGD", "RMSprop", "Adam"]
     learning_rate: float | CosineDecay | CustomFunction
-    settings: Mapping[str, float]
+    settings: Mapping[str, float | bool | None]
     states: Annotated[tuple[StoredState, ...], StoredAs("progress")]
     loss: str | CustomFunction
     from_logits: bool | None = None

@@ -11,6 +11,8 @@ from tabtrain.core.callbacks import EarlyStopping
 from tabtrain.core.layers import Dense, Dropout, Layer
 from tabtrain.core.model import Sequential
 from tabtrain.core.optimizers import OPTIMIZERS, CosineDecay
+from tabtrain.core.optimizers import OPTIMIZERS, Rate
+from tabtrain.core.schedules import CosineDecay
 from tabtrain.core.tensor import Tensor
 from tabtrain.core.training import Training
 from tabtrain.errors import TabtrainError
@@ -77,11 +79,13 @@ def build_training(
         epochs=network.epochs,
         batch_size=network.batch_size,
         validation_data=validation,
-        callbacks=[] if network.patience is None else [EarlyStopping(watched, network.patience)],
+        callbacks=[] if network.patience is None else [EarlyStopping(watched, 0, network.patience)],
     )
     if network.cosine_decay:
         steps = training.epochs * training.batches_per_epoch
-        optimizer.learning_rate = CosineDecay(network.learning_rate, steps, steps // 20)
+        optimizer.learning_rate = CosineDecay(
+            network.learning_rate, steps, warmup_steps=steps // 20
+        )
     return training
 
 

@@ -46,7 +46,7 @@ class _LiveChart(Callback):
         if time.monotonic() - self._drawn_at >= _CHART_INTERVAL:
             self.on_train_end()
 
-    def on_train_end(self) -> None:
+    def on_train_end(self, logs: Logs | None = None) -> None:
         self._outbox.draw(partial(history_chart, self.training.history, self.training.epochs))
         self._drawn_at = time.monotonic()
 

@@ -99,7 +99,7 @@ model = tt.Sequential([
                  tt.Dense(2 * WIDTH, "relu"), tt.Dense(WIDTH)]),
     tt.Dense(len(letters), "softmax"),
 ], seed=0)
-model.compile(tt.Adam(tt.CosineDecay(0.01, 480, 20)), "cross_entropy")
+model.compile(tt.Adam(tt.CosineDecay(0.01, 480, warmup_steps=20)), "cross_entropy")
 # At every place, the target is the next letter.
 model.fit(text[:, :-1], text[:, 1:], epochs=60, batch_size=15)
 
