@@ -3,8 +3,9 @@
 import numpy as np
 
 import tabtrain as tt
+from tests.core import more_networks
 
-# The shape of a row, and the layers.
+# The shape of a row, and the layers, or a function from a symbolic input to the output.
 NETWORKS = {
     "dense": lambda: ((4,), [tt.Dense(3, "leaky_relu"), tt.Dropout(0), tt.Dense(2, "silu", False)]),
     "dense on steps": lambda: ((3, 2), [tt.Dense(4, "elu"), tt.Dense(3, "softmax")]),
@@ -53,7 +54,8 @@ NETWORKS = {
             tt.Residual([tt.DepthwiseConv2D(3, padding="same"), tt.Activation("tanh")]),
         ],
     ),
-}
+} | more_networks.NETWORKS
+NOT_IN_TFJS = more_networks.NOT_IN_TFJS
 
 
 def example(name, rows, dtype="float32"):
@@ -63,5 +65,5 @@ def example(name, rows, dtype="float32"):
     for variable in model.variables:
         variable.assign(variable.data + random.uniform(variable.shape, -0.3, 0.3))
     shape = rows, *shape
-    inputs = random.integers(shape, 5) if name == "embedding" else random.normal(shape)
+    inputs = random.integers(shape, 5) if "embedding" in name else random.normal(shape)
     return model, np.asarray(inputs, dtype)

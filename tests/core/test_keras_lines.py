@@ -143,7 +143,6 @@ def fit(loss, targets, *ending, **options):
 @pytest.mark.parametrize(
     ("mistake", "message"),
     [
-        (lambda: tt.Dense(3)(tt.Input((3,))), "no functional API"),
         (lambda: tt.Dense(3, kernel_regularizer="l2"), "kernel_regularizer=.*l1= or l2="),
         (lambda: tt.Conv2D(3, 3, dilation_rate=2), "no option dilation_rate="),
         (lambda: fit("cross_entropy", CLASSES, steps_per_epoch=3), "no option steps_per_epoch="),

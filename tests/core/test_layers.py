@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 import tabtrain as tt
-from tabtrain.core.layers import memory
+from tabtrain.core import memory
 from tests.core.networks import NETWORKS, example
 
 X = tt.Random(0).normal((40, 4))

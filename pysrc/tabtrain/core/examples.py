@@ -33,6 +33,21 @@ def in_order(table: Any, expected: Names, what: str) -> Any:
     return table.take([given.index(name) for name in expected], axis=table.ndim - 1)
 
 
+def is_text(values: object) -> bool:
+    first = np.asarray(values[:1] if isinstance(values, list) else values).flat[:1]
+    return bool(len(first)) and isinstance(first[0], str | bytes)
+
+
+def to_text(values: object) -> Array:
+    """An array of Python strings."""
+    cells = np.array(values, object)
+    for at, cell in enumerate(cells.flat):
+        if not isinstance(cell, str | bytes):
+            raise TabtrainError(f"Expected the inputs to be text, but one is {cell!r:.80}.")
+        cells.flat[at] = cell.decode(errors="replace") if isinstance(cell, bytes) else str(cell)
+    return cells
+
+
 def sample_weights(weights: object, rows: int, dtype: np.dtype[Any]) -> Array | None:
     if weights is None:
         return None

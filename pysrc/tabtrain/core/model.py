@@ -19,9 +19,6 @@ from tabtrain.core.layers.base import (
     LayerOptions,
     Shape,
     build_context,
-    declared_shape,
-    matches_spec,
-    shape_text,
 )
 from tabtrain.core.layers.chain import Chain
 from tabtrain.core.layers.elementwise import Dropout
@@ -35,6 +32,7 @@ from tabtrain.core.losses import (
 from tabtrain.core.optimizers import Optimizer
 from tabtrain.core.parameters import Parameters
 from tabtrain.core.randomness import Random
+from tabtrain.core.shapes import declared_shape, matches_spec, shape_text
 from tabtrain.core.tensor import Tensor, float_type
 from tabtrain.core.training import Training
 from tabtrain.errors import TabtrainError
@@ -85,15 +83,15 @@ class Sequential(Chain, Savable):
         """The stream for shuffling and dropout."""
         return self._random
 
-    def _build_context(self) -> BuildContext:
+    def _context_for(self, inputs: Any) -> BuildContext:
         outer = build_context.get()
         if outer and not self._has_own_seed and not self.built:
             self.dtype = self._own_context.dtype = outer.dtype
             return outer
         return self._own_context
 
-    def add(self, layer: Layer) -> None:
-        super().add(layer)
+    def _extend(self, layers) -> None:
+        super()._extend(layers)
         if not self.built and self.input_spec and None not in self.input_spec[1:]:
             self.build(self.input_spec)
 
@@ -107,6 +105,7 @@ class Sequential(Chain, Savable):
                 f"(None, 28, 28, 1), but got {input_shape}."
             )
         super().build(declared_shape(input_shape[1:]))
+        self.input_spec = self.input_spec or self.shapes[0]
 
     @property
     def widths(self) -> list[int]:
@@ -163,7 +162,9 @@ class Sequential(Chain, Savable):
                     "one row per example, even if there is only one, in the same shape every time."
                 )
             inputs = inputs[..., None]  # grey pictures, without their one channel
-        self.prepare_for(inputs.shape)
+        if not self.built:
+            self.build(inputs.shape)
+        self.prepare_for(Tensor(inputs))
         return inputs
 
     def _read(self, inputs: object) -> Array:
@@ -171,7 +172,9 @@ class Sequential(Chain, Savable):
         return self._as_rows(to_floats(inputs, self.dtype, "the inputs"))
 
     def _checked_inputs(self, inputs: object) -> Tensor:
-        if build_context.get():  # inside another model, shapes must fit as they are
+        if build_context.get() or hasattr(
+            inputs, "node"
+        ):  # inside another model, shapes must fit as they are
             return super()._checked_inputs(inputs)
         if isinstance(inputs, Tensor):
             shape = self._as_rows(inputs.data).shape
@@ -232,7 +235,7 @@ class Sequential(Chain, Savable):
             )
 
     def _outputs(self, rows: Array) -> Tensor:
-        widest = max(self.row_sizes, default=1)
+        widest = max(self.traced.row_sizes, default=1)
         least = min(_LEAST_BLOCK_ROWS, 4 * _BLOCK_VALUES // widest)
         block = max(_BLOCK_VALUES // widest, least, 1)
         if len(rows) <= block:

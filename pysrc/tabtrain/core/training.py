@@ -13,8 +13,8 @@ from tabtrain.core.arrays import Array, require_count, require_fraction
 from tabtrain.core.callbacks import Callback, Logs
 from tabtrain.core.examples import class_weights, sample_weights
 from tabtrain.core.history import History
-from tabtrain.core.layers.memory import COPIES_OF_A_WEIGHT, require_memory
 from tabtrain.core.losses import measure
+from tabtrain.core.memory import COPIES_OF_A_WEIGHT, require_memory
 from tabtrain.core.randomness import Random
 from tabtrain.core.tape import differentiate
 from tabtrain.core.tensor import Tensor, Variable

@@ -1,108 +1,62 @@
-"""A Sequential as a TensorFlow.js layers model, whose layers have the same names and arguments."""
+"""A network as a TensorFlow.js layers model, with inner models opened up."""
 
 import json
+from functools import partial
 from typing import Any
 
-from tabtrain.core import layers
-from tabtrain.core.activations import LEAK
-from tabtrain.core.layers.base import Layer, Shape
-from tabtrain.core.layers.chain import Chain
-from tabtrain.core.model import Sequential
-from tabtrain.drawn.distort import Distort
-from tabtrain.exports.chains import network_obstacle
-from tabtrain.schemas.layers import STOCK_LAYERS, settings_of
+from tabtrain.core.layers.chain import Residual
+from tabtrain.core.layers.composite import Composite
+from tabtrain.core.nests import flatten
+from tabtrain.core.shapes import shapes_of
+from tabtrain.core.symbolic import Node, Operation, names_of
+from tabtrain.errors import TabtrainError
+from tabtrain.exports import tfjs_operations
+from tabtrain.exports.graphs import Model, inner_graph, network_obstacle, outer_graph
+from tabtrain.exports.tfjs_layers import WRITERS
+from tabtrain.exports.tfjs_topology import Writer
 
-_INPUT = "inputs"
-_LARGEST = 3e38  # that a float32 holds
-# What only matters before or during training, and what is written as a layer of its own.
-_LEFT_OUT = ("name", "l1", "l2", "keepdims", "activation")
-
-
-def obstacle(model: Sequential) -> str | None:
-    return network_obstacle(model, STOCK_LAYERS.values(), "TensorFlow.js")
+_WRITERS = WRITERS | tfjs_operations.MERGES
 
 
-def write(model: Sequential, metadata: dict[str, Any] | None = None) -> list[bytes]:
-    writer = _Writer()
-    last = writer.add(model, _INPUT, model.shapes[0], model.shapes[-1])
-    shape = {"batch_input_shape": model.input_shape, "dtype": "float32"}
-    if writer.layers and all(len(sources) == 1 for _, _, sources in writer.layers):
-        listed = [{"class_name": kind, "config": config} for kind, config, _ in writer.layers]
-        writer.layers[0][1].update(shape)
-        topology = {"class_name": "Sequential", "config": {"name": "model", "layers": listed}}
-    else:
-        topology = _branching([("InputLayer", {"name": _INPUT} | shape, []), *writer.layers], last)
+def obstacle(model: Model) -> str | None:
+    return network_obstacle(model, _WRITERS, tfjs_operations.WRITERS, "TensorFlow.js")
+
+
+def write(model: Model, metadata: dict[str, Any] | None = None) -> list[bytes]:
+    writer, network = Writer(), outer_graph(model)
+    starts = flatten(network.inputs)
+    names = names_of(model.input) if len(starts) > 1 else ["inputs"]
+    inputs = [writer.input(name, each.shape) for name, each in zip(names, starts, strict=True)]
+    outputs = network.walk(inputs, partial(_visit, writer))
     document = {
         "format": "layers-model",
         "generatedBy": "Tabtrain",
-        "modelTopology": topology,
+        "modelTopology": writer.topology(flatten(outputs)),
         "weightsManifest": [{"paths": ["weights.bin"], "weights": writer.manifest}],
         "userDefinedMetadata": {"tabtrain": metadata or {"columns": model.input_names}},
     }
     return [json.dumps(document, indent=1).encode(), b"".join(writer.weights)]
 
 
-# A class's name, its arguments, and the names of the layers that feed it.
-_Entry = tuple[str, dict[str, Any], list[str]]
+def _visit(writer: Writer, node: Node, arguments: tuple[Any, ...], keywords: dict[str, Any]) -> Any:
+    layer, inputs = node.operation, arguments[0]
+    writer.begin(layer)
+    if isinstance(layer, Operation):
+        return tfjs_operations.write(writer, node, *arguments)
+    others = {key: each for key, each in keywords.items() if each is not None and key != "training"}
+    if "mask" in others:
+        raise TabtrainError(
+            f"TensorFlow.js cannot hold the mask= given to {layer.label}. Export to ONNX instead."
+        )
+    if not isinstance(layer, Composite):
+        shapes = shapes_of(node.arguments[0]), shapes_of(node.outputs)
+        return _WRITERS[type(layer)](writer, layer, inputs, *shapes, **others)
+    graph = inner_graph(layer, node.arguments[0])
 
+    def visit(inner: Node, arguments: tuple[Any, ...], keywords: dict[str, Any]) -> Any:
+        if isinstance(layer, Residual) and inner is graph.nodes[-1]:  # its sum keeps the mask
+            writer.begin(layer)
+            return writer.entry("Add", *arguments)
+        return _visit(writer, inner, arguments, keywords)
 
-def _branching(entries: list[_Entry], last: str) -> dict[str, Any]:
-    listed = [
-        {
-            "class_name": kind,
-            "name": config["name"],
-            "config": config,
-            "inbound_nodes": [[[source, 0, 0, {}] for source in sources]] if sources else [],
-        }
-        for kind, config, sources in entries
-    ]
-    ends = {"input_layers": [[_INPUT, 0, 0]], "output_layers": [[last, 0, 0]]}
-    return {"class_name": "Model", "config": {"name": "model", "layers": listed} | ends}
-
-
-class _Writer:
-    def __init__(self) -> None:
-        self.layers: list[_Entry] = []
-        self.manifest: list[dict[str, Any]] = []
-        self.weights: list[bytes] = []
-
-    def _entry(self, kind: str, *sources: str, **config: Any) -> str:
-        name = f"{kind.lower()}_{sum(each == kind for each, _, _ in self.layers) + 1}"
-        self.layers.append((kind, {"name": name} | config, list(sources)))
-        return name
-
-    def add(self, layer: Layer, source: str, given: Shape, made: Shape) -> str:
-        """Write a layer that reads the named one, and name the one that gives its outputs."""
-        if isinstance(layer, Chain):
-            last = source
-            for at, inner in enumerate(layer.layers):
-                last = self.add(inner, last, *layer.shapes[at : at + 2])
-            return self._entry("Add", source, last) if type(layer) is layers.Residual else last
-        is_flat_already = isinstance(layer, layers.Flatten) and len(given) == 2
-        if isinstance(layer, Distort) or is_flat_already:
-            return source
-        settings = settings_of(layer)
-        config = {
-            key: value
-            for key, value in settings.items()
-            if key not in _LEFT_OUT and not key.endswith("_initializer")
-        }
-        activation = settings["activation"].name if settings.get("activation") else "linear"
-        if "activation" in settings:
-            names = {"silu": "swish", "leaky_relu": "linear"}
-            config["activation"] = names.get(activation, activation)
-        last = self._entry(type(layer).__name__, source, **config)
-        self._add_weights(layer, last)
-        if activation == "leaky_relu":
-            last = self._entry("LeakyReLU", last, alpha=LEAK)
-        if settings.get("keepdims"):
-            last = self._entry("Reshape", last, target_shape=made[1:])
-        return last
-
-    def _add_weights(self, layer: Layer, name: str) -> None:
-        for variable in layer.variables:
-            is_depthwise = isinstance(layer, layers.DepthwiseConv2D) and variable is layer.kernel
-            part = "depthwise_kernel" if is_depthwise else variable.name
-            entry = {"name": f"{name}/{part}", "shape": variable.shape, "dtype": "float32"}
-            self.manifest.append(entry)
-            self.weights.append(variable.data.clip(-_LARGEST, _LARGEST).astype("<f4").tobytes())
+    return graph.walk(flatten(inputs), visit)

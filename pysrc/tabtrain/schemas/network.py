@@ -8,12 +8,11 @@ from typing import Annotated, Any, Literal
 import numpy as np
 
 from tabtrain.core.arrays import Array
-from tabtrain.core.layers.memory import most_weights
 from tabtrain.core.losses import LOSSES, CrossEntropyLoss
+from tabtrain.core.memory import loading
 from tabtrain.core.model import Sequential
 from tabtrain.core.optimizers import SGD, Adam, OptimizerState, RMSprop
 from tabtrain.core.schedules import CosineDecay
-from tabtrain.core.tape import context_value
 from tabtrain.core.tensor import Tensor
 from tabtrain.errors import TabtrainError
 from tabtrain.modelfile import envelope
@@ -73,7 +72,8 @@ UPGRADES: dict[int, Callable[[Any], None]] = {}
 
 
 def store(model: Sequential, include_optimizer: bool = True) -> StoredNetwork:
-    weights, layers = model.get_weights(), model.with_inner_layers()
+    model.count_params()
+    weights, layers = [each.numpy() for each in model.variables], model.with_inner_layers()
     if not all(np.isfinite(each).all() for each in weights):
         raise TabtrainError("The network's weights are not all finite. Train it again.")
     stored = StoredNetwork(
@@ -166,8 +166,7 @@ class _Absent:
 def restore(stored: StoredNetwork, custom_objects: Objects | None = None) -> Sequential:
     objects = custom_objects or {}
     try:
-        # A layer may make a weight that it then keeps as a constant, hence the allowance.
-        with context_value(most_weights, 2 * sum(each.size for each in stored.weights) + 10_000):
+        with loading(sum(each.size for each in stored.weights)):
             model = restore_layer(stored.layers, objects)
             require(isinstance(model, Sequential), "the outermost layer")
             assert isinstance(model, Sequential)
@@ -187,7 +186,8 @@ def restore(stored: StoredNetwork, custom_objects: Objects | None = None) -> Seq
 
 
 def _restore_weights(model: Sequential, stored: StoredNetwork) -> None:
-    model.set_weights(stored.weights)
+    for variable, values in zip(model.variables, stored.weights, strict=True):
+        variable.assign(values)
     for layer, trainable in zip(model.with_inner_layers(), stored.trainable_layers, strict=True):
         layer.trainable = trainable  # outer layers come first, so an inner one has the last word
     for variable, trainable in zip(model.variables, stored.trainable_weights, strict=True):

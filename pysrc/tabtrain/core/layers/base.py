@@ -8,27 +8,39 @@ import re
 from collections.abc import Callable, Iterable, Sequence
 from contextvars import ContextVar
 from dataclasses import dataclass
-from functools import wraps
-from typing import Any, Self, TypedDict, Unpack
+from functools import partial, wraps
+from typing import Any, ClassVar, Self, TypedDict, Unpack
 
 import numpy as np
+from numpy.typing import DTypeLike
 
 from tabtrain.core.arrays import Array, require_count, to_floats
-from tabtrain.core.keras_differences import FUNCTIONAL_API, refuse_options
+from tabtrain.core.examples import to_text
+from tabtrain.core.keras_differences import refuse_options
 from tabtrain.core.layers.initializers import Initializer, starting_values
-from tabtrain.core.layers.memory import require_weights
+from tabtrain.core.masks import mask_of, with_mask
+from tabtrain.core.memory import require_weights
+from tabtrain.core.nests import flatten, map_nest, pack_like
 from tabtrain.core.randomness import Random
+from tabtrain.core.shapes import Shape as Shape
+from tabtrain.core.shapes import declared_shape, matches_spec, shapes_of
+from tabtrain.core.shapes import shape_text as shape_text
+from tabtrain.core.symbolic import TEXT, Node, SymbolicTensor, infer_outputs, symbolic_in
 from tabtrain.core.tape import context_value
 from tabtrain.core.tensor import Tensor, Variable, as_tensor
 from tabtrain.errors import TabtrainError
 
-# The first size, the number of rows, is None.
-Shape = tuple[Any, ...]
+Regularizer = Callable[[Tensor], Tensor]
+_FLOAT32 = np.dtype(np.float32)
+# Attributes whose layers and variables are no part of the layer.
+_NOT_HELD = {"_arguments", "_own_weights", "_regularized", "_added_losses", "_parameters"}
 
 
 class LayerOptions(TypedDict, total=False):
     name: str | None
     trainable: bool
+    dtype: DTypeLike | None
+    activity_regularizer: Any
     input_shape: Sequence[int | None]  # of one row
     input_dim: int
 
@@ -42,14 +54,10 @@ class BuildContext:
     weights: int = 0  # made so far
 
 
-# Both reach the layers inside a user's own layer without its having to pass them on.
+# These reach the layers inside a user's own layer without its having to pass them on.
 build_context: ContextVar[BuildContext | None] = ContextVar("building", default=None)
 training_random: ContextVar[Random | None] = ContextVar("training", default=None)
-
-
-def shape_text(shape: Sequence[object]) -> str:
-    sizes = ["..." if size is ... else "any" if size is None else str(size) for size in shape[1:]]
-    return f"({', '.join(['rows', *sizes])})"
+added_losses: ContextVar[list[Tensor] | None] = ContextVar("added losses", default=None)
 
 
 class Layer:
@@ -68,11 +76,25 @@ class Layer:
 
     built = False
     name = ""
+    dtype: np.dtype[Any] = _FLOAT32
     # The sizes that inputs must have: a number, a word for any size, or ... for any axes.
     input_spec: Shape | None = None
     declared_shape: Shape | None = None  # from input_shape=
+    supports_masking = False  # whether its outputs keep the mask of its inputs
+    takes_list = False
+    takes_text = False
+    activity_regularizer: Regularizer | None = None
+    first_node: Node | None = None
+    first_shapes: Any = None  # of its outputs when it was built
     _trainable = True
-    _call_takes_training = False
+    _wanted_dtype: DTypeLike | None = None
+    _regularized: Sequence[tuple[Variable, Regularizer]] = ()
+    _added_losses: Sequence[Tensor] = ()
+    _call_parameters: ClassVar[tuple[str, ...]] = ("inputs",)
+    _call_takes_training: ClassVar[bool] = False
+    _call_takes_anything: ClassVar[bool] = False
+    _build_parameters: ClassVar[tuple[str, ...]] = ("input_shape",)
+    _is_plain = True  # on a tensor without a mask, there is nothing to do but `call`
     _arguments: dict[str, Any]
     _own_weights: list[Variable]
 
@@ -82,79 +104,245 @@ class Layer:
         names = list(inspect.signature(cls.__init__).parameters)[1:] if arguments else []
         layer._arguments = dict(zip(names, arguments, strict=False)) | options
         layer._own_weights = []
-        layer.name = re.sub(r"(?<=[a-z])(?=[A-Z])", "_", cls.__name__).lower()
+        layer.name = re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=.)(?=[A-Z][a-z])", "_", cls.__name__).lower()
         return layer
 
     def __init__(self, **options: Unpack[LayerOptions]) -> None:
         refuse_options(type(self).__name__, options.keys() - LayerOptions.__annotations__.keys())
         self.name = options.get("name") or self.name
         self._trainable = options.get("trainable", True)
+        self._wanted_dtype = options.get("dtype")
+        if options.get("activity_regularizer") is not None:
+            self.activity_regularizer = _regularizer(options["activity_regularizer"])
+            self._is_plain = False
         if "input_dim" in options:
             self.declared_shape = declared_shape([options["input_dim"]])
         if "input_shape" in options:
             self.declared_shape = declared_shape(options["input_shape"])
 
     def __init_subclass__(cls) -> None:
-        cls._call_takes_training = "training" in inspect.signature(cls.call).parameters
+        cls._call_parameters, cls._call_takes_anything = _parameters_of(cls.call)
+        cls._call_takes_training = "training" in cls._call_parameters
+        cls._build_parameters, _ = _parameters_of(cls.build)
+        cls._is_plain = cls.compute_mask is Layer.compute_mask
         if "build" in vars(cls):
-            cls.build = _marking_built(cls.build)  # type: ignore[method-assign, assignment]
+            cls.build = _marking_built(cls.build)  # type: ignore[method-assign]
 
-    def build(self, input_shape: Shape) -> None:
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"first_node": None, "_added_losses": ()}
+
+    def build(self, *input_shape: Any, **shapes: Any) -> None:
         """Make the weights, with add_weight. It runs once, on the first inputs."""
 
-    def call(self, *arguments: Any, **options: Any) -> Tensor:
-        """Compute the outputs. Define it as call(inputs), or as call(inputs, training)."""
+    def call(self, *arguments: Any, **options: Any) -> Any:
+        """Compute the outputs. It may also take `training`, `mask` and arguments of its own."""
         raise TabtrainError(f"{type(self).__name__} needs a method call(self, inputs).")
+
+    def compute_mask(self, inputs: Any, mask: Any = None) -> Any:
+        """The mask of the outputs, or a list with one for each."""
+        return mask if self.supports_masking else None
 
     def add_weight(
         self,
-        shape: Sequence[int] = (),
-        initializer: str | Initializer = "glorot_uniform",
+        shape: Sequence[int] | None = (),
+        initializer: str | Initializer | None = None,
+        dtype: DTypeLike | None = None,
         trainable: bool = True,
-        name: str = "",
+        *,
+        regularizer: Any = None,
+        name: str | None = "",
+        **unknown: object,
     ) -> Variable:
         """A new variable of this layer. One that is not trainable is state, which it may assign."""
-        context = build_context.get() or BuildContext(Random(), np.dtype(np.float32))
+        refuse_options("add_weight", [key for key, each in unknown.items() if each is not None])
+        if isinstance(dtype, bool) or isinstance(shape, str):
+            raise TabtrainError(
+                "Expected add_weight(shape, initializer, dtype, trainable). Pass trainable= and "
+                "name= by keyword."
+            )
+        context = build_context.get() or BuildContext(Random(), self.dtype)
+        self._require_dtype(dtype, context)
+        if None in (shape := () if shape is None else shape):
+            raise TabtrainError(
+                f"{self.label} needs to know a size that its inputs leave open. Give it in the "
+                "Input, or pool over it first."
+            )
         sizes = tuple(require_count(n, f"each size of a weight of {self.label}") for n in shape)
         count = context.weights + math.prod(sizes)
-        require_weights(count, context.dtype.itemsize, self.label)
+        require_weights(math.prod(sizes), count, context.dtype.itemsize, self.label)
         context.weights = count
+        initializer = "glorot_uniform" if initializer is None else initializer
         values = starting_values(initializer, sizes, context.random, context.dtype)
-        self._own_weights.append(Variable(values, trainable, name))
-        return self._own_weights[-1]
+        variable = Variable(values, trainable, name or "")
+        self._own_weights.append(variable)
+        if regularizer is not None:
+            self._regularized = [*self._regularized, (variable, _regularizer(regularizer))]
+        return variable
 
-    def __call__(self, inputs: object, training: bool | None = None) -> Tensor:
-        """The outputs. Inside another layer, it is training if that one is."""
-        if isinstance(inputs, Input):
-            raise TabtrainError(FUNCTIONAL_API)
-        batch = self._checked_inputs(inputs)
-        random = training_random.get()
-        if training is not None:
-            random = (random or self.random) if training else None
-        with np.errstate(over="ignore"):
-            outputs = self.apply(batch, random)
-        if not isinstance(outputs, Tensor):
+    def _require_dtype(self, dtype: DTypeLike | None, context: BuildContext) -> None:
+        if dtype is not None and str(getattr(dtype, "__name__", dtype)) != context.dtype.name:
             raise TabtrainError(
-                f"Expected {self.label} to give a tensor, but got {type(outputs).__name__}. Use "
-                "tensor operations, or wrap numpy's result and its derivative in tabtrain.record."
+                f"{self.label} asks for the dtype {dtype}, in a model of {context.dtype}. A model "
+                "is all float32 or all float64: pass dtype= to its Sequential or its Input."
             )
+
+    def add_loss(self, loss: Tensor) -> None:
+        """Within `call`, add the sum of a tensor to the loss of this batch."""
+        losses = added_losses.get()
+        if losses is None:
+            raise TabtrainError("Expected add_loss to be used inside the `call` of a layer.")
+        losses += [self._as_tensor(each).sum() for each in flatten(loss)]
+
+    def regularized_weights(self) -> list[tuple[Variable, Regularizer]]:
+        return [pair for layer in self.with_inner_layers() for pair in layer._regularized]
+
+    @property
+    def losses(self) -> list[Tensor]:
+        """What add_loss was given when this layer was last called, then its weights' penalties."""
+        return [*self._added_losses, *penalties(self.regularized_weights())]
+
+    def __call__(self, *arguments: Any, **keywords: Any) -> Any:
+        """The outputs. Inside another layer, it is training if that one is."""
+        inputs, keywords = self._bound(arguments, keywords)
+        inputs = self._checked_inputs(inputs)
+        if keywords:
+            keywords = map_nest(self._tensor_if_array, keywords)
+        if symbolic_in((inputs, keywords)):
+            return self._connect(inputs, keywords)
+        is_new = not self.built
+        with context_value(
+            build_context, self._context_for(inputs) if is_new else build_context.get()
+        ):
+            self._prepare(inputs, keywords)
+            if added_losses.get() is None:
+                self._added_losses = losses = list[Tensor]()
+                with context_value(added_losses, losses):
+                    outputs = self._checked_outputs(inputs, keywords)
+            else:
+                outputs = self._checked_outputs(inputs, keywords)
+        if is_new:
+            self.first_shapes = shapes_of(outputs)
         return outputs
 
-    def _checked_inputs(self, inputs: object) -> Tensor:
-        """Inputs as a tensor of a shape that this layer has been built for."""
-        batch = as_tensor(inputs, self._own_weights[0].dtype if self._own_weights else np.float32)
-        self.require_shape(batch.shape)
-        if not self.built:
-            context = build_context.get() or BuildContext(Random(), batch.dtype)
-            with context_value(build_context, context):
-                self.build((None, *batch.shape[1:]))
-            self._mark_built()
-        return batch
+    def _bound(self, arguments: tuple[Any, ...], keywords: dict[str, Any]) -> tuple[Any, Any]:
+        """The first argument of `call`, and the others by name."""
+        names = self._call_parameters or ("inputs",)
+        given = dict(zip(names, arguments, strict=False))
+        known = keywords if self._call_takes_anything else (*names, "training", "mask")
+        is_wrong = len(arguments) > len(names) or any(
+            k in given or k not in known for k in keywords
+        )
+        if is_wrong or names[0] not in (given := given | keywords):
+            raise TabtrainError(
+                f"{self.label} takes ({', '.join(names)}), but got {len(arguments)} arguments and "
+                f"the keywords {list(keywords)}. Give several inputs as a list, and training= by "
+                "keyword."
+            )
+        return given.pop(names[0]), given
+
+    def _checked_inputs(self, inputs: Any) -> Any:
+        """A tensor, or a list or dict of them. Nested lists of numbers are one tensor."""
+        is_one = self.input_spec is not None or self.takes_text
+        parts = inputs if isinstance(inputs, list | tuple) else ()
+        kinds = SymbolicTensor if is_one else (SymbolicTensor, Tensor, np.ndarray)
+        if isinstance(inputs, dict):
+            inputs = {key: self._checked_inputs(each) for key, each in inputs.items()}
+        elif parts and (self.takes_list or any(isinstance(each, kinds) for each in flatten(parts))):
+            inputs = [None if each is None else self._as_tensor(each) for each in parts]
+        else:
+            return self._as_tensor(inputs)
+        if is_one:
+            raise TabtrainError(
+                f"{self.label} expects one tensor, but got {len(inputs)}. Join them with "
+                "Concatenate or Add."
+            )
+        return inputs
+
+    def _as_tensor(self, values: Any) -> Any:
+        if isinstance(values, Tensor | SymbolicTensor):
+            return values
+        if isinstance(values, list | tuple) and symbolic_in(values):
+            return [self._as_tensor(each) for each in values]
+        if self.takes_text:
+            return Tensor(to_text(values))
+        return as_tensor(values, self._own_weights[0].dtype if self._own_weights else self.dtype)
+
+    def _tensor_if_array(self, value: Any) -> Any:
+        is_numbers = isinstance(value, np.ndarray) and value.dtype.kind in "fiu"
+        return as_tensor(value, self.dtype) if is_numbers else value
+
+    def _context_for(self, inputs: Any) -> BuildContext:
+        types = (getattr(each, "dtype", TEXT) for each in flatten(inputs))
+        dtype = next((each for each in types if each.kind == "f"), _FLOAT32)
+        return build_context.get() or BuildContext(Random(), dtype)
+
+    def _prepare(self, inputs: Any, keywords: dict[str, Any]) -> None:
+        """Check the inputs' shape, and build for it if this is the first."""
+        if isinstance(inputs, Tensor | SymbolicTensor):
+            # A subclass's own checks come when open sizes have been given stand-ins.
+            (Layer if None in inputs.shape[1:] else type(self)).require_shape(self, inputs.shape)
+        if self.built:
+            return
+        context = build_context.get()
+        assert context is not None
+        self._require_dtype(self._wanted_dtype, context)
+        self.dtype = context.dtype
+        if len(self._build_parameters) > 1:
+            given = keywords | {self._call_parameters[0]: inputs}
+            names = {name: name.removesuffix("_shape") for name in self._build_parameters}
+            shapes = {name: shapes_of(given.get(key)) for name, key in names.items()}
+            shapes[self._build_parameters[0]] = shapes_of(inputs)
+            self.build(**shapes)
+        else:
+            self.build(shapes_of(inputs))
+        self._mark_built()
+
+    def _checked_outputs(self, inputs: Any, keywords: dict[str, Any]) -> Any:
+        with np.errstate(over="ignore"):
+            outputs = self.apply_with(inputs, keywords)
+        for each in flatten(outputs):
+            if not isinstance(each, Tensor):
+                raise TabtrainError(
+                    f"Expected {self.label} to give a tensor, but got {type(each).__name__}. Use "
+                    "tensor operations, or wrap numpy's result and its derivative in "
+                    "tabtrain.record."
+                )
+        return outputs
+
+    def _connect(self, inputs: Any, keywords: dict[str, Any]) -> Any:
+        """Make a node of a graph."""
+        with context_value(build_context, self._context_for(inputs)):
+            self._prepare(inputs, keywords)
+            outputs = self.infer_outputs(inputs, keywords)
+        return Node(self, (inputs,), keywords, outputs).outputs
+
+    def infer_outputs(self, inputs: Any, keywords: dict[str, Any]) -> Any:
+        """Symbolic outputs that belong to no node yet, for a layer that is built."""
+        with context_value(added_losses, []), context_value(training_random, None):
+            try:
+                probe = partial(self.__call__, training=False)
+                others = {key: each for key, each in keywords.items() if key != "training"}
+                return infer_outputs(probe, self.label, (inputs,), others)
+            except TypeError:
+                if self.takes_text or all(each.dtype != TEXT for each in symbolic_in(inputs)):
+                    raise
+        raise TabtrainError(f"{self.label} expects numbers, but got text. Use TextVectorization.")
+
+    def compute_output_shape(self, input_shape: Any) -> Any:
+        is_one = not isinstance(input_shape[0], list | tuple)
+        shapes = [input_shape] if is_one else input_shape
+        inputs = [Input(each[1:], dtype=self.dtype) for each in shapes]
+        with context_value(build_context, self._context_for(inputs)):
+            self._prepare(inputs[0] if is_one else inputs, {})
+            return shapes_of(self.infer_outputs(inputs[0] if is_one else inputs, {}))
 
     def _mark_built(self) -> None:
         self.built = True
         if not self._trainable:
             self.trainable = False
+
+    def unbuild(self) -> None:
+        self.built, self._own_weights, self._regularized = False, [], ()
 
     def require_shape(self, shape: Shape) -> None:
         if self.input_spec is not None and not matches_spec(shape, self.input_spec):
@@ -163,7 +351,7 @@ class Layer:
                 f"{shape_text(shape)}."
             )
 
-    def apply(self, inputs: Tensor, random: Random | None) -> Tensor:
+    def apply(self, inputs: Any, random: Random | None) -> Any:
         """`call`, on inputs known to fit. There is a random stream only while training."""
         if random is not training_random.get():
             token = training_random.set(random)
@@ -171,9 +359,44 @@ class Layer:
                 return self.apply(inputs, random)
             finally:
                 training_random.reset(token)
+        if inputs.__class__ is not Tensor or not self._is_plain:
+            return self.apply_with(inputs, {})
         if self._call_takes_training:
             return self.call(inputs, training=random is not None)
         return self.call(inputs)
+
+    def apply_with(self, inputs: Any, keywords: dict[str, Any]) -> Any:
+        """`apply` in full: with several inputs, further arguments and masks."""
+        keywords, random = dict(keywords), training_random.get()
+        training = keywords.pop("training", None)
+        if training is not None and bool(training) != (random is not None):
+            with context_value(training_random, self.random if training else None):
+                return self.apply_with(inputs, keywords)
+        if self._call_takes_training:
+            keywords["training"] = random is not None
+        if (stated := keywords.pop("mask", None)) is not None:
+            inputs = _masked(inputs, stated)
+        mask = map_nest(mask_of, inputs)
+        has_mask = any(each is not None for each in flatten(mask))
+        keywords |= self.mask_arguments(mask if has_mask else None, keywords, mask_of)
+        outputs = self.call(inputs, **keywords)
+        if self.activity_regularizer and (losses := added_losses.get()) is not None:
+            losses += [self.activity_regularizer(each) / len(each) for each in flatten(outputs)]
+        made = self.compute_mask(inputs, mask if has_mask else None)
+        return outputs if made is None else _masked(outputs, made)
+
+    def mask_arguments(
+        self, mask: Any, keywords: dict[str, Any], mask_of: Callable[[Any], Any]
+    ) -> dict[str, Any]:
+        """The masks that `call` names and was not given: `mask`, and X_mask for its argument X."""
+        names = self._call_parameters
+        masks = {f"{name}_mask": mask_of(each) for name, each in keywords.items()}
+        masks |= {"mask": mask, f"{names[0] if names else ''}_mask": mask}
+        return {
+            name: each
+            for name, each in masks.items()
+            if each is not None and name in names and keywords.get(name) is None
+        }
 
     @property
     def random(self) -> Random:
@@ -181,13 +404,43 @@ class Layer:
         context = build_context.get()
         return training_random.get() or (context.random if context else Random())
 
+    def _node(self) -> Node:
+        if self.first_node is None:
+            raise TabtrainError(
+                f"{self.label} is in no graph yet. Start its model with an Input, or give it data."
+            )
+        return self.first_node
+
+    @property
+    def input(self) -> Any:
+        """The symbolic tensor that it was first called on."""
+        node = self._node()
+        return node.arguments[0] if node.arguments else node.outputs
+
+    @property
+    def output(self) -> Any:
+        """The symbolic tensor that its first call gave."""
+        return self._node().outputs
+
+    @property
+    def input_shape(self) -> Any:
+        return shapes_of(self.input)
+
+    @property
+    def output_shape(self) -> Any:
+        return shapes_of(self.output)
+
     def scratch_size(self) -> int:
         """How many temporary values it holds for each row, besides its outputs."""
         return sum(layer.scratch_size() for layer in self._attributes_of(Layer))
 
+    def node_count(self) -> int:
+        """How many layers and operations one call of it runs."""
+        return 1 + sum(layer.node_count() for layer in self._attributes_of(Layer))
+
     def _attributes_of(self, kind: type[Any]) -> Iterable[Any]:
         """The attributes of a kind, including those in lists, tuples and dicts."""
-        pending = [value for name, value in vars(self).items() if name != "_arguments"]
+        pending = [value for name, value in vars(self).items() if name not in _NOT_HELD]
         for value in pending:
             if isinstance(value, kind):
                 yield value
@@ -207,16 +460,21 @@ class Layer:
         visit(self)
         return list(found)
 
+    def _own_variables(self) -> list[Variable]:
+        return [*self._own_weights, *self._attributes_of(Variable)]
+
     @property
     def variables(self) -> list[Variable]:
-        """Its weights and state, and those of the layers inside it, in a fixed order."""
+        """Its weights and state, and those of the layers inside it, in the order they were made."""
         layers = self.with_inner_layers()
-        held = (
-            each
-            for layer in layers
-            for each in (*layer._own_weights, *layer._attributes_of(Variable))
-        )
-        return list(dict.fromkeys(held))
+        return list(dict.fromkeys(each for layer in layers for each in layer._own_variables()))
+
+    @property
+    def weights(self) -> list[Variable]:
+        """The variables in Keras's order, in which a layer's state follows its other weights."""
+        groups = (layer._own_variables() for layer in self.with_inner_layers())
+        ordered = (sorted(group, key=lambda each: each.is_state) for group in groups)
+        return list(dict.fromkeys(each for group in ordered for each in group))
 
     @property
     def trainable_variables(self) -> list[Variable]:
@@ -226,7 +484,6 @@ class Layer:
     def non_trainable_variables(self) -> list[Variable]:
         return [each for each in self.variables if not each.trainable]
 
-    weights = variables
     trainable_weights = trainable_variables
     non_trainable_weights = non_trainable_variables
 
@@ -252,11 +509,11 @@ class Layer:
     def get_weights(self) -> list[Array]:
         """Copies of the variables, such as each Dense layer's kernel and then its bias."""
         self._require_built()
-        return [variable.numpy() for variable in self.variables]
+        return [variable.numpy() for variable in self.weights]
 
     def set_weights(self, weights: Sequence[object]) -> None:
         self._require_built()
-        variables = self.variables
+        variables = self.weights
         arrays = [to_floats(each, np.float64, "the weights") for each in weights]
         expected, actual = ([each.shape for each in group] for group in (variables, arrays))
         if expected != actual:
@@ -279,6 +536,10 @@ class Layer:
             key: value for key, value in self._arguments.items() if key in own or key not in shared
         }
 
+    @classmethod
+    def from_config(cls, config: dict[str, Any]) -> Self:
+        return cls(**config)
+
     @property
     def label(self) -> str:
         """How errors refer to it."""
@@ -296,33 +557,102 @@ class Layer:
         return f"{type(self).__name__}({', '.join(shown)})"
 
 
-def _marking_built(build: Callable[[Any, Shape], None]) -> Callable[[Any, Shape], None]:
+def _parameters_of(method: Callable[..., Any]) -> tuple[tuple[str, ...], bool]:
+    """The names after self, and whether it takes any keyword."""
+    parameters = list(inspect.signature(method).parameters.values())[1:]
+    names = (e.name for e in parameters if e.kind not in (e.VAR_POSITIONAL, e.VAR_KEYWORD))
+    return tuple(names), any(each.kind is each.VAR_KEYWORD for each in parameters)
+
+
+def _marking_built(build: Callable[..., None]) -> Callable[..., None]:
     """So that a layer whose `build` was called by hand is not built a second time."""
 
     @wraps(build)
-    def marked(layer: Layer, input_shape: Shape) -> None:
-        build(layer, input_shape)
+    def marked(layer: Layer, *arguments: Any, **keywords: Any) -> None:
+        build(layer, *arguments, **keywords)
         layer._mark_built()
 
     return marked
 
 
-def matches_spec(shape: Shape, spec: Shape) -> bool:
-    if ... in spec:
-        return len(shape) >= len(spec) - 1 and spec[-1] in (shape[-1], "features")
-    pairs = zip(shape[1:], spec[1:], strict=False)
-    return len(shape) == len(spec) and all(a == b for a, b in pairs if isinstance(b, int))
+def _masked(tensors: Any, masks: Any) -> Any:
+    """One mask for several tensors is the first's."""
+    if isinstance(tensors, Tensor):
+        is_several = isinstance(masks, list | tuple) and not isinstance(masks[0], list | tuple)
+        return with_mask(tensors, masks[0] if is_several else masks)
+    flat = flatten(tensors)
+    for at, mask in enumerate(flatten(masks)[: len(flat)]):
+        flat[at] = flat[at] if mask is None else with_mask(flat[at], mask)
+    return pack_like(tensors, flat)
 
 
-def declared_shape(sizes: int | Sequence[int | None]) -> Shape:
-    """The shape of a batch, from the sizes of one row. None stands for any size."""
-    sizes = [sizes] if isinstance(sizes, int | np.integer) else sizes
-    return None, *(None if size is None else require_count(size, "an input size") for size in sizes)
+def _regularizer(identifier: Any) -> Regularizer:
+    from tabtrain.core import regularizers  # late, as few networks have any
+
+    found: Any = regularizers.get(identifier)
+    return found  # type: ignore[no-any-return]
 
 
-class Input(Layer):
-    """Goes first in a Sequential, to state the shape of one row. None stands for any size."""
+def penalties(regularized: Iterable[tuple[Variable, Regularizer]]) -> list[Tensor]:
+    """As in Keras, a frozen weight has none."""
+    return [as_tensor(penalty(each)) for each, penalty in regularized if each.trainable]
 
-    def __init__(self, shape: int | Sequence[int | None], **options: Unpack[LayerOptions]) -> None:
-        super().__init__(**options)
-        self.declared_shape = declared_shape(shape)
+
+class InputLayer(Layer):
+    """The start of a graph. It may go first in a Sequential, like the Input that it gives."""
+
+    def __init__(
+        self,
+        shape: int | Sequence[int | None] | None = None,
+        batch_size: int | None = None,
+        dtype: DTypeLike | None = None,
+        *,
+        batch_shape: Sequence[int | None] | None = None,
+        input_shape: Sequence[int | None] | None = None,
+        name: str | None = None,
+        **unknown: object,
+    ) -> None:
+        refuse_options("Input", [key for key, each in unknown.items() if each])
+        super().__init__(name=name)
+        if batch_size is not None or (batch_shape and batch_shape[0] is not None):
+            raise TabtrainError("Expected an Input with no batch size, since a model takes any.")
+        given = [
+            each
+            for each in (shape, input_shape, batch_shape and batch_shape[1:])
+            if each is not None
+        ]
+        if len(given) != 1:
+            raise TabtrainError("Expected the shape of one row, as in Input(shape=(28, 28, 1)).")
+        self.declared_shape, self.dtype, self.built = (
+            declared_shape(given[0]),
+            _held_as(dtype),
+            True,
+        )
+        Node(self, (), {}, SymbolicTensor(self.declared_shape, self.dtype))
+
+    def __repr__(self) -> str:
+        return "Input"
+
+
+def _held_as(dtype: DTypeLike | None) -> np.dtype[Any]:
+    """Whole numbers and booleans are held as floats."""
+    name = str(getattr(dtype, "__name__", dtype or "float32"))
+    if name in ("string", "str", "object"):
+        return TEXT
+    if not re.fullmatch(r"float(32|64)?|u?int(8|16|32|64)?|bool", name):
+        raise TabtrainError(
+            f"Expected an Input's dtype to be float32, float64, int32, bool or string, but got "
+            f"{dtype!r}."
+        )
+    return np.dtype(np.float64) if name == "float64" else _FLOAT32
+
+
+def Input(
+    shape: int | Sequence[int | None] | None = None,
+    batch_size: int | None = None,
+    dtype: DTypeLike | None = None,
+    **options: Any,
+) -> SymbolicTensor:
+    """A symbolic tensor, for rows of this shape. None stands for any size."""
+    tensor: SymbolicTensor = InputLayer(shape, batch_size, dtype, **options).output
+    return tensor

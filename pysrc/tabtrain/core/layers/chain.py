@@ -1,144 +1,157 @@
-"""Layers made of other layers in a row."""
+"""The simplest graph: layers in a row."""
 
-import math
 from collections.abc import Iterable
-from typing import Unpack
+from typing import Any, Unpack
 
-import numpy as np
-
+from tabtrain.core.graph import Graph
 from tabtrain.core.layers.base import (
-    BuildContext,
     Input,
+    InputLayer,
     Layer,
     LayerOptions,
-    Shape,
     build_context,
-    shape_text,
     training_random,
 )
-from tabtrain.core.layers.memory import require_memory
-from tabtrain.core.randomness import Random
+from tabtrain.core.layers.composite import Composite
+from tabtrain.core.nests import flatten
+from tabtrain.core.shapes import Shape, shape_text
+from tabtrain.core.symbolic import TEXT, SymbolicTensor, unique_name
 from tabtrain.core.tape import context_value
-from tabtrain.core.tensor import Tensor, as_tensor
+from tabtrain.core.tensor import Tensor
 from tabtrain.errors import TabtrainError
 
 
-class Chain(Layer):
-    """Applies its layers in order. It learns their shapes by passing one row of zeros through."""
+class Chain(Composite):
+    """Applies its layers in order. They become a graph once the shape of the inputs is known."""
 
-    def __init__(self, layers: Iterable[Layer] = (), **options: Unpack[LayerOptions]) -> None:
+    layers: list[Layer] = []  # noqa: RUF012 (an attribute, where Composite has a property)
+    declared_input: SymbolicTensor | None = None
+
+    def __init__(
+        self, layers: Iterable[Layer | SymbolicTensor] = (), **options: Unpack[LayerOptions]
+    ) -> None:
         super().__init__(**options)
-        self.layers: list[Layer] = []
-        self.shapes: list[Shape] = []  # of the inputs and each layer's outputs, once built
-        self.row_sizes: list[int] = []  # how many values each layer holds for a row
+        self.layers = []
         self.input_spec = self.declared_shape
         self._arguments.pop("layers", None)
-        for layer in layers:
-            self.add(layer)
+        self._extend(layers)
 
-    def add(self, layer: Layer) -> None:
-        if not isinstance(layer, Layer):
-            raise TabtrainError(f"Expected a layer such as tabtrain.Dense(8), but got {layer!r}.")
-        if layer is self or layer in self.layers:
-            raise TabtrainError(f"{layer.label} is in the model already. Make a new one.")
-        if isinstance(layer, Input) and (self.layers or self.input_spec):
-            raise TabtrainError("An Input goes first, and only once.")
-        if not self.layers and self.input_spec is None:
-            self.input_spec = self.declared_shape = layer.declared_shape
-        if isinstance(layer, Input):
-            return
-        self._make_name_unique(layer)
-        if self.shapes:
-            self.shapes.append(self._trace(layer, self.shapes[-1]))
-        self.layers.append(layer)
-        self._update_row_sizes()
-        if not self.trainable:
-            layer.trainable = False
+    def add(self, layer: Layer | SymbolicTensor) -> None:
+        self._extend([layer])
 
-    def _make_name_unique(self, layer: Layer) -> None:
-        taken, stem, number = {each.name for each in self.layers}, layer.name, 0
-        while layer.name in taken:
-            number += 1
-            layer.name = f"{stem}_{number}"
+    def _extend(self, layers: Iterable[Layer | SymbolicTensor]) -> None:
+        before, names = list(self.layers), {each.name for each in self.layers}
+        members = {self, *before}
+        try:
+            for given in layers:
+                layer = _checked_layer(given)
+                if layer in members:
+                    raise TabtrainError(f"{layer.label} is in the model already. Make a new one.")
+                if isinstance(layer, InputLayer) and (self.layers or self.input_spec):
+                    raise TabtrainError("An Input goes first, and only once.")
+                if not self.layers and self.input_spec is None:
+                    self.input_spec = self.declared_shape = layer.declared_shape
+                if isinstance(layer, InputLayer):
+                    self.declared_input = layer.output
+                    continue
+                layer.name = unique_name(layer.name, names)
+                members.add(layer)
+                self.layers.append(layer)
+                if not self.trainable:
+                    layer.trainable = False
+            if self.graph:
+                self._connect_from(self.graph.inputs, self.graph.outputs, len(before))
+        except TabtrainError:
+            self.layers = before
+            raise
 
-    def get_layer(self, name: str | None = None, index: int | None = None) -> Layer:
-        if index is not None:
-            return self.layers[index]
-        by_name = {layer.name: layer for layer in self.layers}
-        if name not in by_name:
-            raise TabtrainError(f"There is no layer {name!r}. Choose from: {', '.join(by_name)}.")
-        return by_name[name]
+    def pop(self) -> Layer:
+        """Remove the last layer."""
+        if not self.layers:
+            raise TabtrainError(f"{self.label} has no layers to remove.")
+        layer = self.layers.pop()
+        if self.graph:
+            self._connect_from(self.graph.inputs, self.graph.inputs, 0)
+        return layer
 
-    def _build_context(self) -> BuildContext:
-        return build_context.get() or BuildContext(Random(), np.dtype(np.float32))
+    @property
+    def takes_text(self) -> bool:  # type: ignore[override]
+        if self.declared_input is not None:
+            return self.declared_input.dtype == TEXT
+        return bool(self.layers) and self.layers[0].takes_text
+
+    def _checked_inputs(self, inputs: Any) -> Any:
+        if isinstance(inputs, list | tuple) and len(inputs) == 1 and hasattr(inputs[0], "node"):
+            return inputs[0]  # as from model.inputs
+        return self._as_tensor(inputs)
 
     def build(self, input_shape: Shape) -> None:
         self.require_shape(input_shape)
-        shapes = [(None, *input_shape[1:])]
-        with context_value(build_context, self._build_context()):
-            for layer in self.layers:
-                shapes.append(self._trace(layer, shapes[-1]))
-        self.shapes = shapes
-        self._update_row_sizes()
-        self.input_spec = self.input_spec or shapes[0]
+        context = self._context_for(None)
+        start = Input(input_shape[1:], dtype=TEXT if self.takes_text else context.dtype)
+        if self.graph:
+            self.traced = self.retraced(start)
+            return
+        declared = self.declared_input
+        if declared is not None and (declared.shape, declared.dtype) == (start.shape, start.dtype):
+            start = declared
+        self.dtype = context.dtype
+        self._connect_from(start, start, 0)
 
-    def _trace(self, layer: Layer, shape: Shape) -> Shape:
-        """Build a layer, and find the shape of its outputs."""
-        context = self._build_context()
-        require_memory(
-            math.prod(shape[1:]) * context.dtype.itemsize * 4,
-            f"One row of shape {shape_text(shape)} for {layer.label}",
-            "Use smaller inputs.",
-        )
-        with context_value(build_context, context), np.errstate(all="ignore"):
-            outputs = layer(Tensor(np.zeros((1, *shape[1:]), context.dtype)), training=False)
-        if outputs.shape[:1] != (1,):
-            raise TabtrainError(
-                f"Expected {layer.label} to give a row for each row of input, but one row gave "
-                f"shape {outputs.shape}."
-            )
-        if any(each.dtype != context.dtype for each in layer.trainable_variables):
-            raise TabtrainError(
-                f"Expected the variables of {layer.label} to be {context.dtype}, like the model. "
-                "Make them with add_weight, inside build."
-            )
-        return None, *outputs.shape[1:]
+    def _connect_from(self, inputs: SymbolicTensor, last: Any, first_layer: int) -> None:
+        context = self._context_for(None)
+        with context_value(build_context, context):
+            for layer in self.layers[first_layer:]:
+                was_built = layer.built
+                try:
+                    last = layer(last)
+                except (TabtrainError, TypeError):
+                    if not was_built:  # so that it can be built again, for other inputs
+                        layer.unbuild()
+                    raise
+                if any(each.dtype != context.dtype for each in layer.trainable_variables):
+                    raise TabtrainError(
+                        f"Expected the variables of {layer.label} to be {context.dtype}, like the "
+                        "model. Make them with add_weight, inside build."
+                    )
+            self.graph = self.traced = Graph(inputs, self._finished(inputs, last))
 
-    def _checked_inputs(self, inputs: object) -> Tensor:
-        batch = as_tensor(inputs)
-        self.prepare_for(batch.shape)
-        return batch
+    def _finished(self, inputs: SymbolicTensor, last: Any) -> Any:
+        return last
 
-    def prepare_for(self, shape: Shape) -> None:
-        """Build, or check a size that was left open against every layer."""
-        if not self.shapes or shape[1:] != self.shapes[0][1:]:
-            self.build(shape)
+    def _spec_of(self, own_input: SymbolicTensor) -> Shape | None:
+        return self.input_spec
 
-    def call(self, inputs: Tensor) -> Tensor:
+    def call(self, inputs: Any, training: bool | None = None, mask: Any = None) -> Any:
+        # The walk of its graph, without the table of values that branches need.
         random = training_random.get()
         for layer in self.layers:
             inputs = layer.apply(inputs, random)
         return inputs
 
-    def _update_row_sizes(self) -> None:
-        pairs = zip(self.layers, self.shapes[1:], strict=False)
-        self.row_sizes = [math.prod(shape[1:]) + layer.scratch_size() for layer, shape in pairs]
-
-    def scratch_size(self) -> int:
-        return sum(self.row_sizes)
+    @property
+    def shapes(self) -> list[Shape]:
+        """Of the latest inputs and of each layer's outputs, once built."""
+        if self.traced is None:
+            return []
+        made = [flatten(node.outputs)[0] for node in self.traced.nodes[: len(self.layers)]]
+        return [each.shape for each in (self.traced.inputs, *made)]
 
     @property
     def input_shape(self) -> Shape:
         self._require_built()
         return self.input_spec or self.shapes[0]
 
-    @property
-    def output_shape(self) -> Shape:
-        self._require_built()
-        return self.shapes[-1]
-
     def __repr__(self) -> str:
         return f"{type(self).__name__}({self.layers!r})"
+
+
+def _checked_layer(layer: object) -> Layer:
+    if isinstance(layer, SymbolicTensor) and isinstance(layer.node.operation, InputLayer):
+        return layer.node.operation
+    if not isinstance(layer, Layer):
+        raise TabtrainError(f"Expected a layer such as tabtrain.Dense(8), but got {layer!r}.")
+    return layer
 
 
 class Residual(Chain):
@@ -147,17 +160,32 @@ class Residual(Chain):
     He et al. (2016), "Deep Residual Learning for Image Recognition".
     """
 
-    def build(self, input_shape: Shape) -> None:
-        is_open = self.input_spec is None
-        super().build(input_shape)
-        if is_open:  # the model around it decides which sizes may vary
-            self.input_spec = None
-        if self.shapes[-1] != self.shapes[0]:
-            given, made = shape_text(self.shapes[0]), shape_text(self.shapes[-1])
+    supports_masking = True
+
+    def _connect_from(self, inputs: SymbolicTensor, last: Any, first_layer: int) -> None:
+        super()._connect_from(inputs, inputs, 0)
+
+    def _finished(self, inputs: SymbolicTensor, last: Any) -> Any:
+        self._require_same(inputs, last)
+        return inputs + last
+
+    def retraced(self, inputs: Any) -> Graph:
+        graph = super().retraced(inputs)
+        self._require_same(*graph.nodes[-1].arguments)
+        return graph
+
+    def infer_outputs(self, inputs: Any, keywords: dict[str, Any]) -> Any:
+        outputs = super().infer_outputs(inputs, keywords)
+        outputs.mask_shape = inputs.mask_shape
+        return outputs
+
+    def _require_same(self, inputs: SymbolicTensor, last: SymbolicTensor) -> None:
+        if last.shape != inputs.shape:
+            given, made = shape_text(inputs.shape), shape_text(last.shape)
             raise TabtrainError(
                 f"{self.label} expects its layers to keep the shape {given}, but got {made}. "
                 'Use padding="same", and end with as many channels as came in.'
             )
 
-    def call(self, inputs: Tensor) -> Tensor:
+    def call(self, inputs: Tensor, training: bool | None = None, mask: Any = None) -> Any:
         return inputs + super().call(inputs)

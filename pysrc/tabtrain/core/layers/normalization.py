@@ -124,8 +124,12 @@ class BatchNormalization(Normalization):
 
     def build(self, input_shape: Shape) -> None:
         super().build(input_shape)
-        self.moving_mean = self.add_weight(input_shape[-1:], "zeros", False, "moving_mean")
-        self.moving_variance = self.add_weight(input_shape[-1:], "ones", False, "moving_variance")
+        self.moving_mean = self.add_weight(
+            input_shape[-1:], "zeros", trainable=False, name="moving_mean"
+        )
+        self.moving_variance = self.add_weight(
+            input_shape[-1:], "ones", trainable=False, name="moving_variance"
+        )
 
     def scale_and_shift(self) -> tuple[Tensor, Tensor]:
         """Outside training, all that it does is inputs * scale + shift."""

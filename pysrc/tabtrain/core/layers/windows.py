@@ -14,7 +14,7 @@ import numpy as np
 
 from tabtrain.core.arrays import Array, choose, require_count
 from tabtrain.core.layers.base import Layer, Shape, shape_text
-from tabtrain.core.layers.memory import require_memory
+from tabtrain.core.memory import require_memory
 from tabtrain.errors import TabtrainError
 
 Order = Literal["C", "F"]

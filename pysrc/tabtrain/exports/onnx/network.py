@@ -1,149 +1,103 @@
-"""A Sequential as ONNX, in float32: from "inputs", with channels last, to "outputs"."""
+"""A network as ONNX, in float32 and with channels last.
+
+A lone input is "inputs" and a lone output "outputs". Several go by their names in the model.
+"""
 
 from __future__ import annotations
 
 import json
-from collections.abc import Callable
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from tabtrain.core import layers
-from tabtrain.core.layers.base import Layer, Shape
-from tabtrain.core.layers.convolution import Convolution
-from tabtrain.core.layers.dense import KernelLayer
-from tabtrain.core.layers.pooling import GlobalAveragePooling, MaxPooling, Pooling
-from tabtrain.core.layers.windows import Sizes, padding_sizes
-from tabtrain.core.model import Sequential
-from tabtrain.drawn.distort import Distort
-from tabtrain.exports.chains import network_obstacle
+from tabtrain.core.layers.base import Input, Layer, Shape
+from tabtrain.core.layers.composite import Composite
+from tabtrain.core.nests import flatten, map_nest, pack_like
+from tabtrain.core.shapes import shapes_of
+from tabtrain.core.symbolic import TEXT, Node, Operation, names_of
+from tabtrain.exports.graphs import Model, inner_graph, network_obstacle, outer_graph
+from tabtrain.exports.onnx import operations
+from tabtrain.exports.onnx.layers import MASKS, WRITERS
 
 if TYPE_CHECKING:
     from tabtrain.exports.onnx.graph import Value
 
-
-def obstacle(model: Sequential) -> str | None:
-    return network_obstacle(model, _WRITERS, "ONNX")
+_WRITERS, _MASKS = WRITERS | operations.MERGES, MASKS | operations.MASKS_OF_MERGES
 
 
-def write(model: Sequential) -> list[bytes]:
+@dataclass(frozen=True)
+class _Masked:
+    value: Value
+    mask: Value | None = None
+
+
+def obstacle(model: Model) -> str | None:
+    return network_obstacle(model, _WRITERS, operations.WRITERS, "ONNX")
+
+
+def write(model: Model) -> list[bytes]:
     from tabtrain.exports.onnx.graph import Graph  # late, so that `obstacle` loads no library
 
     graph = Graph(
         "network", {"columns": json.dumps(model.input_names)} if model.input_names else {}
     )
-    sizes = [size or f"size_{axis}" for axis, size in enumerate(model.input_shape[1:], 1)]
-    is_open = None in model.input_shape[1:]
-    inputs = graph.input("inputs", np.float32, ["rows", *sizes])
-    outputs = applied(model, inputs, None if is_open else model.shapes[0])
-    sizes = [f"output_{axis}" if is_open else size for axis, size in enumerate(model.output_shape)]
-    graph.output("outputs", outputs, ["rows", *sizes[1:]])
+    network = outer_graph(model)
+    starts, ends = flatten(network.inputs), flatten(network.outputs)
+    input_names = names_of(model.input) if len(starts) > 1 else ["inputs"]
+    output_names = names_of(network.outputs, input_names) if len(ends) > 1 else ["outputs"]
+
+    def sizes(name: str, shape: Shape) -> list[int | str]:
+        return ["rows", *(size or f"{name}_{axis}" for axis, size in enumerate(shape[1:], 1))]
+
+    inputs = [
+        graph.input(name, object if each.dtype == TEXT else np.float32, sizes(name, each.shape))
+        for name, each in zip(input_names, starts, strict=True)
+    ]
+    outputs = flatten(network.walk([_Masked(each) for each in inputs], _visit))
+    for name, output, end in zip(output_names, outputs, ends, strict=True):
+        graph.output(name, output.value, sizes(name, end.shape))
     return [graph.to_bytes()]
 
 
-def applied(layer: Layer, x: Value, shape: Shape | None) -> Value:
-    """The layer's outputs, for inputs of this shape, or of sizes that may vary."""
-    return _WRITERS[type(layer)](layer, x, shape)
+def applied(layer: Layer, x: Value, shape: Shape) -> Value:
+    """The outputs of a layer with one input, of this shape."""
+    outputs: _Masked = _visit(layer(Input(shape[1:])).node, (_Masked(x),), {})
+    return outputs.value
 
 
-def _sequential(chain: Sequential, x: Value, shape: Shape | None) -> Value:
-    for layer, given in zip(chain.layers, chain.shapes, strict=False):
-        x = applied(layer, x, shape and given)
-    return x
+def _values(nest: Any) -> Any:
+    return map_nest(lambda each: each.value if isinstance(each, _Masked) else each, nest)
 
 
-def _activated(layer: KernelLayer | layers.Activation, z: Value) -> Value:
-    return z.graph.activation(layer.activation.name if layer.activation else "linear", z)
+def _mask_of(each: Any) -> Value | None:
+    return each.mask if isinstance(each, _Masked) else None
 
 
-def _windowed(
-    operator: str,
-    x: Value,
-    *operands: Any,
-    layer: Convolution | layers.DepthwiseConv2D | Pooling,
-    size: Sizes,
-    shape: Shape | None,
-    **attributes: Any,
-) -> Value:
-    """ONNX wants channels first. A runtime cancels the transposes between two such operators."""
-    graph, sides = x.graph, range(1, layer.axes + 1)
-    if shape:
-        around = padding_sizes(shape[1:-1], size, layer.strides, layer.padding)
-        attributes["pads"] = [margin[end] for end in (0, 1) for margin in around]
-    elif layer.padding == "same":
-        attributes["auto_pad"] = "SAME_UPPER"
-    x = graph.op("Transpose", x, perm=[0, layer.axes + 1, *sides])
-    x = graph.op(operator, x, *operands, kernel_shape=size, strides=layer.strides, **attributes)
-    return graph.op("Transpose", x, perm=[0, *(side + 1 for side in sides), 1])
+def _with_masks(outputs: Any, masks: Any) -> Any:
+    """As in a layer, one mask for several tensors is the first's."""
+    flat = flatten(outputs)
+    for at, mask in enumerate(flatten(masks)[: len(flat)]):
+        flat[at] = flat[at] if mask is None else _Masked(flat[at].value, mask)
+    return pack_like(outputs, flat)
 
 
-def _convolution(
-    layer: Convolution | layers.DepthwiseConv2D, x: Value, shape: Shape | None
-) -> Value:
-    kernel, size, groups = layer.kernel.data, layer.kernel_size, 1
-    if isinstance(layer, layers.DepthwiseConv2D):
-        kernel, groups = kernel.reshape(*size, 1, -1), kernel.shape[-2]
-    weights = np.moveaxis(kernel, (-1, -2), (0, 1)), layer.bias.data
-    z = _windowed("Conv", x, *weights, layer=layer, size=size, shape=shape, group=groups)
-    return _activated(layer, z)
-
-
-def _pooling(layer: Pooling, x: Value, shape: Shape | None) -> Value:
-    operator = "MaxPool" if isinstance(layer, MaxPooling) else "AveragePool"
-    return _windowed(operator, x, layer=layer, size=layer.pool_size, shape=shape)
-
-
-def _global_pooling(layer: GlobalAveragePooling, x: Value, shape: Shape | None) -> Value:
-    sides = list(range(1, layer.axes + 1))
-    return x.graph.op("ReduceMean", x, axes=sides, keepdims=int(layer.keepdims))
-
-
-def _batch_normalization(layer: layers.BatchNormalization, x: Value, shape: Shape | None) -> Value:
-    scale, shift = layer.scale_and_shift()
-    return x * scale.data + shift.data
-
-
-def _layer_normalization(layer: layers.LayerNormalization, x: Value, shape: Shape | None) -> Value:
-    weights = layer.gamma.data, layer.beta.data
-    return x.graph.op("LayerNormalization", x, *weights, axis=-1, epsilon=layer.epsilon)
-
-
-def _zero_padding(layer: layers.ZeroPadding2D, x: Value, shape: Shape | None) -> Value:
-    around = np.array([(0, 0), *layer.padding, (0, 0)])
-    return x.graph.op("Pad", x, x.graph.integers(around.T.ravel()))
-
-
-def _embedding(layer: layers.Embedding, x: Value, shape: Shape | None) -> Value:
-    return x.graph.constant(layer.embeddings.data, np.float32).take(x.cast(np.int64))
-
-
-def _reshape(layer: layers.Reshape, x: Value, shape: Shape | None) -> Value:
-    return x.graph.op("Reshape", x, x.graph.integers([0, *layer.target_shape]))  # 0 keeps the rows
-
-
-_WRITERS: dict[type, Callable[[Any, Value, Shape | None], Value]] = {
-    Sequential: _sequential,
-    layers.Residual: lambda layer, x, shape: x + _sequential(layer, x, shape),
-    layers.Dense: lambda layer, x, shape: _activated(
-        layer, x @ layer.kernel.data + layer.bias.data
-    ),
-    layers.Embedding: _embedding,
-    layers.Conv1D: _convolution,
-    layers.Conv2D: _convolution,
-    layers.DepthwiseConv2D: _convolution,
-    layers.MaxPooling1D: _pooling,
-    layers.MaxPooling2D: _pooling,
-    layers.AveragePooling1D: _pooling,
-    layers.AveragePooling2D: _pooling,
-    layers.GlobalAveragePooling1D: _global_pooling,
-    layers.GlobalAveragePooling2D: _global_pooling,
-    layers.BatchNormalization: _batch_normalization,
-    layers.LayerNormalization: _layer_normalization,
-    layers.Activation: lambda layer, x, shape: _activated(layer, x),
-    layers.Rescaling: lambda layer, x, shape: x * layer.scale + layer.offset,
-    layers.Flatten: lambda layer, x, shape: x.graph.op("Flatten", x, axis=1),
-    layers.Reshape: _reshape,
-    layers.ZeroPadding2D: _zero_padding,
-    layers.Dropout: lambda layer, x, shape: x,
-    Distort: lambda layer, x, shape: x,
-}
+def _visit(node: Node, arguments: tuple[Any, ...], keywords: dict[str, Any]) -> Any:
+    layer, inputs = node.operation, arguments[0]
+    if isinstance(layer, Operation):
+        return map_nest(_Masked, operations.write(node, _values(arguments), _values(keywords)))
+    keywords = {key: each for key, each in keywords.items() if each is not None}
+    keywords.pop("training", None)
+    if "mask" in keywords:
+        stated = map_nest(lambda each: each and each.value.cast(bool), keywords.pop("mask"))
+        inputs = _with_masks(inputs, stated)
+    mask = map_nest(_mask_of, inputs) if any(map(_mask_of, flatten(inputs))) else None
+    if isinstance(layer, Composite):
+        outputs = inner_graph(layer, node.arguments[0]).walk(flatten(inputs), _visit)
+    else:
+        others = _values(keywords) | layer.mask_arguments(mask, keywords, _mask_of)
+        shape = shapes_of(node.arguments[0])
+        outputs = map_nest(_Masked, _WRITERS[type(layer)](layer, _values(inputs), shape, **others))
+    if type(layer) in _MASKS:
+        return _with_masks(outputs, _MASKS[type(layer)](layer, _values(inputs), mask))
+    return _with_masks(outputs, mask) if layer.supports_masking else outputs

@@ -27,7 +27,7 @@ def write(model: PictureModel) -> list[bytes]:
         values = applied(layer, values, shape)
         if layer.name == MIDDLE_LAYER or layer is backbone.trunk.layers[-1]:
             pooled.append(graph.op("ReduceMean", values, axes=[1, 2], keepdims=0))
-    pooled.append(applied(backbone.classifier.layers[0], pooled[-1], None))
+    pooled.append(applied(backbone.classifier.layers[0], pooled[-1], backbone.classifier.shapes[0]))
     shares = [(each + EPSILON) / sums(each + EPSILON) for each in pooled]
     features = graph.op("Sqrt", graph.op("Concat", *shares, axis=1) / len(shares))
 

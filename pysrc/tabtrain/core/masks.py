@@ -1,0 +1,34 @@
+"""Masks, which ride on tensors and are True at the steps of a sequence that are not padding."""
+
+from typing import Any
+
+import numpy as np
+
+from tabtrain.core.arrays import Array
+from tabtrain.core.tape import current_tape
+from tabtrain.core.tensor import Tensor
+
+
+class Masked(Tensor):
+    __slots__ = ("mask",)
+    mask: Array
+
+
+def mask_of(tensor: object) -> Array | None:
+    return getattr(tensor, "mask", None) if isinstance(tensor, Tensor) else None
+
+
+def with_mask(tensor: Tensor, mask: Any) -> Tensor:
+    """The same values and gradient, in a new tensor: another branch may hold the old one."""
+    if mask is mask_of(tensor):
+        return tensor
+    twin: Any
+    if hasattr(tensor, "logits"):  # probabilities stay so, for the sake of cross-entropy
+        twin = tensor.reshape(tensor.shape)
+    else:
+        twin, tape = Masked(tensor.data), current_tape.get()
+        if tape is not None and tensor.tracked:
+            twin.tracked = True
+            tape.append((twin, (tensor,), lambda g: (g,)))
+    twin.mask = None if mask is None else np.asarray(mask, bool)
+    return twin  # type: ignore[no-any-return]

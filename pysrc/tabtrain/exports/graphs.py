@@ -1,0 +1,77 @@
+"""What the exports of a network share: its graph, with inner models opened up."""
+
+from collections.abc import Collection, Iterator
+from typing import Any
+
+from tabtrain.core.graph import Graph
+from tabtrain.core.layers.base import Input, Layer, added_losses
+from tabtrain.core.layers.composite import Composite, starting_point
+from tabtrain.core.model import Sequential
+from tabtrain.core.nests import flatten, map_nest
+from tabtrain.core.symbolic import Node, Operation
+from tabtrain.core.tape import context_value
+from tabtrain.errors import TabtrainError
+from tabtrain.modelfile.savable import Savable
+
+Model = Sequential
+
+
+def outer_graph(model: Model) -> Graph:
+    """With the sizes that the model leaves open as None."""
+    assert model.traced is not None
+    latest = model.traced.inputs
+    if model.graph is None:
+        return inner_graph(model, latest)
+    declared = Input(model.input_spec[1:], dtype=latest.dtype) if model.input_spec else model.input
+    try:
+        return inner_graph(model, declared)
+    except TabtrainError:  # a layer took its size from the first data
+        return inner_graph(model, latest)
+
+
+def inner_graph(layer: Composite, inputs: Any) -> Graph:
+    """For these symbolic inputs. A subclass of Model has one if its `call` can take them."""
+    if layer.is_its_graph:
+        return layer.retraced(inputs)
+    inputs = map_nest(starting_point, inputs)
+    has_mask = any(each.mask_shape for each in flatten(inputs))
+    if not isinstance(layer, Savable) or layer.graph or (has_mask and layer.reads_masks()):
+        raise TabtrainError(layer.label)
+    try:
+        with context_value(added_losses, []):
+            return Graph(inputs, layer.apply_with(inputs, {"training": False}))
+    except (TypeError, ValueError, AttributeError):
+        raise TabtrainError(layer.label) from None
+
+
+def _nodes(graph: Graph) -> Iterator[Node]:
+    for node in graph.nodes:
+        if isinstance(node.operation, Composite):
+            yield from _nodes(inner_graph(node.operation, node.arguments[0]))
+        else:
+            yield node
+
+
+def network_obstacle(
+    model: Model, layers: Collection[type], operations: Collection[str], label: str
+) -> str | None:
+    if not model.built:
+        return "The network has no weights yet. Start it with tabtrain.Input(shape), or fit it."
+    keep = "Keep it with model.save."
+    try:
+        makers: list[Layer | Operation] = [each.operation for each in _nodes(outer_graph(model))]
+    except TabtrainError as error:
+        return (
+            f"{label} cannot hold the Python code of {error}, as its `call` uses more than "
+            f"layers, operators and keras.ops. {keep}"
+        )
+    for each in makers:
+        if each.name in operations if isinstance(each, Operation) else type(each) in layers:
+            continue
+        if type(each).__module__.startswith("tabtrain."):
+            return f"An export to {label} cannot hold {each.label}. {keep}"
+        return (
+            f"{label} cannot hold the Python code of {each.label}. {keep} Built with the "
+            "functional API, its branches do export."
+        )
+    return None

@@ -1,0 +1,4 @@
+"""More cases for networks.py."""
+
+NETWORKS = {}
+NOT_IN_TFJS = set()
