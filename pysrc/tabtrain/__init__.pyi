@@ -1,10 +1,10 @@
 # The public names. To add one, import it here under its own name.
 
 from tabtrain import datasets as datasets
+from tabtrain import keras as keras
 from tabtrain.api import train as train
 from tabtrain.core import callbacks as callbacks
 from tabtrain.core import layers as layers
-from tabtrain.core import losses as losses
 from tabtrain.core import optimizers as optimizers
 from tabtrain.core.callbacks import Callback as Callback
 from tabtrain.core.callbacks import EarlyStopping as EarlyStopping
@@ -74,6 +74,12 @@ from tabtrain.errors import DivergedError as DivergedError
 from tabtrain.errors import TabtrainError as TabtrainError
 from tabtrain.forecasting.api import forecast as forecast
 from tabtrain.forecasting.results import Forecast as Forecast
+from tabtrain.keras import activations as activations
+from tabtrain.keras import initializers as initializers
+from tabtrain.keras import losses as losses
+from tabtrain.keras import metrics as metrics
+from tabtrain.keras import ops as ops
+from tabtrain.keras import regularizers as regularizers
 from tabtrain.loading import load as load
 from tabtrain.pictures.model import PictureModel as PictureModel
 from tabtrain.tables.api import compare as compare

@@ -143,8 +143,6 @@ def fit(loss, targets, *ending, **options):
 @pytest.mark.parametrize(
     ("mistake", "message"),
     [
-        (lambda: tt.Dense(3, kernel_regularizer="l2"), "kernel_regularizer=.*l1= or l2="),
-        (lambda: tt.Conv2D(3, 3, dilation_rate=2), "no option dilation_rate="),
         (lambda: fit("cross_entropy", CLASSES, steps_per_epoch=3), "no option steps_per_epoch="),
         (lambda: tt.Adam(use_ema=True), "Adam has no option use_ema="),
         (lambda: type("Log", (tt.Callback,), {"on_predict_end": print}), "never run"),
@@ -170,7 +168,7 @@ def test_what_cannot_work_says_why(mistake, message):
 
 @pytest.mark.parametrize("module", [tt, tt.layers])
 def test_a_missing_layer_is_named(module):
-    with pytest.raises(AttributeError, match=r"lacks Keras's LSTM.*no recurrent layers"):
-        module.LSTM(8)
+    with pytest.raises(AttributeError, match=r"lacks Keras's LSTMCell. Use SimpleRNN"):
+        module.LSTMCell(8)
     with pytest.raises(AttributeError, match="lacks Keras's ModelCheckpoint"):
         tt.callbacks.ModelCheckpoint("best")

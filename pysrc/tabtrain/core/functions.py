@@ -11,6 +11,7 @@ import numpy as np
 from tabtrain.core import activations, network_activations
 from tabtrain.core.arrays import Array
 from tabtrain.core.configurable import known_name
+from tabtrain.core.symbolic import SymbolicTensor, operation
 from tabtrain.core.tape import Backward, current_tape
 from tabtrain.core.tensor import Tensor, as_tensor, record, require_broadcast, tensor, unbroadcast
 from tabtrain.errors import TabtrainError
@@ -20,11 +21,13 @@ class ActivationFunction(activations.Activation):
     """An activation that takes tensors, and the options that it has in Keras."""
 
     def __call__(self, x: object, *arguments: Any, **options: Any) -> Tensor:
-        source = x if isinstance(x, Tensor) else tensor(x)
+        source: Any = x if isinstance(x, Tensor | SymbolicTensor) else tensor(x)
         if arguments or options:
             if self.name not in _WITH_OPTIONS:
                 raise TabtrainError(f"{self.name} takes one tensor, and no options.")
             return _WITH_OPTIONS[self.name](source, *arguments, **options)
+        if isinstance(source, SymbolicTensor):
+            return activate(source, self.name)
         with np.errstate(over="ignore"):
             return record_activated(source.stable_data(), (source,), lambda g: (g,), self)
 
@@ -70,12 +73,22 @@ def find_activation(activation: str | ActivationFunction | None) -> ActivationFu
     return None if activation is linear else activation
 
 
+@operation
+def activate(x: object, name: str) -> Tensor:
+    return ACTIVATION_FUNCTIONS[name](x)
+
+
+def get(identifier: str | ActivationFunction | None) -> ActivationFunction:
+    """Keras's way for a layer of your own to take an activation."""
+    return identifier if callable(identifier) else find_activation(identifier) or linear
+
+
 def _relu(
     x: Tensor, negative_slope: float = 0.0, max_value: float | None = None, threshold: float = 0.0
 ) -> Tensor:
     below = (x - threshold) * negative_slope if negative_slope else 0
-    y = where(x.data > threshold, x, below)
-    return y if max_value is None else where(y.data >= max_value, max_value, y)
+    y = where(x > threshold, x, below)
+    return y if max_value is None else where(y >= max_value, max_value, y)
 
 
 def _gelu(x: Tensor, approximate: bool = False) -> Tensor:
@@ -99,7 +112,7 @@ def _along_axis(activation: ActivationFunction) -> Callable[..., Tensor]:
 _WITH_OPTIONS: dict[str, Callable[..., Tensor]] = {
     "relu": _relu,
     "leaky_relu": lambda x, negative_slope=activations.LEAK: _relu(x, negative_slope),
-    "elu": lambda x, alpha=1.0: where(x.data > 0, x, elu(x) * alpha),
+    "elu": lambda x, alpha=1.0: where(x > 0, x, elu(x) * alpha),
     "gelu": _gelu,
     "softmax": _along_axis(softmax),
     "log_softmax": _along_axis(log_softmax),
@@ -160,14 +173,14 @@ def record_activated(
     return record(y, inputs, lambda g: backward(activation.backward(g, z, y)))
 
 
-def _as_tensors(values: Sequence[object]) -> list[Tensor]:
+def as_tensors(values: Sequence[object]) -> list[Tensor]:
     """As tensors, with plain numbers in the type of the first tensor among them."""
     dtype = next((each.dtype for each in values if isinstance(each, Tensor)), np.float32)
     return [as_tensor(each, dtype) for each in values]
 
 
 def _join(join: Any, tensors: Sequence[object], axis: int, need: str) -> tuple[list[Tensor], Array]:
-    parts = _as_tensors(tensors)
+    parts = as_tensors(tensors)
     try:
         return parts, join([each.data for each in parts], axis)
     except ValueError:
@@ -175,6 +188,7 @@ def _join(join: Any, tensors: Sequence[object], axis: int, need: str) -> tuple[l
         raise TabtrainError(f"Expected {need} {axis}, but got {shapes}.") from None
 
 
+@operation
 def concat(tensors: Sequence[object], axis: int = 0) -> Tensor:
     """Join tensors along an axis that they have.
 
@@ -187,12 +201,14 @@ def concat(tensors: Sequence[object], axis: int = 0) -> Tensor:
     return record(joined, parts, lambda g: np.split(g, cuts, axis))
 
 
+@operation
 def stack(tensors: Sequence[object], axis: int = 0) -> Tensor:
     """Join tensors of one shape along a new axis."""
     parts, joined = _join(np.stack, tensors, axis, "equal shapes with room for a new axis")
     return record(joined, parts, lambda g: list(np.moveaxis(g, axis, 0)))
 
 
+@operation
 def where(condition: object, chosen: object, otherwise: object) -> Tensor:
     """`chosen` where the condition holds, and `otherwise` elsewhere.
 
@@ -202,7 +218,7 @@ def where(condition: object, chosen: object, otherwise: object) -> Tensor:
     (tensor([0., 3.]), tensor([-2.,  1.]), tensor([-1.,  1.]))
     """
     holds = np.asarray(condition, bool)
-    a, b = _as_tensors([chosen, otherwise])
+    a, b = as_tensors([chosen, otherwise])
     for left, right in ((a.shape, b.shape), (holds.shape, a.shape), (holds.shape, b.shape)):
         require_broadcast(left, right)
     return record(
@@ -216,24 +232,28 @@ def where(condition: object, chosen: object, otherwise: object) -> Tensor:
 
 
 def _extreme(loses: np.ufunc, left: object, right: object) -> Tensor:
-    a, b = _as_tensors([left, right])
+    a, b = as_tensors([left, right])
     require_broadcast(a.shape, b.shape)
     return where(loses(a.data, b.data) | np.isnan(b.data), b, a)
 
 
+@operation
 def maximum(left: object, right: object) -> Tensor:
     """The larger of each pair. At a tie, the gradient goes to the left."""
     return _extreme(np.less, left, right)
 
 
+@operation
 def minimum(left: object, right: object) -> Tensor:
     """The smaller of each pair. At a tie, the gradient goes to the left."""
     return _extreme(np.greater, left, right)
 
 
+@operation
 def clip(values: object, low: float | None = None, high: float | None = None) -> Tensor:
     return as_tensor(values).clip(low, high)
 
 
+@operation
 def transpose(values: object, axes: Sequence[int] | None = None) -> Tensor:
     return as_tensor(values).transpose(axes)

@@ -8,7 +8,7 @@ import numpy as np
 from tabtrain.core.configurable import Configurable, by_name, make, require_amount
 from tabtrain.core.tensor import Tensor, as_tensor, record
 
-__all__ = ["L1", "L1L2", "L2", "Regularizer", "l1", "l1_l2", "l2"]
+__all__ = ["L1", "L1L2", "L2", "Regularizer", "get", "l1", "l1_l2", "l2"]
 
 
 class Regularizer(Configurable):

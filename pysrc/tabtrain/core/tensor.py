@@ -75,6 +75,10 @@ def _require_product(left: tuple[int, ...], right: tuple[int, ...]) -> None:
         )
 
 
+def _is_symbolic(value: object) -> bool:
+    return getattr(type(value), "is_symbolic", False)
+
+
 def _operator(
     forward: Callable[[Array, Array], Array],
     left_gradient: OperandGradient,
@@ -95,14 +99,20 @@ def _operator(
             ),
         )
 
-    return (
-        lambda self, other: apply(self, as_tensor(other, self.dtype)),
-        lambda self, other: apply(as_tensor(other, self.dtype), self),
-    )
+    def method(self: Tensor, other: Any) -> Tensor:
+        if isinstance(other, Tensor):
+            return apply(self, other)
+        return NotImplemented if _is_symbolic(other) else apply(self, as_tensor(other, self.dtype))
+
+    return method, lambda self, other: apply(as_tensor(other, self.dtype), self)
 
 
 def _comparison(compare: np.ufunc) -> Callable[[Tensor, object], Any]:
-    return lambda self, other: compare(self.data, as_tensor(other, self.dtype).data)
+    return lambda self, other: (
+        NotImplemented
+        if _is_symbolic(other)
+        else compare(self.data, as_tensor(other, self.dtype).data)
+    )
 
 
 class Tensor:
@@ -210,6 +220,8 @@ class Tensor:
         return record(-self.data, (self,), lambda g: (-g,))
 
     def __matmul__(self, other: object) -> Tensor:
+        if _is_symbolic(other):
+            return NotImplemented
         right = as_tensor(other, self.dtype)
         _require_product(self.shape, right.shape)
         if right.ndim == 1:

@@ -1,6 +1,7 @@
 """Initializers as objects, with Keras's names and arguments."""
 
 import math
+import re
 from typing import Any, Never
 
 import numpy as np
@@ -9,7 +10,7 @@ from numpy.typing import DTypeLike
 from tabtrain.core.arrays import Array, choose, to_floats
 from tabtrain.core.configurable import Configurable, by_name, require_amount
 from tabtrain.core.keras_differences import refuse_options
-from tabtrain.core.layers.initializers import INITIALIZERS, fans
+from tabtrain.core.layers.initializers import INITIALIZERS, fans, known_initializer
 from tabtrain.core.randomness import Random
 from tabtrain.core.tensor import Tensor, tensor
 from tabtrain.errors import TabtrainError
@@ -163,4 +164,7 @@ CLASSES = by_name(
     *(Constant, RandomNormal, TruncatedNormal, RandomUniform, Identity, Orthogonal),
     *(VarianceScaling, *_Named.__subclasses__()),
 )
+ALIASES = {re.sub("(?<=.)(?=[A-Z])", "_", name).lower(): each for name, each in CLASSES.items()}
+ALIASES["get"] = known_initializer
+globals().update(ALIASES)
 __all__ = ["Initializer", *CLASSES]

@@ -27,6 +27,12 @@ _NO_PIP = (
     "The console has no pip, so that package cannot be added. "
     "tabtrain.train reads Excel files itself. For pandas, save them as CSV.\n"
 )
+_NO_KERAS = (
+    "The console has no Keras or TensorFlow, but Tabtrain runs Keras's programs. "
+    "In place of that import, write:\n"
+    "from tabtrain import keras\n"
+    "from tabtrain.keras import layers\n"
+)
 
 
 class _NoKeyboard(io.TextIOBase):
@@ -117,4 +123,6 @@ class Runner:
         self._outbox.write(explain(error, lambda file: file.startswith(own)), "error")
         if isinstance(error, ImportError) and re.search(r"\bpip\b", str(error)):
             self._outbox.write(_NO_PIP, "error")
+        if isinstance(error, ModuleNotFoundError) and error.name in ("keras", "tensorflow"):
+            self._outbox.write(_NO_KERAS, "error")
         return True
