@@ -5,6 +5,7 @@ within a few units in the last place, as numpy's vector code is on a desktop.
 """
 
 import math
+import re
 
 from tabtrain.builder.simd.extension import field, old_loop
 from tabtrain.builder.simd.wat import add, at, for_range, function, let, let_vectors
@@ -80,10 +81,25 @@ LOOPS = {
 }
 
 
+def _hoist_constants(result: str) -> tuple[str, str]:
+    """Code that sets a local for each constant, and the result in terms of those.
+
+    V8 would make each constant anew in every round, from two integers. It cannot tell that
+    %pointers is never null, so it keeps these.
+    """
+    constants = dict.fromkeys(re.findall(r"\(v128\.const [^)]*\)", result))
+    start = let_vectors(zeros="(i32x4.splat (i32.eqz %pointers))")
+    for number, constant in enumerate(constants):
+        start += let_vectors(**{f"constant{number}": f"(v128.or {constant} %zeros)"})
+        result = result.replace(constant, f"%constant{number}")
+    return start, result
+
+
 def _loop(index: int, name: str) -> str:
     operands, result = LOOPS[name]
     names = [*operands, "out"]
-    start = let(count=field("%counts", 0))
+    start, result = _hoist_constants(result)
+    start += let(count=field("%counts", 0))
     for position, each_name in enumerate(names):
         pointer, step = field("%pointers", 4 * position), field("%steps", 4 * position)
         start += let(**{each_name: pointer, f"{each_name}_step": step})
