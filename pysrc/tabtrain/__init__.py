@@ -27,8 +27,8 @@ def __getattr__(name: str) -> object:
 
         raise no_such_name(__name__, name)
     home = import_module(_homes()[name])
-    is_module = hasattr(home, "__path__") and name not in vars(home)
-    globals()[name] = import_module(f"{home.__name__}.{name}") if is_module else vars(home)[name]
+    is_module = hasattr(home, "__path__") and not hasattr(home, name)
+    globals()[name] = import_module(f"{home.__name__}.{name}") if is_module else getattr(home, name)
     return globals()[name]
 
 

@@ -136,7 +136,7 @@ def test_every_layer(name, rows, training):
     model, values = example(name, rows, "float64")
     # Every row's gradient counts in that of one shift, at a fraction of the cost.
     shift = tt.variable(np.zeros(values.shape[1:]), "float64")
-    variables = model.trainable_variables + ([] if name == "embedding" else [shift])
+    variables = model.trainable_variables + ([] if "embedding" in name else [shift])
     spread = tt.Random(2).normal(values.shape)
     check_gradient(lambda: model(values + shift * spread, training), variables)
 

@@ -7,16 +7,12 @@ name that its weights have in the file that timm publishes.
 from collections.abc import Callable
 from functools import partial
 
-from tabtrain.core.layers import (
-    Conv2D,
-    Dense,
-    DepthwiseConv2D,
-    Input,
-    Layer,
-    Rescaling,
-    Residual,
-    ZeroPadding2D,
-)
+from tabtrain.core.layers.base import Input, Layer
+from tabtrain.core.layers.chain import Residual
+from tabtrain.core.layers.convolution import Conv2D, DepthwiseConv2D
+from tabtrain.core.layers.dense import Dense
+from tabtrain.core.layers.elementwise import Rescaling
+from tabtrain.core.layers.reshaping import ZeroPadding2D
 from tabtrain.core.model import Sequential
 from tabtrain.picture_limits import SIDE
 

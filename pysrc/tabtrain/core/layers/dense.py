@@ -1,10 +1,12 @@
 """Layers that are one matrix of weights."""
 
+from collections.abc import Sequence
 from typing import Unpack
 
 import numpy as np
 
-from tabtrain.core.arrays import Array, require_count
+from tabtrain.core import regularizers
+from tabtrain.core.arrays import Array, require_count, to_floats
 from tabtrain.core.functions import ActivationFunction, find_activation, record_activated, softmax
 from tabtrain.core.layers.base import Layer, LayerOptions, Shape
 from tabtrain.core.layers.initializers import Initializer, known_initializer
@@ -25,7 +27,7 @@ class KernelLayer(Layer):
     """A layer of the form activation(kernel applied to inputs, plus bias).
 
     l1 and l2 pull the kernel towards zero, as a penalty of l1 * sum(|w|) + l2 * sum(w**2) would.
-    The reported loss leaves the penalty out, so that it stays comparable between runs.
+    The reported loss leaves that penalty out, but includes a regularizer's, as in Keras.
     """
 
     kernel: Variable
@@ -37,8 +39,10 @@ class KernelLayer(Layer):
         use_bias: bool,
         kernel_initializer: str | Initializer,
         bias_initializer: str | Initializer,
-        l1: float,
-        l2: float,
+        kernel_regularizer: object,
+        bias_regularizer: object,
+        l1: float = 0.0,
+        l2: float = 0.0,
         **options: Unpack[LayerOptions],
     ) -> None:
         super().__init__(**options)
@@ -46,15 +50,21 @@ class KernelLayer(Layer):
         self.use_bias = bool(use_bias)
         self.kernel_initializer = known_initializer(kernel_initializer)
         self.bias_initializer = known_initializer(bias_initializer)
+        self.kernel_regularizer = regularizers.get(kernel_regularizer)
+        self.bias_regularizer = regularizers.get(bias_regularizer)
         if not (l1 >= 0 and l2 >= 0):
             raise TabtrainError(f"Expected l1 and l2 to be at least 0, but got {l1} and {l2}.")
         self.l1, self.l2 = l1, l2
 
-    def add_kernel(self, shape: tuple[int, ...], units: int) -> None:
+    def add_kernel(self, shape: tuple[int, ...], units: int, name: str = "kernel") -> None:
         refuse_lone_softmax(self, self.activation, units)
-        self.kernel = self.add_weight(shape, self.kernel_initializer, name="kernel")
+        self.kernel = self.add_weight(
+            shape, self.kernel_initializer, regularizer=self.kernel_regularizer, name=name
+        )
         if self.use_bias:
-            self.bias = self.add_weight((units,), self.bias_initializer, name="bias")
+            self.bias = self.add_weight(
+                (units,), self.bias_initializer, regularizer=self.bias_regularizer, name="bias"
+            )
         else:
             self.bias = Tensor(np.zeros(units, self.kernel.dtype))
 
@@ -71,21 +81,32 @@ class Dense(KernelLayer):
     """activation(inputs @ kernel + bias), along the last axis."""
 
     input_spec: Shape = (None, ..., "features")
+    supports_masking = True
 
     def __init__(
         self,
         units: int,
         activation: str | ActivationFunction | None = None,
         use_bias: bool = True,
-        *,
         kernel_initializer: str | Initializer = "glorot_normal",
         bias_initializer: str | Initializer = "zeros",
+        kernel_regularizer: object = None,
+        bias_regularizer: object = None,
+        *,
         l1: float = 0.0,
         l2: float = 0.0,
         **options: Unpack[LayerOptions],
     ) -> None:
         super().__init__(
-            activation, use_bias, kernel_initializer, bias_initializer, l1, l2, **options
+            activation,
+            use_bias,
+            kernel_initializer,
+            bias_initializer,
+            kernel_regularizer,
+            bias_regularizer,
+            l1,
+            l2,
+            **options,
         )
         self.units = require_count(units, "units")
         refuse_lone_softmax(self, self.activation, self.units)
@@ -116,14 +137,20 @@ class Dense(KernelLayer):
 
 
 class Embedding(Layer):
-    """Looks up a learned vector for each whole number, such as a word's."""
+    """Looks up a learned vector for each whole number, such as a word's.
+
+    With mask_zero, 0 is padding, which the layers that follow pass over.
+    """
 
     def __init__(
         self,
         input_dim: int,
         output_dim: int,
         embeddings_initializer: str | Initializer = "random_uniform",
+        embeddings_regularizer: object = None,
         *,
+        mask_zero: bool = False,
+        weights: Sequence[object] | None = None,
         input_length: int | None = None,
         name: str | None = None,
         trainable: bool = True,
@@ -135,10 +162,33 @@ class Embedding(Layer):
         self.input_dim = require_count(input_dim, "input_dim")
         self.output_dim = require_count(output_dim, "output_dim")
         self.embeddings_initializer = known_initializer(embeddings_initializer)
+        self.embeddings_regularizer = regularizers.get(embeddings_regularizer)
+        self.mask_zero = bool(mask_zero)
+        self._given = None if weights is None else self._table_of(weights)
+
+    def _table_of(self, weights: object) -> Array:
+        table, shape = to_floats(weights, float, "the weights"), (self.input_dim, self.output_dim)
+        if table.shape not in (shape, (1, *shape)):
+            raise TabtrainError(
+                f"{self.label} expects weights of shape {shape}, but got {table.shape}. Give a row "
+                "for each whole number."
+            )
+        return table.reshape(shape)
 
     def build(self, input_shape: Shape) -> None:
         shape = self.input_dim, self.output_dim
-        self.embeddings = self.add_weight(shape, self.embeddings_initializer, name="embeddings")
+        self.embeddings = self.add_weight(
+            shape,
+            self.embeddings_initializer,
+            regularizer=self.embeddings_regularizer,
+            name="embeddings",
+        )
+        if self._given is not None:
+            self.embeddings.assign(self._given)
+            self._given = None
+
+    def compute_mask(self, inputs: Tensor, mask: Array | None = None) -> Array | None:
+        return inputs.data != 0 if self.mask_zero else None
 
     def call(self, inputs: Tensor) -> Tensor:
         given, table = inputs.data, self.embeddings.data

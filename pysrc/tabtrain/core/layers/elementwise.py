@@ -1,18 +1,30 @@
 """Layers without weights that keep their inputs' shape."""
 
 from collections.abc import Sequence
-from typing import Unpack
+from typing import Any, Unpack
 
-from tabtrain.core.arrays import require_fraction, to_floats
+import numpy as np
+
+from tabtrain.core.arrays import Array, require_fraction, to_floats
 from tabtrain.core.functions import ActivationFunction, find_activation
 from tabtrain.core.layers.base import Layer, LayerOptions, Shape
 from tabtrain.core.layers.dense import refuse_lone_softmax
+from tabtrain.core.randomness import Random
 from tabtrain.core.tensor import Tensor, record
 from tabtrain.errors import TabtrainError
 
 
+def dropout_mask(random: Random, shape: Shape, rate: float, dtype: np.dtype[Any]) -> Array:
+    """0 for what is dropped, and for the rest the factor that keeps the mean."""
+    kept: Array = (random.bits(shape) >= int(rate * 2**32)).astype(dtype)
+    kept /= 1 - rate
+    return kept
+
+
 class Activation(Layer):
     """An activation by itself, as after BatchNormalization."""
+
+    supports_masking = True
 
     def __init__(
         self, activation: str | ActivationFunction | None, **options: Unpack[LayerOptions]
@@ -33,6 +45,8 @@ class Dropout(Layer):
     Srivastava et al. (2014), "Dropout: A Simple Way to Prevent Neural Networks from Overfitting".
     """
 
+    supports_masking = True
+
     def __init__(self, rate: float, **options: Unpack[LayerOptions]) -> None:
         super().__init__(**options)
         self.rate = require_fraction(rate, "the dropout rate")
@@ -40,13 +54,32 @@ class Dropout(Layer):
     def call(self, inputs: Tensor, training: bool = False) -> Tensor:
         if not training or not self.rate:
             return inputs
-        kept = (self.random.bits(inputs.shape) >= int(self.rate * 2**32)).astype(inputs.dtype)
-        kept /= 1 - self.rate
-        return inputs * kept
+        shape = self._noise_shape(inputs.shape)
+        return inputs * dropout_mask(self.random, shape, self.rate, inputs.dtype)
+
+    def _noise_shape(self, shape: Shape) -> Shape:
+        return shape
+
+
+class _SpatialDropout(Dropout):
+    """Drops whole channels, since neighbouring places would make up for a single value."""
+
+    def _noise_shape(self, shape: Shape) -> Shape:
+        return shape[0], *[1] * (len(shape) - 2), shape[-1]
+
+
+class SpatialDropout1D(_SpatialDropout):
+    input_spec = (None, "steps", "channels")
+
+
+class SpatialDropout2D(_SpatialDropout):
+    input_spec = (None, "height", "width", "channels")
 
 
 class Rescaling(Layer):
     """inputs * scale + offset. Each is one number, or one for every channel."""
+
+    supports_masking = True
 
     def __init__(
         self,

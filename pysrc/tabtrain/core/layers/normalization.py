@@ -16,22 +16,28 @@ from tabtrain.core.tensor import Tensor, record
 from tabtrain.errors import TabtrainError
 
 
-def _column_means(matrix: Array) -> Array:
-    return column_sums(matrix) / len(matrix)
+def _standardized(
+    matrix: Tensor, epsilon: float, counted: Array | None = None
+) -> tuple[Tensor, Array, Array]:
+    """Each column as z-scores, with the means and the variances.
 
+    If only some rows are to count in those, `counted` is a column of 1 for them and 0 for others.
+    """
+    count = len(matrix) if counted is None else max(float(counted.sum()), 1)
 
-def _standardized(matrix: Tensor, epsilon: float) -> tuple[Tensor, Array, Array]:
-    """Each column as z-scores, with the means and the variances."""
-    mean = _column_means(matrix.data)
+    def of_counted(values: Array) -> Array:
+        return values if counted is None else values * counted
+
+    mean = column_sums(of_counted(matrix.data)) / count
     standard = matrix.data - mean
-    variance = _column_means(standard * standard)
+    variance = column_sums(of_counted(standard * standard)) / count
     inverse_std = 1 / np.sqrt(variance + epsilon)
     standard *= inverse_std
 
     def backward(gradient: Array) -> tuple[Array]:
         # Moving one value also moves the mean and the variance, hence these two terms.
-        d_inputs = gradient - standard * _column_means(gradient * standard)
-        d_inputs -= _column_means(gradient)
+        d_inputs = gradient - of_counted(standard * (column_sums(gradient * standard) / count))
+        d_inputs -= of_counted(column_sums(gradient) / count)
         d_inputs *= inverse_std
         return (d_inputs,)
 
@@ -62,7 +68,8 @@ def _reshaped(values: Tensor, shape: tuple[int, ...], order: Order) -> Tensor:
     )
 
 
-class Normalization(Layer):
+class _LearnedNormalization(Layer):
+    supports_masking = True
     input_spec: Shape = (None, ..., "features")
     gamma: Tensor  # the scale, and without `scale`, constant ones
     beta: Tensor  # the shift, and without `center`, constant zeros
@@ -95,19 +102,23 @@ class Normalization(Layer):
         weight = self.add_weight(shape, initializer, name=name)
         return weight if is_wanted else Tensor(self._own_weights.pop().data)
 
-    def call(self, inputs: Tensor, training: bool = False) -> Tensor:
+    def call(self, inputs: Tensor, training: bool = False, mask: Array | None = None) -> Tensor:
         order: Order = "F" if np.isfortran(inputs.data) else "C"  # as it lies, so nothing is copied
         matrix = _reshaped(inputs, (-1, inputs.shape[-1]), order)
-        return _reshaped(self._call_on_matrix(matrix, training), inputs.shape, order)
+        counted = None
+        if mask is not None and mask.shape == inputs.shape[:-1]:
+            counted = mask.reshape((-1, 1), order=order).astype(inputs.dtype)
+        return _reshaped(self._call_on_matrix(matrix, training, counted), inputs.shape, order)
 
-    def _call_on_matrix(self, matrix: Tensor, training: bool) -> Tensor:
+    def _call_on_matrix(self, matrix: Tensor, training: bool, counted: Array | None) -> Tensor:
         raise NotImplementedError
 
 
-class BatchNormalization(Normalization):
+class BatchNormalization(_LearnedNormalization):
     """Standardizes each channel over the batch while training, and by running averages after.
 
-    A frozen one always uses its running averages, and leaves them as they are.
+    A frozen one always uses its running averages, and leaves them as they are. Masked steps do not
+    count.
     """
 
     def __init__(
@@ -136,18 +147,18 @@ class BatchNormalization(Normalization):
         scale = self.gamma / np.sqrt(self.moving_variance.data + self.epsilon)
         return scale, self.beta - scale * self.moving_mean.numpy()
 
-    def _call_on_matrix(self, matrix: Tensor, training: bool) -> Tensor:
+    def _call_on_matrix(self, matrix: Tensor, training: bool, counted: Array | None) -> Tensor:
         if not (training and self.trainable):
             return _affine(matrix, *self.scale_and_shift())
-        standard, mean, variance = _standardized(matrix, self.epsilon)
+        standard, mean, variance = _standardized(matrix, self.epsilon, counted)
         for average, latest in ((self.moving_mean, mean), (self.moving_variance, variance)):
             average.data += (latest - average.data) * (1 - self.momentum)
         return _affine(standard, self.gamma, self.beta)
 
 
-class LayerNormalization(Normalization):
+class LayerNormalization(_LearnedNormalization):
     """Standardizes along the last axis, so that no row depends on the others."""
 
-    def _call_on_matrix(self, matrix: Tensor, training: bool) -> Tensor:
+    def _call_on_matrix(self, matrix: Tensor, training: bool, counted: Array | None) -> Tensor:
         standard, _, _ = _standardized(matrix.T, self.epsilon)
         return _affine(standard.T, self.gamma, self.beta)

@@ -10,19 +10,15 @@ from tabtrain.core.arrays import Array
 from tabtrain.core.layers.base import Layer, LayerOptions, Shape
 from tabtrain.core.layers.windows import (
     AXIS_NAMES,
+    Window,
     Windows,
     each_axis,
     known_padding,
-    require_room,
+    reduce_taps,
+    require_channels_last,
 )
 from tabtrain.core.tensor import Tensor, record
-
-
-def _reduce(combine: np.ufunc, taps: list[Array]) -> Array:
-    result: Array = combine(taps[0], taps[1]) if len(taps) > 1 else taps[0].copy("K")
-    for tap in taps[2:]:
-        combine(result, tap, out=result)
-    return result
+from tabtrain.errors import TabtrainError
 
 
 class Pooling(Layer):
@@ -33,9 +29,11 @@ class Pooling(Layer):
         pool_size: int | Sequence[int] = 2,
         strides: int | Sequence[int] | None = None,
         padding: str = "valid",
+        data_format: str | None = None,
         **options: Unpack[LayerOptions],
     ) -> None:
         super().__init__(**options)
+        require_channels_last(self, data_format)
         self.pool_size = each_axis(pool_size, self.axes, "pool_size")
         self.strides = each_axis(pool_size if strides is None else strides, self.axes, "strides")
         self.padding = known_padding(padding)
@@ -43,19 +41,20 @@ class Pooling(Layer):
 
     def require_shape(self, shape: Shape) -> None:
         super().require_shape(shape)
-        require_room(self, shape, self.pool_size, self.padding)
+        self.window.require_room(self, shape)
 
-    def _windows(self, values: Array, fill: float = 0.0) -> Windows:
-        return Windows(values, self.pool_size, self.strides, self.padding, fill)
+    @property
+    def window(self) -> Window:
+        return Window(self.pool_size, self.strides, self.padding, (1,) * self.axes)
 
 
 class MaxPooling(Pooling):
     """The largest value in each window. Of equal ones, the first gets the gradient."""
 
     def call(self, inputs: Tensor) -> Tensor:
-        windows = self._windows(inputs.data, fill=-math.inf)
-        taps = windows.taps()
-        largest = _reduce(np.maximum, taps)
+        windows = Windows(inputs.shape, inputs.dtype, self.window)
+        taps = windows.taps(inputs.data, fill=-math.inf)
+        largest = reduce_taps(np.maximum, taps)
 
         def tap_gradients(gradient: Array) -> Iterator[Array]:
             # The gradient is passed along the taps until it meets the largest.
@@ -77,32 +76,49 @@ class AveragePooling(Pooling):
     """The mean of each window. Padding does not count."""
 
     def call(self, inputs: Tensor) -> Tensor:
-        windows = self._windows(inputs.data)
-        taps = windows.taps()
+        windows = Windows(inputs.shape, inputs.dtype, self.window)
+        taps = windows.taps(inputs.data)
         counts: Array | int = len(taps)
         if self.padding == "same":
             ones = np.ones((1, *inputs.shape[1:-1], 1), inputs.dtype)
-            counts = _reduce(np.add, self._windows(ones).taps())
+            counts = reduce_taps(np.add, Windows(ones.shape, ones.dtype, self.window).taps(ones))
 
         def backward(gradient: Array) -> tuple[Array]:
             tap_gradient = np.asarray(gradient, order=windows.order) / counts
             return (windows.scatter_add([tap_gradient] * len(taps)),)
 
-        means = _reduce(np.add, taps)
+        means = reduce_taps(np.add, taps)
         means /= counts
         return record(means, (inputs,), backward)
 
 
-class GlobalAveragePooling(Layer):
-    """The mean of each channel over the whole picture or sequence."""
+class GlobalPooling(Layer):
+    """One value for each channel, from the whole picture or sequence."""
 
     axes = 2
 
-    def __init__(self, keepdims: bool = False, **options: Unpack[LayerOptions]) -> None:
+    def __init__(
+        self,
+        data_format: str | None = None,
+        keepdims: bool = False,
+        **options: Unpack[LayerOptions],
+    ) -> None:
         super().__init__(**options)
+        if isinstance(data_format, bool):
+            raise TabtrainError(
+                f"{self.label} takes data_format first, as in Keras. Write keepdims={data_format}."
+            )
+        require_channels_last(self, data_format)
         self.keepdims = bool(keepdims)
         self.input_spec = (None, *AXIS_NAMES[self.axes], "channels")
 
+
+class GlobalMaxPooling(GlobalPooling):
+    def call(self, inputs: Tensor) -> Tensor:
+        return inputs.max(tuple(range(1, self.axes + 1)), self.keepdims)
+
+
+class GlobalAveragePooling(GlobalPooling):
     def call(self, inputs: Tensor) -> Tensor:
         x, sides = inputs.data, tuple(range(1, self.axes + 1))
         count = math.prod(x.shape[1:-1])
@@ -131,8 +147,25 @@ class AveragePooling2D(AveragePooling):
     axes = 2
 
 
-class GlobalAveragePooling1D(GlobalAveragePooling):
+class GlobalMaxPooling1D(GlobalMaxPooling):
     axes = 1
+
+
+class GlobalMaxPooling2D(GlobalMaxPooling):
+    axes = 2
+
+
+class GlobalAveragePooling1D(GlobalAveragePooling):
+    """Masked steps do not count. A row with no other step gives zeros."""
+
+    axes = 1
+
+    def call(self, inputs: Tensor, mask: Array | None = None) -> Tensor:
+        if mask is None:
+            return super().call(inputs)
+        shares = mask / np.maximum(mask.sum(axis=1, keepdims=True), 1)
+        means = Tensor(shares[:, None].astype(inputs.dtype)) @ inputs
+        return means if self.keepdims else means.reshape(len(inputs), inputs.shape[-1])
 
 
 class GlobalAveragePooling2D(GlobalAveragePooling):

@@ -8,7 +8,8 @@ import numpy as np
 
 from tabtrain.core.arrays import require_count
 from tabtrain.core.layers.base import Layer, LayerOptions, Shape, shape_text
-from tabtrain.core.layers.windows import each_axis, padded
+from tabtrain.core.layers.windows import Sizes, each_axis, padded, require_channels_last
+from tabtrain.core.memory import require_memory, require_row
 from tabtrain.core.tensor import Tensor, record
 from tabtrain.errors import TabtrainError
 
@@ -46,19 +47,83 @@ class Reshape(Layer):
         return inputs.reshape(len(inputs), *sizes)
 
 
+class Permute(Layer):
+    """Puts each row's axes in a new order. They count from 1."""
+
+    def __init__(self, dims: Sequence[int], **options: Unpack[LayerOptions]) -> None:
+        super().__init__(**options)
+        self.dims = tuple(require_count(axis, "each axis") for axis in np.atleast_1d(dims))
+        if sorted(self.dims) != list(range(1, len(self.dims) + 1)):
+            raise TabtrainError(f"Expected each axis from 1 once, as in (2, 1), but got {dims}.")
+        self.input_spec = (None, *["size"] * len(self.dims))
+
+    def call(self, inputs: Tensor) -> Tensor:
+        return inputs.transpose(0, *self.dims)
+
+
+class RepeatVector(Layer):
+    """Makes a sequence of n steps, each of which is the row."""
+
+    input_spec = (None, "features")
+
+    def __init__(self, n: int, **options: Unpack[LayerOptions]) -> None:
+        super().__init__(**options)
+        self.n = require_count(n, "n")
+
+    def call(self, inputs: Tensor) -> Tensor:
+        x, what = inputs.data, f"Repeating {self.n:,} times"
+        require_row(x.shape[1] * self.n, x.itemsize, what)
+        require_memory(4 * x.nbytes * self.n, what, "Repeat less.")
+        return record(x[:, None].repeat(self.n, axis=1), (inputs,), lambda g: (g.sum(axis=1),))
+
+
+def _margins(sizes: int | Sequence[int | Sequence[int]], name: str) -> tuple[Sizes, ...]:
+    axes = sizes if isinstance(sizes, Sequence) else (sizes, sizes)
+    if len(axes) != 2:
+        raise TabtrainError(f"Expected {name} for two axes, but got {sizes!r}.")
+    return tuple(each_axis(axis, 2, name, least=0) for axis in axes)
+
+
+class Cropping2D(Layer):
+    """Cuts the edges off pictures. `cropping` is spelled like ZeroPadding2D's padding."""
+
+    input_spec = (None, "height", "width", "channels")
+
+    def __init__(
+        self,
+        cropping: int | Sequence[int | Sequence[int]] = 0,
+        data_format: str | None = None,
+        **options: Unpack[LayerOptions],
+    ) -> None:
+        super().__init__(**options)
+        require_channels_last(self, data_format)
+        self.cropping = _margins(cropping, "cropping")
+
+    def call(self, inputs: Tensor) -> Tensor:
+        pairs = zip(inputs.shape[1:3], self.cropping, strict=True)
+        inside = [slice(before, side - after) for side, (before, after) in pairs]
+        if any(each.start >= each.stop for each in inside):
+            raise TabtrainError(
+                f"{self.label} would leave nothing of shape {shape_text(inputs.shape)}, with "
+                f"cropping={self.cropping}. Crop less."
+            )
+        return inputs[:, *inside]
+
+
 class ZeroPadding2D(Layer):
     """Frames pictures with zeros: one width, (height, width), or ((top, bottom), (left, right))."""
 
     input_spec = (None, "height", "width", "channels")
 
     def __init__(
-        self, padding: int | Sequence[int | Sequence[int]] = 1, **options: Unpack[LayerOptions]
+        self,
+        padding: int | Sequence[int | Sequence[int]] = 1,
+        data_format: str | None = None,
+        **options: Unpack[LayerOptions],
     ) -> None:
         super().__init__(**options)
-        axes = padding if isinstance(padding, Sequence) else (padding, padding)
-        if len(axes) != 2:
-            raise TabtrainError(f"Expected padding for two axes, but got {padding!r}.")
-        self.padding = tuple(each_axis(axis, 2, "padding", least=0) for axis in axes)
+        require_channels_last(self, data_format)
+        self.padding = _margins(padding, "padding")
 
     def call(self, inputs: Tensor) -> Tensor:
         framed, inside = padded(inputs.data, self.padding)

@@ -8,13 +8,13 @@ Performance Convolutional Neural Networks for Document Processing".
 import math
 from collections.abc import Iterable, Sequence
 from itertools import product
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
 from tabtrain.core.arrays import Array, choose, require_count
 from tabtrain.core.layers.base import Layer, Shape, shape_text
-from tabtrain.core.memory import require_memory
+from tabtrain.core.memory import require_memory, require_row
 from tabtrain.errors import TabtrainError
 
 Order = Literal["C", "F"]
@@ -39,92 +39,144 @@ def each_axis(sizes: int | Sequence[int], axes: int, name: str, least: int = 1) 
     return tuple(require_count(size, name, least) for size in listed)
 
 
-def known_padding(padding: str) -> str:
-    return choose({"valid": "valid", "same": "same"}, padding, "padding")
+def known_padding(padding: str, *others: str) -> str:
+    return choose({name: name for name in ("valid", "same", *others)}, padding, "padding")
 
 
-def padding_sizes(sides: Sizes, size: Sizes, strides: Sizes, padding: str) -> list[Sizes]:
-    """What is added before and after each axis. An odd pixel goes after, as in TensorFlow."""
-    found: list[Sizes] = []
-    for side, span, stride in zip(sides, size, strides, strict=True):
-        missing = max((-(-side // stride) - 1) * stride + span - side, 0)
-        found.append((missing // 2, missing - missing // 2) if padding == "same" else (0, 0))
-    return found
+def require_channels_last(layer: Layer, data_format: object) -> None:
+    if data_format not in (None, "channels_last"):
+        raise TabtrainError(
+            f'{layer.label} expects data_format to be "channels_last", but got {data_format!r}. '
+            "Move the channels to the last axis, and pass other options by name."
+        )
 
 
-def padded(values: Array, around: Sequence[Sizes], fill: float = 0.0) -> tuple[Array, Any]:
-    """A batch inside margins and in its memory order, and the index of the inside."""
-    rows, *sides, channels = values.shape
+class Window(NamedTuple):
+    """How a window moves. `dilation` is the distance between the inputs that it reads."""
+
+    size: Sizes
+    strides: Sizes
+    padding: str
+    dilation: Sizes
+
+    @property
+    def spans(self) -> Sizes:
+        pairs = zip(self.size, self.dilation, strict=True)
+        return tuple((size - 1) * gap + 1 for size, gap in pairs)
+
+    def margins(self, sides: Sizes) -> list[Sizes]:
+        """What is added before and after each axis. An odd pixel goes after, as in TensorFlow."""
+        if self.padding != "same":
+            return [(span - 1 if self.padding == "causal" else 0, 0) for span in self.spans]
+        axes = zip(sides, self.spans, self.strides, strict=True)
+        missing = [max((-(-side // step) - 1) * step + span - side, 0) for side, span, step in axes]
+        return [(each // 2, each - each // 2) for each in missing]
+
+    def require_room(self, layer: Layer, shape: Shape) -> None:
+        pairs = zip(shape[1:-1], self.spans, strict=True)
+        if self.padding == "valid" and any(side < span for side, span in pairs):
+            raise TabtrainError(
+                f"{layer.label} expects inputs at least as large as its window of "
+                f"{' by '.join(map(str, self.spans))}, but got shape {shape_text(shape)}. Use "
+                'padding="same", larger inputs, or less pooling before it.'
+            )
+
+
+def _framing(shape: Sizes, around: Sequence[Sizes], itemsize: int) -> tuple[Sizes, Any]:
+    """The shape of a batch inside margins, and the index of the inside."""
+    rows, *sides, channels = shape
     pairs = list(zip(sides, around, strict=True))
     inside = slice(None), *(slice(before, before + side) for side, (before, _) in pairs)
-    shape = rows, *(side + sum(margin) for side, margin in pairs), channels
-    if shape == values.shape:
-        return np.asarray(values, order=memory_order(rows)), inside
-    require_memory(4 * math.prod(shape) * values.itemsize, f"Padding to {shape}", "Pad less.")
-    framed = np.empty(shape, values.dtype, memory_order(rows))
-    framed.fill(fill)
-    framed[inside] = values
+    framed = rows, *(side + sum(margin) for side, margin in pairs), channels
+    if framed != shape:
+        require_row(math.prod(framed[1:]), itemsize, f"Padding to {shape_text(framed)}")
+        require_memory(4 * math.prod(framed) * itemsize, f"Padding to {framed}", "Pad less.")
     return framed, inside
 
 
-def require_room(layer: Layer, shape: Shape, size: Sizes, padding: str) -> None:
-    if padding == "valid" and any(a < b for a, b in zip(shape[1:-1], size, strict=True)):
-        raise TabtrainError(
-            f"{layer.label} expects inputs at least as large as its window of "
-            f"{' by '.join(map(str, size))}, but got shape {shape_text(shape)}. Use "
-            'padding="same", larger inputs, or less pooling before it.'
-        )
+def _framed(values: Array, shape: Sizes, inside: Any, fill: float) -> Array:
+    if shape == values.shape:
+        return np.asarray(values, order=memory_order(len(values)))
+    framed = np.empty(shape, values.dtype, memory_order(len(values)))
+    framed.fill(fill)
+    framed[inside] = values
+    return framed
+
+
+def padded(values: Array, around: Sequence[Sizes]) -> tuple[Array, Any]:
+    """A batch inside margins of zeros and in its memory order, and the index of the inside."""
+    shape, inside = _framing(values.shape, around, values.itemsize)
+    return _framed(values, shape, inside, 0), inside
+
+
+def reduce_taps(combine: np.ufunc, taps: list[Array]) -> Array:
+    result: Array = combine(taps[0], taps[1]) if len(taps) > 1 else taps[0].copy("K")
+    for tap in taps[2:]:
+        combine(result, tap, out=result)
+    return result
 
 
 class Windows:
-    """A window of some size, slid over a batch of shape (rows, *sides, channels)."""
+    """A window slid over batches of one shape, (rows, *sides, channels), and one type."""
 
     def __init__(
-        self, values: Array, size: Sizes, strides: Sizes, padding: str, fill: float = 0.0
+        self,
+        shape: Sizes,
+        dtype: np.dtype[Any],
+        window: Window,
+        margins: Sequence[Sizes] | None = None,
     ) -> None:
-        around = padding_sizes(values.shape[1:-1], size, strides, padding)
-        self.values, self._inside = padded(values, around, fill)
-        self.order = memory_order(len(values))
-        self._size, self._strides = size, strides
-        axes = list(zip(self.values.shape[1:-1], size, strides, strict=True))
+        margins = margins or window.margins(shape[1:-1])
+        self._shape, self._inside = _framing(shape, margins, dtype.itemsize)
+        self._dtype, self._window, self.order = dtype, window, memory_order(shape[0])
+        axes = list(
+            zip(self._shape[1:-1], window.spans, window.strides, window.dilation, strict=True)
+        )
         # Of the outputs, less their channels: one for each position of the window.
         self.output_shape = (
-            len(values),
-            *((side - span) // stride + 1 for side, span, stride in axes),
+            shape[0],
+            *((side - span) // stride + 1 for side, span, stride, _ in axes),
         )
         along_each_axis = (
-            [slice(start, start + side - span + 1, stride) for start in range(span)]
-            for side, span, stride in axes
+            [slice(start, start + side - span + 1, stride) for start in range(0, span, gap)]
+            for side, span, stride, gap in axes
         )
         self._tap_indices = [(slice(None), *slices) for slices in product(*along_each_axis)]
 
-    def taps(self) -> list[Array]:
+    def taps(self, values: Array, fill: float = 0.0) -> list[Array]:
         """For each offset within the window, the input there at every position, as a view."""
-        return [self.values[index] for index in self._tap_indices]
+        values = _framed(values, self._shape, self._inside, fill)
+        return [values[index] for index in self._tap_indices]
 
-    def im2col(self) -> Array:
+    def im2col(self, values: Array) -> Array:
         """A matrix with a row for each position, which holds all that the window sees there."""
-        values = self.values
+        values, window = _framed(values, self._shape, self._inside, 0), self._window
         row, *sides, channel = values.strides
-        steps = (side * stride for side, stride in zip(sides, self._strides, strict=True))
-        shape = *self.output_shape, *self._size, values.shape[-1]
+        steps = (side * stride for side, stride in zip(sides, window.strides, strict=True))
+        gaps = (side * gap for side, gap in zip(sides, window.dilation, strict=True))
+        shape = *self.output_shape, *window.size, values.shape[-1]
+        self.require_room_for_patches()
+        view = np.ndarray(shape, values.dtype, values, 0, (row, *steps, *gaps, channel))
+        return view.reshape((math.prod(self.output_shape), -1), order=self.order)
+
+    def require_room_for_patches(self) -> None:
+        values = math.prod(self.output_shape) * len(self._tap_indices) * self._shape[-1]
         require_memory(
-            math.prod(shape) * values.itemsize,
-            f"A window of {self._size} on inputs of shape {values.shape}",
+            values * self._dtype.itemsize,
+            f"A window of {self._window.size} on inputs of shape {self._shape}",
             "Use a smaller batch or kernel.",
         )
-        view = np.ndarray(shape, values.dtype, values, 0, (row, *steps, *sides, channel))
-        return view.reshape((math.prod(self.output_shape), -1), order=self.order)
 
     def col2im(self, patches: Array) -> Array:
         """The inputs' gradient, from that of the `im2col` matrix."""
-        whole = patches.reshape((*self.output_shape, *self._size, -1), order=self.order)
-        return self.scatter_add([whole[..., *offset, :] for offset in np.ndindex(self._size)])
+        size = self._window.size
+        whole = patches.reshape((*self.output_shape, *size, -1), order=self.order)
+        return self.scatter_add([whole[..., *offset, :] for offset in np.ndindex(size)])
 
     def scatter_add(self, gradients: Iterable[Array]) -> Array:
         """The inputs' gradient, from that of each of the `taps`."""
-        total = np.zeros(self.values.shape, self.values.dtype, self.order)
-        overlap = any(a > b for a, b in zip(self._size, self._strides, strict=True))
+        total = np.zeros(self._shape, self._dtype, self.order)
+        overlap = any(a > b for a, b in zip(self._window.spans, self._window.strides, strict=True))
         for index, gradient in zip(self._tap_indices, gradients, strict=True):
             if overlap:
                 total[index] += gradient

@@ -16,9 +16,10 @@ import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
 # The site ships only this module of the onnx package, since the rest cannot load in a browser.
-from onnx.onnx_ml_pb2 import AttributeProto, ModelProto, TensorProto
+from onnx.onnx_ml_pb2 import AttributeProto, GraphProto, ModelProto, TensorProto
 
 from tabtrain.core.activations import LEAK
+from tabtrain.core.network_activations import SELU_ALPHA, SELU_SCALE
 
 _IR_VERSION, _OPSET, _ML_OPSET = 8, 17, 2  # old enough for runtimes from 2022 on
 _ML_DOMAIN, _ML_OPERATORS = "ai.onnx.ml", ("LabelEncoder",)
@@ -31,6 +32,7 @@ _TYPES = {
     "float64": TensorProto.DOUBLE,
     "object": TensorProto.STRING,
 }
+_END = 2**63 - 1  # of any axis
 Shape = Sequence[int | str]
 """A name stands for a size that may vary."""
 
@@ -68,6 +70,27 @@ class Value:
         if np.dtype(dtype) == self.dtype:
             return self
         return self.graph.op("Cast", self, to=_TYPES[np.dtype(dtype).name], dtype=dtype)
+
+    def reshape(self, *sizes: int) -> Value:
+        """A size of 0 keeps that of the same axis."""
+        return self.graph.op("Reshape", self, self.graph.integers(sizes))
+
+    def transpose(self, *order: int) -> Value:
+        return self.graph.op("Transpose", self, perm=order)
+
+    def expand_dims(self, *axes: int) -> Value:
+        return self.graph.op("Unsqueeze", self, self.graph.integers(axes))
+
+    def slice(self, axis: int, start: int, stop: int = _END, step: int = 1) -> Value:
+        bounds = (self.graph.integers([each]) for each in (start, stop, axis, step))
+        return self.graph.op("Slice", self, *bounds)
+
+    def flip(self, axis: int) -> Value:
+        return self.slice(axis, -1, -_END, -1)
+
+    def sizes(self, start: int, stop: int = _END) -> Value:
+        """Part of its shape, as that is when the graph runs."""
+        return self.graph.op("Shape", self, start=start, end=stop, dtype=np.int64)
 
     def take(self, positions: Operand, axis: int = 0) -> Value:
         if not isinstance(positions, Value):
@@ -130,9 +153,35 @@ class Graph:
             _set_attribute(node.attribute.add(name=key), value)
         return Value(self, name, like if dtype is None else np.dtype(dtype))
 
-    def where(self, condition: Value, chosen: ArrayLike, otherwise: Value) -> Value:
-        replacement = self.constant(chosen, otherwise.dtype)
-        return self.op("Where", condition, replacement, otherwise, dtype=otherwise.dtype)
+    def scan(
+        self,
+        step: Callable[..., Sequence[Value]],
+        states: Sequence[Value],
+        sequences: Sequence[Value],
+    ) -> list[Value]:
+        """A loop along the sequences' first axis, which gives the last states and all outputs.
+
+        `step` takes the states and an item of each sequence, and gives new states and an output.
+        """
+        outer, operands = self._graph, [*states, *sequences]
+        body = self._graph = GraphProto(name=self._new_name("step"))
+        given = [Value(self, self._new_name("item"), each.dtype) for each in operands]
+        made = [self.op("Identity", each) for each in step(*given)]
+        for listed, values in ((body.input, given), (body.output, made)):
+            for value in values:
+                _describe(listed.add(name=value.name), value.dtype, ())
+        self._graph = outer
+        results = [Value(self, self._new_name("Scan"), each.dtype) for each in made]
+        inputs, outputs = ([each.name for each in group] for group in (operands, results))
+        node = outer.node.add(op_type="Scan", input=inputs, output=outputs)
+        node.attribute.add(name="body", type=AttributeProto.GRAPH, g=body)
+        _set_attribute(node.attribute.add(name="num_scan_inputs"), len(sequences))
+        return results
+
+    def where(self, condition: Value, chosen: Operand, otherwise: Value) -> Value:
+        if not isinstance(chosen, Value):
+            chosen = self.constant(chosen, otherwise.dtype)
+        return self.op("Where", condition, chosen, otherwise, dtype=otherwise.dtype)
 
     def activation(self, name: str, z: Value) -> Value:
         """One of core's, over the last axis."""
@@ -186,4 +235,15 @@ _ACTIVATIONS: dict[str, Callable[[Callable[..., Value], Value], Value]] = {
     "elu": lambda op, z: op("Max", z, op("Exp", op("Min", z, 0)) - 1),
     "softplus": lambda op, z: op("Relu", z) + op("Log", op("Exp", op("Abs", z) * -1) + 1),
     "silu": lambda op, z: z * op("Sigmoid", z),
+    # Only networks have these, and they are float32.
+    "gelu": lambda op, z: z * (op("Erf", z * 0.5**0.5) + 1) * 0.5,
+    "selu": lambda op, z: op("Selu", z, alpha=SELU_ALPHA, gamma=SELU_SCALE),
+    "relu6": lambda op, z: op("Clip", z, 0, 6),
+    "hard_sigmoid": lambda op, z: op("HardSigmoid", z, alpha=1 / 6, beta=0.5),
+    "tfjs_hard_sigmoid": lambda op, z: op("HardSigmoid", z, alpha=0.2, beta=0.5),
+    "hard_silu": lambda op, z: op("HardSwish", z),
+    "softsign": lambda op, z: op("Softsign", z),
+    "exponential": lambda op, z: op("Exp", z),
+    "mish": lambda op, z: z * op("Tanh", op("Softplus", z)),
+    "log_softmax": lambda op, z: op("LogSoftmax", z, axis=-1),
 }

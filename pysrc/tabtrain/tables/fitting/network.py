@@ -8,7 +8,9 @@ import numpy as np
 
 from tabtrain.core.arrays import Array, choose
 from tabtrain.core.callbacks import EarlyStopping
-from tabtrain.core.layers import Dense, Dropout, Layer
+from tabtrain.core.layers.base import Layer
+from tabtrain.core.layers.dense import Dense
+from tabtrain.core.layers.elementwise import Dropout
 from tabtrain.core.model import Sequential
 from tabtrain.core.optimizers import OPTIMIZERS, CosineDecay
 from tabtrain.core.optimizers import OPTIMIZERS, Rate

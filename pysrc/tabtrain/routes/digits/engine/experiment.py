@@ -8,7 +8,8 @@ import numpy as np
 from tabtrain.core.activations import softmax
 from tabtrain.core.arrays import Array
 from tabtrain.core.functions import Probabilities
-from tabtrain.core.layers import Conv2D, Dense
+from tabtrain.core.layers.convolution import Conv2D
+from tabtrain.core.layers.dense import Dense
 from tabtrain.core.losses import cross_entropy
 from tabtrain.core.training import Training
 from tabtrain.datasets import packed_digits

@@ -9,7 +9,7 @@ import numpy as np
 from tabtrain.core.arrays import Array
 from tabtrain.core.callbacks import Callback, EarlyStopping, LambdaCallback, Logs
 from tabtrain.core.history import History
-from tabtrain.core.layers import Dense
+from tabtrain.core.layers.dense import Dense
 from tabtrain.core.model import Sequential
 from tabtrain.core.optimizers import OPTIMIZERS
 from tabtrain.core.tensor import Tensor
