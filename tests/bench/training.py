@@ -6,7 +6,15 @@ from statistics import geometric_mean, median
 
 from tests.bench.duel import Duel
 from tests.bench.report import print_table
-from tests.bench.workloads import CONVOLUTIONS, PREDICTION, TABLE, odd_convolutions, odd_shapes
+from tests.bench.workloads import (
+    CONVOLUTIONS,
+    PREDICTION,
+    RECURRENT,
+    TABLE,
+    odd_convolutions,
+    odd_recurrent,
+    odd_shapes,
+)
 
 _SIDES = ("tabtrain", "cpu", "wasm")
 _RIVAL_PICTURES = 64  # at least, in whole batches
@@ -74,6 +82,7 @@ def training(visit, options):
     _compare_convolutions(duel, "Convolutions", CONVOLUTIONS, options)
     odd = odd_convolutions(options.seed)
     _compare_convolutions(duel, f"Odd convolutions, seed {options.seed}", odd, options)
+    _compare(duel, "LSTM", [*RECURRENT, *odd_recurrent(options.seed)], options)
     _compare(duel, "Prediction", PREDICTION, options)
     duel.tab.python("from tabtrain.core.matmul import matmul")
     ours, stock = (

@@ -26,12 +26,17 @@ class Workload:
     filters: list[int] = field(default_factory=list)
     kernel: tuple[int, int] = (3, 3)
     padding: str = "valid"
+    # With a sequence's (steps, features), LSTM layers of these widths come before the dense ones.
+    sequence: tuple[int, ...] = ()
+    lstms: list[int] = field(default_factory=list)
 
     def __str__(self):
         shape = "-".join(map(str, self.widths))
         if self.picture:
             picture, kernel = ("x".join(map(str, each)) for each in (self.picture, self.kernel))
             shape = f"{picture}, {kernel} {self.padding} filters {self.filters}, {self.widths[1:]}"
+        if self.sequence:
+            shape = f"{'x'.join(map(str, self.sequence))}, LSTM {self.lstms}, {self.widths[1:]}"
         return f"{self.rows} x {shape} {self.activation}, {self.optimizer}, batch {self.batch}"
 
     def save(self, folder, seed=0):
@@ -67,6 +72,18 @@ CONVOLUTIONS = [
     _convolution("large", 2560, (28, 28, 1), [32, 64]),
     _convolution("colour", 1280, (32, 32, 3), [32, 64, 64]),
 ]
+
+
+def _recurrent(name, rows, sequence, lstms, batch=32, outputs=1):
+    options = {"classes": outputs > 1, "sequence": sequence, "lstms": lstms}
+    return Workload(name, rows, [0, outputs], "adam", batch, 1, **options)
+
+
+# The first three differ only in length, to show how the cost grows with it.
+RECURRENT = [
+    *(_recurrent(f"{steps} steps", 256, (steps, 8), [32]) for steps in (25, 100, 400)),
+    _recurrent("text", 256, (50, 64), [128], batch=64, outputs=10),
+]
 PREDICTION = [
     Workload(f"{name} {rows}", rows, widths, "sgd", rows, 0, classes=widths[-1] > 1)
     for name, widths in (("table", [13, 64, 64, 1]), ("digits", [784, 128, 10]))
@@ -90,6 +107,17 @@ def odd_shapes(seed):
         workloads.append(
             Workload(f"odd {index + 1}", rows, widths, optimizer, batch, 2, activation, classes)
         )
+    return workloads
+
+
+def odd_recurrent(seed):
+    draw = random.Random(f"recurrent {seed}")
+    workloads = []
+    for index, batch in enumerate([draw.randint(1, 7), 2 * draw.randint(5, 30) + 1]):
+        sequence = draw.randint(9, 70), draw.randint(1, 23)
+        lstms = [2 * draw.randint(5, 40) + 1 for _ in range(index + 1)]
+        rows, outputs = 6 * batch + 1, draw.choice([1, 3, 7])
+        workloads.append(_recurrent(f"odd lstm {index + 1}", rows, sequence, lstms, batch, outputs))
     return workloads
 
 

@@ -76,6 +76,14 @@ def test_a_convolutional_network_trains_as_in_tensorflow_js(duel):
     np.testing.assert_allclose(ours["weights"], theirs["weights"], atol=2e-5)
 
 
+def test_a_stack_of_lstms_trains_as_in_tensorflow_js(duel):
+    sequences = {"sequence": (11, 3), "lstms": [5, 9], "classes": True, "shuffle": False}
+    duel.load(Workload("sequences", 36, [0, 3], "adam", 16, 2, **sequences))
+    ours, theirs = (duel.fit(side, with_weights=True) for side in ("tabtrain", "cpu"))
+    np.testing.assert_allclose(ours["losses"], theirs["losses"], rtol=1e-5)
+    np.testing.assert_allclose(ours["weights"], theirs["weights"], atol=2e-5)
+
+
 # Predicts with an exported network, then makes one update, which also checks its gradients.
 IN_TENSORFLOW_JS = """async ([url, inputs, learns]) => {
     await tf.setBackend("cpu");

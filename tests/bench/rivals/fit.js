@@ -23,6 +23,11 @@ function emptyModel() {
     model.add(tf.layers.maxPooling2d({ poolSize: 2 }));
   }
   if (job.filters.length) model.add(tf.layers.flatten());
+  job.lstms.forEach((units, i) => {
+    const returnSequences = i < job.lstms.length - 1;
+    const options = { recurrentActivation: "sigmoid", recurrentInitializer: "zeros" };
+    model.add(tf.layers.lstm({ units, returnSequences, kernelInitializer, ...options }));
+  });
   job.widths.slice(1).forEach((units, i) => {
     const last = i === job.widths.length - 2;
     const activation = !last ? job.activation : job.classes ? "softmax" : "linear";

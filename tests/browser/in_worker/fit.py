@@ -9,12 +9,14 @@ import tabtrain as tt
 
 
 def network(job, seed=0):
-    layers = [tt.Input(job.picture or job.widths[0])]
+    layers = [tt.Input(job.picture or job.sequence or job.widths[0])]
     for filters in job.filters:
         layers.append(tt.Conv2D(filters, job.kernel, 1, job.padding, activation=job.activation))
         layers.append(tt.MaxPooling2D())
     if job.picture:
         layers.append(tt.Flatten())
+    for place, units in enumerate(job.lstms, 1):
+        layers.append(tt.layers.LSTM(units, return_sequences=place < len(job.lstms)))
     layers += [tt.Dense(units, job.activation) for units in job.widths[1:-1]]
     return tt.Sequential(
         [*layers, tt.Dense(job.widths[-1], "softmax" if job.classes else None)], seed
