@@ -27,7 +27,7 @@ def __getattr__(name: str) -> object:
 
         raise no_such_name(__name__, name)
     home = import_module(_homes()[name])
-    is_module = hasattr(home, "__path__") and not hasattr(home, name)
+    is_module = hasattr(home, "__path__") and name.islower() and name not in vars(home)
     globals()[name] = import_module(f"{home.__name__}.{name}") if is_module else getattr(home, name)
     return globals()[name]
 
