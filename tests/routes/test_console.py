@@ -184,3 +184,11 @@ def test_the_examples_run(session, name):
     text = session.run(EXAMPLES[name])
     assert not session.reports[-1].failed, text
     assert session.of(Text | Picture)
+
+
+@pytest.mark.parametrize("line", ["import keras", "from tensorflow.keras import layers"])
+def test_importing_keras_says_which_line_to_use(session, line, monkeypatch):
+    for name in ("keras", "tensorflow"):
+        monkeypatch.setitem(sys.modules, name, None)  # as in the browser, even if installed here
+    assert "from tabtrain import keras" in session.run(line)
+    assert "from tabtrain import keras" not in session.run("import nothing")

@@ -115,6 +115,15 @@ class Loss(Configurable):
     def __call__(self, y_true: object, y_pred: object, sample_weight: object = None) -> Tensor:
         outputs = as_tensor(y_pred)
         weights = leading_weights(sample_weight, outputs)
+        is_flat = outputs.ndim == 1 and np.ndim(y_true) == 1  # type: ignore[arg-type]
+        if (
+            is_flat
+            and weights is None
+            and self.reduction != MEAN
+            and type(self) in CLASSES.values()
+        ):
+            # Keras takes them for one row.
+            return Loss.__call__(self, as_tensor(y_true, outputs.dtype)[None], outputs[None]).sum()
         if isinstance(y_true, Tensor) and y_true.tracked:  # as when the two are swapped
             shape = self.check(y_true.data, outputs.shape, outputs).shape
             return self._reduced(self.call(y_true.reshape(shape), outputs), weights)

@@ -1,9 +1,7 @@
 """Losses as Keras's functions, which reduce only the last axis: they give a value for each row."""
 
-import numpy as np
-
 from tabtrain.core import losses
-from tabtrain.core.tensor import Tensor, as_tensor
+from tabtrain.core.tensor import Tensor
 
 __all__ = [
     "MAE",
@@ -19,27 +17,21 @@ __all__ = [
 ]
 
 
-def _rows(loss: losses.Loss, y_true: object, y_pred: object) -> Tensor:
-    outputs = as_tensor(y_pred)
-    values = loss(y_true, outputs)
-    is_one_row = outputs.ndim == np.ndim(y_true) == 1
-    return values.mean() if is_one_row else values
-
-
 def mean_squared_error(y_true: object, y_pred: object) -> Tensor:
-    """
+    """The mean of each row's squared errors.
+
     >>> mean_squared_error([[0, 0], [1, 1]], [[1, 3], [1, 1]])
     tensor([5., 0.])
     """
-    return _rows(losses.MeanSquaredError(None), y_true, y_pred)
+    return losses.MeanSquaredError(None)(y_true, y_pred)
 
 
 def mean_absolute_error(y_true: object, y_pred: object) -> Tensor:
-    return _rows(losses.MeanAbsoluteError(None), y_true, y_pred)
+    return losses.MeanAbsoluteError(None)(y_true, y_pred)
 
 
 def huber(y_true: object, y_pred: object, delta: float = 1.0) -> Tensor:
-    return _rows(losses.Huber(delta, None), y_true, y_pred)
+    return losses.Huber(delta, None)(y_true, y_pred)
 
 
 def binary_crossentropy(
@@ -50,7 +42,7 @@ def binary_crossentropy(
     axis: int = -1,
 ) -> Tensor:
     loss = losses.BinaryCrossentropy(from_logits, label_smoothing, axis, None)
-    return _rows(loss, y_true, y_pred)
+    return loss(y_true, y_pred)
 
 
 def categorical_crossentropy(

@@ -123,6 +123,7 @@ class Runner:
         self._outbox.write(explain(error, lambda file: file.startswith(own)), "error")
         if isinstance(error, ImportError) and re.search(r"\bpip\b", str(error)):
             self._outbox.write(_NO_PIP, "error")
-        if isinstance(error, ModuleNotFoundError) and error.name in ("keras", "tensorflow"):
+        missing = error.name or "" if isinstance(error, ModuleNotFoundError) else ""
+        if missing.partition(".")[0] in ("keras", "tensorflow"):
             self._outbox.write(_NO_KERAS, "error")
         return True
