@@ -92,7 +92,6 @@ from tabtrain.core.losses import huber as huber
 from tabtrain.core.losses import mae as mae
 from tabtrain.core.losses import mse as mse
 from tabtrain.core.losses import sparse_categorical_crossentropy as sparse_categorical_crossentropy
-from tabtrain.core.model import Sequential as Sequential
 from tabtrain.core.optimizers import SGD as SGD
 from tabtrain.core.optimizers import Adam as Adam
 from tabtrain.core.optimizers import AdamW as AdamW
@@ -100,6 +99,7 @@ from tabtrain.core.optimizers import RMSprop as RMSprop
 from tabtrain.core.randomness import Random as Random
 from tabtrain.core.randomness import set_random_seed as set_random_seed
 from tabtrain.core.schedules import CosineDecay as CosineDecay
+from tabtrain.core.sequential import Sequential as Sequential
 from tabtrain.core.tape import gradients as gradients
 from tabtrain.core.tensor import Tensor as Tensor
 from tabtrain.core.tensor import Variable as Variable

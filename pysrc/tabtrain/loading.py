@@ -9,7 +9,7 @@ from tabtrain.files import PathLike
 from tabtrain.modelfile.envelope import from_bytes, kind_of, read_model_file
 
 if TYPE_CHECKING:
-    from tabtrain.core.model import Sequential
+    from tabtrain.core.sequential import Sequential
     from tabtrain.pictures.model import PictureModel
     from tabtrain.tables.model import Model
 

@@ -3,6 +3,7 @@
 import numpy as np
 
 import tabtrain as tt
+from tabtrain import keras
 from tests.core import more_networks
 
 # The shape of a row, and the layers, or a function from a symbolic input to the output.
@@ -61,7 +62,13 @@ NOT_IN_TFJS = more_networks.NOT_IN_TFJS
 def example(name, rows, dtype="float32"):
     """The network, with no weight left at a plain 0 or 1, and inputs for it."""
     shape, layers = NETWORKS[name]()
-    model, random = tt.Sequential([tt.Input(shape), *layers], 0, dtype), tt.Random(1)
+    if callable(layers):
+        keras.utils.set_random_seed(0)
+        start = tt.Input(shape, dtype=dtype)
+        model = keras.Model(start, layers(start), seed=0)
+    else:
+        model = tt.Sequential([tt.Input(shape), *layers], seed=0, dtype=dtype)
+    random = tt.Random(1)
     for variable in model.variables:
         variable.assign(variable.data + random.uniform(variable.shape, -0.3, 0.3))
     shape = rows, *shape

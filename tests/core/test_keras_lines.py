@@ -34,7 +34,7 @@ def test_a_first_example_in_the_style_of_keras(capsys):
     model.add(tt.layers.Dense(2))
     assert model.count_params() == 36 + 74
     loss = tt.losses.SparseCategoricalCrossentropy(from_logits=True)
-    model.compile(tt.optimizers.Adam(learning_rate=0.03), loss, ["accuracy"])
+    model.compile(tt.optimizers.Adam(learning_rate=0.03), loss, metrics=["accuracy"])
 
     class Enough(tt.callbacks.Callback):
         def on_epoch_end(self, epoch, logs=None):

@@ -47,7 +47,7 @@ def test_training_goes_on_as_if_unbroken(way, optimizer):
     top = [tt.Flatten(), tt.Dropout(0.3), tt.Dense(4, l2=0.01), Gate(tt.Dense(4), sizes=(1,))]
     model = tt.Sequential([Distort(), base, *top, tt.Dense(3, "softmax")])
     rate = tt.CosineDecay(0.05, 20, warmup_steps=2)
-    model.compile(optimizer(rate, weight_decay=0.1), "cross_entropy", ["accuracy"])
+    model.compile(optimizer(rate, weight_decay=0.1), "cross_entropy", metrics=["accuracy"])
     train(model)
     model.layers[3].rate = 0.2
     again = COPIES[way](model)
@@ -139,7 +139,7 @@ def edited(change):
 
 
 def test_what_cannot_be_kept_or_opened_says_why(tmp_path):
-    shared, gated = tt.Dense(4), built(Gate(tt.Dense(4)))
+    gated = built(Gate(tt.Dense(4)))
     (tmp_path / "table.csv").write_text("a,b")
     for mistake, message in [
         (lambda: tt.load(gated.to_bytes()), r"custom_objects=\[Gate\]"),
@@ -149,7 +149,6 @@ def test_what_cannot_be_kept_or_opened_says_why(tmp_path):
         (lambda: gated.save(tmp_path / "table.csv"), "force"),
         (lambda: built(Gate(tt.Dense(4), activation=abs)).to_bytes(), "get_config"),
         (lambda: built(Noisy()).to_bytes(), "would not load"),
-        (lambda: built(shared, tt.Sequential([shared])).to_bytes(), "only once"),
         (lambda: tt.Sequential([tt.Dense(1)]).to_bytes(), "no weights yet"),
     ]:
         with pytest.raises(tt.TabtrainError, match=message):

@@ -16,7 +16,7 @@ from tabtrain.core.tensor import Variable
 from tabtrain.errors import TabtrainError
 
 if TYPE_CHECKING:
-    from tabtrain.core.model import Sequential
+    from tabtrain.core.model import Model
     from tabtrain.core.training import Training
 
 __all__ = [
@@ -36,7 +36,7 @@ class Callback:
     """Override any hook. Batches and epochs count from 0. self.training.stop() ends the run."""
 
     training: Training
-    model: Sequential
+    model: Model
     params: dict[str, Any]  # epochs, steps and verbose
 
     def __init_subclass__(cls) -> None:

@@ -1,14 +1,89 @@
-"""What a network needs to know about the examples besides their values: names and weights."""
+"""Reading a network's examples: their shapes, names, text and weights."""
 
-from collections.abc import Mapping
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
 from tabtrain.core.arrays import Array, to_floats
+from tabtrain.core.nests import flatten, map_nest
+from tabtrain.core.shapes import Shape, matches_spec, shape_text
+from tabtrain.core.tensor import Tensor
 from tabtrain.errors import TabtrainError
 
 Names = tuple[str, ...]
+
+
+class Several:
+    """A list or dict of arrays, whose rows are picked together as those of one array are."""
+
+    def __init__(self, arrays: Any) -> None:
+        self.arrays = arrays
+
+    def __len__(self) -> int:
+        return next((len(each) for each in flatten(self.arrays) if each is not None), 0)
+
+    def __getitem__(self, rows: Any) -> Several:
+        return Several(map_nest(lambda each: None if each is None else each[rows], self.arrays))
+
+    def take(self, rows: Array, axis: int) -> Several:
+        return self[rows]
+
+
+def arrays_of(batch: Any) -> Any:
+    return batch.arrays if isinstance(batch, Several) else batch
+
+
+def tensors_of(batch: Array | Several) -> Any:
+    return map_nest(Tensor, batch.arrays) if isinstance(batch, Several) else Tensor(batch)
+
+
+def one_for_each(given: Any, names: Sequence[str], what: str, may_lack: bool = False) -> list[Any]:
+    """In the order of a model's inputs or outputs, from a list or from a dict by their names."""
+    if isinstance(given, Mapping):
+        if given.keys() <= set(names) and (may_lack or len(given) == len(names)):
+            return [given.get(name) for name in names]
+        found = f"the keys {list(given)}"
+    elif isinstance(given, list | tuple):
+        if len(given) == len(names):
+            return list(given)
+        found = f"a list of {len(given)}"
+    else:
+        found = f"one {type(given).__name__}"
+    raise TabtrainError(
+        f"Expected {what} for each of {list(names)}, as a list in that order or as a dict by name, "
+        f"but got {found}."
+    )
+
+
+def lone(given: Any, name: str, what: str, rank: int) -> Any:
+    """For one input or output, whose batch of this rank may come in a dict or a list of one."""
+    if isinstance(given, Mapping):
+        return one_for_each(given, [name], what)[0]
+    is_wrapped = isinstance(given, list | tuple) and len(given) == 1
+    return given[0] if is_wrapped and getattr(given[0], "ndim", -1) == rank else given
+
+
+def rows_shape(shape: Shape, spec: Shape | None) -> Shape:
+    """The shape in which a batch meets a model's spec, which may add or drop an axis of 1."""
+    if spec and len(spec) == 1:
+        found = (shape or (1,))[: 1 if shape[1:] == (1,) else None]
+    elif len(shape) < 2:
+        size = shape[0] if shape else 1
+        is_one_row = spec and len(spec) == 2 and 1 < size == spec[1]
+        found = (1, size) if is_one_row else (size, 1)
+    else:
+        found = shape
+    if not spec or matches_spec(found, spec):
+        return found
+    if matches_spec((*found, 1), spec):  # grey pictures, without their one channel
+        return *found, 1
+    raise TabtrainError(
+        f"Expected inputs of shape {shape_text(spec)}, but got {found}. Give one row per example, "
+        "even if there is only one, in the same shape every time."
+    )
 
 
 def column_names(table: Any) -> Names:
@@ -48,17 +123,20 @@ def to_text(values: object) -> Array:
     return cells
 
 
-def sample_weights(weights: object, rows: int, dtype: np.dtype[Any]) -> Array | None:
+def sample_weights(weights: object, shape: Shape, dtype: np.dtype[Any]) -> Array | None:
+    """For outputs of this shape: one for each row, or for each step of each row."""
     if weights is None:
         return None
     values = to_floats(weights, dtype, "the weights of the rows")
-    if values.shape not in ((rows,), (rows, 1)):
+    rows = shape[0]
+    values = values.reshape(rows) if values.shape == (rows, 1) else values
+    if not values.ndim or values.shape != shape[: max(len(shape) - 1, 1)][: values.ndim]:
         raise TabtrainError(
             f"Expected a sample_weight for each of the {rows:,} rows, but got shape {values.shape}."
         )
     if not (np.isfinite(values).all() and (values >= 0).all() and values.any()):
         raise TabtrainError("Expected the rows' weights to be finite, at least 0, and not all 0.")
-    return values.reshape(rows)
+    return values
 
 
 def class_weights(weights: Mapping[int, float], targets: Array, outputs: int) -> Array:

@@ -451,30 +451,3 @@ def get(wanted: Any) -> Loss:
     if loss.reduction == "none":
         raise TabtrainError(f"Training needs one number, but {loss.name} has no reduction.")
     return loss
-
-
-# The loss that each metric reports, or None for accuracy.
-METRICS: dict[str, Loss | None] = {
-    "accuracy": None,
-    "acc": None,
-    "binary_accuracy": None,
-    "categorical_accuracy": None,
-    "sparse_categorical_accuracy": None,
-    "mae": mae,
-    "mse": mse,
-    "mean_absolute_error": mae,
-    "mean_squared_error": mse,
-}
-
-
-def measure(metric: str, loss: Loss, targets: Array, outputs: Tensor) -> float:
-    """A metric's mean over rows, for targets that the loss has checked."""
-    if error := METRICS[metric]:
-        if targets.shape != outputs.shape:
-            raise TabtrainError(
-                f"The metric {metric!r} expects targets of shape {outputs.shape}, like the "
-                f"outputs, but got {targets.shape}."
-            )
-        return float(error.compute(targets, Tensor(outputs.data)))
-    assert isinstance(loss, CrossEntropyLoss)
-    return float(loss.matches(targets, outputs).mean())

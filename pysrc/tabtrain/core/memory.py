@@ -53,6 +53,13 @@ def require_memory(needed: int, what: str, remedy: str) -> None:
         )
 
 
+def require_nodes(count: int) -> None:
+    if left := allowance.get():
+        left.nodes -= count
+        if left.nodes < 0:
+            raise TabtrainError("The network has more nodes than a file's network may have.")
+
+
 def require_row(values: int, itemsize: int, what: str) -> None:
     require_memory(values * itemsize * 4, what, "Use smaller inputs.")
     if left := allowance.get():

@@ -1,38 +1,53 @@
-"""Sequential: a chain of layers with Keras's compile, fit, evaluate and predict."""
+"""Model: a graph of layers, or a `call` of one's own, with compile, fit, evaluate and predict."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from typing import Any, Never, Unpack
+from os import PathLike
+from pathlib import PurePath
+from typing import Any, Never, NoReturn
 
 import numpy as np
 from numpy.typing import DTypeLike
 
-from tabtrain.core import losses, optimizers
-from tabtrain.core.arrays import Array, choose, require_count, require_finite, to_floats
+from tabtrain.core import optimizers
+from tabtrain.core.arrays import Array, require_count, require_finite, to_floats
 from tabtrain.core.callbacks import Callback, Logs, PrintProgress, watchers
-from tabtrain.core.examples import Names, column_names, in_order, sample_weights
-from tabtrain.core.functions import ActivationFunction, Probabilities, sigmoid, softmax
-from tabtrain.core.history import History
-from tabtrain.core.keras_differences import refuse_options
-from tabtrain.core.layers.base import (
-    BuildContext,
-    Layer,
-    LayerOptions,
-    Shape,
-    build_context,
+from tabtrain.core.examples import (
+    Names,
+    Several,
+    arrays_of,
+    column_names,
+    in_order,
+    is_text,
+    lone,
+    one_for_each,
+    rows_shape,
+    tensors_of,
+    to_text,
 )
-from tabtrain.core.layers.chain import Chain
-from tabtrain.core.layers.elementwise import Dropout
-from tabtrain.core.losses import (
-    METRICS,
-    CrossEntropyLoss,
-    Loss,
-    are_probabilities,
-    measure,
-)
+from tabtrain.core.functions import Probabilities
+from tabtrain.core.graph import Graph
+from tabtrain.core.history import History, shown
+from tabtrain.core.keras_differences import refuse_options, require_defaults
+from tabtrain.core.last_activation import require_logits
+from tabtrain.core.layers.base import BuildContext, Input, added_losses, build_context
+from tabtrain.core.layers.composite import Composite, starting_point
+from tabtrain.core.losses import MEAN, CrossEntropyLoss
+from tabtrain.core.masks import mask_of
+from tabtrain.core.nests import flatten, map_nest, pack_like
+from tabtrain.core.objective import Objective
 from tabtrain.core.optimizers import Optimizer
 from tabtrain.core.parameters import Parameters
 from tabtrain.core.randomness import Random
-from tabtrain.core.shapes import declared_shape, matches_spec, shape_text
+from tabtrain.core.shapes import Shape
+from tabtrain.core.symbolic import (
+    TEXT,
+    SymbolicTensor,
+    holds_symbolic,
+    names_of,
+    symbolic_like,
+    unique_name,
+)
+from tabtrain.core.tape import context_value
 from tabtrain.core.tensor import Tensor, float_type
 from tabtrain.core.training import Training
 from tabtrain.errors import TabtrainError
@@ -41,42 +56,92 @@ from tabtrain.modelfile.savable import Savable
 # Large inputs go through in blocks of about this many values a layer, which stay in the cache.
 _BLOCK_VALUES = 1 << 18
 _LEAST_BLOCK_ROWS = 256  # of a wide layer, whose weights would otherwise be read too often
+_BATCH_SIZE = 32
+_KERAS_ENDINGS = (".keras", ".h5", ".hdf5")
+_NEVER_CALLED = ("train_step", "test_step", "predict_step", "compute_loss", "compute_metrics")
 
 
-class Sequential(Chain, Savable):
-    """Layers applied in order. An Input, or else the first data that it sees, sets their shapes.
+def _lacking(name: str, instead: str) -> Callable[..., NoReturn]:
+    def refuse(*arguments: object, **options: object) -> NoReturn:
+        raise TabtrainError(f"Tabtrain lacks Keras's {name}. Use {instead}.")
 
-    >>> import tabtrain as tt
-    >>> model = tt.Sequential([tt.Dense(1, kernel_initializer="zeros")])
-    >>> model.compile(optimizer="sgd", loss="mse")
-    >>> history = model.fit([1, 2, 3, 4, 5, 6], [5, 7, 9, 11, 13, 15], epochs=500, verbose=False)
-    >>> print(f"{model.predict([10]).item():.3f}")
-    23.516
+    return refuse
+
+
+class Model(Composite, Savable):
+    """Made as Model(inputs, outputs) from symbolic tensors, or as a subclass with a `call`.
+
+    >>> from tabtrain import keras
+    >>> left, right = keras.Input((2,)), keras.Input((2,))
+    >>> model = keras.Model([left, right], keras.layers.Add()([left, right]) * 10)
+    >>> model.predict([[[1, 2]], [[3, 4]]])
+    array([[40., 60.]], dtype=float32)
     """
 
     FILE_KIND = "network"
     optimizer: Optimizer
-    loss: Loss
+    objective: Objective
+    loss: Any  # a Loss, or one for each output
     history: History  # of the latest fit
     stop_training = False  # a callback may set it
-    metrics: tuple[str, ...] = ()
     # If it was trained on DataFrames, by which later ones are put in order.
     input_names: Names = ()
     target_names: Names = ()
+    _first_inputs: Any = None  # of a subclass, as symbolic tensors
 
     def __init__(
         self,
-        layers: Iterable[Layer] = (),
+        inputs: Any = None,
+        outputs: Any = None,
+        name: str | None = None,
+        *,
         seed: int | None = None,
-        dtype: DTypeLike = "float32",
-        **options: Unpack[LayerOptions],
+        dtype: DTypeLike | None = None,
+        **options: Any,
     ) -> None:
+        super().__init__(name=name, **options)
         self._random = Random(seed, "training")
         self.seed, self._has_own_seed = self._random.seed, seed is not None
-        self.dtype = float_type(dtype)
-        self._own_context = BuildContext(Random(self.seed, "weights"), self.dtype)
+        self.dtype = float_type(dtype or "float32")
         self._parameters = Parameters([])
-        super().__init__(layers, **options)
+        if inputs is not None or outputs is not None:
+            self._adopt(inputs, outputs, dtype)
+        self._own_context = BuildContext(Random(self.seed, "weights"), self.dtype)
+
+    def __init_subclass__(cls) -> None:
+        super().__init_subclass__()
+        for name in vars(cls).keys() & _NEVER_CALLED:
+            raise TabtrainError(
+                f"{cls.__name__}.{name} would never run. Use add_loss in `call`, or write a loop "
+                "with optimizer.minimize(function)."
+            )
+
+    def _adopt(self, inputs: Any, outputs: Any, dtype: DTypeLike | None) -> None:
+        for what, nest in (("inputs", inputs), ("outputs", outputs)):
+            if {type(each) for each in flatten(nest)} != {SymbolicTensor}:
+                raise TabtrainError(
+                    f"Expected a model's {what} to be symbolic tensors, from an Input or from "
+                    f"layers called on one, but got {nest!r:.200}."
+                )
+        starts = flatten(inputs)
+        if len(set(starts)) < len(starts):
+            raise TabtrainError("Expected each of a model's inputs only once.")
+        is_listed = isinstance(outputs, list | tuple) and len(outputs) == 1
+        self.graph = self.traced = Graph(inputs, outputs[0] if is_listed else outputs)
+        taken: set[str] = set()
+        for layer in sorted(self.graph.layers, key=lambda each: each.first_node.serial_number):
+            layer.name = unique_name(layer.name, taken)
+        types = {each.dtype for each in (*starts, *self.variables)} - {TEXT}
+        types |= {self.dtype} if dtype or not types else set()
+        if len(types) > 1:
+            raise TabtrainError(
+                "A model is all float32 or all float64, but this one has both. Give every Input "
+                "the same dtype."
+            )
+        (self.dtype,) = types
+        self._arguments.pop("inputs", None)
+        self._arguments.pop("outputs", None)
+        self._mark_built()
 
     @property
     def random(self) -> Random:
@@ -84,33 +149,42 @@ class Sequential(Chain, Savable):
         return self._random
 
     def _context_for(self, inputs: Any) -> BuildContext:
+        if not hasattr(self, "_own_context"):
+            raise TabtrainError(f"{type(self).__name__}.__init__ must call super().__init__().")
         outer = build_context.get()
-        if outer and not self._has_own_seed and not self.built:
+        if not outer and holds_symbolic(inputs) and not self.built:
+            self.dtype = self._own_context.dtype = super()._context_for(inputs).dtype
+        if outer and not self._has_own_seed and not (self.built and self.graph):
             self.dtype = self._own_context.dtype = outer.dtype
             return outer
         return self._own_context
 
-    def _extend(self, layers) -> None:
-        super()._extend(layers)
-        if not self.built and self.input_spec and None not in self.input_spec[1:]:
-            self.build(self.input_spec)
+    def build(self, input_shape: Any) -> None:
+        """Create the weights now, for a shape such as (None, 28, 28, 1), or a list of them."""
+        if self.graph is None and build_context.get() is None:
+            is_one = not isinstance(input_shape[0], list | tuple)
+            shapes = [input_shape] if is_one else input_shape
+            inputs = [Input(each[1:], dtype=self.dtype) for each in shapes]
+            self.built = True
+            self.retraced(inputs[0] if is_one else inputs)
 
-    def build(self, input_shape: int | Shape) -> None:
-        """Create the weights now, for a width or for a shape such as (None, 28, 28, 1)."""
-        if isinstance(input_shape, int | np.integer):
-            input_shape = None, require_count(input_shape, "the input width")
-        if len(input_shape) < 2 or None in input_shape[1:]:
-            raise TabtrainError(
-                "Expected a width, or None for the rows and then every size, as in "
-                f"(None, 28, 28, 1), but got {input_shape}."
-            )
-        super().build(declared_shape(input_shape[1:]))
-        self.input_spec = self.input_spec or self.shapes[0]
+    def _prepare(self, inputs: Any, keywords: dict[str, Any]) -> None:
+        super()._prepare(inputs, keywords)
+        if self.graph is None and self._first_inputs is None:
+            self._first_inputs = map_nest(symbolic_like, inputs)
 
-    @property
-    def widths(self) -> list[int]:
-        """The last size of the inputs and of each layer's outputs, once built."""
-        return [shape[-1] for shape in self.shapes]
+    def retraced(self, inputs: Any) -> Graph:
+        if self.graph:
+            return super().retraced(inputs)
+        inputs = map_nest(starting_point, inputs)
+        return Graph(inputs, self(inputs))
+
+    def latest_graph(self) -> Graph:
+        """For the shapes that it saw last. A subclass's has one node, the model itself."""
+        self._require_built()
+        if self.traced is None and self._first_inputs is None:
+            raise TabtrainError(f"{self.label} has no weights yet. Give it data.")
+        return self.traced or self.prepare_for(self._first_inputs)
 
     @property
     def parameters(self) -> Parameters:
@@ -124,143 +198,213 @@ class Sequential(Chain, Savable):
         self._parameters.gather()
         return self._parameters
 
-    def _attributes_of(self, kind: type[Any]) -> Iterable[Any]:
-        return [each for each in super()._attributes_of(kind) if each is not self._parameters]
-
     def compile(
         self,
-        optimizer: str | Optimizer = "adam",
-        loss: str | Loss | Callable[[Tensor, Tensor], Tensor] = "mse",
-        metrics: Sequence[str] | None = (),
+        optimizer: Any = "adam",
+        loss: Any = "mse",
+        loss_weights: Any = None,
+        metrics: Any = None,
+        weighted_metrics: Any = None,
+        run_eagerly: bool = False,
+        steps_per_execution: int = 1,
+        jit_compile: bool | str = "auto",
         **unknown: Never,
     ) -> None:
-        """Choose how to train. A loss of your own is a function of (targets, outputs)."""
+        """Choose how to train. For several outputs, give lists, or dicts by the outputs' names.
+
+        A loss of your own is a function of (targets, outputs).
+        """
         refuse_options("compile", unknown)
-        if not isinstance(optimizer, Optimizer):
-            optimizer = optimizers.get(optimizer)
-        loss = losses.get(loss)
-        names = [metrics] if isinstance(metrics, str) else list(metrics or ())
-        for name in names:
-            if (choose(METRICS, name, "metric") is None) != isinstance(loss, CrossEntropyLoss):
-                raise TabtrainError(
-                    f"The metric {name!r} does not suit the loss {loss.name!r}. Use accuracy "
-                    "with cross_entropy, and mae or mse with the others."
-                )
-        self.optimizer, self.loss = optimizer, loss
-        self.metrics = tuple(dict.fromkeys(name.lower() for name in names))
+        require_defaults(
+            "compile",
+            steps_per_execution=(steps_per_execution, 1),
+            jit_compile=(jit_compile, "auto", False),
+        )
+        objective = Objective(loss, loss_weights, metrics, weighted_metrics)
+        if self.graph:
+            objective.bind(self.output_names)
+        self.optimizer, self.objective = optimizers.get(optimizer), objective
+        self.loss = objective.loss
 
-    def _as_rows(self, inputs: Array) -> Array:
-        """Inputs with the axes that this model needs, for which it is then built."""
-        spec = self.input_spec
-        if inputs.ndim < 2:
-            is_one_row = spec and len(spec) == 2 and 1 < inputs.size == spec[1]
-            inputs = inputs.reshape((1, -1) if is_one_row else (-1, 1))
-        if spec and not matches_spec(inputs.shape, spec):
-            if not matches_spec((*inputs.shape, 1), spec):
-                raise TabtrainError(
-                    f"Expected inputs of shape {shape_text(spec)}, but got {inputs.shape}. Give "
-                    "one row per example, even if there is only one, in the same shape every time."
-                )
-            inputs = inputs[..., None]  # grey pictures, without their one channel
-        if not self.built:
+    def decompile(self) -> None:
+        """Forget what `compile` was given."""
+        for name in ("optimizer", "objective", "loss"):
+            vars(self).pop(name, None)
+
+    @property
+    def output_names(self) -> list[str]:
+        if self.graph:
+            return names_of(self.graph.outputs)
+        outputs = self.latest_graph().outputs
+        numbered = [f"output_{at}" for at, _ in enumerate(flatten(outputs), 1)]
+        return names_of(outputs) if isinstance(outputs, dict) else numbered
+
+    @property
+    def metrics(self) -> list[Any]:
+        heads = self.objective.heads if hasattr(self, "objective") else ()
+        return [metric for head in heads for metric, _ in head.metrics.values()]
+
+    @property
+    def metrics_names(self) -> list[str]:
+        """Of the values that `evaluate` gives."""
+        return self.objective.tally().names if hasattr(self, "objective") else []
+
+    def _expected_inputs(self, given: Any) -> list[tuple[Shape | None, np.dtype[Any]]]:
+        """The spec and type of each input, or nothing for a subclass, which takes any."""
+        return [(each.shape, each.dtype) for each in self.inputs] if self.graph else []
+
+    def _converted(self, x: Any) -> Any:
+        """Arrays or tensors in the structure, shapes and types that the model takes."""
+        expected = self._expected_inputs(x)
+        if not expected:
+            is_list = isinstance(x, list | tuple) and any(getattr(e, "ndim", 0) for e in x[:1])
+            if isinstance(x, Mapping):
+                return {key: self._array(each) for key, each in x.items()}
+            return [self._array(each) for each in x] if is_list else self._array(x)
+        if len(expected) > 1:
+            given = one_for_each(x, names_of(self.input), "inputs")
+        elif self.graph and isinstance(x, Mapping | list | tuple):
+            given = [lone(x, names_of(self.input)[0], "inputs", self.inputs[0].ndim)]
+        else:
+            given = [x]
+        arrays = []
+        for values, (spec, dtype) in zip(given, expected, strict=True):
+            array = self._array(values, dtype)
+            shape = rows_shape(array.shape, spec)
+            arrays.append(array if shape == array.shape else array.reshape(shape))
+        return pack_like(self.input, arrays) if self.graph else arrays[0]
+
+    def _array(self, values: Any, dtype: np.dtype[Any] | None = None) -> Any:
+        if isinstance(values, Tensor):
+            return values
+        values = in_order(values, self.input_names, "inputs")
+        if is_text(values) if dtype is None else dtype == TEXT:
+            return to_text(values)
+        return to_floats(values, self.dtype, "the inputs")
+
+    def _read(self, x: object) -> Array | Several:
+        """Inputs as arrays, for which the model is then built."""
+        arrays = self._converted(x)
+        if not isinstance(arrays, np.ndarray):
+            arrays = map_nest(lambda e: e.data if isinstance(e, Tensor) else e, arrays)
+        rows = arrays if isinstance(arrays, np.ndarray) else Several(arrays)
+        if len(counts := {each.shape[:1] for each in flatten(arrays)}) != 1 or () in counts:
+            shapes = [each.shape for each in flatten(arrays)]
+            raise TabtrainError(f"Expected inputs with as many rows each, but got shapes {shapes}.")
+        self._build_for(tensors_of(rows))
+        return rows
+
+    def _build_for(self, inputs: Any) -> None:
+        if not self.built and self._expected_inputs(inputs):
             self.build(inputs.shape)
-        self.prepare_for(Tensor(inputs))
-        return inputs
+        self.prepare_for(inputs)
 
-    def _read(self, inputs: object) -> Array:
-        inputs = in_order(inputs, self.input_names, "inputs")
-        return self._as_rows(to_floats(inputs, self.dtype, "the inputs"))
-
-    def _checked_inputs(self, inputs: object) -> Tensor:
-        if build_context.get() or hasattr(
-            inputs, "node"
-        ):  # inside another model, shapes must fit as they are
-            return super()._checked_inputs(inputs)
-        if isinstance(inputs, Tensor):
-            shape = self._as_rows(inputs.data).shape
-            return inputs if shape == inputs.shape else inputs.reshape(shape)
-        batch = Tensor(self._read(inputs))
+    def _checked_inputs(self, inputs: Any) -> Any:
+        if build_context.get() or holds_symbolic(inputs):  # shapes must then fit as they are
+            inputs = super()._checked_inputs(inputs)
+            if self.graph is None:
+                return inputs
+            names = names_of(self.input)
+            given = flatten(inputs) if len(names) == 1 == len(flatten(inputs)) else inputs
+            return pack_like(self.input, one_for_each(given, names, "inputs"))
+        batch = map_nest(
+            lambda e: e if isinstance(e, Tensor) else Tensor(e), self._converted(inputs)
+        )
+        if not self.built and self._expected_inputs(batch):
+            self._build_for(batch)
         self.remember_names(column_names(inputs))
         return batch
 
     def remember_names(self, names: Names) -> None:
-        """The first names that it sees stay, and a model at its start learns them too."""
+        """The first names that it sees stay."""
         self.input_names = self.input_names or names
-        if self.layers and isinstance(self.layers[0], Sequential):
-            self.layers[0].remember_names(self.input_names)
 
-    def checked(self, inputs: object, targets: object) -> tuple[Array, Array]:
+    def checked(self, inputs: object, targets: object) -> tuple[Any, Any]:
         """Inputs and targets as the arrays that the loss expects."""
-        if not hasattr(self, "loss"):
+        if not hasattr(self, "objective"):
             raise TabtrainError('Call model.compile(optimizer="adam", loss="mse") first.')
-        if targets is None:
-            raise TabtrainError("Expected inputs and targets as two arrays, as in fit(x, y).")
-        rows = self._read(inputs)
-        if not len(rows):
-            raise TabtrainError(f"Expected at least one row, but got inputs of shape {rows.shape}.")
-        require_finite(rows, "inputs")
-        with np.errstate(all="ignore"):
-            sample = self.apply(Tensor(rows[:1]), None)
-        if isinstance(self.loss, CrossEntropyLoss) and self.loss.from_logits is not False:
-            self._require_logits(sample)
+        objective, rows = self.objective, self._read(inputs)
+        for each in flatten(arrays_of(rows)):
+            if not len(each):
+                raise TabtrainError(
+                    f"Expected at least one row, but got inputs of shape {each.shape}."
+                )
+            if each.dtype != TEXT:
+                require_finite(each, "inputs")
+        added: list[Tensor] = []
+        with np.errstate(all="ignore"), context_value(added_losses, added):
+            samples = flatten(self.apply(tensors_of(rows[:1]), None))
+        objective.bind(self.output_names)
+        objective.regularized = self.regularized_weights()
+        objective.depends_on_batches = bool(added)
+        for head in objective.heads:
+            loss, sample = head.loss, samples[head.place]
+            if isinstance(loss, CrossEntropyLoss) and loss.from_logits is not False:
+                require_logits(loss, sample, flatten(self.latest_graph().outputs)[head.place])
+            if loss and (mask_of(sample) is not None or loss.reduction != MEAN):
+                objective.depends_on_batches = True
         ordered = in_order(targets, self.target_names, "targets")
-        values = self.loss.check(ordered, (len(rows), *sample.shape[1:]), sample)
+        values = objective.checked_targets(ordered, len(rows), samples)
         self.remember_names(column_names(inputs))
         if len(column_names(targets)) > 1:
             self.target_names = self.target_names or column_names(targets)
         return rows, values
 
-    def _require_logits(self, sample: Tensor) -> None:
-        """Cross-entropy needs logits, or probabilities that still know theirs."""
-        is_known = isinstance(sample, Probabilities)
-        has_lost_logits = (
-            not is_known and are_probabilities(sample.data) and bool(sample.data.all())
-        )
-        for place, layer in enumerate(reversed(_innermost(self))):
-            activation = getattr(layer, "activation", None)
-            is_known = is_known and not isinstance(layer, Dropout)
-            if activation in (softmax, sigmoid) and not is_known:
-                has_lost_logits = True
-            elif isinstance(activation, ActivationFunction) and not is_known and place == 0:
-                raise TabtrainError(
-                    f"{self.loss.name} expects the last activation to be 'softmax', 'sigmoid' or "
-                    f"None, but it is {activation.name!r}. Change the last layer."
-                )
-            if activation or layer.variables:
-                break
-        if has_lost_logits:
-            raise TabtrainError(
-                f"{self.loss.name} would take this model's probabilities for logits. Make softmax "
-                "or sigmoid its last step, or give the loss from_logits=False."
-            )
-
-    def _outputs(self, rows: Array) -> Tensor:
-        widest = max(self.traced.row_sizes, default=1)
+    def _outputs(self, rows: Array | Several) -> Any:
+        widest = max(self.row_sizes(), default=1) or 1
         least = min(_LEAST_BLOCK_ROWS, 4 * _BLOCK_VALUES // widest)
         block = max(_BLOCK_VALUES // widest, least, 1)
-        if len(rows) <= block:
-            return self.apply(Tensor(rows), None)
-        parts = [self._outputs(rows[at : at + block]) for at in range(0, len(rows), block)]
-        logits = [part.logits.data for part in parts if isinstance(part, Probabilities)]
-        if isinstance(parts[0], Probabilities):
-            return Probabilities(Tensor(np.concatenate(logits)), parts[0].activation)
-        return Tensor(np.concatenate([part.data for part in parts]))
+        with context_value(added_losses, []):
+            if len(rows) <= block:
+                return self.apply(tensors_of(rows), None)
+            starts = range(0, len(rows), block)
+            parts = [self.apply(tensors_of(rows[at : at + block]), None) for at in starts]
+        return pack_like(parts[0], map(_joined, zip(*map(flatten, parts), strict=True)))
 
-    def predict(self, x: object, batch_size: int | None = None, verbose: int | str = 0) -> Array:
-        """The outputs as an array with one row for each row of x. It chooses its own batches."""
+    def predict(
+        self,
+        x: object,
+        batch_size: int | None = None,
+        verbose: int | str = 0,
+        steps: None = None,
+        callbacks: None = None,
+    ) -> Any:
+        """The outputs as an array, or a list or dict of them. It chooses its own batches."""
+        if steps or callbacks:
+            refuse_options("predict", ["steps" if steps else "callbacks"])
         rows = self._read(x)
         if not len(rows):
-            return np.empty((0, *self.shapes[-1][1:]), self.dtype)
+            outputs = self.latest_graph().outputs
+            return map_nest(lambda each: np.empty((0, *each.shape[1:]), self.dtype), outputs)
         with np.errstate(over="ignore"):
-            return np.ascontiguousarray(self._outputs(rows).data)
+            return map_nest(lambda each: np.ascontiguousarray(each.data), self._outputs(rows))
 
-    def scores(self, inputs: Array, targets: Array, weights: Array | None = None) -> Logs:
-        """The loss and each metric, on arrays from `checked`. Only the loss is weighted."""
-        outputs = self._outputs(inputs)
-        scores = {"loss": float(self.loss.compute(targets, outputs, weights).data)}
-        for name in self.metrics:
-            scores[name] = measure(name, self.loss, targets, outputs)
-        return scores
+    def scores(
+        self,
+        inputs: Any,
+        targets: Any,
+        weights: Any = None,
+        batch_size: int = _BATCH_SIZE,
+        callbacks: Sequence[Callback] = (),
+    ) -> Logs:
+        """The losses and metrics, on arrays from `checked`. It is in batches only if that tells."""
+        for callback in callbacks:
+            callback.on_test_begin({})
+        tally = self.objective.tally()
+        if self.objective.depends_on_batches:
+            for at in range(0, len(inputs), batch_size):
+                rows, added = slice(at, at + batch_size), list[Tensor]()
+                with context_value(added_losses, added):
+                    outputs = self.apply(tensors_of(inputs[rows]), None)
+                weighing = None if weights is None else weights[rows]
+                loss = tally.loss(outputs, targets[rows], weighing, added)
+                tally.count(float(loss.data), len(inputs[rows]))
+        else:
+            tally.count(float(tally.loss(self._outputs(inputs), targets, weights, []).data), 1)
+        logs = tally.logs()
+        for callback in callbacks:
+            callback.on_test_end(logs)
+        return logs
 
     def evaluate(
         self,
@@ -269,95 +413,129 @@ class Sequential(Chain, Savable):
         batch_size: int | None = None,
         verbose: int | str = 0,
         sample_weight: object = None,
+        steps: None = None,
+        callbacks: Sequence[Callback] | None = None,
         return_dict: bool = False,
     ) -> Any:
-        """The loss, or [loss, *metrics] if the model was compiled with metrics."""
+        """The loss, or a list in the order of `metrics_names` if there is more to report."""
+        if steps is not None:
+            raise TabtrainError(
+                "evaluate has no option steps=, and takes all the rows. Pass return_dict= by "
+                "keyword."
+            )
         inputs, targets = self.checked(x, y)
-        weights = sample_weights(sample_weight, len(inputs), self.dtype)
+        weights = self.objective.checked_weights(sample_weight, len(inputs))
+        size = _BATCH_SIZE if batch_size is None else require_count(batch_size, "batch_size")
+        for callback in callbacks or ():
+            callback.model = self
         with np.errstate(over="ignore"):
-            scores = self.scores(inputs, targets, weights)
+            scores = self.scores(inputs, targets, weights, size, callbacks or ())
         if verbose:
-            print(*(f"{name} {value:.4g}" for name, value in scores.items()), sep="  ")
+            print(*(f"{name} {shown(value)}" for name, value in scores.items()), sep="  ")
         if return_dict:
             return scores
-        return list(scores.values()) if self.metrics else scores["loss"]
+        return list(scores.values()) if len(scores) > 1 else scores["loss"]
 
     def fit(
         self,
         x: object,
         y: object = None,
-        *,
+        batch_size: int | None = None,
         epochs: int = 1,
-        batch_size: int | None = 32,
+        verbose: int | str = True,
+        callbacks: Iterable[Callback] | Callback | None = (),
         validation_split: float = 0.0,
         validation_data: Sequence[object] | None = None,
         shuffle: bool = True,
         class_weight: Mapping[int, float] | None = None,
         sample_weight: object = None,
-        callbacks: Sequence[Callback] | None = (),
-        verbose: int | str = True,
+        initial_epoch: int = 0,
+        steps_per_epoch: None = None,
+        validation_steps: None = None,
+        validation_batch_size: int | None = None,
+        validation_freq: int = 1,
         **unknown: Never,
     ) -> History:
-        """Train, going on from the present weights.
+        """Train, going on from the present weights, until `epochs` counted from initial_epoch.
 
         validation_split holds out rows drawn by the seed, or the last rows if shuffle is off.
         """
-        refuse_options("fit", unknown)
+        steps = {"steps_per_epoch": steps_per_epoch, "validation_steps": validation_steps}
+        refuse_options("fit", [*unknown, *(key for key in steps if steps[key] is not None)])
+        require_defaults("fit", validation_freq=(validation_freq, 1))
+        own = [callbacks] if isinstance(callbacks, Callback) else callbacks or ()
         extra = [make() for make in watchers] + ([PrintProgress()] if verbose else [])
         training = Training(
             self,
             x,
             y,
             epochs=epochs,
-            batch_size=32 if batch_size is None else batch_size,
+            batch_size=_BATCH_SIZE if batch_size is None else batch_size,
             validation_split=validation_split,
             validation_data=validation_data,
             shuffle=shuffle,
             class_weight=class_weight,
             sample_weight=sample_weight,
-            callbacks=[*(callbacks or ()), *extra],
+            callbacks=[*own, *extra],
+            initial_epoch=initial_epoch,
+            validation_batch_size=validation_batch_size,
         )
         self.history = training.history
+        self.history.params["verbose"] = verbose
         training.advance()
         return training.history
 
-    def set_weights(self, weights: Sequence[object]) -> None:
-        first = to_floats(weights[0], self.dtype, "the weights") if len(weights) else None
-        if not self.built and first is not None and first.ndim == 2:
-            self.build(len(first))  # a Dense layer's kernel tells the width
-        super().set_weights(weights)
+    def save(self, path: str | PathLike[str], *, force: bool = False, **options: Any) -> None:
+        """For tabtrain.load. Without `force`, no file is replaced but another model."""
+        if (ending := PurePath(path).suffix.lower()) in _KERAS_ENDINGS:
+            raise TabtrainError(
+                f"Tabtrain writes its own kind of file, which Keras could not open as {ending}. "
+                f"Save it as {PurePath(path).stem}.tabtrain, or export it to ONNX or TensorFlow.js."
+            )
+        refuse_options("save", options.keys() - {"include_optimizer"})
+        super().save(path, force=force, **options)
+
+    save_weights = _lacking("save_weights", "save, or get_weights")
+    load_weights = _lacking("load_weights", "set_weights(tabtrain.load(path).get_weights())")
+    train_on_batch = _lacking("train_on_batch", "fit(x, y, batch_size=len(x))")
+    test_on_batch = _lacking("test_on_batch", "evaluate")
+    predict_on_batch = _lacking("predict_on_batch", "predict")
 
     def summary_rows(self) -> list[tuple[str, str, int]]:
         """Each layer's description, the shape of a row of its outputs, and its parameter count."""
-        self._require_built()
-        return [
-            (
-                layer.label if isinstance(layer, Chain) else repr(layer),
-                " x ".join(map(str, shape[1:])),
-                layer.count_params(),
-            )
-            for layer, shape in zip(self.layers, self.shapes[1:], strict=True)
-        ]
+        from tabtrain.core.summary import layer_rows
 
-    def summary(self) -> None:
+        self._require_built()
+        return [(text, sizes, layer.count_params()) for layer, text, sizes, _ in layer_rows(self)]
+
+    def summary(
+        self,
+        *,
+        print_fn: Callable[[str], object] | None = None,
+        expand_nested: bool = False,
+        show_trainable: bool = False,
+        **unknown: Never,
+    ) -> None:
         """Print the layers with their parameter counts."""
-        if not self.built:
-            print(*self.layers, "Parameter counts follow from the first data it sees.", sep="\n")
-            return
-        rows = [("Layer", "Outputs", "Parameters"), *self.summary_rows()]
-        rows.append(("Total", "", self.count_params()))
-        if fixed := sum(each.data.size for each in self.non_trainable_variables):
-            rows.append(("Not trainable", "", fixed))
-        left, middle = (max(len(str(row[column])) for row in rows) + 2 for column in (0, 1))
-        for layer, shape, count in rows:
-            print(f"{layer:<{left}}{shape:>{middle}}{count:>12}")
+        from tabtrain.core.summary import summary_lines
+
+        refuse_options("summary", unknown)
+        if self.built:
+            lines = summary_lines(self, expand_nested, show_trainable)
+        else:
+            lines = [
+                *map(repr, self.layers),
+                "Parameter counts follow from the first data it sees.",
+            ]
+        (print_fn or print)("\n".join(lines))
 
     def __repr__(self) -> str:
-        return f"Sequential({self.layers!r}, seed={self.seed})"
+        return f"<{self.label} of {len(self.layers)} layers>"
 
 
-def _innermost(layer: Layer) -> list[Layer]:
-    """The layers in the order that they run, with nested models opened up."""
-    if not isinstance(layer, Sequential):
-        return [layer]
-    return [inner for each in layer.layers for inner in _innermost(each)]
+def _joined(parts: Sequence[Tensor]) -> Tensor:
+    """Blocks of rows as one tensor, which still knows its logits."""
+    logits = [part.logits.data for part in parts if isinstance(part, Probabilities)]
+    if isinstance(parts[0], Probabilities):
+        return Probabilities(Tensor(np.concatenate(logits)), parts[0].activation)
+    return Tensor(np.concatenate([part.data for part in parts]))

@@ -8,11 +8,12 @@ from tabtrain.core.tensor import Variable
 class Parameters(Variable):
     """A flat buffer of the members' values, end to end. Each member holds a view of its part."""
 
-    __slots__ = ("members",)
+    __slots__ = ("bounds", "members")
 
     def __init__(self, members: list[Variable]) -> None:
         super().__init__(np.empty(0))
         self.members = members
+        self.bounds = np.cumsum([0, *(each.data.size for each in members)], dtype=np.intp)
 
     def holds(self, variables: list[Variable]) -> bool:
         return list(map(id, variables)) == list(map(id, self.members))

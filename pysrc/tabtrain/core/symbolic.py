@@ -17,7 +17,7 @@ from typing import Any, NoReturn, TypeVar
 import numpy as np
 
 from tabtrain.core.masks import mask_of, with_mask
-from tabtrain.core.memory import allowance, require_row
+from tabtrain.core.memory import allowance, require_nodes, require_row
 from tabtrain.core.nests import flatten, map_nest, pack_like
 from tabtrain.core.shapes import Shape, shape_text
 from tabtrain.core.tape import context_value, current_tape
@@ -55,10 +55,8 @@ class Node:
         for each in flatten(outputs):
             each.node = self
         self._register()
-        if left := allowance.get():
-            left.nodes -= operation.node_count()
-            if left.nodes < 0:
-                raise TabtrainError("The network has more nodes than a file's network may have.")
+        if allowance.get():
+            require_nodes(operation.node_count())
 
     def _register(self) -> None:
         if self.operation.first_node is None:
@@ -125,7 +123,7 @@ def operation(function: F) -> F:
     @wraps(function)
     def dispatch(*arguments: Any, **keywords: Any) -> Any:
         for each in (*arguments, *keywords.values()):
-            if type(each) is not Tensor and _holds_symbolic(each):
+            if type(each) is not Tensor and holds_symbolic(each):
                 bound = inspect.signature(function).bind(*arguments, **keywords)
                 bound.apply_defaults()
                 return Operation(key)(*bound.args, **bound.kwargs)
@@ -134,9 +132,11 @@ def operation(function: F) -> F:
     return dispatch  # type: ignore[return-value]
 
 
-def _holds_symbolic(value: Any) -> bool:
-    parts = value if type(value) in (list, tuple) else (value,)
-    return any(isinstance(part, SymbolicTensor) for part in parts)
+def holds_symbolic(value: Any) -> bool:
+    """Quick on a long list of numbers, as it looks no deeper than one level."""
+    parts = value.values() if type(value) is dict else value
+    parts = parts if type(value) in (list, tuple, dict) else (value,)
+    return SymbolicTensor in set(map(type, parts))
 
 
 def symbolic_in(nest: Any) -> list[SymbolicTensor]:
@@ -187,9 +187,6 @@ class SymbolicTensor:
     def name(self) -> str:
         return str(self.node.operation.name)
 
-    def like(self) -> SymbolicTensor:
-        return SymbolicTensor(self.shape, self.dtype, self.mask_shape)
-
     def __repr__(self) -> str:
         return f"<symbolic tensor of shape {self.shape}, from {self.node.operation.label}>"
 
@@ -220,7 +217,10 @@ class SymbolicTensor:
     clip = _method("clip", lambda x, low, high: x.clip(low, high))
 
 
-def symbolic_like(tensor: Tensor) -> SymbolicTensor:
+def symbolic_like(tensor: Tensor | SymbolicTensor) -> SymbolicTensor:
+    """A new symbolic tensor of the same shape, type and mask, which belongs to no node yet."""
+    if isinstance(tensor, SymbolicTensor):
+        return SymbolicTensor(tensor.shape, tensor.dtype, tensor.mask_shape)
     mask = mask_of(tensor)
     mask_shape = None if mask is None else (None, *mask.shape[1:])
     return SymbolicTensor((None, *tensor.shape[1:]), tensor.dtype, mask_shape)

@@ -5,15 +5,15 @@ from __future__ import annotations
 import math
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import islice
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from tabtrain.core.arrays import Array, require_count, require_fraction
-from tabtrain.core.callbacks import Callback, Logs
-from tabtrain.core.examples import class_weights, sample_weights
+from tabtrain.core.callbacks import Callback, Logs, listening
+from tabtrain.core.examples import Several, class_weights, tensors_of
 from tabtrain.core.history import History
-from tabtrain.core.losses import measure
+from tabtrain.core.layers.base import added_losses, training_random
 from tabtrain.core.memory import COPIES_OF_A_WEIGHT, require_memory
 from tabtrain.core.randomness import Random
 from tabtrain.core.tape import differentiate
@@ -21,13 +21,13 @@ from tabtrain.core.tensor import Tensor, Variable
 from tabtrain.errors import DivergedError, TabtrainError
 
 if TYPE_CHECKING:
-    from tabtrain.core.model import Sequential
+    from tabtrain.core.model import Model
 
 _COPIES_OF_AN_OUTPUT = 4  # before and after its activation, and the gradient of each
 
 
 class Training:
-    """One run of Sequential.fit, which takes the same arguments.
+    """One run of Model.fit, which takes the same arguments.
 
     The weights do not depend on how the run is sliced:
 
@@ -42,7 +42,7 @@ class Training:
 
     def __init__(
         self,
-        model: Sequential,
+        model: Model,
         x: object,
         y: object,
         *,
@@ -54,12 +54,14 @@ class Training:
         class_weight: Mapping[int, float] | None = None,
         sample_weight: object = None,
         callbacks: Sequence[Callback] = (),
+        initial_epoch: int = 0,
+        validation_batch_size: int | None = None,
     ) -> None:
         self.model = model
         self.epochs = require_count(epochs, "epochs", least=0)
         self.batch_size = require_count(batch_size, "batch_size")
         self._examples = self._checked(x, y, sample_weight)
-        self.validation: tuple[Array, ...] | None = None
+        self.validation: tuple[Any, ...] | None = None
         if validation_data is not None:
             if not isinstance(validation_data, Sequence) or len(validation_data) not in (2, 3):
                 raise TabtrainError("Expected validation_data to be (x, y) or (x, y, weights).")
@@ -69,14 +71,17 @@ class Training:
             self._hold_out(validation_split)
         self.inputs, self.targets = self._examples[:2]
         if class_weight is not None:
-            weights = class_weights(class_weight, self.targets, model.widths[-1])
-            weights = math.prod(self._examples[2:], start=weights)
-            self._examples = self._checked(self.inputs, self.targets, weights)
+            self._weigh_classes(class_weight)
+        self._validation_batch_size = require_count(
+            validation_batch_size or batch_size, "validation_batch_size"
+        )
+        self._tally = model.objective.tally()
         self._gather_variables()
         self._require_memory()
         self.batches_per_epoch = -(-len(self.inputs) // self.batch_size)
         self.history = History()
-        self.epoch = 0  # completed epochs
+        self.history.params = {"epochs": self.epochs, "steps": self.batches_per_epoch}
+        self.epoch = require_count(initial_epoch, "initial_epoch", least=0)  # completed epochs
         self.batches = 0  # completed updates
         self.batch_loss = math.nan  # of the latest batch, before its update
         self.done = self._stopping = False
@@ -105,11 +110,21 @@ class Training:
         """End the run when the current epoch ends."""
         self._stopping = True
 
-    def _checked(self, x: object, y: object, weights: object = None) -> tuple[Array, ...]:
+    def _checked(self, x: object, y: object, weights: object = None) -> tuple[Any, ...]:
         """Inputs, targets and, if there are any, the weights of the rows."""
         inputs, targets = self.model.checked(x, y)
-        weights = sample_weights(weights, len(inputs), self.model.dtype)
+        weights = self.model.objective.checked_weights(weights, len(inputs))
         return (inputs, targets) if weights is None else (inputs, targets, weights)
+
+    def _weigh_classes(self, class_weight: Mapping[int, float]) -> None:
+        if isinstance(self.targets, Several):
+            raise TabtrainError(
+                "class_weight needs a model with one output. Pass a sample_weight for each."
+            )
+        objective = self.model.objective
+        weights = class_weights(class_weight, self.targets, objective.heads[0].shape[-1])
+        weights = math.prod(self._examples[2:], start=weights)
+        self._examples = *self._examples[:2], objective.checked_weights(weights, len(self.inputs))
 
     def _gather_variables(self) -> None:
         """Find what training changes: the trainable weights, as one variable, and any state."""
@@ -149,7 +164,7 @@ class Training:
         self.validation = tuple(each[order[kept:]] for each in self._examples)
         self._examples = tuple(each[order[:kept]] for each in self._examples)
 
-    def _epoch_batches(self) -> Iterator[Sequence[Array]]:
+    def _epoch_batches(self) -> Iterator[Sequence[Any]]:
         examples, size = self._examples, self.batch_size
         starts = range(0, len(self.inputs), size)
         if len(starts) == 1:
@@ -163,12 +178,17 @@ class Training:
             for start in starts:
                 yield [each[start : start + size] for each in examples]
 
-    def _batch_loss(self, inputs: Array, targets: Array, weights: Array | None = None) -> Tensor:
-        model = self.model
-        outputs = model.apply(Tensor(inputs), model.random)
-        for name in model.metrics:
-            self._totals[name] += measure(name, model.loss, targets, outputs) * len(inputs)
-        return model.loss.compute(targets, outputs, weights)
+    def _batch_loss(self, inputs: Any, targets: Any, weights: Any = None) -> Tensor:
+        batch = Tensor(inputs) if inputs.__class__ is np.ndarray else tensors_of(inputs)
+        added: list[Tensor] = []
+        random = self.model.random
+        tokens = added_losses.set(added), training_random.set(random)
+        try:
+            outputs = self.model.apply(batch, random)
+        finally:
+            added_losses.reset(tokens[0])
+            training_random.reset(tokens[1])
+        return self._tally.loss(outputs, targets, weights, added)
 
     def _update(self, gradient_of: dict[Tensor, Array]) -> None:
         members, buffer = self._parameters.members, self._parameters.data
@@ -181,20 +201,25 @@ class Training:
         self.model.optimizer.update(self._parameters, self._gradient)
 
     def _run(self) -> Iterator[None]:
-        model, callbacks = self.model, self._callbacks
+        model, callbacks, tally = self.model, self._callbacks, self._tally
         model.stop_training = False
         for callback in callbacks:
-            callback.training, callback.model = self, model
-            callback.on_train_begin()
+            callback.training, callback.model, callback.params = self, model, self.history.params
+            callback.on_train_begin({})
+        before_batch = listening(callbacks, "on_train_batch_begin")
+        after_batch = listening(callbacks, "on_train_batch_end")
+        logs: Logs = {}
         while self.epoch < self.epochs and not (self._stopping or model.stop_training):
-            if self.epoch:
+            if self.batches:
                 yield
             for callback in callbacks:
                 callback.on_epoch_begin(self.epoch, {})
-            self._totals = totals = dict.fromkeys(("loss", *model.metrics), 0.0)
+            tally.reset()
             for batch, examples in enumerate(self._epoch_batches()):
                 if batch:
                     yield
+                for hook in before_batch:
+                    hook(batch, {})
                 loss, gradient_of = differentiate(self._batch_loss, *examples)
                 value = float(loss.data)
                 if not math.isfinite(value):
@@ -202,30 +227,45 @@ class Training:
                 if not batch:  # the last weights known to be finite, for _diverge
                     for kept, variable in zip(self._checkpoint, self._mutable):  # noqa: B905
                         kept[...] = variable.data
+                tally.count(value, len(examples[0]))
                 self._update(gradient_of)
                 self.batch_loss = value
                 self.batches += 1
-                totals["loss"] += value * len(examples[0])
-                for callback in callbacks:
-                    callback.on_batch_end(batch, {"loss": value})
+                if after_batch:
+                    logs = tally.logs() | {"loss": value}
+                    for hook in after_batch:
+                        hook(batch, logs)
+                if model.stop_training:
+                    break
             for variable in self._mutable:
                 if not math.isfinite(np.vdot(variable.data, variable.data)):
                     raise self._diverge()
-            self._end_epoch(totals)
+            logs = self._end_epoch()
         self.done = True
         for callback in callbacks:
-            callback.on_train_end()
+            callback.on_train_end(logs)
 
-    def _end_epoch(self, totals: Logs) -> None:
-        rows = len(self.inputs)
-        logs = {name: total / rows for name, total in totals.items()}
+    def _end_epoch(self) -> Logs:
+        logs = self._tally.logs()
         if self.validation is not None:
-            for name, value in self.model.scores(*self.validation).items():
+            scores = self.model.scores(
+                *self.validation, batch_size=self._validation_batch_size, callbacks=self._callbacks
+            )
+            for name, value in scores.items():
                 logs[f"val_{name}"] = value
-        self.history.append(logs)
+        self.history.append(logs)  # now, so that callbacks find this epoch there
+        self.history.epoch.append(self.epoch)
         self.epoch += 1
-        for callback in self._callbacks:
-            callback.on_epoch_end(self.epoch - 1, logs)
+        if self._callbacks:
+            given = dict(logs)
+            for callback in self._callbacks:
+                callback.on_epoch_end(self.epoch - 1, logs)
+            for name, value in logs.items():
+                if name in given:
+                    self.history[name][-1] = value
+                else:
+                    self.history.append({name: value})
+        return logs
 
     def _diverge(self) -> DivergedError:
         self.done = True
@@ -240,7 +280,7 @@ class Training:
 
 
 def _gradients_of(
-    variables: list[Variable], gradient_of: dict[Tensor, Array], model: Sequential
+    variables: list[Variable], gradient_of: dict[Tensor, Array], model: Model
 ) -> list[Array]:
     """Each variable's gradient. None may be missing, and none may be left over."""
     for layer in reversed(model.with_inner_layers()):

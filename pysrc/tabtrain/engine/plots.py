@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 from tabtrain.core.arrays import Array
 from tabtrain.core.history import History
 from tabtrain.core.layers.dense import Dense
-from tabtrain.core.model import Sequential
+from tabtrain.core.sequential import Sequential
 from tabtrain.numbers import show_number
 from tabtrain.protocol.panels import Axis, Chart, Dots, Floats, Grid, Line, Mark, Raster
 

@@ -6,20 +6,16 @@ from typing import Any
 from tabtrain.core.graph import Graph
 from tabtrain.core.layers.base import Input, Layer, added_losses
 from tabtrain.core.layers.composite import Composite, starting_point
-from tabtrain.core.model import Sequential
+from tabtrain.core.model import Model
 from tabtrain.core.nests import flatten, map_nest
 from tabtrain.core.symbolic import Node, Operation
 from tabtrain.core.tape import context_value
 from tabtrain.errors import TabtrainError
-from tabtrain.modelfile.savable import Savable
-
-Model = Sequential
 
 
 def outer_graph(model: Model) -> Graph:
     """With the sizes that the model leaves open as None."""
-    assert model.traced is not None
-    latest = model.traced.inputs
+    latest = model.latest_graph().inputs
     if model.graph is None:
         return inner_graph(model, latest)
     declared = Input(model.input_spec[1:], dtype=latest.dtype) if model.input_spec else model.input
@@ -35,7 +31,7 @@ def inner_graph(layer: Composite, inputs: Any) -> Graph:
         return layer.retraced(inputs)
     inputs = map_nest(starting_point, inputs)
     has_mask = any(each.mask_shape for each in flatten(inputs))
-    if not isinstance(layer, Savable) or layer.graph or (has_mask and layer.reads_masks()):
+    if not isinstance(layer, Model) or layer.graph or (has_mask and layer.reads_masks()):
         raise TabtrainError(layer.label)
     try:
         with context_value(added_losses, []):
@@ -44,10 +40,10 @@ def inner_graph(layer: Composite, inputs: Any) -> Graph:
         raise TabtrainError(layer.label) from None
 
 
-def _nodes(graph: Graph) -> Iterator[Node]:
+def opened_nodes(graph: Graph) -> Iterator[Node]:
     for node in graph.nodes:
         if isinstance(node.operation, Composite):
-            yield from _nodes(inner_graph(node.operation, node.arguments[0]))
+            yield from opened_nodes(inner_graph(node.operation, node.arguments[0]))
         else:
             yield node
 
@@ -59,7 +55,9 @@ def network_obstacle(
         return "The network has no weights yet. Start it with tabtrain.Input(shape), or fit it."
     keep = "Keep it with model.save."
     try:
-        makers: list[Layer | Operation] = [each.operation for each in _nodes(outer_graph(model))]
+        makers: list[Layer | Operation] = [
+            each.operation for each in opened_nodes(outer_graph(model))
+        ]
     except TabtrainError as error:
         return (
             f"{label} cannot hold the Python code of {error}, as its `call` uses more than "

@@ -4,7 +4,7 @@ from dataclasses import replace
 from typing import Any
 
 from tabtrain.core.layers.dense import Dense
-from tabtrain.core.model import Sequential
+from tabtrain.core.sequential import Sequential
 from tabtrain.errors import Note, Option
 from tabtrain.exports import tfjs_network
 from tabtrain.modelfile.records import to_record

@@ -16,8 +16,8 @@ from tabtrain.core.layers.merging import Merge
 from tabtrain.core.layers.preprocessing import Normalization
 from tabtrain.core.layers.recurrent import Recurrent
 from tabtrain.core.layers.wrappers import Bidirectional, TimeDistributed
-from tabtrain.core.model import Sequential
 from tabtrain.core.nests import flatten
+from tabtrain.core.sequential import Sequential
 from tabtrain.core.symbolic import Node
 from tabtrain.drawn.distort import Distort
 from tabtrain.errors import TabtrainError

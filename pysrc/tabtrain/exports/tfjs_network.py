@@ -6,20 +6,22 @@ from typing import Any
 
 from tabtrain.core.layers.chain import Residual
 from tabtrain.core.layers.composite import Composite
+from tabtrain.core.model import Model
 from tabtrain.core.nests import flatten
 from tabtrain.core.shapes import shapes_of
 from tabtrain.core.symbolic import Node, Operation, names_of
 from tabtrain.errors import TabtrainError
 from tabtrain.exports import tfjs_operations
-from tabtrain.exports.graphs import Model, inner_graph, network_obstacle, outer_graph
-from tabtrain.exports.tfjs_layers import WRITERS
+from tabtrain.exports.graphs import inner_graph, network_obstacle, opened_nodes, outer_graph
+from tabtrain.exports.tfjs_layers import WRITERS, mask_obstacle
 from tabtrain.exports.tfjs_topology import Writer
 
 _WRITERS = WRITERS | tfjs_operations.MERGES
 
 
 def obstacle(model: Model) -> str | None:
-    return network_obstacle(model, _WRITERS, tfjs_operations.WRITERS, "TensorFlow.js")
+    found = network_obstacle(model, _WRITERS, tfjs_operations.WRITERS, "TensorFlow.js")
+    return found or mask_obstacle(list(opened_nodes(outer_graph(model))))
 
 
 def write(model: Model, metadata: dict[str, Any] | None = None) -> list[bytes]:

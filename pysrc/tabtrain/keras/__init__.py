@@ -14,7 +14,7 @@ from typing import Any
 from tabtrain.core.keras_differences import lacking
 
 # Each module's sources under tabtrain, with the names to take, or "*" for all the public ones.
-_MODELS = {"core.model": "Model Sequential"}
+_MODELS = {"core.model": "Model", "core.sequential": "Sequential"}
 _MODULES: dict[str, dict[str, str]] = {
     "": {
         **_MODELS,

@@ -13,7 +13,7 @@ from tabtrain.core.layers.convolution import Conv2D, DepthwiseConv2D
 from tabtrain.core.layers.dense import Dense
 from tabtrain.core.layers.elementwise import Rescaling
 from tabtrain.core.layers.reshaping import ZeroPadding2D
-from tabtrain.core.model import Sequential
+from tabtrain.core.sequential import Sequential
 from tabtrain.picture_limits import SIDE
 
 MAP_SIDE = 7  # of the last feature maps

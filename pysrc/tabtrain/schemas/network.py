@@ -1,4 +1,4 @@
-"""The kind "network": a Sequential, with all that its training needs to go on unbroken."""
+"""The kind "network": a Model, with all that its training needs to go on unbroken."""
 
 import math
 from collections.abc import Callable, Mapping
@@ -7,32 +7,41 @@ from typing import Annotated, Any, Literal
 
 import numpy as np
 
+from tabtrain.core import losses, optimizers, schedules
 from tabtrain.core.arrays import Array
-from tabtrain.core.losses import LOSSES, CrossEntropyLoss
+from tabtrain.core.configurable import serialize
+from tabtrain.core.layers.base import InputLayer, Layer
+from tabtrain.core.losses import LOSSES, CrossEntropyLoss, CustomLoss
 from tabtrain.core.memory import loading
-from tabtrain.core.model import Sequential
-from tabtrain.core.optimizers import SGD, Adam, OptimizerState, RMSprop
+from tabtrain.core.model import Model
+from tabtrain.core.nests import flatten, map_nest
+from tabtrain.core.optimizers import OptimizerState
 from tabtrain.core.schedules import CosineDecay
+from tabtrain.core.sequential import Sequential
+from tabtrain.core.symbolic import TEXT, SymbolicTensor
 from tabtrain.core.tensor import Tensor
 from tabtrain.errors import TabtrainError
 from tabtrain.modelfile import envelope
 from tabtrain.modelfile.keys import StoredAs
-from tabtrain.modelfile.records import require
-from tabtrain.schemas.layers import (
-    Objects,
-    StoredLayer,
-    is_stock,
-    restore_layer,
-    settings_of,
-    store_layer,
-)
+from tabtrain.modelfile.records import from_record, require, to_record
+from tabtrain.schemas.layers import Objects, Restorer, StoredLayer, Storer, is_stock, settings_of
 
-_OPTIMIZERS: dict[str, Any] = {each.__name__: each for each in (SGD, RMSprop, Adam)}
+_OPTIMIZERS = {name: getattr(optimizers, name) for name in ("SGD", "RMSprop", "Adam", "AdamW")}
+_SOME_SIZE = 12  # for one that is left open
 
 
 @dataclass(frozen=True)
 class CustomFunction:
     name: str
+    config: Mapping[str, Any] | None = None  # of an object whose class has get_config
+
+
+@dataclass(frozen=True)
+class Described:
+    """One of Tabtrain's losses, metrics or schedules."""
+
+    class_name: str
+    config: Mapping[str, Any]
 
 
 @dataclass(frozen=True)
@@ -44,19 +53,22 @@ class StoredState:
 
 @dataclass(frozen=True)
 class StoredTraining:
-    optimizer: Literal["SGD", "RMSprop", "Adam"]
-    learning_rate: float | CosineDecay | CustomFunction
-    settings: Mapping[str, float | bool | None]
+    optimizer: Literal["SGD", "RMSprop", "Adam", "AdamW"]
+    learning_rate: float | CosineDecay | Described | CustomFunction
+    settings: Mapping[str, float | bool | str | None]
     states: Annotated[tuple[StoredState, ...], StoredAs("progress")]
-    loss: str | CustomFunction
-    from_logits: bool | None = None
-    metrics: tuple[str, ...] = ()
+    # A name, a Described or a CustomFunction, or a list or {"by_output": {name: ...}} of them.
+    loss: Any
+    from_logits: bool | None = None  # of a loss given by name
+    metrics: Any = ()
+    weighted_metrics: Any = ()
+    loss_weights: Any = None
 
 
 @dataclass(frozen=True)
 class StoredNetwork:
     layers: StoredLayer
-    input_shape: tuple[int, ...]  # of a row
+    input_shape: tuple[int | None, ...]  # of a row of a Sequential
     weights: tuple[Array, ...]
     trainable_weights: tuple[bool, ...]
     trainable_layers: tuple[bool, ...]
@@ -64,28 +76,34 @@ class StoredNetwork:
     input_names: tuple[str, ...] = ()
     target_names: tuple[str, ...] = ()
     training: StoredTraining | None = None
+    inputs: Any = None  # of a subclass of Model, whose layers are built by calling it
 
 
 ROOT = StoredNetwork
-TAGS = {CosineDecay: "cosine-decay", CustomFunction: "function"}
+TAGS = {CosineDecay: "cosine-decay", CustomFunction: "function", Described: "described"}
 UPGRADES: dict[int, Callable[[Any], None]] = {}
 
 
-def store(model: Sequential, include_optimizer: bool = True) -> StoredNetwork:
-    model.count_params()
-    weights, layers = [each.numpy() for each in model.variables], model.with_inner_layers()
+def _layers_of(model: Model) -> list[Layer]:
+    return [each for each in model.with_inner_layers() if not isinstance(each, InputLayer)]
+
+
+def store(model: Model, include_optimizer: bool = True) -> StoredNetwork:
+    inputs, storer = model.latest_graph().inputs, Storer()
+    weights = [each.numpy() for each in model.variables]
     if not all(np.isfinite(each).all() for each in weights):
         raise TabtrainError("The network's weights are not all finite. Train it again.")
     stored = StoredNetwork(
-        store_layer(model),
-        model.shapes[0][1:],
+        storer.layer(model),
+        inputs.shape[1:] if isinstance(model, Sequential) else (),
         tuple(weights),
         tuple(each.trainable for each in model.variables),
-        tuple(each.trainable for each in layers),
+        tuple(each.trainable for each in _layers_of(model)),
         model.random.state,
         model.input_names,
         model.target_names,
         _store_training(model) if include_optimizer and hasattr(model, "optimizer") else None,
+        None if model.graph else storer.value(inputs, model),
     )
     _require_room(stored)
     _require_same_again(model, stored)
@@ -104,30 +122,62 @@ def _require_room(stored: StoredNetwork) -> None:
         )
 
 
-def _require_same_again(model: Sequential, stored: StoredNetwork) -> None:
+def _require_same_again(model: Model, stored: StoredNetwork) -> None:
     """Find out now, and not when the model is gone, if something in it cannot be stored."""
-    layers = model.with_inner_layers()
-    own = {type(each).__name__: type(each) for each in layers if not is_stock(each)}
+    own = {type(each).__name__: type(each) for each in _layers_of(model) if not is_stock(each)}
     try:
         again = restore(stored, own)
         if own:
-            row = np.arange(math.prod(stored.input_shape)).reshape(1, *stored.input_shape) % 2
+            row = map_nest(_some_row, model.latest_graph().inputs)
             with np.errstate(all="ignore"):
-                same = np.allclose(model.predict(row), again.predict(row), 1e-4, 1e-6, True)
-            require(same, "its output")
+                pairs = zip(flatten(model.predict(row)), flatten(again.predict(row)), strict=True)
+            require(all(np.allclose(a, b, 1e-4, 1e-6, True) for a, b in pairs), "its output")
     except ValueError as error:
         raise TabtrainError(
-            f"This network would not load as it is now ({error}). Use each layer only once, and "
-            "keep all that an own layer knows in its arguments and in weights from add_weight."
+            f"This network would not load as it is now ({error}). Keep all that an own layer "
+            "knows in its arguments and in weights from add_weight."
         ) from None
 
 
-def _own(function: object) -> CustomFunction:
-    return CustomFunction(getattr(function, "__name__", type(function).__name__))
+def _some_row(inputs: SymbolicTensor) -> Array:
+    shape = 1, *(size or _SOME_SIZE for size in inputs.shape[1:])
+    row = np.arange(math.prod(shape)).reshape(shape) % 2
+    return row.astype(str) if inputs.dtype == TEXT else row
 
 
-def _store_training(model: Sequential) -> StoredTraining:
-    optimizer, loss = model.optimizer, model.loss
+def _described(thing: Any) -> Described | CustomFunction:
+    thing = thing.function if type(thing) is CustomLoss else thing
+    if description := serialize(thing):
+        return Described(**description)
+    try:
+        config = from_record(Mapping[str, Any], to_record(thing.get_config()), {}, "its config")
+    except (AttributeError, TypeError, ValueError):
+        config = None
+    return CustomFunction(getattr(thing, "__name__", type(thing).__name__), config)
+
+
+def _store_choice(given: Any, resolve: Callable[[Any], Any] = lambda each: each) -> Any:
+    """Losses, metrics or weights, as `compile` takes them."""
+    if isinstance(given, Mapping):
+        return {"by_output": {name: _store_choice(each, resolve) for name, each in given.items()}}
+    if isinstance(given, list | tuple):
+        return [_store_choice(each, resolve) for each in given]
+    if given is None or isinstance(given, str | float):
+        return given
+    if LOSSES.get(getattr(given, "name", "")) is given:
+        return given.name
+    resolved = resolve(given)
+    return to_record(_described(resolved if serialize(resolved) else given), TAGS)
+
+
+def _as_metric(wanted: Any) -> Any:
+    from tabtrain.core import metrics
+
+    return metrics.get(wanted)
+
+
+def _store_training(model: Model) -> StoredTraining:
+    optimizer, objective = model.optimizer, model.objective
     kind: Any = type(optimizer).__name__
     if _OPTIMIZERS.get(kind) is not type(optimizer):
         raise TabtrainError(f"A model file cannot hold a {kind}. Pass include_optimizer=False.")
@@ -137,16 +187,17 @@ def _store_training(model: Sequential) -> StoredTraining:
     places[model.parameters] = None
     return StoredTraining(
         kind,
-        _own(rate) if callable(rate) and type(rate) is not CosineDecay else rate,
+        _described(rate) if callable(rate) and type(rate) is not CosineDecay else rate,
         settings,
         tuple(
             StoredState(places[variable], state.steps, tuple(state.moments))
             for variable, state in optimizer.state.items()
             if variable in places
         ),
-        loss.name if type(LOSSES.get(loss.name)) is type(loss) else CustomFunction(loss.name),
-        loss.from_logits if isinstance(loss, CrossEntropyLoss) else None,
-        model.metrics,
+        _store_choice(objective.loss),
+        metrics=_store_choice(objective.metrics, _as_metric),
+        weighted_metrics=_store_choice(objective.weighted_metrics, _as_metric),
+        loss_weights=_store_choice(objective.loss_weights),
     )
 
 
@@ -163,18 +214,22 @@ class _Absent:
         )
 
 
-def restore(stored: StoredNetwork, custom_objects: Objects | None = None) -> Sequential:
+def restore(stored: StoredNetwork, custom_objects: Objects | None = None) -> Model:
     objects = custom_objects or {}
     try:
         with loading(sum(each.size for each in stored.weights)):
-            model = restore_layer(stored.layers, objects)
-            require(isinstance(model, Sequential), "the outermost layer")
-            assert isinstance(model, Sequential)
-            model.build((None, *stored.input_shape))
+            restorer = Restorer(objects)
+            model = restorer.layer(stored.layers)
+            require(isinstance(model, Model), "the outermost layer")
+            assert isinstance(model, Model)
+            if isinstance(model, Sequential):
+                model.build((None, *stored.input_shape))
+            elif model.graph is None:
+                model.prepare_for(restorer.value(stored.inputs))
         _restore_weights(model, stored)
         if stored.training:
             _restore_training(model, stored.training, objects)
-    except (TypeError, ValueError, LookupError, AttributeError) as error:
+    except (TypeError, ValueError, LookupError, AttributeError, ArithmeticError) as error:
         if isinstance(error, envelope.MissingPartError):
             raise
         if objects:
@@ -185,10 +240,10 @@ def restore(stored: StoredNetwork, custom_objects: Objects | None = None) -> Seq
     return model
 
 
-def _restore_weights(model: Sequential, stored: StoredNetwork) -> None:
+def _restore_weights(model: Model, stored: StoredNetwork) -> None:
     for variable, values in zip(model.variables, stored.weights, strict=True):
         variable.assign(values)
-    for layer, trainable in zip(model.with_inner_layers(), stored.trainable_layers, strict=True):
+    for layer, trainable in zip(_layers_of(model), stored.trainable_layers, strict=True):
         layer.trainable = trainable  # outer layers come first, so an inner one has the last word
     for variable, trainable in zip(model.variables, stored.trainable_weights, strict=True):
         variable.trainable = trainable
@@ -197,17 +252,35 @@ def _restore_weights(model: Sequential, stored: StoredNetwork) -> None:
     model.target_names = stored.target_names
 
 
-def _restore_training(model: Sequential, stored: StoredTraining, objects: Objects) -> None:
-    def found(value: Any) -> Any:
-        if isinstance(value, CustomFunction):
-            return objects.get(value.name, _Absent(value.name))
+def _found(value: Any, objects: Objects, make: Callable[[Any], Any]) -> Any:
+    if isinstance(value, Described):
+        return make(to_record(value))
+    if not isinstance(value, CustomFunction):
         return value
+    own = objects.get(value.name, _Absent(value.name))
+    return own(**value.config or {}) if isinstance(own, type) else own
 
-    optimizer = _OPTIMIZERS[stored.optimizer](found(stored.learning_rate), **stored.settings)
-    loss = found(stored.loss)
-    if isinstance(loss, str) and isinstance(LOSSES.get(loss), CrossEntropyLoss):
+
+def _restore_choice(stored: Any, objects: Objects, make: Callable[[Any], Any]) -> Any:
+    if isinstance(stored, list | tuple):
+        return [_restore_choice(each, objects, make) for each in stored]
+    if not isinstance(stored, dict):
+        return stored
+    if stored.keys() == {"by_output"}:
+        pairs = stored["by_output"].items()
+        return {name: _restore_choice(each, objects, make) for name, each in pairs}
+    return _found(from_record(Described | CustomFunction, stored, TAGS, "a loss"), objects, make)
+
+
+def _restore_training(model: Model, stored: StoredTraining, objects: Objects) -> None:
+    rate = _found(stored.learning_rate, objects, schedules.get)
+    optimizer = _OPTIMIZERS[stored.optimizer](rate, **stored.settings)
+    loss = _restore_choice(stored.loss, objects, losses.get)
+    if stored.from_logits is not None:
+        require(isinstance(LOSSES[loss], CrossEntropyLoss), "the loss")
         loss = CrossEntropyLoss(loss, stored.from_logits)
-    model.compile(optimizer, loss, stored.metrics)
+    others = stored.loss_weights, stored.metrics, stored.weighted_metrics
+    model.compile(optimizer, loss, *(_restore_choice(e, objects, _as_metric) for e in others))
     variables = model.variables
     for each in stored.states:
         variable = model.parameters if each.variable is None else variables[each.variable]

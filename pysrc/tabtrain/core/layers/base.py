@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterable, Sequence
 from contextvars import ContextVar
 from dataclasses import dataclass
 from functools import partial, wraps
-from typing import Any, ClassVar, Self, TypedDict, Unpack
+from typing import TYPE_CHECKING, Any, ClassVar, Self, TypedDict, Unpack
 
 import numpy as np
 from numpy.typing import DTypeLike
@@ -34,6 +34,20 @@ Regularizer = Callable[[Tensor], Tensor]
 _FLOAT32 = np.dtype(np.float32)
 # Attributes whose layers and variables are no part of the layer.
 _NOT_HELD = {"_arguments", "_own_weights", "_regularized", "_added_losses", "_parameters"}
+
+
+if TYPE_CHECKING:
+    replaceable = property
+else:
+
+    class replaceable:
+        """A property that gives way to an attribute, as to a user's `self.output = Dense(1)`."""
+
+        def __init__(self, getter: Callable[[Any], Any]) -> None:
+            self._getter, self.__doc__ = getter, getter.__doc__
+
+        def __get__(self, layer: Any, owner: type) -> Any:
+            return self if layer is None else self._getter(layer)
 
 
 class LayerOptions(TypedDict, total=False):
@@ -85,7 +99,7 @@ class Layer:
     takes_text = False
     activity_regularizer: Regularizer | None = None
     first_node: Node | None = None
-    first_shapes: Any = None  # of its outputs when it was built
+    first_shapes: Sequence[Shape] = ()  # of its outputs, when it was built on values
     _trainable = True
     _wanted_dtype: DTypeLike | None = None
     _regularized: Sequence[tuple[Variable, Regularizer]] = ()
@@ -196,7 +210,7 @@ class Layer:
     def regularized_weights(self) -> list[tuple[Variable, Regularizer]]:
         return [pair for layer in self.with_inner_layers() for pair in layer._regularized]
 
-    @property
+    @replaceable
     def losses(self) -> list[Tensor]:
         """What add_loss was given when this layer was last called, then its weights' penalties."""
         return [*self._added_losses, *penalties(self.regularized_weights())]
@@ -221,7 +235,7 @@ class Layer:
             else:
                 outputs = self._checked_outputs(inputs, keywords)
         if is_new:
-            self.first_shapes = shapes_of(outputs)
+            self.first_shapes = [shapes_of(each) for each in flatten(outputs)]
         return outputs
 
     def _bound(self, arguments: tuple[Any, ...], keywords: dict[str, Any]) -> tuple[Any, Any]:
@@ -411,28 +425,31 @@ class Layer:
             )
         return self.first_node
 
-    @property
+    @replaceable
     def input(self) -> Any:
         """The symbolic tensor that it was first called on."""
         node = self._node()
         return node.arguments[0] if node.arguments else node.outputs
 
-    @property
+    @replaceable
     def output(self) -> Any:
         """The symbolic tensor that its first call gave."""
         return self._node().outputs
 
-    @property
+    @replaceable
     def input_shape(self) -> Any:
         return shapes_of(self.input)
 
-    @property
+    @replaceable
     def output_shape(self) -> Any:
         return shapes_of(self.output)
 
     def scratch_size(self) -> int:
         """How many temporary values it holds for each row, besides its outputs."""
         return sum(layer.scratch_size() for layer in self._attributes_of(Layer))
+
+    def first_size(self) -> int:
+        return sum(math.prod(shape[1:]) for shape in self.first_shapes)
 
     def node_count(self) -> int:
         """How many layers and operations one call of it runs."""

@@ -24,7 +24,7 @@ from tabtrain.errors import TabtrainError
 class Chain(Composite):
     """Applies its layers in order. They become a graph once the shape of the inputs is known."""
 
-    layers: list[Layer] = []  # noqa: RUF012 (an attribute, where Composite has a property)
+    layers: list[Layer]
     declared_input: SymbolicTensor | None = None
 
     def __init__(

@@ -6,12 +6,11 @@ from collections.abc import Iterable
 from typing import Any
 
 from tabtrain.core.graph import Graph
-from tabtrain.core.layers.base import InputLayer, Layer, build_context, training_random
+from tabtrain.core.layers.base import InputLayer, Layer, build_context, replaceable, training_random
 from tabtrain.core.nests import flatten, map_nest, pack_like
 from tabtrain.core.shapes import matches_spec, shape_text
 from tabtrain.core.symbolic import Node, Operation, SymbolicTensor, symbolic_in, symbolic_like
 from tabtrain.core.tape import context_value
-from tabtrain.core.tensor import Tensor
 from tabtrain.errors import TabtrainError
 
 
@@ -27,7 +26,7 @@ class Composite(Layer):
         super().__init_subclass__()
         cls.is_its_graph = cls.call.__module__.startswith("tabtrain.core.")
 
-    @property
+    @replaceable
     def layers(self) -> list[Layer]:
         return list(dict.fromkeys(self._attributes_of(Layer)))
 
@@ -90,41 +89,43 @@ class Composite(Layer):
         if not (self.graph and self.is_its_graph) or keywords.get("mask") is not None:
             return super().infer_outputs(inputs, keywords)
         is_same = _outline(inputs) == _outline(self.graph.inputs)
-        return map_nest(
-            SymbolicTensor.like, (self.graph if is_same else self.retraced(inputs)).outputs
-        )
+        return map_nest(symbolic_like, (self.graph if is_same else self.retraced(inputs)).outputs)
 
     def reads_masks(self) -> bool:
         return "mask" in self._call_parameters or not self._is_plain
 
     def scratch_size(self) -> int:
-        graph = self.traced or self.graph
-        return sum(graph.row_sizes) if graph else super().scratch_size()
+        return sum(self.row_sizes())
+
+    def row_sizes(self) -> list[int]:
+        """How many values each of its layers holds for a row."""
+        if self.graph:
+            return (self.traced or self.graph).row_sizes
+        return [each.first_size() + each.scratch_size() for each in self._attributes_of(Layer)]
 
     def node_count(self) -> int:
         return self.graph.node_count if self.graph else super().node_count()
 
-    @property
+    @replaceable
     def inputs(self) -> list[SymbolicTensor]:
         return flatten(self.input)
 
-    @property
+    @replaceable
     def outputs(self) -> list[SymbolicTensor]:
         return flatten(self.output)
 
-    @property
+    @replaceable
     def input(self) -> Any:
         return self.graph.inputs if self.graph else super().input
 
-    @property
+    @replaceable
     def output(self) -> Any:
         return self.graph.outputs if self.graph else super().output
 
 
 def _outline(tensors: Any) -> list[tuple[Any, ...]]:
     """All that the shapes of a graph's outputs depend on."""
-    symbolic = (symbolic_like(e) if isinstance(e, Tensor) else e for e in flatten(tensors))
-    return [(each.shape, each.mask_shape) for each in symbolic]
+    return [(each.shape, each.mask_shape) for each in map(symbolic_like, flatten(tensors))]
 
 
 def starting_point(tensor: SymbolicTensor) -> SymbolicTensor:

@@ -43,11 +43,26 @@ class Elementwise(Merge):
     """An input with fewer axes gains them after the rows. Sizes of 1 are then broadcast."""
 
     combine: ClassVar[Callable[[Tensor, Tensor], Tensor]]
+    skips_masked: ClassVar[bool] = False  # as those of Keras's do that have no use for a zero
 
-    def call(self, inputs: list[Tensor]) -> Tensor:
+    def call(self, inputs: list[Tensor], mask: Masks = None) -> Tensor:
         if len({each.shape for each in inputs}) > 1:
             inputs = self._aligned(inputs)
-        return reduce(type(self).combine, inputs)
+        if mask is None or not self.skips_masked:
+            return reduce(type(self).combine, inputs)
+        masks = [None if each is None else each[..., None] for each in mask]
+        merged: Tensor = self.merge_unmasked(inputs, masks, type(self).combine, functions.where)
+        return merged
+
+    def merge_unmasked(self, inputs: Any, masks: Any, combine: Any, where: Any) -> Any:
+        """Leaves out each input where it is masked. An export runs this on its own values."""
+        merged, counts = inputs[0], masks[0]
+        for x, mask in zip(inputs[1:], masks[1:], strict=True):
+            both = combine(merged, x)
+            both = both if counts is None else where(counts, both, x)
+            merged = both if mask is None else where(mask, both, merged)
+            counts = None if counts is None or mask is None else where(counts, counts, mask)
+        return where(counts, merged, 0) if counts is not None and type(self) is Multiply else merged
 
     def _aligned(self, inputs: list[Tensor]) -> list[Tensor]:
         rank = max(each.ndim for each in inputs)
@@ -82,7 +97,7 @@ class Subtract(Elementwise):
 class Multiply(Elementwise):
     """The product of a list of tensors, element by element."""
 
-    combine = operator.mul
+    combine, skips_masked = operator.mul, True
 
 
 class Average(Elementwise):
@@ -90,20 +105,20 @@ class Average(Elementwise):
 
     combine = operator.add
 
-    def call(self, inputs: list[Tensor]) -> Tensor:
+    def call(self, inputs: list[Tensor], mask: Masks = None) -> Tensor:
         return super().call(inputs) / len(inputs)
 
 
 class Maximum(Elementwise):
     """The largest of a list of tensors, element by element."""
 
-    combine = functions.maximum
+    combine, skips_masked = functions.maximum, True
 
 
 class Minimum(Elementwise):
     """The smallest of a list of tensors, element by element."""
 
-    combine = functions.minimum
+    combine, skips_masked = functions.minimum, True
 
 
 class Concatenate(Merge):

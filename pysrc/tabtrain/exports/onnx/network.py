@@ -7,18 +7,21 @@ from __future__ import annotations
 
 import json
 from dataclasses import dataclass
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from tabtrain.core.layers.base import Input, Layer, Shape
 from tabtrain.core.layers.composite import Composite
+from tabtrain.core.layers.wrappers import TimeDistributed
+from tabtrain.core.model import Model
 from tabtrain.core.nests import flatten, map_nest, pack_like
 from tabtrain.core.shapes import shapes_of
 from tabtrain.core.symbolic import TEXT, Node, Operation, names_of
-from tabtrain.exports.graphs import Model, inner_graph, network_obstacle, outer_graph
+from tabtrain.exports.graphs import inner_graph, network_obstacle, outer_graph
 from tabtrain.exports.onnx import operations
-from tabtrain.exports.onnx.layers import MASKS, WRITERS
+from tabtrain.exports.onnx.layers import MASKS, WRITERS, time_distributed
 
 if TYPE_CHECKING:
     from tabtrain.exports.onnx.graph import Value
@@ -64,6 +67,9 @@ def applied(layer: Layer, x: Value, shape: Shape) -> Value:
     """The outputs of a layer with one input, of this shape."""
     outputs: _Masked = _visit(layer(Input(shape[1:])).node, (_Masked(x),), {})
     return outputs.value
+
+
+_WRITERS[TimeDistributed] = partial(time_distributed, applied=applied)
 
 
 def _values(nest: Any) -> Any:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from functools import reduce
+from functools import partial, reduce
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -64,7 +64,7 @@ def _clip(node: Node, x: Value, low: Any, high: Any) -> Value:
     return x if high is None else _op("Min", x, high)
 
 
-def _where(node: Node, condition: Any, chosen: Any, otherwise: Any) -> Value:
+def _where(node: Node | None, condition: Any, chosen: Any, otherwise: Any) -> Value:
     graph = next(e.graph for e in (condition, chosen, otherwise) if hasattr(e, "graph"))
     holds, *choices = (
         each if hasattr(each, "graph") else graph.constant(each, np.float32)
@@ -159,10 +159,16 @@ WRITERS: dict[str, Writer] = {
 
 
 def _elementwise(operator: str) -> Writer:
-    def merged(layer: merging.Merge, parts: list[Value], shapes: list[Shape]) -> Value:
+    def merged(layer: Any, parts: list[Value], shapes: list[Shape], mask: Any = None) -> Value:
         rank, pairs = max(map(len, shapes)), zip(parts, shapes, strict=True)
         aligned = [_unsqueezed(x, range(1, 1 + rank - len(shape))) for x, shape in pairs]
-        return reduce(lambda a, b: _op(operator, a, b), aligned)
+        if mask is None or not layer.skips_masked:
+            return reduce(partial(_op, operator), aligned)
+        masks = [each and _unsqueezed(each, [-1]).cast(np.float32) for each in mask]
+        result: Value = layer.merge_unmasked(
+            aligned, masks, partial(_op, operator), partial(_where, None)
+        )
+        return result
 
     return merged
 
@@ -201,7 +207,9 @@ _OPERATORS = {merging.Add: "Add", merging.Subtract: "Sub", merging.Multiply: "Mu
 _OPERATORS |= {merging.Maximum: "Max", merging.Minimum: "Min"}
 MERGES: dict[type, Writer] = {
     **{layer: _elementwise(operator) for layer, operator in _OPERATORS.items()},
-    merging.Average: lambda layer, x, shapes: _elementwise("Add")(layer, x, shapes) / len(x),
+    merging.Average: lambda layer, x, shapes, mask=None: (
+        _elementwise("Add")(layer, x, shapes) / len(x)
+    ),
     merging.Concatenate: lambda layer, x, shapes: _op("Concat", *x, axis=layer.axis),
     merging.Dot: _dot,
 }

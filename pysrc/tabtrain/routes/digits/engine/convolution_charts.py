@@ -7,7 +7,7 @@ import numpy as np
 from tabtrain.core.arrays import Array
 from tabtrain.core.layers.convolution import Conv2D
 from tabtrain.core.layers.pooling import MaxPooling2D
-from tabtrain.core.model import Sequential
+from tabtrain.core.sequential import Sequential
 from tabtrain.engine.plots import atlas, signed_raster
 from tabtrain.protocol.panels import Axis, Chart, Mark, Segments
 

@@ -10,8 +10,8 @@ import numpy as np
 
 from tabtrain.core.arrays import Array
 from tabtrain.core.losses import cross_entropy
-from tabtrain.core.model import Sequential
 from tabtrain.core.optimizers import Adam
+from tabtrain.core.sequential import Sequential
 from tabtrain.core.tensor import Tensor
 from tabtrain.drawn.examples import Examples
 from tabtrain.steps import Steps

@@ -10,8 +10,8 @@ from tabtrain.core.arrays import Array
 from tabtrain.core.callbacks import Callback, EarlyStopping, LambdaCallback, Logs
 from tabtrain.core.history import History
 from tabtrain.core.layers.dense import Dense
-from tabtrain.core.model import Sequential
 from tabtrain.core.optimizers import OPTIMIZERS
+from tabtrain.core.sequential import Sequential
 from tabtrain.core.tensor import Tensor
 from tabtrain.core.training import Training
 from tabtrain.drawn.examples import Split
@@ -111,7 +111,7 @@ class Playground(Experiment[PlaygroundSetup]):
         model = Sequential(self._layers, seed=setup.seed)
         model.build(self._plane.shape[1])
         loss, metrics = ("cross_entropy", ["accuracy"]) if self._classifies else ("mse", [])
-        model.compile(OPTIMIZERS[setup.optimizer](), loss, metrics)
+        model.compile(OPTIMIZERS[setup.optimizer](), loss, metrics=metrics)
         if self._trained:  # a class came or went, and the others keep what they have learned
             pairs = list(zip(model.variables, self.model.variables, strict=True))
             for new, old in pairs[:-2]:
