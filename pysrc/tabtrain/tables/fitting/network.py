@@ -70,7 +70,7 @@ def build_training(
         layers += [Dropout(network.dropout)] if network.dropout else []
     last = None if not classifies else "softmax" if outputs > 1 else "sigmoid"
     layers.append(Dense(outputs, last, kernel_initializer=network.initializer))
-    model = Sequential(layers, seed)
+    model = Sequential(layers, seed=seed)
     make_optimizer = choose(OPTIMIZERS, network.optimizer, "optimizer")
     optimizer = make_optimizer(network.learning_rate, weight_decay=network.weight_decay)
     model.compile(optimizer, "cross_entropy" if classifies else network.loss)
