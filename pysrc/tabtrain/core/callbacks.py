@@ -228,7 +228,7 @@ def _learning_rate(callback: Callback) -> float:
 
 
 def _set_learning_rate(callback: Callback, rate: float, epoch: int, verbose: int) -> None:
-    callback.model.optimizer.learning_rate = require_amount(rate, "the learning rate")
+    callback.model.optimizer.change_rate(require_amount(rate, "the learning rate"))
     if verbose:
         print(f"The learning rate is {rate:.4g} from epoch {epoch + 1}.")
 

@@ -69,7 +69,7 @@ def make(makers: Mapping[str, Any], wanted: object, what: str) -> Any:
     """A new object, from its name or from what `serialize` gave."""
     config: Any = {}
     if isinstance(wanted, Mapping):
-        wanted, config = wanted.get("class_name"), wanted.get("config", {})
+        config, wanted = wanted.get("config", {}), wanted.get("class_name")
     maker = makers[known_name(makers, wanted, what)]
     try:
         return maker(**config)

@@ -364,9 +364,7 @@ class _KerasCrossEntropy(CrossEntropyLoss):
         self.from_logits = None if from_logits is None else bool(from_logits)
         self.label_smoothing = require_amount(label_smoothing, "label_smoothing", most=1)
 
-    def __call__(  # type: ignore[override]
-        self, y_true: object, y_pred: object, sample_weight: object = None
-    ) -> Tensor:
+    def __call__(self, y_true: object, y_pred: object, sample_weight: object = None) -> Tensor:
         outputs = as_tensor(y_pred)
         if not self.from_logits and not isinstance(outputs, Probabilities):
             require_probabilities(outputs.data, self.name)

@@ -234,7 +234,8 @@ def split(x: object, indices_or_sections: int | Sequence[int], axis: int = 0) ->
 
 @operation
 def tril(x: object, k: int = 0) -> Tensor:
-    return where(np.tri(*shape(x)[-2:], k=k), x, 0)
+    rows, columns = shape(x)[-2:]
+    return where(np.tri(rows, columns, k), x, 0)
 
 
 _SHARED = elu, gelu, leaky_relu, log_softmax, relu, sigmoid, silu, softmax, softplus, tanh

@@ -142,6 +142,10 @@ class Optimizer(Configurable):
             for moment in state.moments:
                 moment[np.abs(moment) < _FLUSH_BELOW] = 0
 
+    def change_rate(self, rate: float) -> None:
+        """Set the learning rate for the gradients that are still to come."""
+        self.learning_rate = rate
+
     def reset(self) -> None:
         """Drop the running averages and step counts."""
         self.state.clear()
@@ -177,6 +181,13 @@ class SGD(Optimizer):
         )
         self.momentum, self.nesterov = require_fraction(momentum, "momentum"), bool(nesterov)
         self.moment_count = 1 if momentum else 0
+
+    def change_rate(self, rate: float) -> None:
+        # The velocity is multiplied by the rate when it is used, but earlier gradients keep theirs.
+        if self.momentum and rate and not callable(self.learning_rate):
+            for state in self.state.values():
+                state.moments[0] *= self.learning_rate / rate
+        super().change_rate(rate)
 
     def _step(self, gradient: Array, rate: float, state: OptimizerState) -> Array:
         velocity = gradient
@@ -233,6 +244,8 @@ class RMSprop(Optimizer):
 class Adam(Optimizer):
     """Steps by the gradient's recent mean over its recent root mean square."""
 
+    _corrects_epsilon = False
+
     def __init__(
         self,
         learning_rate: Rate = 0.001,
@@ -270,7 +283,7 @@ class Adam(Optimizer):
 
         step = gradient
         np.sqrt(second, step)
-        step += self.epsilon / to_rms
+        step += self.epsilon / (math.sqrt(1 - self.beta_2) if self._corrects_epsilon else to_rms)
         np.divide(first, step, step)
         step *= rate * to_mean / to_rms
         return step
@@ -278,6 +291,8 @@ class Adam(Optimizer):
 
 class AdamW(Adam):
     """Adam with weight decay, which comes second among its arguments."""
+
+    _corrects_epsilon = True  # as in Keras, it is added before the bias correction
 
     def __init__(
         self,

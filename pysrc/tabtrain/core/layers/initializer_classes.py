@@ -160,10 +160,8 @@ class Zeros(_Named, name="zeros"): ...
 class Ones(_Named, name="ones"): ...
 
 
-CLASSES = by_name(
-    *(Constant, RandomNormal, TruncatedNormal, RandomUniform, Identity, Orthogonal),
-    *(VarianceScaling, *_Named.__subclasses__()),
-)
+CLASSES = by_name(Constant, RandomNormal, TruncatedNormal, RandomUniform, Identity, Orthogonal)
+CLASSES |= by_name(VarianceScaling, *_Named.__subclasses__())
 ALIASES = {re.sub("(?<=.)(?=[A-Z])", "_", name).lower(): each for name, each in CLASSES.items()}
 ALIASES["get"] = known_initializer
 globals().update(ALIASES)

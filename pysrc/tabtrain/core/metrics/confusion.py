@@ -5,7 +5,6 @@ Between Precision-Recall and ROC Curves".
 """
 
 from collections.abc import Sequence
-from typing import Never
 
 import numpy as np
 
@@ -148,7 +147,7 @@ class AUC(_Confusion):
         dtype: str | None = None,
         *,
         from_logits: bool = False,
-        **unknown: Never,
+        **unknown: object,
     ) -> None:
         refuse_options("AUC", [key for key, each in unknown.items() if each not in (None, False)])
         require_defaults("AUC", summation_method=(summation_method, "interpolation"))
