@@ -51,6 +51,27 @@ model.compile(optimizer="adam", loss="mse")
 history = model.fit(x, y, epochs=300, validation_split=0.2)
 model.summary()
 """,
+    "A Keras program: an LSTM": """\
+import numpy as np
+# Only these imports differ from Keras's.
+from tabtrain import keras
+from tabtrain.keras import layers
+
+keras.utils.set_random_seed(0)
+time = np.arange(600)
+series = np.sin(time / 5) + np.sin(time / 11) / 2
+# From each 30 values, predict the next.
+x = np.array([series[t : t + 30, None] for t in range(570)])
+y = series[30:]
+
+inputs = keras.Input(shape=(30, 1))
+outputs = layers.Dense(1)(layers.LSTM(16)(inputs))
+model = keras.Model(inputs, outputs)
+model.compile(keras.optimizers.Adam(0.01), "mse", metrics=["mae"])
+model.fit(x[:450], y[:450], epochs=20,
+          validation_data=(x[450:], y[450:]))
+model.summary()
+""",
     "Attention writes text": """\
 import numpy as np
 import tabtrain as tt
@@ -76,19 +97,11 @@ class Position(tt.Layer):
 
 class Attention(tt.Layer):
     def build(self, input_shape):
-        self.parts = [tt.Dense(WIDTH) for _ in range(3)]
-        self.mix = tt.Dense(WIDTH)
+        self.heads = tt.MultiHeadAttention(HEADS, WIDTH // HEADS)
 
     def call(self, x):
-        rows, steps, _ = x.shape
-        query, key, value = (
-            part(x).reshape(rows, steps, HEADS, -1).transpose(0, 2, 1, 3)
-            for part in self.parts)
-        # How well each letter's query fits each earlier letter's key.
-        fit = query @ key.transpose(0, 1, 3, 2) / (WIDTH / HEADS) ** 0.5
-        shares = tt.softmax(tt.where(np.tri(steps), fit, -1e9))
-        seen = (shares @ value).transpose(0, 2, 1, 3)
-        return self.mix(seen.reshape(rows, steps, WIDTH))
+        # Each letter looks only at those up to itself.
+        return self.heads(x, x, use_causal_mask=True)
 
 model = tt.Sequential([
     tt.Input((None,)),
