@@ -4,7 +4,48 @@ import numpy as np
 
 import tabtrain as tt
 from tabtrain import keras
+from tabtrain.keras import layers as kl
+from tabtrain.keras import ops
 from tests.core import more_networks
+
+
+def _merges(x):
+    a, b, c = (tt.Dense(3, "tanh")(x) for _ in range(3))
+    merged = [kl.add([a, b, c]), kl.subtract([a, b]), kl.multiply([a, c]), kl.average([b, c])]
+    return kl.concatenate([*merged, kl.maximum([a, b]), kl.minimum([a, b, c])])
+
+
+def _dots(x):
+    a, b = tt.Dense(4)(x), tt.Dense(4, "tanh")(x)
+    cosine = kl.dot([tt.Flatten()(a), tt.Flatten()(b)], axes=1, normalize=True)
+    products = kl.Dot(2)([a, b]), kl.Dot((1, 1))([a, x])
+    return kl.concatenate([cosine, *(tt.Flatten()(each) for each in products)])
+
+
+def _shared(x):
+    start, twice = tt.Input((3,), dtype=x.dtype), tt.Dense(3, "tanh")
+    inner = keras.Model(start, kl.Add()([start, twice(start)]))
+    return inner(twice(inner(x)))
+
+
+def _arithmetic(x):
+    a, b = tt.Dense(2)(x), tt.Dense(2)(x)
+    mixed = ops.concatenate([1 - a * b / 4, tt.tanh(-a) - b, ops.square(a) * [1, 2] + 3], axis=-1)
+    return ops.mean(mixed, axis=1)
+
+
+def _indexing(x):
+    a = tt.Dense(4)(x)
+    picked = a[:, -1, None, ::2] / (1 + ops.exp(a[..., 1:3]))
+    turned = ops.transpose(ops.where(picked > 0, picked**2, 0.5), (0, 2, 1))
+    return ops.stack([turned.sum(-1), ops.reshape(a, (-1, 2, 6)).max(2).clip(0, None)], axis=1)
+
+
+def _masked_merges(x):
+    a, b = (tt.Embedding(5, 2, mask_zero=True)(each) for each in (x, x[:, ::-1]))
+    merged = kl.concatenate([kl.multiply([a, b]), kl.maximum([a, b]), kl.add([a, b])])
+    return tt.GlobalAveragePooling1D()(kl.concatenate([merged, merged], axis=1))
+
 
 # The shape of a row, and the layers, or a function from a symbolic input to the output.
 NETWORKS = {
@@ -55,8 +96,14 @@ NETWORKS = {
             tt.Residual([tt.DepthwiseConv2D(3, padding="same"), tt.Activation("tanh")]),
         ],
     ),
+    "merges": lambda: ((2, 3), _merges),
+    "dots": lambda: ((3, 2), _dots),
+    "shared": lambda: ((3,), _shared),
+    "arithmetic": lambda: ((3, 2), _arithmetic),
+    "indexing": lambda: ((3, 2), _indexing),
+    "masked merges of embeddings": lambda: ((4,), _masked_merges),
 } | more_networks.NETWORKS
-NOT_IN_TFJS = more_networks.NOT_IN_TFJS
+NOT_IN_TFJS = {"indexing", "masked merges of embeddings", *more_networks.NOT_IN_TFJS}
 
 
 def example(name, rows, dtype="float32"):

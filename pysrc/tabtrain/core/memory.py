@@ -31,7 +31,7 @@ class Allowance:
     """What building a network from a file may still cost, so that a small file cannot ask much."""
 
     weights: int
-    nodes: int = 20_000  # those of an inner model count each time that it is called
+    nodes: int = 20_000  # steps of building, in which an inner model counts whenever it is called
     values: int = 1 << 29  # in the rows that are passed through layers to find their shapes
 
 

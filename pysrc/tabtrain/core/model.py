@@ -126,8 +126,10 @@ class Model(Composite, Savable):
         starts = flatten(inputs)
         if len(set(starts)) < len(starts):
             raise TabtrainError("Expected each of a model's inputs only once.")
-        is_listed = isinstance(outputs, list | tuple) and len(outputs) == 1
-        self.graph = self.traced = Graph(inputs, outputs[0] if is_listed else outputs)
+        ends = (
+            e[0] if isinstance(e, list | tuple) and len(e) == 1 else e for e in (inputs, outputs)
+        )
+        self.graph = self.traced = Graph(*ends)
         taken: set[str] = set()
         for layer in sorted(self.graph.layers, key=lambda each: each.first_node.serial_number):
             layer.name = unique_name(layer.name, taken)

@@ -7,8 +7,10 @@ import numpy as np
 
 from tabtrain.core.arrays import require_count
 from tabtrain.core.nests import map_nest
+from tabtrain.errors import TabtrainError
 
 Shape = tuple[Any, ...]
+_MOST_AXES = 16
 
 
 def shape_text(shape: Sequence[object]) -> str:
@@ -34,4 +36,8 @@ def matches_spec(shape: Shape, spec: Shape) -> bool:
 def declared_shape(sizes: int | Sequence[int | None]) -> Shape:
     """The shape of a batch, from the sizes of one row."""
     sizes = [sizes] if isinstance(sizes, int | np.integer) else sizes
+    if len(sizes) > _MOST_AXES:
+        raise TabtrainError(
+            f"Expected a shape of at most {_MOST_AXES} sizes, but got {len(sizes)}."
+        )
     return None, *(None if size is None else require_count(size, "an input size") for size in sizes)

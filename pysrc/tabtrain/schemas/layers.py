@@ -235,6 +235,7 @@ class Restorer:
         return layer
 
     def _ends(self, graph: StoredGraph, inner: list[Layer]) -> dict[str, Any]:
+        require_nodes(len(graph.nodes))  # before any is made
         inputs = self.value(graph.inputs)
         self._tensors = flatten(inputs)
         for node in graph.nodes:

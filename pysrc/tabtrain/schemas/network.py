@@ -77,6 +77,7 @@ class StoredNetwork:
     target_names: tuple[str, ...] = ()
     training: StoredTraining | None = None
     inputs: Any = None  # of a subclass of Model, whose layers are built by calling it
+    seed: Any = None  # of a subclass, whose arguments may not hold it
 
 
 ROOT = StoredNetwork
@@ -104,6 +105,7 @@ def store(model: Model, include_optimizer: bool = True) -> StoredNetwork:
         model.target_names,
         _store_training(model) if include_optimizer and hasattr(model, "optimizer") else None,
         None if model.graph else storer.value(inputs, model),
+        None if is_stock(model) else model.seed,
     )
     _require_room(stored)
     _require_same_again(model, stored)
@@ -164,7 +166,7 @@ def _store_choice(given: Any, resolve: Callable[[Any], Any] = lambda each: each)
         return [_store_choice(each, resolve) for each in given]
     if given is None or isinstance(given, str | float):
         return given
-    if LOSSES.get(getattr(given, "name", "")) is given:
+    if serialize(given) and serialize(given) == serialize(LOSSES.get(given.name)):
         return given.name
     resolved = resolve(given)
     return to_record(_described(resolved if serialize(resolved) else given), TAGS)
@@ -248,6 +250,7 @@ def _restore_weights(model: Model, stored: StoredNetwork) -> None:
     for variable, trainable in zip(model.variables, stored.trainable_weights, strict=True):
         variable.trainable = trainable
     model.random.state = stored.random
+    model.seed = model.seed if stored.seed is None else stored.seed
     model.remember_names(stored.input_names)
     model.target_names = stored.target_names
 

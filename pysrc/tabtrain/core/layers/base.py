@@ -455,41 +455,42 @@ class Layer:
         """How many layers and operations one call of it runs."""
         return 1 + sum(layer.node_count() for layer in self._attributes_of(Layer))
 
-    def _attributes_of(self, kind: type[Any]) -> Iterable[Any]:
+    def _attributes_of(self, kind: type[Any], lists_last: bool = False) -> Iterable[Any]:
         """The attributes of a kind, including those in lists, tuples and dicts."""
         pending = [value for name, value in vars(self).items() if name not in _NOT_HELD]
-        for value in pending:
+        for at, value in enumerate(pending, 1):
             if isinstance(value, kind):
                 yield value
             elif type(value) in (list, tuple, dict):
-                pending += value.values() if isinstance(value, dict) else value
+                place = len(pending) if lists_last else at
+                pending[place:place] = value.values() if isinstance(value, dict) else value
 
-    def with_inner_layers(self) -> list[Layer]:
+    def with_inner_layers(self, lists_last: bool = True) -> list[Layer]:
         """This layer, then every layer inside it."""
         found: dict[Layer, None] = {}
 
         def visit(layer: Layer) -> None:
             if layer not in found:
                 found[layer] = None
-                for inner in layer._attributes_of(Layer):
+                for inner in layer._attributes_of(Layer, lists_last):
                     visit(inner)
 
         visit(self)
         return list(found)
 
     def _own_variables(self) -> list[Variable]:
-        return [*self._own_weights, *self._attributes_of(Variable)]
+        return [*self._own_weights, *self._attributes_of(Variable, lists_last=True)]
 
     @property
     def variables(self) -> list[Variable]:
-        """Its weights and state, and those of the layers inside it, in the order they were made."""
+        """Its weights and state, and those of the layers inside it, in the model file's order."""
         layers = self.with_inner_layers()
         return list(dict.fromkeys(each for layer in layers for each in layer._own_variables()))
 
     @property
     def weights(self) -> list[Variable]:
         """The variables in Keras's order, in which a layer's state follows its other weights."""
-        groups = (layer._own_variables() for layer in self.with_inner_layers())
+        groups = (layer._own_variables() for layer in self.with_inner_layers(lists_last=False))
         ordered = (sorted(group, key=lambda each: each.is_state) for group in groups)
         return list(dict.fromkeys(each for group in ordered for each in group))
 
@@ -501,8 +502,13 @@ class Layer:
     def non_trainable_variables(self) -> list[Variable]:
         return [each for each in self.variables if not each.trainable]
 
-    trainable_weights = trainable_variables
-    non_trainable_weights = non_trainable_variables
+    @property
+    def trainable_weights(self) -> list[Variable]:
+        return [each for each in self.weights if each.trainable]
+
+    @property
+    def non_trainable_weights(self) -> list[Variable]:
+        return [each for each in self.weights if not each.trainable]
 
     @property
     def trainable(self) -> bool:

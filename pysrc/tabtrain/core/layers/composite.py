@@ -30,10 +30,10 @@ class Composite(Layer):
     def layers(self) -> list[Layer]:
         return list(dict.fromkeys(self._attributes_of(Layer)))
 
-    def _attributes_of(self, kind: type[Any]) -> Iterable[Any]:
+    def _attributes_of(self, kind: type[Any], lists_last: bool = False) -> Iterable[Any]:
         if kind is Layer and self.graph and "layers" not in vars(self):
             yield from self.graph.layers
-        yield from super()._attributes_of(kind)
+        yield from super()._attributes_of(kind, lists_last)
 
     def get_layer(self, name: str | None = None, index: int | None = None) -> Layer:
         layers = self.layers
