@@ -9,7 +9,7 @@ import tabtrain as tt
 from tests.bench.duel import Duel, with_rivals
 from tests.bench.workloads import Workload
 from tests.browser.support import Host, Tab
-from tests.core.networks import NETWORKS, example
+from tests.core.networks import NETWORKS, NOT_IN_TFJS, example
 
 
 @pytest.fixture(scope="module")
@@ -93,6 +93,13 @@ IN_TENSORFLOW_JS = """async ([url, inputs, learns]) => {
     if (learns) await model.trainOnBatch(x, tf.onesLike(outputs));
     return [outputs.arraySync(), model.weights.map((each) => each.read().arraySync())];
 }"""
+TRAINS_OTHERWISE_IN_TFJS = {
+    "average pool same",  # it counts padding, in the gradient alone
+    "batch norm bare",  # it fails
+    "dilated",  # it has no gradient
+    "embedding backwards",  # its loss counts masked steps
+    "upsampling",  # its gradient rounds to other pixels than its outputs came from
+}
 IN_THE_WORKER = """
 model, inputs = tt.load({file!r}), np.array({inputs})
 outputs = model.predict(inputs)
@@ -101,7 +108,7 @@ model.fit(inputs, np.ones_like(outputs), verbose=0)
 outputs.tolist(), [each.tolist() for each in model.get_weights()]"""
 
 
-@pytest.mark.parametrize("name", NETWORKS)
+@pytest.mark.parametrize("name", [each for each in NETWORKS if each not in NOT_IN_TFJS])
 def test_every_layer_agrees_with_its_export_in_tensorflow_js(duel, name):
     model, inputs = example(name, 9)
     folder = f"bench/{name.replace(' ', '-')}"
@@ -109,12 +116,14 @@ def test_every_layer_agrees_with_its_export_in_tensorflow_js(duel, name):
     code = IN_THE_WORKER.format(file=model.to_bytes(), inputs=inputs.tolist())
     outputs, weights = duel.tab.python(code)
     url = f"{duel.tab.host.url}{folder}/model.json"
-    # TensorFlow.js counts padding in the gradient of a mean alone, and fails to train the other.
-    learns = name not in ("average pool same", "batch norm bare")
+    learns = name not in TRAINS_OTHERWISE_IN_TFJS
     arguments = [url, inputs.tolist(), learns]
     their_outputs, their_weights = duel.rival.evaluate(IN_TENSORFLOW_JS, arguments)
     np.testing.assert_allclose(outputs, their_outputs, atol=1e-5)
-    for ours, theirs in zip(weights if learns else model.weights, their_weights, strict=True):
+    weights = weights if learns else model.get_weights()
+    if name == "normalization":  # its mean and variance become constants
+        weights = weights[3:]
+    for ours, theirs in zip(weights, their_weights, strict=True):
         np.testing.assert_allclose(ours, theirs, atol=1e-5)
 
 

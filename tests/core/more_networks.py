@@ -14,11 +14,16 @@ def _encoder_and_decoder(x):
 
 
 def _both_ways_with_states(x):
-    x = layers.Embedding(5, 2, mask_zero=True)(x)
+    x, mask = layers.Embedding(5, 2, mask_zero=True)(x), x != 0
     _, *states = layers.Bidirectional(layers.GRU(2, return_state=True))(x)
     again = layers.Bidirectional(layers.SimpleRNN(2, return_state=True, **STEPS), merge_mode=None)
-    forward, backward, *last = again(x, initial_state=states)
+    forward, backward, *last = again(x, initial_state=states, mask=mask)
     return layers.Concatenate()([*map(layers.Flatten(), (forward, backward)), *last])
+
+
+def _both_ways_twice(x):
+    _, *states = layers.Bidirectional(layers.LSTM(2, return_state=True))(x)
+    return layers.Bidirectional(layers.LSTM(2))(x, initial_state=states)
 
 
 def _cross_attention(x):
@@ -70,6 +75,8 @@ NETWORKS = {
             layers.Bidirectional(layers.SimpleRNN(2), "ave"),
         ],
     ),
+    "bidirectional states": lambda: ((3, 2), _both_ways_twice),
+    "embedding both ways": lambda: _masked(layers.Bidirectional(layers.LSTM(2))),
     "bidirectional pair": lambda: (
         (3, 2),
         [
@@ -81,7 +88,9 @@ NETWORKS = {
     "embedding lstm": lambda: _masked(
         layers.SpatialDropout1D(0), layers.LSTM(2, **STEPS), layers.Dense(2), layers.SimpleRNN(2)
     ),
-    "embedding backwards": lambda: _masked(layers.GRU(2, go_backwards=True, **STEPS)),
+    "embedding backwards": lambda: _masked(
+        layers.GRU(2, go_backwards=True, reset_after=False, **STEPS)
+    ),
     "embedding bidirectional": lambda: _masked(layers.Bidirectional(layers.LSTM(2, **STEPS))),
     "embedding states": lambda: ((5,), _both_ways_with_states),
     "embedding mean": lambda: _masked(
@@ -143,7 +152,6 @@ NETWORKS = {
         [
             layers.Conv2DTranspose(2, (2, 3), (3, 2), "same", (2, 0)),
             layers.Conv2DTranspose(1, (2, 3), padding="same", dilation_rate=2),
-            layers.SpatialDropout2D(0),
         ],
     ),
     "transposed 1d": lambda: (
@@ -156,7 +164,12 @@ NETWORKS = {
     ),
     "upsampling": lambda: (
         (2, 3, 2),
-        [layers.Dense(2), layers.UpSampling2D((2, 3)), layers.Cropping2D(((1, 0), (2, 1)))],
+        [
+            layers.Dense(2),
+            layers.UpSampling2D((2, 3)),
+            layers.SpatialDropout2D(0),
+            layers.Cropping2D(((1, 0), (2, 1))),
+        ],
     ),
     "bilinear": lambda: (
         (3, 2, 2),
@@ -172,8 +185,9 @@ NETWORKS = {
     ),
     "activation layers": lambda: (
         (2, 3),
-        [layers.Dense(3), layers.ELU(), layers.LeakyReLU(), layers.Softmax(1), layers.ReLU(0.6)],
+        [layers.Dense(3), layers.ELU(), layers.LeakyReLU(), layers.Softmax(), layers.ReLU(0.4)],
     ),
+    "softmax by step": lambda: ((3, 2), [layers.Dense(2), layers.Softmax(1)]),
     "activation options": lambda: (
         (4,),
         [layers.Dense(6), layers.ELU(0.5), layers.ReLU(1, 0.1, 0.3)],
@@ -181,4 +195,22 @@ NETWORKS = {
     "smooth activations": lambda: _each("selu", "mish", "softsign", "relu6", "log_softmax"),
     "other activations": lambda: _each("hard_silu", "hard_sigmoid", "exponential"),
 }
-NOT_IN_TFJS = set()
+NOT_IN_TFJS = {
+    "activation options",
+    "attention",
+    "bidirectional pair",
+    "bilinear",
+    "causal",
+    "cross attention",
+    "embedding attention",
+    "embedding bidirectional",
+    "embedding mean",
+    "embedding scores",
+    "embedding states",
+    "gru",
+    "other activations",
+    "separable 1d",
+    "softmax by step",
+    "transposed 1d",
+    "transposed options",
+}

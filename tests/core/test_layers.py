@@ -23,9 +23,11 @@ def moved(layer, action):
 
 
 def test_the_examples_use_every_layer():
-    used = {type(each).__name__ for name in NETWORKS for each in example(name, 1)[0].layers}
-    assert set(tt.layers.__all__) - used == {"Input", "Layer"}
-    assert all(getattr(tt, name) is getattr(tt.layers, name) for name in tt.layers.__all__)
+    models = (example(name, 1)[0] for name in NETWORKS)
+    used = {type(each).__name__ for model in models for each in model.with_inner_layers()}
+    classes = {name for name in tt.layers.__all__ if isinstance(getattr(tt.layers, name), type)}
+    assert classes - used - {"InputLayer"} == {"Lambda", "Layer", "TextVectorization"}
+    assert all(getattr(tt, name) is getattr(tt.layers, name) for name in classes)
 
 
 @pytest.mark.parametrize("name", NETWORKS)

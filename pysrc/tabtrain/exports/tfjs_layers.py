@@ -87,7 +87,7 @@ def _flatten(writer: Writer, layer: Layer, x: Source, given: Shape, made: Shape)
 def _softmax(writer: Writer, layer: Any, x: Source, given: Shape, made: Shape) -> Source:
     if layer.axis % len(given) != len(given) - 1:
         raise _lacks(f"the option axis={layer.axis}", layer)
-    return writer.entry("Softmax", x)
+    return writer.entry("Softmax", x, axis=-1)
 
 
 def _normalization(

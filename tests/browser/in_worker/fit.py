@@ -19,7 +19,7 @@ def network(job, seed=0):
         layers.append(tt.layers.LSTM(units, return_sequences=place < len(job.lstms)))
     layers += [tt.Dense(units, job.activation) for units in job.widths[1:-1]]
     return tt.Sequential(
-        [*layers, tt.Dense(job.widths[-1], "softmax" if job.classes else None)], seed
+        [*layers, tt.Dense(job.widths[-1], "softmax" if job.classes else None)], seed=seed
     )
 
 

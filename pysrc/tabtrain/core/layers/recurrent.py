@@ -13,13 +13,14 @@ from tabtrain.core.layers.cells import Recurrence, Step, gru_step, lstm_step, si
 from tabtrain.core.layers.elementwise import dropout_mask
 from tabtrain.core.layers.initializers import Initializer, known_initializer
 from tabtrain.core.layers.through_time import Unrolled
-from tabtrain.core.memory import require_row
+from tabtrain.core.memory import require_memory, require_row
 from tabtrain.core.tape import current_tape
 from tabtrain.core.tensor import Tensor, record
 from tabtrain.errors import TabtrainError
 
 # Opening a file runs each layer once. A step then takes as long as this many values do elsewhere.
 _VALUES_OF_A_STEP = 2048
+_COPIES_OF_A_GATE = 7  # that training keeps for each step, gradients included
 
 
 class Recurrent(Layer):
@@ -115,7 +116,7 @@ class Recurrent(Layer):
         self._steps = require_count(shape[1], f"the number of steps for {self.label}")
 
     def scratch_size(self) -> int:
-        return self._steps * self.blocks * self.units
+        return self._steps * self.units
 
     def compute_mask(self, inputs: Tensor, mask: Array | None = None) -> Array | None:
         return mask if self.return_sequences else None
@@ -195,6 +196,12 @@ class Recurrent(Layer):
         step, recurrences = self._step(rows, kept_state)
         first = [np.ascontiguousarray(each.data.T, kernel.dtype) for each in states]
         is_recorded = current_tape.get() is not None
+        if is_recorded:
+            require_memory(
+                _COPIES_OF_A_GATE * steps * rows * kernel[0].nbytes,
+                f"Training {self.label} on {rows:,} sequences of {steps:,} steps",
+                "Use a smaller batch_size, shorter sequences or fewer units.",
+            )
         run = Unrolled(step, inputs, kernel, first, None if mask is None else mask.T, is_recorded)
         outputs = run.outputs if self.return_sequences else run.outputs[-1:]
         count = len(outputs)

@@ -33,13 +33,13 @@ _MODES |= {"binary": "multi_hot", "tf-idf": "tf_idf"}
 _MOST_NGRAM = 32  # tokens, since the cost grows with its square
 
 
-def _named(options: Iterable[str], name: str | None, what: str) -> str | None:
+def _named(options: Iterable[str], name: str | None, what: str) -> str:
     if callable(name):
         raise TabtrainError(
             f"TextVectorization takes no function as {what}=, since a model file holds no code. "
             "Apply it to the texts beforehand."
         )
-    return None if name is None else choose({each: each for each in options}, name, what)
+    return choose({each: each for each in options}, name, what)
 
 
 class TextVectorization(Layer):
@@ -60,7 +60,7 @@ class TextVectorization(Layer):
         self,
         max_tokens: int | None = None,
         standardize: str | None = "lower_and_strip_punctuation",
-        split: str | None = "whitespace",
+        split: str = "whitespace",
         ngrams: int | Sequence[int] | None = None,
         output_mode: str = "int",
         output_sequence_length: int | None = None,
@@ -73,7 +73,7 @@ class TextVectorization(Layer):
         self.output_mode = choose(_MODES, output_mode, "output_mode")
         self._special = [_PADDING, _UNKNOWN] if self.output_mode == "int" else [_UNKNOWN]
         self.max_tokens = None if max_tokens is None else require_count(max_tokens, "max_tokens", 2)
-        self.standardize = _named(_STANDARDIZERS, standardize, "standardize")
+        self.standardize = standardize and _named(_STANDARDIZERS, standardize, "standardize")
         self.split = _named(("whitespace", "character"), split, "split")
         if ngrams is not None and not isinstance(ngrams, Sequence):
             ngrams = range(1, min(require_count(ngrams, "ngrams"), _MOST_NGRAM + 1) + 1)
@@ -93,6 +93,7 @@ class TextVectorization(Layer):
         if pad_to_max_tokens and max_tokens is None:
             raise TabtrainError(f"{self.label} needs max_tokens for pad_to_max_tokens.")
         self.pad_to_max_tokens = bool(pad_to_max_tokens)
+        self._takes_any_vocabulary = self.output_mode == "int" or self.pad_to_max_tokens
         self.vocabulary: list[str] | None = None
         self.idf_weights: Array | None = None
         if vocabulary is not None:
@@ -115,10 +116,7 @@ class TextVectorization(Layer):
     def _tokens(self, text: str) -> list[str]:
         if self.standardize:
             text = text.translate(_STANDARDIZERS[self.standardize])
-        if self.split == "whitespace":
-            units = _WORD.findall(text)
-        else:
-            units = list(text) if self.split else [text]
+        units = _WORD.findall(text) if self.split == "whitespace" else list(text)
         if self.ngrams == (1,):
             return units
         starts = ((size, start) for size in self.ngrams for start in range(len(units) - size + 1))
@@ -160,6 +158,15 @@ class TextVectorization(Layer):
                 f"{self.label} has max_tokens={self.max_tokens:,}, but got {len(tokens):,} with "
                 "the special ones."
             )
+        if (
+            self.first_node
+            and not self._takes_any_vocabulary
+            and len(tokens) != self.vocabulary_size()
+        ):
+            raise TabtrainError(
+                f"{self.label} is in a model that expects {self.vocabulary_size():,} tokens, but "
+                f"got {len(tokens):,}. Make a new layer, or use pad_to_max_tokens=True."
+            )
         weights = None
         if self.output_mode == "tf_idf" or idf_weights is not None:
             weights = to_floats(idf_weights, np.float32, "idf_weights")
@@ -187,8 +194,7 @@ class TextVectorization(Layer):
 
     def call(self, inputs: Tensor) -> Tensor:
         texts = self._texts(inputs)
-        has_fixed_width = self.output_mode == "int" or self.pad_to_max_tokens
-        if self.vocabulary is None and (any(texts) or not has_fixed_width):
+        if self.vocabulary is None and (any(texts) or not self._takes_any_vocabulary):
             raise TabtrainError(f"{self.label} has no vocabulary yet. Call its adapt(texts) first.")
         numbers, unknown = self._numbers if self.vocabulary else {}, len(self._special) - 1
         rows = [[numbers.get(token, unknown) for token in self._tokens(text)] for text in texts]

@@ -166,7 +166,8 @@ def _interpolated(inputs: Tensor, axis: int, factor: int) -> Tensor:
     shares = np.maximum(1 - np.abs(np.arange(side)[:, None] - places), 0)
     swap = [0, 1, 2, 3]
     swap[axis], swap[3] = 3, axis
-    return (inputs.transpose(swap) @ shares).transpose(swap)
+    blended: Tensor = inputs.transpose(swap) @ shares
+    return blended.transpose(swap)
 
 
 class UpSampling1D(Layer):

@@ -98,8 +98,9 @@ class Bidirectional(Layer):
 
 def _copy(layer: Recurrent, direction: str, go_backwards: bool) -> Recurrent:
     name = f"{direction}_{layer.name.removeprefix(f'{direction}_')}"
-    changes = {"name": name, "trainable": layer.trainable, "go_backwards": go_backwards}
-    return type(layer)(**layer.get_config() | changes)
+    shared = {"trainable": layer.trainable, "activity_regularizer": layer.activity_regularizer}
+    changes = {"name": name, "go_backwards": go_backwards}
+    return layer.from_config(layer.get_config() | shared | changes)
 
 
 class TimeDistributed(Layer):
@@ -128,7 +129,7 @@ class TimeDistributed(Layer):
         """A mask of the steps is passed on. One with more axes is for the inner layer."""
         return mask if mask is not None and mask.ndim == 2 else None
 
-    def call(self, inputs: Tensor, mask: Array | None = None) -> Tensor:
+    def call(self, inputs: Tensor, *, mask: Array | None = None) -> Tensor:
         rows, steps, *sizes = inputs.shape
         folded = inputs.reshape(rows * steps, *sizes)
         if mask is not None and mask.ndim > 2:
