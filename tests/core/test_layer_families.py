@@ -107,6 +107,21 @@ class TestRecurrent:
             np.testing.assert_allclose(found, model.predict(inputs), atol=1e-5, strict=True)
 
 
+@pytest.mark.parametrize("is_zeroed", [True, False])
+def test_both_directions_zero_their_masked_steps_unless_told_not_to(is_zeroed):
+    inner = layers.SimpleRNN(1, return_sequences=True)
+    both = layers.Bidirectional(inner, zero_output_for_mask=is_zeroed)
+    model = tt.load(built((3, 1), layers.Masking(), both).to_bytes())
+    first, masked, last = model.predict([[[1], [0], [2]]])[0].tolist()
+    assert masked == ([0, 0] if is_zeroed else [first[0], last[1]])
+
+
+def test_a_list_of_one_axis_is_that_axis():
+    assert layers.LayerNormalization([-1], 1e-9)([[1, 3]]).tolist() == [[-1, 1]]
+    with pytest.raises(tt.TabtrainError, match="last axis"):
+        layers.LayerNormalization([1, 2])(SEQUENCES)
+
+
 def test_an_lstm_learns_to_remember_the_first_step():
     inputs = tt.Random(0).normal((256, 10, 1))
     model = built((10, 1), layers.LSTM(8), layers.Dense(1))

@@ -19,10 +19,10 @@ from tabtrain.core.layers.windows import (
     AXIS_NAMES,
     Order,
     Window,
-    Windows,
     each_axis,
     known_padding,
     require_channels_last,
+    windows_over,
 )
 from tabtrain.core.matmul import column_sums, matmul
 from tabtrain.core.tensor import Tensor
@@ -89,7 +89,7 @@ class WindowLayer(KernelLayer):
         window: Window,
         activation: ActivationFunction | None,
     ) -> Tensor:
-        windows = Windows(inputs.shape, inputs.dtype, window)
+        windows = windows_over(inputs.shape, inputs.dtype, window)
         order = windows.order
         patches, w = windows.im2col(inputs.data), windows.as_matrix(kernel.data)
 
@@ -112,7 +112,7 @@ class WindowLayer(KernelLayer):
     ) -> Tensor:
         multiplier = kernel.shape[-1]
         x = inputs.data if multiplier == 1 else inputs.data.repeat(multiplier, axis=-1)
-        windows = Windows(x.shape, x.dtype, self.window)
+        windows = windows_over(x.shape, x.dtype, self.window)
         taps = windows.taps(x)
         weights = kernel.data.reshape(len(taps), -1)  # for each tap, one for each channel
 

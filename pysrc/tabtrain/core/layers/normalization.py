@@ -4,6 +4,7 @@ Ioffe and Szegedy (2015), "Batch Normalization: Accelerating Deep Network Traini
 Internal Covariate Shift", and Ba et al. (2016), "Layer Normalization".
 """
 
+from collections.abc import Sequence
 from typing import Unpack
 
 import numpy as np
@@ -76,7 +77,7 @@ class _LearnedNormalization(Layer):
 
     def __init__(
         self,
-        axis: int = -1,
+        axis: int | Sequence[int] = -1,
         epsilon: float = 1e-3,
         center: bool = True,
         scale: bool = True,
@@ -85,7 +86,8 @@ class _LearnedNormalization(Layer):
         super().__init__(**options)
         if not epsilon > 0:
             raise TabtrainError(f"Expected epsilon to be above 0, but got {epsilon!r}.")
-        self.axis, self.epsilon = axis, float(epsilon)
+        self.axis = axis[0] if isinstance(axis, Sequence) and len(axis) == 1 else axis
+        self.epsilon = float(epsilon)
         self.center, self.scale = bool(center), bool(scale)
 
     def build(self, input_shape: Shape) -> None:

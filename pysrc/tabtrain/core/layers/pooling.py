@@ -11,11 +11,11 @@ from tabtrain.core.layers.base import Layer, LayerOptions, Shape
 from tabtrain.core.layers.windows import (
     AXIS_NAMES,
     Window,
-    Windows,
     each_axis,
     known_padding,
     reduce_taps,
     require_channels_last,
+    windows_over,
 )
 from tabtrain.core.tensor import Tensor, record
 from tabtrain.errors import TabtrainError
@@ -52,7 +52,7 @@ class MaxPooling(Pooling):
     """The largest value in each window. Of equal ones, the first gets the gradient."""
 
     def call(self, inputs: Tensor) -> Tensor:
-        windows = Windows(inputs.shape, inputs.dtype, self.window)
+        windows = windows_over(inputs.shape, inputs.dtype, self.window)
         taps = windows.taps(inputs.data, fill=-math.inf)
         largest = reduce_taps(np.maximum, taps)
 
@@ -76,12 +76,14 @@ class AveragePooling(Pooling):
     """The mean of each window. Padding does not count."""
 
     def call(self, inputs: Tensor) -> Tensor:
-        windows = Windows(inputs.shape, inputs.dtype, self.window)
+        windows = windows_over(inputs.shape, inputs.dtype, self.window)
         taps = windows.taps(inputs.data)
         counts: Array | int = len(taps)
         if self.padding == "same":
             ones = np.ones((1, *inputs.shape[1:-1], 1), inputs.dtype)
-            counts = reduce_taps(np.add, Windows(ones.shape, ones.dtype, self.window).taps(ones))
+            counts = reduce_taps(
+                np.add, windows_over(ones.shape, ones.dtype, self.window).taps(ones)
+            )
 
         def backward(gradient: Array) -> tuple[Array]:
             tap_gradient = np.asarray(gradient, order=windows.order) / counts

@@ -17,10 +17,10 @@ from tabtrain.core.layers.initializers import Initializer
 from tabtrain.core.layers.windows import (
     AXIS_NAMES,
     Sizes,
-    Windows,
     each_axis,
     memory_order,
     require_channels_last,
+    windows_over,
 )
 from tabtrain.core.matmul import column_sums, matmul
 from tabtrain.core.memory import require_memory, require_row
@@ -100,8 +100,8 @@ class TransposedConvolution(WindowLayer):
         sides = ((side - 1) * stride + span - sum(crop) for side, span, stride, crop in axes)
         shape = len(inputs), *sides, self.filters
         _require_memory_for(shape, inputs)
-        margins = [(before, max(after, 0)) for before, after in crops]
-        windows = Windows(shape, kernel.dtype, window, margins)
+        margins = tuple((before, max(after, 0)) for before, after in crops)
+        windows = windows_over(shape, kernel.dtype, window, margins)
         windows.require_room_for_patches()
         order, x, w = windows.order, windows.as_matrix(inputs.data), windows.as_matrix(kernel.data)
 

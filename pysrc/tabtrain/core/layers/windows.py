@@ -7,6 +7,7 @@ Performance Convolutional Neural Networks for Document Processing".
 
 import math
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
 from itertools import product
 from typing import Any, Literal, NamedTuple
 
@@ -82,21 +83,21 @@ class Window(NamedTuple):
             )
 
 
-def _framing(shape: Sizes, around: Sequence[Sizes], itemsize: int) -> tuple[Sizes, Any]:
+def _framing(shape: Sizes, around: Sequence[Sizes]) -> tuple[Sizes, Any]:
     """The shape of a batch inside margins, and the index of the inside."""
     rows, *sides, channels = shape
     pairs = list(zip(sides, around, strict=True))
     inside = slice(None), *(slice(before, before + side) for side, (before, _) in pairs)
     framed = rows, *(side + sum(margin) for side, margin in pairs), channels
-    if framed != shape:
-        require_row(math.prod(framed[1:]), itemsize, f"Padding to {shape_text(framed)}")
-        require_memory(4 * math.prod(framed) * itemsize, f"Padding to {framed}", "Pad less.")
     return framed, inside
 
 
 def _framed(values: Array, shape: Sizes, inside: Any, fill: float) -> Array:
     if shape == values.shape:
         return np.asarray(values, order=memory_order(len(values)))
+    what = f"Padding to {shape_text(shape)}"
+    require_row(math.prod(shape[1:]), values.itemsize, what)
+    require_memory(4 * math.prod(shape) * values.itemsize, what, "Pad less.")
     framed = np.empty(shape, values.dtype, memory_order(len(values)))
     framed.fill(fill)
     framed[inside] = values
@@ -105,7 +106,7 @@ def _framed(values: Array, shape: Sizes, inside: Any, fill: float) -> Array:
 
 def padded(values: Array, around: Sequence[Sizes]) -> tuple[Array, Any]:
     """A batch inside margins of zeros and in its memory order, and the index of the inside."""
-    shape, inside = _framing(values.shape, around, values.itemsize)
+    shape, inside = _framing(values.shape, around)
     return _framed(values, shape, inside, 0), inside
 
 
@@ -127,7 +128,7 @@ class Windows:
         margins: Sequence[Sizes] | None = None,
     ) -> None:
         margins = margins or window.margins(shape[1:-1])
-        self._shape, self._inside = _framing(shape, margins, dtype.itemsize)
+        self._shape, self._inside = _framing(shape, margins)
         self._dtype, self._window, self.order = dtype, window, memory_order(shape[0])
         axes = list(
             zip(self._shape[1:-1], window.spans, window.strides, window.dilation, strict=True)
@@ -188,3 +189,7 @@ class Windows:
     def as_matrix(self, values: Array) -> Array:
         """(*output_shape, channels) with a row for each position."""
         return values.reshape((-1, values.shape[-1]), order=self.order)
+
+
+# Every batch asks for the same few again.
+windows_over = lru_cache(maxsize=128)(Windows)

@@ -35,6 +35,7 @@ class Bidirectional(Layer):
         merge_mode: str | None = "concat",
         *,
         backward_layer: Recurrent | None = None,
+        zero_output_for_mask: bool = True,  # as in Keras; TensorFlow.js repeats the last output
         **options: Unpack[LayerOptions],
     ) -> None:
         super().__init__(**options)
@@ -57,7 +58,9 @@ class Bidirectional(Layer):
                 f"{self.label} expects its layers to differ in go_backwards, and to agree in "
                 f"return_sequences and return_state, but got {layer!r} and {backward_layer!r}."
             )
-        forward.zero_output_for_mask = backward.zero_output_for_mask = layer.return_sequences
+        self.zero_output_for_mask = bool(zero_output_for_mask)
+        is_zeroed = self.zero_output_for_mask and layer.return_sequences
+        forward.zero_output_for_mask = backward.zero_output_for_mask = is_zeroed
 
     @property
     def forward_layer(self) -> Recurrent:
