@@ -382,6 +382,19 @@ def test_a_reload_asks_first_only_while_a_written_file_is_nowhere_else(new_tab):
     assert not asks()
 
 
+def test_keras_has_tabtrains_spelling(console):
+    assert "from tabtrain import keras" in run(console, "import tensorflow as tf")
+    assert "Use SimpleRNN" in run(console, "from tabtrain.keras.layers import LSTMCell")
+    code = """from tabtrain import keras
+from tabtrain.keras.layers import LSTM
+keras.utils.set_random_seed(0)
+(x, y), _ = keras.datasets.mnist.load_data()
+model = keras.Sequential([keras.Input((28, 28)), LSTM(4), keras.layers.Dense(1, "sigmoid")])
+model.compile("adamw", "binary_crossentropy", metrics=["AUC"])
+print(x.shape, *model.fit(x[:64] / 255, y[:64] > 4, verbose=0).history)"""
+    assert "(20000, 28, 28) loss AUC" in run(console, code)
+
+
 def test_advice_to_use_pip_is_corrected(console):
     assert "has no pip" in run(console, "raise ImportError('Use pip to install openpyxl.')")
     assert "has no pip" not in run(console, "import nothing")

@@ -3,13 +3,13 @@
 import numpy as np
 import pytest
 from sklearn import metrics as reference
+from tabtrain.keras.optimizers import schedules
 
 import tabtrain as tt
 from tabtrain.core.configurable import serialize
 from tabtrain.core.losses import get as get_loss
 from tabtrain.core.metrics import get as get_metric
 from tabtrain.keras import callbacks, losses, metrics, ops, optimizers
-from tabtrain.keras.optimizers import schedules
 from tests.core.test_gradients import check
 
 RANDOM = tt.Random(0)
