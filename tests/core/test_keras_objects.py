@@ -90,6 +90,21 @@ def test_a_weighted_loss_of_your_own_keeps_its_weights():
         np.testing.assert_allclose(found.predict(X), expected.predict(X), 1e-5)
 
 
+def test_a_subclass_of_a_stock_loss_or_metric_is_not_passed_by():
+    class Loss(losses.SparseCategoricalCrossentropy):
+        def call(self, y_true, y_pred):
+            return super().call(y_true, y_pred) * (y_true * 0.5)
+
+    class Metric(metrics.MeanAbsoluteError):
+        def update_state(self, y_true, y_pred, sample_weight=None):
+            super().update_state(y_true * 0.5, 0 * y_true)
+
+    found = trained(Loss(), CLASSES, metrics=[Metric()]).history
+    expected = trained(Loss.kind, CLASSES, sample_weight=CLASSES / 2).history
+    assert found["loss"] == pytest.approx(expected["loss"], 1e-5)
+    assert found["metric"] == pytest.approx([CLASSES.mean() / 2] * 3)
+
+
 def weighted(score, targets, outputs):
     return score(targets.ravel(), outputs.ravel(), sample_weight=WEIGHTS.repeat(3))
 
@@ -298,6 +313,9 @@ def test_hooks_get_logs_or_may_do_without():
     [
         (lambda: tt.CosineDecay(0.01, 480, 20), "write warmup_steps=20"),
         (lambda: tt.Adam(clipnorm=1, clipvalue=1), "at most one"),
+        (lambda: tt.SGD("0.1"), "learning_rate to be a number"),
+        (lambda: metrics.AUC(name=5), "name to be text"),
+        (lambda: type("Own", (losses.Loss,), {"__call__": print}), "Name it call"),
         (lambda: tt.SGD(lr=1), "Write learning_rate="),
         (lambda: losses.binary_crossentropy(LABELS, LOGITS), "pass from_logits=True"),
         (lambda: losses.SparseCategoricalCrossentropy(True, 0), "no option ignore_class="),

@@ -49,6 +49,12 @@ def require_amount(value: Any, name: str, most: float = np.inf) -> float:
     return float(value)
 
 
+def require_name(name: object) -> str:
+    if not isinstance(name, str):
+        raise TabtrainError(f"Expected a name to be text, but got {name!r:.100}.")
+    return name
+
+
 def by_name(*classes: type[Any]) -> dict[str, Any]:
     return {each.__name__: each for each in classes}
 

@@ -13,7 +13,14 @@ from typing import Any
 import numpy as np
 
 from tabtrain.core.arrays import Array, choose, require_finite, to_floats
-from tabtrain.core.configurable import Configurable, by_name, known_name, make, require_amount
+from tabtrain.core.configurable import (
+    Configurable,
+    by_name,
+    known_name,
+    make,
+    require_amount,
+    require_name,
+)
 from tabtrain.core.functions import Probabilities, sigmoid
 from tabtrain.core.keras_differences import require_defaults
 from tabtrain.core.logits import CrossEntropy
@@ -77,8 +84,14 @@ class Loss(Configurable):
         self, name: str | None = None, reduction: str | None = MEAN, dtype: str | None = None
     ) -> None:
         require_defaults(type(self).__name__, dtype=(dtype, None, "float32"))
-        self.name = name or self.name
+        self.name = require_name(name or self.name)
         self.reduction = choose(_REDUCTIONS, reduction or "none", "reduction")
+
+    def __init_subclass__(cls) -> None:
+        if "call" in vars(cls) and "compute" not in vars(cls):  # a stock one would pass it by
+            cls.compute = Loss.compute  # type: ignore[method-assign]
+        if "__call__" in vars(cls) and cls.__module__ != __name__:
+            raise TabtrainError(f"{cls.__name__}.__call__ would never run in fit. Name it call.")
 
     def call(self, y_true: Tensor, y_pred: Tensor) -> Tensor:
         raise TabtrainError(f"{type(self).__name__} needs a method call(self, y_true, y_pred).")
@@ -93,7 +106,7 @@ class Loss(Configurable):
 
     def compute(self, targets: Array, outputs: Tensor, weights: Array | None = None) -> Tensor:
         """Each row's or step's loss times its weight, reduced."""
-        return self._reduced(self.call(Tensor(targets), outputs), weights)
+        return self._reduced(self.call(as_tensor(targets, outputs.dtype), outputs), weights)
 
     def _reduced(self, values: object, weights: Array | None) -> Tensor:
         losses = as_tensor(values)
@@ -224,7 +237,7 @@ class CrossEntropyLoss(Loss):
     label_smoothing = 0.0
 
     def __init__(self, name: str = "cross_entropy", from_logits: bool | None = None) -> None:
-        self.name = self.kind = name
+        self.name = self.kind = require_name(name)
         self.from_logits = from_logits
 
     def _is_binary(self, outputs: Tensor) -> bool:
@@ -285,7 +298,8 @@ class CrossEntropyLoss(Loss):
         return CrossEntropy(targets, z, binary), logits
 
     def call(self, y_true: Tensor, y_pred: Tensor) -> Tensor:
-        entropy, logits = self._entropy(y_true.data, y_pred)
+        targets = y_true.data if y_true.shape == y_pred.shape else y_true.data.astype(np.intp)
+        entropy, logits = self._entropy(targets, y_pred)
         return record(
             entropy.per_row().reshape(logits.shape[:-1] or -1),
             (logits,),

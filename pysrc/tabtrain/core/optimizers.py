@@ -66,7 +66,7 @@ class Optimizer(Configurable):
         refuse_options(type(self).__name__, unknown)
         if isinstance(learning_rate, Mapping):
             learning_rate = schedules.get(learning_rate)
-        if not callable(learning_rate) and not 0 < learning_rate < math.inf:
+        if not callable(learning_rate) and not require_amount(learning_rate, "learning_rate"):
             raise TabtrainError(
                 f"Expected a learning_rate above 0, but got {learning_rate!r}. Try 0.01."
             )

@@ -10,12 +10,12 @@ import numpy as np
 
 from tabtrain.core import losses
 from tabtrain.core.arrays import Array, to_floats
-from tabtrain.core.configurable import Configurable
+from tabtrain.core.configurable import Configurable, require_name
 from tabtrain.core.keras_differences import require_defaults
 from tabtrain.core.layers.initializers import starting_values
 from tabtrain.core.randomness import Random
 from tabtrain.core.tape import context_value, current_tape
-from tabtrain.core.tensor import Tensor, Variable
+from tabtrain.core.tensor import Tensor, Variable, as_tensor
 from tabtrain.errors import TabtrainError
 
 
@@ -26,8 +26,15 @@ class Metric(Configurable):
 
     def __init__(self, dtype: str | None = None, name: str | None = None) -> None:
         require_defaults(type(self).__name__, dtype=(dtype, None, "float32"))
-        self.name = name or re.sub("(?<=[a-zK])(?=[A-Z])", "_", type(self).__name__).lower()
+        snake_case = re.sub("(?<=[a-zK])(?=[A-Z])", "_", type(self).__name__).lower()
+        self.name = require_name(name or snake_case)
         self.variables: list[Variable] = []
+
+    def __init_subclass__(cls) -> None:
+        if "update_state" in vars(cls) and "update" not in vars(
+            cls
+        ):  # a stock one would pass it by
+            cls.update = Metric.update  # type: ignore[method-assign]
 
     def add_variable(
         self, shape: Sequence[int], initializer: Any, dtype: object = None, name: str = ""
@@ -59,7 +66,7 @@ class Metric(Configurable):
     def update(self, targets: Array, outputs: Tensor, weights: Array | None = None) -> None:
         """What training calls, with targets that the loss has checked."""
         options = {} if weights is None else {"sample_weight": Tensor(weights)}
-        self.update_state(Tensor(targets), outputs, **options)
+        self.update_state(as_tensor(targets, outputs.dtype), outputs, **options)
 
     def __call__(self, *arguments: Any, **options: Any) -> Tensor:
         with context_value(current_tape, None):

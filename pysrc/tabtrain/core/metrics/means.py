@@ -78,10 +78,7 @@ class _MeanScore(Mean):
             self._add(self._scores(plain(y_true), as_tensor(y_pred)), sample_weight)
 
     def update(self, targets: Array, outputs: Tensor, weights: Array | None = None) -> None:
-        if type(self).update_state is _MeanScore.update_state:
-            self._add(self._scores(targets, outputs), weights)
-        else:
-            super().update(targets, outputs, weights)
+        self._add(self._scores(targets, outputs), weights)
 
 
 class MeanMetricWrapper(_MeanScore):
