@@ -273,19 +273,21 @@ def test_callbacks_change_the_learning_rate():
         assert history["learning_rate"] == [0.05, 0.025]
 
 
-def test_a_new_rate_leaves_the_velocity_of_earlier_gradients_alone():
+@pytest.mark.parametrize(("nesterov", "moved"), [(False, 1 + 0.6), (True, 1.5 + 0.1 + 0.3)])
+def test_a_new_rate_leaves_the_velocity_of_earlier_gradients_alone(nesterov, moved):
     def kernel(rates):
         scheduler = callbacks.LearningRateScheduler(lambda epoch: rates[epoch])
         model = tt.Sequential([tt.Dense(1, kernel_initializer="zeros", use_bias=False)])
-        model.compile(tt.SGD(1, 0.5), lambda targets, outputs: -outputs)
+        model.compile(tt.SGD(1, 0.5, nesterov), lambda targets, outputs: -outputs)
         model.fit([1], [0], epochs=len(rates), callbacks=[scheduler], verbose=0)
         return model.get_weights()[0].item()
 
-    assert kernel([1, 0.1]) == pytest.approx(1 + (0.5 * 1 + 0.1))
+    assert kernel([1, 0.1]) == pytest.approx(moved)
 
 
-def test_epsilon_counts_for_more_at_the_start_of_adamw_than_of_adam():
-    for optimizer, epsilon in ((tt.Adam(1, epsilon=1), 1), (tt.AdamW(1, 0, epsilon=1), 1000**0.5)):
+def test_epsilon_counts_for_more_before_the_bias_correction():
+    hats = tt.Adam(1, epsilon=1, epsilon_hat=True), tt.AdamW(1, 0, epsilon=1)
+    for optimizer, epsilon in ((tt.Adam(1, epsilon=1), 1), *((each, 1000**0.5) for each in hats)):
         x = tt.variable(0)
         optimizer.minimize(lambda x=x: -x)
         assert float(x) == pytest.approx(1 / (1 + epsilon))

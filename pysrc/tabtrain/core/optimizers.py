@@ -184,19 +184,21 @@ class SGD(Optimizer):
 
     def change_rate(self, rate: float) -> None:
         # The velocity is multiplied by the rate when it is used, but earlier gradients keep theirs.
-        if self.momentum and rate and not callable(self.learning_rate):
+        if self.momentum and rate and not self.nesterov and not callable(self.learning_rate):
             for state in self.state.values():
                 state.moments[0] *= self.learning_rate / rate
         super().change_rate(rate)
 
     def _step(self, gradient: Array, rate: float, state: OptimizerState) -> Array:
+        if self.nesterov:  # as in Keras, the velocity then includes the rate
+            gradient *= rate
         velocity = gradient
         if self.momentum:
             (velocity,) = state.moments
             velocity *= self.momentum
             velocity += gradient
-            if self.nesterov:
-                velocity = gradient + self.momentum * velocity
+        if self.nesterov:
+            return gradient + self.momentum * velocity
         return np.multiply(velocity, rate, gradient)
 
 
@@ -242,9 +244,11 @@ class RMSprop(Optimizer):
 
 
 class Adam(Optimizer):
-    """Steps by the gradient's recent mean over its recent root mean square."""
+    """Steps by the gradient's recent mean over its recent root mean square.
 
-    _corrects_epsilon = False
+    With epsilon_hat, epsilon is added before the bias correction, as in Keras and in section 2 of
+    the paper.
+    """
 
     def __init__(
         self,
@@ -257,6 +261,8 @@ class Adam(Optimizer):
         clipnorm: float | None = None,
         clipvalue: float | None = None,
         global_clipnorm: float | None = None,
+        *,
+        epsilon_hat: bool = False,
         **options: Any,
     ) -> None:
         super().__init__(
@@ -265,6 +271,7 @@ class Adam(Optimizer):
         self.beta_1 = require_fraction(beta_1, "beta_1")
         self.beta_2 = require_fraction(beta_2, "beta_2")
         self.epsilon, self.amsgrad = require_amount(epsilon, "epsilon"), bool(amsgrad)
+        self.epsilon_hat = bool(epsilon_hat)
         self.moment_count = 2 + self.amsgrad
 
     def _step(self, gradient: Array, rate: float, state: OptimizerState) -> Array:
@@ -283,7 +290,7 @@ class Adam(Optimizer):
 
         step = gradient
         np.sqrt(second, step)
-        step += self.epsilon / (math.sqrt(1 - self.beta_2) if self._corrects_epsilon else to_rms)
+        step += self.epsilon / (math.sqrt(1 - self.beta_2) if self.epsilon_hat else to_rms)
         np.divide(first, step, step)
         step *= rate * to_mean / to_rms
         return step
@@ -291,8 +298,6 @@ class Adam(Optimizer):
 
 class AdamW(Adam):
     """Adam with weight decay, which comes second among its arguments."""
-
-    _corrects_epsilon = True  # as in Keras, it is added before the bias correction
 
     def __init__(
         self,
@@ -305,8 +310,11 @@ class AdamW(Adam):
         clipnorm: float | None = None,
         clipvalue: float | None = None,
         global_clipnorm: float | None = None,
+        *,
+        epsilon_hat: bool = True,
         **options: Any,
     ) -> None:
+        options["epsilon_hat"] = epsilon_hat
         clips = clipnorm, clipvalue, global_clipnorm
         super().__init__(
             learning_rate, beta_1, beta_2, epsilon, amsgrad, weight_decay, *clips, **options
