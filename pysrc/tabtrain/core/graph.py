@@ -8,7 +8,7 @@ from functools import cached_property
 from typing import Any
 
 from tabtrain.core.nests import flatten, map_nest
-from tabtrain.core.symbolic import Node, Operation, SymbolicTensor
+from tabtrain.core.symbolic import TEXT, Node, Operation, SymbolicTensor
 from tabtrain.errors import TabtrainError
 
 # Gives a node's outputs, from the node and its arguments with values for the symbolic tensors.
@@ -32,6 +32,16 @@ class Graph:
             list({each: None for each in node.inputs if last_reader.get(each) is node})
             for node in self.nodes
         ]
+
+    def takes(self, batch: Any) -> bool:
+        """Whether an array or a tensor, with no mask, is just what its one input stands for."""
+        start = self.inputs
+        return (
+            start.__class__ is SymbolicTensor
+            and not start.mask_shape
+            and batch.shape[1:] == start.shape[1:] != ()
+            and batch.dtype == start.dtype != TEXT
+        )
 
     def _sort(self) -> None:
         """Depth first from the outputs, with a stack, since a network may be very deep."""

@@ -224,7 +224,7 @@ class Model(Composite, Savable):
         )
         objective = Objective(loss, loss_weights, metrics, weighted_metrics)
         if self.graph:
-            objective.bind(self.output_names)
+            objective.bind(self.output_names, self.regularized_weights())
         self.optimizer, self.objective = optimizers.get(optimizer), objective
         self.loss = objective.loss
 
@@ -249,7 +249,7 @@ class Model(Composite, Savable):
     @property
     def metrics_names(self) -> list[str]:
         """Of the values that `evaluate` gives."""
-        return self.objective.tally().names if hasattr(self, "objective") else []
+        return self.objective.scoring.names if hasattr(self, "objective") else []
 
     def _expected_inputs(self, given: Any) -> list[tuple[Shape | None, np.dtype[Any]]]:
         """The spec and type of each input, or nothing for a subclass, which takes any."""
@@ -284,8 +284,10 @@ class Model(Composite, Savable):
             return to_text(values)
         return to_floats(values, self.dtype, "the inputs")
 
-    def _read(self, x: object) -> Array | Several:
+    def _read(self, x: Any) -> Any:
         """Inputs as arrays, for which the model is then built."""
+        if self.traced and x.__class__ is np.ndarray and self.traced.takes(x):
+            return x
         arrays = self._converted(x)
         if not isinstance(arrays, np.ndarray):
             arrays = map_nest(lambda e: e.data if isinstance(e, Tensor) else e, arrays)
@@ -302,13 +304,15 @@ class Model(Composite, Savable):
         self.prepare_for(inputs)
 
     def _checked_inputs(self, inputs: Any) -> Any:
+        if inputs.__class__ in (Tensor, np.ndarray) and self.traced and self.traced.takes(inputs):
+            return inputs if inputs.__class__ is Tensor else Tensor(inputs)
         if build_context.get() or holds_symbolic(inputs):  # shapes must then fit as they are
             inputs = super()._checked_inputs(inputs)
             if self.graph is None:
                 return inputs
-            names = names_of(self.input)
-            given = flatten(inputs) if len(names) == 1 == len(flatten(inputs)) else inputs
-            return pack_like(self.input, one_for_each(given, names, "inputs"))
+            if len(self.inputs) == 1 == len(flatten(inputs)):
+                return pack_like(self.input, flatten(inputs))
+            return pack_like(self.input, one_for_each(inputs, names_of(self.input), "inputs"))
         batch = map_nest(
             lambda e: e if isinstance(e, Tensor) else Tensor(e), self._converted(inputs)
         )
@@ -336,8 +340,7 @@ class Model(Composite, Savable):
         added: list[Tensor] = []
         with np.errstate(all="ignore"), context_value(added_losses, added):
             samples = flatten(self.apply(tensors_of(rows[:1]), None))
-        objective.bind(self.output_names)
-        objective.regularized = self.regularized_weights()
+        objective.bind(self.output_names, self.regularized_weights())
         objective.depends_on_batches = bool(added)
         for head in objective.heads:
             loss, sample = head.loss, samples[head.place]
@@ -356,11 +359,14 @@ class Model(Composite, Savable):
         widest = max(self.row_sizes(), default=1) or 1
         least = min(_LEAST_BLOCK_ROWS, 4 * _BLOCK_VALUES // widest)
         block = max(_BLOCK_VALUES // widest, least, 1)
-        with context_value(added_losses, []):
+        token = added_losses.set([])
+        try:
             if len(rows) <= block:
                 return self.apply(tensors_of(rows), None)
             starts = range(0, len(rows), block)
             parts = [self.apply(tensors_of(rows[at : at + block]), None) for at in starts]
+        finally:
+            added_losses.reset(token)
         return pack_like(parts[0], map(_joined, zip(*map(flatten, parts), strict=True)))
 
     def predict(
@@ -386,13 +392,15 @@ class Model(Composite, Savable):
         inputs: Any,
         targets: Any,
         weights: Any = None,
+        *,
         batch_size: int = _BATCH_SIZE,
         callbacks: Sequence[Callback] = (),
     ) -> Logs:
         """The losses and metrics, on arrays from `checked`. It is in batches only if that tells."""
         for callback in callbacks:
             callback.on_test_begin({})
-        tally = self.objective.tally()
+        tally = self.objective.scoring
+        tally.reset()
         if self.objective.depends_on_batches:
             for at in range(0, len(inputs), batch_size):
                 rows, added = slice(at, at + batch_size), list[Tensor]()
@@ -431,7 +439,9 @@ class Model(Composite, Savable):
         for callback in callbacks or ():
             callback.model = self
         with np.errstate(over="ignore"):
-            scores = self.scores(inputs, targets, weights, size, callbacks or ())
+            scores = self.scores(
+                inputs, targets, weights, batch_size=size, callbacks=callbacks or ()
+            )
         if verbose:
             print(*(f"{name} {shown(value)}" for name, value in scores.items()), sep="  ")
         if return_dict:

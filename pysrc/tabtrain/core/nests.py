@@ -3,24 +3,26 @@
 from collections.abc import Callable, Iterable
 from typing import Any
 
+_NESTS = (list, tuple, dict)
+
 
 def flatten(nest: Any) -> list[Any]:
     """The values in order. A dict's go by its sorted keys, as in Keras."""
-    if type(nest) is dict:
-        nest = [nest[key] for key in sorted(nest)]
-    elif type(nest) not in (list, tuple):
+    if type(nest) not in _NESTS:
         return [nest]
-    return [value for each in nest for value in flatten(each)]
+    values = []
+    for each in [nest[key] for key in sorted(nest)] if type(nest) is dict else nest:
+        values += flatten(each) if type(each) in _NESTS else (each,)
+    return values
 
 
 def map_nest(function: Callable[[Any], Any], nest: Any) -> Any:
     """The same structure, with the function applied to each value in the order of `flatten`."""
+    if type(nest) not in _NESTS:
+        return function(nest)
     if type(nest) is dict:
-        mapped = {key: map_nest(function, nest[key]) for key in sorted(nest)}
-        return {key: mapped[key] for key in nest}
-    if type(nest) in (list, tuple):
-        return type(nest)(map_nest(function, each) for each in nest)
-    return function(nest)
+        return nest | {key: map_nest(function, nest[key]) for key in sorted(nest)}
+    return type(nest)([map_nest(function, each) for each in nest])
 
 
 def pack_like(nest: Any, values: Iterable[Any]) -> Any:

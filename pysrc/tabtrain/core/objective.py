@@ -65,13 +65,16 @@ class Objective:
         self.names: list[str] = []
         self.heads: list[Head] = []
         self.depends_on_batches = False  # whether the loss of all rows is not that of batches
-        self.regularized: Sequence[tuple[Variable, Regularizer]] = ()
+        self.scoring = Tally([], 0, ())
 
-    def bind(self, names: list[str]) -> None:
-        """Share the losses and metrics out among outputs of these names."""
-        if names == self.names:
-            return
+    def bind(self, names: list[str], regularized: Sequence[tuple[Variable, Regularizer]]) -> None:
+        """Fit it to a model's outputs, by their names, and to the weights that have penalties."""
+        if names != self.names:
+            self.names, self.heads = names, self._shared_out(names)
+        self._regularized = regularized
+        self.scoring = Tally(self.heads, len(names), regularized)
 
+    def _shared_out(self, names: list[str]) -> list[Head]:
         def shared_out(given: Any, what: str) -> list[Any]:
             is_for_all = not isinstance(given, Mapping | list | tuple)
             return [given] * len(names) if is_for_all else one_for_each(given, names, what, True)
@@ -101,7 +104,7 @@ class Objective:
                 heads.append(
                     Head(place, names[place], loss, 1 if weight is None else weight, metrics)
                 )
-        self.names, self.heads = names, heads
+        return heads
 
     def checked_targets(self, targets: Any, rows: int, samples: list[Tensor]) -> Array | Several:
         """As the losses expect them. The samples hold a row of each output."""
@@ -152,12 +155,12 @@ class Objective:
         return checked[0] if len(self.names) == 1 else Several(checked)
 
     def tally(self) -> Tally:
-        """With metrics of its own, since a model may be evaluated in the middle of an epoch."""
+        """For training. Unlike `scoring` it has metrics of its own, since it may be paused."""
         heads = [
             replace(head, metrics=copy.deepcopy(head.metrics)) if head.metrics else head
             for head in self.heads
         ]
-        return Tally(heads, len(self.names), self.regularized)
+        return Tally(heads, len(self.names), self._regularized)
 
 
 class Tally:
@@ -227,8 +230,9 @@ class Tally:
         for name, total in self._totals.items():
             logs[name] = total / self._rows
         for name, metric in self._metrics.items():
-            result = np.asarray(metric.result())
-            logs[name] = result.item() if result.size == 1 else result.tolist()
+            result = metric.result()
+            value = result.data if isinstance(result, Tensor) else np.asarray(result)
+            logs[name] = value.item() if value.size == 1 else value.tolist()
         return logs
 
 

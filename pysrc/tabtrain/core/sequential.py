@@ -13,7 +13,7 @@ from tabtrain.core.layers.base import Layer, build_context
 from tabtrain.core.layers.chain import Chain
 from tabtrain.core.model import Model
 from tabtrain.core.shapes import Shape, declared_shape
-from tabtrain.core.symbolic import TEXT, SymbolicTensor, holds_symbolic
+from tabtrain.core.symbolic import TEXT, SymbolicTensor
 from tabtrain.errors import TabtrainError
 
 # What a layer may raise when it is built for a size that is left open.
@@ -78,9 +78,7 @@ class Sequential(Chain, Model):
         if build_context.get() is None:  # else the model around it decides which sizes may vary
             self.input_spec = self.input_spec or shape
 
-    def _checked_inputs(self, inputs: Any) -> Any:
-        is_as_given = build_context.get() or holds_symbolic(inputs)
-        return (Chain if is_as_given else Model)._checked_inputs(self, inputs)
+    _checked_inputs = Model._checked_inputs
 
     def _expected_inputs(self, given: Any) -> list[tuple[Shape | None, np.dtype[Any]]]:
         spec = self.input_spec

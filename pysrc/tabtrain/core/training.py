@@ -57,7 +57,7 @@ class Training:
         initial_epoch: int = 0,
         validation_batch_size: int | None = None,
     ) -> None:
-        self.model = model
+        self.model: Any = model  # of whichever kind it was given
         self.epochs = require_count(epochs, "epochs", least=0)
         self.batch_size = require_count(batch_size, "batch_size")
         self._examples = self._checked(x, y, sample_weight)
@@ -66,7 +66,7 @@ class Training:
             if not isinstance(validation_data, Sequence) or len(validation_data) not in (2, 3):
                 raise TabtrainError("Expected validation_data to be (x, y) or (x, y, weights).")
             self.validation = self._checked(*validation_data)
-        self._shuffle = shuffle
+        self._shuffle, self._random = shuffle, model.random
         if require_fraction(validation_split, "validation_split"):
             self._hold_out(validation_split)
         self.inputs, self.targets = self._examples[:2]
@@ -170,7 +170,7 @@ class Training:
         if len(starts) == 1:
             yield examples
         elif self._shuffle:
-            order = self.model.random.permutation(len(self.inputs))
+            order = self._random.permutation(len(self.inputs))
             for start in starts:
                 rows = order[start : start + size]
                 yield [each.take(rows, 0) for each in examples]
@@ -181,7 +181,7 @@ class Training:
     def _batch_loss(self, inputs: Any, targets: Any, weights: Any = None) -> Tensor:
         batch = Tensor(inputs) if inputs.__class__ is np.ndarray else tensors_of(inputs)
         added: list[Tensor] = []
-        random = self.model.random
+        random = self._random
         tokens = added_losses.set(added), training_random.set(random)
         try:
             outputs = self.model.apply(batch, random)
@@ -248,9 +248,8 @@ class Training:
     def _end_epoch(self) -> Logs:
         logs = self._tally.logs()
         if self.validation is not None:
-            scores = self.model.scores(
-                *self.validation, batch_size=self._validation_batch_size, callbacks=self._callbacks
-            )
+            options = {"batch_size": self._validation_batch_size, "callbacks": self._callbacks}
+            scores = self.model.scores(*self.validation, **options)
             for name, value in scores.items():
                 logs[f"val_{name}"] = value
         self.history.append(logs)  # now, so that callbacks find this epoch there

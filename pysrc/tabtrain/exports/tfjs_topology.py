@@ -67,7 +67,9 @@ class Writer:
         calls = [each.calls for each in entries]
         if entries and calls == [[(each,)] for each in in_a_row[:-1]] and outputs == in_a_row[-1:]:
             entries[0].config = first | entries[0].config
-            listed = [{"class_name": each.kind, "config": each.config} for each in entries]
+            listed: list[dict[str, Any]] = [
+                {"class_name": each.kind, "config": each.config} for each in entries
+            ]
             return {"class_name": "Sequential", "config": {"name": "model", "layers": listed}}
         listed = [
             {

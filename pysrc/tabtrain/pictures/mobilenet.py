@@ -73,11 +73,11 @@ def _trunk_layers() -> list[Layer]:
 def empty_networks() -> tuple[Sequential, Sequential]:
     """The trunk, and the classifier from its pooled outputs to ImageNet's 1,000 classes."""
     classifier = [
-        Input(WIDTHS[1]),
         Dense(WIDTHS[2], activation="relu", kernel_initializer="zeros", name="conv_head"),
         Dense(1000, activation="softmax", kernel_initializer="zeros", name="classifier"),
     ]
-    return Sequential([Input((SIDE, SIDE, 3)), *_trunk_layers()]), Sequential(classifier)
+    trunk = Sequential([Input((SIDE, SIDE, 3)), *_trunk_layers()])
+    return trunk, Sequential([Input(WIDTHS[1]), *classifier])
 
 
 def weighted_layers(*networks: Sequential) -> list[Layer]:

@@ -16,7 +16,7 @@ from typing import Any, Literal
 import numpy as np
 
 from tabtrain.core import layers
-from tabtrain.core.arrays import Array
+from tabtrain.core.arrays import Array, T
 from tabtrain.core.configurable import serialize
 from tabtrain.core.functions import ActivationFunction, find_activation
 from tabtrain.core.graph import Graph
@@ -209,8 +209,7 @@ class Restorer:
     def layer(self, stored: StoredLayer) -> Layer:
         require_nodes(1)
         if stored.same_as is not None:
-            layer: Layer = _earlier(self._layers, stored.same_as, "a shared layer")
-            return layer
+            return _earlier(self._layers, stored.same_as, "a shared layer")
         make: Any = self._objects.get(stored.kind) if stored.is_own else _stock_class(stored.kind)
         if stored.is_own and make is None:
             kind = ascii(stored.kind[:80])[1:-1]
@@ -229,7 +228,9 @@ class Restorer:
             arguments["layers"] = [*start, *inner]
         else:
             require(make is not Model and not inner, "a layer")
-        layer = make.from_config(arguments) if hasattr(make, "from_config") else make(**arguments)
+        layer: Layer = (
+            make.from_config(arguments) if hasattr(make, "from_config") else make(**arguments)
+        )
         layer.name = stored.name
         self._layers.append(layer)
         return layer
@@ -281,9 +282,9 @@ class Restorer:
         return makers[kind](self.value(content))
 
 
-def _earlier(made: list[Any], number: Any, what: str) -> Any:
+def _earlier(made: list[T], number: Any, what: str) -> T:
     require(type(number) is int and 0 <= number < len(made), what)
-    return made[number]
+    return made[int(number)]
 
 
 def _operation(key: Any) -> Operation:

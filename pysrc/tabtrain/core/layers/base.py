@@ -8,7 +8,7 @@ import re
 from collections.abc import Callable, Iterable, Sequence
 from contextvars import ContextVar
 from dataclasses import dataclass
-from functools import partial, wraps
+from functools import wraps
 from typing import TYPE_CHECKING, Any, ClassVar, Self, TypedDict, Unpack
 
 import numpy as np
@@ -25,12 +25,21 @@ from tabtrain.core.randomness import Random
 from tabtrain.core.shapes import Shape as Shape
 from tabtrain.core.shapes import declared_shape, matches_spec, shapes_of
 from tabtrain.core.shapes import shape_text as shape_text
-from tabtrain.core.symbolic import TEXT, Node, SymbolicTensor, infer_outputs, symbolic_in
+from tabtrain.core.symbolic import (
+    TEXT,
+    Node,
+    SymbolicTensor,
+    holds_symbolic,
+    infer_outputs,
+    symbolic_in,
+)
 from tabtrain.core.tape import context_value
 from tabtrain.core.tensor import Tensor, Variable, as_tensor
 from tabtrain.errors import TabtrainError
 
 Regularizer = Callable[[Tensor], Tensor]
+_TENSORS, _NESTS = (Tensor, SymbolicTensor), (list, tuple, dict)
+_SCALARS = {bool, int, float, str, type(None)}
 _FLOAT32 = np.dtype(np.float32)
 # Attributes whose layers and variables are no part of the layer.
 _NOT_HELD = {"_arguments", "_own_weights", "_regularized", "_added_losses", "_parameters"}
@@ -217,25 +226,19 @@ class Layer:
 
     def __call__(self, *arguments: Any, **keywords: Any) -> Any:
         """The outputs. Inside another layer, it is training if that one is."""
-        inputs, keywords = self._bound(arguments, keywords)
+        inputs = arguments[0] if arguments else None
+        if len(arguments) != 1 or (keywords and keywords.keys() - {"training"}):
+            inputs, keywords = self._bound(arguments, keywords)
         inputs = self._checked_inputs(inputs)
-        if keywords:
-            keywords = map_nest(self._tensor_if_array, keywords)
-        if symbolic_in((inputs, keywords)):
-            return self._connect(inputs, keywords)
-        is_new = not self.built
-        with context_value(
-            build_context, self._context_for(inputs) if is_new else build_context.get()
-        ):
-            self._prepare(inputs, keywords)
-            if added_losses.get() is None:
-                self._added_losses = losses = list[Tensor]()
-                with context_value(added_losses, losses):
-                    outputs = self._checked_outputs(inputs, keywords)
-            else:
-                outputs = self._checked_outputs(inputs, keywords)
-        if is_new:
-            self.first_shapes = [shapes_of(each) for each in flatten(outputs)]
+        if not isinstance(inputs, Tensor) or (keywords and keywords.keys() - {"training"}):
+            keywords = map_nest(self._tensor_if_array, keywords) if keywords else {}
+            if isinstance(inputs, SymbolicTensor) or symbolic_in((inputs, keywords)):
+                return self._connect(inputs, keywords)
+        if self.built:
+            return self._checked_outputs(inputs, keywords)
+        with context_value(build_context, self._context_for(inputs)):
+            outputs = self._checked_outputs(inputs, keywords)
+        self.first_shapes = [shapes_of(each) for each in flatten(outputs)]
         return outputs
 
     def _bound(self, arguments: tuple[Any, ...], keywords: dict[str, Any]) -> tuple[Any, Any]:
@@ -256,6 +259,8 @@ class Layer:
 
     def _checked_inputs(self, inputs: Any) -> Any:
         """A tensor, or a list or dict of them. Nested lists of numbers are one tensor."""
+        if not isinstance(inputs, _NESTS):
+            return self._as_tensor(inputs)
         is_one = self.input_spec is not None or self.takes_text
         parts = inputs if isinstance(inputs, list | tuple) else ()
         kinds = SymbolicTensor if is_one else (SymbolicTensor, Tensor, np.ndarray)
@@ -273,9 +278,9 @@ class Layer:
         return inputs
 
     def _as_tensor(self, values: Any) -> Any:
-        if isinstance(values, Tensor | SymbolicTensor):
+        if isinstance(values, _TENSORS):
             return values
-        if isinstance(values, list | tuple) and symbolic_in(values):
+        if values.__class__ in (list, tuple) and holds_symbolic(values):
             return [self._as_tensor(each) for each in values]
         if self.takes_text:
             return Tensor(to_text(values))
@@ -292,9 +297,10 @@ class Layer:
 
     def _prepare(self, inputs: Any, keywords: dict[str, Any]) -> None:
         """Check the inputs' shape, and build for it if this is the first."""
-        if isinstance(inputs, Tensor | SymbolicTensor):
+        if isinstance(inputs, _TENSORS):
             # A subclass's own checks come when open sizes have been given stand-ins.
-            (Layer if None in inputs.shape[1:] else type(self)).require_shape(self, inputs.shape)
+            shape = inputs.shape
+            (Layer if None in shape[1:] else type(self)).require_shape(self, shape)
         if self.built:
             return
         context = build_context.get()
@@ -312,9 +318,21 @@ class Layer:
         self._mark_built()
 
     def _checked_outputs(self, inputs: Any, keywords: dict[str, Any]) -> Any:
-        with np.errstate(over="ignore"):
-            outputs = self.apply_with(inputs, keywords)
-        for each in flatten(outputs):
+        self._prepare(inputs, keywords)
+        token = None
+        if added_losses.get() is None:  # it is the outermost
+            self._added_losses = list[Tensor]()
+            token = added_losses.set(self._added_losses)
+        try:
+            with np.errstate(over="ignore"):
+                random = training_random.get()
+                outputs = (
+                    self.apply_with(inputs, keywords) if keywords else self.apply(inputs, random)
+                )
+        finally:
+            if token:
+                added_losses.reset(token)
+        for each in () if isinstance(outputs, Tensor) else flatten(outputs):
             if not isinstance(each, Tensor):
                 raise TabtrainError(
                     f"Expected {self.label} to give a tensor, but got {type(each).__name__}. Use "
@@ -334,9 +352,8 @@ class Layer:
         """Symbolic outputs that belong to no node yet, for a layer that is built."""
         with context_value(added_losses, []), context_value(training_random, None):
             try:
-                probe = partial(self.__call__, training=False)
                 others = {key: each for key, each in keywords.items() if key != "training"}
-                return infer_outputs(probe, self.label, (inputs,), others)
+                return infer_outputs(self, self.label, (inputs,), others)
             except TypeError:
                 if self.takes_text or all(each.dtype != TEXT for each in symbolic_in(inputs)):
                     raise
@@ -386,6 +403,8 @@ class Layer:
         if training is not None and bool(training) != (random is not None):
             with context_value(training_random, self.random if training else None):
                 return self.apply_with(inputs, keywords)
+        if not keywords and inputs.__class__ is Tensor and self._is_plain:
+            return self.apply(inputs, random)
         if self._call_takes_training:
             keywords["training"] = random is not None
         if (stated := keywords.pop("mask", None)) is not None:
@@ -459,9 +478,11 @@ class Layer:
         """The attributes of a kind, including those in lists, tuples and dicts."""
         pending = [value for name, value in vars(self).items() if name not in _NOT_HELD]
         for at, value in enumerate(pending, 1):
+            if value.__class__ in _SCALARS:
+                continue
             if isinstance(value, kind):
                 yield value
-            elif type(value) in (list, tuple, dict):
+            elif value.__class__ in _NESTS:
                 place = len(pending) if lists_last else at
                 pending[place:place] = value.values() if isinstance(value, dict) else value
 

@@ -81,8 +81,6 @@ class Chain(Composite):
         return bool(self.layers) and self.layers[0].takes_text
 
     def _checked_inputs(self, inputs: Any) -> Any:
-        if isinstance(inputs, list | tuple) and len(inputs) == 1 and hasattr(inputs[0], "node"):
-            return inputs[0]  # as from model.inputs
         return self._as_tensor(inputs)
 
     def build(self, input_shape: Shape) -> None:
@@ -126,7 +124,10 @@ class Chain(Composite):
         # The walk of its graph, without the table of values that branches need.
         random = training_random.get()
         for layer in self.layers:
-            inputs = layer.apply(inputs, random)
+            if layer._is_plain and inputs.__class__ is Tensor and not layer._call_takes_training:
+                inputs = layer.call(inputs)  # all that `apply` would do
+            else:
+                inputs = layer.apply(inputs, random)
         return inputs
 
     @property

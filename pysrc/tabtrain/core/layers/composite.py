@@ -11,6 +11,7 @@ from tabtrain.core.nests import flatten, map_nest, pack_like
 from tabtrain.core.shapes import matches_spec, shape_text
 from tabtrain.core.symbolic import Node, Operation, SymbolicTensor, symbolic_in, symbolic_like
 from tabtrain.core.tape import context_value
+from tabtrain.core.tensor import Tensor
 from tabtrain.errors import TabtrainError
 
 
@@ -57,6 +58,8 @@ class Composite(Layer):
         return self.graph.walk(flatten(inputs), _apply_node)
 
     def _prepare(self, inputs: Any, keywords: dict[str, Any]) -> None:
+        if inputs.__class__ is Tensor and self.traced and self.traced.takes(inputs.data):
+            return
         super()._prepare(inputs, keywords)
         if self.graph and not symbolic_in(inputs):
             self.prepare_for(inputs)

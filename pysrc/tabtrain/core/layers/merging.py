@@ -16,7 +16,7 @@ from tabtrain.core.shapes import Shape, shape_text
 from tabtrain.core.tensor import Tensor
 from tabtrain.errors import TabtrainError
 
-Masks = Sequence[Array | None] | None
+Masks = Sequence[Any] | None  # an array, or None, for each input
 TINY = 1e-7  # the least length that Dot divides by, as in Keras
 
 

@@ -173,6 +173,10 @@ def _elementwise(operator: str) -> Writer:
     return merged
 
 
+def _average(layer: Any, parts: list[Value], shapes: list[Shape], mask: Any = None) -> Any:
+    return _elementwise("Add")(layer, parts, shapes) / len(parts)
+
+
 def _dot(layer: merging.Dot, parts: list[Value], shapes: list[Shape]) -> Value:
     sides = []
     for x, axis, shape in zip(parts, layer.axes, shapes, strict=True):
@@ -207,9 +211,7 @@ _OPERATORS = {merging.Add: "Add", merging.Subtract: "Sub", merging.Multiply: "Mu
 _OPERATORS |= {merging.Maximum: "Max", merging.Minimum: "Min"}
 MERGES: dict[type, Writer] = {
     **{layer: _elementwise(operator) for layer, operator in _OPERATORS.items()},
-    merging.Average: lambda layer, x, shapes, mask=None: (
-        _elementwise("Add")(layer, x, shapes) / len(x)
-    ),
+    merging.Average: _average,
     merging.Concatenate: lambda layer, x, shapes: _op("Concat", *x, axis=layer.axis),
     merging.Dot: _dot,
 }
