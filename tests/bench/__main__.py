@@ -40,6 +40,7 @@ def main():
         "--tables", action="append", default=[], metavar="FOLDER", help="more tables for quality"
     )
     parser.add_argument("--beside", metavar="FOLDER", help="another commit's checkout, for cores")
+    parser.add_argument("--record", action="store_true", help="keep Keras's losses for the tests")
     options = parser.parse_args()
     if list(options.only) == ["keras"]:  # it needs no site and no browser
         import_module("tests.bench.keras").keras(None, options)

@@ -1,7 +1,8 @@
 """Runs a program written for Keras under either library, and records the numbers that it gets.
 
-The libraries draw different random numbers. So on both sides, the kernels start from the same seeded
-values, rows keep their order, and Dropout drops nothing.
+The libraries draw different random numbers. So on both sides, kernels start from the same seeded
+values, rows keep their order, and Dropout drops nothing. Tabtrain's Adam places its epsilon as
+TensorFlow.js does unless it is told epsilon_hat=True, so a run can tell it that.
 """
 
 import io
@@ -43,7 +44,8 @@ def _leaves(name, value):
 class Recorder:
     """Stands between a program and its models' methods."""
 
-    def __init__(self, keras):
+    def __init__(self, keras, epsilon_hat):
+        self._epsilon_hat = epsilon_hat
         self.numbers, self._calls, self._is_fitting = {}, 0, False
         self._started, self._random = {}, np.random.default_rng(0)
         self._real = {name: getattr(keras.Model, name) for name in ("fit", "predict", "evaluate")}
@@ -70,6 +72,8 @@ class Recorder:
         if not model.built:
             model(_first_row(x))
         self._start(model)
+        if self._epsilon_hat and hasattr(model.optimizer, "epsilon_hat"):
+            model.optimizer.epsilon_hat = True
         self._is_fitting = True
         history = self._real["fit"](model, x, *arguments, **options | {"shuffle": False})
         self._is_fitting = False
@@ -78,11 +82,11 @@ class Recorder:
         return history
 
 
-def run(name, library):
+def run(name, library, epsilon_hat=True):
     """The histories, weights, scores and predictions by name, and the seconds that it all took."""
     keras, source = import_module(MODULES[library]), PROGRAMS[name].read_text(encoding="utf-8")
     source = with_tabtrain_imported(source) if library == "tabtrain" else source
-    recorder, make_dropout = Recorder(keras), keras.layers.Dropout.__init__
+    recorder, make_dropout = Recorder(keras, epsilon_hat), keras.layers.Dropout.__init__
 
     def recording(method):
         return lambda *arguments, **options: recorder.call(method, *arguments, **options)
@@ -101,9 +105,10 @@ def run(name, library):
 
 
 def losses(numbers):
-    return {key: each for key, each in numbers.items() if re.fullmatch("history.*loss", key)}
+    keys = [key for key in numbers if re.fullmatch("history.*loss", key)]
+    return {key: np.round(numbers[key], 6).tolist() for key in keys}
 
 
 if __name__ == "__main__":
-    library, *names = sys.argv[1:]
-    json.dump({name: run(name, library) for name in names or PROGRAMS}, sys.stdout)
+    library, name = sys.argv[1:]
+    json.dump(run(name, library), sys.stdout)

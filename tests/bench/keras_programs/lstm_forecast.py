@@ -8,7 +8,7 @@ rng = np.random.default_rng(3)
 hours = np.arange(700)
 temperature = 12 + 6 * np.sin(hours * 2 * np.pi / 24) + rng.normal(0, 0.5, len(hours))
 pressure = 1010 + 8 * np.sin(hours / 50) + rng.normal(0, 1, len(hours))
-series = np.stack([temperature, pressure], axis=1).astype("float32")
+series = np.stack([temperature, pressure], axis=1)
 
 past, split = 24, 512
 x = np.stack([series[start : start + past] for start in range(len(series) - past)])

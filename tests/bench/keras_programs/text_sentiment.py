@@ -22,7 +22,6 @@ model = keras.Sequential(
     [
         keras.Input(shape=(None,), dtype="int64"),
         layers.Embedding(vectorizer.vocabulary_size(), 16, mask_zero=True),
-        layers.Bidirectional(layers.LSTM(8, return_sequences=True)),
         layers.Bidirectional(layers.GRU(8)),
         layers.Dense(8, activation="relu"),
         layers.Dense(1),
