@@ -1,0 +1,1 @@
+collect_ignore = ["make_keras_files.py"]  # it needs Keras
