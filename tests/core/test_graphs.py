@@ -62,6 +62,13 @@ def test_each_output_has_its_loss_and_metrics_under_keras_names(as_dicts):
     assert history["loss"][-1] < history["loss"][0]
 
 
+@pytest.mark.parametrize(("as_dicts", "first"), [(True, "amount"), (True, "kind"), (False, "kind")])
+def test_losses_are_listed_as_the_outputs_are_or_for_a_dict_as_they_were_given(as_dicts, first):
+    model = two_by_two(as_dicts)
+    model.compile(loss=dict.fromkeys([first if as_dicts else "amount", "kind", "amount"], "mse"))
+    assert model.metrics_names[:2] == ["loss", f"{first}_loss"]
+
+
 def test_an_output_may_go_unscored_or_have_weights_of_its_own():
     model, first = two_by_two(), np.eye(24)[0] * 24
     model.compile("adam", [None, "mae"])

@@ -18,6 +18,8 @@ from pathlib import Path
 import numpy as np
 
 import tabtrain as tt
+from tabtrain import keras
+from tabtrain.core.nests import map_nest
 from tabtrain.modelfile.envelope import checksum
 from tabtrain.modelfile.export_formats import EXPORTS
 from tabtrain.pictures.backbone import FEATURES
@@ -86,7 +88,7 @@ def exercise(data, exports=False):
             raise
         return False
     assert tt.load(model.to_bytes()).to_bytes() == model.to_bytes()
-    if isinstance(model, tt.Sequential):
+    if isinstance(model, keras.Model):
         _use_network(model)
     elif isinstance(model, PictureModel):
         _use_picture_model(model)
@@ -101,9 +103,12 @@ def exercise(data, exports=False):
 
 
 def _use_network(model):
-    rows = np.zeros((2, *model.shapes[0][1:]))
+    def zeros(tensor):
+        return np.zeros((2, *(size or 3 for size in tensor.shape[1:])))
+
+    rows = map_nest(zeros, model.latest_graph().inputs)
     with contextlib.suppress(tt.TabtrainError), np.errstate(all="ignore"):
-        model.fit(rows, np.zeros_like(model.predict(rows)), epochs=1, verbose=0)
+        model.fit(rows, map_nest(np.zeros_like, model.predict(rows)), epochs=1, verbose=0)
 
 
 def _use_picture_model(model):
@@ -142,6 +147,16 @@ def _smaller(model):
     return replace(model, predictor=replace(model.predictor, members=tuple(parts)))
 
 
+def _graph():
+    """With two inputs, two outputs, a mask, a shared layer, an inner model and arithmetic."""
+    words, numbers, shared = tt.Input((None,)), tt.Input((2,)), tt.Dense(2, "tanh")
+    read = tt.LSTM(2)(tt.Embedding(3, 2, mask_zero=True)(words), initial_state=[numbers, numbers])
+    joined = tt.Concatenate()([shared(read), tt.Sequential([shared])(numbers)[:, :1] * 2])
+    model = keras.Model([words, numbers], {"one": tt.Dense(1, "sigmoid")(joined), "all": joined})
+    model.compile("adam", {"one": "cross_entropy", "all": "mse"}, [1, 0.5], {"one": ["auc"]})
+    return model
+
+
 def current_files():
     """Models that use what the fixtures' version could not hold."""
     draw, rows = np.random.default_rng(0), 150
@@ -167,7 +182,7 @@ def current_files():
     network.fit(draw.normal(size=(8, 6, 6, 1)), np.zeros((8, 2)), epochs=1, verbose=0)
     with tempfile.TemporaryDirectory() as folder:
         pictures = tt.train(write_folder(Path(folder), range(6)))
-    return [each.to_bytes() for each in (*map(_smaller, models), network, pictures)]
+    return [each.to_bytes() for each in (*map(_smaller, models), network, _graph(), pictures)]
 
 
 def main():

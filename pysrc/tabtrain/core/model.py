@@ -29,7 +29,7 @@ from tabtrain.core.graph import Graph
 from tabtrain.core.history import History, shown
 from tabtrain.core.keras_differences import refuse_options, require_defaults
 from tabtrain.core.last_activation import require_logits
-from tabtrain.core.layers.base import BuildContext, Input, added_losses, build_context
+from tabtrain.core.layers.base import BuildContext, added_losses, build_context
 from tabtrain.core.layers.composite import Composite, starting_point
 from tabtrain.core.losses import MEAN, CrossEntropyLoss
 from tabtrain.core.masks import mask_of
@@ -44,6 +44,7 @@ from tabtrain.core.symbolic import (
     SymbolicTensor,
     holds_symbolic,
     names_of,
+    symbolic_for,
     symbolic_like,
     unique_name,
 )
@@ -164,11 +165,8 @@ class Model(Composite, Savable):
     def build(self, input_shape: Any) -> None:
         """Create the weights now, for a shape such as (None, 28, 28, 1), or a list of them."""
         if self.graph is None and build_context.get() is None:
-            is_one = not isinstance(input_shape[0], list | tuple)
-            shapes = [input_shape] if is_one else input_shape
-            inputs = [Input(each[1:], dtype=self.dtype) for each in shapes]
             self.built = True
-            self.retraced(inputs[0] if is_one else inputs)
+            self.retraced(symbolic_for(input_shape, self.dtype))
 
     def _prepare(self, inputs: Any, keywords: dict[str, Any]) -> None:
         super()._prepare(inputs, keywords)
@@ -224,9 +222,13 @@ class Model(Composite, Savable):
         )
         objective = Objective(loss, loss_weights, metrics, weighted_metrics)
         if self.graph:
-            objective.bind(self.output_names, self.regularized_weights())
+            self._bind(objective)
         self.optimizer, self.objective = optimizers.get(optimizer), objective
         self.loss = objective.loss
+
+    def _bind(self, objective: Objective) -> None:
+        are_keys = isinstance(self.latest_graph().outputs, dict)
+        objective.bind(self.output_names, are_keys, self.regularized_weights())
 
     def decompile(self) -> None:
         """Forget what `compile` was given."""
@@ -340,7 +342,7 @@ class Model(Composite, Savable):
         added: list[Tensor] = []
         with np.errstate(all="ignore"), context_value(added_losses, added):
             samples = flatten(self.apply(tensors_of(rows[:1]), None))
-        objective.bind(self.output_names, self.regularized_weights())
+        self._bind(objective)
         objective.depends_on_batches = bool(added)
         for head in objective.heads:
             loss, sample = head.loss, samples[head.place]

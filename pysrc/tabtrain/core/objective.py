@@ -5,6 +5,7 @@ from __future__ import annotations
 import copy
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -65,14 +66,20 @@ class Objective:
         self.names: list[str] = []
         self.heads: list[Head] = []
         self.depends_on_batches = False  # whether the loss of all rows is not that of batches
-        self.scoring = Tally([], 0, ())
+        self.scoring = Tally([], 0, [], ())
 
-    def bind(self, names: list[str], regularized: Sequence[tuple[Variable, Regularizer]]) -> None:
-        """Fit it to a model's outputs, by their names, and to the weights that have penalties."""
+    def bind(
+        self, names: list[str], are_keys: bool, regularized: Sequence[tuple[Variable, Regularizer]]
+    ) -> None:
+        """Fit it to a model's outputs, and to the weights that have penalties."""
         if names != self.names:
             self.names, self.heads = names, self._shared_out(names)
-        self._regularized = regularized
-        self.scoring = Tally(self.heads, len(names), regularized)
+        # As in Keras, the losses of a dict of outputs are reported in the order they were given.
+        order = list(self.loss) if are_keys and isinstance(self.loss, Mapping) else names
+        scored = {head.name for head in self.heads if head.loss}
+        parts = [f"{name}_loss" for name in order if name in scored and len(scored) > 1]
+        self._tally_of = partial(Tally, outputs=len(names), parts=parts, regularized=regularized)
+        self.scoring = self._tally_of(self.heads)
 
     def _shared_out(self, names: list[str]) -> list[Head]:
         def shared_out(given: Any, what: str) -> list[Any]:
@@ -160,19 +167,23 @@ class Objective:
             replace(head, metrics=copy.deepcopy(head.metrics)) if head.metrics else head
             for head in self.heads
         ]
-        return Tally(heads, len(self.names), self._regularized)
+        return self._tally_of(heads)
 
 
 class Tally:
     """Works out each batch's loss, and keeps the totals that are logged."""
 
     def __init__(
-        self, heads: list[Head], outputs: int, regularized: Sequence[tuple[Variable, Regularizer]]
+        self,
+        heads: list[Head],
+        outputs: int,
+        parts: list[str],
+        regularized: Sequence[tuple[Variable, Regularizer]],
     ) -> None:
         self._heads, self._regularized, self._is_several = heads, regularized, outputs > 1
         self._metrics = {name: each for head in heads for name, (each, _) in head.metrics.items()}
         scored = [head for head in heads if head.loss]
-        self._parts = [f"{head.name}_loss" for head in scored] if len(scored) > 1 else []
+        self._parts = parts
         if self._is_several:  # the order of Keras's evaluate
             self._metrics = dict(sorted(self._metrics.items()))
         self.names = ["loss", *self._parts, *self._metrics]
@@ -192,7 +203,7 @@ class Tally:
         if is_plain and not hasattr(outputs, "mask"):
             self._batch: list[tuple[Any, ...]] = [(outputs, targets, weights, None)]
             return self._plain_loss.compute(targets, outputs, weights)  # type: ignore[union-attr]
-        flat, terms, self._batch, self._batch_parts = flatten(outputs), [], [], []
+        flat, terms, self._batch, self._batch_parts = flatten(outputs), [], [], {}
         for at, head in enumerate(self._heads):
             output = flat[head.place]
             wanted, weighing = (
@@ -207,7 +218,7 @@ class Tally:
                 if mask is not None and head.loss.reduction != "sum":  # a mean of what is left
                     weighing = weighing * (mask.size / (float(mask.sum()) or 1))
                 value = head.loss.compute(wanted, output, weighing)
-                self._batch_parts.append(float(value.data))
+                self._batch_parts[f"{head.name}_loss"] = float(value.data)
                 terms.append(value if head.weight == 1 else value * head.weight)
         terms += [*added, *penalties(self._regularized)]
         if not terms:
@@ -217,9 +228,8 @@ class Tally:
     def count(self, loss: float, rows: int) -> None:
         self._rows += rows
         self._total += loss * rows
-        if self._parts:
-            for name, value in zip(self._parts, self._batch_parts, strict=True):
-                self._totals[name] += value * rows
+        for name in self._parts:
+            self._totals[name] += self._batch_parts[name] * rows
         if self._metrics:
             for head, (outputs, targets, weights, mask) in zip(self._heads, self._batch):  # noqa: B905
                 for metric, is_weighted in head.metrics.values():

@@ -3,9 +3,10 @@
 from collections.abc import Iterator
 from typing import Any
 
-from tabtrain.core.layers.base import InputLayer, Layer
+from tabtrain.core.layers.base import Layer
 from tabtrain.core.layers.chain import Chain
 from tabtrain.core.layers.composite import Composite
+from tabtrain.core.layers.inputs import InputLayer
 from tabtrain.core.nests import flatten
 from tabtrain.core.shapes import Shape
 from tabtrain.core.symbolic import Node

@@ -19,7 +19,7 @@ import numpy as np
 from tabtrain.core.masks import mask_of, with_mask
 from tabtrain.core.memory import allowance, require_nodes, require_row
 from tabtrain.core.nests import flatten, map_nest, pack_like
-from tabtrain.core.shapes import Shape, shape_text
+from tabtrain.core.shapes import Shape, declared_shape, shape_text
 from tabtrain.core.tape import context_value, current_tape
 from tabtrain.core.tensor import Tensor
 from tabtrain.errors import TabtrainError
@@ -224,6 +224,13 @@ def symbolic_like(tensor: Tensor | SymbolicTensor) -> SymbolicTensor:
     mask = mask_of(tensor)
     mask_shape = None if mask is None else (None, *mask.shape[1:])
     return SymbolicTensor((None, *tensor.shape[1:]), tensor.dtype, mask_shape)
+
+
+def symbolic_for(shape: Any, dtype: np.dtype[Any]) -> Any:
+    """For the shape of a batch, or for each in a list."""
+    if isinstance(shape[0], list | tuple):
+        return [symbolic_for(each, dtype) for each in shape]
+    return SymbolicTensor(declared_shape(shape[1:]), dtype)
 
 
 def infer_outputs(

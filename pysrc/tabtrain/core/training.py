@@ -197,7 +197,7 @@ class Training:
             # A layer was frozen or unfrozen on the way, or lent to another model.
             self._gather_variables()
             gradients = _gradients_of(self._parameters.members, gradient_of, self.model)
-        np.concatenate([each.ravel() for each in gradients], out=self._gradient)
+        np.concatenate(gradients, axis=None, out=self._gradient)
         self.model.optimizer.update(self._parameters, self._gradient)
 
     def _run(self) -> Iterator[None]:

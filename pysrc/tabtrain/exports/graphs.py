@@ -4,8 +4,9 @@ from collections.abc import Collection, Iterator
 from typing import Any
 
 from tabtrain.core.graph import Graph
-from tabtrain.core.layers.base import Input, Layer, added_losses
+from tabtrain.core.layers.base import Layer, added_losses
 from tabtrain.core.layers.composite import Composite, starting_point
+from tabtrain.core.layers.inputs import Input
 from tabtrain.core.model import Model
 from tabtrain.core.nests import flatten, map_nest
 from tabtrain.core.symbolic import Node, Operation

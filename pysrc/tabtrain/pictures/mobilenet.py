@@ -7,11 +7,12 @@ name that its weights have in the file that timm publishes.
 from collections.abc import Callable
 from functools import partial
 
-from tabtrain.core.layers.base import Input, Layer
+from tabtrain.core.layers.base import Layer
 from tabtrain.core.layers.chain import Residual
 from tabtrain.core.layers.convolution import Conv2D, DepthwiseConv2D
 from tabtrain.core.layers.dense import Dense
 from tabtrain.core.layers.elementwise import Rescaling
+from tabtrain.core.layers.inputs import Input
 from tabtrain.core.layers.reshaping import ZeroPadding2D
 from tabtrain.core.sequential import Sequential
 from tabtrain.picture_limits import SIDE

@@ -20,9 +20,10 @@ from tabtrain.core.arrays import Array, T
 from tabtrain.core.configurable import serialize
 from tabtrain.core.functions import ActivationFunction, find_activation
 from tabtrain.core.graph import Graph
-from tabtrain.core.layers.base import Input, InputLayer, Layer
+from tabtrain.core.layers.base import Layer
 from tabtrain.core.layers.chain import Chain
 from tabtrain.core.layers.initializers import known_initializer
+from tabtrain.core.layers.inputs import Input, InputLayer
 from tabtrain.core.memory import require_nodes
 from tabtrain.core.model import Model
 from tabtrain.core.nests import flatten

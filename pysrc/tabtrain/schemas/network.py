@@ -10,7 +10,8 @@ import numpy as np
 from tabtrain.core import losses, optimizers, schedules
 from tabtrain.core.arrays import Array
 from tabtrain.core.configurable import serialize
-from tabtrain.core.layers.base import InputLayer, Layer
+from tabtrain.core.layers.base import Layer
+from tabtrain.core.layers.inputs import InputLayer
 from tabtrain.core.losses import LOSSES, CrossEntropyLoss, CustomLoss
 from tabtrain.core.memory import loading
 from tabtrain.core.model import Model

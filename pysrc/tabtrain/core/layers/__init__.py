@@ -12,7 +12,8 @@ from tabtrain.core.keras_differences import no_such_name
 _FAMILIES = {
     "activation_layers": "ELU LeakyReLU ReLU Softmax",
     "attention": "MultiHeadAttention",
-    "base": "Input InputLayer Layer",
+    "base": "Layer",
+    "inputs": "Input InputLayer",
     "chain": "Residual",
     "convolution": "Conv1D Conv2D DepthwiseConv1D DepthwiseConv2D",
     "dense": "Dense Embedding",
@@ -53,8 +54,6 @@ if TYPE_CHECKING:
     from tabtrain.core.layers.activation_layers import ReLU as ReLU
     from tabtrain.core.layers.activation_layers import Softmax as Softmax
     from tabtrain.core.layers.attention import MultiHeadAttention as MultiHeadAttention
-    from tabtrain.core.layers.base import Input as Input
-    from tabtrain.core.layers.base import InputLayer as InputLayer
     from tabtrain.core.layers.base import Layer as Layer
     from tabtrain.core.layers.chain import Residual as Residual
     from tabtrain.core.layers.convolution import Conv1D as Conv1D
@@ -68,6 +67,8 @@ if TYPE_CHECKING:
     from tabtrain.core.layers.elementwise import Rescaling as Rescaling
     from tabtrain.core.layers.elementwise import SpatialDropout1D as SpatialDropout1D
     from tabtrain.core.layers.elementwise import SpatialDropout2D as SpatialDropout2D
+    from tabtrain.core.layers.inputs import Input as Input
+    from tabtrain.core.layers.inputs import InputLayer as InputLayer
     from tabtrain.core.layers.merging import Add as Add
     from tabtrain.core.layers.merging import Average as Average
     from tabtrain.core.layers.merging import Concatenate as Concatenate

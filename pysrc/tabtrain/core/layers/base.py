@@ -31,6 +31,7 @@ from tabtrain.core.symbolic import (
     SymbolicTensor,
     holds_symbolic,
     infer_outputs,
+    symbolic_for,
     symbolic_in,
 )
 from tabtrain.core.tape import context_value
@@ -360,12 +361,10 @@ class Layer:
         raise TabtrainError(f"{self.label} expects numbers, but got text. Use TextVectorization.")
 
     def compute_output_shape(self, input_shape: Any) -> Any:
-        is_one = not isinstance(input_shape[0], list | tuple)
-        shapes = [input_shape] if is_one else input_shape
-        inputs = [Input(each[1:], dtype=self.dtype) for each in shapes]
+        inputs = symbolic_for(input_shape, self.dtype)
         with context_value(build_context, self._context_for(inputs)):
-            self._prepare(inputs[0] if is_one else inputs, {})
-            return shapes_of(self.infer_outputs(inputs[0] if is_one else inputs, {}))
+            self._prepare(inputs, {})
+            return shapes_of(self.infer_outputs(inputs, {}))
 
     def _mark_built(self) -> None:
         self.built = True
@@ -640,63 +639,3 @@ def _regularizer(identifier: Any) -> Regularizer:
 def penalties(regularized: Iterable[tuple[Variable, Regularizer]]) -> list[Tensor]:
     """As in Keras, a frozen weight has none."""
     return [as_tensor(penalty(each)) for each, penalty in regularized if each.trainable]
-
-
-class InputLayer(Layer):
-    """The start of a graph. It may go first in a Sequential, like the Input that it gives."""
-
-    def __init__(
-        self,
-        shape: int | Sequence[int | None] | None = None,
-        batch_size: int | None = None,
-        dtype: DTypeLike | None = None,
-        *,
-        batch_shape: Sequence[int | None] | None = None,
-        input_shape: Sequence[int | None] | None = None,
-        name: str | None = None,
-        **unknown: object,
-    ) -> None:
-        refuse_options("Input", [key for key, each in unknown.items() if each])
-        super().__init__(name=name)
-        if batch_size is not None or (batch_shape and batch_shape[0] is not None):
-            raise TabtrainError("Expected an Input with no batch size, since a model takes any.")
-        given = [
-            each
-            for each in (shape, input_shape, batch_shape and batch_shape[1:])
-            if each is not None
-        ]
-        if len(given) != 1:
-            raise TabtrainError("Expected the shape of one row, as in Input(shape=(28, 28, 1)).")
-        self.declared_shape, self.dtype, self.built = (
-            declared_shape(given[0]),
-            _held_as(dtype),
-            True,
-        )
-        Node(self, (), {}, SymbolicTensor(self.declared_shape, self.dtype))
-
-    def __repr__(self) -> str:
-        return "Input"
-
-
-def _held_as(dtype: DTypeLike | None) -> np.dtype[Any]:
-    """Whole numbers and booleans are held as floats."""
-    name = str(getattr(dtype, "__name__", dtype or "float32"))
-    if name in ("string", "str", "object"):
-        return TEXT
-    if not re.fullmatch(r"float(32|64)?|u?int(8|16|32|64)?|bool", name):
-        raise TabtrainError(
-            f"Expected an Input's dtype to be float32, float64, int32, bool or string, but got "
-            f"{dtype!r}."
-        )
-    return np.dtype(np.float64) if name == "float64" else _FLOAT32
-
-
-def Input(
-    shape: int | Sequence[int | None] | None = None,
-    batch_size: int | None = None,
-    dtype: DTypeLike | None = None,
-    **options: Any,
-) -> SymbolicTensor:
-    """A symbolic tensor, for rows of this shape. None stands for any size."""
-    tensor: SymbolicTensor = InputLayer(shape, batch_size, dtype, **options).output
-    return tensor

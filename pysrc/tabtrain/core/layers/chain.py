@@ -4,15 +4,9 @@ from collections.abc import Iterable
 from typing import Any, Unpack
 
 from tabtrain.core.graph import Graph
-from tabtrain.core.layers.base import (
-    Input,
-    InputLayer,
-    Layer,
-    LayerOptions,
-    build_context,
-    training_random,
-)
+from tabtrain.core.layers.base import Layer, LayerOptions, build_context, training_random
 from tabtrain.core.layers.composite import Composite
+from tabtrain.core.layers.inputs import Input, InputLayer
 from tabtrain.core.nests import flatten
 from tabtrain.core.shapes import Shape, shape_text
 from tabtrain.core.symbolic import TEXT, SymbolicTensor, unique_name

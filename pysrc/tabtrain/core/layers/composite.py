@@ -6,7 +6,8 @@ from collections.abc import Iterable
 from typing import Any
 
 from tabtrain.core.graph import Graph
-from tabtrain.core.layers.base import InputLayer, Layer, build_context, replaceable, training_random
+from tabtrain.core.layers.base import Layer, build_context, replaceable, training_random
+from tabtrain.core.layers.inputs import InputLayer
 from tabtrain.core.nests import flatten, map_nest, pack_like
 from tabtrain.core.shapes import matches_spec, shape_text
 from tabtrain.core.symbolic import Node, Operation, SymbolicTensor, symbolic_in, symbolic_like

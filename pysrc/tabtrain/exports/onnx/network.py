@@ -12,8 +12,9 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from tabtrain.core.layers.base import Input, Layer, Shape
+from tabtrain.core.layers.base import Layer, Shape
 from tabtrain.core.layers.composite import Composite
+from tabtrain.core.layers.inputs import Input
 from tabtrain.core.layers.wrappers import TimeDistributed
 from tabtrain.core.model import Model
 from tabtrain.core.nests import flatten, map_nest, pack_like
