@@ -40,6 +40,11 @@ def _masked_attention(x):
     return layers.GlobalAveragePooling1D()(layers.LayerNormalization()(x))
 
 
+def _padded_queries(x):
+    x = layers.Embedding(5, 3, mask_zero=True)(x)
+    return layers.MultiHeadAttention(2, 2)(x, x, use_causal_mask=True)
+
+
 def _masked_softmax(x):
     steps = layers.Embedding(5, 3, mask_zero=True)(x)
     attention = layers.MultiHeadAttention(1, 2, dropout=0, use_bias=False)
@@ -101,6 +106,7 @@ NETWORKS = {
         [layers.Reshape((5, 1)), layers.Masking(2), layers.SimpleRNN(2)],
     ),
     "embedding attention": lambda: ((5,), _masked_attention),
+    "embedding queries": lambda: ((5,), _padded_queries),
     "embedding scores": lambda: ((5,), _masked_softmax),
     "attention": lambda: ((3, 4), lambda x: layers.MultiHeadAttention(2, 3)(x, x)),
     "cross attention": lambda: ((4, 3), _cross_attention),
@@ -205,6 +211,7 @@ NOT_IN_TFJS = {
     "embedding attention",
     "embedding bidirectional",
     "embedding mean",
+    "embedding queries",
     "embedding scores",
     "embedding states",
     "gru",

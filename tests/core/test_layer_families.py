@@ -175,6 +175,8 @@ def test_spatial_dropout_drops_whole_channels():
     kept = layers.SpatialDropout2D(0.5).apply(tt.tensor(np.ones((9, 3, 3, 4))), tt.Random(0)).data
     assert (kept == kept[:, :1, :1]).all()
     assert set(kept.flat) == {0, 2}
+    rows = layers.Dropout(0.5, (None, 1)).apply(tt.tensor(np.ones((9, 3))), tt.Random(0)).tolist()
+    assert set(map(tuple, rows)) == {(0, 0, 0), (2, 2, 2)}
 
 
 @pytest.mark.parametrize("name", ACTIVATION_FUNCTIONS)
@@ -265,6 +267,7 @@ def attend(*shapes, **options):
         (lambda: built((2, 2, 1), layers.Cropping2D(1)), "leave nothing"),
         (lambda: layers.Permute((0, 1)), "at least 1"),
         (lambda: layers.Permute((1, 1)), "each axis from 1 once"),
+        (lambda: built(3, layers.Dropout(0.5, (None, 2))), "noise_shape"),
         (lambda: layers.ReLU(max_value=-1), "max_value"),
         (lambda: built(3, layers.Softmax(0)), "axis from 1"),
         (lambda: built(1, layers.Softmax()), "always gives 1"),

@@ -164,7 +164,7 @@ WRITERS: dict[type, Callable[..., Any]] = {
         "LeakyReLU", x, alpha=layer.negative_slope
     ),
     layers.SpatialDropout2D: lambda writer, layer, x, given, made: writer.entry(
-        "Dropout", x, rate=layer.rate, noise_shape=[None, 1, 1, None]
+        "Dropout", x, rate=layer.rate, noise_shape=layer.noise_shape
     ),
     layers.Softmax: _softmax,
     Normalization: _normalization,

@@ -12,25 +12,33 @@ from tabtrain.core.layers.dense import refuse_lone_softmax
 from tabtrain.core.tensor import Tensor, record
 from tabtrain.errors import TabtrainError
 
-# Added to a masked score. It is finite, so that a row with every score masked gives no NaN.
+# In place of a masked score. It is finite, so that a row with every score masked gives no NaN.
 MASKED_SCORE = -1e9
 
 
-def masked_softmax(scores: Tensor, mask: Array | None, axis: int) -> Tensor:
-    """The softmax of the scores where the mask holds, and 0 elsewhere. The mask broadcasts."""
+def masked_softmax(
+    scores: Tensor, mask: Array | None, axis: int, evens_out: bool = False
+) -> Tensor:
+    """The softmax of the scores where the mask holds, and 0 elsewhere. The mask broadcasts.
+
+    Scores that are all masked give zeros, or with `evens_out` equal shares.
+    """
     x = scores.data
     kept = None if mask is None else mask.astype(x.dtype, order="C")
     if kept is not None:
-        x = x + (1 - kept) * MASKED_SCORE
+        x = x * kept
+        x += (1 - kept) * MASKED_SCORE
     y = x - np.maximum.reduce(x, axis, keepdims=True)
     np.exp(y, out=y)
     y /= np.add.reduce(y, axis, keepdims=True)
-    if kept is not None:
+    if kept is not None and not evens_out:
         y *= kept
 
     def backward(gradient: Array) -> tuple[Array]:
         d_scores = y * gradient
         d_scores -= y * np.add.reduce(d_scores, axis, keepdims=True)
+        if kept is not None and evens_out:
+            d_scores *= kept
         return (d_scores,)
 
     return record(y, (scores,), backward)

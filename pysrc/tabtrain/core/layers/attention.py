@@ -118,6 +118,13 @@ class MultiHeadAttention(Layer):
     def scratch_size(self) -> int:
         return self._scratch
 
+    def evens_out(self, return_attention_scores: bool) -> bool:
+        """Whether a query that may see no key takes the mean of all values, or else nothing.
+
+        Keras does the first in its fused kernel, which serves neither dropout nor scores.
+        """
+        return not (self.dropout or return_attention_scores)
+
     def _require_fit(self, query: Tensor, key: Tensor, value: Tensor) -> None:
         given = [each.shape for each in (query, key, value)]
         widths = [len(each.kernel) for each in (self.query_dense, self.key_dense, self.value_dense)]
@@ -166,7 +173,8 @@ class MultiHeadAttention(Layer):
         # The keys go down the scores, since numpy reduces quickly only across long runs.
         queries = self.query_dense.call(query) * self.key_dim**-0.5
         scores = self.key_dense.call(key).transpose(0, 2, 1, 3) @ queries.transpose(0, 2, 3, 1)
-        weights = masked_softmax(scores, reduce(np.logical_and, masks).mT if masks else None, -2)
+        mask = reduce(np.logical_and, masks).mT if masks else None
+        weights = masked_softmax(scores, mask, -2, self.evens_out(return_attention_scores))
         used = weights
         if training and self.dropout:
             used = weights * dropout_mask(self.random, weights.shape, self.dropout, weights.dtype)

@@ -7,8 +7,9 @@ import numpy as np
 
 from tabtrain.core.arrays import Array, require_fraction, to_floats
 from tabtrain.core.functions import ActivationFunction, find_activation
-from tabtrain.core.layers.base import Layer, LayerOptions, Shape
+from tabtrain.core.layers.base import Layer, LayerOptions, Shape, shape_text
 from tabtrain.core.layers.dense import refuse_lone_softmax
+from tabtrain.core.nests import flatten
 from tabtrain.core.randomness import Random
 from tabtrain.core.tensor import Tensor, record
 from tabtrain.errors import TabtrainError
@@ -47,25 +48,43 @@ class Dropout(Layer):
 
     supports_masking = True
 
-    def __init__(self, rate: float, **options: Unpack[LayerOptions]) -> None:
+    def __init__(
+        self,
+        rate: float,
+        noise_shape: Sequence[int | None] | None = None,
+        **options: Unpack[LayerOptions],
+    ) -> None:
+        """One draw serves all along an axis where noise_shape has 1. None stands for its size."""
         super().__init__(**options)
         self.rate = require_fraction(rate, "the dropout rate")
+        self.noise_shape = None if noise_shape is None else tuple(flatten(noise_shape))
+
+    def require_shape(self, shape: Shape) -> None:
+        super().require_shape(shape)
+        noise = self.noise_shape or ()
+        pairs = zip(noise, (None, *shape[1:]), strict=False)
+        if len(noise) not in (0, len(shape)) or any(a not in (None, 1, b) for a, b in pairs):
+            raise TabtrainError(
+                f"{self.label} expects noise_shape to have None or 1 for each axis of "
+                f"{shape_text(shape)}, but got {noise}."
+            )
 
     def call(self, inputs: Tensor, training: bool = False) -> Tensor:
         if not training or not self.rate:
             return inputs
-        shape = self._noise_shape(inputs.shape)
+        shape = inputs.shape
+        if self.noise_shape:
+            shape = tuple(1 if a == 1 else b for a, b in zip(self.noise_shape, shape, strict=True))
         return inputs * dropout_mask(self.random, shape, self.rate, inputs.dtype)
-
-    def _noise_shape(self, shape: Shape) -> Shape:
-        return shape
 
 
 class _SpatialDropout(Dropout):
     """Drops whole channels, since neighbouring places would make up for a single value."""
 
-    def _noise_shape(self, shape: Shape) -> Shape:
-        return shape[0], *[1] * (len(shape) - 2), shape[-1]
+    input_spec: Shape
+
+    def __init__(self, rate: float, **options: Unpack[LayerOptions]) -> None:
+        super().__init__(rate, (None, *[1] * (len(self.input_spec) - 2), None), **options)
 
 
 class SpatialDropout1D(_SpatialDropout):

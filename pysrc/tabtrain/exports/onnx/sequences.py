@@ -108,12 +108,13 @@ def bidirectional(
     return [merged, *ends, *starts] if ends else merged
 
 
-def masked_softmax(scores: Value, mask: Value | None, axis: int) -> Value:
+def masked_softmax(scores: Value, mask: Value | None, axis: int, evens_out: bool = False) -> Value:
     graph = scores.graph
     if mask is None:
         return graph.op("Softmax", scores, axis=axis)
-    kept = mask.cast(scores.dtype)
-    return graph.op("Softmax", scores - (kept - 1) * MASKED_SCORE, axis=axis) * kept
+    replaced = graph.where(mask, scores, graph.constant(MASKED_SCORE, scores.dtype))
+    shares = graph.op("Softmax", replaced, axis=axis)
+    return shares if evens_out else shares * mask.cast(scores.dtype)
 
 
 def _projected(layer: Projection, x: Value) -> Value:
@@ -150,7 +151,7 @@ def attention(
     mask = None
     for each in masks:
         mask = each if mask is None else graph.op("And", mask, each)
-    weights = masked_softmax(scores, mask, -1)
+    weights = masked_softmax(scores, mask, -1, layer.evens_out(return_attention_scores))
     means = weights @ _projected(layer.value_dense, value).transpose(0, 2, 1, 3)
     outputs = _projected(layer.output_dense, means.transpose(0, 2, 1, 3).reshape(0, 0, -1))
     return [outputs, weights] if return_attention_scores else outputs
