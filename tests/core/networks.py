@@ -10,7 +10,9 @@ from tests.core import more_networks
 
 
 def _merges(x):
-    a, b, c = (tt.Dense(3, "tanh")(x) for _ in range(3))
+    a = tt.Dense(3, "tanh")(x)
+    b = tt.Dense(3, "tanh")(a)
+    c = tt.Dense(3, "tanh")(b)
     merged = [kl.add([a, b, c]), kl.subtract([a, b]), kl.multiply([a, c]), kl.average([b, c])]
     return kl.concatenate([*merged, kl.maximum([a, b]), kl.minimum([a, b, c])])
 
@@ -29,7 +31,8 @@ def _shared(x):
 
 
 def _arithmetic(x):
-    a, b = tt.Dense(2)(x), tt.Dense(2)(x)
+    a = tt.Dense(2)(x)
+    b = tt.Dense(2)(a)
     mixed = ops.concatenate([1 - a * b / 4, tt.tanh(-a) - b, ops.square(a) * [1, 2] + 3], axis=-1)
     return ops.mean(mixed, axis=1)
 

@@ -46,6 +46,10 @@ def _metric(wanted: Any, loss: Loss | None = None) -> Metric:
     return metrics.get(wanted, loss)
 
 
+def _listed(metrics: Any) -> list[Any]:
+    return list(dict.fromkeys(each for each in flatten(metrics) if each is not None))
+
+
 class Objective:
     """Each argument is for the one output, or is a list or a dict by name for several."""
 
@@ -61,7 +65,7 @@ class Objective:
             loss_weights,
         )
         self.metrics, self.weighted_metrics = metrics or (), weighted_metrics or ()
-        for each in filter(None, flatten([self.metrics, self.weighted_metrics])):
+        for each in _listed([self.metrics, self.weighted_metrics]):
             _metric(each)  # so that a wrong name is refused now
         self.names: list[str] = []
         self.heads: list[Head] = []
@@ -101,7 +105,7 @@ class Objective:
         for place, (loss, weight, *groups) in enumerate(zip(*columns, strict=True)):
             prefix, metrics = f"{names[place]}_" if len(names) > 1 else "", {}
             for is_weighted, group in enumerate(groups):
-                for wanted in dict.fromkeys(filter(None, flatten(group))):
+                for wanted in _listed(group):
                     metric = _metric(wanted, loss)
                     name = prefix + metric.name
                     if is_weighted and name in taken:

@@ -82,8 +82,9 @@ class Operation:
         return vars(self) | {"first_node": None}
 
     def __call__(self, *arguments: Any, **keywords: Any) -> Any:
-        if not symbolic_in((arguments, keywords)):
-            return self.apply(arguments, keywords)
+        bound = inspect.signature(OPERATIONS[self.key]).bind(*arguments, **keywords)
+        bound.apply_defaults()  # so that the exports find every argument in its place
+        arguments, keywords = bound.args, bound.kwargs
         outputs = infer_outputs(self._within_memory, self.label, arguments, keywords)
         return Node(self, arguments, keywords, outputs).outputs
 
@@ -124,9 +125,7 @@ def operation(function: F) -> F:
     def dispatch(*arguments: Any, **keywords: Any) -> Any:
         for each in (*arguments, *keywords.values()):
             if type(each) is not Tensor and holds_symbolic(each):
-                bound = inspect.signature(function).bind(*arguments, **keywords)
-                bound.apply_defaults()
-                return Operation(key)(*bound.args, **bound.kwargs)
+                return Operation(key)(*arguments, **keywords)
         return function(*arguments, **keywords)
 
     return dispatch  # type: ignore[return-value]

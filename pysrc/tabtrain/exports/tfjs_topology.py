@@ -44,6 +44,11 @@ class Writer:
         return Source(name)
 
     def entry(self, kind: str, /, *sources: Source, **config: Any) -> Source:
+        # TensorFlow.js frees a tensor too soon if one layer reads it twice.
+        sources = tuple(
+            self.entry("Activation", each, activation="linear") if each in sources[:at] else each
+            for at, each in enumerate(sources)
+        )
         self._written += 1
         key = self._owner, self._written, kind, repr(config)
         if key not in self._entries:

@@ -220,7 +220,7 @@ class _Absent:
 def restore(stored: StoredNetwork, custom_objects: Objects | None = None) -> Model:
     objects = custom_objects or {}
     try:
-        with loading(sum(each.size for each in stored.weights)):
+        with loading(sum(each.size for each in stored.weights)), np.errstate(all="ignore"):
             restorer = Restorer(objects)
             model = restorer.layer(stored.layers)
             require(isinstance(model, Model), "the outermost layer")
