@@ -9,8 +9,9 @@ import numpy as np
 from tabtrain.core import ops
 from tabtrain.core.arrays import Array
 from tabtrain.core.graph import Graph
-from tabtrain.core.layers.base import Input, Layer
+from tabtrain.core.layers.base import Layer
 from tabtrain.core.layers.composite import starting_point
+from tabtrain.core.layers.inputs import Input
 from tabtrain.core.layers.reshaping import Reshape
 from tabtrain.core.model import Model
 from tabtrain.core.nests import flatten, map_nest
