@@ -307,7 +307,7 @@ class Model(Composite, Savable):
 
     def _checked_inputs(self, inputs: Any) -> Any:
         if inputs.__class__ in (Tensor, np.ndarray) and self.traced and self.traced.takes(inputs):
-            return inputs if inputs.__class__ is Tensor else Tensor(inputs)
+            return inputs if isinstance(inputs, Tensor) else Tensor(inputs)
         if build_context.get() or holds_symbolic(inputs):  # shapes must then fit as they are
             inputs = super()._checked_inputs(inputs)
             if self.graph is None:

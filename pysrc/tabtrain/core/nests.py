@@ -10,7 +10,7 @@ def flatten(nest: Any) -> list[Any]:
     """The values in order. A dict's go by its sorted keys, as in Keras."""
     if type(nest) not in _NESTS:
         return [nest]
-    values = []
+    values: list[Any] = []
     for each in [nest[key] for key in sorted(nest)] if type(nest) is dict else nest:
         values += flatten(each) if type(each) in _NESTS else (each,)
     return values
