@@ -92,6 +92,7 @@ def test_a_part_of_a_model_gives_its_features_and_shares_its_weights():
     )
     model.compile()
     model.fit(LEFT, AMOUNTS, verbose=0)
+    assert tt.Sequential([features])(model.inputs).shape == (None, 4)
     assert (front.input_shape, front.output_shape) == ((None, 3), (None, 4))
     np.testing.assert_allclose(back.predict(front.predict(LEFT)), model.predict(LEFT), atol=1e-6)
     np.testing.assert_array_equal(tt.load(back.to_bytes()).get_weights()[0], model.get_weights()[2])
@@ -325,6 +326,7 @@ X, OTHER = keras.Input((3,), name="x"), keras.Input((2,), name="other")
         ),
         (lambda: ensemble().fit(LEFT, KINDS % 2), "probabilities for logits"),
         (lambda: type("Own", (keras.Model,), {"train_step": print}), "never run"),
+        (lambda: keras.Model.from_config(two_by_two().get_config()), "not hold its layers"),
         (lambda: tt.Sequential([], 0), "seed= and dtype= by keyword"),
         (lambda: two_by_two().compile("adam", "mse", ["mae"]), "metrics by keyword"),
         (lambda: tagger(True).evaluate(WORDS, WORDS, None, 0, None, True), "return_dict= by"),

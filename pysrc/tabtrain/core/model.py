@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from os import PathLike
 from pathlib import PurePath
-from typing import Any, Never, NoReturn
+from typing import Any, Never, NoReturn, Self
 
 import numpy as np
 from numpy.typing import DTypeLike
@@ -145,6 +145,13 @@ class Model(Composite, Savable):
         self._arguments.pop("inputs", None)
         self._arguments.pop("outputs", None)
         self._mark_built()
+
+    @classmethod
+    def from_config(cls, config: dict[str, Any]) -> Self:
+        is_stock = cls.is_its_graph and cls.__init__.__module__.startswith("tabtrain.")
+        if is_stock and not config.keys() & {"layers", "inputs"}:
+            raise TabtrainError("A model's config does not hold its layers. Use copy.deepcopy.")
+        return super().from_config(config)
 
     @property
     def random(self) -> Random:

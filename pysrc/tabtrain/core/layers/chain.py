@@ -75,7 +75,8 @@ class Chain(Composite):
         return bool(self.layers) and self.layers[0].takes_text
 
     def _checked_inputs(self, inputs: Any) -> Any:
-        return self._as_tensor(inputs)
+        inputs = self._as_tensor(inputs)
+        return inputs[0] if isinstance(inputs, list) and len(inputs) == 1 else inputs
 
     def build(self, input_shape: Shape) -> None:
         self.require_shape(input_shape)
