@@ -78,7 +78,8 @@ class Sequential(Chain, Model):
         if build_context.get() is None:  # else the model around it decides which sizes may vary
             self.input_spec = self.input_spec or shape
 
-    _checked_inputs = Model._checked_inputs
+    def _checked_inputs(self, inputs: Any) -> Any:
+        return super()._checked_inputs(Model._checked_inputs(self, inputs))
 
     def _expected_inputs(self, given: Any) -> list[tuple[Shape | None, np.dtype[Any]]]:
         spec = self.input_spec
