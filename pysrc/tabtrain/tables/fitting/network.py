@@ -11,8 +11,7 @@ from tabtrain.core.callbacks import EarlyStopping
 from tabtrain.core.layers.base import Layer
 from tabtrain.core.layers.dense import Dense
 from tabtrain.core.layers.elementwise import Dropout
-from tabtrain.core.optimizers import OPTIMIZERS, CosineDecay
-from tabtrain.core.optimizers import OPTIMIZERS, Rate
+from tabtrain.core.optimizers import OPTIMIZERS
 from tabtrain.core.schedules import CosineDecay
 from tabtrain.core.sequential import Sequential
 from tabtrain.core.tensor import Tensor
