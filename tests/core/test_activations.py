@@ -129,3 +129,9 @@ def test_penalties():
 def test_a_mistake_says_why(mistake, message):
     with pytest.raises(tt.TabtrainError, match=message):
         mistake()
+
+
+@pytest.mark.parametrize("name", ["zeros", "he_normal", "GlorotUniform", "uniform", "orthogonal"])
+def test_an_initializer_got_by_name_can_be_called_and_draws_as_the_name_does(name):
+    assert initializers.get(name)((2, 3)).shape == (2, 3)
+    np.testing.assert_array_equal(kernel(initializers.get(name)), kernel(name))

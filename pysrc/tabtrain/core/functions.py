@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any
 
 import numpy as np
 
-from tabtrain.core import activations, network_activations
+from tabtrain.core import activations
 from tabtrain.core.arrays import Array
 from tabtrain.core.configurable import known_name
 from tabtrain.core.symbolic import SymbolicTensor, operation
@@ -35,7 +35,24 @@ class ActivationFunction(activations.Activation):
         return self.name  # pickle finds it in this module
 
 
-linear = ActivationFunction(*network_activations.linear)
+@cache
+def _network_activation(name: str) -> activations.Activation:
+    from tabtrain.core import network_activations
+
+    found: activations.Activation = getattr(network_activations, name)
+    return found
+
+
+def _on_first_use(name: str) -> ActivationFunction:
+    """No lesson has one of these, so their formulas load when they are needed."""
+    return ActivationFunction(
+        name,
+        lambda z: _network_activation(name).forward(z),
+        lambda g, z, y: _network_activation(name).backward(g, z, y),
+    )
+
+
+linear = _on_first_use("linear")
 relu = ActivationFunction(*activations.relu)
 sigmoid = ActivationFunction(*activations.sigmoid)
 tanh = ActivationFunction(*activations.tanh)
@@ -44,16 +61,16 @@ leaky_relu = ActivationFunction(*activations.leaky_relu)
 elu = ActivationFunction(*activations.elu)
 softplus = ActivationFunction(*activations.softplus)
 silu = swish = ActivationFunction(*activations.silu)
-gelu = ActivationFunction(*network_activations.gelu)
-selu = ActivationFunction(*network_activations.selu)
-relu6 = ActivationFunction(*network_activations.relu6)
-hard_sigmoid = ActivationFunction(*network_activations.hard_sigmoid)
-tfjs_hard_sigmoid = ActivationFunction(*network_activations.tfjs_hard_sigmoid)
-hard_silu = hard_swish = ActivationFunction(*network_activations.hard_silu)
-softsign = ActivationFunction(*network_activations.softsign)
-exponential = ActivationFunction(*network_activations.exponential)
-mish = ActivationFunction(*network_activations.mish)
-log_softmax = ActivationFunction(*network_activations.log_softmax)
+gelu = _on_first_use("gelu")
+selu = _on_first_use("selu")
+relu6 = _on_first_use("relu6")
+hard_sigmoid = _on_first_use("hard_sigmoid")
+tfjs_hard_sigmoid = _on_first_use("tfjs_hard_sigmoid")
+hard_silu = hard_swish = _on_first_use("hard_silu")
+softsign = _on_first_use("softsign")
+exponential = _on_first_use("exponential")
+mish = _on_first_use("mish")
+log_softmax = _on_first_use("log_softmax")
 ACTIVATION_FUNCTIONS = {
     name: each for name, each in dict(globals()).items() if isinstance(each, ActivationFunction)
 }

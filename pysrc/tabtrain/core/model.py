@@ -28,7 +28,6 @@ from tabtrain.core.functions import Probabilities
 from tabtrain.core.graph import Graph
 from tabtrain.core.history import History, shown
 from tabtrain.core.keras_differences import refuse_options, require_defaults
-from tabtrain.core.last_activation import require_logits
 from tabtrain.core.layers.base import BuildContext, added_losses, build_context
 from tabtrain.core.layers.composite import Composite, starting_point
 from tabtrain.core.losses import MEAN, CrossEntropyLoss
@@ -354,6 +353,8 @@ class Model(Composite, Savable):
         for head in objective.heads:
             loss, sample = head.loss, samples[head.place]
             if isinstance(loss, CrossEntropyLoss) and loss.from_logits is not False:
+                from tabtrain.core.last_activation import require_logits  # few pages need it
+
                 require_logits(loss, sample, flatten(self.latest_graph().outputs)[head.place])
             if loss and (mask_of(sample) is not None or loss.reduction != MEAN):
                 objective.depends_on_batches = True

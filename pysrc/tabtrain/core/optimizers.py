@@ -17,13 +17,15 @@ from typing import TYPE_CHECKING, Any, Never
 
 import numpy as np
 
-from tabtrain.core import schedules
 from tabtrain.core.arrays import Array, require_fraction, to_floats
 from tabtrain.core.configurable import Configurable, make, require_amount
 from tabtrain.core.keras_differences import no_such_name, refuse_options
 from tabtrain.core.tape import variable_gradients
 from tabtrain.core.tensor import Tensor
 from tabtrain.errors import TabtrainError
+
+if TYPE_CHECKING:
+    from tabtrain.core import schedules
 
 __all__ = ["SGD", "Adam", "AdamW", "Optimizer", "RMSprop", "schedules"]
 
@@ -65,6 +67,8 @@ class Optimizer(Configurable):
     ) -> None:
         refuse_options(type(self).__name__, unknown)
         if isinstance(learning_rate, Mapping):
+            from tabtrain.core import schedules
+
             learning_rate = schedules.get(learning_rate)
         if not callable(learning_rate) and not require_amount(learning_rate, "learning_rate"):
             raise TabtrainError(
@@ -342,4 +346,8 @@ def get(wanted: object) -> Optimizer:
 if not TYPE_CHECKING:
 
     def __getattr__(name: str) -> object:
+        if name == "schedules":
+            from tabtrain.core import schedules
+
+            return schedules
         raise no_such_name(__name__, name)

@@ -136,9 +136,8 @@ class Layer:
         self.name = options.get("name") or self.name
         self._trainable = options.get("trainable", True)
         self._wanted_dtype = options.get("dtype")
-        if options.get("activity_regularizer") is not None:
-            self.activity_regularizer = _regularizer(options["activity_regularizer"])
-            self._is_plain = False
+        if (penalty := find_regularizer(options.get("activity_regularizer"))) is not None:
+            self.activity_regularizer, self._is_plain = penalty, False
         if "input_dim" in options:
             self.declared_shape = declared_shape([options["input_dim"]])
         if "input_shape" in options:
@@ -199,8 +198,8 @@ class Layer:
         values = starting_values(initializer, sizes, context.random, context.dtype)
         variable = Variable(values, trainable, name or "")
         self._own_weights.append(variable)
-        if regularizer is not None:
-            self._regularized = [*self._regularized, (variable, _regularizer(regularizer))]
+        if (penalty := find_regularizer(regularizer)) is not None:
+            self._regularized = [*self._regularized, (variable, penalty)]
         return variable
 
     def _require_dtype(self, dtype: DTypeLike | None, context: BuildContext) -> None:
@@ -629,11 +628,12 @@ def _masked(tensors: Any, masks: Any) -> Any:
     return pack_like(tensors, flat)
 
 
-def _regularizer(identifier: Any) -> Regularizer:
+def find_regularizer(identifier: Any) -> Regularizer | None:
+    if identifier is None:
+        return None
     from tabtrain.core import regularizers  # late, as few networks have any
 
-    found: Any = regularizers.get(identifier)
-    return found  # type: ignore[no-any-return]
+    return regularizers.get(identifier)
 
 
 def penalties(regularized: Iterable[tuple[Variable, Regularizer]]) -> list[Tensor]:

@@ -8,9 +8,9 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from tabtrain.core.arrays import Array, choose, to_floats
-from tabtrain.core.configurable import Configurable, by_name, require_amount
+from tabtrain.core.configurable import Configurable, by_name, make, require_amount
 from tabtrain.core.keras_differences import refuse_options
-from tabtrain.core.layers.initializers import INITIALIZERS, fans, known_initializer
+from tabtrain.core.layers.distributions import INITIALIZERS, fans
 from tabtrain.core.randomness import Random
 from tabtrain.core.tensor import Tensor, tensor
 from tabtrain.errors import TabtrainError
@@ -163,6 +163,13 @@ class Ones(_Named, name="ones"): ...
 CLASSES = by_name(Constant, RandomNormal, TruncatedNormal, RandomUniform, Identity, Orthogonal)
 CLASSES |= by_name(VarianceScaling, *_Named.__subclasses__())
 ALIASES = {re.sub("(?<=.)(?=[A-Z])", "_", name).lower(): each for name, each in CLASSES.items()}
-ALIASES["get"] = known_initializer
 globals().update(ALIASES)
-__all__ = ["Initializer", *CLASSES]
+__all__ = ["Initializer", "get", *CLASSES]
+
+
+def get(identifier: Any) -> Any:
+    """Keras's way for a layer of your own to take an initializer. It can always be called."""
+    found = identifier() if isinstance(identifier, type) else identifier
+    if found is None or callable(found):
+        return found
+    return make(CLASSES | {"normal": RandomNormal, "uniform": RandomUniform}, found, "initializer")
