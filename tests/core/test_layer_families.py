@@ -14,6 +14,7 @@ from tabtrain import keras
 from tabtrain.core import layers, memory
 from tabtrain.core.functions import ACTIVATION_FUNCTIONS
 from tabtrain.core.tape import context_value, current_tape
+from tabtrain.modelfile.envelope import checksum
 from tests.core import more_networks
 from tests.core.networks import example
 from tests.core.record_keras import RECORDED, described
@@ -302,6 +303,26 @@ def test_what_an_argument_makes_huge_is_refused_beforehand(mistake, monkeypatch)
     monkeypatch.setattr(memory, "MOST_BYTES", 10**8)
     with pytest.raises(tt.TabtrainError, match="would need"):
         mistake()
+
+
+@pytest.mark.parametrize("kind", [layers.MaxPooling2D, layers.AveragePooling2D])
+def test_a_huge_window_is_refused_before_it_is_laid_out(kind):
+    assert kind(100, padding="same")(np.ones((1, 3, 3, 1))).tolist() == [[[[1]]]]
+    for size in (10**4, (2, 10**8)):
+        with pytest.raises(tt.TabtrainError, match="at most 262,144 places"):
+            kind(size, padding="same")(np.ones((1, 3, 3, 1)))
+
+
+@pytest.mark.parametrize(("side", "size", "count"), [(3, 10**4, 1), (2000, 200, 1), (3, 100, 60)])
+def test_a_file_cannot_ask_for_endless_pooling(side, size, count):
+    model = built((3, 3, 1), *(layers.MaxPooling2D(2, 1, "same") for _ in range(count)))
+    document = json.loads(model.to_bytes())
+    network = document["model"]
+    network["input_shape"] = network["layers"]["input_shape"] = [side, side, 1]
+    for each in network["layers"]["layers"]:
+        each["arguments"]["pool_size"] = size
+    with pytest.raises(tt.TabtrainError, match=r"damaged.*window"):
+        tt.load(json.dumps(document | {"checksum": checksum(network)}).encode())
 
 
 @pytest.mark.parametrize("name", sorted(more_networks.NOT_IN_TFJS))

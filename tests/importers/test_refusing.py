@@ -92,8 +92,7 @@ def test_a_name_in_a_file_is_never_imported_or_called(tmp_path):
         (0, {"filters": 4}, "needs weights of shapes"),
         (0, {"filters": 10**9}, "more weights than were saved"),
         (0, {"batch_input_shape": [None, 10**6, 10**6, 2]}, "memory|more than"),
-        (5, {"pool_size": [2, 10**8]}, "may pool 65,536 places"),
-        (5, {"pool_size": 10**4}, "may pool 65,536 places"),
+        (5, {"pool_size": [2, 10**8]}, "at most 262,144 places"),
         (3, {"size": [10**5, 10**5]}, "memory|more than"),
     ],
 )

@@ -1,6 +1,5 @@
 """One layer from its entry in a file: {"class_name": ..., "config": {...}}."""
 
-import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -15,7 +14,6 @@ from tabtrain.importers.refusals import quoted
 
 Entry = dict[str, Any]
 Objects = Mapping[str, Any]
-_MOST_POOLED = 2**16  # unlike a kernel, a window has no weights whose number would bound it
 
 
 @dataclass(frozen=True)
@@ -108,12 +106,6 @@ def make_layer(
     if not (is_stock(entry) and isinstance(maker, type) and issubclass(maker, Layer)):
         raise _needs_code(f"The model has the layer {label(entry)}", kind)
     _respell(config, entry, dialect)
-    sides = np.broadcast_to(plain(config.get("pool_size", 1), {}), 1 + kind.endswith("2D"))
-    if math.prod(sides.astype(float).tolist()) > _MOST_POOLED:
-        raise TabtrainError(
-            f"A layer from a file may pool {_MOST_POOLED:,} places at a time, but {label(entry)} "
-            f"has pool_size={quoted(config['pool_size'])}. Use global pooling."
-        )
     arguments: Entry = {
         option: inner(value) if _is_layer(option, value) else plain(value, objects)
         for option, value in arguments_for(maker, config, label(entry)).items()

@@ -22,6 +22,8 @@ Order = Literal["C", "F"]
 Sizes = tuple[int, ...]
 AXIS_NAMES = {1: ("steps",), 2: ("height", "width")}
 _LONG_BATCH = 8  # rows, from which the batch axis is a long enough run for numpy
+_MOST_TAPS = 2**18  # each costs a round of calls, and a pooling window has no weights to bound them
+_VALUES_OF_A_TAP = 1024  # which take as long as that round
 
 
 def memory_order(rows: int) -> Order:
@@ -127,6 +129,11 @@ class Windows:
         window: Window,
         margins: Sequence[Sizes] | None = None,
     ) -> None:
+        if math.prod(window.size) > _MOST_TAPS:
+            raise TabtrainError(
+                f"Expected a window of at most {_MOST_TAPS:,} places, but got one of "
+                f"{' by '.join(map(str, window.size))}. Use smaller ones, or global pooling."
+            )
         margins = margins or window.margins(shape[1:-1])
         self._shape, self._inside = _framing(shape, margins)
         self._dtype, self._window, self.order = dtype, window, memory_order(shape[0])
@@ -143,9 +150,14 @@ class Windows:
             for side, span, stride, gap in axes
         )
         self._tap_indices = [(slice(None), *slices) for slices in product(*along_each_axis)]
+        # A tap is only a view, so reading it takes no memory, and less time than making values.
+        tap_size = math.prod(self.output_shape[1:]) * shape[-1]
+        self._work = len(self._tap_indices) * max(tap_size // 8, _VALUES_OF_A_TAP)
+        self._label = f"A window of {window.size} on inputs of shape {shape}"
 
     def taps(self, values: Array, fill: float = 0.0) -> list[Array]:
         """For each offset within the window, the input there at every position, as a view."""
+        require_row(self._work, 0, self._label)
         values = _framed(values, self._shape, self._inside, fill)
         return [values[index] for index in self._tap_indices]
 
@@ -162,11 +174,7 @@ class Windows:
 
     def require_room_for_patches(self) -> None:
         values = math.prod(self.output_shape) * len(self._tap_indices) * self._shape[-1]
-        require_memory(
-            values * self._dtype.itemsize,
-            f"A window of {self._window.size} on inputs of shape {self._shape}",
-            "Use a smaller batch or kernel.",
-        )
+        require_memory(values * self._dtype.itemsize, self._label, "Use a smaller batch or kernel.")
 
     def col2im(self, patches: Array) -> Array:
         """The inputs' gradient, from that of the `im2col` matrix."""
