@@ -4,9 +4,10 @@ from collections.abc import Collection, Iterator
 from typing import Any
 
 from tabtrain.core.graph import Graph
-from tabtrain.core.layers.base import Layer, added_losses
+from tabtrain.core.layers.base import added_losses
 from tabtrain.core.layers.composite import Composite, starting_point
 from tabtrain.core.layers.inputs import Input
+from tabtrain.core.layers.wrappers import TimeDistributed
 from tabtrain.core.model import Model
 from tabtrain.core.nests import flatten, map_nest
 from tabtrain.core.symbolic import Node, Operation
@@ -43,10 +44,14 @@ def inner_graph(layer: Composite, inputs: Any) -> Graph:
 
 def opened_nodes(graph: Graph) -> Iterator[Node]:
     for node in graph.nodes:
-        if isinstance(node.operation, Composite):
-            yield from opened_nodes(inner_graph(node.operation, node.arguments[0]))
-        else:
-            yield node
+        layer = node.operation
+        if isinstance(layer, Composite) and not node.keywords.get("training"):
+            yield from opened_nodes(inner_graph(layer, node.arguments[0]))
+            continue
+        yield node
+        if isinstance(layer, TimeDistributed):
+            step = Input(node.inputs[0].shape[2:])
+            yield from opened_nodes(Graph(step, layer.layer(step)))
 
 
 def network_obstacle(
@@ -56,15 +61,19 @@ def network_obstacle(
         return "The network has no weights yet. Start it with tabtrain.Input(shape), or fit it."
     keep = "Keep it with model.save."
     try:
-        makers: list[Layer | Operation] = [
-            each.operation for each in opened_nodes(outer_graph(model))
-        ]
+        nodes = list(opened_nodes(outer_graph(model)))
     except TabtrainError as error:
         return (
             f"{label} cannot hold the Python code of {error}, as its `call` uses more than "
             f"layers, operators and keras.ops. {keep}"
         )
-    for each in makers:
+    for node in nodes:
+        each = node.operation
+        if node.keywords.get("training"):
+            return (
+                f"An export to {label} only predicts, and cannot hold the training=True given to "
+                f"{each.label}. Call the same layers without it, and export that model."
+            )
         if each.name in operations if isinstance(each, Operation) else type(each) in layers:
             continue
         if type(each).__module__.startswith("tabtrain."):

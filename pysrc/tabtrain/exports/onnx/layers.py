@@ -46,6 +46,16 @@ def _pads(margins: Sequence[Sequence[int]]) -> list[int]:
     return [margin[end] for end in (0, 1) for margin in margins]
 
 
+def _without_unread_ends(x: Value, window: Window) -> Value:
+    """Where a window is shorter than its stride, a runtime would make these a negative margin."""
+    graph = x.graph
+    for axis, (span, stride) in enumerate(zip(window.spans, window.strides, strict=True), 1):
+        if span < stride:
+            end = (x.sizes(axis, axis + 1) - 1) / stride * stride + span  # in whole numbers
+            x = graph.op("Slice", x, graph.integers([0]), end, graph.integers([axis]))
+    return x
+
+
 def _windowed(
     operator: str, x: Value, *operands: Any, window: Window, shape: Shape, **attributes: Any
 ) -> Value:
@@ -54,6 +64,7 @@ def _windowed(
     if "pads" not in attributes:
         if None in sides and window.padding == "same" and max(window.strides) > 1:
             attributes["auto_pad"] = "SAME_UPPER"
+            x = _without_unread_ends(x, window)
         else:  # the margins do not depend on a side that is open
             attributes["pads"] = _pads(window.margins(tuple(side or 1 for side in sides)))
     if max(window.dilation) > 1:
@@ -196,9 +207,6 @@ def time_distributed(
     """`applied` writes a layer, or the layers of an inner model."""
     graph, inner = x.graph, layer.layer.with_inner_layers()
     reads_masks = any(isinstance(each, _READERS_OF_MASKS) for each in inner)
-    for each in inner:
-        if isinstance(each, wrappers.Lambda) or not type(each).__module__.startswith("tabtrain."):
-            raise TabtrainError(f"ONNX cannot hold the Python code of {each.label}.")
     if mask is not None and reads_masks:
         raise TabtrainError(f"An export to ONNX cannot hold a mask inside {layer.label}.")
     folded = graph.op("Concat", graph.integers([-1]), x.sizes(2), axis=0)
