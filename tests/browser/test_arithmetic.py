@@ -6,9 +6,11 @@ import numpy as np
 import pytest
 
 import tabtrain as tt
+from tabtrain.core.nests import flatten
 from tests.bench.duel import Duel, with_rivals
 from tests.bench.workloads import Workload
 from tests.browser.support import Host, Tab
+from tests.core.graphs import GRAPHS
 from tests.core.networks import NETWORKS, NOT_IN_TFJS, example
 
 
@@ -125,6 +127,26 @@ def test_every_layer_agrees_with_its_export_in_tensorflow_js(duel, name):
         weights = weights[3:]
     for ours, theirs in zip(weights, their_weights, strict=True):
         np.testing.assert_allclose(ours, theirs, atol=1e-5)
+
+
+WITH_SEVERAL_ENDS = """async ([url, inputs]) => {
+    await tf.setBackend("cpu");
+    const model = await tf.loadLayersModel(url);
+    const outputs = model.predict(inputs.map((each) => tf.tensor(each)));
+    return [model.outputNames, outputs.map((each) => each.arraySync())];
+}"""
+
+
+@pytest.mark.parametrize("name", GRAPHS)
+def test_several_inputs_and_outputs_run_in_tensorflow_js(duel, name):
+    model, inputs, output_names = GRAPHS[name]()
+    folder = f"bench/graph-{name.replace(' ', '-')}"
+    model.export("tfjs", duel.tab.host.folder / folder)
+    arguments = [f"{duel.tab.host.url}{folder}/model.json", [each.tolist() for each in inputs]]
+    names, outputs = duel.rival.evaluate(WITH_SEVERAL_ENDS, arguments)
+    assert names == output_names
+    for theirs, ours in zip(outputs, flatten(model.predict(inputs)), strict=True):
+        np.testing.assert_allclose(np.float32(theirs), ours, atol=1e-5, strict=True)
 
 
 def test_stacked_products_and_the_onnx_export_work_in_the_worker(duel):

@@ -10,8 +10,10 @@ import pytest
 
 import tabtrain as tt
 from tabtrain import keras
+from tabtrain.core.nests import flatten
 from tabtrain.keras import layers, ops
 from tabtrain.modelfile.envelope import checksum
+from tests.core.graphs import GRAPHS, drawn
 from tests.core.test_graphs import AMOUNTS, KINDS, LEFT, RIGHT, Towers, compiled, two_by_two
 
 COPIES = {
@@ -86,6 +88,38 @@ def test_onnx_names_several_inputs_and_outputs(name, tmp_path):
     np.testing.assert_allclose(np.hstack(found), np.column_stack(listed(expected)), atol=1e-5)
 
 
+@pytest.mark.parametrize("name", GRAPHS)
+def test_a_graph_comes_back_from_tensorflow_js(name, tmp_path):
+    model, inputs, output_names = GRAPHS[name]()
+    model.export("tfjs", tmp_path / "net")
+    again = tt.load(tmp_path / "net")
+    assert list(again.output_names) == output_names
+    pairs = zip(again.predict(inputs), flatten(model.predict(inputs)), strict=True)
+    for found, expected in pairs:
+        np.testing.assert_allclose(found, expected, atol=1e-5, strict=True)
+
+
+@pytest.mark.parametrize("side", range(5, 10))
+def test_onnx_takes_any_size_with_windows_shorter_than_their_strides(side, tmp_path):
+    x = keras.Input((None, None, 2))
+    windows = layers.Conv2D(2, (1, 3), (4, 2), "same"), layers.MaxPooling2D(2, (3, 4), "same")
+    model, rows = keras.Model(x, [each(x) for each in windows]), drawn(side, side + 1, 2)
+    model.export("onnx", tmp_path / "net.onnx")
+    found = onnxruntime.InferenceSession(tmp_path / "net.onnx").run(None, {"inputs": rows})
+    for ours, theirs in zip(model.predict(rows), found, strict=True):
+        np.testing.assert_allclose(ours, theirs, atol=1e-5, strict=True)
+
+
+@pytest.mark.parametrize("kind", ["onnx", "tfjs"])
+@pytest.mark.parametrize("is_nested", [False, True])
+def test_an_export_refuses_a_layer_that_always_trains(kind, is_nested, tmp_path):
+    x, dropout = keras.Input((3,)), layers.Dropout(0.5)
+    layer = keras.Sequential([dropout]) if is_nested else dropout
+    with pytest.raises(tt.TabtrainError, match="training=True"):
+        keras.Model(x, layer(x, training=True)).export(kind, tmp_path / "net")
+    keras.Model(x, layer(x, training=False)).export(kind, tmp_path / "net")
+
+
 def listed(outputs):
     return outputs if isinstance(outputs, list) else [outputs]
 
@@ -98,6 +132,12 @@ class Raw(keras.Model):
 def test_what_cannot_be_written_says_why(tmp_path):
     x, raw = keras.Input((3,)), Raw()
     raw(LEFT)
+    sizes = keras.Input((None, None))
+
+    def at_each_step(layer):
+        return keras.Sequential([keras.Input((2, 3)), layers.TimeDistributed(layer)])
+
+    tiled, own = at_each_step(keras.Model(x, ops.tile(x, (1, 2)))), at_each_step(layers.Lambda(abs))
     for mistake, message in [
         (lambda: two_by_two().save(tmp_path / "net.keras"), "net.tabtrain"),
         (lambda: two_by_two().save(tmp_path / "net.H5"), "could not open"),
@@ -106,6 +146,12 @@ def test_what_cannot_be_written_says_why(tmp_path):
         (lambda: keras.Model(x, ops.sin(x)).export("tfjs", tmp_path / "net"), "operation sin"),
         (lambda: keras.Model(x, 1 / x).export("tfjs", tmp_path / "net"), "by a tensor"),
         (lambda: raw.export("onnx", tmp_path / "net.onnx"), 'code of Raw "raw"'),
+        (lambda: tiled.export("onnx", tmp_path / "net.onnx"), "operation tile"),
+        (lambda: own.export("onnx", tmp_path / "net.onnx"), 'Lambda "lambda"'),
+        (
+            lambda: keras.Model(sizes, ops.expand_dims(sizes, 1)).export("tfjs", tmp_path / "net"),
+            "two sizes open",
+        ),
         (lambda: Raw().to_bytes(), "no weights yet"),
     ]:
         with pytest.raises(tt.TabtrainError, match=message):

@@ -269,6 +269,8 @@ def attend(*shapes, **options):
         (lambda: layers.Permute((0, 1)), "at least 1"),
         (lambda: layers.Permute((1, 1)), "each axis from 1 once"),
         (lambda: built(3, layers.Dropout(0.5, (None, 2))), "noise_shape"),
+        (lambda: built((2, 3), layers.Rescaling([[1], [2], [3]])), "broadcast to each row"),
+        (lambda: built(3, layers.Rescaling([[1, 2, 3]])), "broadcast to each row"),
         (lambda: layers.ReLU(max_value=-1), "max_value"),
         (lambda: built(3, layers.Softmax(0)), "axis from 1"),
         (lambda: built(1, layers.Softmax()), "always gives 1"),

@@ -40,15 +40,16 @@ _ONLY: dict[str, dict[str, tuple[object, ...]]] = {
 }
 
 
-def _lacks(what: str, layer: Layer) -> TabtrainError:
-    return TabtrainError(f"TensorFlow.js lacks {what} of {layer.label}. Export to ONNX instead.")
+def _lacks(what: str, layer: Layer, remedy: str = "Export to ONNX instead.") -> TabtrainError:
+    return TabtrainError(f"TensorFlow.js lacks {what} of {layer.label}. {remedy}")
 
 
 def _config(layer: Layer, **changes: Any) -> dict[str, Any]:
     settings = settings_of(layer) | changes
     for key, honoured in _ONLY.get(type(layer).__name__, {}).items():
         if settings[key] not in honoured:
-            raise _lacks(f"the option {key}={settings[key]!r}", layer)
+            remedy = f"Export to ONNX instead, or train it with {key}={honoured[0]!r}."
+            raise _lacks(f"the option {key}={settings[key]!r}", layer, remedy)
     for key in settings.keys() & {"activation", "recurrent_activation"}:
         name = settings[key].name if settings[key] else "linear"
         if name in _LACKED_ACTIVATIONS:
@@ -81,6 +82,8 @@ def plain(writer: Writer, layer: Layer, x: Source, given: Shape, made: Shape) ->
 
 
 def _flatten(writer: Writer, layer: Layer, x: Source, given: Shape, made: Shape) -> Source:
+    if len(given) == 1:
+        return writer.entry("Reshape", x, target_shape=[1])
     return x if len(given) == 2 else plain(writer, layer, x, given, made)
 
 

@@ -29,15 +29,17 @@ def write(model: Model, metadata: dict[str, Any] | None = None) -> list[bytes]:
     starts = flatten(network.inputs)
     names = names_of(model.input) if len(starts) > 1 else ["inputs"]
     inputs = [writer.input(name, each.shape) for name, each in zip(names, starts, strict=True)]
-    outputs = network.walk(inputs, partial(_visit, writer))
+    outputs = flatten(network.walk(inputs, partial(_visit, writer)))
+    if len(outputs) > 1:
+        outputs = list(map(writer.output, names_of(network.outputs, names), outputs))
     document = {
         "format": "layers-model",
         "generatedBy": "Tabtrain",
-        "modelTopology": writer.topology(flatten(outputs)),
-        "weightsManifest": [{"paths": ["weights.bin"], "weights": writer.manifest}],
+        "modelTopology": writer.topology(outputs),
+        "weightsManifest": [{"paths": ["weights.bin"], "weights": writer.manifest()}],
         "userDefinedMetadata": {"tabtrain": metadata or {"columns": model.input_names}},
     }
-    return [json.dumps(document, indent=1).encode(), b"".join(writer.weights)]
+    return [json.dumps(document, indent=1).encode(), writer.weights()]
 
 
 def _visit(writer: Writer, node: Node, arguments: tuple[Any, ...], keywords: dict[str, Any]) -> Any:

@@ -79,7 +79,10 @@ def _absolute(writer: Writer, node: Node, x: Source) -> Source:
 
 
 def _reshape(writer: Writer, node: Node, x: Source, *_: Any) -> Source:
-    return writer.entry("Reshape", x, target_shape=[n or -1 for n in node.outputs.shape[1:]])
+    sizes = [size or -1 for size in node.outputs.shape[1:]]
+    if sizes.count(-1) > 1:
+        raise _unwritable(node, "that leaves two sizes open")
+    return writer.entry("Reshape", x, target_shape=sizes)
 
 
 def _pooling(kind: str) -> Callable[..., Source]:

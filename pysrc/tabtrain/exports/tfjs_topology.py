@@ -1,9 +1,14 @@
 """Builds a TensorFlow.js layers model: its layers, how they connect, and its weights."""
 
+from __future__ import annotations
+
+import re
+from collections import Counter
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from tabtrain.core.arrays import Array
+from tabtrain.core.symbolic import unique_name
 
 _LARGEST = 3e38  # that a float32 holds
 
@@ -11,25 +16,29 @@ _LARGEST = 3e38  # that a float32 holds
 class Source(NamedTuple):
     """One output of one call of a layer."""
 
-    name: str
+    entry: _Entry
     index: int = 0  # type: ignore[assignment]
     call: int = 0
 
     def reference(self) -> list[Any]:
-        return [self.name, self.call, self.index]
+        return [self.entry.name, self.call, self.index]
 
 
-@dataclass
+@dataclass(eq=False)
 class _Entry:
     kind: str
     config: dict[str, Any]
     calls: list[tuple[Source, ...]] = field(default_factory=list)
+    name: str = ""
+
+    def described(self) -> dict[str, Any]:
+        return {"class_name": self.kind, "config": {"name": self.name} | self.config}
 
 
 class Writer:
     def __init__(self) -> None:
-        self.manifest: list[dict[str, Any]] = []
-        self.weights: list[bytes] = []
+        self._weights: list[tuple[_Entry, str, Array]] = []
+        self._names: set[str] = set()
         self._entries: dict[object, _Entry] = {}
         self._inputs: list[_Entry] = []
         self.begin(object())
@@ -38,49 +47,71 @@ class Writer:
         """The entries that follow stand for this layer, and a later call of it shares them."""
         self._owner, self._written = owner, 0
 
+    def _name(self, entry: _Entry, wanted: str) -> None:
+        """TensorFlow.js refuses a name with other characters."""
+        allowed = re.sub(r"[^\w.-]", "_", wanted, flags=re.ASCII).lstrip("_.-")
+        entry.name = unique_name(allowed or "unnamed", self._names)
+
     def input(self, name: str, shape: tuple[int | None, ...]) -> Source:
-        config = {"name": name, "batch_input_shape": shape, "dtype": "float32"}
-        self._inputs.append(_Entry("InputLayer", config))
-        return Source(name)
+        is_scalar = len(shape) == 1  # predict and fit give such inputs a second axis
+        config = {"batch_input_shape": (None, 1) if is_scalar else shape, "dtype": "float32"}
+        self._inputs.append(entry := _Entry("InputLayer", config))
+        self._name(entry, name)
+        return self.entry("Reshape", Source(entry), target_shape=[]) if is_scalar else Source(entry)
 
     def entry(self, kind: str, /, *sources: Source, **config: Any) -> Source:
         # TensorFlow.js frees a tensor too soon if one layer reads it twice.
         sources = tuple(
-            self.entry("Activation", each, activation="linear") if each in sources[:at] else each
-            for at, each in enumerate(sources)
+            self._copy(each) if each in sources[:at] else each for at, each in enumerate(sources)
         )
         self._written += 1
         key = self._owner, self._written, kind, repr(config)
-        if key not in self._entries:
-            name = f"{kind.lower()}_{sum(e.kind == kind for e in self._entries.values()) + 1}"
-            while any(each.config["name"] == name for each in self._inputs):
-                name += "_"
-            self._entries[key] = _Entry(kind, {"name": name} | config)
-        entry = self._entries[key]
+        entry = self._entries.setdefault(key, _Entry(kind, config))
         entry.calls.append(sources)
-        return Source(entry.config["name"], call=len(entry.calls) - 1)
+        return Source(entry, call=len(entry.calls) - 1)
+
+    def _copy(self, source: Source) -> Source:
+        return self.entry("Activation", source, activation="linear")
 
     def weight(self, source: Source, name: str, values: Array) -> None:
         if not source.call:
-            entry = {"name": f"{source.name}/{name}", "shape": values.shape, "dtype": "float32"}
-            self.manifest.append(entry)
-            self.weights.append(values.clip(-_LARGEST, _LARGEST).astype("<f4").tobytes())
+            self._weights.append((source.entry, name, values))
+
+    def output(self, name: str, source: Source) -> Source:
+        """An output goes by the name of its layer, so each needs a layer to itself."""
+        if source.entry.name:
+            self.begin(object())
+            source = self._copy(source)
+        self._name(source.entry, name)
+        return source
+
+    def manifest(self) -> list[dict[str, Any]]:
+        """After `topology`, which names the layers."""
+        return [
+            {"name": f"{entry.name}/{name}", "shape": values.shape, "dtype": "float32"}
+            for entry, name, values in self._weights
+        ]
+
+    def weights(self) -> bytes:
+        arrays = (values.clip(-_LARGEST, _LARGEST) for _, _, values in self._weights)
+        return b"".join(each.astype("<f4").tobytes() for each in arrays)
 
     def topology(self, outputs: list[Source]) -> dict[str, Any]:
-        entries, first = list(self._entries.values()), self._inputs[0].config
-        in_a_row = [Source(each.config["name"]) for each in (*self._inputs, *entries)]
+        entries, counts = list(self._entries.values()), Counter[str]()
+        for each in entries:
+            counts[each.kind] += 1
+            if not each.name:
+                self._name(each, f"{each.kind.lower()}_{counts[each.kind]}")
+        in_a_row = [Source(each) for each in (*self._inputs, *entries)]
         calls = [each.calls for each in entries]
         if entries and calls == [[(each,)] for each in in_a_row[:-1]] and outputs == in_a_row[-1:]:
-            entries[0].config = first | entries[0].config
-            listed: list[dict[str, Any]] = [
-                {"class_name": each.kind, "config": each.config} for each in entries
-            ]
+            entries[0].config = self._inputs[0].config | entries[0].config
+            listed = [each.described() for each in entries]
             return {"class_name": "Sequential", "config": {"name": "model", "layers": listed}}
         listed = [
-            {
-                "class_name": each.kind,
-                "name": each.config["name"],
-                "config": each.config,
+            each.described()
+            | {
+                "name": each.name,
                 "inbound_nodes": [[[*e.reference(), {}] for e in call] for call in each.calls],
             }
             for each in (*self._inputs, *entries)

@@ -96,7 +96,7 @@ class SpatialDropout2D(_SpatialDropout):
 
 
 class Rescaling(Layer):
-    """inputs * scale + offset. Each is one number, or one for every channel."""
+    """inputs * scale + offset. Each is one number, or an array such as one for every channel."""
 
     supports_masking = True
 
@@ -109,14 +109,24 @@ class Rescaling(Layer):
         super().__init__(**options)
         arrays = [to_floats(each, float, "the scale and offset") for each in (scale, offset)]
         shapes = {each.shape for each in arrays} - {()}
-        if len(shapes) > 1 or any(len(shape) > 1 for shape in shapes):
+        if len(shapes) > 1:
             raise TabtrainError(
-                f"{self.label} expects a number or a list with one for each channel, but got "
+                f"{self.label} expects numbers, or lists of one shape such as (channels,), but got "
                 f"shapes {arrays[0].shape} and {arrays[1].shape}."
             )
         self.scale, self.offset = (each.tolist() for each in arrays)
-        if shapes:
-            self.input_spec = (None, ..., *shapes.pop())
+        self._shape = shapes.pop() if shapes else ()
+        if len(self._shape) == 1 and self._shape != (1,):
+            self.input_spec = (None, ..., *self._shape)
+
+    def require_shape(self, shape: Shape) -> None:
+        super().require_shape(shape)
+        pairs = zip(self._shape[::-1], shape[::-1], strict=False)
+        if len(self._shape) >= len(shape) > 0 or any(own not in (1, size) for own, size in pairs):
+            raise TabtrainError(
+                f"{self.label} expects a scale and an offset that broadcast to each row of "
+                f"{shape_text(shape)}, but they have shape {self._shape}."
+            )
 
     def call(self, inputs: Tensor) -> Tensor:
         scale, offset = (to_floats(each, inputs.dtype, "") for each in (self.scale, self.offset))
