@@ -7,10 +7,9 @@ from typing import Any, Unpack
 
 import numpy as np
 
-from tabtrain.core import regularizers
 from tabtrain.core.arrays import Array, require_count, require_fraction
 from tabtrain.core.layers.activation_layers import masked_softmax, require_mask_fits
-from tabtrain.core.layers.base import Layer, LayerOptions, Shape, shape_text
+from tabtrain.core.layers.base import Layer, LayerOptions, Shape, find_regularizer, shape_text
 from tabtrain.core.layers.dense import KernelLayer
 from tabtrain.core.layers.elementwise import dropout_mask
 from tabtrain.core.layers.initializers import Initializer, known_initializer
@@ -92,8 +91,8 @@ class MultiHeadAttention(Layer):
         self.output_shape = tuple(require_count(size, "output_shape") for size in sizes) or None
         self.kernel_initializer = known_initializer(kernel_initializer)
         self.bias_initializer = known_initializer(bias_initializer)
-        self.kernel_regularizer = regularizers.get(kernel_regularizer)
-        self.bias_regularizer = regularizers.get(bias_regularizer)
+        self.kernel_regularizer = find_regularizer(kernel_regularizer)
+        self.bias_regularizer = find_regularizer(bias_regularizer)
 
     def _projection(self, given: Shape, sizes: tuple[int, ...], name: str) -> Projection:
         projection = Projection(self, sizes, name)

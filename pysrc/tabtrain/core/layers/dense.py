@@ -5,10 +5,9 @@ from typing import Unpack
 
 import numpy as np
 
-from tabtrain.core import regularizers
 from tabtrain.core.arrays import Array, require_count, to_floats
 from tabtrain.core.functions import ActivationFunction, find_activation, record_activated, softmax
-from tabtrain.core.layers.base import Layer, LayerOptions, Shape
+from tabtrain.core.layers.base import Layer, LayerOptions, Shape, find_regularizer
 from tabtrain.core.layers.initializers import Initializer, known_initializer
 from tabtrain.core.matmul import column_sums, matmul
 from tabtrain.core.tensor import Tensor, Variable, record
@@ -50,8 +49,8 @@ class KernelLayer(Layer):
         self.use_bias = bool(use_bias)
         self.kernel_initializer = known_initializer(kernel_initializer)
         self.bias_initializer = known_initializer(bias_initializer)
-        self.kernel_regularizer = regularizers.get(kernel_regularizer)
-        self.bias_regularizer = regularizers.get(bias_regularizer)
+        self.kernel_regularizer = find_regularizer(kernel_regularizer)
+        self.bias_regularizer = find_regularizer(bias_regularizer)
         if not (l1 >= 0 and l2 >= 0):
             raise TabtrainError(f"Expected l1 and l2 to be at least 0, but got {l1} and {l2}.")
         self.l1, self.l2 = l1, l2
@@ -162,7 +161,7 @@ class Embedding(Layer):
         self.input_dim = require_count(input_dim, "input_dim")
         self.output_dim = require_count(output_dim, "output_dim")
         self.embeddings_initializer = known_initializer(embeddings_initializer)
-        self.embeddings_regularizer = regularizers.get(embeddings_regularizer)
+        self.embeddings_regularizer = find_regularizer(embeddings_regularizer)
         self.mask_zero = bool(mask_zero)
         self._given = None if weights is None else self._table_of(weights)
 

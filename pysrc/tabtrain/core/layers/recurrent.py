@@ -5,10 +5,9 @@ from typing import Unpack
 
 import numpy as np
 
-from tabtrain.core import regularizers
 from tabtrain.core.arrays import Array, require_count, require_fraction
 from tabtrain.core.functions import ActivationFunction, find_activation, linear
-from tabtrain.core.layers.base import Layer, LayerOptions, Shape
+from tabtrain.core.layers.base import Layer, LayerOptions, Shape, find_regularizer
 from tabtrain.core.layers.cells import Recurrence, Step, gru_step, lstm_step, simple_step
 from tabtrain.core.layers.elementwise import dropout_mask
 from tabtrain.core.layers.initializers import Initializer, known_initializer
@@ -66,9 +65,9 @@ class Recurrent(Layer):
         self.kernel_initializer = known_initializer(kernel_initializer)
         self.recurrent_initializer = known_initializer(recurrent_initializer)
         self.bias_initializer = known_initializer(bias_initializer)
-        self.kernel_regularizer = regularizers.get(kernel_regularizer)
-        self.recurrent_regularizer = regularizers.get(recurrent_regularizer)
-        self.bias_regularizer = regularizers.get(bias_regularizer)
+        self.kernel_regularizer = find_regularizer(kernel_regularizer)
+        self.recurrent_regularizer = find_regularizer(recurrent_regularizer)
+        self.bias_regularizer = find_regularizer(bias_regularizer)
         self.dropout = require_fraction(dropout, "dropout")
         self.recurrent_dropout = require_fraction(recurrent_dropout, "recurrent_dropout")
         self.return_sequences, self.return_state = bool(return_sequences), bool(return_state)

@@ -8,10 +8,9 @@ from typing import Unpack
 
 import numpy as np
 
-from tabtrain.core import regularizers
 from tabtrain.core.arrays import require_count
 from tabtrain.core.functions import ActivationFunction
-from tabtrain.core.layers.base import LayerOptions, Shape
+from tabtrain.core.layers.base import LayerOptions, Shape, find_regularizer
 from tabtrain.core.layers.convolution import WindowLayer
 from tabtrain.core.layers.initializers import Initializer, known_initializer
 from tabtrain.core.layers.windows import Window
@@ -44,7 +43,7 @@ class SeparableConvolution(WindowLayer):
         self.filters = require_count(filters, "filters")
         self.depth_multiplier = require_count(depth_multiplier, "depth_multiplier")
         self.depthwise_initializer = known_initializer(depthwise_initializer)
-        self.depthwise_regularizer = regularizers.get(depthwise_regularizer)
+        self.depthwise_regularizer = find_regularizer(depthwise_regularizer)
         self.pointwise_initializer = self.kernel_initializer
         self.pointwise_regularizer = self.kernel_regularizer
         self._set_window(kernel_size, strides, padding, data_format, dilation_rate)
