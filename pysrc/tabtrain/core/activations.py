@@ -12,7 +12,7 @@ import numpy as np
 from tabtrain.core.arrays import Array
 
 # numpy takes an array twice as fast as it converts a Python number.
-_ZERO, _ONE = np.zeros((), np.float32), np.ones((), np.float32)
+ZERO, _ONE = np.zeros((), np.float32), np.ones((), np.float32)
 LEAK = 0.2  # the slope of leaky_relu below zero
 
 
@@ -55,7 +55,7 @@ def _softmax(z: Array) -> Array:
     return y
 
 
-relu = Activation("relu", lambda z: np.maximum(z, _ZERO), _relu_backward)
+relu = Activation("relu", lambda z: np.maximum(z, ZERO), _relu_backward)
 sigmoid = Activation("sigmoid", _sigmoid, _sigmoid_backward)
 tanh = Activation("tanh", np.tanh, _tanh_backward)
 softmax = Activation(
@@ -68,10 +68,10 @@ leaky_relu = Activation(
 )
 elu = Activation(
     "elu",
-    lambda z: np.maximum(z, np.expm1(np.minimum(z, _ZERO))),
+    lambda z: np.maximum(z, np.expm1(np.minimum(z, ZERO))),
     lambda g, z, y: g * np.minimum(y + _ONE, _ONE),
 )
-softplus = Activation("softplus", lambda z: np.logaddexp(z, _ZERO), lambda g, z, y: g * _sigmoid(z))
+softplus = Activation("softplus", lambda z: np.logaddexp(z, ZERO), lambda g, z, y: g * _sigmoid(z))
 silu = Activation(
     "silu", lambda z: z * _sigmoid(z), lambda g, z, y: g * (y + _sigmoid(z) * (_ONE - y))
 )

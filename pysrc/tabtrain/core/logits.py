@@ -5,7 +5,7 @@ Networks, trees and linear models share it. The log-sum-exp trick keeps it from 
 
 import numpy as np
 
-from tabtrain.core.activations import sigmoid
+from tabtrain.core.activations import ZERO, sigmoid
 from tabtrain.core.arrays import Array
 
 
@@ -34,7 +34,8 @@ class CrossEntropy:
     def per_row(self) -> Array:
         z, targets = self._logits, self._targets
         if self._binary:
-            losses: Array = np.logaddexp(0, z) - targets * z
+            losses: Array = np.logaddexp(ZERO, z)
+            losses -= targets * z
             return np.asarray(losses[:, 0] if z.shape[1] == 1 else losses.mean(axis=1))
         losses = np.asarray(np.log(self._totals))
         losses -= np.add.reduce(z * targets) if targets.ndim == 2 else z.take(targets)
@@ -44,8 +45,11 @@ class CrossEntropy:
         """The gradient of factor times the summed loss, in the logits' shape."""
         z, targets = self._logits, self._targets
         if self._binary:
-            return np.asarray((sigmoid.forward(z) - targets) * (factor / z.shape[1]))
-        gradient: Array = self._exps * (factor / self._totals)
+            gradient = sigmoid.forward(z)
+            gradient -= targets
+            gradient *= factor / z.shape[1]
+            return gradient
+        gradient = self._exps * (factor / self._totals)
         if targets.ndim == 2:
             gradient -= targets * factor
         else:

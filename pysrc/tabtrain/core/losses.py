@@ -12,6 +12,7 @@ from typing import Any
 
 import numpy as np
 
+from tabtrain.core.activations import ZERO
 from tabtrain.core.arrays import Array, choose, require_finite, to_floats
 from tabtrain.core.configurable import (
     Configurable,
@@ -32,6 +33,7 @@ _REDUCTIONS = {name: name for name in (MEAN, "sum", "mean_with_sample_weight", "
 _REDUCTIONS["mean"] = MEAN
 _EPSILON = 1e-7  # keeps a probability's logarithm finite; Keras uses the same
 _SUM_TOLERANCE = 1e-3  # how far from 1 rounded probabilities may add up to
+_HALF = np.array(0.5, np.float32)  # an array, for the same reason as ZERO
 
 
 def is_aligned(shape: tuple[int, ...], other: tuple[int, ...]) -> bool:
@@ -246,13 +248,15 @@ class CrossEntropyLoss(Loss):
             return outputs.activation is sigmoid
         return len(outputs.shape) == 1 or outputs.shape[-1] == 1 or self.kind.startswith("binary")
 
-    def _logits(self, outputs: Tensor) -> Tensor:
+    def _logits(self, outputs: Tensor) -> tuple[Tensor, bool]:
+        """With whether they are binary."""
         if isinstance(outputs, Probabilities):
-            return outputs.logits
+            return outputs.logits, outputs.activation is sigmoid
+        binary = self._is_binary(outputs)
         if self.from_logits is not False:
-            return outputs
+            return outputs, binary
         p = outputs.clip(_EPSILON, 1 - _EPSILON)
-        return (p / (1 - p) if self._is_binary(outputs) else p).log()
+        return (p / (1 - p) if binary else p).log(), binary
 
     def check(self, targets: object, shape: tuple[int, ...], sample: Tensor) -> Array:
         values = to_floats(targets, sample.dtype, "the targets")
@@ -285,7 +289,7 @@ class CrossEntropyLoss(Loss):
         return values.reshape(shape)
 
     def _entropy(self, targets: Array, outputs: Tensor) -> tuple[CrossEntropy, Tensor]:
-        logits, binary = self._logits(outputs), self._is_binary(outputs)
+        logits, binary = self._logits(outputs)
         z = logits.data
         if z.ndim != 2:  # each step of a sequence, or each pixel, counts as a row
             width = z.shape[-1] if z.ndim > 1 else 1
@@ -317,18 +321,21 @@ class CrossEntropyLoss(Loss):
             losses = losses * weights
 
         def backward(g: Array) -> tuple[Array]:
-            gradient = _weighted(entropy.gradient(float(g) / rows), weights)
+            gradient = entropy.gradient(float(g) / rows)
+            gradient = gradient if weights is None else _weighted(gradient, weights)
             return (gradient if len(shape) == 2 else gradient.reshape(shape),)
 
         return record(np.add.reduce(losses) / rows, (logits,), backward)
 
     def matches(self, targets: Array, outputs: Tensor) -> Array:
         """Whether each class, or each label, is the likelier one."""
-        z = self._logits(outputs).data
-        if self._is_binary(outputs):
-            return np.asarray((z > 0) == (targets > 0.5))
-        classes = targets.argmax(-1) if targets.ndim == z.ndim else targets
-        return np.asarray(z.argmax(-1) == classes)
+        logits, binary = self._logits(outputs)
+        z = logits.data
+        if binary:
+            right: Array = (z > ZERO) == (targets > _HALF)
+        else:
+            right = z.argmax(-1) == (targets.argmax(-1) if targets.ndim == z.ndim else targets)
+        return right
 
     def _score(
         self, targets: object, outputs: Tensor, from_logits: bool | None, weights: object = None

@@ -366,13 +366,13 @@ class Model(Composite, Savable):
         return rows, values
 
     def _outputs(self, rows: Array | Several) -> Any:
-        widest = max(self.row_sizes(), default=1) or 1
-        least = min(_LEAST_BLOCK_ROWS, 4 * _BLOCK_VALUES // widest)
-        block = max(_BLOCK_VALUES // widest, least, 1)
+        widest = max(self.row_sizes() or (1,)) or 1
         token = added_losses.set([])
         try:
-            if len(rows) <= block:
+            if len(rows) * widest <= _BLOCK_VALUES:
                 return self.apply(tensors_of(rows), None)
+            least = min(_LEAST_BLOCK_ROWS, 4 * _BLOCK_VALUES // widest)
+            block = max(_BLOCK_VALUES // widest, least, 1)
             starts = range(0, len(rows), block)
             parts = [self.apply(tensors_of(rows[at : at + block]), None) for at in starts]
         finally:
@@ -557,6 +557,8 @@ class Model(Composite, Savable):
 
 def _joined(parts: Sequence[Tensor]) -> Tensor:
     """Blocks of rows as one tensor, which still knows its logits."""
+    if len(parts) == 1:
+        return parts[0]
     logits = [part.logits.data for part in parts if isinstance(part, Probabilities)]
     if isinstance(parts[0], Probabilities):
         return Probabilities(Tensor(np.concatenate(logits)), parts[0].activation)

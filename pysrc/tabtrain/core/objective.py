@@ -188,6 +188,10 @@ class Tally:
         self._metrics = {name: each for head in heads for name, (each, _) in head.metrics.items()}
         scored = [head for head in heads if head.loss]
         self._parts = parts
+        self._totals: Logs = {}
+        self._updates = [
+            (at, *each) for at, head in enumerate(heads) for each in head.metrics.values()
+        ]
         if self._is_several:  # the order of Keras's evaluate
             self._metrics = dict(sorted(self._metrics.items()))
         self.names = ["loss", *self._parts, *self._metrics]
@@ -197,16 +201,17 @@ class Tally:
 
     def reset(self) -> None:
         self._rows, self._total = 0, 0.0
-        self._totals = dict.fromkeys(self._parts, 0.0) if self._parts else {}
+        if self._parts:
+            self._totals = dict.fromkeys(self._parts, 0.0)
         for metric in self._metrics.values():
             metric.reset_state()
 
     def loss(self, outputs: Any, targets: Any, weights: Any, added: list[Tensor]) -> Tensor:
         """Of a batch, which `count` then adds to the totals."""
-        is_plain = self._plain_loss and not added and isinstance(outputs, Tensor)
-        if is_plain and not hasattr(outputs, "mask"):
+        plain = self._plain_loss
+        if plain and not added and isinstance(outputs, Tensor) and not hasattr(outputs, "mask"):
             self._batch: list[tuple[Any, ...]] = [(outputs, targets, weights, None)]
-            return self._plain_loss.compute(targets, outputs, weights)  # type: ignore[union-attr]
+            return plain.compute(targets, outputs, weights)
         flat, terms, self._batch, self._batch_parts = flatten(outputs), [], [], {}
         for at, head in enumerate(self._heads):
             output = flat[head.place]
@@ -234,19 +239,16 @@ class Tally:
         self._total += loss * rows
         for name in self._parts:
             self._totals[name] += self._batch_parts[name] * rows
-        if self._metrics:
-            for head, (outputs, targets, weights, mask) in zip(self._heads, self._batch):  # noqa: B905
-                for metric, is_weighted in head.metrics.values():
-                    metric.update(targets, outputs, weights if is_weighted else mask)
+        for at, metric, is_weighted in self._updates:
+            outputs, targets, weights, mask = self._batch[at]
+            metric.update(targets, outputs, weights if is_weighted else mask)
 
     def logs(self) -> Logs:
         logs = {"loss": self._total / self._rows}
-        for name, total in self._totals.items():
-            logs[name] = total / self._rows
+        for name in self._parts:
+            logs[name] = self._totals[name] / self._rows
         for name, metric in self._metrics.items():
-            result = metric.result()
-            value = result.data if isinstance(result, Tensor) else np.asarray(result)
-            logs[name] = value.item() if value.size == 1 else value.tolist()
+            logs[name] = metric.logged()
         return logs
 
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterator, Mapping, Sequence
+from contextvars import copy_context
 from itertools import islice
 from typing import TYPE_CHECKING, Any
 
@@ -75,6 +76,7 @@ class Training:
         self._validation_batch_size = require_count(
             validation_batch_size or batch_size, "validation_batch_size"
         )
+        self._added: list[Tensor] = []  # by add_loss, in the latest batch
         self._tally = model.objective.tally()
         self._gather_variables()
         self._require_memory()
@@ -134,6 +136,11 @@ class Training:
                 "The model has no weights to train. Give it a layer that has some, or unfreeze one."
             )
         self._gradient = np.empty_like(self._parameters.data)
+        parts = np.split(self._gradient, self._parameters.bounds[1:-1])
+        self._gradient_parts = [
+            (variable, part.reshape(variable.shape))
+            for variable, part in zip(self._parameters.members, parts, strict=True)
+        ]
         state = [each for each in self.model.variables if each.is_state]
         self._mutable = [self._parameters, *state]
         self._checkpoint = [each.numpy() for each in self._mutable]
@@ -180,24 +187,21 @@ class Training:
 
     def _batch_loss(self, inputs: Any, targets: Any, weights: Any = None) -> Tensor:
         batch = Tensor(inputs) if inputs.__class__ is np.ndarray else tensors_of(inputs)
-        added: list[Tensor] = []
-        random = self._random
-        tokens = added_losses.set(added), training_random.set(random)
-        try:
-            outputs = self.model.apply(batch, random)
-        finally:
-            added_losses.reset(tokens[0])
-            training_random.reset(tokens[1])
-        return self._tally.loss(outputs, targets, weights, added)
+        self._added.clear()
+        outputs = self.model.apply(batch, self._random)
+        return self._tally.loss(outputs, targets, weights, self._added)
 
     def _update(self, gradient_of: dict[Tensor, Array]) -> None:
-        members, buffer = self._parameters.members, self._parameters.data
-        gradients = [gradient_of[v] for v in members if v in gradient_of and v.data.base is buffer]
-        if not len(gradients) == len(members) == len(gradient_of):
+        buffer, copied = self._parameters.data, 0
+        for variable, part in self._gradient_parts:
+            if variable in gradient_of and variable.data.base is buffer:
+                part[...] = gradient_of[variable]
+                copied += 1
+        if not copied == len(self._gradient_parts) == len(gradient_of):
             # A layer was frozen or unfrozen on the way, or lent to another model.
             self._gather_variables()
             gradients = _gradients_of(self._parameters.members, gradient_of, self.model)
-        np.concatenate(gradients, axis=None, out=self._gradient)
+            np.concatenate(gradients, axis=None, out=self._gradient)
         self.model.optimizer.update(self._parameters, self._gradient)
 
     def _run(self) -> Iterator[None]:
@@ -208,6 +212,10 @@ class Training:
             callback.on_train_begin({})
         before_batch = listening(callbacks, "on_train_batch_begin")
         after_batch = listening(callbacks, "on_train_batch_end")
+        # Callbacks run outside it. To enter it is quicker than to set its values for each batch.
+        context = copy_context()
+        context.run(added_losses.set, self._added)
+        context.run(training_random.set, self._random)
         logs: Logs = {}
         while self.epoch < self.epochs and not (self._stopping or model.stop_training):
             if self.batches:
@@ -220,7 +228,7 @@ class Training:
                     yield
                 for hook in before_batch:
                     hook(batch, {})
-                loss, gradient_of = differentiate(self._batch_loss, *examples)
+                loss, gradient_of = context.run(differentiate, self._batch_loss, *examples)
                 value = float(loss.data)
                 if not math.isfinite(value):
                     raise self._diverge()
@@ -238,7 +246,8 @@ class Training:
                 if model.stop_training:
                     break
             for variable in self._mutable:
-                if not math.isfinite(np.vdot(variable.data, variable.data)):
+                flat = variable.data.ravel()
+                if not math.isfinite(flat.dot(flat)):
                     raise self._diverge()
             logs = self._end_epoch()
         self.done = True
@@ -248,8 +257,9 @@ class Training:
     def _end_epoch(self) -> Logs:
         logs = self._tally.logs()
         if self.validation is not None:
-            options = {"batch_size": self._validation_batch_size, "callbacks": self._callbacks}
-            scores = self.model.scores(*self.validation, **options)
+            scores = self.model.scores(
+                *self.validation, batch_size=self._validation_batch_size, callbacks=self._callbacks
+            )
             for name, value in scores.items():
                 logs[f"val_{name}"] = value
         self.history.append(logs)  # now, so that callbacks find this epoch there

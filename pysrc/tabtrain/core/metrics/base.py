@@ -31,10 +31,9 @@ class Metric(Configurable):
         self.variables: list[Variable] = []
 
     def __init_subclass__(cls) -> None:
-        if "update_state" in vars(cls) and "update" not in vars(
-            cls
-        ):  # a stock one would pass it by
-            cls.update = Metric.update  # type: ignore[method-assign]
+        for public, shortcut in (("update_state", "update"), ("result", "logged")):
+            if public in vars(cls) and shortcut not in vars(cls):  # a stock one would pass it by
+                setattr(cls, shortcut, getattr(Metric, shortcut))
 
     def add_variable(
         self, shape: Sequence[int], initializer: Any, dtype: object = None, name: str = ""
@@ -67,6 +66,12 @@ class Metric(Configurable):
         """What training calls, with targets that the loss has checked."""
         options = {} if weights is None else {"sample_weight": Tensor(weights)}
         self.update_state(as_tensor(targets, outputs.dtype), outputs, **options)
+
+    def logged(self) -> Any:
+        """The result as a number, or a list of them."""
+        result = self.result()
+        value = result.data if isinstance(result, Tensor) else np.asarray(result)
+        return value.item() if value.size == 1 else value.tolist()
 
     def __call__(self, *arguments: Any, **options: Any) -> Tensor:
         with context_value(current_tape, None):

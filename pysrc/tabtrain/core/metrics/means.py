@@ -50,8 +50,7 @@ class Mean(Metric):
 
     def _add(self, values: Array, sample_weight: object) -> None:
         if sample_weight is None or not values.ndim:
-            total = np.count_nonzero(values) if values.dtype == bool else values.sum(dtype=float)
-            self._total += float(total)
+            self._total += float(values.sum(dtype=float))
             self._count += values.size
         else:
             weights: Any = broadcast_weights(sample_weight, values)
@@ -62,7 +61,10 @@ class Mean(Metric):
         self._add(plain(values), sample_weight)
 
     def result(self) -> Tensor:
-        return Tensor(np.array(self._total / (self._count or 1)))
+        return Tensor(np.array(Mean.logged(self)))
+
+    def logged(self) -> float:
+        return self._total / (self._count or 1)
 
 
 class _MeanScore(Mean):
@@ -229,6 +231,14 @@ class SuitableAccuracy(Accuracy):
     """What a cross-entropy calls right. With other losses, the shapes choose, as in Keras."""
 
     loss: losses.Loss | None = None
+
+    def update(self, targets: Array, outputs: Tensor, weights: Array | None = None) -> None:
+        if weights is None and isinstance(self.loss, losses.CrossEntropyLoss):  # in fewer calls
+            right = self.loss.matches(targets, outputs)
+            self._total += int(np.count_nonzero(right))
+            self._count += right.size
+        else:
+            super().update(targets, outputs, weights)
 
     def _scores(self, targets: Array, outputs: Tensor) -> Array:
         if isinstance(self.loss, losses.CrossEntropyLoss):
