@@ -12,10 +12,13 @@ from tabtrain.core.arrays import Array
 class CrossEntropy:
     """Of logits of shape (rows, classes), and class numbers or soft labels that add up to 1.
 
-    With `binary`, each logit is a yes or no of its own, as a single column always is.
+    With `binary`, each logit is a yes or no of its own, as a single column always is. With
+    `any_sum`, a row's soft labels need not add up to 1.
     """
 
-    def __init__(self, targets: Array, logits: Array, binary: bool = False) -> None:
+    def __init__(
+        self, targets: Array, logits: Array, binary: bool = False, any_sum: bool = False
+    ) -> None:
         rows, width = logits.shape
         self._logits: Array
         self._binary = binary or width == 1
@@ -28,8 +31,12 @@ class CrossEntropy:
         self._logits -= np.maximum.reduce(self._logits)
         self._exps = np.exp(self._logits)
         self._totals = np.add.reduce(self._exps)
-        # The soft labels, or the place of each row's true class among the logits.
-        self._targets = targets.T if targets.ndim == 2 else targets * rows + np.arange(rows)
+        self._sums = targets.sum(axis=1) if any_sum and targets.ndim == 2 else None
+        if targets.ndim == 2:
+            self._targets = targets.T
+        else:  # the place of each row's true class among the logits
+            self._targets = np.arange(rows)
+            self._targets += targets * rows
 
     def per_row(self) -> Array:
         z, targets = self._logits, self._targets
@@ -37,7 +44,9 @@ class CrossEntropy:
             losses: Array = np.logaddexp(ZERO, z)
             losses -= targets * z
             return np.asarray(losses[:, 0] if z.shape[1] == 1 else losses.mean(axis=1))
-        losses = np.asarray(np.log(self._totals))
+        losses = np.log(self._totals)
+        if self._sums is not None:
+            losses *= self._sums
         losses -= np.add.reduce(z * targets) if targets.ndim == 2 else z.take(targets)
         return losses
 
@@ -51,6 +60,8 @@ class CrossEntropy:
             return gradient
         gradient = self._exps * (factor / self._totals)
         if targets.ndim == 2:
+            if self._sums is not None:
+                gradient *= self._sums
             gradient -= targets * factor
         else:
             gradient.ravel()[targets] -= factor

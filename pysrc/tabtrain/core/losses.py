@@ -229,6 +229,15 @@ def are_probabilities(values: Array) -> bool:
     return bool((np.abs(values.sum(axis=-1) - 1) < _SUM_TOLERANCE).all())
 
 
+def _from_0_to_1(targets: Array, remedy: str) -> Array:
+    wrong = ~((targets >= 0) & (targets <= 1))
+    if wrong.any():
+        raise TabtrainError(
+            f"Expected targets from 0 to 1, but got {targets[wrong][0]:g}. {remedy}"
+        )
+    return targets
+
+
 class CrossEntropyLoss(Loss):
     """For class numbers, one-hot rows or, with sigmoid outputs, several labels a row.
 
@@ -237,6 +246,7 @@ class CrossEntropyLoss(Loss):
     """
 
     label_smoothing = 0.0
+    _any_sum = False  # whether a row of targets may add up to something other than 1
 
     def __init__(self, name: str = "cross_entropy", from_logits: bool | None = None) -> None:
         self.name = self.kind = require_name(name)
@@ -268,10 +278,13 @@ class CrossEntropyLoss(Loss):
                 )
             if values.shape != shape:
                 return class_numbers(values, shape)
+            if self._any_sum:
+                return _from_0_to_1(values, "Give one-hot rows, or class numbers in one column.")
             if not are_probabilities(values):
                 raise TabtrainError(
                     "Expected each row of one-hot targets to add up to 1. For several labels a "
-                    'row, end with activation="sigmoid" and use loss="binary_crossentropy".'
+                    'row, end with activation="sigmoid" and use loss="binary_crossentropy". To '
+                    "score such rows as Keras does, use keras.losses.CategoricalCrossentropy()."
                 )
             return np.asarray(values / values.sum(axis=-1, keepdims=True))
         if not is_aligned(values.shape, shape) or ("categorical" in self.kind and shape[-1] > 1):
@@ -280,13 +293,8 @@ class CrossEntropyLoss(Loss):
                 'that are each a yes or no. For one class a row, end with activation="softmax" and '
                 'use "cross_entropy". For several labels, give a 0 or 1 for every output.'
             )
-        wrong = ~((values >= 0) & (values <= 1))
-        if wrong.any():
-            raise TabtrainError(
-                f"Expected targets from 0 to 1, but got {values[wrong][0]:g}. For more than two "
-                "classes, give the last layer one unit per class, with softmax."
-            )
-        return values.reshape(shape)
+        remedy = "For more than two classes, give the last layer one unit per class, with softmax."
+        return _from_0_to_1(values, remedy).reshape(shape)
 
     def _entropy(self, targets: Array, outputs: Tensor) -> tuple[CrossEntropy, Tensor]:
         logits, binary = self._logits(outputs)
@@ -299,7 +307,7 @@ class CrossEntropyLoss(Loss):
             if targets.ndim == 1:
                 targets = (targets[:, None] == np.arange(z.shape[1])).astype(z.dtype)
             targets = targets * (1 - share) + share / (2 if binary else z.shape[1])
-        return CrossEntropy(targets, z, binary), logits
+        return CrossEntropy(targets, z, binary, self._any_sum), logits
 
     def call(self, y_true: Tensor, y_pred: Tensor) -> Tensor:
         targets = y_true.data if y_true.shape == y_pred.shape else y_true.data.astype(np.intp)
@@ -397,7 +405,7 @@ class BinaryCrossentropy(_KerasCrossEntropy):
 
 
 class CategoricalCrossentropy(_KerasCrossEntropy):
-    kind = "categorical_crossentropy"
+    kind, _any_sum = "categorical_crossentropy", True
 
 
 class SparseCategoricalCrossentropy(_KerasCrossEntropy):
@@ -453,7 +461,15 @@ LOSSES: dict[str, Loss] = {
 }
 LOSSES |= {"mean_squared_error": mse, "mean_absolute_error": mae}
 CLASSES = by_name(MeanSquaredError, MeanAbsoluteError, Huber, *_KerasCrossEntropy.__subclasses__())
-__all__ = ["Loss", *CLASSES]
+__all__ = [
+    "BinaryCrossentropy",
+    "CategoricalCrossentropy",
+    "Huber",
+    "Loss",
+    "MeanAbsoluteError",
+    "MeanSquaredError",
+    "SparseCategoricalCrossentropy",
+]
 
 
 def get(wanted: Any) -> Loss:

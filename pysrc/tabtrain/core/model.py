@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from os import PathLike
 from pathlib import PurePath
-from typing import Any, Never, NoReturn, Self
+from typing import TYPE_CHECKING, Any, Never, NoReturn, Self
 
 import numpy as np
 from numpy.typing import DTypeLike
@@ -11,6 +11,7 @@ from numpy.typing import DTypeLike
 from tabtrain.core import optimizers
 from tabtrain.core.arrays import Array, require_count, require_finite, to_floats
 from tabtrain.core.callbacks import Callback, Logs, PrintProgress, watchers
+from tabtrain.core.configurable import Configurable
 from tabtrain.core.examples import (
     Names,
     Several,
@@ -28,7 +29,7 @@ from tabtrain.core.functions import Probabilities
 from tabtrain.core.graph import Graph
 from tabtrain.core.history import History, shown
 from tabtrain.core.keras_differences import refuse_options, require_defaults
-from tabtrain.core.layers.base import BuildContext, added_losses, build_context
+from tabtrain.core.layers.base import BuildContext, Layer, added_losses, build_context
 from tabtrain.core.layers.composite import Composite, starting_point
 from tabtrain.core.losses import MEAN, CrossEntropyLoss
 from tabtrain.core.masks import mask_of
@@ -59,6 +60,8 @@ _LEAST_BLOCK_ROWS = 256  # of a wide layer, whose weights would otherwise be rea
 _BATCH_SIZE = 32
 _KERAS_ENDINGS = (".keras", ".h5", ".hdf5")
 _NEVER_CALLED = ("train_step", "test_step", "predict_step", "compute_loss", "compute_metrics")
+# Attributes that Keras leaves free for a subclass's layers.
+_TAKEN_NAMES = {"apply", "checked", "graph", "label", "objective", "parameters", "random", "scores"}
 
 
 def _lacking(name: str, instead: str) -> Callable[..., NoReturn]:
@@ -115,6 +118,16 @@ class Model(Composite, Savable):
                 f"{cls.__name__}.{name} would never run. Use add_loss in `call`, or write a loop "
                 "with optimizer.minimize(function)."
             )
+
+    if not TYPE_CHECKING:
+
+        def __setattr__(self, name: str, value: object) -> None:
+            if name in _TAKEN_NAMES and isinstance(value, Layer):
+                raise TabtrainError(
+                    f"A model needs its attribute {name!r} itself. Keep {value.label} under "
+                    "another name."
+                )
+            super().__setattr__(name, value)
 
     def _adopt(self, inputs: Any, outputs: Any, dtype: DTypeLike | None) -> None:
         for what, nest in (("inputs", inputs), ("outputs", outputs)):
@@ -178,6 +191,10 @@ class Model(Composite, Savable):
         super()._prepare(inputs, keywords)
         if self.graph is None and self._first_inputs is None:
             self._first_inputs = map_nest(symbolic_like, inputs)
+            layers = list(dict.fromkeys(self._attributes_of(Layer)))
+            taken = {each.name for each in layers if each.first_node}  # another model's stay
+            for layer in layers:
+                layer.name = layer.name if layer.first_node else unique_name(layer.name, taken)
 
     def retraced(self, inputs: Any) -> Graph:
         if self.graph:
@@ -234,7 +251,13 @@ class Model(Composite, Savable):
 
     def _bind(self, objective: Objective) -> None:
         are_keys = isinstance(self.latest_graph().outputs, dict)
-        objective.bind(self.output_names, are_keys, self.regularized_weights())
+        objective.bind(self.output_names, are_keys, self.regularized_weights(), self._trackers())
+
+    def _trackers(self) -> list[Any]:
+        """The metrics that layers hold, and update in `call`."""
+        own = (e for e in self.with_inner_layers() if not e.__module__.startswith("tabtrain.core."))
+        held = (each for layer in own for each in layer._attributes_of(Configurable))
+        return list(dict.fromkeys(each for each in held if hasattr(each, "update_state")))
 
     def decompile(self) -> None:
         """Forget what `compile` was given."""
@@ -252,7 +275,7 @@ class Model(Composite, Savable):
     @property
     def metrics(self) -> list[Any]:
         heads = self.objective.heads if hasattr(self, "objective") else ()
-        return [metric for head in heads for metric, _ in head.metrics.values()]
+        return [metric for head in heads for metric, _ in head.metrics.values()] + self._trackers()
 
     @property
     def metrics_names(self) -> list[str]:
@@ -349,7 +372,7 @@ class Model(Composite, Savable):
         with np.errstate(all="ignore"), context_value(added_losses, added):
             samples = flatten(self.apply(tensors_of(rows[:1]), None))
         self._bind(objective)
-        objective.depends_on_batches = bool(added)
+        objective.depends_on_batches = bool(added or objective.trackers)
         for head in objective.heads:
             loss, sample = head.loss, samples[head.place]
             if isinstance(loss, CrossEntropyLoss) and loss.from_logits is not False:
@@ -519,6 +542,7 @@ class Model(Composite, Savable):
 
     save_weights = _lacking("save_weights", "save, or get_weights")
     load_weights = _lacking("load_weights", "set_weights(tabtrain.load(path).get_weights())")
+    to_json = _lacking("to_json", "save, or summary")
     train_on_batch = _lacking("train_on_batch", "fit(x, y, batch_size=len(x))")
     test_on_batch = _lacking("test_on_batch", "evaluate")
     predict_on_batch = _lacking("predict_on_batch", "predict")

@@ -69,26 +69,39 @@ class Objective:
             _metric(each)  # so that a wrong name is refused now
         self.names: list[str] = []
         self.heads: list[Head] = []
+        self.trackers: Sequence[Metric] = ()
         self.depends_on_batches = False  # whether the loss of all rows is not that of batches
         self.scoring = Tally([], 0, [], ())
 
     def bind(
-        self, names: list[str], are_keys: bool, regularized: Sequence[tuple[Variable, Regularizer]]
+        self,
+        names: list[str],
+        are_keys: bool,
+        regularized: Sequence[tuple[Variable, Regularizer]],
+        trackers: Sequence[Metric],
     ) -> None:
-        """Fit it to a model's outputs, and to the weights that have penalties."""
+        """Fit it to a model's outputs, the weights that have penalties, and its layers' metrics."""
+        self.trackers = trackers
         if names != self.names:
             self.names, self.heads = names, self._shared_out(names)
         # As in Keras, the losses of a dict of outputs are reported in the order they were given.
         order = list(self.loss) if are_keys and isinstance(self.loss, Mapping) else names
         scored = {head.name for head in self.heads if head.loss}
         parts = [f"{name}_loss" for name in order if name in scored and len(scored) > 1]
-        self._tally_of = partial(Tally, outputs=len(names), parts=parts, regularized=regularized)
+        self._tally_of = partial(
+            Tally, outputs=len(names), parts=parts, regularized=regularized, trackers=trackers
+        )
         self.scoring = self._tally_of(self.heads)
 
     def _shared_out(self, names: list[str]) -> list[Head]:
         def shared_out(given: Any, what: str) -> list[Any]:
-            is_for_all = not isinstance(given, Mapping | list | tuple)
-            return [given] * len(names) if is_for_all else one_for_each(given, names, what, True)
+            if not isinstance(given, Mapping | list | tuple):
+                return [given] * len(names)
+            values = one_for_each(given, names, what, True)
+            for name, each in zip(names, values, strict=True):
+                if isinstance(each, Mapping | list | tuple):
+                    raise TabtrainError(f"Expected {what} for {name!r}, but got {each!r:.100}.")
+            return values
 
         def metrics_of(given: Any) -> list[Any]:
             if len(names) == 1 or not given:
@@ -183,6 +196,7 @@ class Tally:
         outputs: int,
         parts: list[str],
         regularized: Sequence[tuple[Variable, Regularizer]],
+        trackers: Sequence[Metric] = (),
     ) -> None:
         self._heads, self._regularized, self._is_several = heads, regularized, outputs > 1
         self._metrics = {name: each for head in heads for name, (each, _) in head.metrics.items()}
@@ -194,6 +208,8 @@ class Tally:
         ]
         if self._is_several:  # the order of Keras's evaluate
             self._metrics = dict(sorted(self._metrics.items()))
+        taken = {"loss", *parts, *self._metrics}
+        self._metrics |= {unique_name(each.name, taken): each for each in trackers}
         self.names = ["loss", *self._parts, *self._metrics]
         is_plain = outputs == len(scored) == 1 and scored[0].weight == 1 and not regularized
         self._plain_loss = scored[0].loss if is_plain else None

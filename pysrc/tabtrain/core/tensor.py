@@ -153,6 +153,12 @@ class Tensor:
     def tolist(self) -> Any:
         return self.data.tolist()
 
+    def __index__(self) -> int:
+        """So that a result of ops.argmax can pick from a list."""
+        if self.shape or not float(self.data).is_integer():
+            raise TypeError(f"Expected one whole number, but got {self!r}.")
+        return int(self.data)
+
     def item(self) -> float:
         if self.data.size != 1:
             raise TabtrainError(
@@ -378,6 +384,11 @@ class Variable(Tensor):
     @trainable.setter
     def trainable(self, trainable: bool) -> None:
         self.tracked = bool(trainable)
+
+    @property
+    def value(self) -> Tensor:
+        """Keras's way to read a variable, which here is a tensor already."""
+        return self
 
     def assign(self, values: object) -> None:
         new = to_floats(values, self.dtype, "the new value")

@@ -9,9 +9,31 @@ from functools import partial
 from importlib import import_module
 from importlib.machinery import ModuleSpec
 from types import ModuleType
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from tabtrain.core.keras_differences import lacking
+
+if TYPE_CHECKING:  # losses.pyi and metrics.pyi stand for the modules that have several sources
+    from tabtrain.core import callbacks, layers, ops, optimizers, regularizers
+    from tabtrain.core import functions as activations
+    from tabtrain.core.layers import Input, Layer
+    from tabtrain.core.layers import initializer_classes as initializers
+    from tabtrain.core.model import Model
+    from tabtrain.core.sequential import Sequential
+
+    __all__ = [
+        "Input",
+        "Layer",
+        "Model",
+        "Sequential",
+        "activations",
+        "callbacks",
+        "initializers",
+        "layers",
+        "ops",
+        "optimizers",
+        "regularizers",
+    ]
 
 # Each module's sources under tabtrain, with the names to take, or "*" for all the public ones.
 _MODELS = {"core.model": "Model", "core.sequential": "Sequential"}
@@ -43,6 +65,7 @@ _MODULES: dict[str, dict[str, str]] = {
     },
     "models": {**_MODELS, "keras.loaders": "load_model"},
     "ops": {"core.ops": "*"},
+    "ops.nn": {"core.ops": "elu gelu leaky_relu log_softmax relu sigmoid silu softmax softplus"},
     "optimizers": {"core.optimizers": "Adam AdamW Optimizer RMSprop SGD"},
     "optimizers.schedules": {"core.schedules": "*"},
     "preprocessing": {},

@@ -592,9 +592,10 @@ class Layer:
         shown = []
         for key, value in self._arguments.items():
             is_required = key in parameters and parameters[key].default is inspect.Parameter.empty
-            value = getattr(value, "name", value) if callable(value) else value
+            if callable(value) and not isinstance(value, Layer):
+                value = getattr(value, "name", value)
             text = f'"{value}"' if isinstance(value, str) else repr(value)
-            if value is not None and key not in LayerOptions.__annotations__:
+            if value is not None and (is_required or key not in LayerOptions.__annotations__):
                 shown.append(text if is_required else f"{key}={text}")
         return f"{type(self).__name__}({', '.join(shown)})"
 
