@@ -21,6 +21,7 @@ class CrossEntropy:
     ) -> None:
         rows, width = logits.shape
         self._logits: Array
+        self._targets: Array
         self._binary = binary or width == 1
         if self._binary:
             self._logits = logits
@@ -44,7 +45,7 @@ class CrossEntropy:
             losses: Array = np.logaddexp(ZERO, z)
             losses -= targets * z
             return np.asarray(losses[:, 0] if z.shape[1] == 1 else losses.mean(axis=1))
-        losses = np.log(self._totals)
+        losses = np.asarray(np.log(self._totals))
         if self._sums is not None:
             losses *= self._sums
         losses -= np.add.reduce(z * targets) if targets.ndim == 2 else z.take(targets)
@@ -54,11 +55,11 @@ class CrossEntropy:
         """The gradient of factor times the summed loss, in the logits' shape."""
         z, targets = self._logits, self._targets
         if self._binary:
-            gradient = sigmoid.forward(z)
+            gradient: Array = sigmoid.forward(z)
             gradient -= targets
             gradient *= factor / z.shape[1]
             return gradient
-        gradient = self._exps * (factor / self._totals)
+        gradient = np.asarray(self._exps * (factor / self._totals))
         if targets.ndim == 2:
             if self._sums is not None:
                 gradient *= self._sums
