@@ -38,6 +38,22 @@ def _states():
     return keras.Model([source, target], outputs), [drawn(3, 2), drawn(5, 2)], names
 
 
+def _shared_out_of_turn():
+    """The shared layer's second call waits for a later layer, and its third does not."""
+    a, b, shared = keras.Input((2,)), keras.Input((2,)), layers.Dense(2, "tanh", name="shared")
+    deep = shared(layers.Dense(2)(shared(a)))
+    outputs = [layers.Dense(1, name="deep")(deep), layers.Dense(1, name="flat")(shared(b))]
+    return keras.Model([a, b], outputs), [drawn(2), drawn(2)[::-1]], ["deep", "flat"]
+
+
+def _both_ways():
+    steps = keras.Input((3, 2))
+    both = layers.Bidirectional(layers.LSTM(2, return_state=True), None, name="both")
+    forward, backward, *states = both(steps)
+    outputs = [layers.add(states, name="states"), layers.add([forward, backward], name="ends")]
+    return keras.Model(steps, outputs), [drawn(3, 2)], ["states", "ends"]
+
+
 def _single_numbers():
     user, price = keras.Input(()), keras.Input(())
     outputs = [layers.Embedding(5, 2)(user), layers.Dense(2)(layers.Flatten()(price))]
@@ -57,6 +73,8 @@ GRAPHS = {
     "by name": _by_name,
     "odd names": _odd_names,
     "states": _states,
+    "both ways": _both_ways,
+    "shared out of turn": _shared_out_of_turn,
     "single numbers": _single_numbers,
     "normalized by place": _normalized_by_place,
 }

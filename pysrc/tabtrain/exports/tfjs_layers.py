@@ -103,11 +103,16 @@ def _normalization(
     return writer.entry("Rescaling", centered, scale=(1 / deviation).tolist(), offset=0)
 
 
-def _outputs(source: Source, made: Any) -> Any:
-    """One for each shape, if `made` is several."""
+def _outputs(source: Source, made: Any, layer: Recurrent, unmerged: int) -> Any:
+    """One for each shape, if `made` is several. The first few are the layer's own outputs."""
     if made[0] is None:
         return source
-    return [source._replace(index=index) for index in range(len(made))]
+    outputs = [source._replace(index=index) for index in range(len(made))]
+    if layer.return_state and not layer.return_sequences:
+        # There the last output and the first state are one tensor, which a reader of either frees.
+        for at in range(unmerged):
+            outputs[unmerged + at * layer.state_count] = outputs[at]
+    return outputs
 
 
 def _recurrent(
@@ -115,7 +120,7 @@ def _recurrent(
 ) -> Any:
     source = writer.entry(type(layer).__name__, x, *flatten(initial_state), **_config(layer))
     _write_weights(writer, source, layer)
-    return _outputs(source, made)
+    return _outputs(source, made, layer, 1)
 
 
 def _wrapped(layer: Layer) -> dict[str, Any]:
@@ -138,7 +143,7 @@ def _bidirectional(
     source = writer.entry("Bidirectional", x, *flatten(initial_state), **config)
     _write_weights(writer, source, forward, "forward_inner/")
     _write_weights(writer, source, backward, "backward_inner/")
-    return _outputs(source, made)
+    return _outputs(source, made, forward, 0 if layer.merge_mode else 2)
 
 
 def _time_distributed(

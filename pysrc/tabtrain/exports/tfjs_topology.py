@@ -21,15 +21,37 @@ class Source(NamedTuple):
     call: int = 0
 
     def reference(self) -> list[Any]:
-        return [self.entry.name, self.call, self.index]
+        call = self.entry.order().index(self.call) if self.entry.calls else 0
+        return [self.entry.name, call, self.index]
 
 
 @dataclass(eq=False)
 class _Entry:
     kind: str
     config: dict[str, Any]
+    place: int = -1  # in the list of layers, where the inputs come first
     calls: list[tuple[Source, ...]] = field(default_factory=list)
+    sweeps: list[int] = field(default_factory=list)  # for each call
     name: str = ""
+
+    def add_call(self, sources: tuple[Source, ...]) -> None:
+        waits = (
+            each.entry.sweeps[each.call] + (each.entry.place > self.place)
+            for each in sources
+            if each.entry.calls
+        )
+        self.sweeps.append(max(waits, default=0))
+        self.calls.append(sources)
+
+    def order(self) -> list[int]:
+        """Its calls as TensorFlow.js numbers them, whatever a file says.
+
+        That sweeps through the layers again and again, and makes each call whose inputs are ready.
+        """
+        return sorted(range(len(self.sweeps)), key=self.sweeps.__getitem__)
+
+    def inbound_nodes(self) -> list[Any]:
+        return [[[*each.reference(), {}] for each in self.calls[at]] for at in self.order()]
 
     def described(self) -> dict[str, Any]:
         return {"class_name": self.kind, "config": {"name": self.name} | self.config}
@@ -66,8 +88,8 @@ class Writer:
         )
         self._written += 1
         key = self._owner, self._written, kind, repr(config)
-        entry = self._entries.setdefault(key, _Entry(kind, config))
-        entry.calls.append(sources)
+        entry = self._entries.setdefault(key, _Entry(kind, config, len(self._entries)))
+        entry.add_call(sources)
         return Source(entry, call=len(entry.calls) - 1)
 
     def _copy(self, source: Source) -> Source:
@@ -109,11 +131,7 @@ class Writer:
             listed = [each.described() for each in entries]
             return {"class_name": "Sequential", "config": {"name": "model", "layers": listed}}
         listed = [
-            each.described()
-            | {
-                "name": each.name,
-                "inbound_nodes": [[[*e.reference(), {}] for e in call] for call in each.calls],
-            }
+            each.described() | {"name": each.name, "inbound_nodes": each.inbound_nodes()}
             for each in (*self._inputs, *entries)
         ]
         ends = {

@@ -106,7 +106,7 @@ def _getitem(node: Node, x: Value, index: Any) -> Value:
                 start, stop = (0, _FAR) if step > 0 else (-1, -_FAR)
                 start = start if part.start is None else part.start
                 stop = stop if part.stop is None else part.stop
-                x = _op("Slice", x, *(x.graph.integers([n]) for n in (start, stop, axis, step)))
+                x = x.slice(axis, *(max(-_FAR, min(n, _FAR)) for n in (start, stop, step)))
             axis += 1
     return x
 
