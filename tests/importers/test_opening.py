@@ -239,3 +239,16 @@ def test_only_a_keras_file_needs_the_hdf5_reader(tmp_path):
     for files, is_needed in ((tfjs_files("dense"), False), (keras_files("dense"), True)):
         command = [sys.executable, "-c", code, written(files, tmp_path / str(is_needed))]
         assert subprocess.check_output(command, text=True).strip() == str(is_needed)
+
+
+def test_a_named_cross_entropy_takes_probabilities_whatever_made_them(tmp_path):
+    layers = [tt.Input((1, 1, 1)), tt.Conv2D(1, 1, activation="sigmoid"), tt.UpSampling2D()]
+    tt.Sequential(layers).export("tfjs", tmp_path / "net")
+    path = tmp_path / "net/model.json"
+    optimizer = {"class_name": "SGD", "config": {"learning_rate": 0.1}}
+    settings = {"loss": "binary_crossentropy", "optimizer_config": optimizer}
+    path.write_text(json.dumps(json.loads(path.read_text()) | {"trainingConfig": settings}))
+    model, rows = tt.load(tt.load(path).to_bytes()), np.ones((2, 1, 1, 1))
+    expected = -np.log(model.predict(rows)).mean()
+    losses = model.fit(rows, np.ones((2, 2, 2, 1)), verbose=0).history["loss"]
+    assert losses[0] == pytest.approx(expected, abs=1e-5)

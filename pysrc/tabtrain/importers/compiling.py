@@ -7,6 +7,7 @@ from typing import Any
 
 from tabtrain.core import losses, metrics, optimizers
 from tabtrain.core.model import Model
+from tabtrain.core.nests import map_nest
 from tabtrain.errors import TabtrainError
 from tabtrain.importers.layers import Entry, Objects, plain
 from tabtrain.importers.options import snake_case
@@ -27,7 +28,7 @@ def compile_as_saved(model: Model, settings: Entry | None, objects: Objects) -> 
         optimizer = settings.get("optimizer") or settings.get("optimizer_config")
         model.compile(
             optimizer=_made(plain(optimizer, objects), optimizers.get, objects),
-            loss=_made(plain(settings["loss"], objects), losses.get, objects),
+            loss=map_nest(_as_meant, _made(plain(settings["loss"], objects), losses.get, objects)),
             loss_weights=plain(settings.get("loss_weights"), {}),
             **{
                 key: _made(plain(each, objects), metrics.get, objects) for key, each in more.items()
@@ -54,6 +55,12 @@ def compile_as_saved(model: Model, settings: Entry | None, objects: Objects) -> 
             else:
                 kept = trial
     compile_with(**kept)
+
+
+def _as_meant(loss: Any) -> Any:
+    """Elsewhere a cross-entropy that is only named takes probabilities, however they were made."""
+    is_entropy = isinstance(loss, str) and isinstance(losses.get(loss), losses.CrossEntropyLoss)
+    return losses.CrossEntropyLoss(losses.get(loss).name, False) if is_entropy else loss
 
 
 def _problem(attempt: Callable[[], None]) -> str | None:
