@@ -24,6 +24,7 @@ from tabtrain.modelfile.envelope import checksum
 from tabtrain.modelfile.export_formats import EXPORTS
 from tabtrain.pictures.backbone import FEATURES
 from tabtrain.pictures.model import PictureModel
+from tests.core.networks import NETWORKS, example
 from tests.pictures.support import write_folder
 
 FIXTURES = sorted((Path(__file__).parents[1] / "modelfile" / "fixtures").rglob("*.tabtrain"))
@@ -193,6 +194,7 @@ def main():
     warnings.simplefilter("error")
     resource.setrlimit(resource.RLIMIT_AS, (2**31, 2**31))
     originals = [path.read_bytes() for path in FIXTURES] + current_files() * 8
+    originals += [example(name, 1)[0].to_bytes() for name in NETWORKS]  # every kind of layer
     end, case, loaded, slowest = time.monotonic() + arguments.seconds, arguments.first_case, 0, 0
     while time.monotonic() < end:
         source, began = random.Random(case), time.process_time()
