@@ -6,6 +6,7 @@ from itertools import pairwise
 
 import numpy as np
 
+from tabtrain.core import last_activation  # noqa: F401 (fetched with the route)
 from tabtrain.core.arrays import Array, choose
 from tabtrain.core.callbacks import EarlyStopping
 from tabtrain.core.layers.base import Layer

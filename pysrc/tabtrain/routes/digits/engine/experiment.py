@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from tabtrain.core import last_activation  # noqa: F401 (fetched with the route)
 from tabtrain.core.activations import softmax
 from tabtrain.core.arrays import Array
 from tabtrain.core.functions import Probabilities

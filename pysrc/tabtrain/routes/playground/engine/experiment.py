@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from tabtrain.core import last_activation, metrics  # noqa: F401 (fetched with the route)
 from tabtrain.core.arrays import Array
 from tabtrain.core.callbacks import Callback, EarlyStopping, LambdaCallback, Logs
 from tabtrain.core.history import History
