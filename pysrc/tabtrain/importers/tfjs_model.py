@@ -39,7 +39,7 @@ def read(document: Any, folder: ModelFolder, objects: Objects) -> Model:
         if document.get("format") == "graph-model" or "node" in topology:
             raise TabtrainError(
                 "This is a TensorFlow.js graph model, which has no layers. Load the .keras file "
-                "that it came from, or convert that with --output_format=tfjs_layers_model."
+                "that it came from, or convert that to the format tfjs_layers_model."
             )
         if "weightsManifest" not in document:
             raise TabtrainError("This model lists no weights. Save it again, with model.save.")

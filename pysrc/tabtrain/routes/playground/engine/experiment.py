@@ -111,8 +111,8 @@ class Playground(Experiment[PlaygroundSetup]):
         self._layers.append(Dense(len(classes), "softmax") if classes else Dense(1))
         model = Sequential(self._layers, seed=setup.seed)
         model.build(self._plane.shape[1])
-        loss, metrics = ("cross_entropy", ["accuracy"]) if self._classifies else ("mse", [])
-        model.compile(OPTIMIZERS[setup.optimizer](), loss, metrics=metrics)
+        loss, tracked = ("cross_entropy", ["accuracy"]) if self._classifies else ("mse", [])
+        model.compile(OPTIMIZERS[setup.optimizer](), loss, metrics=tracked)
         if self._trained:  # a class came or went, and the others keep what they have learned
             pairs = list(zip(model.variables, self.model.variables, strict=True))
             for new, old in pairs[:-2]:
