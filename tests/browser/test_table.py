@@ -365,6 +365,7 @@ def test_two_classes_lead_to_a_threshold_that_the_file_keeps(tab):
     assert "0.495 up" in tab.panel("decision")
     tab.type("Or a miss costs", "dear")
     tab.press("Set by the costs")
+    tab.settle()
     assert "must be a number" in trouble(tab, "decide")
     tab.type("Or flag at most, % of rows", "10")
     tab.press("Set by the budget")
