@@ -156,3 +156,8 @@ def test_the_navigation_is_one_row_of_two_menus(phone):
         page.get_by_role("group", name=menu).get_by_role("link", name=link).tap()
         phone.wait(route=route)
         expect(page.locator("nav a:visible")).to_have_count(0)
+
+
+def test_the_fire_verdict_comes_into_view(phone):
+    phone.open("#/fire?epochs=5&seed=3&pace=max").train()
+    phone.page.locator('.toast[data-text*="rows it never saw"]').wait_for()
