@@ -27,7 +27,10 @@ def _collect_assets(bundles: Bundles, packages: Packages | None) -> Assets:
     assets = Assets()
     assets.add_together(PARTS["pyodide"].files(r"pyodide\.(mjs|asm\.mjs|asm\.wasm)"))
     assets.add_together(pyscript_files())
-    assets.add(bundles.files() | figure_files() | {"style.css": stylesheet()})
+    for name, content in bundles.files().items():
+        part = PARTS.get(name.removesuffix(".bundle"))
+        assets.add({name: content}, part.only_for if part else ())
+    assets.add(figure_files() | {"style.css": stylesheet()})
     scripts = [SITE / "boot.js", SITE / "runtime.mjs", *sorted(SITE.glob("routes/*.mjs"))]
     assets.add({script.name: script.read_bytes() for script in scripts})
     assets.add({DIGITS_PACK: digits_pack()})

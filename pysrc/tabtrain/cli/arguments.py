@@ -111,13 +111,14 @@ def _forecasting(parser: ArgumentParser) -> None:
     add("--horizon", type=int, metavar="N", help="how many periods ahead")
     add("--every", metavar="PERIOD", help="hour, day, week, month, quarter or year")
     add("--combine", choices=("sum", "mean"), help="what to do with a period's rows")
+    add("--holidays", metavar="COUNTRY", help="learn the holidays of US, say, or of DE-BY")
     add("--keep-last", action="store_true", help="use a last period that looks unfinished")
     add(
         "--keep",
         action="append",
         default=[],
         metavar="WHAT",
-        help="use what would be left out: first, strays, repeats or closed",
+        help="use what would be left out: first, strays, repeats, closed or outliers",
     )
     add("--first-year", type=int, metavar="YEAR", help="of the earliest row, if fiscal or missing")
     add("--first-month", type=int, metavar="N", help="of a fiscal year; 1 for calendar years")

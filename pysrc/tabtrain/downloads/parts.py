@@ -9,7 +9,7 @@ import tarfile
 import tempfile
 import tomllib
 import zipfile
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from urllib.parse import urlsplit
@@ -83,6 +83,8 @@ class Part:
     shipped: bool = True
     only: str = ".*"
     """A pattern for the files that are taken from a wheel, beside its licence."""
+    only_for: Sequence[str] = ()
+    """The extras that alone need a wheel. A first visit does not save it for offline use."""
 
     @property
     def package(self) -> PackageURL:

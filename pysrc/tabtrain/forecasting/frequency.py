@@ -15,8 +15,8 @@ Every = Literal["hour", "day", "week", "month", "quarter", "year"]
 EVERY: tuple[Every, ...] = get_args(Every)
 Unit = Literal["second", "day", "month", "count"]
 
-_YEAR = 365.25
-_DAYS = {"second": 1 / 86_400, "day": 1.0, "month": _YEAR / 12, "count": 1.0}
+YEAR = 365.25
+_DAYS = {"second": 1 / 86_400, "day": 1.0, "month": YEAR / 12, "count": 1.0}
 _NAMED: dict[Every, tuple[Unit, int]] = {
     "hour": ("second", 3600),
     "day": ("day", 1),
@@ -80,6 +80,16 @@ class Frequency:
     @property
     def days(self) -> float:
         return self.step * _DAYS[self.unit]
+
+    @property
+    def is_uneven(self) -> bool:
+        """Whether values should be compared per day, since periods differ much in length."""
+        return False
+
+    @property
+    def feels_holidays(self) -> bool:
+        """In a longer period a holiday is part of the season."""
+        return self.unit != "count" and self.days <= 7
 
     @property
     def _steps_a_week(self) -> int:
@@ -149,9 +159,9 @@ class Frequency:
             day = {} if round(week, 2) % open_days else {"day": week / open_days}
             seasons = day | {"week": week}
         elif self.days == 1:
-            seasons = {"week": week, "year": week * _YEAR / 7}
+            seasons = {"week": week, "year": week * YEAR / 7}
         else:
-            seasons = {"year": _YEAR / self.days}
+            seasons = {"year": YEAR / self.days}
         seasons = {name: round(periods, 2) for name, periods in seasons.items()}
         return {name: each for name, each in seasons.items() if 2 <= each <= _LONGEST_SEASON}
 

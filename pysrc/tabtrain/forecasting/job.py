@@ -15,6 +15,7 @@ from tabtrain.forecasting.options import LONGEST_HORIZON, ForecastOptions
 from tabtrain.forecasting.results import Forecast, SeriesForecast
 from tabtrain.forecasting.series.observations import observations_of
 from tabtrain.forecasting.series.resampling import MOST_PERIODS, Collection, Series, resample
+from tabtrain.forecasting.series.scenario import with_scenario
 from tabtrain.forecasting.verdicts import score
 from tabtrain.parallel import parallel_map, warm_up
 from tabtrain.steps import Steps, stage, staged
@@ -31,7 +32,8 @@ def _horizon(collection: Collection, ready: Sequence[Series], wanted: int | None
     awaited = max(series.exogenous.shape[1] - len(series.values) for series in ready)
     longest = max(len(series.values) for series in ready)
     usual = min(freq.usual_horizon, max(longest // 2, 2))
-    horizon = wanted or (min(awaited, LONGEST_HORIZON) if collection.known and awaited else usual)
+    has_rows = any(each.has_rows for each in collection.used)
+    horizon = wanted or (min(awaited, LONGEST_HORIZON) if has_rows and awaited else usual)
     if horizon * len(ready) > MOST_PERIODS:
         raise TabtrainError(
             f"That is {horizon * len(ready):,} values to forecast, and the limit is "
@@ -39,7 +41,7 @@ def _horizon(collection: Collection, ready: Sequence[Series], wanted: int | None
         )
     if freq.unit != "count" and freq.times(np.array(collection.end + horizon)) > _LAST_DAY:
         raise TabtrainError("That would reach beyond the year 9998. Choose a shorter horizon.")
-    if collection.known and horizon > awaited:
+    if has_rows and horizon > awaited:
         collection.notes.append(
             f"The future rows cover {freq.count(awaited)}. After them, the columns that are "
             "known ahead are taken to have their usual values."
@@ -133,6 +135,7 @@ def forecast_steps(table: Table, options: ForecastOptions) -> Steps[Forecast]:
         raise TabtrainError(f"No series can be forecast. {next(iter(refused.values()))}")
 
     horizon = _horizon(collection, ready, options.horizon)
+    ready = with_scenario(collection, ready, options.future, horizon)
     plan = BacktestPlan.of(collection.frequency, horizon)
     periods = sum(min(len(series.values), plan.span) + plan.reach for series in ready)
     work = partial(_forecast_batch, collection.frequency, horizon)

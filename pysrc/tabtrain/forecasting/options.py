@@ -1,6 +1,6 @@
 """Everything that a user can choose about a forecast."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
@@ -9,7 +9,7 @@ from tabtrain.errors import TabtrainError, require_choice
 from tabtrain.forecasting.frequency import EVERY, Every
 
 Combine = Literal["sum", "mean"]
-KEEPS = ("first", "strays", "repeats", "closed")
+KEEPS = ("first", "strays", "repeats", "closed", "outliers")
 LONGEST_HORIZON = 1_000
 
 
@@ -29,11 +29,15 @@ class ForecastOptions:
     """Use the last period even if it looks unfinished."""
     keep: Sequence[str] = ()
     """What else not to leave out: a "first" period that is partial, "strays" that are dated far
-    from all other rows, exact "repeats" of rows, and series that have "closed"."""
+    from all other rows, exact "repeats" of rows, series that have "closed", and "outliers"."""
     first_year: int | None = None
     """The calendar year of the earliest row, where years are fiscal or missing."""
     first_month: int | None = None
     """The month in which a fiscal year begins. 1 takes calendar years."""
+    holidays: str | None = None
+    """A country, such as "US", or a region, such as "DE-BY"."""
+    future: Sequence[Mapping[str, object]] = ()
+    """Rows that give known columns their values in the coming periods."""
 
     def __post_init__(self) -> None:
         require_choice("period", self.every, (*EVERY, None))
@@ -50,5 +54,12 @@ class ForecastOptions:
         for name in ("by", "keep"):
             if isinstance(given := getattr(self, name), str):
                 object.__setattr__(self, name, (given,) if given else ())
+        if not isinstance(self.holidays, str | None):
+            raise TabtrainError("Name the holidays by a code, such as 'US' or 'DE-BY'.")
+        rows = self.future
+        if not isinstance(rows, Sequence) or not all(isinstance(row, Mapping) for row in rows):
+            raise TabtrainError(
+                "The future must be a list of rows, such as [{'date': '2030-01-31', 'promo': 1}]."
+            )
         for each in self.keep:
             require_choice("thing to keep", each, KEEPS)

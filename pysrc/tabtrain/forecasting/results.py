@@ -52,6 +52,8 @@ class SeriesForecast:
     """Each season's part, over the periods that were looked at and the horizon."""
     effects: Array
     """Likewise for the exogenous variables: working days, and columns that are known ahead."""
+    borrowed: bool = False
+    """Whether its season came from the other series."""
 
     @property
     def name(self) -> str:
@@ -87,6 +89,8 @@ class Forecast:
     refused: dict[tuple[str, ...], str]
     """Why each series without a forecast has none."""
     table: Table
+    total: SeriesForecast | None = None
+    """The sum of several series that end together, with a band of its own."""
 
     @cached_property
     def score(self) -> Score | None:

@@ -10,6 +10,7 @@ from tabtrain.forecasting.frequency import EVERY, Every, Frequency
 from tabtrain.forecasting.options import Combine
 from tabtrain.forecasting.series.ends import run_bounds
 from tabtrain.forecasting.series.observations import Observations
+from tabtrain.forecasting.uneven import of_uneven_times
 from tabtrain.numbers import show_figures
 from tabtrain.words import quoted
 
@@ -50,6 +51,9 @@ def infer_frequency(observed: Observations) -> Frequency:
             Option("by"),
             ".",
         )
+    uneven = dated and of_uneven_times(observed.index.times, observed.values, observed.series_ids)
+    if uneven:
+        return uneven
     if own := frequency.of_regular_times(times, gaps[gaps > 0], dated):
         steps = steps_of(observed, own)
         # Transactions that are stamped to the minute keep to a frequency too, but share its steps.

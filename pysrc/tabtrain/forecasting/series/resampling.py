@@ -6,11 +6,13 @@ import numpy as np
 
 from tabtrain.core.arrays import Array
 from tabtrain.errors import Option, TabtrainError
-from tabtrain.forecasting.frequency import Frequency, group_means
-from tabtrain.forecasting.options import Combine, ForecastOptions
+from tabtrain.forecasting.findings import Holidays
+from tabtrain.forecasting.frequency import YEAR, Frequency, group_means
+from tabtrain.forecasting.options import LONGEST_HORIZON, Combine, ForecastOptions
+from tabtrain.forecasting.public_holidays import public_holidays
 from tabtrain.forecasting.series import aggregation
 from tabtrain.forecasting.series.ends import closing_times, in_partial_periods
-from tabtrain.forecasting.series.exogenous import future_regressors
+from tabtrain.forecasting.series.exogenous import Regressor, future_regressors
 from tabtrain.forecasting.series.observations import Observations
 from tabtrain.forecasting.series.time_index import Style, TimeIndex
 from tabtrain.steps import Steps
@@ -44,8 +46,11 @@ class Collection:
     by: tuple[str, ...]
     frequency: Frequency
     series: list[Series]
-    known: list[str]
+    used: list[Regressor]
     """The columns that are known ahead."""
+    unused: list[Regressor]
+    """Those that could be, if the coming periods had values."""
+    holidays: Holidays
     combine: Combine | None
     """None if no period needed it."""
     notes: list[str]
@@ -53,6 +58,20 @@ class Collection:
     @property
     def time(self) -> tuple[str, ...]:
         return self.index.columns
+
+    @property
+    def time_name(self) -> str:
+        """Of the one column that dates a forecast's rows."""
+        return self.time[0] if len(self.time) == 1 else "date"
+
+    @property
+    def known(self) -> list[str]:
+        return [each.name for each in self.used]
+
+    @property
+    def regressors(self) -> list[str]:
+        """A label for each of a series' exogenous variables."""
+        return [label for each in self.used for label in each.labels]
 
     @property
     def style(self) -> Style:
@@ -64,6 +83,20 @@ class Collection:
 
     def spell(self, positions: Array) -> list[str]:
         return self.index.spell_periods(self.frequency, positions)
+
+
+def _holidays(code: str, freq: Frequency, past: Observations) -> Holidays:
+    """From the year before the first row to the year after the longest horizon."""
+    if not freq.feels_holidays:
+        public_holidays(code, ())  # a wrong code is still an error
+        past.notes.append("The holidays are not used: they need dated periods of a week or less.")
+        return {}
+    first, last = past.index.instants[[0, -1]]
+    start, end = (1970 + int(day // YEAR) for day in (first, last + LONGEST_HORIZON * freq.days))
+    holidays = public_holidays(code, range(start - 1, end + 3))
+    if not any(((first <= days) & (days <= last)).any() for days in holidays.values()):
+        past.notes.append(f"The history holds no holiday of {quoted(code)} to learn from.")
+    return holidays
 
 
 def resample(observed: Observations, options: ForecastOptions) -> Steps[Collection]:
@@ -122,7 +155,8 @@ def resample(observed: Observations, options: ForecastOptions) -> Steps[Collecti
     empty = absent_is_zero & (np.bincount(slots, minlength=total) == 0)
     gathered[empty] = 0
     future = (positions >= ends[series_ids]) & has_values[series_ids] & ~valued
-    known, numbers = future_regressors(observed.others, future)
+    given = {name for row in options.future for name in row}
+    used, unused, numbers = future_regressors(observed, future, given)
     exogenous = np.reshape([group_means(slots, e[inside], total) for e in numbers], (-1, total))
     extents = np.column_stack([starts, ends - starts, offsets, lengths]).tolist()
     keys = zip(observed.keys, closed.tolist(), strict=True)
@@ -134,4 +168,6 @@ def resample(observed: Observations, options: ForecastOptions) -> Steps[Collecti
         notes.append(f"Each {freq.noun} without a row counts as zero.")
     elif gaps := sum(int(np.isnan(each.values).sum()) for each in series):
         notes.append(f"Gaps are bridged, not taken for zeros: {freq.count(gaps)}.")
-    return Collection(observed.target, past.index, observed.by, freq, series, known, combine, notes)
+    holidays = _holidays(options.holidays, freq, past) if options.holidays else {}
+    about = observed.target, past.index, observed.by, freq
+    return Collection(*about, series, used, unused, holidays, combine, notes)
