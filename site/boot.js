@@ -163,6 +163,21 @@
   let shared; // the compiled Pyodide and the files that every interpreter starts from
 
   // A worker made from a blob inherits this page's Content-Security-Policy.
+  const scriptUrl = (source) => URL.createObjectURL(new Blob([source], { type: "text/javascript" }));
+
+  // A Python worker's GPU is owned by another, which starts at the first message: see gpu.mjs.
+  function gpuLink(name) {
+    const { port1, port2: port } = new MessageChannel();
+    let owner;
+    port1.onmessage = () => {
+      owner = new Worker(scriptUrl(`onmessage = ({ data, ports }) => import(data.url).then((gpu) => gpu.serve(data.name, ports[0]));`), { type: "module" });
+      owner.postMessage({ url: urls["gpu.mjs"], name }, [port1]);
+    };
+    // A real file, so that without the service worker the host answers at once.
+    const url = new URL(`manifest.json?gpu=${name}`, location.href).href;
+    return { link: { port, url }, stop: () => (owner ? owner.terminate() : port1.close()) };
+  }
+
   function startWorker(entry, onStatus, { port1: port, port2 } = new MessageChannel()) {
     const source = `onmessage = ({ data, ports }) => {
       const shared = new Promise((resolve) => (onmessage = (event) => resolve(event.data)));
@@ -170,9 +185,10 @@
         .then((runtime) => runtime.serve(data, ports[0], shared))
         .catch((error) => postMessage({ failed: String(error?.message ?? error) }));
     };`;
-    const blob = URL.createObjectURL(new Blob([source], { type: "text/javascript" }));
+    const blob = scriptUrl(source);
     const worker = new Worker(blob, { type: "module" });
     const lock = `tabtrain-worker-${Math.random()}`;
+    const gpu = gpuLink(lock);
     let stopped = false;
     const tell = (status) => stopped || onStatus(status);
     worker.onerror = (event) => tell({ failed: event.message ?? "its worker failed" });
@@ -182,11 +198,12 @@
       if (data.locked) navigator.locks.request(lock, () => tell({ failed: "its worker ended" }));
       else tell(data);
     };
-    worker.postMessage({ assets, entry, lock, query: location.search }, [port2]);
+    worker.postMessage({ assets, entry, lock, query: location.search, gpuLink: gpu.link }, [port2, gpu.link.port]);
     shared.then((parts) => worker.postMessage(parts), () => {}); // startPage reports a failure
     const stop = () => {
       stopped = true;
       worker.terminate();
+      gpu.stop();
       port?.close();
     };
     return { port, stop };

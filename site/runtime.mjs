@@ -76,7 +76,7 @@ function loadFrom(urls, { module, library }, load) {
   });
 }
 
-async function startPython(assets, shared, own, pageQuery) {
+async function startPython(assets, shared, own, fromPage) {
   const { urls } = assets;
   const start = async () => {
     const scripts = [import(urls["pyodide.mjs"]), import(urls["pyodide.asm.mjs"])];
@@ -94,7 +94,7 @@ async function startPython(assets, shared, own, pageQuery) {
   [globalThis.pyodide] = await Promise.all([start(), own]);
   pyodide.registerJsModule("tabtrain_host", {
     assetNames: Object.keys(urls),
-    pageQuery,
+    ...fromPage,
     downloadNow: (name) => downloadNow(assets, name),
     importScript: (name) => import(urls[name]),
   });
@@ -121,13 +121,13 @@ export async function loadRoute(assets, route) {
 }
 
 // In a worker: call main(port, fetch_asset) in the entry module.
-export async function serve({ assets, entry, lock, query }, port, shared) {
+export async function serve({ assets, entry, lock, query, gpuLink }, port, shared) {
   navigator.locks
     ?.request(lock, () => new Promise(() => postMessage({ locked: true })))
     .catch(() => {}); // refused where storage is
   postMessage({ stage: "Loading Python" });
   const own = fetchBundles(assets, ["numpy.bundle"]);
-  const pyodide = await startPython(assets, shared, own, query);
+  const pyodide = await startPython(assets, shared, own, { pageQuery: query, gpuLink });
   pyodide._api.on_fatal = (error) => postMessage({ failed: String(error?.message ?? error) });
   postMessage({ stage: "Starting numpy" });
   await pyodide.pyimport(entry).main(port, (name) => download(assets, name).then(bytes));

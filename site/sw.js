@@ -106,6 +106,26 @@ async function model(path) {
   return response;
 }
 
+// Python waits here for its GPU: see gpu.mjs. It asks again each second, and the answer stays with
+// the GPU's worker, so this one may be restarted or replaced at any time.
+function gpuAnswer(query) {
+  const [channel, ticket] = [new BroadcastChannel(query.get("gpu")), Number(query.get("ticket"))];
+  return new Promise((resolve) => {
+    let state = "silent";
+    const respond = (body) => {
+      clearTimeout(timer);
+      channel.close();
+      resolve(new Response(body, { headers: { "Tabtrain-GPU": state, "Cache-Control": "no-store" } }));
+    };
+    const timer = setTimeout(respond, 1000);
+    channel.onmessage = ({ data }) => {
+      state = data.ticket !== ticket ? "busy" : data.failed ? "failed" : "answered";
+      if (state !== "busy") respond(data.body);
+    };
+    channel.postMessage(ticket);
+  });
+}
+
 async function deleteOldDeployments() {
   const cache = await caches.open(CACHE);
   for (const request of await cache.keys()) {
@@ -154,7 +174,8 @@ self.addEventListener("fetch", (event) => {
   if (request.method !== "GET" || !request.url.startsWith(scope)) return;
   const path = request.url.slice(scope.length).split(/[?#]/)[0] || "index.html";
   if (request.mode === "navigate") for (const stopper of stoppers) stopper.abort();
-  if (Object.hasOwn(SITE.copies, path)) event.respondWith(topLevelFile(path, request));
+  if (request.url.startsWith(`${scope}manifest.json?gpu=`)) event.respondWith(gpuAnswer(new URL(request.url).searchParams));
+  else if (Object.hasOwn(SITE.copies, path)) event.respondWith(topLevelFile(path, request));
   else if (Object.hasOwn(SITE.files, path)) {
     // The browser checks a request's own hash, which spares us reading the file too.
     const hasOwnHash = request.integrity && request.cache !== "reload";

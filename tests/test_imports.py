@@ -46,6 +46,7 @@ TOUCH_THE_BROWSER = {
     "protocol/port",
     "engine/web_workers",
     "engine/worker",
+    "gpu/browser",
     "routes/console/engine/worker",
 }
 

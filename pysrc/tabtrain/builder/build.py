@@ -31,7 +31,7 @@ def _collect_assets(bundles: Bundles, packages: Packages | None) -> Assets:
         part = PARTS.get(name.removesuffix(".bundle"))
         assets.add({name: content}, part.only_for if part else ())
     assets.add(figure_files() | {"style.css": stylesheet()})
-    scripts = [SITE / "boot.js", SITE / "runtime.mjs", *sorted(SITE.glob("routes/*.mjs"))]
+    scripts = [SITE / "boot.js", *sorted(SITE.glob("**/*.mjs"))]
     assets.add({script.name: script.read_bytes() for script in scripts})
     assets.add({DIGITS_PACK: digits_pack()})
     try:

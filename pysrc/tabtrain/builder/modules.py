@@ -17,7 +17,8 @@ from tabtrain.downloads.parts import PARTS, Files, Part
 STANDARD, OWN = "stdlib", "tabtrain"  # two origins; the others are the names of wheels
 _PACKAGE = Path(tabtrain.__file__).parent
 _DESKTOP_ONLY = re.compile(
-    r"tabtrain/(builder|bundled|cli|downloads|parallel/processes|pictures/packing|__main__)\b"
+    r"tabtrain/(builder|bundled|cli|downloads|gpu/native|parallel/processes|pictures/packing"
+    r"|__main__)\b"
 )
 _UNSHIPPED = (
     r"\.dist-info/|/tests/|_tests\.|/_examples/|/f2py/|/_pyinstaller/|conftest"
