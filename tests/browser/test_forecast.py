@@ -6,6 +6,7 @@ from playwright.sync_api import expect
 
 import tabtrain as tt
 from tests.browser.table_support import choose, download, go, pick
+from tests.forecasting.test_scenario import shop
 
 HOSTILE = "<img src=x onerror=alert(1)>"
 
@@ -59,6 +60,7 @@ def test_many_series_are_searched_chosen_and_reported(tab, tmp_path, monkeypatch
     choose(tab, "Column to forecast", "sales")
     finished(tab)
     assert "There are 21 series, by 'shop'" in tab.panel("description")
+    choose(tab, "Series", HOSTILE)
     assert tab.panel("chosen").startswith(HOSTILE)
     tab.type("Find a series", "SHOP 12")
     tab.press("shop 12")
@@ -102,3 +104,47 @@ def test_a_long_run_can_be_paused(tab):
     tab.press("Resume")
     finished(tab)
     assert "of 500 series" in tab.panel("headline")
+
+
+def test_holidays_are_offered_and_only_then_fetched(new_tab):
+    tab = new_tab(locale="de-DE").open("#/forecast")
+    pick(tab, "shop.csv", shop()[["day", "sales"]].to_csv(index=False).encode())
+    finished(tab)
+    tab.wait(offline="ready")
+    assert not [path for path in tab.host.requests if "holidays" in path]
+    tab.press("Add holidays: Germany")
+    finished(tab)
+    choose(tab, "Region", "Bayern")
+    finished(tab)
+    assert tab.page.url.endswith("holidays=DE-BY")
+    expect(tab.page.get_by_role("combobox", name="Holidays")).to_have_value("DE")
+    expected = tt.forecast(shop()[["day", "sales"]], holidays="DE-BY").columns()["prediction"]
+    assert [float(e["prediction"]) for e in downloaded(tab)] == pytest.approx(expected, rel=1e-4)
+
+
+def test_filling_in_the_coming_periods_moves_the_forecast_and_can_be_undone(tab):
+    def first_days():
+        finished(tab)
+        return [float(row[1]) for row in tab.rows("values")[:3]]
+
+    tab.open("#/forecast?horizon=7")
+    pick(tab, "shop.csv", shop().to_csv(index=False).encode())
+    choose(tab, "Column to forecast", "sales")
+    plain = first_days()
+    assert "'promo' and 'price' are not used" in tab.text(".remarks")
+    tab.page.get_by_text("Fill in the coming periods of").click()
+    second_day = tab.page.get_by_label("Wed 12 Apr")
+    second_day.check()
+    finished(tab)
+    expect(second_day).to_be_focused()
+    choose(tab, "Column", "price")
+    tab.type("Thu 13 Apr", "cheap")
+    expect(tab.page.locator(".coming .problem")).to_contain_text("must be a number")
+    tab.type("Thu 13 Apr", "0,3")
+    assert first_days() == pytest.approx([150, 200, 170], abs=3)
+    expect(second_day).to_have_value("0.5")
+    assert "promo" not in tab.page.url
+    tab.press("Clear my values")
+    assert (first_days(), tab.panel("moved")) == (plain, "")
+    tab.press("Undo")
+    assert first_days() == pytest.approx([150, 200, 170], abs=3)

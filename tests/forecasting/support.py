@@ -14,7 +14,7 @@ def noisy(count, level=100.0, noise=2.0, seed=0):
 
 
 def times(forecast):
-    return list(forecast.columns().values())[-4]
+    return list(forecast.columns().values())[len(forecast.collection.by)]
 
 
 def history(forecast):

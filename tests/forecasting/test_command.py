@@ -28,7 +28,7 @@ def test_the_command_prints_what_python_gives(shops, capfd):
     )
     printed, said = capfd.readouterr()
     header, *rows = csv.reader(io.StringIO(printed))
-    assert header == ["shop", "month", "prediction", "prediction_low", "prediction_high"]
+    assert header[:5] == ["shop", "month", "prediction", "prediction_low", "prediction_high"]
     assert [row[:2] for row in rows] == [
         [shop, month] for shop in ("'=Nord", "Süd") for month in ("2023-01-01", "2023-02-01")
     ]
@@ -80,7 +80,7 @@ def test_files_open_in_the_same_spreadsheet_and_replace_only_a_forecast(shops, t
     for name in ("next.csv", "next.csv", "next.xlsx", "next.xlsx"):
         assert main(["forecast", str(shops), "--out", str(tmp_path / name)]) == 0
     second_line = (tmp_path / "next.csv").read_text("utf-8-sig").splitlines()[1]
-    assert (second_line.count(";"), second_line.count(",")) == (4, 3)
+    assert (second_line.count(";"), second_line.count(",")) == (7, 4)
     name, month, *_ = openpyxl.load_workbook(tmp_path / "next.xlsx").active[2]
     assert (name.value, name.data_type, month.value) == ("=Nord", "s", datetime(2023, 1, 1))
     before = shops.read_bytes()

@@ -57,10 +57,9 @@ def test_the_claimed_error_and_the_band_hold_on_what_comes_next(kind):
 
 def test_trend_and_season_are_found_apart():
     (series,) = tt.forecast(monthly(drawn("seasonal", 1, 120)), "y").series
-    trend, season = series.trend_and_season(12)
-    time = np.arange(132)
-    assert np.abs(trend - (100 + 0.3 * time)).mean() < 2
-    assert np.abs(season - 20 * np.sin(time * np.pi / 6)).mean() < 2.5
+    trend, season, time = series.findings.trend, series.findings.seasons["year"], np.arange(132)
+    assert np.abs(trend.values - (100 + 0.3 * time)).mean() < 2
+    assert np.corrcoef(season.values, np.sin(time[-12:] * np.pi / 6))[0, 1] > 0.95
 
 
 def test_a_week_and_a_year_repeat_in_daily_values():

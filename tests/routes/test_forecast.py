@@ -2,20 +2,24 @@ import csv
 import io
 from dataclasses import replace
 
+import holidays
 import pytest
 
 import tabtrain as tt
 from tabtrain.resources import DATA
 from tabtrain.routes.forecast.messages import OfferForecast
+from tabtrain.routes.forecast.page.countries import COUNTRIES
 from tabtrain.studio.messages import BeginUpload, FetchPiece, MakeReport
 from tabtrain.studio.page.report import report_pieces
 from tabtrain.studio.sheet.messages import CloseSheet, MakeScript
 from tests.engine.support import printed_by
+from tests.forecasting.test_scenario import SHOPS
 from tests.routes.studio_support import SheetPage
 
 VIEWS = ["sheet", "card", "decisions", "headline", "outlook", "values", "series", "chosen", "code"]
+VIEWS += ["coming", "moved", "trend", "week", "year", "holidays", "lifts", "outliers"]
 TURNOVER = (DATA / "turnover.csv").read_bytes()
-QUERY = {"find": "", "page": "", "chosen": ""}
+QUERY = {"find": "", "page": "", "chosen": "", "column": ""}
 
 
 def forecasting(data=TURNOVER, query="horizon=6"):
@@ -59,8 +63,9 @@ def test_no_forecast_outlives_its_settings_or_its_table():
 
 def test_many_series_are_paged_searched_and_reported():
     page = forecasting(shops(11)).train()
-    assert page.panels["series"].caption == "1–8 of 12"
-    assert page.ask("series", QUERY | {"page": "9"}).panels["series"].caption == "9–12 of 12"
+    count = 12 + page.panels["card"].has_total
+    assert page.panels["series"].caption == f"1–8 of {count}"
+    assert page.ask("series", QUERY | {"page": "9"}).panels["series"].caption.startswith("9–")
     (new,) = page.ask("series", QUERY | {"find": " NEW"}).panels["series"].items
     assert not new.has_forecast
     (found,) = page.ask("series", QUERY | {"find": "s7"}).panels["series"].items
@@ -92,3 +97,30 @@ def test_a_file_that_reads_two_ways_is_not_forecast():
 def test_a_size_is_refused_before_any_byte_arrives():
     (page := forecasting()).request(BeginUpload("source", "a", 2**33))
     assert "limit" in page.last.problems["source"]
+
+
+def test_the_page_lists_the_countries_of_the_package():
+    assert sorted(holidays.list_supported_countries(include_aliases=False)) == COUNTRIES
+
+
+def test_values_that_are_filled_in_move_the_forecast_and_reach_the_code_and_the_report():
+    page = forecasting(SHOPS.to_csv(index=False).encode())
+    chosen = {"target": "sales"}
+    page.open(replace(page.setup, columns=chosen)).train()
+    coming = page.panels["coming"]
+    assert (coming.columns, coming.is_used, page.panels["moved"]) == (
+        ["promo", "price"],
+        False,
+        None,
+    )
+    row = {coming.time: coming.periods[1], "promo": "on"}
+    page.open(replace(page.setup, columns=chosen | {"future": [row]}))
+    assert page.panels["outlook"]  # it stays in view meanwhile, but is no longer handed out
+    page.request(MakeReport())
+    assert page.last.problems["exports"] == "There is no forecast yet."
+    assert page.train().panels["coming"].values == ["off", "on", "off", "off", "off", "off"]
+    assert page.panels["moved"].text.startswith("With your values")
+    assert repr([row]) in page.panels["code"].text
+    assert "for 2023-04-12" in "".join(report_pieces(page.request(MakeReport()), ""))
+    page.open(replace(page.setup, columns=chosen | {"future": [{"promo": "?"}]})).train()
+    assert (page.panels["outlook"], "must be one of" in page.last.problems[""]) == (None, True)

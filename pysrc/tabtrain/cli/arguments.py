@@ -112,6 +112,7 @@ def _forecasting(parser: ArgumentParser) -> None:
     add("--every", metavar="PERIOD", help="hour, day, week, month, quarter or year")
     add("--combine", choices=("sum", "mean"), help="what to do with a period's rows")
     add("--holidays", metavar="COUNTRY", help="learn the holidays of US, say, or of DE-BY")
+    add("--total", action="store_true", help="add rows for the sum of the series")
     add("--keep-last", action="store_true", help="use a last period that looks unfinished")
     add(
         "--keep",

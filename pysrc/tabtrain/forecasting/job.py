@@ -9,7 +9,9 @@ import numpy as np
 from tabtrain.core.arrays import Array
 from tabtrain.errors import TabtrainError
 from tabtrain.forecasting.backtests import FEWEST_VALUES, Backtest, BacktestPlan, backtest
+from tabtrain.forecasting.findings import Curve, Findings
 from tabtrain.forecasting.frequency import Frequency, first_days
+from tabtrain.forecasting.methods.averages import interpolated, moving_average
 from tabtrain.forecasting.methods.ensemble import PRIORS
 from tabtrain.forecasting.options import LONGEST_HORIZON, ForecastOptions
 from tabtrain.forecasting.results import Forecast, SeriesForecast
@@ -77,6 +79,25 @@ def _arrays(batch: Sequence[Series], freq: Frequency, plan: BacktestPlan) -> tup
     return values, exogenous
 
 
+def _findings(
+    series: Series, outcome: Backtest, row: int, components: Array, freq: Frequency, horizon: int
+) -> Findings:
+    relative, end = bool(outcome.logarithmic[row]), series.end + horizon
+    path = np.append(series.values, outcome.forecasts[row, 0, :horizon])[-components.shape[1] :]
+    path = np.log(path.clip(np.nanmin(series.values) / 1000)) if relative else path
+    adjusted = interpolated(path - components.sum(axis=0))
+    trend = moving_average(adjusted, max(3, min(len(path) // 20, 20)))
+    trend = np.exp(trend) if relative else trend
+    noise = 0.6 * np.diff(adjusted[:-horizon]).std() + 1e-6 * abs(adjusted[-1])
+    seasons = {
+        name: Curve(end - len(cycle), cycle, cycle, cycle)
+        for (name, periods), season in zip(freq.seasons.items(), components, strict=False)
+        if season.std() > noise
+        for cycle in [(np.expm1(season) if relative else season)[-round(periods) :]]
+    }
+    return Findings(relative, Curve(end - len(trend), trend, trend, trend), seasons, None, [], [])
+
+
 def _result(
     series: Series, outcome: Backtest, row: int, freq: Frequency, plan: BacktestPlan, horizon: int
 ) -> SeriesForecast:
@@ -96,9 +117,7 @@ def _result(
         },
         score=score(tried, actual, dict(zip(freq.cycles, baselines, strict=True))),
         weights=dict(zip(PRIORS, outcome.weights[row].tolist(), strict=True)),
-        logarithmic=bool(outcome.logarithmic[row]),
-        seasons=components[:-1],
-        effects=components[-1],
+        findings=_findings(series, outcome, row, components, freq, horizon),
     )
 
 

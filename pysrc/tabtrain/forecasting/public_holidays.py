@@ -22,17 +22,17 @@ _REMARK = re.compile(r"^Monday following | \((observed|estimated|substituted)[^)
 
 
 def _country(code: str) -> "HolidayBase":
-    import holidays  # the browser downloads it here
+    from holidays import country_holidays, registry  # the browser downloads them here
 
     country = code.partition("-")[0].strip().upper()
-    if country not in holidays.EntityLoader.get_country_codes():
+    if country not in registry.EntityLoader.get_country_codes():
         raise TabtrainError(
             f"There are no holidays for {quoted(code)}. Give a country's two letters, such as US, "
             "or add a region, as in DE-BY",
             Option("holidays"),
             ".",
         )
-    return holidays.country_holidays(country)
+    return country_holidays(country)
 
 
 def regions_of(code: str) -> dict[str, str]:
@@ -62,11 +62,11 @@ def _region(code: str) -> str | None:
 
 def public_holidays(code: str, years: Iterable[int]) -> Holidays:
     """The code is ISO 3166's, such as US or DE-BY."""
-    import holidays
+    from holidays import country_holidays
 
     country = _country(code)
     known = [year for year in years if country.start_year <= year <= country.end_year]
-    calendar = holidays.country_holidays(country.country, _region(code), known, language=_LANGUAGE)
+    calendar = country_holidays(country.country, _region(code), known, language=_LANGUAGE)
     days = defaultdict[str, set[int]](set)
     for day in sorted(calendar):
         for name in calendar.get_list(day):

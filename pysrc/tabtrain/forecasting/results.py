@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
@@ -12,24 +13,34 @@ import numpy as np
 
 from tabtrain.assumptions import Assumption, assumptions_in
 from tabtrain.core.arrays import Array
+from tabtrain.errors import TabtrainError
 from tabtrain.files import PathLike
-from tabtrain.forecasting.methods.averages import interpolated, moving_average
+from tabtrain.forecasting.explanations import (
+    Spell,
+    effect_sentences,
+    outlier_notes,
+    rounded,
+    spells_of,
+)
+from tabtrain.forecasting.findings import Findings
+from tabtrain.forecasting.methods.ensemble import seasonal_naive
 from tabtrain.forecasting.series.observations import MOST_NAMED, name_of
 from tabtrain.forecasting.series.resampling import Collection, Series
-from tabtrain.forecasting.verdicts import Score, pooled, verdict
+from tabtrain.forecasting.verdicts import Score, naive_name, pooled, shortfall, show_error, verdict
 from tabtrain.tables.table import Table
 from tabtrain.tables.writing.replacing import with_column
 from tabtrain.tables.writing.saving import save_sheet
 from tabtrain.tables.writing.sheet import Labels, Sheet, Values
-from tabtrain.words import listed, quoted
+from tabtrain.words import listed, quoted, quoted_list, some_of
 
 if TYPE_CHECKING:
     from pandas import DataFrame
 
 FORECAST = with_column("a forecast", "prediction_high")
-RESULTS = ("prediction", "prediction_low", "prediction_high")
-_NOTICEABLE = 0.6  # a season's swing, as a share of the noise's
-_SERIES_SAMPLED, _SEASONAL_SHARE = 50, 0.1  # a season is reported if this share of them have it
+_NUMBERS = ("prediction", "prediction_low", "prediction_high", "baseline")
+_WORDS = ("baseline_method", "caution")
+RESULTS = (*_NUMBERS, *_WORDS)
+_SEASONAL_SHARE = 0.1  # a season is reported if this share of the series have it
 _MOST_REFUSALS_SHOWN = 5
 _DIGITS = 10  # the rest is rounding error
 
@@ -46,39 +57,13 @@ class SeriesForecast:
     score: Score | None
     weights: dict[str, float]
     """Each method's share of the prediction."""
-    logarithmic: bool
-    """Whether the next two are logarithms of factors, and not amounts."""
-    seasons: Array
-    """Each season's part, over the periods that were looked at and the horizon."""
-    effects: Array
-    """Likewise for the exogenous variables: working days, and columns that are known ahead."""
+    findings: Findings
     borrowed: bool = False
     """Whether its season came from the other series."""
 
     @property
     def name(self) -> str:
         return name_of(self.history.key)
-
-    @property
-    def _adjusted(self) -> Array:
-        """The history and the prediction, less the seasons and the effects."""
-        path = np.concatenate([self.history.values, self.prediction])[-len(self.effects) :]
-        if self.logarithmic:
-            path = np.log(path.clip(np.nanmin(self.history.values) / 1000))
-        return np.asarray(path - self.seasons.sum(axis=0) - self.effects)
-
-    def trend_and_season(self, span: int) -> tuple[Array, Array]:
-        """In the target's units. The trend is an average over `span` periods."""
-        trend, season = moving_average(interpolated(self._adjusted), span), self.seasons.sum(axis=0)
-        if self.logarithmic:
-            return np.exp(trend), np.exp(trend) * np.expm1(season)
-        return trend, season
-
-    def has_seasons(self) -> Array:
-        """Whether each season's swing stands out from the noise."""
-        adjusted = self._adjusted
-        noise = np.diff(interpolated(adjusted[: -len(self.prediction)])).std()
-        return np.asarray(self.seasons.std(axis=1) > _NOTICEABLE * noise + 1e-6 * abs(adjusted[-1]))
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -98,20 +83,25 @@ class Forecast:
 
     @property
     def headline(self) -> str:
-        sentence = verdict(self.score, self.collection.frequency)
         scores = [each.score for each in self.series if each.score]
-        if len(scores) < 2:
-            return sentence
-        better = sum(each.better for each in scores)
-        return f"{sentence} It was clearly better for {better:,} of {len(scores):,} series."
+        is_one = len(self.series) == 1
+        sentences = [verdict(self.score, "This forecast" if is_one else "A series' forecast")]
+        if len(scores) > 1:
+            better = sum(each.better for each in scores)
+            sentences.append(f"It is clearly better for {better:,} of {len(scores):,} series.")
+        if self.total and (total := self.total.score):
+            sentences.append(f"Their total is off by {show_error(total.error, total)}.")
+        if self.score:
+            reach = self.collection.frequency.count(self.score.periods)
+            sentences.append(f"That comes from trying it at earlier dates, up to {reach} ahead.")
+        return " ".join(sentences)
 
     @cached_property
     def seasons(self) -> list[str]:
         """What a pattern repeats with, such as "year"."""
-        sample = self.series[:: len(self.series) // _SERIES_SAMPLED + 1]
-        shares = np.mean([each.has_seasons() for each in sample], axis=0)
-        names = self.collection.frequency.seasons
-        return [name for name, share in zip(names, shares, strict=True) if share >= _SEASONAL_SHARE]
+        counts = Counter(name for each in self.series for name in each.findings.seasons)
+        fewest = _SEASONAL_SHARE * len(self.series)
+        return [name for name in self.collection.frequency.seasons if counts[name] >= fewest]
 
     @property
     def description(self) -> str:
@@ -134,11 +124,31 @@ class Forecast:
             sentences.append(f"It uses {listed([*map(quoted, about.known)])}, known ahead.")
         return " ".join([*sentences, f"The forecast covers {freq.count(self.horizon)}."])
 
-    @property
+    def outlook(self, series: SeriesForecast, subject: str = "") -> str:
+        """Where one series, or the total, is heading."""
+        about = self.collection
+        name = "The total" if series is self.total else quoted(series.name or about.target)
+        opening = f"{subject or name} is forecast"
+        (last,) = about.spell(np.array([series.history.end + self.horizon - 1]))
+        value, low, high = (rounded(e[-1], 3) for e in (series.prediction, series.low, series.high))
+        ending = f"at {value} for {last}, probably between {low} and {high}."
+        if self.horizon == 1:
+            return f"{opening} {ending}"
+        mean, span = rounded(series.prediction.mean(), 3), about.frequency.count(self.horizon)
+        return f"{opening} to average {mean} over {span}, and to end {ending}"
+
+    def spells(self, series: SeriesForecast) -> list[Spell]:
+        """Its outliers."""
+        return spells_of(series.findings.outliers, self.collection)
+
+    @cached_property
     def notes(self) -> list[str]:
         notes, end = [*self.table.assumptions, *self.collection.notes], self.collection.end
+        notes += outlier_notes((e.name, spell) for e in self.series for spell in self.spells(e))
         if stopped := sum(each.history.end < end for each in self.series):
             notes.append(f"Series that stop early are forecast from their own end: {stopped:,}.")
+        if short := [each.name for each in self.series if each.borrowed]:
+            notes.append(f"The season of {quoted_list(short)} is borrowed from the other series.")
         return notes
 
     @property
@@ -157,29 +167,74 @@ class Forecast:
         named = [e.key for e in self.collection.series if np.isfinite(e.closed)][:MOST_NAMED]
         pairs = zip(self.refused, self.refusals, strict=True)
         refusals = [refusal for key, refusal in pairs if key not in named][:most_refusals]
-        return [self.description, self.headline, *self.notes, *refusals]
+        lead = self.total or self.series[0]
+        whose = " to the total" if self.total else f" to {quoted(lead.name)}" * bool(lead.name)
+        found = [self.outlook(lead), *effect_sentences(lead.findings, whose)]
+        return [self.description, self.headline, *found, *self.notes, *refusals]
 
-    def columns(self) -> dict[str, list[Any]]:
-        """A row for each series and period: its names, its time, the prediction and its band."""
-        about = self.collection
-        time = about.time[0] if len(about.time) == 1 else "date"
-        names = [*about.by, time]
+    def baseline(self, series: SeriesForecast) -> tuple[str, Array]:
+        """The naive forecast that its score is set against: what it is called, and its values."""
+        freq = self.collection.frequency
+        cycle = series.score.baseline if series.score else freq.noun
+        values = seasonal_naive(series.history.values[None], freq.cycles[cycle], self.horizon)
+        return naive_name(cycle), values[0]
+
+    def cautions(self, series: SeriesForecast) -> list[str]:
+        """What must travel with its numbers."""
+        score, cautions = series.score, []
+        if score is None:
+            cautions.append("Too little history to check: a rough guess.")
+        elif worse := shortfall(score):
+            cautions.append(f"Typically off by {show_error(score.error, score)}: {worse}.")
+        if score and score.periods < self.horizon:
+            cautions.append(f"Checked only {self.collection.frequency.count(score.periods)} ahead.")
+        if series is self.total and self.refused:
+            cautions.append(f"Leaves out {len(self.refused):,} series that have no forecast.")
+        if series is not self.total and (spells := self.spells(series)):
+            latest = some_of([each.when for each in spells[::-1]], MOST_NAMED)
+            cautions.append(f"Leaves out as freak values: {latest}.")
+        if series.borrowed:
+            cautions.append("Its season is borrowed from the other series.")
+        return cautions
+
+    def _rows_of(self, total: bool) -> list[SeriesForecast]:
+        if total and not self.total:
+            raise TabtrainError(
+                "There is no total: that takes several series which end together and add up."
+            )
+        return [*self.series, self.total] if total and self.total else [*self.series]
+
+    def columns(self, *, total: bool = False) -> dict[str, list[Any]]:
+        """A row for each series and period. The total's rows come last, and only if asked for."""
+        about, shown = self.collection, self._rows_of(total)
+        names = [*about.by, about.time_name]
         for at in range(len(names)):
             while names[at] in (*RESULTS, *names[:at]):
                 names[at] = f"{names[at]}_"
-        keys = [each.history.key for each in self.series for _ in range(self.horizon)]
-        ends = np.array([each.history.end for each in self.series])
+        keys = [(*each.history.key, *[""] * len(about.by))[: len(about.by)] for each in shown]
+        ends = np.array([each.history.end for each in shown])
         positions, inverse = np.unique(ends[:, None] + np.arange(self.horizon), return_inverse=True)
         times = np.array(about.spell(positions))[inverse.ravel()].tolist()
-        numbers = np.hstack([(each.prediction, each.low, each.high) for each in self.series])
-        rounded = ([float(f"{value:.{_DIGITS}g}") for value in row] for row in numbers.tolist())
-        cells = [*map(list, zip(*keys, strict=True)), times, *rounded]
+        methods, baselines = zip(*map(self.baseline, shown), strict=True)
+        bands = np.hstack([(each.prediction, each.low, each.high) for each in shown])
+        numbers = [*bands.tolist(), np.concatenate(baselines).tolist()]
+        cautions = [" ".join(self.cautions(each)) for each in shown]
+
+        def for_each_period(cells: Sequence[str]) -> list[str]:
+            return [cell for cell in cells for _ in range(self.horizon)]
+
+        cells = [
+            *map(for_each_period, zip(*keys, strict=True)),
+            times,
+            *([float(f"{value:.{_DIGITS}g}") for value in row] for row in numbers),
+            *map(for_each_period, (methods, cautions)),
+        ]
         return dict(zip([*names, *RESULTS], cells, strict=True))
 
-    def to_frame(self) -> DataFrame:
+    def to_frame(self, *, total: bool = False) -> DataFrame:
         import pandas as pd
 
-        frame = pd.DataFrame(self.columns())
+        frame = pd.DataFrame(self.columns(total=total))
         time = frame.columns[len(self.collection.by)]
         if self.collection.style == "date":
             frame[time] = pd.to_datetime(frame[time])
@@ -187,9 +242,9 @@ class Forecast:
             frame[time] = frame[time].astype(int)
         return frame
 
-    def save(self, path: PathLike, *, force: bool = False) -> None:
+    def save(self, path: PathLike, *, total: bool = False, force: bool = False) -> None:
         """As CSV, or as a workbook if the name ends in .xlsx. It replaces only the same header."""
-        save_sheet(forecast_sheet(self), path, force=force)
+        save_sheet(forecast_sheet(self, total), path, force=force)
 
     def __repr__(self) -> str:
         return "\n".join(self.sentences(_MOST_REFUSALS_SHOWN))
@@ -200,13 +255,14 @@ def _labels(cells: list[str]) -> Labels:
     return Labels(np.array([places[text] for text in cells]), list(places))
 
 
-def forecast_sheet(forecast: Forecast) -> Sheet:
-    columns = forecast.columns()
-    *names, time = list(columns)[: -len(RESULTS)]
-    added: dict[str, Values] = {name: _labels(columns[name]) for name in names}
-    times = _labels(columns[time])
-    style = forecast.collection.style
+def forecast_sheet(forecast: Forecast, total: bool = False) -> Sheet:
+    columns = forecast.columns(total=total)
+    added: dict[str, Values] = {
+        name: np.array(cells) if name in _NUMBERS else _labels(cells)
+        for name, cells in columns.items()
+    }
+    time = list(columns)[len(forecast.collection.by)]
+    times, style = _labels(columns[time]), forecast.collection.style
     as_stored = datetime.fromisoformat if style == "date" else str if style == "fiscal" else int
     added[time] = times._replace(stored=[as_stored(text) for text in times.texts])
-    added |= {name: np.array(columns[name]) for name in RESULTS}
     return Sheet(FORECAST, forecast.table, added, new_rows=len(times.codes))

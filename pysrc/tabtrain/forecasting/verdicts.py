@@ -1,7 +1,8 @@
 """Forecast accuracy: the backtests' mean absolute error beside the seasonal naive method's.
 
-Their ratio is a relative MAE. It is like MASE, but both errors are out of sample. See Hyndman and
-Koehler (2006), "Another look at measures of forecast accuracy".
+As a share of the mean value, each is a weighted absolute percentage error (WAPE), which days near
+zero cannot inflate. Their ratio is a relative MAE. It is like MASE, but both errors are out of
+sample. See Hyndman and Koehler (2006), "Another look at measures of forecast accuracy".
 """
 
 from collections.abc import Sequence
@@ -10,8 +11,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from tabtrain.core.arrays import Array
-from tabtrain.forecasting.frequency import Frequency
-from tabtrain.numbers import show_number
+from tabtrain.forecasting.explanations import per_cent, rounded
 
 _CLEARLY = 0.95  # an error must be below this share of another to be called smaller
 _FEWEST_ERRORS = 3  # the mean of fewer would mislead
@@ -28,6 +28,13 @@ class Score:
     last_value_error: float
     periods: int
     """How far ahead the earlier origins could be checked."""
+    level: float | None
+    """The size of the mean value that was forecast. None if the values had both signs."""
+
+    @property
+    def relative_error(self) -> float | None:
+        """0.06 is 6%."""
+        return self.error / self.level if self.level else None
 
     @property
     def better(self) -> bool:
@@ -50,7 +57,9 @@ def score(forecasts: Array, actual: Array, baselines: dict[str, Array]) -> Score
 
     last_value = next(iter(baselines.values()))
     periods = int(np.flatnonzero(counts)[-1]) + 1
-    return Score(error(forecasts), name, error(baselines[name]), error(last_value), periods)
+    has_both_signs = actual[checked].min() < 0 < actual[checked].max()
+    level = None if has_both_signs else error(np.zeros_like(actual))
+    return Score(error(forecasts), name, error(baselines[name]), error(last_value), periods, level)
 
 
 def pooled(scores: Sequence[Score]) -> Score | None:
@@ -61,24 +70,40 @@ def pooled(scores: Sequence[Score]) -> Score | None:
     errors = np.mean([(s.error, s.baseline_error, s.last_value_error) for s in scores], axis=0)
     error, baseline_error, last_value_error = errors.tolist()
     name = max(sorted(set(names)), key=names.count)
-    return Score(error, name, baseline_error, last_value_error, max(s.periods for s in scores))
+    periods, levels = max(s.periods for s in scores), [s.level for s in scores]
+    level = None if None in levels else sum(filter(None, levels)) / len(levels)
+    return Score(error, name, baseline_error, last_value_error, periods, level)
 
 
-def verdict(result: Score | None, freq: Frequency) -> str:
-    if result is None:
-        return "There is too little history to check this forecast, so treat it as a rough guess."
-    naive = f"“same as last {result.baseline}”"
-    if result.baseline == "day":
-        naive = "“same as the day before”"
-    error, other = show_number(result.error, 3), show_number(result.baseline_error, 3)
-    opening = (
-        f"Tried from earlier dates, up to {freq.count(result.periods)} ahead, "
-        f"it was typically off by {error}"
-    )
+def naive_name(cycle: str) -> str:
+    return "same as the day before" if cycle == "day" else f"same as last {cycle}"
+
+
+def show_error(error: float, result: Score) -> str:
+    """In per cent, where that means something."""
+    return per_cent(error / result.level) if result.level else rounded(error)
+
+
+def shortfall(result: Score) -> str:
+    """As in "no better than “same as last year” (9%)". Empty if it beats both naive forecasts."""
     if not result.better:
         little = "hardly" if result.error < result.baseline_error else "no"
-        return f"{opening}, which is {little} better than {naive} ({other})."
+        other = show_error(result.baseline_error, result)
+        return f"{little} better than “{naive_name(result.baseline)}” ({other})"
     if result.error >= result.last_value_error:
-        last = show_number(result.last_value_error, 3)
-        naive += f", but no better than the last value ({last})"
-    return f"{opening}, against {other} for {naive}."
+        return f"no better than the last value ({show_error(result.last_value_error, result)})"
+    return ""
+
+
+def verdict(result: Score | None, subject: str = "This forecast") -> str:
+    if result is None:
+        return f"{subject} has too little history to be checked, so treat it as a rough guess."
+    opening = f"{subject} is typically off by {rounded(result.error)}"
+    if result.relative_error:
+        opening += f", or about {per_cent(result.relative_error)}"
+    if not result.better:
+        return f"{opening}, which is {shortfall(result)}."
+    other, but = show_error(result.baseline_error, result), shortfall(result)
+    return (
+        f"{opening}, against {other} for “{naive_name(result.baseline)}”{but and f', but {but}'}."
+    )

@@ -20,6 +20,8 @@ def run(arguments: Namespace) -> None:
         warm_up_for_forecast(Path(arguments.file).stat().st_size)
     table = read_table(arguments)
     forecast = with_progress("Forecasting", forecast_steps(table, options))
-    write_sheet(arguments, forecast_sheet(forecast))
+    write_sheet(arguments, forecast_sheet(forecast, arguments.total))
     said = forecast.sentences()
+    if forecast.total and not arguments.total:
+        said.append("The rows leave the total out. To add it, with its own band, give --total.")
     print_notes([*(note for note in table.notes if note not in said), *said])

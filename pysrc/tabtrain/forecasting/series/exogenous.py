@@ -34,6 +34,8 @@ class Regressor:
     """How much of a number counts as one: a round figure, for which a lift is worth stating."""
     has_rows: bool
     """Whether future rows fill it in."""
+    extremes: tuple[float, float] = (0, 1)
+    """Of a number's history."""
 
     @property
     def labels(self) -> list[str]:
@@ -80,8 +82,9 @@ def _encoded(column: Column, series_ids: Array, future: Array) -> tuple[Regresso
         numbers = [np.where(np.isnan(values), np.nan, values == at) for at in seen]
         return Regressor(column.name, choices, indicated, 1, has_rows), numbers
     is_flag = np.isin(values[~np.isnan(values)], (0, 1)).all()
-    step = 10.0 ** floor(log10(np.nanmax(values[past]) - np.nanmin(values[past])))
-    return Regressor(column.name, (0, 1) if is_flag else (), (), step, has_rows), [values / step]
+    low, high = float(np.nanmin(values[past])), float(np.nanmax(values[past]))
+    step, flag = 10.0 ** floor(log10(high - low)), (0, 1) if is_flag else ()
+    return Regressor(column.name, flag, (), step, has_rows, (low, high)), [values / step]
 
 
 def _say_unused(notes: list[str], names: Sequence[str], why: str, remedy: str = "") -> None:
@@ -115,7 +118,8 @@ def future_regressors(
         observed.notes,
         [each.name for each in unused],
         "the coming periods have no values",
-        f" For what you know ahead, add rows with those dates and no {quoted(observed.target)}.",
+        " To use what you know ahead, fill in the coming periods: in a file, as rows that leave "
+        f"{quoted(observed.target)} empty.",
     )
     why = (
         f"a known column must have changed in the past, and have at most {_MOST_LEVELS} kinds of "

@@ -23,16 +23,20 @@ def _places(collection: Collection) -> Iterator[tuple[Regressor, slice]]:
 
 
 def _coming(series: Series, horizon: int) -> Array:
-    ahead = series.exogenous[:, len(series.values) :][:, :horizon]
-    return np.pad(ahead, [(0, 0), (0, horizon - ahead.shape[1])], constant_values=np.nan)
+    given = series.exogenous[:, len(series.values) :][:, :horizon]
+    coming = np.full((len(given), horizon), np.nan)
+    coming[:, : given.shape[1]] = given
+    return coming
 
 
 def coming_values(
-    collection: Collection, series: Series, name: str, horizon: int
+    collection: Collection, series: Sequence[Series], name: str, horizon: int
 ) -> list[Cell | None]:
-    """What the forecast takes a known column to hold."""
+    """What the forecast takes a known column to hold. None where the series differ."""
     regressor, place = next(each for each in _places(collection) if each[0].name == name)
-    return [regressor.decode(numbers) for numbers in _coming(series, horizon)[place].T]
+    every = np.array([_coming(each, horizon)[place] for each in series])
+    shared = np.where((every == every[0]).all(axis=0), every[0], np.nan)
+    return [regressor.decode(numbers) for numbers in shared.T]
 
 
 def _as_lately(past: Array) -> Array:

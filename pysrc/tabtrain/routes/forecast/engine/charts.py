@@ -1,17 +1,22 @@
-"""The charts and grids of one series' forecast."""
+"""The charts and grids of one series over time."""
 
 import numpy as np
 
 from tabtrain.core.arrays import Array
-from tabtrain.engine.plots import axis_around, floats, line
+from tabtrain.engine.plots import axis_around, dots, floats, line
+from tabtrain.forecasting.explanations import rounded
 from tabtrain.forecasting.results import Forecast, SeriesForecast
-from tabtrain.numbers import show_number
-from tabtrain.protocol.panels import Axis, Band, Chart, Dots, Grid, Line, Mark, Panel
+from tabtrain.numbers import show_figures, show_number
+from tabtrain.protocol.panels import Axis, Band, Chart, Dots, Grid, Label, Line, Mark, Panel
+from tabtrain.routes.forecast.engine.patterns import pattern_panels
 from tabtrain.words import clipped
 
 _HORIZONS_SHOWN = 6  # of history, so that the forecast is not a sliver at the edge
 _FEWEST_SHOWN, _MOST_POINTS, _MOST_ROWS = 60, 800, 60
+_MOST_DECIMALS = 6
+_MOST_LABELLED = 3  # outliers
 _SHORTEST_DATED_STEP = 300  # seconds; an axis of dates has no tick within an hour
+_MARGIN = 0.04  # of an axis, at which an outlier beyond it is drawn
 
 
 def _legend(colours: dict[str, str]) -> list[Mark]:
@@ -19,14 +24,25 @@ def _legend(colours: dict[str, str]) -> list[Mark]:
     return [Dots((), (), colour, label) for label, colour in colours.items()]
 
 
+def _in_decimals(value: float, decimals: int) -> str:
+    if decimals > _MOST_DECIMALS or abs(value) >= 1e9:
+        return show_number(value)
+    return f"{value:z,.{decimals}f}".replace("-", "−")
+
+
 class SeriesPanels:
     """A period's place is counted from the series' end: -1 is the last one that is known."""
 
     def __init__(self, forecast: Forecast, series: SeriesForecast) -> None:
+        self._forecast, self._series = forecast, series
         self._collection, self._horizon = forecast.collection, forecast.horizon
-        self._series = series
         self._values, frequency = series.history.values, forecast.collection.frequency
         self._in_minutes = frequency.unit == "second" and frequency.step < _SHORTEST_DATED_STEP
+        self._outliers = np.array([e.position for e in series.findings.outliers], int)
+        self._outliers -= series.history.end
+        self._name = clipped(self._collection.target, 30)
+        if series.name:
+            self._name = f"{clipped(series.name, 30)}: {self._name}"
 
     def _times(self, places: Array) -> Array:
         if self._in_minutes:
@@ -42,9 +58,21 @@ class SeriesPanels:
         places = places[:: -(len(places) // _MOST_POINTS + 1)][::-1]
         return line(self._times(start + places), values[places], colour, width=width)
 
-    def _history(self, periods: int) -> Line:
-        shown = self._values[-periods:]
-        return self._line(-len(shown), shown, "ink")
+    def _history(self, periods: int, colour: str = "ink", width: float = 1.5) -> Line:
+        """Without its outliers, which would flatten the rest."""
+        shown = self._values[-periods:].copy()
+        shown[self._outliers[self._outliers >= -len(shown)]] = np.nan
+        return self._line(-len(shown), shown, colour, width)
+
+    def _outlier_marks(self, x: Axis, y: Axis) -> list[Mark]:
+        places = self._outliers[self._times(self._outliers) >= x.low]
+        times, values, room = self._times(places), self._values[places], _MARGIN * (y.high - y.low)
+        heights = values.clip(y.low + room, y.high - room)
+        marks: list[Mark] = [dots(times, heights, "muted", "left out", hollow=True)]
+        for time, value, height in zip(times, values, heights, strict=True):
+            if value != height and len(places) <= _MOST_LABELLED:
+                marks.append(Label(time, height, f"{show_figures(value)}\u2003", align="right"))
+        return marks if len(places) else []
 
     def _chart(self, marks: list[Mark], summary: str, small: bool = False) -> Chart:
         xs = np.concatenate([mark.x for mark in marks if isinstance(mark, Line | Band)])
@@ -55,27 +83,26 @@ class SeriesPanels:
         if self._in_minutes:
             name = f"minutes from {self._period_name(-1)}"
         x = Axis(name, float(xs.min()), float(xs.max()), whole=not dated, dates=dated)
-        y = axis_around(clipped(self._collection.target), *ys)
-        return Chart(x, y, marks, summary, "none" if small else "axes")
+        y = axis_around(self._name, *ys)
+        if small:
+            return Chart(x, y, marks, summary, "none")
+        return Chart(x, y, [*marks, *self._outlier_marks(x, y)], summary)
 
-    def outlook(self, small: bool = False) -> Chart:
-        series, last, horizon = self._series, self._values[-1], self._horizon
+    def outlook(self, small: bool = False, before: SeriesForecast | None = None) -> Chart:
+        """`before` is its forecast without the values that the user filled in."""
+        series, horizon = self._series, self._horizon
         periods = 3 * horizon if small else max(_HORIZONS_SHOWN * horizon, _FEWEST_SHOWN)
+        history = self._history(periods)
+        last = history.y[-1] if len(history.y) else series.prediction[0]
         low, path, high = (np.append(last, e) for e in (series.low, series.prediction, series.high))
         times = self._times(np.arange(-1, horizon))
-        marks: list[Mark] = [
-            Band(floats(times), floats(low), floats(high)),
-            self._history(periods),
-            self._line(-1, path, "accent", width=2),
-        ]
-        if not small:
-            marks += _legend({"history": "ink", "forecast, with its 90% band": "accent"})
-        summary = (
-            f"{series.name or self._collection.target} was last {show_number(last, 3)}. By "
-            f"{self._period_name(horizon - 1)} it is forecast at {show_number(path[-1], 3)}, "
-            f"between {show_number(low[-1], 3)} and {show_number(high[-1], 3)}."
-        )
-        return self._chart(marks, summary, small)
+        marks: list[Mark] = [Band(floats(times), floats(low), floats(high)), history]
+        colours = {"history": "ink", "forecast, with its 90% band": "accent"}
+        if before:
+            marks.append(line(times[1:], before.prediction, "edge", width=1.5))
+            colours["without your values"] = "edge"
+        marks += [self._line(-1, path, "accent", width=2), *([] if small else _legend(colours))]
+        return self._chart(marks, self._forecast.outlook(series), small)
 
     def backtest(self) -> Chart | None:
         """The latest backtest whose whole horizon is known or, failing that, the earliest."""
@@ -92,56 +119,55 @@ class SeriesPanels:
         ]
         summary = f"What would have been forecast from {self._period_name(-origin)} on."
         if np.isfinite(errors).any():
-            summary += f" It was off by {show_number(float(np.nanmean(errors)), 3)} on average."
+            summary += f" It was off by {rounded(float(np.nanmean(errors)))} on average."
         return self._chart(marks, summary)
 
-    def trend_and_season(self) -> tuple[Chart, Chart | None]:
-        seasons, found = self._collection.frequency.seasons, self._series.has_seasons()
-        longest = max(
-            (round(s) for s, has in zip(seasons.values(), found, strict=True) if has), default=0
-        )
-        window = max(longest, 3, min(len(self._values) // 20, 20))  # of the moving average
-        trend, season = self._series.trend_and_season(window)
-        past = len(trend) - self._horizon
-
-        def past_and_future(values: Array, periods: int) -> list[Mark]:
-            shown = values[:past][-periods:]
-            return [
-                self._line(-len(shown), shown, "ink", width=2),
-                self._line(-1, values[past - 1 :], "accent", width=2),
-            ]
-
-        first, latest = show_number(trend[0], 3), show_number(trend[past - 1], 3)
-        behind = self._line(-past, self._values[-past:], "edge", width=0.75)
-        marks = [behind, *past_and_future(trend, past)]
-        trend_chart = self._chart(marks, f"The trend went from {first} to {latest}.")
-        if not longest:
-            return trend_chart, None
-        low, high = (show_number(each(season[-longest:]), 3) for each in (np.min, np.max))
-        marks = past_and_future(season, 2 * longest)
-        return trend_chart, self._chart(marks, f"The season adds {low} to {high}.")
+    def trend(self) -> Chart:
+        trend = self._series.findings.trend
+        start = trend.start - self._series.history.end
+        band = (self._line(start, edge, "accent") for edge in (trend.low, trend.high))
+        (low, high), past = band, trend.values[:-start]
+        marks: list[Mark] = [
+            self._history(-start, "rule", 0.75),
+            Band(low.x, low.y, high.y),
+            self._line(start, past, "ink", width=2),
+            self._line(-1, trend.values[len(past) - 1 :], "accent", width=2),
+        ]
+        summary = f"The trend went from {rounded(past[0], 3)} to {rounded(past[-1], 3)}."
+        return self._chart(marks, summary)
 
     def values(self) -> Grid:
         series, shown = self._series, min(self._horizon, _MOST_ROWS)
         periods = self._collection.spell(series.history.end + np.arange(shown))
-        numbers = zip(periods, series.prediction, series.low, series.high, strict=False)
-        rows = [(period, *(show_number(each, 3) for each in row)) for period, *row in numbers]
+        naive, baseline = self._forecast.baseline(series)
+        numbers = np.column_stack([series.prediction, series.low, series.high, baseline])[:shown]
+        # To two figures of the band's width, and in whole units at most.
+        width = float(np.median(series.high - series.low)) or abs(series.prediction[0]) / 100 or 100
+        decimals = max(1 - int(np.floor(np.log10(width))), 0)
+        texts = np.vectorize(_in_decimals)(numbers, decimals).tolist()
+        rows = [(period, *row) for period, row in zip(periods, texts, strict=True)]
         if more := self._horizon - len(rows):
-            rows.append((f"{more:,} more in the download", "", "", ""))
-        return Grid(("Period", "Forecast", "Low", "High"), rows)
+            rows.append((f"{more:,} more in the download", "", "", "", ""))
+        return Grid((self._name, "Forecast", "Low", "High", naive.capitalize()), rows)
 
-    def methods(self) -> Grid:
+    def outliers(self) -> Grid | None:
+        spells = self._forecast.spells(self._series)[::-1][:_MOST_ROWS]
+        rows = [(e.when, show_figures(e.value), rounded(e.expected)) for e in spells]
+        return Grid((self._name, "Value", "Expected"), rows) if rows else None
+
+    def methods(self) -> Grid | None:
         weights = sorted(self._series.weights.items(), key=lambda pair: -pair[1])
         rows = [(name[0].upper() + name[1:], f"{weight:.0%}") for name, weight in weights]
-        return Grid(("Method", "Weight"), rows, shades=[[weight] for _, weight in weights])
+        shades = [[weight] for _, weight in weights]
+        return Grid((self._name, "Weight"), rows, shades=shades) if rows else None
 
-    def panels(self) -> dict[str, Panel | None]:
-        trend, season = self.trend_and_season()
+    def panels(self, before: SeriesForecast | None = None) -> dict[str, Panel | None]:
         return {
-            "outlook": self.outlook(),
+            "outlook": self.outlook(before=before),
             "backtest": self.backtest(),
-            "trend": trend,
-            "season": season,
+            "trend": self.trend(),
+            **pattern_panels(self._series.findings, self._collection.frequency, self._name),
+            "outliers": self.outliers(),
             "values": self.values(),
             "methods": self.methods(),
         }

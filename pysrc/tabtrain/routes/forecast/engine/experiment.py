@@ -1,6 +1,7 @@
 """A forecast of the user's own table, through the same job as on the command line."""
 
 from collections.abc import Iterator
+from dataclasses import dataclass, field
 from typing import Any, ClassVar
 
 from tabtrain.assumptions import AmbiguousError
@@ -14,7 +15,7 @@ from tabtrain.protocol.messages import Request, RunState
 from tabtrain.protocol.panels import Code, Panel
 from tabtrain.routes.forecast.engine import views
 from tabtrain.routes.forecast.messages import ForecastSetup, OfferForecast, ShowSeries
-from tabtrain.steps import Steps
+from tabtrain.steps import Steps, stage, staged
 from tabtrain.studio.engine.transfers import Upload
 from tabtrain.studio.messages import Report
 from tabtrain.studio.sheet.engine.decisions import decisions_in
@@ -25,36 +26,67 @@ from tabtrain.tables.reading import check_size
 from tabtrain.tables.writing.saving import file_chunks
 
 
+@dataclass
+class _Kept:
+    """What outlives a change to the values that the user filled in, and no other change."""
+
+    options: dict[str, Any]
+    plain: Forecast | None = None  # without those values
+    panels: dict[str, Panel | None] = field(default_factory=dict)  # so that the chart just moves
+
+
 class Forecasting(SheetStudio[ForecastSetup]):
     """Every change of settings makes a new one, so its forecast is never stale."""
 
     SIZE_CHECKS: ClassVar = {"source": check_size}
     CONTROLS = views.CONTROLS
-    NO_SHEET = "There is no table yet. Choose a file, or try the sample."
+    NO_SHEET = "There is no table yet. Choose a file, or try a sample."
 
     def __init__(self, setup: ForecastSetup, memory: dict[str, Any]) -> None:
         super().__init__(setup, memory)
         self._options = setup.columns | setup.options
+        self._future = self._options.get("future", ())
         self._forecast: Forecast | None = None
-        self._panels: dict[str, Panel | None] = {}
-        self._series_panels: dict[str, Panel | None] = {}
+        self._overview: dict[str, Panel | None] = {}
         self._asked = ShowSeries()
+        others = self._options | {"future": ()}
+        if "kept" not in memory or memory["kept"].options != others:
+            memory["kept"] = _Kept(others)
+        self._kept: _Kept = memory["kept"]
 
     def _finished(self) -> Forecast:
         if self._forecast is None:
             raise TabtrainError("There is no forecast yet.")
         return self._forecast
 
+    @staged
+    def _forecasts(self) -> Steps[Forecast]:
+        table, kept = self.loaded().table, self._kept
+        share = 0.5 if self._future and not kept.plain else 1
+        if not kept.plain:
+            plain = forecast_steps(table, ForecastOptions(**kept.options))
+            kept.plain = yield from stage("Forecasting", share, plain)
+        if not self._future:
+            return kept.plain
+        filled = forecast_steps(table, ForecastOptions(**self._options))
+        return (yield from stage("Forecasting with your values", share, filled))
+
     def steps(self) -> Iterator[bool]:
         self.require_unambiguous_sheet()
-        work = forecast_steps(self.loaded().table, ForecastOptions(**self._options))
         try:
-            forecast = yield from self.with_progress(work)
+            self._forecast = yield from self.with_progress(self._forecasts())
         except AmbiguousError as error:
-            self._panels = {"decisions": decisions_in((), error.ambiguities)}
-            return
-        self._forecast, self._panels = forecast, views.overview(forecast)
-        self._series_panels = views.series_panels(forecast, self._asked)
+            self._kept.panels = {"decisions": decisions_in((), error.ambiguities)}
+        except TabtrainError:
+            self._kept.panels = {}
+            raise
+        else:
+            self._overview = views.overview(self._forecast, self._options.get("holidays"))
+            self._show(self._forecast)
+
+    def _show(self, forecast: Forecast) -> None:
+        plain = self._kept.plain if self._future else None
+        self._kept.panels = self._overview | views.series_panels(forecast, self._asked, plain)
 
     def activity(self) -> str:
         return "Forecasting"
@@ -70,7 +102,7 @@ class Forecasting(SheetStudio[ForecastSetup]):
 
     @panel(*views.PANELS)
     def forecast_panel(self, name: str) -> Panel | None:
-        return self._panels.get(name) or self._series_panels.get(name)
+        return self._kept.panels.get(name)
 
     @panel("code")
     def code_panel(self) -> Code | None:
@@ -84,16 +116,17 @@ class Forecasting(SheetStudio[ForecastSetup]):
         )
 
     def report(self) -> Report:
-        return views.report_of(self._finished(), self.loaded().card.name, self._asked.chosen)
+        file = self.loaded().card.name
+        return views.report_of(self._finished(), file, self._asked.chosen, self._future)
 
     def answer(self, request: Request[Any]) -> object:
         match request:
             case ShowSeries():
                 self._asked = request
                 if self._forecast:
-                    self._series_panels = views.series_panels(self._forecast, request)
-            case OfferForecast(suffix):
-                chunks = file_chunks(forecast_sheet(self._finished()), suffix)
+                    self._show(self._forecast)
+            case OfferForecast(suffix, total):
+                chunks = file_chunks(forecast_sheet(self._finished(), total), suffix)
                 self.transfers.offer(request.topic, chunks)
             case MakeScript(file):
                 return self._script(file)
@@ -107,7 +140,7 @@ class Forecasting(SheetStudio[ForecastSetup]):
 
     def use_sheet(self, sheet: Sheet | None) -> None:
         super().use_sheet(sheet)
-        self._forecast, self._panels, self._series_panels = None, {}, {}
+        self._forecast, self._kept.plain, self._kept.panels = None, None, {}
 
 
 EXPERIMENT = Forecasting

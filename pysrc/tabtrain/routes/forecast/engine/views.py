@@ -1,13 +1,16 @@
 """What the page and the report say about a finished forecast."""
 
+from collections.abc import Mapping, Sequence
 from datetime import date
 
+from tabtrain.forecasting.explanations import effect_sentences
+from tabtrain.forecasting.public_holidays import regions_of
 from tabtrain.forecasting.results import Forecast, SeriesForecast
 from tabtrain.forecasting.series.observations import name_of
-from tabtrain.forecasting.verdicts import verdict
-from tabtrain.numbers import show_number
+from tabtrain.forecasting.verdicts import show_error, verdict
 from tabtrain.protocol.panels import Chart, Grid, Panel, Prose
 from tabtrain.routes.forecast.engine.charts import SeriesPanels
+from tabtrain.routes.forecast.engine.scenario import coming_panel, movement, scenario_sentences
 from tabtrain.routes.forecast.messages import (
     SERIES_A_PAGE,
     TITLES,
@@ -27,20 +30,33 @@ CONTROLS = {
     "by": "the “A series for each” setting",
     "every": "the “One value every” setting",
     "combine": "the “A period's rows” setting",
+    "holidays": "the “Holidays” setting",
     "keep_last": "tick “The last period is complete”",
 }
 PANELS = (
-    *("card", "decisions", "headline", "description", "series", "chosen", "named", *TITLES),
+    *("card", "decisions", "headline", "description", "series", "chosen", "coming", "moved"),
+    *TITLES,
     *(f"small{place}" for place in range(SERIES_A_PAGE)),
 )
-_MOST_REPORTED = 60
+_MOST_REPORTED, _MOST_IN_MENU = 60, 200
 
 
 def _remark(series: SeriesForecast) -> str:
-    if series.score is None:
+    if not (score := series.score):
         return "Too short to check"
-    error, naive = (show_number(e, 2) for e in (series.score.error, series.score.baseline_error))
+    error, naive = (show_error(each, score) for each in (score.error, score.baseline_error))
     return f"Off by {error}, against {naive}"
+
+
+def _ready(forecast: Forecast) -> list[SeriesForecast]:
+    return [forecast.total, *forecast.series] if forecast.total else [*forecast.series]
+
+
+def _about(forecast: Forecast, series: SeriesForecast) -> str:
+    if len(forecast.collection.series) == 1:
+        return forecast.outlook(series)
+    outlook = forecast.outlook(series, f"{clipped(series.name)}: This")
+    return f"{outlook} {verdict(series.score, 'That')}"
 
 
 def _notes(forecast: Forecast) -> list[str]:
@@ -50,7 +66,7 @@ def _notes(forecast: Forecast) -> list[str]:
     return notes
 
 
-def overview(forecast: Forecast) -> dict[str, Panel | None]:
+def overview(forecast: Forecast, holidays: str | None) -> dict[str, Panel | None]:
     collection = forecast.collection
     found = {
         "target": clipped(collection.target, 30),
@@ -61,26 +77,32 @@ def overview(forecast: Forecast) -> dict[str, Panel | None]:
         "horizon": str(forecast.horizon),
         "reach": f"{collection.frequency.count(forecast.horizon)} ahead",
     }
+    regions, feels = regions_of(holidays) if holidays else {}, collection.frequency.feels_holidays
     return {
-        "card": ForecastCard(found, _notes(forecast)),
+        "card": ForecastCard(found, _notes(forecast), feels, regions, bool(forecast.total)),
         "decisions": decisions_in(forecast.notes),
         "headline": Prose(forecast.headline),
         "description": Prose(forecast.description),
     }
 
 
-def series_panels(forecast: Forecast, asked: ShowSeries) -> dict[str, Panel | None]:
-    """The chosen series in full and, if there are several, a page of the list."""
-    ready = forecast.series
+def series_panels(
+    forecast: Forecast, asked: ShowSeries, plain: Forecast | None
+) -> dict[str, Panel | None]:
+    """The chosen series in full and, if there are several, a page of the list.
+
+    `plain` is the forecast without the values that the user filled in, if there are any.
+    """
+    ready = _ready(forecast)
     chosen = asked.chosen if 0 <= asked.chosen < len(ready) else 0
-    panels = SeriesPanels(forecast, ready[chosen]).panels()
+    series, before = ready[chosen], _ready(plain)[chosen] if plain else None
+    panels = SeriesPanels(forecast, series).panels(before) | {
+        "chosen": Prose(_about(forecast, series)),
+        "coming": coming_panel(forecast, series, asked.column),
+        "moved": Prose(movement(forecast, before, series)) if before else None,
+    }
     if len(forecast.collection.series) == 1:
         return panels
-    name = clipped(ready[chosen].name)
-    panels["chosen"] = Prose(
-        f"{name}: {verdict(ready[chosen].score, forecast.collection.frequency)}"
-    )
-    panels["named"] = Prose(f"This is {name}. Choose another under Forecast.")
     names = [*(each.name for each in ready), *map(name_of, forecast.refused)]
     wanted, reasons = asked.find.strip().casefold(), [*forecast.refused.values()]
     matches = [number for number, name in enumerate(names) if wanted in name.casefold()]
@@ -93,12 +115,18 @@ def series_panels(forecast: Forecast, asked: ShowSeries) -> dict[str, Panel | No
         items.append(SeriesItem(number, clipped(names[number], 80), remark, has_forecast))
         if has_forecast:
             panels[f"small{place}"] = SeriesPanels(forecast, ready[number]).outlook(small=True)
+    listed = sorted({*range(min(len(ready), _MOST_IN_MENU)), chosen})
+    menu = [(number, clipped(names[number])) for number in listed]
     caption = f"{start + 1:,}–{start + len(items):,} of {len(matches):,}" if items else "No match"
-    return panels | {"series": SeriesPage(start // SERIES_A_PAGE, pages, caption, items, chosen)}
+    return panels | {
+        "series": SeriesPage(start // SERIES_A_PAGE, pages, caption, items, chosen, menu)
+    }
 
 
-def report_of(forecast: Forecast, file: str, chosen: int) -> Report:
-    ready, notes = forecast.series, plain_notes([*forecast.table.notes, *forecast.notes])
+def report_of(
+    forecast: Forecast, file: str, chosen: int, future: Sequence[Mapping[str, object]]
+) -> Report:
+    ready, notes = _ready(forecast), plain_notes([*forecast.table.notes, *forecast.notes])
     opening = [
         Paragraph(f"From {file}, on {date.today().isoformat()}. {forecast.description}"),
         Paragraph(forecast.headline, "verdict"),
@@ -111,7 +139,13 @@ def report_of(forecast: Forecast, file: str, chosen: int) -> Report:
         Figure(TITLES[name], each) for name, each in panels if isinstance(each, Chart | Grid)
     ]
     assumed = assumed_chapter(each.sentence for each in forecast.assumptions)
-    chapters = [Chapter("", opening), Chapter(series.name, figures=figures), *assumed]
+    found = [Paragraph(_about(forecast, series))]
+    found += map(Paragraph, effect_sentences(series.findings, ""))
+    found += (Paragraph(caution, "warning") for caution in forecast.cautions(series))
+    chapters = [Chapter("", opening), Chapter(series.name, found, figures), *assumed]
+    if future:
+        filled = [*map(Paragraph, scenario_sentences(forecast, future))]
+        chapters.append(Chapter("What was filled in for the coming periods", filled))
     if len(ready) > 1:
         small = [
             Figure(f"{clipped(each.name)}. {_remark(each)}", SeriesPanels(forecast, each).outlook())

@@ -1,7 +1,7 @@
 """The choices that name columns. Every change forecasts again, with no button to press."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from tabtrain.page import dom
@@ -16,6 +16,7 @@ from tabtrain.studio.sheet.page.decisions import options_of
 from tabtrain.words import clipped, counted
 
 Columns = Mapping[str, str]  # by choice, a name. "" is no column, and what is absent is automatic.
+Row = Mapping[str, str | float | None]  # of the option `future`
 _NO_COLUMN = "none"  # the value of that option; each column's has its position
 
 
@@ -26,30 +27,38 @@ def _data_caption(card: SheetCard | None) -> str:
     return f"{counted(notes, 'note')} on {card.name}" if notes else card.name
 
 
-class ForecastChoices(SheetChoices[Columns]):
+@dataclass(frozen=True)
+class Choices:
+    columns: Columns = field(default_factory=dict)
+    future: Sequence[Row] = ()  # it is for one table's series and periods, and goes with them
+
+
+class ForecastChoices(SheetChoices[Choices]):
     SHOWS = "card"
 
     def __init__(self, view: View) -> None:
-        super().__init__(view, {})
+        super().__init__(view, Choices())
         self._tabs = view.widget(Tabs)
 
     def complete(self, setup: Setup) -> Setup:
         assert isinstance(setup, ForecastSetup)
-        chosen = self.choices
+        chosen = self.choices.columns
         columns: dict[str, Any] = {
             name: chosen[name] for name in ("target", "time") if name in chosen
         }
         if by := [chosen[name] for name in ("by", "and_by") if name in chosen]:
             columns["by"] = list(dict.fromkeys(filter(None, by)))
+        if self.choices.future:
+            columns["future"] = list(self.choices.future)
         return replace(setup, columns=columns)
 
-    def carry_over(self, before: Checkpoint[Columns]) -> None:
+    def carry_over(self, before: Checkpoint[Choices]) -> None:
         """A choice stays as long as the table has that column."""
-        is_new, chosen = not self.capture().has_file_of(before), dict(self.choices)
+        is_new, chosen = not self.capture().has_file_of(before), dict(self.choices.columns)
         if is_new and self.sheet and self.sheet.target:
             chosen["target"] = self.sheet.target
         known = {*self.names} if is_new else {*self.names, ""}
-        self.choices = {choice: name for choice, name in chosen.items() if name in known}
+        self.choices = Choices({choice: name for choice, name in chosen.items() if name in known})
         if is_new and before.sheet:
             self._forget(FILE_ANSWERS if mostly_the_same(self.names, before.names) else ANSWERS)
         if (card := self.source.card) and (card.questions or is_new):
@@ -63,8 +72,9 @@ class ForecastChoices(SheetChoices[Columns]):
 
     def show(self) -> None:
         values = {name: str(at) for at, name in enumerate(self.names)} | {"": _NO_COLUMN}
+        columns = self.choices.columns
         for choice, select in self.selects.items():
-            select.value = values[self.choices[choice]] if choice in self.choices else ""
+            select.value = values[columns[choice]] if choice in columns else ""
 
     def _forget(self, answers: Sequence[str]) -> None:
         self.view.unlinked.difference_update(answers)
@@ -72,10 +82,11 @@ class ForecastChoices(SheetChoices[Columns]):
 
     def on_change(self, event: Any) -> None:
         if choice := dom.attribute(event.target, "data-choice"):
-            value, self.choices = event.target.value, dict(self.choices)
-            self.choices.pop(choice, None)
+            value, columns = event.target.value, dict(self.choices.columns)
+            columns.pop(choice, None)
             if value:
-                self.choices[choice] = "" if value == _NO_COLUMN else self.names[int(value)]
+                columns[choice] = "" if value == _NO_COLUMN else self.names[int(value)]
+            self.choices = Choices(columns)
             if choice == "target" and "combine" in self.view.unlinked:
                 self._forget(["combine"])  # one column's sum says nothing of another's
             self.choose(self.choices)
@@ -86,7 +97,7 @@ class ForecastChoices(SheetChoices[Columns]):
         if kept := options.get("keep"):
             options[f"keep_{kept}"] = True
         if columns := {name: options[name] for name in options.keys() & self.selects.keys()}:
-            self.choose({**self.choices, **columns})
+            self.choose(Choices({**self.choices.columns, **columns}))
         if settings := {name: options[name] for name in options.keys() & self.view.values.keys()}:
             # In the address, an answer would outlive its file and settle the next one.
             self.view.unlinked.update(settings)
@@ -113,5 +124,6 @@ class ForecastChoices(SheetChoices[Columns]):
             select = root.querySelector(f"[data-choice={name}], [data-setting={name}] select")
             inferred = found.get(name) if not select.value else None
             select.firstElementChild.textContent = f"{inferred} (auto)" if inferred else "Automatic"
+        root.querySelector(".with-total").hidden = not (card and card.has_total)
         horizon = root.querySelector("[data-setting=horizon] input")
         horizon.placeholder = found.get("horizon", "Automatic")

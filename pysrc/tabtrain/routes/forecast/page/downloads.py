@@ -26,8 +26,9 @@ class Downloads(Section):
     @task("sheet")
     async def _save_sheet(self, button: dom.Element) -> None:
         name = self._name(button.value)
+        total = self.view.root.querySelector(".with-total:not([hidden]) input:checked")
         async with self.transfer():
-            await self.bench.request(OfferForecast(button.value))
+            await self.bench.request(OfferForecast(button.value, bool(total)))
             await self.save_offer(name)
         self.say(f"Downloaded {name}.")
 

@@ -1,6 +1,7 @@
-"""The searchable list of series."""
+"""The searchable list of series, and the menu that chooses one from any tab."""
 
 from itertools import zip_longest
+from typing import Any
 
 from tabtrain.page import dom
 from tabtrain.page.view import View
@@ -18,7 +19,14 @@ class SeriesList(StudioWidget):
         super().__init__(view)
         self._pager = view.widget(Pager)
         self._items = dom.find_all(view.root, ".series-list li")
-        view.widget(Source).settled.connect(lambda card: self._pager.ask(find="", page=0, chosen=0))
+        self._menu = view.root.querySelector(".shown select")
+        self._listed: object = None
+        first = {"find": "", "page": 0, "chosen": 0, "column": ""}
+        view.widget(Source).settled.connect(lambda card: self._pager.ask(**first))
+
+    def on_change(self, event: Any) -> None:
+        if event.target == self._menu:
+            self._pager.ask(chosen=self._menu.value)
 
     @action("series")
     def _choose(self, button: dom.Element) -> None:
@@ -26,6 +34,11 @@ class SeriesList(StudioWidget):
         dom.scroll_to(self.bench.slots["outlook"].root)
 
     def show_panel(self, page: SeriesPage | None) -> None:
+        if page and page.menu != self._listed:
+            self._listed, option = page.menu, dom.window.Option.new
+            self._menu.replaceChildren(*(option(name, str(number)) for number, name in page.menu))
+        if page:
+            self._menu.value = str(page.chosen)
         for node, item in zip_longest(self._items, page.items if page else ()):
             node.hidden = item is None
             if page and item:
