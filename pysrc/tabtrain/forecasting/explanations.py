@@ -13,11 +13,18 @@ from tabtrain.numbers import show_figures
 from tabtrain.words import quoted, some_of
 
 _MOST_EFFECTS = 5  # in a sentence
+_ROUNDING = 1e-6  # of a value; a narrower band has no width
 
 
 def rounded(value: float, figures: int = 2) -> str:
     """An estimate has no more figures than it deserves: 11,371 is 11,000."""
-    return show_figures(float(f"{value:.{figures}g}"))
+    return show_figures(float(f"{value:.{figures}g}"), max(figures, 3))
+
+
+def figures_for(value: float, width: float) -> int:
+    """Enough to tell the ends of its band apart, even around a large value."""
+    ratio = abs(value) / width if width > _ROUNDING * abs(value) else 1
+    return max(len(f"{ratio:.0f}") + 1, 3)
 
 
 def per_cent(share: float) -> str:

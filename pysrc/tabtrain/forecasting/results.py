@@ -18,6 +18,7 @@ from tabtrain.files import PathLike
 from tabtrain.forecasting.explanations import (
     Spell,
     effect_sentences,
+    figures_for,
     outlier_notes,
     rounded,
     spells_of,
@@ -64,6 +65,11 @@ class SeriesForecast:
     @property
     def name(self) -> str:
         return name_of(self.history.key)
+
+    @cached_property
+    def figures(self) -> int:
+        """How many of its numbers' significant figures are worth showing."""
+        return figures_for(np.abs(self.prediction).max(), np.median(self.high - self.low))
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -130,11 +136,12 @@ class Forecast:
         name = "The total" if series is self.total else quoted(series.name or about.target)
         opening = f"{subject or name} is forecast"
         (last,) = about.spell(np.array([series.history.end + self.horizon - 1]))
-        value, low, high = (rounded(e[-1], 3) for e in (series.prediction, series.low, series.high))
+        numbers = series.prediction.mean(), series.prediction[-1], series.low[-1], series.high[-1]
+        mean, value, low, high = (rounded(each, series.figures) for each in numbers)
         ending = f"at {value} for {last}, probably between {low} and {high}."
         if self.horizon == 1:
             return f"{opening} {ending}"
-        mean, span = rounded(series.prediction.mean(), 3), about.frequency.count(self.horizon)
+        span = about.frequency.count(self.horizon)
         return f"{opening} to average {mean} over {span}, and to end {ending}"
 
     def spells(self, series: SeriesForecast) -> list[Spell]:

@@ -141,9 +141,8 @@ class SeriesPanels:
         periods = self._collection.spell(series.history.end + np.arange(shown))
         naive, baseline = self._forecast.baseline(series)
         numbers = np.column_stack([series.prediction, series.low, series.high, baseline])[:shown]
-        # To two figures of the band's width, and in whole units at most.
-        width = float(np.median(series.high - series.low)) or abs(series.prediction[0]) / 100 or 100
-        decimals = max(1 - int(np.floor(np.log10(width))), 0)
+        largest = np.abs(series.prediction).max() or 1
+        decimals = max(series.figures - 1 - int(np.floor(np.log10(largest))), 0)
         texts = np.vectorize(_in_decimals)(numbers, decimals).tolist()
         rows = [(period, *row) for period, row in zip(periods, texts, strict=True)]
         if more := self._horizon - len(rows):

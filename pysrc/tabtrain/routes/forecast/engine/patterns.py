@@ -39,7 +39,7 @@ def _phases(season: str, curve: Curve, freq: Frequency) -> Array:
 
 def _when(season: str, phase: float) -> str:
     if names := _AXES[season].names:
-        return f"{'on' if season == 'week' else 'in'} {names[int(phase + 0.5)]}"
+        return f"{'on' if season == 'week' else 'around'} {names[int(phase + 0.5)]}"
     return f"at {int(phase):02}:00" if season == "day" else f"on day {phase:.0f}"
 
 

@@ -5,7 +5,7 @@ from datetime import date
 
 import numpy as np
 
-from tabtrain.forecasting.explanations import rounded, show_change
+from tabtrain.forecasting.explanations import figures_for, rounded, show_change
 from tabtrain.forecasting.results import Forecast, SeriesForecast
 from tabtrain.forecasting.series.exogenous import Regressor
 from tabtrain.forecasting.series.observations import name_of
@@ -59,10 +59,11 @@ def movement(forecast: Forecast, before: SeriesForecast, after: SeriesForecast) 
     name, span = quoted(after.name or forecast.collection.target), forecast.collection.frequency
     if np.allclose(before.prediction, after.prediction, atol=0):
         return f"Your values do not change the forecast of {name}."
+    figures = figures_for(new, abs(new - old))
     share = f" ({show_change(new / old - 1, True)})" if min(old, new) > 0 else ""
     return (
-        f"With your values, {name} averages {rounded(new, 3)} over {span.count(forecast.horizon)}, "
-        f"in place of {rounded(old, 3)}{share}."
+        f"With your values, {name} averages {rounded(new, figures)} over {span.count(forecast.horizon)}, "
+        f"in place of {rounded(old, figures)}{share}."
     )
 
 
