@@ -13,6 +13,7 @@ from tabtrain.words import clipped
 
 _HORIZONS_SHOWN = 6  # of history, so that the forecast is not a sliver at the edge
 _FEWEST_SHOWN, _MOST_POINTS, _MOST_ROWS = 60, 800, 60
+_BEHIND_TREND = 0.02, 0.98  # quantiles of the history; its spikes would flatten the trend
 _MOST_DECIMALS = 6
 _MOST_LABELLED = 3  # outliers
 _SHORTEST_DATED_STEP = 300  # seconds; an axis of dates has no tick within an hour
@@ -58,11 +59,11 @@ class SeriesPanels:
         places = places[:: -(len(places) // _MOST_POINTS + 1)][::-1]
         return line(self._times(start + places), values[places], colour, width=width)
 
-    def _history(self, periods: int, colour: str = "ink", width: float = 1.5) -> Line:
+    def _history(self, periods: int) -> Line:
         """Without its outliers, which would flatten the rest."""
         shown = self._values[-periods:].copy()
         shown[self._outliers[self._outliers >= -len(shown)]] = np.nan
-        return self._line(-len(shown), shown, colour, width)
+        return self._line(-len(shown), shown, "ink")
 
     def _outlier_marks(self, x: Axis, y: Axis) -> list[Mark]:
         places = self._outliers[self._times(self._outliers) >= x.low]
@@ -127,8 +128,14 @@ class SeriesPanels:
         start = trend.start - self._series.history.end
         band = (self._line(start, edge, "accent") for edge in (trend.low, trend.high))
         (low, high), past = band, trend.values[:-start]
+        history = self._history(-start)
         marks: list[Mark] = [
-            self._history(-start, "rule", 0.75),
+            line(
+                history.x,
+                np.clip(history.y, *np.quantile(history.y, _BEHIND_TREND)),
+                "rule",
+                width=1,
+            ),
             Band(low.x, low.y, high.y),
             self._line(start, past, "ink", width=2),
             self._line(-1, trend.values[len(past) - 1 :], "accent", width=2),
@@ -141,7 +148,7 @@ class SeriesPanels:
         periods = self._collection.spell(series.history.end + np.arange(shown))
         naive, baseline = self._forecast.baseline(series)
         numbers = np.column_stack([series.prediction, series.low, series.high, baseline])[:shown]
-        largest = np.abs(series.prediction).max() or 1
+        largest = np.abs(numbers[:, :3]).max() or 1
         decimals = max(series.figures - 1 - int(np.floor(np.log10(largest))), 0)
         texts = np.vectorize(_in_decimals)(numbers, decimals).tolist()
         rows = [(period, *row) for period, row in zip(periods, texts, strict=True)]

@@ -98,7 +98,9 @@ class Forecasting(SheetStudio[ForecastSetup]):
             return "Answer the question under Data."
         if state != "done":
             return ""
-        return "Finished." if self._forecast else "Answer the question under Forecast."
+        if not self._forecast:
+            return "Answer the question under Forecast."
+        return "" if self._future else "Finished."  # as a toast, it would cover the next field
 
     @panel(*views.PANELS)
     def forecast_panel(self, name: str) -> Panel | None:

@@ -56,13 +56,14 @@ def coming_panel(forecast: Forecast, series: SeriesForecast, wanted: str) -> Com
 
 def movement(forecast: Forecast, before: SeriesForecast, after: SeriesForecast) -> str:
     old, new = float(before.prediction.mean()), float(after.prediction.mean())
-    name, span = quoted(after.name or forecast.collection.target), forecast.collection.frequency
+    about = forecast.collection
+    name, span = quoted(after.name or about.target), about.frequency.count(forecast.horizon)
     if np.allclose(before.prediction, after.prediction, atol=0):
         return f"Your values do not change the forecast of {name}."
     figures = figures_for(new, abs(new - old))
     share = f" ({show_change(new / old - 1, True)})" if min(old, new) > 0 else ""
     return (
-        f"With your values, {name} averages {rounded(new, figures)} over {span.count(forecast.horizon)}, "
+        f"With your values, {name} averages {rounded(new, figures)} over {span}, "
         f"in place of {rounded(old, figures)}{share}."
     )
 
