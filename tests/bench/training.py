@@ -10,27 +10,30 @@ from tests.bench.workloads import (
     CONVOLUTIONS,
     PREDICTION,
     RECURRENT,
+    SHORT_CONVOLUTIONS,
     TABLE,
     odd_convolutions,
     odd_recurrent,
     odd_shapes,
+    odd_short_convolutions,
 )
 
-_SIDES = ("tabtrain", "cpu", "wasm")
+_BACKENDS = ("cpu", "wasm")
 _RIVAL_PICTURES = 64  # at least, in whole batches
 
 
-def _race(run, repeats):
+def _race(run, backends, repeats):
     """Each side's median time and last loss. They take turns, after a run to warm up."""
-    results = {side: [run(side)] for side in _SIDES}
-    slowest = max(_SIDES[1:], key=lambda side: results[side][0]["ms"])
-    hopeless = results[slowest][0]["ms"] > 2.5 * min(results[s][0]["ms"] for s in _SIDES[1:])
+    sides = "tabtrain", *backends
+    results = {side: [run(side)] for side in sides}
+    slowest = max(backends, key=lambda side: results[side][0]["ms"])
+    hopeless = results[slowest][0]["ms"] > 2.5 * min(results[s][0]["ms"] for s in backends)
     for repeat in range(repeats):
-        for side in _SIDES:
+        for side in sides:
             if not (repeat and hopeless and side == slowest):
                 results[side].append(run(side))
     times = {side: median(each["ms"] for each in runs[1:]) for side, runs in results.items()}
-    return times, results["tabtrain"][-1]["losses"][-1], results["wasm"][-1]["losses"][-1]
+    return times, results["tabtrain"][-1]["losses"][-1], results[backends[-1]][-1]["losses"][-1]
 
 
 def _outcome(ours, theirs):
@@ -38,22 +41,22 @@ def _outcome(ours, theirs):
     return f"{ours:.3f} / {theirs:.3f}{'' if agree else ' NOT COMPARABLE'}"
 
 
-def _compare(duel, title, workloads, options):
+def _compare(duel, title, workloads, options, backends=_BACKENDS):
     rows, ratios = [], []
     for workload in workloads:
         duel.load(workload, options.seed)
         calls = 2000 if workload.rows == 1 else 2
         run = duel.fit if workload.epochs else partial(duel.predict, calls=calls)
-        times, ours, theirs = _race(run, options.repeats)
-        ratios.append(min(times["cpu"], times["wasm"]) / times["tabtrain"])
+        times, ours, theirs = _race(run, backends, options.repeats)
+        ratios.append(min(times[side] for side in backends) / times["tabtrain"])
         outcome = _outcome(ours, theirs)
-        milliseconds = (f"{times[side]:.4g}" for side in _SIDES)
+        milliseconds = (f"{each:.4g}" for each in times.values())
         rows.append([workload.name, str(workload), *milliseconds, f"{ratios[-1]:.1f}x", outcome])
-    rows.append(["geometric mean", "", "", "", "", f"{geometric_mean(ratios):.1f}x", ""])
+    for name, summary in (("geometric mean", geometric_mean), ("least", min)):
+        rows.append([name, "", "", *[""] * len(backends), f"{summary(ratios):.1f}x", ""])
     last = "loss, ours / theirs" if workloads[0].epochs else "first output, ours / theirs"
-    print_table(
-        title, ["workload", "shape", "Tabtrain ms", "cpu ms", "wasm ms", "ratio", last], rows
-    )
+    timed = (f"{side} ms" for side in ("Tabtrain", *backends))
+    print_table(title, ["workload", "shape", *timed, "ratio", last], rows)
 
 
 def _compare_convolutions(duel, title, workloads, options):
@@ -82,6 +85,8 @@ def training(visit, options):
     _compare_convolutions(duel, "Convolutions", CONVOLUTIONS, options)
     odd = odd_convolutions(options.seed)
     _compare_convolutions(duel, f"Odd convolutions, seed {options.seed}", odd, options)
+    short = [*SHORT_CONVOLUTIONS, *odd_short_convolutions(options.seed)]
+    _compare(duel, f"Short convolutions, seed {options.seed}", short, options, ["cpu"])
     _compare(duel, "LSTM", [*RECURRENT, *odd_recurrent(options.seed)], options)
     _compare(duel, "Prediction", PREDICTION, options)
     duel.tab.python("from tabtrain.core.matmul import matmul")

@@ -72,6 +72,13 @@ CONVOLUTIONS = [
     _convolution("large", 2560, (28, 28, 1), [32, 64]),
     _convolution("colour", 1280, (32, 32, 3), [32, 64, 64]),
 ]
+# Two steps each, so that setting up the run counts. The last is the least work for TensorFlow.js.
+SHORT_CONVOLUTIONS = [
+    _convolution("digits", 96, (28, 28, 1), [8, 16], 48),
+    _convolution("one layer", 96, (28, 28, 1), [8], 48),
+    _convolution("colour", 96, (16, 16, 3), [6, 10], 48),
+    _convolution("tiny", 96, (16, 16, 1), [4, 8], 48),
+]
 
 
 def _recurrent(name, rows, sequence, lstms, batch=32, outputs=1):
@@ -118,6 +125,19 @@ def odd_recurrent(seed):
         lstms = [2 * draw.randint(5, 40) + 1 for _ in range(index + 1)]
         rows, outputs = 6 * batch + 1, draw.choice([1, 3, 7])
         workloads.append(_recurrent(f"odd lstm {index + 1}", rows, sequence, lstms, batch, outputs))
+    return workloads
+
+
+def odd_short_convolutions(seed):
+    draw = random.Random(f"short convolutions {seed}")
+    workloads = []
+    for index in range(3):
+        picture = draw.randint(14, 28), draw.randint(14, 28), draw.randint(1, 3)
+        filters = [draw.randint(4, 12), draw.randint(6, 16)][: draw.randint(1, 2)]
+        padding = draw.choice(["valid", "same"])
+        workloads.append(
+            _convolution(f"odd {index + 1}", 96, picture, filters, 48, padding=padding)
+        )
     return workloads
 
 
