@@ -33,7 +33,7 @@ MAY_IMPORT = {
 }
 BELOW = {
     "modelfile": {"files"},
-    "core": {"modelfile"},
+    "core": {"gpu", "modelfile"},
     "stats": {"core", "modelfile"},
     "drawn": {"core"},
     "downloads": {"drawn"},

@@ -11,10 +11,26 @@ Array = NDArray[Any]
 T = TypeVar("T")
 
 
+def traced(values: Any) -> Any:
+    """The values if they are being traced for a GPU, or else None.
+
+    As the `like` of np.zeros or np.asarray, it makes the result a traced array too.
+    """
+    return values if getattr(values, "is_traced", False) is True else None
+
+
+def as_array(values: Any, dtype: DTypeLike | None = None, order: Any = None) -> Array:
+    """np.asarray, which leaves a traced array traced, also inside a tensor."""
+    if isinstance(getattr(values, "tracked", None), bool):
+        values = values.__array__()
+    array: Array = np.asarray(values, dtype, order, like=traced(values))
+    return array
+
+
 def to_floats(values: object, dtype: DTypeLike, what: str) -> Array:
     """Convert a number, list, array, tensor or pandas object, copying only if needed."""
     try:
-        return np.asarray(values, dtype=dtype)
+        return as_array(values, dtype)
     except (TypeError, ValueError) as error:
         raise TabtrainError(
             f"Expected {what} to be numbers in rows of equal length, but: {error}. "
@@ -23,6 +39,8 @@ def to_floats(values: object, dtype: DTypeLike, what: str) -> Array:
 
 
 def require_finite(values: Array, what: str) -> None:
+    if traced(values) is not None:  # a loss that is not finite ends the run in any case
+        return
     # A sum is one pass with no temporary, and is finite for all but bad or enormous values.
     with np.errstate(all="ignore"):
         if np.isfinite(np.add.reduce(values, axis=None)):

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from tabtrain.core import activations
-from tabtrain.core.arrays import Array
+from tabtrain.core.arrays import Array, as_array
 from tabtrain.core.configurable import known_name
 from tabtrain.core.symbolic import SymbolicTensor, operation
 from tabtrain.core.tape import Backward, current_tape
@@ -234,7 +234,7 @@ def where(condition: object, chosen: object, otherwise: object) -> Tensor:
     >>> tt.where(x > 0, x, 0), tt.minimum(x, 1), tt.clip(x, -1, 1)
     (tensor([0., 3.]), tensor([-2.,  1.]), tensor([-1.,  1.]))
     """
-    holds = np.asarray(condition, bool)
+    holds = as_array(condition, bool)
     a, b = as_tensors([chosen, otherwise])
     for left, right in ((a.shape, b.shape), (holds.shape, a.shape), (holds.shape, b.shape)):
         require_broadcast(left, right)

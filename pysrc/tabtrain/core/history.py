@@ -24,6 +24,7 @@ class History:
         self.history: dict[str, list[float]] = {}
         self.epoch: list[int] = []  # their numbers, from 0
         self.params: dict[str, Any] = {}  # epochs, steps and verbose
+        self.device = "cpu"  # or "gpu": where the latest batch ran
 
     def __getitem__(self, name: str) -> list[float]:
         return self.history[name]

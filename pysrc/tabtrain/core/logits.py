@@ -36,16 +36,17 @@ class CrossEntropy:
         if targets.ndim == 2:
             self._targets = targets.T
         else:  # the place of each row's true class among the logits
-            self._targets = np.arange(rows)
-            self._targets += targets * rows
+            self._targets = targets * rows
+            self._targets += np.arange(rows)
 
     def per_row(self) -> Array:
         z, targets = self._logits, self._targets
         if self._binary:
             losses: Array = np.logaddexp(ZERO, z)
             losses -= targets * z
-            return np.asarray(losses[:, 0] if z.shape[1] == 1 else losses.mean(axis=1))
-        losses = np.asarray(np.log(self._totals))
+            losses = losses[:, 0] if z.shape[1] == 1 else losses.mean(axis=1)
+            return losses
+        losses = np.log(self._totals)
         if self._sums is not None:
             losses *= self._sums
         losses -= np.add.reduce(z * targets) if targets.ndim == 2 else z.take(targets)
@@ -59,7 +60,7 @@ class CrossEntropy:
             gradient -= targets
             gradient *= factor / z.shape[1]
             return gradient
-        gradient = np.asarray(self._exps * (factor / self._totals))
+        gradient = self._exps * (factor / self._totals)
         if targets.ndim == 2:
             if self._sums is not None:
                 gradient *= self._sums

@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 
 from tabtrain.core.activations import ZERO
-from tabtrain.core.arrays import Array, choose, require_finite, to_floats
+from tabtrain.core.arrays import Array, as_array, choose, require_finite, to_floats
 from tabtrain.core.configurable import (
     Configurable,
     by_name,
@@ -124,7 +124,7 @@ class Loss(Configurable):
         if self.reduction == "none" or not losses.shape:
             return losses
         if self.reduction == "mean_with_sample_weight" and weights is not None:
-            return losses.sum() / (weights.sum() or 1)
+            return losses.sum() / np.where(weights.any(), weights.sum(), 1)
         return losses.sum() if self.reduction == "sum" else losses.mean()
 
     def __call__(self, y_true: object, y_pred: object, sample_weight: object = None) -> Tensor:
@@ -184,7 +184,7 @@ class _ErrorLoss(Loss):
         value = self._total(gradient.ravel(), rest.ravel()) / count
         return record(value, (outputs,), lambda g: (gradient * (factor * float(g) / count),))
 
-    _total: Any = staticmethod(np.ndarray.dot)
+    _total: Any = staticmethod(lambda slopes, rest: slopes.dot(rest))
 
 
 class MeanSquaredError(_ErrorLoss):
@@ -286,7 +286,7 @@ class CrossEntropyLoss(Loss):
                     'row, end with activation="sigmoid" and use loss="binary_crossentropy". To '
                     "score such rows as Keras does, use keras.losses.CategoricalCrossentropy()."
                 )
-            return np.asarray(values / values.sum(axis=-1, keepdims=True))
+            return as_array(values / values.sum(axis=-1, keepdims=True))
         if not is_aligned(values.shape, shape) or ("categorical" in self.kind and shape[-1] > 1):
             raise TabtrainError(
                 f"{self.name} got targets of shape {values.shape} for outputs of shape {shape} "

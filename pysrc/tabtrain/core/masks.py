@@ -2,9 +2,7 @@
 
 from typing import Any
 
-import numpy as np
-
-from tabtrain.core.arrays import Array
+from tabtrain.core.arrays import Array, as_array
 from tabtrain.core.tape import current_tape
 from tabtrain.core.tensor import Tensor
 
@@ -30,5 +28,5 @@ def with_mask(tensor: Tensor, mask: Any) -> Tensor:
         if tape is not None and tensor.tracked:
             twin.tracked = True
             tape.append((twin, (tensor,), lambda g: (g,)))
-    twin.mask = None if mask is None else np.asarray(mask, bool)
+    twin.mask = None if mask is None else as_array(mask, bool)
     return twin  # type: ignore[no-any-return]

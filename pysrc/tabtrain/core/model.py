@@ -12,6 +12,7 @@ from tabtrain.core import optimizers
 from tabtrain.core.arrays import Array, require_count, require_finite, to_floats
 from tabtrain.core.callbacks import Callback, Logs, PrintProgress, watchers
 from tabtrain.core.configurable import Configurable
+from tabtrain.core.devices import may_use_gpu
 from tabtrain.core.examples import (
     Names,
     Several,
@@ -388,19 +389,30 @@ class Model(Composite, Savable):
             self.target_names = self.target_names or column_names(targets)
         return rows, values
 
-    def _outputs(self, rows: Array | Several) -> Any:
+    def block_rows(self) -> int:
+        """How many rows go through at once, outside training."""
         widest = max(self.row_sizes() or (1,)) or 1
-        token = added_losses.set([])
+        return max(_BLOCK_VALUES // widest, min(_LEAST_BLOCK_ROWS, 4 * _BLOCK_VALUES // widest), 1)
+
+    def _forward(self, rows: Array | Several) -> tuple[Any, list[Tensor]]:
+        """The outputs, and what add_loss was given."""
+        added: list[Tensor] = []
+        token = added_losses.set(added)
         try:
-            if len(rows) * widest <= _BLOCK_VALUES:
-                return self.apply(tensors_of(rows), None)
-            least = min(_LEAST_BLOCK_ROWS, 4 * _BLOCK_VALUES // widest)
-            block = max(_BLOCK_VALUES // widest, least, 1)
-            starts = range(0, len(rows), block)
-            parts = [self.apply(tensors_of(rows[at : at + block]), None) for at in starts]
+            return self.apply(tensors_of(rows), None), added
         finally:
             added_losses.reset(token)
-        return pack_like(parts[0], map(_joined, zip(*map(flatten, parts), strict=True)))
+
+    def _outputs(self, rows: Array | Several, device: str = "cpu") -> Any:
+        block = self.block_rows()
+        if len(rows) <= block and device in ("auto", "cpu"):
+            return self._forward(rows)[0]
+        parts = (self._forward(rows[at : at + block])[0] for at in range(0, len(rows), block))
+        if may_use_gpu(device, block, self.count_params(), self.scratch_size()):
+            from tabtrain.core.offload import predicted_blocks  # late, as no lesson needs it
+
+            return _joined_blocks(predicted_blocks(self, rows, device, parts))
+        return _joined_blocks(list(parts))
 
     def predict(
         self,
@@ -409,6 +421,8 @@ class Model(Composite, Savable):
         verbose: int | str = 0,
         steps: None = None,
         callbacks: None = None,
+        *,
+        device: str = "auto",
     ) -> Any:
         """The outputs as an array, or a list or dict of them. It chooses its own batches."""
         if steps or callbacks:
@@ -418,7 +432,8 @@ class Model(Composite, Savable):
             outputs = self.latest_graph().outputs
             return map_nest(lambda each: np.empty((0, *each.shape[1:]), self.dtype), outputs)
         with np.errstate(over="ignore"):
-            return map_nest(lambda each: np.ascontiguousarray(each.data), self._outputs(rows))
+            outputs = self._outputs(rows, device)
+            return map_nest(lambda each: np.ascontiguousarray(each.data), outputs)
 
     def scores(
         self,
@@ -428,22 +443,25 @@ class Model(Composite, Savable):
         *,
         batch_size: int = _BATCH_SIZE,
         callbacks: Sequence[Callback] = (),
+        on_gpu: Callable[[Any, int | None], Iterable[Any] | None] | None = None,
     ) -> Logs:
         """The losses and metrics, on arrays from `checked`. It is in batches only if that tells."""
         for callback in callbacks:
             callback.on_test_begin({})
         tally = self.objective.scoring
         tally.reset()
-        if self.objective.depends_on_batches:
-            for at in range(0, len(inputs), batch_size):
-                rows, added = slice(at, at + batch_size), list[Tensor]()
-                with context_value(added_losses, added):
-                    outputs = self.apply(tensors_of(inputs[rows]), None)
+        in_batches = self.objective.depends_on_batches
+        batches = on_gpu(inputs, batch_size if in_batches else None) if on_gpu else None
+        if in_batches:
+            slices = [slice(at, at + batch_size) for at in range(0, len(inputs), batch_size)]
+            batches = batches or (self._forward(inputs[rows]) for rows in slices)
+            for rows, (outputs, added) in zip(slices, batches, strict=True):
                 weighing = None if weights is None else weights[rows]
                 loss = tally.loss(outputs, targets[rows], weighing, added)
                 tally.count(float(loss.data), len(inputs[rows]))
         else:
-            tally.count(float(tally.loss(self._outputs(inputs), targets, weights, []).data), 1)
+            outputs = _joined_blocks([e for e, _ in batches]) if batches else self._outputs(inputs)
+            tally.count(float(tally.loss(outputs, targets, weights, []).data), 1)
         logs = tally.logs()
         for callback in callbacks:
             callback.on_test_end(logs)
@@ -499,11 +517,14 @@ class Model(Composite, Savable):
         validation_steps: None = None,
         validation_batch_size: int | None = None,
         validation_freq: int = 1,
+        *,
+        device: str = "auto",
         **unknown: Never,
     ) -> History:
         """Train, going on from the present weights, until `epochs` counted from initial_epoch.
 
         validation_split holds out rows drawn by the seed, or the last rows if shuffle is off.
+        The default device moves a long run to the GPU, if there is one.
         """
         steps = {"steps_per_epoch": steps_per_epoch, "validation_steps": validation_steps}
         refuse_options("fit", [*unknown, *(key for key in steps if steps[key] is not None)])
@@ -524,6 +545,7 @@ class Model(Composite, Savable):
             callbacks=[*own, *extra],
             initial_epoch=initial_epoch,
             validation_batch_size=validation_batch_size,
+            device=device,
         )
         self.history = training.history
         self.history.params["verbose"] = verbose
@@ -577,6 +599,10 @@ class Model(Composite, Savable):
 
     def __repr__(self) -> str:
         return f"<{self.label} of {len(self.layers)} layers>"
+
+
+def _joined_blocks(blocks: Sequence[Any]) -> Any:
+    return pack_like(blocks[0], map(_joined, zip(*map(flatten, blocks), strict=True)))
 
 
 def _joined(parts: Sequence[Tensor]) -> Tensor:

@@ -213,6 +213,7 @@ class Tally:
         self.names = ["loss", *self._parts, *self._metrics]
         is_plain = outputs == len(scored) == 1 and scored[0].weight == 1 and not regularized
         self._plain_loss = scored[0].loss if is_plain else None
+        self.reads_outputs = bool(self._updates or parts)
         self.reset()
 
     def reset(self) -> None:
@@ -228,6 +229,16 @@ class Tally:
         if plain and not added and isinstance(outputs, Tensor) and not hasattr(outputs, "mask"):
             self._batch: list[tuple[Any, ...]] = [(outputs, targets, weights, None)]
             return plain.compute(targets, outputs, weights)
+        terms = [*self._terms(outputs, targets, weights), *added, *penalties(self._regularized)]
+        if not terms:
+            raise TabtrainError("The model has no loss. Give compile one, or use add_loss.")
+        return sum(terms[1:], terms[0])
+
+    def observe(self, outputs: Any, targets: Any, weights: Any = None) -> None:
+        """In place of `loss`, for a batch whose loss a GPU has worked out."""
+        self._terms(outputs, targets, weights, bool(self._parts))
+
+    def _terms(self, outputs: Any, targets: Any, weights: Any, scores: bool = True) -> list[Tensor]:
         flat, terms, self._batch, self._batch_parts = flatten(outputs), [], [], {}
         for at, head in enumerate(self._heads):
             output = flat[head.place]
@@ -239,22 +250,19 @@ class Tally:
             if mask is not None:
                 weighing = mask if weighing is None else (mask.T * weighing.T).T
             self._batch.append((output, wanted, weighing, mask))
-            if head.loss:
+            if head.loss and scores:
                 if mask is not None and head.loss.reduction != "sum":  # a mean of what is left
-                    weighing = weighing * (mask.size / (float(mask.sum()) or 1))
+                    weighing = weighing * (mask.size / np.maximum(mask.sum(), 1))
                 value = head.loss.compute(wanted, output, weighing)
-                self._batch_parts[f"{head.name}_loss"] = float(value.data)
+                self._batch_parts[f"{head.name}_loss"] = value.data
                 terms.append(value if head.weight == 1 else value * head.weight)
-        terms += [*added, *penalties(self._regularized)]
-        if not terms:
-            raise TabtrainError("The model has no loss. Give compile one, or use add_loss.")
-        return sum(terms[1:], terms[0])
+        return terms
 
     def count(self, loss: float, rows: int) -> None:
         self._rows += rows
         self._total += loss * rows
         for name in self._parts:
-            self._totals[name] += self._batch_parts[name] * rows
+            self._totals[name] += float(self._batch_parts[name]) * rows
         for at, metric, is_weighted in self._updates:
             outputs, targets, weights, mask = self._batch[at]
             metric.update(targets, outputs, weights if is_weighted else mask)

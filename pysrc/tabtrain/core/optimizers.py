@@ -116,33 +116,41 @@ class Optimizer(Configurable):
                 raise TabtrainError("Expected pairs of a gradient and a variable, of one shape.")
             pairs.append((gradient, variable))
         if self.global_clipnorm:
-            _shorten([gradient for gradient, _ in pairs], self.global_clipnorm)
+            factor = _shortening([gradient for gradient, _ in pairs], self.global_clipnorm)
+            for gradient, _ in pairs:
+                gradient *= factor
         for gradient, variable in pairs:
             self.update(variable, gradient)
+
+    def state_of(self, variable: Tensor) -> OptimizerState:
+        if variable not in self.state:
+            zeros = [np.zeros_like(variable.data) for _ in range(self.moment_count)]
+            self.state[variable] = OptimizerState(zeros)
+        return self.state[variable]
+
+    def rate_at(self, steps: int) -> float:
+        rate = self.learning_rate
+        return float(rate(steps)) if callable(rate) else rate
 
     def update(self, variable: Tensor, gradient: Array) -> None:
         """Change a variable in place. The gradient is overwritten, to save allocations."""
         weights = variable.data
-        state = self.state.get(variable)
-        if state is None:
-            zeros = [np.zeros_like(weights) for _ in range(self.moment_count)]
-            state = self.state[variable] = OptimizerState(zeros)
-        rate = self.learning_rate
-        if callable(rate):
-            rate = float(rate(state.steps))
+        state = self.state.get(variable) or self.state_of(variable)
+        rate = self.rate_at(state.steps)
         state.steps += 1
         if self.clipvalue:
             np.clip(gradient, -self.clipvalue, self.clipvalue, gradient)
         elif self.global_clipnorm:
-            _shorten([gradient], self.global_clipnorm)
+            gradient *= _shortening([gradient], self.global_clipnorm)
         elif self.clipnorm:
             bounds = getattr(variable, "bounds", None)  # of a model's variables, end to end
-            for part in [gradient] if bounds is None else np.split(gradient, bounds[1:-1]):
-                _shorten([part], self.clipnorm)
+            parts = [gradient] if bounds is None else np.split(gradient, bounds[1:-1])
+            parts = [each * _shortening([each], self.clipnorm) for each in parts]
+            gradient[...] = np.concatenate(parts, None).reshape(gradient.shape)
         if self.weight_decay:
             weights *= 1 - rate * self.weight_decay
         weights -= self._step(gradient, rate, state)
-        if state.steps % _FLUSH_EVERY == 0:
+        if state.steps % _FLUSH_EVERY == 0:  # never in a trace, and GPUs do not crawl
             for moment in state.moments:
                 moment[np.abs(moment) < _FLUSH_BELOW] = 0
 
@@ -158,12 +166,10 @@ class Optimizer(Configurable):
         raise NotImplementedError
 
 
-def _shorten(gradients: list[Array], limit: float) -> None:
-    """Scale them in place, if their joint length is over the limit."""
-    length = math.sqrt(sum(np.square(each, dtype=np.float64).sum() for each in gradients))
-    if length > limit:
-        for each in gradients:
-            each *= limit / length
+def _shortening(gradients: list[Array], limit: float) -> Any:
+    """The factor that brings their joint length within the limit."""
+    length = np.sqrt(sum(np.square(each, dtype=np.float64).sum() for each in gradients))
+    return (limit / np.maximum(length, limit)).astype(gradients[0].dtype)
 
 
 class SGD(Optimizer):
@@ -283,7 +289,7 @@ class Adam(Optimizer):
         # with the bias correction, are two scalars, which saves four passes over the weights.
         first, second = state.moments[:2]
         to_mean = (1 - self.beta_1) / (1 - self.beta_1**state.steps)
-        to_rms = math.sqrt((1 - self.beta_2) / (1 - self.beta_2**state.steps))
+        to_rms = ((1 - self.beta_2) / (1 - self.beta_2**state.steps)) ** 0.5
         first *= self.beta_1
         first += gradient
         gradient *= gradient

@@ -2,7 +2,10 @@
 
 import numpy as np
 
-from tabtrain.core.tensor import Variable
+from tabtrain.core.arrays import Array
+from tabtrain.core.layers.base import Layer
+from tabtrain.core.tensor import Tensor, Variable
+from tabtrain.errors import TabtrainError
 
 
 class Parameters(Variable):
@@ -28,3 +31,21 @@ class Parameters(Variable):
             end = start + variable.data.size
             variable.data = self.data[start:end].reshape(variable.shape)
             start = end
+
+
+def gradients_of(
+    variables: list[Variable], gradient_of: dict[Tensor, Array], model: Layer
+) -> list[Array]:
+    """Each variable's gradient. None may be missing, and none may be left over."""
+    for layer in reversed(model.with_inner_layers()):
+        if any(each not in gradient_of for each in layer.trainable_variables):
+            raise TabtrainError(
+                f"A variable of {layer.label} gets no gradient, so it would never learn. Freeze it "
+                "if it is unused. Otherwise keep numpy out of `call`, or use tabtrain.record."
+            )
+    if len(gradient_of) > len(variables):
+        raise TabtrainError(
+            "The loss depends on a variable that no layer holds, or on a tensor worked out before "
+            "`call`. Make variables with self.add_weight, and do all the arithmetic in `call`."
+        )
+    return [gradient_of[each] for each in variables]

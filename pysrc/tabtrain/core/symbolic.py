@@ -16,6 +16,7 @@ from typing import Any, NoReturn, TypeVar
 
 import numpy as np
 
+from tabtrain.core.arrays import as_array
 from tabtrain.core.masks import mask_of, with_mask
 from tabtrain.core.memory import allowance, require_nodes, require_row
 from tabtrain.core.nests import flatten, map_nest, pack_like
@@ -113,7 +114,7 @@ def _as_operand(result: Any, dtype: np.dtype[Any]) -> Tensor:
     """Comparisons give booleans, which a graph holds as 0 and 1."""
     if isinstance(result, Tensor):
         return result
-    return Tensor(np.asarray(result, np.float32 if dtype == TEXT else dtype))
+    return Tensor(as_array(result, np.float32 if dtype == TEXT else dtype))
 
 
 def operation(function: F) -> F:

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import DTypeLike
 
-from tabtrain.core.arrays import Array, choose, to_floats
+from tabtrain.core.arrays import Array, choose, to_floats, traced
 from tabtrain.core.matmul import matmul
 from tabtrain.core.tape import Backward, current_tape
 from tabtrain.errors import TabtrainError
@@ -148,7 +148,7 @@ class Tensor:
 
     def numpy(self) -> Array:
         """A copy of the values."""
-        return np.array(self.data)
+        return np.array(self.data, like=traced(self.data))
 
     def tolist(self) -> Any:
         return self.data.tolist()
@@ -186,7 +186,8 @@ class Tensor:
                 "or t.numpy() if it is meant as a constant."
             )
         # Training changes a variable in place, which must not reach arrays taken from it earlier.
-        return np.array(self.data, dtype=dtype, copy=True if self.is_variable else copy)
+        copy = True if self.is_variable else copy
+        return np.array(self.data, dtype=dtype, copy=copy, like=traced(self.data))
 
     def __len__(self) -> int:
         return len(self.data)
@@ -299,7 +300,7 @@ class Tensor:
     def _broadcast_back(self, reduced: Array, axis: Axis, keepdims: bool) -> Array:
         """Repeat a reduction's result, or its gradient, back to this tensor's shape."""
         kept = reduced if keepdims or axis is None else np.expand_dims(reduced, axis)
-        return np.full(self.shape, kept, self.dtype)
+        return np.full(self.shape, kept, self.dtype, like=traced(self.data))
 
     # dtype and out are what numpy.sum(tensor) and its like pass to these methods.
     def sum(

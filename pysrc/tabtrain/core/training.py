@@ -12,23 +12,26 @@ import numpy as np
 
 from tabtrain.core.arrays import Array, require_count, require_fraction
 from tabtrain.core.callbacks import Callback, Logs, listening
+from tabtrain.core.devices import may_use_gpu
 from tabtrain.core.examples import Several, class_weights, tensors_of
 from tabtrain.core.history import History
 from tabtrain.core.layers.base import added_losses, training_random
 from tabtrain.core.memory import COPIES_OF_A_WEIGHT, require_memory
+from tabtrain.core.parameters import Parameters, gradients_of
 from tabtrain.core.randomness import Random
 from tabtrain.core.tape import differentiate
-from tabtrain.core.tensor import Tensor, Variable
+from tabtrain.core.tensor import Tensor
 from tabtrain.errors import DivergedError, TabtrainError
 
 if TYPE_CHECKING:
     from tabtrain.core.model import Model
+    from tabtrain.core.offload import Offload
 
 _COPIES_OF_AN_OUTPUT = 4  # before and after its activation, and the gradient of each
 
 
 class Training:
-    """One run of Model.fit, which takes the same arguments.
+    """One run of Model.fit, which takes the same arguments. Here the CPU is the default device.
 
     The weights do not depend on how the run is sliced:
 
@@ -57,11 +60,12 @@ class Training:
         callbacks: Sequence[Callback] = (),
         initial_epoch: int = 0,
         validation_batch_size: int | None = None,
+        device: str = "cpu",
     ) -> None:
         self.model: Any = model  # of whichever kind it was given
         self.epochs = require_count(epochs, "epochs", least=0)
         self.batch_size = require_count(batch_size, "batch_size")
-        self._examples = self._checked(x, y, sample_weight)
+        self.examples = self._checked(x, y, sample_weight)
         self.validation: tuple[Any, ...] | None = None
         if validation_data is not None:
             if not isinstance(validation_data, Sequence) or len(validation_data) not in (2, 3):
@@ -70,14 +74,14 @@ class Training:
         self._shuffle, self._random = shuffle, model.random
         if require_fraction(validation_split, "validation_split"):
             self._hold_out(validation_split)
-        self.inputs, self.targets = self._examples[:2]
+        self.inputs, self.targets = self.examples[:2]
         if class_weight is not None:
             self._weigh_classes(class_weight)
         self._validation_batch_size = require_count(
             validation_batch_size or batch_size, "validation_batch_size"
         )
         self._added: list[Tensor] = []  # by add_loss, in the latest batch
-        self._tally = model.objective.tally()
+        self.tally = model.objective.tally()
         self._gather_variables()
         self._require_memory()
         self.batches_per_epoch = -(-len(self.inputs) // self.batch_size)
@@ -87,17 +91,35 @@ class Training:
         self.batches = 0  # completed updates
         self.batch_loss = math.nan  # of the latest batch, before its update
         self.done = self._stopping = False
-        self._callbacks = list(callbacks)
-        for callback in self._callbacks:
+        self.callbacks = list(callbacks)
+        for callback in self.callbacks:
             if not isinstance(callback, Callback):
                 raise TabtrainError(
                     f"Expected a tabtrain.Callback, but got {callback!r}. "
                     "Wrap a function as tabtrain.LambdaCallback(on_epoch_end=function)."
                 )
+        self._offload: Offload | None = None
+        rows = min(self.batch_size, len(self.inputs))
+        if may_use_gpu(device, rows, self._gradient.size, model.scratch_size()):
+            from tabtrain.core import offload  # late, as no lesson needs it
+
+            self._offload = offload.Offload(self, device)
+        self._last_batch = math.inf  # of the present call of advance
         self._loop = self._run()
+
+    @property
+    def notice(self) -> str:
+        """Why it is not on the GPU, if it tried that."""
+        return self._offload.placement.notice if self._offload else ""
+
+    @property
+    def unwatched_batches(self) -> float:
+        """How many updates may follow before other code can look at the model."""
+        return 1 if self._before_batch or self._after_batch else self._last_batch - self.batches
 
     def advance(self, batches: int | None = None) -> None:
         """Make this many updates, or all that remain."""
+        self._last_batch = math.inf if batches is None else self.batches + batches
         with np.errstate(all="ignore"):  # overflow is caught below, as divergence
             for _ in islice(self._loop, batches):
                 pass
@@ -125,12 +147,12 @@ class Training:
             )
         objective = self.model.objective
         weights = class_weights(class_weight, self.targets, objective.heads[0].shape[-1])
-        weights = math.prod(self._examples[2:], start=weights)
-        self._examples = *self._examples[:2], objective.checked_weights(weights, len(self.inputs))
+        weights = math.prod(self.examples[2:], start=weights)
+        self.examples = *self.examples[:2], objective.checked_weights(weights, len(self.inputs))
 
     def _gather_variables(self) -> None:
         """Find what training changes: the trainable weights, as one variable, and any state."""
-        self._parameters = self.model.parameters
+        self._parameters: Parameters = self.model.parameters
         if not self._parameters.members:
             raise TabtrainError(
                 "The model has no weights to train. Give it a layer that has some, or unfreeze one."
@@ -158,7 +180,7 @@ class Training:
     def _hold_out(self, share: float) -> None:
         if self.validation is not None:
             raise TabtrainError("Got both validation_split and validation_data. Pass only one.")
-        count = len(self._examples[0])
+        count = len(self.examples[0])
         kept = int(count * (1 - share))
         if not 0 < kept < count:
             raise TabtrainError(
@@ -168,28 +190,44 @@ class Training:
         # A stream of its own, so that every fit of one model holds out the same rows.
         stream = Random(self.model.seed, "validation")
         order = stream.permutation(count) if self._shuffle else np.arange(count)
-        self.validation = tuple(each[order[kept:]] for each in self._examples)
-        self._examples = tuple(each[order[:kept]] for each in self._examples)
+        self.validation = tuple(each[order[kept:]] for each in self.examples)
+        self.examples = tuple(each[order[:kept]] for each in self.examples)
 
-    def _epoch_batches(self) -> Iterator[Sequence[Any]]:
-        examples, size = self._examples, self.batch_size
-        starts = range(0, len(self.inputs), size)
-        if len(starts) == 1:
-            yield examples
-        elif self._shuffle:
-            order = self._random.permutation(len(self.inputs))
-            for start in starts:
-                rows = order[start : start + size]
-                yield [each.take(rows, 0) for each in examples]
-        else:
-            for start in starts:
-                yield [each[start : start + size] for each in examples]
+    def current_parameters(self) -> Parameters:
+        """The weights that it trains, since layers may have been frozen or unfrozen on the way."""
+        if self.model.parameters is not self._parameters:
+            self._gather_variables()
+        return self._parameters
+
+    def keep_checkpoint(self) -> None:
+        """The weights are known to be finite, and `diverged` goes back to them."""
+        for kept, variable in zip(self._checkpoint, self._mutable):  # noqa: B905
+            kept[...] = variable.data
+
+    def step(self, batch: int, order: Array | None) -> float:
+        """One update on the CPU, for a batch of this epoch's order of rows. It gives the loss."""
+        examples: Sequence[Any] = self.examples
+        start = batch * self.batch_size
+        if order is not None:
+            rows = order[start : start + self.batch_size]
+            examples = [each.take(rows, 0) for each in examples]
+        elif self.batches_per_epoch > 1:
+            examples = [each[start : start + self.batch_size] for each in examples]
+        loss, gradient_of = self._context.run(differentiate, self._batch_loss, *examples)
+        value = float(loss.data)
+        if not math.isfinite(value):
+            raise self.diverged()
+        if not batch:
+            self.keep_checkpoint()
+        self.tally.count(value, len(examples[0]))
+        self._update(gradient_of)
+        return value
 
     def _batch_loss(self, inputs: Any, targets: Any, weights: Any = None) -> Tensor:
         batch = Tensor(inputs) if inputs.__class__ is np.ndarray else tensors_of(inputs)
         self._added.clear()
         outputs = self.model.apply(batch, self._random)
-        return self._tally.loss(outputs, targets, weights, self._added)
+        return self.tally.loss(outputs, targets, weights, self._added)
 
     def _update(self, gradient_of: dict[Tensor, Array]) -> None:
         buffer, copied = self._parameters.data, 0
@@ -200,22 +238,31 @@ class Training:
         if not copied == len(self._gradient_parts) == len(gradient_of):
             # A layer was frozen or unfrozen on the way, or lent to another model.
             self._gather_variables()
-            gradients = _gradients_of(self._parameters.members, gradient_of, self.model)
+            gradients = gradients_of(self._parameters.members, gradient_of, self.model)
             np.concatenate(gradients, axis=None, out=self._gradient)
         self.model.optimizer.update(self._parameters, self._gradient)
 
     def _run(self) -> Iterator[None]:
-        model, callbacks, tally = self.model, self._callbacks, self._tally
+        try:
+            yield from self._epochs()
+        finally:
+            if self._offload:
+                self._offload.placement.close()
+
+    def _epochs(self) -> Iterator[None]:
+        model, callbacks, tally = self.model, self.callbacks, self.tally
         model.stop_training = False
         for callback in callbacks:
             callback.training, callback.model, callback.params = self, model, self.history.params
             callback.on_train_begin({})
-        before_batch = listening(callbacks, "on_train_batch_begin")
-        after_batch = listening(callbacks, "on_train_batch_end")
+        before_batch = self._before_batch = listening(callbacks, "on_train_batch_begin")
+        after_batch = self._after_batch = listening(callbacks, "on_train_batch_end")
         # Callbacks run outside it. To enter it is quicker than to set its values for each batch.
-        context = copy_context()
+        context = self._context = copy_context()
         context.run(added_losses.set, self._added)
         context.run(training_random.set, self._random)
+        step = self._offload.step if self._offload else self.step
+        shuffles = self._shuffle and self.batches_per_epoch > 1
         logs: Logs = {}
         while self.epoch < self.epochs and not (self._stopping or model.stop_training):
             if self.batches:
@@ -223,21 +270,13 @@ class Training:
             for callback in callbacks:
                 callback.on_epoch_begin(self.epoch, {})
             tally.reset()
-            for batch, examples in enumerate(self._epoch_batches()):
+            order = self._random.permutation(len(self.inputs)) if shuffles else None
+            for batch in range(self.batches_per_epoch):
                 if batch:
                     yield
                 for hook in before_batch:
                     hook(batch, {})
-                loss, gradient_of = context.run(differentiate, self._batch_loss, *examples)
-                value = float(loss.data)
-                if not math.isfinite(value):
-                    raise self._diverge()
-                if not batch:  # the last weights known to be finite, for _diverge
-                    for kept, variable in zip(self._checkpoint, self._mutable):  # noqa: B905
-                        kept[...] = variable.data
-                tally.count(value, len(examples[0]))
-                self._update(gradient_of)
-                self.batch_loss = value
+                self.batch_loss = value = step(batch, order)
                 self.batches += 1
                 if after_batch:
                     logs = tally.logs() | {"loss": value}
@@ -248,26 +287,29 @@ class Training:
             for variable in self._mutable:
                 flat = variable.data.ravel()
                 if not math.isfinite(flat.dot(flat)):
-                    raise self._diverge()
+                    raise self.diverged()
             logs = self._end_epoch()
         self.done = True
         for callback in callbacks:
             callback.on_train_end(logs)
 
     def _end_epoch(self) -> Logs:
-        logs = self._tally.logs()
+        logs = self.tally.logs()
         if self.validation is not None:
             scores = self.model.scores(
-                *self.validation, batch_size=self._validation_batch_size, callbacks=self._callbacks
+                *self.validation,
+                batch_size=self._validation_batch_size,
+                callbacks=self.callbacks,
+                on_gpu=self._offload.validation_batches if self._offload else None,
             )
             for name, value in scores.items():
                 logs[f"val_{name}"] = value
         self.history.append(logs)  # now, so that callbacks find this epoch there
         self.history.epoch.append(self.epoch)
         self.epoch += 1
-        if self._callbacks:
+        if self.callbacks:
             given = dict(logs)
-            for callback in self._callbacks:
+            for callback in self.callbacks:
                 callback.on_epoch_end(self.epoch - 1, logs)
             for name, value in logs.items():
                 if name in given:
@@ -276,7 +318,7 @@ class Training:
                     self.history.append({name: value})
         return logs
 
-    def _diverge(self) -> DivergedError:
+    def diverged(self) -> DivergedError:
         self.done = True
         self._parameters.gather()
         for variable, kept in zip(self._mutable, self._checkpoint, strict=True):
@@ -286,21 +328,3 @@ class Training:
             f"Training diverged in epoch {self.epoch + 1}: the numbers grew past what a float can "
             "hold. The last finite weights were kept. Lower the learning rate, or scale the data."
         )
-
-
-def _gradients_of(
-    variables: list[Variable], gradient_of: dict[Tensor, Array], model: Model
-) -> list[Array]:
-    """Each variable's gradient. None may be missing, and none may be left over."""
-    for layer in reversed(model.with_inner_layers()):
-        if any(each not in gradient_of for each in layer.trainable_variables):
-            raise TabtrainError(
-                f"A variable of {layer.label} gets no gradient, so it would never learn. Freeze it "
-                "if it is unused. Otherwise keep numpy out of `call`, or use tabtrain.record."
-            )
-    if len(gradient_of) > len(variables):
-        raise TabtrainError(
-            "The loss depends on a variable that no layer holds, or on a tensor worked out before "
-            "`call`. Make variables with self.add_weight, and do all the arithmetic in `call`."
-        )
-    return [gradient_of[each] for each in variables]

@@ -1,1 +1,1 @@
-"""Networks on a GPU: one step is traced, compiled to WGSL, and replayed. See docs/architecture.md."""
+"""numpy code on a GPU: one step is traced, compiled to WGSL, and replayed. It knows no layers."""

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from typing import Protocol
 
-from tabtrain.core.arrays import Array
+from tabtrain.gpu.nodes import Array
 
 MOST_BUFFERS = 8  # that one program may bind
 MOST_BUFFER_BYTES = 128 << 20

@@ -8,8 +8,8 @@ from typing import Any
 
 import wgpu
 
-from tabtrain.core.arrays import Array
 from tabtrain.gpu.device import LAUNCH_WORDS, DeviceError
+from tabtrain.gpu.nodes import Array
 
 _ROW = 4 * LAUNCH_WORDS
 _KEPT_KERNELS = 1024

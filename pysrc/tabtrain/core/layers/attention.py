@@ -7,7 +7,7 @@ from typing import Any, Unpack
 
 import numpy as np
 
-from tabtrain.core.arrays import Array, require_count, require_fraction
+from tabtrain.core.arrays import Array, as_array, require_count, require_fraction
 from tabtrain.core.layers.activation_layers import masked_softmax, require_mask_fits
 from tabtrain.core.layers.base import Layer, LayerOptions, Shape, find_regularizer, shape_text
 from tabtrain.core.layers.dense import KernelLayer
@@ -168,7 +168,7 @@ class MultiHeadAttention(Layer):
             ("attention_mask", attention_mask, None),
         ):
             if given is not None:
-                masks.append(self._spread(name, np.asarray(given, bool), missing, shape))
+                masks.append(self._spread(name, as_array(given, bool), missing, shape))
         # The keys go down the scores, since numpy reduces quickly only across long runs.
         queries = self.query_dense.call(query) * self.key_dim**-0.5
         scores = self.key_dense.call(key).transpose(0, 2, 1, 3) @ queries.transpose(0, 2, 3, 1)

@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, Self, TypedDict, Unpack
 import numpy as np
 from numpy.typing import DTypeLike
 
-from tabtrain.core.arrays import Array, require_count, to_floats
+from tabtrain.core.arrays import Array, require_count, to_floats, traced
 from tabtrain.core.examples import to_text
 from tabtrain.core.keras_differences import refuse_options
 from tabtrain.core.layers.initializers import Initializer, starting_values
@@ -287,7 +287,8 @@ class Layer:
         return as_tensor(values, self._own_weights[0].dtype if self._own_weights else self.dtype)
 
     def _tensor_if_array(self, value: Any) -> Any:
-        is_numbers = isinstance(value, np.ndarray) and value.dtype.kind in "fiu"
+        is_array = isinstance(value, np.ndarray) or traced(value) is not None
+        is_numbers = is_array and value.dtype.kind in "fiu"
         return as_tensor(value, self.dtype) if is_numbers else value
 
     def _context_for(self, inputs: Any) -> BuildContext:

@@ -14,7 +14,7 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from tabtrain.core.activations import Activation
-from tabtrain.core.arrays import Array
+from tabtrain.core.arrays import Array, as_array
 from tabtrain.core.matmul import column_sums, matmul
 
 # From the gradient of each new state, to that of the projected inputs and of each earlier state.
@@ -31,7 +31,7 @@ class Recurrence:
     """
 
     def __init__(self, kernel: Array, kept: Array | None) -> None:
-        self._kernel, self._transposed = kernel, np.ascontiguousarray(kernel.T)
+        self._kernel, self._transposed = kernel, as_array(kernel.T, order="C")
         self._kept = kept
         self._states: list[Array] = []
         self._gradients: list[Array] = []

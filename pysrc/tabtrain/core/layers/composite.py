@@ -56,7 +56,7 @@ class Composite(Layer):
                 f"{type(self).__name__} needs a method call(self, inputs), or to be made as "
                 "Model(inputs, outputs)."
             )
-        return self.graph.walk(flatten(inputs), _apply_node)
+        return self.graph.walk(flatten(inputs), apply_node)
 
     def _prepare(self, inputs: Any, keywords: dict[str, Any]) -> None:
         if inputs.__class__ is Tensor and self.traced and self.traced.takes(inputs.data):
@@ -139,7 +139,7 @@ def starting_point(tensor: SymbolicTensor) -> SymbolicTensor:
     return start
 
 
-def _apply_node(node: Node, arguments: tuple[Any, ...], keywords: dict[str, Any]) -> Any:
+def apply_node(node: Node, arguments: tuple[Any, ...], keywords: dict[str, Any]) -> Any:
     layer = node.operation
     if isinstance(layer, Operation):
         return layer.apply(arguments, keywords)

@@ -10,7 +10,7 @@ from typing import Unpack
 
 import numpy as np
 
-from tabtrain.core.arrays import Array, require_count
+from tabtrain.core.arrays import Array, as_array, require_count, traced
 from tabtrain.core.functions import ActivationFunction, record_activated
 from tabtrain.core.layers.base import LayerOptions, Shape
 from tabtrain.core.layers.dense import KernelLayer
@@ -21,22 +21,13 @@ from tabtrain.core.layers.windows import (
     Window,
     each_axis,
     known_padding,
+    ordered_product,
     require_channels_last,
     windows_over,
 )
 from tabtrain.core.matmul import column_sums, matmul
 from tabtrain.core.tensor import Tensor
 from tabtrain.errors import TabtrainError
-
-
-def ordered_product(left: Array, right: Array, order: Order, bias: Array | None = None) -> Array:
-    """left @ right + bias, laid out in memory in this order."""
-    if order == "C":
-        return matmul(left, right, bias)
-    product = matmul(right.T, left.T).T
-    if bias is not None:
-        product += bias
-    return product
 
 
 class WindowLayer(KernelLayer):
@@ -89,7 +80,7 @@ class WindowLayer(KernelLayer):
         window: Window,
         activation: ActivationFunction | None,
     ) -> Tensor:
-        windows = windows_over(inputs.shape, inputs.dtype, window)
+        windows = windows_over(inputs.data, window)
         order = windows.order
         patches, w = windows.im2col(inputs.data), windows.as_matrix(kernel.data)
 
@@ -100,7 +91,7 @@ class WindowLayer(KernelLayer):
                 d_kernel = matmul(patches.T, gradient).reshape(kernel.shape, order=order)
                 d_kernel = self.regularized(d_kernel)
             if inputs.tracked:
-                d_inputs = windows.col2im(ordered_product(gradient, w.T, order))
+                d_inputs = windows.transposed_product(gradient, w)
             return d_kernel, column_sums(gradient) if bias.tracked else None, d_inputs
 
         z = ordered_product(patches, w, order, bias.data if self.use_bias else None)
@@ -112,16 +103,16 @@ class WindowLayer(KernelLayer):
     ) -> Tensor:
         multiplier = kernel.shape[-1]
         x = inputs.data if multiplier == 1 else inputs.data.repeat(multiplier, axis=-1)
-        windows = windows_over(x.shape, x.dtype, self.window)
+        windows = windows_over(x, self.window)
         taps = windows.taps(x)
         weights = kernel.data.reshape(len(taps), -1)  # for each tap, one for each channel
 
         def backward(gradient: Array) -> tuple[Array | None, ...]:
-            gradient = np.asarray(gradient, order=windows.order)
+            gradient = as_array(gradient, order=windows.order)
             d_kernel = d_inputs = None
             if kernel.tracked:
                 sums = [column_sums(windows.as_matrix(tap * gradient)) for tap in taps]
-                d_kernel = self.regularized(np.array(sums).reshape(kernel.shape))
+                d_kernel = self.regularized(np.concatenate(sums).reshape(kernel.shape))
             if inputs.tracked:
                 d_inputs = windows.scatter_add(gradient * weight for weight in weights)
                 if multiplier > 1:
@@ -242,10 +233,12 @@ class DepthwiseConv2D(DepthwiseConvolution):
 
 
 def _weighted_sum(taps: list[Array], weights: Array, bias: Array, order: Order) -> Array:
-    total: Array = np.empty(taps[0].shape, weights.dtype, order)
+    total: Array = np.empty(taps[0].shape, weights.dtype, order, like=traced(weights))
     term = np.empty_like(total)
     total[...] = bias
-    if order == "C":  # repeated across the width, the weights meet a whole line in one run
+    if (
+        order == "C" and traced(weights) is None
+    ):  # repeated across the width, the weights meet a whole line in one run
         weights = weights[:, None].repeat(total.shape[-2], axis=1)
     with np.errstate():  # which puts the buffer's size back
         np.setbufsize(16)  # or numpy would first copy the short runs into longer ones

@@ -5,7 +5,7 @@ from typing import Unpack
 
 import numpy as np
 
-from tabtrain.core.arrays import Array, require_count, to_floats
+from tabtrain.core.arrays import Array, require_count, to_floats, traced
 from tabtrain.core.functions import ActivationFunction, find_activation, record_activated, softmax
 from tabtrain.core.layers.base import Layer, LayerOptions, Shape, find_regularizer
 from tabtrain.core.layers.initializers import Initializer, known_initializer
@@ -200,6 +200,9 @@ class Embedding(Layer):
         indices = given.astype(np.intp)
 
         def backward(gradient: Array) -> tuple[Array]:
+            if traced(table) is not None:
+                np.add.at(whole := np.zeros_like(table), indices, gradient)
+                return (whole,)
             cells = indices[..., None] * self.output_dim + np.arange(self.output_dim)
             total = np.zeros(table.size, table.dtype)
             np.add.at(total, cells.ravel(), gradient.ravel())  # quick only along one axis

@@ -9,7 +9,7 @@ from typing import Unpack
 
 import numpy as np
 
-from tabtrain.core.arrays import Array, require_fraction
+from tabtrain.core.arrays import Array, require_fraction, traced
 from tabtrain.core.layers.base import Layer, LayerOptions, Shape
 from tabtrain.core.layers.windows import Order
 from tabtrain.core.matmul import column_sums
@@ -24,7 +24,7 @@ def _standardized(
 
     If only some rows are to count in those, `counted` is a column of 1 for them and 0 for others.
     """
-    count = len(matrix) if counted is None else max(float(counted.sum()), 1)
+    count = len(matrix) if counted is None else np.maximum(counted.sum(), 1)
 
     def of_counted(values: Array) -> Array:
         return values if counted is None else values * counted
@@ -105,7 +105,8 @@ class _LearnedNormalization(Layer):
         return weight if is_wanted else Tensor(self._own_weights.pop().data)
 
     def call(self, inputs: Tensor, training: bool = False, mask: Array | None = None) -> Tensor:
-        order: Order = "F" if np.isfortran(inputs.data) else "C"  # as it lies, so nothing is copied
+        is_fortran = traced(inputs.data) is None and np.isfortran(inputs.data)
+        order: Order = "F" if is_fortran else "C"  # as it lies, so nothing is copied
         matrix = _reshaped(inputs, (-1, inputs.shape[-1]), order)
         counted = None
         if mask is not None and mask.shape == inputs.shape[:-1]:

@@ -6,7 +6,7 @@ from typing import Unpack
 
 import numpy as np
 
-from tabtrain.core.arrays import Array
+from tabtrain.core.arrays import Array, as_array
 from tabtrain.core.layers.base import Layer, LayerOptions, Shape
 from tabtrain.core.layers.windows import (
     AXIS_NAMES,
@@ -52,7 +52,7 @@ class MaxPooling(Pooling):
     """The largest value in each window. Of equal ones, the first gets the gradient."""
 
     def call(self, inputs: Tensor) -> Tensor:
-        windows = windows_over(inputs.shape, inputs.dtype, self.window)
+        windows = windows_over(inputs.data, self.window)
         taps = windows.taps(inputs.data, fill=-math.inf)
         largest = reduce_taps(np.maximum, taps)
 
@@ -67,7 +67,7 @@ class MaxPooling(Pooling):
             yield gradient
 
         def backward(gradient: Array) -> tuple[Array]:
-            return (windows.scatter_add(tap_gradients(np.asarray(gradient, order=windows.order))),)
+            return (windows.scatter_add(tap_gradients(as_array(gradient, order=windows.order))),)
 
         return record(largest, (inputs,), backward)
 
@@ -76,17 +76,15 @@ class AveragePooling(Pooling):
     """The mean of each window. Padding does not count."""
 
     def call(self, inputs: Tensor) -> Tensor:
-        windows = windows_over(inputs.shape, inputs.dtype, self.window)
+        windows = windows_over(inputs.data, self.window)
         taps = windows.taps(inputs.data)
         counts: Array | int = len(taps)
         if self.padding == "same":
             ones = np.ones((1, *inputs.shape[1:-1], 1), inputs.dtype)
-            counts = reduce_taps(
-                np.add, windows_over(ones.shape, ones.dtype, self.window).taps(ones)
-            )
+            counts = reduce_taps(np.add, windows_over(ones, self.window).taps(ones))
 
         def backward(gradient: Array) -> tuple[Array]:
-            tap_gradient = np.asarray(gradient, order=windows.order) / counts
+            tap_gradient = as_array(gradient, order=windows.order) / counts
             return (windows.scatter_add([tap_gradient] * len(taps)),)
 
         means = reduce_taps(np.add, taps)

@@ -6,7 +6,7 @@ from typing import Unpack
 import numpy as np
 from numpy.typing import DTypeLike
 
-from tabtrain.core.arrays import Array, require_finite, to_floats
+from tabtrain.core.arrays import Array, as_array, require_finite, to_floats
 from tabtrain.core.layers.base import Layer, LayerOptions, Shape, shape_text
 from tabtrain.core.tensor import Tensor, record
 from tabtrain.errors import TabtrainError
@@ -27,7 +27,7 @@ class Masking(Layer):
         self.mask_value = float(value)
 
     def compute_mask(self, inputs: Tensor, mask: Array | None = None) -> Array:
-        return np.asarray((inputs.data != self.mask_value).any(axis=-1))
+        return as_array((inputs.data != self.mask_value).any(axis=-1))
 
     def call(self, inputs: Tensor) -> Tensor:
         kept = self.compute_mask(inputs)[..., None].astype(inputs.dtype)
@@ -125,7 +125,7 @@ class Normalization(Layer):
     def mean_and_deviation(self, dtype: DTypeLike) -> tuple[Array, Array]:
         """In a shape that broadcasts against the inputs."""
         mean, variance = (
-            np.asarray(each, dtype).reshape(self._shape) for each in (self.mean, self.variance)
+            as_array(each, dtype).reshape(self._shape) for each in (self.mean, self.variance)
         )
         return mean, np.maximum(np.sqrt(variance), _LEAST_DEVIATION)
 

@@ -5,7 +5,7 @@ from typing import Unpack
 
 import numpy as np
 
-from tabtrain.core.arrays import Array, require_count, require_fraction
+from tabtrain.core.arrays import Array, as_array, require_count, require_fraction, traced
 from tabtrain.core.functions import ActivationFunction, find_activation, linear
 from tabtrain.core.layers.base import Layer, LayerOptions, Shape, find_regularizer
 from tabtrain.core.layers.cells import Recurrence, Step, gru_step, lstm_step, simple_step
@@ -184,8 +184,9 @@ class Recurrent(Layer):
     ) -> Tensor:
         """Along the second axis: every output or the last, and then the states if wanted."""
         rows, steps, features = sequences.shape
+        like = traced(self.kernel.data)
         # A last feature of 1 brings the bias into the product with the kernel.
-        inputs = np.ones((steps, features + 1, rows), self.kernel.dtype)
+        inputs = np.ones((steps, features + 1, rows), self.kernel.dtype, like=like)
         inputs[order, :-1] = sequences.data.transpose(1, 2, 0)
         kernel = np.concatenate((self.kernel.data, self._projection_bias()[None]))
         kept = self._dropout(self.dropout, (features, rows), training)
@@ -193,7 +194,7 @@ class Recurrent(Layer):
             inputs[:, :-1] *= kept
         kept_state = self._dropout(self.recurrent_dropout, (self.units, rows), training)
         step, recurrences = self._step(rows, kept_state)
-        first = [np.ascontiguousarray(each.data.T, kernel.dtype) for each in states]
+        first = [as_array(each.data.T, kernel.dtype, "C") for each in states]
         is_recorded = current_tape.get() is not None
         if is_recorded:
             require_memory(
@@ -206,7 +207,7 @@ class Recurrent(Layer):
         count = len(outputs)
 
         def backward(gradient: Array) -> list[Array | None]:
-            gradient = np.ascontiguousarray(gradient.transpose(1, 2, 0))
+            gradient = as_array(gradient.transpose(1, 2, 0), order="C")
             d_states = list(gradient[count:]) or [np.zeros_like(each) for each in first]
             d_states = list(run.backward(gradient[:count], d_states))
             d_kernel = run.kernel_gradient()
@@ -223,7 +224,7 @@ class Recurrent(Layer):
                 *(each.T for each in d_states),
             ]
 
-        results = np.array([*outputs, *(run.states if self.return_state else ())])
+        results = np.array([*outputs, *(run.states if self.return_state else ())], like=like)
         sources = self.kernel, self.recurrent_kernel, self.bias, sequences, *states
         return record(results.transpose(2, 0, 1), sources, backward)
 
@@ -362,12 +363,12 @@ class GRU(Recurrent):
             return self.bias.data
         total, gates = self.bias.data[0].copy(), slice(2 * self.units)
         total[gates] += self.bias.data[1, gates]
-        return np.asarray(total)
+        return as_array(total)
 
     def _bias_gradient(self, of_projection: Array, of_recurrences: Sequence[Array]) -> Array:
         if not self.reset_after:
             return of_projection
-        return np.array([of_projection, np.concatenate(of_recurrences)])
+        return np.stack([of_projection, np.concatenate(of_recurrences)])
 
     def _step(self, rows: int, kept: Array | None) -> tuple[Step, list[Recurrence]]:
         cut = 2 * self.units

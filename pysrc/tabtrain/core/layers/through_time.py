@@ -8,11 +8,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from tabtrain.core.arrays import Array
+from tabtrain.core.arrays import Array, as_array, traced
 from tabtrain.core.layers.cells import Step, StepBackward
 from tabtrain.core.matmul import matmul
 
-# A gradient that fades over many steps would reach the subnormal floats, on which processors are
+# A gradient that fades over many steps would reach the subnormal floats, on which CPUs are
 # many times slower. Adding this and taking it away again rounds those below about 1e-22 to zero.
 _FLUSH, _STEPS_BETWEEN_FLUSHES = 1e-15, 4
 
@@ -32,7 +32,7 @@ class Unrolled:
         self._inputs, self._kernel, self._mask = inputs, kernel, mask
         self._backwards: list[StepBackward] = []
         self.outputs: list[Array] = []
-        transposed = np.ascontiguousarray(kernel.T)
+        transposed = as_array(kernel.T, order="C")
         for time, x in enumerate(inputs):
             new, backward = step(matmul(transposed, x), *states)
             if mask is not None:
@@ -58,7 +58,7 @@ class Unrolled:
                 d_step, *earlier = backward(*taken)
                 d_states = [a + (b - c) for a, b, c in zip(earlier, d_states, taken, strict=True)]
             d_projected.append(d_step)
-            if time and not time % _STEPS_BETWEEN_FLUSHES:
+            if time and not time % _STEPS_BETWEEN_FLUSHES and traced(d_step) is None:
                 d_states = [each + _FLUSH - _FLUSH for each in d_states]
         self._d_projected = np.concatenate(d_projected[::-1], axis=1)
         return d_states

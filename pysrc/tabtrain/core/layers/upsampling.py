@@ -9,16 +9,17 @@ from typing import Unpack
 
 import numpy as np
 
-from tabtrain.core.arrays import Array, choose, require_count
+from tabtrain.core.arrays import Array, as_array, choose, require_count, traced
 from tabtrain.core.functions import ActivationFunction, record_activated
 from tabtrain.core.layers.base import Layer, LayerOptions, Shape, shape_text
-from tabtrain.core.layers.convolution import WindowLayer, ordered_product
+from tabtrain.core.layers.convolution import WindowLayer
 from tabtrain.core.layers.initializers import Initializer
 from tabtrain.core.layers.windows import (
     AXIS_NAMES,
     Sizes,
     each_axis,
     memory_order,
+    ordered_product,
     require_channels_last,
     windows_over,
 )
@@ -101,12 +102,12 @@ class TransposedConvolution(WindowLayer):
         shape = len(inputs), *sides, self.filters
         _require_memory_for(shape, inputs)
         margins = tuple((before, max(after, 0)) for before, after in crops)
-        windows = windows_over(shape, kernel.dtype, window, margins)
+        windows = windows_over(inputs.data, window, shape, margins)
         windows.require_room_for_patches()
         order, x, w = windows.order, windows.as_matrix(inputs.data), windows.as_matrix(kernel.data)
 
         def backward(gradient: Array) -> tuple[Array | None, ...]:
-            gradient = np.asarray(gradient, order=order)
+            gradient = as_array(gradient, order=order)
             patches = windows.im2col(gradient)
             d_kernel = d_inputs = None
             if kernel.tracked:
@@ -116,7 +117,7 @@ class TransposedConvolution(WindowLayer):
             d_bias = column_sums(windows.as_matrix(gradient)) if bias.tracked else None
             return d_kernel, d_bias, d_inputs
 
-        z = np.add(windows.col2im(ordered_product(x, w.T, order)), bias.data, order=order)
+        z = np.add(windows.transposed_product(x, w), bias.data, order=order)
         return record_activated(z, (kernel, bias, inputs), backward, self.activation)
 
 
@@ -142,14 +143,14 @@ def _enlarged(inputs: Tensor, factors: Sizes) -> Sizes:
 
 def _repeated(inputs: Tensor, factors: Sizes) -> Tensor:
     shape, x = _enlarged(inputs, factors), inputs.data
-    order = memory_order(len(x))
-    x = np.asarray(x, order=order)
+    order = memory_order(x)
+    x = as_array(x, order=order)
     # In Fortran's order the last index changes slowest, and so the repeat comes first.
     turn = 1 if order == "C" else -1
     pairs = [(side, factor)[::turn] for side, factor in zip(x.shape[1:-1], factors, strict=True)]
     split = len(x), *(size for pair in pairs for size in pair), x.shape[-1]
     repeats = tuple(2 * axis + (2 if order == "C" else 1) for axis in range(len(factors)))
-    outputs = np.empty(split, x.dtype, order)
+    outputs = np.empty(split, x.dtype, order, like=traced(x))
     outputs[...] = np.expand_dims(x, repeats)
     return record(
         outputs.reshape(shape, order=order),

@@ -13,8 +13,9 @@ from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
-from tabtrain.core.arrays import Array, choose, require_count
+from tabtrain.core.arrays import Array, as_array, choose, require_count, traced
 from tabtrain.core.layers.base import Layer, Shape, shape_text
+from tabtrain.core.matmul import matmul
 from tabtrain.core.memory import require_memory, require_row
 from tabtrain.errors import TabtrainError
 
@@ -26,13 +27,23 @@ _MOST_TAPS = 2**18  # each costs a round of calls, and a pooling window has no w
 _VALUES_OF_A_TAP = 1024  # which take as long as that round
 
 
-def memory_order(rows: int) -> Order:
+def memory_order(batch: Array) -> Order:
     """numpy is quick only along long, unbroken runs of memory, and channels are often few.
 
     So a batch is stored in Fortran's order, where the same pixel of every picture lies side by
-    side. Shapes and indices do not change.
+    side. Shapes and indices do not change. A GPU reads along the channels.
     """
-    return "F" if rows >= _LONG_BATCH else "C"
+    return "F" if len(batch) >= _LONG_BATCH and traced(batch) is None else "C"
+
+
+def ordered_product(left: Array, right: Array, order: Order, bias: Array | None = None) -> Array:
+    """left @ right + bias, laid out in memory in this order."""
+    if order == "C":
+        return matmul(left, right, bias)
+    product = matmul(right.T, left.T).T
+    if bias is not None:
+        product += bias
+    return product
 
 
 def each_axis(sizes: int | Sequence[int], axes: int, name: str, least: int = 1) -> Sizes:
@@ -96,11 +107,11 @@ def _framing(shape: Sizes, around: Sequence[Sizes]) -> tuple[Sizes, Any]:
 
 def _framed(values: Array, shape: Sizes, inside: Any, fill: float) -> Array:
     if shape == values.shape:
-        return np.asarray(values, order=memory_order(len(values)))
+        return as_array(values, order=memory_order(values))
     what = f"Padding to {shape_text(shape)}"
     require_row(math.prod(shape[1:]), values.itemsize, what)
     require_memory(4 * math.prod(shape) * values.itemsize, what, "Pad less.")
-    framed = np.empty(shape, values.dtype, memory_order(len(values)))
+    framed = np.empty(shape, values.dtype, memory_order(values), like=traced(values))
     framed.fill(fill)
     framed[inside] = values
     return framed
@@ -126,8 +137,9 @@ class Windows:
         self,
         shape: Sizes,
         dtype: np.dtype[Any],
+        order: Order,
         window: Window,
-        margins: Sequence[Sizes] | None = None,
+        margins: Sequence[Sizes] | None,
     ) -> None:
         if math.prod(window.size) > _MOST_TAPS:
             raise TabtrainError(
@@ -136,7 +148,7 @@ class Windows:
             )
         margins = margins or window.margins(shape[1:-1])
         self._shape, self._inside = _framing(shape, margins)
-        self._dtype, self._window, self.order = dtype, window, memory_order(shape[0])
+        self._dtype, self._window, self.order = dtype, window, order
         axes = list(
             zip(self._shape[1:-1], window.spans, window.strides, window.dilation, strict=True)
         )
@@ -169,24 +181,43 @@ class Windows:
         gaps = (side * gap for side, gap in zip(sides, window.dilation, strict=True))
         shape = *self.output_shape, *window.size, values.shape[-1]
         self.require_room_for_patches()
-        view = np.ndarray(shape, values.dtype, values, 0, (row, *steps, *gaps, channel))
+        strides = row, *steps, *gaps, channel
+        view: Array
+        if (stand_in := traced(values)) is None:
+            view = np.ndarray(shape, values.dtype, values, 0, strides)
+        else:
+            view = stand_in.as_strided(shape, strides)
         return view.reshape((math.prod(self.output_shape), -1), order=self.order)
 
     def require_room_for_patches(self) -> None:
         values = math.prod(self.output_shape) * len(self._tap_indices) * self._shape[-1]
         require_memory(values * self._dtype.itemsize, self._label, "Use a smaller batch or kernel.")
 
-    def col2im(self, patches: Array) -> Array:
-        """The inputs' gradient, from that of the `im2col` matrix."""
-        size = self._window.size
-        whole = patches.reshape((*self.output_shape, *size, -1), order=self.order)
-        return self.scatter_add([whole[..., *offset, :] for offset in np.ndindex(size)])
+    def transposed_product(self, rows: Array, matrix: Array) -> Array:
+        """col2im(rows @ matrix.T), as in the inputs' gradient. The matrix is a kernel's."""
+        window = self._window
+        if traced(rows) is not None and max(window.strides) == 1:
+            # A GPU then needs no room for patches: it is a convolution with the kernel reversed.
+            outputs = rows.reshape(*self.output_shape, -1)
+            axes = zip(window.spans, self._inside[1:], self._shape[1:], strict=False)
+            margins = tuple(
+                (n - 1 - part.start, n - 1 - side + part.stop) for n, part, side in axes
+            )
+            kernel = matrix.reshape(-1, self._shape[-1], matrix.shape[1])[::-1].mT
+            back = windows_over(outputs, window, margins=margins)
+            sums = matmul(back.im2col(outputs), kernel.reshape(-1, self._shape[-1]))
+            return sums.reshape(*back.output_shape, -1)
+        patches = ordered_product(rows, matrix.T, self.order)
+        whole = patches.reshape((*self.output_shape, *window.size, -1), order=self.order)
+        return self.scatter_add([whole[..., *offset, :] for offset in np.ndindex(window.size)])
 
     def scatter_add(self, gradients: Iterable[Array]) -> Array:
         """The inputs' gradient, from that of each of the `taps`."""
-        total = np.zeros(self._shape, self._dtype, self.order)
+        total: Any = None
         overlap = any(a > b for a, b in zip(self._window.spans, self._window.strides, strict=True))
         for index, gradient in zip(self._tap_indices, gradients, strict=True):
+            if total is None:
+                total = np.zeros(self._shape, self._dtype, self.order, like=traced(gradient))
             if overlap:
                 total[index] += gradient
             else:
@@ -199,5 +230,11 @@ class Windows:
         return values.reshape((-1, values.shape[-1]), order=self.order)
 
 
-# Every batch asks for the same few again.
-windows_over = lru_cache(maxsize=128)(Windows)
+_kept_windows = lru_cache(maxsize=128)(Windows)  # every batch asks for the same few again
+
+
+def windows_over(
+    batch: Array, window: Window, shape: Sizes = (), margins: tuple[Sizes, ...] | None = None
+) -> Windows:
+    """For this batch, or for one like it of another shape."""
+    return _kept_windows(shape or batch.shape, batch.dtype, memory_order(batch), window, margins)

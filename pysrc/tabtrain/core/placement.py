@@ -1,0 +1,104 @@
+"""Whether a run is on the GPU: chosen by timing both, and given up if the GPU fails."""
+
+from __future__ import annotations
+
+import math
+import warnings
+from collections.abc import Callable
+from time import perf_counter
+from typing import TYPE_CHECKING, Any, TypeVar
+
+from tabtrain.errors import TabtrainError
+
+if TYPE_CHECKING:
+    from tabtrain.core.device_model import DeviceModel
+
+T = TypeVar("T")
+# What a try of the GPU may cost, as a share of the time that the CPU would take for the whole run.
+_STAKE = 0.15
+# What one is expected to cost, in seconds: to open the device, and to compile for each layer.
+_OPENING, _COMPILING = 0.3, 0.05
+
+
+class Placement:
+    """With "auto" a run begins on the CPU, and moves once it is seen to be long enough."""
+
+    lacks_gpu = False  # set on the class, so that only one run spends time on finding that out
+
+    def __init__(self, model: Any, device: str) -> None:
+        self.gpu: DeviceModel | None = None
+        self.notice = ""
+        self._model, self.is_required = model, device.lower() == "gpu"
+        self._is_settled = Placement.lacks_gpu
+        self._cost = _OPENING + _COMPILING * model.node_count()
+        self._pace = math.inf  # the CPU's best, in seconds a row
+        self._stake = self._lost = 0.0
+        if self.is_required:
+            self._open()
+
+    def _open(self) -> None:
+        from tabtrain.core.device_model import DeviceModel
+        from tabtrain.gpu.adapters import open_device
+        from tabtrain.gpu.device import DeviceError
+
+        self._is_settled = True
+        try:
+            device = open_device()
+        except DeviceError as error:
+            if self.is_required:
+                raise TabtrainError(f'Expected a GPU, but {error}. Use device="auto".') from None
+            Placement.lacks_gpu = True
+            return
+        if self.is_required or not device.is_software:
+            self.gpu = DeviceModel(self._model, device)
+
+    def on_cpu(self, work: Callable[[], T], rows: int, expected_rows: int) -> T:
+        """Do the work for some rows, of so many in the whole run."""
+        if self._is_settled:
+            return work()
+        started = perf_counter()
+        result = work()
+        is_timed = self._pace < math.inf  # the first batch is slower than the rest
+        self._pace = min(self._pace, (perf_counter() - started) / rows)
+        self._stake = _STAKE * self._pace * expected_rows
+        if is_timed and self._stake >= self._cost:
+            self._open()
+        return result
+
+    def on_gpu(self, work: Callable[[DeviceModel], tuple[T, int]]) -> T | None:
+        """The work gives a result and its count of rows. After None, the CPU must do it."""
+        if self.gpu is None:
+            return None
+        from tabtrain.gpu.adapters import open_device
+        from tabtrain.gpu.device import DeviceError
+        from tabtrain.gpu.nodes import UntraceableError
+
+        started, is_warm = perf_counter(), self.gpu.is_warm
+        try:
+            result, rows = work(self.gpu)
+        except UntraceableError as error:
+            self.close()
+            if self.is_required:
+                raise TabtrainError(
+                    f'This cannot run on a GPU: {error}. Use device="auto" or "cpu".'
+                ) from error
+            self.notice = f"This runs on the CPU, since {error}."
+            return None
+        except DeviceError as error:
+            self.close()
+            open_device.cache_clear()
+            self.notice = f"This carries on with the CPU, since {error}. No work was lost."
+            warnings.warn(self.notice, RuntimeWarning, stacklevel=2)
+            return None
+        if not self.is_required:
+            lost = perf_counter() - started - rows * self._pace
+            self._lost += lost
+            if is_warm and lost > 0 and self._lost > self._stake:
+                self.close()
+                self.notice = "This runs on the CPU, which proved quicker than the GPU."
+        return result
+
+    def close(self) -> None:
+        if self.gpu:
+            self.gpu.close()
+        self.gpu = None
