@@ -39,6 +39,9 @@ class _TracedRandom(Random):
         sizes = (shape,) if isinstance(shape, int) else shape
         return random_words(self._state, math.prod(sizes)).reshape(sizes)
 
+    def integers(self, shape: Shape, below: int) -> Any:
+        return np.minimum(super().integers(shape, below), below - 1)  # float32 may round up to it
+
 
 class DeviceModel:
     """The host's arrays stay the true ones, so a lost device loses nothing.

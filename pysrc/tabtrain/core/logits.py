@@ -6,7 +6,7 @@ Networks, trees and linear models share it. The log-sum-exp trick keeps it from 
 import numpy as np
 
 from tabtrain.core.activations import ZERO, sigmoid
-from tabtrain.core.arrays import Array
+from tabtrain.core.arrays import Array, as_array
 
 
 class CrossEntropy:
@@ -41,22 +41,23 @@ class CrossEntropy:
 
     def per_row(self) -> Array:
         z, targets = self._logits, self._targets
+        losses: Array
         if self._binary:
-            losses: Array = np.logaddexp(ZERO, z)
+            losses = np.logaddexp(ZERO, z)
             losses -= targets * z
-            losses = losses[:, 0] if z.shape[1] == 1 else losses.mean(axis=1)
-            return losses
+            return losses[:, 0] if z.shape[1] == 1 else as_array(losses.mean(axis=1))
         losses = np.log(self._totals)
         if self._sums is not None:
             losses *= self._sums
         losses -= np.add.reduce(z * targets) if targets.ndim == 2 else z.take(targets)
-        return losses
+        return losses  # type: ignore[no-any-return]
 
     def gradient(self, factor: float = 1.0) -> Array:
         """The gradient of factor times the summed loss, in the logits' shape."""
         z, targets = self._logits, self._targets
+        gradient: Array
         if self._binary:
-            gradient: Array = sigmoid.forward(z)
+            gradient = sigmoid.forward(z)
             gradient -= targets
             gradient *= factor / z.shape[1]
             return gradient
@@ -67,4 +68,4 @@ class CrossEntropy:
             gradient -= targets * factor
         else:
             gradient.ravel()[targets] -= factor
-        return gradient.T
+        return gradient.T  # type: ignore[no-any-return]

@@ -130,6 +130,11 @@ class Training:
             self.advance(1)
             yield self
 
+    def free_gpu(self) -> None:
+        """For a run that is put aside unfinished. If it goes on, it takes the memory again."""
+        if self._offload and self._offload.placement.gpu:
+            self._offload.placement.gpu.close()
+
     def stop(self) -> None:
         """End the run when the current epoch ends."""
         self._stopping = True

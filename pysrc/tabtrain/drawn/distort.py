@@ -8,6 +8,7 @@ import math
 
 import numpy as np
 
+from tabtrain.core.arrays import traced
 from tabtrain.core.layers.base import Layer, Shape, shape_text
 from tabtrain.core.matmul import matmul
 from tabtrain.core.tensor import Tensor
@@ -50,6 +51,7 @@ class Distort(Layer):
         if not training:
             return inputs
         rows, width = len(inputs), self._warps.shape[1]
-        sources = self._warps.take(self.random.integers(rows, _WARPS), 0)
+        warps = np.asarray(self._warps, like=traced(inputs.data))
+        sources = warps.take(self.random.integers(rows, _WARPS), 0)
         sources += np.arange(0, rows * width, width)[:, None]
         return Tensor(inputs.data.take(sources).reshape(inputs.shape))

@@ -14,7 +14,8 @@ import js
 from pyodide.ffi import JsException, to_js
 from tabtrain_host import gpuLink
 
-from tabtrain.gpu.device import Array, DeviceError
+from tabtrain.gpu.device import DeviceError
+from tabtrain.gpu.nodes import Array
 
 _MOST_SILENCES = 20  # requests in a row, of a second each, in which the owner gives no sign of life
 _MOST_MISSES = 3  # requests in a row that no service worker takes. One may be cut off by a restart.
