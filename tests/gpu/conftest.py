@@ -33,3 +33,51 @@ def adapter():
         if driver:
             raise
         pytest.skip("wgpu finds neither a GPU nor a software adapter")
+
+
+class Watched:
+    """The real device, which counts what it holds and can be made to fail."""
+
+    def __init__(self):
+        self.device, self.held, self.reads, self.runs = adapters.open_device(), set(), 0, []
+        self.is_software, self.fails_at = True, None
+
+    def __getattr__(self, name):
+        return getattr(self.device, name)
+
+    def _hold(self, handle):
+        self.held.add(handle)
+        return handle
+
+    def allocate(self, size):
+        return self._hold(self.device.allocate(size))
+
+    def load(self, *arguments):
+        return self._hold(self.device.load(*arguments))
+
+    def run(self, program, first, count):
+        self.runs.append(count)
+        self.device.run(program, first, count)
+
+    def read(self, spans):
+        self.reads += 1
+        if self.reads == self.fails_at:
+            raise DeviceError("the GPU was lost")
+        return self.device.read(spans)
+
+    def free(self, handles):
+        self.held -= set(handles := list(handles))
+        self.device.free(handles)
+
+
+@pytest.fixture
+def device(monkeypatch):
+    watched = Watched()
+
+    def opened():
+        return watched
+
+    opened.cache_clear = lambda: None
+    monkeypatch.setattr(adapters, "open_device", opened)
+    yield watched
+    assert not watched.held

@@ -46,7 +46,8 @@ class _TracedRandom(Random):
 class DeviceModel:
     """The host's arrays stay the true ones, so a lost device loses nothing.
 
-    `push` sends those that have changed there, and `pull` brings back what steps have changed.
+    `push` sends the arrays that have changed there, and `pull` brings back what steps have changed.
+    It serves one set of examples for `train`, and one for `forward`.
     """
 
     def __init__(self, model: Any, device: Device) -> None:
@@ -54,13 +55,10 @@ class DeviceModel:
         self._parameters: Parameters | None = None  # once it trains
         self._state: Resident | None = None
         self._outline: object = None
-        self._examples: dict[int, tuple[Examples, Any]] = {}
+        self._examples: dict[str, tuple[Examples, Any]] = {}
         self._replays: dict[object, tuple[Replay, Outputs]] = {}
         self._changed: set[int] = set()
-
-    @property
-    def is_warm(self) -> bool:
-        return bool(self._replays)
+        self.compilations = 0
 
     def _parts(self) -> list[object]:
         """All whose code a step runs."""
@@ -156,7 +154,7 @@ class DeviceModel:
         return self._run(forward, examples, batches, 0)
 
     def _run(self, function: Any, given: Sequence[Any], batches: Array, step: int) -> list[Any]:
-        key = function.__name__, id(given[0]), batches.shape[1]
+        key = function.__name__, batches.shape[1]
         if key not in self._replays or (self._own_parts and key not in self._checked):
             self._compile(key, function, given, batches.shape[1])
         replay, outputs = self._replays[key]
@@ -170,13 +168,13 @@ class DeviceModel:
 
     def _compile(self, key: object, function: Any, given: Sequence[Any], rows: int) -> None:
         assert self._state is not None
-        if id(given[0]) not in self._examples:
+        if function.__name__ not in self._examples:
             examples = Examples(self._model, given)
             fits = examples.may_stay and sum(e.size for e in examples.arrays) < MOST_WORDS
             stays = fits and self._parameters is not None  # a prediction reads each row only once
             source = Resident(self._device, examples.arrays) if stays else examples.arrays
-            self._examples[id(given[0])] = examples, source
-        examples, source = self._examples[id(given[0])]
+            self._examples[function.__name__] = examples, source
+        examples, source = self._examples[function.__name__]
         outputs = Outputs()
 
         def traced(state: list[Any], batch: list[Any]) -> list[Any]:
@@ -195,6 +193,7 @@ class DeviceModel:
                 raise UntraceableError(
                     f"{label_of(self._own_parts[::-1])} does something else each time"
                 )
+        self.compilations += 1
         self._replays[key] = Replay(self._device, step, self._state, source), outputs
 
     @contextmanager

@@ -407,12 +407,15 @@ class Model(Composite, Savable):
         block = self.block_rows()
         if len(rows) <= block and device in ("auto", "cpu"):
             return self._forward(rows)[0]
-        parts = (self._forward(rows[at : at + block])[0] for at in range(0, len(rows), block))
+
+        def part(start: int) -> Any:
+            return self._forward(rows[start : start + block])[0]
+
         if may_use_gpu(device, block, self.count_params(), self.scratch_size()):
             from tabtrain.core.offload import predicted_blocks  # late, as no lesson needs it
 
-            return _joined_blocks(predicted_blocks(self, rows, device, parts))
-        return _joined_blocks(list(parts))
+            return _joined_blocks(predicted_blocks(self, rows, device, part))
+        return _joined_blocks(list(map(part, range(0, len(rows), block))))
 
     def predict(
         self,

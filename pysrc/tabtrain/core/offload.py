@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import math
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Callable
+from functools import partial
 from time import perf_counter
 from typing import TYPE_CHECKING, Any
 
@@ -20,8 +21,7 @@ if TYPE_CHECKING:
     from tabtrain.core.device_model import DeviceModel
     from tabtrain.core.training import Training
 
-# The weights come back at least this often, and when so many outputs wait for their metrics.
-_MOST_SECONDS_AHEAD, _MOST_VALUES_AHEAD = 2.0, 1 << 24
+_MOST_VALUES_AHEAD = 1 << 24  # of outputs that wait for their metrics
 _BLOCK_VALUES = 1 << 23  # in all layers together, for one batch of a prediction
 Batch = tuple[Any, list[Tensor]]  # outputs, and losses
 
@@ -73,20 +73,16 @@ class Offload:
         """From this batch to the epoch's end, or to where the caller will look at the weights."""
         training, size = self._training, self._training.batch_size
         count = min(training.unwatched_batches, training.batches_per_epoch)
-        if not (gpu.is_warm or self.placement.is_required):
-            count = 1  # so that the time to compile is not taken for the GPU's pace
         order = np.arange(len(training.inputs)) if order is None else order
         rows = order[batch * size : (batch + int(count)) * size]
         gpu.push(training.current_parameters())
         results: list[Batch] = []
-        started, values = perf_counter(), 0
+        deadline, values = perf_counter() + self.placement.seconds_ahead, 0
         while len(rest := rows[len(results) * size :]):
             new = gpu.train(training.examples, training.tally, _batches(rest, size), len(results))
             results += new
             values += len(new) * sum(math.prod(each.shape) for each in flatten(new[0][0]))
-            is_enough = (
-                perf_counter() - started > _MOST_SECONDS_AHEAD or values > _MOST_VALUES_AHEAD
-            )
+            is_enough = perf_counter() > deadline or values > _MOST_VALUES_AHEAD
             if is_enough or not math.isfinite(new[-1][1][0].data):
                 break
         if not batch and math.isfinite(results[0][1][0].data):
@@ -99,7 +95,7 @@ class Offload:
 
         def run(gpu: DeviceModel) -> tuple[list[Batch], int]:
             # The CPU takes about a third as long to score a row as to train on it.
-            return _forward(gpu, self._training.model, inputs, 0, size), len(inputs) // 3
+            return _forward(gpu, self._training.model, inputs, size)[0], len(inputs) // 3
 
         return self.placement.on_gpu(run)
 
@@ -111,38 +107,48 @@ def _batches(rows: Array, size: int) -> Array:
 
 
 def _forward(
-    gpu: DeviceModel, model: Any, inputs: Any, start: int, size: int | None
-) -> list[Batch]:
-    rows = np.arange(start, len(inputs))
-    count = len(rows)
-    if size is None:  # equal batches, filled up with the first rows, need only one program
-        blocks = -(-count // max(_BLOCK_VALUES // max(model.scratch_size(), 1), 1))
-        size = -(-count // blocks)
-        rows = np.resize(rows, blocks * size)
+    gpu: DeviceModel,
+    model: Any,
+    inputs: Any,
+    size: int | None,
+    start: int = 0,
+    seconds: float = math.inf,
+) -> tuple[list[Batch], int]:
+    """Batches from a row on, until the rows or the seconds run out, and how many rows they hold."""
+    count = total = len(inputs) - start
+    if size is None:  # equal batches, the last filled up with other rows, need only one program
+        blocks = -(-len(inputs) // max(_BLOCK_VALUES // max(model.scratch_size(), 1), 1))
+        size = -(-len(inputs) // blocks)
+        total = -(-count // size) * size
+    rows = np.arange(start, start + total) % len(inputs)
+    deadline = perf_counter() + seconds
     gpu.push()
-    results: list[Batch] = []
-    while len(rest := rows[len(results) * size :]):
+    results = gpu.forward([inputs], _batches(rows, size))
+    while len(rest := rows[len(results) * size :]) and perf_counter() < deadline:
         results += gpu.forward([inputs], _batches(rest, size))
     gpu.pull()
-    if spare := len(rows) - count:
-        results[-1] = map_nest(lambda each: each[: size - spare], results[-1][0]), []
-    return results
+    if total > count and not len(rest):
+        results[-1] = map_nest(lambda each: each[: count - total], results[-1][0]), []
+    return results, min(len(results) * size, count)
 
 
-def predicted_blocks(model: Any, inputs: Any, device: str, on_cpu: Iterator[Any]) -> list[Any]:
-    """The outputs for runs of rows. They come from `on_cpu` for as long as the CPU is chosen."""
+def predicted_blocks(
+    model: Any, inputs: Any, device: str, on_cpu: Callable[[int], Any]
+) -> list[Any]:
+    """The outputs for runs of rows. `on_cpu` gives those of the block that begins at a row."""
     placement, done = Placement(model, device), 0
     blocks: list[Any] = []
 
-    def remainder(gpu: DeviceModel) -> tuple[list[Batch], int]:
-        return _forward(gpu, model, inputs, done, None), len(inputs) - done
+    def on_gpu(gpu: DeviceModel) -> tuple[int, int]:
+        batches, rows = _forward(gpu, model, inputs, None, done, placement.seconds_ahead)
+        blocks.extend(outputs for outputs, _ in batches)
+        return rows, rows
 
     try:
         while done < len(inputs):
-            if rest := placement.on_gpu(remainder):
-                return [*blocks, *(outputs for outputs, _ in rest)]
-            rows = min(model.block_rows(), len(inputs) - done)
-            blocks.append(placement.on_cpu(lambda: next(on_cpu), rows, len(inputs) - done))
+            if not (rows := placement.on_gpu(on_gpu)):
+                rows = min(model.block_rows(), len(inputs) - done)
+                blocks.append(placement.on_cpu(partial(on_cpu, done), rows, len(inputs) - done))
             done += rows
         return blocks
     finally:

@@ -18,6 +18,8 @@ T = TypeVar("T")
 _STAKE = 0.15
 # What one is expected to cost, in seconds: to open the device, and to compile for each layer.
 _OPENING, _COMPILING = 0.3, 0.05
+_MOST_PROGRAMS = 4  # that a run needs: for whole and short batches, to train and to validate
+_MOST_SECONDS_AHEAD = 2.0
 
 
 class Placement:
@@ -52,6 +54,11 @@ class Placement:
         if self.is_required or not device.is_software:
             self.gpu = DeviceModel(self._model, device)
 
+    @property
+    def seconds_ahead(self) -> float:
+        """How long the GPU may work before its results are taken, and it is judged."""
+        return min(_MOST_SECONDS_AHEAD, math.inf if self.is_required else self._stake / 2)
+
     def on_cpu(self, work: Callable[[], T], rows: int, expected_rows: int) -> T:
         """Do the work for some rows, of so many in the whole run."""
         if self._is_settled:
@@ -73,7 +80,7 @@ class Placement:
         from tabtrain.gpu.device import DeviceError
         from tabtrain.gpu.nodes import UntraceableError
 
-        started, is_warm = perf_counter(), self.gpu.is_warm
+        started, compilations = perf_counter(), self.gpu.compilations
         try:
             result, rows = work(self.gpu)
         except UntraceableError as error:
@@ -93,7 +100,8 @@ class Placement:
         if not self.is_required:
             lost = perf_counter() - started - rows * self._pace
             self._lost += lost
-            if is_warm and lost > 0 and self._lost > self._stake:
+            is_compiling = compilations < self.gpu.compilations <= _MOST_PROGRAMS
+            if not is_compiling and lost > 0 and self._lost > self._stake:
                 self.close()
                 self.notice = "This runs on the CPU, which proved quicker than the GPU."
         return result

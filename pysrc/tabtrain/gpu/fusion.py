@@ -120,7 +120,8 @@ class Schedule:
             if node.op in _NOT_COMPUTED:
                 self._inlined[node] = reads, cost - 1
                 return
-            if not ((is_shared and reads) or cost > _MOST_INLINED):
+            is_load = node.op == "take" and node.size == 1  # as quick as reading a stored copy
+            if not ((is_shared and reads and not is_load) or cost > _MOST_INLINED):
                 self._inlined[node] = reads, cost
                 return
             self._add(Store(node, node), reads, cost).computed.add(node)
