@@ -110,7 +110,7 @@ def test_the_unit_does_not_matter():
 )
 def test_any_series_gets_a_finite_ordered_band_and_keeps_its_sign(values, sign):
     table = monthly(sign * np.array([*values, 2, 5, 3]))
-    (series,) = tt.forecast(table, "y", horizon=30).series
+    (series,) = tt.forecast(table, "y", horizon=30, combine="mean").series
     assert np.isfinite([series.low, series.high]).all()
     assert np.all((series.low <= series.prediction) & (series.prediction <= series.high))
     assert sign < 0 or series.low.min() >= 0

@@ -6,60 +6,58 @@ See Tashman (2000), "Out-of-sample tests of forecasting accuracy", and for weigh
 the squared error, Bates and Granger (1969), "The combination of forecasts".
 """
 
-from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from tabtrain.core.arrays import Array
-from tabtrain.forecasting.frequency import Frequency
-from tabtrain.forecasting.methods.averages import TINY, weighted_mean
-from tabtrain.forecasting.methods.ensemble import PRIORS, forecast_ensemble, seasonal_naive
+from tabtrain.forecasting import bands
+from tabtrain.forecasting.adjustment import Adjustment, adjust, never_fell
+from tabtrain.forecasting.calendar_keys import CalendarKeys
+from tabtrain.forecasting.methods.averages import TINY, padded
+from tabtrain.forecasting.methods.ensemble import (
+    PRIORS,
+    Ensemble,
+    forecast_ensemble,
+    seasonal_naive,
+)
+from tabtrain.forecasting.plan import BacktestPlan
 from tabtrain.steps import Steps
 
 FEWEST_VALUES = 3  # two make a line, and leave no error to size a band by
-_SHORTEST_WINDOW, _SEASONS_IN_WINDOW = 400, 5  # periods and cycles; older values hardly count
-_COMBINED = 9  # origins at which the methods are combined: the latest, and eight that are scored
-_WEIGHTING = 4  # origins before any origin, which weight the methods there
-_ORIGINS = _COMBINED + _WEIGHTING
 
-# These were chosen on the M1 competition's series.
+_WEIGHTING = 4  # origins before any origin, which weight the methods there
 _WEIGHT_POWER = 2.0  # a method's weight falls as this power of its error
 _FEW_ERRORS = 8.0  # with this few, the power is halved
-_HALF_WIDTH = 1.75  # of a 90% prediction interval, in standard errors
-_PRIOR_ORIGINS = 4.0  # the methods' own standard error counts as this many backtests
-_LEAD_BANDWIDTH = 1.0  # in log lead time: neighbouring leads share their errors
-_LARGEST_LOG_RATIO = 3.0  # of an interval, or an error, so that one near zero cannot blow up
+_SURELY_RISING = 30  # values without a fall, after which the band allows none
+_LEAST_EXPOSURE = 0.05  # a period with less says nothing about the level
+_ORDINARY = 0.1  # a period's effect is within this share of nothing
 
 
-@dataclass(frozen=True)
-class BacktestPlan:
-    seasons: Sequence[float]
-    cycles: Sequence[int]
-    """What the seasonal naive baselines repeat, shortest first, such as 1 and 12 periods."""
-    reach: int
-    """The horizon, or the usual one if that is longer."""
+class Batch(NamedTuple):
+    """Histories that end in the same column. The first axis of each array is the series."""
 
-    @staticmethod
-    def of(freq: Frequency, horizon: int) -> "BacktestPlan":
-        seasons, cycles = [*freq.seasons.values()], [*freq.cycles.values()]
-        return BacktestPlan(seasons, cycles, max(horizon, freq.usual_horizon))
+    values: Array
+    exogenous: Array
+    """Of shape (series, columns, periods + reach)."""
+    keys: CalendarKeys
+    exposure: Array
+    """What values are known to be in proportion to, as each origin knew it: their periods' lengths,
+    or a borrowed season. It broadcasts to (series, origins, periods + reach)."""
 
-    @property
-    def stride(self) -> int:
-        """How many periods lie between two origins."""
-        return max(self.reach // 3, 1)
 
-    @property
-    def window(self) -> int:
-        """How many periods before an origin are looked at."""
-        return max(_SHORTEST_WINDOW, round(_SEASONS_IN_WINDOW * max(self.seasons, default=0)))
-
-    @property
-    def span(self) -> int:
-        """How many periods all the origins together look at."""
-        return self.window + self.stride * (_ORIGINS - 1)
+class Fits(NamedTuple):
+    usable: Array
+    """Which origins had enough history, of shape (series, origins)."""
+    counts: Array
+    """How many values each had."""
+    histories: Array
+    """This and the rest have a row for each usable origin."""
+    exposure: Array
+    adjustment: Adjustment
+    ensemble: Ensemble
 
 
 @dataclass(frozen=True)
@@ -67,112 +65,166 @@ class Backtest:
     """The first axis of each array is the series."""
 
     forecasts: Array
-    """Of shape (series, _COMBINED, reach). Origin k is k strides before the end."""
+    """Of shape (series, scored origins, reach)."""
     actual: Array
-    """What came after those origins. NaN where it is unknown, or nothing was forecast."""
+    """What came after those origins. NaN where it is unknown or an outlier, or is no fair test."""
     baselines: Array
     """Like `forecasts`, with an axis of cycles second. NaN where the history is shorter."""
     low: Array
     high: Array
     weights: Array
-    logarithmic: Array
-    components: Array
-    """As in `Ensemble`, with the series second."""
+    ordinary: Array
+    """Before the calendar and the exposure: the forecast, and the band's reach below and above."""
+    expected: Array
+    """The history, with what was expected in place of each outlier."""
+    adjustment: Adjustment
+    ensemble: Ensemble
+    """From `low` to here, all is of the latest origin."""
+    fits: Fits
 
 
-def _windows(values: Array, length: int, ends: Array) -> Array:
-    """The periods before each end, with NaN beyond the values. The origins are the second axis."""
+def _windows(values: Array, length: int, ends: Array, fill: float = np.nan) -> Array:
+    """The periods before each end, filled beyond the values. The origins are the second axis."""
     before, after = max(length - ends.min(), 0), max(ends.max() - values.shape[-1], 0)
-    padding = [(0, 0)] * (values.ndim - 1) + [(before, after)]
-    views = sliding_window_view(np.pad(values, padding, constant_values=np.nan), length, axis=-1)
+    views = sliding_window_view(padded(values, before, after, fill), length, axis=-1)
     return np.moveaxis(views[..., ends + before - length, :], -2, 1)
 
 
-def _combination_weights(errors: Array, origin: int, stride: int) -> Array:
-    """Of shape (methods, series, 1), from those errors that were known at the origin."""
-    earlier = errors[:, :, origin + 1 : origin + 1 + _WEIGHTING]
-    known = np.arange(errors.shape[-1]) < stride * np.arange(1, _WEIGHTING + 1)[:, None]
-    counted = (known & np.isfinite(earlier[0])).reshape(errors.shape[1], -1).astype(float)
-    earlier = np.nan_to_num(earlier).reshape(*earlier.shape[:2], -1) * counted
-    largest = np.abs(earlier).max(axis=(0, 2))[:, None]
-    scaled = earlier / np.where(largest > 0, largest, 1)
-    losses = np.sqrt(weighted_mean(np.square(scaled), counted)) + TINY
-    count = counted.sum(axis=1, keepdims=True)
-    power = _WEIGHT_POWER * count / (count + _FEW_ERRORS)
-    weights = np.array([*PRIORS.values()])[:, None, None] * (losses.min(axis=0) / losses) ** power
-    return np.asarray(weights / weights.sum(axis=0))
+def _placed(results: Array, usable: Array, missing: float = np.nan) -> Array:
+    """With axes of series and origins, in place of one row for each usable origin."""
+    placed = np.full((*usable.shape, *results.shape[1:]), missing, results.dtype)
+    placed[usable] = results
+    return placed
 
 
-def _errors(values: Array, forecasts: Array, logarithmic: Array) -> Array:
-    with np.errstate(divide="ignore", invalid="ignore"):
-        ratios = np.log(values / forecasts).clip(-_LARGEST_LOG_RATIO, _LARGEST_LOG_RATIO)
-    return np.where(logarithmic, ratios, values - forecasts)
+def _combination_weights(errors: Array, is_outlier: Array, plan: BacktestPlan) -> Array:
+    """Of shape (methods, series, scored origins, 1), from the errors known at each origin."""
+    backs, (_, _, origins, reach) = plan.backs, errors.shape
+    own = np.arange(plan.scored)[:, None]
+    earlier = own + np.arange(1, _WEIGHTING + 1)
+    # How many periods before an origin each lead of the earlier ones falls.
+    ago = (backs.take(earlier, mode="clip") - backs[own])[..., None] - np.arange(reach)
+    known, earlier = (earlier < origins)[..., None] & (ago > 0), earlier.clip(max=origins - 1)
+    at = (is_outlier.shape[2] - ago).clip(0, is_outlier.shape[2] - 1)
+    odd = is_outlier[:, own[..., None], at] | is_outlier[:, own, (at[..., 0] - 1).clip(0), None]
+    counted = known & np.isfinite(errors[0][:, earlier]) & ~odd
+    squares = np.square(np.where(np.isnan(errors), 0, errors))[:, :, earlier] * counted
+    losses, tests = np.sqrt(squares.sum(axis=(3, 4))), counted.sum(axis=(2, 3))
+    losses = losses / (losses.max(axis=0) + 1e-300) + TINY
+    power = _WEIGHT_POWER * tests / (tests + _FEW_ERRORS)
+    weights = np.reshape([*PRIORS.values()], (-1, 1, 1)) * (losses.min(axis=0) / losses) ** power
+    return np.asarray(weights / weights.sum(axis=0))[..., None]
 
 
-def _half_widths(errors: Array, standard_errors: Array, counts: Array) -> Array:
-    """The methods' own standard errors, corrected at each lead by the errors at leads near it."""
-    known, leads = np.isfinite(errors), np.log(np.arange(1, errors.shape[2] + 1))
-    kernel = np.exp(-np.square((leads[:, None] - leads) / _LEAD_BANDWIDTH))
-    kernel /= kernel.sum(axis=0)
-    # Errors from one origin move together, so each origin counts as at most one test.
-    tests = known.sum(axis=1) @ kernel
-    squares = np.square(np.nan_to_num(errors / standard_errors[:, None])).sum(axis=1) @ kernel
-    factor = (np.sqrt(squares * tests) + _PRIOR_ORIGINS) / (tests + _PRIOR_ORIGINS)
-    few = 1 + 2 / np.maximum(counts - 1, 1)  # much as Student's t exceeds the normal
-    return np.maximum.accumulate(_HALF_WIDTH * few * factor * standard_errors, axis=1)
+def _floors(histories: Array, fewest: int) -> Array:
+    """The least that can follow: zero, or the last of so many values that never fell."""
+    is_rising = never_fell(histories) & (np.isfinite(histories).sum(axis=1) >= fewest)[:, None]
+    by_sign = np.where((histories < 0).any(axis=1, keepdims=True), -np.inf, 0)
+    return np.where(is_rising, np.fmax.reduce(histories, axis=1, keepdims=True), by_sign)
 
 
-def backtest(values: Array, exogenous: Array, plan: BacktestPlan) -> Steps[Backtest]:
-    """`values` is (series, periods), and `exogenous` is (series, columns, periods + reach)."""
-    count, periods = values.shape
-    reach, length = plan.reach, min(periods, plan.window)
-    ends = periods - plan.stride * np.arange(_ORIGINS)
-    histories = _windows(values, length, ends)
-    usable = np.isfinite(histories).sum(axis=2) >= FEWEST_VALUES
-    actual = np.where(usable[:, :, None], _windows(values, reach, ends + reach), np.nan)
-    rows, known = histories[usable], _windows(exogenous, length + reach, ends + reach)[usable]
-    ensemble = yield from forecast_ensemble(rows, known, plan.seasons, plan.cycles[:2][-1], reach)
+def _baselines(histories: Array, plan: BacktestPlan) -> Array:
+    """Of shape (rows, cycles, reach)."""
+    ages = histories.shape[1] - np.isnan(histories).argmin(axis=1)[:, None]
+    naive = (
+        np.where(ages >= cycle, seasonal_naive(histories, cycle, plan.reach), np.nan)
+        for cycle in plan.cycles.values()
+    )
+    return np.stack([*naive], axis=1)
 
-    def by_origin(results: Array, missing: float = np.nan) -> Array:
-        placed = np.full((count, _ORIGINS, *results.shape[1:]), missing, results.dtype)
-        placed[usable] = results
-        return placed
 
-    by_method = np.array([by_origin(method) for method in ensemble.forecasts])
-    errors = by_method - actual
-    weights = [_combination_weights(errors, origin, plan.stride) for origin in range(_COMBINED)]
-    forecasts = (np.stack(weights, axis=2) * by_method[:, :, :_COMBINED]).sum(axis=0)
-    # What was forecast from less than half of the history says little about the whole.
-    counts = np.isfinite(histories[:, :_COMBINED]).sum(axis=2, keepdims=True)
-    actual = np.where(2 * counts >= counts[:, :1], actual[:, :_COMBINED], np.nan)
+def _fit(batch: Batch, plan: BacktestPlan) -> Steps[Fits]:
+    count, periods = batch.values.shape
+    reach, length, ends = plan.reach, min(periods, plan.window), periods - plan.backs
+    fitted, histories = min(length, plan.fitted), _windows(batch.values, length, ends)
+    exposure = np.broadcast_to(batch.exposure, (count, len(ends), length + reach))
+    exposed = histories / np.where(exposure > _LEAST_EXPOSURE, exposure, np.nan)[..., :length]
+    counts = np.isfinite(exposed[..., -fitted:]).sum(axis=2)
+    usable = counts >= FEWEST_VALUES
 
-    logarithmic = by_origin(ensemble.logarithmic, False)[:, 0]
-    # The prediction interval starts from smoothing's standard errors and the methods' disagreement.
-    newest = forecasts[:, 0]
-    apart = _errors(by_method[:, :, 0], newest, logarithmic)
-    largest = np.abs(apart).max(axis=0) + TINY
-    disagreement = largest * np.sqrt((weights[0] * np.square(apart / largest)).sum(axis=0))
-    standard_errors = np.hypot(by_origin(ensemble.standard_errors)[:, 0], disagreement)
-    missed = _errors(actual, forecasts, logarithmic[:, None])[:, 1:]
-    half = _half_widths(missed, standard_errors, counts[:, 0])
-    stretch = np.exp(half.clip(max=_LARGEST_LOG_RATIO))
-    low = np.where(logarithmic, newest / stretch, newest - half)
-    high = np.where(logarithmic, newest * stretch, newest + half)
-    low = np.where((histories[:, 0] < 0).any(axis=1, keepdims=True), low, low.clip(0))
+    def at_origins(values: Array, fill: float) -> Array:
+        return np.asarray(_windows(values, length + reach, ends + reach, fill)[usable])
 
-    ages = length - np.isfinite(rows).argmax(axis=1)[:, None]
-    baselines = [
-        by_origin(np.where(ages >= cycle, seasonal_naive(rows, cycle, reach), np.nan))
-        for cycle in plan.cycles
-    ]
-    latest = np.nonzero(usable)[1] == 0
+    known = at_origins(batch.exogenous, np.nan)
+    keys = CalendarKeys(*(None if each is None else at_origins(each, 0) for each in batch.keys))
+    adjustment = adjust(exposed[usable], known[:, : len(plan.regressors)], keys, plan)
+    yield 0.2
+    ensemble = yield from forecast_ensemble(
+        adjustment.values[:, -fitted:],
+        known[:, :, -fitted - reach :],
+        plan.seasons,
+        [*plan.cycles.values()][:2][-1],
+        reach,
+        plan.is_dense,
+    )
+    return Fits(usable, counts, histories[usable], exposure[usable], adjustment, ensemble)
+
+
+def backtest(batch: Batch, plan: BacktestPlan) -> Steps[Backtest]:
+    fits = yield from _fit(batch, plan)
+    usable, counts, histories, exposure, adjustment, ensemble = fits
+    reach, scored, length = plan.reach, plan.scored, histories.shape[1]
+    latest = np.flatnonzero(np.nonzero(usable)[1] == 0)
+    actual = _windows(batch.values, reach, batch.values.shape[1] - plan.backs + reach)
+    actual = np.where(usable[:, :, None], actual, np.nan)
+
+    whole_factors = adjustment.factors * exposure
+    factors = _placed(whole_factors[:, length:], usable)
+    shifts = _placed(adjustment.shifts * exposure[:, length:], usable)
+    by_method = np.array([_placed(method, usable) for method in ensemble.forecasts])
+    is_outlier = _placed(adjustment.is_outlier, usable, False)
+    weights = _combination_weights(by_method * factors + shifts - actual, is_outlier, plan)
+    ordinary = (weights * by_method[:, :, :scored]).sum(axis=0)
+    factors, shifts, actual = factors[:, :scored], shifts[:, :scored], actual[:, :scored]
+    floors = _placed(_floors(histories, FEWEST_VALUES), usable)[:, :scored]
+    forecasts = np.maximum(ordinary * factors + shifts, floors)
+    rising = _placed(never_fell(histories), usable, False)[:, :scored]
+    forecasts = np.where(rising, np.maximum.accumulate(forecasts, axis=2), forecasts)
+
+    # An outlier is no fair test, and nor is a forecast from amid one or from half of the history.
+    ends = length - plan.backs[:scored] + reach
+    odd = _windows(is_outlier[:, 0], reach + 1, ends, False)
+    is_amid = odd[:, :, :1] & ~is_outlier[:, :scored, -1:]
+    is_short = (2 * counts[:, :scored] < counts[:, :1])[..., None]
+    actual = np.where(odd[:, :, 1:] | is_amid | is_short, np.nan, actual)
+
+    # The band is sized on ordinary periods. The calendar then scales it, and adds its own doubt.
+    effects = np.abs(_windows(adjustment.factors[latest], reach, ends, 1) - 1)
+    is_ordinary = (effects < _ORDINARY) & (factors > _LEAST_EXPOSURE)
+    evidence = bands.Evidence(
+        adjustment.values[latest],
+        ordinary,
+        (actual - shifts) / np.where(is_ordinary, factors, np.nan),
+        ensemble.forecasts[:, latest].swapaxes(0, 1),
+        weights[:, :, 0, 0].T,
+        ensemble.logarithmic[latest],
+        ensemble.standard_errors[latest],
+    )
+    below, above = bands.reaches(evidence, plan)
+    doubt = bands.NORMAL_90 * adjustment.spreads[latest] * exposure[latest, length:]
+    low = forecasts[:, 0] - np.hypot(below * factors[:, 0], doubt)
+    # A baseline that repeated a freak would be too easy to beat.
+    expected = np.where(
+        adjustment.is_outlier, adjustment.values * whole_factors[:, :length], histories
+    )
     return Backtest(
         forecasts,
         actual,
-        np.stack(baselines, axis=1)[:, :, :_COMBINED],
-        low,
-        high,
-        weights[0][:, :, 0].T,
-        logarithmic[:, 0],
-        ensemble.components[:, latest],
+        _placed(_baselines(expected, plan), usable)[:, :scored].swapaxes(1, 2),
+        np.maximum(low, _floors(histories[latest], _SURELY_RISING)),
+        forecasts[:, 0] + np.hypot(above * factors[:, 0], doubt),
+        evidence.weights,
+        np.array([ordinary[:, 0], below, above]).swapaxes(0, 1),
+        expected[latest],
+        Adjustment._make(_rows(each, latest) for each in adjustment),
+        Ensemble(ensemble.forecasts[:, latest], *(each[latest] for each in ensemble[1:])),
+        fits,
+    )
+
+
+def _rows(field: Any, rows: Array) -> Any:
+    return (
+        {name: each[rows] for name, each in field.items()}
+        if isinstance(field, dict)
+        else field[rows]
     )

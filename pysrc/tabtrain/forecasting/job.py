@@ -1,19 +1,22 @@
 """One run, from a table to its forecast, in steps of a few milliseconds."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
+from itertools import compress
 
 import numpy as np
 
 from tabtrain.core.arrays import Array
 from tabtrain.errors import TabtrainError
-from tabtrain.forecasting.backtests import FEWEST_VALUES, Backtest, BacktestPlan, backtest
-from tabtrain.forecasting.findings import Curve, Findings
-from tabtrain.forecasting.frequency import Frequency, first_days
-from tabtrain.forecasting.methods.averages import interpolated, moving_average
+from tabtrain.forecasting import pooling
+from tabtrain.forecasting.backtests import FEWEST_VALUES, Backtest, backtest
+from tabtrain.forecasting.batches import batch_of, batches
+from tabtrain.forecasting.describing import describe
+from tabtrain.forecasting.frequency import first_days
 from tabtrain.forecasting.methods.ensemble import PRIORS
 from tabtrain.forecasting.options import LONGEST_HORIZON, ForecastOptions
+from tabtrain.forecasting.plan import BacktestPlan
 from tabtrain.forecasting.results import Forecast, SeriesForecast
 from tabtrain.forecasting.series.observations import observations_of
 from tabtrain.forecasting.series.resampling import MOST_PERIODS, Collection, Series, resample
@@ -23,7 +26,6 @@ from tabtrain.parallel import parallel_map, warm_up
 from tabtrain.steps import Steps, stage, staged
 from tabtrain.tables.table import Table
 
-_PERIODS_AT_ONCE = 4_000  # of all the series in a batch, which keeps a step short
 _PERIOD_NANOSECONDS = 40_000  # to forecast, in the browser
 _ROW_BYTES = 25  # of a file with a name, a date and a value
 _LAST_DAY = float(first_days(np.array((9999 - 1970) * 12)))
@@ -51,82 +53,67 @@ def _horizon(collection: Collection, ready: Sequence[Series], wanted: int | None
     return horizon
 
 
-def _batches(ready: Sequence[Series], plan: BacktestPlan) -> Iterator[list[Series]]:
-    """Of like length, so that little of a batch is padding."""
-    waiting = sorted(ready, key=lambda series: len(series.values), reverse=True)
-    start = 0
-    while start < len(waiting):
-        periods = min(len(waiting[start].values), plan.span) + plan.reach
-        count = max(_PERIODS_AT_ONCE // periods, 1)
-        yield waiting[start : start + count]
-        start += count
-
-
-def _arrays(batch: Sequence[Series], freq: Frequency, plan: BacktestPlan) -> tuple[Array, Array]:
-    """The values and the exogenous variables, with every history ending in the same column."""
-    length = min(len(batch[0].values), plan.span)
-    by_month = freq.every == "month"
-    values = np.full((len(batch), length), np.nan)
-    numbers, offsets = len(batch[0].exogenous), np.arange(-length, plan.reach)
-    exogenous = np.full((len(batch), numbers + 2 * by_month, length + plan.reach), np.nan)
-    for row, series in enumerate(batch):
-        kept = min(len(series.values), length)
-        values[row, -kept:] = series.values[-kept:]
-        own = series.exogenous[:, len(series.values) - kept :][:, : kept + plan.reach]
-        exogenous[row, :numbers, length - kept :][:, : own.shape[1]] = own
-        if by_month:
-            exogenous[row, numbers:] = freq.working_days(series.end + offsets)
-    return values, exogenous
-
-
-def _findings(
-    series: Series, outcome: Backtest, row: int, components: Array, freq: Frequency, horizon: int
-) -> Findings:
-    relative, end = bool(outcome.logarithmic[row]), series.end + horizon
-    path = np.append(series.values, outcome.forecasts[row, 0, :horizon])[-components.shape[1] :]
-    path = np.log(path.clip(np.nanmin(series.values) / 1000)) if relative else path
-    adjusted = interpolated(path - components.sum(axis=0))
-    trend = moving_average(adjusted, max(3, min(len(path) // 20, 20)))
-    trend = np.exp(trend) if relative else trend
-    noise = 0.6 * np.diff(adjusted[:-horizon]).std() + 1e-6 * abs(adjusted[-1])
-    seasons = {
-        name: Curve(end - len(cycle), cycle, cycle, cycle)
-        for (name, periods), season in zip(freq.seasons.items(), components, strict=False)
-        if season.std() > noise
-        for cycle in [(np.expm1(season) if relative else season)[-round(periods) :]]
-    }
-    return Findings(relative, Curve(end - len(trend), trend, trend, trend), seasons, None, [], [])
-
-
-def _result(
-    series: Series, outcome: Backtest, row: int, freq: Frequency, plan: BacktestPlan, horizon: int
-) -> SeriesForecast:
-    tried, actual = outcome.forecasts[row, 1:, :horizon], outcome.actual[row, 1:, :horizon]
-    baselines = outcome.baselines[row, :, 1:, :horizon]
-    shown = min(len(series.values), plan.window) + plan.reach
-    components = outcome.components[:, row, -shown:][:, : shown - plan.reach + horizon]
-    return SeriesForecast(
-        series,
-        prediction=outcome.forecasts[row, 0, :horizon].copy(),
-        low=outcome.low[row, :horizon],
-        high=outcome.high[row, :horizon],
-        backtests={
-            plan.stride * back: forecast.copy()
-            for back, forecast in enumerate(tried, 1)
-            if np.isfinite(forecast).all()
-        },
-        score=score(tried, actual, dict(zip(freq.cycles, baselines, strict=True))),
-        weights=dict(zip(PRIORS, outcome.weights[row].tolist(), strict=True)),
-        findings=_findings(series, outcome, row, components, freq, horizon),
-    )
+def _results(
+    members: Sequence[Series], outcome: Backtest, plan: BacktestPlan
+) -> list[SeriesForecast]:
+    horizon, backs, results = plan.horizon, plan.backs[1 : plan.scored].tolist(), []
+    findings, forecasts = describe(outcome, members, plan), outcome.forecasts[:, :, :horizon].copy()
+    is_whole = np.isfinite(forecasts[:, 1:, 0]).tolist()
+    for row, series in enumerate(members):
+        tried, actual = forecasts[row, 1:], outcome.actual[row, 1:, :horizon]
+        baselines = dict(zip(plan.cycles, outcome.baselines[row, :, 1:, :horizon], strict=True))
+        result = SeriesForecast(
+            series,
+            prediction=forecasts[row, 0],
+            low=outcome.low[row, :horizon],
+            high=outcome.high[row, :horizon],
+            backtests=dict(compress(zip(backs, tried, strict=True), is_whole[row])),
+            score=score(tried, actual, baselines, plan.emphasis),
+            weights=dict(zip(PRIORS, outcome.weights[row].tolist(), strict=True)),
+            findings=findings[row],
+        )
+        results.append(result)
+    return results
 
 
 def _forecast_batch(
-    freq: Frequency, horizon: int, batch: Sequence[Series]
+    plan: BacktestPlan, lent: Array | None, members: Sequence[Series]
 ) -> Steps[list[SeriesForecast]]:
-    plan = BacktestPlan.of(freq, horizon)
-    outcome = yield from backtest(*_arrays(batch, freq, plan), plan)
-    return [_result(each, outcome, row, freq, plan, horizon) for row, each in enumerate(batch)]
+    outcome = yield from backtest(batch_of(members, plan, lent), plan)
+    return _results(members, outcome, plan)
+
+
+def _forecast_all(
+    members: Sequence[Series], plan: BacktestPlan, lent: Array | None = None
+) -> Steps[list[SeriesForecast]]:
+    periods = sum(min(len(series.values), plan.span) + plan.reach for series in members)
+    work, items = partial(_forecast_batch, plan, lent), list(batches(members, plan))
+    done = yield from parallel_map(work, items, periods * _PERIOD_NANOSECONDS)
+    by_key = {each.history.key: each for batch in done for each in batch}
+    return [replace(by_key[series.key], history=series) for series in members]  # not a copy
+
+
+@staged
+def _with_borrowed_seasons(
+    own: list[SeriesForecast], plan: BacktestPlan
+) -> Steps[list[SeriesForecast]]:
+    found = pooling.lender_and_borrowers(own, plan)
+    if not found:
+        return own
+    (lender, short), bare = found, replace(plan, regressors=())
+    outcome = yield from stage("Forecasting", 0.3, backtest(batch_of([lender], bare), bare))
+    (lent,) = describe(outcome, [lender], bare)
+    tries = _forecast_all(short, plan, pooling.lent_factors(outcome, plan))
+    tried = {each.history.key: each for each in (yield from stage("Forecasting", 0.7, tries))}
+    return [pooling.better_of(e, tried.get(e.history.key, e), lent) for e in own]
+
+
+def _total(parts: Sequence[SeriesForecast], plan: BacktestPlan) -> Steps[SeriesForecast | None]:
+    history = pooling.total_history([each.history for each in parts], plan)
+    if history is None or np.isfinite(history.values[-plan.fitted :]).sum() < FEWEST_VALUES:
+        return None
+    own = yield from backtest(batch_of([history], plan), plan)
+    return _results([history], pooling.summed_forecasts(parts, own, plan), plan)[0]
 
 
 def warm_up_for_forecast(file_bytes: int) -> None:
@@ -139,7 +126,7 @@ def forecast_steps(table: Table, options: ForecastOptions) -> Steps[Forecast]:
     observed = observations_of(table, options)
     yield 0.02
     collection = yield from resample(observed, options)
-    ready, refused, window = [], {}, BacktestPlan.of(collection.frequency, 1).window
+    ready, refused, window = [], {}, BacktestPlan(collection.frequency, 1, {}).fitted
     for series in collection.series:
         count = int(np.isfinite(series.values[-window:]).sum())
         if np.isfinite(series.closed):
@@ -155,11 +142,13 @@ def forecast_steps(table: Table, options: ForecastOptions) -> Steps[Forecast]:
 
     horizon = _horizon(collection, ready, options.horizon)
     ready = with_scenario(collection, ready, options.future, horizon)
-    plan = BacktestPlan.of(collection.frequency, horizon)
-    periods = sum(min(len(series.values), plan.span) + plan.reach for series in ready)
-    work = partial(_forecast_batch, collection.frequency, horizon)
-    batches = parallel_map(work, list(_batches(ready, plan)), periods * _PERIOD_NANOSECONDS)
-    done = yield from stage("Forecasting", 1, batches)
-    by_key = {each.history.key: each for batch in done for each in batch}
-    results = [replace(by_key[series.key], history=series) for series in ready]  # not a copy
-    return Forecast(collection, horizon, results, refused, table)
+    keeps = "outliers" in options.keep
+    plan = BacktestPlan(
+        collection.frequency, horizon, collection.holidays, collection.regressors, keeps
+    )
+    results = yield from stage("Forecasting", 0.9, _forecast_all(ready, plan))
+    results = yield from stage("Forecasting", 0.06, _with_borrowed_seasons(results, plan))
+    total = None
+    if collection.combine != "mean":
+        total = yield from stage("Forecasting", 0.04, _total(results, plan))
+    return Forecast(collection, horizon, results, refused, table, total)

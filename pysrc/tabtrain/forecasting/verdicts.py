@@ -41,25 +41,30 @@ class Score:
         return self.error < _CLEARLY * self.baseline_error
 
 
-def score(forecasts: Array, actual: Array, baselines: dict[str, Array]) -> Score | None:
-    """The arrays are (origins, horizon). The baseline is the longest that most origins allow."""
+def score(
+    forecasts: Array, actual: Array, baselines: dict[str, Array], emphasis: Array
+) -> Score | None:
+    """The arrays are (origins, horizon), and `emphasis` weights the origins.
+
+    The baseline is the longest that most origins allow.
+    """
     checked = np.isfinite(actual)
-    if checked.sum() < _FEWEST_ERRORS:
+    seen = actual[checked]
+    if len(seen) < _FEWEST_ERRORS:
         return None
-    allowed = {name: checked & np.isfinite(each) for name, each in baselines.items()}
-    name = [name for name, each in allowed.items() if each.sum() > checked.sum() / 2][-1]
-    counts, rounding = allowed[name].sum(axis=0), 1e-9 * np.abs(actual[checked]).max()
-
-    def error(predicted: Array) -> float:
-        misses = np.abs(predicted - actual)
-        totals = np.where(allowed[name] & (misses > rounding), misses, 0).sum(axis=0)
-        return float((totals[counts > 0] / counts[counts > 0]).mean())
-
+    name = next(n for n in reversed(baselines) if np.isfinite(baselines[n][checked]).mean() > 0.5)
+    allowed, lowest, highest = checked & np.isfinite(baselines[name]), seen.min(), seen.max()
+    weights = allowed * emphasis[:, None]
+    by_lead = weights.sum(axis=0)
+    leads = np.flatnonzero(by_lead)
     last_value = next(iter(baselines.values()))
-    periods = int(np.flatnonzero(counts)[-1]) + 1
-    has_both_signs = actual[checked].min() < 0 < actual[checked].max()
-    level = None if has_both_signs else error(np.zeros_like(actual))
-    return Score(error(forecasts), name, error(baselines[name]), error(last_value), periods, level)
+    misses = np.abs(np.array([forecasts, baselines[name], last_value, 0 * actual]) - actual)
+    misses = np.where(misses > 1e-9 * max(-lowest, highest), misses, 0)  # less is rounding
+    means = (misses * weights).sum(axis=1)[:, leads] / by_lead[leads]
+    error, naive, last, level = means.mean(axis=1).tolist()
+    return Score(
+        error, name, naive, last, int(leads[-1]) + 1, None if lowest < 0 < highest else level
+    )
 
 
 def pooled(scores: Sequence[Score]) -> Score | None:

@@ -14,6 +14,14 @@ def weighted_mean(values: Array, weights: Array) -> Array:
     return np.asarray(total / (weights.sum(axis=-1, keepdims=True) + TINY))
 
 
+def padded(values: Array, before: int, after: int, fill: float = np.nan) -> Array:
+    """Along the last axis. np.pad takes longer than most of what is done here."""
+    length = values.shape[-1]
+    longer = np.full((*values.shape[:-1], before + length + after), fill, values.dtype)
+    longer[..., before : before + length] = values
+    return longer
+
+
 def has_started(values: Array) -> Array:
     """Whether each period is at or after its history's first value."""
     return np.logical_or.accumulate(~np.isnan(values), axis=-1)
@@ -21,15 +29,19 @@ def has_started(values: Array) -> Array:
 
 def interpolated(values: Array) -> Array:
     """Linearly across the gaps, and level beyond the first and last values."""
-    length = values.shape[-1]
-    known, at = ~np.isnan(values), np.arange(length)
-    before = np.maximum.accumulate(np.where(known, at, -1), axis=-1)
-    after = np.minimum.accumulate(np.where(known, at, length)[..., ::-1], axis=-1)[..., ::-1]
-    before = np.where(before < 0, after, before)
-    after = np.where(after == length, before, after)
-    left, right = (np.take_along_axis(values, ends % length, -1) for ends in (before, after))
-    bridged: Array = left + (right - left) * (at - before) / np.maximum(after - before, 1)
-    return np.nan_to_num(bridged)
+    length, missing = values.shape[-1], np.isnan(values)
+    first = missing.argmin(axis=-1)[..., None]
+    whole = np.where(missing, np.take_along_axis(values, first, -1), values)
+    rows, flat = missing.reshape(-1, length), whole.reshape(-1, length)
+    for row in np.flatnonzero(rows.sum(axis=1) > first.ravel()):
+        known, gaps = np.flatnonzero(~rows[row]), np.flatnonzero(rows[row])
+        flat[row, gaps] = np.interp(gaps, known, flat[row, known]) if len(known) else 0
+    return flat.reshape(values.shape)
+
+
+def along(values: Array, at: Array) -> Array:
+    """values[row, at[row]] for each row. It is several times quicker than take_along_axis."""
+    return np.asarray(values.take(at + values.shape[1] * np.arange(len(values))[:, None]))
 
 
 def slope(values: Array, weights: Array) -> Array:
@@ -54,24 +66,22 @@ def shrinkage(signal: Array, noise: Array) -> Array:
 
 def moving_average(values: Array, span: int) -> Array:
     """Centred, so that it cancels a season of that span. It goes on straight at both ends."""
-    length, half = values.shape[-1], span // 2
-    first = has_started(values).argmax(axis=-1)[..., None]
-    sums = np.cumsum(np.pad(interpolated(values), [(0, 0)] * (values.ndim - 1) + [(1, 0)]), axis=-1)
+    length, half = values.shape[1], span // 2
+    sums = np.cumsum(padded(interpolated(values), 1, 0, 0), axis=1)
+    at = np.arange(length)
 
     def window(start: Array) -> Array:
         low, high = start.clip(0, length), (start + span).clip(0, length)
-        total = np.take_along_axis(sums, high, -1) - np.take_along_axis(sums, low, -1)
-        return np.asarray(total / np.maximum(high - low, 1))
+        return np.asarray((sums.take(high, 1) - sums.take(low, 1)) / np.maximum(high - low, 1))
 
-    def centred(at: Array) -> Array:
-        return np.asarray((window(at - half) + window(at + half + 1 - span)) / 2)
-
-    last = np.full_like(first, max(length - 1 - half, 0))
-    first = np.minimum(first + half, last)
+    centred = window(at - half)
+    if span % 2 == 0:
+        centred = (centred + window(at + 1 - half)) / 2
+    last = max(length - 1 - half, 0)
+    first = np.minimum(np.isnan(values).argmin(axis=1)[:, None] + half, last)
     reach = np.minimum(last - first, span)
-    at = np.arange(length)
-    inside = np.clip(at, first, last)
-    rise = np.where(
-        at < first, centred(first + reach) - centred(first), centred(last) - centred(last - reach)
-    )
-    return np.asarray(centred(inside) + (at - inside) * rise / np.maximum(reach, half + 1))
+    opening, closing, steps = along(centred, first), centred[:, last, None], reach.clip(half + 1)
+    before = opening + (at - first) * ((along(centred, first + reach) - opening) / steps)
+    rise = (closing - along(centred, last - reach)) / steps
+    centred[:, last:] = closing + (at[last:] - last) * rise
+    return np.where(at < first, before, centred)

@@ -36,8 +36,10 @@ def _product(left: Array, right: Array) -> Array:
     return matmul(flat, np.ascontiguousarray(right)).reshape(*left.shape[:-1], -1)
 
 
-def seasonal_component(values: Array, season: float, horizon: int) -> Array:
-    """Over the history and the horizon. It averages zero."""
+def seasonal_component(
+    values: Array, season: float, horizon: int, half_life: float = 0
+) -> tuple[Array, Array]:
+    """Over the history and the horizon, averaging zero. Also its standard error, for each row."""
     length = values.shape[1]
     periods, cycles = math.ceil(season), math.ceil(length / season)
     detrended = values - averages.moving_average(values, round(season))
@@ -45,7 +47,10 @@ def seasonal_component(values: Array, season: float, horizon: int) -> Array:
     starts = length - np.rint(np.arange(cycles, 0, -1) * season).astype(np.intp)
     at = starts[:, None] + np.arange(periods)
     by_cycle = np.where((at >= 0) & (at < length), detrended[:, at.clip(0, length - 1)], np.nan)
-    known, half_life = ~np.isnan(by_cycle), max(_HALF_LIFE_CYCLES, _HALF_LIFE_PERIODS / season)
+    known, half_life = (
+        ~np.isnan(by_cycle),
+        half_life or max(_HALF_LIFE_CYCLES, _HALF_LIFE_PERIODS / season),
+    )
     weights = known * averages.decay_weights(cycles, half_life)[:, None]
     shares = weights / (weights.sum(axis=1, keepdims=True) + TINY)
     indices = (np.nan_to_num(by_cycle) * shares).sum(axis=1)
@@ -62,4 +67,7 @@ def seasonal_component(values: Array, season: float, horizon: int) -> Array:
     repeats = (known.sum(axis=1) - 1).clip(0).sum(axis=1, keepdims=True)
     kept = kept * (repeats >= max(_FEWEST_REPEATS * season, 3))
     phases = (np.arange(-length, horizon) + 0.5) % season
-    return _product(coefficients * kept, basis.T)[:, phases.astype(np.intp)].astype(float)
+    component = _product(coefficients * kept, basis.T).astype(float).take(phases.astype(np.intp), 1)
+    # A term that was dropped is as uncertain as its size, which the noise bounds.
+    errors = np.sqrt((variances * kept + (1 - kept) * (power - noise).clip(0)).mean(axis=1))
+    return component, errors

@@ -11,7 +11,7 @@ import numpy as np
 
 from tabtrain.core.arrays import Array
 from tabtrain.forecasting.methods import exponential_smoothing as smoothing
-from tabtrain.forecasting.methods.averages import decay_weights, interpolated, weighted_mean
+from tabtrain.forecasting.methods.averages import decay_weights, interpolated, padded, weighted_mean
 from tabtrain.forecasting.methods.decomposition import seasonal_component
 from tabtrain.forecasting.methods.regression import autoregress, exogenous_effects
 from tabtrain.steps import Steps
@@ -25,6 +25,8 @@ PRIORS = {
     "last season": 0.05,
     "last season plus growth": 0.1,
 }
+# The shorter of two seasons changes with the weather, so it is corrected by its latest cycles.
+_RECENT_HALF_LIFE, _RECENT_CYCLES = 1.5, 35
 _LOG_PREFERENCE = 1.1  # the logarithm wins a near tie, as its intervals stay above zero
 
 
@@ -32,31 +34,45 @@ class Ensemble(NamedTuple):
     forecasts: Array
     """Of shape (methods, rows, horizon)."""
     logarithmic: Array
-    """Whether each row's noise grows with its level. If so, the next two are of its logarithm."""
+    """Whether each row's noise grows with its level. If so, the rest are of its logarithm."""
     standard_errors: Array
     """As exponential smoothing expects them, of shape (rows, horizon)."""
     components: Array
-    """Each season's, and last the exogenous effects: (seasons + 1, rows, periods + horizon)."""
+    """Each season's, and last the exogenous effects: (rows, seasons + 1, periods + horizon)."""
+    season_errors: Array
+    """The standard error of each season's component, of shape (rows, seasons)."""
+    lifts: Array
+    """As `Regression.estimates`."""
 
 
-def _decompose(values: Array, exogenous: Array, seasons: Sequence[float], horizon: int) -> Array:
+def _decompose(
+    values: Array, exogenous: Array, seasons: Sequence[float], horizon: int
+) -> tuple[Array, Array, Array]:
+    """As the last three fields of `Ensemble`."""
     rows, length = values.shape
-    components = np.zeros((len(seasons) + 1, rows, length + horizon))
-    if exogenous.shape[1]:
-        components[-1] = exogenous_effects(values, exogenous, seasons)
+    components = np.zeros((rows, len(seasons) + 1, length + horizon))
+    errors = np.zeros((rows, len(seasons)))
+    components[:, -1], lifts = exogenous_effects(values, exogenous, seasons)
+    adjusted = values - components[:, -1, :length]
     for at, season in enumerate(seasons):
-        adjusted = values - components.sum(axis=0)[:, :length]
-        components[at] = seasonal_component(adjusted, season, horizon)
-    return components
+        components[:, at], errors[:, at] = seasonal_component(adjusted, season, horizon)
+        adjusted -= components[:, at, :length]
+    if len(seasons) > 1:
+        recent = adjusted[:, -round(_RECENT_CYCLES * seasons[0]) :]
+        lately = seasonal_component(recent, seasons[0], horizon, _RECENT_HALF_LIFE)[0]
+        components[:, 0, -lately.shape[1] :] += lately
+    return components, errors, lifts
 
 
 def seasonal_naive(values: Array, season: int, horizon: int) -> Array:
     """Each period as it last was. Where it never was, the latest value."""
-    padded = np.pad(values, [(0, 0), (-values.shape[1] % season, 0)], constant_values=np.nan)
-    by_cycle = padded.reshape(len(values), -1, season)[:, ::-1]
-    latest = np.take_along_axis(by_cycle, np.isfinite(by_cycle).argmax(axis=1)[:, None], 1)[:, 0]
-    latest = np.where(np.isnan(latest), interpolated(values)[:, -1:], latest)
-    return latest[:, np.arange(horizon) % season]
+    latest = values[:, -season:]
+    if latest.shape[1] < season or np.isnan(latest).any():
+        by_cycle = padded(values, -values.shape[1] % season, 0).reshape(len(values), -1, season)
+        by_cycle = by_cycle[:, ::-1]
+        latest = np.take_along_axis(by_cycle, np.isnan(by_cycle).argmin(axis=1)[:, None], 1)[:, 0]
+        latest = np.where(np.isnan(latest), interpolated(values)[:, -1:], latest)
+    return latest.take(np.arange(horizon) % season, 1)
 
 
 def _seasonal_drift(values: Array, season: int, horizon: int) -> Array:
@@ -66,7 +82,12 @@ def _seasonal_drift(values: Array, season: int, horizon: int) -> Array:
 
 
 def forecast_ensemble(
-    values: Array, exogenous: Array, seasons: Sequence[float], naive_season: int, horizon: int
+    values: Array,
+    exogenous: Array,
+    seasons: Sequence[float],
+    naive_season: int,
+    horizon: int,
+    is_dense: bool,
 ) -> Steps[Ensemble]:
     length, observed = values.shape[1], ~np.isnan(values)
     scale = weighted_mean(np.abs(values), observed.astype(float))
@@ -75,34 +96,42 @@ def forecast_ensemble(
     positive = ~(values <= 0).any(axis=1, keepdims=True)
     logs = np.log(np.where(positive, values, 1.0))
 
-    additive = _decompose(values, exogenous, seasons, horizon)
-    yield 0.15
-    multiplicative = _decompose(logs, exogenous, seasons, horizon)
-    yield 0.3
-    shifts, log_shifts = additive.sum(axis=0), multiplicative.sum(axis=0)
-    adjusted, log_adjusted = values - shifts[:, :length], logs - log_shifts[:, :length]
-    shifts, factors = shifts[:, length:], np.exp(log_shifts)[:, length:]
+    # The two forms go through each step as one array, the logarithms second.
+    both = np.vstack([values, logs])
+    parts = _decompose(both, np.vstack([exogenous, exogenous]), seasons, horizon)
+    yield 0.4
+    patterns = parts[0].sum(axis=1)
+    both -= patterns[:, :length]
+    adjusted, log_adjusted = np.split(both, 2)
+    shifts, log_shifts = np.split(patterns[:, length:], 2)
+    factors = np.exp(log_shifts)
     # Until a season has been seen, its rise looks like growth.
     trend = smoothing.trend_shrinkage(adjusted) if seasons else np.ones_like(scale)
-    damped, variances = smoothing.smooth(adjusted, smoothing.DAMPED_TREND, horizon, trend)
+    smoothed = smoothing.smooth(
+        both, smoothing.DAMPED_TREND, horizon, np.vstack([trend] * 2), is_dense
+    )
+    (damped, logged), (variances, log_variances) = (np.split(each, 2) for each in smoothed)
     damped = damped + shifts
-    yield 0.55
-    logged, log_variances = smoothing.smooth(log_adjusted, smoothing.DAMPED_TREND, horizon, trend)
     yield 0.8
     # The two variances compare once the logarithm's is brought back by the squared geometric mean.
-    squared = np.exp(2 * weighted_mean(logs, observed * decay_weights(length, smoothing.HALF_LIFE)))
+    recency = decay_weights(length, smoothing.half_life(is_dense))
+    squared = np.exp(2 * weighted_mean(logs, observed * recency))
     logarithmic = positive & (log_variances[:, :1] * squared < _LOG_PREFERENCE * variances[:, :1])
 
     # Growth compounds, so it is held to as much again as the whole history has seen.
-    whole = interpolated(log_adjusted)
-    cap = whole.max(axis=1, keepdims=True) + np.ptp(whole, axis=1, keepdims=True)
+    highest, lowest = (
+        each.reduce(log_adjusted, axis=1, keepdims=True) for each in (np.fmax, np.fmin)
+    )
+    cap = 2 * highest - lowest
     in_units = np.where(logarithmic, np.exp(log_adjusted), adjusted)
-    theta = smoothing.smooth(in_units, smoothing.THETA, horizon, trend)[0]
+    theta = smoothing.smooth(in_units, smoothing.THETA, horizon, trend, is_dense)[0]
     lag = round(seasons[0]) if seasons else 1
     lagged = autoregress(np.where(logarithmic, log_adjusted, adjusted), lag, horizon)
     lagged = np.where(logarithmic, np.exp(np.minimum(lagged, cap)) * factors, lagged + shifts)
-    naive = seasonal_naive(values - additive[-1, :, :length], naive_season, horizon)
-    naive += additive[-1, :, length:]
+    effects = parts[0][: len(values), -1]
+    naive = (
+        seasonal_naive(values - effects[:, :length], naive_season, horizon) + effects[:, length:]
+    )
     forecasts = [
         np.where(logarithmic, theta * factors, theta + shifts),
         damped,
@@ -113,5 +142,6 @@ def forecast_ensemble(
     ]
     floor = np.where((values < 0).any(axis=1, keepdims=True), -np.inf, 0)
     errors = np.where(logarithmic, np.sqrt(log_variances), np.sqrt(variances) * scale)
-    components = np.where(logarithmic, multiplicative, additive * scale)
-    return Ensemble(np.maximum(forecasts, floor) * scale, logarithmic, errors, components)
+    rows = np.arange(len(values)) + len(values) * logarithmic[:, 0]
+    chosen = ((each[rows].T * np.where(logarithmic, 1, scale)[:, 0]).T for each in parts)
+    return Ensemble(np.maximum(forecasts, floor) * scale, logarithmic, errors, *chosen)

@@ -1,6 +1,7 @@
 """Two ridge regressions: an autoregression, and one on exogenous variables."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
@@ -13,6 +14,7 @@ _LAGS = (1, 2, 3)  # and the season; a short series cannot fit more
 _LAG_PENALTY = 8.0  # periods' worth of belief that a lag does not matter
 _EXOGENOUS_PENALTY = 0.005  # of a column's own squares: just enough for collinear columns
 _HALF_LIFE = 120.0  # periods; longer than smoothing's, as there are more parameters to fit
+_LONGEST = 840  # periods; earlier ones have no weight to speak of
 _FEWEST_SEASONAL_DIFFERENCES = 12  # or a whole season, to leave enough to fit to
 
 
@@ -23,7 +25,7 @@ def _normal_equations(design: Array, target: Array, weights: Array) -> tuple[Arr
 
 
 def _lagged(values: Array, lag: int) -> Array:
-    return np.pad(values, [(0, 0), (lag, 0)])[:, : values.shape[1]]
+    return averages.padded(values, lag, 0, 0)[:, : values.shape[1]]
 
 
 def autoregress(values: Array, season: int, horizon: int) -> Array:
@@ -32,6 +34,7 @@ def autoregress(values: Array, season: int, horizon: int) -> Array:
     That is the regression of the augmented Dickey-Fuller test, so it suits a random walk as well
     as a series that reverts to its mean.
     """
+    values = values[:, -_LONGEST:]
     lags, whole = sorted({*_LAGS, season}), averages.interpolated(values)
     changes = np.diff(whole, axis=1, prepend=whole[:, :1])
     has_previous = _lagged(averages.has_started(values), 1)
@@ -59,12 +62,21 @@ def autoregress(values: Array, season: int, horizon: int) -> Array:
     return forecasts
 
 
-def exogenous_effects(values: Array, exogenous: Array, seasons: Sequence[float]) -> Array:
-    """What variables of shape (rows, columns, periods + horizon) add to each period.
+class Regression(NamedTuple):
+    effects: Array
+    """What the variables add to each period, of shape (rows, periods + horizon)."""
+    estimates: Array
+    """Each one's coefficient before shrinkage, and its standard error: (rows, columns, 2)."""
+
+
+def exogenous_effects(values: Array, exogenous: Array, seasons: Sequence[float]) -> Regression:
+    """Of variables of shape (rows, columns, periods + horizon).
 
     They are fitted to differences, so that a shared trend or season is not taken for an effect.
     """
-    length = values.shape[1]
+    rows, length = values.shape
+    if not exogenous.shape[1]:
+        return Regression(np.zeros((rows, exogenous.shape[2])), np.zeros((rows, 0, 2)))
     past = exogenous[:, :, :length]
     both: Array = np.diff(np.concatenate([values[:, None], past], axis=1), axis=2)
     for season in map(round, seasons[:1]):
@@ -82,7 +94,9 @@ def exogenous_effects(values: Array, exogenous: Array, seasons: Sequence[float])
     residuals = target - np.einsum("ra,rat->rt", effects, design)
     freedom = (weights.sum(axis=1) - (squares > TINY).sum(axis=1) - 1)[:, None]
     noise = (residuals**2 * weights).sum(axis=1, keepdims=True) / freedom.clip(1)
-    kept = averages.shrinkage(effects**2, SIGNIFICANT * noise * np.einsum("raa->ra", inverse))
-    effects *= kept * (freedom > 2)
+    variances = np.where(freedom > 2, noise * np.einsum("raa->ra", inverse), np.inf)
+    variances[squares <= TINY] = np.inf
+    estimates = np.stack([effects, np.sqrt(variances)], axis=2)
+    effects *= averages.shrinkage(effects**2, SIGNIFICANT * variances)
     usual = weighted_mean(past, np.isfinite(past + values[:, None]))
-    return np.asarray(np.einsum("ra,rat->rt", effects, np.nan_to_num(exogenous - usual)))
+    return Regression(np.einsum("ra,rat->rt", effects, np.nan_to_num(exogenous - usual)), estimates)
