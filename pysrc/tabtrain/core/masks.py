@@ -16,6 +16,11 @@ def mask_of(tensor: object) -> Array | None:
     return getattr(tensor, "mask", None) if isinstance(tensor, Tensor) else None
 
 
+def is_unmasked(value: object) -> bool:
+    """Whether it is one tensor, of any class, with no mask."""
+    return isinstance(value, Tensor) and getattr(value, "mask", None) is None
+
+
 def with_mask(tensor: Tensor, mask: Any) -> Tensor:
     """The same values and gradient, in a new tensor: another branch may hold the old one."""
     if mask is mask_of(tensor):

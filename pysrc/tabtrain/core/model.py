@@ -50,7 +50,7 @@ from tabtrain.core.symbolic import (
     unique_name,
 )
 from tabtrain.core.tape import context_value
-from tabtrain.core.tensor import Tensor, float_type
+from tabtrain.core.tensor import Tensor, Variable, float_type
 from tabtrain.core.training import Training
 from tabtrain.errors import TabtrainError
 from tabtrain.modelfile.savable import Savable
@@ -70,6 +70,13 @@ def _lacking(name: str, instead: str) -> Callable[..., NoReturn]:
         raise TabtrainError(f"Tabtrain lacks Keras's {name}. Use {instead}.")
 
     return refuse
+
+
+def _trackers(layers: list[Layer]) -> list[Any]:
+    """The metrics that layers hold, and update in `call`."""
+    own = (each for each in layers if not each.__module__.startswith("tabtrain.core."))
+    held = (each for layer in own for each in layer._attributes_of(Configurable))
+    return list(dict.fromkeys(each for each in held if hasattr(each, "update_state")))
 
 
 class Model(Composite, Savable):
@@ -213,7 +220,11 @@ class Model(Composite, Savable):
     @property
     def parameters(self) -> Parameters:
         """Every trainable weight in one flat buffer."""
-        variables = self.trainable_variables
+        return self.parameters_among(self.variables)
+
+    def parameters_among(self, all_variables: list[Variable]) -> Parameters:
+        """`parameters`, for a caller that has searched the layers for their variables already."""
+        variables = [each for each in all_variables if each.trainable]
         if not self._parameters.holds(variables):
             # After freezing or unfreezing, the optimizer's running averages start again.
             if hasattr(self, "optimizer"):
@@ -252,13 +263,9 @@ class Model(Composite, Savable):
 
     def _bind(self, objective: Objective) -> None:
         are_keys = isinstance(self.latest_graph().outputs, dict)
-        objective.bind(self.output_names, are_keys, self.regularized_weights(), self._trackers())
-
-    def _trackers(self) -> list[Any]:
-        """The metrics that layers hold, and update in `call`."""
-        own = (e for e in self.with_inner_layers() if not e.__module__.startswith("tabtrain.core."))
-        held = (each for layer in own for each in layer._attributes_of(Configurable))
-        return list(dict.fromkeys(each for each in held if hasattr(each, "update_state")))
+        layers = self.with_inner_layers()
+        regularized = [pair for layer in layers for pair in layer._regularized]
+        objective.bind(self.output_names, are_keys, regularized, _trackers(layers))
 
     def decompile(self) -> None:
         """Forget what `compile` was given."""
@@ -276,7 +283,8 @@ class Model(Composite, Savable):
     @property
     def metrics(self) -> list[Any]:
         heads = self.objective.heads if hasattr(self, "objective") else ()
-        return [metric for head in heads for metric, _ in head.metrics.values()] + self._trackers()
+        compiled = [metric for head in heads for metric, _ in head.metrics.values()]
+        return compiled + _trackers(self.with_inner_layers())
 
     @property
     def metrics_names(self) -> list[str]:

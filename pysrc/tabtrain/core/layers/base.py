@@ -18,7 +18,7 @@ from tabtrain.core.arrays import Array, require_count, to_floats, traced
 from tabtrain.core.examples import to_text
 from tabtrain.core.keras_differences import refuse_options
 from tabtrain.core.layers.initializers import Initializer, starting_values
-from tabtrain.core.masks import mask_of, with_mask
+from tabtrain.core.masks import is_unmasked, mask_of, with_mask
 from tabtrain.core.memory import require_weights
 from tabtrain.core.nests import flatten, map_nest, pack_like
 from tabtrain.core.randomness import Random
@@ -389,7 +389,7 @@ class Layer:
                 return self.apply(inputs, random)
             finally:
                 training_random.reset(token)
-        if inputs.__class__ is not Tensor or not self._is_plain:
+        if not (self._is_plain and (inputs.__class__ is Tensor or is_unmasked(inputs))):
             return self.apply_with(inputs, {})
         if self._call_takes_training:
             return self.call(inputs, training=random is not None)
@@ -475,15 +475,19 @@ class Layer:
 
     def _attributes_of(self, kind: type[Any], lists_last: bool = False) -> Iterable[Any]:
         """The attributes of a kind, including those in lists, tuples and dicts."""
-        pending = [value for name, value in vars(self).items() if name not in _NOT_HELD]
+        pending = [
+            value
+            for name, value in vars(self).items()
+            if type(value) not in _SCALARS and name not in _NOT_HELD
+        ]
         for at, value in enumerate(pending, 1):
-            if value.__class__ in _SCALARS:
-                continue
-            if isinstance(value, kind):
+            if type(value) in _NESTS:
+                inner = value.values() if type(value) is dict else value
+                if not _SCALARS.issuperset(map(type, inner)):
+                    place = len(pending) if lists_last else at
+                    pending[place:place] = inner
+            elif isinstance(value, kind):
                 yield value
-            elif value.__class__ in _NESTS:
-                place = len(pending) if lists_last else at
-                pending[place:place] = value.values() if isinstance(value, dict) else value
 
     def with_inner_layers(self, lists_last: bool = True) -> list[Layer]:
         """This layer, then every layer inside it."""

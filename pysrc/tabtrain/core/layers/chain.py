@@ -7,6 +7,7 @@ from tabtrain.core.graph import Graph
 from tabtrain.core.layers.base import Layer, LayerOptions, build_context, training_random
 from tabtrain.core.layers.composite import Composite
 from tabtrain.core.layers.inputs import Input, InputLayer
+from tabtrain.core.masks import is_unmasked
 from tabtrain.core.nests import flatten
 from tabtrain.core.shapes import Shape, shape_text
 from tabtrain.core.symbolic import TEXT, SymbolicTensor, unique_name
@@ -119,7 +120,8 @@ class Chain(Composite):
         # The walk of its graph, without the table of values that branches need.
         random = training_random.get()
         for layer in self.layers:
-            if layer._is_plain and inputs.__class__ is Tensor and not layer._call_takes_training:
+            is_bare = inputs.__class__ is Tensor or is_unmasked(inputs)
+            if is_bare and layer._is_plain and not layer._call_takes_training:
                 inputs = layer.call(inputs)  # all that `apply` would do
             else:
                 inputs = layer.apply(inputs, random)
