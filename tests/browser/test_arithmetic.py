@@ -52,6 +52,18 @@ def test_the_kernel_declines_what_it_cannot_do(duel):
     assert duel.tab.python("check_refusals()")
 
 
+def test_each_rules_kernel_gives_the_rules_bits(duel):
+    assert duel.tab.python("check_rules(60)") == 60
+
+
+def test_each_rules_kernel_leaves_other_kinds_of_array_to_the_rule(duel):
+    assert duel.tab.python("check_declining()")
+
+
+def test_the_kernels_for_windows_give_numpys_bits(duel):
+    assert duel.tab.python("check_windows(150)") == 150
+
+
 def test_the_vector_loops_match_float64(duel):
     assert duel.tab.python("check_loops()")
 

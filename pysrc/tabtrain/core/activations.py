@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from tabtrain.core.arrays import Array
+from tabtrain.core.kernels import with_kernel
 
 # numpy takes an array twice as fast as it converts a Python number.
 ZERO, _ONE = np.zeros((), np.float32), np.ones((), np.float32)
@@ -24,18 +25,21 @@ class Activation(NamedTuple):
     backward: Callable[[Array, Array, Array], Array]
 
 
+@with_kernel
 def _relu_backward(gradient: Array, z: Array, y: Array) -> Array:
     d_z: Array = np.sign(y)  # 0 or 1 as floats: quicker to multiply by than a mask
     d_z *= gradient
     return d_z
 
 
+@with_kernel
 def _sigmoid(z: Array) -> Array:
     y: Array = np.exp(-z)
     y += _ONE
     return _ONE / y
 
 
+@with_kernel
 def _sigmoid_backward(gradient: Array, z: Array, y: Array) -> Array:
     d_z: Array = _ONE - y
     d_z *= y
@@ -43,6 +47,7 @@ def _sigmoid_backward(gradient: Array, z: Array, y: Array) -> Array:
     return d_z
 
 
+@with_kernel
 def _tanh_backward(gradient: Array, z: Array, y: Array) -> Array:
     d_z: Array = _ONE - y * y
     d_z *= gradient

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from tabtrain.core.arrays import Array, to_floats
+from tabtrain.core.kernels import with_kernel
 from tabtrain.core.nests import flatten, map_nest
 from tabtrain.core.shapes import Shape, matches_spec, shape_text
 from tabtrain.core.tensor import Tensor
@@ -30,6 +31,11 @@ class Several:
 
     def take(self, rows: Array, axis: int) -> Several:
         return self[rows]
+
+
+@with_kernel
+def take_rows(values: Array | Several, rows: Array) -> Array | Several:
+    return values.take(rows, 0)
 
 
 def arrays_of(batch: Any) -> Any:

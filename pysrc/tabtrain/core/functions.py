@@ -11,6 +11,7 @@ import numpy as np
 from tabtrain.core import activations
 from tabtrain.core.arrays import Array, as_array
 from tabtrain.core.configurable import known_name
+from tabtrain.core.kernels import overflowing
 from tabtrain.core.symbolic import SymbolicTensor, operation
 from tabtrain.core.tape import Backward, current_tape
 from tabtrain.core.tensor import Tensor, as_tensor, record, require_broadcast, tensor, unbroadcast
@@ -151,7 +152,7 @@ class Probabilities(Tensor):
             tape.append((self, (logits,), self._backward))
 
     @cached_property
-    @np.errstate(over="ignore")
+    @overflowing
     def data(self) -> Array:  # type: ignore[override]
         return self.activation.forward(self.logits.data)
 
@@ -164,6 +165,14 @@ class Probabilities(Tensor):
     @property
     def shape(self) -> tuple[int, ...]:
         return self.logits.shape
+
+    @property
+    def ndim(self) -> int:
+        return self.logits.ndim
+
+    @property
+    def dtype(self) -> np.dtype[Any]:
+        return self.logits.dtype
 
     def reshape(self, *shape: Any) -> Tensor:
         logits = self.logits.reshape(*shape)

@@ -7,6 +7,7 @@ import numpy as np
 
 from tabtrain.core.activations import ZERO, sigmoid
 from tabtrain.core.arrays import Array, as_array
+from tabtrain.core.kernels import with_kernel
 
 
 class CrossEntropy:
@@ -27,17 +28,11 @@ class CrossEntropy:
             self._logits = logits
             self._targets = targets.astype(logits.dtype, copy=False).reshape(rows, width)
             return
-        # With classes as rows, each reduction is a few long passes and not one short pass per row.
-        self._logits = logits.T.copy()
-        self._logits -= np.maximum.reduce(self._logits)
+        self._logits = _shifted(logits)
         self._exps = np.exp(self._logits)
         self._totals = np.add.reduce(self._exps)
         self._sums = targets.sum(axis=1) if any_sum and targets.ndim == 2 else None
-        if targets.ndim == 2:
-            self._targets = targets.T
-        else:  # the place of each row's true class among the logits
-            self._targets = targets * rows
-            self._targets += np.arange(rows)
+        self._targets = targets.T if targets.ndim == 2 else targets
 
     def per_row(self) -> Array:
         z, targets = self._logits, self._targets
@@ -46,10 +41,12 @@ class CrossEntropy:
             losses = np.logaddexp(ZERO, z)
             losses -= targets * z
             return losses[:, 0] if z.shape[1] == 1 else as_array(losses.mean(axis=1))
+        if targets.ndim == 1:
+            return _class_losses(z, self._totals, targets)
         losses = np.log(self._totals)
         if self._sums is not None:
             losses *= self._sums
-        losses -= np.add.reduce(z * targets) if targets.ndim == 2 else z.take(targets)
+        losses -= np.add.reduce(z * targets)
         return losses  # type: ignore[no-any-return]
 
     def gradient(self, factor: float = 1.0) -> Array:
@@ -61,11 +58,39 @@ class CrossEntropy:
             gradient -= targets
             gradient *= factor / z.shape[1]
             return gradient
+        if targets.ndim == 1:
+            return _class_gradient(self._exps, self._totals, targets, factor).T
         gradient = self._exps * (factor / self._totals)
-        if targets.ndim == 2:
-            if self._sums is not None:
-                gradient *= self._sums
-            gradient -= targets * factor
-        else:
-            gradient.ravel()[targets] -= factor
+        if self._sums is not None:
+            gradient *= self._sums
+        gradient -= targets * factor
         return gradient.T  # type: ignore[no-any-return]
+
+
+@with_kernel
+def _shifted(logits: Array) -> Array:
+    # With classes as rows, each reduction is a few long passes and not one short pass per row.
+    shifted = logits.T.copy()
+    shifted -= np.maximum.reduce(shifted)
+    return shifted
+
+
+def _places(targets: Array) -> Array:
+    """Of each row's true class, in a flattened matrix of (classes, rows)."""
+    places = targets * len(targets)
+    places += np.arange(len(targets))
+    return places
+
+
+@with_kernel
+def _class_losses(shifted: Array, totals: Array, targets: Array) -> Array:
+    losses: Array = np.log(totals)
+    losses -= shifted.take(_places(targets))
+    return losses
+
+
+@with_kernel
+def _class_gradient(exps: Array, totals: Array, targets: Array, factor: float) -> Array:
+    gradient = exps * (factor / totals)
+    gradient.ravel()[_places(targets)] -= factor
+    return gradient

@@ -20,6 +20,7 @@ import numpy as np
 from tabtrain.core.arrays import Array, require_fraction, to_floats
 from tabtrain.core.configurable import Configurable, make, require_amount
 from tabtrain.core.keras_differences import no_such_name, refuse_options
+from tabtrain.core.kernels import with_kernel
 from tabtrain.core.tape import variable_gradients
 from tabtrain.core.tensor import Tensor
 from tabtrain.errors import TabtrainError
@@ -149,7 +150,7 @@ class Optimizer(Configurable):
             gradient[...] = np.concatenate(parts, None).reshape(gradient.shape)
         if self.weight_decay:
             weights *= 1 - rate * self.weight_decay
-        weights -= self._step(gradient, rate, state)
+        self._step(weights, gradient, rate, state)
         if state.steps % _FLUSH_EVERY == 0:  # never in a trace, and GPUs do not crawl
             for moment in state.moments:
                 moment[np.abs(moment) < _FLUSH_BELOW] = 0
@@ -162,7 +163,7 @@ class Optimizer(Configurable):
         """Drop the running averages and step counts."""
         self.state.clear()
 
-    def _step(self, gradient: Array, rate: float, state: OptimizerState) -> Array:
+    def _step(self, weights: Array, gradient: Array, rate: float, state: OptimizerState) -> None:
         raise NotImplementedError
 
 
@@ -199,7 +200,7 @@ class SGD(Optimizer):
                 state.moments[0] *= self.learning_rate / rate
         super().change_rate(rate)
 
-    def _step(self, gradient: Array, rate: float, state: OptimizerState) -> Array:
+    def _step(self, weights: Array, gradient: Array, rate: float, state: OptimizerState) -> None:
         if self.nesterov:  # as in Keras, the velocity then includes the rate
             gradient *= rate
         velocity = gradient
@@ -208,8 +209,15 @@ class SGD(Optimizer):
             velocity *= self.momentum
             velocity += gradient
         if self.nesterov:
-            return gradient + self.momentum * velocity
-        return np.multiply(velocity, rate, gradient)
+            weights -= gradient + self.momentum * velocity
+        else:
+            _descend(weights, velocity, rate, gradient)
+
+
+@with_kernel
+def _descend(weights: Array, direction: Array, rate: float, spare: Array) -> Array:
+    weights -= np.multiply(direction, rate, spare)
+    return weights
 
 
 class RMSprop(Optimizer):
@@ -236,7 +244,7 @@ class RMSprop(Optimizer):
         self.epsilon, self.centered = require_amount(epsilon, "epsilon"), bool(centered)
         self.moment_count = 1 + self.centered + bool(momentum)
 
-    def _step(self, gradient: Array, rate: float, state: OptimizerState) -> Array:
+    def _step(self, weights: Array, gradient: Array, rate: float, state: OptimizerState) -> None:
         mean_square = state.moments[0]
         mean_square *= self.rho
         mean_square += (1 - self.rho) * gradient * gradient
@@ -245,12 +253,12 @@ class RMSprop(Optimizer):
             mean += (1 - self.rho) * (gradient - mean)
             mean_square = np.maximum(mean_square - mean * mean, 0)
         gradient *= rate / np.sqrt(mean_square + self.epsilon)
-        if not self.momentum:
-            return gradient
-        velocity = state.moments[-1]
-        velocity *= self.momentum
-        velocity += gradient
-        return velocity
+        velocity = gradient
+        if self.momentum:
+            velocity = state.moments[-1]
+            velocity *= self.momentum
+            velocity += gradient
+        weights -= velocity
 
 
 class Adam(Optimizer):
@@ -284,26 +292,37 @@ class Adam(Optimizer):
         self.epsilon_hat = bool(epsilon_hat)
         self.moment_count = 2 + self.amsgrad
 
-    def _step(self, gradient: Array, rate: float, state: OptimizerState) -> Array:
+    def _step(self, weights: Array, gradient: Array, rate: float, state: OptimizerState) -> None:
         # The first and second moments are kept as decaying sums. The factors that make them means,
         # with the bias correction, are two scalars, which saves four passes over the weights.
         first, second = state.moments[:2]
         to_mean = (1 - self.beta_1) / (1 - self.beta_1**state.steps)
         to_rms = ((1 - self.beta_2) / (1 - self.beta_2**state.steps)) ** 0.5
-        first *= self.beta_1
-        first += gradient
-        gradient *= gradient
-        second *= self.beta_2
-        second += gradient
+        _accumulate_moments(first, second, gradient, self.beta_1, self.beta_2, gradient)
         if self.amsgrad:
             second = np.maximum(second, state.moments[2], out=state.moments[2])
+        epsilon = self.epsilon / (math.sqrt(1 - self.beta_2) if self.epsilon_hat else to_rms)
+        _descend_by_moments(weights, first, second, epsilon, rate * to_mean / to_rms, gradient)
 
-        step = gradient
-        np.sqrt(second, step)
-        step += self.epsilon / (math.sqrt(1 - self.beta_2) if self.epsilon_hat else to_rms)
-        np.divide(first, step, step)
-        step *= rate * to_mean / to_rms
-        return step
+
+@with_kernel
+def _accumulate_moments(
+    first: Array, second: Array, gradient: Array, beta_1: float, beta_2: float, spare: Array
+) -> Array:
+    first *= beta_1
+    first += gradient
+    second *= beta_2
+    second += np.multiply(gradient, gradient, spare)
+    return second
+
+
+@with_kernel
+def _descend_by_moments(
+    weights: Array, first: Array, second: Array, epsilon: float, rate: float, spare: Array
+) -> Array:
+    step = np.sqrt(second, spare)
+    step += epsilon
+    return _descend(weights, np.divide(first, step, spare), rate, spare)
 
 
 class AdamW(Adam):

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Iterator, Mapping, Sequence
 from contextvars import copy_context
-from itertools import islice
+from itertools import islice, pairwise
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -13,7 +13,7 @@ import numpy as np
 from tabtrain.core.arrays import Array, require_count, require_fraction
 from tabtrain.core.callbacks import Callback, Logs, listening
 from tabtrain.core.devices import may_use_gpu
-from tabtrain.core.examples import Several, class_weights, tensors_of
+from tabtrain.core.examples import Several, class_weights, take_rows, tensors_of
 from tabtrain.core.history import History
 from tabtrain.core.layers.base import added_losses, training_random
 from tabtrain.core.memory import COPIES_OF_A_WEIGHT, require_memory
@@ -157,18 +157,19 @@ class Training:
 
     def _gather_variables(self) -> None:
         """Find what training changes: the trainable weights, as one variable, and any state."""
-        self._parameters: Parameters = self.model.parameters
+        variables = self.model.variables
+        self._parameters: Parameters = self.model.parameters_among(variables)
         if not self._parameters.members:
             raise TabtrainError(
                 "The model has no weights to train. Give it a layer that has some, or unfreeze one."
             )
         self._gradient = np.empty_like(self._parameters.data)
-        parts = np.split(self._gradient, self._parameters.bounds[1:-1])
+        spans = pairwise(self._parameters.bounds.tolist())
         self._gradient_parts = [
-            (variable, part.reshape(variable.shape))
-            for variable, part in zip(self._parameters.members, parts, strict=True)
+            (variable, self._gradient[start:end].reshape(variable.shape))
+            for variable, (start, end) in zip(self._parameters.members, spans, strict=True)
         ]
-        state = [each for each in self.model.variables if each.is_state]
+        state = [each for each in variables if each.is_state]
         self._mutable = [self._parameters, *state]
         self._checkpoint = [each.numpy() for each in self._mutable]
 
@@ -215,7 +216,7 @@ class Training:
         start = batch * self.batch_size
         if order is not None:
             rows = order[start : start + self.batch_size]
-            examples = [each.take(rows, 0) for each in examples]
+            examples = [take_rows(each, rows) for each in examples]
         elif self.batches_per_epoch > 1:
             examples = [each[start : start + self.batch_size] for each in examples]
         loss, gradient_of = self._context.run(differentiate, self._batch_loss, *examples)

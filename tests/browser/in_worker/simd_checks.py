@@ -3,9 +3,13 @@
 from contextlib import contextmanager
 
 import numpy as np
-from tabtrain_simd import product
+import tabtrain_simd
+from tabtrain_simd import matmul as product
 
-from tabtrain.core.matmul import matmul
+import tabtrain as tt
+from tabtrain.core import activations, examples, logits, optimizers
+from tabtrain.core.layers import windows
+from tabtrain.core.matmul import column_sums, matmul
 from tabtrain.core.randomness import Random
 from tabtrain.tables.predicting import features
 from tabtrain.tables.predicting.learners import ObliviousTrees
@@ -36,6 +40,8 @@ def check_products(count):
         assert (found.shape, found.dtype) == ((m, n), np.float32)
         assert np.allclose(found, expected, atol=1e-4), (m, k, n, a.strides, b.strides)
         assert (product(a, b, bias) is None) == (k == 0)
+        if m:
+            assert np.array_equal(column_sums(a), matmul(np.ones((1, m), np.float32), a)[0])
     return count
 
 
@@ -115,12 +121,128 @@ def check_spans(count):
     return count
 
 
+def floats(*shape):
+    values = (random.normal(shape) * pick([1, 1, 60])).astype(np.float32)
+    values.flat[:: pick([5, 1000])] = pick([0, 0, 0, np.inf, -np.inf, np.nan])
+    return values
+
+
+def calls_of_rules():
+    """Each rule that has a kernel, with arguments that the kernel takes."""
+    rows, classes, order = pick([1, 2, 3, 4, 7, 16, 37]), pick([1, 2, 5, 11]), pick("CF")
+    a, b, c, d = (np.asarray(floats(rows, classes), order=order) for _ in "abcd")
+    by_class, targets = floats(classes, rows), random.integers(rows, classes)
+    totals = abs(floats(rows))
+    return [
+        (activations._sigmoid, a),
+        (activations._sigmoid_backward, a, None, c),
+        (activations._tanh_backward, a, None, c),
+        (activations._relu_backward, a, None, c),
+        (optimizers._descend, a, b, 0.1, None),
+        (optimizers._accumulate_moments, a, b, c, 0.9, 0.999, None),
+        (optimizers._descend_by_moments, a, b, abs(c), 1e-7, 0.01, None),
+        (logits._shifted, a.copy()),
+        (logits._class_losses, by_class, totals, targets),
+        (logits._class_gradient, by_class, totals, targets, 1 / 3),
+        (examples.take_rows, floats(classes, *[3, 2][: pick([0, 1, 2])]), targets),
+        (column_sums, np.round(d[:, ::-1] / 60)),
+    ]
+
+
+def check_rules(count):
+    """A kernel gives the same bits as its rule, and changes its arguments in the same way."""
+    for _ in range(count):
+        for function, *arguments in calls_of_rules():
+            outcomes = []
+            for way in function.__self__:
+                own = [each.copy("K") if hasattr(each, "shape") else each for each in arguments]
+                outcomes.append([way(*own), *own])
+            for found, expected in zip(*outcomes, strict=True):
+                np.testing.assert_array_equal(found, expected, way.__name__, strict=True)
+    return count
+
+
+class Subclass(np.ndarray):
+    pass
+
+
+class StandIn:
+    """As an array that is being traced, it is no ndarray at all."""
+
+    def __init__(self, array):
+        self.shape, self.dtype = array.shape, array.dtype
+
+    def __array_ufunc__(self, ufunc, method, *inputs, **options):
+        return ufunc.__name__
+
+
+def check_declining():
+    a = np.ones((3, 3), np.float32)
+    for function, *arguments in [*calls_of_rules(), (matmul, a, a, a[0])]:
+        kernel, _ = function.__self__
+        assert kernel(*arguments) is not None
+        assert kernel(*arguments[:-2]) is kernel(*arguments, None) is None
+        for place, given in enumerate(arguments):
+            if isinstance(given, np.ndarray):
+                others = [given.view(Subclass), StandIn(given), given.astype(float), given.tolist()]
+            else:
+                others = [] if given is None else [np.float64(given), StandIn(a), "0.1"]
+            for other in others:
+                changed = *arguments[:place], other, *arguments[place + 1 :]
+                assert kernel(*changed) is None, (kernel, place, type(other))
+    assert matmul(StandIn(a), a) == matmul(a, StandIn(a)) == "matmul"
+
+    descend, locked = tabtrain_simd._descend, np.broadcast_to(a, a.shape)
+    for pair in [(locked, a), (a, a.T), (a, a[0]), (a, a[:2]), (a[:, ::2], a[:, ::2])]:
+        assert descend(*pair, 0.1, None) is None
+    for targets in map(np.array, ([0, 1, 3], [0, -1, 2])):
+        assert tabtrain_simd.take_rows(a, targets) is None
+        assert tabtrain_simd._class_losses(a, a[0], targets) is None
+        assert tabtrain_simd._class_gradient(a, a[0], targets, 1.0) is None
+    plan = np.array([0, 36, *[1, 0, 0] * 6])
+    assert tabtrain_simd.im2col(plan, a, a) is plan
+    assert [tabtrain_simd.im2col(plan, each, a) for each in (a.T, StandIn(a))] == [None, None]
+    return True
+
+
+def sliding_layer():
+    axes, padding = pick([1, 2]), pick(["valid", "same"])
+    size, steps = ([pick([1, 2, 2, 3]) for _ in range(axes)] for _ in "ab")
+    moves = {pick(["strides", "dilation_rate"]): steps, "padding": padding}
+    return axes, pick(
+        [
+            getattr(tt.layers, f"Conv{axes}D")(pick([1, 6]), size, **moves),
+            getattr(tt.layers, f"MaxPooling{axes}D")(size, steps, padding),
+            getattr(tt.layers, f"Conv{axes}DTranspose")(pick([1, 6]), size, steps, padding),
+        ]
+    )
+
+
+def check_windows(count):
+    def outcome(layer, x):
+        windows._kept_windows.cache_clear()
+        y = layer(x)
+        factors = np.round(Random(0).normal(y.shape) * 9).astype(np.float32)
+        return y.data, *tt.gradients(lambda: (layer(x) * factors).sum(), [x, *layer.variables])
+
+    for _ in range(count):
+        axes, layer = sliding_layer()
+        shape = pick([1, 3, 8, 13]), *(pick([7, 8, 10]) for _ in range(axes)), pick([1, 3, 4, 9])
+        x = tt.variable(np.round(random.normal(shape), 1))  # so that some tie
+        found = outcome(layer, x)
+        with by_numpy(windows, "simd"):
+            expected = outcome(layer, x)
+        windows._kept_windows.cache_clear()
+        assert all(map(np.array_equal, found, expected)), (layer.get_config(), shape)
+    return count
+
+
 def check_refusals():
     a = np.ones((2, 2), np.float32)
     others = [a.astype(np.float64), a.astype(">f4"), a[0], a[:1], [[1, 2]], "text", None]
     assert [product(a, other, None) for other in others] == [None] * 7
     assert [product(a, a, bias) for bias in (a, a[0, :1], 1.0)] == [None] * 3
-    assert product(a, a) is None
+    assert product(a) is product(a, a, None, None) is None
     spoiled = np.ones((5, 9), np.float32)
     spoiled[4, 8] = np.nan
     assert np.isnan(matmul(spoiled, spoiled.T)).sum() == 9

@@ -14,12 +14,12 @@ _ROUNDER = 1.5 * 2**23  # adding it to a float leaves the nearest integer in the
 _LN2_HIGH = 0.693359375  # so few bits that its multiples are exact
 
 
-def _splat(value: float) -> str:
+def constant(value: float) -> str:
     return f"(v128.const f32x4 {f'{value!r} ' * 4})"
 
 
 def _op(name: str, left: str, right: str | float) -> str:
-    return f"(f32x4.{name} {left} {right if isinstance(right, str) else _splat(right)})"
+    return f"(f32x4.{name} {left} {right if isinstance(right, str) else constant(right)})"
 
 
 def _reduce_range(x: str, low: float, high: float) -> str:
@@ -28,14 +28,14 @@ def _reduce_range(x: str, low: float, high: float) -> str:
     The range reduction is from Cody and Waite (1980), "Software Manual for the Elementary
     Functions". x is first clipped to where the result stops changing.
     """
-    series = _splat(1 / math.factorial(7))
+    series = constant(1 / math.factorial(7))
     for power in range(6, 0, -1):
         series = _op("add", _op("mul", series, "%r"), 1 / math.factorial(power))
     remainder = _op("sub", "%x", _op("mul", "%whole", _LN2_HIGH))
     return let_vectors(
         x=_op("pmin", _op("pmax", x, low), high),
         rounded=_op("add", _op("mul", "%x", 1 / math.log(2)), _ROUNDER),
-        n=f"(i32x4.sub %rounded {_splat(_ROUNDER)})",
+        n=f"(i32x4.sub %rounded {constant(_ROUNDER)})",
         whole=_op("sub", "%rounded", _ROUNDER),
         r=_op("sub", remainder, _op("mul", "%whole", math.log(2) - _LN2_HIGH)),
         p=_op("mul", series, "%r"),
@@ -43,7 +43,7 @@ def _reduce_range(x: str, low: float, high: float) -> str:
 
 
 def _two_to(power: str) -> str:
-    return f"(i32x4.add (i32x4.shl {power} #23) {_splat(1.0)})"
+    return f"(i32x4.add (i32x4.shl {power} #23) {constant(1.0)})"
 
 
 # The power of two is applied in halves, so that overflow and underflow come out right.
@@ -57,7 +57,7 @@ _TANH = _reduce_range(_op("add", "%a_values", "%a_values"), -20, 20) + let_vecto
 )
 _TANH += let_vectors(m=_op("add", _op("mul", "%power", "%p"), _op("sub", "%power", 1)))
 _TANH += _op("div", "%m", _op("add", "%m", 2))
-_ONE_IF = {test: f"(v128.and {_op(test, '%a_values', 0)} {_splat(1.0)})" for test in ("gt", "lt")}
+_ONE_IF = {test: f"(v128.and {_op(test, '%a_values', 0)} {constant(1.0)})" for test in ("gt", "lt")}
 
 
 def _or_nan(result: str, operand: str) -> str:
@@ -81,47 +81,47 @@ LOOPS = {
 }
 
 
-def _hoist_constants(result: str) -> tuple[str, str]:
+def hoist_constants(result: str, pointer: str) -> tuple[str, str]:
     """Code that sets a local for each constant, and the result in terms of those.
 
     V8 would make each constant anew in every round, from two integers. It cannot tell that
-    %pointers is never null, so it keeps these.
+    the pointer is never null, so it keeps these.
     """
     constants = dict.fromkeys(re.findall(r"\(v128\.const [^)]*\)", result))
-    start = let_vectors(zeros="(i32x4.splat (i32.eqz %pointers))")
-    for number, constant in enumerate(constants):
-        start += let_vectors(**{f"constant{number}": f"(v128.or {constant} %zeros)"})
-        result = result.replace(constant, f"%constant{number}")
+    start = let_vectors(zeros=f"(i32x4.splat (i32.eqz {pointer}))")
+    for number, each in enumerate(constants):
+        start += let_vectors(**{f"constant{number}": f"(v128.or {each} %zeros)"})
+        result = result.replace(each, f"%constant{number}")
     return start, result
 
 
 def _loop(index: int, name: str) -> str:
     operands, result = LOOPS[name]
     names = [*operands, "out"]
-    start, result = _hoist_constants(result)
+    start, result = hoist_constants(result, "%pointers")
     start += let(count=field("%counts", 0))
     for position, each_name in enumerate(names):
         pointer, step = field("%pointers", 4 * position), field("%steps", 4 * position)
         start += let(**{each_name: pointer, f"{each_name}_step": step})
 
-    def splat(operand: str, address: str) -> str:
+    def repeat(operand: str, address: str) -> str:
         return let_vectors(**{f"{operand}_values": f"(v128.load32_splat {address})"})
 
-    def vectors(constant: str) -> str:
+    def vectors(still: str) -> str:
         """The bulk of the work, if all is contiguous but for one operand that stays the same."""
-        moving = [operand for operand in operands if operand != constant]
-        tests = [f"(i32.eq %{each}_step #{0 if each == constant else 4})" for each in names]
+        moving = [operand for operand in operands if operand != still]
+        tests = [f"(i32.eq %{each}_step #{0 if each == still else 4})" for each in names]
         # In a running total, each result is the next one's operand.
         tests += [f"(i32.ge_u (i32.sub (i32.sub %out %{each}) #1) #15)" for each in moving]
         loads = {f"{each}_values": f"(v128.load {add(f'%{each}', '%i')})" for each in moving}
         store = "(v128.store (i32.add %out %i) %result)"
         body = for_range("i", "%bytes", 16, let_vectors(**loads, result=result), store)
-        fixed = splat(constant, f"%{constant}") if constant else ""
+        fixed = repeat(still, f"%{still}") if still else ""
         return f"""(if (i32.eq {add(*tests)} #{len(tests)}) (then {fixed}
             {let(done="(i32.and %count #-4)", bytes="(i32.mul %done #4)")} {body}))"""
 
     place = {each: at(f"%{each}", "(i32.add %done %i)", f"%{each}_step") for each in names}
-    one_value = [splat(each, place[each]) for each in operands]
+    one_value = [repeat(each, place[each]) for each in operands]
     one_value += [let_vectors(result=result), f"(v128.store32_lane 0 {place['out']} %result)"]
     return function(
         name,

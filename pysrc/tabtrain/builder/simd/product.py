@@ -21,8 +21,11 @@ from tabtrain.builder.simd.extension import (
     SHAPE,
     STRIDES,
     argument,
+    decline_if,
     field,
+    kernel,
     new_array,
+    require,
     static,
 )
 from tabtrain.builder.simd.wat import (
@@ -43,14 +46,17 @@ PANEL_BYTES = 32 * (KC + 1)  # 8 starting values, then 8 columns
 SIZES = SCRATCH  # the result's shape, of at most 64 axes
 STRIP = SIZES + 4 * 64  # a copy of 4 rows of a
 PANELS = STRIP + 16 * KC
-END = PANELS + PANEL_BYTES * NC // 8
+ONES = PANELS + PANEL_BYTES * NC // 8  # a block's row of them
+END = ONES + 4 * KC
 
 _MAX_UNPACKED_WORK = 96  # rows times depth, up to which packing b costs more than it saves
 # Dot products win for few rows or few columns, if they are long enough. These sizes were measured.
 _MAX_DOT_ROWS, _MAX_DOT_COLUMNS, _MIN_DOT_DEPTH = 32, 8, 16
+_MAX_SHALLOW_DEPTH, _MIN_SHALLOW_WIDTH = 16, 32  # within which a copy of the strip pays
 _BLOCK_PARAMETERS = (
     "a a_row a_column b b_row b_column bias bias_step c c_row m depth width accumulate"
 )
+_BLOCK_SIZES = minimum(f"#{KC}", "(i32.sub %k %k0)") + minimum(f"#{NC}", "(i32.sub %n %n0)")
 _ZEROS = "(v128.const i64x2 0 0)"
 _ACCUMULATORS = [(row, half) for row in range(MR) for half in range(2)]
 
@@ -127,21 +133,22 @@ def _pack_rows() -> str:
     return function("pack_rows", "b b_row depth width", copy)
 
 
-def _rank_1_updates(count: int, a_step: int = 0) -> str:
+def _rank_1_updates(count: int, a_step: int = 0, in_strip: bool = False) -> str:
     """Add `count` outer products to the tile. Past one, the steps must be known constants."""
+    places = [(0, 4 * row) if in_strip else (row, 0) for row in range(MR)]
     text = ""
     for k in range(count):
         text += let_vectors(
             **{f"right{h}": f"(v128.load offset={32 * k + 16 * h} %b)" for h in range(2)}
         )
-        for row in range(MR):
-            text += let_vectors(left=f"(v128.load32_splat offset={a_step * k} %a{row})")
+        for row, (line, offset) in enumerate(places):
+            text += let_vectors(left=f"(v128.load32_splat offset={a_step * k + offset} %a{line})")
             text += "".join(_multiply_add(f"sum{row}{h}", "%left", f"%right{h}") for h in range(2))
     a_moves, b_moves = (
         (f"#{a_step * count}", f"#{32 * count}") if a_step else ("%a_step", "%b_step")
     )
     return text + let(
-        b=add("%b", b_moves), **{f"a{row}": add(f"%a{row}", a_moves) for row in range(MR)}
+        b=add("%b", b_moves), **{f"a{line}": add(f"%a{line}", a_moves) for line, _ in places}
     )
 
 
@@ -181,9 +188,36 @@ def _micro_kernel() -> str:
     )
     return function(
         "micro_kernel",
-        "a a_row a_step b_first b_row unpacked depth c c_row rows width accumulate",
+        "a a_row a_step b_first b_row unpacked depth c c_row rows done width accumulate",
         _line_pointers("a_first", "%a", "%a_row", "%rows"),
         _line_pointers("c_first", "%c", "%c_row", "%rows"),
+        for_range("j", "%width", 8, *tile, start="%done"),
+    )
+
+
+def _shallow_kernel() -> str:
+    """The micro-kernel's job for whole tiles, with a in the strip and nothing to accumulate.
+
+    It has so few addresses that all stay in registers, which counts when a tile is soon done.
+    """
+    stores = (
+        f"(v128.store offset={16 * h} {at('%c', f'#{r}', '%c_row')} %sum{r}{h})"
+        for r, h in _ACCUMULATORS
+    )
+    tile = (
+        let(a0="%strip", b=add("%panel", "#32")),
+        let_vectors(
+            **{f"sum{r}{h}": f"(v128.load offset={16 * h} %panel)" for r, h in _ACCUMULATORS}
+        ),
+        when("(i32.and %depth #1)", _rank_1_updates(1, 16, in_strip=True)),
+        for_range("k", "(i32.and %depth #-2)", 2, _rank_1_updates(2, 16, in_strip=True)),
+        *stores,
+        let(panel=add("%panel", f"#{PANEL_BYTES}"), c=add("%c", "#32")),
+    )
+    return function(
+        "shallow_kernel",
+        "depth c c_row width",
+        let(strip=static(STRIP), panel=static(PANELS)),
         for_range("j", "%width", 8, *tile),
     )
 
@@ -302,11 +336,20 @@ def _macro_kernel() -> str:
         strip_step="%a_column",
     )
     # A transposed a touches a new cache line at every step, so a strip used often is copied.
-    locate_strip += f"""(if (i32.and (i32.ne %a_column #4) (i32.gt_s %width #16)) (then
+    is_transposed = "(i32.and (i32.ne %a_column #4) (i32.gt_s %width #16))"
+    locate_strip += let(done=f"(select %shallow #0 (i32.eq %rows #{MR}))")
+    locate_strip += f"""(if (i32.or %done {is_transposed}) (then
         (call $pack %strip %a_row %rows %a_column %depth {static(STRIP)} #16)
         {let(strip=static(STRIP), strip_row="#4", strip_step="#16")}))"""
-    strip = f"""(call $micro_kernel %strip %strip_row %strip_step %b %b_row %unpacked %depth
-        {at("%c", "%i", "%c_row")} %c_row %rows %width %accumulate)"""
+    strip = let(to=at("%c", "%i", "%c_row"))
+    strip += when("%done", "(call $shallow_kernel %depth %to %c_row %done)")
+    strip += """(if (i32.lt_s %done %width) (then (call $micro_kernel %strip %strip_row %strip_step
+        %b %b_row %unpacked %depth %to %c_row %rows %done %width %accumulate)))"""
+    is_shallow = all_of(
+        f"(i32.le_s %depth #{_MAX_SHALLOW_DEPTH})",
+        f"(i32.ge_s %width #{_MIN_SHALLOW_WIDTH})",
+        "(i32.eqz (i32.or %unpacked %accumulate))",
+    )
     arguments = " ".join(f"%{name}" for name in _BLOCK_PARAMETERS.split())
     halves = for_range("half", minimum("#8", "%columns"), 4, pack_half)
     return function(
@@ -316,6 +359,7 @@ def _macro_kernel() -> str:
         _gemv(),
         let(contiguous="(select (i32.and %width #-8) #0 (i32.eq %b_column #4))"),
         let(unpacked=f"(select %contiguous #0 {suits_reading_in_place})"),
+        let(shallow=f"(select (i32.and %width #-8) #0 {is_shallow})"),
         when("(i32.gt_s %contiguous %unpacked)", "(call $pack_rows %b %b_row %depth %contiguous)"),
         for_range("j", "%width", 8, _locate_panel(), halves),
         for_range("i", "%m", MR, locate_strip, strip),
@@ -358,9 +402,6 @@ def _matrix_address() -> str:
 def _product() -> str:
     """The Python function: checks its arguments, makes the result, and works through the blocks."""
 
-    def decline_if(condition: str) -> str:
-        return when(condition, f"(return {NONE})")
-
     def line(name: str, row: str, column: str) -> str:
         first = at(at(f"%{name}_data", row, f"%{name}_row"), column, f"%{name}_column")
         return f"{first} %{name}_row %{name}_column"
@@ -378,17 +419,23 @@ def _product() -> str:
     )
     block = f"""(call $macro_kernel {line("a", "#0", "%k0")} {line("b", "%k0", "%n0")}
         (select #0 {at("%bias_data", "%n0", "%bias_step")} %k0) %bias_step
-        {at("%c_data", "%n0", "#4")} (i32.mul %n #4) %m
-        {minimum(f"#{KC}", "(i32.sub %k %k0)")} {minimum(f"#{NC}", "(i32.sub %n %n0)")} %k0)"""
+        {at("%c_data", "%n0", "#4")} (i32.mul %n #4) %m {_BLOCK_SIZES} %k0)"""
+    # One column from a transposed a is, in memory, one row from the transposes in the other order.
+    is_column = all_of(
+        "(i32.eq %n #1)", "(i32.eq %a_row #4)", "(i32.ne %a_column #4)", "(i32.eqz %bias_data)"
+    )
+    swap = let(n="%m", m="#1", other="%a", a="%b", b="%other", other_row="%b_row")
+    swap += let(b_row="%a_column", b_column="#4", a_column="%other_row")
     matrix = (
         let(**{f"{x}_data": f"(call $matrix_address %{x} %c %axes %number)" for x in "abc"}),
         for_range("k0", "%k", KC, for_range("n0", "%n", NC, block)),
     )
     return function(
-        "product",
+        "matmul",
         "self arguments count",
-        decline_if("(i32.ne %count #3)"),
-        let(a=argument(0), b=argument(1), bias=argument(2)),
+        require("(i32.eq (i32.or %count #1) #3)"),
+        let(a=argument(0), b=argument(1), bias=NONE),
+        when("(i32.eq %count #3)", let(bias=argument(2))),
         let(a_rank="(call $float_rank %a)", b_rank="(call $float_rank %b)"),
         decline_if(f"(i32.lt_s {minimum('%a_rank', '%b_rank')} #2)"),
         let(m=_size("%a", 1), k=_size("%a", 0), n=_size("%b", 0)),
@@ -407,13 +454,40 @@ def _product() -> str:
         let(**{f"{x}_row": f"(call $stride %{x} #1)" for x in "ab"}),
         let(**{f"{x}_column": f"(call $stride %{x} #0)" for x in "ab"}),
         let(c=new_array("%rank", static(SIZES))),
+        when(is_column, swap),
         when("%c", for_range("number", "%matrices", 1, *matrix)),
         "%c",
         result=True,
     )
 
 
+def _column_sums() -> str:
+    """The product of a row of ones with the matrix, as a flat array."""
+    first = at(at(field("%b", DATA), "%k0", "%b_row"), "%n0", "%b_column")
+    block = f"""(call $macro_kernel {static(ONES)} #0 #4 {first} %b_row %b_column #0 #0
+        {at(field("%c", DATA), "%n0", "#4")} #0 #1 {_BLOCK_SIZES} %k0)"""
+    ones = f"(v128.store {at(static(ONES), '%i', '#4')} (v128.const f32x4 1 1 1 1))"
+    return kernel(
+        "column_sums",
+        "b",
+        require("(i32.eq (call $float_rank %b) #2)", field("%b", SHAPE, 0)),
+        let(k=field("%b", SHAPE, 0), n=field("%b", SHAPE, 1)),
+        let(b_row=field("%b", STRIDES, 0), b_column=field("%b", STRIDES, 1)),
+        for_range("i", minimum("%k", f"#{KC}"), 4, ones),
+        let(c=new_array("#1", add(field("%b", SHAPE), "#4"))),
+        when("%c", for_range("k0", "%k", KC, for_range("n0", "%n", NC, block))),
+        "%c",
+    )
+
+
 def functions() -> list[str]:
-    kernels = _pack(), _pack_rows(), _micro_kernel(), _dot_kernel(), _macro_kernel()
+    kernels = (
+        _pack(),
+        _pack_rows(),
+        _micro_kernel(),
+        _shallow_kernel(),
+        _dot_kernel(),
+        _macro_kernel(),
+    )
     layout = _from_end("size", SHAPE, 1), _from_end("stride", STRIDES, 0), _matrix_address()
-    return [*kernels, *layout, _product()]
+    return [*kernels, *layout, _product(), _column_sums()]

@@ -115,14 +115,11 @@ class Dense(KernelLayer):
         self.input_spec = (None, ..., input_shape[-1])
 
     def call(self, inputs: Tensor) -> Tensor:
-        if inputs.data.ndim == 2:
-            return self._call_on_matrix(inputs)
-        outputs = self._call_on_matrix(inputs.reshape(-1, inputs.shape[-1]))
-        return outputs.reshape(*inputs.shape[:-1], self.units)
-
-    def _call_on_matrix(self, inputs: Tensor) -> Tensor:
         kernel, bias = self.kernel, self.bias
         x, w = inputs.data, kernel.data
+        if x.ndim != 2:
+            outputs = Dense.call(self, inputs.reshape(-1, inputs.shape[-1]))
+            return outputs.reshape(*inputs.shape[:-1], self.units)
 
         def backward(gradient: Array) -> tuple[Array | None, ...]:
             return (

@@ -1,7 +1,7 @@
 """Pooling layers, which shrink a picture or a sequence to the maximum or mean of each window."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import Unpack
 
 import numpy as np
@@ -52,24 +52,8 @@ class MaxPooling(Pooling):
     """The largest value in each window. Of equal ones, the first gets the gradient."""
 
     def call(self, inputs: Tensor) -> Tensor:
-        windows = windows_over(inputs.data, self.window)
-        taps = windows.taps(inputs.data, fill=-math.inf)
-        largest = reduce_taps(np.maximum, taps)
-
-        def tap_gradients(gradient: Array) -> Iterator[Array]:
-            # The gradient is passed along the taps until it meets the largest.
-            for tap in taps[:-1]:
-                passed = largest - tap
-                np.sign(passed, out=passed)  # 0 or 1 as floats: quicker than a mask
-                passed *= gradient
-                yield gradient - passed
-                gradient = passed
-            yield gradient
-
-        def backward(gradient: Array) -> tuple[Array]:
-            return (windows.scatter_add(tap_gradients(as_array(gradient, order=windows.order))),)
-
-        return record(largest, (inputs,), backward)
+        largest, backward = windows_over(inputs.data, self.window).maxima(inputs.data)
+        return record(largest, (inputs,), lambda g: (backward(g),))
 
 
 class AveragePooling(Pooling):

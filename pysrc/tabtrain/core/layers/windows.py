@@ -6,7 +6,7 @@ Performance Convolutional Neural Networks for Document Processing".
 """
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import lru_cache
 from itertools import product
 from typing import Any, Literal, NamedTuple
@@ -14,7 +14,9 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 
 from tabtrain.core.arrays import Array, as_array, choose, require_count, traced
+from tabtrain.core.kernels import simd
 from tabtrain.core.layers.base import Layer, Shape, shape_text
+from tabtrain.core.layers.walks import Walks
 from tabtrain.core.matmul import matmul
 from tabtrain.core.memory import require_memory, require_row
 from tabtrain.errors import TabtrainError
@@ -166,21 +168,49 @@ class Windows:
         tap_size = math.prod(self.output_shape[1:]) * shape[-1]
         self._work = len(self._tap_indices) * max(tap_size // 8, _VALUES_OF_A_TAP)
         self._label = f"A window of {window.size} on inputs of shape {shape}"
+        patch_values = math.prod(self.output_shape) * len(self._tap_indices) * shape[-1]
+        self._patch_bytes = patch_values * dtype.itemsize
+        geometry = self._shape, self.output_shape, window.size, window.strides, window.dilation
+        self._walks = Walks(*geometry, order) if simd and dtype == np.float32 else None
 
-    def taps(self, values: Array, fill: float = 0.0) -> list[Array]:
+    def taps(self, values: Array) -> list[Array]:
         """For each offset within the window, the input there at every position, as a view."""
         require_row(self._work, 0, self._label)
-        values = _framed(values, self._shape, self._inside, fill)
+        values = _framed(values, self._shape, self._inside, 0)
         return [values[index] for index in self._tap_indices]
+
+    def maxima(self, values: Array) -> tuple[Array, Callable[[Array], Array]]:
+        """Each window's largest value, and the function from their gradient to the inputs'."""
+        require_row(self._work, 0, self._label)
+        values, walks = _framed(values, self._shape, self._inside, -math.inf), self._walks
+        if walks and (found := walks.maxima(values)) is not None:
+            return found, lambda g: walks.maxima_backward(g, values, found)[self._inside]
+        taps = [values[index] for index in self._tap_indices]
+        largest = reduce_taps(np.maximum, taps)
+
+        def tap_gradients(gradient: Array) -> Iterator[Array]:
+            # The gradient is passed along the taps until it meets the largest.
+            for tap in taps[:-1]:
+                passed = largest - tap
+                np.sign(passed, out=passed)  # 0 or 1 as floats: quicker than a mask
+                passed *= gradient
+                yield gradient - passed
+                gradient = passed
+            yield gradient
+
+        return largest, lambda g: self.scatter_add(tap_gradients(as_array(g, order=self.order)))
 
     def im2col(self, values: Array) -> Array:
         """A matrix with a row for each position, which holds all that the window sees there."""
         values, window = _framed(values, self._shape, self._inside, 0), self._window
+        self.require_room_for_patches()
+        walks = self._walks if len(self._tap_indices) > 1 else None  # one may need no copy
+        if walks and (patches := walks.im2col(values)) is not None:
+            return patches
         row, *sides, channel = values.strides
         steps = (side * stride for side, stride in zip(sides, window.strides, strict=True))
         gaps = (side * gap for side, gap in zip(sides, window.dilation, strict=True))
         shape = *self.output_shape, *window.size, values.shape[-1]
-        self.require_room_for_patches()
         strides = row, *steps, *gaps, channel
         view: Array
         if (stand_in := traced(values)) is None:
@@ -190,8 +220,7 @@ class Windows:
         return view.reshape((math.prod(self.output_shape), -1), order=self.order)
 
     def require_room_for_patches(self) -> None:
-        values = math.prod(self.output_shape) * len(self._tap_indices) * self._shape[-1]
-        require_memory(values * self._dtype.itemsize, self._label, "Use a smaller batch or kernel.")
+        require_memory(self._patch_bytes, self._label, "Use a smaller batch or kernel.")
 
     def transposed_product(self, rows: Array, matrix: Array) -> Array:
         """col2im(rows @ matrix.T), as in the inputs' gradient. The matrix is a kernel's."""
@@ -208,6 +237,8 @@ class Windows:
             sums = matmul(back.im2col(outputs), kernel.reshape(-1, self._shape[-1]))
             return sums.reshape(*back.output_shape, -1)
         patches = ordered_product(rows, matrix.T, self.order)
+        if self._walks and (total := self._walks.col2im(patches)) is not None:
+            return total[self._inside]
         whole = patches.reshape((*self.output_shape, *window.size, -1), order=self.order)
         return self.scatter_add([whole[..., *offset, :] for offset in np.ndindex(window.size)])
 
