@@ -70,7 +70,9 @@ def test_many_series_are_searched_chosen_and_reported(tab, tmp_path, monkeypatch
     tab.type("Find a series", "new")
     assert "a forecast needs 3" in tab.text(".series-list li:not([hidden]) p")
 
-    go(tab, "keep")
+    assert "Total" not in {row["shop"] for row in downloaded(tab)}
+    tab.page.get_by_label("Add rows for the total").check()
+    assert downloaded(tab)[-1]["shop"] == "Total"
     report = download(tab, "Download a report").decode()
     assert "shops.csv" in report
     assert "No forecast for" in report

@@ -36,6 +36,14 @@ def test_the_command_prints_what_python_gives(shops, capfd):
     assert [float(row[2]) for row in rows] == expected.columns()["prediction"]
     assert expected.headline in said
     assert "No forecast for 'Neu'" in said
+    assert "give --total" in said
+    assert main(["forecast", str(shops), "--horizon", "2", "--total"]) == 0
+    *parts, _, total = csv.DictReader(io.StringIO(capfd.readouterr().out))
+    assert (total["shop"], total["month"]) == ("Total", "2023-02-01")
+    assert float(total["prediction"]) == pytest.approx(
+        sum(float(row["prediction"]) for row in parts[1::2])
+    )
+    assert "Leaves out 1 series" in total["caution"]
 
 
 def test_a_question_names_its_flags_and_an_assumption_is_printed_once(tmp_path, capfd):

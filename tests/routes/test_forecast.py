@@ -63,14 +63,15 @@ def test_no_forecast_outlives_its_settings_or_its_table():
 
 def test_many_series_are_paged_searched_and_reported():
     page = forecasting(shops(11)).train()
-    count = 12 + page.panels["card"].has_total
-    assert page.panels["series"].caption == f"1–8 of {count}"
-    assert page.ask("series", QUERY | {"page": "9"}).panels["series"].caption.startswith("9–")
+    assert page.panels["series"].caption == "1–8 of 13"
+    assert page.panels["values"].columns[0] == "Total: sales"
+    assert page.ask("series", QUERY | {"page": "9"}).panels["series"].caption == "9–13 of 13"
     (new,) = page.ask("series", QUERY | {"find": " NEW"}).panels["series"].items
     assert not new.has_forecast
     (found,) = page.ask("series", QUERY | {"find": "s7"}).panels["series"].items
     page.ask("series", QUERY | {"chosen": str(found.number)})
     assert page.panels["chosen"].text.startswith("<s7>: ")
+    assert page.panels["values"].columns[0] == page.panels["trend"].y.label == "<s7>: sales"
     report = "".join(report_pieces(page.request(MakeReport()), ""))
     assert ("<h2>&lt;s7&gt;</h2>" in report, "<s7" in report) == (True, False)
 
@@ -124,3 +125,20 @@ def test_values_that_are_filled_in_move_the_forecast_and_reach_the_code_and_the_
     assert "for 2023-04-12" in "".join(report_pieces(page.request(MakeReport()), ""))
     page.open(replace(page.setup, columns=chosen | {"future": [{"promo": "?"}]})).train()
     assert (page.panels["outlook"], "must be one of" in page.last.problems[""]) == (None, True)
+
+
+def test_understand_finds_what_the_sample_was_made_with():
+    page = forecasting((DATA / "shops.csv").read_bytes(), "holidays=US").train()
+    page.ask("series", QUERY | {"chosen": "2"})
+    panels = page.panels
+    effects = {
+        name: effect for name, effect, _ in (*panels["holidays"].rows, *panels["lifts"].rows)
+    }
+    assert effects["Columbus Day"] == "none clear"
+    for name, made in (("Christmas Day", -90), ("promotion: yes", 25)):
+        assert float(effects[name][:-1].replace("−", "-")) == pytest.approx(made, abs=4)
+    assert panels["week"].summary.startswith("Highest on Sat")
+    assert panels["year"].summary.startswith("Highest around Dec")
+    assert panels["outliers"].columns[0] == "Riverside: sales"
+    assert [row[:2] for row in panels["outliers"].rows] == [["2025-10-14", "30,172"]]
+    assert panels["outlook"].y.high < 15_000  # so the freak value does not flatten the chart

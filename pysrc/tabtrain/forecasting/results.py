@@ -196,7 +196,7 @@ class Forecast:
         if score and score.periods < self.horizon:
             cautions.append(f"Checked only {self.collection.frequency.count(score.periods)} ahead.")
         if series is self.total and self.refused:
-            cautions.append(f"Leaves out {len(self.refused):,} series that have no forecast.")
+            cautions.append(f"Leaves out {len(self.refused):,} series without a forecast.")
         if series is not self.total and (spells := self.spells(series)):
             latest = some_of([each.when for each in spells[::-1]], MOST_NAMED)
             cautions.append(f"Leaves out as freak values: {latest}.")

@@ -14,6 +14,8 @@ from tabtrain.numbers import show_figures
 from tabtrain.routes.forecast.messages import ComingValues
 from tabtrain.words import quoted
 
+_FOR_TOTAL = " A value here is for every series, and none is shown where they differ."
+
 
 def _hint(regressor: Regressor, is_used: bool) -> str:
     if not regressor.choices:
@@ -23,7 +25,7 @@ def _hint(regressor: Regressor, is_used: bool) -> str:
     else:
         hint = ""
     if regressor.has_rows:
-        return f"{hint} Your table's future rows gave these values."
+        return f"{hint} A period that you leave alone is as your table's future rows have it."
     lately = "A period that you leave alone is as it has lately been."
     return f"{hint} {lately if is_used else 'It is not used until you give it a value.'}"
 
@@ -45,7 +47,7 @@ def coming_panel(forecast: Forecast, series: SeriesForecast, wanted: str) -> Com
         regressor.name,
         is_used,
         regressor.choices,
-        _hint(regressor, is_used).strip(),
+        (_hint(regressor, is_used) + _FOR_TOTAL * is_total).strip(),
         {} if is_total else dict(zip(about.by, series.history.key, strict=True)),
         about.time_name,
         periods,
