@@ -42,8 +42,9 @@ def coming_panel(forecast: Forecast, series: SeriesForecast, wanted: str) -> Com
     labels = periods = about.spell(series.history.end + np.arange(horizon))
     if about.frequency.every == "day":
         labels = [f"{day:%a} {day.day} {day:%b}" for day in map(date.fromisoformat, periods)]
+    places = {name: at for at, name in enumerate(forecast.table.names)}
     return ComingValues(
-        [name for name in forecast.table.names if name in columns],
+        sorted(columns, key=lambda name: (not columns[name].choices, places[name])),
         regressor.name,
         is_used,
         regressor.choices,
