@@ -47,6 +47,8 @@ def test_numbers_at_the_edges():
         lambda x: 1 / (1 + np.exp(np.minimum(x * 1e3, 80))),
         lambda x: np.expm1(x * 1e-6) * 1e6,
         lambda x: np.log1p(x * 1e-6) * 1e6,
+        lambda x: np.log(1 - np.rint(abs(x) * 9) * 2**-24) * 2**24,
+        lambda x: np.tanh(x * 1e-6) * 1e6,
         lambda x: np.sin(x * 40),
         lambda x: x**3 + (x * 0) ** 0.5 + np.minimum(x, -1) ** -3,
         lambda x: np.where(x > 0, x, -np.inf).max(1).clip(-9),
@@ -119,6 +121,15 @@ def _through_views(x):
     return np.concatenate([x, row, turned], None)
 
 
+def _through_reshaped_views(x):
+    x[1].reshape(-1)[2:9] = 7
+    x[:, ::2].reshape(6, 2, 3)[..., 1] *= 3
+    turned = x.T.copy()
+    turned[1:].reshape(-1)[::5] += 1
+    x[:, 1:3].reshape(6, 6)[0] = 9  # this one is a copy
+    return np.concatenate([x, turned], None)
+
+
 def _not_through_copies(x):
     copy, element, reshaped = x[0].copy(), x[0, 0, 0], x.T.reshape(-1)
     x += 1
@@ -134,7 +145,24 @@ def _added_at(x):
 
 
 def test_changes_in_place():
-    assert_as_numpy(_through_views, _not_through_copies, _added_at)
+    assert_as_numpy(_through_views, _through_reshaped_views, _not_through_copies, _added_at)
+
+
+@pytest.mark.parametrize("count", [1, 127, 256, 1301])
+def test_many_terms_added_at_the_same_places(count):
+    def added(x):
+        rows, total = (x[0, :, 0] * 3).astype(int).clip(-2, 6), np.zeros((2, 9, 2), like=x)
+        np.add.at(total, (slice(None), rows), x)
+        np.add.at(total, (0, rows, 1), 1)
+        return total
+
+    assert_as_numpy(added, x=drawn(2, count, 2))
+
+
+@pytest.mark.filterwarnings("ignore:invalid value")
+def test_nan_is_not_lost_on_the_way():
+    ways = np.tanh, lambda x: np.maximum(x, 0), lambda x: x.clip(0, 1), lambda x: x.min(-1)
+    assert_as_numpy(*(lambda x, way=way: way(np.sqrt(x + 1)) for way in ways))
 
 
 def _kernels_and_launches(*stack, shape):

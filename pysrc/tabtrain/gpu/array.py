@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Callable, Iterator, Sequence
-from typing import Any, NoReturn
+from typing import Any
 
 import numpy as np
 from numpy.lib.array_utils import normalize_axis_index, normalize_axis_tuple
@@ -17,7 +17,9 @@ from tabtrain.gpu.nodes import (
     UntraceableError,
     constant,
     current_trace,
+    iota,
     kind_of,
+    refusal,
     scalar,
 )
 from tabtrain.gpu.per_step import PerStep
@@ -25,6 +27,7 @@ from tabtrain.gpu.per_step import PerStep
 # numpy's functions, as they are for traced arrays. array_functions.py fills it.
 FUNCTIONS: dict[Callable[..., Any], Callable[..., Any]] = {}
 _LOGICAL_REDUCTIONS = {"logical_or": "maximum", "logical_and": "minimum"}
+_MOST_BRANCHES = 2000  # or a loop that waits for a value to change would never end
 
 
 def node_of(value: Any) -> Node:
@@ -40,13 +43,6 @@ def node_of(value: Any) -> Node:
 def operand(value: Any) -> operations.Operand:
     """Python's numbers stay so, since they take the type of the array that they meet."""
     return value if value.__class__ in (bool, int, float) else node_of(value)
-
-
-def _refusal(what: str) -> Callable[..., NoReturn]:
-    def refuse(*arguments: object, **options: object) -> NoReturn:
-        raise UntraceableError(what)
-
-    return refuse
 
 
 def _sizes(given: tuple[Any, ...]) -> Sequence[int]:
@@ -92,6 +88,10 @@ class Traced:
         view = Traced(read(seen := self.node))
         view._base, view._seen, view._read, view._write = self, seen, read, write
         return view
+
+    def _places(self) -> Node:
+        """Where each element lies in the array that owns it."""
+        return iota(self.shape) if self._base is None else self._read(self._base._places())
 
     _seen: Node
     _read: Callable[[Node], Node]
@@ -191,14 +191,16 @@ class Traced:
         options.pop("device", None)  # numpy passes it on from `like=`
         return FUNCTIONS[function](*arguments, **options)
 
-    __array__ = _refusal("turns its values into a numpy array")
-    __float__ = __int__ = __index__ = item = tolist = _refusal("turns its values into numbers")
-    __str__ = __format__ = _refusal("prints its values")
+    __array__ = refusal("turns its values into a numpy array")
+    __float__ = __int__ = __index__ = item = tolist = refusal("turns its values into numbers")
+    __str__ = __format__ = refusal("prints its values")
 
     def __bool__(self) -> bool:
         """A check is taken to pass: `any` is false and `all` is true. The device verifies it."""
         if self.size != 1:
             raise ValueError("The truth value of an array with more than one element is ambiguous.")
+        if len(current_trace.get().guards) == _MOST_BRANCHES:
+            raise UntraceableError("loops on its values")
         node = operations.cast(self.node, "b")
         inner = views.viewed(node.sources[0]) if node.op == "cast" else node
         assumed = inner.op == "reduce" and inner.argument[0] == "minimum"
@@ -235,6 +237,8 @@ class Traced:
         return Traced(self.node)
 
     def astype(self, dtype: Any, order: str = "K", *, copy: bool = True) -> Traced:
+        if np.dtype(dtype).itemsize < self.itemsize and np.dtype(dtype).kind != "b":
+            raise UntraceableError(f"rounds to {np.dtype(dtype)}")
         node = operations.cast(self.node, kind_of(dtype))
         return self if node is self._node and not copy else Traced(node)
 
@@ -242,8 +246,8 @@ class Traced:
         shape = _sizes(given)
         if order == "F":
             return self.T.reshape(tuple(shape)[::-1]).T
-        if self._base is not None and self.node.op == "view":  # numpy, too, may have to copy
-            return Traced(views.reshape(self.node, shape))
+        if views.layout(views.reshape(self._places(), shape))[0].op != "iota":
+            return Traced(views.reshape(self.node, shape))  # numpy, too, would have to copy
         return self._view(
             lambda base: views.reshape(base, shape),
             lambda base, new: views.reshape(new, base.shape),

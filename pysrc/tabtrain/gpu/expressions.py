@@ -5,8 +5,8 @@ from collections.abc import Callable, Mapping
 
 import numpy as np
 
-from tabtrain.gpu.device import LAUNCH_WORDS
-from tabtrain.gpu.formulas import FORMULAS, ON_BOOLEANS, TYPES
+from tabtrain.gpu.device import LAUNCH_WORDS, MOST_BUFFER_BYTES
+from tabtrain.gpu.formulas import TYPES, formula
 from tabtrain.gpu.fusion import Kernel
 from tabtrain.gpu.index_algebra import Index, combine, through_view, unravel, variable
 from tabtrain.gpu.nodes import Node
@@ -88,6 +88,7 @@ class Block:
         node, index = self._under_views(node, index)
         if node.op == "iota":
             return index
+        limit = min(limit, MOST_BUFFER_BYTES // 4)  # a table has room for fewer rows than its node
         return variable(self._let(f"min(u32({self.value(node, index)}), {limit - 1}u)"), limit)
 
     def value(self, node: Node, index: Index) -> str:
@@ -114,8 +115,7 @@ class Block:
             return f"{TYPES[node.kind]}({operands[0]})"
         if node.op == "where":
             return f"select({operands[2]}, {operands[1]}, {operands[0]})"
-        on_booleans = node.sources[0].kind == "b" and ON_BOOLEANS.get(node.op)
-        return (on_booleans or FORMULAS[node.op]).format(*operands)
+        return formula(node.op, node.sources[0].kind).format(*operands)
 
     def _placed(self, node: Node, index: Index) -> str:
         values, base = node.sources

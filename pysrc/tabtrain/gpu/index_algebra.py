@@ -64,18 +64,24 @@ def unravel(index: Index, shape: Sequence[int], name: Naming) -> list[Index]:
     return [index, *reversed(coordinates)][: len(shape)]
 
 
-def through_view(
-    index: Index, shape: Sequence[int], strides: Sequence[int], offset: int, name: Naming
-) -> Index:
-    """From a flat index of a view to that of its source."""
+def runs_of(shape: Sequence[int], strides: Sequence[int]) -> tuple[list[int], list[int]]:
+    """The sizes and strides of the fewest axes that read the same elements."""
     sizes: list[int] = []
     steps: list[int] = []
     for size, stride in zip(shape, strides, strict=True):
-        if steps and steps[-1] == size * stride:  # the two axes are one run
+        if steps and steps[-1] == size * stride:
             sizes[-1], steps[-1] = sizes[-1] * size, stride
         elif size > 1:
             sizes.append(size)
             steps.append(stride)
+    return sizes, steps
+
+
+def through_view(
+    index: Index, shape: Sequence[int], strides: Sequence[int], offset: int, name: Naming
+) -> Index:
+    """From a flat index of a view to that of its source."""
+    sizes, steps = runs_of(shape, strides)
     coordinates = unravel(index, sizes, name)
     for axis, (size, step) in enumerate(zip(sizes, steps, strict=True)):
         if step < 0:

@@ -5,11 +5,13 @@ from operator import index as whole_number
 from typing import Any
 
 from tabtrain.gpu.nodes import Node, Shape, UntraceableError, iota, make, scalar
-from tabtrain.gpu.operations import cast, elementwise, reduce, scatter, take, where
+from tabtrain.gpu.operations import cast, concatenate, elementwise, reduce, scatter, take, where
 from tabtrain.gpu.views import broadcast, reshape, transpose, window
 
 Index = tuple[Any, ...]
-_MOST_LINKED = 1 << 17  # linking equal indices compares every pair
+_LEAST_CHUNK = 128  # of indices, in which every pair is compared
+_MOST_HEADS = 1 << 22  # in all the chunks' tables
+_MOST_PAIRS = 1 << 31
 
 
 def is_basic(index: Index) -> bool:
@@ -95,27 +97,57 @@ def put(base: Node, index: Index, values: Node) -> Node:
 
 
 def add_at(base: Node, index: Index, values: Node) -> Node:
-    """The base after `np.add.at`. WGSL has no atomic floats, so each row sums a linked list.
-
-    The terms are thus added in their order, and every run gives the same bits.
-    """
-    if len(index) == 1 and isinstance(index[0], Node) and index[0].kind != "b":
-        rows, width = _from_start(index[0], base.shape[0]), base.shape[1:]
+    """The base after `np.add.at`."""
+    lead = next((at for at, part in enumerate(index) if part != slice(None)), 0)
+    if len(index) == lead + 1 and isinstance(index[lead], Node) and index[lead].kind != "b":
+        rows, before, after = index[lead], base.shape[:lead], base.shape[lead + 1 :]
+        terms = _fitted(values, (*before, *rows.shape, *after), base.kind)
+        terms = transpose(reshape(terms, (math.prod(before), rows.size, -1)), (1, 0, 2))
+        size = base.shape[lead]
+        sums = _segment_sums(reshape(terms, (rows.size, -1)), _from_start(rows, size), size)
+        sums = transpose(reshape(sums, (size, math.prod(before), -1)), (1, 0, 2))
     else:
-        rows, width = get(iota(base.shape), index), ()
-    count, inner = rows.size, math.prod(width)
-    if count > _MOST_LINKED:
-        raise UntraceableError(f"looks up more than {_MOST_LINKED:,} values in one batch")
-    terms = reshape(_fitted(values, (*rows.shape, *width), base.kind), (count, inner))
-    rows, own = reshape(rows, (count,)), iota((count,))
-    is_same = elementwise("equal", reshape(rows, (count, 1)), rows)
-    is_later = elementwise("less", iota((count, 1)), own)
-    following = where(elementwise("logical_and", is_same, is_later), own, count)
-    following = reduce("minimum", following, 1)
-    # One spare place at the end of each table takes the writes that are not wanted.
-    is_first = scatter(scalar(True, "b", (count + 1,)), following, scalar(False, "b"))
-    spare = base.size // inner
-    heads = where(get(is_first, (slice(count),)), rows, spare)
-    first = scatter(scalar(count, "i", (spare + 1,)), heads, own)
-    sums = make("chain_sum", (terms, first, following), base.shape, base.kind)
-    return elementwise("add", base, sums)
+        rows = get(iota(base.shape), index)
+        terms = reshape(_fitted(values, rows.shape, base.kind), (-1, 1))
+        sums = _segment_sums(terms, rows, base.size)
+    return elementwise("add", base, reshape(sums, base.shape))
+
+
+def _segment_sums(terms: Node, rows: Node, size: int) -> Node:
+    """For each of `size` rows, the sum of the terms that belong to it.
+
+    WGSL has no atomic floats, so threads follow linked lists, and every run gives the same bits.
+    One list is within a chunk and one across the chunks, so that even padding's are short.
+    """
+    count = terms.shape[0]
+    chunks = max(min(count // _LEAST_CHUNK, math.isqrt(count), _MOST_HEADS // size), 1)
+    length = -(-count // chunks)
+    if count * length > _MOST_PAIRS:
+        raise UntraceableError("looks up too many values in one batch")
+    # The place `count` ends a list. A spare row takes the filling, and writes that are not wanted.
+    rows = concatenate([reshape(rows, (count,)), scalar(size, "i", (chunks * length - count,))])
+    rows, own = reshape(rows, (chunks, length, 1)), iota((chunks, length, 1))
+    is_same, other = (
+        elementwise("equal", rows, transpose(rows, (0, 2, 1))),
+        iota((chunks, 1, length)),
+    )
+    is_later = elementwise("logical_and", is_same, elementwise("less", own, other))
+    following = reduce("minimum", where(is_later, other, count), 2)
+    is_head = elementwise("equal", reduce("minimum", where(is_same, other, count), 2, True), own)
+    heads = where(is_head, own, count)
+    sums = _chain_sums(terms, heads, following)
+    chunk = iota((chunks, 1, 1))
+    places = elementwise(
+        "add", elementwise("multiply", chunk, size + 1), where(is_head, rows, size)
+    )
+    table = scatter(scalar(count, "i", (chunks, size + 1)), places, heads)
+    theirs = take(table, reshape(rows, (chunks, length)), 1)
+    is_later = elementwise("less", iota((chunks, 1)), chunk)
+    following = reduce("minimum", where(is_later, theirs, count), 0)
+    first = reduce("minimum", get(table, (slice(None), slice(size))), 0)
+    return _chain_sums(get(sums, (slice(count),)), first, following)
+
+
+def _chain_sums(terms: Node, first: Node, following: Node) -> Node:
+    sources = terms, reshape(first, (-1,)), reshape(following, (-1,))
+    return make("chain_sum", sources, (first.size, terms.shape[1]), terms.kind)

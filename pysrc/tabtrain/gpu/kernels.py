@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from tabtrain.gpu.device import LAUNCH_WORDS, MOST_WORKGROUPS
 from tabtrain.gpu.expressions import Address, Arguments, Block, literal
-from tabtrain.gpu.formulas import FORMULAS, IDENTITIES, LIBRARY, TYPES
+from tabtrain.gpu.formulas import IDENTITIES, TYPES, formula, with_library
 from tabtrain.gpu.fusion import Kernel
 from tabtrain.gpu.index_algebra import Index, combine, variable
 from tabtrain.gpu.nodes import Node, Shape
@@ -61,7 +61,6 @@ class _Writer:
         self.parts.append(f"fn finish({parameters}) {{\n  {block}\n}}")
 
     def launch(self, threads: int, workgroups: int, work: int, body: str) -> Launch:
-        text = "\n".join(self.parts)
         used = {self.addresses[e][0] for e in self.kernel.reads if e not in self.kernel.computed}
         used |= {self.addresses[store.target][0] for store in self.kernel.stores}
         lines = [
@@ -70,8 +69,7 @@ class _Writer:
                 f"@group(0) @binding({at + 1}) var<storage, read_write> b{at}: array<u32>;"
                 for at in sorted(used)
             ),
-            *(code for name, code in LIBRARY.items() if f"{name}(" in text),
-            text,
+            *self.parts,
             f"""@compute @workgroup_size({threads})
 fn main(@builtin(workgroup_id) id: vec3u, @builtin(local_invocation_index) thread: u32) {{
   let group = id.y * {MOST_WORKGROUPS}u + id.x;
@@ -79,7 +77,7 @@ fn main(@builtin(workgroup_id) id: vec3u, @builtin(local_invocation_index) threa
 }}""",
         ]
         work += self.kernel.size * self.kernel.cost
-        return Launch("\n".join(lines), workgroups, self.argument.words, work)
+        return Launch(with_library("\n".join(lines)), workgroups, self.argument.words, work)
 
 
 def _for_each_element(writer: _Writer, work: int, statements: str) -> Launch:
@@ -110,7 +108,7 @@ def _reduce(writer: _Writer, node: Node) -> Launch:
     (source,), (name, split), (_, splits, inner) = node.sources, node.argument, node.shape
     lanes = reduction_lanes(node.size, split, inner)
     outputs = power_of_two(node.size, 1, THREADS // lanes)
-    threads, combined = lanes * outputs, FORMULAS[name].format
+    threads, combined = lanes * outputs, formula(name, node.kind).format
     lane, own, gap = f"thread / {outputs}u", f"thread % {outputs}u", outputs
     if inner == 1:
         lane, own, gap = f"thread % {lanes}u", f"thread / {lanes}u", 1

@@ -22,7 +22,7 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Hashable
 from contextvars import ContextVar
-from typing import Any
+from typing import Any, NoReturn
 
 import numpy as np
 from numpy.typing import NDArray
@@ -35,6 +35,13 @@ DTYPES = {kind: np.dtype(name) for kind, name in zip("biuf", ("?", "i4", "u4", "
 
 class UntraceableError(Exception):
     """Its message is a clause for users, such as "turns an array into a Python number"."""
+
+
+def refusal(what: str) -> Callable[..., NoReturn]:
+    def refuse(*arguments: object, **options: object) -> NoReturn:
+        raise UntraceableError(what)
+
+    return refuse
 
 
 class Node:
@@ -98,6 +105,8 @@ def iota(shape: Shape) -> Node:
 
 def constant(values: Array) -> Node:
     kind, words = kind_of(values.dtype), words_of(values)
+    if kind == "i" and (words.view("i4") != values.ravel()).any():
+        raise UntraceableError("needs whole numbers of more than 32 bits")
     if not words.size or (words == words[0]).all():
         return scalar(values.flat[0] if words.size else 0, kind, values.shape)
     known = current_trace.get().constants

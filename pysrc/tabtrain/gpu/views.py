@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from tabtrain.gpu.index_algebra import runs_of
 from tabtrain.gpu.nodes import Node, Shape, make, scalar
 
 
@@ -37,6 +38,21 @@ def strided(source: Node, shape: Shape, strides: Sequence[int], offset: int = 0)
     return make("view", (source,), shape, source.kind, (steps, offset))
 
 
+def _restrided(view: Node, shape: Shape) -> Node | None:
+    """The view in another shape, if strides can still describe it."""
+    source, strides, offset = layout(view)
+    sizes, steps = runs_of(view.shape, strides)
+    found, left, step = [], 1, 0
+    for size in reversed(shape):
+        if left == 1 != size:
+            left, step = sizes.pop(), steps.pop()
+        if left % size:
+            return None
+        found.append(step)
+        left, step = left // size, step * size
+    return strided(source, shape, found[::-1], offset)
+
+
 def reshape(node: Node, shape: Sequence[int]) -> Node:
     if -1 in shape:
         rest = -math.prod(shape)
@@ -49,10 +65,8 @@ def reshape(node: Node, shape: Sequence[int]) -> Node:
         return reshape(node.sources[0], shape)
     if node.op == "scalar":
         return scalar(node.argument, node.kind, shape)
-    if node.op == "view" and [n for n in shape if n != 1] == [n for n in node.shape if n != 1]:
-        source, strides, offset = layout(node)
-        kept = (stride for stride, size in zip(strides, node.shape, strict=True) if size != 1)
-        return strided(source, shape, [next(kept) if size != 1 else 0 for size in shape], offset)
+    if node.op == "view" and node.size and (view := _restrided(node, shape)):
+        return view
     return make("reshape", (node,), shape, node.kind)
 
 
