@@ -8,7 +8,7 @@ import pytest
 import tabtrain as tt
 from tabtrain.core import devices, model, offload, placement
 from tabtrain.core.placement import Placement
-from tabtrain.gpu import adapters
+from tabtrain.gpu import adapters, formulas, replay
 from tabtrain.keras import layers
 from tests.gpu.support import assert_close, assert_same_runs, drawn, maker, trained_on
 
@@ -80,6 +80,42 @@ def test_a_slow_gpu_is_given_up_before_it_costs_a_fifth(clock, device):
     clock.gpu = 0.6
     assert _assert_runs("cpu", clock, epochs=40) < 1.2
     assert device.reads
+
+
+@pytest.mark.parametrize(("name", "wrong"), [("sqrt", "abs({0})"), ("tanh", "{0}")])
+def test_a_gpu_that_gives_wrong_numbers_is_not_used(clock, device, monkeypatch, name, wrong):
+    """Only Adam's update has a square root."""
+    monkeypatch.setitem(formulas.FORMULAS, name, wrong)
+    monkeypatch.setattr(replay, "_programs", {})
+    _assert_runs("cpu", clock)
+    assert device.reads
+
+
+def test_nor_is_it_used_to_predict(clock, device, monkeypatch):
+    monkeypatch.setitem(formulas.FORMULAS, "tanh", "{0}")
+    monkeypatch.setattr(replay, "_programs", {})
+    monkeypatch.setattr(model, "_BLOCK_VALUES", 4)
+    clock.cpu, network = 1, make()
+    assert_close(network.predict(X), network.predict(X, device="cpu"))
+    assert device.reads
+
+
+def test_a_check_that_fails_only_in_the_trace_does_not_end_the_run(clock):
+    def checked(x):
+        if not x.data.max() < 1e9:
+            raise tt.TabtrainError("Too large.")
+        return x
+
+    _assert_runs("cpu", clock, maker(lambda: [tt.Dense(4), layers.Lambda(checked), tt.Dense(2)]))
+
+
+def test_a_layer_that_also_samples_in_validation_still_trains_there(clock):
+    class Sampling(tt.Layer):
+        def call(self, inputs):
+            return inputs + self.random.normal(inputs.shape)
+
+    sampling = maker(lambda: [tt.Dense(4), Sampling(), tt.Dense(2)])
+    _assert_runs("gpu", clock, sampling, validation_split=0.25, epochs=15)
 
 
 def test_what_cannot_be_traced_stays_on_the_cpu_in_silence(clock):

@@ -1,7 +1,6 @@
 """Everything round a step behaves as on the CPU."""
 
 import gc
-import random
 
 import numpy as np
 import pytest
@@ -174,38 +173,47 @@ def test_a_layer_of_ones_own_with_state_noise_and_a_setting_that_changes():
     assert_devices_agree(make, X, Y, callbacks=callbacks, validation_split=0.2)
 
 
-class Counting(tt.Layer):
-    calls = 0
+class Clipped(tt.Layer):
+    def build(self, input_shape):
+        self.kernel = self.add_weight((input_shape[-1], 2))
 
-    def call(self, inputs):
-        self.calls += 1
-        return inputs
-
-
-def _own(function):
-    return lambda: layers.Lambda(function, name="mine")
+    def call(self, inputs, training=False):
+        if training:
+            self.kernel.assign(self.kernel.numpy().clip(-0.3, 0.3))
+        return inputs @ self.kernel
 
 
-_generator = np.random.default_rng(0)
-REFUSED = {
-    "turns its values into numbers": _own(lambda x: x * float(x.data.max())),
-    "uses numpy.sort": _own(lambda x: x + np.sort(x.data)),
-    "branches on its values": _own(lambda x: x * 2 if x.data.max() > 0 else x),
-    "prints its values": _own(lambda x: print(x) or x),
-    "does something else each time": _own(lambda x: x + _generator.normal(size=x.shape)),
-    "draws random numbers": _own(lambda x: x * (1 + (random.random() < 1e-9))),
-    "changes its attributes": lambda: Counting(name="mine"),
-}
+def test_a_layer_may_assign_to_a_weight_that_also_learns():
+    assert_devices_agree(maker(lambda: [tt.Dense(3), Clipped()]), X, Y)
 
 
-@pytest.mark.parametrize("reason", REFUSED)
-def test_what_cannot_run_there_is_named(device, reason):
-    model = maker(lambda: [tt.Input((3,)), tt.Dense(2), REFUSED[reason]()])()
-    before = model.get_weights()
-    with pytest.raises(TabtrainError, match=f'(mine"|a layer) {reason}'):
-        model.fit(X, Y, verbose=0, device="gpu")
-    assert all(map(np.array_equal, model.get_weights(), before))
-    assert model.fit(X, Y, verbose=0).device == "cpu"
+def test_a_callback_may_rewrite_the_examples():
+    models = []
+    for name in ("cpu", "gpu"):
+        x = X[:20].copy()
+        rewrite = tt.LambdaCallback(on_epoch_end=lambda *_, x=x: np.negative(x, out=x))
+        models.append(trained_on(name, make, x, Y[:20], callbacks=[rewrite]))
+    assert_same_runs(*models)
+
+
+def test_wide_inputs_are_predicted_in_blocks_that_fit(device, monkeypatch):
+    monkeypatch.setattr(memory, "MOST_WORDS", 2048)
+    monkeypatch.setattr("tabtrain.gpu.program._TABLE_WORDS", 64)
+    monkeypatch.setattr("tabtrain.core.offload._BLOCK_VALUES", 512)
+    model, x = tt.Sequential([tt.Dense(1)]), drawn(41, 100)
+    assert_close(model.predict(x, device="gpu"), model.predict(x, device="cpu"))
+    assert device.reads > 1
+
+
+def test_uniform_numbers_stay_below_one():
+    class Noise(tt.Layer):
+        def call(self, inputs):
+            return inputs + np.log(1 - self.random.uniform(inputs.shape))
+
+    model = maker(lambda: [tt.Input((3,)), tt.Dense(2), Noise()])()
+    # The twister tempers this word into all ones.
+    model.random.state = np.array([0x12DD9BB3] * 624 + [0], np.uint32)
+    assert np.isfinite(model.fit(X[:5], Y[:5], verbose=0, device="gpu")["loss"][0])
 
 
 def test_bad_inputs_get_the_cpus_error(device):

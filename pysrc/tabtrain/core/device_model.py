@@ -39,8 +39,9 @@ class _TracedRandom(Random):
         sizes = (shape,) if isinstance(shape, int) else shape
         return random_words(self._state, math.prod(sizes)).reshape(sizes)
 
-    def integers(self, shape: Shape, below: int) -> Any:
-        return np.minimum(super().integers(shape, below), below - 1)  # float32 may round up to it
+    def uniform(self, shape: Shape, low: float = 0.0, high: float = 1.0) -> Any:
+        # In float32 the largest would round up to 1.
+        return np.minimum(super().uniform(shape), 1 - 2**-24) * (high - low) + low
 
 
 class DeviceModel:
@@ -50,8 +51,8 @@ class DeviceModel:
     It serves one set of examples for `train`, and one for `forward`.
     """
 
-    def __init__(self, model: Any, device: Device) -> None:
-        self._model, self._device = model, device
+    def __init__(self, model: Any, device: Device, keeps_examples: bool) -> None:
+        self._model, self._device, self._keeps_examples = model, device, keeps_examples
         self._parameters: Parameters | None = None  # once it trains
         self._state: Resident | None = None
         self._outline: object = None
@@ -104,16 +105,22 @@ class DeviceModel:
                 self._state.write(at, values)
                 self._sent[at] = values.copy()
 
-    def pull(self, updates: int = 0) -> None:
-        changed, arrays = sorted(self._changed), self._host_arrays()
-        if self._state and changed:
+    def peek(self) -> Array:
+        """The trainable weights as steps have left them. The model's own stay as they are."""
+        if self._state and (changed := sorted(self._changed)):
             for at, words in zip(changed, self._state.read(changed), strict=True):
-                self._sent[at] = values_of(words, arrays[at].dtype.kind).reshape(arrays[at].shape)
-                arrays[at][...] = self._sent[at]
+                old = self._sent[at]
+                self._sent[at] = values_of(words, old.dtype.kind).reshape(old.shape)
         self._changed.clear()
-        if updates:
-            self._model.random.state = arrays[-1]
-            self._optimizer_state().steps += updates
+        return self._sent[0]
+
+    def pull(self, updates: int) -> None:
+        changed, arrays = list(self._changed), self._host_arrays()
+        self.peek()
+        for at in changed:
+            arrays[at][...] = self._sent[at]
+        self._model.random.state = arrays[-1]
+        self._optimizer_state().steps += updates
 
     def train(self, examples: Sequence[Any], tally: Any, batches: Array, done: int) -> list[Any]:
         """For the first few batches, the outputs if metrics need them, and the loss.
@@ -133,13 +140,10 @@ class DeviceModel:
                 loss: Tensor = copy.copy(tally).loss(kept[0], targets, weights, added)
                 return loss
 
-            loss, gradient_of = differentiate(batch_loss, *batch)
-            gradient = np.concatenate(gradients_of(parameters.members, gradient_of, model), None)
-            optimizer = copy.copy(model.optimizer)
-            steps: Any = PerStep(lambda step: step)
-            optimizer.learning_rate = PerStep(lambda step: model.optimizer.rate_at(step))
-            optimizer.state = {parameters: OptimizerState(state[len(self._variables) : -1], steps)}
-            optimizer.update(parameters, gradient)
+            with _counting_steps(model.optimizer, parameters, state[len(self._variables) : -1]):
+                loss, gradient_of = differentiate(batch_loss, *batch)
+                gradients = gradients_of(parameters.members, gradient_of, model)
+                model.optimizer.update(parameters, np.concatenate(gradients, None))
             return kept[0] if tally.reads_outputs else [], [loss]
 
         return self._run(update, examples, batches, self._optimizer_state().steps + done)
@@ -149,7 +153,11 @@ class DeviceModel:
 
         def forward(state: list[Any], apply: Any, batch: Sequence[Any]) -> tuple[Any, list[Tensor]]:
             added_losses.set(added := list[Tensor]())
-            return apply(batch[0], None), added
+            before = [each.node for each in state]
+            outputs = apply(batch[0], None)
+            if before != [each.node for each in state]:  # it would count rows that only fill up
+                raise UntraceableError("changes a weight outside training")
+            return outputs, added
 
         return self._run(forward, examples, batches, 0)
 
@@ -171,7 +179,7 @@ class DeviceModel:
         if function.__name__ not in self._examples:
             examples = Examples(self._model, given)
             fits = examples.may_stay and sum(e.size for e in examples.arrays) < MOST_WORDS
-            stays = fits and self._parameters is not None  # a prediction reads each row only once
+            stays = fits and self._keeps_examples
             source = Resident(self._device, examples.arrays) if stays else examples.arrays
             self._examples[function.__name__] = examples, source
         examples, source = self._examples[function.__name__]
@@ -231,8 +239,21 @@ class DeviceModel:
 
 
 @contextmanager
+def _counting_steps(optimizer: Any, parameters: Parameters, moments: list[Any]) -> Iterator[None]:
+    """Its count of steps and its learning rate differ at each replay, whoever reads them."""
+    real = optimizer.learning_rate, optimizer.state
+    steps: Any = PerStep(lambda step: step)
+    optimizer.learning_rate = PerStep(lambda step: optimizer.rate_at(step))
+    optimizer.state = {parameters: OptimizerState(moments, steps)}
+    try:
+        yield
+    finally:
+        optimizer.learning_rate, optimizer.state = real
+
+
+@contextmanager
 def _named_failures() -> Iterator[None]:
-    """The code has run on the CPU, so an error now means that it needs real arrays."""
+    """Code that is right on the CPU may still need real arrays."""
     try:
         yield
     except TabtrainError:

@@ -402,7 +402,7 @@ class Model(Composite, Savable):
         widest = max(self.row_sizes() or (1,)) or 1
         return max(_BLOCK_VALUES // widest, min(_LEAST_BLOCK_ROWS, 4 * _BLOCK_VALUES // widest), 1)
 
-    def _forward(self, rows: Array | Several) -> tuple[Any, list[Tensor]]:
+    def outputs_and_losses(self, rows: Array | Several) -> tuple[Any, list[Tensor]]:
         """The outputs, and what add_loss was given."""
         added: list[Tensor] = []
         token = added_losses.set(added)
@@ -414,10 +414,10 @@ class Model(Composite, Savable):
     def _outputs(self, rows: Array | Several, device: str = "cpu") -> Any:
         block = self.block_rows()
         if len(rows) <= block and device in ("auto", "cpu"):
-            return self._forward(rows)[0]
+            return self.outputs_and_losses(rows)[0]
 
         def part(start: int) -> Any:
-            return self._forward(rows[start : start + block])[0]
+            return self.outputs_and_losses(rows[start : start + block])[0]
 
         if may_use_gpu(device, block, self.count_params(), self.scratch_size()):
             from tabtrain.core.offload import predicted_blocks  # late, as no lesson needs it
@@ -465,7 +465,7 @@ class Model(Composite, Savable):
         batches = on_gpu(inputs, batch_size if in_batches else None) if on_gpu else None
         if in_batches:
             slices = [slice(at, at + batch_size) for at in range(0, len(inputs), batch_size)]
-            batches = batches or (self._forward(inputs[rows]) for rows in slices)
+            batches = batches or (self.outputs_and_losses(inputs[rows]) for rows in slices)
             for rows, (outputs, added) in zip(slices, batches, strict=True):
                 weighing = None if weights is None else weights[rows]
                 loss = tally.loss(outputs, targets[rows], weighing, added)

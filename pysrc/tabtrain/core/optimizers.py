@@ -17,7 +17,7 @@ from typing import TYPE_CHECKING, Any, Never
 
 import numpy as np
 
-from tabtrain.core.arrays import Array, require_fraction, to_floats
+from tabtrain.core.arrays import Array, require_fraction, to_floats, traced
 from tabtrain.core.configurable import Configurable, make, require_amount
 from tabtrain.core.keras_differences import no_such_name, refuse_options
 from tabtrain.core.kernels import with_kernel
@@ -151,7 +151,7 @@ class Optimizer(Configurable):
         if self.weight_decay:
             weights *= 1 - rate * self.weight_decay
         self._step(weights, gradient, rate, state)
-        if state.steps % _FLUSH_EVERY == 0:  # never in a trace, and GPUs do not crawl
+        if traced(weights) is None and state.steps % _FLUSH_EVERY == 0:  # GPUs do not crawl
             for moment in state.moments:
                 moment[np.abs(moment) < _FLUSH_BELOW] = 0
 

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import operator
 from collections.abc import Callable
+from numbers import Real
 from typing import Any
 
-from tabtrain.gpu.nodes import Node, Shape, current_trace, make
+from tabtrain.gpu.nodes import Node, Shape, current_trace, make, refusal
 from tabtrain.gpu.operations import take
 
 MOST_STEPS = 512  # between one exchange with the device and the next
@@ -25,7 +26,7 @@ def _operator(function: Callable[[Any, Any], float]) -> tuple[Any, Any]:
     def method(self: PerStep, other: Any) -> Any:
         if isinstance(other, PerStep):
             return PerStep(lambda step: function(self.at(step), other.at(step)))
-        if hasattr(other, "is_traced"):
+        if not isinstance(other, Real):
             return NotImplemented
         return PerStep(lambda step: function(self.at(step), other))
 
@@ -53,3 +54,6 @@ class PerStep:
     __truediv__, __rtruediv__ = _operator(operator.truediv)
     __mod__, __rmod__ = _operator(operator.mod)
     __pow__, __rpow__ = _operator(operator.pow)
+    __eq__ = __ne__ = __lt__ = __le__ = __gt__ = __ge__ = __bool__ = __float__ = refusal(
+        "reads the count of steps, or the learning rate"
+    )
