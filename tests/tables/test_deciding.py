@@ -97,7 +97,8 @@ UNVALIDATED = tt.Network(epochs=1, validation_split=0)
     [
         ("a", {"threshold": 0.3}, "two classes"),
         ("y", {"threshold": 30}, "between 0 and 1"),
-        ("y", {"budget": 100}, "between 0 and 1"),
+        ("y", {"budget": 1.5}, "between 0 and 1"),
+        ("y", {"budget": 200}, "all 200 rows"),
         ("y", {"costs": (1, 0)}, "two costs"),
         ("y", {"costs": 5}, "two costs"),
         ("y", {"budget": 0.1, "threshold": 0.2}, "only one"),

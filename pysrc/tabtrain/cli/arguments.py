@@ -81,7 +81,7 @@ def _training(parser: ArgumentParser) -> None:
 def _threshold(parser: ArgumentParser) -> None:
     add = parser.add_mutually_exclusive_group().add_argument
     add("--threshold", type=float, metavar="P", help="say the positive class from this probability")
-    add("--budget", type=float, metavar="SHARE", help="or for this share of the rows")
+    add("--budget", type=float, metavar="N", help="or for this many rows, or a share below 1")
     add("--costs", type=float, nargs=2, metavar=("MISS", "ALARM"), help="or where it costs least")
 
 

@@ -55,7 +55,7 @@ def check_model(model: Model) -> None:
     needed = {"commonest"} if model.classes else {"mean"}
     require(not model.guesses or needed <= model.guesses.keys(), "the guesses")
     require(model.positive in (0, 1), "the positive class")
-    for tradeoff in filter(None, (model.tradeoff, model.test_tradeoff)):
+    for tradeoff in filter(None, (model.tradeoff, model.test_tradeoff, model.linear_tradeoff)):
         require(len(target.classes) == 2 and tradeoff.positive == model.positive, "a tradeoff")
         _check_tradeoff(tradeoff)
 

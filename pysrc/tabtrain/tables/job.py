@@ -22,7 +22,7 @@ from tabtrain.tables.evaluation.held_out import (
 )
 from tabtrain.tables.evaluation.scores import Scores, constant_guesses, measure
 from tabtrain.tables.evaluation.testing import TrainingResult, evaluation_sets, score_training
-from tabtrain.tables.evaluation.tradeoff import candidate_thresholds, count_tradeoff
+from tabtrain.tables.evaluation.tradeoff import candidate_thresholds, count_tradeoff, tradeoff_of
 from tabtrain.tables.features.problem import Problem
 from tabtrain.tables.features.text_model import scored_cells
 from tabtrain.tables.fitting.choice import prepared, refit
@@ -169,6 +169,9 @@ class Job(LiveTraining):
             thresholds = candidate_thresholds(samples[0][0][:, model.positive], recipe.threshold)
             first, *others = (count_tradeoff(*each, model.positive, thresholds) for each in samples)
             model = replace(model, tradeoff=first, test_tradeoff=others[0] if others else None)
+        if (linear := trained.linear_predictions()) is not None:
+            rival = tradeoff_of(linear, self.held_out.actual, model.positive)
+            model = replace(model, linear_tradeoff=rival)
         if not recipe.sets_threshold:
             return model
         model = model.with_threshold(recipe.threshold, budget=recipe.budget, costs=recipe.costs)

@@ -15,6 +15,7 @@ from tabtrain.stats.splits import Split
 from tabtrain.stats.targets import Classification, Regression, Task
 from tabtrain.steps import Steps, finish, stage, staged
 from tabtrain.tables.evaluating import Evaluation, evaluate_steps
+from tabtrain.tables.evaluation.policies import Policies, policies_at_costs, policies_at_top
 from tabtrain.tables.evaluation.scores import Scores
 from tabtrain.tables.evaluation.sentences import score_sentence, split_sentence
 from tabtrain.tables.evaluation.tradeoff import (
@@ -40,6 +41,7 @@ from tabtrain.tables.predicting.table_cells import read_cells
 from tabtrain.tables.reading import ReadOptions
 from tabtrain.tables.recipe import Recipe
 from tabtrain.tables.table import Table
+from tabtrain.tables.verdict import PlainVerdict, own_verdict
 
 _TOO_OLD = "This model's file is too old"
 
@@ -81,6 +83,8 @@ class Model(Savable):
     """On the rows that a threshold is chosen from."""
     test_tradeoff: Tradeoff | None = None
     """On the test rows, if those are others."""
+    linear_tradeoff: Tradeoff | None = None
+    """The linear baseline's, on the test rows."""
     target_format: ColumnFormat | None = None
     profiles: tuple[Profile, ...] = ()
     """One for each input."""
@@ -134,7 +138,42 @@ class Model(Savable):
         if self.threshold is None:
             return ""
         label = f"{self.target} = {self.classes[self.positive]}"
-        return threshold_sentence(self.threshold, label, self.test_tradeoff or self.tradeoff)
+        counts = self.scores.flagged_and_hits(self.positive) if self.scores else self._test_counts()
+        return threshold_sentence(self.threshold, label, self.tested_tradeoff, counts)
+
+    @property
+    def tested_tradeoff(self) -> Tradeoff | None:
+        return self.test_tradeoff or self.tradeoff
+
+    def _test_counts(self) -> tuple[int, int]:
+        """The test rows that are flagged, and the hits. No row's class helps to decide it."""
+        if not (tested := self.tested_tradeoff):
+            return 0, 0
+        if self.recipe.costs and not self.test_tradeoff:
+            return tested.leave_one_out(*self.recipe.costs)
+        return tested.at(0.5 if self.threshold is None else self.threshold)
+
+    @property
+    def _table_rows(self) -> int:
+        """The rows that had a target. A hand-set network never learns from its test rows."""
+        return self.training_rows + (self.scores.rows if self.scores and self.recipe.network else 0)
+
+    @property
+    def policies(self) -> Policies | None:
+        """What the threshold finds and costs in the test, beside simpler ways to flag rows."""
+        if self.threshold is None or not (self.scores and (tested := self.tested_tradeoff)):
+            return None
+        counts, linear = self._test_counts(), self.linear_tradeoff
+        if self.recipe.costs:
+            return policies_at_costs(tested, counts, linear, self.recipe.costs)
+        rows = self._table_rows
+        top = self.recipe.budget_count or round(counts[0] * rows / tested.rows)
+        return policies_at_top(tested, top, linear, rows)
+
+    @property
+    def verdict(self) -> PlainVerdict:
+        """Whether the model is useful, in plain words. `headline` has the statistics."""
+        return own_verdict(self)
 
     @property
     def headline(self) -> str:
@@ -185,20 +224,23 @@ class Model(Savable):
     ) -> "Model":
         """A copy that chooses the positive class from a probability up. Give one of the three.
 
-        budget is the share of rows that may be flagged. costs are those of a missed case and of a
-        false alarm. With none of them, the copy takes the likelier class.
+        budget is the share of rows that may be flagged, or their count in a table as large as the
+        one it was trained on. costs are those of a missed case and of a false alarm. With none of
+        them, the copy takes the likelier class.
         """
         recipe = replace(self.recipe, threshold=threshold, budget=budget, costs=costs)
-        target, scores = self.predictor.target, self.scores
+        target = self.predictor.target
         if not isinstance(target, Classification) or len(target.classes) != 2:
             raise TabtrainError("Only a model of two classes has a threshold.")
-        chosen = choose_threshold(recipe, self.tradeoff)
-        if scores:
-            if (tested := self.test_tradeoff or self.tradeoff) is None:
-                raise TabtrainError(f"{_TOO_OLD} to take a threshold. Train it again.")
-            scores = rescored(scores, tested, 0.5 if chosen is None else chosen)
+        chosen = choose_threshold(recipe, self.tradeoff, self._table_rows)
         predictor = replace(self.predictor, target=thresholded(target, self.positive, chosen))
-        return replace(self, predictor=predictor, recipe=recipe, scores=scores)
+        model = replace(self, predictor=predictor, recipe=recipe)
+        if not self.scores:
+            return model
+        if (tested := self.tested_tradeoff) is None:
+            raise TabtrainError(f"{_TOO_OLD} to take a threshold. Train it again.")
+        scores = rescored(self.scores, tested, *model._test_counts())
+        return replace(model, scores=replace(scores, is_thresholded=chosen is not None))
 
     def read_options(self, options: ReadOptions | None = None, target: bool = False) -> ReadOptions:
         """Options under which a new file's columns are read as the training table's were."""

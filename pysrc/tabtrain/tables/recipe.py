@@ -84,7 +84,7 @@ class Recipe:
     threshold: float | None = None
     """The probability from which the positive class is chosen."""
     budget: float | None = None
-    """In its place, the share of rows that may be flagged as positive."""
+    """In its place, the share of rows that may be flagged as positive, or from 1 up their count."""
     costs: Sequence[float] | None = None
     """In its place, the costs of a missed case and of a false alarm."""
 
@@ -138,11 +138,21 @@ class Recipe:
         tidy: dict[str, object] = {}
         if self.positive is not None:
             tidy["positive"] = str(self.positive)
-        for name, meaning in (("threshold", "a probability"), ("budget", "a share of the rows")):
-            if (value := getattr(self, name)) is not None:
-                if not (isinstance(value, Real) and 0 < float(value) < 1):
-                    raise TabtrainError(f"A {name} is {meaning}, between 0 and 1, not {value!r}.")
-                tidy[name] = float(value)
+        if (threshold := self.threshold) is not None:
+            if not (isinstance(threshold, Real) and 0 < threshold < 1):
+                raise TabtrainError(
+                    f"A threshold is a probability, between 0 and 1, not {threshold!r}."
+                )
+            tidy["threshold"] = float(threshold)
+        if (budget := self.budget) is not None:
+            if not (
+                isinstance(budget, Real) and 0 < budget < 1e15 and (budget < 1 or not budget % 1)
+            ):
+                raise TabtrainError(
+                    "A budget is a whole number of rows, or a share of them between 0 and 1, "
+                    f"not {budget!r}."
+                )
+            tidy["budget"] = float(budget)
         if self.costs is not None:
             costs = tuple(self.costs) if isinstance(self.costs, Iterable) else ()
             usable = [float(e) for e in costs if isinstance(e, Real) and 0 < float(e) < 1e100]
@@ -157,6 +167,10 @@ class Recipe:
     @property
     def sets_threshold(self) -> bool:
         return any(each is not None for each in (self.threshold, self.budget, self.costs))
+
+    @property
+    def budget_count(self) -> int | None:
+        return int(self.budget) if self.budget and self.budget >= 1 else None
 
     def spelled_as(self, names: Sequence[str]) -> "Recipe":
         """With each column named as the table has it, where only case or spacing differ."""

@@ -10,12 +10,7 @@ from tabtrain.stats.targets import Classification
 from tabtrain.steps import Steps, stage, staged
 from tabtrain.tables.evaluation.held_out import in_row_order, probs_and_classes
 from tabtrain.tables.evaluation.scores import Metrics, measure
-from tabtrain.tables.evaluation.tradeoff import (
-    candidate_thresholds,
-    choose_threshold,
-    count_tradeoff,
-    thresholded,
-)
+from tabtrain.tables.evaluation.tradeoff import choose_threshold, thresholded, tradeoff_of
 from tabtrain.tables.features.problem import Problem
 from tabtrain.tables.fitting.folds import fit_folds
 from tabtrain.tables.fitting.results import FoldResult
@@ -47,10 +42,8 @@ def _threshold(plan: Plan, problem: Problem, train: Array) -> Steps[float | None
     parts = training.splitter.folds(_INNER_FOLDS, training.random("threshold"))
     if parts := [each for each in parts if all(map(len, each))]:
         results = yield from fit_folds(training, recipe, parts)
-        probs, actual = probs_and_classes(results, training)
-        thresholds = candidate_thresholds(probs[:, plan.positive])
-        tradeoff = count_tradeoff(probs, actual, plan.positive, thresholds)
-    return choose_threshold(recipe, tradeoff)
+        tradeoff = tradeoff_of(*probs_and_classes(results, training), plan.positive)
+    return choose_threshold(recipe, tradeoff, problem.rows)
 
 
 def _measure(

@@ -92,6 +92,8 @@ class Scores:
     """After a split by group or time, the scores on other rows of known groups or times."""
     drift: Drift | None = None
     """After a split by time."""
+    is_thresholded: bool = False
+    """Whether the model's accuracy follows a threshold, and so cannot stand beside a baseline's."""
 
     @property
     def best_constant(self) -> str:
@@ -112,6 +114,9 @@ class Scores:
             low, high = self.ranking.interval
             return verdict == "better" or low - 0.5 > (high - low) / 4
         return verdict == "better"
+
+    def flagged_and_hits(self, positive: int) -> tuple[int, int]:
+        return sum(row[positive] for row in self.confusion), self.confusion[positive][positive]
 
     @property
     def precision(self) -> list[float | None]:
@@ -229,4 +234,5 @@ def score(
         dict(losses),
         criterion,
         ranking,
+        is_thresholded=isinstance(target, Classification) and target.threshold is not None,
     )

@@ -39,14 +39,6 @@ def spell_score(scores: Scores, metric: Metric, time_format: str, value: float) 
     return show_score(metric, without_rounding_error(scores, value))
 
 
-def short_score(scores: Scores, time_format: str) -> str:
-    metric = scores.headline_metric
-    if metric == "auc":
-        return f"AUC {scores.model.auc:.3f}"
-    figure = spell_score(scores, metric, time_format, scores.model[metric])
-    return f"{figure} right" if metric == "accuracy" else f"Off by {figure}"
-
-
 def _ranking_claim(ranking: Ranking, auc: float, target: Target) -> str:
     case, spell = f"{target.name} = {target.classes[ranking.positive]}", partial(show_score, "auc")
     return (
@@ -66,12 +58,15 @@ def _claim(scores: Scores, target: Target) -> str:
         claim = f"gets {target.name} right {spell(scores.model[metric])} of the time"
     else:
         claim = f"is typically off by {spell(scores.model[metric])} in {target.name}"
+    claim += interval_clause(scores.interval, spell)
+    if scores.is_thresholded:
+        return claim  # it gives up accuracy on purpose, which the baselines do not
     rivals = [
         f"{spell(scores.baselines[name][metric])} for {BASELINES[name]}"
         for name in ("commonest", "mean", "linear")
         if name in scores.baselines and (name != "linear" or scores.baselines[name] != scores.model)
     ]
-    return f"{claim}{interval_clause(scores.interval, spell)}, against {' and '.join(rivals)}"
+    return f"{claim}, against {' and '.join(rivals)}"
 
 
 def verdict_sentence(scores: Scores, time_format: str) -> str:
@@ -100,24 +95,24 @@ def score_sentence(scores: Scores | None, target: Target, split: Split) -> str:
     return claim_sentences(scores, target, rows)
 
 
-def _distances(drift: Drift, *distances: float) -> str:
+def distances(drift: Drift, *spans: float) -> str:
     """Such as "150 to 300 days"."""
-    units = (each for each in _TIME_UNITS.items() if distances[-1] >= 2 * each[1])
+    units = (each for each in _TIME_UNITS.items() if spans[-1] >= 2 * each[1])
     name, size = next(units, ("second", _TIME_UNITS["second"])) if drift.in_days else ("", 1)
-    amounts = [each / size for each in distances]
+    amounts = [each / size for each in spans]
     spelled = " to ".join(show_figures(each, 2 if each < 100 else 3) for each in amounts)
     return f"{spelled} {name}s" if name else spelled
 
 
 def _drift_sentences(scores: Scores, drift: Drift, time: str, time_format: str) -> str:
-    reach = _distances(drift, drift.ahead) + ("" if drift.in_days else f" in {time}")
+    reach = distances(drift, drift.ahead) + ("" if drift.in_days else f" in {time}")
     said = f"The test reached {reach} past the rows it learned from"
     if drift.interval and (metric := scores.headline_metric) != "auc":
         low, high = (spell_score(scores, metric, time_format, end) for end in drift.interval)
         expected = _PHRASES[metric].format(f"{low} to {high}").removeprefix("it is ")
         said += f", and in any one such period it may be {expected}" if low != high else ""
     if drift.further:
-        span = _distances(drift, drift.farthest / 2, drift.farthest)
+        span = distances(drift, drift.farthest / 2, drift.farthest)
         said += f". From {span} past them, {_figure(scores, drift.further, time_format)}"
     return f"{said}."
 

@@ -48,6 +48,11 @@ class TrainingResult:
     def is_apart(self) -> bool:
         return self.test is not self.tuning
 
+    def linear_predictions(self) -> Array | None:
+        """The linear baseline's, for the test rows. None if the model is itself linear."""
+        lines = [each.linear for each in self.test if each.linear is not None]
+        return in_row_order(self.test, lines) if lines else None
+
 
 def score_training(
     plan: Plan, whole: Problem, trained: TrainingResult, held: HeldOut, predictions: Predictions
@@ -58,8 +63,8 @@ def score_training(
     if network and criterion == "rmse" and network.loss != "mse":
         criterion = "mae"
     baselines = constant_baselines(results, target, plan.actual)
-    lines = [each.linear for each in results if each.linear is not None]
-    baselines["linear"] = in_row_order(results, lines) if lines else predicted_of(predictions)
+    linear = trained.linear_predictions()
+    baselines["linear"] = predicted_of(predictions) if linear is None else linear
     losses, positive = trained.kept.losses, plan.positive
     scores = score(
         target, predictions, held.actual, baselines, held.clusters, losses, criterion, positive

@@ -16,6 +16,17 @@ _RANKS = 200  # evenly spaced, and as many again that crowd at the top
 _LEAST_BIN = 20
 
 
+def _net_costs(
+    flagged: Array | int, hits: Array | int, expected: Array, miss: float, false_alarm: float
+) -> Array:
+    """Of flagging some rows, less that of flagging none.
+
+    Noise in a few rows would decide a threshold, so what the model expected counts for half.
+    """
+    cases = (hits + expected.astype(np.float64)) / 2
+    return np.asarray(false_alarm * (flagged - cases) - miss * cases)
+
+
 @dataclass(frozen=True, eq=False)
 class Tradeoff:
     """A row is flagged if its probability of the positive class is the threshold or more."""
@@ -78,26 +89,41 @@ class Tradeoff:
         return self._usable(self.thresholds[self.flagged == most][0])
 
     def for_costs(self, miss: float, false_alarm: float) -> float:
-        """The threshold at which the two mistakes cost least.
-
-        Noise in a few rows would decide it, so what the model expected counts for half.
-        """
-        hits = (self.hits + self.expected) / 2
-        costs = false_alarm * (self.flagged - hits) - miss * hits
+        """The threshold at which the two mistakes cost least."""
+        costs = _net_costs(self.flagged, self.hits, self.expected, miss, false_alarm)
         best = self.thresholds[costs <= costs.min() + 1e-9 * (miss + false_alarm)]
         return self._usable(best[np.abs(best - false_alarm / (miss + false_alarm)).argmin()])
+
+    def leave_one_out(self, miss: float, false_alarm: float) -> tuple[int, int]:
+        """The flagged rows and the hits, if each row meets the threshold that the others choose.
+
+        The counts at `for_costs` would flatter it, since it was chosen to suit those very rows.
+        """
+        costs = _net_costs(self.flagged, self.hits, self.expected, miss, false_alarm)
+        # A row counts only at its own threshold and the lower ones, and at all of them alike.
+        flagging = np.minimum.accumulate(costs[::-1])[::-1]
+        sparing = np.minimum.accumulate(np.r_[np.inf, costs[:-1]])
+        rows, hits, expected = np.diff([self.flagged, self.hits, self.expected], prepend=0)
+        probs = expected / np.maximum(rows, 1)
+        false_alarms, found = (
+            int(counts[flagging - _net_costs(1, is_case, probs, miss, false_alarm) < sparing].sum())
+            for is_case, counts in enumerate((rows - hits, hits))
+        )
+        return found + false_alarms, found
 
     @staticmethod
     def _usable(threshold: float) -> float:
         return float(min(max(threshold, 1e-9), 1 - 1e-9))
 
 
-def threshold_sentence(threshold: float, label: str, tradeoff: Tradeoff | None) -> str:
-    """label names the positive class, as in "fraud = yes"."""
+def threshold_sentence(
+    threshold: float, label: str, tradeoff: Tradeoff | None, counts: tuple[int, int]
+) -> str:
+    """label names the positive class, as in "fraud = yes". counts are the flagged and the hits."""
     opening = f"It predicts {label} from a probability of {threshold:.3g} up"
     if tradeoff is None:
         return f"{opening}."
-    (flagged, hits), rows = tradeoff.at(threshold), tradeoff.rows
+    (flagged, hits), rows = counts, tradeoff.rows
     if not flagged:
         return f"{opening}, which flags none of the {rows:,} held-out rows."
     return (
@@ -107,7 +133,8 @@ def threshold_sentence(threshold: float, label: str, tradeoff: Tradeoff | None) 
     )
 
 
-def choose_threshold(recipe: Recipe, tradeoff: Tradeoff | None) -> float | None:
+def choose_threshold(recipe: Recipe, tradeoff: Tradeoff | None, table_rows: int) -> float | None:
+    """A budget that is a count is of a table with that many rows."""
     if recipe.budget is None and recipe.costs is None:
         return recipe.threshold
     if tradeoff is None:
@@ -117,6 +144,15 @@ def choose_threshold(recipe: Recipe, tradeoff: Tradeoff | None) -> float | None:
             Option("threshold"),
             ".",
         )
+    if count := recipe.budget_count:
+        if count >= table_rows:
+            raise TabtrainError(
+                f"A budget of {count:,} would flag all {table_rows:,} rows that the model knows. "
+                "Give a smaller count, or a share between 0 and 1",
+                Option("budget"),
+                ".",
+            )
+        return tradeoff.for_budget(count / table_rows)
     if recipe.budget is not None:
         return tradeoff.for_budget(recipe.budget)
     return tradeoff.for_costs(*recipe.costs or ())
@@ -142,6 +178,12 @@ def count_tradeoff(probs: Array, actual: Array, positive: int, thresholds: Array
     return Tradeoff(positive, thresholds, *counts, expected.astype(np.float32))
 
 
+def tradeoff_of(
+    probs: Array, actual: Array, positive: int, wanted: float | None = None
+) -> Tradeoff:
+    return count_tradeoff(probs, actual, positive, candidate_thresholds(probs[:, positive], wanted))
+
+
 def thresholded(target: Classification, positive: int, threshold: float | None) -> Classification:
     """The target keeps its threshold on the second class, whichever is looked for."""
     if threshold is not None and not positive:
@@ -149,9 +191,8 @@ def thresholded(target: Classification, positive: int, threshold: float | None) 
     return replace(target, threshold=threshold)
 
 
-def rescored(scores: Scores, tradeoff: Tradeoff, threshold: float) -> Scores:
+def rescored(scores: Scores, tradeoff: Tradeoff, flagged: int, hits: int) -> Scores:
     """The scores of the same rows, when they are decided by a threshold."""
-    flagged, hits = tradeoff.at(threshold)
     missed = tradeoff.cases - hits
     confusion = (tradeoff.rows - flagged - missed, flagged - hits), (missed, hits)
     if not tradeoff.positive:

@@ -31,7 +31,6 @@ from tabtrain.studio.sheet.engine.decisions import assumed_without_cells, decisi
 from tabtrain.studio.sheet.messages import Decisions, Reading
 from tabtrain.tables.deciding.comparing import Run
 from tabtrain.tables.deciding.surprises import Surprises, find_surprises
-from tabtrain.tables.evaluation.sentences import short_score
 from tabtrain.tables.explaining import explain
 from tabtrain.tables.inspection.coefficients import is_linear
 from tabtrain.tables.job import Job
@@ -138,7 +137,7 @@ def opened_result(model: Model, data: bytes) -> Result:
         panels["confusion"] = confusion_summary(model.scores, model.classes)
     if is_linear(model.predictor):
         panels["coefficients"] = coefficients_grid(model)
-    facts = ModelFacts(_card_label(model), model.leak.columns if model.leak else ())
+    facts = ModelFacts(model.verdict.label, model.leak.columns if model.leak else ())
     curves = partial_dependence_charts(model, model.curves)
     return Result(
         model, card, panels, facts, prediction_form(model), curves, decisions_in(model.notes)
@@ -163,16 +162,6 @@ def trained_result(job: Job, profile: Profile) -> Steps[Result]:
         result.panels["scatter"] = scatter_chart(*rows, model.target, unit_of(model))
         result.panels["residuals"] = residuals_chart(*rows, target_label(model))
     return result
-
-
-def _card_label(model: Model) -> str:
-    if model.leak:
-        return "May be a leak"
-    if not (scores := model.scores):
-        return "Not scored"
-    if not scores.beats_a_guess:
-        return "No better than a guess"
-    return short_score(scores, model.predictor.target.time_format)
 
 
 def training_sentence(model: Model) -> str:

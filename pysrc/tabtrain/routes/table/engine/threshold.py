@@ -77,7 +77,7 @@ def threshold_panels(model: Model, tried: float | None = None) -> dict[str, Pane
     label, (flagged, hits) = clipped(name, 30), tradeoff.at(threshold)
     return {
         "threshold": ThresholdPanel(own, f"{clipped(model.target, 30)} is {label}"),
-        "decision": Prose(threshold_sentence(threshold, name, tradeoff)),
+        "decision": Prose(threshold_sentence(threshold, name, tradeoff, (flagged, hits))),
         "gains": _gains_chart(tradeoff, label, flagged, hits),
         "tradeoff": _precision_recall_chart(tradeoff, flagged, hits),
         "calibration": _calibration_chart(tradeoff),
