@@ -6,12 +6,12 @@ from collections.abc import Generator, Sequence
 from contextlib import closing
 from pathlib import Path
 
-from tabtrain.cli.terminal import progress_bar
+from tabtrain.cli.terminal import print_notes, progress_bar, with_progress
 from tabtrain.errors import TabtrainError
 from tabtrain.files import FileType, PathLike, check_replaceable, write_file
 from tabtrain.tables.table import Table
 from tabtrain.tables.writing.replacing import with_header
-from tabtrain.tables.writing.saving import check_suffix, file_chunks
+from tabtrain.tables.writing.saving import check_suffix, plan_output
 from tabtrain.tables.writing.separated import Dialect, separated_chunks
 from tabtrain.tables.writing.sheet import Chunks, Sheet
 
@@ -37,7 +37,7 @@ def spare_inputs(out: PathLike, *inputs: str) -> None:
 
 def check_sheet_output(arguments: Namespace, written: FileType, *inputs: str) -> None:
     check_output(arguments, written, *inputs)
-    check_suffix(arguments.out or "")
+    check_suffix(arguments.out or "", arguments.file)
 
 
 def check_header(arguments: Namespace, table: Table, *headers: Sequence[str]) -> None:
@@ -48,15 +48,17 @@ def check_header(arguments: Namespace, table: Table, *headers: Sequence[str]) ->
 
 def write_sheet(arguments: Namespace, sheet: Sheet) -> None:
     """A file is in the table's own dialect. Standard output always has commas and points."""
+    output = with_progress("Opening the workbook", plan_output(sheet, arguments.out or ".csv"))
     if arguments.out is not None:
         written = with_header(sheet.table, sheet.header)
-        with closing(_showing_progress(file_chunks(sheet, arguments.out))) as pieces:
+        with closing(_showing_progress(output.chunks)) as pieces:
             write_file(arguments.out, pieces, written, force=arguments.force)
     elif sys.stdout.isatty():  # where a bar would mix with the rows
         sys.stdout.buffer.writelines(piece for _, piece in separated_chunks(sheet, Dialect()))
     else:
         with closing(_showing_progress(separated_chunks(sheet, Dialect()))) as pieces:
             sys.stdout.buffer.writelines(pieces)
+    print_notes(filter(None, [*output.notes, output.loss]))
 
 
 def _showing_progress(chunks: Chunks) -> Generator[bytes, None, None]:

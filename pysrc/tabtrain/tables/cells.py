@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from datetime import date, datetime, time, timedelta
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -192,6 +192,23 @@ class Cells:
         return found if self.numbers is None else found | ~np.isnan(self.numbers)
 
 
+class Placement(NamedTuple):
+    """Where a run of raw rows lies in a workbook. Stacked tables have one each."""
+
+    sheet: str
+    columns: Sequence[int]
+    """The sheet's column for each raw one, from 0."""
+    first: int = 0
+    """The number from which the raw rows are this run's."""
+    shift: int = 0
+    """What stacking has added to the sheet's own row numbers."""
+    header: int = 0
+    """The sheet's row that names the columns, if it is not the table's own header."""
+
+    def of_columns(self, places: Iterable[int]) -> Placement:
+        return self._replace(columns=[self.columns[place] for place in places])
+
+
 @dataclass(frozen=True)
 class FileHints:
     """What the kind of file says about its cells."""
@@ -202,6 +219,7 @@ class FileHints:
     in_workbook: bool = False
     day_1970: int = SPREADSHEET_1970
     """A spreadsheet's count of days at the start of 1970."""
+    placements: tuple[Placement, ...] = ()
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,7 @@
 """Where a table stands in its file. Rows are numbered from 1, as a spreadsheet shows them."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
@@ -28,6 +28,8 @@ class Origin:
     """In order. Empty rows are not listed."""
     last_row: int
     """The file's last row that holds anything, or the one that the user chose."""
+    workbook: bytes = field(default=b"", repr=False)
+    """The file, if it is one, so that it can be given back."""
 
     def cells(self, place: int, numbers: Indices) -> Cells:
         return self.raw.columns[place].take_or_empty(find_rows(self.raw.row_numbers, numbers))

@@ -74,10 +74,9 @@ def test_a_stacked_table_is_written_back(tmp_path, suffix):
     source, out = tmp_path / f"in{suffix}", tmp_path / f"out{suffix}"
     source.write_bytes(yearly(pairs) if suffix == ".xlsx" else beside([""], pairs).encode())
     assert main(["fill", str(source), "--target", "price", "--stack", "--out", str(out)]) == 0
-    filled = pd.read_excel(out, engine="openpyxl") if suffix == ".xlsx" else pd.read_csv(out)
-    filled = filled.dropna(subset="price")
-    assert filled["size"].astype(int).tolist() == [*range(1, 61)]
-    assert filled["price"].tolist() == pytest.approx([price for _, price in PAIRS], abs=6)
+    filled = read_table(out.read_bytes(), ReadOptions(stack=True))
+    assert filled["size"].values.tolist() == [*range(1, 61)]
+    assert filled["price"].values.tolist() == pytest.approx([price for _, price in PAIRS], abs=6)
 
 
 @pytest.mark.parametrize("suffix", [".csv", ".xlsx"])

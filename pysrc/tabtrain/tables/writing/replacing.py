@@ -2,6 +2,7 @@
 
 import codecs
 import re
+from binascii import crc32
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -11,7 +12,23 @@ from tabtrain.tables.writing.separated import header_line, own_dialect
 
 AUTHOR = "Tabtrain"
 _MOST_BYTES = 2**22  # of a file's start: enough for the header of the widest table
+_LONGEST_STAMP = 128
 _CELL = "{http://schemas.openxmlformats.org/spreadsheetml/2006/main}c"
+
+
+def stamp(name: str, header: Sequence[str]) -> bytes:
+    """Ends a workbook that was given back, as the archive's comment. Saving it again drops that."""
+    return f"{AUTHOR} wrote {name}".encode() + _checksum(header)
+
+
+def _checksum(header: Sequence[str]) -> bytes:
+    return b", with the columns %08x" % crc32(header_line(header, ","))
+
+
+def _ending(path: Path) -> bytes:
+    with path.open("rb") as file:
+        file.seek(max(path.stat().st_size - _LONGEST_STAMP, 0))
+        return file.read()
 
 
 def _workbook_header(path: Path) -> list[str]:
@@ -39,7 +56,8 @@ def with_column(name: str, column: str) -> FileType:
     def holds(path: Path) -> bool:
         with path.open("rb") as file:
             words = re.findall(rb"\w+", file.readline(_MOST_BYTES))
-        return column.encode() in words or column in _workbook_header(path)
+        is_stamped = f"{AUTHOR} wrote {name},".encode() in _ending(path)
+        return column.encode() in words or is_stamped or column in _workbook_header(path)
 
     return FileType(name, holds)
 
@@ -54,6 +72,7 @@ def with_header(table: Table, *headers: Sequence[str]) -> FileType:
             start = file.read(max(map(len, wanted)) + len(codecs.BOM_UTF8) + 1)
         start = start.removeprefix(codecs.BOM_UTF8)
         lines = tuple(line + end for line in wanted for end in (b"\n", b"\r"))
-        return start.startswith(lines) or _workbook_header(path) in map(list, headers)
+        is_stamped = _ending(path).endswith(tuple(map(_checksum, headers)))
+        return start.startswith(lines) or is_stamped or _workbook_header(path) in map(list, headers)
 
     return FileType("a table with exactly the columns to be written", holds)

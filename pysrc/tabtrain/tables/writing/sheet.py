@@ -12,6 +12,9 @@ from tabtrain.tables.cells import Cells
 from tabtrain.tables.origin import find_rows
 from tabtrain.tables.table import Table
 
+MOST_ROWS, MOST_COLUMNS, MOST_CHARACTERS = 1_048_576, 16_384, 32_767  # a workbook's limits
+_WIDTHS = (11, 40)  # in characters; a date that does not fit shows as ####
+
 Chunks = Iterator[tuple[float, bytes]]
 """A file in pieces, each with the fraction done. A piece may be empty."""
 
@@ -48,6 +51,18 @@ def values_at(values: Values, rows: Array) -> Array | Labels:
     return labels._replace(codes=codes)
 
 
+def stored_values(values: Array | Labels) -> list[Any]:
+    """In the types that a workbook holds. An empty one is ""."""
+    if isinstance(values, Labels):
+        stored = values.texts if values.stored is None else values.stored
+        return [stored[at] if at >= 0 else "" for at in values.codes.tolist()]
+    return list(np.where(np.isnan(values), "", values.astype(object)))
+
+
+def column_width(characters: int) -> int:
+    return min(max(characters, _WIDTHS[0]), _WIDTHS[1])
+
+
 def header_of(copied: Sequence[str], added: Sequence[str]) -> list[str]:
     """A file that was written here before keeps those columns too, under other names."""
     taken, names = {*copied, *added}, []
@@ -70,6 +85,12 @@ class Sheet:
     """For columns of the table. An empty value leaves the cell as it was."""
     new_rows: int | None = None
     """If set, the sheet is this many rows of the added columns alone, in the table's dialect."""
+    is_list: bool = False
+    """Whether its lines are the table's rows in their order, and not the lines of the file."""
+
+    @property
+    def is_whole_table(self) -> bool:
+        return self.new_rows is None and not self.is_list
 
     @property
     def copied(self) -> tuple[str, ...]:
@@ -82,8 +103,8 @@ class Sheet:
     @property
     def line_numbers(self) -> range:
         """Of every line below the header's first, down to the last."""
-        if self.new_rows is not None:
-            return range(self.new_rows)
+        if not self.is_whole_table:
+            return range(self.table.rows if self.new_rows is None else self.new_rows)
         origin = self.table.origin
         first = origin.header_rows[0] + 1 if origin.header_rows else int(self.table.row_numbers[0])
         return range(first, origin.last_row + 1)
@@ -93,8 +114,14 @@ class Sheet:
         every = self.line_numbers
         for start in every[::size]:
             numbers = np.arange(start, stop := min(start + size, every.stop))
-            lines = _own_lines(self.table, numbers) if self.copied else Lines(numbers, [])
-            yield (stop - every.start) / len(every), lines
+            yield (stop - every.start) / len(every), self._lines(numbers)
+
+    def _lines(self, numbers: Array) -> Lines:
+        if self.is_whole_table:
+            return _own_lines(self.table, numbers)
+        origin = self.table.origin
+        places = origin.places if self.is_list else ()
+        return Lines(numbers, [origin.cells(e, self.table.row_numbers[numbers]) for e in places])
 
 
 def _own_lines(table: Table, numbers: Array) -> Lines:

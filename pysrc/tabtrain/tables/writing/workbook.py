@@ -1,13 +1,13 @@
-"""A sheet as an xlsx workbook, in which text is never taken for a formula, a number or a link."""
+"""A sheet as a new workbook, in which text is never taken for a formula, a number or a link."""
 
 import datetime
 import io
 import math
 import re
 import tempfile
+import traceback
 from typing import Any
 
-import numpy as np
 import xlsxwriter  # type: ignore[import-untyped]
 
 from tabtrain.core.arrays import Array
@@ -15,9 +15,18 @@ from tabtrain.errors import TabtrainError
 from tabtrain.tables.cells import Cells
 from tabtrain.tables.table import Column
 from tabtrain.tables.writing.replacing import AUTHOR
-from tabtrain.tables.writing.sheet import Chunks, Labels, Lines, Sheet, values_at
+from tabtrain.tables.writing.sheet import (
+    MOST_CHARACTERS,
+    MOST_COLUMNS,
+    MOST_ROWS,
+    Chunks,
+    Lines,
+    Sheet,
+    column_width,
+    stored_values,
+    values_at,
+)
 
-_MOST_ROWS, _MOST_COLUMNS, _MOST_CHARACTERS = 1_048_576, 16_384, 32_767  # the format's limits
 _CELLS_AT_ONCE, _CELLS_A_STEP = 16_384, 512
 _WRITTEN = 0.9  # on the progress bar; the rest is packing
 _PLAIN_NUMBER = re.compile(r" *-?(?!0[0-9])[0-9.,]{1,16}(?:[eE][-+]?[0-9]+)? *")
@@ -29,13 +38,12 @@ _FORMATS = {
     datetime.timedelta: "[h]:mm:ss",
 }
 _FIRST_DAY = datetime.date(1900, 3, 1)  # spreadsheets disagree about earlier ones
-_WIDTHS = (11, 40)  # in characters; a date that does not fit shows as ####
 
 
 def workbook_chunks(sheet: Sheet) -> Chunks:
     header, count, data = sheet.header, len(sheet.line_numbers), io.BytesIO()
-    if count >= _MOST_ROWS or len(header) > _MOST_COLUMNS:
-        raise _too_large(f"{_MOST_ROWS:,} rows and {_MOST_COLUMNS:,} columns")
+    if count >= MOST_ROWS or len(header) > MOST_COLUMNS:
+        raise _too_large(f"{MOST_ROWS:,} rows and {MOST_COLUMNS:,} columns")
     with tempfile.TemporaryDirectory() as folder:
         book = xlsxwriter.Workbook(data, {"constant_memory": True, "tmpdir": folder})
         book.set_properties({"author": AUTHOR, "subject": sheet.type.name})
@@ -50,6 +58,11 @@ def workbook_chunks(sheet: Sheet) -> Chunks:
                         yield _WRITTEN * (page.lines - 1) / count, b""
             page.set_widths()
             book.close()
+        except xlsxwriter.exceptions.FileCreateError as error:
+            cause: OSError = error.args[0]  # such as a full disk
+            # The library's open archive must go before its buffer does, or it complains at exit.
+            traceback.clear_frames(cause.__traceback__)
+            raise cause from None
         finally:
             page.release()
     yield 1.0, data.getvalue()
@@ -67,25 +80,20 @@ def _columns(sheet: Sheet, block: Lines) -> list[list[Any]]:
         if sheet.table.sheet is None and column.kind == "number" and not column.format.percent:
             columns[at] = _as_numbers(cells, column, block.rows)
         if column.name in sheet.filled:
-            new = _stored(values_at(sheet.filled[column.name], block.rows))
+            new = stored_values(values_at(sheet.filled[column.name], block.rows))
             columns[at] = [old if e == "" else e for old, e in zip(columns[at], new, strict=True)]
-    return columns + [_stored(values_at(values, block.rows)) for values in sheet.added.values()]
+    return columns + [
+        stored_values(values_at(values, block.rows)) for values in sheet.added.values()
+    ]
 
 
 def _as_numbers(cells: Cells, column: Column, rows: Array) -> list[Any]:
     """A text file's plain numbers. Those with a unit or with leading zeros stay as they were."""
-    pairs = zip(cells.values(), _stored(values_at(column.values, rows)), strict=True)
+    pairs = zip(cells.values(), stored_values(values_at(column.values, rows)), strict=True)
     return [
         number if number != "" and _PLAIN_NUMBER.fullmatch(str(cell)) else cell
         for cell, number in pairs
     ]
-
-
-def _stored(values: Array | Labels) -> list[Any]:
-    if isinstance(values, Labels):
-        stored = values.texts if values.stored is None else values.stored
-        return [stored[at] if at >= 0 else "" for at in values.codes.tolist()]
-    return list(np.where(np.isnan(values), "", values.astype(object)))
 
 
 class _Page:
@@ -118,15 +126,15 @@ class _Page:
         self.lines += 1
 
     def _write_text(self, at: int, text: str, *style: Any) -> None:
-        if len(text) > _MOST_CHARACTERS:
-            raise _too_large(f"{_MOST_CHARACTERS:,} characters in a cell")
+        if len(text) > MOST_CHARACTERS:
+            raise _too_large(f"{MOST_CHARACTERS:,} characters in a cell")
         if text.startswith("<r>"):  # which the library would take for its own markup, if whole
             self._sheet.write_rich_string(self.lines, at, text[0], text[1], text[2:], *style)
         else:
             self._sheet.write_string(self.lines, at, text, *style)
 
     def set_widths(self) -> None:
-        for at, width in enumerate(np.clip(self._widths, *_WIDTHS).tolist()):
+        for at, width in enumerate(map(column_width, self._widths)):
             self._sheet.set_column(at, at, width)
 
     def release(self) -> None:

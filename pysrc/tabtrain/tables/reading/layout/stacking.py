@@ -6,7 +6,7 @@ import numpy as np
 
 from tabtrain.assumptions import Alternative, Assumption
 from tabtrain.steps import Steps
-from tabtrain.tables.cells import Cells, RawRows
+from tabtrain.tables.cells import Cells, Placement, RawRows
 from tabtrain.tables.parsing.normalising import name_key
 from tabtrain.tables.reading.layout.headers import distinct_names
 from tabtrain.tables.reading.layout.table_detection import Layout, lay_out
@@ -24,17 +24,28 @@ def stacked(parts: list[Layout]) -> Layout:
     first, names = parts[0], places_by_name(parts[0])
     columns: dict[str, list[Cells]] = {name: [] for name in names}
     numbers, rows, reasons, count = [np.zeros(1, np.intp)], [], dict[int, str](), 0
+    placements: list[Placement] = []
     for part in parts:
         start = 0 if part is first else int(part.header[-1]) + 1
         raw = part.raw.take(slice(start, None))
-        for name, place in places_by_name(part).items():
+        for name, place in (own := places_by_name(part)).items():
             columns[name].append(raw.columns[place])
-        numbers.append(raw.row_numbers + (numbers[-1][-1] + 1 - raw.row_numbers[0]) * (start > 0))
+        shift = int(numbers[-1][-1] + 1 - raw.row_numbers[0]) * (start > 0)
+        numbers.append(raw.row_numbers + shift)
+        for each in raw.hints.placements:
+            placements.append(
+                each.of_columns(own[name] for name in names)._replace(
+                    first=max(each.first, int(raw.row_numbers[0])) + shift,
+                    shift=each.shift + shift,
+                    header=each.header or int(part.raw.row_numbers[part.header[-1]]),
+                )
+            )
         rows.append(part.rows + count - start)
         reasons |= {row + count - start: reason for row, reason in part.reasons.items()}
         count += len(raw.widths)
     joined, widths = [*map(Cells.joined, columns.values())], np.full(count, len(names))
-    raw = RawRows(joined, np.concatenate(numbers[1:]), widths, first.raw.hints)
+    hints = replace(first.raw.hints, placements=(*placements,))
+    raw = RawRows(joined, np.concatenate(numbers[1:]), widths, hints)
     spelled, places = [first.spelled[place] for place in first.places], (*range(len(names)),)
     return Layout(raw, first.header, spelled, places, np.concatenate(rows), reasons, first.notes)
 
@@ -67,7 +78,12 @@ def lay_out_sides(raw: RawRows, options: ReadOptions) -> Steps[Layout]:
         for side in sides:
             columns = [whole.raw.columns[at] for at in side]
             used = np.flatnonzero(np.any([column.filled() for column in columns], 0))
-            part = replace(whole.raw, columns=columns, widths=np.full(len(raw.widths), width))
+            placements = tuple(each.of_columns(side) for each in raw.hints.placements)
+            widths, hints = (
+                np.full(len(raw.widths), width),
+                replace(raw.hints, placements=placements),
+            )
+            part = replace(whole.raw, columns=columns, widths=widths, hints=hints)
             if len(used) and used[-1] > whole.header[-1]:
                 told = replace(for_part(options), header_row=top)
                 parts.append((yield from lay_out(part.take(used), told)))

@@ -20,8 +20,8 @@ from python_calamine import (
 from tabtrain.assumptions import Alternative, Assumption, Question
 from tabtrain.errors import TabtrainError
 from tabtrain.steps import Steps, stage, staged
-from tabtrain.tables.cells import Cells, FileHints, RawRows
-from tabtrain.tables.limits import SPARE_ROWS, check_shape, check_size
+from tabtrain.tables.cells import Cells, FileHints, Placement, RawRows
+from tabtrain.tables.limits import MAX_COLUMNS, SPARE_ROWS, check_shape, check_size
 from tabtrain.tables.parsing.dates import SPREADSHEET_1970
 from tabtrain.tables.parsing.normalising import name_key
 from tabtrain.tables.reading.file_types import SAVE_AS
@@ -181,7 +181,9 @@ def from_workbook(data: bytes, options: ReadOptions, notes: list[str]) -> Steps[
             sheet = sheets.pop(name)
             merges = found.ods_merges.get(name, []) if merged else []
             merges = sheet.merged_cell_ranges if merged and not found.ods_merges else merges
-            raw = yield from _raw_rows(sheet, merges, hints)
+            left = (sheet.start or (0, 0))[1]
+            placed = replace(hints, placements=(Placement(name, range(left, left + MAX_COLUMNS)),))
+            raw = yield from _raw_rows(sheet, merges, placed)
             del sheet
         if not raw.columns:
             raise TabtrainError(
@@ -213,4 +215,5 @@ def from_workbook(data: bytes, options: ReadOptions, notes: list[str]) -> Steps[
             flaw = f"Column {quoted(column.name)} holds formulas without stored results."
             notes.append(f"{flaw} {_RESAVE}")
             columns[at] = replace(column, flaw=notes[-1])
+    table = replace(table, origin=replace(table.origin, workbook=data))
     return replace(table, columns=(*columns,), notes=(*notes,), sheets=(*names,), sheet=name)
