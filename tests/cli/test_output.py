@@ -92,7 +92,7 @@ def test_the_refusal_comes_before_the_long_work(run, monkeypatch):
     Path("out").write_text("x,prediction,filled_flags\n1,2,\n")
     explained, why_steps = [], tt.Model.why_steps
     monkeypatch.setattr(
-        tt.Model, "why_steps", lambda m, cells: explained.append(cells) or why_steps(m, cells)
+        tt.Model, "why_steps", lambda m, *given: explained.append(given[0]) or why_steps(m, *given)
     )
     monkeypatch.setattr(tt.Job, "run", None)
     run(*PREDICT, "out", "--why", status=1)

@@ -1,6 +1,6 @@
 """Every command's purpose and flags. Nothing here loads numpy, so --help and mistakes are quick."""
 
-from argparse import ArgumentParser, BooleanOptionalAction, Namespace
+from argparse import ArgumentParser, ArgumentTypeError, BooleanOptionalAction, Namespace
 from dataclasses import fields
 from functools import partial
 from pathlib import Path
@@ -89,6 +89,15 @@ def _predicting(parser: ArgumentParser) -> None:
     parser.add_argument("--ranges", action="store_true", help="add the ends of each 90%% range")
     parser.add_argument("--flags", action="store_true", help="add each row's doubtful inputs")
     parser.add_argument("--why", action="store_true", help="add each column's contribution")
+    parser.add_argument("--top", type=_count, metavar="N", help="give only the first N by rank")
+    about = "a class, or 'highest' or 'lowest'; default: the positive class, or highest"
+    parser.add_argument("--rank-by", metavar="WHAT", help=about)
+
+
+def _count(text: str) -> int:
+    if not (text.isdecimal() and int(text)):
+        raise ArgumentTypeError(f"expected a whole number from 1, but got {text!r}")
+    return int(text)
 
 
 def _comparing(parser: ArgumentParser) -> None:

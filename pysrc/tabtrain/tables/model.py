@@ -285,15 +285,16 @@ class Model(Savable):
     def can_explain(self) -> bool:
         return self.background is not None
 
-    def why_steps(self, cells: Array) -> Steps[Why]:
+    def why_steps(self, cells: Array, towards: int | None = None) -> Steps[Why]:
         if self.background is None:
             raise TabtrainError(f"{_TOO_OLD} to explain a row. Train it again.")
-        return explain_rows(self.predictor, self.background.cells, cells, list(self.importance))
+        ranked = list(self.importance)
+        return explain_rows(self.predictor, self.background.cells, cells, ranked, towards)
 
     @staged
-    def why_table_steps(self, table: Table) -> Steps[Why]:
+    def why_table_steps(self, table: Table, towards: int | None = None) -> Steps[Why]:
         cells, _ = yield from read_cells(self.inputs, table, np.arange(table.rows))
-        return (yield from stage("Explaining", 1, self.why_steps(cells)))
+        return (yield from stage("Explaining", 1, self.why_steps(cells, towards)))
 
     def why(self, data: Any, *, workers: int | None = None, **reading: Any) -> Why:
         """Each column's contribution to the prediction, or to its class's probability.

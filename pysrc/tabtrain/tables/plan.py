@@ -180,6 +180,12 @@ def _naming(group: Sequence[Column], probe: Probe) -> Iterator[Column]:
             yield column
 
 
+def classes_of(table: Table, recipe: Recipe) -> tuple[str, ...]:
+    """Those that a model would have, which for a number is none."""
+    recipe = recipe.spelled_as(table.names)
+    return _read_target(table, recipe, np.flatnonzero(~table[recipe.target].is_missing))[0].classes
+
+
 def _positive(target: Target, actual: Array, recipe: Recipe) -> int:
     if len(target.classes) != 2:
         if recipe.sets_threshold or recipe.positive is not None:

@@ -61,13 +61,16 @@ class Filling:
         return f"{said} Left {counted(count, 'cell')} as typed, such as {quoted(example)}."
 
     def sheet(self) -> Sheet:
-        return filled_sheet(self.table, self.model.predictor.target, self.rows, self.predictions)
+        return filled_sheet(self.model, self.table, self.rows, self.predictions)
 
-    def save(self, path: PathLike, *, force: bool = False) -> None:
-        """Write the table with those cells filled and marked, as CSV or as an .xlsx workbook."""
+    def save(self, path: PathLike, *, force: bool = False) -> tuple[str, ...]:
+        """Write the table with those cells filled and marked, as CSV or as an .xlsx workbook.
+
+        A workbook comes back whole, and the result says what was changed in it.
+        """
         from tabtrain.tables.writing.saving import save_sheet
 
-        save_sheet(self.sheet(), path, force=force)
+        return save_sheet(self.sheet(), path, force=force)
 
     def __repr__(self) -> str:
         return f"<Filling. {self.sentence}>"

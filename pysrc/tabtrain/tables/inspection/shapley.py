@@ -128,9 +128,13 @@ def _contributions(
 
 @staged
 def explain_rows(
-    predictor: Predictor, background: Array, cells: Array, ranked: Sequence[str]
+    predictor: Predictor,
+    background: Array,
+    cells: Array,
+    ranked: Sequence[str],
+    towards: int | None = None,
 ) -> Steps[Why]:
-    """ranked names the inputs that matter most."""
+    """ranked names the inputs that matter most. towards is a class to explain for every row."""
     players, target, rows = _players(predictor, ranked), predictor.target, cells.shape[1]
     size = background.shape[1]
     is_exact = 2 ** len(players) * size <= _MOST_COALITIONS
@@ -146,7 +150,7 @@ def explain_rows(
     predicted = predicted.reshape(size + rows, -1)
     chosen, label = np.zeros(rows, np.intp), None
     if isinstance(target, Classification):
-        chosen = target.decide(predicted[size:])
+        chosen = target.decide(predicted[size:]) if towards is None else chosen + towards
         label = target.answers(chosen)
     count = len(design.donors)
     step = min(max(_OUTPUTS_AT_ONCE // (count * target.width), 1), _ROWS_AT_ONCE)

@@ -1,0 +1,93 @@
+"""A list to act on."""
+
+import csv
+import io
+from pathlib import Path
+
+import openpyxl
+import pytest
+
+import tabtrain as tt
+
+NEW = "Customers\n\nname,calls,plan\nAda,5,a\nBo,30,b\nCy,,a\nDi,12,b\n\nEd,12,b\nFay,1,a\n"
+
+
+def rows(done):
+    return list(csv.DictReader(io.StringIO(done.out)))
+
+
+@pytest.fixture(autouse=True)
+def models(run):
+    calls = [*range(40)] * 2
+    inputs = {"calls": calls, "plan": ["a"] * 40 + ["b"] * 40}
+    left = ["yes" if count + 7 * (at % 3) > 32 else "no" for at, count in enumerate(calls)]
+    size = ["small" if count < 8 else "medium" if count < 25 else "large" for count in calls]
+    for name, answers in {
+        "left": left,
+        "size": size,
+        "bill": [2 * n + n % 3 for n in calls],
+    }.items():
+        tt.train(inputs | {name: answers}, name, model="linear", split_as="random").save(name)
+    Path("new.csv").write_text(NEW)
+
+
+def test_the_top_rows_are_the_whole_files_own_in_order(run):
+    every = [row for row in rows(run("predict", "left", "new.csv")) if row["name"]]
+    every.sort(key=lambda row: -float(row["probability_yes"]))
+    ranked = [row | {"rank": str(at)} for at, row in enumerate(every, 1)]
+    assert rows(run("predict", "left", "new.csv", "--top", "4")) == ranked[:4]
+    assert rows(run("predict", "left", "new.csv", "--top", "99")) == ranked
+    assert [row["name"] for row in ranked[:4]] == ["Bo", "Cy", "Di", "Ed"]
+
+
+def test_reasons_are_for_the_class_that_is_ranked_by(run):
+    found = rows(run("predict", "left", "new.csv", "--top", "6", "--why"))
+    assert {row["prediction"] for row in found} == {"yes", "no"}
+    for row in found:
+        parts = [float(value) for name, value in row.items() if name.startswith("why_")]
+        assert sum(parts) == pytest.approx(float(row["probability_yes"]), abs=1e-6)
+    assert found[0]["reasons"].startswith("calls is 30 (+")
+    assert "calls" not in found[-1]["reasons"]
+
+
+@pytest.mark.parametrize(
+    ("model", "by", "first"),
+    [
+        ("left", "No", "Fay"),
+        ("size", "large", "Bo"),
+        ("bill", None, "Bo"),
+        ("bill", "lowest", "Fay"),
+    ],
+)
+def test_any_class_or_either_end_can_come_first(run, model, by, first):
+    order = ["--rank-by", by] if by else []
+    [row] = rows(run("predict", model, "new.csv", "--top", "1", "--why", *order))
+    assert (row["name"], row["reasons"][:8]) == (first, "calls is")
+
+
+def test_an_open_order_is_asked_for(run):
+    assert "--rank-by" in run("predict", "size", "new.csv", "--top", "2", status=1).err
+    wrong = run("predict", "left", "new.csv", "--top", "2", "--rank-by", "x", status=1)
+    assert "'yes' and 'no'" in wrong.err
+    assert "--top" in run("predict", "left", "new.csv", "--rank-by", "no", status=1).err
+    assert "from 1" in run("predict", "left", "new.csv", "--top", "0", status=2).err
+
+
+def test_a_list_is_a_workbook_of_its_own(run):
+    run("predict", "bill", "new.csv", "--top", "2", "--out", "top.xlsx")
+    header, *top = openpyxl.load_workbook("top.xlsx").active.values
+    assert header == ("name", "calls", "plan", "rank", "prediction")
+    assert [row[:4] for row in top] == [("Bo", 30, "b", 1), ("Cy", None, "a", 2)]
+
+
+@pytest.mark.parametrize("positive", ["yes", "no"])
+def test_a_filled_class_comes_with_the_positive_ones_probability(run, positive):
+    known = "".join(f"{x},{'yes' if x + 5 * (x % 3) > 25 else 'no'}\n" for x in range(40))
+    Path("gaps.csv").write_text(f"x,y\n{known}1,\n38,\n")
+    command = ("fill", "gaps.csv", "--target", "y", "--model", "linear", "--positive", positive)
+    for row in rows(run(*command))[-2:]:
+        own = float(row["filled_probability"])
+        expected = own if row["y"] == positive else 1 - own
+        assert float(row[f"filled_probability_{positive}"]) == pytest.approx(expected)
+    for _ in range(2):
+        run(*command, "--out", "out.csv")
