@@ -39,15 +39,16 @@ class Choices:
     keep: Sequence[str] = ()
     split_by: str = ""
     split_as: str = ""
+    positive: str = ""
 
     def within(self, names: Sequence[str], suggested: str) -> "Choices":
         """The choices that make sense for a table with these columns."""
         known = set(names)
         target = self.target if self.target in known else suggested
         split_by = self.split_by if self.split_by in known else ""
-        task = self.task if target == self.target else ""
+        task, positive = (self.task, self.positive) if target == self.target else ("", "")
         drop, keep = (tuple(n for n in each if n in known) for each in (self.drop, self.keep))
-        return Choices(target, task, drop, keep, split_by, self.split_as)
+        return Choices(target, task, drop, keep, split_by, self.split_as, positive)
 
     @property
     def lacks_split_column(self) -> bool:
@@ -57,7 +58,7 @@ class Choices:
         """With one choice made, and any that would contradict it undone."""
         changes: dict[str, Any] = {name: value}
         if name == "target":
-            changes["task"] = ""
+            changes |= {"task": "", "positive": ""}
         elif name == "split_as" and value == "random":
             changes["split_by"] = ""
         elif name == "split_by" and self.split_as == "random":
@@ -122,6 +123,31 @@ class ThresholdPanel(Custom):
 
 
 @dataclass
+class TwoClasses(Custom):
+    labels: Sequence[str]
+    chosen: str  # as the positive one, if the user has
+
+
+@dataclass
+class RankedLine:
+    rank: int
+    cells: Sequence[str]
+
+
+@dataclass
+class RankedPage(Page):
+    serial: int  # another for each file
+    title: str
+    file: str
+    orders: dict[str, str]  # what it can be ranked by, with the words for each
+    by: str
+    headings: Sequence[str]  # of each line's cells
+    lines: Sequence[RankedLine]
+    chosen: int  # the rank whose reasons are shown
+    length: int  # of the list to download, until the user says
+
+
+@dataclass
 class RunLine:
     number: int
     description: str
@@ -173,6 +199,23 @@ class PredictFile(Request[Offered | Decisions]):
     topic = "batch"
     gives_way = True
     reading: Reading
+
+
+@dataclass
+class ShowRanked(Request[None]):
+    topic = "ranking"
+    gives_way = True
+    by: str = ""
+    find: str = ""
+    page: int = 0
+    rank: int = 0  # to give the reasons for; by default the page's first
+
+
+@dataclass
+class SaveRanked(Request[Offered]):
+    topic = "ranked"
+    gives_way = True
+    length: int
 
 
 @dataclass

@@ -41,6 +41,10 @@ def chosen_order(model: Model, by: str | None) -> str:
     raise TabtrainError(f"{problem} Choose from {quoted_list(choices)}", Option("rank_by"), ".")
 
 
+def _direction(model: Model, by: str) -> int:
+    return -1 if by == LOWEST and not model.classes else 1
+
+
 def signed(model: Model, amount: float) -> str:
     """A contribution, in the target's units or in points of probability."""
     text = f"{100 * abs(amount):.1f}" if model.classes else show_figures(abs(amount))
@@ -54,16 +58,18 @@ class Ranking:
     predictions: Predictions
     by: str
     """One of `orders`."""
+    values: Array
+    """For each row, that class's probability or the predicted number."""
     order: Array
     """The rows' positions in the table. Equal ones stay in the file's order."""
 
     @staticmethod
     def of(model: Model, table: Table, found: Predictions, by: str) -> "Ranking":
+        values = found.values
         if found.probabilities is not None:
-            keys = -found.probabilities[:, model.classes.index(by)]
-        else:
-            keys = found.values if by == LOWEST else -found.values
-        return Ranking(model, table, found, by, np.argsort(keys, kind="stable"))
+            values = found.probabilities[:, model.classes.index(by)]
+        order = np.argsort(-_direction(model, by) * values, kind="stable")
+        return Ranking(model, table, found, by, values, order)
 
     def inputs(self, rows: Array) -> dict[str, list[str]]:
         """Those rows' cells as the file spells them, by the model's name for each input."""
@@ -80,7 +86,7 @@ class Ranking:
         """The inputs that do most to move each row up the list."""
         names, cells = [*why], self.inputs(rows)
         parts = np.array([*why.values()]).T
-        lifts = -parts if self.by == LOWEST and not self.model.classes else parts
+        lifts = _direction(self.model, self.by) * parts
 
         def reason(row: int, at: int) -> str:
             name = names[at]

@@ -8,7 +8,6 @@ from typing import NamedTuple
 from tabtrain.errors import TabtrainError
 from tabtrain.files import PathLike, write_file
 from tabtrain.steps import Steps, finish
-from tabtrain.tables.table import Table
 from tabtrain.tables.writing.replacing import with_header
 from tabtrain.tables.writing.separated import own_dialect, separated_chunks
 from tabtrain.tables.writing.sheet import Chunks, Sheet
@@ -32,13 +31,13 @@ def _ending(path: PathLike) -> str:
     return dot and dot + ending
 
 
-def own_suffix(table: Table) -> str:
+def own_suffix(sheet: Sheet) -> str:
     """A workbook comes back as a workbook."""
-    if table.sheet is None:
+    if sheet.table.sheet is None:
         return ".csv"
     from tabtrain.tables.writing.editing.package import suffix_of
 
-    return suffix_of(table.origin.workbook) or ".xlsx"
+    return (sheet.is_whole_table and suffix_of(sheet.table.origin.workbook)) or ".xlsx"
 
 
 def check_suffix(path: PathLike, source: PathLike = "") -> None:

@@ -17,6 +17,7 @@ from tabtrain.routes.table.engine.whole_files import (
     fill_blanks,
     or_questions,
     predict_file,
+    save_ranked,
 )
 from tabtrain.score_words import Metric
 from tabtrain.steps import Steps, stage, staged
@@ -105,6 +106,7 @@ class TableFit(TableViews):
 
     def use(self, result: Result | None) -> None:
         super().use(result)
+        self.workspace.ranked.keep_if_of(result.model if result else None)
         if result:
             self.workspace.row.predict(result.model, result.form)
         else:
@@ -114,7 +116,7 @@ class TableFit(TableViews):
         return report_of(self.finished(), self.outdated_because())
 
     def answer(self, request: Request[Any]) -> object:
-        workspace, transfers = self.workspace, self.transfers
+        workspace, transfers, ranked = self.workspace, self.transfers, self.workspace.ranked
         match request:
             case messages.ShowColumns():
                 workspace.columns = request
@@ -134,7 +136,11 @@ class TableFit(TableViews):
             case messages.EvaluateFile():
                 return or_questions(evaluate_file(self.finished(), transfers, request))
             case messages.PredictFile():
-                return or_questions(predict_file(self.finished().model, transfers, request))
+                return or_questions(predict_file(self.finished().model, ranked, transfers, request))
+            case messages.ShowRanked():
+                return ranked.show(request)
+            case messages.SaveRanked():
+                return save_ranked(ranked, transfers, request)
             case messages.FillBlanks():
                 return fill_blanks(self.finished().model, self.loaded().table, transfers, request)
             case messages.CheckEveryRow():

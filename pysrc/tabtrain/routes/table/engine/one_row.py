@@ -7,12 +7,12 @@ import numpy as np
 from tabtrain.engine.job_experiment import probabilities_grid
 from tabtrain.engine.plots import axis_around
 from tabtrain.errors import TabtrainError
-from tabtrain.numbers import show_figures
 from tabtrain.protocol.panels import Bars, Chart, Form, Label, Mark, Panel, Prose, Segments
 from tabtrain.routes.table.engine.charts import HALF_BAR, column_labels, named_axis, target_label
 from tabtrain.routes.table.engine.form import caution, edits, predict_row, refilled, row_of
 from tabtrain.steps import Steps
 from tabtrain.studio.engine.words import show_cell
+from tabtrain.tables.deciding.ranking import signed
 from tabtrain.tables.deciding.surprises import show_value
 from tabtrain.tables.inspection.shapley import Why
 from tabtrain.tables.model import Model
@@ -62,19 +62,17 @@ class OneRow:
         model, row = self._model, self._row
         if model is None or self.prediction is None or self._is_explained:
             return
-        if not model.can_explain:
-            self.panels["base"] = Prose(_TOO_OLD)
-            return
         cells, _ = read_rows(model.inputs, [row])
-        why = (yield from model.why_steps(cells)).row(0)
+        why = (yield from model.why_steps(cells)).row(0) if model.can_explain else None
         if model is self._model:  # a run may have finished meanwhile
-            self.panels |= {"why": _chart(model, row, why), "base": _sentence(model, why)}
+            self.panels |= why_panels(model, row, why)
             self._is_explained = True
 
 
-def _signed(model: Model, amount: float) -> str:
-    text = f"{100 * abs(amount):.1f}" if model.classes else show_figures(abs(amount))
-    return f"−{text}" if amount < 0 else f"+{text}"
+def why_panels(model: Model, row: Mapping[str, str | float], why: Why | None) -> dict[str, Panel]:
+    if why is None:
+        return {"base": Prose(_TOO_OLD)}
+    return {"why": _chart(model, row, why), "base": _sentence(model, why)}
 
 
 def _sentence(model: Model, why: Why) -> Prose:
@@ -112,7 +110,7 @@ def _chart(model: Model, row: Mapping[str, str | float], why: Why) -> Chart:
     for (_, amount), end, place in zip(bars, amounts.tolist(), places.tolist(), strict=True):
         colour = "negative" if amount < 0 else "positive"
         marks.append(Bars([0], [place - HALF_BAR], [end], [place + HALF_BAR], colour))
-        text = f" {_signed(model, amount)} "
+        text = f" {signed(model, amount)} "
         marks.append(Label(end, place, text, colour, "right" if amount < 0 else "left"))
-    summary = ", ".join(f"{name} {_signed(model, amount)}" for name, amount in bars)
+    summary = ", ".join(f"{name} {signed(model, amount)}" for name, amount in bars)
     return Chart(x, named_axis([name for name, _ in bars]), marks, f"In {unit}: {summary}.")

@@ -3,17 +3,28 @@
 import re
 from binascii import crc32
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import partial
+from typing import cast
 
 import numpy as np
 
-from tabtrain.routes.table.messages import COLUMNS_A_PAGE, ColumnCard, ColumnPage, ShowColumns
+from tabtrain.errors import TabtrainError
+from tabtrain.routes.table.messages import (
+    COLUMNS_A_PAGE,
+    Choices,
+    ColumnCard,
+    ColumnPage,
+    ShowColumns,
+)
+from tabtrain.stats.targets import Task
 from tabtrain.steps import Steps, finish
 from tabtrain.studio.engine.words import measure_text
 from tabtrain.studio.labels import short_names
 from tabtrain.studio.sheet.engine.sheet import Sheet
 from tabtrain.tables.deciding.gaps import Gaps, find_gaps
+from tabtrain.tables.plan import classes_of
 from tabtrain.tables.preview import Role, histogram, infer_task, role
 from tabtrain.tables.recipe import Recipe
 from tabtrain.tables.table import Column, Table
@@ -32,6 +43,7 @@ class Profile:
     columns: Sequence[ColumnCard]
     default_roles: Sequence[Role]  # before the user chooses anything
     _gaps: dict[str, Gaps] = field(default_factory=dict)  # by target
+    _classes: dict[tuple[str, str], tuple[str, ...]] = field(default_factory=dict)  # and task
     _series: dict[str, bool] = field(default_factory=dict)  # by target
 
     @property
@@ -42,6 +54,14 @@ class Profile:
         if target not in self._gaps:
             self._gaps[target] = finish(find_gaps(self.table, self.table[target]))
         return self._gaps[target]
+
+    def two_classes(self, choices: Choices) -> tuple[str, ...]:
+        """The target's, if it has just two. Training says what is wrong with one that is unfit."""
+        if (key := (choices.target, choices.task)) not in self._classes:
+            self._classes[key], task = (), cast(Task | None, choices.task or None)
+            with suppress(TabtrainError):
+                self._classes[key] = classes_of(self.table, Recipe(choices.target, task=task))
+        return self._classes[key] if len(self._classes[key]) == 2 else ()
 
     def is_series(self, target: str) -> bool:
         if target not in self._series:

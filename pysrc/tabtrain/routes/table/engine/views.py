@@ -8,6 +8,7 @@ from tabtrain.engine.job_experiment import JobExperiment
 from tabtrain.protocol.panels import Chart, Field, Form, Panel, Prose
 from tabtrain.routes.table.engine.one_row import OneRow
 from tabtrain.routes.table.engine.profile import Profile, plan_sentence
+from tabtrain.routes.table.engine.ranked import RankedList
 from tabtrain.routes.table.engine.results import PANELS, Result
 from tabtrain.routes.table.engine.runs import Runs
 from tabtrain.routes.table.engine.scripts import training_script
@@ -17,6 +18,7 @@ from tabtrain.routes.table.messages import (
     RunTable,
     ShowColumns,
     TableSetup,
+    TwoClasses,
 )
 from tabtrain.studio.engine.models import ModelStudio, checksums
 from tabtrain.studio.messages import Dependencies
@@ -45,6 +47,7 @@ class Workspace:
     columns: ShowColumns = field(default_factory=ShowColumns)
     first_curve: int = 0
     row: OneRow = field(default_factory=OneRow)
+    ranked: RankedList = field(default_factory=RankedList)
 
 
 class Preview:
@@ -58,12 +61,15 @@ class Preview:
             del options["split_as"]
         if setup.network and (network := Network(**setup.network)) != Network():
             options["model"] = network
-        self.recipe = Recipe(**options)
+        classes, positive = profile.two_classes(self.choices), options.pop("positive", "")
+        self.recipe = Recipe(**options, positive=positive if positive in classes else None)
         self.dependencies = checksums(table=profile.checksum, **vars(self.recipe))
         self._roles, target = profile.roles(self.recipe), self.recipe.target
         self.panels: dict[str, Panel] = {
             "plan": Prose(plan_sentence(profile, self.recipe, self._roles))
         }
+        if classes:
+            self.panels["classes"] = TwoClasses(classes, self.recipe.positive or "")
         if profile.is_series(target):
             offer = f"{clipped(target)} looks like a series over time. {_FORECAST}"
             self.panels["series"] = Prose(offer)
@@ -112,7 +118,11 @@ class TableViews(
     def row_panel(self, name: str) -> Panel | None:
         return self.workspace.row.panels.get(name)
 
-    @panel("plan", "series", "columns")
+    @panel("ranked", "ranked_row", "ranked_why", "ranked_base")
+    def ranked_panel(self, name: str) -> Panel | None:
+        return self.workspace.ranked.panels.get(name)
+
+    @panel("plan", "series", "columns", "classes")
     def preview_panel(self, name: str) -> Panel | None:
         return self.preview.panels.get(name) if self.preview else None
 

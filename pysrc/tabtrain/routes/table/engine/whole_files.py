@@ -6,23 +6,32 @@ from typing import TypeVar
 
 from tabtrain.assumptions import AmbiguousError
 from tabtrain.engine.job_experiment import scatter_chart
+from tabtrain.errors import TabtrainError
 from tabtrain.protocol.panels import Grid, Prose
 from tabtrain.routes.table.engine.charts import unit_of
 from tabtrain.routes.table.engine.grids import confusion_summary
+from tabtrain.routes.table.engine.ranked import RankedList
 from tabtrain.routes.table.engine.results import EVALUATION_PANELS, Result
-from tabtrain.routes.table.messages import EvaluateFile, FillBlanks, Offered, PredictFile
+from tabtrain.routes.table.messages import (
+    EvaluateFile,
+    FillBlanks,
+    Offered,
+    PredictFile,
+    SaveRanked,
+)
 from tabtrain.steps import Steps, stage, staged
 from tabtrain.studio.engine.transfers import Transfers
 from tabtrain.studio.engine.words import for_page
 from tabtrain.studio.sheet.engine.decisions import decisions_in, plain_notes
 from tabtrain.studio.sheet.messages import Decisions
 from tabtrain.tables.deciding.filling import fill_with
+from tabtrain.tables.deciding.ranking import Ranking, orders
 from tabtrain.tables.evaluating import evaluate_steps
 from tabtrain.tables.model import Model
 from tabtrain.tables.predictions_sheet import flag_summary, predictions_sheet
 from tabtrain.tables.reading import ReadOptions, read_table_steps
 from tabtrain.tables.table import Table
-from tabtrain.tables.writing.saving import file_chunks, own_suffix
+from tabtrain.tables.writing.saving import own_suffix, plan_output
 from tabtrain.tables.writing.sheet import Sheet
 from tabtrain.words import clipped, counted, some_of
 
@@ -31,11 +40,14 @@ _MOST_SHIFTS, _MOST_DOTS = 30, 1500
 
 
 def _offer(
-    transfers: Transfers, topic: str, sheet: Sheet, said: Sequence[str], notes: Sequence[str]
-) -> Offered:
-    suffix = own_suffix(sheet.table)
-    transfers.offer(topic, ((0.5 + done / 2, data) for done, data in file_chunks(sheet, suffix)))
-    return Offered(suffix, " ".join(said), decisions_in(notes))
+    transfers: Transfers, topic: str, sheet: Sheet, said: Sequence[str], notes: Sequence[str] = ()
+) -> Steps[Offered]:
+    suffix = own_suffix(sheet)
+    output = yield from plan_output(sheet, suffix)
+    transfers.offer(topic, ((0.5 + done / 2, data) for done, data in output.chunks))
+    return Offered(
+        suffix, " ".join([*said, *output.notes, output.loss]).strip(), decisions_in(notes)
+    )
 
 
 def or_questions(work: Steps[Answer]) -> Steps[Answer | Decisions]:
@@ -47,17 +59,31 @@ def or_questions(work: Steps[Answer]) -> Steps[Answer | Decisions]:
 
 
 @staged
-def predict_file(model: Model, transfers: Transfers, request: PredictFile) -> Steps[Offered]:
+def predict_file(
+    model: Model, ranked: RankedList, transfers: Transfers, request: PredictFile
+) -> Steps[Offered]:
+    ranked.forget()  # an earlier file's
     options = model.read_options(ReadOptions(**request.reading.given()))
-    content = transfers.upload(request.topic).content()
-    table = yield from stage("Reading", 0.2, read_table_steps(content, options))
+    upload = transfers.upload(request.topic)
+    table = yield from stage("Reading", 0.2, read_table_steps(upload.content(), options))
     found = yield from stage("Predicting", 0.3, model.predict_steps(table))
     notes = map(for_page, plain_notes(table.notes)[:5])
     said = [f"Predicted {counted(table.rows, 'row')}.", *notes]
     if doubts := [sentence.removesuffix(".") for sentence in flag_summary(found, table)]:
         said.append(f"Flagged: {some_of(doubts, 5)}.")
     sheet = predictions_sheet(model.predictor.target, table, found)
-    return _offer(transfers, request.topic, sheet, said, table.notes)
+    yield from ranked.begin(Ranking.of(model, table, found, orders(model)[0]), upload.name)
+    return (yield from _offer(transfers, request.topic, sheet, said, table.notes))
+
+
+@staged
+def save_ranked(ranked: RankedList, transfers: Transfers, request: SaveRanked) -> Steps[Offered]:
+    if not (ranking := ranked.ranking):
+        raise TabtrainError("The model has changed. Choose the file again.")
+    top = ranking.top(request.length, why=ranking.model.can_explain)
+    sheet = yield from stage("Explaining", 0.5, top)
+    said = f"It lists {counted(sheet.table.rows, 'row')}."
+    return (yield from _offer(transfers, request.topic, sheet, [said]))
 
 
 @staged
@@ -66,7 +92,7 @@ def fill_blanks(
 ) -> Steps[Offered]:
     table = replace(table, named_missing=(*table.named_missing, *request.named))
     filling = yield from stage("Filling", 0.5, fill_with(model, table))
-    return _offer(transfers, FillBlanks.topic, filling.sheet(), [filling.sentence], ())
+    return (yield from _offer(transfers, request.topic, filling.sheet(), [filling.sentence]))
 
 
 @staged

@@ -16,7 +16,7 @@ from tabtrain.studio.sheet.page.fields import ReadingFields
 from tabtrain.words import clipped
 
 
-async def _save(section: Section, offered: Offered, source: str, ending: str) -> None:
+async def save_offered(section: Section, offered: Offered, source: str, ending: str) -> None:
     name = f"{file_stem(without_ending(source))}_{ending}{offered.suffix}"
     await section.save_offer(name)
     facts, said = section.panel("facts"), [f"Downloaded {name}.", offered.summary]
@@ -58,7 +58,7 @@ class PredictionFile(FileSection, ModelSection):
             answer: Offered | Decisions = await self.bench.request(request)
             self.say_progress("")
             if isinstance(answer, Offered):
-                await _save(self, answer, file.name, "predictions")
+                await save_offered(self, answer, file.name, "predictions")
         show_decisions(self.root, answer.decisions if isinstance(answer, Offered) else answer)
 
     def model_replaced(self, copy: ModelCopy | None) -> None:
@@ -98,4 +98,4 @@ class Blanks(ModelSection):
         request = FillBlanks([options_of(each)["missing"] for each in chosen])
         name = self.panel("sheet").name
         async with self.transfer():
-            await _save(self, await self.bench.request(request), name, "filled")
+            await save_offered(self, await self.bench.request(request), name, "filled")

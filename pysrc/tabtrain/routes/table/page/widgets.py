@@ -4,6 +4,8 @@ from tabtrain.routes.table.page.choices import TableChoices
 from tabtrain.routes.table.page.columns import ColumnCards
 from tabtrain.routes.table.page.exports import TableExports
 from tabtrain.routes.table.page.guide import Guide
+from tabtrain.routes.table.page.positive import PositiveClass
+from tabtrain.routes.table.page.ranked import RankedRows
 from tabtrain.routes.table.page.runs import RunList
 from tabtrain.routes.table.page.surprises import SurprisingRows
 from tabtrain.routes.table.page.threshold import Threshold
@@ -16,5 +18,6 @@ from tabtrain.studio.sheet.page.widgets import SHEET_WIDGETS
 WIDGETS = (
     *SHEET_WIDGETS,
     *(CurrentModel, KeptModels, TableChoices, ColumnCards, PredictionFile, Blanks, EvaluationFile),
+    *(RankedRows, PositiveClass),
     *(Threshold, SurprisingRows, RunList, TableExports, SharedModel, Guide),
 )
