@@ -14,6 +14,7 @@ import tabtrain as tt
 from tabtrain.modelfile.export_formats import EXPORTS
 from tabtrain.modelfile.records import field_types
 from tabtrain.stats import targets
+from tabtrain.tables.parsing.formats import ColumnFormat
 from tabtrain.tables.parsing.scalars import read_measure
 from tabtrain.tables.predicting import features, inputs, learners, predictor
 
@@ -38,12 +39,33 @@ def assert_same(model, columns):
         for each in model.inputs
     }
     rows = [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
-    answers, *chances = session_of(model).run(None, feed)
+    answers, *more = session_of(model).run(None, feed)
     if model.classes:
         assert answers.tolist() == model.predict(rows).tolist()
-        assert chances[0] == pytest.approx(model.probabilities(rows), abs=1e-7)
+        assert more[0] == pytest.approx(model.probabilities(rows), abs=1e-7)
     else:
         assert answers == pytest.approx(model.predict(rows), rel=1e-7)
+        assert len(more) == (2 if model.predictor.intervals else 0)
+        if more:
+            assert np.transpose(more) == pytest.approx(model.ranges(rows), rel=1e-7, abs=1e-7)
+
+
+def with_every_margin(model):
+    """Training gives a range each of these parts only where the rows call for it."""
+    member = model.predictor.members[0]
+    amounts = np.linspace(0.01, 0.1, member.features.width)
+    intervals = predictor.Intervals(
+        edges=np.array([-0.5, 0.5]),
+        widths=np.array([0.2, 0.4, 0.9]),
+        log_scale=replace(member, weight=0.1),
+        extrapolation=predictor.Extrapolation(member.features, amounts, amounts[::-1]),
+        from_floor=True,
+        calibration=predictor.Calibration(0.2, (0.7, 1.1)),
+        growth=0.3,
+        grows_from=0.6,
+    )
+    target = replace(model.predictor.target, never_negative=True, center=1.0, smearing=0.3)
+    return replace(model, predictor=replace(model.predictor, intervals=intervals, target=target))
 
 
 @pytest.mark.parametrize("path", sorted(VERSION_1.glob("*.tabtrain")), ids=lambda path: path.stem)
@@ -59,6 +81,13 @@ def test_the_default_blend_on_new_rows(trained, shop, target):
     columns["colour"][:4] = ["", "RED", "Teal ", "green"]
     columns["size"][4:6] = [1e9, -3]
     assert_same(trained("auto", target), columns)
+
+
+def test_every_part_of_a_range(trained, shop):
+    model = with_every_margin(trained("auto"))
+    names = [each.name for each in session_of(model).get_outputs()]
+    assert names == ["prediction", "prediction_low", "prediction_high"]
+    assert_same(model, shop(200, seed=4))
 
 
 def test_a_long_tail_is_learned_and_exported_as_logarithms():
@@ -114,7 +143,8 @@ def test_names_and_missing_numbers():
     assert session.run(None, feed)[1] == pytest.approx(np.array([expected] * 3))
 
 
-# A field that changes a prediction needs its counterpart in exports/onnx/ and exports/tfjs.py.
+# A field that changes a prediction needs its counterpart in exports/onnx/ and exports/tfjs.py,
+# or, if it changes how a value is read, in exports/javascript/values.js.
 CONSIDERED = {
     inputs.Input: "name format levels ordered low high typical vocabulary",
     features.Features: "calendar ramps one_hot target_encodings logs",
@@ -123,6 +153,11 @@ CONSIDERED = {
     learners.ObliviousTrees: "feature threshold leaves",
     predictor.Member: "name features learners weight",
     predictor.Predictor: "inputs target members intervals prior",
+    predictor.Intervals: "edges widths log_scale extrapolation from_floor calibration growth "
+    "grows_from",
+    predictor.Extrapolation: "features slopes random_walk",
+    ColumnFormat: "kind decimal date_order missing kept yes_no unit edition currency percent "
+    "millions footnotes clock first_year cased padded magnitudes",
     targets.Regression: "name log center scale never_negative offset smearing time_format",
     targets.Classification: "name classes numbers threshold",
 }

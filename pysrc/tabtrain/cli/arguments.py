@@ -109,7 +109,8 @@ def _comparing(parser: ArgumentParser) -> None:
 def _exporting(parser: ArgumentParser) -> None:
     formats = " ".join(f"{each.name}: {each.about}" for each in EXPORTS.values())
     parser.add_argument("--to", required=True, choices=EXPORTS, help=formats)
-    _output(parser, "PATH", "default: a script is printed, and the rest are named after MODEL")
+    parser.add_argument("--title", default="", help="of a web page; default: Predict TARGET")
+    _output(parser, "PATH", "default: Python is printed, and the rest are named after MODEL")
 
 
 def _forecasting(parser: ArgumentParser) -> None:

@@ -14,6 +14,8 @@ from tabtrain.core.symbolic import Node, Operation
 from tabtrain.core.tape import context_value
 from tabtrain.errors import TabtrainError
 
+EXAMPLE_SIZE = 32  # of an axis that may have any, in the lines that use an export
+
 
 def outer_graph(model: Model) -> Graph:
     """With the sizes that the model leaves open as None."""

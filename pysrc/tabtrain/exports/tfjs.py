@@ -7,12 +7,29 @@ from tabtrain.core.layers.dense import Dense
 from tabtrain.core.sequential import Sequential
 from tabtrain.errors import Note, Option
 from tabtrain.exports import tfjs_network
+from tabtrain.exports.examples import braced, quote, shown_inputs
 from tabtrain.modelfile.records import to_record
 from tabtrain.stats.targets import Regression, Target
+from tabtrain.tables.form_values import typical_value
 from tabtrain.tables.inspection.coefficients import feature_names, source_names
 from tabtrain.tables.model import Model
 from tabtrain.tables.predicting.learners import DenseStack
 from tabtrain.tables.predicting.predictor import Predictor
+
+_ENCODING = """\
+// A date is a count of days since 1970, and 12% is 0.12.
+const { features, levels, target } = model.getUserDefinedMetadata().tabtrain;
+const inputs = features.map(({ column, order, calendar, level, center, scale, ...rest }) => {
+  let value = order ? order.indexOf(row[column] ?? "") + 1 || null : row[column];
+  if (calendar && value != null) {
+    const date = new Date(Math.round(value * 864e5)), weekday = (date.getUTCDay() + 6) % 7;
+    value = { weekday, month: date.getUTCMonth(), hour: date.getUTCHours() }[calendar];
+  }
+  if (levels[column] ? !levels[column].includes((value ??= "")) : value == null) return rest.fill;
+  if (level !== undefined) return value === level ? 1 : 0;
+  return Math.min(Math.max((value - center) / scale, rest.low), rest.high);
+});
+const outputs = await model.predict(tf.tensor([inputs])).data();"""
 
 
 def obstacle(model: Model) -> Note | None:
@@ -79,3 +96,20 @@ def write(model: Model) -> list[bytes]:
         network.add(Dense(layer.bias.size, activation, kernel_initializer="zeros"))
     network.set_weights(stack.weights)
     return tfjs_network.write(network, _metadata(model.predictor))
+
+
+def usage(model: Model, path: str) -> str:
+    values = {
+        e.name: typical_value(e) if e.has_levels else e.typical for e in shown_inputs(model)[0]
+    }
+    row = braced([f"{quote(name)}: {quote(value)}" for name, value in values.items()])
+    if isinstance(target := model.predictor.target, Regression):
+        answer = "outputs[0] * target.scale + target.center"
+        answer = f"Math.expm1({answer})" if target.log else answer
+        answer = f"Math.max({answer}, 0)" if target.never_negative else answer
+    elif target.width == 1:
+        answer = "target.classes, [1 - outputs[0], outputs[0]]"
+    else:
+        answer = "target.classes, [...outputs]"
+    loading = tfjs_network.loading_line(path)
+    return f"{loading}\nconst row = {row};\n{_ENCODING}\nconsole.log({answer});"

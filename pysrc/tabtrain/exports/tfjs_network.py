@@ -3,6 +3,7 @@
 import json
 from functools import partial
 from typing import Any
+from urllib.parse import quote
 
 from tabtrain.core.layers.chain import Residual
 from tabtrain.core.layers.composite import Composite
@@ -12,7 +13,13 @@ from tabtrain.core.shapes import shapes_of
 from tabtrain.core.symbolic import Node, Operation, names_of
 from tabtrain.errors import TabtrainError
 from tabtrain.exports import tfjs_operations
-from tabtrain.exports.graphs import inner_graph, network_obstacle, opened_nodes, outer_graph
+from tabtrain.exports.graphs import (
+    EXAMPLE_SIZE,
+    inner_graph,
+    network_obstacle,
+    opened_nodes,
+    outer_graph,
+)
 from tabtrain.exports.tfjs_layers import WRITERS, mask_obstacle
 from tabtrain.exports.tfjs_topology import Writer
 
@@ -40,6 +47,19 @@ def write(model: Model, metadata: dict[str, Any] | None = None) -> list[bytes]:
         "userDefinedMetadata": {"tabtrain": metadata or {"columns": model.input_names}},
     }
     return [json.dumps(document, indent=1).encode(), writer.weights()]
+
+
+def loading_line(folder: str) -> str:
+    return f'const model = await tf.loadLayersModel("{quote(folder)}/model.json");'
+
+
+def usage(model: Model, path: str) -> str:
+    shapes = (each.shape[1:] for each in flatten(outer_graph(model).inputs))
+    zeros = (f"tf.zeros({[1, *(size or EXAMPLE_SIZE for size in shape)]})" for shape in shapes)
+    return (
+        f"{loading_line(path)}\nconst outputs = model.predict([{', '.join(zeros)}]);\n"
+        "for (const output of [outputs].flat()) console.log(await output.array());"
+    )
 
 
 def _visit(writer: Writer, node: Node, arguments: tuple[Any, ...], keywords: dict[str, Any]) -> Any:

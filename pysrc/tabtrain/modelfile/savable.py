@@ -23,8 +23,10 @@ class Savable:
 
         write_file(path, [self.to_bytes(**options)], MODEL_FILE, force=force)
 
-    def export(self, to: str, path: str | PathLike[str], *, force: bool = False) -> None:
+    def export(
+        self, to: str, path: str | PathLike[str], *, force: bool = False, title: str = ""
+    ) -> None:
         """Write the model for use without Tabtrain, as `tabtrain export` does."""
         from tabtrain.modelfile.export_formats import find_export
 
-        find_export(to).save(self, path, force=force)
+        find_export(to).save(self, path, force=force, title=title)

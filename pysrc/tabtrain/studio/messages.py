@@ -62,10 +62,11 @@ class ForgetModel(Request[None]):
 @dataclass
 class ExportOffer:
     format: str
-    label: str
+    button: str
     about: str
     ending: str  # of the download's name
     obstacle: str  # why this model cannot be exported so, if it cannot
+    has_title: bool = False
 
 
 @dataclass
@@ -126,3 +127,13 @@ class MakeReport(Request[Report]):
 class Export(Request[bytes]):
     topic = "exports"
     format: str
+    title: str = ""
+
+
+@dataclass
+class ExportUsage(Request[str]):
+    """The few lines that use an export of this name."""
+
+    topic = "exports"
+    format: str
+    name: str

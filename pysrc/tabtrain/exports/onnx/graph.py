@@ -13,7 +13,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike, DTypeLike
+from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 # The site ships only this module of the onnx package, since the rest cannot load in a browser.
 from onnx.onnx_ml_pb2 import AttributeProto, GraphProto, ModelProto, TensorProto
@@ -187,6 +187,10 @@ class Graph:
         """One of core's, over the last axis."""
         return _ACTIVATIONS[name](self.op, z)
 
+    @property
+    def proto(self) -> GraphProto:
+        return self._graph
+
     def to_bytes(self) -> bytes:
         data: bytes = self._model.SerializeToString()
         return data
@@ -197,6 +201,13 @@ class Graph:
             name += "_"
         self._names.add(name)
         return name
+
+
+def array_of(constant: TensorProto) -> NDArray[Any]:
+    """The numbers that `Graph.constant` stored."""
+    dtype = next(name for name, code in _TYPES.items() if code == constant.data_type)
+    values = np.frombuffer(constant.raw_data, np.dtype(dtype).newbyteorder("<"))
+    return values.reshape(tuple(constant.dims))
 
 
 def _describe(info: Any, dtype: np.dtype[Any], shape: Shape) -> None:

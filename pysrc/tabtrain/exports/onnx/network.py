@@ -20,8 +20,8 @@ from tabtrain.core.model import Model
 from tabtrain.core.nests import flatten, map_nest, pack_like
 from tabtrain.core.shapes import shapes_of
 from tabtrain.core.symbolic import TEXT, Node, Operation, names_of
-from tabtrain.exports.graphs import inner_graph, network_obstacle, outer_graph
-from tabtrain.exports.onnx import operations
+from tabtrain.exports.graphs import EXAMPLE_SIZE, inner_graph, network_obstacle, outer_graph
+from tabtrain.exports.onnx import operations, session_lines
 from tabtrain.exports.onnx.layers import MASKS, WRITERS, time_distributed
 
 if TYPE_CHECKING:
@@ -40,6 +40,10 @@ def obstacle(model: Model) -> str | None:
     return network_obstacle(model, _WRITERS, operations.WRITERS, "ONNX")
 
 
+def _input_names(model: Model, count: int) -> list[str]:
+    return names_of(model.input) if count > 1 else ["inputs"]
+
+
 def write(model: Model) -> list[bytes]:
     from tabtrain.exports.onnx.graph import Graph  # late, so that `obstacle` loads no library
 
@@ -48,7 +52,7 @@ def write(model: Model) -> list[bytes]:
     )
     network = outer_graph(model)
     starts, ends = flatten(network.inputs), flatten(network.outputs)
-    input_names = names_of(model.input) if len(starts) > 1 else ["inputs"]
+    input_names = _input_names(model, len(starts))
     output_names = names_of(network.outputs, input_names) if len(ends) > 1 else ["outputs"]
 
     def sizes(name: str, shape: Shape) -> list[int | str]:
@@ -63,6 +67,16 @@ def write(model: Model) -> list[bytes]:
     for name, output, end in zip(output_names, outputs, ends, strict=True):
         graph.output(name, output.value, sizes(name, end.shape))
     return [graph.to_bytes()]
+
+
+def usage(model: Model, path: str) -> str:
+    starts = flatten(outer_graph(model).inputs)
+    examples = []
+    for name, each in zip(_input_names(model, len(starts)), starts, strict=True):
+        shape = (1, *(size or EXAMPLE_SIZE for size in each.shape[1:]))
+        array = f'np.full({shape}, "")' if each.dtype == TEXT else f"np.zeros({shape}, np.float32)"
+        examples.append(f"{json.dumps(name)}: {array}")
+    return session_lines(path, f"feed = {{{', '.join(examples)}}}")
 
 
 def applied(layer: Layer, x: Value, shape: Shape) -> Value:

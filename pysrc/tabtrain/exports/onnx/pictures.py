@@ -4,6 +4,7 @@ import json
 
 import numpy as np
 
+from tabtrain.exports.onnx import session_lines
 from tabtrain.picture_limits import SIDE
 from tabtrain.pictures.backbone import EPSILON, load_backbone
 from tabtrain.pictures.head import TINY
@@ -41,3 +42,10 @@ def write(model: PictureModel) -> list[bytes]:
     is_unfamiliar = graph.op("Less", similarity, head.similarity_threshold, dtype=bool)
     graph.output("unfamiliar", is_unfamiliar, ["rows"])
     return [graph.to_bytes()]
+
+
+def usage(model: PictureModel, path: str) -> str:
+    feed = (
+        f'feed = {{"pictures": np.zeros((1, {SIDE}, {SIDE}, 3), np.uint8)}}  # RGB, from 0 to 255'
+    )
+    return session_lines(path, feed)

@@ -14,21 +14,21 @@ from tabtrain.tables.predicting.features import Calendar, Features, Logarithm
 from tabtrain.tables.predicting.inputs import Input
 
 if TYPE_CHECKING:
-    from tabtrain.exports.onnx.graph import Graph, Value
+    from tabtrain.exports.onnx.graph import Value
 
 _DAYS_IN_400_YEARS = 146_097
 _DAYS_FROM_MARCH_OF_YEAR_0 = 719_468  # to 1970
 
 
-def declare_inputs(graph: Graph, inputs: Sequence[Input], outputs: Sequence[str]) -> list[Value]:
-    """A column that is named as an output gets "_input" after its name."""
-    taken, values = {*outputs, *(each.name for each in inputs)}, []
+def input_names(inputs: Sequence[Input], outputs: Sequence[str]) -> dict[str, str]:
+    """By column. One that is named as an output gets "_input" after its name."""
+    taken, names = {*outputs, *(each.name for each in inputs)}, {}
     for each in inputs:
         name = each.name
         while each.name in outputs and name in taken:
             name += "_input"
-        values.append(graph.input(name, object if each.has_levels else np.float64, ["rows"]))
-    return values
+        names[each.name] = name
+    return names
 
 
 def read_cells(inputs: Sequence[Input], columns: Sequence[Value]) -> Value:
@@ -82,26 +82,26 @@ def features_of(features: Features, cells: Value) -> Value:
         some = cells.take(ramps.source, axis=1)
         scaled = (some - ramps.center) / ramps.scale
         kept = graph.op("Min", graph.op("Max", scaled, ramps.low), ramps.high)
-        columns.append(graph.where(_is_nan(some), ramps.fill, kept))
+        columns.append(graph.where(is_nan(some), ramps.fill, kept))
     if len(one_hot.source):
         some = cells.take(one_hot.source, axis=1)
         matches = graph.op("Equal", some, one_hot.level, dtype=bool).cast(np.float64)
-        columns.append(graph.where(_is_nan(some), one_hot.fill, matches))
+        columns.append(graph.where(is_nan(some), one_hot.fill, matches))
     for encoding in features.target_encodings:
         some = cells.take(encoding.source, axis=1)
-        levels = graph.where(_is_nan(some), encoding.values.shape[1] - 1, some).cast(np.int64)
+        levels = graph.where(is_nan(some), encoding.values.shape[1] - 1, some).cast(np.int64)
         columns.append(graph.constant(encoding.values.T).take(levels).cast(np.float64))
     return graph.op("Concat", *columns, axis=1)
 
 
-def _is_nan(values: Value) -> Value:
+def is_nan(values: Value) -> Value:
     return values.graph.op("IsNaN", values, dtype=bool)
 
 
 def _logarithm(part: Logarithm, cells: Value) -> Value:
     graph, some = cells.graph, cells.take([part.source], axis=1)
     logs = graph.op("Log", graph.op("Max", some + part.offset, part.floor))
-    return graph.where(_is_nan(some), math.nan, logs)  # runtimes differ on the Max of a NaN
+    return graph.where(is_nan(some), math.nan, logs)  # runtimes differ on the Max of a NaN
 
 
 def _calendar(part: Calendar, cells: Value) -> Value:

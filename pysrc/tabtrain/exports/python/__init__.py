@@ -1,7 +1,7 @@
 """A script that needs only numpy. It carries whole the modules that read and predict."""
 
 import ast
-import pkgutil
+import keyword
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from functools import cache
@@ -9,7 +9,10 @@ from typing import Any
 
 import numpy as np
 
+from tabtrain.exports.examples import braced, quote, shown_inputs
+from tabtrain.exports.resources import resource_text
 from tabtrain.modelfile.records import field_types, is_record, to_record
+from tabtrain.tables.form_values import typical_value
 from tabtrain.tables.model import Model
 
 _LOADER, _FACE, _ARRAYS = (
@@ -41,6 +44,7 @@ As a module, with raw values spelled as in the training table:
     predict(table)                      the same for a dict of columns, a DataFrame or a path
     probabilities(rows), ranges(rows)   class probabilities, or 90% ranges
     flags(rows)                         what is doubtful about each row
+    columns                             the names that a row needs
 
 As a command: python this_file.py rows.csv
 
@@ -50,6 +54,7 @@ workbook, and text that is not UTF-8 unless --encoding names what it is.
 '''
 _ENDING = """predict, probabilities = MODEL.predict, MODEL.probabilities
 ranges, flags = MODEL.ranges, MODEL.flags
+columns = [each.name for each in MODEL.predictor.inputs]
 
 if __name__ == "__main__":
     MODEL.main()
@@ -61,7 +66,7 @@ def _find(module: str) -> tuple[str, str] | None:
     stem = module.removeprefix("tabtrain.").replace(".", "/")
     for path in (f"{stem}.py", f"{stem}/__init__.py"):
         with suppress(OSError):
-            return path, (pkgutil.get_data("tabtrain", path) or b"").decode().replace("\r\n", "\n")
+            return path, resource_text("tabtrain", path)
     return None
 
 
@@ -128,3 +133,15 @@ def to_python(model: Model) -> str:
 
 def write(model: Model) -> list[bytes]:
     return [to_python(model).encode()]
+
+
+def usage(model: Model, path: str) -> str:
+    shown, is_wide = shown_inputs(model)
+    entries = [f"{quote(each.name)}: {quote(typical_value(each))}" for each in shown]
+    row, name = braced(["**dict.fromkeys(model.columns)"] * is_wide + entries), path[:-3]
+    if path.endswith(".py") and name.isidentifier() and not keyword.iskeyword(name):
+        loading = f"import {name} as model\n\n"
+    else:
+        names = f"runpy.run_path({quote(path)})"
+        loading = f"import runpy\nimport types\n\nmodel = types.SimpleNamespace(**{names})\n"
+    return f"{loading}row = {row}\nprint(model.predict(row), model.flags(row))"

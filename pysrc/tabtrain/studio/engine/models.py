@@ -16,6 +16,7 @@ from tabtrain.studio.messages import (
     Dependencies,
     Export,
     ExportOffer,
+    ExportUsage,
     ForgetModel,
     ModelCard,
     OpenModel,
@@ -54,7 +55,14 @@ def check_model_size(size: int) -> None:
 
 def export_offers(model: Any, kind: str) -> list[ExportOffer]:
     return [
-        ExportOffer(e.name, e.label, e.about, e.ending, for_page(e.obstacle(model) or ""))
+        ExportOffer(
+            e.name,
+            e.button or f"Export to {e.label}",
+            e.about,
+            e.ending,
+            for_page(e.obstacle(model) or ""),
+            e.has_title,
+        )
         for e in EXPORTS.values()
         if kind in e.modules
     ]
@@ -104,8 +112,10 @@ class ModelStudio(StudioExperiment[S], Generic[S, R]):
                 self.use(result)
             case ForgetModel():
                 self.use(None)
-            case Export(format):
-                return EXPORTS[format].download(self.finished().model)
+            case Export(format, title):
+                return EXPORTS[format].download(self.finished().model, title)
+            case ExportUsage(format, name):
+                return EXPORTS[format].usage(self.finished().model, name)
             case _:
                 return super().answer(request)
         return None

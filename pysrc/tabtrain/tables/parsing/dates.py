@@ -31,7 +31,7 @@ _MONTH_NAMES = (
     "november novembre noviembre novembro",
     "december dezember décembre diciembre dicembre dezembro",
 )
-_MONTHS = {
+MONTHS = {
     name[:length]: number
     for number, names in enumerate(_MONTH_NAMES, 1)
     for name in names.split()
@@ -102,7 +102,7 @@ class DateSyntax(NamedTuple):
 
 
 @cache
-def _date_patterns(edition: int) -> list[re.Pattern[str]]:
+def date_patterns(edition: int) -> list[re.Pattern[str]]:
     patterns = [_WEEKDAY + calendar + _TIME_OF_DAY for calendar in _CALENDARS]
     patterns += _SINCE_EDITION_2 if edition > 1 else ()
     patterns += _SINCE_EDITION_3 if edition > 2 else ()
@@ -115,10 +115,10 @@ def date_syntax(text: str, edition: int = EDITION) -> DateSyntax | None:
     digits = sum(map(text.count, "0123456789"))
     if digits < 2 or len(text) > LONGEST_DATE or digits != sum(map(str.isdigit, text)):
         return None
-    for pattern in _date_patterns(edition):
+    for pattern in date_patterns(edition):
         if match := pattern.fullmatch(text):
             parts = {part: spelled for part, spelled in match.groupdict().items() if spelled}
-            month = _MONTHS.get(parts.get("name", ""), 0)
+            month = MONTHS.get(parts.get("name", ""), 0)
             if "name" in parts and not month:
                 continue
             zone_sign = 0 if edition > 2 else -1 if parts.get("zone") == "-" else 1

@@ -13,13 +13,13 @@ from typing import Any, NamedTuple
 from tabtrain.tables.parsing.normalising import trim_cell
 
 IN_WORDS = "h m s"
-_WITH_COLONS = re.compile(
+WITH_COLONS = re.compile(
     r"(?P<sign>[-+])?(?:(?P<d>\d{1,5}) ?(?:days?,?|d) \+?)?(?P<h>\d{1,5})"
     r"(?::(?P<m>\d\d)(?::(?P<s>\d\d))?(?:[.,](?P<fraction>\d{1,9}))?|(?= ?[ap]\.?m))"
     r"(?: ?(?P<half>[ap])\.?m\.?| ?h| uhr| min)?",
     re.ASCII,
 )
-_WITH_LETTERS = re.compile(
+WITH_LETTERS = re.compile(
     r"(?P<sign>-)?(?:pt?)?(?:(?P<d>\d{1,5}) ?d(?:ays?)?[, t]*)?"
     r"(?:(?P<h>\d{1,5}) ?h(?:ours?|rs?)?[, ]*)?(?:(?P<m>\d{1,5}) ?m(?:in(?:ute)?s?)?[, ]*)?"
     r"(?:(?P<s>\d{1,7})(?:[.,](?P<fraction>\d{1,9}))? ?s(?:ec(?:ond)?s?)?)?",
@@ -59,11 +59,11 @@ def field_value(digits: Sequence[Any], places: Sequence[int]) -> Any:
 
 def duration_syntax(text: str) -> DurationSyntax | None:
     text = " ".join(trim_cell(text).lower().split())
-    match = _WITH_COLONS.fullmatch(text) or _WITH_LETTERS.fullmatch(text)
+    match = WITH_COLONS.fullmatch(text) or WITH_LETTERS.fullmatch(text)
     if not match or not (fields := digit_fields(match.groupdict())):
         return None
     half = match.groupdict().get("half")
-    return DurationSyntax(fields, match.re is _WITH_COLONS, match["sign"] == "-", half)
+    return DurationSyntax(fields, match.re is WITH_COLONS, match["sign"] == "-", half)
 
 
 def duration_from_digits(

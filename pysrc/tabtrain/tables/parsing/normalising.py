@@ -31,9 +31,9 @@ NO_WORDS = frozenset({
     "no", "n", "false", "f", "0", "nein", "falsch", "non", "faux", "falso", "não", "nee", "onwaar",
 })
 # fmt: on
-_INVISIBLE = re.compile("[\ufeff\u200b\u200e\u200f\u202a-\u202e\u2060]")
-_DEFUSED = re.compile(r"'\s*[-+=@＝＋－＠]")  # how a CSV file keeps text from being a formula
-_WHOLE_NUMBER = re.compile(r"(-?(?:0|[1-9][0-9]*))[.,]00?")
+INVISIBLE = re.compile("[\ufeff\u200b\u200e\u200f\u202a-\u202e\u2060]")
+DEFUSED = re.compile(r"'\s*[-+=@＝＋－＠]")  # how a CSV file keeps text from being a formula
+WHOLE_NUMBER = re.compile(r"(-?(?:0|[1-9][0-9]*))[.,]00?")
 
 
 def _normalized(form: Literal["NFC", "NFKC"], text: str) -> str:
@@ -44,9 +44,9 @@ def _normalized(form: Literal["NFC", "NFKC"], text: str) -> str:
 def trim_cell(text: str) -> str:
     """Without padding, invisible marks or a guarding apostrophe, and with accents composed."""
     if not text.isascii():
-        text = _normalized("NFC", _INVISIBLE.sub("", text))
+        text = _normalized("NFC", INVISIBLE.sub("", text))
     text = text.strip()
-    return text[1:].lstrip() if _DEFUSED.match(text) else text
+    return text[1:].lstrip() if DEFUSED.match(text) else text
 
 
 def word_key(text: str) -> str:
@@ -56,7 +56,7 @@ def word_key(text: str) -> str:
     key = " ".join(text.casefold().split())
     if key.endswith(".") and key[-2:-1].isalpha():
         return key[:-1]
-    whole = key.endswith("0") and _WHOLE_NUMBER.fullmatch(key)
+    whole = key.endswith("0") and WHOLE_NUMBER.fullmatch(key)
     return whole[1] if whole else key
 
 

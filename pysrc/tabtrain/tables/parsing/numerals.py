@@ -14,7 +14,7 @@ _MONEY = (
     r"|BRL|MXN|SEK|NOK|DKK|PLN|CZK|HUF|ZAR|RUB|kr\.?|zł|Kč|Ft|Rs\.?|Fr\.)"
 )
 # fmt: off
-_CURRENCY_SIGNS = {
+CURRENCY_SIGNS = {
     "USD": "$", "US$": "$", "EUR": "€", "GBP": "£", "JPY": "¥", "￥": "¥", "円": "¥", "INR": "₹",
     "Rs": "₹", "BRL": "R$", "PLN": "zł", "CZK": "Kč", "HUF": "Ft", "RUB": "₽", "Fr": "CHF",
 }
@@ -23,15 +23,16 @@ _CURRENCY_SIGNS = {
 FOOTNOTE = re.compile(
     r"(?<=[0-9%)])(?: ?[a-fp-su-z]| [a-fnp-su-z]{2,3}| ?[*†‡]{1,3}| ?[(\[]\w\w?[)\]])$"
 )
-_SIGNS = (  # around the digits, which are written as 0, once spaces are removed
+SIGNS = (  # around the digits, which are written as 0, once spaces are removed
     rf"[-+]?{_MONEY}?0|{_MONEY}[-+]0|[-+]?0(?:{_MONEY}|%)|[-+]?%0|{_MONEY}?0-|0-{_MONEY}|0{_MONEY}-"
     rf"|{_MONEY}?\(0\)|\({_MONEY}0\)|\(0(?:{_MONEY}|%)\)|\(0\)(?:{_MONEY}|%)"
 )
-_BOUND = re.compile(r"(?:([<>]=?|[≤≥≦≧]) ?|(?=.*\+$))(.+?) ?(\+?)")
-_SCALE = re.compile(r"(?:[kKMB]|[mb]n|m)(?![^\W\d_])")
-_POWERS = {"k": 3, "m": 6, "b": 9}
+ZERO_DASH = rf"{_MONEY} *-[ ?]*|- *{_MONEY}"  # as accounting formats show zero
+BOUND = re.compile(r"(?:([<>]=?|[≤≥≦≧]) ?|(?=.*\+$))(.+?) ?(\+?)")
+SCALE = re.compile(r"(?:[kKMB]|[mb]n|m)(?![^\W\d_])")
+POWERS = {"k": 3, "m": 6, "b": 9}
 _PLAIN = ColumnFormat("number")
-_PLAIN_MARKS = str.maketrans(
+PLAIN_MARKS = str.maketrans(
     "−–\u00a0\u202f\u2009’０１２３４５６７８９．，－％", "--   '0123456789.,-%"
 )
 
@@ -61,7 +62,7 @@ class Numeral(NamedTuple):
 
 
 @cache
-def _numeral_pattern(decimal: DecimalMark) -> re.Pattern[str]:
+def numeral_pattern(decimal: DecimalMark) -> re.Pattern[str]:
     groups = "[.' ]" if decimal == "," else "[,' ]"
     return re.compile(
         rf"""(?P<before>[^0-9]{{0,40}}?)(?=[{decimal}]?[0-9])
@@ -82,24 +83,23 @@ def split_numeral(text: str, decimal: DecimalMark, form: ColumnFormat = _PLAIN) 
     if form.footnotes:
         text = FOOTNOTE.sub("", text)
     if not text.isascii():
-        text = text.translate(_PLAIN_MARKS)
+        text = text.translate(PLAIN_MARKS)
     text = text.removeprefix("'")  # how a spreadsheet marks a number kept as text
-    censored = _BOUND.fullmatch(text) if form.edition > 2 else None
+    censored = BOUND.fullmatch(text) if form.edition > 2 else None
     text, bound = (censored[2], censored[1] or censored[3]) if censored else (text, "")
-    match = _numeral_pattern(decimal).fullmatch(text)
+    match = numeral_pattern(decimal).fullmatch(text)
     if not match:
-        # Accounting formats show zero as a dash beside the currency sign.
-        zero = "-" in text and re.fullmatch(rf"{_MONEY} *-[ ?]*|- *{_MONEY}", text)
+        zero = "-" in text and re.fullmatch(ZERO_DASH, text)
         return Numeral(False, "", "", "", False, False) if zero else None
     before, after, power = match["before"], match["after"], 0
-    scale = _SCALE.match(after) if form.edition > 1 else None
+    scale = SCALE.match(after) if form.edition > 1 else None
     if scale and (scale[0] in "kK" or (form.millions and (scale[0] != "m" or before))):
-        after, power = after[scale.end() :], _POWERS[scale[0][0].lower()]
+        after, power = after[scale.end() :], POWERS[scale[0][0].lower()]
     signs = f"{before}0{after}".replace(" ", "")
-    if signs not in ("0", "-0") and not re.fullmatch(_SIGNS, signs):
+    if signs not in ("0", "-0") and not re.fullmatch(SIGNS, signs):
         return None
     currency = signs.strip("-+()0%.")
-    currency = _CURRENCY_SIGNS.get(currency, currency)
+    currency = CURRENCY_SIGNS.get(currency, currency)
     if form.currency and currency not in ("", form.currency):
         return None
     return Numeral(

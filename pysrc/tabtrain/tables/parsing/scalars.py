@@ -15,8 +15,8 @@ from tabtrain.tables.parsing.normalising import category_key, is_missing_text
 from tabtrain.tables.parsing.numerals import parse_number
 from tabtrain.words import quoted
 
-_PLAIN_DECIMAL = re.compile(r"[-+ 0-9]+\.[0-9 ]+")
-_LABELLED = re.compile(
+PLAIN_DECIMAL = re.compile(r"[-+ 0-9]+\.[0-9 ]+")
+LABELLED = re.compile(
     r"\s*[-(]?(?:[^\d\s.,(-]{1,4} ?-?\d[\d.,' ]*\)?|\d[\d.,' ]*[^\d\s.,]{1,12})\s*$"
 )
 
@@ -72,7 +72,7 @@ def read_measure(value: object, form: ColumnFormat) -> float:
     readings = {stored} if exact else cell_readings(text, form)
     if len(readings) > 1 and form.magnitudes:  # its file showed no mark, and Python's is a point
         fitting = set(filter(form.fits, readings))
-        plain = {parse_number(text, ".", form)} if _PLAIN_DECIMAL.fullmatch(text) else readings
+        plain = {parse_number(text, ".", form)} if PLAIN_DECIMAL.fullmatch(text) else readings
         readings = fitting if len(fitting) == 1 else plain
     if len(readings) > 1:
         clear = "year-month-day" if form.kind == "date" else "a number without separators"
@@ -83,7 +83,7 @@ def read_measure(value: object, form: ColumnFormat) -> float:
 def in_other_unit(value: object, form: ColumnFormat) -> bool:
     """Whether a value that could not be read is a number in a currency or unit of its own."""
     text = spell_value(value)
-    if form.kind != "number" or form.edition == 1 or not _LABELLED.match(text):
+    if form.kind != "number" or form.edition == 1 or not LABELLED.match(text):
         return False
     return not (is_missing_text(text, form) or cell_readings(text, form))
 

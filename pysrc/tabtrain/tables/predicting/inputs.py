@@ -64,14 +64,15 @@ class Input:
         return self.has_levels and not self.ordered
 
     @cached_property
-    def _positions(self) -> dict[str | None, int]:
+    def positions(self) -> dict[str | None, int]:
+        """Each level's cell, by its `category_key`."""
         keys = (read_category(level, self.format) for level in self.levels)
         return {key: position for position, key in enumerate(keys, self.ordered)}
 
     @property
     def empty(self) -> float:
         """The cell of an empty value."""
-        return self._positions.get(None, math.nan)
+        return self.positions.get(None, math.nan)
 
     @property
     def void(self) -> float:
@@ -90,7 +91,7 @@ class Input:
             flags[[at for at in unread if in_other_unit(values[at], self.format)]] = OTHER_UNIT
             return cells, flags
         keys = [read_category(value, self.format) for value in values]
-        cells = np.array([self._positions.get(key, math.nan) for key in keys], np.float64)
+        cells = np.array([self.positions.get(key, math.nan) for key in keys], np.float64)
         flags = np.where([key is None for key in keys], EMPTY, np.isnan(cells) * UNSEEN)
         return cells, flags.astype(np.uint8)
 

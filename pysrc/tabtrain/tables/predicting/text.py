@@ -25,17 +25,17 @@ _ALONE = (
     r"!-/:-@\[-`{-~\xa1-\xa9\xab-\xb4\xb6-\xb9\xbb-\xbf\u060c\u061b\u061f\u0964\u0965"
     r"\u2010-\u2bff\u3001-\u9fff\U0001f000-\U0003ffff"
 )
-_WORD = re.compile(rf"[^\s{_ALONE}]+|[{_ALONE}]")
+WORD = re.compile(rf"[^\s{_ALONE}]+|[{_ALONE}]")
 # Of a telephone or account number only the length is kept.
-_LONG_NUMBER = re.compile(r"\d{5,}")
-_NGRAM_LENGTHS = (3, 4)
-_MOST_CHARACTERS = 10_000  # of one text, which take a few milliseconds to tokenise
-_TOKENS_REMEMBERED = 50_000
+LONG_NUMBER = re.compile(r"\d{5,}")
+NGRAM_LENGTHS = (3, 4)
+MOST_CHARACTERS = 10_000  # of one text, which take a few milliseconds to tokenise
+TOKENS_REMEMBERED = 50_000
 
 
 def words_of(text: str) -> list[str]:
-    text = unicodedata.normalize("NFKC", text[:_MOST_CHARACTERS]).casefold()
-    return _WORD.findall(_LONG_NUMBER.sub(lambda digits: "0" * len(digits[0]), text))
+    text = unicodedata.normalize("NFKC", text[:MOST_CHARACTERS]).casefold()
+    return WORD.findall(LONG_NUMBER.sub(lambda digits: "0" * len(digits[0]), text))
 
 
 def tokens_of(text: str) -> Iterable[str]:
@@ -57,7 +57,7 @@ def terms_of(token: str) -> Iterable[str]:
     if " " in token:
         return (token,)
     word = f"<{token}>"
-    ngrams = (word[at : at + size] for size in _NGRAM_LENGTHS for at in range(len(word) - size + 1))
+    ngrams = (word[at : at + size] for size in NGRAM_LENGTHS for at in range(len(word) - size + 1))
     return dict.fromkeys([word, *ngrams])
 
 
@@ -88,7 +88,7 @@ class Vocabulary:
     @cached_property
     def _look_up(self) -> Callable[[str], list[int]]:
         positions = {term: at for at, term in enumerate(self.terms)}
-        return lru_cache(_TOKENS_REMEMBERED)(partial(known_terms, positions))
+        return lru_cache(TOKENS_REMEMBERED)(partial(known_terms, positions))
 
     def __reduce__(self) -> tuple[type["Vocabulary"], tuple[tuple[str, ...], Array, Array]]:
         """Pickled without the cache, which cannot be."""
@@ -115,6 +115,6 @@ class Vocabulary:
 
 def runs_of_texts(texts: Sequence[str]) -> list[slice]:
     """Runs that each take a few milliseconds to cut into tokens."""
-    ends = np.cumsum([min(len(each), _MOST_CHARACTERS) + 10 for each in texts])
-    cuts = np.flatnonzero(np.diff(ends // _MOST_CHARACTERS)) + 1
+    ends = np.cumsum([min(len(each), MOST_CHARACTERS) + 10 for each in texts])
+    cuts = np.flatnonzero(np.diff(ends // MOST_CHARACTERS)) + 1
     return [slice(start, end) for start, end in pairwise([0, *cuts.tolist(), len(texts)])]

@@ -4,21 +4,19 @@ from collections.abc import Mapping
 from dataclasses import replace
 
 from tabtrain.errors import TabtrainError
-from tabtrain.numbers import show_number, spell_number
+from tabtrain.numbers import show_number
 from tabtrain.protocol.panels import Field, Form
 from tabtrain.studio.engine.words import show_cell
 from tabtrain.studio.labels import short_names
+from tabtrain.tables.form_values import as_typed, mistake_opening, options_of, typical_value
 from tabtrain.tables.model import Model
 from tabtrain.tables.parsing.normalising import is_missing_text
 from tabtrain.tables.predicting.inputs import EMPTY, Input
 from tabtrain.tables.predicting.predictor import Predictions
-from tabtrain.tables.table import iso_date
-from tabtrain.tables.writing.spelling import spell_measure, spell_predictions
+from tabtrain.tables.writing.spelling import spell_predictions
 from tabtrain.words import clipped, counted, some_of
 
 _MOST_FIELDS = 36
-_MOST_OPTIONS = 40
-_UNSEEN = "(something else)"
 
 
 def _key(each: Input) -> str:
@@ -26,28 +24,12 @@ def _key(each: Input) -> str:
     return f"column:{each.name}"
 
 
-def _typical(each: Input) -> str | float:
-    if each.vocabulary:
-        return ""
-    if each.has_levels:
-        return each.levels[int(each.typical) - each.ordered]
-    if each.format.kind == "date":
-        return iso_date(each.typical)
-    return spell_measure(each.typical, each.format) or each.typical
-
-
-def _field(each: Input, label: str = "") -> Field:
-    typical = _typical(each)
+def _field(each: Input, label: str) -> Field:
+    typical, hint = typical_value(each), ""
     if not isinstance(typical, str):
-        text = spell_number(typical).replace(".", each.format.decimal or ".")
         hint = f"Seen from {show_cell(each.low)} to {show_cell(each.high)}"
-        return Field(_key(each), label, text, hint=hint)
-    if each.vocabulary:
-        return Field(_key(each), label, typical, wide=True)
-    if not each.has_levels or len(each.levels) > _MOST_OPTIONS:
-        return Field(_key(each), label, typical)
-    options = [(level, clipped(level)) for level in each.levels if level]
-    return Field(_key(each), label, typical, [*options, ("", "(empty)"), (_UNSEEN, _UNSEEN)])
+    is_wide = bool(each.vocabulary)
+    return Field(_key(each), label, as_typed(each, typical), options_of(each), hint, is_wide)
 
 
 def prediction_form(model: Model) -> Form:
@@ -77,7 +59,7 @@ def refilled(form: Form, typed: Mapping[str, str]) -> Form:
 def row_of(model: Model, form: Form, entries: Mapping[str, str]) -> dict[str, str | float]:
     """Whatever the user has not changed takes its typical value."""
     edited = edits(form, entries)
-    return {each.name: edited.get(_key(each), _typical(each)) for each in model.inputs}
+    return {each.name: edited.get(_key(each), typical_value(each)) for each in model.inputs}
 
 
 def predict_row(model: Model, row: Mapping[str, str | float]) -> Predictions:
@@ -86,11 +68,7 @@ def predict_row(model: Model, row: Mapping[str, str | float]) -> Predictions:
     for each, flag in zip(model.inputs, found.flags[:, 0], strict=True):
         text = str(row[each.name])
         if flag == EMPTY and each.is_measure and not is_missing_text(text, each.format):
-            example, kind = _field(each).value, "time" if each.format.clock else each.format.kind
-            raise TabtrainError(
-                f"{clipped(each.name)} must be a {kind} such as {example}, or empty, "
-                f"not “{clipped(text, 30)}”."
-            )
+            raise TabtrainError(f"{mistake_opening(each)} “{clipped(text, 30)}”.")
     return found
 
 
