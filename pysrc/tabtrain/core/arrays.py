@@ -21,6 +21,8 @@ def traced(values: Any) -> Any:
 
 def as_array(values: Any, dtype: DTypeLike | None = None, order: Any = None) -> Array:
     """np.asarray, which leaves a traced array traced, also inside a tensor."""
+    if values.__class__ is np.ndarray:
+        return np.asarray(values, dtype, order)
     if isinstance(getattr(values, "tracked", None), bool):
         values = values.__array__()
     array: Array = np.asarray(values, dtype, order, like=traced(values))

@@ -30,7 +30,7 @@ class CrossEntropy:
             return
         self._logits = _shifted(logits)
         self._exps = np.exp(self._logits)
-        self._totals = np.add.reduce(self._exps)
+        self._totals = _totals(self._exps)
         self._sums = targets.sum(axis=1) if any_sum and targets.ndim == 2 else None
         self._targets = targets.T if targets.ndim == 2 else targets
 
@@ -73,6 +73,11 @@ def _shifted(logits: Array) -> Array:
     shifted = logits.T.copy()
     shifted -= np.maximum.reduce(shifted)
     return shifted
+
+
+@with_kernel
+def _totals(exps: Array) -> Array:
+    return np.add.reduce(exps)  # type: ignore[no-any-return]
 
 
 def _places(targets: Array) -> Array:

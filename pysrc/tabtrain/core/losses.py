@@ -24,6 +24,7 @@ from tabtrain.core.configurable import (
 )
 from tabtrain.core.functions import Probabilities, sigmoid
 from tabtrain.core.keras_differences import require_defaults
+from tabtrain.core.kernels import with_kernel
 from tabtrain.core.logits import CrossEntropy
 from tabtrain.core.tensor import Tensor, as_tensor, record
 from tabtrain.errors import TabtrainError
@@ -57,6 +58,11 @@ def _aligned(targets: object, shape: tuple[int, ...], outputs: Tensor) -> Array:
 def _weighted(values: Array, weights: Array | None) -> Array:
     """Each row, or each step of a row, times its weight."""
     return values if weights is None else (values.T * weights.T).T
+
+
+@with_kernel
+def _scaled(values: Array, factor: float) -> Array:
+    return values * factor
 
 
 def leading_weights(weights: object, like: Tensor) -> Array | None:
@@ -182,7 +188,7 @@ class _ErrorLoss(Loss):
         slope, rest, factor = self._factors(outputs.data - targets)
         gradient, count = slope if weights is None else _weighted(slope, weights), slope.size
         value = self._total(gradient.ravel(), rest.ravel()) / count
-        return record(value, (outputs,), lambda g: (gradient * (factor * float(g) / count),))
+        return record(value, (outputs,), lambda g: (_scaled(gradient, factor * float(g) / count),))
 
     _total: Any = staticmethod(lambda slopes, rest: slopes.dot(rest))
 

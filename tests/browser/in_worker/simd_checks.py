@@ -7,7 +7,7 @@ import tabtrain_simd
 from tabtrain_simd import matmul as product
 
 import tabtrain as tt
-from tabtrain.core import activations, examples, logits, optimizers
+from tabtrain.core import activations, examples, logits, losses, optimizers
 from tabtrain.core.layers import windows
 from tabtrain.core.matmul import column_sums, matmul
 from tabtrain.core.randomness import Random
@@ -141,6 +141,9 @@ def calls_of_rules():
         (optimizers._descend, a, b, 0.1, None),
         (optimizers._accumulate_moments, a, b, c, 0.9, 0.999, None),
         (optimizers._descend_by_moments, a, b, abs(c), 1e-7, 0.01, None),
+        (losses._scaled, a, 1 / 3),
+        (logits._totals, floats(classes, rows + 1)),
+        (examples.take_rows, np.arange(classes) * 70_001, targets),
         (logits._shifted, a.copy()),
         (logits._class_losses, by_class, totals, targets),
         (logits._class_gradient, by_class, totals, targets, 1 / 3),

@@ -16,10 +16,10 @@ from tabtrain.builder.simd.extension import (
     require,
     static,
 )
-from tabtrain.builder.simd.loops import LOOPS
+from tabtrain.builder.simd.loops import LOOPS, constant
 from tabtrain.builder.simd.wat import add, along, at, for_range, let, let_vectors, when
 
-METHODS = ["_shifted", "_class_losses", "_class_gradient"]
+METHODS = ["_shifted", "_totals", "_class_losses", "_class_gradient"]
 _CLASS = f"(i32.load {at('%targets_data', '%row', '#4')})"
 
 
@@ -76,6 +76,28 @@ def _shifted() -> str:
     )
 
 
+def _totals() -> str:
+    def total(load: str, store: str) -> str:
+        term = f"({load} {at(add('%data', '%i'), '%k', '%line')})"
+        return (
+            let_vectors(total=constant(0))
+            + for_range("k", "%classes", 1, let_vectors(total=f"(f32x4.add %total {term})"))
+            + f"({store} {add('%out', '%i')} %total)"
+        )
+
+    return kernel(
+        "_totals",
+        "exps",
+        _require_matrix("exps"),
+        let(classes=field("%exps", SHAPE, 0), rows=field("%exps", SHAPE, 1)),
+        require("(i32.gt_s %rows #1)"),  # numpy sums a single row in another order
+        _new_result(1, add(field("%exps", SHAPE), "#4")),
+        let(data=field("%exps", DATA), line="(i32.mul %rows #4)"),
+        along("%line", total),
+        "%result",
+    )
+
+
 def _class_losses() -> str:
     log = f"(call $logf (f32.load {at('%totals_data', '%row', '#4')}))"
     loss = f"(f32.sub {log} (f32.load {_true_place('%shifted_data')}))"
@@ -111,4 +133,4 @@ def _class_gradient() -> str:
 
 
 def functions() -> list[str]:
-    return [_shifted(), _class_losses(), _class_gradient()]
+    return [_shifted(), _totals(), _class_losses(), _class_gradient()]

@@ -13,6 +13,7 @@ C_ORDER, F_ORDER, WRITEABLE = 1, 2, 0x400  # an array's flags
 # Slots in numpy's two C APIs, and offsets in its array objects. All are part of its stable ABI.
 _ARRAY_TYPE, _DESCR_FROM_TYPE, _ARRAY_NEW, _REPLACE_LOOP = 2, 45, 93, 30
 _TYPE, DATA, NDIM, SHAPE, STRIDES, _DESCR, FLAGS = 4, 8, 12, 16, 20, 28, 32
+_TYPE_NUMBER = 16  # in a dtype
 _NUMPY = "numpy._core._multiarray_umath"
 # The functions of Python's C API that are used, with their argument counts.
 _PYTHON_API = {
@@ -77,6 +78,10 @@ def are_indices(array: str) -> str:
     return f"(call $are_indices {array})"
 
 
+def item_type(array: str) -> str:
+    return field(field(array, _DESCR), _TYPE_NUMBER)
+
+
 def is_float(number: str) -> str:
     """Whether it is Python's own float, which numpy rounds to an array's type."""
     return f"(i32.eq {field(number, _TYPE)} (global.get $PyFloat_Type))"
@@ -96,10 +101,10 @@ def _call(api: str, slot: int, *arguments: str) -> str:
     return f"(call_indirect {signature} {' '.join(arguments)} {field(api, 4 * slot)})"
 
 
-def new_array(ndim: str, shape: str, is_fortran: str = "#0") -> str:
-    """Of float32. It is null if memory ran out, and the error is then set."""
+def new_array(ndim: str, shape: str, is_fortran: str = "#0", items: str = f"#{_FLOAT32}") -> str:
+    """`items` is a type's number. The array is null if memory ran out, and the error is set."""
     kind = field("(global.get $arrays)", 4 * _ARRAY_TYPE)
-    arguments = kind, ndim, shape, f"#{_FLOAT32}", "#0", "#0", "#0", is_fortran, "#0"
+    arguments = kind, ndim, shape, items, "#0", "#0", "#0", is_fortran, "#0"
     return _call("(global.get $arrays)", _ARRAY_NEW, *arguments)
 
 

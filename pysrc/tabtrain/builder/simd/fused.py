@@ -38,7 +38,7 @@ from tabtrain.builder.simd.wat import (
     let_vectors,
     when,
 )
-from tabtrain.core import activations, optimizers
+from tabtrain.core import activations, losses, optimizers
 
 # A rule of more instructions than this waits on each one's result, so vectors go through together.
 _LONG_RULE, _COPIES = 20, 4
@@ -48,6 +48,7 @@ RULES: list[Rule] = [
     activations._sigmoid_backward,
     activations._tanh_backward,
     activations._relu_backward,
+    losses._scaled,
     optimizers._descend,
     optimizers._accumulate_moments,
     optimizers._descend_by_moments,
@@ -79,7 +80,8 @@ def _fused(rule: Rule) -> str:
 
     An array named `spare` is only room for numpy to work in, which the kernel does not need.
     """
-    kinds = {name: each.annotation for name, each in inspect.signature(rule).parameters.items()}
+    parameters = inspect.signature(rule, eval_str=True).parameters
+    kinds = {name: each.annotation for name, each in parameters.items()}
     steps: list[str] = []
     symbols = {name: _Symbol(f"{name}_given", steps) for name in kinds}
     result = rule(*symbols.values())

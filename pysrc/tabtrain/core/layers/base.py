@@ -8,7 +8,7 @@ import re
 from collections.abc import Callable, Iterable, Sequence
 from contextvars import ContextVar
 from dataclasses import dataclass
-from functools import wraps
+from functools import lru_cache, wraps
 from typing import TYPE_CHECKING, Any, ClassVar, Self, TypedDict, Unpack
 
 import numpy as np
@@ -475,11 +475,8 @@ class Layer:
 
     def _attributes_of(self, kind: type[Any], lists_last: bool = False) -> Iterable[Any]:
         """The attributes of a kind, including those in lists, tuples and dicts."""
-        pending = [
-            value
-            for name, value in vars(self).items()
-            if type(value) not in _SCALARS and name not in _NOT_HELD
-        ]
+        own = vars(self)
+        pending = [own[name] for name in _places_to_look(kind, (*own,), *map(type, own.values()))]
         for at, value in enumerate(pending, 1):
             if type(value) in _NESTS:
                 inner = value.values() if type(value) is dict else value
@@ -621,6 +618,16 @@ def _marking_built(build: Callable[..., None]) -> Callable[..., None]:
         layer._mark_built()
 
     return marked
+
+
+@lru_cache(maxsize=256)
+def _places_to_look(kind: type[Any], names: tuple[str, ...], *types: type[Any]) -> list[str]:
+    """The attributes that are of a kind, or may hold one. Most are settings, of plain types."""
+    return [
+        name
+        for name, found in zip(names, types, strict=True)
+        if name not in _NOT_HELD and (found in _NESTS or issubclass(found, kind))
+    ]
 
 
 def _masked(tensors: Any, masks: Any) -> Any:

@@ -238,7 +238,8 @@ class Windows:
             return sums.reshape(*back.output_shape, -1)
         patches = ordered_product(rows, matrix.T, self.order)
         if self._walks and (total := self._walks.col2im(patches)) is not None:
-            return total[self._inside]
+            inside: Array = total[self._inside]
+            return inside
         whole = patches.reshape((*self.output_shape, *window.size, -1), order=self.order)
         return self.scatter_add([whole[..., *offset, :] for offset in np.ndindex(window.size)])
 
