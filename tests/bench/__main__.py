@@ -17,6 +17,7 @@ from tests.run import ensure_browser
 # Each is a module here with a function of the same name.
 SECTIONS = (
     "training",
+    "gpu",
     "startup",
     "memory",
     "pages",
@@ -41,6 +42,7 @@ def main():
     )
     parser.add_argument("--beside", metavar="FOLDER", help="another commit's checkout, for cores")
     parser.add_argument("--record", action="store_true", help="keep Keras's losses for the tests")
+    parser.add_argument("--tiny", action="store_true", help="only try every side of gpu")
     options = parser.parse_args()
     if list(options.only) == ["keras"]:  # it needs no site and no browser
         import_module("tests.bench.keras").keras(None, options)
@@ -53,7 +55,7 @@ def main():
         print(
             f"Chromium {browser.version}, {os.cpu_count()} {platform.machine()} cores, medians of "
             f"{options.repeats}. No cross-origin isolation, as on GitHub Pages, so neither library "
-            "has threads. GPU backends are not compared."
+            "has threads."
         )
 
         def visit():

@@ -11,6 +11,7 @@ _HERE = Path(__file__).parent
 _RIVAL_FILES = {
     "tfjs": r"dist/tf\.min\.js",
     "tfjs-wasm": r"dist/(tf-backend-wasm\.min\.js|[^/]*\.wasm)",
+    "tfjs-webgpu": r"dist/tf-backend-webgpu\.min\.js",
     "tfjs-vis": r"dist/tfjs-vis\.umd\.min\.js",
     "papaparse": r"papaparse\.min\.js",
     "pyodide": r"pyodide[.-](mjs|asm\.\w+|lock\.json)|python_stdlib\.zip",
@@ -31,11 +32,11 @@ def with_rivals(site, folder):
 
 
 class Duel:
-    def __init__(self, tab):
+    def __init__(self, tab, rival="fit.html"):
         self.tab = tab.open()
         tab.python((_HERE.parent / "browser/in_worker/fit.py").read_text())
         self.rival = tab.page.context.browser.new_page()
-        self.rival.goto(f"{tab.host.url}bench/fit.html")
+        self.rival.goto(f"{tab.host.url}bench/{rival}")
 
     def load(self, workload, seed=0):
         job = workload.save(self.tab.host.folder, seed)

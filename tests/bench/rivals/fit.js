@@ -23,6 +23,7 @@ function emptyModel() {
     model.add(tf.layers.maxPooling2d({ poolSize: 2 }));
   }
   if (job.filters.length) model.add(tf.layers.flatten());
+  if (job.attention) addAttention(model);
   job.lstms.forEach((units, i) => {
     const returnSequences = i < job.lstms.length - 1;
     const options = { recurrentActivation: "sigmoid", recurrentInitializer: "zeros" };

@@ -8,6 +8,21 @@ import numpy as np
 import tabtrain as tt
 
 
+class Block(tt.Layer):
+    """Of a transformer."""
+
+    def __init__(self, width, heads):
+        super().__init__()
+        self.attention = tt.layers.MultiHeadAttention(heads, width // heads)
+        self.first_norm = tt.layers.LayerNormalization()
+        self.widen, self.narrow = tt.Dense(2 * width, "relu"), tt.Dense(width)
+        self.second_norm = tt.layers.LayerNormalization()
+
+    def call(self, inputs):
+        mixed = self.first_norm(inputs + self.attention(inputs, inputs))
+        return self.second_norm(mixed + self.narrow(self.widen(mixed)))
+
+
 def network(job, seed=0):
     layers = [tt.Input(job.picture or job.sequence or job.widths[0])]
     for filters in job.filters:
@@ -15,6 +30,10 @@ def network(job, seed=0):
         layers.append(tt.MaxPooling2D())
     if job.picture:
         layers.append(tt.Flatten())
+    if hasattr(job, "attention"):
+        width, heads, blocks = job.attention
+        layers += [tt.Dense(width), *(Block(width, heads) for _ in range(blocks))]
+        layers.append(tt.layers.GlobalAveragePooling1D())
     for place, units in enumerate(job.lstms, 1):
         layers.append(tt.layers.LSTM(units, return_sequences=place < len(job.lstms)))
     layers += [tt.Dense(units, job.activation) for units in job.widths[1:-1]]
@@ -39,7 +58,7 @@ class Job:
         model.compile(self.optimizer, "cross_entropy" if self.classes else "mse")
         return model
 
-    def fit(self, with_weights=False, rows=None):
+    def fit(self, with_weights=False, rows=None, device="cpu"):
         model = self.model()
         start = time.perf_counter()
         history = model.fit(
@@ -50,8 +69,10 @@ class Job:
             validation_split=self.validation,
             shuffle=self.shuffle,
             verbose=False,
+            device=device,
         )
         result = {"ms": (time.perf_counter() - start) * 1000, "losses": history["loss"]}
+        result["device"] = history.device
         return result | ({"weights": model.parameters.tolist()} if with_weights else {})
 
     def predict(self, calls):
