@@ -48,7 +48,7 @@ class Device {
 
   describe() {
     const { description, vendor, architecture } = this.info;
-    return JSON.stringify([description || `${vendor} ${architecture}`.trim(), Boolean(this.isSoftware)]);
+    return JSON.stringify([description || `${vendor} ${architecture}`.trim() || "unnamed", Boolean(this.isSoftware)]);
   }
 
   allocate(handle, size) {
@@ -155,7 +155,6 @@ export function serve(name, port) {
   async function call([ticket, number, method, ...given]) {
     if (method === "open") devices.set(number, new Device());
     const device = devices.get(number);
-    latest = {}; // Python has it, or would not have gone on
     let body;
     try {
       if (!device.failure) body = await device[method](...given);

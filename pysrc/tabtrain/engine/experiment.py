@@ -49,6 +49,9 @@ class Experiment(Generic[S]):
         """Train, yielding often: True when a step worth watching is complete."""
         raise NotImplementedError
 
+    def put_aside(self) -> None:
+        """Another run takes the page. Free what can be had again, should this one come back."""
+
     def steps_per_second(self) -> float:
         """The pace at which one can watch."""
         return 30.0

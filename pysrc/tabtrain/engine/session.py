@@ -115,11 +115,14 @@ class Session:
     def put_aside(self) -> None:
         """Another run takes the page, so this one must send everything when it comes back."""
         self._sent, self._urgent = {}, True
+        if self._experiment:
+            self._experiment.put_aside()
 
     def close(self) -> None:
         """Drop the work now, which frees the pool's workers, without waiting for the collector."""
         self._tasks.clear()
         self._training.steps = iter(())
+        self.put_aside()
 
     def wake_waiters(self) -> None:
         for task in (self._training, *self._tasks.values()):

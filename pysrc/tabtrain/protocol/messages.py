@@ -15,7 +15,7 @@ SteerAction = Literal["play", "pause", "step"]
 # The names of the <output> elements that experiments fill.
 Readout = Literal[
     "epoch", "loss", "val-loss", "test-loss", "test-error", "accuracy", "auc", "prediction",
-    "equation", "slope", "intercept", "x", "y",
+    "equation", "slope", "intercept", "x", "y", "device", "speed",
 ]  # fmt: skip
 Readouts = dict[Readout, float | str]
 A = TypeVar("A")

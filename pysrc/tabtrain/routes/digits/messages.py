@@ -17,6 +17,7 @@ class DigitsSetup(Setup):
     batch: int
     distort: bool
     seed: int
+    wants_gpu: bool = False
 
     def assets(self) -> list[str]:
         return [DIGITS_PACK]

@@ -8,6 +8,7 @@ import linecache
 import re
 import sys
 import time
+import warnings
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -50,9 +51,14 @@ class _LiveChart(Callback):
 
     def on_epoch_end(self, epoch: int, logs: Logs) -> None:
         if time.monotonic() - self._drawn_at >= _CHART_INTERVAL:
-            self.on_train_end()
+            self._draw()
 
     def on_train_end(self, logs: Logs | None = None) -> None:
+        self._draw()
+        if self.training.history.device == "gpu":
+            self._outbox.write("Trained on the GPU.\n", "value")
+
+    def _draw(self) -> None:
         self._outbox.draw(partial(history_chart, self.training.history, self.training.epochs))
         self._drawn_at = time.monotonic()
 
@@ -83,6 +89,7 @@ class Runner:
         sys.stdout = Stream(self._outbox, "printed")
         sys.stderr = Stream(self._outbox, "error")
         sys.stdin, sys.displayhook = _NoKeyboard(), self.display
+        warnings.filterwarnings("always", module="tabtrain", append=True)  # as each run is cleared
         if self.watcher not in watchers:
             watchers.append(self.watcher)
         importlib.invalidate_caches()  # the folder may hold a new module

@@ -1,6 +1,6 @@
 """A network that learns MNIST's digits, and reads the ones that are drawn for it."""
 
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 from typing import Any
 
 import numpy as np
@@ -26,6 +26,7 @@ from tabtrain.resources import TEST_IMAGES, TRAINING_IMAGES
 from tabtrain.routes.digits.engine import charts
 from tabtrain.routes.digits.engine.convolution_charts import filters_chart, maps_charts
 from tabtrain.routes.digits.engine.network import digits_model, digits_script, rate_schedule
+from tabtrain.routes.digits.engine.speed import Pacer, why_no_gpu
 from tabtrain.routes.digits.engine.teaching import teach
 from tabtrain.routes.digits.messages import (
     DigitsSetup,
@@ -48,6 +49,7 @@ class Digits(Experiment[DigitsSetup]):
         self._convolutions = [each for each in self.model.layers if isinstance(each, Conv2D)]
         self._tests_per_epoch = 2 if setup.filters else 4  # they cost a convolution more
         self._training: Training | None = None
+        self._chosen, self._why_no_gpu = "cpu", ""
         self._curves: dict[Readout, list[float]] = {"loss": [], "test-loss": [], "accuracy": []}
         self._scores: dict[Readout, float] = {}
         self._first_loss = 0.0  # on the test images
@@ -66,14 +68,28 @@ class Digits(Experiment[DigitsSetup]):
         self.model.build(train.inputs.shape[1])
         yield None
         setup = self.setup
-        self._training = Training(self.model, *train, epochs=setup.epochs, batch_size=setup.batch)
+        self._why_no_gpu = why_no_gpu() if setup.wants_gpu else ""
+        if setup.wants_gpu and not self._why_no_gpu:
+            self._chosen, self._tests_per_epoch = "gpu", 1  # its epochs are short
+        self._training = Training(
+            self.model, *train, epochs=setup.epochs, batch_size=setup.batch, device=self._chosen
+        )
+        self._pacer = Pacer(self._training)
         yield None
         yield from self._evaluate()
         self._first_loss = self._scores["test-loss"]
 
-    def _evaluate(self) -> Iterator[bool]:
-        """Run the test images through the network, a block at a time, and draw the results."""
-        images, digits = self._test
+    def _device(self) -> str:
+        training = self._training
+        return training.history.device if training and training.batches else self._chosen
+
+    def _test_logits(self) -> Generator[bool, None, Array]:
+        images = self._test.inputs
+        if self._device() == "gpu" and not why_no_gpu():
+            with np.errstate(all="ignore"):
+                probabilities = self.model.predict(images, device="gpu")
+                logits: Array = np.log(np.maximum(probabilities, np.finfo(np.float32).tiny))
+            return logits
         blocks = []
         for start in range(0, len(images), _BLOCK):
             with np.errstate(all="ignore"):
@@ -81,8 +97,12 @@ class Digits(Experiment[DigitsSetup]):
             assert isinstance(block, Probabilities)
             blocks.append(block.logits.data)
             yield False
+        return np.vstack(blocks)
+
+    def _evaluate(self) -> Iterator[bool]:
+        """Run the test images through the network, and draw the results."""
+        logits, digits = (yield from self._test_logits()), self._test.targets
         with np.errstate(all="ignore"):
-            logits = np.vstack(blocks)
             probabilities, predicted = softmax.forward(logits), logits.argmax(axis=1)
             self._scores["test-loss"] = float(cross_entropy(digits, logits, from_logits=True))
             self._scores["accuracy"] = float((predicted == digits).mean())
@@ -103,12 +123,15 @@ class Digits(Experiment[DigitsSetup]):
         assert training
         losses = []
         try:
-            for _ in training:
+            while not training.done:
+                self._pacer.advance()
                 losses.append(training.batch_loss)
                 tests_due = training.batches * self._tests_per_epoch // training.batches_per_epoch
                 if tests_due > len(self._curves["loss"]):
                     yield from self._evaluate()
-                    self._extend_curves(loss=sum(losses) / len(losses))
+                    # A GPU's slice tells only its last batch's loss.
+                    means = training.history["loss"][-1:] if self._tests_per_epoch == 1 else losses
+                    self._extend_curves(loss=sum(means) / len(means))
                     losses.clear()
                     if not training.done:
                         yield tests_due % self._tests_per_epoch == 0
@@ -133,6 +156,10 @@ class Digits(Experiment[DigitsSetup]):
         step = 1 / self._tests_per_epoch
         self._panels["loss"] = loss_chart(series, epochs, "epoch", "cross-entropy", step)
         self._panels["accuracy"] = charts.accuracy_chart(curves["accuracy"], step, epochs)
+
+    def put_aside(self) -> None:
+        if self._training:
+            self._training.free_gpu()
 
     def steps_per_second(self) -> float:
         return 1.5
@@ -160,6 +187,10 @@ class Digits(Experiment[DigitsSetup]):
     def readouts(self) -> Readouts:
         readouts: Readouts = {"epoch": self._training.epoch if self._training else 0}
         readouts.update(self._scores)
+        if self._training:
+            readouts["device"] = self._device().upper()
+            if speed := self._pacer.pictures_per_second():
+                readouts["speed"] = round(speed)
         if self._probabilities is not None:
             readouts["prediction"] = int(self._probabilities.argmax())
         return readouts
@@ -232,6 +263,12 @@ class Digits(Experiment[DigitsSetup]):
         layers = self._convolutions[int(name[-1]) - 1 :]
         return filters_chart(layers[0]) if layers and self.model.built else None
 
+    @panel("device")
+    def device_panel(self) -> Prose | None:
+        if self._why_no_gpu:
+            return Prose(f"It trains on the CPU, which can take minutes: {self._why_no_gpu}.")
+        return Prose(self._training.notice) if self._training and self._training.notice else None
+
     @panel("taught")
     def taught_panel(self) -> Prose | None:
         return Prose(self._teaching_outcome) if self._teaching_outcome else None
@@ -272,7 +309,7 @@ class Digits(Experiment[DigitsSetup]):
 
     @panel("code")
     def code_panel(self) -> Code:
-        return Code(digits_script(self.setup, bool(self._taught)))
+        return Code(digits_script(self.setup, self._device(), bool(self._taught)))
 
 
 EXPERIMENT = Digits

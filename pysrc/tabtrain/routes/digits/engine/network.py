@@ -44,10 +44,11 @@ def digits_model(setup: DigitsSetup) -> tt.Sequential:
     return model
 
 
-def digits_script(setup: DigitsSetup, was_taught: bool) -> str:
+def digits_script(setup: DigitsSetup, device: str, was_taught: bool) -> str:
     rate = rate_schedule(setup)
     optimizer = optimizer_source(setup.optimizer, "rate", _WEIGHT_DECAY if setup.filters else 0.0)
     schedule = f"decay_steps={rate.decay_steps}, warmup_steps={rate.warmup_steps}"
+    lengths = f"epochs={setup.epochs}, batch_size={setup.batch}"
     lines = [
         "import tabtrain as tt",
         *(["from tabtrain.drawn.distort import Distort"] if setup.distort else []),
@@ -57,7 +58,7 @@ def digits_script(setup: DigitsSetup, was_taught: bool) -> str:
         *sequential_source([source for _, source in _layers(setup)], setup.seed),
         f"rate = tt.CosineDecay({setup.rate}, {schedule})",
         f"model.compile({optimizer}, loss='cross_entropy')",
-        f"history = model.fit(x, y, epochs={setup.epochs}, batch_size={setup.batch})",
+        f"history = model.fit(x, y, {lengths}, device={device!r})",
         "",
         *([_TAUGHT] if was_taught else []),
         "print(f\"loss {history['loss'][-1]:.4g}\")",
