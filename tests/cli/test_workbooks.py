@@ -149,23 +149,29 @@ def excel_table(names):
     return add
 
 
-def test_an_excel_table_grows_and_a_second_run_renames_the_first(run):
-    write_report(excel_table(["item", "x", "y", "twice"]))
+@pytest.mark.parametrize(
+    ("own", "added"),
+    [("twice", ["prediction", "prediction_2"]), ("Prediction", ["prediction_2", "prediction_3"])],
+)
+def test_an_excel_table_grows_and_its_columns_keep_their_names(run, own, added):
+    write_report(excel_table(["item", "x", "y", own]))
     run(*PREDICT)
     Path("out.xlsx").replace("in.xlsx")
-    assert "Column F is now named 'prediction_input'" in run(*PREDICT).err
+    assert f"names end in {added[1][-2:]}" in run(*PREDICT).err
     sheet = page()
     [table] = sheet.tables.values()
     assert table.ref == table.autoFilter.ref == "B3:G33"
-    assert table.column_names == values(sheet, "B3:G3")
-    assert table.column_names[-2:] == ["prediction_input", "prediction"]
+    assert table.column_names == values(sheet, "B3:G3") == ["item", "x", "y", own, *added]
     assert len({each.id for each in table.tableColumns}) == 6
+    assert_nothing_lost()
 
 
-def test_a_table_stays_if_excel_would_refuse_the_name(run):
-    write_report(excel_table(["item", "x", "y", "Prediction"]))
+def test_a_table_that_a_query_owns_stays(run):
+    write_report(excel_table(["item", "x", "y", "twice"]))
+    part = "xl/tables/table1.xml"
+    rewrite(lambda xml: xml.replace("<table ", '<table tableType="queryTable" '), part)
     assert "widen it before you sort" in run(*PREDICT).err
-    assert parts("out.xlsx")["xl/tables/table1.xml"] == parts("in.xlsx")["xl/tables/table1.xml"]
+    assert parts("out.xlsx")[part] == parts("in.xlsx")[part]
 
 
 @pytest.mark.parametrize(
@@ -175,9 +181,11 @@ def test_a_table_stays_if_excel_would_refuse_the_name(run):
         (lambda sheet: sheet.write("F9", "ask Sam"), "G"),
         (lambda sheet: sheet.write_formula("F9", '=""', None, ""), "G"),
         (lambda sheet: sheet.merge_range("F9:G10", ""), "H"),
+        (lambda sheet: sheet.add_sparkline("F9", {"range": "C9:E9"}), "G"),
         (lambda sheet: sheet.set_column("F:XFD", None, None, {"hidden": True}), "F"),
     ],
 )
+@pytest.mark.filterwarnings("ignore:Sparkline Group extension")
 def test_columns_go_where_nothing_is(run, beside, column):
     write_report(lambda book, sheet: (sheet.autofilter("B3:E33"), beside(sheet)))
     said = run(*PREDICT).err

@@ -1,7 +1,7 @@
 """What must follow when a sheet gains columns: their widths, its filter and its Excel tables."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 
 from tabtrain.tables.writing.editing.markup import (
     PREFIX,
@@ -22,11 +22,17 @@ _ROOM_FOR_A_FILTER = 4  # its button, in characters
 _ANCHOR = re.compile(
     rb"(?s)<%b(from|to)>\s*<%bcol>([0-9]+)<.*?<%brow>([0-9]+)<" % (PREFIX, PREFIX, PREFIX)
 )
+_SPARKLINE = re.compile(rb"sqref>([$A-Z0-9:]+)</%bsqref>\s*</%bsparkline>" % (PREFIX, PREFIX))
 _USUAL_PICTURE = (15, 8)  # rows and columns, where only its first corner is given
 
 
 def areas(xml: bytes, name: str) -> list[Area]:
     return [Area.of(each) for tag in tags(xml, name) if (each := attribute(tag, "ref"))]
+
+
+def sparkline_areas(xml: bytes) -> list[Area]:
+    """Their cells hold no value."""
+    return [Area.of(each.decode()) for each in _SPARKLINE.findall(xml)]
 
 
 def drawn_areas(drawing: bytes) -> list[Area]:
@@ -69,18 +75,6 @@ def with_filter_name(book: bytes, sheet: int, added: Area) -> bytes:
         return match[1] + area.reaching(added.columns.stop).reference("$").encode()
 
     return re.sub(rb"(<[^<>]*_xlnm\._FilterDatabase[^<>]*>[^<]*!)([$A-Z0-9:]+)", change, book)
-
-
-def with_table_names(table: bytes, names: Mapping[int, str], header: int) -> bytes:
-    """An Excel table repeats its header's cells, and is damaged if they differ."""
-    area = areas(table, "table")[0]
-    columns = iter(area.columns)
-
-    def change(tag: bytes) -> bytes:
-        name = names.get(next(columns, -1))
-        return with_attribute(tag, "name", name) if name else tag
-
-    return change_tags(table, "tableColumn", change) if area.rows.start == header else table
 
 
 def with_table_columns(table: bytes, added: Area, names: Sequence[str]) -> bytes:

@@ -22,7 +22,7 @@ from tabtrain.tables.writing.editing.markup import (
     tags,
 )
 from tabtrain.tables.writing.editing.package import UneditableError
-from tabtrain.tables.writing.editing.ranges import areas, widened, with_columns
+from tabtrain.tables.writing.editing.ranges import areas, sparkline_areas, widened, with_columns
 from tabtrain.tables.writing.editing.rows import Cell, Row, SheetXml, cell_content
 from tabtrain.tables.writing.sheet import (
     MOST_COLUMNS,
@@ -52,8 +52,7 @@ class Block:
     edge: int
     """Its last column that is no mere note beside it."""
     filled: Mapping[int, Values]
-    """By the sheet's column, as are the next two."""
-    renamed: Mapping[int, str] = field(default_factory=dict)
+    """By the sheet's column, as is the next."""
     added: Mapping[int, tuple[str, Values]] = field(default_factory=dict)
 
     def area(self, columns: Sequence[int]) -> Area:
@@ -87,7 +86,7 @@ class SheetEdit:
                     self._gaps.setdefault(number, []).append(column)
         self.kept: set[tuple[int, int]] = set()
         """The row and column of each gap that holds a formula, or lies within a merged cell."""
-        for area in tables:
+        for area in (*tables, *sparkline_areas(self.tail)):
             self._take(area)
 
     def _take(self, area: Area) -> range:
@@ -150,9 +149,8 @@ class SheetEdit:
 
     def _changes(self, block: Block) -> Iterator[_Change]:
         if block.header:
-            names = {**block.renamed, **{at: name for at, (name, _) in block.added.items()}}
-            prefix = self._prefix
-            yield block.header, block, {at: cell_content(e, prefix) for at, e in names.items()}
+            names = {at: cell_content(name, self._prefix) for at, (name, _) in block.added.items()}
+            yield block.header, block, names
         values = {**block.filled, **{at: each for at, (_, each) in block.added.items()}}
         for some in blocks(len(block.rows), _CELLS_A_STEP // len(values) + 1):
             columns = [self._contents(each, block.rows[some]) for each in values.values()]

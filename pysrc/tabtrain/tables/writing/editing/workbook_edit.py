@@ -1,6 +1,7 @@
 """A whole workbook's changes, and what there is to say about them."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from itertools import chain, count
 
 import numpy as np
 
@@ -11,7 +12,7 @@ from tabtrain.tables.writing.editing.package import Package
 from tabtrain.tables.writing.editing.rows import SheetXml
 from tabtrain.tables.writing.editing.sheet_edit import Block, SheetEdit
 from tabtrain.tables.writing.replacing import stamp
-from tabtrain.tables.writing.sheet import Chunks, Sheet, Values, header_of
+from tabtrain.tables.writing.sheet import Chunks, Sheet, Values
 from tabtrain.words import counted, quoted
 
 _LEAST_FILLED = 0.5  # of a column's cells; with fewer, it may be notes beside the table
@@ -32,6 +33,13 @@ def _blocks(sheet: Sheet) -> Iterator[tuple[str, Block]]:
             numbers = table.row_numbers[rows] - placement.shift
             header = placement.header or max(origin.header_rows, default=0)
             yield placement.sheet, Block(rows, numbers, header, columns, edge, filled)
+
+
+def _free_ending(own: Iterable[str], added: Collection[str]) -> str:
+    """A workbook's columns keep their names, by which formulas and pivot tables find them."""
+    taken = {name.casefold() for name in own}  # as an Excel table compares them
+    endings = chain([""], (f"_{number}" for number in count(2)))
+    return next(e for e in endings if taken.isdisjoint((name + e).casefold() for name in added))
 
 
 class WorkbookEdit:
@@ -64,29 +72,22 @@ class WorkbookEdit:
         added = dict(sheet.added)
         if kept := sum(len(each.kept) for each in self._edits.values()):
             added["filled_value"] = next(iter(sheet.filled.values()))
+        if ending := _free_ending(sheet.copied, added):
+            added = {name + ending: values for name, values in added.items()}
+            self.notes.append(f"The new columns' names end in {ending}, since a name was taken.")
+        if kept:
             self.notes.append(
                 f"Left {counted(kept, 'cell')} with a formula or within a merged cell as before: "
-                "see the column 'filled_value'."
+                f"see the column {quoted([*added][-1])}."
             )
         for name, edit in self._edits.items():
             for block in edit.blocks:
-                self._rename(name, block, header_of(sheet.copied, [*added]))
                 self._add(name, block, added)
         if sheet.filled:
             self._parts[package.book] = change_tags(
                 self._part(package.book), "calcPr", lambda e: with_attribute(e, "fullCalcOnLoad", 1)
             )
             self.notes.append("Formulas keep their old results until they are recalculated.")
-
-    def _rename(self, sheet: str, block: Block, header: list[str]) -> None:
-        names = zip(block.columns, self._sheet.copied, header, strict=False)
-        block.renamed = {column: new for column, old, new in names if new != old}
-        for column, name in block.renamed.items():
-            self.notes.append(f"Column {column_letters(column)} is now named {quoted(name)}.")
-        for part in self._related(sheet, "table") if block.renamed else ():
-            self._parts[part] = ranges.with_table_names(
-                self._part(part), block.renamed, block.header
-            )
 
     def _add(self, sheet: str, block: Block, added: Mapping[str, Values]) -> None:
         edit, book = self._edits[sheet], self._package.book
