@@ -122,6 +122,7 @@ from tabtrain.pictures.model import PictureModel as PictureModel
 from tabtrain.tables.api import compare as compare
 from tabtrain.tables.api import cross_validate as cross_validate
 from tabtrain.tables.api import fill as fill
+from tabtrain.tables.api import rank as rank
 from tabtrain.tables.job import Job as Job
 from tabtrain.tables.model import Model as Model
 from tabtrain.tables.recipe import Network as Network

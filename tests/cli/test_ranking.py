@@ -34,7 +34,8 @@ def models(run):
 def test_the_top_rows_are_the_whole_files_own_in_order(run):
     every = [row for row in rows(run("predict", "left", "new.csv")) if row["name"]]
     every.sort(key=lambda row: -float(row["probability_yes"]))
-    ranked = [row | {"rank": str(at)} for at, row in enumerate(every, 1)]
+    lines = {line.split(",")[0]: str(at) for at, line in enumerate(NEW.splitlines(), 1)}
+    ranked = [e | {"rank": str(at), "file_row": lines[e["name"]]} for at, e in enumerate(every, 1)]
     assert rows(run("predict", "left", "new.csv", "--top", "4")) == ranked[:4]
     assert rows(run("predict", "left", "new.csv", "--top", "99")) == ranked
     assert [row["name"] for row in ranked[:4]] == ["Bo", "Cy", "Di", "Ed"]
@@ -73,10 +74,24 @@ def test_an_open_order_is_asked_for(run):
     assert "from 1" in run("predict", "left", "new.csv", "--top", "0", status=2).err
 
 
+def test_python_gives_the_commands_list(run):
+    run("predict", "left", "new.csv", "--top", "2", "--why", "--flags", "--out", "command.csv")
+    ranking = tt.rank(tt.load("left"), "new.csv")
+    ranking.save("python.csv", 2, why=True)
+    assert Path("python.csv").read_bytes() == Path("command.csv").read_bytes()
+    assert ranking.reasons(1)[0].startswith("calls is 30 (+")
+    lowest = tt.rank(tt.load("bill"), {"calls": [9, 2, 5], "plan": ["a"] * 3}, "lowest")
+    assert lowest.order.tolist() == [1, 2, 0]
+    lowest.save("all.xlsx")
+    assert [row[0] for row in openpyxl.load_workbook("all.xlsx").active.values][1:] == [2, 5, 9]
+    with pytest.raises(tt.TabtrainError, match="from 1"):
+        lowest.reasons(-1)
+
+
 def test_a_list_is_a_workbook_of_its_own(run):
     run("predict", "bill", "new.csv", "--top", "2", "--out", "top.xlsx")
     header, *top = openpyxl.load_workbook("top.xlsx").active.values
-    assert header == ("name", "calls", "plan", "rank", "prediction")
+    assert header == ("name", "calls", "plan", "rank", "file_row", "prediction")
     assert [row[:4] for row in top] == [("Bo", 30, "b", 1), ("Cy", None, "a", 2)]
 
 

@@ -166,6 +166,41 @@ def test_an_excel_table_grows_and_its_columns_keep_their_names(run, own, added):
     assert_nothing_lost()
 
 
+def test_a_table_beside_does_not_grow(run):
+    rates = {"data": [["a", 1], ["b", 2]], "columns": [{"header": "code"}, {"header": "rate"}]}
+    write_report(lambda book, sheet: sheet.add_table("G3:H5", rates))
+    assert "Added columns I to L" in run(*FILL, "--drop", "code", "--drop", "rate").err
+    assert [each.ref for each in page().tables.values()] == ["G3:H5"]
+
+
+@pytest.mark.parametrize(("table", "is_data"), [("A1:C22", False), ("B1:C22", True)])
+def test_an_excel_tables_total_row_is_no_data_though_it_does_not_add_up(run, table, is_data):
+    with xlsxwriter.Workbook("in.xlsx") as book:
+        sheet = book.add_worksheet()
+        names = [{"header": each} for each in ("item", "x", "y")[is_data:]]
+        sheet.add_table(table, {"total_row": True, "columns": names})
+        sheet.write("A1", "item")
+        for x in range(1, 21):
+            sheet.write_row(x, 0, ["ab"[x % 2], x, x / 2])
+        sheet.write("A22", "a")
+        sheet.write_formula("B22", "=SUBTOTAL(109,B2:B21)", None, 12)  # as under a filter
+    assert ("Skipped row 22, a total row" in run(*FILL).err) != is_data
+    assert page()["C22"].value == (6 if is_data else None)
+    run(*FILL, "--keep-rows", "22")
+    assert page()["C22"].value == 6
+
+
+@pytest.mark.parametrize("kind", [str, int])
+def test_a_filled_code_is_text_or_a_number_as_its_column_is(run, kind):
+    book = openpyxl.Workbook()
+    book.active.append(["x", "y"])
+    for x in range(ROWS):
+        book.active.append([x * 7 % ROWS, kind(int(x * 7 % ROWS > 14)) if x != 4 else None])
+    book.save("in.xlsx")
+    run(*FILL, "--task", "classification")
+    assert page()["B6"].value == kind(1)
+
+
 def test_a_table_that_a_query_owns_stays(run):
     write_report(excel_table(["item", "x", "y", "twice"]))
     part = "xl/tables/table1.xml"

@@ -1,4 +1,4 @@
-"""Filling, comparing and cross-validating, in the Python API."""
+"""Filling, ranking, comparing and cross-validating, in the Python API."""
 
 from collections.abc import Mapping
 from dataclasses import fields, replace
@@ -9,8 +9,11 @@ from tabtrain.parallel import limit_workers
 from tabtrain.steps import finish
 from tabtrain.tables.deciding.comparing import USUAL_MODELS, Comparison, compare_steps
 from tabtrain.tables.deciding.filling import Filling, fill_steps
+from tabtrain.tables.deciding.ranking import Ranking, chosen_order
 from tabtrain.tables.evaluation.crossvalidation import CrossValidation, cross_validate_steps
-from tabtrain.tables.opening import open_with
+from tabtrain.tables.model import Model
+from tabtrain.tables.opening import open_table, open_with
+from tabtrain.tables.reading import ReadOptions
 from tabtrain.tables.recipe import Recipe
 
 
@@ -19,6 +22,21 @@ def fill(table: object, target: str, *, workers: int | None = None, **options: A
     for the rest."""
     with limit_workers(workers):
         return finish(fill_steps(*open_with(table, Recipe, target, options)))
+
+
+def rank(
+    model: Model,
+    table: object,
+    rank_by: str | None = None,
+    *,
+    workers: int | None = None,
+    **reading: Any,
+) -> Ranking:
+    """Order a table's rows by a class's probability, or with the "highest" or "lowest" first."""
+    by = chosen_order(model, None if rank_by is None else str(rank_by))
+    opened = open_table(table, model.read_options(ReadOptions(**reading)))
+    with limit_workers(workers):
+        return Ranking.of(model, opened, finish(model.predict_steps(opened)), by)
 
 
 def compare(

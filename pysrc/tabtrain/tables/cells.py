@@ -204,6 +204,8 @@ class Placement(NamedTuple):
     """What stacking has added to the sheet's own row numbers."""
     header: int = 0
     """The sheet's row that names the columns, if it is not the table's own header."""
+    totals: tuple[int, ...] = ()
+    """The sheet's rows that the workbook itself marks as totals."""
 
     def of_columns(self, places: Iterable[int]) -> Placement:
         return self._replace(columns=[self.columns[place] for place in places])
@@ -220,6 +222,10 @@ class FileHints:
     day_1970: int = SPREADSHEET_1970
     """A spreadsheet's count of days at the start of 1970."""
     placements: tuple[Placement, ...] = ()
+
+    def owners(self, numbers: Indices) -> Indices:
+        """For each raw row's number, the position of its placement."""
+        return np.searchsorted([each.first for each in self.placements], numbers, "right") - 1
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ from datetime import timedelta
 import numpy as np
 
 from tabtrain.core.arrays import Array
-from tabtrain.stats.targets import Target
+from tabtrain.stats.targets import Classification, Target
 from tabtrain.tables.model import Model
 from tabtrain.tables.predicting.predictor import Predictions
 from tabtrain.tables.predictions_sheet import flag_texts, target_values
@@ -32,9 +32,13 @@ def possible_headers(table: Table, classes: Sequence[str]) -> list[list[str]]:
 
 
 def _as_in_column(table: Table, target: Target, values: Array) -> Values:
-    """Where a workbook holds a column's times as times, and not as text, new ones are too."""
+    """Where a workbook holds a column's times as times, or its codes as text, new ones are too."""
     place = table.origin.places[table.columns.index(table[target.name])]
-    if not target.time_format or table.origin.raw.columns[place].originals is None:
+    cells = table.origin.raw.columns[place]
+    is_text = table.sheet is not None and cells.numbers is None and cells.originals is None
+    if is_text and isinstance(target, Classification):
+        return Labels(values, target.classes)
+    if not target.time_format or cells.originals is None:
         return target_values(target, values)
     is_new = ~np.isnan(values)
     seconds = values[is_new]

@@ -6,8 +6,10 @@ import numpy as np
 
 from tabtrain.core.arrays import Array
 from tabtrain.errors import Option, TabtrainError
+from tabtrain.files import PathLike
 from tabtrain.numbers import show_figures
-from tabtrain.steps import Steps
+from tabtrain.parallel import limit_workers
+from tabtrain.steps import Steps, finish
 from tabtrain.tables.inspection.shapley import Why
 from tabtrain.tables.model import Model
 from tabtrain.tables.predicting.batches import joined
@@ -15,8 +17,9 @@ from tabtrain.tables.predicting.inputs import match_names
 from tabtrain.tables.predicting.predictor import Predictions
 from tabtrain.tables.predictions_sheet import predictions_sheet
 from tabtrain.tables.table import Table
+from tabtrain.tables.writing.saving import save_sheet
 from tabtrain.tables.writing.sheet import Labels, Sheet, Values
-from tabtrain.words import clipped, quoted, quoted_list
+from tabtrain.words import clipped, counted, quoted, quoted_list
 
 HIGHEST, LOWEST = "highest", "lowest"
 _REASONS = 3  # that are put in words
@@ -51,7 +54,7 @@ def signed(model: Model, amount: float) -> str:
     return f"−{text}" if amount < 0 else f"+{text}"
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Ranking:
     model: Model
     table: Table
@@ -112,4 +115,32 @@ class Ranking:
         table, found = self.table.take(rows), joined([self.predictions], rows)
         target = self.model.predictor.target
         sheet = predictions_sheet(target, table, found, ranges=ranges, flags=flags, more=more)
-        return replace(sheet, added={"rank": np.arange(len(rows)) + 1, **sheet.added}, is_list=True)
+        places = {"rank": np.arange(len(rows)) + 1, "file_row": table.row_numbers}
+        return replace(sheet, added={**places, **sheet.added}, is_list=True)
+
+    def _count(self, top: int | None) -> int:
+        if top is not None and not (isinstance(top, int | np.integer) and top > 0):
+            raise TabtrainError(f"top must be a whole number from 1, but is {top!r}.")
+        return top or self.table.rows
+
+    def reasons(self, top: int | None = None, *, workers: int | None = None) -> list[str]:
+        """For each of the first rows in `order`, the inputs that do most to move it up."""
+        rows = self.order[: self._count(top)]
+        with limit_workers(workers):
+            return self._reasons(rows, finish(self.why(rows)))
+
+    def save(
+        self,
+        path: PathLike,
+        top: int | None = None,
+        *,
+        why: bool = False,
+        force: bool = False,
+        workers: int | None = None,
+    ) -> None:
+        """Write the list, as CSV or as an .xlsx workbook."""
+        with limit_workers(workers):
+            save_sheet(finish(self.top(self._count(top), why=why)), path, force=force)
+
+    def __repr__(self) -> str:
+        return f"<Ranking of {counted(self.table.rows, 'row')}, by {self.by!r}>"

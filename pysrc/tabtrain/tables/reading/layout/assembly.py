@@ -23,11 +23,12 @@ from tabtrain.tables.table import Table
 from tabtrain.words import counted, quoted, quoted_list
 
 _ABOVE, _ELSEWHERE = "above the table", "part of another table"
-_TOTAL, _CHOSEN = "a total", "your choice"
+_TOTAL, _MARKED, _CHOSEN = "a total", "a total row", "your choice"
 _EVIDENCE = {
     _ABOVE: ("header", "the table's names and values begin further down"),
     _ELSEWHERE: ("other table", "the columns have other names there"),
     _TOTAL: ("total", "the numbers are worked out from other rows"),
+    _MARKED: ("total", "the workbook marks it as its table's"),
     HEADING: ("heading", "the columns hold nothing like it further down"),
     REPEAT: ("heading", "the cells are the columns' names"),
     SHIFTED: ("shifted row", "the cells fit the columns only when moved sideways"),
@@ -110,8 +111,21 @@ def _skipped(
     return tuple(skipped), notes
 
 
+def _marked_totals(layout: Layout) -> Indices:
+    hints, marked = layout.raw.hints, layout.rows[:0]
+    for at, each in enumerate(hints.placements):
+        if each.totals:
+            numbers = layout.raw.row_numbers[layout.rows]
+            is_total = (hints.owners(numbers) == at) & np.isin(numbers - each.shift, each.totals)
+            marked = np.append(marked, layout.rows[is_total])
+    return marked
+
+
 @staged
 def assemble(layout: Layout, options: ReadOptions, notes: list[str]) -> Steps[Table]:
+    if 0 < len(marked := _marked_totals(layout)) < len(layout.rows):
+        reasons = layout.reasons | dict.fromkeys(marked.tolist(), _MARKED)
+        layout = replace(layout, rows=np.setdiff1d(layout.rows, marked), reasons=reasons)
     raw, numbers = layout.raw, layout.raw.row_numbers
     skips, keeps = (np.flatnonzero(row_choices(numbers, options) == each) for each in (-1, 1))
     keeps = keeps[keeps > layout.header.max(initial=-1)]

@@ -32,6 +32,7 @@ from tabtrain.tables.reading.layout.table_detection import Layout, NoRowsError
 from tabtrain.tables.reading.options import ReadOptions
 from tabtrain.tables.reading.workbooks.extents import Merge, check_workbook
 from tabtrain.tables.reading.workbooks.extents_xls import HAS_PASSWORD
+from tabtrain.tables.reading.workbooks.total_rows import total_rows
 from tabtrain.tables.table import Table
 from tabtrain.words import quoted, quoted_list
 
@@ -182,14 +183,15 @@ def from_workbook(data: bytes, options: ReadOptions, notes: list[str]) -> Steps[
             merges = found.ods_merges.get(name, []) if merged else []
             merges = sheet.merged_cell_ranges if merged and not found.ods_merges else merges
             left = (sheet.start or (0, 0))[1]
-            placed = replace(hints, placements=(Placement(name, range(left, left + MAX_COLUMNS)),))
-            raw = yield from _raw_rows(sheet, merges, placed)
+            raw = yield from _raw_rows(sheet, merges, hints)
             del sheet
+            columns, totals = range(left, left + MAX_COLUMNS), total_rows(data, name, raw, left)
+            placed = replace(hints, placements=(Placement(name, columns, totals=totals),))
         if not raw.columns:
             raise TabtrainError(
                 f"The sheet {quoted(name)} is empty. Choose one that holds a table."
             )
-        return (yield from lay_out_sides(raw, options))
+        return (yield from lay_out_sides(replace(raw, hints=placed), options))
 
     told = for_part(options) if options.stack and len(order) > 1 else options
     layout = yield from stage("Reading the sheet", 0.55, laid_out(name, told))

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from tabtrain.tables.writing.editing.markup import (
     PREFIX,
@@ -49,35 +50,42 @@ def drawn_areas(drawing: bytes) -> list[Area]:
     return found
 
 
-def adjoins(area: Area, added: Area) -> bool:
-    """Whether the added columns go on where it ends, below the same header."""
-    return (area.rows.start, area.columns.stop) == (added.rows.start, added.columns.start)
+class Addition(NamedTuple):
+    area: Area
+    """Of the added columns, with their names."""
+    edge: int
+    """The last column of the table that they belong to."""
+
+    def extends(self, other: Area) -> bool:
+        """Whether they go on where it ends, below the same header, and it is no table beside."""
+        corner = (self.area.rows.start, self.area.columns.start)
+        return (other.rows.start, other.columns.stop) == corner and self.edge in other.columns
 
 
-def widened(xml: bytes, name: str, added: Area) -> bytes:
+def widened(xml: bytes, name: str, added: Addition) -> bytes:
     """A sort moves only the columns within the filter, and would part rows from their answers."""
 
     def change(tag: bytes) -> bytes:
-        if not adjoins(area := Area.of(attribute(tag, "ref")), added):
+        if not added.extends(area := Area.of(attribute(tag, "ref"))):
             return tag
-        return with_attribute(tag, "ref", area.reaching(added.columns.stop).reference())
+        return with_attribute(tag, "ref", area.reaching(added.area.columns.stop).reference())
 
     return change_tags(xml, name, change)
 
 
-def with_filter_name(book: bytes, sheet: int, added: Area) -> bytes:
+def with_filter_name(book: bytes, sheet: int, added: Addition) -> bytes:
     """The workbook repeats each sheet's filter as a hidden name."""
 
     def change(match: re.Match[bytes]) -> bytes:
         is_own = attribute(match[0], "localSheetId") == str(sheet)
-        if not (is_own and adjoins(area := Area.of(match[2].decode()), added)):
+        if not (is_own and added.extends(area := Area.of(match[2].decode()))):
             return match[0]
-        return match[1] + area.reaching(added.columns.stop).reference("$").encode()
+        return match[1] + area.reaching(added.area.columns.stop).reference("$").encode()
 
     return re.sub(rb"(<[^<>]*_xlnm\._FilterDatabase[^<>]*>[^<]*!)([$A-Z0-9:]+)", change, book)
 
 
-def with_table_columns(table: bytes, added: Area, names: Sequence[str]) -> bytes:
+def with_table_columns(table: bytes, added: Addition, names: Sequence[str]) -> bytes:
     """Unchanged if Excel would refuse the names, or if a query owns the table."""
     own, first = tags(table, "tableColumn"), tags(table, "table")[0]
     every = [*(attribute(each, "name") for each in own), *names]
@@ -86,7 +94,7 @@ def with_table_columns(table: bytes, added: Area, names: Sequence[str]) -> bytes
     are_distinct = len({name.casefold() for name in every}) == len(every)
     fit = are_distinct and all(len(e) <= _LONGEST_NAME and e.isprintable() for e in names)
     end = re.search(rb"</(%b)tableColumns" % PREFIX, table)
-    if not (end and is_plain and is_headed and fit and adjoins(areas(table, "table")[0], added)):
+    if not (end and is_plain and is_headed and fit and added.extends(areas(table, "table")[0])):
         return table
     numbered = enumerate(names, max(int(attribute(each, "id") or 0) for each in own) + 1)
     new = (f'<{end[1].decode()}tableColumn id="{at}" name="{escaped(e)}"/>' for at, e in numbered)

@@ -22,7 +22,13 @@ from tabtrain.tables.writing.editing.markup import (
     tags,
 )
 from tabtrain.tables.writing.editing.package import UneditableError
-from tabtrain.tables.writing.editing.ranges import areas, sparkline_areas, widened, with_columns
+from tabtrain.tables.writing.editing.ranges import (
+    Addition,
+    areas,
+    sparkline_areas,
+    widened,
+    with_columns,
+)
 from tabtrain.tables.writing.editing.rows import Cell, Row, SheetXml, cell_content
 from tabtrain.tables.writing.sheet import (
     MOST_COLUMNS,
@@ -129,7 +135,7 @@ class SheetEdit:
         for area in (*areas(self.tail, "mergeCell"), *areas(b"".join(spilled), "f")):
             self._keep(area)
 
-    def add(self, block: Block, added: Mapping[str, Values]) -> Area:
+    def add(self, block: Block, added: Mapping[str, Values]) -> Addition:
         """In the first free columns to the right of the block."""
         runs = (range(start, start + len(added)) for start in count(block.edge + 1))
         columns = next(filter(self._used.isdisjoint, runs))
@@ -138,8 +144,9 @@ class SheetEdit:
         self._used.update(columns)
         block.added = dict(zip(columns, added.items(), strict=True))
         self._head = with_columns(self._head, self.xml.prefix, columns, [*added])
-        self.tail = widened(self.tail, "autoFilter", area := block.area(columns))
-        return area
+        addition = Addition(block.area(columns), block.edge)
+        self.tail = widened(self.tail, "autoFilter", addition)
+        return addition
 
     def _contents(self, values: Values, rows: Array) -> list[str]:
         prefix, found = self._prefix, stored_values(values_at(values, rows))

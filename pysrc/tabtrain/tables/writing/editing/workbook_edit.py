@@ -22,7 +22,7 @@ def _blocks(sheet: Sheet) -> Iterator[tuple[str, Block]]:
     """Each with the name of its sheet."""
     table, origin = sheet.table, sheet.table.origin
     placements = origin.raw.hints.placements
-    owners = np.searchsorted([each.first for each in placements], table.row_numbers, "right") - 1
+    owners = origin.raw.hints.owners(table.row_numbers)
     shares = [1 - column.missing / table.rows for column in table.columns]
     solid = [at for at, share in enumerate(shares) if share >= _LEAST_FILLED * max(shares)]
     for at, placement in enumerate(placements):
@@ -91,10 +91,11 @@ class WorkbookEdit:
 
     def _add(self, sheet: str, block: Block, added: Mapping[str, Values]) -> None:
         edit, book = self._edits[sheet], self._package.book
-        area, position = edit.add(block, added), self._package.sheet(sheet)[0]
-        self._parts[book] = ranges.with_filter_name(self._part(book), position, area)
+        addition, position = edit.add(block, added), self._package.sheet(sheet)[0]
+        self._parts[book] = ranges.with_filter_name(self._part(book), position, addition)
         for part in self._related(sheet, "table"):
-            self._parts[part] = ranges.with_table_columns(self._part(part), area, [*added])
+            self._parts[part] = ranges.with_table_columns(self._part(part), addition, [*added])
+        area = addition.area
         ends = dict.fromkeys(column_letters(area.columns[end]) for end in (0, -1))
         said = f"Added {'columns' if len(ends) > 1 else 'column'} {' to '.join(ends)}"
         said += f" to the sheet {quoted(sheet)}"
