@@ -5,7 +5,7 @@ import io
 import openpyxl
 from playwright.sync_api import expect
 
-from tests.browser.table_support import choose, go, pick, predict_file, rows_of, saved_by, train
+from tests.browser.table_support import choose, go, pick, predict_file, saved_by, train
 from tests.browser.test_every_route import violations
 
 NAME = "=<b>x</b>"
@@ -50,7 +50,8 @@ def test_a_workbook_is_filled_predicted_and_ranked(tab):
     expect(tab.page.locator("[data-panel=ranked_row]")).to_contain_text("Rank 4 is row 10 ")
     assert violations(tab) == []
 
-    predict_file(tab, f"name,calls\nAda,50\n{NAME},3\nCy,20\n".encode())
     tab.page.get_by_label("Rows from the top").fill("2")
-    listed = rows_of(saved_by(tab, lambda: tab.press("Download the list")))
-    assert [(each["rank"], each["name"]) for each in listed] == [("1", f"'{NAME}"), ("2", "Cy")]
+    data = saved_by(tab, lambda: tab.press("Download the list"))
+    _, *listed = openpyxl.load_workbook(io.BytesIO(data)).active.rows
+    found = [(name.value, name.data_type, rank.value) for name, _, _, rank, *_ in listed]
+    assert found == [(f"{NAME}17", "s", 1), (f"{NAME}34", "s", 2)]

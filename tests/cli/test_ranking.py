@@ -66,6 +66,17 @@ def test_any_class_or_either_end_can_come_first(run, model, by, first):
     assert (row["name"], row["reasons"][:8]) == (first, "calls is")
 
 
+def test_a_slight_input_is_no_reason_and_a_reason_is_no_formula(run):
+    table = {"=big": [*range(30)], "slight": [0, 1, 2] * 10}
+    table["y"] = [1000 * big + slight for big, slight in zip(*table.values(), strict=True)]
+    tt.train(table, "y", model="linear", split_as="random", keep=["=big"]).save("m")
+    Path("two.csv").write_text("=big,slight\n29,2\n")
+    [row] = rows(run("predict", "m", "two.csv", "--top", "1", "--why"))
+    assert float(row["why_slight"]) > 0
+    assert row["reasons"].startswith("'=big is 29 (+")
+    assert "slight" not in row["reasons"]
+
+
 def test_an_open_order_is_asked_for(run):
     assert "--rank-by" in run("predict", "size", "new.csv", "--top", "2", status=1).err
     wrong = run("predict", "left", "new.csv", "--top", "2", "--rank-by", "x", status=1)

@@ -23,6 +23,7 @@ from tabtrain.words import clipped, counted, quoted, quoted_list
 
 HIGHEST, LOWEST = "highest", "lowest"
 _REASONS = 3  # that are put in words
+_LEAST_SHARE = 0.01  # of a row's largest contribution; a smaller one is no reason
 _LONGEST_VALUE = 40
 
 
@@ -98,8 +99,9 @@ class Ranking:
             return f"{name} ({signed(self.model, parts[row, at])})"
 
         leading = np.argsort(-lifts, axis=1, kind="stable")[:, :_REASONS].tolist()
+        least = _LEAST_SHARE * np.abs(parts).max(axis=1)
         return [
-            "; ".join(reason(row, at) for at in places if lifts[row, at] > 0)
+            "; ".join(reason(row, at) for at in places if lifts[row, at] > least[row])
             for row, places in enumerate(leading)
         ]
 
