@@ -1,15 +1,18 @@
 """A finished run as JSON, and as rows of text."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
-from tabtrain.cli.terminal import confusion_table, notes_as_json
+from tabtrain.cli.terminal import confusion_table, notes_as_json, print_report
 from tabtrain.modelfile.records import to_record
+from tabtrain.tables.evaluation.policies import Policies
 from tabtrain.tables.evaluation.scores import Scores
 from tabtrain.tables.evaluation.tradeoff import Tradeoff
 from tabtrain.tables.inspection.coefficients import is_linear, term_intervals
 from tabtrain.tables.job import Job
 from tabtrain.tables.model import Model
+from tabtrain.tables.verdict import PlainVerdict
+from tabtrain.words import printable
 
 _MOST_LINES = 30
 _MOST_CLASSES = 12
@@ -17,10 +20,29 @@ _TOP_SHARES = (0.01, 0.02, 0.05, 0.1, 0.2, 0.3, 0.5, 0.75)
 Rows = list[list[str]]
 
 
+def verdict_summary(verdict: PlainVerdict, policies: Policies | None) -> dict[str, Any]:
+    return {"verdict": vars(verdict), "policies": to_record(policies)}
+
+
+def print_verdict(
+    verdict: PlainVerdict, policies: Policies | None, headline: str, tables: Iterable[Rows]
+) -> None:
+    """The plain words first, and the statistics below them."""
+    print(*map(printable, filter(None, (verdict.opening, verdict.drivers, verdict.leak))), sep="\n")
+    if policies:
+        print()
+        print_report(verdict.advice, [policies.table()])
+    if verdict.method:
+        print(f"\n{verdict.method}")
+    print("\nThe statistics\n--------------")
+    print_report(headline, tables)
+
+
 def summarise(job: Job) -> dict[str, Any]:
     model = job.model
     assert model is not None
     summary: dict[str, Any] = {
+        **verdict_summary(model.verdict, model.policies),
         "headline": model.headline,
         "target": model.target,
         "task": model.task,
@@ -104,7 +126,7 @@ def _figures(values: Sequence[float | None], digits: int = 4) -> list[str]:
 
 def score_tables(scores: Scores, classes: Sequence[str]) -> Iterator[Rows]:
     names = [name for name, value in vars(scores.model).items() if value is not None]
-    compared = {"this model": scores.model, **scores.baselines}
+    compared = {"this model": scores.model, **scores.comparable_baselines}
     rows = [[key, *_figures([getattr(each, n) for n in names])] for key, each in compared.items()]
     yield [["on the test rows", *names], *rows]
     if 0 < len(classes) <= _MOST_CLASSES:

@@ -185,26 +185,28 @@ def scatter_chart(actual: Array, predicted: Array, target: str, unit: str = "") 
 
 def baselines_grid(scores: Scores, unit: str = "") -> Grid:
     contenders = {"This model": scores.model} | {
-        BASELINE_LABELS[name]: each for name, each in scores.baselines.items()
+        BASELINE_LABELS[name]: each for name, each in scores.comparable_baselines.items()
     }
     if scores.confusion:
-        headings = "Accuracy", "Log loss"
+        ranked = scores.model.auc is not None
+        headings = ["Accuracy", "Log loss", *["AUC"] * ranked]
         rows = [
-            (
+            [
                 name.replace("Linear regression", "Logistic regression"),
-                show_score("accuracy", each["accuracy"]),
+                "–" if each.accuracy is None else show_score("accuracy", each.accuracy),
                 show_number(each["log_loss"], 3),
-            )
+                *[show_number(each["auc"], 3)] * ranked,
+            ]
             for name, each in contenders.items()
         ]
     else:
         unit = f" ({unit})" if unit else ""
-        headings = f"Mean error{unit}", f"RMSE{unit}"
+        headings = [f"Mean error{unit}", f"RMSE{unit}"]
 
         def shown(error: float) -> str:
             return show_number(without_rounding_error(scores, error), 3)
 
-        rows = [(name, shown(m["mae"]), shown(m["rmse"])) for name, m in contenders.items()]
+        rows = [[name, shown(m["mae"]), shown(m["rmse"])] for name, m in contenders.items()]
     return Grid(("Predictor", *headings), rows, marked=0)
 
 

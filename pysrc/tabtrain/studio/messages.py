@@ -110,6 +110,7 @@ class Chapter:
     paragraphs: Sequence[Paragraph] = ()
     figures: Sequence[Figure] = ()
     small: bool = False  # its charts stand three abreast
+    folded: bool = False  # under its heading, until the reader opens it
 
 
 @dataclass

@@ -1,6 +1,6 @@
 """Scoring a saved model on a new table that has the answers."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -9,8 +9,14 @@ from tabtrain.core.arrays import Array
 from tabtrain.errors import TabtrainError
 from tabtrain.stats.targets import Classification, Regression
 from tabtrain.steps import Steps, stage, staged
+from tabtrain.tables.evaluation.policies import Policies, policies_at_costs, policies_at_top
 from tabtrain.tables.evaluation.scores import Scores, constant_guesses, score
-from tabtrain.tables.evaluation.sentences import claim_sentences, comparison_sentence
+from tabtrain.tables.evaluation.sentences import (
+    claim_sentences,
+    compared_with_test,
+    comparison_sentence,
+)
+from tabtrain.tables.evaluation.tradeoff import Tradeoff, tradeoff_of
 from tabtrain.tables.inspection.covariate_shift import Shift, find_shifts
 from tabtrain.tables.parsing.formats import ColumnFormat
 from tabtrain.tables.predicting.batches import predict_cells
@@ -18,6 +24,7 @@ from tabtrain.tables.predicting.inputs import EMPTY, Input, match_names
 from tabtrain.tables.predicting.predictor import Predictions
 from tabtrain.tables.predicting.table_cells import read_cells
 from tabtrain.tables.table import Table
+from tabtrain.tables.verdict import PlainVerdict, verdict_on
 from tabtrain.words import counted, quoted, some_of
 
 if TYPE_CHECKING:
@@ -34,6 +41,8 @@ class Evaluation:
     predictions: Predictions
     shifts: tuple[Shift, ...]
     notes: tuple[str, ...]
+    verdict: PlainVerdict
+    policies: Policies | None
 
     def __repr__(self) -> str:
         return f"<Evaluation. {self.headline}>"
@@ -62,6 +71,17 @@ def _shift_sentence(shifts: tuple[Shift, ...]) -> str:
     if not shifts:
         return "No input has clearly shifted since training."
     return f"Shifted since training: {some_of([each.name for each in shifts], 6)}."
+
+
+def _policies(model: "Model", scores: Scores, tested: Tradeoff | None) -> Policies | None:
+    """The threshold was fixed before these rows were seen, so they judge it as it is."""
+    if model.threshold is None or tested is None:
+        return None
+    counts = scores.flagged_and_hits(model.positive)
+    if model.recipe.costs:
+        return policies_at_costs(tested, counts, None, model.recipe.costs)
+    top = min(model.recipe.budget_count or counts[0], tested.rows)
+    return policies_at_top(tested, top, None, tested.rows)
 
 
 @staged
@@ -101,4 +121,15 @@ def evaluate_steps(model: "Model", table: Table) -> Steps[Evaluation]:
     else:
         notes.append("This model file is too old to show which inputs have shifted. Train again.")
     headline = " ".join(filter(None, [*said, model.leak.sentence if model.leak else ""]))
-    return Evaluation(headline, scores, rows, actual, predictions, shifts, tuple(notes))
+    tested = None
+    if len(model.classes) == 2:
+        probs = predictions.class_probabilities()
+        tested = tradeoff_of(probs, actual, model.positive, model.threshold)
+    policies = _policies(model, scores, tested)
+    verdict = verdict_on(model, scores, tested, policies, "rows like those in this table")
+    if model.scores:
+        change = compared_with_test(scores, model.scores)[1]
+        verdict = replace(verdict, method=f"The result is {change} the model's own test.")
+    return Evaluation(
+        headline, scores, rows, actual, predictions, shifts, tuple(notes), verdict, policies
+    )

@@ -159,6 +159,12 @@ class Model(Savable):
         return self.training_rows + (self.scores.rows if self.scores and self.recipe.network else 0)
 
     @property
+    def budget_share(self) -> float:
+        """The share of the rows that its budget allows, or 0 without one."""
+        count = self.recipe.budget_count
+        return count / self._table_rows if count else self.recipe.budget or 0.0
+
+    @property
     def policies(self) -> Policies | None:
         """What the threshold finds and costs in the test, beside simpler ways to flag rows."""
         if self.threshold is None or not (self.scores and (tested := self.tested_tradeoff)):

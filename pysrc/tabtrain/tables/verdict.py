@@ -1,11 +1,12 @@
 """A model's verdict, for someone who must decide whether to use it and knows no statistics."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 from tabtrain.numbers import show_figures
 from tabtrain.score_words import show_share
 from tabtrain.tables.evaluation.opening import (
+    BLANKETS,
     Grade,
     case_name,
     judge,
@@ -23,8 +24,7 @@ if TYPE_CHECKING:
     from tabtrain.tables.model import Model
 
 _UNTESTED = "The model was not tested, so there is no telling how it does on new rows."
-_LABELS: dict[Grade, str] = {"leak": "May be a leak", "unproven": "No better than a guess"}
-_BLANKETS = {"none": "no row", "all": "every row"}
+_LABELS: dict[Grade, str] = {"leak": "May be a leak", "unproven": "No clear gain"}
 
 
 @dataclass(frozen=True, repr=False)
@@ -40,7 +40,7 @@ class PlainVerdict:
     advice: str = ""
     """With a threshold, a budget or costs: what to do, and what that gains."""
     method: str = ""
-    """How rows can have both taught the model and tested it."""
+    """How rows can have both taught the model and tested it, or how a new table compares."""
 
     def __repr__(self) -> str:
         return " ".join(filter(None, (self.opening, self.drivers, self.leak)))
@@ -83,7 +83,7 @@ def _method(model: "Model", scores: Scores) -> str:
 
 def _savings(policies: Policies) -> str:
     parts = []
-    for name, rows in _BLANKETS.items():
+    for name, rows in BLANKETS.items():
         saving = policies.cost(name) - policies.cost("model")
         each = show_figures(saving / policies.rows, 2 if saving < 100 * policies.rows else 3)
         parts.append(f"{show_figures(saving)} ({each} a row) against flagging {rows}")
@@ -98,9 +98,7 @@ def _advice(model: "Model", policies: Policies, grade: Grade, case: str) -> str:
     if grade == "leak":
         return "Settle the warning first. Until then, these figures may be far too hopeful."
     if grade == "unproven" and prices:
-        return (
-            f"{prices}it is not clearly cheaper than flagging {_BLANKETS[policies.best_blanket]}."
-        )
+        return f"{prices}it is not clearly cheaper than flagging {BLANKETS[policies.best_blanket]}."
     if grade == "unproven":
         return "Picking rows at random may do as well."
     found = f"finds {show_share(own.found / policies.cases)} of the real cases"
@@ -108,7 +106,8 @@ def _advice(model: "Model", policies: Policies, grade: Grade, case: str) -> str:
         top = f"act on the top {own.flagged:,}"
         return f"Rank the rows by their chance of {case}, and {top}. That {found}."
     said = (
-        f"Flag a row when its chance of {case} is {show_share(model.threshold or 0.5)} or more. "
+        f"Flag a row, and treat it as {case}, when the model gives that a chance of "
+        f"{show_figures(100 * (model.threshold or 0.5))}% or more. "
         f"That flags {show_share(own.flagged / policies.rows)} of the rows, and {found}."
     )
     return f"{said} {prices}{_savings(policies)}." if prices else said
@@ -125,11 +124,10 @@ def verdict_on(
     return PlainVerdict(
         grade,
         _LABELS.get(grade, finding.label),
-        opening_sentences(grade, finding, rows, case),
+        opening_sentences(grade, finding, scores.rows, rows, case),
         _drivers(model) if scores.beats_a_guess or model.leak else "",
         model.leak.sentence if model.leak else "",
         _advice(model, policies, grade, case) if policies else "",
-        _method(model, scores) if scores is model.scores else "",
     )
 
 
@@ -141,4 +139,5 @@ def own_verdict(model: "Model") -> PlainVerdict:
         return PlainVerdict("untested", label, _UNTESTED, _drivers(model), leak)
     policies = model.policies
     rows = new_rows(scores, model.split, with_number=not policies)
-    return verdict_on(model, scores, model.tested_tradeoff, policies, rows)
+    verdict = verdict_on(model, scores, model.tested_tradeoff, policies, rows)
+    return replace(verdict, method=_method(model, scores))

@@ -2,12 +2,11 @@ from argparse import Namespace
 
 from tabtrain.assumptions import without_questions
 from tabtrain.cli.reading import read_options, read_table
-from tabtrain.cli.summary import score_tables
+from tabtrain.cli.summary import print_verdict, score_tables, verdict_summary
 from tabtrain.cli.terminal import (
     notes_as_json,
     print_json,
     print_notes,
-    print_report,
     with_progress,
 )
 from tabtrain.modelfile.envelope import from_path
@@ -24,6 +23,7 @@ def run(arguments: Namespace) -> None:
     print_notes(notes)
     if arguments.json:
         summary = {
+            **verdict_summary(found.verdict, found.policies),
             "headline": found.headline,
             "target": model.target,
             "classes": list(model.classes),
@@ -36,6 +36,7 @@ def run(arguments: Namespace) -> None:
         }
         print_json(summary)
         return
-    print_report(found.headline, score_tables(found.scores, model.classes))
+    tables = score_tables(found.scores, model.classes)
+    print_verdict(found.verdict, found.policies, found.headline, tables)
     if found.shifts:
         print("", *(printable(each.sentence) for each in found.shifts), sep="\n")

@@ -1,8 +1,14 @@
 from argparse import Namespace
 
 from tabtrain.cli.output import check_output
-from tabtrain.cli.summary import calibration_table, gains_table, tradeoff_summary
-from tabtrain.cli.terminal import print_json, print_notes, print_report
+from tabtrain.cli.summary import (
+    calibration_table,
+    gains_table,
+    print_verdict,
+    tradeoff_summary,
+    verdict_summary,
+)
+from tabtrain.cli.terminal import print_json, print_notes
 from tabtrain.errors import TabtrainError
 from tabtrain.files import MODEL_FILE
 from tabtrain.modelfile.envelope import from_path
@@ -24,7 +30,8 @@ def run(arguments: Namespace) -> None:
     if is_chosen:
         print_notes([f"Saved {arguments.out}." if arguments.out else "To keep this, add --out."])
     if arguments.json:
-        print_json({"headline": model.headline, **tradeoff_summary(model)})
+        verdict = verdict_summary(model.verdict, model.policies)
+        print_json({**verdict, "headline": model.headline, **tradeoff_summary(model)})
         return
     tables = (gains_table(model), calibration_table(model)) if model.tradeoff else ()
-    print_report(model.headline, tables)
+    print_verdict(model.verdict, model.policies, model.headline, tables)

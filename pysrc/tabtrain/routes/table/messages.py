@@ -14,14 +14,15 @@ CURVES_A_PAGE = 4
 MODELS = {"auto": "Automatic", "trees": "Trees", "linear": "Linear", "network": "Hand-set network"}
 TITLES = {
     "scatter": "Predicted against actual, on the test rows",
-    "residuals": "Residuals: how far off each prediction is",
+    "residuals": "How far off each prediction is",
     "confusion": "What each class was taken for, on the test rows",
     "baselines": "Beside simpler guesses, on the test rows",
-    "importance": "Which columns matter, with 95% intervals",
+    "importance": "Which columns matter; the lines show how sure that is",
     "words": "The words that point to each answer",
     "coefficients": "Coefficients",
+    "policies": "Beside other ways to flag rows",
     "gains": "How many cases the likeliest rows hold",
-    "tradeoff": "Precision against recall",
+    "tradeoff": "Finding more cases brings more false alarms",
     "calibration": "Do the probabilities come true?",
     "top": "The top of the list, among the held-out rows",
     "loss": "Loss while the network learns",
@@ -120,6 +121,8 @@ class ModelFacts(Custom):
 class ThresholdPanel(Custom):
     value: float
     case: str  # what it flags, such as "Purchase is Yes"
+    budget: float | None = None
+    costs: Sequence[float] | None = None
 
 
 @dataclass
@@ -246,7 +249,7 @@ class SetThreshold(Request[None]):
 
     topic = "decide"
     threshold: float | None = None
-    budget: float | None = None  # a share of the rows
+    budget: float | None = None  # a share of the rows, or from 1 up their count
     costs: Sequence[float] | None = None  # of a miss, and of a false alarm
 
     def options(self) -> dict[str, Any]:

@@ -16,6 +16,10 @@ from tabtrain.routes.table.messages import (
 from tabtrain.studio.settings import READING, SAMPLE, ModelChoice
 
 
+class _Model(ModelChoice):
+    advanced = ("network",)
+
+
 def setup(values: Values) -> TableSetup:
     options = {
         "model": values["model"] if values["model"] in MODELS else "auto",
@@ -44,7 +48,7 @@ ROUTE = Route(
     teaser="Bring a spreadsheet, and leave with an honest model that you can keep.",
     settings=(
         SAMPLE,
-        ModelChoice("model", "Model", MODELS),
+        _Model("model", "Model", MODELS),
         Widths("layers", "Hidden layers", (64, 32), layers=6, units=512),
         Choice(
             "activation",

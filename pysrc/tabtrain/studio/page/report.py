@@ -14,6 +14,9 @@ h1, h2 { line-height: 1.25; }
 p { max-width: 80ch; }
 .verdict, .warning { padding-left: 14px; border-left: 3px solid var(--accent); font-size: 18px; }
 .warning { border-color: var(--problem); }
+details { margin: 24px 0; }
+summary { font-size: 24px; font-weight: 700; cursor: pointer; }
+@media print { ::details-content { content-visibility: visible; } }
 footer { color: var(--muted); }
 section { display: grid; grid-template-columns: repeat(auto-fill, minmax(min(400px, 100%), 1fr));
   gap: 28px; margin: 24px 0; }
@@ -46,7 +49,9 @@ def _table(grid: Grid) -> str:
 
 
 def _chapter(chapter: Chapter) -> Iterator[str]:
-    if chapter.heading:
+    if chapter.folded:
+        yield f"<details><summary>{escape(chapter.heading)}</summary>\n"
+    elif chapter.heading:
         yield f"<h2>{escape(chapter.heading)}</h2>\n"
     for paragraph in chapter.paragraphs:
         yield f'<p class="{paragraph.style}">{escape(paragraph.text)}</p>\n'
@@ -58,6 +63,8 @@ def _chapter(chapter: Chapter) -> Iterator[str]:
             body = _table(panel) if isinstance(panel, Grid) else to_svg(panel, *size)
             yield f"<figure><figcaption>{escape(figure.caption)}</figcaption>{body}</figure>\n"
         yield "</section>\n"
+    if chapter.folded:
+        yield "</details>\n"
 
 
 def report_pieces(report: Report, tokens: str) -> Iterator[str]:

@@ -3,15 +3,18 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import partial
+from typing import Any, Literal
 
 import numpy as np
 
 from tabtrain.core.arrays import Array
+from tabtrain.numbers import show_figures
 from tabtrain.parallel import parallel_map
 from tabtrain.score_words import METRIC_NAMES, show_score
 from tabtrain.steps import Steps
+from tabtrain.tables.evaluation.policies import Outcome, tried_on
 from tabtrain.tables.evaluation.scores import Metrics, measure, predicted_of
-from tabtrain.tables.evaluation.verdicts import Criterion, paired_test
+from tabtrain.tables.evaluation.verdicts import Criterion, clearly_above_zero, paired_test
 from tabtrain.tables.job import Job
 from tabtrain.tables.model import Model
 from tabtrain.tables.recipe import Recipe
@@ -21,6 +24,7 @@ from tabtrain.words import counted
 
 USUAL_MODELS = ("auto", "trees", "linear")
 _LEAST_SHARED = 0.1  # of the first run's test rows
+_TERMS = {"costs": "the cost of their mistakes", "budget": "the cases found within the budget"}
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,6 +58,8 @@ class Standing:
     """None if it cannot be compared."""
     verdict: str
     """How it stands against the best, or why it cannot be compared."""
+    outcome: Outcome | None = None
+    """At the first run's costs or budget, if it has any."""
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -62,16 +68,21 @@ class Comparison:
     rows: int
     criterion: Criterion
     best: str | None
+    terms: Literal["", "costs", "budget"] = ""
+    """What decides in place of the criterion."""
 
     @property
     def sentence(self) -> str:
         if not self.rows:
             return "No rows were held out, so there is nothing to compare on."
         rows, error = counted(self.rows, "row"), METRIC_NAMES[self.criterion]
+        error = _TERMS.get(self.terms, error)
         return f"Scored on the same {rows}, unseen by each, and judged by {error}."
 
     @property
     def headings(self) -> list[str]:
+        if self.terms:
+            return ["Found", "Cost" if self.terms == "costs" else "Flagged", "Verdict"]
         if self.criterion == "log_loss":
             return ["Accuracy", "Log loss", "Verdict"]
         return ["Mean error", "RMSE", "Verdict"]
@@ -81,7 +92,10 @@ class Comparison:
         standing = self.standings[name]
         if (metrics := standing.metrics) is None:
             return ["–", "–", standing.verdict]
-        figures = (show_score(e, metrics[e], 4) for e in (metrics.plainest, self.criterion))
+        figures = [show_score(e, metrics[e], 4) for e in (metrics.plainest, self.criterion)]
+        if outcome := standing.outcome:
+            spent = outcome.flagged if outcome.cost is None else outcome.cost
+            figures = [f"{outcome.found:,}", show_figures(spent)]
         caution = ", but may rest on a leak" if standing.model.leak else ""
         return [*figures, standing.verdict + caution]
 
@@ -128,15 +142,34 @@ def compare_runs(runs: Mapping[str, Run]) -> Comparison:
         name: measure(runs[name].model.predictor.target, each, actual)
         for name, each in predicted.items()
     }
-    best = min(metrics, key=lambda name: metrics[name][criterion])
+    recipe, outcomes, losses = first.model.recipe, {}, {}
+    terms: Any = "costs" if recipe.costs else "budget" if recipe.budget else ""
+    for name, probs in predicted.items() if terms else ():
+        share = first.model.budget_share
+        outcomes[name], losses[name] = tried_on(
+            probs, actual, first.model.positive, recipe.costs, share
+        )
+
+    def loss(name: str) -> float:
+        if outcome := outcomes.get(name):
+            return outcome.missed if outcome.cost is None else outcome.cost
+        return metrics[name][criterion]
+
+    best = min(metrics, key=loss)
+
+    def is_clearly_worse(name: str) -> bool:
+        if terms:
+            return clearly_above_zero(losses[name] - losses[best], clusters)
+        test = paired_test(target, criterion, predicted[best], predicted[name], actual, clusters)
+        return test == "better"
 
     def standing(name: str) -> Standing:
-        test = paired_test(target, criterion, predicted[best], predicted[name], actual, clusters)
-        verdict = "clearly worse" if test == "better" else "not clearly worse"
-        return Standing(runs[name].model, metrics[name], "best" if name == best else verdict)
+        verdict = "clearly worse" if is_clearly_worse(name) else "not clearly worse"
+        verdict = "best" if name == best else verdict
+        return Standing(runs[name].model, metrics[name], verdict, outcomes.get(name))
 
     standings = {name: obstacles.get(name) or standing(name) for name in runs}
-    return Comparison(standings, len(numbers), criterion, best)
+    return Comparison(standings, len(numbers), criterion, best, terms)
 
 
 def _run(table: Table, recipe: Recipe) -> Steps[Run]:

@@ -21,6 +21,8 @@ _WORTHWHILE = 0.1  # the share of a guess's error or cost that a useful model re
 _WORTHWHILE_LIFT = 1.25  # how many times the cases of a random pick a useful ranking finds
 _TOP_SHARE = 0.1  # which the sentence calls a tenth
 _LONGEST_NAME = 40
+_FEW_ROWS = 30  # on which even a good model may prove nothing
+BLANKETS = {"none": "no row", "all": "every row"}
 
 
 @dataclass(frozen=True)
@@ -30,6 +32,7 @@ class Finding:
     """The second sentence."""
     label: str
     """The same in two or three words."""
+    rival: str = "a guess"
 
 
 def short_name(name: str) -> str:
@@ -91,7 +94,8 @@ def _of_costs(scores: Scores, policies: Policies) -> Finding:
     )
     is_worthwhile = policies.saving >= _WORTHWHILE * policies.cost(policies.best_blanket)
     grade = _grade(scores.beats_a_guess and policies.clearly_saves, is_worthwhile)
-    return Finding(grade, said, f"Saves {show_figures(policies.saving)}")
+    rival = f"flagging {BLANKETS[policies.best_blanket]}"
+    return Finding(grade, said, f"Saves {show_figures(policies.saving)}", rival)
 
 
 def _of_flags(scores: Scores, policies: Policies) -> Finding:
@@ -104,7 +108,7 @@ def _of_flags(scores: Scores, policies: Policies) -> Finding:
     )
     is_proven = scores.beats_a_guess and own.found > chance.found
     grade = _grade(is_proven, own.found >= _WORTHWHILE_LIFT * chance.found)
-    return Finding(grade, said, f"Finds {own.found:,} in {own.flagged:,}")
+    return Finding(grade, said, f"Finds {own.found:,} in {own.flagged:,}", "a random pick")
 
 
 def judge(
@@ -134,13 +138,16 @@ def new_rows(scores: Scores, split: Split, with_number: bool) -> str:
     return f"{rows}, even from a new group" if split.groups else rows
 
 
-def opening_sentences(grade: Grade, finding: Finding, rows: str, case: str) -> str:
+def opening_sentences(grade: Grade, finding: Finding, tested: int, rows: str, case: str) -> str:
     """case names what the model flags, if the user has said when it should."""
     advice = f": act on those that it flags as {case}" if case else ""
+    doubt = f"Do not rely on the model for {rows}: it does not clearly beat {finding.rival}."
+    if tested < _FEW_ROWS:
+        doubt = f"Too few rows were tested to show that the model is useful for {rows}."
     first = {
         "useful": f"The model is useful for {rows}{advice}.",
         "slight": f"The model helps only a little with {rows}.",
-        "unproven": f"Do not rely on the model for {rows}: it does not clearly beat a guess.",
+        "unproven": doubt,
         "leak": "Do not trust the model yet: its inputs seem to give the answer away.",
     }[grade]
     return f"{first} {finding.figures}"

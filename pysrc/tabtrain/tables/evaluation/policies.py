@@ -4,9 +4,12 @@ import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
+import numpy as np
+
+from tabtrain.core.arrays import Array
 from tabtrain.numbers import show_figures
 from tabtrain.stats.intervals import Z_90
-from tabtrain.tables.evaluation.tradeoff import Tradeoff
+from tabtrain.tables.evaluation.tradeoff import Tradeoff, tradeoff_of
 from tabtrain.words import counted
 
 POLICY_NAMES = {
@@ -95,3 +98,19 @@ def policies_at_top(tested: Tradeoff, top: int, linear: Tradeoff | None, rows: i
     found["random"] = top * tested.cases / tested.rows
     counts = {name: (top, round(each)) for name, each in found.items()}
     return _policies(rows, round(scale * tested.cases), None, counts)
+
+
+def tried_on(
+    probs: Array, actual: Array, positive: int, costs: Sequence[float] | None, share: float
+) -> tuple[Outcome, Array]:
+    """What probabilities achieve at costs, or else in a share of the rows; and each row's loss."""
+    tested = tradeoff_of(probs, actual, positive)
+    if costs:
+        threshold = tested.for_costs(*costs)
+        policies = policies_at_costs(tested, tested.leave_one_out(*costs), None, costs)
+    else:
+        threshold = tested.for_budget(share)
+        policies = policies_at_top(tested, round(share * tested.rows), None, tested.rows)
+    is_flagged, (miss, false_alarm) = probs[:, positive] >= threshold, costs or (1, 0)
+    losses = np.where(actual == positive, miss * ~is_flagged, false_alarm * is_flagged)
+    return policies.outcomes["model"], losses.astype(np.float64)

@@ -115,6 +115,12 @@ class Scores:
             return verdict == "better" or low - 0.5 > (high - low) / 4
         return verdict == "better"
 
+    @property
+    def comparable_baselines(self) -> Mapping[str, Metrics]:
+        if not self.is_thresholded:
+            return self.baselines
+        return {name: replace(each, accuracy=None) for name, each in self.baselines.items()}
+
     def flagged_and_hits(self, positive: int) -> tuple[int, int]:
         return sum(row[positive] for row in self.confusion), self.confusion[positive][positive]
 

@@ -129,17 +129,21 @@ def _figure(scores: Scores, other: Metrics, time_format: str) -> str:
     return _PHRASES[metric].format(spell_score(scores, metric, time_format, other[metric]))
 
 
-def comparison_sentence(new: Scores, old: Scores, time_format: str) -> str:
-    """A model's scores on a new table against those of its own test."""
+def compared_with_test(new: Scores, old: Scores) -> tuple[Metric, str]:
+    """A model's scores on a new table against those of its own test, such as "in line with"."""
     metric, ends, old_ends = old.model.plainest, new.interval, old.interval
     if new.headline_metric == "auc" and new.ranking and old.ranking:
         metric, ends, old_ends = "auc", new.ranking.interval, old.ranking.interval
-    figure = _LABELS[metric].format(spell_score(old, metric, time_format, old.model[metric]))
-    change = "in line with"
     if ends and old_ends:
         gap = (-1 if metric == "mae" else 1) * (sum(ends) - sum(old_ends))
         if abs(gap) > math.hypot(ends[1] - ends[0], old_ends[1] - old_ends[0]) + 1e-9:
-            change = "clearly better than" if gap > 0 else "clearly worse than"
+            return metric, "clearly better than" if gap > 0 else "clearly worse than"
+    return metric, "in line with"
+
+
+def comparison_sentence(new: Scores, old: Scores, time_format: str) -> str:
+    metric, change = compared_with_test(new, old)
+    figure = _LABELS[metric].format(spell_score(old, metric, time_format, old.model[metric]))
     return f"The result is {change} the {figure} in its own test."
 
 

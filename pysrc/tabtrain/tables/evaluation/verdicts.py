@@ -59,6 +59,11 @@ def likelihood_ratio_test(own: Array, shares: Array, actual: Array, clusters: Ar
     return bool(gains.sum() > 0 and by_cluster.sum() > math.log(20))
 
 
+def clearly_above_zero(values: Array, clusters: Array | None) -> bool:
+    margin = margin_of_mean(values, clusters)
+    return margin is not None and float(values.mean()) > _ONE_SIDED * margin + 1e-9
+
+
 def paired_test(
     target: Target,
     criterion: Criterion,

@@ -44,7 +44,7 @@ def residuals_chart(actual: Array, predicted: Array, target: str) -> Chart:
         f"{show_number(errors.max(), 2)}. The prediction is too low in {(errors > 0).mean():.0%} "
         "of these test rows."
     )
-    return Chart(x, axis_around("actual − predicted", errors, [0]), marks, summary)
+    return Chart(x, axis_around("how far the truth was above it", errors, [0]), marks, summary)
 
 
 def column_labels(model: Model, most: int = 24) -> dict[str, str]:
@@ -63,8 +63,8 @@ def importance_chart(model: Model) -> Chart | None:
     rises, lows, highs = np.array([(each.increase, each.low, each.high) for each in shown]).T
     places = np.arange(len(shown))[::-1]
     measure = "log loss" if model.classes else "RMSE"
-    rows = "test" if model.scores else "training"
-    x = axis_around(f"{rows} {measure} added by shuffling", lows, highs, [0], margin=0.03)
+    label = "extra error when it is scrambled" + ("" if model.scores else ", on training rows")
+    x = axis_around(label, lows, highs, [0], margin=0.03)
     bottoms, tops = floats(places - HALF_BAR), floats(places + HALF_BAR)
     marks: list[Mark] = [
         Bars(floats(rises * 0), bottoms, floats(rises), tops, opacity=0.55),
@@ -82,7 +82,7 @@ def importance_chart(model: Model) -> Chart | None:
 
 def _probability_label(model: Model) -> str:
     if len(model.classes) > 2:
-        return "probability"
+        return "chance"
     return f"chance of {clipped(model.target, 14)} = {clipped(model.classes[model.positive], 14)}"
 
 

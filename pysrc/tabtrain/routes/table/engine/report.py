@@ -1,5 +1,6 @@
 """A model's report: the page's panels, with where they came from and every caution."""
 
+from collections.abc import Iterable
 from datetime import datetime
 from typing import Any
 
@@ -9,11 +10,13 @@ from tabtrain.routes.table.messages import TITLES
 from tabtrain.studio.engine.words import for_page
 from tabtrain.studio.messages import Chapter, Figure, Paragraph, Report
 from tabtrain.studio.sheet.engine.decisions import assumed_chapter, plain_notes
+from tabtrain.tables.evaluation.opening import case_name
 from tabtrain.tables.model import Model
 from tabtrain.words import counted
 
 _CAVEAT = "The scores hold only for new rows like these, and nothing here shows what causes what."
-_OPENING_STYLES: dict[str, Any] = {"headline": "verdict", "split": "plain", "leak": "warning"}
+_STYLES: dict[str, Any] = {"verdict": "verdict", "leak": "warning"}
+_PLAIN = ("scatter", "confusion", "importance", "words", "gains", "top")  # the others fold away
 
 
 def _date_and_time(time: datetime) -> str:
@@ -46,30 +49,47 @@ def _origin(result: Result) -> Chapter:
     return Chapter("Where it came from", [*map(Paragraph, texts)])
 
 
-def report_of(result: Result, outdated: str) -> Report:
-    panels = result.panels
-    opening = [
-        Paragraph(panel.text, style)
-        for name, style in _OPENING_STYLES.items()
-        if isinstance(panel := panels.get(name), Prose)
+def _paragraphs(result: Result, *names: str) -> list[Paragraph]:
+    panels = ((name, result.panels.get(name)) for name in names)
+    return [
+        Paragraph(e.text, _STYLES.get(name, "plain")) for name, e in panels if isinstance(e, Prose)
     ]
+
+
+def _figures(result: Result, names: Iterable[str]) -> list[Figure]:
+    panels = ((name, result.panels.get(name)) for name in names)
+    return [Figure(TITLES[name], each) for name, each in panels if isinstance(each, Chart | Grid)]
+
+
+def _what_to_do(result: Result) -> list[Chapter]:
+    if not (advice := _paragraphs(result, "advice")):
+        return []
+    case = case_name(result.model.predictor.target, result.model.positive)
+    terms = (
+        f"A real case is a row with {case}. A miss is a real case that is not flagged, and a false "
+        "alarm is any other row that is flagged."
+    )
+    return [Chapter("What to do", [*advice, Paragraph(terms)], _figures(result, ["policies"]))]
+
+
+def report_of(result: Result, outdated: str) -> Report:
+    opening = _paragraphs(result, "verdict", "drivers", "leak")
     if outdated:
         opening.insert(0, Paragraph(f"This model is out of date: {outdated}.", "warning"))
-    figures = [
-        Figure(caption, panel)
-        for name, caption in TITLES.items()
-        if isinstance(panel := panels.get(name), Chart | Grid)
-    ]
     assumed = [each.sentence for each in result.model.assumptions]
     assumed += result.provenance.assumed if result.provenance else ()
     cautions = [*map(for_page, plain_notes(result.model.notes)), _CAVEAT]
-    chapters = [
-        Chapter("", opening),
-        _origin(result),
-        *assumed_chapter(assumed),
-        Chapter("Cautions", [*map(Paragraph, cautions)]),
-        Chapter("Results", figures=figures),
-    ]
+    chapters = [Chapter("", opening), *_what_to_do(result)]
+    chapters.append(
+        Chapter("The evidence", _paragraphs(result, "method"), _figures(result, _PLAIN))
+    )
     if curves := [Figure("", curve) for curve in result.curves]:
         chapters.append(Chapter(TITLES["curves"], figures=curves, small=True))
+    others = _figures(result, (name for name in TITLES if name not in (*_PLAIN, "policies")))
+    chapters += [
+        Chapter("Cautions", [*map(Paragraph, cautions)]),
+        _origin(result),
+        *assumed_chapter(assumed),
+        Chapter("The statistics", _paragraphs(result, "headline", "split"), others, folded=True),
+    ]
     return Report(f"A model of {result.model.target}", chapters)

@@ -1,10 +1,12 @@
 """A finished model with everything that the page shows of it. It outlives its job and table."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 
 from tabtrain.engine.job_experiment import baselines_grid, scatter_chart, some_test_rows
+from tabtrain.errors import TabtrainError
 from tabtrain.protocol.panels import Chart, Form, Panel, Prose
 from tabtrain.routes.table.engine.charts import (
     importance_chart,
@@ -38,8 +40,16 @@ from tabtrain.tables.model import Model
 from tabtrain.tables.table import Table
 from tabtrain.words import counted
 
-EVALUATION_PANELS = ("evaluation", "shifts", "new_scatter", "new_confusion")
+EVALUATION_PANELS = (
+    "evaluation",
+    "new_scores",
+    "new_policies",
+    "shifts",
+    "new_scatter",
+    "new_confusion",
+)
 PANELS = (
+    *("verdict", "drivers", "advice", "method"),
     *("headline", "split", "leak", "scatter", "residuals", "confusion", "baselines"),
     *("importance", "coefficients", "words", "about", "surprises", "surprising"),
     *EVALUATION_PANELS,
@@ -111,7 +121,8 @@ class Result(ModelResult[Model]):
         if not (earlier and earlier.threshold_rule and self.model.tradeoff):
             return
         if (earlier.model.target, earlier.model.classes) == (self.model.target, self.model.classes):
-            self.set_threshold(earlier.threshold_rule)
+            with suppress(TabtrainError):  # a count of rows that the new table does not have
+                self.set_threshold(earlier.threshold_rule)
 
     def list_surprises(self, found: Surprises, table: Table) -> None:
         self.panels["surprising"] = Prose(found.sentence)
@@ -121,12 +132,12 @@ class Result(ModelResult[Model]):
 
 def opened_result(model: Model, data: bytes) -> Result:
     """What a model file alone can tell."""
-    card = ModelCard(model.target, model.kind, model.headline, data, export_offers(model, "table"))
-    said = model.sentences
+    verdict, said = model.verdict, model.sentences
+    card = ModelCard(model.target, model.kind, str(verdict), data, export_offers(model, "table"))
+    texts = {"verdict": verdict.opening, "headline": said.score, "split": said.split}
+    texts |= {name: getattr(verdict, name) for name in ("drivers", "leak", "advice", "method")}
     panels: dict[str, Panel | None] = {
-        "headline": Prose(said.score),
-        "split": Prose(said.split) if said.split else None,
-        "leak": Prose(said.leak) if said.leak else None,
+        **{name: Prose(text) if text else None for name, text in texts.items()},
         "about": _about(model),
         "importance": importance_chart(model),
         "words": words_grid(model),
@@ -137,7 +148,7 @@ def opened_result(model: Model, data: bytes) -> Result:
         panels["confusion"] = confusion_summary(model.scores, model.classes)
     if is_linear(model.predictor):
         panels["coefficients"] = coefficients_grid(model)
-    facts = ModelFacts(model.verdict.label, model.leak.columns if model.leak else ())
+    facts = ModelFacts(verdict.label, model.leak.columns if model.leak else ())
     curves = partial_dependence_charts(model, model.curves)
     return Result(
         model, card, panels, facts, prediction_form(model), curves, decisions_in(model.notes)
@@ -166,8 +177,8 @@ def trained_result(job: Job, profile: Profile) -> Steps[Result]:
 
 def training_sentence(model: Model) -> str:
     said = [
-        f"This model ({model.kind}) learned from {counted(model.training_rows, 'row')} and "
-        f"{counted(len(model.inputs), 'column')}, with seed {model.recipe.seed}."
+        f"This model ({model.kind}) uses {counted(len(model.inputs), 'column')}, "
+        f"and was trained with seed {model.recipe.seed}."
     ]
     if model.scores and model.scores.coverage is not None:
         said.append(f"Its 90% ranges held {model.scores.coverage:.0%} of the test rows.")

@@ -29,7 +29,7 @@ def _summary(recipe: Recipe, of_another_target: bool) -> str:
         "random split": recipe.split_as == "random",
         f"{recipe.test_fraction or 0:.0%} held out": recipe.test_fraction is not None,
         "on a log scale": recipe.log_target,
-        "own threshold": recipe.threshold or recipe.budget or recipe.costs,
+        "own threshold": recipe.sets_threshold,
         f"seed {recipe.seed}": recipe.seed,
     }
     return ", ".join([*parts, *(words for words, applies in settings.items() if applies)])

@@ -5,11 +5,15 @@ import numpy as np
 from tabtrain.engine.plots import dots, line
 from tabtrain.protocol.panels import Axis, Chart, Grid, Mark, Panel, Prose
 from tabtrain.routes.table.messages import ThresholdPanel
+from tabtrain.tables.evaluation.policies import Policies
 from tabtrain.tables.evaluation.tradeoff import Tradeoff, threshold_sentence
 from tabtrain.tables.model import Model
 from tabtrain.words import clipped
 
-THRESHOLD_PANELS = ("threshold", "decision", "gains", "tradeoff", "calibration", "top")
+THRESHOLD_PANELS = (
+    *("threshold", "decided", "decision", "policies"),
+    *("gains", "tradeoff", "calibration", "top"),
+)
 _TOP_SHARES = (0.01, 0.05, 0.1, 0.2, 0.5)
 
 
@@ -40,7 +44,7 @@ def _precision_recall_chart(tradeoff: Tradeoff, flagged: int, hits: int) -> Char
         recall, precision = hits / max(tradeoff.cases, 1), hits / flagged
         marks.append(dots([100 * recall], [100 * precision], "accent", "threshold", radius=6))
         summary = f"At the threshold, precision is {precision:.0%} and recall is {recall:.0%}."
-    return Chart(_percent("cases found (recall)"), _percent("flags that are right"), marks, summary)
+    return Chart(_percent("cases found"), _percent("flags that are right"), marks, summary)
 
 
 def _calibration_chart(tradeoff: Tradeoff) -> Chart:
@@ -54,7 +58,10 @@ def _calibration_chart(tradeoff: Tradeoff) -> Chart:
         f"{a:.0f}% came true {b:.0f}%" for a, b in zip(predicted, observed, strict=True)
     )
     return Chart(
-        _percent("probability given", high), _percent("came true", high), marks, f"{pairs}."
+        _percent("chance that it gave", high),
+        _percent("how often it came true", high),
+        marks,
+        f"{pairs}.",
     )
 
 
@@ -68,15 +75,27 @@ def _top_grid(tradeoff: Tradeoff, label: str) -> Grid:
     return Grid(["The likeliest", f"Are {label}", "Of these rows", "Of all cases"], rows)
 
 
+def policies_grid(policies: Policies | None) -> Grid | None:
+    if policies is None:
+        return None
+    headings, *lines = policies.table()
+    return Grid(headings, lines, marked=0)
+
+
 def threshold_panels(model: Model, tried: float | None = None) -> dict[str, Panel | None]:
     """At the model's own threshold, or at one that is being tried."""
-    if (tradeoff := model.test_tradeoff or model.tradeoff) is None:
+    if (tradeoff := model.tested_tradeoff) is None:
         return {}
     name, own = model.classes[tradeoff.positive], model.threshold or 0.5
     threshold = tried or own
     label, (flagged, hits) = clipped(name, 30), tradeoff.at(threshold)
+    if model.scores and not tried:
+        flagged, hits = model.scores.flagged_and_hits(model.positive)
+    case, recipe, policies = f"{clipped(model.target, 30)} is {label}", model.recipe, model.policies
     return {
-        "threshold": ThresholdPanel(own, f"{clipped(model.target, 30)} is {label}"),
+        "threshold": ThresholdPanel(own, case, recipe.budget, recipe.costs),
+        "decided": Prose(model.verdict.opening) if policies else None,
+        "policies": policies_grid(policies),
         "decision": Prose(threshold_sentence(threshold, name, tradeoff, (flagged, hits))),
         "gains": _gains_chart(tradeoff, label, flagged, hits),
         "tradeoff": _precision_recall_chart(tradeoff, flagged, hits),

@@ -12,6 +12,7 @@ from tabtrain.routes.table.engine.charts import unit_of
 from tabtrain.routes.table.engine.grids import confusion_summary
 from tabtrain.routes.table.engine.ranked import RankedList
 from tabtrain.routes.table.engine.results import EVALUATION_PANELS, Result
+from tabtrain.routes.table.engine.threshold import policies_grid
 from tabtrain.routes.table.messages import (
     EvaluateFile,
     FillBlanks,
@@ -105,11 +106,14 @@ def evaluate_file(result: Result, transfers: Transfers, request: EvaluateFile) -
     found = yield from stage("Testing", 0.6, evaluate_steps(model, table))
     while model is not result.model:  # its threshold was set meanwhile
         found = yield from evaluate_steps(model := result.model, table)
-    said = [f"{clipped(upload.name)}:", found.headline, *map(for_page, plain_notes(found.notes))]
+    said = [f"{clipped(upload.name)}:", found.verdict.opening, found.verdict.method]
+    said += [found.verdict.leak, *map(for_page, plain_notes(found.notes))]
     shifts = [(clipped(each.name), each.sentence) for each in found.shifts[:_MOST_SHIFTS]]
     some = slice(None, None, len(found.actual) // _MOST_DOTS + 1)
     result.panels |= {
-        "evaluation": Prose(" ".join(said)),
+        "evaluation": Prose(" ".join(filter(None, said))),
+        "new_scores": Prose(found.headline),
+        "new_policies": policies_grid(found.policies),
         "shifts": Grid(("Column", "How"), shifts) if shifts else None,
         "new_confusion": confusion_summary(found.scores, model.classes),
     }

@@ -30,6 +30,12 @@ class Guide(StudioWidget):
         self._model.saved.connect(self._refresh)
         view.widget(Source).settled.connect(self._sheet_settled)
 
+    def settings_changed(self) -> None:
+        """A setting that is in use is not left folded away."""
+        values = self.view.values
+        if values["model"] == "network" or values["seed"] or values["log"]:
+            self.view.root.querySelector(".advanced").open = True
+
     def received(self, snapshot: Snapshot) -> None:
         state, self._state = self._state, snapshot.state
         if snapshot.state == "done" and state != "done":
@@ -80,6 +86,8 @@ class Guide(StudioWidget):
     def _train_pressed(self) -> None:
         if invalid := self.view.root.querySelector("[aria-invalid=true]"):
             reveal(invalid)
+            if fold := invalid.closest("details"):
+                fold.open = True
             invalid.focus()
         elif self.view.values["model"] == "network" and self.panel("sheet"):
             self._tabs.show("train")  # where its loss can be watched

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from tabtrain.numbers import spell_number
 from tabtrain.page import dom
 from tabtrain.page.view import View
 from tabtrain.protocol.settings import Number
@@ -9,6 +10,7 @@ from tabtrain.routes.table.messages import SetThreshold, ThresholdPanel, TryThre
 from tabtrain.studio.page.current import ModelSection
 
 _BUDGET = Number("budget", "The budget", 10.0, 0.01, 99.99)
+_COUNT = Number("count", "The number of rows", 100, 1, 100_000_000)
 _COSTS = (
     Number("miss", "A miss's cost", 1.0, 1e-6, 1e12),
     Number("alarm", "A false alarm's cost", 1.0, 1e-6, 1e12),
@@ -28,6 +30,15 @@ class Threshold(ModelSection):
             self._slider.value = panel.value
             self.find(".case").textContent = panel.case
             self._show_value(panel.value)
+            self._show_rule(panel)
+
+    def _show_rule(self, panel: ThresholdPanel) -> None:
+        """The fields of a model that was opened or brought back show its own budget or costs."""
+        values = dict(zip(("miss", "alarm"), panel.costs or (), strict=False))
+        if budget := panel.budget:
+            values |= {"budget": round(100 * budget, 10)} if budget < 1 else {"count": budget}
+        for name, value in values.items():
+            self._fields[name].value = spell_number(value)
 
     def _show_value(self, threshold: float) -> None:
         self.find(".value").textContent = f"{threshold:.1%}"
@@ -51,6 +62,8 @@ class Threshold(ModelSection):
             return SetThreshold(threshold=float(control.value))
         if control.contains(self._fields["budget"]):
             return SetThreshold(budget=self._read(_BUDGET) / 100)
+        if control.contains(self._fields["count"]):
+            return SetThreshold(budget=self._read(_COUNT))
         return SetThreshold(costs=[self._read(cost) for cost in _COSTS])
 
     def _read(self, setting: Number) -> float:
