@@ -20,7 +20,7 @@ def _draw(draws: random.Random, levels: dict[str, tuple[float, float]]) -> str:
 
 def lines() -> Iterator[str]:
     draws = random.Random(SEED)
-    yield "customer,region,plan,contract,payment,months,monthly_bill,support_calls,usage_gb,left"
+    yield "customer,region,plan,contract,payment,months,monthly_bill,support_calls,usage_gb,churn"
     for number in range(CUSTOMERS + STILL_OPEN):
         region, plan = draws.choice(REGIONS), draws.choice(list(PLANS))
         contract, payment = _draw(draws, CONTRACTS), _draw(draws, PAYMENTS)

@@ -316,7 +316,7 @@ def test_a_site_s_model_opens_as_a_plain_form(tab):
     model.save(folder / "birds 2.tabtrain")
     tab.open("#/table?model=birds%202")
     shutil.rmtree(folder)
-    assert (tab.text("h1"), tab.text(".shared-score")) == ("Predict species", model.headline)
+    assert (tab.text("h1"), tab.text(".shared-score")) == ("Predict species", str(model.verdict))
     expect(tab.page.get_by_role("button", name="Train")).to_be_hidden()
     tab.type("bill_length_mm", "35")
     assert tab.text("output[name=prediction]") == "Adelie"
@@ -380,7 +380,8 @@ def test_two_classes_lead_to_a_threshold_that_the_file_keeps(tab):
     go(tab, "check")
     drop(tab, "new.csv", '["size,colour,price\\n1,no,2\\n1,yes,9"]', "[data-part=evaluate] .zone")
     tab.settle()
-    assert tab.panel("evaluation").startswith("new.csv: On this table's 2 rows")
+    assert tab.panel("evaluation").startswith("new.csv: Too few rows were tested")
+    assert tab.panel("new_scores").startswith("On this table's 2 rows")
 
     # Every step and view at once, with an outdated model's marks.
     choose(tab, "Model", "network")

@@ -37,7 +37,9 @@ def test_train_reports_coefficients_and_leaks(run):
     assert summary["intercept"] == pytest.approx(0, abs=1e-10)
     assert (summary["training_rows"], summary["left_out"]) == (40, {"id": "identifier"})
     assert "total = a + b" in printed.err
-    assert run(*TRAIN).out.startswith("On 40 rows it never saw")
+    plain, statistics = run(*TRAIN).out.split("The statistics")
+    assert plain.startswith("Do not trust the model yet")
+    assert ("total = a + b" in plain, "On 40 rows it never saw" in statistics) == (True, True)
 
 
 def test_predict_numbers(run):

@@ -1,6 +1,7 @@
 import gc
 import html
 import random
+import re
 import weakref
 from dataclasses import replace
 from datetime import date
@@ -86,7 +87,7 @@ def test_the_code_repeats_the_run_and_the_console_s_code_runs(tmp_path, monkeypa
     (tmp_path / "shop.csv").write_bytes(data)
     (tmp_path / "model").write_bytes(page.panels["model"].data)
     headline = page.panels["headline"].text
-    assert printed_by(page.panels["code"].text) == f"{headline}\n"
+    assert printed_by(page.panels["code"].text) == f"{page.panels['model'].summary}\n{headline}\n"
     assert headline in printed_by(page.request(MakeScript("shop.csv", "model")))
 
 
@@ -213,7 +214,7 @@ def test_many_classes_get_a_row_each_and_a_report():
 def test_no_test_rows_still_gives_a_model():
     page = Page(query="model=linear&test=0").train()
     assert (page.last.state, page.panels["scatter"]) == ("done", None)
-    assert "training RMSE" in page.panels["importance"].x.label
+    assert "on training rows" in page.panels["importance"].x.label
 
 
 def test_choices_undo_and_follow_the_table():
@@ -294,7 +295,7 @@ def test_the_split_is_explained_wherever_the_score_is_and_can_be_chosen():
     said = page.panels["split"].text
     assert "held out together, because" in said
     assert "known groups, it is off by" in said
-    assert said in page.panels["model"].summary
+    assert "even from a new group" in page.panels["model"].summary
     assert said in html.unescape("".join(report_pieces(page.request(MakeReport()), "")))
     honest = page.readouts["test-error"]
     assert page.choose(split_as="random").train().panels["split"] is None
@@ -352,13 +353,29 @@ def test_a_threshold_is_tried_set_saved_and_kept_for_the_next_run(tmp_path, monk
     model = tt.load(page.panels["model"].data)
     assert 100 < model.tradeoff.at(model.threshold)[0] <= 120
     assert (page.readouts["prediction"], page.panels["stale"]) == ("yes", None)
-    assert printed_by(page.panels["code"].text) == f"{model.headline}\n"
+    assert printed_by(page.panels["code"].text) == f"{model.verdict}\n{model.headline}\n"
     with_budget = page.panels["model"].data
     for data, prediction in ((before, "no"), (with_budget, "yes")):  # as Undo and Redo send them
         page.send_file(data, OpenModel())
         assert (page.readouts["prediction"], page.panels["stale"]) == (prediction, None)
     page.choose(target="buys", drop=["noise"]).train()
     assert page.panels["threshold"].value < 0.3
+
+
+def test_the_report_opens_with_what_to_do_and_folds_the_statistics():
+    page = Page(buyers_csv()).choose(target="buys").train()
+    assert (page.panels["advice"], page.panels["policies"]) == (None, None)
+    page.request(SetThreshold(costs=[1000, 200]))
+    model = tt.load(page.panels["model"].data)
+    report = html.unescape("".join(report_pieces(page.request(MakeReport()), "")))
+    shown, _, folded = report.partition("<details>")
+    assert shown.partition("<p ")[2].startswith(f'class="verdict">{model.verdict.opening}</p>')
+    for said in (model.verdict.drivers, model.verdict.advice, f"{model.policies.saving:,.0f}"):
+        assert said in shown
+    assert report.count(model.verdict.method) == 1
+    words = re.sub(r"<[^>]*>", " ", shown.partition("<h1")[2])
+    for term in ("95% interval", "log loss", "AUC"):
+        assert (term in words, term in folded) == (False, True)
 
 
 def test_the_parts_of_why_add_up_to_the_prediction_also_from_a_file():

@@ -7,6 +7,7 @@ import numpy as np
 
 from tabtrain.core.arrays import Array
 from tabtrain.errors import TabtrainError
+from tabtrain.numbers import show_figures
 from tabtrain.stats.targets import Classification, Regression
 from tabtrain.steps import Steps, stage, staged
 from tabtrain.tables.evaluation.policies import Policies, policies_at_costs, policies_at_top
@@ -84,6 +85,19 @@ def _policies(model: "Model", scores: Scores, tested: Tradeoff | None) -> Polici
     return policies_at_top(tested, top, None, tested.rows)
 
 
+def _beside_own_test(model: "Model", scores: Scores, policies: Policies | None) -> str:
+    if not model.scores:
+        return ""
+    change = compared_with_test(scores, model.scores)[1]
+    said = f"The result is {change} the model's own test."
+    if policies and policies.costs and (own := model.policies):
+        new, old = (show_figures(each.cost("model") / each.rows, 2) for each in (policies, own))
+        said = f"Its mistakes cost {new} a row here, against {old} in its own test."
+    if change == "clearly better than":
+        said += " If it learned from these very rows, go by its own test."
+    return said
+
+
 @staged
 def evaluate_steps(model: "Model", table: Table) -> Steps[Evaluation]:
     """Read the table under `model.read_options(target=True)`."""
@@ -107,8 +121,10 @@ def evaluate_steps(model: "Model", table: Table) -> Steps[Evaluation]:
     searching = find_shifts(model.inputs, model.profiles, cells)
     shifts = yield from stage("Looking for shifts", 0.1, searching)
     said = [claim_sentences(scores, target, f"this table's {counted(len(rows), 'row')}")]
+    left_out = ""
     if unknown := table.rows - len(rows) - int(is_empty.sum()):
-        said.append(f"That leaves out {counted(unknown, 'row')} whose {name} it can never predict.")
+        left_out = f"That leaves out {counted(unknown, 'row')} whose {name} it can never predict."
+        said.append(left_out)
     if model.scores:
         said.append(comparison_sentence(scores, model.scores, target.time_format))
     if scores.coverage is not None:
@@ -127,9 +143,9 @@ def evaluate_steps(model: "Model", table: Table) -> Steps[Evaluation]:
         tested = tradeoff_of(probs, actual, model.positive, model.threshold)
     policies = _policies(model, scores, tested)
     verdict = verdict_on(model, scores, tested, policies, "rows like those in this table")
-    if model.scores:
-        change = compared_with_test(scores, model.scores)[1]
-        verdict = replace(verdict, method=f"The result is {change} the model's own test.")
+    method = [f"It was tested on this table's {counted(len(rows), 'row')}.", left_out]
+    method += [_beside_own_test(model, scores, policies), _shift_sentence(shifts) if shifts else ""]
+    verdict = replace(verdict, method=" ".join(filter(None, method)))
     return Evaluation(
         headline, scores, rows, actual, predictions, shifts, tuple(notes), verdict, policies
     )

@@ -154,9 +154,15 @@ class Model(Savable):
         return tested.at(0.5 if self.threshold is None else self.threshold)
 
     @property
+    def learned_from_test_rows(self) -> bool:
+        """After the test. A hand-set network does not, nor did version 1, which kept no guesses."""
+        return bool(self.guesses) and not self.recipe.network
+
+    @property
     def _table_rows(self) -> int:
-        """The rows that had a target. A hand-set network never learns from its test rows."""
-        return self.training_rows + (self.scores.rows if self.scores and self.recipe.network else 0)
+        """The rows that had a target."""
+        apart = self.scores.rows if self.scores and not self.learned_from_test_rows else 0
+        return self.training_rows + apart
 
     @property
     def budget_share(self) -> float:

@@ -68,7 +68,7 @@ def _drivers(model: "Model") -> str:
 
 def _method(model: "Model", scores: Scores) -> str:
     tested, learned = counted(scores.rows, "row"), f"{model.training_rows:,}"
-    if model.recipe.network:
+    if not model.learned_from_test_rows:
         return f"The model was tested on {tested}, and learned from {learned} others."
     if scores.rows == model.training_rows:
         return (

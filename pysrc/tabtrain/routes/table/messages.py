@@ -24,7 +24,7 @@ TITLES = {
     "gains": "How many cases the likeliest rows hold",
     "tradeoff": "Finding more cases brings more false alarms",
     "calibration": "Do the probabilities come true?",
-    "top": "The top of the list, among the held-out rows",
+    "top": "The top of the list, among the test rows",
     "loss": "Loss while the network learns",
     "curves": "How the prediction moves with each column",
 }

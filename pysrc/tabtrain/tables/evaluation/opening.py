@@ -51,14 +51,17 @@ def _grade(is_proven: bool, is_worthwhile: bool) -> Grade:
 
 def _of_numbers(scores: Scores, target: Target) -> Finding:
     """Against whichever fixed guess is nearest, which on a long tail is not the average."""
-    error = scores.model["mae"]
-    guess = min(each["mae"] for name, each in scores.baselines.items() if name != "linear")
+    constants = [each for name, each in scores.baselines.items() if name != "linear"]
+    error, guess = scores.model["mae"], min(each["mae"] for each in constants)
     own, other = (spell_score(scores, "mae", target.time_format, e) for e in (error, guess))
     said = f"It is typically off by {own} in {short_name(target.name)}, against {other} for "
     said += "the best fixed guess"
-    if scores.beats_a_guess and error >= guess:
+    # A model of logarithms can win on their scale, and yet be further off in the table's units.
+    has_smaller_misses = scores.model["rmse"] < min(each["rmse"] for each in constants)
+    is_proven = scores.beats_a_guess and (error < guess or has_smaller_misses)
+    if is_proven and error >= guess:
         said += ", but has fewer big misses"
-    grade = _grade(scores.beats_a_guess, error <= (1 - _WORTHWHILE) * guess)
+    grade = _grade(is_proven, error <= (1 - _WORTHWHILE) * guess)
     return Finding(grade, f"{said}.", f"Off by {own}")
 
 
@@ -67,7 +70,7 @@ def _of_classes(scores: Scores, target: Target) -> Finding:
     own, guess = scores.model["accuracy"], max(counts) / sum(counts)
     commonest = short_name(target.classes[counts.index(max(counts))])
     said = (
-        f"It gets {short_name(target.name)} right {show_share(own)} of the time, "
+        f"It predicts {short_name(target.name)} correctly {show_share(own)} of the time, "
         f"against {show_share(guess)} for always saying {commonest}."
     )
     is_worthwhile = own - guess > _WORTHWHILE * (1 - guess)

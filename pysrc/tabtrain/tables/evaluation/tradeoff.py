@@ -14,6 +14,7 @@ from tabtrain.tables.recipe import Recipe
 _EVEN_STEPS = 200
 _RANKS = 200  # evenly spaced, and as many again that crowd at the top
 _LEAST_BIN = 20
+_TIE = 1e-9  # of the two costs: a difference that is only rounding
 
 
 def _net_costs(
@@ -91,7 +92,7 @@ class Tradeoff:
     def for_costs(self, miss: float, false_alarm: float) -> float:
         """The threshold at which the two mistakes cost least."""
         costs = _net_costs(self.flagged, self.hits, self.expected, miss, false_alarm)
-        best = self.thresholds[costs <= costs.min() + 1e-9 * (miss + false_alarm)]
+        best = self.thresholds[costs <= costs.min() + _TIE * (miss + false_alarm)]
         return self._usable(best[np.abs(best - false_alarm / (miss + false_alarm)).argmin()])
 
     def leave_one_out(self, miss: float, false_alarm: float) -> tuple[int, int]:
@@ -105,6 +106,9 @@ class Tradeoff:
         sparing = np.minimum.accumulate(np.r_[np.inf, costs[:-1]])
         rows, hits, expected = np.diff([self.flagged, self.hits, self.expected], prepend=0)
         probs = expected / np.maximum(rows, 1)
+        # Where the others leave it open, `for_costs` goes as near as it can to the costs' ratio.
+        leaning = np.where(probs >= false_alarm / (miss + false_alarm), _TIE, -_TIE)
+        sparing += leaning * (miss + false_alarm)
         false_alarms, found = (
             int(counts[flagging - _net_costs(1, is_case, probs, miss, false_alarm) < sparing].sum())
             for is_case, counts in enumerate((rows - hits, hits))

@@ -5,6 +5,8 @@ from collections.abc import Mapping
 from tabtrain.engine.scripts import call_source
 from tabtrain.tables.recipe import Network, Recipe
 
+_PRINTS = ("print(model.verdict)", "print(model.headline)")
+
 
 class _Expression(str):
     """Written into the script as it is, where other text is quoted."""
@@ -23,7 +25,7 @@ def training_script(file: str, reading: Mapping[str, object], recipe: Recipe) ->
         lines += call_source("network = tt.Network(", _changed(recipe.model, Network()))
         options["model"] = _Expression("network")
     lines += call_source(f"model = tt.train(\n    {file!r},", options | dict(reading))
-    return "\n".join([*lines, "print(model.headline)"])
+    return "\n".join([*lines, *_PRINTS])
 
 
 def console_script(table_file: str, reading: Mapping[str, object], model_file: str) -> str:
@@ -38,7 +40,7 @@ def console_script(table_file: str, reading: Mapping[str, object], model_file: s
             'print(table.rows, "rows of", table.names)',
         ]
     if model_file:
-        lines += ["", f"model = tt.load({model_file!r})", "print(model.headline)"]
+        lines += ["", f"model = tt.load({model_file!r})", *_PRINTS]
     if table_file and model_file:
         lines.append("print(model.predict(table.take(range(min(table.rows, 10)))))")
     return "\n".join(lines)

@@ -26,7 +26,7 @@ def _gains_chart(tradeoff: Tradeoff, label: str, flagged: int, hits: int) -> Cha
     marks: list[Mark] = [
         line([0, 100], [0, 100], "muted", "", 1, True),
         line([0, *(100 * tradeoff.flagged / rows)], [0, *(100 * tradeoff.recall)], "test"),
-        dots([100 * flagged / rows], [100 * hits / cases], "accent", "threshold", radius=6),
+        dots([100 * flagged / rows], [100 * hits / cases], "accent", "your setting", radius=6),
     ]
     tenth = tradeoff.cases_in_top(rows / 10) / cases
     summary = f"The likeliest tenth of the rows holds {tenth:.0%} of those that are {label}."
@@ -42,7 +42,7 @@ def _precision_recall_chart(tradeoff: Tradeoff, flagged: int, hits: int) -> Char
     summary = "No row is flagged at the threshold."
     if flagged:
         recall, precision = hits / max(tradeoff.cases, 1), hits / flagged
-        marks.append(dots([100 * recall], [100 * precision], "accent", "threshold", radius=6))
+        marks.append(dots([100 * recall], [100 * precision], "accent", "your setting", radius=6))
         summary = f"At the threshold, precision is {precision:.0%} and recall is {recall:.0%}."
     return Chart(_percent("cases found"), _percent("flags that are right"), marks, summary)
 
