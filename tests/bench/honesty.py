@@ -53,6 +53,11 @@ VERDICTS = {
     "coin flips": (hard.coin_flips, (30, 50, 200)),
     "a real signal in 50 rows": (hard.line, (50,)),
 }
+COSTS = {
+    "100 rows": (hard.classes, (100,), (5, 1)),
+    "300 to 1,200 rows": (hard.classes, USUAL, (5, 1)),
+    "rare cases": (hard.rare_cases, LARGE, (50, 1)),
+}
 
 
 def trained(draw, shapes, first_seed, count, **options):
@@ -118,6 +123,20 @@ def verdict_row(name, seed, count):
     return [name, count, f"{np.mean(better):.0%}"]
 
 
+def costs_row(name, seed, count):
+    draw, sizes, costs = COSTS[name]
+    each_row = []
+    for model, new in trained(draw, sizes, seed, count, costs=costs):
+        flagged, hits = model.tradeoff.at(model.threshold)
+        suited = costs[0] * (model.tradeoff.cases - hits) + costs[1] * (flagged - hits)
+        own, real = model.policies, model.evaluate(new).policies
+        each_row.append(
+            [own.cost("model") / own.rows, suited / own.rows, real.cost("model") / real.rows]
+        )
+    claimed, suited, real = np.mean(each_row, axis=0)
+    return [name, count, f"{claimed / real:.2f}", f"{suited / real:.2f}"]
+
+
 def honesty(visit, options):
     count = 2 * options.repeats
     print_table(
@@ -134,4 +153,9 @@ def honesty(visit, options):
         "How often the model is called better than a guess",
         ["kind", "tables", "called better"],
         [verdict_row(name, options.seed, 10 * count) for name in VERDICTS],
+    )
+    print_table(
+        "Claimed over real cost of a row's mistakes, at a threshold chosen by costs",
+        ["kind", "tables", "claimed", "if rows chose their own threshold"],
+        [costs_row(name, options.seed, 10 * count) for name in COSTS],
     )

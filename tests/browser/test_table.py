@@ -77,7 +77,7 @@ def test_penguins_from_the_first_screen_to_the_command_line_and_back(tab, tmp_pa
         "Adelie",
         "Chinstrap",
         "Gentoo",
-        "Precision",
+        "Share right",
     ]
     expect(tab.page.locator("[data-panel=confusion]")).to_be_visible()
     go(tab, "matters")

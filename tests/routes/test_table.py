@@ -205,7 +205,7 @@ def test_predictions_come_in_pieces_that_survive_a_change_of_settings(monkeypatc
 def test_many_classes_get_a_row_each_and_a_report():
     data = "x,kind\n" + "".join(f"{n % 20 + n / 1000},<k{n % 20}>\n" for n in range(200))
     page = Page(data.encode()).train()
-    assert page.panels["confusion"].columns[2:4] == ["Precision", "Recall"]
+    assert page.panels["confusion"].columns[2:4] == ["Share right", "Share found"]
     assert (len(page.panels["confusion"].rows), len(page.panels["chances"].rows)) == (20, 12)
     report = "".join(report_pieces(page.request(MakeReport()), ""))
     assert ("&lt;k19&gt;" in report, "<k" in report, report.count('role="img"')) == (True, False, 2)

@@ -140,8 +140,10 @@ def summary_grid(model: Sequential) -> Grid:
     return Grid(("Layer", "Outputs", "Parameters"), rows, marked=len(rows) - 1)
 
 
-def confusion_grid(counts: Array, classes: Sequence[str]) -> Grid:
-    """counts[actual, predicted], with each class's recall and precision."""
+def confusion_grid(
+    counts: Array, classes: Sequence[str], words: tuple[str, str] = ("Precision", "Recall")
+) -> Grid:
+    """counts[actual, predicted], with each class's precision and recall, under those words."""
 
     def share(part: int, whole: int) -> str:
         """Only all is 100%."""
@@ -152,6 +154,6 @@ def confusion_grid(counts: Array, classes: Sequence[str]) -> Grid:
         [name, *map(str, row), share(hits, total)]
         for name, row, hits, total in zip(classes, counts.tolist(), right, actual, strict=True)
     ]
-    rows.append(["Precision", *map(share, right, predicted), ""])
+    rows.append([words[0], *map(share, right, predicted), ""])
     shades = (counts / np.maximum(actual, 1)[:, None]).tolist()
-    return Grid(["Actual ↓ Predicted\u00a0→", *classes, "Recall"], rows, shades=shades)
+    return Grid(["Actual ↓ Predicted\u00a0→", *classes, words[1]], rows, shades=shades)

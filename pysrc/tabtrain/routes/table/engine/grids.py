@@ -17,6 +17,7 @@ from tabtrain.tables.model import Model
 from tabtrain.tables.table import Table
 from tabtrain.words import clipped
 
+_SHARES = "Share right", "Share found"  # precision and recall, which stand beside the verdict
 _MOST_IN_MATRIX = 15
 _MOST_COEFFICIENTS = 400
 _MOST_WORD_LISTS = 30
@@ -29,7 +30,7 @@ def confusion_summary(scores: Scores, classes: Sequence[str]) -> Grid | None:
         return None
     counts = np.array(scores.confusion)
     if len(classes) <= _MOST_IN_MATRIX:
-        return confusion_grid(counts, [*short_names(classes, 50).values()])
+        return confusion_grid(counts, [*short_names(classes, 50).values()], _SHARES)
     mistakes = counts - np.diag(counts.diagonal())
     rows = [
         [
@@ -42,7 +43,7 @@ def confusion_summary(scores: Scores, classes: Sequence[str]) -> Grid | None:
             classes, counts.sum(axis=1), mistakes, scores.precision, scores.recall, strict=True
         )
     ]
-    return Grid(["Class", "Rows", "Precision", "Recall", "Most often taken for"], rows)
+    return Grid(["Class", "Rows", *_SHARES, "Most often taken for"], rows)
 
 
 def _term_cells(value: Any, ends: Any) -> list[str]:
