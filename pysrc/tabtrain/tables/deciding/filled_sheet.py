@@ -25,7 +25,7 @@ def _probability_of(label: str) -> str:
 
 def possible_headers(table: Table, classes: Sequence[str]) -> list[list[str]]:
     """Training decides which of them is written."""
-    middles = [_FOR_CLASSES] if classes else [_FOR_RANGES, ()]
+    middles: list[tuple[str, ...]] = [_FOR_CLASSES] if classes else [_FOR_RANGES, ()]
     if len(classes) == 2:
         middles = [(*_FOR_CLASSES, _probability_of(label)) for label in classes]
     return [header_of(table.names, ["filled", *each, "filled_flags"]) for each in middles]

@@ -6,7 +6,7 @@ import numpy as np
 
 from tabtrain.assumptions import Alternative, Assumption
 from tabtrain.steps import Steps
-from tabtrain.tables.cells import Cells, Placement, RawRows
+from tabtrain.tables.cells import Cells, Indices, Placement, RawRows
 from tabtrain.tables.parsing.normalising import name_key
 from tabtrain.tables.reading.layout.headers import distinct_names
 from tabtrain.tables.reading.layout.table_detection import Layout, lay_out
@@ -23,7 +23,8 @@ def stacked(parts: list[Layout]) -> Layout:
     """The later parts lose their headers, and their rows are numbered on from the first's."""
     first, names = parts[0], places_by_name(parts[0])
     columns: dict[str, list[Cells]] = {name: [] for name in names}
-    numbers, rows, reasons, count = [np.zeros(1, np.intp)], [], dict[int, str](), 0
+    numbers: list[Indices] = [np.zeros(1, np.intp)]
+    rows, reasons, count = [], dict[int, str](), 0
     placements: list[Placement] = []
     for part in parts:
         start = 0 if part is first else int(part.header[-1]) + 1

@@ -87,7 +87,10 @@ class WorkbookEdit:
             self._parts[package.book] = change_tags(
                 self._part(package.book), "calcPr", lambda e: with_attribute(e, "fullCalcOnLoad", 1)
             )
-            self.notes.append("Formulas keep their old results until they are recalculated.")
+            self.notes.append(
+                "Formulas keep their old results until they are recalculated: in LibreOffice, "
+                "press Ctrl+Shift+F9."
+            )
 
     def _add(self, sheet: str, block: Block, added: Mapping[str, Values]) -> None:
         edit, book = self._edits[sheet], self._package.book
