@@ -23,6 +23,7 @@ SECTIONS = (
     "pages",
     "tables",
     "quality",
+    "exports",
     "honesty",
     "guesses",
     "forecasts",
