@@ -28,7 +28,12 @@
     }
     document.title = sections[route].dataset.title;
     html.dataset.route = route;
-    if (!html.dataset.page) drawEarlyDots();
+    if (html.dataset.page) return;
+    drawEarlyDots();
+    // A published model shows no menu while Python loads. After that, studio/page/shared.py decides.
+    const part = main.querySelector("[data-part=shared]");
+    const model = query().get("model");
+    part?.closest(".studio").toggleAttribute("data-shared", !!model && !JSON.parse(part.dataset.options).includes(model));
   }
 
   // Once Python runs, a route is shown only when its code is here, so that no click is lost.

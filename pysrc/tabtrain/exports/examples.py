@@ -15,6 +15,11 @@ def quote(value: str | float) -> str:
     return json.dumps(value, ensure_ascii=False)
 
 
+def javascript_key(name: str) -> str:
+    """In an object's literal, where this one name would otherwise set the prototype."""
+    return f"[{quote(name)}]" if name == "__proto__" else quote(name)
+
+
 def shown_inputs(model: Model) -> tuple[list[Input], bool]:
     """The most important, in the table's order, and whether there are more."""
     names = [*dict.fromkeys([*model.importance, *(each.name for each in model.inputs)])]

@@ -7,7 +7,7 @@ from tabtrain.core.layers.dense import Dense
 from tabtrain.core.sequential import Sequential
 from tabtrain.errors import Note, Option
 from tabtrain.exports import tfjs_network
-from tabtrain.exports.examples import braced, quote, shown_inputs
+from tabtrain.exports.examples import braced, javascript_key, quote, shown_inputs
 from tabtrain.modelfile.records import to_record
 from tabtrain.stats.targets import Regression, Target
 from tabtrain.tables.form_values import typical_value
@@ -25,7 +25,8 @@ const inputs = features.map(({ column, order, calendar, level, center, scale, ..
     const date = new Date(Math.round(value * 864e5)), weekday = (date.getUTCDay() + 6) % 7;
     value = { weekday, month: date.getUTCMonth(), hour: date.getUTCHours() }[calendar];
   }
-  if (levels[column] ? !levels[column].includes((value ??= "")) : value == null) return rest.fill;
+  const hasLevels = Object.hasOwn(levels, column);
+  if (hasLevels ? !levels[column].includes((value ??= "")) : value == null) return rest.fill;
   if (level !== undefined) return value === level ? 1 : 0;
   return Math.min(Math.max((value - center) / scale, rest.low), rest.high);
 });
@@ -102,7 +103,7 @@ def usage(model: Model, path: str) -> str:
     values = {
         e.name: typical_value(e) if e.has_levels else e.typical for e in shown_inputs(model)[0]
     }
-    row = braced([f"{quote(name)}: {quote(value)}" for name, value in values.items()])
+    row = braced([f"{javascript_key(name)}: {quote(value)}" for name, value in values.items()])
     if isinstance(target := model.predictor.target, Regression):
         answer = "outputs[0] * target.scale + target.center"
         answer = f"Math.expm1({answer})" if target.log else answer

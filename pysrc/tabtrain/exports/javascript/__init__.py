@@ -10,7 +10,7 @@ from urllib.parse import quote as quote_url
 
 import numpy as np
 
-from tabtrain.exports.examples import braced, quote, shown_inputs
+from tabtrain.exports.examples import braced, javascript_key, quote, shown_inputs
 from tabtrain.exports.javascript.literals import Code, literal, record
 from tabtrain.exports.javascript.spelling import spelling
 from tabtrain.exports.resources import resource_text
@@ -90,8 +90,7 @@ def write(model: Model) -> list[bytes]:
 
 def usage(model: Model, path: str) -> str:
     shown, is_wide = shown_inputs(model)
-    keys = (quote(e.name).replace('"__proto__"', '["__proto__"]') for e in shown)
-    entries = [f"{key}: {quote(typical_value(e))}" for key, e in zip(keys, shown, strict=True)]
+    entries = [f"{javascript_key(each.name)}: {quote(typical_value(each))}" for each in shown]
     empty = ["...Object.fromEntries(columns.map((name) => [name, null]))"] * is_wide
     parts = f"prediction, {'probabilities' if model.classes else 'low, high'}, flags"
     return (

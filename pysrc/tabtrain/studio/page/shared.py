@@ -29,10 +29,12 @@ class SharedModel(Section):
     def settings_changed(self) -> None:
         asked = self.view.values["model"]
         name = "" if asked in self._setting.options else asked
+        self.bench.root.toggleAttribute("data-shared", bool(name))  # boot.js may have guessed
         if name == self._name:
             return
         self._name = name
-        self.bench.root.toggleAttribute("data-shared", bool(name))
+        for tab in self.root.dataset.hides.split():
+            self.view.widget(Tabs).offer(tab, not name)
         self._heading.textContent = self.view.route.title
         self.find(".shared-score").textContent = ""
         self.bench.slots["headline"].redraw()
