@@ -354,6 +354,37 @@ def test_blanks_odd_rows_and_runs(tab):
     expect(tab.page.get_by_label("Model", exact=True)).to_have_value("linear")
 
 
+def test_the_verdict_leads_and_the_rest_is_folded_away(new_tab):
+    tab = new_tab().open("#/table?model=linear")
+    page = tab.page
+    pick(tab, "churn.csv", (DATA / "churn.csv").read_bytes())
+    go(tab, "train")
+    expect(page.get_by_label("Seed", exact=True)).to_be_hidden()
+    tab.unfold("Advanced")
+    expect(page.get_by_label("Seed", exact=True)).to_be_visible()
+    train(tab)
+    expect(page.locator("[data-panel=verdict]")).to_be_in_viewport()
+    expect(page.locator("[data-panel=headline]")).to_be_hidden()
+    tab.unfold("The statistics")
+    expect(page.locator("[data-panel=headline]")).to_be_visible()
+
+    tab.press("give your costs or budget")
+    tab.type("Or this many rows", "50")
+    tab.press("Set by the count")
+    tab.settle()
+    assert "its top 50 hold" in tab.panel("decided")
+    page.set_viewport_size({"width": 390, "height": 800})
+    tab.press("Set by the costs")
+    tab.settle()
+    assert "its mistakes cost" in tab.panel("verdict")
+    cost = page.locator("[data-panel=policies] th", has_text="Cost").bounding_box()
+    assert cost["x"] + cost["width"] < 390
+
+    expect(page.locator("#table-essay")).to_be_hidden()
+    tab.press("What happens to your table")
+    expect(page.locator("#table-essay")).to_be_in_viewport()
+
+
 def test_two_classes_lead_to_a_threshold_that_the_file_keeps(tab):
     begin(tab)
     pick(tab, "two.csv", shop_csv(colours=("no", "no", "yes")))

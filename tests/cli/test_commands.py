@@ -1,6 +1,7 @@
 import csv
 import io
 import json
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -40,6 +41,19 @@ def test_train_reports_coefficients_and_leaks(run):
     plain, statistics = run(*TRAIN).out.split("The statistics")
     assert plain.startswith("Do not trust the model yet")
     assert ("total = a + b" in plain, "On 40 rows it never saw" in statistics) == (True, True)
+
+
+def test_the_walk_s_commands_run_and_open_with_the_costs(run):
+    walk = (Path(__file__).parents[2] / "docs" / "walk.md").read_text(encoding="utf-8")
+    shutil.copytree(DATA, "data")
+    commands = [line.split()[1:] for line in walk.splitlines() if line.startswith("tabtrain ")]
+    opening = run(*commands[0], "--model", "linear").out.splitlines()[0]
+    assert "against 125,700 for flagging no row and 79,050 for flagging every row" in opening
+    run(*commands[1])
+    run(*commands[2], "--model", "linear")
+    summary = json.loads(run("threshold", "churn.tabtrain", "--json").out)
+    assert summary["verdict"]["opening"] == opening
+    assert summary["policies"]["outcomes"]["none"]["cost"] == 125_700
 
 
 def test_predict_numbers(run):
