@@ -11,11 +11,12 @@ import tabtrain as tt
 from tabtrain.cli.main import main
 from tabtrain.exports.examples import shown_inputs
 from tabtrain.tables.form_values import typical_value
+from tests.pictures.support import require_backbone, write_folder
 
 ODD_NAMES = ["prediction", "__proto__", 'say "{x}"\\', "größe</script>"]
 
 
-def odd_model(columns=0, target="y", kind="linear"):
+def odd_model(columns=0, target="y"):
     """With names that need quoting, a date, a percentage, and some more columns."""
     draw, rows = np.random.default_rng(0), range(60)
     table = {name: [ODD_NAMES[(row + 1) % 3] for row in rows] for name in ODD_NAMES[3:]}
@@ -30,7 +31,7 @@ def odd_model(columns=0, target="y", kind="linear"):
         "three": np.array([*"abc"])[y.astype(int) % 3],
     }
     table[target] = targets[target]
-    return tt.train(table, target, model=kind, keep=[*table][:-1], split_as="random", folds=2)
+    return tt.train(table, target, model="linear", keep=[*table][:-1], split_as="random", folds=2)
 
 
 def example_row(model):
@@ -81,3 +82,30 @@ def test_onnx_of_a_network(output_of):
         [tt.Input((None, 3)), tt.GlobalAveragePooling1D(), tt.Dense(2, "sigmoid")]
     )
     assert numbers_in(output_of(model, "onnx", "net.onnx")) == [0.5, 0.5]
+
+
+def test_onnx_of_pictures(output_of, tmp_path):
+    require_backbone()
+    model = tt.train(write_folder(tmp_path / "pictures", range(5), ("dots", "stripes")), workers=1)
+    assert re.match(r"prediction \['(dots|stripes)'\]", output_of(model, "onnx", "photos.onnx"))
+
+
+def test_only_a_web_page_takes_a_title(tmp_path, capsys):
+    odd_model().save(source := tmp_path / "m.tabtrain")
+    for to, status in (("html", 0), ("js", 1)):
+        flags = ["--to", to, "--title", "Rent", "--out", str(tmp_path / to)]
+        assert main(["export", str(source), *flags]) == status
+    assert b"<title>Rent</title>" in (tmp_path / "html").read_bytes()
+    assert "has no title" in capsys.readouterr().err
+    assert not (tmp_path / "js").exists()
+
+
+@pytest.mark.parametrize("to", ["html", "js"])
+def test_an_export_replaces_only_its_own_kind(tmp_path, to):
+    model, own, other = odd_model(), tmp_path / "own", tmp_path / "other"
+    for _ in range(2):
+        model.export(to, own)
+    other.write_text(text := '<!doctype html>\n<html lang="en">' if to == "html" else "// Mine")
+    with pytest.raises(tt.TabtrainError, match="force"):
+        model.export(to, other)
+    assert other.read_text() == text

@@ -7,7 +7,7 @@ from tabtrain.tables.model import Model
 from tabtrain.tables.predicting.inputs import Input
 
 _MOST_SHOWN = 20  # columns; of a wider table the rest are left empty
-_LINE_LENGTH = 88
+_LINE_LENGTH = 66  # which fits under Keep
 
 
 def quote(value: str | float) -> str:

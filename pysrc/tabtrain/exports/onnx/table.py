@@ -13,6 +13,10 @@ from tabtrain.tables.model import Model
 from tabtrain.tables.predicting.inputs import Input
 
 _OUTPUTS = ("prediction", "probabilities", "prediction_low", "prediction_high")
+_RUNTIMES = (
+    "# It also runs in onnxruntime-web 1.31, but not in its WebGPU\n"
+    "# bundle, its release 1.13 or OpenVINO.\n"
+)
 
 
 def obstacle(model: Model) -> str | None:
@@ -57,10 +61,9 @@ def usage(model: Model, path: str) -> str:
     entries = [f"{quote(names[each.name])}: {quote(_example(each))}" for each in shown]
     empty = '**{e.name: "" if "string" in e.type else np.nan for e in session.get_inputs()}'
     has_dates = any(each.format.kind == "date" for each in shown)
-    return session_lines(
-        path,
-        "# A date is a count of days since 1970.\n"
-        * has_dates
-        + f"row = {braced([empty] * is_wide + entries)}\n"
+    feed = (
+        *["# A date is a count of days since 1970."] * has_dates,
+        f"row = {braced([empty] * is_wide + entries)}",
         "feed = {name: np.array([value]) for name, value in row.items()}",
     )
+    return _RUNTIMES + session_lines(path, "\n".join(feed))

@@ -64,7 +64,7 @@ def _about(model: Model) -> str:
     if model.threshold is None:
         return ""
     positive, share = model.classes[model.positive], show_share(model.threshold)
-    return f"The answer is {positive} whenever its chance is {share} or more."
+    return f"The answer is “{positive}” whenever its chance is {share} or more."
 
 
 def write(model: Model, title: str = "") -> list[bytes]:
