@@ -89,6 +89,9 @@ def test_a_convolutional_network_shows_its_maps_learns_a_label_and_downloads(tab
     tab.press("7")
     tab.settle()
     assert tab.value("prediction") == 7
+    with tab.page.expect_download():
+        tab.press("ONNX")
+    assert 'InferenceSession("digits.onnx")' in tab.page.locator(".keep pre").inner_text()
     with tab.page.expect_download() as download:
         tab.press("Tabtrain")
     _, (images, digits) = tt.datasets.digits()

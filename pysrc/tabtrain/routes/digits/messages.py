@@ -44,6 +44,7 @@ class TeachDigit(Request[None]):
 class NetworkFile:
     name: str
     content: bytes
+    usage: str = ""  # the lines that use an export
 
 
 @dataclass

@@ -252,7 +252,9 @@ class Digits(Experiment[DigitsSetup]):
         if to == "tabtrain":
             return NetworkFile("digits.tabtrain", self.model.to_bytes())
         export = find_export(to)
-        return NetworkFile(f"digits{export.ending}", export.download(self.model))
+        name = f"digits{export.ending}"
+        usage = export.usage(self.model, name.removesuffix(".zip"))
+        return NetworkFile(name, export.download(self.model), usage)
 
     @panel("maps1", "pooled1", "maps2", "pooled2")
     def feature_maps_panel(self, name: str) -> Panel | None:

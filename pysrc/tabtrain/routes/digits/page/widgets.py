@@ -26,6 +26,7 @@ class NetworkTools(Widget):
     async def _download(self, to: str) -> None:
         with suppress(TabtrainError):  # the bench shows it, beside the buttons
             file = await self.view.bench.request(DownloadNetwork(to))
+            self.view.root.querySelector(".keep pre").textContent = file.usage
             dom.save_file(file.name, file.content)
 
 
