@@ -13,6 +13,23 @@ def noisy(count, level=100.0, noise=2.0, seed=0):
     return np.random.default_rng(seed).normal(level, noise, count).round(2)
 
 
+def trade(first, last, level=1000.0, noise=0.03, seed=0):
+    """A shop's days, which are busiest on Saturdays."""
+    days = pd.date_range(first, last)
+    usual = level * np.array([1, 1, 1, 1, 1.2, 1.5, 0.8])[days.day_of_week]
+    return pd.Series(usual * np.random.default_rng(seed).normal(1, noise, len(days)), days)
+
+
+def forecast_of(values, **options):
+    return tt.forecast({"time": values.index, "y": values.to_numpy()}, "y", **options)
+
+
+def ahead(values, part="prediction", **options):
+    """By date."""
+    forecast = forecast_of(values, **options)
+    return pd.Series(getattr(forecast.series[0], part), pd.to_datetime(times(forecast)))
+
+
 def times(forecast):
     return list(forecast.columns().values())[len(forecast.collection.by)]
 
