@@ -16,7 +16,6 @@ from tabtrain.forecasting.plan import BacktestPlan
 _HOLIDAY, _NEAR, _MONTH, _DATE = 2.0, 4.0, 5.0, 9.0
 _FEWEST_YEARS, _FEWEST_MONTHS = 2, 3  # in which a date, or a day of the month, must have stood out
 _LARGE, _OFTEN = 3.0, 1 / 3  # standard deviations, and a share of the months
-_UNEVENNESS = 0.3  # of an effect, by which it differs from one time to the next
 _OBSERVATIONS_A_DAY = 2.0  # what the hours of one day are worth
 _LOWEST_LIFT = 0.2  # a factor; a straight line may run below zero
 _LOWEST_USUAL = 0.02  # of the level; below it an effect is an amount, and no factor
@@ -124,13 +123,9 @@ def _without_calendar(
     applies = ~never_fell(values) & (usual.is_signed | (usual.level > 0))
     effects = applies * sum(fit.effects for fit in fits.values())
     variances = applies * sum(fit.variances for fit in fits.values())
-    # Where an effect is large, what it leaves is more likely its own error than news.
-    past, left = effects[:, :length], residuals.values - effects[:, :length]
-    doubt = np.square(_UNEVENNESS * past)
-    taken = past + left * doubt / (doubt + residuals.noise**2 + TINY)
     is_factor = ~usual.is_signed & (residuals.usual > _LOWEST_USUAL)
     return Adjustment(
-        values - taken * unit[:, :length],
+        values - (effects * unit)[:, :length],
         np.zeros(values.shape, bool),
         (1 + is_factor * effects / residuals.usual.clip(_LOWEST_USUAL)).clip(0),
         (~is_factor * effects * unit)[:, length:],
@@ -177,7 +172,9 @@ def adjust(given: Array, known: Array, keys: CalendarKeys, plan: BacktestPlan) -
         if cycle != week:  # other years' weeks hold the same holidays, so only now do they help
             usual = medians.baseline(found.values, cycle, plan.reach)
     slack = np.abs(amounts + (factors - 1) * usual.unit[:, : given.shape[1]])
-    is_freak, expected = outliers.freaks(found.values, usual, slack, plan.is_dense)
+    is_freak, expected = outliers.freaks(
+        found.values, usual, slack, plan.is_dense, cycles.get("year", 0)
+    )
     is_outlier = in_spell | (is_freak & ~is_kept)
     cleaned = (np.where(is_freak & ~is_kept, expected, found.values) + amounts) * factors
     # Taking an effect out must not cost a history its sign, and with it its logarithm.

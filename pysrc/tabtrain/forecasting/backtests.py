@@ -24,6 +24,7 @@ from tabtrain.forecasting.methods.ensemble import (
     seasonal_naive,
 )
 from tabtrain.forecasting.plan import BacktestPlan
+from tabtrain.forecasting.volatility import seasonal_volatility
 from tabtrain.steps import Steps
 
 FEWEST_VALUES = 3  # two make a line, and leave no error to size a band by
@@ -68,6 +69,8 @@ class Backtest:
     """Of shape (series, scored origins, reach)."""
     actual: Array
     """What came after those origins. NaN where it is unknown or an outlier, or is no fair test."""
+    volatility: Array
+    """Of each of those periods' time of year."""
     baselines: Array
     """Like `forecasts`, with an axis of cycles second. NaN where the history is shorter."""
     low: Array
@@ -111,8 +114,9 @@ def _combination_weights(errors: Array, is_outlier: Array, plan: BacktestPlan) -
     squares = np.square(np.where(np.isnan(errors), 0, errors))[:, :, earlier] * counted
     losses, tests = np.sqrt(squares.sum(axis=(3, 4))), counted.sum(axis=(2, 3))
     losses = losses / (losses.max(axis=0) + 1e-300) + TINY
+    priors = np.array([each[plan.is_dense] for each in PRIORS.values()])
     power = _WEIGHT_POWER * tests / (tests + _FEW_ERRORS)
-    weights = np.reshape([*PRIORS.values()], (-1, 1, 1)) * (losses.min(axis=0) / losses) ** power
+    weights = priors[:, None, None] * (losses.min(axis=0) / losses) ** power
     return np.asarray(weights / weights.sum(axis=0))[..., None]
 
 
@@ -191,6 +195,7 @@ def backtest(batch: Batch, plan: BacktestPlan) -> Steps[Backtest]:
     # The band is sized on ordinary periods. The calendar then scales it, and adds its own doubt.
     effects = np.abs(_windows(adjustment.factors[latest], reach, ends, 1) - 1)
     is_ordinary = (effects < _ORDINARY) & (factors > _LEAST_EXPOSURE)
+    volatility = _windows(seasonal_volatility(adjustment.values[latest], plan), reach, ends, 1)
     evidence = bands.Evidence(
         adjustment.values[latest],
         ordinary,
@@ -199,6 +204,7 @@ def backtest(batch: Batch, plan: BacktestPlan) -> Steps[Backtest]:
         weights[:, :, 0, 0].T,
         ensemble.logarithmic[latest],
         ensemble.standard_errors[latest],
+        volatility,
     )
     below, above = bands.reaches(evidence, plan)
     doubt = bands.NORMAL_90 * adjustment.spreads[latest] * exposure[latest, length:]
@@ -210,6 +216,7 @@ def backtest(batch: Batch, plan: BacktestPlan) -> Steps[Backtest]:
     return Backtest(
         forecasts,
         actual,
+        volatility,
         _placed(_baselines(expected, plan), usable)[:, :scored].swapaxes(1, 2),
         np.maximum(low, _floors(histories[latest], _SURELY_RISING)),
         forecasts[:, 0] + np.hypot(above * factors[:, 0], doubt),

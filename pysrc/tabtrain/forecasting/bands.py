@@ -17,6 +17,7 @@ NORMAL_90 = 1.645  # standard deviations on each side that hold 90% of a normal 
 
 # These were chosen on the M1 competition's series, and on daily, weekly and hourly ones.
 _HALF_WIDTH, _DENSE_HALF_WIDTH = 1.75, 1.55  # in standard errors
+_DAILY_HALF_WIDTH = 1.68  # a day's errors have the heaviest tails, from weather and events
 _MEAN_SIZE = 0.8  # of standard normal errors
 _PRIOR_ORIGINS = 4.0  # the methods' own standard error counts as this many backtests
 _LEAD_BANDWIDTH = 1.0  # in log lead time: neighbouring leads share their errors
@@ -39,6 +40,8 @@ class Evidence(NamedTuple):
     logarithmic: Array
     standard_errors: Array
     """As in `Ensemble`."""
+    volatility: Array
+    """Of each forecast's time of year."""
 
 
 def _log_ratios(values: Array, forecasts: Array) -> Array:
@@ -67,7 +70,9 @@ def _corrected(standard_errors: Array, errors: Array, plan: BacktestPlan) -> Arr
 
 def reaches(evidence: Evidence, plan: BacktestPlan) -> tuple[Array, Array]:
     """How far the band lies below and above the latest forecast."""
-    history, forecasts, actual, by_method, weights, logarithmic, standard_errors = evidence
+    history, forecasts, actual, by_method, weights, logarithmic, standard_errors, volatility = (
+        evidence
+    )
     newest, known = forecasts[:, 0], np.isfinite(history)
     units, in_logs = np.ones_like(forecasts), logarithmic & (not plan.is_dense)
     if plan.is_dense:
@@ -76,6 +81,7 @@ def reaches(evidence: Evidence, plan: BacktestPlan) -> tuple[Array, Array]:
         units[~is_signed] = roots[~is_signed]
         sizes = np.where(logarithmic, np.sqrt(newest.clip(0)).mean(axis=1, keepdims=True) ** 2, 1)
         standard_errors = standard_errors * sizes / units[:, 0].mean(axis=1, keepdims=True)
+        units *= volatility
 
     def errors(values: Array, expected: Array, unit: Array) -> Array:
         return np.where(in_logs[:, None], _log_ratios(values, expected), (values - expected) / unit)
@@ -84,10 +90,10 @@ def reaches(evidence: Evidence, plan: BacktestPlan) -> tuple[Array, Array]:
     disagreement = np.sqrt((weights[:, :, None] * np.square(apart)).sum(axis=1))
     standard_errors = np.hypot(standard_errors, disagreement)
     half = _corrected(standard_errors, errors(actual, forecasts, units)[:, 1:], plan)
-    few = 1 + 2 / (known.sum(axis=1, keepdims=True) - 1).clip(
-        1
-    )  # as Student's t exceeds the normal
-    half *= few * units[:, 0] * (_DENSE_HALF_WIDTH if plan.is_dense else _HALF_WIDTH)
+    # As Student's t exceeds the normal.
+    few = 1 + 2 / (known.sum(axis=1, keepdims=True) - 1).clip(1)
+    dense = _DAILY_HALF_WIDTH if plan.freq.days == 1 else _DENSE_HALF_WIDTH
+    half *= few * units[:, 0] * (dense if plan.is_dense else _HALF_WIDTH)
 
     stretch, record = (
         np.exp(half.clip(max=_LARGEST_LOG_RATIO)),

@@ -62,13 +62,14 @@ def _results(
     for row, series in enumerate(members):
         tried, actual = forecasts[row, 1:], outcome.actual[row, 1:, :horizon]
         baselines = dict(zip(plan.cycles, outcome.baselines[row, :, 1:, :horizon], strict=True))
+        volatility = outcome.volatility[row, :, :horizon]
         result = SeriesForecast(
             series,
             prediction=forecasts[row, 0],
             low=outcome.low[row, :horizon],
             high=outcome.high[row, :horizon],
             backtests=dict(compress(zip(backs, tried, strict=True), is_whole[row])),
-            score=score(tried, actual, baselines, plan.emphasis),
+            score=score(tried, actual, baselines, plan.emphasis, volatility[0] / volatility[1:]),
             weights=dict(zip(PRIORS, outcome.weights[row].tolist(), strict=True)),
             findings=findings[row],
         )

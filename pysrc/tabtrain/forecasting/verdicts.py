@@ -42,10 +42,11 @@ class Score:
 
 
 def score(
-    forecasts: Array, actual: Array, baselines: dict[str, Array], emphasis: Array
+    forecasts: Array, actual: Array, baselines: dict[str, Array], emphasis: Array, scales: Array
 ) -> Score | None:
     """The arrays are (origins, horizon), and `emphasis` weights the origins.
 
+    `scales` brings each error to the time of year that is forecast.
     The baseline is the longest that most origins allow.
     """
     checked = np.isfinite(actual)
@@ -60,6 +61,7 @@ def score(
     last_value = next(iter(baselines.values()))
     misses = np.abs(np.array([forecasts, baselines[name], last_value, 0 * actual]) - actual)
     misses = np.where(misses > 1e-9 * max(-lowest, highest), misses, 0)  # less is rounding
+    misses[:-1] *= scales
     means = (misses * weights).sum(axis=1)[:, leads] / by_lead[leads]
     error, naive, last, level = means.mean(axis=1).tolist()
     return Score(

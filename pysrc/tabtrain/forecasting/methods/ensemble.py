@@ -16,14 +16,15 @@ from tabtrain.forecasting.methods.decomposition import seasonal_component
 from tabtrain.forecasting.methods.regression import autoregress, exogenous_effects
 from tabtrain.steps import Steps
 
-# Each method's weight before any backtest, in the order of Ensemble.forecasts.
+# Each method's weight before any backtest, in the order of Ensemble.forecasts. The second is for
+# dense series, which have enough values for a regression and return to their mean.
 PRIORS = {
-    "Theta": 1.5,
-    "damped smoothing": 1.0,
-    "damped smoothing of the logarithm": 1.0,
-    "regression on lags": 1.0,
-    "last season": 0.05,
-    "last season plus growth": 0.1,
+    "Theta": (1.5, 1.0),
+    "damped smoothing": (1.0, 1.0),
+    "damped smoothing of the logarithm": (1.0, 1.0),
+    "regression on lags": (1.0, 3.0),
+    "last season": (0.05, 0.2),
+    "last season plus growth": (0.1, 0.1),
 }
 # The shorter of two seasons changes with the weather, so it is corrected by its latest cycles.
 _RECENT_HALF_LIFE, _RECENT_CYCLES = 1.5, 35

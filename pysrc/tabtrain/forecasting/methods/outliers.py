@@ -12,11 +12,13 @@ from tabtrain.forecasting.methods import medians
 from tabtrain.forecasting.methods.averages import TINY, interpolated, moving_average, padded
 
 _NEIGHBOURS = 2  # on each side, so three odd values in a row are a change of level
-_FREAK, _LAST_FREAK = 8.0, 14.0  # standard deviations; the last value may begin a new level
-_SMALLEST_FREAK, _SMALLEST_LAST_FREAK = 0.25, 0.8  # of the level
+_FREAK, _FREAK_AT_AN_END = 8.0, 14.0  # standard deviations; an end may be at another level
+_SMALLEST_FREAK, _SMALLEST_AT_AN_END = 0.25, 0.8  # of the level
 _BEYOND_ANY_SEASON = 4.0  # times the level, where no other cycle shows what is usual
 _FEWEST_VALUES = 8  # to know the noise
 _MOST_FREAKS, _FEW_FREAKS = 0.05, 2  # a share, or a count; more are the nature of the series
+_NEAR = 1 / 52  # of a year, on each side of a date
+_MEDIAN_CHANGE = 0.954  # between two values of standard normal noise
 
 _SHUT, _LOW = 0.5, 0.8  # of the usual value: at a spell's depth, and all through it
 _SHUT_DEVIATIONS = 5.0  # of a year's usual change
@@ -26,8 +28,18 @@ _OTHER_YEARS = (-3, -2, -1, 1, 2, 3)
 _SHORTEST_SPELL = 1 / 20  # of a year; a shorter one is a holiday
 
 
+def _noise_in_other_years(values: Array, places: Array, year: int) -> Array:
+    """About the same date, for each place. A December that is always restless has no freaks."""
+    (rows, at), near = np.nonzero(places), max(round(_NEAR * year), 1)
+    at = at[:, None] + (year * np.array(_OTHER_YEARS)[:, None] + np.arange(-near, near + 1)).ravel()
+    rows, is_inside = rows[:, None], (at > 0) & (at < values.shape[1])
+    changes = values[rows, at * is_inside] - values[rows, (at - 1) * is_inside]
+    sizes = medians.median(np.where(is_inside, np.abs(changes), np.nan))
+    return np.nan_to_num(sizes / _MEDIAN_CHANGE)
+
+
 def freaks(
-    values: Array, usual: medians.Baseline, slack: Array, is_dense: bool
+    values: Array, usual: medians.Baseline, slack: Array, is_dense: bool, year: int
 ) -> tuple[Array, Array]:
     """Where they are, and what each period was expected to be. `slack` is allowed besides."""
     length = values.shape[1]
@@ -35,13 +47,18 @@ def freaks(
     season = unit * shape
     adjusted = values - season
     local = medians.running_median(adjusted, _NEIGHBOURS)
-    sizes = (np.abs(adjusted - local) - slack) / unit
+    # The usual level lags behind a new one, to which the season and the noise have already grown.
+    grown = np.where(usual.is_signed, unit, np.maximum(unit, local))
+    sizes = (np.abs(adjusted - local) - slack - np.abs(shape) * (grown - unit)) / grown
     # From differences, as a running median fits a steady rise exactly. A freak makes two of them.
     noise = medians.deviation(np.diff(adjusted) / unit[:, 1:], 2) / math.sqrt(2)
-    limits = np.where(np.arange(length) < length - 1, _FREAK, _LAST_FREAK) * noise
-    found = sizes > limits.clip(_SMALLEST_FREAK)
-    found[:, -1] &= sizes[:, -1] > (_SMALLEST_LAST_FREAK if is_dense else _BEYOND_ANY_SEASON)
+    found, at = sizes > (_FREAK * noise).clip(_SMALLEST_FREAK), np.arange(length)
+    is_end = (at == length - 1) | (at == np.isnan(values).argmin(axis=1)[:, None])
+    smallest = _SMALLEST_AT_AN_END if is_dense else _BEYOND_ANY_SEASON
+    found &= ~is_end | (sizes > (_FREAK_AT_AN_END * noise).clip(smallest))
     found &= is_repeated | (sizes > _BEYOND_ANY_SEASON)
+    if is_dense and year and found.any():
+        found[found] = sizes[found] > _FREAK * _noise_in_other_years(adjusted / unit, found, year)
     count = np.isfinite(values).sum(axis=1, keepdims=True)
     found &= (count >= _FEWEST_VALUES) & (unit > 2 * TINY)
     found &= found.sum(axis=1, keepdims=True) <= np.maximum(_MOST_FREAKS * count, _FEW_FREAKS)
