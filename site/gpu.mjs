@@ -127,7 +127,8 @@ class Device {
     gpu.queue.submit([encoder.finish()]);
     const [error, mapped] = await Promise.allSettled([this.firstError(), staging.mapAsync(GPUMapMode.READ, 0, size)]);
     if (error.value ?? mapped.reason) throw error.value ?? mapped.reason;
-    const bytes = new Blob([staging.getMappedRange(0, size)]); // which is passed on without copies
+    // Not a Blob: the collector cannot see their size, so they pile up until the browser refuses more.
+    const bytes = staging.getMappedRange(0, size).slice(0);
     staging.unmap();
     return bytes;
   }

@@ -59,6 +59,30 @@ found = device.read([(large, 12, data.nbytes - 4), (empty, 4, 8), (large, 8, 4)]
 found == data.tobytes()[4:] + bytes(8) + data.tobytes()[:4]""")
 
 
+def test_a_read_may_be_larger_than_a_buffer(tab, gpu):
+    """As Adam's state is for 23 million weights. WebGPU's largest buffer is 256 MB."""
+    assert tab.python("""
+size = 90 << 20
+large = device.allocate(size + 8)
+device.write(large, size - 4, np.uint32([1, 2, 3]))
+found = device.read([(large, offset, size) for offset in (0, 4, 8)])
+np.frombuffer(found, np.uint32).reshape(3, -1)[:, -1].tolist()""") == [1, 2, 3]
+    tab.python("del found")
+
+
+def test_answers_are_not_blobs(tab, gpu):
+    """Those pile up: Chromium fails every read after 2 GB of them, which takes too long to show."""
+    gpu.evaluate("""() => {
+        const { postMessage } = BroadcastChannel.prototype;
+        BroadcastChannel.prototype.postMessage = function (message) {
+            if (message.body) globalThis.kind = message.body.constructor.name;
+            postMessage.call(this, message);
+        };
+    }""")
+    assert tab.python("arithmetic(device)") == RESULT
+    assert gpu.evaluate("kind") == "ArrayBuffer"
+
+
 def test_a_refused_kernel_is_named_at_the_next_read_and_another_device_works(tab, gpu):
     said = tab.python("failure(arithmetic, device, operators=['+=', '= missing +'])")
     assert said.startswith("the GPU failed (")

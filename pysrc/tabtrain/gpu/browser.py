@@ -14,7 +14,7 @@ import js
 from pyodide.ffi import JsException, to_js
 from tabtrain_host import gpuLink
 
-from tabtrain.gpu.device import DeviceError
+from tabtrain.gpu.device import MOST_BUFFER_BYTES, DeviceError
 from tabtrain.gpu.nodes import Array
 
 _MOST_SILENCES = 20  # requests in a row, of a second each, in which the owner gives no sign of life
@@ -134,6 +134,8 @@ class BrowserDevice:
         self._tell("run", program, int(first), int(count))
 
     def read(self, spans: Sequence[tuple[int, int, int]]) -> bytes:
+        if len(spans) > 1 and sum(size for *_, size in spans) > MOST_BUFFER_BYTES:
+            return b"".join(self.read([span]) for span in spans)  # a read goes through one buffer
         return self._ask("read", [list(map(int, span)) for span in spans])
 
     def free(self, handles: Iterable[int]) -> None:
