@@ -43,11 +43,11 @@ class CrossEntropy:
             return losses[:, 0] if z.shape[1] == 1 else as_array(losses.mean(axis=1))
         if targets.ndim == 1:
             return _class_losses(z, self._totals, targets)
-        losses = np.log(self._totals)
+        losses: Array = np.log(self._totals)
         if self._sums is not None:
             losses *= self._sums
         losses -= np.add.reduce(z * targets)
-        return losses  # type: ignore[no-any-return]
+        return losses
 
     def gradient(self, factor: float = 1.0) -> Array:
         """The gradient of factor times the summed loss, in the logits' shape."""
@@ -64,7 +64,7 @@ class CrossEntropy:
         if self._sums is not None:
             gradient *= self._sums
         gradient -= targets * factor
-        return gradient.T  # type: ignore[no-any-return]
+        return gradient.T
 
 
 @with_kernel
@@ -77,7 +77,8 @@ def _shifted(logits: Array) -> Array:
 
 @with_kernel
 def _totals(exps: Array) -> Array:
-    return np.add.reduce(exps)  # type: ignore[no-any-return]
+    totals: Array = np.add.reduce(exps)
+    return totals
 
 
 def _places(targets: Array) -> Array:

@@ -90,7 +90,7 @@ def _put_back(value: Any, contents: dict[Any, Any]) -> None:
         value.clear()
         value.update(contents if isinstance(value, dict) else contents.values())
     elif isinstance(value, np.ndarray):
-        value.flat = np.frombuffer(contents[0], value.dtype)
+        value.flat[:] = np.frombuffer(contents[0], value.dtype)
     elif isinstance(value, CellType) and contents:
         value.cell_contents = contents[0]
     elif isinstance(value, FunctionType):

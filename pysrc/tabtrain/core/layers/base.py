@@ -473,7 +473,7 @@ class Layer:
         """How many layers and operations one call of it runs."""
         return 1 + sum(layer.node_count() for layer in self._attributes_of(Layer))
 
-    def _attributes_of(self, kind: type[Any], lists_last: bool = False) -> Iterable[Any]:
+    def _attributes_of(self, kind: type, lists_last: bool = False) -> Iterable[Any]:
         """The attributes of a kind, including those in lists, tuples and dicts."""
         own = vars(self)
         pending = [own[name] for name in _places_to_look(kind, (*own,), *map(type, own.values()))]
