@@ -70,6 +70,7 @@
     const width = (canvas.width = canvas.clientWidth * devicePixelRatio);
     const height = (canvas.height = canvas.clientHeight * devicePixelRatio);
     const pen = canvas.getContext("2d");
+    canvas.closest(".bench").toggleAttribute("data-points", Boolean(query().get("points")));
     pen.fillStyle = getComputedStyle(html).getPropertyValue("--ink");
     for (const point of query().get("points")?.split(";", 1000) ?? []) {
       const [x, y] = point.split(",");

@@ -5,7 +5,7 @@
 const scope = self.registration.scope;
 const CACHE = `tabtrain:${new URL(scope).pathname}`; // other sites may share this origin
 const TYPES = {
-  css: "text/css",
+  css: "text/css; charset=utf-8",
   html: "text/html; charset=utf-8",
   js: "text/javascript",
   json: "application/json",
@@ -97,6 +97,12 @@ async function topLevelFile(name, request) {
   }
 }
 
+async function manualFile(path, request) {
+  const files = await obtain(SITE.manual).then((found) => found.json()).catch(() => ({}));
+  const name = path.endsWith("/") ? `${path}index.html` : path;
+  return Object.hasOwn(files, name) ? typed(files[name], name) : fetch(request);
+}
+
 // The site's owner may replace or withdraw a model at any time, so the copy is for offline use only.
 async function model(path) {
   const response = await fetch(path, { cache: "no-cache" }).catch(() => null);
@@ -180,6 +186,8 @@ self.addEventListener("fetch", (event) => {
     // The browser checks a request's own hash, which spares us reading the file too.
     const hasOwnHash = request.integrity && request.cache !== "reload";
     event.respondWith(hasOwnHash ? stored(path).then((found) => found ?? obtain(path)) : obtain(path));
+  } else if (path.startsWith("manual/")) {
+    event.respondWith(manualFile(path, request));
   } else if (path.startsWith("models/")) {
     event.respondWith(model(path));
   } else if (path.startsWith("assets/")) {

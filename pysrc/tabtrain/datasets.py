@@ -1,4 +1,4 @@
-"""The sample data: every CSV table in the data folder, the playground's points, and digits."""
+"""The sample data: every CSV table in data/, the playground's points, digits, a story."""
 
 from __future__ import annotations
 
@@ -9,7 +9,7 @@ from tabtrain.drawn.examples import Split
 from tabtrain.drawn.mnist import unpack
 from tabtrain.drawn.toys import toy
 from tabtrain.errors import TabtrainError
-from tabtrain.resources import DATA, DIGITS_PACK, sample_files
+from tabtrain.resources import DATA, DIGITS_PACK, STORY, sample_files
 from tabtrain.steps import finish
 
 # The table reader is slow to import, and the playground and the digits do without it.
@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from tabtrain.tables.reading import ReadOptions
     from tabtrain.tables.table import Table
 
-__all__ = ["digits", "load", "names", "toy"]
+__all__ = ["digits", "load", "names", "story", "toy"]
 
 
 def names() -> list[str]:
@@ -35,6 +35,11 @@ def load(name: str, options: ReadOptions | None = None) -> Table:
     data = sample_files()[name].read_bytes()
     # Plain ASCII, as the lessons' tables are, needs no decoder, which is slow to import.
     return read_text(data.decode(), options) if data.isascii() else read_table(data, options)
+
+
+def story() -> str:
+    """Lewis Carroll's Alice's Adventures in Wonderland, with a paragraph to a line."""
+    return (DATA.parent / STORY).read_text(encoding="utf-8")
 
 
 def packed_digits() -> bytes:

@@ -10,8 +10,10 @@ SITE = ROOT / "site"
 
 BACKBONE_PACK = "data/backbone.bin"
 DIGITS_PACK = "data/digits.bin"
+STORY = "data/alice.txt"
 TRAINING_IMAGES, TEST_IMAGES = 20_000, 2_000  # in that pack
 REACH = 3.0  # the playground's coordinates run from -REACH to REACH
+CLASSES = ("A", "B", "C", "D")  # of painted points
 
 
 def sample_files() -> dict[str, Path]:

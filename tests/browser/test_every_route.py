@@ -20,6 +20,9 @@ QUICK = {
     "pictures": ("#/pictures", ["Show me, with made-up pictures"]),
     "playground": ("#/playground?epochs=30&pace=max", ["Train"]),
     "digits": ("#/digits?epochs=1&pace=max", ["Train"]),
+    "backprop": ("#/backprop?backward=9", []),
+    "trees": ("#/trees?splits=12&pace=max", ["Train"]),
+    "language": ("#/language?epochs=1", ["Train"]),
     "console": ("#/console", ["Run"]),
 }
 SMALL_TARGETS = """() => [
@@ -96,7 +99,9 @@ def test_bad_text_in_any_parameter_or_field_is_explained(tab, lesson):
     )
 
     tab.open(path).unfold()
-    for field in tab.page.locator("[data-setting] input[type=text]:visible").all():
+    for field in tab.page.locator(
+        "[data-setting]:not([data-setting=prompt]) input[type=text]:visible"
+    ).all():
         before = field.input_value()
         for text in ("-1e30", hostile):
             field.fill(text)

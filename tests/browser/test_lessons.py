@@ -74,7 +74,8 @@ def test_fire_gives_the_desktop_s_numbers_however_it_is_paused(tab):
     paused_at = tab.value("epoch")
     tab.page.wait_for_timeout(300)
     assert 0 < tab.value("epoch") == paused_at < 40
-    tab.page.get_by_role("link", name="Line", exact=True).click()
+    tab.press("Learn")
+    tab.page.get_by_role("link", name="Fit a line", exact=True).click()
     tab.page.go_back()
     tab.wait(route="fire", run="paused")
     tab.train("Resume")

@@ -144,13 +144,14 @@ def test_the_fire_tables_are_whole(phone):
     assert phone.page.evaluate(OVERFLOWING) == []
 
 
-def test_the_navigation_is_one_row_of_two_menus(phone):
+def test_the_navigation_is_one_row_of_menus(phone):
     page = phone.open().page
     assert page.locator("header").bounding_box()["height"] < 56
-    expect(page.get_by_role("link", name="train on your own data")).to_be_in_viewport()
+    expect(page.get_by_role("link", name="Help", exact=True)).to_be_in_viewport()
     for menu, link, route in (
-        ("Your own data", "Forecast", "forecast"),
-        ("Lessons", "Iris", "iris"),
+        ("Your data", "Forecast", "forecast"),
+        ("Learn", "A language model", "language"),
+        ("Build", "Python console", "console"),
     ):
         page.get_by_role("button", name=menu).tap()
         page.get_by_role("group", name=menu).get_by_role("link", name=link).tap()

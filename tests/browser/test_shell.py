@@ -46,7 +46,7 @@ def test_a_click_counts_although_a_notice_goes_under_it(tab, route):
 
 def test_the_tap_that_closes_the_menu_adds_no_point(new_tab):
     phone = new_tab(**PHONE).open()
-    phone.page.get_by_role("button", name="Lessons").tap()
+    phone.page.get_by_role("button", name="Learn").tap()
     for count in (0, 1):
         phone.page.touchscreen.tap(*phone.spot(0.1, 0.1))
         expect(phone.page.locator("nav a:visible")).to_have_count(0)

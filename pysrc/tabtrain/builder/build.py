@@ -8,6 +8,7 @@ from tabtrain.builder.assets import Assets, integrity
 from tabtrain.builder.bundles import Bundles
 from tabtrain.builder.bytecode import python_licence
 from tabtrain.builder.figures import figure_files, theme_colours
+from tabtrain.builder.manual import manual_files
 from tabtrain.builder.output import WORKER, check_folder, service_worker, write_site
 from tabtrain.builder.packages import Packages, libraries_needing
 from tabtrain.builder.pages import all_routes, render, stylesheet
@@ -17,9 +18,9 @@ from tabtrain.downloads.digits import digits_pack
 from tabtrain.downloads.parts import PARTS, Files
 from tabtrain.errors import TabtrainError
 from tabtrain.pictures.backbone import backbone_pack
-from tabtrain.resources import BACKBONE_PACK, DATA, DIGITS_PACK, ROOT, SITE, sample_files
+from tabtrain.resources import BACKBONE_PACK, DATA, DIGITS_PACK, ROOT, SITE, STORY, sample_files
 
-_LICENCES = "licences.txt"
+_LICENCES, _MANUAL = "licences.txt", "manual.json"
 _LARGE_SAMPLE = 1_000_000  # bytes, past which a sample waits until someone opens it
 
 
@@ -33,7 +34,7 @@ def _collect_assets(bundles: Bundles, packages: Packages | None) -> Assets:
     assets.add(figure_files() | {"style.css": stylesheet()})
     scripts = [SITE / "boot.js", *sorted(SITE.glob("**/*.mjs"))]
     assets.add({script.name: script.read_bytes() for script in scripts})
-    assets.add({DIGITS_PACK: digits_pack()})
+    assets.add({DIGITS_PACK: digits_pack(), STORY: (ROOT / STORY).read_bytes()})
     try:
         assets.add({BACKBONE_PACK: backbone_pack()}, only_for=["the picture network"])
     except TabtrainError as error:  # the rest of the site does without it
@@ -76,6 +77,9 @@ def site_files(packages: Packages | None = None) -> Files:
     top = {"manifest.json": _web_app_manifest(assets), _LICENCES: _licences(assets)}
     # The service worker keeps copies of these, under addresses that no host or later build alters.
     assets.add({"index.html.txt": page} | {f"{name}.txt": text for name, text in top.items()})
+    # It keeps the manual as one file, so that the list which a first visit fetches stays short.
+    manual = manual_files()
+    assets.add({_MANUAL: json.dumps(manual).encode()})
     listing = {
         asset.url: {
             "integrity": asset.integrity,
@@ -90,10 +94,12 @@ def site_files(packages: Packages | None = None) -> Files:
         "version": version,
         "files": listing,
         "copies": {name: assets[f"{name}.txt"].url for name in ("index.html", *top)},
+        "manual": assets[_MANUAL].url,
         "models": {name: integrity(content) for name, content in models.items()},
     }
     worker = service_worker(site, (SITE / "sw.js").read_bytes())
     top |= {"index.html": page, WORKER: worker, ".nojekyll": b""}
+    top |= {name: text.encode() for name, text in manual.items()}
     return {asset.path: asset.content for asset in assets.values()} | models | top
 
 

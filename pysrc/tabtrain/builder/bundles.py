@@ -22,6 +22,7 @@ from tabtrain.page.route import Route
 _IMPORTER = Path(__file__).with_name("sitecustomize.py").read_bytes()
 _STUB = Path(__file__).parents[1] / "__init__.pyi"
 _EXPORTS = Path(__file__).parents[1] / "exports"
+_SHOWN_AS_CODE = Path(__file__).parents[1] / "routes/language/engine/transformer.py"
 _BEFORE_THE_IMPORTER = ("encodings", "encodings.aliases", "encodings.utf_8", "importlib")
 _SHELL = ("tabtrain.page.main", "tabtrain.engine.worker", "tabtrain.routes", "tabtrain.experiments")
 _IMPORTED_FROM_C = ("datetime", "numpy.dtypes")  # by numpy
@@ -103,7 +104,7 @@ class Bundles:
         for name in source_paths():  # the standalone predictor is made from their text
             path = f"tabtrain/{name}"
             contents[bundle_of["tabtrain.exports.python"]][path] = sources[path]
-        for file in (*_EXPORTS.rglob("*.js"), *_EXPORTS.rglob("*.html")):
+        for file in (*_EXPORTS.rglob("*.js"), *_EXPORTS.rglob("*.html"), _SHOWN_AS_CODE):
             path = file.relative_to(_EXPORTS.parents[1]).as_posix()
             contents[f"{_own_folder(path)}.bundle"][path] = file.read_bytes()
         importer = compiled_cached([_IMPORTER], lambda: {"sitecustomize.py": _IMPORTER}).files

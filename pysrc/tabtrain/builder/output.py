@@ -32,6 +32,9 @@ def _recorded(folder: Path) -> dict[str, str]:
         hashes |= {name: hashes[unquote(url)] for name, url in site["copies"].items()}
     except (OSError, ValueError, KeyError, TypeError):
         return {}
+    with contextlib.suppress(OSError, ValueError, KeyError):
+        manual = json.loads((folder / site["manual"]).read_bytes())
+        hashes |= {name: integrity(text.encode()) for name, text in manual.items()}
     if site.get("script", integrity(script)) == integrity(script):
         hashes[WORKER] = integrity(worker)
     return hashes | dict(site.get("models", {}))
@@ -78,7 +81,7 @@ def write_site(folder: Path, files: Files, force: bool) -> None:
         for number, name in enumerate(changed):
             (folder / name).parent.mkdir(parents=True, exist_ok=True)
             Path(staging, str(number)).replace(folder / name)
-    for path in [*folder.glob("assets/**/*"), *folder.glob("models/*")]:
+    for path in [*folder.glob("assets/**/*"), *folder.glob("models/*"), *folder.glob("manual/*")]:
         name = path.relative_to(folder).as_posix()
         if name in ours and name not in files:
             _delete(path)

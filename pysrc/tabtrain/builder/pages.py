@@ -22,7 +22,7 @@ def stylesheet() -> bytes:
     return b"\n".join(path.read_bytes() for path in paths)
 
 
-def render(template: str, assets: Assets, **context: Any) -> bytes:
+def template(name: str) -> jinja2.Template:
     environment = jinja2.Environment(
         loader=jinja2.FileSystemLoader(SITE),
         autoescape=True,
@@ -30,8 +30,12 @@ def render(template: str, assets: Assets, **context: Any) -> bytes:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    urls = {name: asset.url for name, asset in assets.items()}
-    hashes = {name: asset.integrity for name, asset in assets.items()}
+    return environment.get_template(name)
+
+
+def render(name: str, assets: Assets, **context: Any) -> bytes:
+    urls = {key: asset.url for key, asset in assets.items()}
+    hashes = {key: asset.integrity for key, asset in assets.items()}
     context |= {"routes": all_routes(), "assets": assets, "urls": urls, "hashes": hashes}
     context |= {"largest_file": MAX_BYTES, "samples": list(sample_files()), "groups": GROUPS}
-    return environment.get_template(template).render(context).encode()
+    return template(name).render(context).encode()

@@ -1,9 +1,32 @@
 """Pieces of the Python that reproduces a page, for "Show the code"."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Protocol
 
 PRINT_ACCURACY = "print(f'accuracy {(model.predict(x_test).argmax(axis=1) == y_test).mean():.1%}')"
 _OPTIMIZERS = {"sgd": "SGD", "momentum": "SGD", "rmsprop": "RMSprop", "adam": "Adam"}
+
+
+class ToySetup(Protocol):
+    data: str
+    count: int
+    noise: float
+    train_share: float
+    seed: int
+    points: Sequence[Sequence[float]]
+
+
+def toy_source(setup: ToySetup) -> list[str]:
+    options = f"count={setup.count}, noise={setup.noise}, train_share={setup.train_share}"
+    options += f", seed={setup.seed}"
+    lines = []
+    if setup.points:
+        spelled = [f"({x}, {y}, {kind:g})," for x, y, kind in setup.points]
+        rows = ("    " + " ".join(spelled[at : at + 5]) for at in range(0, len(spelled), 5))
+        lines += ["painted = [", *rows, "]"]
+        options += ", painted=painted"
+    call = "(points, y), (test_points, y_test) = tt.datasets.toy("
+    return [*lines, call, f"    {setup.data!r}, {options}", ")"]
 
 
 def optimizer_source(name: str, rate: float | str, weight_decay: float = 0.0) -> str:

@@ -12,18 +12,18 @@ from typing import Any, Literal
 from tabtrain.protocol.messages import Request, Setup
 from tabtrain.protocol.settings import Setting, Values
 
-Group = Literal["lessons", "data"]
-GROUPS: Mapping[Group, str] = {"lessons": "Lessons", "data": "Your own data"}
+Group = Literal["lessons", "data", "build"]
+GROUPS: Mapping[Group, str] = {"lessons": "Learn", "data": "Your data", "build": "Build"}
 
 
 @dataclass
 class Route:
     name: str
     position: int  # within its group
-    label: str  # in the navigation bar
-    title: str
+    title: str  # also in the menu
+    manual: str  # the address of its page in the manual
     teaser: str = ""  # on the home page
-    group: Group = "lessons"  # of the navigation bar and the home page
+    group: Group = "lessons"  # of the menu and the home page
     settings: Sequence[Setting] = ()
     # For each bench in the template, its setup as a function of the settings.
     setups: Mapping[str, Callable[[Values], Setup]] = field(default_factory=dict)

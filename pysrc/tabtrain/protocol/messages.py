@@ -15,7 +15,7 @@ SteerAction = Literal["play", "pause", "step"]
 # The names of the <output> elements that experiments fill.
 Readout = Literal[
     "epoch", "loss", "val-loss", "test-loss", "test-error", "accuracy", "auc", "prediction",
-    "equation", "slope", "intercept", "x", "y", "device", "speed",
+    "equation", "slope", "intercept", "x", "y", "device", "speed", "train-error",
 ]  # fmt: skip
 Readouts = dict[Readout, float | str]
 A = TypeVar("A")

@@ -1,7 +1,7 @@
 """What a panel can show, described in data units. The page's kit does all the drawing.
 
 A colour is the name of a CSS token: ink, muted, rule, surface, accent, train, validation, test,
-negative, positive, or class0 to class3.
+gradient, negative, positive, or class0 to class3.
 """
 
 from collections.abc import Sequence

@@ -92,6 +92,20 @@ class Switch(Choice):
     control = "radios"
 
 
+class Text(Setting):
+    def __init__(
+        self, name: str, label: str, default: str, most: int, control: str = "text"
+    ) -> None:
+        super().__init__(name, label, default)
+        self.most, self.control = most, control
+        self.expects = f"at most {most:,} characters"
+
+    def parse(self, text: str) -> str:
+        if len(text) > self.most:
+            raise TabtrainError(f"{self.label} must be {self.expects}, not {len(text):,}.")
+        return text
+
+
 class Flag(Setting):
     control = "checkbox"
     expects = "1 or 0"

@@ -26,7 +26,7 @@ class Composite(Layer):
 
     def __init_subclass__(cls) -> None:
         super().__init_subclass__()
-        cls.is_its_graph = cls.call.__module__.startswith("tabtrain.core.")
+        cls.is_its_graph = str(cls.call.__module__).startswith("tabtrain.core.")
 
     @replaceable
     def layers(self) -> list[Layer]:

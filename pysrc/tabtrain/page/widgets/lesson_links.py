@@ -15,7 +15,7 @@ class LessonLinks(Widget):
     def __init__(self, view: View) -> None:
         super().__init__(view)
         self._banner = view.root.querySelector(".from-text")
-        self._train = view.bench.root.querySelector("[data-action=train]")
+        self._train = view.bench.root.querySelector(".run .primary")
         self._tried: list[Setup | None] = []  # those of the links that were followed
         self._link: dom.Element = None
 
@@ -34,7 +34,8 @@ class LessonLinks(Widget):
             view.adopt(values, "Tried the experiment from the text")
             view.bookmark, self._link, self._banner.hidden = own, link, False
             self._tried.append(bench.setup)
-        view.train(bench)
+        if self._train.dataset.action == "train":
+            view.train(bench)
         bench.root.scrollIntoView()
         self._train.focus()
 

@@ -4,9 +4,9 @@ from tabtrain.page.route import Route
 
 ROUTE = Route(
     name="console",
-    group="data",
-    position=9,
-    label="Console",
-    title="Python in the page",
+    group="build",
+    position=0,
+    title="Python console",
+    manual="console.html",
     teaser="Write your own code with the library that runs this site.",
 )

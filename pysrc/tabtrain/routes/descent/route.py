@@ -49,8 +49,8 @@ def setup(values: Values) -> LineSetup:
 ROUTE = Route(
     name="descent",
     position=1,
-    label="Descent",
-    title="One step at a time",
+    title="Gradient descent",
+    manual="lessons.html#the-lines",
     teaser="See the arithmetic of one update, and why a big step explodes.",
     settings=(
         Choice("data", "Data", dict(zip(DATA, _NAMES, strict=True))),

@@ -17,9 +17,9 @@ def setup(values: Values) -> DigitsSetup:
 
 ROUTE = Route(
     name="digits",
-    position=7,
-    label="Digits",
-    title="Read handwriting",
+    position=8,
+    title="Handwritten digits",
+    manual="lessons.html#digits",
     teaser="Train on 20,000 real digits in a few seconds, then write your own.",
     settings=(
         Switch(

@@ -74,8 +74,8 @@ def setup(values: Values) -> SampleSetup:
 ROUTE = Route(
     name="fire",
     position=4,
-    label="Fire",
     title="Forest fires",
+    manual="lessons.html#forest-fires",
     teaser="Train a real network on real data, and find out if it beats a guess.",
     settings=(
         Choice("preset", "Setup", {"tutorial": "The tutorial's", "best": "Our best"}),

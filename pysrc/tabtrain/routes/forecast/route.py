@@ -25,9 +25,9 @@ def setup(values: Values) -> ForecastSetup:
 ROUTE = Route(
     name="forecast",
     group="data",
-    position=6,
-    label="Forecast",
-    title="Forecast what comes next",
+    position=1,
+    title="Forecast",
+    manual="forecasting.html",
     teaser="Bring dates and numbers, and see what comes next, with how far to trust it.",
     settings=(
         SAMPLE,

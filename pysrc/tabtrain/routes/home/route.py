@@ -29,8 +29,8 @@ def setup(values: Values) -> LineSetup:
 ROUTE = Route(
     name="home",
     position=0,
-    label="Line",
-    title="Click to fit a line",
+    title="Fit a line",
+    manual="lessons.html#the-lines",
     settings=(
         Points("points", "Points", [(0, 1), (0, 1)], most=500),
         Flag("residuals", "Residuals", True),

@@ -50,8 +50,8 @@ def classifier(values: Values) -> SampleSetup:
 ROUTE = Route(
     name="iris",
     position=3,
-    label="Iris",
     title="Mini-batches and Adam",
+    manual="lessons.html#the-lines",
     teaser="Learn from a few flowers at a time, then tell three species apart.",
     settings=(
         Choice("x", "From (x)", _COLUMNS),

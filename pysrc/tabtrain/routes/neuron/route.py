@@ -23,8 +23,8 @@ def setup(values: Values) -> LineSetup:
 ROUTE = Route(
     name="neuron",
     position=2,
-    label="Neuron",
-    title="Learn y = 2x + 3",
+    title="One neuron",
+    manual="lessons.html#the-lines",
     teaser="One neuron works out a rule from six examples.",
     settings=(
         TypedPoints(

@@ -19,7 +19,6 @@ TASKS: dict[str, Task] = {
     "wave": "curve",
     "curve": "curve",
 }
-CLASSES = ("A", "B", "C", "D")
 FEATURES = {
     "x": "x",
     "y": "y",

@@ -14,8 +14,8 @@ from tabtrain.protocol.settings import (
     Values,
     Widths,
 )
-from tabtrain.resources import REACH
-from tabtrain.routes.playground.messages import CLASSES, FEATURES, TASKS, PlaygroundSetup
+from tabtrain.resources import CLASSES, REACH
+from tabtrain.routes.playground.messages import FEATURES, TASKS, PlaygroundSetup
 
 _DATA = {
     "circle": "Circle",
@@ -60,8 +60,8 @@ def setup(values: Values) -> PlaygroundSetup:
 ROUTE = Route(
     name="playground",
     position=6,
-    label="Playground",
-    title="See a network think",
+    title="Playground",
+    manual="lessons.html#playground",
     teaser="Paint some points, add layers and units, and watch each one learn.",
     settings=(
         Choice("data", "Data", _DATA),

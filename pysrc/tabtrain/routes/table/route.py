@@ -42,9 +42,9 @@ def setup(values: Values) -> TableSetup:
 ROUTE = Route(
     name="table",
     group="data",
-    position=5,
-    label="Your table",
-    title="Your own table",
+    position=0,
+    title="Your table",
+    manual="table-page.html",
     teaser="Bring a spreadsheet, and leave with an honest model that you can keep.",
     settings=(
         SAMPLE,

@@ -17,6 +17,7 @@ from tabtrain.datasets import packed_digits
 from tabtrain.drawn.ink import as_image
 from tabtrain.drawn.mnist import unpack
 from tabtrain.engine.experiment import Experiment, lower_rate_advice, panel, state_in_words
+from tabtrain.engine.gpu_pace import Pacer, device_notice, why_no_gpu
 from tabtrain.engine.plots import confusion_grid, loss_chart
 from tabtrain.errors import DivergedError, TabtrainError
 from tabtrain.protocol.messages import Readout, Readouts, Request, RunState
@@ -26,7 +27,6 @@ from tabtrain.resources import TEST_IMAGES, TRAINING_IMAGES
 from tabtrain.routes.digits.engine import charts
 from tabtrain.routes.digits.engine.convolution_charts import filters_chart, maps_charts
 from tabtrain.routes.digits.engine.network import digits_model, digits_script, rate_schedule
-from tabtrain.routes.digits.engine.speed import Pacer, why_no_gpu
 from tabtrain.routes.digits.engine.teaching import teach
 from tabtrain.routes.digits.messages import (
     DigitsSetup,
@@ -124,7 +124,7 @@ class Digits(Experiment[DigitsSetup]):
         losses = []
         try:
             while not training.done:
-                self._pacer.advance()
+                self._pacer.advance(training.batches_per_epoch)
                 losses.append(training.batch_loss)
                 tests_due = training.batches * self._tests_per_epoch // training.batches_per_epoch
                 if tests_due > len(self._curves["loss"]):
@@ -189,7 +189,7 @@ class Digits(Experiment[DigitsSetup]):
         readouts.update(self._scores)
         if self._training:
             readouts["device"] = self._device().upper()
-            if speed := self._pacer.pictures_per_second():
+            if speed := self._pacer.rows_per_second():
                 readouts["speed"] = round(speed)
         if self._probabilities is not None:
             readouts["prediction"] = int(self._probabilities.argmax())
@@ -267,9 +267,7 @@ class Digits(Experiment[DigitsSetup]):
 
     @panel("device")
     def device_panel(self) -> Prose | None:
-        if self._why_no_gpu:
-            return Prose(f"It trains on the CPU, which can take minutes: {self._why_no_gpu}.")
-        return Prose(self._training.notice) if self._training and self._training.notice else None
+        return device_notice(self._why_no_gpu, self._training)
 
     @panel("taught")
     def taught_panel(self) -> Prose | None:

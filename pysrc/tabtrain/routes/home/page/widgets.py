@@ -18,4 +18,11 @@ class EarlyPoints(Widget):
         boot.earlyPoints = 0
 
 
-WIDGETS = (PointEditor, Reseeder, EarlyPoints)
+class Invitation(Widget):
+    """Until there is a point, the canvas asks for one, and the readouts stay out of sight."""
+
+    def settings_changed(self) -> None:
+        self.view.bench.root.toggleAttribute("data-points", bool(self.view.values["points"]))
+
+
+WIDGETS = (PointEditor, Reseeder, EarlyPoints, Invitation)

@@ -9,8 +9,8 @@ from tabtrain.drawn.examples import Split
 from tabtrain.engine.plots import dots, line, raster, signed_raster
 from tabtrain.numbers import show_number
 from tabtrain.protocol.panels import SYMBOLS, Axis, Chart, Dots, Mark
-from tabtrain.resources import REACH
-from tabtrain.routes.playground.messages import CLASSES, Task
+from tabtrain.resources import CLASSES, REACH
+from tabtrain.routes.playground.messages import Task
 
 SIDE = 63  # cells of the plane. Every third makes a unit's small map.
 _CENTRES = (np.arange(SIDE) + 0.5) * (2 * REACH / SIDE) - REACH

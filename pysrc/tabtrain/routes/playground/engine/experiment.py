@@ -23,10 +23,11 @@ from tabtrain.engine.plots import confusion_grid, history_chart
 from tabtrain.errors import DivergedError
 from tabtrain.protocol.messages import Readouts, RunState
 from tabtrain.protocol.panels import Chart, Code, Grid, Mark, Panel
+from tabtrain.resources import CLASSES
 from tabtrain.routes.playground.engine import charts
 from tabtrain.routes.playground.engine.network_diagram import network_chart
 from tabtrain.routes.playground.engine.script import SETTLED, playground_script
-from tabtrain.routes.playground.messages import CLASSES, FEATURES, PlaygroundSetup
+from tabtrain.routes.playground.messages import FEATURES, PlaygroundSetup
 from tabtrain.stats.metrics import confusion_matrix
 from tabtrain.words import counted
 

@@ -12,7 +12,7 @@ from tabtrain.core.arrays import Array
 from tabtrain.engine.plots import atlas, floats, raster, signed_raster
 from tabtrain.numbers import show_number
 from tabtrain.protocol.panels import Axis, Bars, Chart, Label, Mark, Raster, Segments
-from tabtrain.routes.playground.messages import CLASSES
+from tabtrain.resources import CLASSES
 
 _MOST_SHOWN = 8  # units of a layer
 _GAP = 2  # cells above and below each map

@@ -3,7 +3,13 @@
 from collections.abc import Sequence
 from typing import Any
 
-from tabtrain.engine.scripts import PRINT_ACCURACY, call_source, optimizer_source, sequential_source
+from tabtrain.engine.scripts import (
+    PRINT_ACCURACY,
+    call_source,
+    optimizer_source,
+    sequential_source,
+    toy_source,
+)
 from tabtrain.routes.playground.messages import PlaygroundSetup
 
 _REVISED = "# The page's run was changed on the way. This is what it gives after Reset."
@@ -20,19 +26,7 @@ def _playground_data(setup: PlaygroundSetup, tested: bool) -> list[str]:
     if setup.degree:
         function, argument = "polynomials", f"degree={setup.degree}"
     lines = ["import tabtrain as tt", f"from tabtrain.drawn.features import {function}", ""]
-    options = f"count={setup.count}, noise={setup.noise}, train_share={setup.train_share}"
-    options += f", seed={setup.seed}"
-    if setup.points:
-        spelled = [f"({x}, {y}, {kind:g})," for x, y, kind in setup.points]
-        rows = ("    " + " ".join(spelled[at : at + 5]) for at in range(0, len(spelled), 5))
-        lines += ["painted = [", *rows, "]"]
-        options += ", painted=painted"
-    lines += [
-        "(points, y), (test_points, y_test) = tt.datasets.toy(",
-        f"    {setup.data!r}, {options}",
-        ")",
-        f"x = {function}(points, {argument})",
-    ]
+    lines += [*toy_source(setup), f"x = {function}(points, {argument})"]
     if tested:
         lines.append(f"x_test = {function}(test_points, {argument})")
     return lines

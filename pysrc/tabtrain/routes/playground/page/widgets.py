@@ -3,7 +3,7 @@
 from tabtrain.page.widgets.lesson_links import LessonLinks
 from tabtrain.page.widgets.reseed import Reseeder
 from tabtrain.routes.playground.page.layers import LayerEditor
-from tabtrain.routes.playground.page.paint import Brush
+from tabtrain.routes.playground.page.paint import Picture
 from tabtrain.routes.playground.page.switching import DataSwitch
 
-WIDGETS = (Brush, LayerEditor, DataSwitch, LessonLinks, Reseeder)
+WIDGETS = (Picture, LayerEditor, DataSwitch, LessonLinks, Reseeder)

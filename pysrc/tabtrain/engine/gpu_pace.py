@@ -1,9 +1,10 @@
-"""Where the network trains, and how quickly."""
+"""Where a lesson's network trains, and how quickly."""
 
 import math
 import time
 
 from tabtrain.core.training import Training
+from tabtrain.protocol.panels import Prose
 
 _GPU_SLICE = 0.25  # seconds. Each ends with a copy of the weights, and Pause waits for it.
 _MOST_GROWTH = 8  # of a slice over the one before, whose time says little while it is short
@@ -21,6 +22,12 @@ def why_no_gpu() -> str:
     return "this browser only imitates a GPU, which is far slower" if is_software else ""
 
 
+def device_notice(why_no_gpu: str, training: Training | None) -> Prose | None:
+    if why_no_gpu:
+        return Prose(f"It trains on the CPU, which can take minutes: {why_no_gpu}.")
+    return Prose(training.notice) if training and training.notice else None
+
+
 class Pacer:
     """Advances a run in slices: one batch on the CPU, and as many as fill a slice on a GPU."""
 
@@ -29,12 +36,11 @@ class Pacer:
         self._slice = 1  # batches
         self._batches, self._seconds = 0, 0.0  # on the present device
 
-    def advance(self) -> None:
-        """It never goes past the end of an epoch."""
+    def advance(self, period: int) -> None:
+        """It never goes past a multiple of this many batches."""
         training = self._training
         before, began = training.batches, time.perf_counter()
-        left = training.batches_per_epoch - before % training.batches_per_epoch
-        training.advance(min(self._slice, left))
+        training.advance(min(self._slice, period - before % period))
         batches, seconds = training.batches - before, max(time.perf_counter() - began, 1e-6)
         if training.history.device != self._device:
             self._device, self._batches, self._seconds = training.history.device, 0, 0.0
@@ -43,7 +49,7 @@ class Pacer:
         fitting = min(math.ceil(batches * _GPU_SLICE / seconds), _MOST_GROWTH * self._slice)
         self._slice = fitting if self._device == "gpu" else 1
 
-    def pictures_per_second(self) -> float | None:
+    def rows_per_second(self) -> float | None:
         """While training, with compilation but without the tests, the charts and any pause."""
         per_batch = len(self._training.inputs) / self._training.batches_per_epoch
         return self._batches * per_batch / self._seconds if self._batches else None
