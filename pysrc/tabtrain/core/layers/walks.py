@@ -1,6 +1,7 @@
 """What `Windows` does with a numpy call for each tap, as one SIMD kernel in the browser.
 
 A method gives None if its kernel declines. The gradient of patches is summed in numpy's order.
+That of maxima is not, so its last bits differ where the windows overlap.
 """
 
 import math
