@@ -24,6 +24,14 @@ def test_a_moving_holiday_and_the_day_after_need_their_country():
     assert ahead(sales)["2024-11-28"] == pytest.approx(1000, rel=0.1)
 
 
+def test_freaks_that_return_each_year_ask_for_a_country():
+    sales, once = with_thanksgiving(), trade("2020-01-01", "2024-11-15")
+    once.iloc[[500, 900]] *= 9
+    assert "choose a country (holidays" in forecast_of(sales).notes[-1]
+    assert not forecast_of(sales, holidays="US").notes
+    assert [each.topic for each in forecast_of(once).notes] == ["outliers"]
+
+
 def test_a_holiday_s_effect_has_an_interval_and_others_have_none_to_speak_of():
     (series,) = forecast_of(with_thanksgiving(), holidays="US").series
     effects = {each.name: each for each in series.findings.effects}

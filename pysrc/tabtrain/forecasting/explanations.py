@@ -101,6 +101,15 @@ def spells_of(outliers: Sequence[Outlier], collection: Collection) -> list[Spell
     ]
 
 
+def return_yearly(outliers: Sequence[Outlier], collection: Collection) -> bool:
+    """Whether two lie 52 or 53 weeks apart, as a holiday's do that no country was given for."""
+    freq = collection.frequency
+    if not outliers or collection.holidays or not freq.feels_holidays:
+        return False
+    days = np.floor(freq.times(np.array([each.position for each in outliers])))
+    return bool(np.isin(days + 7 * np.array([[52], [53]]), days).any())
+
+
 def outlier_notes(named: Iterable[tuple[str, Spell]]) -> list[Assumption]:
     """Of each series' name and spells. The largest are named."""
     ranked = sorted(named, key=lambda pair: -pair[1].surprise)

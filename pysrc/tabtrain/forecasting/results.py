@@ -13,13 +13,14 @@ import numpy as np
 
 from tabtrain.assumptions import Assumption, assumptions_in
 from tabtrain.core.arrays import Array
-from tabtrain.errors import TabtrainError
+from tabtrain.errors import Note, Option, TabtrainError
 from tabtrain.files import PathLike
 from tabtrain.forecasting.explanations import (
     Spell,
     effect_sentences,
     figures_for,
     outlier_notes,
+    return_yearly,
     rounded,
     spells_of,
 )
@@ -152,6 +153,11 @@ class Forecast:
     def notes(self) -> list[str]:
         notes, end = [*self.table.assumptions, *self.collection.notes], self.collection.end
         notes += outlier_notes((e.name, spell) for e in self.series for spell in self.spells(e))
+        if any(return_yearly(each.findings.outliers, self.collection) for each in self.series):
+            said = "Some freak values return a year later, as a holiday does."
+            notes.append(
+                Note(f"{said} To forecast them, choose a country", Option("holidays"), ".")
+            )
         if stopped := sum(each.history.end < end for each in self.series):
             notes.append(f"Series that stop early are forecast from their own end: {stopped:,}.")
         if short := [each.name for each in self.series if each.borrowed]:
