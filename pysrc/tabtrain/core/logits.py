@@ -43,7 +43,7 @@ class CrossEntropy:
             return losses[:, 0] if z.shape[1] == 1 else as_array(losses.mean(axis=1))
         if targets.ndim == 1:
             return _class_losses(z, self._totals, targets)
-        losses: Array = np.log(self._totals)
+        losses = np.log(self._totals)
         if self._sums is not None:
             losses *= self._sums
         losses -= np.add.reduce(z * targets)
