@@ -4,6 +4,7 @@ import ast
 import csv
 import random
 import shutil
+import zipfile
 from dataclasses import replace
 from functools import cache, partial
 from pathlib import Path
@@ -13,6 +14,7 @@ import pytest
 
 import tabtrain as tt
 from tabtrain.exports.javascript import to_javascript
+from tabtrain.exports.javascript.literals import literal
 from tabtrain.tables.parsing.formats import EDITION, ColumnFormat
 from tabtrain.tables.predicting.inputs import FLAG_WORDS, Input
 from tabtrain.tables.predicting.text import tokens_of
@@ -27,6 +29,7 @@ from tests.tables.test_onnx import with_every_margin
 
 TESTS = Path(__file__).parents[1]
 RELEASED = sorted(TESTS.glob("modelfile/fixtures/version-1/*.tabtrain"))
+VERSION_2 = zipfile.Path(TESTS / "modelfile/fixtures/version-2.zip")
 
 
 @pytest.fixture(scope="module")
@@ -121,6 +124,20 @@ def test_a_model_that_is_too_small_for_ranges(chromium):
 def test_released_models_with_every_activation(chromium, path):
     lines = path.with_name("rows.csv").read_text(encoding="utf-8").splitlines()
     assert_same(chromium, tt.load(path), list(csv.DictReader(lines, delimiter=";")))
+
+
+def test_released_models_of_version_2(chromium):
+    lines = (VERSION_2 / "rows.csv").read_text(encoding="utf-8").splitlines()
+    rows = list(csv.DictReader(lines))
+    models = [tt.load(path.read_bytes()) for path in (VERSION_2 / "table").iterdir()]
+    assert len(models) == 10
+    for model in models:
+        assert_same(chromium, model, rows)
+
+
+def test_an_empty_leaf_takes_one_character_whatever_its_sign():
+    leaves = np.array([0.1, *[-0.0] * 1000], np.float32)
+    assert len(literal(leaves)) < 1100
 
 
 def test_what_cannot_be_read_is_refused_by_name(run):

@@ -48,7 +48,8 @@ def _tensor(array: Array) -> str:
     """In the narrowest type that loses nothing, for `unpacked` in operators.js."""
     with np.errstate(all="ignore"):
         dtype = next(e for e in _NARROWEST_FIRST if np.array_equal(array.astype(e), array, True))
-    data = array.astype(np.dtype(dtype).newbyteorder("<")).tobytes()
+    # Half of a tree's leaves may be -0.0. Adding 0 makes that 0.0, which takes one character.
+    data = (array + 0).astype(np.dtype(dtype).newbyteorder("<")).tobytes()
     text = base64.a85encode(data + bytes(-len(data) % 4)).translate(_QUOTABLE).decode()
     return f'unpacked({literal(array.shape)}, {dtype.capitalize()}Array, "{text}")'
 
