@@ -49,6 +49,13 @@ def test_durations_are_quantities_and_spell_themselves_back(texts, seconds):
     assert [spell_measure(value, read.format) for value in seconds] == texts
 
 
+@pytest.mark.parametrize("mark", ".,")
+def test_a_percentage_is_spelled_so_that_it_reads_back(mark):
+    form = column([each.replace(".", mark) for each in ("4.12%", "4.13%", "3.5", "5.5%")]).format
+    assert (form.percent, form.decimal) == (True, mark)
+    assert read_measure(spell_measure(0.04125, form), form) == pytest.approx(0.04125)
+
+
 @pytest.mark.parametrize(
     ("texts", "seconds"),
     [

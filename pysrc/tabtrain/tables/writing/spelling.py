@@ -61,7 +61,7 @@ def spell_measure(value: float, form: ColumnFormat) -> str | None:
     """A number that must not be written plainly, as a text that `read_measure` reads back."""
     if form.clock:
         return spell_duration(value, form.clock)
-    return f"{value * 100:.10g}%" if form.percent else None
+    return f"{value * 100:.10g}%".replace(".", form.decimal or ".") if form.percent else None
 
 
 def spell_predictions(target: Target, values: Array) -> list[str]:
