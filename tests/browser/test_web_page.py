@@ -57,6 +57,28 @@ def test_it_gives_the_verdict_and_predicts_what_is_typed(opened):
     assert tab.value("prediction") == typical
 
 
+@pytest.mark.parametrize(("mark", "thousands"), [(".", ","), (",", "\u202f")])
+def test_numbers_are_spelled_as_in_the_table(opened, mark, thousands):
+    sizes = range(1_234_528, 1_234_568)
+    prices = [f"{1.1 * at + at % 3 / 7:.2f} €".replace(".", mark) for at in range(40)]
+    model = tt.train({"size": sizes, "price": prices}, "price", model="linear", keep=["size"])
+    tab = opened(model)
+    assert tab.text("h2") == "Predicted price, in €"
+    assert tab.text("small").strip() == "Seen from 1234528 to 1234567"
+    assert tab.text("output") == f"{tab.value('prediction'):.4g}".replace(".", mark)
+    tab.page.get_by_label("size").fill("1240000")
+    assert tab.value("prediction") > 1000
+    assert tab.text("output") == f"{tab.value('prediction'):,.0f}".replace(",", thousands)
+
+
+def test_a_doubt_is_in_view_on_a_phone_however_many_classes_there_are(opened):
+    table = {"x": range(120), "y": [f"class {at // 10}" for at in range(120)]}
+    model = tt.train(table, "y", model="linear", keep=["x"], split_as="random", folds=2)
+    tab = opened(model, viewport={"width": 390, "height": 660})
+    tab.page.get_by_label("x", exact=True).fill("500")
+    expect(tab.page.get_by_text("Trust this less")).to_be_in_viewport(ratio=1)
+
+
 def test_a_class_follows_the_threshold(opened):
     for threshold in (0.001, 0.999):
         tab = opened(model := trained("big").with_threshold(threshold))

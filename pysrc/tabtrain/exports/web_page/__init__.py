@@ -16,14 +16,24 @@ from tabtrain.tables.form_values import (
     typical_value,
 )
 from tabtrain.tables.model import Model
+from tabtrain.tables.parsing.formats import ColumnFormat
 from tabtrain.tables.predicting.inputs import Input
 
 
+def _unit(form: ColumnFormat) -> str:
+    return "" if form.percent else form.unit or form.currency
+
+
+def _shortened(value: float) -> float:
+    """To six digits, but never by changing those before the decimal mark."""
+    return float(f"{value:.6g}" if abs(value) < 1e6 else round(value))
+
+
 def _seen(each: Input) -> str:
-    ends = (e if isinstance(e, str) else float(f"{e:.6g}") for e in seen_values(each))
-    low, high = (as_typed(each, end).partition("T")[0] for end in ends)
-    unit = "" if each.format.percent else each.format.unit or each.format.currency
-    return f"Seen from {low} to {high} {unit}".rstrip()
+    """As HTML."""
+    ends = (e if isinstance(e, str) else _shortened(e) for e in seen_values(each))
+    low, high = (escape(as_typed(each, end).partition("T")[0]) for end in ends)
+    return f"Seen from <span>{low}</span> to <span>{high}</span> {escape(_unit(each.format))}"
 
 
 def _control(each: Input, key: str) -> str:
@@ -40,9 +50,7 @@ def _control(each: Input, key: str) -> str:
     if each.has_levels:
         listed = "".join(f'<option value="{escape(level)}">' for level in each.levels if level)
         return f'{box} list="{key}-levels"><datalist id="{key}-levels">{listed}</datalist>'
-    return (
-        f'{box} aria-describedby="{key}-seen"><small id="{key}-seen">{escape(_seen(each))}</small>'
-    )
+    return f'{box} aria-describedby="{key}-seen"><small id="{key}-seen">{_seen(each)}</small>'
 
 
 def _field(at: int, each: Input) -> str:
@@ -68,17 +76,19 @@ def _about(model: Model) -> str:
 
 
 def write(model: Model, title: str = "") -> list[bytes]:
-    inputs = model.inputs
+    inputs, form = model.inputs, model.target_format or ColumnFormat("number")
+    unit = "" if model.classes else _unit(form)
     facts = record(
         typical=[*map(typical_value, inputs)],
         starts=[as_typed(each, typical_value(each)) for each in inputs],
         mistakes=[mistake_opening(each) if each.is_measure else "" for each in inputs],
         timeFormat=model.predictor.target.time_format,
+        hasDecimalComma=form.decimal == ",",
         about=_about(model),
     )
     page = Template(resource_text(__name__, "page.html")).substitute(
         title=escape(title.strip() or f"Predict {model.target}"),
-        target=escape(model.target),
+        target=escape(f"{model.target}, in {unit}" if unit else model.target),
         verdict=_verdict(model),
         fields="\n".join(_field(at, each) for at, each in enumerate(inputs)),
         module=to_javascript(model),

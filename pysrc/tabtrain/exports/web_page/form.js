@@ -17,7 +17,9 @@ function showTime(seconds, format) {
 function showValue(value) {
   if (FORM.timeFormat) return showTime(value, FORM.timeFormat);
   const digits = Math.abs(value) < 1000 ? { maximumSignificantDigits: 4 } : { maximumFractionDigits: 0 };
-  return value.toLocaleString("en", digits).replace("-", "−");
+  const text = value.toLocaleString("en", digits).replace("-", "−");
+  // Beside fields that read 134,3, an answer of 308,869 would be taken for a thousandth of itself.
+  return FORM.hasDecimalComma ? text.replace(/,/g, "\u202f").replace(".", ",") : text;
 }
 
 // A slip in the form is an error, where in a file it would count as an empty cell.
