@@ -12,7 +12,7 @@ import tabtrain as tt
 from tabtrain.cli.main import main
 from tabtrain.errors import Note, Option
 from tabtrain.protocol.messages import Ask
-from tabtrain.protocol.panels import Bars
+from tabtrain.protocol.panels import Bars, Label
 from tabtrain.resources import DATA
 from tabtrain.routes.table.engine.results import PANELS
 from tabtrain.routes.table.messages import (
@@ -386,6 +386,13 @@ def test_the_parts_of_why_add_up_to_the_prediction_also_from_a_file():
     assert chart.y.names == ["colour: red", "size: 9"]
     assert base + sum(parts) == pytest.approx(page.readouts["prediction"], abs=0.01)
     assert page.ask("predict", {"column:size": "much"}).panels["why"] is None
+
+
+@pytest.mark.parametrize(("size", "align"), [("0", "left"), ("10", "right")])
+def test_an_amount_of_why_has_half_the_chart_to_stand_in(size, align):
+    chart = Page().train().ask("predict", {"column:size": size}).panels["why"]
+    largest = next(mark for mark in chart.marks if isinstance(mark, Label))
+    assert (largest.x, largest.align) == (pytest.approx((chart.x.low + chart.x.high) / 2), align)
 
 
 def test_a_new_file_is_scored_and_its_shift_named():

@@ -104,13 +104,13 @@ def _chart(model: Model, row: Mapping[str, str | float], why: Why) -> Chart:
     amounts = np.array([amount for _, amount in bars]) * (100 if model.classes else 1)
     places = np.arange(len(bars))[::-1]
     unit = "points of probability" if model.classes else f"change in {target_label(model)}"
-    room = 0.3 * (np.ptp([0, *amounts]) or 1)  # for the labels beside the bars
-    x = axis_around(unit, [0], amounts + np.where(amounts < 0, -room, room), margin=0.02)
+    # Each amount stands across the zero line from its bar, where half the width is free.
+    x = axis_around(unit, amounts, -amounts, margin=0.02)
     marks: list[Mark] = [Segments([0], [-0.6], [0], [len(bars) - 0.4])]
     for (_, amount), end, place in zip(bars, amounts.tolist(), places.tolist(), strict=True):
         colour = "negative" if amount < 0 else "positive"
         marks.append(Bars([0], [place - HALF_BAR], [end], [place + HALF_BAR], colour))
         text = f" {signed(model, amount)} "
-        marks.append(Label(end, place, text, colour, "right" if amount < 0 else "left"))
+        marks.append(Label(0, place, text, colour, "left" if amount < 0 else "right"))
     summary = ", ".join(f"{name} {signed(model, amount)}" for name, amount in bars)
     return Chart(x, named_axis([name for name, _ in bars]), marks, f"In {unit}: {summary}.")
