@@ -295,7 +295,7 @@ def test_the_split_is_explained_wherever_the_score_is_and_can_be_chosen():
     said = page.panels["split"].text
     assert "held out together, because" in said
     assert "known groups, it is off by" in said
-    assert "even from a new group" in page.panels["model"].summary
+    assert "these from a new group: it does not" in page.panels["model"].summary
     assert said in html.unescape("".join(report_pieces(page.request(MakeReport()), "")))
     honest = page.readouts["test-error"]
     assert page.choose(split_as="random").train().panels["split"] is None

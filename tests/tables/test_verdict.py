@@ -9,6 +9,7 @@ import pandas as pd
 import pytest
 
 import tabtrain as tt
+from tabtrain.tables.evaluation.policies import policies_at_costs
 from tabtrain.tables.evaluation.tradeoff import candidate_thresholds, count_tradeoff
 
 FIXTURES = Path(__file__).parents[1] / "modelfile" / "fixtures"
@@ -78,6 +79,33 @@ def test_a_good_model_that_saves_nothing_at_these_costs_is_not_called_useful(mod
     assert "does not clearly beat flagging every row" in verdict.opening
 
 
+def test_a_saving_that_one_unlucky_miss_would_undo_is_no_proof():
+    probs = np.full((300, 2), 0.5)
+    tested = count_tradeoff(probs, (np.arange(300) < 60).astype(int), 1, np.zeros(1))
+    for spared, is_clear in ((10, False), (200, True)):
+        policies = policies_at_costs(tested, (300 - spared, 60), None, (50, 1))
+        assert (policies.saving, policies.clearly_saves(1)) == (spared, is_clear)
+
+
+def test_a_customers_many_rows_prove_a_saving_no_better_than_one():
+    people = loans(60, 3)[["debt", "status"]].assign(who=[f"c{n}" for n in range(60)])
+    table = people.loc[people.index.repeat(20)].assign(noise=loans(1200, 1).noise.to_numpy())
+    model = linear(table, split_by="who", costs=(8, 1))
+    assert model.scores.beats_a_guess
+    assert model.policies.clearly_saves(1)
+    assert model.verdict.grade == "unproven"
+    assert "rows like these with a new who: it does not" in model.verdict.opening
+    cheaper = model.with_threshold(costs=(2, 1)).verdict.opening
+    assert "useful for new rows like these, even with a new who" in cheaper
+
+
+def test_flagging_the_common_class_can_be_useful_but_not_flagging_nearly_all():
+    table = loans(2000, 0, signal=4).query("status == 'good' or noise > 0.5")
+    model = linear(table.drop(columns="noise"), positive="good")
+    assert model.with_threshold(0.5).verdict.grade == "useful"
+    assert model.with_threshold(budget=0.99).verdict.grade == "slight"
+
+
 def test_a_leak_comes_before_any_saving():
     table = loans(300, 0)
     verdict = linear(table.assign(chased=table.status == "bad"), costs=COSTS).verdict
@@ -123,7 +151,7 @@ def test_runs_are_compared_at_the_costs():
 
 
 def test_it_says_once_how_the_same_rows_taught_it_and_tested_it(model):
-    assert "each of the 2,000 rows was hidden in turn" in model.verdict.method
+    assert "the 2,000 rows were hidden, some at a time" in model.verdict.method
     held_out = linear(loans(500, 0), test_fraction=0.2).verdict.method
     assert re.search("100 rows had to be predicted .* learn from 500, with those", held_out)
     network = tt.train(loans(500, 0), "status", model=tt.Network(epochs=3)).verdict.method

@@ -1,5 +1,6 @@
 """A model's verdict, for someone who must decide whether to use it and knows no statistics."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
@@ -72,8 +73,8 @@ def _method(model: "Model", scores: Scores) -> str:
         return f"The model was tested on {tested}, and learned from {learned} others."
     if scores.rows == model.training_rows:
         return (
-            f"To test it, each of the {tested} was hidden in turn from a trial model, which then "
-            "had to predict it. Only afterwards did the final model learn from them all."
+            f"To test it, the {tested} were hidden, some at a time, from trial models that then "
+            "had to predict them. Only afterwards did the final model learn from them all."
         )
     return (
         f"To test it, {tested} had to be predicted by a trial model that never saw them. "
@@ -114,9 +115,14 @@ def _advice(model: "Model", policies: Policies, grade: Grade, case: str) -> str:
 
 
 def verdict_on(
-    model: "Model", scores: Scores, tested: Tradeoff | None, policies: Policies | None, rows: str
+    model: "Model",
+    scores: Scores,
+    tested: Tradeoff | None,
+    policies: Policies | None,
+    rows: str,
+    groups: Sequence[str] = (),
 ) -> PlainVerdict:
-    """By the scores of some rows, which stand for those that `rows` names."""
+    """By the scores of some rows, which stand for those that `rows` names, of any new `groups`."""
     target = model.predictor.target
     finding = judge(scores, target, tested, policies)
     grade = "leak" if model.leak else finding.grade
@@ -124,7 +130,7 @@ def verdict_on(
     return PlainVerdict(
         grade,
         _LABELS.get(grade, finding.label),
-        opening_sentences(grade, finding, scores.rows, rows, case),
+        opening_sentences(grade, finding, scores.rows, rows, groups, case),
         _drivers(model) if scores.beats_a_guess or model.leak else "",
         model.leak.sentence if model.leak else "",
         _advice(model, policies, grade, case) if policies else "",
@@ -139,5 +145,5 @@ def own_verdict(model: "Model") -> PlainVerdict:
         return PlainVerdict("untested", label, _UNTESTED, _drivers(model), leak)
     policies = model.policies
     rows = new_rows(scores, model.split, with_number=not policies)
-    verdict = verdict_on(model, scores, model.tested_tradeoff, policies, rows)
+    verdict = verdict_on(model, scores, model.tested_tradeoff, policies, rows, model.split.groups)
     return replace(verdict, method=_method(model, scores))

@@ -3,6 +3,7 @@
 The first says whether the model is useful and for which rows, and the second how far off it is.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
@@ -77,6 +78,11 @@ def _of_classes(scores: Scores, target: Target) -> Finding:
     return Finding(_grade(scores.beats_a_guess, is_worthwhile), said, f"{show_share(own)} right")
 
 
+def _is_worthwhile_lift(own: float, usual: float) -> bool:
+    """Of two shares of cases. Where nearly all rows are cases, only the others can become rarer."""
+    return own >= _WORTHWHILE_LIFT * usual or 1 - usual >= _WORTHWHILE_LIFT * (1 - own)
+
+
 def _of_ranking(scores: Scores, case: str, tested: Tradeoff) -> Finding:
     top = _TOP_SHARE * tested.rows
     own, usual = tested.cases_in_top(top) / top, tested.cases / tested.rows
@@ -84,9 +90,8 @@ def _of_ranking(scores: Scores, case: str, tested: Tradeoff) -> Finding:
         f"In the tenth that it ranks highest, {show_share(own)} have {case}, "
         f"against {show_share(usual)} of all rows."
     )
-    # Where nearly every row is a case, a ranking can only make the others rarer.
-    is_worthwhile = own >= _WORTHWHILE_LIFT * usual or 1 - usual >= _WORTHWHILE_LIFT * (1 - own)
-    return Finding(_grade(scores.beats_a_guess, is_worthwhile), said, "Ranks the rows")
+    grade = _grade(scores.beats_a_guess, _is_worthwhile_lift(own, usual))
+    return Finding(grade, said, "Ranks the rows")
 
 
 def _of_costs(scores: Scores, policies: Policies) -> Finding:
@@ -96,7 +101,7 @@ def _of_costs(scores: Scores, policies: Policies) -> Finding:
         f"and {every} for flagging every row."
     )
     is_worthwhile = policies.saving >= _WORTHWHILE * policies.cost(policies.best_blanket)
-    grade = _grade(scores.beats_a_guess and policies.clearly_saves, is_worthwhile)
+    grade = _grade(scores.beats_a_guess and policies.clearly_saves(scores.widening), is_worthwhile)
     rival = f"flagging {BLANKETS[policies.best_blanket]}"
     return Finding(grade, said, f"Saves {show_figures(policies.saving)}", rival)
 
@@ -110,7 +115,9 @@ def _of_flags(scores: Scores, policies: Policies) -> Finding:
         f"{counted(own.found, 'real case')}, against {chance.found:,} for a random pick."
     )
     is_proven = scores.beats_a_guess and own.found > chance.found
-    grade = _grade(is_proven, own.found >= _WORTHWHILE_LIFT * chance.found)
+    grade = _grade(
+        is_proven, _is_worthwhile_lift(own.found / own.flagged, policies.cases / policies.rows)
+    )
     return Finding(grade, said, f"Finds {own.found:,} in {own.flagged:,}", "a random pick")
 
 
@@ -136,13 +143,17 @@ def new_rows(scores: Scores, split: Split, with_number: bool) -> str:
         if with_number and (drift := scores.drift) and drift.ahead:
             unit = "" if drift.in_days else f" in {short_name(split.columns[0])}"
             rows = f"rows up to {distances(drift, drift.ahead)}{unit} later than these"
-    if len(split.groups) == 1:
-        return f"{rows}, even with a new {short_name(split.groups[0])}"
-    return f"{rows}, even from a new group" if split.groups else rows
+    return rows
 
 
-def opening_sentences(grade: Grade, finding: Finding, tested: int, rows: str, case: str) -> str:
+def opening_sentences(
+    grade: Grade, finding: Finding, tested: int, rows: str, groups: Sequence[str], case: str
+) -> str:
     """case names what the model flags, if the user has said when it should."""
+    if groups:
+        new = f"with a new {short_name(groups[0])}" if len(groups) == 1 else "from a new group"
+        # Success on new groups holds for known ones too, but failure need not.
+        rows += f", even {new}" if grade == "useful" else f" {new}"
     advice = f": act on those that it flags as {case}" if case else ""
     doubt = f"Do not rely on the model for {rows}: it does not clearly beat {finding.rival}."
     if tested < _FEW_ROWS:

@@ -51,13 +51,18 @@ class Policies:
     def saving(self) -> float:
         return self.cost(self.best_blanket) - self.cost("model")
 
-    @property
-    def clearly_saves(self) -> bool:
-        """By a one-sided paired test at 95%, of each row's cost under the two policies."""
+    def clearly_saves(self, widening: float) -> bool:
+        """By a one-sided paired test at 95%, of each row's cost under the two policies.
+
+        Clusters widen its margin by that factor.
+        """
         own, blanket = self.outcomes["model"], self.outcomes[self.best_blanket]
         differing = abs(own.missed - blanket.missed), abs(own.false_alarms - blanket.false_alarms)
         squares = sum(n * cost**2 for n, cost in zip(differing, self.costs or (), strict=True))
-        return self.saving > Z_90 * math.sqrt(max(squares - self.saving**2 / self.rows, 0))
+        # The dearer mistake may by luck be absent, so the variance under no saving counts too.
+        under_null = sum(differing) * math.prod(self.costs or ())
+        variance = max(squares - self.saving**2 / self.rows, under_null)
+        return self.saving > Z_90 * widening * math.sqrt(variance)
 
     def table(self) -> list[list[str]]:
         """Headings, and a line for each policy."""

@@ -7,7 +7,7 @@ import numpy as np
 
 from tabtrain.core.arrays import Array
 from tabtrain.score_words import Metric
-from tabtrain.stats.intervals import mean_interval, proportion_interval
+from tabtrain.stats.intervals import mean_interval, proportion_interval, wilson_interval
 from tabtrain.stats.metrics import confusion_matrix, log_losses
 from tabtrain.stats.moments import mean_and_std, root_mean_square
 from tabtrain.stats.targets import RARE, Classification, Target, positive_class
@@ -114,6 +114,12 @@ class Scores:
             low, high = self.ranking.interval
             return verdict == "better" or low - 0.5 > (high - low) / 4
         return verdict == "better"
+
+    @property
+    def widening(self) -> float:
+        """For classes: how many times as wide clusters make the accuracy's interval."""
+        independent = wilson_interval(self.model["accuracy"], self.rows)
+        return max(float(np.ptp(self.interval) / np.ptp(independent)), 1.0)
 
     @property
     def comparable_baselines(self) -> Mapping[str, Metrics]:

@@ -202,10 +202,7 @@ def rescored(scores: Scores, tradeoff: Tradeoff, flagged: int, hits: int) -> Sco
     if not tradeoff.positive:
         confusion = confusion[1][::-1], confusion[0][::-1]
     accuracy = (confusion[0][0] + confusion[1][1]) / tradeoff.rows
-    # Clusters count for less than their rows, which shows in the width of the old interval.
-    old = scores.model.accuracy or 0.0
-    widening = np.ptp(scores.interval) / np.ptp(wilson_interval(old, scores.rows))
-    low, high = wilson_interval(accuracy, scores.rows / max(float(widening), 1) ** 2)
+    low, high = wilson_interval(accuracy, scores.rows / scores.widening**2)
     if drift := scores.drift:
         further = drift.further and replace(drift.further, accuracy=None)
         drift = replace(drift, interval=(), further=further)
