@@ -106,6 +106,58 @@ def test_filling_changes_the_gaps_and_adds_columns_and_nothing_else(run):
     assert b"!$B$3:$I$33<" in after["xl/workbook.xml"]
 
 
+def test_a_workbook_with_no_gap_needs_no_recalculation(run):
+    write_report(lambda book, sheet: [sheet.write(f"D{row}", row / 2) for row in GAPS])
+    assert "recalculated" not in run(*FILL).err
+
+
+def test_a_formula_of_the_target_does_not_fill_its_gaps_with_zero(run):
+    def with_tax(book, sheet):
+        sheet.write("F3", "tax")
+        for row in range(4, ROWS + 4):
+            sheet.write_formula(f"F{row}", f"=D{row}/5", None, (row not in GAPS) * row / 10)
+            sheet.write(f"C{row}", row + row % 3 / 10)
+
+    write_report(with_tax)
+    assert "'tax' is left out, because its formula uses the target" in run(*FILL).err
+    assert [page()[f"D{row}"].value for row in GAPS] == pytest.approx([3.5, 6], abs=0.3)
+    assert "give the answer away" in run(*FILL, "--keep", "tax", "--force").err
+
+
+@pytest.mark.parametrize(
+    ("formula", "sources"),
+    [
+        ('=IF($D{row}="",0,1)', "y"),
+        ("=SUM(C{row}:D{row})", "x y"),
+        ("=SUM(D$4:D{row})", "y"),
+        ("=E{row}+1", "x twice"),
+        ("=T[[#This Row],[Y]]*2", "y"),
+        ("=SUM(T[[#This Row],[x]:[twice]])", "x y twice"),
+        ("=D{above}+$D$33+SUM(T[y])", ""),
+        ("=Cover!D{row}+SUM('a D{row}'!$C{row}:D{row})+LEN(\"D{row}\")+AD{row}", ""),
+    ],
+)
+def test_only_cells_of_its_own_row_are_a_columns_sources(formula, sources):
+    def add(book, sheet):
+        sheet.write("F3", "f")
+        sheet.write_formula("C9", "=D9*2", None, 9)  # one formula among typed values
+        for row in range(4, ROWS + 4):
+            sheet.write_formula(f"F{row}", formula.format(row=row, above=row - 1), None, row)
+
+    write_report(add)
+    table = read_table(Path("in.xlsx").read_bytes())
+    assert (table["f"].sources, table["x"].sources) == ({*sources.split()}, set())
+
+
+def test_a_formula_that_excel_shares_among_columns_moves_with_them():
+    write_report(lambda book, sheet: sheet.write_column("F3", ["f", *range(30)]))
+    follower = '<f t="shared" si="0"/>'
+    rewrite(lambda xml: re.sub(r'(<c r="[EF](?!3"|34)\d+">)(<f>.*?</f>)?', rf"\1{follower}", xml))
+    rewrite(lambda xml: xml.replace(follower, '<f t="shared" ref="E4:F33" si="0">C4*2</f>', 1))
+    table = read_table(Path("in.xlsx").read_bytes())
+    assert (table["twice"].sources, table["f"].sources) == ({"x"}, {"y"})
+
+
 def test_a_filled_workbook_asks_to_be_recalculated(run):
     write_report()
     rewrite(lambda xml: xml.replace(' fullCalcOnLoad="1"', ""), "xl/workbook.xml")

@@ -19,6 +19,7 @@ _WHY: dict[Reason | None, str] = {
     "constant": "it is constant",
     "empty": "it is empty",
     "groups the split": "it names the groups, and new rows will be of other groups",
+    "computed from the target": "its formula uses the target, which a new row will not have",
 }
 
 

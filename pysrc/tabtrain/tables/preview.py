@@ -14,7 +14,15 @@ from tabtrain.tables.splitting.choosing import infer_split
 from tabtrain.tables.splitting.times import is_numbering
 from tabtrain.tables.table import Column, Table
 
-Reason = Literal["identifier", "free text", "constant", "empty", "dropped", "groups the split"]
+Reason = Literal[
+    "identifier",
+    "free text",
+    "constant",
+    "empty",
+    "dropped",
+    "groups the split",
+    "computed from the target",
+]
 
 MOST_CODES = 30  # more different whole numbers are hardly ever classes
 LEAST_ROWS = 24  # fewer prove nothing about a column or a split
@@ -115,6 +123,8 @@ def role(table: Table, column: Column, recipe: Recipe | None = None) -> Role:
         reason = None
     elif name == recipe.split_by:
         reason = "groups the split" if (recipe.split_as or infer_split(column)) == "group" else None
+    elif recipe.target in column.sources:
+        reason = "computed from the target"
     else:
         reason = _unfit_because(column, table)
     return Role(name, "left out" if reason else "input", reason)

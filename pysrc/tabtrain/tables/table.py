@@ -37,6 +37,8 @@ class Column:
     stray_example: str | None = None
     flaw: str | None = None
     """Why the column is of no use as it stands, and what to do about it."""
+    sources: frozenset[str] = frozenset()
+    """The columns from which a workbook's formulas compute it in each row, at any remove."""
 
     @property
     def kind(self) -> Kind:

@@ -73,7 +73,9 @@ class Profile:
     def roles(self, recipe: Recipe) -> list[Role]:
         chosen = {recipe.target, recipe.split_by, *recipe.drop, *recipe.keep}
         return [
-            role(self.table, column, recipe) if column.name in chosen else default
+            role(self.table, column, recipe)
+            if column.name in chosen or recipe.target in column.sources
+            else default
             for column, default in zip(self.table.columns, self.default_roles, strict=True)
         ]
 

@@ -32,6 +32,7 @@ from tabtrain.tables.reading.layout.table_detection import Layout, NoRowsError
 from tabtrain.tables.reading.options import ReadOptions
 from tabtrain.tables.reading.workbooks.extents import Merge, check_workbook
 from tabtrain.tables.reading.workbooks.extents_xls import HAS_PASSWORD
+from tabtrain.tables.reading.workbooks.formulas import with_sources
 from tabtrain.tables.reading.workbooks.total_rows import total_rows
 from tabtrain.tables.table import Table
 from tabtrain.words import quoted, quoted_list
@@ -210,7 +211,7 @@ def from_workbook(data: bytes, options: ReadOptions, notes: list[str]) -> Steps[
     if len(alike) > 1 and options.stack:
         layout = stacked([*alike.values()])
     table = yield from stage("Reading the columns", 0.15, assemble(layout, options, notes))
-    columns, notes = list(table.columns), list(table.notes)
+    columns, notes = list(with_sources(table, data)), list(table.notes)
     for at, (place, column) in enumerate(zip(table.origin.places, columns, strict=True)):
         present = column.values[~column.is_missing]
         if place + first_column in found.bare_formulas and not (column.levels or present.any()):

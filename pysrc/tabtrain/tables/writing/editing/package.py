@@ -65,8 +65,9 @@ class Package:
             raise UneditableError
         return self._members[part]
 
-    def read(self, part: str) -> bytes:
-        return self._archive.read(self._member(part))
+    def read(self, part: str, most: int = -1) -> bytes:
+        with self._archive.open(self._member(part)) as stream:
+            return stream.read(most)
 
     def read_large(self, part: str) -> Steps[bytes]:
         whole = io.BytesIO()

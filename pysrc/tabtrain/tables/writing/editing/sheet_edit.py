@@ -95,6 +95,10 @@ class SheetEdit:
         for area in (*tables, *sparkline_areas(self.tail)):
             self._take(area)
 
+    @property
+    def has_gaps(self) -> bool:
+        return bool(self._gaps)
+
     def _take(self, area: Area) -> range:
         """Mark its columns as used, if it has any of the table's rows, which are returned."""
         if rows := overlap(area.rows, self._rows):

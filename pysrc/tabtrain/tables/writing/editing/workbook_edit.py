@@ -83,12 +83,12 @@ class WorkbookEdit:
         for name, edit in self._edits.items():
             for block in edit.blocks:
                 self._add(name, block, added)
-        if sheet.filled:
+        if any(each.has_gaps for each in self._edits.values()):
             self._parts[package.book] = change_tags(
                 self._part(package.book), "calcPr", lambda e: with_attribute(e, "fullCalcOnLoad", 1)
             )
             self.notes.append(
-                "Formulas keep their old results until they are recalculated: in LibreOffice, "
+                "Any formula keeps its old result until it is recalculated: in LibreOffice, "
                 "press Ctrl+Shift+F9."
             )
 
