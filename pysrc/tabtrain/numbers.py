@@ -8,6 +8,7 @@ from tabtrain.errors import TabtrainError
 _SMALLEST_WRITTEN_OUT = 1e-5  # nobody can count more zeros than these
 _PLAIN = re.compile(r"[-+]?([0-9]+\.?[0-9]*|\.[0-9]+)(e[-+]?[0-9]+)?", re.IGNORECASE)
 _GROUPED = re.compile(r"[-+]?[1-9][0-9]{0,2}([,. _])[0-9]{3}(\1[0-9]{3})*")
+_SUM = re.compile(r"[1-9][0-9]{0,2}(,[0-9]{3})+(\.[0-9]+)?")
 
 
 def parse_number(text: str, whole: bool = False) -> float | None:
@@ -23,6 +24,11 @@ def parse_number(text: str, whole: bool = False) -> float | None:
     if not _PLAIN.fullmatch(text) or not math.isfinite(value := float(text)):
         return None
     return None if whole and not value.is_integer() else value
+
+
+def without_thousands(text: str) -> str:
+    """For a sum of money, which has no three decimals: "1,000" and "1,250.50" lose their commas."""
+    return text.replace(",", "") if _SUM.fullmatch(text.strip()) else text
 
 
 def spell_number(value: float) -> str:

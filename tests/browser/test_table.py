@@ -374,8 +374,10 @@ def test_the_verdict_leads_and_the_rest_is_folded_away(new_tab):
     tab.settle()
     assert "its top 50 hold" in tab.panel("decided")
     page.set_viewport_size({"width": 390, "height": 800})
+    tab.type("Or a miss costs", "1,000")
     tab.press("Set by the costs")
     tab.settle()
+    expect(page.get_by_label("Or a miss costs")).to_have_value("1000")
     assert "its mistakes cost" in tab.panel("verdict")
     cost = page.locator("[data-panel=policies] th", has_text="Cost").bounding_box()
     assert cost["x"] + cost["width"] < 390

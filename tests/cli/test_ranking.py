@@ -117,3 +117,20 @@ def test_a_filled_class_comes_with_the_positive_ones_probability(run, positive):
         assert float(row[f"filled_probability_{positive}"]) == pytest.approx(expected)
     for _ in range(2):
         run(*command, "--out", "out.csv")
+
+
+def test_a_row_of_stacked_sheets_is_listed_where_a_spreadsheet_shows_it(run):
+    book = openpyxl.Workbook()
+    for sheet, calls in ((book.active, [3, 20, 5]), (book.create_sheet("Feb"), [1, 2, 30])):
+        for line in (["calls", "plan"], *([count, "a"] for count in calls)):
+            sheet.append(line)
+    book.save("months.xlsx")
+    found = rows(run("predict", "bill", "months.xlsx", "--stack", "--top", "2"))
+    assert [(e["file_sheet"], e["file_row"]) for e in found] == [("Feb", "4"), ("Sheet", "3")]
+    [alone] = rows(run("predict", "bill", "months.xlsx", "--sheet", "Feb", "--top", "1"))
+    assert (alone["file_row"], "file_sheet" in alone) == ("4", False)
+
+
+def test_a_cost_may_have_commas_between_its_thousands(run):
+    said = run("threshold", "left", "--costs", "1,000", "1,250.50").out
+    assert "With a miss costing 1,000 and a false alarm 1,250" in said

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any, NoReturn
 
 from tabtrain.modelfile.export_formats import EXPORTS
+from tabtrain.numbers import without_thousands
 
 
 class _Parser(ArgumentParser):
@@ -78,11 +79,18 @@ def _training(parser: ArgumentParser) -> None:
     _threshold(parser)
 
 
+def _cost(text: str) -> float:
+    try:
+        return float(without_thousands(text))
+    except ValueError:
+        raise ArgumentTypeError(f"expected a number, but got {text!r}") from None
+
+
 def _threshold(parser: ArgumentParser) -> None:
     add = parser.add_mutually_exclusive_group().add_argument
     add("--threshold", type=float, metavar="P", help="say the positive class from this probability")
     add("--budget", type=float, metavar="N", help="or for this many rows, or a share below 1")
-    add("--costs", type=float, nargs=2, metavar=("MISS", "ALARM"), help="or where it costs least")
+    add("--costs", type=_cost, nargs=2, metavar=("MISS", "ALARM"), help="or where it costs least")
 
 
 def _predicting(parser: ArgumentParser) -> None:

@@ -81,6 +81,15 @@ class Ranking:
         pairs = zip(inputs, match_names(inputs, table.names), strict=True)
         return {each.name: table.spell_column(name, rows) for each, name in pairs}
 
+    def places(self, rows: Array) -> tuple[Labels | None, Array]:
+        """Where a spreadsheet shows those rows: their sheets, if several, and their numbers."""
+        hints, numbers = self.table.origin.raw.hints, self.table.row_numbers[rows]
+        if not hints.placements:
+            return None, numbers
+        owners, names = hints.owners(numbers), [each.sheet for each in hints.placements]
+        shifts = np.array([each.shift for each in hints.placements])
+        return Labels(owners, names) if len({*names}) > 1 else None, numbers - shifts[owners]
+
     def why(self, rows: Array) -> Steps[Why]:
         """What gave those rows their places, whichever class each is predicted to be."""
         towards = self.model.classes.index(self.by) if self.model.classes else None
@@ -117,7 +126,9 @@ class Ranking:
         table, found = self.table.take(rows), joined([self.predictions], rows)
         target = self.model.predictor.target
         sheet = predictions_sheet(target, table, found, ranges=ranges, flags=flags, more=more)
-        places = {"rank": np.arange(len(rows)) + 1, "file_row": table.row_numbers}
+        sheets, numbers = self.places(rows)
+        places: dict[str, Values] = {"rank": np.arange(len(rows)) + 1}
+        places |= ({"file_sheet": sheets} if sheets else {}) | {"file_row": numbers}
         return replace(sheet, added={**places, **sheet.added}, is_list=True)
 
     def _count(self, top: int | None) -> int:

@@ -41,6 +41,12 @@ def _holding(table: Table, wanted: str) -> Array:
     return found
 
 
+def _places(ranking: Ranking, rows: Array) -> list[str]:
+    sheets, numbers = ranking.places(rows)
+    names = [f" of {sheets.texts[at]}" for at in sheets.codes] if sheets else [""] * len(rows)
+    return [f"{number:,}{name}" for number, name in zip(numbers.tolist(), names, strict=True)]
+
+
 class RankedList:
     def __init__(self) -> None:
         self.ranking: Ranking | None = None
@@ -93,7 +99,7 @@ class RankedList:
         else:
             heading = f"Predicted {clipped(model.target, _LONGEST_CELL)}"
             answers = [show_value(model.predictor.target, each) for each in ranking.values[rows]]
-        numbers = [f"{each:,}" for each in table.row_numbers[rows].tolist()]
+        numbers = _places(ranking, rows)
         columns = [answers, numbers, *(table.spell_column(name, rows) for name in names)]
         lines = [
             RankedLine(rank, [clipped(cell, _LONGEST_CELL) for cell in cells])
@@ -122,7 +128,7 @@ def _reasons(ranking: Ranking, rank: int) -> Steps[dict[str, Panel]]:
     why = (yield from ranking.why(rows)).row(0) if model.can_explain else None
     cells = {name: texts[0].strip() for name, texts in ranking.inputs(rows).items()}
     panels = why_panels(model, cells, why)
-    said = [f"Rank {rank:,} is row {ranking.table.row_numbers[rows[0]]:,} of the file."]
+    said = [f"Rank {rank:,} is row {_places(ranking, rows)[0]} in the file."]
     if doubts := ranking.predictions.notes(rows[0]):
         said.append(f"Trust it less: {some_of(doubts, 5)}.")
     return {"ranked_row": Prose(" ".join(said))} | {f"ranked_{k}": e for k, e in panels.items()}

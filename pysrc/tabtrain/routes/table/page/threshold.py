@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from tabtrain.numbers import spell_number
+from tabtrain.numbers import spell_number, without_thousands
 from tabtrain.page import dom
 from tabtrain.page.view import View
 from tabtrain.protocol.settings import Number
@@ -67,7 +67,8 @@ class Threshold(ModelSection):
         return SetThreshold(costs=[self._read(cost) for cost in _COSTS])
 
     def _read(self, setting: Number) -> float:
-        return float(setting.parse(self._fields[setting.name].value) or 0)
+        text = self._fields[setting.name].value
+        return float(setting.parse(without_thousands(text) if setting in _COSTS else text) or 0)
 
     async def _set(self, control: dom.Element) -> None:
         await self.bench.request(self._rule(control))
