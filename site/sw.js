@@ -103,8 +103,9 @@ async function manualFile(path, request) {
   return Object.hasOwn(files, name) ? typed(files[name], name) : fetch(request);
 }
 
-// The site's owner may replace or withdraw a model at any time, so the copy is for offline use only.
-async function model(path) {
+// The site's owner may replace or withdraw these at any time, so the copy is for offline use only.
+const OWNERS = /^(models|notebooks)\//;
+async function ownersFile(path) {
   const response = await fetch(path, { cache: "no-cache" }).catch(() => null);
   if (!response) return (await stored(path)) ?? Response.error();
   const update = (cache) => (response.ok ? cache.put(path, response.clone()) : cache.delete(path));
@@ -136,7 +137,7 @@ async function deleteOldDeployments() {
   const cache = await caches.open(CACHE);
   for (const request of await cache.keys()) {
     const path = request.url.slice(scope.length);
-    if (!(path in SITE.files) && !path.startsWith("models/")) await cache.delete(request);
+    if (!(path in SITE.files) && !OWNERS.test(path)) await cache.delete(request);
   }
 }
 
@@ -188,8 +189,8 @@ self.addEventListener("fetch", (event) => {
     event.respondWith(hasOwnHash ? stored(path).then((found) => found ?? obtain(path)) : obtain(path));
   } else if (path.startsWith("manual/")) {
     event.respondWith(manualFile(path, request));
-  } else if (path.startsWith("models/")) {
-    event.respondWith(model(path));
+  } else if (OWNERS.test(path)) {
+    event.respondWith(ownersFile(path));
   } else if (path.startsWith("assets/")) {
     event.respondWith(stored(path).then((found) => found ?? fetch(request))); // an older tab's
   }

@@ -53,9 +53,9 @@ def test_it_works_by_keyboard(console):
     console.page.keyboard.press("Control+Enter")
     console.wait(run="done")
     assert code_shown(console) == "def double(x):\n    return 2 * x"
-    console.page.keyboard.press("Tab")
-    expect(log(console)).to_be_focused()
     assert run(console, "double(21)") == "42\n"
+    editor(console).press("Tab")
+    expect(log(console)).to_be_focused()
 
 
 def test_errors_leave_python_running(console):
@@ -137,7 +137,7 @@ print(tt.datasets.names(), tt.datasets.digits()[1][0].shape[1])"""
 def test_added_files_can_be_read_and_written_files_downloaded(console):
     content = "größe;y\n" + "".join(f"{x};{2 * x + 3}\n" for x in range(30))
     file = {"name": "maße.csv", "mimeType": "text/csv", "buffer": content.encode("cp1252")}
-    console.page.locator("input[type=file]").set_input_files(file)
+    console.page.locator(".folder input").set_input_files(file)
     expect(console.page.locator(".folder li")).to_contain_text("maße.csv")
     code = "import tabtrain as tt\ntt.train('maße.csv', 'y', model='linear').save('line.tabtrain')"
     assert "Error" not in run(console, code)
@@ -229,7 +229,7 @@ def listed(tab):
 
 def test_stop_keeps_the_files_as_code_left_them(console):
     added = [{"name": name, "mimeType": "text/plain", "buffer": b"old"} for name in ("a", "b")]
-    console.page.locator("input[type=file]").set_input_files(added)
+    console.page.locator(".folder input").set_input_files(added)
     expect(console.page.get_by_role("button", name="Download b", exact=True)).to_be_visible()
     code = """import os, pathlib
 pathlib.Path("a").write_text("new")
@@ -264,7 +264,7 @@ def test_drafts_of_the_first_release_all_stay_and_a_reload_shows_the_same_one(co
     key = f"tabtrain:{SUB_PATH}:console-drafts"
     console.page.evaluate("(pair) => localStorage.setItem(...pair)", [key, json.dumps(drafts)])
     menu = console.page.get_by_label("Examples and drafts")
-    menu.select_option(label="Gradient descent")
+    console.press("New")
     write(console, "'the 21st'")
     labels = [each for each in menu.locator("option").all_text_contents() if "Draft" in each]
     assert labels == ["Draft: 'the 21st'", *(f"Draft: number = {n}" for n in range(20))]
@@ -354,7 +354,7 @@ await blob_worker("fetch('{console.host.url}manifest.json')")  # the site itself
     console.requests.clear()
 
 
-def test_stop_keeps_a_flushed_file_and_also_ends_a_task_that_a_run_left(console):
+def test_stop_keeps_a_flushed_file_and_an_idle_python_can_be_restarted(console):
     code = """import asyncio
 file = open("flushed.txt", "w")
 print("so far", file=file, flush=True)
@@ -365,7 +365,7 @@ while True: pass"""
     console.press("Stop")
     expect(console.page.get_by_role("button", name="Stop")).to_be_disabled()
     assert run(console, "kept = open('flushed.txt').read()\nkept") == "'so far\\n'\n"
-    console.press("Stop")
+    console.press("Restart")
     assert "NameError" in run(console, "kept")
 
 

@@ -64,6 +64,18 @@ def test_pandas_and_matplotlib_work_online_and_then_offline(new_tab, site):
     tab.errors.clear()  # the browser's check for a new service worker fails
 
 
+def test_read_excel_fetches_its_reader_on_first_use(new_tab, site):
+    if not has_libraries(site):
+        pytest.skip("the site has no pandas: set TABTRAIN_PACKAGES_FROM, or TABTRAIN_SITE")
+    tab = new_tab().open("#/console")
+    tab.wait(offline="ready")
+    writing = "import pandas as pd\npd.DataFrame({'a': [1, 2]}).to_excel('a.xlsx')"
+    assert run(tab, writing) == ""
+    assert not [path for path in tab.host.requests if "openpyxl" in path]
+    for engine in (None, "calamine"):
+        assert run(tab, f"pd.read_excel('a.xlsx', engine={engine!r}).a.tolist()") == "[1, 2]\n"
+
+
 def test_the_console_works_offline_without_having_been_opened(new_tab, site):
     tab = new_tab().open("#/")
     go_offline(tab)
@@ -74,6 +86,8 @@ len(tt.datasets.load("iris")["species"].values)"""
     assert "150" in run(tab, code)
     remedy = "Reconnect and run" if has_libraries(site) else "build.py --full"
     assert remedy in run(tab, "import pandas")
+    tab.open("#/console?notebook=one-neuron").train("Run all")
+    assert "3 checks have not passed yet" in tab.text(".console .status")
     tab.errors.clear()  # the failed download
 
 

@@ -12,7 +12,7 @@ from tests.importers.support import KERAS, TFJS, assert_close, example, tfjs_fil
 
 def add(console, files):
     chosen = [{"name": name, "mimeType": "", "buffer": data} for name, data in files.items()]
-    console.page.locator("input[type=file]").set_input_files(chosen)
+    console.page.locator(".folder input").set_input_files(chosen)
     for name in files:
         expect(console.page.get_by_role("button", name=f"Download {name}")).to_be_visible()
 

@@ -63,7 +63,7 @@ def test_what_is_not_saved_is_named_and_can_be_saved(new_tab, tmp_path, monkeypa
     build.build_site(tmp_path / "dist", mirrored_packages())
     tab = new_tab(tmp_path / "dist").open()
     tab.wait(offline="ready")
-    libraries = "matplotlib, pandas, " if mirrored_packages() else ""
+    libraries = "matplotlib, openpyxl, pandas, " if mirrored_packages() else "openpyxl, "
     has_network = any((tmp_path / "dist").glob("assets/*/data/backbone.bin"))
     others = f"holidays, {libraries}{'the picture network, ' if has_network else ''}"
     names = f"{others.removesuffix(', ')} and the sample “census”"

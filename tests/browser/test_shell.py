@@ -195,15 +195,14 @@ def test_the_fire_setup_is_named_only_while_its_settings_are_in_force(tab):
 
 
 def test_console_output_says_when_it_is_of_other_code(tab):
-    start(tab.open("#/console"), "import time\nprint('old')\ntime.sleep(2)")
+    start(tab.open("#/console"), "import time\nprint('old')\ntime.sleep(2)\nprint('late')")
     expect(log(tab)).to_contain_text("old")
     tab.open("#/console?code=1%2B1").wait(run="done")
-    said = tab.page.locator(".console .status, .output-caption")
-    expect(said).to_have_text(["Earlier code finished.", "Output of earlier code"])
+    said = tab.page.locator(".console .status, .output-caption, [role=log]")
+    expect(said).to_have_text(["Earlier code finished.", "", ""])
     assert run(tab) == "2\n"
-    expect(said).to_have_text(["Finished.", "Output"])
     write(tab, "3")
-    expect(said.last).to_have_text("Output of earlier code")
+    expect(said).to_have_text(["Finished.", "Output of earlier code", "2"])
 
 
 def test_a_message_floats_into_view_only_if_its_place_is_out_of_sight(new_tab):

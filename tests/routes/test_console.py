@@ -2,58 +2,14 @@ import sys
 
 import pytest
 
-from tabtrain.core.callbacks import watchers
 from tabtrain.protocol.panels import Chart
-from tabtrain.protocol.wire import decode, encode
-from tabtrain.routes.console.engine.outbox import Outbox
-from tabtrain.routes.console.engine.runner import Runner
 from tabtrain.routes.console.messages import (
     MOST_LINES,
-    Finished,
+    NOT_YET,
     Frame,
-    Gap,
     Picture,
-    Text,
 )
-from tabtrain.routes.console.page.checks import is_well_formed
-from tabtrain.routes.console.page.examples import EXAMPLES
-from tabtrain.routes.console.page.transcript import Transcript
-
-
-class Session:
-    """A runner whose reports cross the wire, with a clock that only the test moves."""
-
-    def __init__(self, folder):
-        self.reports, self.timers, self.now = [], [], 0.0
-        outbox = Outbox(self._receive, lambda _, act: self.timers.append(act), lambda: self.now)
-        self.runner = Runner(outbox, folder, lambda: None)
-        self.runner.module.session = self
-
-    def _receive(self, report):
-        self.reports.append(decode(encode(report)))
-
-    def of(self, kind):
-        return [report for report in self.reports if isinstance(report, kind)]
-
-    @property
-    def text(self):
-        shown = Transcript()
-        for report in self.of(Text | Gap):
-            shown.clear() if isinstance(report, Gap) else shown.add(report)
-        return "".join(block.output.text for block in shown.blocks)
-
-    def run(self, code):
-        self.reports.clear()
-        streams = sys.stdin, sys.stdout, sys.stderr, sys.displayhook
-        try:
-            # Stepped directly, since Playwright may have an event loop running in this thread.
-            list(self.runner.run(code).__await__())
-        finally:
-            sys.stdin, sys.stdout, sys.stderr, sys.displayhook = streams
-            watchers.clear()
-        assert all(map(is_well_formed, self.reports))
-        assert isinstance(self.reports[-1], Finished)
-        return self.text
+from tests.routes.console_support import Session
 
 
 @pytest.fixture
@@ -76,15 +32,15 @@ def session(tmp_path, monkeypatch):
     ],
 )
 def test_what_is_shown(session, code, shown, failed):
-    assert (session.run(code), session.reports[-1].failed) == (shown, failed)
+    assert (session.run(code), session.outcome == "failed") == (shown, failed)
 
 
 def test_a_traceback_has_the_users_lines_from_every_run_and_no_others(session):
     session.run("import tabtrain as tt\ndef product():\n    return tt.tensor([1, 2]) @ [[1, 2, 3]]")
     text = session.run("x = 1\nproduct()")
     assert [line.strip() for line in text.splitlines() if "File" in line] == [
-        'File "<run 2>", line 2, in <module>',
-        'File "<run 1>", line 3, in product',
+        'File "<run 3>", line 2, in <module>',
+        'File "<run 2>", line 3, in product',
     ]
     assert "    return tt.tensor([1, 2]) @ [[1, 2, 3]]\n" in text
     assert session.run("x") == "1\n"
@@ -112,7 +68,7 @@ def test_errors_are_short_and_clear(session, code, expected):
     assert ".py" not in text
     assert "never\n" not in text
     assert text.count("\n") < 80
-    assert session.reports[-1].failed
+    assert session.outcome == "failed"
 
 
 def test_each_print_is_sent_before_the_next_line_runs(session):
@@ -178,12 +134,46 @@ def test_a_figure_is_shown_once_and_a_broken_one_does_not_linger(session):
     assert session.run("1") == "1\n"
 
 
-@pytest.mark.filterwarnings("ignore:FigureCanvasAgg is non-interactive")
-@pytest.mark.parametrize("name", EXAMPLES)
-def test_the_examples_run(session, name):
-    text = session.run(EXAMPLES[name])
-    assert not session.reports[-1].failed, text
-    assert session.of(Text | Picture)
+@pytest.mark.parametrize(
+    ("code", "outcome", "shown"),
+    [
+        ("assert 1 == 2, 'Try more.'", "unmet", f"{NOT_YET} Try more.\n"),
+        ("x = 1\nassert x == 2", "unmet", f"{NOT_YET}\nLine 2: assert x == 2\n"),
+        ("def check(): assert 0, 'No.'\ncheck()", "unmet", f"{NOT_YET} No.\n"),
+        ("import numpy as np\nnp.testing.assert_equal(1, 2)", "unmet", "Items are not equal"),
+        ("assert 1 == 1", "passed", ""),
+        ("def check(): assert 0", "ran", ""),
+        ("assert missing", "failed", "NameError"),
+        ("exec(compile('assert 0', 'library.py', 'exec'))", "failed", "AssertionError"),
+    ],
+)
+def test_only_the_users_own_assert_is_a_check(session, code, outcome, shown):
+    text = session.run(code)
+    assert (session.outcome, "Traceback" in text) == (outcome, outcome == "failed")
+    assert shown in text
+
+
+@pytest.mark.parametrize(
+    ("code", "shown"),
+    [
+        ("%matplotlib inline\n%config A.b = 'retina'\n1", "1\n"),
+        ("!pip install x\n1", "!pip was skipped: packages cannot be added here.\n1\n"),
+        ("if 1:\n    !ls -l\n1", "!ls is Jupyter's, so that line was skipped.\n1\n"),
+        ("%timeit -n 5 1 + 1", "%timeit is Jupyter's, so its line runs once, untimed.\n2\n"),
+        ("%%time\n1", "%%time is Jupyter's, so that line was skipped.\n1\n"),
+        ("%%bash\necho $HOME", "%%bash is Jupyter's, so this cell was skipped.\n"),
+        ("%matplotlib inline\nn = 4\n(7\n%n), '''\n%cd'''", "(3, '\\n%cd')\n"),
+        ("1 + 1;", ""),
+    ],
+)
+def test_jupyters_own_lines_do_not_stop_a_cell(session, code, shown):
+    assert (session.run(code), session.outcome) == (shown, "ran")
+
+
+def test_a_first_run_has_no_variables(session):
+    session.run("left = 1")
+    session.number = 0
+    assert session.run("display('left' in globals(), __name__)") == "False\n'__main__'\n"
 
 
 @pytest.mark.parametrize("line", ["import keras", "from tensorflow.keras import layers"])

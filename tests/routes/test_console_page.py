@@ -1,6 +1,8 @@
+import json
+import zlib
 from array import array
+from base64 import urlsafe_b64encode
 from types import SimpleNamespace
-from urllib.parse import quote
 
 import pytest
 from hypothesis import given
@@ -10,15 +12,9 @@ from tabtrain.errors import TabtrainError
 from tabtrain.protocol.panels import Axis, Chart, Code, Grid, Line
 from tabtrain.routes.console.messages import MOST_CHARACTERS, Frame, Picture, Text, tail
 from tabtrain.routes.console.page.checks import is_well_formed
-from tabtrain.routes.console.page.drafts import (
-    LINK,
-    LONGEST_LINK,
-    PRIVATE,
-    DraftStore,
-    linked_code,
-    titles,
-)
-from tabtrain.routes.console.page.examples import EXAMPLES
+from tabtrain.routes.console.page.drafts import TOUR, DraftStore, Opened, as_draft, titles
+from tabtrain.routes.console.page.links import LONGEST_LINK, address_of, linked_notebook
+from tabtrain.routes.console.page.notebook import Cell, Notebook, one_cell
 from tabtrain.routes.console.page.transcript import MOST_DRAWINGS, Transcript
 
 
@@ -36,67 +32,108 @@ class Storage:
         return DraftStore(self, shown or Storage())
 
 
-@given(st.text(min_size=1))
-def test_any_code_survives_a_link(code):
-    assert linked_code(f"#/console?a=1&code={quote(code, safe='')}") == code
+def sources(notebook):
+    return [(cell.kind, cell.source) for cell in notebook.cells]
+
+
+def type_in(store, *codes):
+    for code in codes:
+        store.current.notebook.cells[0].source = code
+        store.edited()
+
+
+@given(st.lists(st.tuples(st.sampled_from(["code", "markdown"]), st.text()), min_size=1))
+def test_any_notebook_survives_a_link_and_a_draft(cells):
+    notebook = Notebook([Cell(*cell) for cell in cells])
+    assert sources(linked_notebook(address_of(notebook))) == cells
+    assert sources(Storage(json.dumps([as_draft(notebook)])).store().current.notebook) == cells
 
 
 def test_links_keep_plus_signs_and_are_bounded():
-    assert linked_code("#/console?code=1+2") == "1+2"
-    assert linked_code("#/console?code=") is None
-    with pytest.raises(TabtrainError, match="200,000"):
-        linked_code("#/console?code=" + "x" * (LONGEST_LINK + 1))
+    assert linked_notebook("#/console?a=1&code=1+2").plain_code == "1+2"
+    assert linked_notebook("#/console?code=") is None
+    bomb = urlsafe_b64encode(zlib.compress(b" " * 10**7)).decode()
+    for query in ("code=" + "x" * (LONGEST_LINK + 1), f"cells={bomb}"):
+        with pytest.raises(TabtrainError, match="200,000"):
+            linked_notebook(f"#/console?{query}")
+    with pytest.raises(TabtrainError, match="too long for a link"):
+        address_of(one_cell("x" * (LONGEST_LINK + 1)))
+
+
+@pytest.mark.parametrize("kept", [17, 20, 60])
+def test_a_link_that_was_cut_short_says_so(kept):
+    with pytest.raises(TabtrainError, match="cut short"):
+        linked_notebook(address_of(Notebook([Cell(), Cell()]))[:kept])
+
+
+def test_outputs_reach_neither_a_link_nor_a_draft():
+    notebook = Notebook([Cell(), Cell()])
+    notebook.cells[0].transcript.add(Text("secret"))
+    assert b"secret" in notebook.to_file()
+    assert b"secret" not in linked_notebook(address_of(notebook)).to_file()
+    assert "secret" not in as_draft(notebook)
 
 
 @pytest.mark.parametrize("text", ["", "{", "5", '{"a": 1}', "[1, null]"])
 def test_without_a_usable_draft_it_opens_on_the_tour(text):
-    assert Storage(text).store().code == EXAMPLES["A tour of tensors"]
+    assert Storage(text).store().current.notebook.plain_code == TOUR
 
 
-def test_typing_keeps_one_draft():
+@pytest.mark.parametrize("code", ["x = 1", '{"cells": [], "nbformat": 4}', "#tabtrain-notebook\n["])
+def test_a_released_draft_opens_as_one_cell(code):
+    assert Storage(json.dumps([code])).store().current.notebook.plain_code == code
+    shown = Storage(json.dumps(["draft", code]))
+    assert Storage('["other"]').store(shown).current.notebook.plain_code == code
+
+
+def test_typing_keeps_one_draft_until_it_is_deleted():
     storage = Storage()
-    store = storage.store()
-    for code in ("a", "ab", "", "c"):
-        store.edit(code)
+    type_in(store := storage.store(), "a", "ab", "", "c")
     assert storage.store().drafts == ["c"]
+    store.delete()
+    assert (storage.store().drafts, store.current.notebook.plain_code) == ([], "c")
 
 
 def test_editing_a_links_code_keeps_both_it_and_the_draft():
     storage = Storage('["mine"]')
     store = storage.store()
-    store.open(LINK, "theirs")
+    store.open(Opened(one_cell("theirs"), "link"))
     assert storage.store().drafts == ["mine"]
-    for code in ("min", "mine", "mine too"):
-        store.edit(code)
-    assert storage.store().drafts == ["mine too", "mine"]
-    store.go_back()
-    assert storage.store().drafts == ["mine", "mine too"]
+    type_in(store, "min", "mine", "mine too")
+    assert (storage.store().drafts, store.previous.draft) == (["mine too", "mine"], "mine")
+
+
+def test_edits_of_a_published_notebook_are_found_by_its_name_alone():
+    storage = Storage()
+    store = storage.store()
+    for name, is_published in (("week", True), ("week 2", True), ("week", False)):
+        store.open(Opened(Notebook([Cell()], name=name, is_published=is_published), "published"))
+        type_in(store, f"{name} {is_published}")
+    assert sources(storage.store().edits_of("week").notebook) == [("code", "week True")]
+    assert storage.store().edits_of("wee") is None
 
 
 def test_private_code_is_never_stored():
     storage = Storage('["mine"]')
     store = storage.store(shown := Storage())
-    store.open(PRIVATE, "secret")
-    store.edit("secret, edited")
-    assert shown.text == ""
-    store.go_back()
-    assert (storage.text, store.code, store.private) == ('["mine"]', "mine", "secret, edited")
+    store.open(Opened(one_cell("secret"), "private"))
+    type_in(store, "secret, edited")
+    assert (shown.text, storage.text) == ("", '["mine"]')
 
 
 def test_copies_of_one_example_get_titles_that_tell_them_apart():
-    tour = EXAMPLES["A tour of tensors"]
-    long = "a_name_that_fills_the_whole_title = "
+    tour, long = f"{TOUR}\n", "a_name_that_fills_the_whole_title = "
     drafts = [tour + "x = 1", tour.replace("3.14)", "2.7)"), tour + long + "1", tour + long + "2"]
-    found = titles(drafts)
-    assert found[:2] == ["x = 1", "pi = tt.tensor(2.7)"]
-    assert len(set(found)) == 4
+    found = titles([*drafts, as_draft(Notebook([Cell("markdown", "Hello\n## Week 1")]))])
+    assert [*found[:2], found[-1]] == ["x = 1", "pi = tt.tensor(2.7)", "Week 1"]
+    assert len(set(found)) == 5
 
 
 def test_two_tabs_do_not_write_over_each_other():
     storage = Storage('["start"]')
     one, other = storage.store(), storage.store()
-    one.edit("one")
-    other.edit("other")
+    type_in(one, "one")
+    type_in(other, "other")
     assert storage.store().drafts == ["other", "one"]
 
 
@@ -105,10 +142,9 @@ def test_drafts_stay_in_memory_when_storage_is_denied():
         raise OSError
 
     denied = SimpleNamespace(read=refuse, write=refuse)
-    store = DraftStore(denied, denied)
-    store.edit("mine")
-    store.open(LINK, "theirs")
-    store.edit("theirs, edited")
+    type_in(store := DraftStore(denied, denied), "mine")
+    store.open(Opened(one_cell("theirs"), "link"))
+    type_in(store, "theirs, edited")
     assert (store.saved, store.drafts) == (False, ["theirs, edited", "mine"])
 
 

@@ -9,6 +9,7 @@ from tabtrain.builder.bundles import Bundles
 from tabtrain.builder.bytecode import python_licence
 from tabtrain.builder.figures import figure_files, theme_colours
 from tabtrain.builder.manual import manual_files
+from tabtrain.builder.notebooks import notebook_files
 from tabtrain.builder.output import WORKER, check_folder, service_worker, write_site
 from tabtrain.builder.packages import Packages, libraries_needing
 from tabtrain.builder.pages import all_routes, render, stylesheet
@@ -41,6 +42,7 @@ def _collect_assets(bundles: Bundles, packages: Packages | None) -> Assets:
         print(f"The site is built without the picture network. {error}", file=sys.stderr)
     for name, content in (packages.files() if packages else {}).items():
         assets.add({name: content}, only_for=libraries_needing(name))
+    assets.add({f"notebooks/{file.name}": file.read_bytes() for file in notebook_files()})
     for name, sample in sample_files().items():
         content = sample.read_bytes()
         only_for = [f"the sample “{name}”"] if len(content) > _LARGE_SAMPLE else []

@@ -15,7 +15,7 @@ from tabtrain.errors import Option, TabtrainError
 
 WORKER = "sw.js"
 _OPENING, _CLOSING = b"const SITE = ", b";\n"
-_BEFORE_A_FIRST_BUILD = {"models", "CNAME", ".git", ".DS_Store"}
+_BEFORE_A_FIRST_BUILD = {"models", "notebooks", "CNAME", ".git", ".DS_Store"}
 
 
 def service_worker(site: dict[str, object], script: bytes) -> bytes:

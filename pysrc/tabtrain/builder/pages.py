@@ -7,6 +7,7 @@ import jinja2
 
 from tabtrain import routes
 from tabtrain.builder.assets import Assets
+from tabtrain.builder.notebooks import notebook_titles
 from tabtrain.page.route import GROUPS, Route, find_route
 from tabtrain.resources import SITE, sample_files
 from tabtrain.tables.limits import MAX_BYTES
@@ -38,4 +39,5 @@ def render(name: str, assets: Assets, **context: Any) -> bytes:
     hashes = {key: asset.integrity for key, asset in assets.items()}
     context |= {"routes": all_routes(), "assets": assets, "urls": urls, "hashes": hashes}
     context |= {"largest_file": MAX_BYTES, "samples": list(sample_files()), "groups": GROUPS}
+    context |= {"notebooks": notebook_titles()}
     return template(name).render(context).encode()

@@ -104,7 +104,8 @@ def scroll_to(node: Element, block: Literal["center", "nearest"] = "nearest") ->
 
 def takes_text(node: Element) -> bool:
     """Whether keys and pastes there are typing, and so not the page's to act on."""
-    return bool(node.matches("input[type=text], input[type=search], textarea, [contenteditable]"))
+    fields = "input[type=text], input[type=search], textarea, [contenteditable], .editor"
+    return bool(node.matches(fields))
 
 
 def is_in_sight(node: Element) -> bool:

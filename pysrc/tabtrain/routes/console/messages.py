@@ -12,16 +12,20 @@ MOST_CHARACTERS, MOST_LINES = 60_000, 2_000  # of output; the earliest goes firs
 MOST_ROWS, MOST_COLUMNS, LONGEST_CELL = 20, 20, 80
 MOST_PICTURE_BYTES = 4_000_000
 
+Outcome = Literal["ran", "passed", "unmet", "failed"]  # the middle two are for a cell with checks
+NOT_YET = "This check has not passed yet."
+
 
 @dataclass
 class Run:
     code: str
+    number: int  # the first begins with no variables
 
 
 @dataclass
 class Text:
     text: str
-    style: Literal["printed", "value", "error"] = "printed"
+    style: Literal["printed", "value", "error", "traceback", "check", "note"] = "printed"
 
 
 @dataclass
@@ -48,7 +52,7 @@ class Loading:
 
 @dataclass
 class Finished:
-    failed: bool
+    outcome: Outcome
 
 
 Output = Text | Frame | Picture

@@ -18,15 +18,16 @@ from typing import NoReturn
 from tabtrain.core.callbacks import Callback, Logs, watchers
 from tabtrain.engine.plots import history_chart
 from tabtrain.errors import TabtrainError
+from tabtrain.routes.console.engine import magics
 from tabtrain.routes.console.engine.display import displayable, open_figures
 from tabtrain.routes.console.engine.outbox import Outbox, Stream
-from tabtrain.routes.console.engine.tracebacks import explain
-from tabtrain.routes.console.messages import Finished
+from tabtrain.routes.console.engine.tracebacks import explain, unmet_check
+from tabtrain.routes.console.messages import Finished, Outcome
 
 _CHART_INTERVAL = 0.1  # seconds
 _NO_PIP = (
     "The console has no pip, so that package cannot be added. "
-    "tabtrain.train reads Excel files itself. For pandas, save them as CSV.\n"
+    'For a workbook that is not .xlsx, give read_excel engine="calamine".\n'
 )
 _NO_KERAS = (
     "The console has no Keras or TensorFlow, but Tabtrain runs Keras's programs. "
@@ -63,11 +64,17 @@ class _LiveChart(Callback):
         self._drawn_at = time.monotonic()
 
 
-def _compile(code: str, name: str) -> list[CodeType]:
-    """The statements, and then the last one apart if it is an expression."""
+def _parse(code: str, name: str, note: Callable[[str], object]) -> ast.Module:
     lines = io.StringIO(code + "\n", newline=None).readlines()
     linecache.cache[name] = (len(code), None, lines, name)
-    tree = ast.parse(code, name)
+    tree = magics.parse(lines, name, note)
+    if code.rstrip().endswith(";"):  # as in Jupyter, this hides the last value
+        tree.body += ast.parse("pass").body
+    return tree
+
+
+def _compile(tree: ast.Module, name: str) -> list[CodeType]:
+    """The statements, and then the last one apart if it is an expression."""
     parts: list[tuple[ast.Module | ast.Expression, str]] = [(tree, "exec")]
     if tree.body and isinstance(last := tree.body[-1], ast.Expr):
         tree.body.pop()
@@ -79,9 +86,9 @@ def _compile(code: str, name: str) -> list[CodeType]:
 class Runner:
     def __init__(self, outbox: Outbox, folder: Path, send_files: Callable[[], None]) -> None:
         self._outbox, self._folder, self._send_files = outbox, folder, send_files
-        self._runs = 0
         self.module = ModuleType("__main__")
         vars(self.module).update(display=self.display, exit=sys.exit, quit=sys.exit)
+        self._first_variables = dict(vars(self.module))
         self.watcher = partial(_LiveChart, outbox)
 
     def _connect(self) -> None:
@@ -102,35 +109,47 @@ class Runner:
             elif value is not None:
                 self._outbox.write(f"{value!r}\n", "value")
 
-    async def run(self, code: str) -> None:
-        self._runs += 1
+    async def run(self, code: str, number: int) -> None:
+        if number == 1:
+            vars(self.module).clear()
+            vars(self.module).update(self._first_variables)
         self._connect()
-        failed = False
+        outcome: Outcome = "ran"
+        name = f"<run {number}>"
         try:
-            for part in _compile(code, f"<run {self._runs}>"):
+            tree = _parse(code, name, partial(self._outbox.write, style="note"))
+            for part in _compile(tree, name):
                 value = eval(part, vars(self.module))
                 if part.co_flags & inspect.CO_COROUTINE:
                     value = await value
             self.display(value)
+            if any(isinstance(statement, ast.Assert) for statement in tree.body):
+                outcome = "passed"
         except SystemExit as leaving:
-            if failed := leaving.code not in (None, 0):
+            if leaving.code not in (None, 0):
+                outcome = "failed"
                 self._outbox.write(f"Exited: {leaving.code}\n", "error")
         except BaseException as error:
-            failed = self._complain(error)
+            outcome = self._complain(error)
         for figure in open_figures():
             try:
                 self.display(figure)
             except Exception as error:
-                failed = self._complain(error)
+                outcome = self._complain(error)
         self._send_files()
-        self._outbox.post(Finished(failed))
+        self._outbox.post(Finished(outcome))
 
-    def _complain(self, error: BaseException) -> bool:
-        own = ("<run ", str(self._folder))
-        self._outbox.write(explain(error, lambda file: file.startswith(own)), "error")
+    def _is_own(self, file: str) -> bool:
+        return file.startswith(("<run ", str(self._folder)))
+
+    def _complain(self, error: BaseException) -> Outcome:
+        if check := unmet_check(error, self._is_own):
+            self._outbox.write(check, "check")
+            return "unmet"
+        self._outbox.write(explain(error, self._is_own), "traceback")
         if isinstance(error, ImportError) and re.search(r"\bpip\b", str(error)):
-            self._outbox.write(_NO_PIP, "error")
+            self._outbox.write(_NO_PIP, "note")
         missing = error.name or "" if isinstance(error, ModuleNotFoundError) else ""
         if missing.partition(".")[0] in ("keras", "tensorflow"):
-            self._outbox.write(_NO_KERAS, "error")
-        return True
+            self._outbox.write(_NO_KERAS, "note")
+        return "failed"

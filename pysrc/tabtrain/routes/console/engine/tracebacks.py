@@ -1,9 +1,13 @@
 """Tracebacks that show only the user's own lines."""
 
+import re
 from collections.abc import Callable
-from traceback import TracebackException
+from traceback import TracebackException, extract_tb
+
+from tabtrain.routes.console.messages import NOT_YET
 
 _MOST_FRAMES = 24
+_TESTING = re.compile(r"\b(_?testing|unittest)\b")  # in the paths of numpy's, pandas's and Python's
 
 
 def explain(error: BaseException, is_own: Callable[[str], bool]) -> str:
@@ -20,3 +24,13 @@ def explain(error: BaseException, is_own: Callable[[str], bool]) -> str:
             each.__suppress_context__ = True  # a library raised it and dealt with it
         waiting += filter(None, (each.__cause__, each.__context__, *(each.exceptions or ())))
     return "".join(whole.format())
+
+
+def unmet_check(error: BaseException, is_own: Callable[[str], bool]) -> str | None:
+    """The user's own failed assert, in a teacher's words. One inside a library is an error."""
+    frames = extract_tb(error.__traceback__) if isinstance(error, AssertionError) else []
+    own = [frame for frame in frames if is_own(frame.filename)]
+    if not own or not (own[-1] is frames[-1] or _TESTING.search(frames[-1].filename)):
+        return None
+    hint = str(error).strip()
+    return f"{NOT_YET} {hint}\n" if hint else f"{NOT_YET}\nLine {own[-1].lineno}: {own[-1].line}\n"

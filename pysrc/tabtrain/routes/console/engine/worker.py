@@ -45,7 +45,7 @@ class _Worker:
         time.sleep = flush_and_sleep  # type: ignore[assignment]
 
     def _receive(self, order: Run) -> None:
-        self._run = asyncio.ensure_future(self._runner.run(order.code))
+        self._run = asyncio.ensure_future(self._runner.run(order.code, order.number))
 
 
 async def main(port: Any, fetch_asset: object) -> None:

@@ -45,7 +45,7 @@ def _is_line(mark: object) -> bool:
 
 def is_well_formed(report: object) -> bool:
     match report:
-        case Text(text, "printed" | "value" | "error"):
+        case Text(text, "printed" | "value" | "error" | "traceback" | "check" | "note"):
             return _are_labels(text, longest=console.MOST_CHARACTERS)
         case Frame(Grid(columns, list() as rows, None, []), caption):
             fits = len(rows) <= console.MOST_ROWS + 1
@@ -58,6 +58,6 @@ def is_well_formed(report: object) -> bool:
             )
         case Loading(what):
             return what in console.LIBRARIES
-        case Gap() | Finished():
+        case Gap() | Finished("ran" | "passed" | "unmet" | "failed"):
             return True
     return False

@@ -1,32 +1,54 @@
-"""Which code the editor holds, and what of it is stored."""
+"""Which notebooks a tab has opened, and what of them is stored."""
 
 import contextlib
 import json
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import dataclass, field
 from functools import lru_cache
-from typing import Protocol
-from urllib.parse import unquote
+from typing import Literal, Protocol
 
-from tabtrain.errors import TabtrainError
-from tabtrain.page.address import query_of
-from tabtrain.routes.console.page.examples import EXAMPLES
+from tabtrain.page.history import Entry
+from tabtrain.routes.console.page.notebook import Notebook, from_json, one_cell
 from tabtrain.words import clipped
 
-LONGEST_LINK = 200_000  # characters of code
-DRAFT, LINK, PRIVATE = "draft", "link", "private"
+Origin = Literal["draft", "new", "link", "file", "published", "private"]
+_MOST_OPENED = 20  # whose outputs a tab holds on to
+_MARK = "#tabtrain-notebook\n"
+TOUR = """\
+import tabtrain as tt
+
+# A scalar is a tensor with no dimensions.
+# Tensors hold float32, which has no exact 3.14.
+pi = tt.tensor(3.14)
+print(pi, "as", pi.dtype, "is really", float(pi))
+
+a, b = tt.tensor(2), tt.tensor(3)
+print("2 + 3 =", a + b)
+print("2 * 3 =", a * b)
+
+# @ multiplies matrices. The last value is shown.
+row = tt.tensor([[3, 3]])
+column = tt.tensor([[2], [2]])
+row @ column"""
 
 
-def linked_code(address: str) -> str | None:
-    """The code in #/console?code=..., if there is any."""
-    spelled = query_of(address).get("code", "")
-    # One character takes up to twelve to spell.
-    if len(spelled) > 12 * LONGEST_LINK or len(code := unquote(spelled)) > LONGEST_LINK:
-        raise TabtrainError(
-            f"The code in this link is over {LONGEST_LINK:,} characters long, so it was not "
-            "opened. Ask its sender for a file."
-        )
-    return code or None
+def as_draft(notebook: Notebook) -> str:
+    """A draft is a text: one cell's code, or else marked JSON. Outputs may show the user's data."""
+    code = notebook.plain_code
+    if code is not None and not code.startswith(_MARK):
+        return code
+    return _MARK + json.dumps([notebook.name, notebook.is_published, notebook.to_json(False)])
+
+
+def from_draft(draft: str) -> Notebook:
+    if draft.startswith(_MARK):
+        with contextlib.suppress(ValueError, TypeError):
+            name, is_published, found = json.loads(draft.removeprefix(_MARK))
+            notebook = from_json(found)
+            notebook.name, notebook.is_published = str(name), bool(is_published)
+            return notebook
+    return one_cell(draft)
 
 
 class StoredText(Protocol):
@@ -44,8 +66,16 @@ def _strings(stored: StoredText) -> list[str]:
     return [each for each in found if isinstance(each, str)] if isinstance(found, list) else []
 
 
+@dataclass(eq=False)
+class Opened:
+    notebook: Notebook
+    origin: Origin
+    draft: str | None = None  # its text among the drafts, once it is one
+    history: tuple[list[Entry], list[Entry]] = field(default_factory=lambda: ([], []))
+
+
 class DraftStore:
-    """Editing a link's code or an example starts a new draft, so no draft is ever written over.
+    """Editing anything but a draft starts a new one, so no draft is ever written over.
 
     Private code is never stored, edited or not. `shown` holds what a reload is to show.
     """
@@ -53,58 +83,74 @@ class DraftStore:
     def __init__(self, drafts: StoredText, shown: StoredText) -> None:
         self._stored, self._shown = drafts, shown
         self.drafts = _strings(drafts)  # the last edited comes first
-        self.saved, self.edited = True, False
-        self.private: str | None = None
-        self.previous: str | None = None  # the draft that other code has taken the place of
-        first = next(iter(EXAMPLES))
+        self.saved = True
+        self.opened: list[Opened] = []  # the one on show comes first
+        self.previous: Opened | None = None  # the draft that something else has taken the place of
         match _strings(shown):
-            case [origin, code] if origin == DRAFT:
-                self.origin, self.code = DRAFT, code
-            case [example] if example in EXAMPLES:
-                self.origin, self.code = example, EXAMPLES[example]
+            case ["draft", draft]:
+                self.opened = [self.find(draft)]
+            case ["new" | "file" as origin, text]:
+                self.opened = [Opened(from_draft(text), "new" if origin == "new" else "file")]
             case _ if self.drafts:
-                self.origin, self.code = DRAFT, self.drafts[0]
+                self.opened = [self.find(self.drafts[0])]
             case _:
-                self.origin, self.code = first, EXAMPLES[first]
+                self.opened = [Opened(one_cell(TOUR), "new")]
 
     @property
-    def is_draft(self) -> bool:
-        return self.origin == DRAFT or (self.edited and self.origin != PRIVATE)
+    def current(self) -> Opened:
+        return self.opened[0]
 
-    def open(self, origin: str, code: str) -> None:
-        """Show other code. The origin is DRAFT, LINK, PRIVATE or an example's name."""
-        if origin == DRAFT:
+    def find(self, draft: str) -> Opened:
+        """With its outputs, if this tab has had it open."""
+        known = next((each for each in self.opened if each.draft == draft), None)
+        return known or Opened(from_draft(draft), "draft", draft)
+
+    def edits_of(self, name: str) -> Opened | None:
+        """The latest draft that began as this published notebook."""
+        if self.saved:
+            self.drafts = _strings(self._stored)
+        start = _MARK + json.dumps([name, True])[:-1]
+        return next((self.find(draft) for draft in self.drafts if draft.startswith(start)), None)
+
+    def open(self, opened: Opened) -> None:
+        if opened.draft is not None:
             self.previous = None
-        elif self.is_draft and self.code.strip():
-            self.previous = self.code
-        if origin == PRIVATE:
-            self.private = code
-        self.origin, self.code, self.edited = origin, code, False
+        elif self.current.draft is not None:
+            self.previous = self.current
+        others = [each for each in self.opened if each is not opened]
+        private = [each for each in others[_MOST_OPENED:] if each.origin == "private"]
+        self.opened = [opened, *others[:_MOST_OPENED], *private]
         self._note_shown()
 
     def _note_shown(self) -> None:
-        """A link's code is in the address already."""
-        if self.is_draft or self.origin in EXAMPLES:
-            shown = [DRAFT, self.code] if self.is_draft else [self.origin]
-            with contextlib.suppress(OSError):
-                self._shown.write(json.dumps(shown))
+        """A link's notebook, or a published one, is in the address already."""
+        current = self.current
+        with contextlib.suppress(OSError):
+            if current.draft is not None:
+                self._shown.write(json.dumps(["draft", current.draft]))
+            elif current.origin in ("new", "file"):
+                self._shown.write(json.dumps([current.origin, as_draft(current.notebook)]))
 
-    def go_back(self) -> None:
-        if self.previous is not None:
-            self.open(DRAFT, self.previous)
-            self.edit(self.code)  # so that a new tab shows it too
+    def edited(self) -> None:
+        current = self.current
+        if current.origin != "private":
+            is_empty = not any(cell.source.strip() for cell in current.notebook.cells)
+            self._replace(None if is_empty else as_draft(current.notebook))
 
-    def edit(self, code: str) -> None:
-        replaced = self.code if self.is_draft else None
-        self.code, self.edited = code, True
-        if self.origin == PRIVATE:
-            self.private = code
-            return
+    def delete(self) -> None:
+        """The notebook stays on show, and an edit stores it again."""
+        self._replace(None)
+
+    def _replace(self, draft: str | None) -> None:
+        current = self.current
         # Read again, to keep what another tab has stored since.
         others = _strings(self._stored) if self.saved else self.drafts
-        if replaced is not None and replaced in others:
-            others.remove(replaced)  # only one: typing may pass through another draft's text
-        self.drafts = [code, *others] if code.strip() else others
+        if current.draft is not None and current.draft in others:
+            others.remove(current.draft)  # only one: typing may pass through another draft's text
+        self.drafts = others if draft is None else [draft, *others]
+        current.draft = draft
+        if draft is None:
+            current.origin = "new"
         self._note_shown()
         try:
             self._stored.write(json.dumps(self.drafts))
@@ -114,19 +160,23 @@ class DraftStore:
             self.saved = True
 
 
-@lru_cache(maxsize=1000)
-def _lines(code: str) -> list[str]:
-    """Its different lines, with the imports last."""
-    lines = dict.fromkeys(filter(None, map(str.strip, code[:20_000].splitlines())))
+@lru_cache(maxsize=200)
+def _lines(draft: str) -> list[str]:
+    """Its title, or else its different lines, with the imports last."""
+    notebook = from_draft(draft)
+    if notebook.title:
+        return [notebook.title]
+    code = "\n".join(cell.source for cell in notebook.cells)[:20_000]
+    lines = dict.fromkeys(filter(None, map(str.strip, code.splitlines())))
     return sorted(lines, key=lambda line: line.startswith(("import ", "from ")))
 
 
 def titles(drafts: Sequence[str]) -> list[str]:
     """For each draft, the line that it shares with the fewest others, since most are copies."""
-    sharing = Counter(line for code in (*drafts, *EXAMPLES.values()) for line in _lines(code))
+    sharing = Counter(line for draft in (*drafts, TOUR) for line in _lines(draft))
     used, found = Counter[str](), []
-    for code in reversed(drafts):  # so that the older of two keeps its title
-        title = clipped(min(_lines(code), key=sharing.__getitem__, default=""), 32)
+    for draft in reversed(drafts):  # so that the older of two keeps its title
+        title = clipped(min(_lines(draft), key=sharing.__getitem__, default=""), 32)
         used[title] += 1
         found.append(title if used[title] == 1 else f"{title} ({used[title]})")
     return found[::-1]

@@ -17,16 +17,17 @@ _TOKENS = {
     "#940": "muted",  # comments
 }
 _THEME = {
-    "&": {"height": "100%", "color": "var(--ink)"},
+    "&": {"color": "var(--ink)"},
     "&.cm-focused": {"outline": "none"},
     ".cm-scroller": {"font": "inherit", "overflow": "auto"},
     ".cm-content": {"padding": "10px 0", "caretColor": "var(--ink) !important"},
+    ".cm-line": {"padding": "0 10px"},
     ".cm-gutters": {"background": "none", "border": "0", "color": "var(--muted)"},
-    ".cm-lineNumbers .cm-gutterElement": {"minWidth": "32px", "paddingRight": "8px"},
+    ".cm-lineNumbers .cm-gutterElement": {"minWidth": "28px"},
     ".cm-specialChar": {"color": "var(--problem)"},
 }
-# Tab is left unbound, so that it moves the focus on.
-_RUN_KEYS = ("Ctrl-Enter", "Mod-Enter")
+# The notebook acts on these, so they must type nothing. Tab is left unbound, to move the focus on.
+_RUN_KEYS = ("Ctrl-Enter", "Mod-Enter", "Shift-Enter")
 
 
 def _is_file(drop: Any, view: Any) -> bool:
@@ -46,59 +47,59 @@ def _type_over(event: Any, view: Any) -> bool:
     return True
 
 
-class Editor:
-    def __init__(
-        self, host: dom.Element, edited: Callable[[str], None], run: Callable[[], None]
-    ) -> None:
-        self._host, self._edited, self._run = host, edited, run
-        self._view: Any = None
+class Editors:
+    """Makes an editor for each cell. They share their extensions."""
 
-    async def load(self) -> None:
+    @classmethod
+    async def load(cls, edited: Callable[[dom.Element, str], None]) -> "Editors":
         (core,) = await dom.js_import(getattr(dom.window.tabtrain.urls, "pyscript/core.js"))
         names = ("view", "state", "language", "commands", "python")
         loading = dom.js_value([getattr(core.codemirror, name) for name in names])
-        view, state, language, commands, python = await dom.window.Promise.all(loading)
-        editor = view.EditorView
+        return cls(list(await dom.window.Promise.all(loading)), edited)
+
+    def __init__(self, modules: list[Any], edited: Callable[[dom.Element, str], None]) -> None:
+        view, _, language, commands, python = modules
+        self._editor = editor = view.EditorView
         colours = [
             {"tag": spec.tag, "color": f"var(--{_TOKENS[colour]})"}
             for spec in language.defaultHighlightStyle.specs
             if (colour := getattr(spec, "color", "")) in _TOKENS
         ]
-        run = dom.callback(self._run_key)
-        keys = [{"key": key, "run": run} for key in _RUN_KEYS]
-        attributes = {"aria-label": "Python", "aria-describedby": "editor-keys", "tabindex": "0"}
+
+        def updated(update: Any) -> None:
+            if update.docChanged:
+                edited(update.view.root.host, update.state.doc.toString())
+
+        def named(label: str) -> Any:
+            attributes = {"aria-label": label, "aria-describedby": "editor-keys", "tabindex": "0"}
+            return editor.contentAttributes.of(dom.js_value(attributes))
+
+        nothing = dom.callback(lambda view: True)
+        keys = [{"key": key, "run": nothing} for key in _RUN_KEYS]
         handlers = {"drop": dom.callback(_is_file), "beforeinput": dom.callback(_type_over)}
-        self._state = state.EditorState
-        self._extensions = [
+        shared = [
             view.keymap.of(dom.js_value([*keys, *commands.defaultKeymap, *commands.historyKeymap])),
-            view.lineNumbers(),
             view.highlightSpecialChars(),  # or a link could hide code behind invisible ones
             commands.history(),
+            editor.lineWrapping,
+            editor.theme(dom.js_value(_THEME)),
+            editor.updateListener.of(dom.callback(updated)),
+            editor.domEventHandlers(dom.js_value(handlers)),
+        ]
+        for_code = [
+            view.lineNumbers(),
             python.python(),
             language.indentUnit.of("    "),
             language.indentOnInput(),
             language.bracketMatching(),
             language.syntaxHighlighting(language.HighlightStyle.define(dom.js_value(colours))),
-            editor.lineWrapping,
-            editor.theme(dom.js_value(_THEME)),
-            editor.contentAttributes.of(dom.js_value(attributes)),
-            editor.updateListener.of(dom.callback(self._updated)),
-            editor.domEventHandlers(dom.js_value(handlers)),
         ]
+        self._for_code = dom.js_value([*shared, *for_code, named("Python")])
+        self._for_text = dom.js_value([*shared, named("Markdown")])
+
+    def open(self, host: dom.Element, source: str, kind: str) -> Any:
         # The policy refuses a style element, but a shadow root can adopt a stylesheet.
-        root = self._host.attachShadow(dom.js_value({"mode": "open"}))
-        self._view = editor.new(dom.js_value({"parent": root, "root": root}))
-
-    def show(self, code: str) -> None:
-        """With a new history, so that Undo cannot carry one program into another."""
-        if self._view:
-            options = {"doc": code, "extensions": self._extensions}
-            self._view.setState(self._state.create(dom.js_value(options)))
-
-    def _run_key(self, view: Any) -> bool:
-        self._run()
-        return True
-
-    def _updated(self, update: Any) -> None:
-        if update.docChanged:
-            self._edited(update.state.doc.toString())
+        root = host.attachShadow(dom.js_value({"mode": "open"}))
+        extensions = self._for_code if kind == "code" else self._for_text
+        options = {"doc": source, "extensions": extensions, "parent": root, "root": root}
+        return self._editor.new(dom.js_value(options))

@@ -56,10 +56,10 @@ class Kernel:
         if self.alive:
             self._worker.port.postMessage(dom.js_value({"name": name, "content": content}))
 
-    def run(self, code: str) -> None:
+    def run(self, code: str, number: int) -> None:
         self.start()
         self._began_at = time.monotonic()
-        self._port.send(Run(code))
+        self._port.send(Run(code, number))
 
     def _reported(self, report: Report) -> None:
         if isinstance(report, Finished):

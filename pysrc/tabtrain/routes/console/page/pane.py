@@ -1,120 +1,246 @@
-"""The editor, with its menu of drafts and examples and a notice of where its code came from."""
+"""Where the notebook on show comes from and goes to: the menu, the address, files and links."""
 
 import re
 from collections.abc import Callable
+from functools import partial
+from urllib.parse import quote
 
 from tabtrain.errors import TabtrainError
 from tabtrain.page import dom, notices
 from tabtrain.page.address_bar import replace_address
 from tabtrain.page.storage import Stored
 from tabtrain.routes.console.messages import LIBRARIES
-from tabtrain.routes.console.page.drafts import (
-    DRAFT,
-    LINK,
-    PRIVATE,
-    DraftStore,
-    linked_code,
-    titles,
-)
-from tabtrain.routes.console.page.editor import Editor
-from tabtrain.routes.console.page.examples import EXAMPLES
+from tabtrain.routes.console.page import links
+from tabtrain.routes.console.page.drafts import DraftStore, Opened, as_draft, titles
+from tabtrain.routes.console.page.notebook import LARGEST_NOTEBOOK, from_file, one_cell
 
 _NOTICES = {
-    LINK: "This code came from a link. Read it first: nothing happens until you press Run.",
-    PRIVATE: "This code is for your own data, so it is not stored. A reload forgets it.",
+    "link": "This code came from a link. Read it first: nothing happens until you press Run.",
+    "file": "This notebook came from a file. Nothing happens until you press Run.",
+    "private": "This code is for your own data, so it is not stored. A reload forgets it.",
 }
+_LABELS = {"link": "From a link", "file": "From a file", "private": "For your own data"}
 _IMPORTS_A_LIBRARY = re.compile(rf"(?m)^[ \t]*(import|from) .*\b({'|'.join(LIBRARIES)})\b")
 _NO_LIBRARIES = "This site was built without pandas and matplotlib, so this code cannot run here."
-_UNSAVED = "The browser refused to store your draft. Copy it before you close or reload this tab."
+_UNSAVED = (
+    "The browser refused to store your draft. Download the notebook before you close or reload "
+    "this tab."
+)
 
 
-class EditorPane:
-    def __init__(
-        self, root: dom.Element, run: Callable[[], None], changed: Callable[[bool], None]
-    ) -> None:
-        self._changed = changed  # it is told whether other code took the place of the last
+async def _download(name: str) -> bytes:
+    """One that the build knew has an address of its own. Others were added to the finished site."""
+    url = getattr(dom.window.tabtrain.urls, f"notebooks/{name}.ipynb", None)
+    try:
+        response = await dom.window.fetch(url or f"notebooks/{quote(name, safe='')}.ipynb")
+        if response.ok:
+            return bytes((await response.arrayBuffer()).to_bytes())
+        if response.status == 404:
+            raise TabtrainError(f"This site has no notebook named “{name}”. Choose from the menu.")
+    except dom.JsException:
+        pass
+    raise TabtrainError(f"The notebook “{name}” could not be downloaded. Reconnect and reload.")
+
+
+class NotebookPane:
+    def __init__(self, root: dom.Element, replaced: Callable[[], None]) -> None:
+        self._replaced = replaced
         shown = Stored("sessionStorage", "console-shown")  # each tab has its own
         self.store = DraftStore(Stored("localStorage", "console-drafts"), shown)
         self.menu = root.querySelector("select")
         self._root = root
-        self._editor = Editor(root.querySelector(".editor"), self._edited, run)
+        self._buttons = dom.by_attribute(root, "data-action")
         self._notice = root.querySelector(".origin")
-        self._problem = root.querySelector(".editor-problem")
+        self._problem = root.querySelector(".notebook-problem")
+        self._news = root.querySelector(".notebook-news")
+        self._link = root.querySelector(".share-link")
         self._lacks_libraries = root.hasAttribute("data-lean")
-        self._choices: list[tuple[str, str]] = []
+        self._published = [option.value for option in self.menu.options]
+        self._own = self.menu.querySelector("optgroup")
+        self._choices: list[str | Opened] = []
         self._labels: list[str] = []
+        self._awaited: str | None = None  # a published notebook that is on its way
+        self._then: list[Callable[[], None]] = []
         self._describe()
 
-    async def load(self) -> None:
-        try:
-            await self._editor.load()
-        except dom.JsException:
-            self._problem.textContent = "The editor could not be loaded. Reconnect, then reload."
-        self._editor.show(self.store.code)
-        self._root.removeAttribute("data-waiting")
+    def when_open(self, act: Callable[[], None]) -> None:
+        """So that an early Run is for the notebook that was asked for."""
+        self._then.append(act) if self._awaited else act()
+
+    def _await(self, name: str | None) -> None:
+        self._awaited, self._then = name, []
+        self.menu.toggleAttribute("data-waiting", bool(name))
 
     def follow(self, address: str) -> None:
         self._problem.textContent = ""
+        self._await(None)
+        current = self.store.current
         try:
-            code = linked_code(address)
+            linked = links.linked_notebook(address)
         except TabtrainError as error:
-            self._problem.textContent, code = str(error), None
-        if code is not None:
-            if (self.store.origin, self.store.code) != (LINK, code):
-                self.open(LINK, code)
-        elif self.store.origin == LINK and not self.store.edited and self.store.previous:
+            self._problem.textContent = str(error)
+            return
+        is_link = current.origin == "link" and current.draft is None
+        if linked:
+            if not (is_link and as_draft(linked) == as_draft(current.notebook)):
+                self.open(Opened(linked, "link"))
+        elif name := links.published_name(address):
+            if not (current.notebook.is_published and current.notebook.name == name):
+                self._resume(name)
+        elif is_link:
             self.go_back()
 
-    def open(self, origin: str, code: str) -> None:
-        self.store.open(origin, code)
-        self._show()
+    def _resume(self, name: str) -> None:
+        """A pupil's edits come before the teacher's original."""
+        fresh = (each for each in self.store.opened if self._unedited(each) == name)
+        if opened := self.store.edits_of(name) or next(fresh, None):
+            self.open(opened)
+        else:
+            self.open_original(name)
+
+    @staticmethod
+    def _unedited(opened: Opened) -> str | None:
+        is_original = opened.origin == "published" and opened.draft is None
+        return opened.notebook.name if is_original else None
+
+    def open_original(self, name: str) -> None:
+        self._await(name)
+        dom.spawn(self._fetch(name))
+
+    async def _fetch(self, name: str) -> None:
+        try:
+            notebook = from_file(await _download(name), f"{name}.ipynb")
+        except TabtrainError as error:
+            if self._awaited == name:
+                self._await(None)
+                self._describe()
+                notices.post(self._problem, str(error))
+            return
+        if self._awaited == name:
+            notebook.is_published, then = True, self._then
+            self.open(Opened(notebook, "published"))
+            for act in then:
+                act()
+
+    async def open_file(self, file: dom.Element) -> None:
+        try:
+            if file.size > LARGEST_NOTEBOOK:
+                raise TabtrainError(
+                    f"{file.name} is over {LARGEST_NOTEBOOK // 10**6} MB. Clear its outputs in "
+                    "Jupyter, then open it again."
+                )
+            self.open(Opened(from_file((await file.arrayBuffer()).to_bytes(), file.name), "file"))
+        except TabtrainError as error:
+            notices.post(self._problem, str(error))
+        except dom.JsException:
+            notices.post(self._problem, f"{file.name} could not be read.")
+
+    def open(self, opened: Opened) -> None:
+        self._await(None)
+        self._problem.textContent = ""
+        self.store.open(opened)
+        self._replaced()
+        self._changed()
+
+    def open_new(self) -> None:
+        self.open(Opened(one_cell(""), "new"))
 
     def choose(self) -> None:
-        self.open(*self._choices[self.menu.selectedIndex])
+        if (index := self.menu.selectedIndex) >= len(self._choices):
+            self._resume(self.menu.value)
+        else:
+            choice = self._choices[index]
+            self.open(self.store.find(choice) if isinstance(choice, str) else choice)
 
     def go_back(self) -> None:
-        self.store.go_back()
-        self._show()
+        if self.store.previous:
+            self.open(self.store.previous)
+            self.edited()  # so that a new tab shows it too
 
-    def _show(self) -> None:
-        self._editor.show(self.store.code)
-        self._changed(True)
-        self._describe()
-        if self.store.origin != LINK:
-            self._drop_link()
+    def edited(self) -> None:
+        self.store.edited()
+        self._changed()
 
-    def _edited(self, code: str) -> None:
-        self.store.edit(code)
-        self._changed(False)
+    def delete_draft(self) -> None:
+        if self.store.current.draft is not None:
+            self.store.delete()
+            self._changed()
+            notices.post(self._news, "The draft is deleted. Any edit here stores it again.")
+
+    def _changed(self) -> None:
         notices.show_state(self._problem, "" if self.store.saved else _UNSAVED)
+        self._news.textContent, self._link.hidden = "", True
         self._describe()
-        self._drop_link()
-
-    def _drop_link(self) -> None:
-        """Otherwise a reload would bring the link's code back."""
-        if self._root.isConnected:
+        current = self.store.current
+        if not self._root.isConnected:
+            return
+        # The address says what a reload is to show.
+        if current.notebook.is_published:
+            replace_address(links.published_address(current.notebook.name))
+        elif (
+            current.origin != "link"
+            or current.draft is not None
+            or not re.search(r"[?&](code|cells)=", dom.window.location.hash)
+        ):
             replace_address("#/console")
 
-    def _describe(self) -> None:
-        store = self.store
-        kept = "Your earlier draft is kept." if store.previous else ""
-        notice = _NOTICES.get(store.origin, "")
-        if self._lacks_libraries and _IMPORTS_A_LIBRARY.search(store.code):
-            notice = f"{notice} {_NO_LIBRARIES}".strip()
-        dom.set_text(self._notice.firstElementChild, notice or kept)
-        self._notice.toggleAttribute("data-filled", bool(notice or kept))
-        self._notice.lastElementChild.hidden = not kept
+    async def share(self) -> None:
+        current = self.store.current
+        try:
+            if current.origin == "private":
+                raise TabtrainError(
+                    "This code is for your own data, so it is not put in a link. Download it."
+                )
+            name = self._unedited(current)
+            address = links.published_address(name) if name else links.address_of(current.notebook)
+        except TabtrainError as error:
+            notices.post(self._problem, str(error))
+            return
+        field = self._link.querySelector("input")
+        field.value = dom.window.location.href.partition("#")[0] + address
+        self._link.hidden = False
+        try:
+            await dom.window.navigator.clipboard.writeText(field.value)
+            done = "The link is copied."
+        except (dom.JsException, AttributeError):  # plain HTTP has no clipboard
+            field.select()
+            done = "Copy this link."
+        notices.post(self._news, f"{done} It opens the cells, without their outputs or your files.")
 
+    def _describe(self) -> None:
+        store, current = self.store, self.store.current
+        is_draft, notebook = current.draft is not None, current.notebook
+        has_original = notebook.is_published and not self._unedited(current)
+        notice = _NOTICES.get(current.origin, "")
+        if has_original and is_draft:
+            notice = "This is your own copy, with your edits. It is kept in this browser."
+        sources = (cell.source for cell in notebook.cells if cell.kind == "code")
+        if self._lacks_libraries and any(map(_IMPORTS_A_LIBRARY.search, sources)):
+            notice = f"{notice} {_NO_LIBRARIES}".strip()
+        notice = notice or ("Your earlier draft is kept." if store.previous else "")
+        dom.set_text(self._notice.firstElementChild, notice)
+        self._notice.toggleAttribute("data-filled", bool(notice))
+        self._buttons["back"].hidden = not store.previous
+        self._buttons["original"].hidden = not has_original
+        dom.set_disabled(self._buttons["delete-draft"], not is_draft)
+        self._list_choices()
+
+    def _list_choices(self) -> None:
+        store, current = self.store, self.store.current
         titled = zip(titles(store.drafts), store.drafts, strict=True)
-        entries = [(f"Draft: {title}", DRAFT, code) for title, code in titled]
-        if store.private is not None:
-            entries.append(("For your own data", PRIVATE, store.private))
-        entries += [(name, name, code) for name, code in EXAMPLES.items()]
-        current = (DRAFT if store.is_draft else store.origin, store.code)
-        if current not in (entry[1:] for entry in entries):
-            entries.insert(0, ("New draft" if store.is_draft else "From a link", *current))
-        self._choices = [entry[1:] for entry in entries]
-        if self._labels != (labels := [entry[0] for entry in entries]):
-            self._labels = labels
-            self.menu.replaceChildren(*(dom.element("option", label) for label in labels))
-        self.menu.selectedIndex = self._choices.index(current)
+        entries: list[tuple[str, str | Opened]] = [(f"Draft: {t}", draft) for t, draft in titled]
+        for each in store.opened:
+            is_listed = each.draft in store.drafts or self._unedited(each) in self._published
+            if not is_listed and (each is current or (each.origin in _LABELS and not each.draft)):
+                label = each.notebook.name or _LABELS.get(each.origin, "New notebook")
+                entries.append((label, each))
+        self._choices = [choice for _, choice in entries]
+        if self._labels != (labels := [label for label, _ in entries]):
+            self._labels, self._own.hidden = labels, not labels
+            self._own.replaceChildren(*map(partial(dom.element, "option"), labels))
+        among = [*self._choices, *self._published]
+        chosen = (current, current.draft)
+        index = next((at for at, choice in enumerate(self._choices) if choice in chosen), None)
+        if index is None:
+            index = among.index(current.notebook.name, len(self._choices))
+        self.menu.selectedIndex = index

@@ -4,7 +4,16 @@ import re
 from dataclasses import dataclass
 from typing import Any
 
-from tabtrain.routes.console.messages import MOST_CHARACTERS, MOST_LINES, Output, Text, tail
+from tabtrain.protocol.panels import Chart
+from tabtrain.routes.console.messages import (
+    MOST_CHARACTERS,
+    MOST_LINES,
+    Gap,
+    Output,
+    Picture,
+    Text,
+    tail,
+)
 
 MOST_BLOCKS, MOST_DRAWINGS = 200, 24
 _OVERWRITTEN = re.compile(r"^.*\r(?=[^\r\n])", re.MULTILINE)  # as a progress bar's line is
@@ -20,11 +29,21 @@ class Transcript:
     def __init__(self) -> None:
         self.blocks: list[Block] = []
         self.cut = False  # earlier output has been dropped
+        self.chart: Chart | None = None  # of the latest fit
+        self.chart_picture: Picture | None = None  # the same, for a file
 
-    def clear(self, cut: bool = False) -> None:
-        self.blocks, self.cut = [], cut
+    def clear(self) -> None:
+        self.blocks, self.cut, self.chart, self.chart_picture = [], False, None, None
 
-    def add(self, output: Output) -> None:
+    def add(self, report: Output | Gap | Chart) -> None:
+        if isinstance(report, Chart):
+            self.chart = report
+        elif isinstance(report, Gap):
+            self.blocks, self.cut = [], True
+        else:
+            self._append(report)
+
+    def _append(self, output: Output) -> None:
         last = self.blocks[-1].output if self.blocks else None
         if isinstance(output, Text) and isinstance(last, Text) and last.style == output.style:
             self.blocks.pop()

@@ -1,107 +1,123 @@
-"""The console: it runs what the editor holds, and shows what comes back."""
+"""The console's buttons and keys, and the parts that they drive."""
 
-import time
 from typing import Any
 
-from tabtrain.page import dom, notices
+from tabtrain.page import dom
 from tabtrain.page.handoff import CodeHandoff, take_handoff
 from tabtrain.page.view import View
 from tabtrain.page.widget import Widget, action
-from tabtrain.routes.console.messages import Finished, Loading, Report, Text
-from tabtrain.routes.console.page.drafts import PRIVATE
-from tabtrain.routes.console.page.folder import Folder
-from tabtrain.routes.console.page.kernel import Kernel
-from tabtrain.routes.console.page.log import Log
-from tabtrain.routes.console.page.pane import EditorPane
-
-_LOST = "Variables are gone. Your code and files are kept."
-# A console that is left alone gives its memory back. Variables that took long to make get longer.
-_IDLE_SECONDS, _IDLE_PER_SECOND_OF_WORK = 60, 20
-_IDLE_CHECK = 5  # seconds between checks
+from tabtrain.routes.console.page.cells import CellList
+from tabtrain.routes.console.page.drafts import Opened
+from tabtrain.routes.console.page.notebook import one_cell
+from tabtrain.routes.console.page.pane import NotebookPane
+from tabtrain.routes.console.page.runs import Runs
 
 
 class Console(Widget):
     def __init__(self, view: View) -> None:
         super().__init__(view)
         self._root = root = view.root.querySelector(".console")
-        self._status = root.querySelector(".status")
-        self._buttons = dom.by_attribute(root, "data-action")
-        self._caption = root.querySelector(".output-caption")
-        self._state = "idle"
-        self._code_run: str | None = None  # which made the output
-        self._folder = Folder(root.querySelector(".folder"), self._file_added)
-        self._kernel = Kernel(self._folder, self._receive, self._started, self._died)
-        self._used_at = time.monotonic()
-        dom.window.setInterval(dom.callback(self._close_if_idle), _IDLE_CHECK * 1000)
-        self._log = Log(root)
-        self._pane = EditorPane(root, self.run, self._code_changed)
-        dom.spawn(self._pane.load())
+        self._pane = NotebookPane(root, self._replaced)
+        self._cells = CellList(root, view.history, self._pane.store.current, self._pane.edited)
+        self._runs = Runs(root, self._cells)
+        self._folder = self._runs.folder
+        dom.spawn(self._cells.load())
 
     def settings_changed(self) -> None:
         if handoff := take_handoff(CodeHandoff):
-            self._pane.open(PRIVATE, handoff.code)
+            self._pane.open(Opened(one_cell(handoff.code), "private"))
             for name, content in handoff.files.items():
                 self._folder.give(name, dom.js_value(content))
         else:
             self._pane.follow(dom.window.location.hash)
-        self._enter(self._state, self._status.textContent)
+        self._runs.publish()
 
-    def _enter(self, state: str, status: str) -> None:
-        self._state, running = state, state == "running"
-        self._log.draw()
-        self._folder.draw()
-        (notices.show_progress if running else notices.show_state)(self._status, status)
-        self._label_output()
-        self._log.node.ariaBusy = str(running).lower()
-        dom.set_disabled(self._buttons["run"], running)
-        dom.set_disabled(self._buttons["stop"], not self._can_stop)
-        if self._root.isConnected:
-            dom.html.dataset.run = state
+    def _replaced(self) -> None:
+        self._cells.show(self._pane.store.current)
+        self._runs.notebook_replaced()
 
-    @property
-    def _is_stale(self) -> bool:
-        return self._code_run not in (None, self._pane.store.code)
+    @action("run-cell")
+    def run_cell(self, button: dom.Element) -> None:
+        self._cells.select(self._cells.cell_at(button) or self._cells.selected)
+        self._run_selected()
 
-    @property
-    def _can_stop(self) -> bool:
-        """A run that has ended may have left variables, or tasks that go on."""
-        return self._state == "running" or bool(self._kernel.durations)
-
-    def _code_changed(self, is_replaced: bool) -> None:
-        if is_replaced and self._state != "running":
-            self._code_run = None
-            self._log.clear()
-            self._enter("idle", "")
-        else:
-            self._label_output()
-
-    def _label_output(self) -> None:
-        dom.set_text(self._caption, "Output of earlier code" if self._is_stale else "Output")
+    def _run_selected(self) -> None:
+        self._runs.run([self._cells.selected])
+        if view := self._cells.views.get(self._cells.selected):
+            view.render()
+            if view.log:
+                view.log.reveal()
 
     @action("run")
     def run(self) -> None:
-        if self._state != "running":
-            self._log.clear()
-            self._code_run = self._pane.store.code
-            self._kernel.run(self._code_run)
-            self._enter("running", "Running…" if self._kernel.ready else "Starting Python…")
-            self._log.reveal()
+        def run_and_advance() -> None:
+            self._run_selected()
+            self._cells.advance()
 
-    @action("stop")
-    def stop(self) -> None:
-        if self._can_stop:
-            self._kernel.stop()
-            self._enter("idle", f"Stopped. {_LOST}")
-            self._kernel.start()
+        self._pane.when_open(run_and_advance)
+
+    @action("run-all")
+    def run_all(self) -> None:
+        self._pane.when_open(self._runs.run_all)
+
+    @action("stop", "restart")
+    def restart(self, button: dom.Element) -> None:
+        if self._runs.is_running or button.dataset.action == "restart":
+            self._runs.restart()
+
+    @action("add-cell")
+    def add_cell(self, button: dom.Element) -> None:
+        self._cells.add(button.value)
+
+    @action("move-cell")
+    def move_cell(self, button: dom.Element) -> None:
+        self._cells.move(int(button.value))
+
+    @action("delete-cell")
+    def delete_cell(self) -> None:
+        self._cells.delete()
+
+    @action("edit-cell")
+    def edit_cell(self) -> None:
+        if (view := self._cells.views[self._cells.selected]).is_editing_text:
+            view.render()
+        else:
+            view.edit()
+
+    @action("new")
+    def new_notebook(self) -> None:
+        self._pane.open_new()
+        self._cells.edit()
 
     @action("back")
     def back_to_draft(self) -> None:
         self._pane.go_back()
         self._pane.menu.focus()  # the button has gone
 
-    @action("add")
-    def choose_files(self) -> None:
-        self._root.querySelector("input[type=file]").click()
+    @action("original")
+    def open_original(self) -> None:
+        self._pane.open_original(self._pane.store.current.notebook.name)
+        self._pane.menu.focus()
+
+    @action("delete-draft")
+    def delete_draft(self) -> None:
+        self._pane.delete_draft()
+
+    @action("save")
+    def download_notebook(self) -> None:
+        for view in self._cells.views.values():
+            if view.log:
+                view.log.picture_chart()
+        notebook = self._pane.store.current.notebook
+        dom.save_file(f"{notebook.name or 'notebook'}.ipynb", notebook.to_file())
+
+    @action("share")
+    def share(self) -> None:
+        dom.spawn(self._pane.share())
+
+    @action("choose")
+    def choose_files(self, button: dom.Element) -> None:
+        self._root.querySelector(f"input[name={button.value}]").click()
 
     @action("download")
     def download(self, button: dom.Element) -> None:
@@ -115,53 +131,40 @@ class Console(Widget):
         if event.target == self._pane.menu:
             self._pane.choose()
         elif event.target.matches("input[type=file]"):
-            dom.spawn(self._folder.add(list(event.target.files)))
+            files = list(event.target.files)
+            self._take(files, files if event.target.name == "notebook" else [])
             event.target.value = ""
 
     def on_drop(self, event: Any) -> None:
-        dom.spawn(self._folder.add(list(event.dataTransfer.files)))
+        files = list(event.dataTransfer.files)
+        self._take(files, [file for file in files if file.name.lower().endswith(".ipynb")])
+
+    def _take(self, files: list[dom.Element], notebooks: list[dom.Element]) -> None:
+        for file in notebooks:
+            dom.spawn(self._pane.open_file(file))
+        dom.spawn(self._folder.add([file for file in files if file not in notebooks]))
 
     def on_pointerdown(self, event: Any) -> None:
         if event.target.matches(".editor"):
-            self._kernel.start()  # it is ready by the time the typing is done
+            self._runs.kernel.start()  # it is ready by the time the typing is done
 
-    def _file_added(self, name: str, content: Any) -> None:
-        self._kernel.give(name, content)
-        self._kernel.start()
+    def on_click(self, event: Any) -> None:
+        if event.detail == 2 and event.target.closest(".cell .text"):
+            self._cells.edit()
 
-    def _close_if_idle(self) -> None:
-        now = time.monotonic()
-        patience = _IDLE_SECONDS + _IDLE_PER_SECOND_OF_WORK * sum(self._kernel.durations)
-        if self._root.isConnected or self._state == "running":
-            self._used_at = now
-        elif self._kernel.alive and now - self._used_at > patience:
-            had_variables = self._can_stop
-            self._kernel.stop()
-            if had_variables:
-                self._enter("idle", f"Python was closed while you were away. {_LOST}")
-
-    def _started(self) -> None:
-        if self._state == "running":
-            dom.set_text(self._status, "Running…")
-
-    def _died(self, reason: str) -> None:
-        message = (
-            f"Python stopped: {reason.rstrip('.')}. It may have run out of memory, recursed too "
-            "deeply or lost its connection while loading. Press Run to start it again.\n"
-        )
-        self._log.add(Text(message, "error"))
-        self._enter("idle", f"Python stopped. {_LOST}")
-
-    def _receive(self, report: Report) -> None:
-        match report:
-            case Finished(failed):
-                ending = "ended with an error." if failed else "finished."
-                is_stale = self._is_stale
-                self._enter("done", f"Earlier code {ending}" if is_stale else ending.capitalize())
-            case Loading(what):
-                dom.set_text(self._status, f"Running… Loading {what} takes a few seconds.")
-            case _:
-                self._log.add(report)
+    def on_keydown(self, event: Any) -> None:
+        if not event.target.matches(".cell, .editor"):
+            return
+        if event.key == "Enter" and (event.ctrlKey or event.metaKey or event.shiftKey):
+            event.preventDefault()
+            self._run_selected()
+            if event.shiftKey:
+                self._cells.type_on()
+        elif event.target.matches(".cell"):
+            self._cells.command(event)
+        elif event.key == "Escape":
+            self._cells.views[self._cells.selected].render()
+            self._cells.step(0)
 
 
 WIDGETS = (Console,)
