@@ -88,10 +88,11 @@ def test_a_released_draft_opens_as_one_cell(code):
 
 def test_typing_keeps_one_draft_until_it_is_deleted():
     storage = Storage()
-    type_in(store := storage.store(), "a", "ab", "", "c")
+    type_in(store := storage.store(shown := Storage()), "a", "ab", "", "c")
     assert storage.store().drafts == ["c"]
     store.delete()
     assert (storage.store().drafts, store.current.notebook.plain_code) == ([], "c")
+    assert shown.text == ""
 
 
 def test_editing_a_links_code_keeps_both_it_and_the_draft():

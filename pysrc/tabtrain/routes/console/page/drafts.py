@@ -12,7 +12,7 @@ from tabtrain.page.history import Entry
 from tabtrain.routes.console.page.notebook import Notebook, from_json, one_cell
 from tabtrain.words import clipped
 
-Origin = Literal["draft", "new", "link", "file", "published", "private"]
+Origin = Literal["draft", "new", "link", "file", "published", "private", "deleted"]
 _MOST_OPENED = 20  # whose outputs a tab holds on to
 _MARK = "#tabtrain-notebook\n"
 TOUR = """\
@@ -71,6 +71,7 @@ class Opened:
     notebook: Notebook
     origin: Origin
     draft: str | None = None  # its text among the drafts, once it is one
+    address: str = ""  # of the link that it came from
     history: tuple[list[Entry], list[Entry]] = field(default_factory=lambda: ([], []))
 
 
@@ -130,15 +131,20 @@ class DraftStore:
                 self._shown.write(json.dumps(["draft", current.draft]))
             elif current.origin in ("new", "file"):
                 self._shown.write(json.dumps([current.origin, as_draft(current.notebook)]))
+            elif current.origin == "deleted":
+                self._shown.write("")
 
     def edited(self) -> None:
         current = self.current
         if current.origin != "private":
             is_empty = not any(cell.source.strip() for cell in current.notebook.cells)
+            if is_empty:
+                current.origin = "new"
             self._replace(None if is_empty else as_draft(current.notebook))
 
     def delete(self) -> None:
         """The notebook stays on show, and an edit stores it again."""
+        self.current.origin = "deleted"
         self._replace(None)
 
     def _replace(self, draft: str | None) -> None:
@@ -149,8 +155,6 @@ class DraftStore:
             others.remove(current.draft)  # only one: typing may pass through another draft's text
         self.drafts = others if draft is None else [draft, *others]
         current.draft = draft
-        if draft is None:
-            current.origin = "new"
         self._note_shown()
         try:
             self._stored.write(json.dumps(self.drafts))

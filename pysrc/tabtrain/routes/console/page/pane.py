@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Callable
-from functools import partial
 from urllib.parse import quote
 
 from tabtrain.errors import TabtrainError
@@ -11,7 +10,7 @@ from tabtrain.page.address_bar import replace_address
 from tabtrain.page.storage import Stored
 from tabtrain.routes.console.messages import LIBRARIES
 from tabtrain.routes.console.page import links
-from tabtrain.routes.console.page.drafts import DraftStore, Opened, as_draft, titles
+from tabtrain.routes.console.page.drafts import DraftStore, Opened, titles
 from tabtrain.routes.console.page.notebook import LARGEST_NOTEBOOK, from_file, one_cell
 
 _NOTICES = {
@@ -19,7 +18,13 @@ _NOTICES = {
     "file": "This notebook came from a file. Nothing happens until you press Run.",
     "private": "This code is for your own data, so it is not stored. A reload forgets it.",
 }
-_LABELS = {"link": "From a link", "file": "From a file", "private": "For your own data"}
+_LABELS = {
+    "link": "From a link",
+    "file": "From a file",
+    "published": "From this site",
+    "private": "For your own data",
+    "deleted": "Deleted draft",
+}
 _IMPORTS_A_LIBRARY = re.compile(rf"(?m)^[ \t]*(import|from) .*\b({'|'.join(LIBRARIES)})\b")
 _NO_LIBRARIES = "This site was built without pandas and matplotlib, so this code cannot run here."
 _UNSAVED = (
@@ -82,8 +87,8 @@ class NotebookPane:
             return
         is_link = current.origin == "link" and current.draft is None
         if linked:
-            if not (is_link and as_draft(linked) == as_draft(current.notebook)):
-                self.open(Opened(linked, "link"))
+            if not (is_link and current.address == address):
+                self.open(Opened(linked, "link", address=address))
         elif name := links.published_name(address):
             if not (current.notebook.is_published and current.notebook.name == name):
                 self._resume(name)
@@ -177,12 +182,9 @@ class NotebookPane:
         # The address says what a reload is to show.
         if current.notebook.is_published:
             replace_address(links.published_address(current.notebook.name))
-        elif (
-            current.origin != "link"
-            or current.draft is not None
-            or not re.search(r"[?&](code|cells)=", dom.window.location.hash)
-        ):
-            replace_address("#/console")
+        else:
+            is_link = current.origin == "link" and current.draft is None
+            replace_address(current.address if is_link else "#/console")
 
     async def share(self) -> None:
         current = self.store.current
@@ -232,15 +234,16 @@ class NotebookPane:
         for each in store.opened:
             is_listed = each.draft in store.drafts or self._unedited(each) in self._published
             if not is_listed and (each is current or (each.origin in _LABELS and not each.draft)):
-                label = each.notebook.name or _LABELS.get(each.origin, "New notebook")
+                label = _LABELS.get(each.origin, "New notebook")
+                if each.notebook.name:
+                    label = f"{each.notebook.name} ({label.lower()})"
                 entries.append((label, each))
         self._choices = [choice for _, choice in entries]
         if self._labels != (labels := [label for label, _ in entries]):
             self._labels, self._own.hidden = labels, not labels
-            self._own.replaceChildren(*map(partial(dom.element, "option"), labels))
-        among = [*self._choices, *self._published]
+            self._own.replaceChildren(*(dom.element("option", label) for label in labels))
         chosen = (current, current.draft)
         index = next((at for at, choice in enumerate(self._choices) if choice in chosen), None)
         if index is None:
-            index = among.index(current.notebook.name, len(self._choices))
+            index = len(self._choices) + self._published.index(current.notebook.name)
         self.menu.selectedIndex = index

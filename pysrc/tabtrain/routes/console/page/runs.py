@@ -96,7 +96,7 @@ class Runs:
         cell.state = outcome
         outcomes[outcome] += 1
         self._draw_latest()
-        self._mark([each for each in self._waiting if each not in self._cells.cells], "")
+        self._mark(list(set(self._waiting) - set(self._cells.cells)), "")  # deleted since
         self._waiting = [each for each in self._waiting if each.state]
         if self._waiting and outcome != "failed":
             self._next()
