@@ -324,6 +324,10 @@
   for (const type of ["pointerdown", "mousedown"]) addEventListener(type, pinPressed, true);
   byId("skip").onclick = () => main.focus();
   document.querySelector("nav").onclick = ({ target }) => target.closest("a")?.parentElement.hidePopover?.();
+  document.querySelector("nav").addEventListener("focusout", ({ target, relatedTarget }) => {
+    const group = target.closest("[role=group]"); // an open menu would hide what Tab reaches next
+    if (relatedTarget && !group.contains(relatedTarget)) group.lastElementChild.hidePopover?.();
+  });
   addEventListener("hashchange", followAddress);
   html.dataset.engine = "loading";
   showRoute();

@@ -22,6 +22,8 @@ _RUNS = [
     "#/table?sample=penguins&seed={}",
     "#/playground?pace=max&epochs=100&seed={}",
     "#/digits?pace=max&epochs=1&seed={}",
+    "#/trees?pace=max&model=boosted&seed={}",
+    "#/language?epochs=1&seed={}",
 ]
 _PYTHON_MEMORY = """() => [
     pyodide._module.HEAPU8.length / 1e6,
@@ -52,6 +54,7 @@ def main():
         for number in itertools.count():
             tab.open("#/?points=0.1,0.2").click_at(0.7, 0.6)
             tab.wait(run="done")
+            tab.open(f"#/backprop?backward=9&w={number % 100 / 100}")
             for address in _RUNS:
                 tab.open(address.format(number % 100)).train()
             tab.open(f"#/forecast?sample=turnover&horizon={number % 24 + 1}").wait(run="done")
@@ -63,7 +66,7 @@ def main():
             if time.monotonic() > end and number >= 3:
                 break
     shown = sorted({0, len(rounds) // 4, len(rounds) // 2, len(rounds) * 3 // 4, len(rounds) - 1})
-    rows = [[(n + 1) * (len(_RUNS) + 3), *(f"{v:.1f}" for v in rounds[n])] for n in shown]
+    rows = [[(n + 1) * (len(_RUNS) + 4), *(f"{v:.1f}" for v in rounds[n])] for n in shown]
     print_table("Memory", ["runs", *_COLUMNS], rows)
     # The first half warms caches and fills the fire page's table of runs.
     pairs = zip(_COLUMNS, rounds[len(rounds) // 2], rounds[-1], strict=True)

@@ -9,10 +9,11 @@ _SETTLING_MS = 3000  # for compiling in the background to end
 _REST_MS = 25_000  # within which an idle worker collects its garbage
 # Each route's usual job. Any other route is only opened.
 _JOBS = {
-    **dict.fromkeys(("descent", "neuron", "iris", "fire"), ("pace=max", "Train")),
+    **dict.fromkeys(("descent", "neuron", "iris", "fire", "trees"), ("pace=max", "Train")),
     "table": ("sample=penguins", "Train"),
     "playground": ("pace=max&epochs=200", "Train"),
     "digits": ("pace=max&epochs=1", "Train"),
+    "language": ("epochs=1", "Train"),
     "console": ("", "Run"),
 }
 

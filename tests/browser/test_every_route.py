@@ -22,7 +22,7 @@ QUICK = {
     "digits": ("#/digits?epochs=1&pace=max", ["Train"]),
     "backprop": ("#/backprop?backward=9", []),
     "trees": ("#/trees?splits=12&pace=max", ["Train"]),
-    "language": ("#/language?epochs=1", ["Train"]),
+    "language": ("#/language", ["Step"]),
     "console": ("#/console", ["Run"]),
 }
 SMALL_TARGETS = """() => [
@@ -63,20 +63,21 @@ def test_accessible_and_fits_a_phone_idle_and_finished(tab, lesson):
     tab.page.set_viewport_size({"width": 1280, "height": 800})
     tab.open(address)
     train = tab.page.get_by_role("button", name="Train", exact=True).filter(visible=True)
-    assert train.count() == ("Train" in buttons or lesson.name == "pictures")
-    if "Train" in buttons:
+    trains = not {"Train", "Step"}.isdisjoint(buttons)
+    assert train.count() == (trains or lesson.name == "pictures")
+    if trains:
         assert train.bounding_box()["y"] < 750
     assert violations(tab) == []
     idle = summaries(tab)
 
     for button in buttons:
         tab.page.get_by_role("button", name=button, exact=True).press("Enter")
-        tab.wait(run="done")
+        tab.wait(run="paused" if button == "Step" else "done")
     tab.settle()
     tab.unfold("")
     assert violations(tab) == []
     assert all(summaries(tab))
-    assert summaries(tab) != idle or "Train" not in buttons
+    assert summaries(tab) != idle or not trains
 
     tab.page.set_viewport_size({"width": 360, "height": 740})
     assert tab.page.evaluate("document.documentElement.scrollWidth") <= 360

@@ -1,5 +1,7 @@
 """The first screen, the menu, the manual and the lessons that have widgets of their own."""
 
+import threading
+
 from playwright.sync_api import expect
 
 from tabtrain.builder.pages import all_routes
@@ -21,6 +23,43 @@ def test_the_first_screen_invites_and_shows_readouts_only_with_a_point(tab):
         page.mouse.click(*tab.spot(0.5, 0.5))  # on the invitation
     tab.press("Clear")
     expect(page.get_by_text("Click or tap here")).to_be_visible()
+
+
+def test_an_early_point_brings_no_empty_readout_or_cut_words(new_tab):
+    tab = new_tab(viewport={"width": 320, "height": 640})
+    release = threading.Event()
+    tab.host.drops = lambda path: ".wasm" in path and not release.wait(60)
+    tab.page.goto(tab.host.url)
+    tab.click_at(0.5, 0.5)
+    expect(tab.page.get_by_text("Click or tap here")).to_be_hidden()
+    assert tab.page.locator("output:visible").count() == 0
+    assert tab.page.locator("#engine-status").evaluate("(it) => it.scrollWidth <= it.clientWidth")
+    release.set()
+    expect(tab.page.locator("output[name=slope]")).to_be_visible(timeout=60_000)
+
+
+def test_a_menu_closes_when_the_keyboard_leaves_it(tab):
+    page = tab.open().page
+    page.get_by_role("button", name="Learn").press("Enter")
+    for _ in range(sum(route.is_lesson for route in all_routes()) + 1):
+        assert page.locator(":popover-open").count() == 1
+        page.keyboard.press("Tab")
+    assert page.locator(":popover-open").count() == 0
+    expect(page.get_by_role("link", name="Your table", exact=True)).to_be_focused()
+
+
+def test_a_wide_screen_has_prose_beside_each_bench_and_the_menu_in_one_place(tab):
+    tab.page.set_viewport_size({"width": 1920, "height": 1080})
+    places = set()
+    for route in filter(lambda route: route.is_lesson, all_routes()):
+        page = tab.open(f"#/{route.name}").page
+        places.add(page.get_by_role("navigation").bounding_box()["x"])
+        texts = [each.bounding_box() for each in page.locator(".prose").all()]
+        for bench in (each.bounding_box() for each in page.locator(".bench").all()):
+            beside = [text for text in texts if text["x"] > bench["x"] + bench["width"]]
+            assert any(0 <= text["y"] - bench["y"] < bench["height"] for text in beside), route.name
+    tab.page.set_viewport_size({"width": 1280, "height": 800})
+    assert len(places) == 1
 
 
 def test_the_menu_leads_to_each_page_by_its_title(tab):
@@ -86,10 +125,14 @@ def test_pasted_text_and_its_prompt_stay_out_of_the_address_and_the_code(tab):
     page.get_by_role("radio", name="Your own").check()
     expect(page.locator("main")).to_contain_text("Paste at least 1,000 characters")
     tab.type("Your text", "a <b>secret</b> diary\n" * 60)
-    tab.type("Begin with", "a <b>secr")
+    tab.type("Begin yours with", "a <b>secr")
     tab.press("Step")
     tab.settle()
     assert tab.panel("writing").startswith("a <b>secret</b> diary")
     tab.type("Temperature", "0.3")
     assert (tab.value("epoch"), address(tab)) == (100, "#/language?source=own&temperature=0.3")
     assert "secr" not in tab.panel("code")
+    page.get_by_role("radio", name="Alice").check()
+    tab.type("Begin with", "The Queen")
+    assert address(tab) == "#/language?prompt=The%20Queen&temperature=0.3"
+    assert tab.panel("writing").startswith("The Queen")

@@ -58,7 +58,11 @@ def test_a_link_keeps_a_typed_table_and_the_trained_run_comes_back(tab):
 def test_next_and_the_home_page_lead_back_to_a_trained_model(tab):
     tab.open("#/fire?preset=best&pace=max").train()
     error = tab.value("test-error")
-    for route, link in (("Iris", "Next: Forest fires"), ("Line", "Forest fires Train")):
+    for route, link in (
+        ("Mini-batches and Adam", "Next: Forest fires"),
+        ("Fit a line", "Forest fires Train"),
+    ):
+        tab.press("Learn")
         follow(tab, route)
         tab.page.get_by_role("link", name=link).click()
         tab.wait(route="fire", run="done")

@@ -90,7 +90,11 @@ def test_the_digits_controls_are_by_the_pad_and_its_table_is_whole(phone):
 @pytest.mark.parametrize(
     ("address", "picture", "controls"),
     [
-        ("#/", "#fit-canvas", "[data-action=clear] [data-setting=exact] .status summary"),
+        (
+            "#/?points=0,0",
+            "#fit-canvas",
+            "[data-action=clear] [data-setting=exact] .status summary",
+        ),
         ("#/descent", "[data-panel=fit]", "[data-setting=data] [data-setting=rate]"),
         (
             "#/descent",
@@ -147,7 +151,7 @@ def test_the_fire_tables_are_whole(phone):
 def test_the_navigation_is_one_row_of_menus(phone):
     page = phone.open().page
     assert page.locator("header").bounding_box()["height"] < 56
-    expect(page.get_by_role("link", name="Help", exact=True)).to_be_in_viewport()
+    expect(page.get_by_role("link", name="Use your data")).to_be_in_viewport()
     for menu, link, route in (
         ("Your data", "Forecast", "forecast"),
         ("Learn", "A language model", "language"),

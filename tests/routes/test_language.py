@@ -4,8 +4,9 @@ from urllib.parse import quote
 import pytest
 
 import tabtrain as tt
+from tabtrain.protocol.messages import Ask
 from tabtrain.routes.language.messages import Write
-from tests.engine.support import Driver, printed_by
+from tests.engine.support import Driver, printed_by, setup_for
 
 VIEWS = ("writing", "chances", "attention", "looks", "unknown", "samples", "loss", "code")
 
@@ -57,6 +58,23 @@ def test_the_prompt_and_temperature_change_the_choice_and_not_the_run(trained):
     assert (len(attention.rows), "".join(attention.columns[1:])) == (8, "said␣Alic")
     trained.request(Write("Zoë 3", 1))
     assert "“3” or “ë”" in trained.panels["unknown"].text
+
+
+def test_a_request_that_is_repeated_while_it_is_answered_still_counts(trained):
+    """As when a slider moves and is then let go."""
+    trained.send(Ask, Write("The Hatter", 1))
+    trained.engine.work()
+    assert not trained.panels["writing"].text.startswith("The Hatter")
+    trained.request(Write("The Hatter", 1))
+    assert trained.panels["writing"].text.startswith("The Hatter")
+
+
+def test_a_run_that_comes_back_writes_from_the_present_prompt():
+    driver = opened("")
+    first = driver.control("step").work().run
+    driver.open(setup_for("#/language?seed=1"), keep_earlier=True).request(Write("The Cat", 1))
+    driver.open(setup_for("#/language"), run=first).request(Write("The Cat", 1))
+    assert (driver.readouts["epoch"], driver.panels["writing"].text[:7]) == (100, "The Cat")
 
 
 def test_a_short_text_is_learned_by_heart_and_stays_out_of_the_code():

@@ -51,9 +51,15 @@ def test_the_diagram_s_tree_is_what_boosting_last_added():
 def test_a_full_tree_overfits_and_small_or_boosted_ones_do_not():
     few, full, boosted = (opened(q).train() for q in ("splits=6", "splits=200", "model=boosted"))
     assert full.readouts["train-error"] == 0
-    assert full.readouts["test-error"] > max(each.readouts["test-error"] for each in (few, boosted))
+    assert full.last.progress == 1
+    better = max(each.readouts["test-error"] for each in (few, boosted))
+    assert full.readouts["test-error"] > better + 0.03  # or a class could not see the price
     assert ["overfit" in each.last.status for each in (few, full, boosted)] == [False, True, False]
     assert "overfit" in opened("model=boosted&trees=200&depth=6").train().last.status
+
+
+def test_a_rise_that_may_be_luck_is_not_called_overfitting():
+    assert "overfit" not in opened("model=boosted&trees=200&depth=6&noise=0.45").train().last.status
 
 
 def test_boosting_shrinks_the_residuals():
@@ -62,7 +68,7 @@ def test_boosting_shrinks_the_residuals():
         return sum(len(each.x) * each.radius**2 for each in marks if not each.hollow)
 
     driver = opened("model=boosted")
-    assert area(driver) > 2 * area(driver.train())
+    assert area(driver) > 1.5 * area(driver.train())
 
 
 @pytest.mark.parametrize(
@@ -78,7 +84,7 @@ def test_the_code_prints_the_page_s_errors(query):
 def test_painting_keeps_the_steps_that_were_taken(model):
     query = f"model={model}&data=paint&share=100&points="
     assert "nothing to learn" in opened(query).last.status
-    assert opened(f"{query}1,1,1").train().readouts["train-error"] == 0
+    assert "of one class" in opened(f"{query}1,1,1;0,0,1").train().last.status
     driver = opened(f"{query}-1,0,0;1,0,1;2,0,0").control("step").work()
     driver.open(setup_for(f"#/trees?{query}-1,0,0;1,0,1;2,0,0;2,1,0"), fresh=False)
     assert driver.readouts["epoch"] == 1

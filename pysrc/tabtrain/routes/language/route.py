@@ -22,6 +22,7 @@ ROUTE = Route(
         Text("text", "Your text", "", most=500_000, control="textarea"),
         Switch("size", "Model", {"small": "Small", "large": "Large (GPU)"}),
         Text("prompt", "Begin with", "Alice said to the ", most=100),
+        Text("opening", "Begin yours with", "", most=100),  # as private as the text
         LogNumber("temperature", "Temperature", 0.6, 0.1, 3.0),
         settings.epochs(5, most=100),
         settings.learning_rate(0.007, high=0.1),
@@ -29,5 +30,5 @@ ROUTE = Route(
     ),
     setups={"main": setup},
     presets={"size": {"large": {"rate": 0.003, "epochs": 20}}},
-    tools=("prompt", "temperature"),
+    tools=("prompt", "opening", "temperature"),
 )

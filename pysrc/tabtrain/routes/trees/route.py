@@ -36,7 +36,7 @@ ROUTE = Route(
         Switch("model", "Model", {"tree": "One tree", "boosted": "Boosted trees"}),
         Choice("data", "Data", _DATA),
         Number("count", "Generated points", 600, 10, 1000),
-        Number("noise", "Noise", 0.45, 0.0, 1.0),
+        Number("noise", "Noise", 0.6, 0.0, 1.0),
         Number("share", "Training share (%)", 50, 10, 100),
         Number("splits", "Most splits", 80, 1, 200),
         Number("trees", "Trees", 30, 1, 200),

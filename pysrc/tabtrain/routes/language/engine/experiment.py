@@ -41,6 +41,7 @@ class Language(Experiment[LanguageSetup]):
         self._first_loss = 0.0
         self._samples: dict[int, str] = {}  # by report
         self._panels: dict[str, Panel] = {}
+        self._answered: Write | None = None  # what those panels show
 
     def prepare(self) -> Iterator[object]:
         setup, size = self.setup, self._size
@@ -87,6 +88,7 @@ class Language(Experiment[LanguageSetup]):
         prompt, rest = ("".join(letters[each] for each in part) for part in (ids, written))
         seen = prompt[-self._size.context :]
         shares = views.attention_of_last(self.model, ids[-len(seen) :])
+        self._answered = asked
         self._panels = {
             "writing": Prose(prompt + rest),
             "chances": views.chances_chart(chances(self.model, ids, asked.temperature), letters),
@@ -101,8 +103,8 @@ class Language(Experiment[LanguageSetup]):
             self._samples.setdefault(report, rest)
 
     def answer(self, request: Request[Any]) -> Iterator[float]:
-        is_new, self.memory["asked"] = request != self.memory["asked"], request
-        if self._training and is_new:
+        self.memory["asked"] = request
+        if self._training and request != self._answered:
             yield from self._write()
 
     def steps(self) -> Iterator[bool]:

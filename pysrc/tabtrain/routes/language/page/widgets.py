@@ -11,8 +11,9 @@ class Writer(Widget):
 
     def settings_changed(self) -> None:
         values = self.view.values
-        self.view.unlinked |= {"text", "prompt"} if values["source"] == "own" else {"text"}
-        self.view.bench.ask(Write(values["prompt"], values["temperature"]))
+        self.view.unlinked |= {"text", "opening"}
+        prompt = values["opening" if values["source"] == "own" else "prompt"]
+        self.view.bench.ask(Write(prompt, values["temperature"]))
 
     engine_started = settings_changed
 

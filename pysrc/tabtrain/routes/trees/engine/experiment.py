@@ -20,7 +20,7 @@ from tabtrain.trees.cart import Node
 from tabtrain.words import counted
 
 _PARTS = {"train": "training", "test": "test"}  # by colour
-_OVERFIT_GAP = 0.05  # between the shares of test and training points that are wrong
+_OVERFIT_GAP = 0.03  # in the share of points that are wrong. A smaller one is often luck.
 
 
 class Trees(Experiment[TreesSetup]):
@@ -44,6 +44,7 @@ class Trees(Experiment[TreesSetup]):
         self._errors: list[list[float]] = []  # of each part, after each step
         self._mean_residuals: list[list[float]] = []
         self._newest: Node | None = None
+        self._has_ended = False
 
     def _residuals(self) -> list[Array]:
         assert self._model
@@ -78,12 +79,13 @@ class Trees(Experiment[TreesSetup]):
         while self._grown() < self.setup.steps and self._grow():
             self._wanted = self._grown()
             yield True
+        self._has_ended = True  # which may be early, with no leaf left to split
 
     def steps_per_second(self) -> float:
         return min(2 + self._wanted / 2, 15)
 
     def progress(self) -> float:
-        return self._grown() / self.setup.steps
+        return 1.0 if self._has_ended else self._grown() / self.setup.steps
 
     def _count(self, steps: int) -> str:
         return counted(steps, "tree" if self.setup.is_boosted else "split")
@@ -91,6 +93,8 @@ class Trees(Experiment[TreesSetup]):
     def status(self, state: RunState) -> str:
         if not self._model:
             return "There is nothing to learn yet. Click or drag on the picture to add points."
+        if len(set(self._data[0][1].tolist())) == 1:
+            return "Every training point is of one class, so there is nothing to tell apart yet."
         if state != "done":
             step = "adds one tree" if self.setup.is_boosted else "makes one split"
             return f"{state_in_words(state)}. Step {step}."
@@ -98,7 +102,7 @@ class Trees(Experiment[TreesSetup]):
         if len(self._errors[-1]) > 1:
             (train, test), tests = self._errors[-1], [each[1] for each in self._errors]
             said += f" It gets {train:.0%} of the training points wrong, and {test:.0%} of the test"
-            if test - train > _OVERFIT_GAP and test > min(tests):
+            if test - max(train, min(tests)) > _OVERFIT_GAP:
                 best = self._count(tests.index(min(tests)))
                 return f"{said} points, where {best} got {min(tests):.0%}. That is overfitting."
             said += " points."
