@@ -34,6 +34,12 @@ jobs:
         run: |
           echo "::warning::The site is deployed without pandas and matplotlib."
           python3 build.py --lean
+      - name: Warn of missing picture networks
+        run: | # a site credits exactly the weights that it has
+          for network in $(sed -n 's|.*"pkg:huggingface/\(.*\)@.*|\1|p' pysrc/tabtrain/downloads/parts.toml); do
+            grep -qF "$network" dist/licences.txt ||
+              echo "::warning::The site is deployed without the picture network $network. Run the workflow again."
+          done
       - uses: actions/upload-pages-artifact@v5
         with:
           path: dist

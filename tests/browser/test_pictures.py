@@ -1,6 +1,9 @@
 import csv
 import io
+import re
 import shutil
+import subprocess
+import sys
 import threading
 import zipfile
 
@@ -9,7 +12,7 @@ from playwright.sync_api import expect
 
 import tabtrain as tt
 from tabtrain.builder.build import build_site
-from tabtrain.resources import BACKBONE_PACK
+from tabtrain.resources import BACKBONE_PACK, ROOT
 from tabtrain.words import counted
 from tests.browser.console_support import log
 from tests.browser.support import Host, Tab, launch
@@ -410,7 +413,15 @@ def test_the_camera_records_and_stops(playwright, site):
     host.stop()
 
 
-def test_a_site_builds_without_the_network_and_says_why(tmp_path, monkeypatch, capsys):
+def workflow_warnings(site):
+    """What the deployment's own step says of this site."""
+    workflow = (ROOT / ".github/workflows/pages.yml").read_text()
+    script = re.search(r"(?s)Warn of missing.*?run: \|(.*?)- uses", workflow)[1]
+    command = ["bash", "-ec", script.replace("dist/", '"$0"/'), site]
+    return subprocess.run(command, cwd=ROOT, capture_output=True, text=True, check=True).stdout
+
+
+def test_a_site_builds_without_the_network_and_says_why(site, tmp_path, monkeypatch, capsys):
     def refuse():
         raise tt.TabtrainError("Could not download MobileNetV4.")
 
@@ -418,6 +429,9 @@ def test_a_site_builds_without_the_network_and_says_why(tmp_path, monkeypatch, c
     build_site(tmp_path / "dist")
     assert "without the picture network" in capsys.readouterr().err
     assert "built without the picture network" in (tmp_path / "dist/index.html").read_text("utf-8")
+    if sys.platform == "linux":  # as the workflow's machine is
+        assert workflow_warnings(tmp_path / "dist").startswith("::warning::")
+        assert workflow_warnings(site) == ""
 
 
 def test_the_code_runs_in_the_console_on_the_page_s_pictures(tab, site):

@@ -39,6 +39,7 @@ def registry(tmp_path, monkeypatch):
     host = Host(tmp_path / "registry")
     monkeypatch.setenv("npm_config_registry", host.url)
     monkeypatch.setenv("TABTRAIN_CACHE", str(tmp_path / "cache"))
+    monkeypatch.setattr("time.sleep", lambda seconds: None)  # between retries
     yield host, Part("pkg:npm/pyodide@1.0", hashlib.sha256(archive.read_bytes()).hexdigest())
     host.stop()
 

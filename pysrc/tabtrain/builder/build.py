@@ -51,7 +51,7 @@ def _licences(assets: Assets) -> bytes:
     texts = [(ROOT / "LICENSE").read_text(), (DATA / "README.md").read_text(encoding="utf-8")]
     texts += [part.licence() for part in PARTS.values() if part.shipped]
     if BACKBONE_PACK in assets:
-        texts.append(PARTS["timm"].licence())
+        texts += [PARTS[name].licence() for name in ("mobilenetv4", "timm")]
     texts.append(f"CPython\n\n{python_licence()}")
     return f"\n\n{'=' * 80}\n\n".join(texts).encode("utf-8-sig")
 

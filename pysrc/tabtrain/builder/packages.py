@@ -3,7 +3,6 @@
 import io
 import json
 import re
-import shutil
 import sys
 import threading
 import zipfile
@@ -20,7 +19,7 @@ import pooch
 from tabtrain.builder.bundles import zipped
 from tabtrain.builder.bytecode import COMPILER_VERSION, compiled
 from tabtrain.downloads.cache import cached, digest
-from tabtrain.downloads.parts import PARTS, Files, download
+from tabtrain.downloads.parts import PARTS, Files, copy_file, download
 from tabtrain.engine.assets import FOLDER
 from tabtrain.errors import TabtrainError
 from tabtrain.routes.console.messages import LIBRARIES, PACKAGES
@@ -120,16 +119,12 @@ def locked_wheels(mirror: str | None) -> list[Wheel]:
     return wheels
 
 
-def _copy(source: str, output: str, owner: object) -> None:
-    shutil.copyfile(source, output)
-
-
 def _fetch(wheel: Wheel, source: str) -> Path:
     name = PurePosixPath(wheel.file_name).name
     if _is_url(source):
         url = urljoin(f"{source.rstrip('/')}/", wheel.file_name)
         return download(wheel.label, url, wheel.sha256, name, _get)
-    return download(wheel.label, str(Path(source, name)), wheel.sha256, name, _copy)
+    return download(wheel.label, str(Path(source, name)), wheel.sha256, name, copy_file)
 
 
 def _bundle(archive: zipfile.ZipFile, members: list[str]) -> bytes:

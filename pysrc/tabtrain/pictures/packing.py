@@ -11,15 +11,24 @@ import numpy as np
 
 from tabtrain.core.arrays import Array
 from tabtrain.downloads.cache import cached
-from tabtrain.downloads.parts import PARTS, download
+from tabtrain.downloads.parts import PARTS
 from tabtrain.pictures import mobilenet
 
-_MODEL = "timm/mobilenetv4_conv_small.e2400_r224_in1k"
-_URL = f"https://huggingface.co/{_MODEL}/resolve/main/model.safetensors"
 _BATCH_NORMS = {"conv_stem": "bn1", "conv_head": "norm_head"}
 _EPSILON = 1e-5  # PyTorch's, in batch normalization
-# For two classes, WordNet's first name reads as an obscenity when it stands alone under a photo.
-_PLAINER_NAMES = {"n01514668": "rooster", "n03825788": "baby bottle"}
+# WordNet's first names that read as an obscenity or a slur when they stand alone, or that would
+# embarrass the pupil in front of the camera.
+_PLAINER_NAMES = {
+    "cock": "rooster",
+    "nipple": "baby bottle",
+    "titi": "titi monkey",
+    "organ": "pipe organ",
+    "Eskimo dog": "husky",
+    "brassiere": "garment",
+    "diaper": "baby clothes",
+    "bikini": "beachwear",
+    "miniskirt": "skirt",
+}
 
 
 def _folded(weights: dict[str, Array], name: str) -> tuple[Array, Array]:
@@ -39,15 +48,17 @@ def _folded(weights: dict[str, Array], name: str) -> tuple[Array, Array]:
 def _class_names() -> list[str]:
     files = PARTS["timm"].files(r".*/imagenet_synset(s|_to_lemma)\.txt")
     lemmas, order = (text.decode().splitlines() for _, text in sorted(files.items()))
-    names = dict(line.split("\t") for line in lemmas) | _PLAINER_NAMES
-    return [names[synset].partition(",")[0] for synset in order]
+    names = dict(line.split("\t") for line in lemmas)
+    firsts = (names[synset].partition(",")[0] for synset in order)
+    return [_PLAINER_NAMES.get(name, name) for name in firsts]
 
 
-def _packed(sha256: str) -> bytes:
+def _packed() -> bytes:
     from safetensors.numpy import load_file
 
-    weights = load_file(download("MobileNetV4", _URL, sha256, "model.safetensors"))
-    header = json.dumps({"licence": PARTS["timm"].licence(), "names": _class_names()})
+    weights = load_file(PARTS["mobilenetv4"].path())
+    licence = "\n\n".join(PARTS[name].licence() for name in ("mobilenetv4", "timm"))
+    header = json.dumps({"licence": licence, "names": _class_names()})
     layers = mobilenet.weighted_layers(*mobilenet.empty_networks())
     arrays = (array for layer in layers for array in _folded(weights, layer.name))
     return b"".join([header.encode(), b"\n", *(each.astype("<f2").tobytes() for each in arrays)])
@@ -55,4 +66,6 @@ def _packed(sha256: str) -> bytes:
 
 def pack_backbone(sha256: str) -> bytes:
     sources = [Path(file).read_bytes() for file in (__file__, mobilenet.__file__)]
-    return cached("backbone.bin", [sha256, repr(PARTS["timm"]), *sources], lambda: _packed(sha256))
+    return cached(
+        "backbone.bin", [sha256, repr((PARTS["mobilenetv4"], PARTS["timm"])), *sources], _packed
+    )
