@@ -1,3 +1,4 @@
+import base64
 import csv
 import io
 import re
@@ -7,11 +8,14 @@ import sys
 import threading
 import zipfile
 
+import numpy as np
 import pytest
+from PIL import Image
 from playwright.sync_api import expect
 
 import tabtrain as tt
 from tabtrain.builder.build import build_site
+from tabtrain.pictures.decoding import decode
 from tabtrain.resources import BACKBONE_PACK, ROOT
 from tabtrain.words import counted
 from tests.browser.console_support import log
@@ -34,6 +38,16 @@ STORED = """async () => ({
     cached: (await Promise.all((await caches.keys()).map(async (name) =>
         (await (await caches.open(name)).keys()).map((each) => each.url)))).flat(),
 })"""
+AS_AN_OLDER_FIREFOX = """
+    delete HTMLVideoElement.prototype.requestVideoFrameCallback;
+    delete Element.prototype.ariaPressed;
+    delete Element.prototype.ariaLabel;
+"""
+IS_REACHABLE = """(button) => {
+    button.scrollIntoView({ block: "end", behavior: "instant" });
+    const box = button.getBoundingClientRect();
+    return button.contains(document.elementFromPoint(box.x + box.width / 2, box.y + 2));
+}"""
 SHAPES = {"boxes": 6, "dots": 6, "stripes": 6}
 PHONE = {"width": 390, "height": 800}
 
@@ -377,6 +391,24 @@ def test_a_drawing_and_a_pasted_picture_become_examples(tab):
     assert tab.page.locator("canvas.photo").evaluate(middle) < 50
 
 
+def test_a_webp_is_turned_as_on_a_desktop(tab):
+    picture, exif = drawn("stripes", 3, (90, 60)), Image.Exif()
+    picture.paste("black", (0, 0, 30, 20))  # so that no two orientations look alike
+    variants = [{"exif": b"II*\0\xff\xff"}, {"xmp": b'<x tiff:Orientation="6"/>'}]
+    for orientation in range(1, 10):
+        exif[0x010F], exif[0x0112], exif.endian = "A maker", orientation, "<>"[orientation % 2]
+        variants.append({"exif": exif.tobytes()})
+    fresh(tab)
+    for options in variants:
+        data = encoded(picture, "WEBP", lossless=True, **options)
+        give(tab, "Photo", files({"turned.webp": data}))
+        tab.settle()
+        likeliest(tab)
+        url = tab.page.locator("canvas.photo").evaluate("(canvas) => canvas.toDataURL()")
+        shown = decode(base64.b64decode(url.partition(",")[2]), "")
+        assert np.abs(shown.astype(int) - decode(data, "")).mean() < 2, options
+
+
 def test_without_a_camera_there_is_a_sentence(tab):
     fresh(tab).press("Camera")
     expect(tab.page.locator(".viewer .trouble")).to_contain_text("camera")
@@ -385,7 +417,9 @@ def test_without_a_camera_there_is_a_sentence(tab):
 
 def test_the_camera_records_and_stops(playwright, site):
     browser, host = launch(playwright, "chromium", FAKE_CAMERA), Host(site)
-    tab = Tab(browser.new_context().new_page(), host).open("#/pictures")
+    tab = Tab(browser.new_context().new_page(), host)
+    tab.page.add_init_script(AS_AN_OLDER_FIREFOX)
+    tab.open("#/pictures")
     tab.page.set_viewport_size({"width": 844, "height": 390})  # a phone on its side
     tab.page.get_by_role("button", name="Use the camera").first.press("Enter")
     expect(tab.page.locator(".viewer[data-guessed] .guesses li:visible")).to_have_count(5)
@@ -395,6 +429,13 @@ def test_the_camera_records_and_stops(playwright, site):
         tab.page.mouse.down()
         card.locator(".thumbnail").nth(2).wait_for()
         tab.page.mouse.up()
+    expect(tab.page.get_by_role("button", name="Camera", pressed=True)).to_be_visible()
+    for width, height in ((667, 375), (540, 300), (400, 260), (320, 568)):
+        tab.page.set_viewport_size({"width": width, "height": height})
+        for button in tab.page.locator(".take, [data-action=train]").all():
+            assert button.evaluate(IS_REACHABLE), (width, height)
+        assert tab.page.evaluate("document.documentElement.scrollWidth") <= width
+    tab.page.set_viewport_size({"width": 844, "height": 390})
     tab.train()
     expect(tab.page.locator('[data-panel="headline"]')).to_contain_text("cannot be judged yet")
 

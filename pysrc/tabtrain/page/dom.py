@@ -95,7 +95,7 @@ def set_text(node: Element, text: str) -> None:
 
 def set_disabled(button: Element, is_disabled: bool) -> None:
     """Not by `disabled`, which would drop the keyboard's focus. Clicks still arrive."""
-    button.ariaDisabled = str(is_disabled).lower()
+    button.setAttribute("aria-disabled", str(is_disabled).lower())
 
 
 def scroll_to(node: Element, block: Literal["center", "nearest"] = "nearest") -> None:

@@ -1,7 +1,9 @@
 """A picture's file as the pixels that the network takes, through Pillow."""
 
 import io
+import struct
 import warnings
+from contextlib import suppress
 
 import numpy as np
 from PIL import Image, ImageOps
@@ -15,7 +17,10 @@ _FORMATS = ("JPEG", "PNG", "WEBP", "GIF", "BMP", "AVIF")
 
 def _resized(picture: Image.Image) -> Image.Image:
     picture.draft(None, (2 * SIDE, 2 * SIDE))  # a JPEG can skip most of its pixels
-    ImageOps.exif_transpose(picture, in_place=True)
+    picture.load()
+    picture.info.pop("xmp", None)  # Pillow would take an orientation from it, and no browser does
+    with suppress(struct.error, SyntaxError):  # damaged EXIF, which browsers ignore
+        ImageOps.exif_transpose(picture, in_place=True)
     if picture.mode.startswith("I"):  # 16 bits of grey
         picture = Image.fromarray((np.asarray(picture) >> 8).astype(np.uint8))
     picture = picture.convert("RGBA" if picture.has_transparency_data else "RGB")

@@ -18,6 +18,7 @@ _REFUSALS = {
     "OverconstrainedError": _MISSING,
 }
 _IN_USE = "The camera did not start. Close any other program that uses it, then try again."
+_FRAME_MILLISECONDS = 30  # just under those of a camera that takes 30 frames a second
 
 
 def _stop(stream: dom.Element) -> None:
@@ -35,6 +36,7 @@ class Camera(Widget):
         self._stream: dom.Element | None = None
         self._facing = "user"
         self._attempt = self._frame_request = 0
+        self._last_frame = 0.0
         self._on_frame, self._on_end = dom.callback(self._frame), dom.callback(self._ended)
         dom.window.addEventListener("hashchange", dom.callback(self._address_changed))
 
@@ -50,7 +52,7 @@ class Camera(Widget):
     def _start_or_stop(self, mode: Mode) -> None:
         self._attempt += 1
         if self._stream is not None:
-            self._video.cancelVideoFrameCallback(self._frame_request)
+            dom.window.cancelAnimationFrame(self._frame_request)
             _stop(self._stream)
             self._stream = self._video.srcObject = None
         if mode == "camera":
@@ -84,15 +86,23 @@ class Camera(Widget):
             return
         if attempt == self._attempt:
             self.settings_changed()
-            self._frame_request = self._video.requestVideoFrameCallback(self._on_frame)
+            self._frame_request = dom.window.requestAnimationFrame(self._on_frame)
 
     def settings_changed(self) -> None:
         if self._stream is not None and self._video.paused:
             self._video.play().catch(lambda error: None)  # stopping it rejects this promise
 
-    def _frame(self, time: float, about: Any) -> None:
-        self._frame_request = self._video.requestVideoFrameCallback(self._on_frame)
-        square = center_crop(self._video, self._video.videoWidth, self._video.videoHeight)
+    def _frame(self, time: float) -> None:
+        """By the screen's frames, since Firefox tells of a video's own only from version 132."""
+        self._frame_request = dom.window.requestAnimationFrame(self._on_frame)
+        video = self._video
+        if (
+            time - self._last_frame < _FRAME_MILLISECONDS
+            or video.readyState < video.HAVE_CURRENT_DATA
+        ):
+            return
+        self._last_frame = time
+        square = center_crop(video, video.videoWidth, video.videoHeight)
         self._viewer.look_at(square, "frame")
         self.frame_arrived.emit(square)
 

@@ -36,7 +36,8 @@ class _Card:
     def show(self, owner: PictureClass) -> None:
         """It leaves alone what is the same, since that may be typed in or pressed just now."""
         if owner.name != self._shown_name:
-            self._shown_name = self.name.value = self.node.ariaLabel = owner.name
+            self._shown_name = self.name.value = owner.name
+            self.node.setAttribute("aria-label", owner.name)
         dom.set_text(self.node.querySelector(".count"), counted(len(owner.examples), "picture"))
         self.node.querySelector("[data-action=more]").hidden = len(owner.examples) <= self.most
         if (newest := owner.examples[: -self.most - 1 : -1]) != list(self._buttons):

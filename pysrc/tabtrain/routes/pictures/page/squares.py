@@ -2,10 +2,21 @@
 
 from tabtrain.page import dom
 from tabtrain.picture_limits import SIDE, check_picture_bytes, check_pixels, undecodable
+from tabtrain.routes.pictures.page.webp import split_orientation
 from tabtrain.studio.page.files import next_event
 
 Square = dom.Element
 _JPEG = {"type": "image/jpeg", "quality": 0.95}
+# By EXIF orientation: the matrix that turns a square upright about its middle.
+_UPRIGHT = {
+    2: (-1, 0, 0, 1),
+    3: (-1, 0, 0, -1),
+    4: (1, 0, 0, -1),
+    5: (0, 1, 1, 0),
+    6: (0, 1, -1, 0),
+    7: (0, -1, -1, 0),
+    8: (0, -1, 1, 0),
+}
 
 
 def context_of(square: Square) -> dom.Element:
@@ -53,6 +64,7 @@ async def decode(blob: dom.Element, name: str) -> Square:
     check_pixels(width, height)
     if not width * height:
         raise undecodable(name)
+    blob, orientation = await split_orientation(blob)
     side = SIDE if width == height == SIDE else 2 * SIDE
     options = {
         "resizeWidth": side,
@@ -65,6 +77,8 @@ async def decode(blob: dom.Element, name: str) -> Square:
     except dom.JsException:
         raise undecodable(name) from None
     square = blank_square()
-    context_of(square).drawImage(bitmap, 0, 0, SIDE, SIDE)
+    context, half = context_of(square), SIDE // 2
+    context.setTransform(*_UPRIGHT.get(orientation, (1, 0, 0, 1)), half, half)
+    context.drawImage(bitmap, -half, -half, SIDE, SIDE)
     bitmap.close()
     return square

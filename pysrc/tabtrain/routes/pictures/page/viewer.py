@@ -40,7 +40,7 @@ class Viewer(Section):
         self.square, self._is_due = None, False
         self.root.toggleAttribute("data-guessed", False)
         for button in dom.find_all(self.root, "[aria-pressed]"):
-            button.ariaPressed = str(button.dataset.action == mode).lower()
+            button.setAttribute("aria-pressed", str(button.dataset.action == mode).lower())
         self.entered.emit(mode)
 
     def show_file(self, blob: dom.Element, name: str, mode: Mode = "photo") -> None:
@@ -55,7 +55,7 @@ class Viewer(Section):
             raise TabtrainError(f"{clipped(name)} cannot be shown: {error}.") from None
         self.square, self.name, self._is_due = square, name, True
         self._photo.getContext("2d").drawImage(square, 0, 0)
-        self._photo.ariaLabel = clipped(name)
+        self._photo.setAttribute("aria-label", clipped(name))
         await self._classify()
 
     def look_at(self, square: Square, name: str) -> None:
