@@ -8,6 +8,7 @@ from tabtrain.page.view import View
 from tabtrain.page.widget import action
 from tabtrain.studio.page import model_store
 from tabtrain.studio.page.current import ModelCopy, ModelSection
+from tabtrain.studio.page.database import is_persistent
 from tabtrain.studio.page.files import new_file
 from tabtrain.words import counted
 
@@ -63,7 +64,7 @@ class KeptModels(ModelSection):
         if copy.key is None:
             copy.key = await model_store.keep(self.view.route.name, copy.card)
             await self._list()
-        self.say(_KEPT if await model_store.is_persistent() else f"{_KEPT} {_MAY_BE_EVICTED}")
+        self.say(_KEPT if await is_persistent() else f"{_KEPT} {_MAY_BE_EVICTED}")
 
     @action("reopen")
     def _reopen_pressed(self, button: dom.Element) -> None:

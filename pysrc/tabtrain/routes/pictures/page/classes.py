@@ -24,8 +24,8 @@ from tabtrain.studio.page.files import read_bytes
 from tabtrain.studio.page.section import Section
 from tabtrain.words import counted
 
-# Each class, with its name and examples as they were.
-State = list[tuple[PictureClass, str, list[Example]]]
+# The project's identity, and each class with its name and examples as they were.
+State = tuple[object, list[tuple[PictureClass, str, list[Example]]]]
 _MAX_THUMBNAIL_BYTES = 3 * SIDE**2
 
 
@@ -49,7 +49,8 @@ class Classes(Section):
         super().__init__(view)
         self.project = Project()
         self.changed = Signal[None]()
-        self.is_saved = True
+        self.is_saved = True  # in a file
+        self.is_kept = False  # in the browser
         self.trains_next = False  # once the pictures that are on their way have arrived
         self._jobs: deque[Callable[[], Awaitable[None]]] = deque()
         # The engine's features are kept for as long as the project or the history holds an example.
@@ -63,15 +64,17 @@ class Classes(Section):
         return PicturesSetup(self.project.labelling(), self.view.widget(BackboneDownload).is_done)
 
     def _before_leaving(self, event: Any) -> None:
-        if not self.is_saved and self.project.examples():
+        if not (self.is_saved or self.is_kept) and self.project.examples():
             event.preventDefault()
 
     def capture(self) -> State:
-        return [(each, each.name, each.examples[:]) for each in self.project.classes]
+        project = self.project
+        return project.identity, [(each, each.name, each.examples[:]) for each in project.classes]
 
     def restore(self, state: State) -> None:
-        self.project.classes = [each for each, _, _ in state]
-        for each, name, examples in state:
+        self.project.identity, classes = state
+        self.project.classes = [each for each, _, _ in classes]
+        for each, name, examples in classes:
             each.name, each.examples = name, examples[:]
         self.edited()
         # Otherwise more pictures would arrive in a state that is meant to be without them.
@@ -86,7 +89,7 @@ class Classes(Section):
         self.view.history.record(label, self, quiet=quiet)
 
     def edited(self) -> None:
-        self.is_saved = False
+        self.is_saved = self.is_kept = False
         self.changed.emit(None)
         if not self.busy:
             self.say()
@@ -194,6 +197,40 @@ class Classes(Section):
         if repeated := counts["repeated"]:
             news.append(f"Left out {repeated:,} that their class has already.")
         self.say(" ".join(news), intake.problems)
+
+    async def reopen(
+        self,
+        classes: Sequence[tuple[str, Sequence[int]]],
+        numbers: dict[int, int],
+        read: Callable[[int], Awaitable[Example]],
+    ) -> object:
+        """Returns the identity of a project that takes this one's place, once it is whole.
+
+        Its pictures are known by keys, for which `numbers` and `read` give the rest.
+        """
+        found: dict[int, Example] = {}
+
+        async def fetch(key: str) -> dom.Element:
+            example = found[int(key)] = await read(int(key))
+            return example.thumbnail
+
+        async def keep(batch: Sequence[Picture]) -> None:
+            self._embedded.update(each.number for each in batch)
+            self._reachable.update((each.number, found[int(each.entry.path)]) for each in batch)
+
+        self.say_progress("Reading the kept pictures…")
+        intake = Intake(self, keep)
+        await intake.embed([(numbers[key], ListedFile(str(key))) for key in numbers], fetch)
+        self.record("Opened the kept pictures", quiet=not self.project.examples())
+        self.project.start_anew(
+            [
+                PictureClass(name, [found[key] for key in keys if numbers[key] in self._embedded])
+                for name, keys in classes
+            ]
+        )
+        self.edited()
+        self.say(f"Opened {counted(len(self.project.examples()), 'picture')}.", intake.problems)
+        return self.project.identity
 
     def engine_started(self) -> None:
         is_lost = self.busy and not self._is_recovering

@@ -47,7 +47,7 @@ class BackgroundDemo(Widget):
     async def _fill(self, classes: Classes) -> None:
         project, random = classes.project, Random(0)
         classes.record("Replaced the classes with made-up ones", quiet=not project.examples())
-        project.classes = []
+        project.start_anew()
         for name, is_round, hue in (("Ball", True, _GRASS), ("Box", False, _WATER)):
             owner = project.add_class(name)
             for number in range(1, _PICTURES_PER_CLASS + 1):

@@ -31,6 +31,10 @@ class PictureClass:
 class Project:
     def __init__(self) -> None:
         self.classes = [PictureClass(name) for name in _STARTING_NAMES]
+        self.identity = object()  # edits leave it alone, so a kept project follows only those
+
+    def start_anew(self, classes: Sequence[PictureClass] = ()) -> None:
+        self.classes, self.identity = [*classes], object()
 
     def examples(self) -> list[Example]:
         return [example for each in self.classes for example in each.examples]

@@ -6,6 +6,7 @@ from tabtrain.routes.pictures.page.cards import Cards
 from tabtrain.routes.pictures.page.classes import Classes
 from tabtrain.routes.pictures.page.demo import BackgroundDemo
 from tabtrain.routes.pictures.page.drops import PictureDrops
+from tabtrain.routes.pictures.page.kept_project import KeptProject
 from tabtrain.routes.pictures.page.project_file import ProjectFile
 from tabtrain.routes.pictures.page.recorder import Recorder
 from tabtrain.routes.pictures.page.review import Mistakes
@@ -21,4 +22,5 @@ from tabtrain.studio.page.tabs import Tabs
 WIDGETS = (
     *(BackboneDownload, Viewer, Camera, Sketch, Classes, Cards, Recorder, ProjectFile, Mistakes),
     *(Sorter, BackgroundDemo, PictureDrops, CurrentModel, KeptModels, Exports, SharedModel, Tabs),
+    KeptProject,
 )
