@@ -14,16 +14,17 @@ CURVES_A_PAGE = 4
 MODELS = {"auto": "Automatic", "trees": "Trees", "linear": "Linear", "network": "Hand-set network"}
 TITLES = {
     "scatter": "Predicted against actual, on the test rows",
-    "residuals": "Residuals: how far off each prediction is",
+    "residuals": "How far off each prediction is",
     "confusion": "What each class was taken for, on the test rows",
     "baselines": "Beside simpler guesses, on the test rows",
-    "importance": "Which columns matter, with 95% intervals",
+    "importance": "Which columns matter; the lines show how sure that is",
     "words": "The words that point to each answer",
     "coefficients": "Coefficients",
+    "policies": "Beside other ways to flag rows",
     "gains": "How many cases the likeliest rows hold",
-    "tradeoff": "Precision against recall",
+    "tradeoff": "Finding more cases brings more false alarms",
     "calibration": "Do the probabilities come true?",
-    "top": "The top of the list, among the held-out rows",
+    "top": "The top of the list, among the test rows",
     "loss": "Loss while the network learns",
     "curves": "How the prediction moves with each column",
 }
@@ -39,15 +40,16 @@ class Choices:
     keep: Sequence[str] = ()
     split_by: str = ""
     split_as: str = ""
+    positive: str = ""
 
     def within(self, names: Sequence[str], suggested: str) -> "Choices":
         """The choices that make sense for a table with these columns."""
         known = set(names)
         target = self.target if self.target in known else suggested
         split_by = self.split_by if self.split_by in known else ""
-        task = self.task if target == self.target else ""
+        task, positive = (self.task, self.positive) if target == self.target else ("", "")
         drop, keep = (tuple(n for n in each if n in known) for each in (self.drop, self.keep))
-        return Choices(target, task, drop, keep, split_by, self.split_as)
+        return Choices(target, task, drop, keep, split_by, self.split_as, positive)
 
     @property
     def lacks_split_column(self) -> bool:
@@ -57,7 +59,7 @@ class Choices:
         """With one choice made, and any that would contradict it undone."""
         changes: dict[str, Any] = {name: value}
         if name == "target":
-            changes["task"] = ""
+            changes |= {"task": "", "positive": ""}
         elif name == "split_as" and value == "random":
             changes["split_by"] = ""
         elif name == "split_by" and self.split_as == "random":
@@ -119,6 +121,33 @@ class ModelFacts(Custom):
 class ThresholdPanel(Custom):
     value: float
     case: str  # what it flags, such as "Purchase is Yes"
+    budget: float | None = None
+    costs: Sequence[float] | None = None
+
+
+@dataclass
+class TwoClasses(Custom):
+    labels: Sequence[str]
+    chosen: str  # as the positive one, if the user has
+
+
+@dataclass
+class RankedLine:
+    rank: int
+    cells: Sequence[str]
+
+
+@dataclass
+class RankedPage(Page):
+    serial: int  # another for each file
+    title: str
+    file: str
+    orders: dict[str, str]  # what it can be ranked by, with the words for each
+    by: str
+    headings: Sequence[str]  # of each line's cells
+    lines: Sequence[RankedLine]
+    chosen: int  # the rank whose reasons are shown
+    length: int  # of the list to download, until the user says
 
 
 @dataclass
@@ -176,6 +205,23 @@ class PredictFile(Request[Offered | Decisions]):
 
 
 @dataclass
+class ShowRanked(Request[None]):
+    topic = "ranking"
+    gives_way = True
+    by: str = ""
+    find: str = ""
+    page: int = 0
+    rank: int = 0  # to give the reasons for; by default the page's first
+
+
+@dataclass
+class SaveRanked(Request[Offered]):
+    topic = "ranked"
+    gives_way = True
+    length: int
+
+
+@dataclass
 class FillBlanks(Request[Offered]):
     topic = "fill"
     gives_way = True
@@ -203,7 +249,7 @@ class SetThreshold(Request[None]):
 
     topic = "decide"
     threshold: float | None = None
-    budget: float | None = None  # a share of the rows
+    budget: float | None = None  # a share of the rows, or from 1 up their count
     costs: Sequence[float] | None = None  # of a miss, and of a false alarm
 
     def options(self) -> dict[str, Any]:

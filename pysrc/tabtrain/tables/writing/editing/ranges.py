@@ -1,7 +1,8 @@
 """What must follow when a sheet gains columns: their widths, its filter and its Excel tables."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
+from typing import NamedTuple
 
 from tabtrain.tables.writing.editing.markup import (
     PREFIX,
@@ -22,11 +23,17 @@ _ROOM_FOR_A_FILTER = 4  # its button, in characters
 _ANCHOR = re.compile(
     rb"(?s)<%b(from|to)>\s*<%bcol>([0-9]+)<.*?<%brow>([0-9]+)<" % (PREFIX, PREFIX, PREFIX)
 )
+_SPARKLINE = re.compile(rb"sqref>([$A-Z0-9:]+)</%bsqref>\s*</%bsparkline>" % (PREFIX, PREFIX))
 _USUAL_PICTURE = (15, 8)  # rows and columns, where only its first corner is given
 
 
 def areas(xml: bytes, name: str) -> list[Area]:
     return [Area.of(each) for tag in tags(xml, name) if (each := attribute(tag, "ref"))]
+
+
+def sparkline_areas(xml: bytes) -> list[Area]:
+    """Their cells hold no value."""
+    return [Area.of(each.decode()) for each in _SPARKLINE.findall(xml)]
 
 
 def drawn_areas(drawing: bytes) -> list[Area]:
@@ -43,47 +50,42 @@ def drawn_areas(drawing: bytes) -> list[Area]:
     return found
 
 
-def adjoins(area: Area, added: Area) -> bool:
-    """Whether the added columns go on where it ends, below the same header."""
-    return (area.rows.start, area.columns.stop) == (added.rows.start, added.columns.start)
+class Addition(NamedTuple):
+    area: Area
+    """Of the added columns, with their names."""
+    edge: int
+    """The last column of the table that they belong to."""
+
+    def extends(self, other: Area) -> bool:
+        """Whether they go on where it ends, below the same header, and it is no table beside."""
+        corner = (self.area.rows.start, self.area.columns.start)
+        return (other.rows.start, other.columns.stop) == corner and self.edge in other.columns
 
 
-def widened(xml: bytes, name: str, added: Area) -> bytes:
+def widened(xml: bytes, name: str, added: Addition) -> bytes:
     """A sort moves only the columns within the filter, and would part rows from their answers."""
 
     def change(tag: bytes) -> bytes:
-        if not adjoins(area := Area.of(attribute(tag, "ref")), added):
+        if not added.extends(area := Area.of(attribute(tag, "ref"))):
             return tag
-        return with_attribute(tag, "ref", area.reaching(added.columns.stop).reference())
+        return with_attribute(tag, "ref", area.reaching(added.area.columns.stop).reference())
 
     return change_tags(xml, name, change)
 
 
-def with_filter_name(book: bytes, sheet: int, added: Area) -> bytes:
+def with_filter_name(book: bytes, sheet: int, added: Addition) -> bytes:
     """The workbook repeats each sheet's filter as a hidden name."""
 
     def change(match: re.Match[bytes]) -> bytes:
         is_own = attribute(match[0], "localSheetId") == str(sheet)
-        if not (is_own and adjoins(area := Area.of(match[2].decode()), added)):
+        if not (is_own and added.extends(area := Area.of(match[2].decode()))):
             return match[0]
-        return match[1] + area.reaching(added.columns.stop).reference("$").encode()
+        return match[1] + area.reaching(added.area.columns.stop).reference("$").encode()
 
     return re.sub(rb"(<[^<>]*_xlnm\._FilterDatabase[^<>]*>[^<]*!)([$A-Z0-9:]+)", change, book)
 
 
-def with_table_names(table: bytes, names: Mapping[int, str], header: int) -> bytes:
-    """An Excel table repeats its header's cells, and is damaged if they differ."""
-    area = areas(table, "table")[0]
-    columns = iter(area.columns)
-
-    def change(tag: bytes) -> bytes:
-        name = names.get(next(columns, -1))
-        return with_attribute(tag, "name", name) if name else tag
-
-    return change_tags(table, "tableColumn", change) if area.rows.start == header else table
-
-
-def with_table_columns(table: bytes, added: Area, names: Sequence[str]) -> bytes:
+def with_table_columns(table: bytes, added: Addition, names: Sequence[str]) -> bytes:
     """Unchanged if Excel would refuse the names, or if a query owns the table."""
     own, first = tags(table, "tableColumn"), tags(table, "table")[0]
     every = [*(attribute(each, "name") for each in own), *names]
@@ -92,7 +94,7 @@ def with_table_columns(table: bytes, added: Area, names: Sequence[str]) -> bytes
     are_distinct = len({name.casefold() for name in every}) == len(every)
     fit = are_distinct and all(len(e) <= _LONGEST_NAME and e.isprintable() for e in names)
     end = re.search(rb"</(%b)tableColumns" % PREFIX, table)
-    if not (end and is_plain and is_headed and fit and adjoins(areas(table, "table")[0], added)):
+    if not (end and is_plain and is_headed and fit and added.extends(areas(table, "table")[0])):
         return table
     numbered = enumerate(names, max(int(attribute(each, "id") or 0) for each in own) + 1)
     new = (f'<{end[1].decode()}tableColumn id="{at}" name="{escaped(e)}"/>' for at, e in numbered)

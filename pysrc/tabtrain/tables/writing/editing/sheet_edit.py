@@ -22,7 +22,13 @@ from tabtrain.tables.writing.editing.markup import (
     tags,
 )
 from tabtrain.tables.writing.editing.package import UneditableError
-from tabtrain.tables.writing.editing.ranges import areas, widened, with_columns
+from tabtrain.tables.writing.editing.ranges import (
+    Addition,
+    areas,
+    sparkline_areas,
+    widened,
+    with_columns,
+)
 from tabtrain.tables.writing.editing.rows import Cell, Row, SheetXml, cell_content
 from tabtrain.tables.writing.sheet import (
     MOST_COLUMNS,
@@ -52,8 +58,7 @@ class Block:
     edge: int
     """Its last column that is no mere note beside it."""
     filled: Mapping[int, Values]
-    """By the sheet's column, as are the next two."""
-    renamed: Mapping[int, str] = field(default_factory=dict)
+    """By the sheet's column, as is the next."""
     added: Mapping[int, tuple[str, Values]] = field(default_factory=dict)
 
     def area(self, columns: Sequence[int]) -> Area:
@@ -87,7 +92,7 @@ class SheetEdit:
                     self._gaps.setdefault(number, []).append(column)
         self.kept: set[tuple[int, int]] = set()
         """The row and column of each gap that holds a formula, or lies within a merged cell."""
-        for area in tables:
+        for area in (*tables, *sparkline_areas(self.tail)):
             self._take(area)
 
     def _take(self, area: Area) -> range:
@@ -130,7 +135,7 @@ class SheetEdit:
         for area in (*areas(self.tail, "mergeCell"), *areas(b"".join(spilled), "f")):
             self._keep(area)
 
-    def add(self, block: Block, added: Mapping[str, Values]) -> Area:
+    def add(self, block: Block, added: Mapping[str, Values]) -> Addition:
         """In the first free columns to the right of the block."""
         runs = (range(start, start + len(added)) for start in count(block.edge + 1))
         columns = next(filter(self._used.isdisjoint, runs))
@@ -139,8 +144,9 @@ class SheetEdit:
         self._used.update(columns)
         block.added = dict(zip(columns, added.items(), strict=True))
         self._head = with_columns(self._head, self.xml.prefix, columns, [*added])
-        self.tail = widened(self.tail, "autoFilter", area := block.area(columns))
-        return area
+        addition = Addition(block.area(columns), block.edge)
+        self.tail = widened(self.tail, "autoFilter", addition)
+        return addition
 
     def _contents(self, values: Values, rows: Array) -> list[str]:
         prefix, found = self._prefix, stored_values(values_at(values, rows))
@@ -150,9 +156,8 @@ class SheetEdit:
 
     def _changes(self, block: Block) -> Iterator[_Change]:
         if block.header:
-            names = {**block.renamed, **{at: name for at, (name, _) in block.added.items()}}
-            prefix = self._prefix
-            yield block.header, block, {at: cell_content(e, prefix) for at, e in names.items()}
+            names = {at: cell_content(name, self._prefix) for at, (name, _) in block.added.items()}
+            yield block.header, block, names
         values = {**block.filled, **{at: each for at, (_, each) in block.added.items()}}
         for some in blocks(len(block.rows), _CELLS_A_STEP // len(values) + 1):
             columns = [self._contents(each, block.rows[some]) for each in values.values()]
