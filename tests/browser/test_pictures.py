@@ -306,7 +306,8 @@ def test_a_site_s_model_opens_with_only_the_means_to_use_it(tab, folder):
     shutil.rmtree(models)
     assert tab.text("h1") == "Sort pictures into boxes, dots, stripes"
     assert tab.text(".shared-score") == model.headline
-    expect(tab.page.get_by_role("button", name="Train")).to_be_hidden()
+    controls = tab.page.locator(":is(button, .button, select, nav):visible")
+    expect(controls).to_have_text(["Camera", "Photo", "Sort a folder", "Sort files or a zip"])
     give(tab, "Photo", files({"new.png": encoded(drawn("stripes", 30))}))
     assert likeliest(tab) == "stripes"
     assert tab.page.locator(".toast").count() == 0

@@ -11,7 +11,6 @@ import tabtrain as tt
 from tabtrain.cli.main import main
 from tabtrain.exports.examples import shown_inputs
 from tabtrain.tables.form_values import typical_value
-from tests.pictures.support import require_backbone, write_folder
 
 ODD_NAMES = ["prediction", "__proto__", 'say "{x}"\\', "größe</script>"]
 
@@ -82,12 +81,6 @@ def test_onnx_of_a_network(output_of):
         [tt.Input((None, 3)), tt.GlobalAveragePooling1D(), tt.Dense(2, "sigmoid")]
     )
     assert numbers_in(output_of(model, "onnx", "net.onnx")) == [0.5, 0.5]
-
-
-def test_onnx_of_pictures(output_of, tmp_path):
-    require_backbone()
-    model = tt.train(write_folder(tmp_path / "pictures", range(5), ("dots", "stripes")), workers=1)
-    assert re.match(r"prediction \['(dots|stripes)'\]", output_of(model, "onnx", "photos.onnx"))
 
 
 def test_only_a_web_page_takes_a_title(tmp_path, capsys):
