@@ -18,14 +18,17 @@ if TYPE_CHECKING:
 @overload
 def train(table: object, target: str, **options: Any) -> Model: ...
 @overload
-def train(table: PathLike, *, seed: int = 0, workers: int | None = None) -> PictureModel: ...
+def train(
+    table: PathLike, *, seed: int = 0, backbone: str = ..., workers: int | None = None
+) -> PictureModel: ...
 def train(
     table: object, target: str | None = None, *, workers: int | None = None, **options: Any
 ) -> Model | PictureModel:
     """Learn to predict one column of a path, DataFrame, dict of columns or Table from the others.
 
     The options are the fields of `Recipe`, such as model, drop and seed, and of `ReadOptions`.
-    Given a folder or zip file with a subfolder per class, and no target, it learns those pictures.
+    Given a folder or zip file with a subfolder per class, and no target, it learns those pictures,
+    with the pretrained network that `backbone` names: "dinov2", or the quicker "mobilenetv4".
     `workers` is the most processes to use, this one among them. It never changes the result.
 
     >>> import tabtrain as tt
@@ -45,7 +48,7 @@ def train(
 
     if not isinstance(table, str | os.PathLike):
         raise TabtrainError("Name the column to predict", Option("target"), ".")
-    if unknown := options.keys() - {"seed"}:
+    if unknown := options.keys() - {"seed", "backbone"}:
         raise TabtrainError(f"Without a target it learns pictures, which take no {min(unknown)!r}.")
     with limit_workers(workers):
         return finish(train_steps(table, **options))

@@ -8,7 +8,9 @@ ROOT = _PACKAGE / "bundled" if (_PACKAGE / "bundled").is_dir() else _PACKAGE.par
 DATA = ROOT / "data"
 SITE = ROOT / "site"
 
-BACKBONE_PACK = "data/backbone.bin"
+# The pretrained networks for pictures. The quick one also names ImageNet's 1,000 things.
+DEFAULT_BACKBONE, QUICK_BACKBONE = "dinov2", "mobilenetv4"
+BACKBONE_PACKS = {name: f"data/{name}.bin" for name in (DEFAULT_BACKBONE, QUICK_BACKBONE)}
 DIGITS_PACK = "data/digits.bin"
 TRAINING_IMAGES, TEST_IMAGES = 20_000, 2_000  # in that pack
 REACH = 3.0  # the playground's coordinates run from -REACH to REACH

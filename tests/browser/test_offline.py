@@ -64,8 +64,8 @@ def test_what_is_not_saved_is_named_and_can_be_saved(new_tab, tmp_path, monkeypa
     tab = new_tab(tmp_path / "dist").open()
     tab.wait(offline="ready")
     libraries = "matplotlib, pandas, " if mirrored_packages() else ""
-    has_network = any((tmp_path / "dist").glob("assets/*/data/backbone.bin"))
-    others = f"holidays, {libraries}{'the picture network, ' if has_network else ''}"
+    has_network = any((tmp_path / "dist").glob("assets/*/data/dinov2.bin"))
+    others = f"holidays, {libraries}{'the picture networks, ' if has_network else ''}"
     names = f"{others.removesuffix(', ')} and the sample “census”"
     assert tab.text("#offline-status") == f"Ready to work offline, except for {names}."
     button = tab.page.get_by_role("button", name=f"Save {names} for offline use")

@@ -16,7 +16,7 @@ from playwright.sync_api import expect
 import tabtrain as tt
 from tabtrain.builder.build import build_site
 from tabtrain.pictures.decoding import decode
-from tabtrain.resources import BACKBONE_PACK, ROOT
+from tabtrain.resources import BACKBONE_PACKS, ROOT
 from tabtrain.words import counted
 from tests.browser.console_support import log
 from tests.browser.support import Host, Tab, launch
@@ -320,7 +320,9 @@ def test_a_site_s_model_opens_with_only_the_means_to_use_it(tab, folder):
 
 def test_the_bar_moves_while_the_network_downloads_and_a_failure_can_be_retried(new_tab):
     tab, arrived = new_tab().open("#/pictures"), threading.Event()
-    pack = tab.page.evaluate("(name) => tabtrain.urls[name]", BACKBONE_PACK).rpartition("/")[2]
+    pack = tab.page.evaluate(
+        "(name) => tabtrain.urls[name]", BACKBONE_PACKS["mobilenetv4"]
+    ).rpartition("/")[2]
     photo = files({"new.png": encoded(drawn("stripes", 30))})
     tab.host.drops = lambda path: path.endswith(pack) and arrived.wait(40)
     give(tab, "Photo", photo)
@@ -334,7 +336,7 @@ def test_the_bar_moves_while_the_network_downloads_and_a_failure_can_be_retried(
     tab.host.drops = lambda path: False
     give(tab, "Photo", photo)
     assert likeliest(tab)
-    done = tab.page.locator(".fetching progress")
+    done = tab.page.locator(".fetching[data-backbone=mobilenetv4] progress")
     assert (done.is_visible(), done.evaluate("(bar) => bar.position")) == (False, 1)
 
 
@@ -463,8 +465,8 @@ def workflow_warnings(site):
 
 
 def test_a_site_builds_without_the_network_and_says_why(site, tmp_path, monkeypatch, capsys):
-    def refuse():
-        raise tt.TabtrainError("Could not download MobileNetV4.")
+    def refuse(name):
+        raise tt.TabtrainError(f"Could not download {name}.")
 
     monkeypatch.setattr("tabtrain.builder.build.backbone_pack", refuse)
     build_site(tmp_path / "dist")

@@ -22,7 +22,6 @@ from tabtrain import keras
 from tabtrain.core.nests import map_nest
 from tabtrain.modelfile.envelope import checksum
 from tabtrain.modelfile.export_formats import EXPORTS
-from tabtrain.pictures.backbone import FEATURES
 from tabtrain.pictures.model import PictureModel
 from tests.core.networks import NETWORKS, example
 from tests.pictures.support import write_folder
@@ -113,7 +112,8 @@ def _use_network(model):
 
 
 def _use_picture_model(model):
-    found = model.sorting(["one"], np.full((1, FEATURES), FEATURES**-0.5, np.float32))
+    count = len(model.head.center)
+    found = model.sorting(["one"], np.full((1, count), count**-0.5, np.float32))
     assert np.isfinite(found.probabilities).all()
     assert found.predictions[0] in model.classes
     assert repr(model).encode()

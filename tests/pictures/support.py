@@ -8,7 +8,7 @@ import pytest
 from PIL import Image, ImageDraw
 
 from tabtrain.errors import TabtrainError
-from tabtrain.pictures.backbone import backbone_pack
+from tabtrain.pictures.backbone import BACKBONES, backbone_pack
 
 KINDS = ("dots", "stripes", "boxes")
 # As version 0.2.0 saved it: two pictures of "Ripe?", and three of "boxes", two from one recording.
@@ -17,7 +17,8 @@ RELEASED_PROJECT = Path(__file__).with_name("fixtures") / "project-0.2.0.zip"
 
 def require_backbone():
     try:
-        backbone_pack()
+        for name in BACKBONES:
+            backbone_pack(name)
     except TabtrainError as error:
         pytest.skip(str(error))
 

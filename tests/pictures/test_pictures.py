@@ -11,7 +11,7 @@ from PIL import Image, ImageEnhance
 
 import tabtrain as tt
 from tabtrain.cli.main import main
-from tabtrain.pictures.backbone import SHA256, backbone_pack, load_backbone
+from tabtrain.pictures.backbone import BY_SHA256, backbone_pack, load_backbone
 from tabtrain.pictures.decoding import decode
 from tests.pictures.support import (
     KINDS,
@@ -54,19 +54,22 @@ def model(folder):
     return tt.train(folder)
 
 
-def test_the_backbone_gives_what_its_makers_code_gives():
+def pattern():
     y, x = np.mgrid[:224, :224]
     disc = (x - 100) ** 2 + (y - 130) ** 2 < 60**2
-    pattern = np.stack([(x * 3 + y) % 256, 255 * ((x // 28 + y // 20) % 2), 255 * disc], -1)
-    backbone = load_backbone()
-    embedding = backbone.embed(pattern)
-    features, chances = embedding.pooled[1], backbone.imagenet_probabilities(embedding)
+    return np.stack([(x * 3 + y) % 256, 255 * ((x // 28 + y // 20) % 2), 255 * disc], -1)
+
+
+def test_mobilenet_gives_what_its_makers_code_gives():
+    backbone = load_backbone("mobilenetv4")
+    embedding = backbone.embed(pattern())
+    features, (chances, _) = backbone.pooled(embedding.outputs)[1], backbone.name_it(embedding)
     assert features[list(STRONGEST)] == pytest.approx(list(STRONGEST.values()), rel=0.03)
     assert features.sum() == pytest.approx(TOTAL, rel=0.01)
     assert chances[list(LIKELIEST)] == pytest.approx(list(LIKELIEST.values()), rel=0.05)
     assert (backbone.names[0], backbone.names[985]) == ("tench", "daisy")
     assert (backbone.names[7], backbone.names[680]) == ("rooster", "baby bottle")
-    assert len(backbone_pack()) < 8_000_000
+    assert len(backbone_pack("mobilenetv4")) < 8_000_000
 
 
 def test_the_claimed_score_holds_on_new_pictures_through_the_command_line(folder, tmp_path, capfd):
@@ -131,14 +134,15 @@ def test_what_is_unlike_every_example_is_flagged_and_the_evidence_lies_on_the_th
     assert model.sort(tmp_path).unfamiliar.tolist() == [True, False]
     both = drawn("dots", 51)
     both.paste(drawn("stripes", 51).crop((160, 0, 320, 240)), (160, 0))
-    backbone = load_backbone()
+    backbone = load_backbone(model.backbone_name)
     embedding = backbone.embed(decode(encoded(both), ""))
     dots, stripes = (
         backbone.heatmap(embedding, model.head.kernel[:, model.classes.index(name)])
         for name in ("dots", "stripes")
     )
-    assert dots[:, :3].sum() > 2 * dots[:, 4:].sum()
-    assert stripes[:, 4:].sum() > 2 * stripes[:, :3].sum()
+    half = len(dots) // 2
+    assert dots[:, :half].sum() > 2 * dots[:, -half:].sum()
+    assert stripes[:, -half:].sum() > 2 * stripes[:, :half].sum()
 
 
 def test_every_way_to_save_a_picture_gives_its_pixels():
@@ -208,9 +212,9 @@ def test_a_table_without_a_target_is_told_so(tmp_path):
 
 def test_a_model_names_its_backbone(model, monkeypatch):
     data = model.to_bytes()
-    assert SHA256.encode() in data
+    assert model.backbone.encode() in data
     assert tt.load(data).headline == model.headline
-    monkeypatch.setattr("tabtrain.schemas.pictures.SHA256", "0" * 64)
+    monkeypatch.delitem(BY_SHA256, model.backbone)
     with pytest.raises(tt.TabtrainError, match="another pretrained network"):
         tt.load(data)
 

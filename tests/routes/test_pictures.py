@@ -39,13 +39,16 @@ def rgba(image):
 
 
 class Page(Driver):
-    def __init__(self, labelling=LABELLING):
+    def __init__(self, labelling=LABELLING, backbone="mobilenetv4"):
         super().__init__("#/pictures", VIEWS)
-        self.request(asked.Embed("classes", [(n, rgba(picture(n))) for n in NUMBERS]))
+        self.backbone = backbone
+        self.request(asked.Embed("classes", [(n, rgba(picture(n))) for n in NUMBERS], backbone))
         self.label(labelling)
 
     def label(self, labelling=LABELLING, **changes):
-        return self.open(PicturesSetup(replace(labelling, **changes), has_backbone=True))
+        return self.open(
+            PicturesSetup(replace(labelling, **changes), self.backbone, [self.backbone])
+        )
 
     def send_file(self, data, request):
         self.request(BeginUpload(request.topic, "file", len(data)))
@@ -59,11 +62,24 @@ class Page(Driver):
         return bool(warnings)
 
 
-def test_the_model_file_is_the_package_s_to_the_byte(tmp_path):
+@pytest.mark.parametrize("backbone", ["dinov2", "mobilenetv4"])
+def test_the_model_file_is_the_package_s_to_the_byte(tmp_path, backbone):
     for number in NUMBERS:
         (folder := tmp_path / KINDS[number // EACH]).mkdir(exist_ok=True)
         picture(number).save(folder / f"{number:02}.png")
-    assert Page().train().panels["model"].data == tt.train(tmp_path).to_bytes()
+    page = Page(backbone=backbone).train()
+    assert page.panels["model"].data == tt.train(tmp_path, backbone=backbone).to_bytes()
+    assert ("mobilenetv4" in repr(page.panels["code"])) == (backbone == "mobilenetv4")
+
+
+def test_a_model_keeps_its_own_network_when_another_is_chosen():
+    page = Page().train()
+    page.backbone = "dinov2"
+    assert "The network has changed" in repr(page.label().panels["stale"])
+    assert page.request(asked.Classify(rgba(picture(0)))).names[0] == "dots"
+    assert "network changed" in page.train().last.problems[""]  # it has not seen the pictures
+    page.backbone = "mobilenetv4"
+    assert not page.label().is_stale
 
 
 def test_one_class_is_not_enough():

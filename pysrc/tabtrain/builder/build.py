@@ -17,7 +17,15 @@ from tabtrain.downloads.digits import digits_pack
 from tabtrain.downloads.parts import PARTS, Files
 from tabtrain.errors import TabtrainError
 from tabtrain.pictures.backbone import backbone_pack
-from tabtrain.resources import BACKBONE_PACK, DATA, DIGITS_PACK, ROOT, SITE, sample_files
+from tabtrain.resources import (
+    BACKBONE_PACKS,
+    DATA,
+    DIGITS_PACK,
+    QUICK_BACKBONE,
+    ROOT,
+    SITE,
+    sample_files,
+)
 
 _LICENCES = "licences.txt"
 _LARGE_SAMPLE = 1_000_000  # bytes, past which a sample waits until someone opens it
@@ -34,10 +42,11 @@ def _collect_assets(bundles: Bundles, packages: Packages | None) -> Assets:
     scripts = [SITE / "boot.js", *sorted(SITE.glob("**/*.mjs"))]
     assets.add({script.name: script.read_bytes() for script in scripts})
     assets.add({DIGITS_PACK: digits_pack()})
-    try:
-        assets.add({BACKBONE_PACK: backbone_pack()}, only_for=["the picture network"])
-    except TabtrainError as error:  # the rest of the site does without it
-        print(f"The site is built without the picture network. {error}", file=sys.stderr)
+    for name, pack in BACKBONE_PACKS.items():
+        try:
+            assets.add({pack: backbone_pack(name)}, only_for=["the picture networks"])
+        except TabtrainError as error:  # the rest of the site does without it
+            print(f"The site is built without the picture network {name}. {error}", file=sys.stderr)
     for name, content in (packages.files() if packages else {}).items():
         assets.add({name: content}, only_for=libraries_needing(name))
     for name, sample in sample_files().items():
@@ -50,8 +59,9 @@ def _collect_assets(bundles: Bundles, packages: Packages | None) -> Assets:
 def _licences(assets: Assets) -> bytes:
     texts = [(ROOT / "LICENSE").read_text(), (DATA / "README.md").read_text(encoding="utf-8")]
     texts += [part.licence() for part in PARTS.values() if part.shipped]
-    if BACKBONE_PACK in assets:
-        texts += [PARTS[name].licence() for name in ("mobilenetv4", "timm")]
+    texts += [PARTS[name].licence() for name, pack in BACKBONE_PACKS.items() if pack in assets]
+    if BACKBONE_PACKS[QUICK_BACKBONE] in assets:
+        texts.append(PARTS["timm"].licence())
     texts.append(f"CPython\n\n{python_licence()}")
     return f"\n\n{'=' * 80}\n\n".join(texts).encode("utf-8-sig")
 

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any, NoReturn
 
 from tabtrain.modelfile.export_formats import EXPORTS
+from tabtrain.resources import BACKBONE_PACKS
 
 
 class _Parser(ArgumentParser):
@@ -55,9 +56,14 @@ def _separator(text: str) -> str:
 
 
 def _training(parser: ArgumentParser) -> None:
-    """The fields of Recipe."""
+    """The fields of Recipe, and the choice for pictures."""
     add = parser.add_argument
     add("--target", metavar="COLUMN", help="the column to predict; pictures need none")
+    add(
+        "--backbone",
+        choices=BACKBONE_PACKS,
+        help="for pictures, the pretrained network; default: dinov2, which is slower and better",
+    )
     models = ("auto", "linear", "trees", "network")
     add("--model", choices=models, default="auto", help="default: auto")
     add("--task", choices=("regression", "classification"), help="default: judged by the target")

@@ -14,6 +14,7 @@ from tabtrain.cli.terminal import (
 from tabtrain.exports.sortings import PLAIN_DIALECT, sorting_header, sorting_sheet
 from tabtrain.pictures.folder_training import train_steps
 from tabtrain.pictures.model import PictureModel
+from tabtrain.resources import DEFAULT_BACKBONE
 
 
 def _summary(model: PictureModel) -> dict[str, object]:
@@ -23,6 +24,8 @@ def _summary(model: PictureModel) -> dict[str, object]:
         "classes": model.classes,
         "training_rows": sum(model.counts),
         "backbone": model.backbone,
+        "backbone_name": model.backbone_name,
+        "sees_layout": model.head.sees_layout,
         "scores": scores
         and {
             "rows": scores.pictures,
@@ -36,7 +39,8 @@ def _summary(model: PictureModel) -> dict[str, object]:
 
 
 def train_pictures(arguments: Namespace) -> None:
-    model = with_progress("Training", train_steps(arguments.file, arguments.seed))
+    backbone = arguments.backbone or DEFAULT_BACKBONE
+    model = with_progress("Training", train_steps(arguments.file, arguments.seed, backbone))
     model.save(arguments.out, force=arguments.force)
     print_notes([*model.notes, f"Saved {arguments.out}."])
     if arguments.json:

@@ -12,6 +12,7 @@ import numpy as np
 
 from tabtrain.core.activations import Activation, sigmoid, softplus
 from tabtrain.core.arrays import Array
+from tabtrain.core.kernels import with_kernel
 
 SELU_ALPHA, SELU_SCALE = 1.6732632423543772, 1.0507009873554805
 # numpy has no erf. This is formula 7.1.26 of Abramowitz and Stegun (1964), good to 1.5e-7.
@@ -26,7 +27,14 @@ def _normal_cdf(z: Array) -> Array:
         series += term
         series *= t
     tail = series * np.exp(-0.5 * z * z) / 2
-    return np.where(z > 0, 1 - tail, tail)
+    sign = np.sign(z)
+    cdf: Array = 0.5 + 0.5 * sign - sign * tail
+    return cdf
+
+
+@with_kernel
+def _gelu(z: Array) -> Array:
+    return z * _normal_cdf(z)
 
 
 def _gelu_backward(gradient: Array, z: Array, y: Array) -> Array:
@@ -54,7 +62,7 @@ def _hard_sigmoid(name: str, slope: float) -> Activation:
     )
 
 
-gelu = Activation("gelu", lambda z: z * _normal_cdf(z), _gelu_backward)
+gelu = Activation("gelu", _gelu, _gelu_backward)
 selu = Activation(
     "selu",
     lambda z: SELU_SCALE * (np.maximum(z, 0) + SELU_ALPHA * np.expm1(np.minimum(z, 0))),

@@ -62,6 +62,12 @@ class Placement:
         if self.is_required or not device.is_software:
             self.gpu = DeviceModel(self._model, device, self._keeps_examples)
 
+    def open_for(self, pace: float, rows: int) -> None:
+        """For a caller that knows the CPU's seconds a row, and that so many rows repay a try."""
+        self._pace, self._stake = pace, _STAKE * pace * rows
+        if not self._is_settled:
+            self._open()
+
     @property
     def seconds_ahead(self) -> float:
         """How long the GPU may work before its results are taken, and it is judged."""

@@ -12,7 +12,14 @@ from tabtrain.parallel.pool import START_NANOSECONDS, Host, Pool, use_host
 from tabtrain.parallel.scheduler import Map
 from tabtrain.steps import Steps
 
-__all__ = ["START_NANOSECONDS", "limit_workers", "parallel_map", "use_host", "warm_up"]
+__all__ = [
+    "START_NANOSECONDS",
+    "limit_workers",
+    "parallel_map",
+    "usable_workers",
+    "use_host",
+    "warm_up",
+]
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -48,6 +55,11 @@ def warm_up(nanoseconds: float, *modules: str, items: int = 2) -> None:
     if nanoseconds >= _MIN_SHARED_NANOSECONDS:
         pool = current_pool()
         pool.acquire(min(pool.allowed(_limit.get()), items - 1), nanoseconds, modules)
+
+
+def usable_workers() -> int:
+    """How many may share a map, the caller among them."""
+    return 1 + max(current_pool().allowed(_limit.get()), 0)
 
 
 @contextmanager

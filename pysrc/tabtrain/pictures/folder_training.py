@@ -7,15 +7,20 @@ import numpy as np
 from tabtrain import picture_limits as limits
 from tabtrain.errors import Option, TabtrainError
 from tabtrain.files import PathLike
+from tabtrain.pictures.backbone import find_backbone
 from tabtrain.pictures.folders import Pictures, read_features
 from tabtrain.pictures.layout import placements_of
 from tabtrain.pictures.model import PictureModel
 from tabtrain.pictures.training import train_head
+from tabtrain.resources import DEFAULT_BACKBONE
 from tabtrain.steps import Steps, stage, staged
 
 
 @staged
-def train_steps(source: PathLike, seed: int = 0) -> Steps[PictureModel]:
+def train_steps(
+    source: PathLike, seed: int = 0, backbone: str = DEFAULT_BACKBONE
+) -> Steps[PictureModel]:
+    kind = find_backbone(backbone)
     with Pictures(source) as pictures:
         placements = placements_of(pictures.paths, pictures.class_names)
         if len({each.label for each in placements.values()} - {""}) < 2:
@@ -26,7 +31,7 @@ def train_steps(source: PathLike, seed: int = 0) -> Steps[PictureModel]:
             )
         paths = [path for path, each in placements.items() if each.label]
         paths, features, notes = yield from stage(
-            "Looking at the pictures", 0.9, read_features(pictures, paths)
+            "Looking at the pictures", 0.9, read_features(backbone, pictures, paths)
         )
     notes += {each.note for each in placements.values()} - {""}
     unlabelled = (path for path, each in placements.items() if not each.label)
@@ -36,7 +41,7 @@ def train_steps(source: PathLike, seed: int = 0) -> Steps[PictureModel]:
     folders = ["", *(placements[path].recording for path in paths)]
     recordings = np.unique_inverse(folders).inverse_indices[1:] - 1
     trained = yield from stage(
-        "Learning", 0.1, train_head(features, labels, recordings, names.tolist(), seed)
+        "Learning", 0.1, train_head(kind, features, labels, recordings, names.tolist(), seed)
     )
     notes += [
         f"{paths[each.picture]} looks mislabelled: "

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 from functools import partial
 from itertools import islice
 from pathlib import Path
@@ -13,9 +13,9 @@ from tabtrain import picture_limits as limits
 from tabtrain.core.arrays import Array
 from tabtrain.errors import TabtrainError
 from tabtrain.files import PathLike, read_file
-from tabtrain.parallel import START_NANOSECONDS, parallel_map, warm_up
 from tabtrain.pictures.archive import Archive
-from tabtrain.pictures.backbone import EMBED_NANOSECONDS, load_backbone
+from tabtrain.pictures.backbone import load_backbone
+from tabtrain.pictures.embedder import Embedder
 from tabtrain.pictures.layout import is_system_file
 from tabtrain.steps import Steps
 
@@ -64,27 +64,26 @@ class Pictures(ExitStack):
         return read_file(self._folder / path, limits.check_picture_bytes, limits.MOST_BYTES)
 
 
-def _features_of(pictures: Pictures, path: str) -> Steps[Array | str]:
-    """A picture's features, or a sentence that says why there are none."""
+def _pixels_of(pictures: Pictures, path: str) -> Array | str:
     from tabtrain.pictures.decoding import decode
 
     try:
-        pixels = decode(pictures.read(path), path)
+        return decode(pictures.read(path), path)
     except TabtrainError as error:
         return limits.skipped(path, error)
-    yield 0.5
-    return load_backbone().embed(pixels).features
 
 
 def read_features(
-    pictures: Pictures, paths: Sequence[str]
+    backbone: str, pictures: Pictures, paths: Sequence[str]
 ) -> Steps[tuple[list[str], Array, list[str]]]:
     """The paths that could be read, their features, and a sentence for each of the others."""
-    cost = len(paths) * (EMBED_NANOSECONDS + _DECODE_NANOSECONDS)
-    if cost >= START_NANOSECONDS:
-        warm_up(cost, __name__, "tabtrain.pictures.decoding", items=len(paths))
-        load_backbone()  # before any worker does, so that it is downloaded once
-    found = yield from parallel_map(partial(_features_of, pictures), paths, cost)
+    with closing(Embedder(backbone)) as embedder:
+        embedder.expect(len(paths), __name__, "tabtrain.pictures.decoding")
+        if len(paths) > 1:
+            load_backbone(backbone)  # before any worker does, so that it is downloaded once
+        found = yield from embedder.features(
+            partial(_pixels_of, pictures), paths, _DECODE_NANOSECONDS
+        )
     refused = [each for each in found if isinstance(each, str)]
     read = {path: e for path, e in zip(paths, found, strict=True) if not isinstance(e, str)}
     if not read:

@@ -9,6 +9,7 @@ from tabtrain.core.arrays import Array
 from tabtrain.files import PathLike
 from tabtrain.modelfile.savable import Savable
 from tabtrain.parallel import limit_workers
+from tabtrain.pictures.backbone import BY_SHA256
 from tabtrain.pictures.head import Head
 from tabtrain.score_words import BASELINES, interval_clause, show_score
 from tabtrain.stats.targets import Classification
@@ -70,6 +71,10 @@ class PictureModel(Savable):
         return self.target.classes
 
     @property
+    def backbone_name(self) -> str:
+        return BY_SHA256[self.backbone].NAME
+
+    @property
     def headline(self) -> str:
         scores, lacking = self.scores, some_of([f"“{clipped(n, 30)}”" for n in self.unjudged], 4)
         cause = (
@@ -102,7 +107,7 @@ class PictureModel(Savable):
         from tabtrain.pictures.folders import Pictures, read_features
 
         with Pictures(source) as pictures:
-            read = yield from read_features(pictures, pictures.paths)
+            read = yield from read_features(self.backbone_name, pictures, pictures.paths)
         return self.sorting(*read)
 
     def sort(self, source: PathLike, *, workers: int | None = None) -> Sorting:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
@@ -10,7 +11,7 @@ from tabtrain.core.arrays import Array
 from tabtrain.core.randomness import Random
 from tabtrain.errors import TabtrainError
 from tabtrain.picture_limits import MOST_CLASSES
-from tabtrain.pictures.backbone import SHA256
+from tabtrain.pictures.embedding import Backbone
 from tabtrain.pictures.head import MAX_SIMILARITY_THRESHOLD, Head, fit_head
 from tabtrain.pictures.model import PictureModel, PictureScores
 from tabtrain.pictures.scenes import find_scenes
@@ -22,8 +23,11 @@ from tabtrain.steps import Steps, stage, staged
 
 _FOLDS, _FOLDS_OF_MANY, _MANY = 10, 4, 1_000  # folds, and fewer from so many pictures on
 _LOGIT_SCALES = np.geomspace(1, 25, 40)
+# The head sees the layout if that puts right more held-out scenes than it puts wrong, by so many
+# standard errors. Where it tells nothing, it costs a few points.
+_LEAST_GAIN = 1.25
 _FALSE_ALARM_RATE = 0.02  # of the held-out pictures, which may be called unfamiliar
-_SIMILARITY_MARGIN = 0.01  # below the least similar of the others
+_SIMILARITY_MARGIN = 0.01  # below the least similar of the others, and of the training pictures
 # A picture looks mislabelled if another class is this likely, and its own at most this.
 _SURE, _DOUBTED = 0.8, 0.1
 
@@ -74,44 +78,75 @@ def _mistakes(rows: Array, labels: Array, predicted: Array, probs: Array) -> lis
     ]
 
 
+def _layout_helps(gains: Array, scenes: Array) -> bool:
+    """A sign test. A picture's gain is 1 if only the layout got it right, or -1 for the reverse."""
+    by_scene = np.bincount(scenes, gains) / np.bincount(scenes).clip(1)
+    return bool(by_scene.sum() > _LEAST_GAIN * np.linalg.norm(by_scene))
+
+
+def _with_threshold(head: Head, features: Array, held_out: Array) -> Head:
+    """From the similarities of held-out pictures, if any. No training picture falls below it."""
+    rare = np.sort(held_out)[int(_FALSE_ALARM_RATE * len(held_out)) :][:1]
+    lowest = float(np.append(head.similarity(features), rare).min())
+    threshold = np.clip(lowest - _SIMILARITY_MARGIN, -1, MAX_SIMILARITY_THRESHOLD)
+    return replace(head, similarity_threshold=float(threshold))
+
+
 @staged
 def train_head(
-    features: Array, labels: Array, recordings: Array, names: Sequence[str], seed: int = 0
+    backbone: type[Backbone],
+    features: Array,
+    labels: Array,
+    recordings: Array,
+    names: Sequence[str],
+    seed: int = 0,
 ) -> Steps[TrainedHead]:
     """`labels` are positions in `names`, each of which has a picture."""
     if not 2 <= len(names) <= MOST_CLASSES:
         raise TabtrainError(
             f"A model needs 2 to {MOST_CLASSES} classes with pictures, and there are {len(names)}."
         )
-    target, classes = Classification("class", tuple(names)), len(names)
-    scenes = yield from find_scenes(features, labels, recordings)
-    head: Head = yield from stage("Learning", 0.25, fit_head(features, labels, classes))
+    target, classes, content = Classification("class", tuple(names)), len(names), backbone.CONTENT
+    scenes = yield from find_scenes(backbone.appearance(features), labels, recordings)
     counts = tuple(np.bincount(labels).tolist())
     # A class of one scene cannot be held out, or nothing would be left to learn it from.
     is_judged = np.array([np.ptp(scenes[labels == label]) > 0 for label in range(classes)])
     unjudged = tuple(name for name, judged in zip(names, is_judged, strict=True) if not judged)
+
+    def fit(kept: Array | slice, sees_layout: bool) -> Steps[Head]:
+        seen = features[kept, : None if sees_layout else content]
+        return fit_head(seen, labels[kept], classes, content)
+
     if is_judged.sum() < 2:
-        return TrainedHead(PictureModel(SHA256, target, head, counts, None, unjudged), ())
+        head = yield from stage("Learning", 1, fit(slice(None), sees_layout=False))
+        head = _with_threshold(head, features, np.empty(0))
+        return TrainedHead(PictureModel(backbone.SHA256, target, head, counts, None, unjudged), ())
 
     rows = np.flatnonzero(is_judged[labels])
     splitter = Splitter(len(rows), labels[rows], scenes[rows])
     folds = splitter.folds(_FOLDS if len(rows) < _MANY else _FOLDS_OF_MANY, Random(seed, "folds"))
 
-    def predict(_: Array, held: Array) -> Steps[Array]:
+    def predict(sees_layout: bool, _: Array, held: Array) -> Steps[Array]:
         kept, tested = np.setdiff1d(np.arange(len(labels)), rows[held]), features[rows[held]]
-        fold_head = yield from fit_head(features[kept], labels[kept], classes)
+        fold_head = yield from fit(kept, sees_layout)
         return np.column_stack([fold_head.scores(tested), fold_head.similarity(tested)])
 
-    found = yield from stage("Testing", 0.75, out_of_fold(predict, folds, len(rows)))
-    scores, similarity = found[:, :-1], found[:, -1]
+    plain = yield from stage("Testing", 0.3, out_of_fold(partial(predict, False), folds, len(rows)))
+    placed = yield from stage("Testing", 0.5, out_of_fold(partial(predict, True), folds, len(rows)))
+    actual, scenes = labels[rows], scenes[rows]
+    is_right = [each[:, :-1].argmax(axis=1) == actual for each in (plain, placed)]
+    gains = is_right[1].astype(float) - is_right[0]
+    # The better of two scores would flatter, so each fold is scored by the other folds' choice.
+    scores = plain[:, :-1].copy()
+    for others, held in folds:
+        if _layout_helps(gains[others], scenes[others]):
+            scores[held] = placed[held, :-1]
 
-    labels, scenes = labels[rows], scenes[rows]
-    lowest = float(np.sort(similarity)[int(_FALSE_ALARM_RATE * len(rows))])
-    threshold = min(lowest - _SIMILARITY_MARGIN, MAX_SIMILARITY_THRESHOLD)
-    logit_scale = _fit_logit_scale(scores, labels, scenes)
-    head = replace(head, logit_scale=logit_scale, similarity_threshold=threshold)
+    head = yield from stage("Learning", 0.2, fit(slice(None), _layout_helps(gains, scenes)))
+    head = _with_threshold(head, features, plain[:, -1])
+    head = replace(head, logit_scale=_fit_logit_scale(scores, actual, scenes))
     probs = softmax.forward(scores * head.logit_scale)
     predicted = target.decide(probs)
-    judged = _scores(labels, predicted, scenes, classes)
-    model = PictureModel(SHA256, target, head, counts, judged, unjudged)
-    return TrainedHead(model, _mistakes(rows, labels, predicted, probs))
+    judged = _scores(actual, predicted, scenes, classes)
+    model = PictureModel(backbone.SHA256, target, head, counts, judged, unjudged)
+    return TrainedHead(model, _mistakes(rows, actual, predicted, probs))

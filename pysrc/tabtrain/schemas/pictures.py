@@ -8,7 +8,7 @@ import numpy as np
 from tabtrain.modelfile.envelope import MissingPartError
 from tabtrain.modelfile.records import Tags, require
 from tabtrain.picture_limits import MOST_CLASSES
-from tabtrain.pictures.backbone import FEATURES, SHA256
+from tabtrain.pictures.backbone import BY_SHA256
 from tabtrain.pictures.model import PictureModel
 
 ROOT = PictureModel
@@ -22,7 +22,7 @@ def store(model: PictureModel) -> PictureModel:
 
 
 def restore(model: PictureModel) -> PictureModel:
-    if model.backbone != SHA256:
+    if model.backbone not in BY_SHA256:
         raise MissingPartError(
             "This model was taught on another pretrained network than this Tabtrain has. "
             "Train it again from its pictures."
@@ -33,7 +33,9 @@ def restore(model: PictureModel) -> PictureModel:
     require(len(model.counts) == classes, "the counts")
     arrays = head.center, head.kernel, head.prototypes
     shapes = [each.shape for each in arrays]
-    require(shapes == [(FEATURES,), (FEATURES, classes), (FEATURES, classes)], "the head")
+    content, layout = BY_SHA256[model.backbone].CONTENT, BY_SHA256[model.backbone].LAYOUT
+    fitting = [[(n,), (n, classes), (content, classes)] for n in (content, content + layout)]
+    require(shapes in fitting, "the head")
     require(all(e.dtype == np.float32 and np.abs(e).max() < _LARGEST for e in arrays), "the head")
     require(0 < head.logit_scale < _LARGEST and abs(head.similarity_threshold) <= 1, "the head")
     if scores := model.scores:

@@ -38,7 +38,7 @@ from tabtrain.builder.simd.wat import (
     let_vectors,
     when,
 )
-from tabtrain.core import activations, optimizers
+from tabtrain.core import activations, network_activations, optimizers
 
 # A rule of more instructions than this waits on each one's result, so vectors go through together.
 _LONG_RULE, _COPIES = 20, 4
@@ -48,6 +48,7 @@ RULES: list[Rule] = [
     activations._sigmoid_backward,
     activations._tanh_backward,
     activations._relu_backward,
+    network_activations._gelu,
     optimizers._descend,
     optimizers._accumulate_moments,
     optimizers._descend_by_moments,

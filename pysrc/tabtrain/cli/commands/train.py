@@ -6,6 +6,7 @@ from tabtrain.cli.output import check_output
 from tabtrain.cli.reading import read_table
 from tabtrain.cli.summary import summarise, summary_tables
 from tabtrain.cli.terminal import print_json, print_notes, print_report, with_progress
+from tabtrain.errors import TabtrainError
 from tabtrain.files import MODEL_FILE
 from tabtrain.tables.job import Job
 from tabtrain.tables.recipe import Recipe
@@ -18,6 +19,8 @@ def run(arguments: Namespace) -> None:
 
         train_pictures(arguments)
         return
+    if arguments.backbone:
+        raise TabtrainError("--backbone is for pictures, which have no --target. Leave one out.")
     recipe = Recipe(**given_fields(Recipe, arguments))
     job = Job(read_table(arguments), recipe)
     model = with_progress("Training", job.run())

@@ -71,6 +71,11 @@ def applied(layer: Layer, x: Value, shape: Shape) -> Value:
     return outputs.value
 
 
+def outputs_of(model: Model, x: Value) -> list[Value]:
+    """Of a model with one input, as part of a larger graph."""
+    return [each.value for each in flatten(outer_graph(model).walk([_Masked(x)], _visit))]
+
+
 _WRITERS[TimeDistributed] = partial(time_distributed, applied=applied)
 
 

@@ -9,7 +9,8 @@ from dataclasses import dataclass, field
 
 from tabtrain.protocol.messages import Request, Setup
 from tabtrain.protocol.panels import Custom
-from tabtrain.resources import BACKBONE_PACK
+from tabtrain.resources import BACKBONE_PACKS, DEFAULT_BACKBONE
+from tabtrain.studio.messages import ModelCard
 
 PROJECT_FILE = "pictures.zip"
 SHOWN_CLASSES = 5
@@ -26,10 +27,16 @@ class Labelling:
 @dataclass
 class PicturesSetup(Setup):
     labelling: Labelling = field(default_factory=Labelling)
-    has_backbone: bool = False  # the page has downloaded it
+    backbone: str = DEFAULT_BACKBONE  # to train on
+    downloaded: Sequence[str] = ()  # the backbones that the page has fetched
 
     def assets(self) -> list[str]:
-        return [BACKBONE_PACK] if self.has_backbone else []
+        return [BACKBONE_PACKS[name] for name in self.downloaded]
+
+
+@dataclass
+class PictureCard(ModelCard):
+    backbone: str = DEFAULT_BACKBONE
 
 
 @dataclass
@@ -51,6 +58,7 @@ class Embed(Request[None]):
     gives_way = True
     topic: str
     pictures: Sequence[tuple[int, bytes]]  # each one's number and pixels
+    backbone: str
 
 
 @dataclass
@@ -75,6 +83,7 @@ class ListFiles(Request[tuple[Sequence[ListedFile], Sequence[str]]]):
 
     topic: str
     paths: Sequence[str] | None
+    backbone: str = DEFAULT_BACKBONE  # which is about to see them
 
 
 @dataclass

@@ -1,7 +1,7 @@
 """Nothing about the user's pictures is in the address."""
 
 from tabtrain.page.route import Route
-from tabtrain.resources import BACKBONE_PACK
+from tabtrain.resources import BACKBONE_PACKS
 from tabtrain.routes.pictures.messages import SHOWN_CLASSES, PicturesSetup
 from tabtrain.studio.settings import ModelChoice
 
@@ -17,5 +17,5 @@ ROUTE = Route(
     teaser="Show it a few pictures of each thing, and it tells them apart, live.",
     settings=(_MODEL,),
     setups={"main": lambda values: PicturesSetup()},
-    facts={"pack": BACKBONE_PACK, "shown": SHOWN_CLASSES},
+    facts={"packs": BACKBONE_PACKS, "shown": SHOWN_CLASSES},
 )

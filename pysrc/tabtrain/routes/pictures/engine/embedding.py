@@ -1,31 +1,28 @@
 """The page's pixels through the backbone. The pool's workers import this, and nothing heavier."""
 
-from collections.abc import Sequence
+from functools import cache
 
 import numpy as np
 
 from tabtrain.core.arrays import Array
 from tabtrain.engine import assets
-from tabtrain.parallel import parallel_map, warm_up
 from tabtrain.picture_limits import SIDE
-from tabtrain.pictures.backbone import EMBED_NANOSECONDS, ImageEmbedding, load_backbone
-from tabtrain.resources import BACKBONE_PACK
-from tabtrain.steps import Steps
+from tabtrain.pictures.backbone import load_backbone
+from tabtrain.pictures.embedder import Embedder
+from tabtrain.pictures.embedding import Backbone
+from tabtrain.resources import BACKBONE_PACKS
 
 
-def embed(pixels: bytes) -> ImageEmbedding:
-    return load_backbone().embed(np.frombuffer(pixels, np.uint8).reshape(SIDE, SIDE, 4)[:, :, :3])
+def fetched(name: str) -> Backbone:
+    """A new worker has not got its pack yet, nor has the engine just after it opens a model."""
+    assets.load_now(BACKBONE_PACKS[name])
+    return load_backbone(name)
 
 
-def _features_of(pixels: bytes) -> Steps[Array]:
-    yield from ()
-    assets.load_now(BACKBONE_PACK)  # a new worker has not got it yet
-    return embed(pixels).features
+def rgb_of(pixels: bytes) -> Array:
+    return np.frombuffer(pixels, np.uint8).reshape(SIDE, SIDE, 4)[:, :, :3]
 
 
-def features_of_all(pictures: Sequence[bytes]) -> Steps[list[Array]]:
-    return parallel_map(_features_of, pictures, len(pictures) * EMBED_NANOSECONDS)
-
-
-def start_workers_for(count: int) -> None:
-    warm_up(count * EMBED_NANOSECONDS, __name__, items=count)
+@cache
+def embedder(name: str) -> Embedder:
+    return Embedder(name, fetched)

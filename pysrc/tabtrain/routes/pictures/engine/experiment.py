@@ -1,9 +1,10 @@
 """The user's own pictures, through the same training as on the command line."""
 
 import io
-from collections import Counter
-from collections.abc import Iterator
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
 from functools import cached_property
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -13,24 +14,25 @@ from tabtrain.engine.experiment import panel
 from tabtrain.errors import TabtrainError
 from tabtrain.picture_limits import check_count
 from tabtrain.pictures.archive import Archive, check_archive_size
-from tabtrain.pictures.backbone import load_backbone
+from tabtrain.pictures.backbone import BACKBONES, load_backbone
 from tabtrain.pictures.layout import is_system_file, placements_of
 from tabtrain.pictures.model import PictureModel
 from tabtrain.pictures.training import train_head
 from tabtrain.protocol.messages import Readouts, Request, RunState
 from tabtrain.protocol.panels import Code, Panel, Prose
+from tabtrain.resources import DEFAULT_BACKBONE
 from tabtrain.routes.pictures import messages as asked
 from tabtrain.routes.pictures.engine import embedding, results
 from tabtrain.routes.pictures.messages import PROJECT_FILE, ListedFile, PicturesSetup
 from tabtrain.steps import Steps
 from tabtrain.studio.engine.models import ModelStudio, check_model_size, checksums
-from tabtrain.studio.messages import Dependencies, EndTransfer, Report
+from tabtrain.studio.messages import Dependencies, EndTransfer, Export, Report
 
 _UNZIPPED_AT_ONCE = 2**22  # bytes, so that no answer stalls the page
-_CODE = f"""import tabtrain as tt
+_CODE = """import tabtrain as tt
 
 # "Save the pictures" makes this file. A folder with a subfolder per class works too.
-model = tt.train("{PROJECT_FILE}")
+model = tt.train("{file}"{options})
 print(model.headline)
 model.save("pictures.tabtrain")"""
 
@@ -45,21 +47,32 @@ class PicturesStudio(ModelStudio[PicturesSetup, results.Result]):
 
     def __init__(self, setup: PicturesSetup, memory: dict[str, Any]) -> None:
         super().__init__(setup, memory)
-        self._features: dict[int, Array] = memory.setdefault("features", {})
+        # By backbone, and then by number.
+        self._features: dict[str, dict[int, Array]] = memory.setdefault(
+            "features", defaultdict(dict)
+        )
         self._archives: dict[str, Archive] = memory.setdefault("archives", {})  # by topic
 
     def prepare(self) -> Iterator[None]:
-        if self.setup.has_backbone:
-            load_backbone()
-        yield
+        for name in self.setup.downloaded:
+            load_backbone(name)
+            yield
+
+    def _features_of(self, backbone: str, numbers: Sequence[int]) -> Array:
+        known = self._features[backbone]
+        if not known.keys() >= set(numbers):
+            raise TabtrainError("The network changed while the pictures were read. Try it again.")
+        return np.array([known[number] for number in numbers], np.float32)
 
     def steps(self) -> Iterator[bool]:
         labelling = self.setup.labelling
         if len(labelling.classes) < 2:
             raise TabtrainError("Give at least two classes some pictures first.")
-        features = np.array([self._features[number] for number in labelling.pictures], np.float32)
+        features = self._features_of(self.setup.backbone, labelling.pictures)
         labels, recordings = np.array(labelling.labels), np.array(labelling.recordings)
-        work = train_head(features, labels, recordings, labelling.classes)
+        work = train_head(
+            BACKBONES[self.setup.backbone], features, labels, recordings, labelling.classes
+        )
         self.use(results.trained((yield from self.with_progress(work)), labelling))
 
     def opened(self, model: PictureModel, data: bytes) -> results.Result:
@@ -73,7 +86,9 @@ class PicturesStudio(ModelStudio[PicturesSetup, results.Result]):
         """With no pictures here, there is nothing to compare a model's file with."""
         labelling = self.setup.labelling
         counts = sorted(Counter(labelling.classes[label] for label in labelling.labels).items())
-        return checksums(labelling=labelling) | (checksums(counts=counts) if counts else {})
+        return checksums(labelling=labelling) | (
+            checksums(counts=counts, backbone=self.setup.backbone) if counts else {}
+        )
 
     def next_step(self, state: RunState) -> str:
         if state != "idle":
@@ -89,29 +104,38 @@ class PicturesStudio(ModelStudio[PicturesSetup, results.Result]):
 
     @panel("code")
     def code(self) -> Code:
-        return Code(_CODE)
+        backbone = self.setup.backbone
+        options = "" if backbone == DEFAULT_BACKBONE else f', backbone="{backbone}"'
+        return Code(_CODE.format(file=PROJECT_FILE, options=options))
+
+    def _staleness(self) -> str:
+        changed = self.changed_dependencies()
+        what = "The network has" if changed == ["backbone"] else "The classes have"
+        return f"{what} changed since this model was trained." if changed else ""
 
     @panel("stale")
     def stale_warning(self) -> Prose | None:
-        text = "The classes have changed since this model was trained. Train it again."
-        return Prose(text) if self.changed_dependencies() else None
+        return Prose(f"{text} Train it again.") if (text := self._staleness()) else None
 
     @panel("headline", "confusion", "review", "sketch")
     def result_panel(self, name: str) -> Panel | None:
         return self.result.panels.get(name) if self.result else None
 
     def report(self) -> Report:
-        return results.report(self.finished(), is_stale=bool(self.changed_dependencies()))
+        return results.report(self.finished(), self._staleness())
 
     def answer(self, request: Request[Any]) -> object:
         match request:
             case asked.Classify(pixels):
-                return results.predict(embedding.embed(pixels), self.result)
+                found = embedding.fetched(results.backbone_of(self.result)).embed(
+                    embedding.rgb_of(pixels)
+                )
+                return results.predict(found, self.result)
             case asked.Embed():
                 return self._embed_all(request)
             case asked.Forget(numbers):
-                for number in numbers:
-                    self._features.pop(number, None)
+                for known, number in product(self._features.values(), numbers):
+                    known.pop(number, None)
                 return None
             case asked.ListFiles():
                 return self._list(request)
@@ -119,14 +143,20 @@ class PicturesStudio(ModelStudio[PicturesSetup, results.Result]):
                 return self._unzip(request)
             case asked.OfferSorting():
                 return self._offer_sorting(request)
+            case Export():
+                embedding.fetched(self.finished().model.backbone_name)
             case EndTransfer(topic):
                 self._archives.pop(topic, None)
         return super().answer(request)
 
     def _embed_all(self, request: asked.Embed) -> Steps[None]:
         numbers, pixels = zip(*request.pictures, strict=True)
-        features = yield from embedding.features_of_all(pixels)
-        self._features.update(zip(numbers, features, strict=True))
+        features = yield from embedding.embedder(request.backbone).features(
+            embedding.rgb_of, pixels
+        )
+        self._features[request.backbone].update(
+            zip(numbers, map(np.asarray, features), strict=True)
+        )
 
     def _list(self, request: asked.ListFiles) -> tuple[list[ListedFile], list[str]]:
         if request.paths is None:
@@ -136,7 +166,7 @@ class PicturesStudio(ModelStudio[PicturesSetup, results.Result]):
         else:
             paths, names = sorted(path for path in request.paths if not is_system_file(path)), {}
             check_count(len(paths))
-        embedding.start_workers_for(len(paths))
+        embedding.embedder(request.backbone).expect(len(paths), embedding.__name__)
         files = [ListedFile(path, *each) for path, each in placements_of(paths, names).items()]
         return files, [*names.values()]
 
@@ -156,7 +186,7 @@ class PicturesStudio(ModelStudio[PicturesSetup, results.Result]):
         from tabtrain.tables.writing.saving import file_chunks
 
         model, (numbers, paths) = self.finished().model, zip(*request.pictures, strict=True)
-        found = model.sorting(paths, np.array([self._features[number] for number in numbers]))
+        found = model.sorting(paths, self._features_of(model.backbone_name, numbers))
         chunks = file_chunks(sorting_sheet(found, model.classes), ".csv")
         self.transfers.offer(request.topic, chunks)
         return results.sorting_summary(found)

@@ -7,14 +7,16 @@ from datetime import date
 import numpy as np
 
 from tabtrain.engine.plots import confusion_grid
-from tabtrain.pictures.backbone import ImageEmbedding, load_backbone
+from tabtrain.pictures.backbone import load_backbone
+from tabtrain.pictures.embedding import ImageEmbedding
+from tabtrain.pictures.mobilenet import MobileNet
 from tabtrain.pictures.model import UNFAMILIAR, PictureModel, Sorting
 from tabtrain.pictures.training import TrainedHead
 from tabtrain.protocol.panels import Grid, Prose
 from tabtrain.routes.pictures import messages
 from tabtrain.studio.engine.models import ModelResult, checksums, export_offers
 from tabtrain.studio.labels import short_names
-from tabtrain.studio.messages import Chapter, Figure, ModelCard, Paragraph, Report
+from tabtrain.studio.messages import Chapter, Figure, Paragraph, Report
 from tabtrain.words import counted, some_of
 
 Result = ModelResult[PictureModel]
@@ -29,8 +31,10 @@ def _labels(names: Sequence[str], most: int = 20) -> list[str]:
 def from_model(model: PictureModel, data: bytes) -> Result:
     """A model's file tells only how many pictures of each class it was trained on."""
     title, offers = some_of(_labels(model.classes), 3), export_offers(model, "pictures")
-    card = ModelCard(title, "pictures", model.headline, data, offers)
-    card.dependencies = checksums(counts=sorted(zip(model.classes, model.counts, strict=True)))
+    card = messages.PictureCard(title, "pictures", model.headline, data, offers)
+    card.backbone = model.backbone_name
+    counts = sorted(zip(model.classes, model.counts, strict=True))
+    card.dependencies = checksums(counts=counts, backbone=model.backbone_name)
     result = Result(model, card, {"headline": Prose(model.headline)})
     if model.scores:
         names = _labels(model.classes, 16)
@@ -53,7 +57,7 @@ def trained(head: TrainedHead, labelling: messages.Labelling) -> Result:
     return result
 
 
-def report(result: Result, is_stale: bool) -> Report:
+def report(result: Result, staleness: str) -> Report:
     model, grid = result.model, result.panels.get("confusion")
     pairs = zip(model.classes, model.counts, strict=True)
     counts = ", ".join(f"{count:,} of {name}" for name, count in pairs)
@@ -61,26 +65,32 @@ def report(result: Result, is_stale: bool) -> Report:
         Paragraph(f"Written on {date.today().isoformat()}. It learned from pictures: {counts}."),
         Paragraph(model.headline, "verdict"),
     ]
-    if is_stale:
-        paragraphs.append(Paragraph("The classes have changed since it was trained.", "warning"))
+    if staleness:
+        paragraphs.append(Paragraph(staleness, "warning"))
     figures = [Figure("Pictures that it never saw", grid)] if isinstance(grid, Grid) else []
     return Report("A model of pictures", [Chapter("", paragraphs, figures)])
 
 
+def backbone_of(result: Result | None) -> str:
+    return result.model.backbone_name if result else MobileNet.NAME
+
+
 def predict(embedding: ImageEmbedding, result: Result | None) -> messages.Prediction:
     """Among the user's classes or, while there is no model, ImageNet's."""
-    backbone, remark = load_backbone(), ""
+    backbone, remark = load_backbone(backbone_of(result)), ""
     if result is None:
-        probabilities = backbone.imagenet_probabilities(embedding)
-        heatmap = backbone.imagenet_heatmap(embedding, int(probabilities.argmax()))
+        assert isinstance(backbone, MobileNet)
+        classes: Sequence[str] = backbone.names
+        probabilities, heatmap = backbone.name_it(embedding)
     else:
+        classes = result.model.classes
         head, features = result.model.head, embedding.features[None]
         probabilities = head.probabilities(features)[0]
         heatmap = backbone.heatmap(embedding, head.kernel[:, probabilities.argmax()])
         if head.is_unfamiliar(features)[0]:
             remark = f"This is {UNFAMILIAR}."
     top = np.argsort(-probabilities, kind="stable")[: messages.SHOWN_CLASSES].tolist()
-    names = [(result.model.classes if result else backbone.names)[label] for label in top]
+    names = [classes[label] for label in top]
     pixels = (255 * heatmap).astype(np.uint8).tobytes()
     return messages.Prediction(_labels(names, 24), probabilities[top].tolist(), pixels, remark)
 

@@ -1,4 +1,4 @@
-"""Downloads the pretrained network when it is first needed, and shows how far that has come."""
+"""Downloads each pretrained network when it is first needed, and shows how far that has come."""
 
 import asyncio
 
@@ -6,44 +6,59 @@ from tabtrain.errors import TabtrainError
 from tabtrain.page import dom
 from tabtrain.page.view import View
 from tabtrain.page.widget import Widget
-from tabtrain.resources import BACKBONE_PACK
+from tabtrain.resources import BACKBONE_PACKS, QUICK_BACKBONE
+from tabtrain.routes.pictures.messages import PictureCard
+from tabtrain.studio.page.current import CurrentModel
 
 
 class BackboneDownload(Widget):
     def __init__(self, view: View) -> None:
         super().__init__(view)
-        self.is_done = False
+        self.downloaded: list[str] = []
         self._lock = asyncio.Lock()
-        self._notice = view.root.querySelector(".fetching")
 
-    async def ensure(self) -> None:
+    @property
+    def in_use(self) -> str:
+        """The model's network or, while there is no model, the one that names 1,000 things."""
+        copy = self.view.widget(CurrentModel).current
+        return copy.card.backbone if copy and isinstance(copy.card, PictureCard) else QUICK_BACKBONE
+
+    async def ensure(self, name: str = "") -> None:
+        """Without a name, the one in use."""
+        name = name or self.in_use
+        if name in self.downloaded:  # the live view goes on while the other one comes
+            return
         async with self._lock:
-            if self.is_done:
-                return
-            url = getattr(dom.window.tabtrain.urls, BACKBONE_PACK, None)
-            if url is None:
-                raise TabtrainError("This site was built without the picture network.")
-            self._notice.hidden = False
-            try:
-                self.is_done = await self._download(url)
-            except dom.JsException:
-                self.is_done = False
-            finally:
-                self._notice.hidden = True
-            if not self.is_done:
-                raise TabtrainError(
-                    "The picture network could not be downloaded. Reconnect and try again."
-                )
-            self.view.restart(self.view.bench)  # the engine now finds it in the browser's cache
+            if name not in self.downloaded:
+                await self._fetch(name)
+                self.downloaded.append(name)
+                self.view.restart(self.view.bench)  # the engine now finds it in the browser's cache
 
-    async def _download(self, url: str) -> bool:
-        # The service worker verifies the whole file before it gives a byte, so the bar starts with
-        # no value, and only shows that something is happening.
-        bar = self._notice.querySelector("progress")
-        bar.removeAttribute("value")
-        response = await dom.window.fetch(url)
-        if response.ok:
-            reader = response.body.getReader()
-            while not (piece := await reader.read()).done:
-                bar.value += piece.value.length
-        return bool(response.ok)
+    async def _fetch(self, name: str) -> None:
+        url = getattr(dom.window.tabtrain.urls, BACKBONE_PACKS[name], None)
+        if url is None:
+            raise TabtrainError(f"This site was built without the picture network {name}.")
+        notice = self.view.root.querySelector(f".fetching[data-backbone={name}]")
+        notice.hidden = False
+        try:
+            is_done = await _download(url, notice.querySelector("progress"))
+        except dom.JsException:
+            is_done = False
+        finally:
+            notice.hidden = True
+        if not is_done:
+            raise TabtrainError(
+                "The picture network could not be downloaded. Reconnect and try again."
+            )
+
+
+async def _download(url: str, bar: dom.Element) -> bool:
+    # The service worker verifies the whole file before it gives a byte, so the bar starts with
+    # no value, and only shows that something is happening.
+    bar.removeAttribute("value")
+    response = await dom.window.fetch(url)
+    if response.ok:
+        reader = response.body.getReader()
+        while not (piece := await reader.read()).done:
+            bar.value += piece.value.length
+    return bool(response.ok)

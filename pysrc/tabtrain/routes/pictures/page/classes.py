@@ -4,7 +4,7 @@ import asyncio
 import zlib
 from collections import Counter, defaultdict, deque
 from collections.abc import Awaitable, Callable, Sequence
-from functools import cache
+from functools import cache, partial
 from typing import Any
 from weakref import WeakValueDictionary
 
@@ -51,6 +51,8 @@ class Classes(Section):
         self.changed = Signal[None]()
         self.is_saved = True  # in a file
         self.is_kept = False  # in the browser
+        self._choice = self.find(".network select")
+        self.backbone: str = self._choice.value  # by which the engine has every example's features
         self.trains_next = False  # once the pictures that are on their way have arrived
         self._jobs: deque[Callable[[], Awaitable[None]]] = deque()
         # The engine's features are kept for as long as the project or the history holds an example.
@@ -61,7 +63,22 @@ class Classes(Section):
         dom.window.addEventListener("beforeunload", dom.callback(self._before_leaving))
 
     def _with_project(self, setup: Setup) -> Setup:
-        return PicturesSetup(self.project.labelling(), self.view.widget(BackboneDownload).is_done)
+        downloaded = self.view.widget(BackboneDownload).downloaded
+        return PicturesSetup(self.project.labelling(), self.backbone, downloaded)
+
+    def on_change(self, event: Any) -> None:
+        if event.target != self._choice:
+            return
+        if self.busy or self._reachable:
+            self.enqueue(partial(self._change_backbone, self._choice.value))
+        else:
+            self.backbone = self._choice.value
+            self._update_engine()
+
+    async def _change_backbone(self, name: str) -> None:
+        await self.view.widget(BackboneDownload).ensure(name)
+        await self._look_again(name, "The other network is looking at the pictures…")
+        self.backbone = name
 
     def _before_leaving(self, event: Any) -> None:
         if not (self.is_saved or self.is_kept) and self.project.examples():
@@ -110,7 +127,7 @@ class Classes(Section):
 
     async def _work(self) -> None:
         try:
-            await self.view.widget(BackboneDownload).ensure()
+            await self.view.widget(BackboneDownload).ensure(self.backbone)
         except TabtrainError:
             self._jobs.clear()
             raise
@@ -121,6 +138,7 @@ class Classes(Section):
                 self.say(problem=str(error))
 
     def ended(self) -> None:
+        self._choice.value = self.backbone  # a change may have failed, or been stopped
         self.bench.release()
         self.changed.emit(None)
         self._update_engine()
@@ -138,7 +156,9 @@ class Classes(Section):
     ) -> None:
         """A picture that was made here. With a label, it is a step of its own in the history."""
         example = await _example(next(numbers), name, square, recording)
-        await self.bench.request(Embed(self.PART, [(example.number, pixels_of(square))]))
+        await self.bench.request(
+            Embed(self.PART, [(example.number, pixels_of(square))], self.backbone)
+        )
         if label:
             self.record(label)
         self._append(example, owner, owner.name)
@@ -191,7 +211,7 @@ class Classes(Section):
                     notes.add("" if owner else entry.note)
 
         self.say_progress("Reading the pictures…")
-        intake = Intake(self, keep)
+        intake = Intake(self, self.backbone, keep)
         await intake.read(files, open_classes)
         news = [f"Added {counted(counts['added'], 'picture')}.", *sorted(notes - {""})]
         if repeated := counts["repeated"]:
@@ -219,7 +239,7 @@ class Classes(Section):
             self._reachable.update((each.number, found[int(each.entry.path)]) for each in batch)
 
         self.say_progress("Reading the kept pictures…")
-        intake = Intake(self, keep)
+        intake = Intake(self, self.backbone, keep)
         await intake.embed([(numbers[key], ListedFile(str(key))) for key in numbers], fetch)
         self.record("Opened the kept pictures", quiet=not self.project.examples())
         self.project.start_anew(
@@ -246,9 +266,15 @@ class Classes(Section):
             self.say(problem="Python stopped while pictures were being read. Add them again.")
 
     async def _embed_again(self) -> None:
-        self.say_progress("Python has restarted, and is looking at the pictures again…")
+        await self._look_again(
+            self.backbone, "Python has restarted, and is looking at the pictures again…"
+        )
+        self._is_recovering = False
+
+    async def _look_again(self, backbone: str, progress: str) -> None:
+        self.say_progress(progress)
         thumbnails = {str(number): each.thumbnail for number, each in self._reachable.items()}
         entries = [(int(path), ListedFile(path)) for path in thumbnails]
-        await Intake(self, lambda batch: asyncio.sleep(0)).embed(entries, fetcher(thumbnails))
-        self._is_recovering = False
+        intake = Intake(self, backbone, lambda batch: asyncio.sleep(0))
+        await intake.embed(entries, fetcher(thumbnails))
         self.say_progress("")

@@ -33,8 +33,11 @@ class Picture(NamedTuple):
 class Intake:
     """Reads for a section, with the progress on its bar. `keep` gets each batch once embedded."""
 
-    def __init__(self, section: Section, keep: Callable[[list[Picture]], Awaitable[None]]) -> None:
+    def __init__(
+        self, section: Section, backbone: str, keep: Callable[[list[Picture]], Awaitable[None]]
+    ) -> None:
         self._section, self._request, self._keep = section, section.bench.request, keep
+        self._backbone = backbone
         self._skipped: list[str] = []
 
     def skip(self, path: str, cause: object) -> None:
@@ -48,11 +51,13 @@ class Intake:
     async def read(self, files: Files, on_classes: OnClasses | None = None) -> None:
         """`on_classes` gets the classes of a saved project, before its pictures."""
         topic, zips = self._section.PART, [path for path in files if path.lower().endswith(".zip")]
-        loose, _ = await self._request(ListFiles(topic, [p for p in files if p not in zips]))
+        loose, _ = await self._request(
+            ListFiles(topic, [p for p in files if p not in zips], self._backbone)
+        )
         await self.embed([(next(numbers), each) for each in loose], fetcher(files))
         for path in zips:
             async with self._section.transfer(files[path]):
-                inside, classes = await self._request(ListFiles(topic, None))
+                inside, classes = await self._request(ListFiles(topic, None, self._backbone))
                 if on_classes and classes:
                     on_classes(classes)
                 unzip = self._unzipper([each.path for each in inside])
@@ -85,7 +90,7 @@ class Intake:
 
         async def send(batch: list[Picture]) -> list[Picture]:
             if pixels := [(each.number, pixels_of(each.square)) for each in batch]:
-                await self._request(Embed(f"{self._section.PART} batch", pixels))
+                await self._request(Embed(f"{self._section.PART} batch", pixels, self._backbone))
             return batch
 
         bar, batch = self._section.find("progress.task"), []

@@ -24,13 +24,14 @@ class Sorter(ModelSection):
         self.start(self._sort(_within_folder(files)), "Sorting…")
 
     async def _sort(self, files: Files) -> None:
-        await self.view.widget(BackboneDownload).ensure()
+        download = self.view.widget(BackboneDownload)
+        await download.ensure(backbone := download.in_use)
         pictures: list[tuple[int, str]] = []
 
         async def keep(batch: Sequence[Picture]) -> None:
             pictures.extend((each.number, each.entry.path) for each in batch)
 
-        intake = Intake(self, keep)
+        intake = Intake(self, backbone, keep)
         try:
             await intake.read(files)
             if not pictures:

@@ -58,14 +58,16 @@ def _packed() -> bytes:
 
     weights = load_file(PARTS["mobilenetv4"].path())
     licence = "\n\n".join(PARTS[name].licence() for name in ("mobilenetv4", "timm"))
-    header = json.dumps({"licence": licence, "names": _class_names()})
+    header = json.dumps(
+        {"licence": licence, "credit": PARTS["mobilenetv4"].credit, "names": _class_names()}
+    )
     layers = mobilenet.weighted_layers(*mobilenet.empty_networks())
     arrays = (array for layer in layers for array in _folded(weights, layer.name))
     return b"".join([header.encode(), b"\n", *(each.astype("<f2").tobytes() for each in arrays)])
 
 
-def pack_backbone(sha256: str) -> bytes:
+def pack() -> bytes:
     sources = [Path(file).read_bytes() for file in (__file__, mobilenet.__file__)]
     return cached(
-        "backbone.bin", [sha256, repr((PARTS["mobilenetv4"], PARTS["timm"])), *sources], _packed
+        "mobilenetv4.bin", [repr((PARTS["mobilenetv4"], PARTS["timm"])), *sources], _packed
     )
