@@ -110,15 +110,23 @@ def with_shapes(tab, folder):
     return tab
 
 
-def fresh(tab):
+def choose(tab, network):
+    tab.page.get_by_label("Pretrained network").select_option(network)
+    tab.settle()
+    return tab
+
+
+def fresh(tab, network="mobilenetv4"):
+    """With the quick network, unless a test is about what the network sees."""
     with dialogs(tab):
         tab.page.goto("about:blank")
-    return tab.open("#/pictures")
+    tab.open("#/pictures")
+    return choose(tab, network) if network else tab
 
 
 @pytest.mark.main_job
 def test_classes_are_taught_judged_and_used(tab, folder):
-    fresh(tab)
+    fresh(tab, network=None)
     for card, kind in zip(tab.page.locator(".class-card").all(), ("dots", "stripes"), strict=True):
         card.get_by_label("Name of the class").fill(kind)
         card.get_by_label("Name of the class").dispatch_event("change")
@@ -131,14 +139,14 @@ def test_classes_are_taught_judged_and_used(tab, folder):
 
 
 def test_a_folder_is_sorted_as_on_a_desktop_and_nothing_is_stored_or_sent(tab, folder, tmp_path):
-    fresh(tab)
+    fresh(tab, network=None)
     tab.host.requests.clear()
     give(tab, "Open a folder", folder)
     tab.page.wait_for_selector("[data-part=classes][data-waiting]")
     tab.train()
     view(tab, "Keep")
     model = tt.load(download(tab, "Download the model"))
-    assert model.counts == (6, 6, 6)
+    assert (model.counts, model.backbone_name) == ((6, 6, 6), "dinov2")
 
     good, bad = as_people_save_it(drawn("dots", 31)), unreadable()
     for name, data in (good | {name: each[0] for name, each in bad.items()}).items():
@@ -299,6 +307,25 @@ def test_a_reopened_model_is_out_of_date_once_the_classes_differ(tab, folder):
     outdated.to_have_count(0)
 
 
+def test_a_change_of_network_keeps_the_pictures_and_a_failed_one_is_taken_back(new_tab):
+    tab = fresh(new_tab())
+    give(tab, "Open a zip", RELEASED_PROJECT)
+    news(tab).to_have_text("Added 5 pictures.")
+    tab.train()
+    assert not any("dinov2.bin" in each for each in tab.host.requests)
+    tab.host.drops = lambda path: path.endswith("dinov2.bin")
+    assert "could not be downloaded" in trouble(choose(tab, "dinov2"), "classes")
+    expect(tab.page.get_by_label("Pretrained network")).to_have_value("mobilenetv4")
+    tab.errors.clear()  # the browser logs the failed request
+    tab.host.drops = lambda path: False
+    choose(tab, "dinov2")
+    expect(tab.page.locator('[data-panel="stale"]')).to_contain_text("The network has changed")
+    tab.train()
+    view(tab, "Keep")
+    model = tt.load(download(tab, "Download the model"))
+    assert (model.backbone_name, sorted(model.counts)) == ("dinov2", [2, 3])
+
+
 def test_a_site_s_model_opens_with_only_the_means_to_use_it(tab, folder):
     (models := tab.host.folder / "models").mkdir(exist_ok=True)
     (model := tt.train(folder)).save(models / "shapes.tabtrain")
@@ -362,7 +389,7 @@ def test_messages_reach_a_phone_and_none_is_overwritten_unread(new_tab, folder, 
 
 
 def test_the_made_up_pictures_teach_the_background(tab):
-    fresh(tab).train("Show me, with made-up pictures")
+    fresh(tab, network=None).train("Show me, with made-up pictures")
     assert tab.value("accuracy") == 1
     assert likeliest(tab) == "Box"  # it is a ball
     red, _, blue, opacity = tab.page.locator("canvas.photo").evaluate(

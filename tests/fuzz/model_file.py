@@ -182,7 +182,7 @@ def current_files():
     network.compile(tt.Adam(tt.CosineDecay(0.01, 10)), "mse")
     network.fit(draw.normal(size=(8, 6, 6, 1)), np.zeros((8, 2)), epochs=1, verbose=0)
     with tempfile.TemporaryDirectory() as folder:
-        pictures = tt.train(write_folder(Path(folder), range(6)))
+        pictures = tt.train(write_folder(Path(folder), range(6)), backbone="mobilenetv4")
     return [each.to_bytes() for each in (*map(_smaller, models), network, _graph(), pictures)]
 
 
