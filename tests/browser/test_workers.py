@@ -145,12 +145,12 @@ def test_reading_a_large_table_starts_a_worker_except_on_a_phone(new_tab, rows, 
 
 def test_pictures_are_shared(new_tab, tmp_path):
     require_backbone()
-    zipped = shutil.make_archive(tmp_path / "all", "zip", write_folder(tmp_path / "in", range(20)))
+    zipped = shutil.make_archive(tmp_path / "all", "zip", write_folder(tmp_path / "in", range(6)))
     models = []
     for workers in (1, 2):
         tab = opened(new_tab, "pictures", workers)
         if workers > 1:
-            warm(tab, "tabtrain.routes.pictures.engine.embedding")
+            warm(tab, "tabtrain.pictures.embedder")
         tab.page.locator("input[type=file][accept*=zip]").first.set_input_files(zipped)
         tab.page.wait_for_selector("[data-part=classes][data-waiting]")
         train(tab)

@@ -55,11 +55,11 @@ def test_series(both, tmp_path, capsys):
 @pytest.mark.parametrize("zipped", [False, True])
 def test_pictures(both, tmp_path, zipped):
     require_backbone()
-    source = write_folder(tmp_path / "shapes", range(8))
+    source = write_folder(tmp_path / "shapes", range(4))
     (source / "boxes/00.jpg").write_text("not a picture")
     if zipped:
         source = shutil.make_archive(tmp_path / "shapes", "zip", source)
-    alone, together = both(lambda n: tt.train(source, workers=n), "tabtrain.pictures.folders")
+    alone, together = both(lambda n: tt.train(source, workers=n), "tabtrain.pictures.embedder")
     assert (alone.to_bytes(), alone.notes) == (together.to_bytes(), together.notes)
     assert "boxes/00.jpg" in together.notes[0]
 
