@@ -16,7 +16,7 @@ from playwright.sync_api import expect
 import tabtrain as tt
 from tabtrain.builder.build import build_site
 from tabtrain.pictures.decoding import decode
-from tabtrain.resources import BACKBONE_PACK, ROOT
+from tabtrain.resources import BACKBONE_PACKS, ROOT
 from tabtrain.words import counted
 from tests.browser.console_support import log
 from tests.browser.support import Host, Tab, launch
@@ -110,15 +110,23 @@ def with_shapes(tab, folder):
     return tab
 
 
-def fresh(tab):
+def choose(tab, network):
+    tab.page.get_by_label("Pretrained network").select_option(network)
+    tab.settle()
+    return tab
+
+
+def fresh(tab, network="mobilenetv4"):
+    """With the quick network, unless a test is about what the network sees."""
     with dialogs(tab):
         tab.page.goto("about:blank")
-    return tab.open("#/pictures")
+    tab.open("#/pictures")
+    return choose(tab, network) if network else tab
 
 
 @pytest.mark.main_job
 def test_classes_are_taught_judged_and_used(tab, folder):
-    fresh(tab)
+    fresh(tab, network=None)
     for card, kind in zip(tab.page.locator(".class-card").all(), ("dots", "stripes"), strict=True):
         card.get_by_label("Name of the class").fill(kind)
         card.get_by_label("Name of the class").dispatch_event("change")
@@ -131,14 +139,14 @@ def test_classes_are_taught_judged_and_used(tab, folder):
 
 
 def test_a_folder_is_sorted_as_on_a_desktop_and_nothing_is_stored_or_sent(tab, folder, tmp_path):
-    fresh(tab)
+    fresh(tab, network=None)
     tab.host.requests.clear()
     give(tab, "Open a folder", folder)
     tab.page.wait_for_selector("[data-part=classes][data-waiting]")
     tab.train()
     view(tab, "Keep")
     model = tt.load(download(tab, "Download the model"))
-    assert model.counts == (6, 6, 6)
+    assert (model.counts, model.backbone_name) == ((6, 6, 6), "dinov2")
 
     good, bad = as_people_save_it(drawn("dots", 31)), unreadable()
     for name, data in (good | {name: each[0] for name, each in bad.items()}).items():
@@ -299,6 +307,25 @@ def test_a_reopened_model_is_out_of_date_once_the_classes_differ(tab, folder):
     outdated.to_have_count(0)
 
 
+def test_a_change_of_network_keeps_the_pictures_and_a_failed_one_is_taken_back(new_tab):
+    tab = fresh(new_tab())
+    give(tab, "Open a zip", RELEASED_PROJECT)
+    news(tab).to_have_text("Added 5 pictures.")
+    tab.train()
+    assert not any("dinov2.bin" in each for each in tab.host.requests)
+    tab.host.drops = lambda path: path.endswith("dinov2.bin")
+    assert "could not be downloaded" in trouble(choose(tab, "dinov2"), "classes")
+    expect(tab.page.get_by_label("Pretrained network")).to_have_value("mobilenetv4")
+    tab.errors.clear()  # the browser logs the failed request
+    tab.host.drops = lambda path: False
+    choose(tab, "dinov2")
+    expect(tab.page.locator('[data-panel="stale"]')).to_contain_text("The network has changed")
+    tab.train()
+    view(tab, "Keep")
+    model = tt.load(download(tab, "Download the model"))
+    assert (model.backbone_name, sorted(model.counts)) == ("dinov2", [2, 3])
+
+
 def test_a_site_s_model_opens_with_only_the_means_to_use_it(tab, folder):
     (models := tab.host.folder / "models").mkdir(exist_ok=True)
     (model := tt.train(folder)).save(models / "shapes.tabtrain")
@@ -321,7 +348,9 @@ def test_a_site_s_model_opens_with_only_the_means_to_use_it(tab, folder):
 
 def test_the_bar_moves_while_the_network_downloads_and_a_failure_can_be_retried(new_tab):
     tab, arrived = new_tab().open("#/pictures"), threading.Event()
-    pack = tab.page.evaluate("(name) => tabtrain.urls[name]", BACKBONE_PACK).rpartition("/")[2]
+    pack = tab.page.evaluate(
+        "(name) => tabtrain.urls[name]", BACKBONE_PACKS["mobilenetv4"]
+    ).rpartition("/")[2]
     photo = files({"new.png": encoded(drawn("stripes", 30))})
     tab.host.drops = lambda path: path.endswith(pack) and arrived.wait(40)
     give(tab, "Photo", photo)
@@ -335,7 +364,7 @@ def test_the_bar_moves_while_the_network_downloads_and_a_failure_can_be_retried(
     tab.host.drops = lambda path: False
     give(tab, "Photo", photo)
     assert likeliest(tab)
-    done = tab.page.locator(".fetching progress")
+    done = tab.page.locator(".fetching[data-backbone=mobilenetv4] progress")
     assert (done.is_visible(), done.evaluate("(bar) => bar.position")) == (False, 1)
 
 
@@ -361,7 +390,7 @@ def test_messages_reach_a_phone_and_none_is_overwritten_unread(new_tab, folder, 
 
 
 def test_the_made_up_pictures_teach_the_background(tab):
-    fresh(tab).train("Show me, with made-up pictures")
+    fresh(tab, network=None).train("Show me, with made-up pictures")
     assert tab.value("accuracy") == 1
     assert likeliest(tab) == "Box"  # it is a ball
     red, _, blue, opacity = tab.page.locator("canvas.photo").evaluate(
@@ -425,11 +454,19 @@ def test_the_camera_records_and_stops(playwright, site):
     tab.page.get_by_role("button", name="Use the camera").first.press("Enter")
     expect(tab.page.locator(".viewer[data-guessed] .guesses li:visible")).to_have_count(5)
     assert tab.page.locator("[data-recording], .thumbnail").count() == 0
+    arrived = threading.Event()  # the network that records, so that frames must wait for it
+    host.drops = lambda path: (
+        BACKBONE_PACKS["dinov2"].partition(".")[0] in path and not arrived.wait(40)
+    )
     for card in tab.page.locator(".class-card").all():
         card.get_by_role("button", name="Hold to record").hover()
         tab.page.mouse.down()
-        card.locator(".thumbnail").nth(2).wait_for()
+        if arrived.is_set():
+            card.locator(".thumbnail").nth(2).wait_for()
+        else:
+            tab.page.wait_for_timeout(2000)
         tab.page.mouse.up()
+        arrived.set()
     expect(tab.page.get_by_role("button", name="Camera", pressed=True)).to_be_visible()
     for width, height in ((667, 375), (540, 300), (400, 260), (320, 568)):
         tab.page.set_viewport_size({"width": width, "height": height})
@@ -439,6 +476,7 @@ def test_the_camera_records_and_stops(playwright, site):
     tab.page.set_viewport_size({"width": 844, "height": 390})
     tab.train()
     expect(tab.page.locator('[data-panel="headline"]')).to_contain_text("cannot be judged yet")
+    assert 1 <= int(tab.text(".class-card .count").split()[0]) <= 8
 
     remember = "() => { window.track = document.querySelector('video').srcObject.getTracks()[0] }"
     tab.page.evaluate(remember)
@@ -464,8 +502,8 @@ def workflow_warnings(site):
 
 
 def test_a_site_builds_without_the_network_and_says_why(site, tmp_path, monkeypatch, capsys):
-    def refuse():
-        raise tt.TabtrainError("Could not download MobileNetV4.")
+    def refuse(name):
+        raise tt.TabtrainError(f"Could not download {name}.")
 
     monkeypatch.setattr("tabtrain.builder.build.backbone_pack", refuse)
     build_site(tmp_path / "dist")

@@ -22,7 +22,6 @@ from tabtrain import keras
 from tabtrain.core.nests import map_nest
 from tabtrain.modelfile.envelope import checksum
 from tabtrain.modelfile.export_formats import EXPORTS
-from tabtrain.pictures.backbone import FEATURES
 from tabtrain.pictures.model import PictureModel
 from tests.core.networks import NETWORKS, example
 from tests.pictures.support import write_folder
@@ -113,7 +112,8 @@ def _use_network(model):
 
 
 def _use_picture_model(model):
-    found = model.sorting(["one"], np.full((1, FEATURES), FEATURES**-0.5, np.float32))
+    count = len(model.head.center)
+    found = model.sorting(["one"], np.full((1, count), count**-0.5, np.float32))
     assert np.isfinite(found.probabilities).all()
     assert found.predictions[0] in model.classes
     assert repr(model).encode()
@@ -182,7 +182,7 @@ def current_files():
     network.compile(tt.Adam(tt.CosineDecay(0.01, 10)), "mse")
     network.fit(draw.normal(size=(8, 6, 6, 1)), np.zeros((8, 2)), epochs=1, verbose=0)
     with tempfile.TemporaryDirectory() as folder:
-        pictures = tt.train(write_folder(Path(folder), range(6)))
+        pictures = tt.train(write_folder(Path(folder), range(6)), backbone="mobilenetv4")
     return [each.to_bytes() for each in (*map(_smaller, models), network, _graph(), pictures)]
 
 

@@ -38,7 +38,7 @@ from tabtrain.builder.simd.wat import (
     let_vectors,
     when,
 )
-from tabtrain.core import activations, losses, optimizers
+from tabtrain.core import activations, losses, network_activations, optimizers
 
 # A rule of more instructions than this waits on each one's result, so vectors go through together.
 _LONG_RULE, _COPIES = 20, 4
@@ -49,6 +49,7 @@ RULES: list[Rule] = [
     activations._tanh_backward,
     activations._relu_backward,
     losses._scaled,
+    network_activations._gelu,
     optimizers._descend,
     optimizers._accumulate_moments,
     optimizers._descend_by_moments,

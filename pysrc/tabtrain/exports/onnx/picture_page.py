@@ -21,7 +21,8 @@ const session = ort.InferenceSession.create("./{quote(path)}");
 // Takes a file, an <img> or a canvas. The whole picture is squeezed to a square, on white.
 async function predict(picture) {{
   const bitmap = await createImageBitmap(picture, {{
-    resizeWidth: {2 * SIDE}, resizeHeight: {2 * SIDE}, resizeQuality: "medium", colorSpaceConversion: "none",
+    resizeWidth: {2 * SIDE}, resizeHeight: {2 * SIDE},
+    resizeQuality: "medium", colorSpaceConversion: "none",
   }});
   const context = new OffscreenCanvas({SIDE}, {SIDE}).getContext("2d");
   context.fillStyle = "white";

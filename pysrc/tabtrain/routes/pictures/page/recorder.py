@@ -17,6 +17,9 @@ from tabtrain.routes.pictures.page.viewer import Viewer
 
 _SECONDS_APART = 0.12  # frames that are closer are nearly the same picture
 _MOST_FRAMES = 500  # in case a button is left on
+# Frames that the network has yet to see. A slow device records fewer, rather than falling behind
+# with frames that are neither shown nor kept.
+_MOST_WAITING = 8
 
 
 class Recorder(Widget):
@@ -27,6 +30,7 @@ class Recorder(Widget):
         self._owner: PictureClass | None = None
         self._recording = self._frames = 0
         self._last_frame = 0.0
+        self._waiting: set[int] = set()  # this recording's frames, by number
         self._viewer.entered.connect(self._end)
         view.widget(Camera).frame_arrived.connect(self._add_frame)
 
@@ -34,6 +38,7 @@ class Recorder(Widget):
         self._end()
         self._button, self._owner = button, self.view.widget(Cards).class_at(button)
         self._recording, self._frames, self._last_frame = next(numbers), 0, 0.0
+        self._waiting = set()
         button.toggleAttribute("data-recording", True)
         if self._viewer.square is not None:
             self._add_frame(self._viewer.square)
@@ -46,13 +51,21 @@ class Recorder(Widget):
     on_pointerup = on_pointercancel = _end
 
     def _add_frame(self, square: Square) -> None:
-        if self._owner and time.monotonic() - self._last_frame >= _SECONDS_APART:
-            self._last_frame, self._frames = time.monotonic(), self._frames + 1
-            name, label = f"frame {self._frames}", "Made a recording" if self._frames == 1 else ""
-            add = partial(self._classes.add, self._owner, square, name, self._recording, label)
-            self._classes.enqueue(add)
-            if self._frames == _MOST_FRAMES:
-                self._end()
+        is_due = time.monotonic() - self._last_frame >= _SECONDS_APART
+        if not (self._owner and is_due and len(self._waiting) < _MOST_WAITING):
+            return
+        self._last_frame, self._frames = time.monotonic(), self._frames + 1
+        owner, recording, waiting, frame = self._owner, self._recording, self._waiting, self._frames
+
+        async def add() -> None:
+            label = "Made a recording" if frame == 1 else ""
+            await self._classes.add(owner, square, f"frame {frame}", recording, label)
+            waiting.remove(frame)
+
+        waiting.add(frame)
+        self._classes.enqueue(add)
+        if frame == _MOST_FRAMES:
+            self._end()
 
     def on_pointerdown(self, event: Any) -> None:
         button = event.target.closest(".take")
