@@ -46,9 +46,7 @@ class Page(Driver):
         self.label(labelling)
 
     def label(self, labelling=LABELLING, **changes):
-        return self.open(
-            PicturesSetup(replace(labelling, **changes), self.backbone, [self.backbone])
-        )
+        return self.open(PicturesSetup(replace(labelling, **changes), self.backbone))
 
     def send_file(self, data, request):
         self.request(BeginUpload(request.topic, "file", len(data)))

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 
 from tabtrain.protocol.messages import Request, Setup
 from tabtrain.protocol.panels import Custom
-from tabtrain.resources import BACKBONE_PACKS, DEFAULT_BACKBONE
+from tabtrain.resources import DEFAULT_BACKBONE
 from tabtrain.studio.messages import ModelCard
 
 PROJECT_FILE = "pictures.zip"
@@ -28,10 +28,6 @@ class Labelling:
 class PicturesSetup(Setup):
     labelling: Labelling = field(default_factory=Labelling)
     backbone: str = DEFAULT_BACKBONE  # to train on
-    downloaded: Sequence[str] = ()  # the backbones that the page has fetched
-
-    def assets(self) -> list[str]:
-        return [BACKBONE_PACKS[name] for name in self.downloaded]
 
 
 @dataclass

@@ -14,7 +14,7 @@ from tabtrain.resources import BACKBONE_PACKS
 
 
 def fetched(name: str) -> Backbone:
-    """A new worker has not got its pack yet, nor has the engine just after it opens a model."""
+    """The page has downloaded its pack, so this does not wait for the network."""
     assets.load_now(BACKBONE_PACKS[name])
     return load_backbone(name)
 

@@ -14,7 +14,7 @@ from tabtrain.engine.experiment import panel
 from tabtrain.errors import TabtrainError
 from tabtrain.picture_limits import check_count
 from tabtrain.pictures.archive import Archive, check_archive_size
-from tabtrain.pictures.backbone import BACKBONES, load_backbone
+from tabtrain.pictures.backbone import BACKBONES
 from tabtrain.pictures.layout import is_system_file, placements_of
 from tabtrain.pictures.model import PictureModel
 from tabtrain.pictures.training import train_head
@@ -52,11 +52,6 @@ class PicturesStudio(ModelStudio[PicturesSetup, results.Result]):
             "features", defaultdict(dict)
         )
         self._archives: dict[str, Archive] = memory.setdefault("archives", {})  # by topic
-
-    def prepare(self) -> Iterator[None]:
-        for name in self.setup.downloaded:
-            load_backbone(name)
-            yield
 
     def _features_of(self, backbone: str, numbers: Sequence[int]) -> Array:
         known = self._features[backbone]

@@ -14,7 +14,7 @@ from tabtrain.studio.page.current import CurrentModel
 class BackboneDownload(Widget):
     def __init__(self, view: View) -> None:
         super().__init__(view)
-        self.downloaded: list[str] = []
+        self._downloaded = set[str]()
         self._lock = asyncio.Lock()
 
     @property
@@ -24,15 +24,14 @@ class BackboneDownload(Widget):
         return copy.card.backbone if copy and isinstance(copy.card, PictureCard) else QUICK_BACKBONE
 
     async def ensure(self, name: str = "") -> None:
-        """Without a name, the one in use."""
+        """Into the browser's cache, where workers find it. With no name, the one in use."""
         name = name or self.in_use
-        if name in self.downloaded:  # the live view goes on while the other one comes
+        if name in self._downloaded:  # the live view goes on while the other one comes
             return
         async with self._lock:
-            if name not in self.downloaded:
+            if name not in self._downloaded:
                 await self._fetch(name)
-                self.downloaded.append(name)
-                self.view.restart(self.view.bench)  # the engine now finds it in the browser's cache
+                self._downloaded.add(name)
 
     async def _fetch(self, name: str) -> None:
         url = getattr(dom.window.tabtrain.urls, BACKBONE_PACKS[name], None)

@@ -63,8 +63,7 @@ class Classes(Section):
         dom.window.addEventListener("beforeunload", dom.callback(self._before_leaving))
 
     def _with_project(self, setup: Setup) -> Setup:
-        downloaded = self.view.widget(BackboneDownload).downloaded
-        return PicturesSetup(self.project.labelling(), self.backbone, downloaded)
+        return PicturesSetup(self.project.labelling(), self.backbone)
 
     def on_change(self, event: Any) -> None:
         if event.target != self._choice:
@@ -148,7 +147,7 @@ class Classes(Section):
 
     @action("train")
     def train_when_ready(self) -> None:
-        """The bench forgets a press that it holds back when the backbone's arrival restarts it."""
+        """The bench forgets a press that it holds back when the new pictures restart it."""
         self.trains_next = self.busy and self.bench.state == "running"
 
     async def add(
