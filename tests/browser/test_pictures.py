@@ -15,6 +15,7 @@ from playwright.sync_api import expect
 
 import tabtrain as tt
 from tabtrain.builder.build import build_site
+from tabtrain.downloads.parts import PARTS
 from tabtrain.pictures.decoding import decode
 from tabtrain.resources import BACKBONE_PACKS, ROOT
 from tabtrain.words import counted
@@ -292,6 +293,15 @@ def test_a_click_is_not_lost_to_a_notice_that_goes(tab, folder):
     with tab.page.expect_file_chooser():
         card.locator(".file-button").click(delay=200)
     assert "squares" in counts(tab)
+
+
+def test_an_export_and_the_page_shown_for_it_name_the_weights(tab, folder):
+    with_shapes(fresh(tab), folder).train()
+    credit = PARTS[tab.page.get_by_label("Pretrained network").input_value()].credit
+    assert credit.encode() in download(tab, "Export to ONNX")
+    shown = " ".join(tab.text(".formats pre").split())
+    assert 'create("./boxes_dots_stripes.onnx")' in shown
+    assert credit in shown
 
 
 def test_a_reopened_model_is_out_of_date_once_the_classes_differ(tab, folder):

@@ -132,7 +132,7 @@ def test_a_project_is_kept_only_on_request_and_outlives_its_tab(new_tab):
     tab.press("Undo")
     state(tab).to_contain_text("7 pictures kept.")
     tab.train()
-    assert "only one recording or scene of “boxes”" in tab.panel("headline")
+    assert tab.panel("headline").startswith("On 7 pictures it never saw, from")  # fewer scenes
 
     tick(tab).uncheck()
     assert (sum(counts(tab).values()), tab.page.evaluate(RECORDS)) == (7, [0, 0])

@@ -10,7 +10,7 @@ def page_lines(path: str, credit: str) -> str:
     """It resizes as routes/pictures/page/squares.py does."""
     terms = "\n     ".join(wrap(credit, 90, break_long_words=False, break_on_hyphens=False))
     return f"""\
-<!-- Serve this page with the model and two files from the npm package onnxruntime-web:
+<!-- Serve one folder with this page, the model, and from the npm package onnxruntime-web
      dist/ort.wasm.bundle.min.mjs and dist/ort-wasm-simd-threaded.wasm. -->
 <meta charset="utf-8">
 <input type="file" accept="image/*" aria-label="Photo"> <output></output>
