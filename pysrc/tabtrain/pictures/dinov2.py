@@ -12,12 +12,14 @@ import numpy as np
 
 from tabtrain.core.arrays import Array
 from tabtrain.core.layers.attention import MultiHeadAttention
-from tabtrain.core.layers.dense import Dense
+from tabtrain.core.layers.base import Layer
+from tabtrain.core.layers.dense import Dense, KernelLayer
 from tabtrain.core.layers.inputs import Input
 from tabtrain.core.layers.normalization import LayerNormalization
 from tabtrain.core.layers.reshaping import Permute, Reshape, ZeroPadding2D
 from tabtrain.core.matmul import column_sums
 from tabtrain.core.model import Model
+from tabtrain.core.rounded import RoundedProduct, has_rounded_product
 from tabtrain.picture_limits import SIDE
 from tabtrain.pictures.embedding import TINY, Backbone, ImageEmbedding, unit_rows
 from tabtrain.resources import DEFAULT_BACKBONE
@@ -66,6 +68,12 @@ def empty_network(positions: Array) -> Model:
     return Model(pictures, LayerNormalization(epsilon=_EPSILON, name="layernorm")(x))
 
 
+def weighted_layers(network: Model) -> list[Layer]:
+    """With attention's projections in its place."""
+    kinds = KernelLayer, LayerNormalization
+    return [each for each in network.with_inner_layers() if isinstance(each, kinds)]
+
+
 def _read_network(pack: io.BytesIO) -> Model:
     """From what follows the header of a pack."""
 
@@ -73,16 +81,18 @@ def _read_network(pack: io.BytesIO) -> Model:
         return np.frombuffer(pack.read(4 * count), "<f4")
 
     network = empty_network(floats((1 + GRID**2) * WIDTH).reshape(-1, WIDTH))
-    for variable in (each for layer in network.layers for each in layer.variables):
-        values: Array = variable.data
-        if values.size < LEAST_ROUNDED:
-            values[...] = floats(values.size).reshape(values.shape)
-            continue
-        # Attention's matrices have an axis for its heads, among their inputs or their outputs.
-        matrix: Array = values.reshape(values.shape if values.ndim == 2 else (WIDTH, WIDTH))
-        scales = floats(matrix.shape[1])
-        matrix[...] = np.frombuffer(pack.read(values.size), np.int8).reshape(matrix.shape)
-        matrix *= scales
+    for layer in weighted_layers(network):
+        for variable in layer.variables:
+            values: Array = variable.data
+            if values.size < LEAST_ROUNDED:
+                values[...] = floats(values.size).reshape(values.shape)
+                continue
+            assert isinstance(layer, KernelLayer)
+            scales = floats(layer.bias.data.size)
+            levels = np.frombuffer(pack.read(values.size), np.int8).reshape(-1, len(scales))
+            values[...] = (levels.astype(np.float32) * scales).reshape(values.shape)
+            if has_rounded_product(*levels.shape):
+                layer.multiply = RoundedProduct(levels, scales)
     return network
 
 

@@ -6,6 +6,7 @@ from tabtrain.builder.simd import (
     fused,
     loops,
     product,
+    rounded,
     rows,
     spans,
     trees,
@@ -15,7 +16,7 @@ from tabtrain.builder.simd.extension import extension
 
 
 def simd_module() -> bytes:
-    parts = product, trees, features, spans, loops, fused, entropy, windows, rows
+    parts = product, trees, features, spans, loops, fused, entropy, windows, rows, rounded
     functions = [text for each in parts for text in each.functions()]
     methods = [
         "matmul",
@@ -27,5 +28,5 @@ def simd_module() -> bytes:
         "gather",
     ]
     methods += [rule.__name__ for rule in fused.RULES]
-    methods += entropy.METHODS + windows.METHODS + rows.METHODS
+    methods += entropy.METHODS + windows.METHODS + rows.METHODS + rounded.METHODS
     return extension("tabtrain_simd", methods, list(loops.LOOPS), functions, product.END)

@@ -47,7 +47,7 @@ class Projection(KernelLayer):
                 matmul(gradient, w.T).reshape(inputs.shape) if inputs.tracked else None,
             )
 
-        z = matmul(x, w, bias.data.ravel()).reshape(*inputs.shape[:2], *self.sizes)
+        z = self.multiply(x, w, bias.data.ravel()).reshape(*inputs.shape[:2], *self.sizes)
         return record(z, (kernel, bias, inputs), backward)
 
 

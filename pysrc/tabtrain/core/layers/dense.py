@@ -1,6 +1,6 @@
 """Layers that are one matrix of weights."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Unpack
 
 import numpy as np
@@ -31,6 +31,8 @@ class KernelLayer(Layer):
 
     kernel: Variable
     bias: Tensor  # without use_bias, constant zeros
+    multiply: Callable[[Array, Array, Array], Array] = staticmethod(matmul)
+    """The forward product. A frozen layer may be given a `RoundedProduct` in its place."""
 
     def __init__(
         self,
@@ -128,7 +130,7 @@ class Dense(KernelLayer):
                 matmul(gradient, w.T) if inputs.tracked else None,
             )
 
-        z = matmul(x, w, bias.data)
+        z = self.multiply(x, w, bias.data)
         return record_activated(z, (kernel, bias, inputs), backward, self.activation)
 
 
