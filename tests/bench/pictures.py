@@ -1,4 +1,4 @@
-"""The picture network beside TensorFlow.js, and the pictures page from end to end."""
+"""The picture networks, one beside TensorFlow.js, and the pictures page from end to end."""
 
 import tempfile
 import time
@@ -18,10 +18,11 @@ _CALLS = 40
 _FAKE_CAMERA = ["--use-fake-device-for-media-stream=fps=30", "--use-fake-ui-for-media-stream"]
 _TIME_OURS = f"""
 import time, numpy as np
-from tabtrain.pictures.backbone import load_backbone
-def once(pixels=(np.arange(224 * 224 * 3) % 251).astype(np.uint8).reshape(224, 224, 3)):
+from tabtrain.routes.pictures.engine.embedding import fetched
+pixels = (np.arange(224 * 224 * 3) % 251).astype(np.uint8).reshape(224, 224, 3)
+def once():
     start = time.perf_counter()
-    load_backbone().embed(pixels).features
+    fetched("NAME").embed(pixels).features
     return 1000 * (time.perf_counter() - start)
 [once() for _ in range({_CALLS})]"""
 _WATCH_LIVE = """async () => {
@@ -49,8 +50,12 @@ def _step(layer):
     return step
 
 
+def _milliseconds(tab, name):
+    return median(tab.python(_TIME_OURS.replace("NAME", name)))
+
+
 def _duel(tab, repeats):
-    backbone = load_backbone()
+    backbone = load_backbone("mobilenetv4")
     layers = [*weighted_layers(backbone.trunk), backbone.classifier.layers[0]]
     pixels = (np.arange(224 * 224 * 3) % 251).reshape(224, 224, 3)
     arrays = [*(weights for layer in layers for weights in layer.get_weights()), pixels]
@@ -67,8 +72,9 @@ def _duel(tab, repeats):
             "backbone", {"steps": steps, "file": "backbone.bin", "calls": _CALLS}
         )
         theirs.append(median(found["times"]))
-        ours.append(median(tab.python(_TIME_OURS)))
-    np.testing.assert_allclose(found["features"], backbone.embed(pixels).pooled[2], atol=1e-3)
+        ours.append(_milliseconds(tab, "mobilenetv4"))
+    pooled = backbone.pooled(backbone.embed(pixels).outputs)
+    np.testing.assert_allclose(found["features"], pooled[2], atol=1e-3)
     rival.close()
     return median(ours), median(theirs)
 
@@ -96,6 +102,7 @@ def _drop_to_model(tab, size):
 def pictures(visit, options):
     tab = visit().open("#/pictures")
     seconds = _drop_to_model(tab, (1280, 960))
+    default = _milliseconds(tab, "dinov2")
     ours, theirs = _duel(tab, options.repeats)
     tab.page.context.close()
 
@@ -110,10 +117,11 @@ def pictures(visit, options):
         "Pictures",
         ("what", "result"),
         [
-            ("one picture through the network", f"{ours:.1f} ms"),
+            ("one picture through DINOv2", f"{default:.1f} ms"),
+            ("one picture through MobileNetV4", f"{ours:.1f} ms"),
             ("the same in TensorFlow.js wasm, fused", f"{theirs:.1f} ms, {theirs / ours:.2f}x"),
             ("200 photos of 1280 by 960, from a first drop to a model", f"{seconds:.1f} s"),
-            ("live view of a 30 fps camera", f"{frames:.0f} fps"),
+            ("live view of a 30 fps camera, through DINOv2", f"{frames:.0f} fps"),
             (
                 "its longest task over 50 ms on the page's thread",
                 f"{longest:.0f} ms" if longest else "none",

@@ -44,6 +44,10 @@ def test_the_kernel_multiplies_stacks_that_broadcast(duel):
     assert duel.tab.python("check_stacks(120)") == 120
 
 
+def test_the_product_in_integers_is_within_its_rounding(duel):
+    assert duel.tab.python("check_rounded_products(80)") == 80
+
+
 def test_the_trees_kernel_matches_numpy(duel):
     assert duel.tab.python("check_trees(150)") == 150
 

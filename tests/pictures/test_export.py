@@ -13,7 +13,11 @@ KINDS = ("dots", "stripes")
 @pytest.fixture(scope="module")
 def model(tmp_path_factory):
     require_backbone()
-    return tt.train(write_folder(tmp_path_factory.mktemp("pictures"), range(5), KINDS), workers=1)
+    return tt.train(
+        write_folder(tmp_path_factory.mktemp("pictures"), range(5), KINDS),
+        backbone="mobilenetv4",
+        workers=1,
+    )
 
 
 def test_export_writes_what_the_command_does_and_it_runs(model, tmp_path):

@@ -3,11 +3,12 @@ import io
 import json
 import shutil
 import zipfile
+from random import Random
 
 import numpy as np
 import onnxruntime
 import pytest
-from PIL import Image, ImageEnhance
+from PIL import Image, ImageDraw, ImageEnhance
 
 import tabtrain as tt
 from tabtrain.cli.main import main
@@ -37,6 +38,15 @@ STRONGEST = {
 }
 LIKELIEST = {885: 0.0443, 854: 0.0406, 604: 0.0291}
 TOTAL = 6.23
+# What transformers 5.27.1 gives, once PyTorch has shrunk it to 154 pixels: by token, then channel.
+TOKENS = {
+    0: {288: -7.64, 101: 7.15, 155: -6.99},
+    1: {323: 14.21, 138: 7.52, 321: 7.02},
+    11: {138: 7.86, 90: 6.84, 101: 6.73},
+    62: {33: 8.44, 262: 7.69, 155: -7.3},
+    121: {23: 7.53, 101: 7.51, 68: 7.2},
+}
+QUICK = "mobilenetv4"
 
 
 @pytest.fixture(scope="module", autouse=True)
@@ -70,6 +80,56 @@ def test_mobilenet_gives_what_its_makers_code_gives():
     assert (backbone.names[0], backbone.names[985]) == ("tench", "daisy")
     assert (backbone.names[7], backbone.names[680]) == ("rooster", "baby bottle")
     assert len(backbone_pack("mobilenetv4")) < 8_000_000
+
+
+def test_dinov2_gives_what_its_makers_code_gives():
+    (tokens,) = load_backbone("dinov2").embed(pattern()).outputs
+    for token, values in TOKENS.items():
+        assert tokens[token, list(values)] == pytest.approx(list(values.values()), rel=0.05)
+    assert len(backbone_pack("dinov2")) < 22_500_000
+
+
+def test_a_model_that_the_last_release_saved_predicts_as_it_did(tmp_path):
+    for kind in KINDS:
+        drawn(kind, 40).save(tmp_path / f"{kind}.png")
+    found = tt.load(RELEASED_PROJECT.with_name("model-0.2.0.tabtrain")).sort(tmp_path)
+    assert found.probabilities[:, 0] == pytest.approx([0.91712, 0.06066, 0.49742], abs=1e-4)
+    assert found.unfamiliar.tolist() == [False, False, True]
+
+
+def test_the_backbone_can_be_chosen(model, tmp_path, capfd):
+    folder, saved = write_folder(tmp_path / "in", range(2)), str(tmp_path / "m.tabtrain")
+    assert main(["train", str(folder), "--backbone", QUICK, "--out", saved, "--json"]) == 0
+    assert json.loads(capfd.readouterr().out)["backbone_name"] == QUICK
+    assert (tt.load(saved).backbone_name, model.backbone_name) == (QUICK, "dinov2")
+    with pytest.raises(tt.TabtrainError, match="must be dinov2 or mobilenetv4, not 'vgg'"):
+        tt.train(folder, backbone="vgg")
+    assert main(["train", "t.csv", "--target", "y", "--backbone", QUICK, "--out", saved]) != 0
+    assert "--backbone is for pictures" in capfd.readouterr().err
+
+
+def write_arrows(folder, seeds):
+    for way, sign in (("left", -1), ("right", 1)):
+        (folder / way).mkdir(parents=True)
+        for seed in seeds:
+            random = Random(f"{way}{seed}")
+            ground, ink = (tuple(random.randint(at, at + 100) for _ in "rgb") for at in (155, 0))
+            x, y, size = random.randint(90, 134), random.randint(90, 134), random.randint(14, 22)
+            half = [(0, 3), (0, 1), (-4, 1)]
+            corners = [(3, 0), *half, *((dx, -dy) for dx, dy in half[::-1])]
+            picture = Image.new("RGB", (224, 224), ground)
+            outline = [(x + sign * size * dx, y + size * dy) for dx, dy in corners]
+            ImageDraw.Draw(picture).polygon(outline, ink)
+            picture.save(folder / way / f"{seed}.png")
+    return folder
+
+
+@pytest.mark.parametrize("backbone", ["dinov2", QUICK])
+def test_the_head_sees_where_things_are_only_if_that_helps(backbone, model, tmp_path):
+    arrows = tt.load(tt.train(write_arrows(tmp_path / "a", range(8)), backbone=backbone).to_bytes())
+    assert (arrows.head.sees_layout, model.head.sees_layout) == (True, False)
+    found = assert_onnx_agrees(arrows, write_arrows(tmp_path / "new", range(20, 23)))
+    assert found.predictions == ["left"] * 3 + ["right"] * 3
 
 
 def test_the_claimed_score_holds_on_new_pictures_through_the_command_line(folder, tmp_path, capfd):
@@ -107,7 +167,9 @@ def test_one_recording_a_class_cannot_be_judged(tmp_path):
         write_folder(tmp_path / "loose", range(3), [kind])
         (tmp_path / "set" / kind).mkdir(parents=True)
         (tmp_path / "loose" / kind).rename(tmp_path / "set" / kind / "recording 1")
+    drawn("dots", 9).rotate(45).convert("1").save(tmp_path / "set/boxes/recording 1/odd.png")
     model = tt.train(tmp_path / "set")
+    assert not model.sort(tmp_path / "set").unfamiliar.any()
     assert model.scores is None
     assert model.headline.startswith("It cannot be judged yet")
 
@@ -115,7 +177,9 @@ def test_one_recording_a_class_cannot_be_judged(tmp_path):
 def test_merged_folders_are_named_once(tmp_path):
     write_folder(tmp_path / "mon", range(3), ["dots", "stripes"])
     write_folder(tmp_path / "tue", range(3, 6), ["dots", "stripes"])
-    assert [note[:32] for note in tt.train(tmp_path).notes] == ["The folders mon, tue are merged,"]
+    assert [note[:32] for note in tt.train(tmp_path, backbone=QUICK).notes] == [
+        "The folders mon, tue are merged,"
+    ]
 
 
 def test_a_mislabelled_picture_is_named(folder, tmp_path):
@@ -191,7 +255,7 @@ def test_a_saved_project_trains_under_the_names_in_its_manifest(manifest, classe
     if manifest:
         with zipfile.ZipFile(project, "a") as archive:
             archive.writestr(".classes.json", manifest)
-    model = tt.train(project)
+    model = tt.train(project, backbone=QUICK)
     assert (model.classes, model.counts, model.notes) == (classes, (2, 3), ())
 
 
@@ -219,18 +283,23 @@ def test_a_model_names_its_backbone(model, monkeypatch):
         tt.load(data)
 
 
+def assert_onnx_agrees(model, folder):
+    saved, exported = folder.with_name("m.tabtrain"), folder.with_name("m.onnx")
+    model.save(saved)
+    assert main(["export", str(saved), "--to", "onnx", "--out", str(exported)]) == 0
+    assert exported.stat().st_size < 24_000_000
+    found = model.sort(folder)
+    pixels = np.array([decode((folder / name).read_bytes(), "") for name in found.files])
+    session = onnxruntime.InferenceSession(exported)
+    assert "Apache License" in session.get_modelmeta().custom_metadata_map["weights"]
+    prediction, probabilities, unfamiliar = session.run(None, {"pictures": pixels})
+    assert prediction.tolist() == found.predictions
+    assert unfamiliar.tolist() == found.unfamiliar.tolist()
+    assert probabilities == pytest.approx(found.probabilities, abs=1e-4)
+    return found
+
+
 def test_the_onnx_export_gives_the_same_answers(model, tmp_path):
     write_folder(tmp_path / "new", [40])
     Image.effect_noise((300, 300), 90).save(tmp_path / "new" / "noise.png")
-    saved, exported = tmp_path / "m.tabtrain", tmp_path / "m.onnx"
-    model.save(saved)
-    assert main(["export", str(saved), "--to", "onnx", "--out", str(exported)]) == 0
-    found = model.sort(tmp_path / "new")
-    pixels = np.array([decode((tmp_path / "new" / name).read_bytes(), "") for name in found.files])
-    session = onnxruntime.InferenceSession(exported)
-    prediction, probabilities, unfamiliar = session.run(None, {"pictures": pixels})
-    assert (prediction.tolist(), unfamiliar.tolist()) == (
-        found.predictions,
-        found.unfamiliar.tolist(),
-    )
-    assert probabilities == pytest.approx(found.probabilities, abs=1e-4)
+    assert assert_onnx_agrees(model, tmp_path / "new").unfamiliar.sum() == 1

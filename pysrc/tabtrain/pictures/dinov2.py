@@ -24,7 +24,7 @@ from tabtrain.picture_limits import SIDE
 from tabtrain.pictures.embedding import TINY, Backbone, ImageEmbedding, unit_rows
 from tabtrain.resources import DEFAULT_BACKBONE
 
-GRID = 11  # patches a side: the most that keep a live view at 8 frames a second
+GRID = 11  # patches a side: more would see better, but the time grows with their square
 PATCH, WIDTH, _BLOCKS, _HEADS = 14, 384, 12, 6
 _EPSILON = 1e-6
 LEAST_ROUNDED = WIDTH**2  # a matrix of so many values is packed in 8 bits
@@ -103,7 +103,7 @@ class Dinov2(Backbone):
     SHA256 = "ae1e99fcefd534ed978cdeb8326f08030c96e28b7a81ffcbc98a857c84d14be1"
     CONTENT = LAYOUT = 2 * WIDTH
     MAP_SIDE = GRID
-    NANOSECONDS = 1e8
+    NANOSECONDS = 6e7
 
     def __init__(self, pack: bytes) -> None:
         stream = io.BytesIO(pack)

@@ -1,8 +1,11 @@
 """The classification head, a linear probe: ridge regression on the frozen backbone's features.
 
-The method and its constants were chosen on CIFAR-10, Fashion-MNIST, MNIST and Tux Paint's stamps,
-with 20 pictures a class. A picture is out of distribution if its content's cosine similarity to
-every class's prototype is low.
+A picture is out of distribution if its content's cosine similarity to every class's prototype is
+low, once the principal directions of variation within classes are projected out. That is nuisance
+attribute projection, which keeps pose and background from hiding a new thing.
+
+The methods and their constants were chosen on CIFAR-10, Fashion-MNIST, MNIST and Tux Paint's
+stamps, with 20 pictures a class.
 """
 
 from dataclasses import dataclass
@@ -20,7 +23,16 @@ from tabtrain.steps import Steps
 
 _PENALTY = 0.4  # of the ridge, on rows of length 1
 _USUAL_LOGIT_SCALE = 6.0  # for a model that has no held-out pictures to calibrate on
-MAX_SIMILARITY_THRESHOLD = 0.86  # a picture this like a class is never called unfamiliar
+USUAL_SIMILARITY_THRESHOLD = 0.86  # likewise
+MOST_NUISANCES = 16  # directions; twice as many catch hardly more
+_PICTURES_PER_NUISANCE = 4  # so that each direction mixes several
+_POWER_ITERATIONS = 4
+
+
+def _projected(content: Array, nuisances: Array | None) -> Array:
+    if nuisances is None:
+        return content
+    return unit_rows(content - matmul(matmul(content, nuisances), nuisances.T))
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,10 +43,12 @@ class Head:
     kernel: Array
     """Of shape (features, classes)."""
     prototypes: Array
-    """Each class's mean content, of length 1, as a column."""
+    """Each class's mean content, less the nuisances and of length 1, as a column."""
     logit_scale: Annotated[float, StoredAs("sharpness")] = _USUAL_LOGIT_SCALE
     """The inverse of the softmax's temperature."""
-    similarity_threshold: Annotated[float, StoredAs("least_likeness")] = MAX_SIMILARITY_THRESHOLD
+    similarity_threshold: Annotated[float, StoredAs("least_likeness")] = USUAL_SIMILARITY_THRESHOLD
+    nuisances: Array | None = None
+    """Orthonormal columns, along which the content varies most within classes."""
 
     @property
     def sees_layout(self) -> bool:
@@ -48,11 +62,24 @@ class Head:
 
     def similarity(self, features: Array) -> Array:
         """The cosine to the nearest class."""
-        nearest: Array = matmul(features[:, : len(self.prototypes)], self.prototypes).max(axis=1)
+        content = _projected(features[:, : len(self.prototypes)], self.nuisances)
+        nearest: Array = matmul(content, self.prototypes).max(axis=1)
         return nearest
 
     def is_unfamiliar(self, features: Array) -> Array:
         return self.similarity(features) < self.similarity_threshold
+
+
+def _nuisances(residuals: Array) -> Steps[Array | None]:
+    """Their principal directions, by subspace iteration from some rows spread evenly."""
+    count = min(MOST_NUISANCES, len(residuals) // _PICTURES_PER_NUISANCE)
+    if not count:
+        return None
+    basis = residuals[:: len(residuals) // count][:count].T
+    for _ in range(_POWER_ITERATIONS):
+        basis = np.linalg.qr(matmul(residuals.T, matmul(residuals, basis)))[0]
+        yield 0.0
+    return np.ascontiguousarray(basis)
 
 
 def fit_head(features: Array, labels: Array, classes: int, content: int) -> Steps[Head]:
@@ -60,8 +87,10 @@ def fit_head(features: Array, labels: Array, classes: int, content: int) -> Step
     one_hot = (labels[:, None] == np.arange(classes)).astype(np.float32)
     shares = one_hot / one_hot.sum(axis=0).clip(1)
     means = matmul(shares.T, features)
+    nuisances = yield from _nuisances(features[:, :content] - means[labels, :content])
+    prototypes = _projected(unit_rows(means[:, :content]), nuisances).T.copy()
     center = means.mean(axis=0)
     rows = unit_rows(features - center)
     weights = shares.sum(axis=1, keepdims=True) * (len(labels) / classes)
     kernel = yield from ridge_by_conjugate_gradients(rows, one_hot - 1 / classes, weights, _PENALTY)
-    return Head(center, kernel, unit_rows(means[:, :content]).T.copy())
+    return Head(center, kernel, prototypes, nuisances=nuisances)

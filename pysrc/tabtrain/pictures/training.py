@@ -12,7 +12,7 @@ from tabtrain.core.randomness import Random
 from tabtrain.errors import TabtrainError
 from tabtrain.picture_limits import MOST_CLASSES
 from tabtrain.pictures.embedding import Backbone
-from tabtrain.pictures.head import MAX_SIMILARITY_THRESHOLD, Head, fit_head
+from tabtrain.pictures.head import USUAL_SIMILARITY_THRESHOLD, Head, fit_head
 from tabtrain.pictures.model import PictureModel, PictureScores
 from tabtrain.pictures.scenes import find_scenes
 from tabtrain.stats.intervals import proportion_interval, wilson_interval
@@ -26,7 +26,8 @@ _LOGIT_SCALES = np.geomspace(1, 25, 40)
 # The head sees the layout if that puts right more held-out scenes than it puts wrong, by so many
 # standard errors. Where it tells nothing, it costs a few points.
 _LEAST_GAIN = 1.25
-_FALSE_ALARM_RATE = 0.02  # of the held-out pictures, which may be called unfamiliar
+_MAX_SIMILARITY_THRESHOLD = 0.93  # a picture this like a class is never called unfamiliar
+_FALSE_ALARM_RATE = 0.03  # of the held-out pictures, which may be called unfamiliar
 _SIMILARITY_MARGIN = 0.01  # below the least similar of the others, and of the training pictures
 # A picture looks mislabelled if another class is this likely, and its own at most this.
 _SURE, _DOUBTED = 0.8, 0.1
@@ -84,12 +85,15 @@ def _layout_helps(gains: Array, scenes: Array) -> bool:
     return bool(by_scene.sum() > _LEAST_GAIN * np.linalg.norm(by_scene))
 
 
-def _with_threshold(head: Head, features: Array, held_out: Array) -> Head:
-    """From the similarities of held-out pictures, if any. No training picture falls below it."""
-    rare = np.sort(held_out)[int(_FALSE_ALARM_RATE * len(held_out)) :][:1]
-    lowest = float(np.append(head.similarity(features), rare).min())
-    threshold = np.clip(lowest - _SIMILARITY_MARGIN, -1, MAX_SIMILARITY_THRESHOLD)
-    return replace(head, similarity_threshold=float(threshold))
+def _held_out_threshold(similarity: Array) -> float:
+    lowest = float(np.sort(similarity)[int(_FALSE_ALARM_RATE * len(similarity))])
+    return min(lowest - _SIMILARITY_MARGIN, _MAX_SIMILARITY_THRESHOLD)
+
+
+def _with_threshold(head: Head, wanted: float, features: Array) -> Head:
+    """No training picture falls below it."""
+    lowest = float(head.similarity(features).min()) - _SIMILARITY_MARGIN
+    return replace(head, similarity_threshold=max(min(wanted, lowest), -1.0))
 
 
 @staged
@@ -119,7 +123,7 @@ def train_head(
 
     if is_judged.sum() < 2:
         head = yield from stage("Learning", 1, fit(slice(None), sees_layout=False))
-        head = _with_threshold(head, features, np.empty(0))
+        head = _with_threshold(head, USUAL_SIMILARITY_THRESHOLD, features)
         return TrainedHead(PictureModel(backbone.SHA256, target, head, counts, None, unjudged), ())
 
     rows = np.flatnonzero(is_judged[labels])
@@ -143,7 +147,7 @@ def train_head(
             scores[held] = placed[held, :-1]
 
     head = yield from stage("Learning", 0.2, fit(slice(None), _layout_helps(gains, scenes)))
-    head = _with_threshold(head, features, plain[:, -1])
+    head = _with_threshold(head, _held_out_threshold(plain[:, -1]), features)
     head = replace(head, logit_scale=_fit_logit_scale(scores, actual, scenes))
     probs = softmax.forward(scores * head.logit_scale)
     predicted = target.decide(probs)

@@ -7,10 +7,11 @@ import tabtrain_simd
 from tabtrain_simd import matmul as product
 
 import tabtrain as tt
-from tabtrain.core import activations, examples, logits, losses, optimizers
+from tabtrain.core import activations, examples, logits, losses, network_activations, optimizers
 from tabtrain.core.layers import windows
 from tabtrain.core.matmul import column_sums, matmul
 from tabtrain.core.randomness import Random
+from tabtrain.core.rounded import RoundedProduct
 from tabtrain.tables.predicting import features
 from tabtrain.tables.predicting.learners import ObliviousTrees
 from tabtrain.tables.writing import spans
@@ -121,6 +122,23 @@ def check_spans(count):
     return count
 
 
+def check_rounded_products(count):
+    """Rows of very different sizes, and now and then the largest sums that there can be."""
+    for _ in range(count):
+        m, k, n = pick([1, 2, 4, 7, 13]), pick([8, 24, 384, 512, 1536, 2048]), pick([8, 16, 40])
+        a, levels = matrix(m, k), np.rint(127 * matrix(k, n)).astype(np.int8)
+        if pick([True, False, False]):
+            a, levels = np.ones_like(a), np.full_like(levels, pick([127, -128]))
+        a = a * np.array([[pick([0, 1e-6, 1, -1e4])] for _ in range(m)], np.float32)
+        scales, bias = matrix(1, n)[0], matrix(1, n)[0]
+        weights = levels * scales.astype(np.float64)
+        found = RoundedProduct(levels, scales)(a, weights, bias)
+        assert (found.shape, found.dtype) == ((m, n), np.float32)
+        allowed = abs(a).max(axis=1, keepdims=True) * abs(weights).sum(axis=0) * 2**-13 + 1e-6
+        assert (abs(found - (a @ weights + bias)) <= allowed).all(), (m, k, n)
+    return count
+
+
 def floats(*shape):
     values = (random.normal(shape) * pick([1, 1, 60])).astype(np.float32)
     values.flat[:: pick([5, 1000])] = pick([0, 0, 0, np.inf, -np.inf, np.nan])
@@ -135,6 +153,7 @@ def calls_of_rules():
     totals = abs(floats(rows))
     return [
         (activations._sigmoid, a),
+        (network_activations._gelu, a),
         (activations._sigmoid_backward, a, None, c),
         (activations._tanh_backward, a, None, c),
         (activations._relu_backward, a, None, c),

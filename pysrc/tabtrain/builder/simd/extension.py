@@ -6,7 +6,7 @@ Python calls such a module as cheaply as it calls numpy, with no JavaScript betw
 from tabtrain.builder.simd.wat import add, all_of, assemble, function, let, when
 
 # Offsets in the module's static memory.
-_MODULE_DEF, _SIGNATURE, _OLD_LOOPS, _METHOD_DEF, _NAMES, SCRATCH = 0, 64, 80, 144, 640, 2048
+_MODULE_DEF, _SIGNATURE, _OLD_LOOPS, _METHOD_DEF, _NAMES, SCRATCH = 0, 64, 80, 144, 768, 2560
 _FASTCALL, _FLOAT32 = 0x80, 11
 _TYPES = {"float32": _FLOAT32, "int": 5, "long": 7}  # numpy's numbers for them
 C_ORDER, F_ORDER, WRITEABLE = 1, 2, 0x400  # an array's flags

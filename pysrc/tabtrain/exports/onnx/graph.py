@@ -26,12 +26,14 @@ _ML_DOMAIN, _ML_OPERATORS = "ai.onnx.ml", ("LabelEncoder",)
 _TYPES = {
     "bool": TensorProto.BOOL,
     "uint8": TensorProto.UINT8,
+    "int8": TensorProto.INT8,
     "int32": TensorProto.INT32,
     "int64": TensorProto.INT64,
     "float32": TensorProto.FLOAT,
     "float64": TensorProto.DOUBLE,
     "object": TensorProto.STRING,
 }
+_LEAST_ROUNDED, _LEVEL_ERROR = 2**16, 1e-4  # values in a matrix; what float32 adds to a level
 _END = 2**63 - 1  # of any axis
 Shape = Sequence[int | str]
 """A name stands for a size that may vary."""
@@ -208,6 +210,19 @@ def array_of(constant: TensorProto) -> NDArray[Any]:
     dtype = next(name for name, code in _TYPES.items() if code == constant.data_type)
     values = np.frombuffer(constant.raw_data, np.dtype(dtype).newbyteorder("<"))
     return values.reshape(tuple(constant.dims))
+
+
+class RoundedGraph(Graph):
+    """Stores in 8 bits each large matrix that is whole numbers times a scale for each column."""
+
+    def constant(self, values: ArrayLike, dtype: DTypeLike | None = None) -> Value:
+        array = np.asarray(values, dtype)
+        if array.dtype == np.float32 and array.ndim == 2 and array.size >= _LEAST_ROUNDED:
+            scales = np.abs(array).max(axis=0).clip(np.finfo(np.float32).tiny * 127) / 127
+            levels = np.rint(exact := array / scales)
+            if np.abs(levels - exact).max() < _LEVEL_ERROR:
+                return super().constant(levels, np.int8).cast(np.float32) * scales
+        return super().constant(array)
 
 
 def _describe(info: Any, dtype: np.dtype[Any], shape: Shape) -> None:

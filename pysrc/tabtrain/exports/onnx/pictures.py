@@ -42,11 +42,11 @@ def _content_and_map(backbone: Backbone, pictures: Value) -> tuple[Value, Value]
 
 
 def write(model: PictureModel) -> list[bytes]:
-    from tabtrain.exports.onnx.graph import Graph
+    from tabtrain.exports.onnx.graph import RoundedGraph
 
     backbone, head = load_backbone(model.backbone_name), model.head
     about = {"classes": json.dumps(model.classes), "backbone": model.backbone}
-    graph = Graph("pictures", about | {"weights": backbone.credit})
+    graph = RoundedGraph("pictures", about | {"weights": backbone.credit})
     pictures = graph.input("pictures", np.uint8, ["rows", SIDE, SIDE, 3]).cast(np.float32)
     content, places = _content_and_map(backbone, pictures)
     features = content
@@ -56,6 +56,8 @@ def write(model: PictureModel) -> list[bytes]:
     scores = _unit_rows(features - head.center) @ head.kernel
     probs = graph.activation("softmax", scores * head.logit_scale)
     likeliest = graph.op("ArgMax", probs, dtype=np.int64, axis=1, keepdims=0)
+    if head.nuisances is not None:
+        content = _unit_rows(content - content @ head.nuisances @ head.nuisances.T)
     similarity = graph.op("ReduceMax", content @ head.prototypes, axes=[1], keepdims=0)
     graph.output("prediction", graph.constant(model.classes, object).take(likeliest), ["rows"])
     graph.output("probabilities", probs, ["rows", len(model.classes)])
