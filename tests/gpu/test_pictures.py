@@ -11,7 +11,7 @@ from tabtrain.pictures.backbone import load_backbone
 from tabtrain.steps import finish
 from tests.pictures.support import drawn, require_backbone
 
-MANY = 20_000
+MANY = 10**6
 
 
 @pytest.fixture(autouse=True)

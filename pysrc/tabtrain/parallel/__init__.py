@@ -14,9 +14,9 @@ from tabtrain.steps import Steps
 
 __all__ = [
     "START_NANOSECONDS",
+    "current_pool",
     "limit_workers",
     "parallel_map",
-    "usable_workers",
     "use_host",
     "warm_up",
 ]
@@ -55,11 +55,6 @@ def warm_up(nanoseconds: float, *modules: str, items: int = 2) -> None:
     if nanoseconds >= _MIN_SHARED_NANOSECONDS:
         pool = current_pool()
         pool.acquire(min(pool.allowed(_limit.get()), items - 1), nanoseconds, modules)
-
-
-def usable_workers() -> int:
-    """How many may share a map, the caller among them."""
-    return 1 + max(current_pool().allowed(_limit.get()), 0)
 
 
 @contextmanager

@@ -9,7 +9,7 @@ import numpy as np
 from tabtrain.core.arrays import Array
 from tabtrain.core.nests import flatten
 from tabtrain.core.placement import DISAGREEMENT, Placement, agree
-from tabtrain.parallel import parallel_map, usable_workers, warm_up
+from tabtrain.parallel import current_pool, parallel_map, warm_up
 from tabtrain.picture_limits import SIDE
 from tabtrain.pictures.backbone import BACKBONES, load_backbone
 from tabtrain.pictures.embedding import Backbone
@@ -50,7 +50,8 @@ class Embedder:
     def expect(self, count: int, *modules: str) -> None:
         """Get ready for so many pictures. Workers need these modules to read them."""
         warm_up(count * self._nanoseconds, __name__, *modules, items=count)
-        pace = self._nanoseconds / 1e9 / usable_workers()
+        # By the cores, so that a limit on workers never changes the device, and with it the bits.
+        pace = self._nanoseconds / 1e9 / current_pool().host.cores()
         if not self._placement and count * pace >= _LEAST_GPU_SECONDS:
             self._placement = Placement(self._load(self._name).network, "auto")
             self._placement.open_for(pace, count)
