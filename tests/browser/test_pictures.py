@@ -389,7 +389,7 @@ def test_a_zip_dropped_on_the_viewer_is_sorted_once_there_is_a_model(tab, folder
 
 
 def test_messages_reach_a_phone_and_none_is_overwritten_unread(new_tab, folder, tmp_path):
-    tab = new_tab(viewport=PHONE).open("#/pictures")
+    tab = fresh(new_tab(viewport=PHONE))
     (write_folder(tmp_path, [50], ["dots"]) / "dots" / "bad.jpg").write_bytes(b"x")
     give(tab, "Open a folder", tmp_path)
     with_shapes(tab, folder)
