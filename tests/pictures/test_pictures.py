@@ -83,7 +83,7 @@ def test_mobilenet_gives_what_its_makers_code_gives():
 
 
 def test_dinov2_gives_what_its_makers_code_gives():
-    (tokens,) = load_backbone("dinov2").embed(pattern()).outputs
+    tokens, _ = load_backbone("dinov2").embed(pattern()).outputs
     for token, values in TOKENS.items():
         assert tokens[token, list(values)] == pytest.approx(list(values.values()), rel=0.05)
     assert len(backbone_pack("dinov2")) < 22_500_000
@@ -130,6 +130,9 @@ def test_the_head_sees_where_things_are_only_if_that_helps(backbone, model, tmp_
     assert (arrows.head.sees_layout, model.head.sees_layout) == (True, False)
     found = assert_onnx_agrees(arrows, write_arrows(tmp_path / "new", range(20, 23)))
     assert found.predictions == ["left"] * 3 + ["right"] * 3
+    network, pixels = load_backbone(backbone), decode((tmp_path / "a/left/0.png").read_bytes(), "")
+    heat = network.heatmap(network.embed(pixels), arrows.head.kernel[:, 0])
+    assert heat[2:-2].mean() > 2 * heat[[0, -1]].mean()  # no arrow reaches the top or the bottom
 
 
 def test_the_claimed_score_holds_on_new_pictures_through_the_command_line(folder, tmp_path, capfd):

@@ -21,7 +21,7 @@ from tabtrain.core.matmul import column_sums
 from tabtrain.core.model import Model
 from tabtrain.core.rounded import RoundedProduct, has_rounded_product
 from tabtrain.picture_limits import SIDE
-from tabtrain.pictures.embedding import TINY, Backbone, ImageEmbedding, unit_rows
+from tabtrain.pictures.embedding import Backbone, ImageEmbedding, unit_rows
 from tabtrain.resources import DEFAULT_BACKBONE
 
 GRID = 11  # patches a side: more would see better, but the time grows with their square
@@ -43,20 +43,23 @@ def _patches(pictures: Any) -> Any:
     return Reshape((GRID**2, 3 * PATCH**2))(cut)
 
 
-def _block(x: Any, name: str) -> Any:
+def _block(x: Any, name: str) -> tuple[Any, Any]:
+    """The new tokens, and the attention's weights."""
     normal = LayerNormalization(epsilon=_EPSILON, name=f"{name}.norm1")(x)
     attention = MultiHeadAttention(
         _HEADS, WIDTH // _HEADS, kernel_initializer="zeros", name=f"{name}.attention"
     )
-    x = x + attention(normal, normal)
+    attended, weights = attention(normal, normal, return_attention_scores=True)
+    x = x + attended
     normal = LayerNormalization(epsilon=_EPSILON, name=f"{name}.norm2")(x)
     hidden = _dense(4 * WIDTH, f"{name}.mlp.fc1", "gelu")(normal)
-    return x + _dense(WIDTH, f"{name}.mlp.fc2")(hidden)
+    return x + _dense(WIDTH, f"{name}.mlp.fc2")(hidden), weights
 
 
 def empty_network(positions: Array) -> Model:
     """From colours of 0 to 255 to tokens: the class token, and then the patches by rows.
 
+    A second output is how much the class token last attended to each patch, in each head.
     `positions` is what each token starts from.
     """
     pictures = Input((SIDE, SIDE, 3))
@@ -64,8 +67,9 @@ def empty_network(positions: Array) -> Model:
     padded = ZeroPadding2D(((1, 0), (0, 0)))(Reshape((GRID**2, 1, WIDTH))(patches))
     x = Reshape(positions.shape)(padded) + positions
     for number in range(_BLOCKS):
-        x = _block(x, f"encoder.layer.{number}")
-    return Model(pictures, LayerNormalization(epsilon=_EPSILON, name="layernorm")(x))
+        x, weights = _block(x, f"encoder.layer.{number}")
+    tokens = LayerNormalization(epsilon=_EPSILON, name="layernorm")(x)
+    return Model(pictures, [tokens, weights[:, :, 0, 1:]])
 
 
 def weighted_layers(network: Model) -> list[Layer]:
@@ -124,8 +128,13 @@ class Dinov2(Backbone):
         return content
 
     def _evidence(self, embedding: ImageEmbedding, weights: Array) -> Array:
-        """Attention tells every patch something of the whole, so what they share is left out."""
-        patches = self._map(embedding.outputs)
-        each = patches @ weights[WIDTH:] * 0.5**0.5
-        heat: Array = (each - each.mean()) / (np.linalg.norm(column_sums(patches)) + TINY)
+        """What a patch's token says for the class, weighted by the class token's attention.
+
+        Every patch holds something of the whole, so what most of them say is taken off. The root
+        keeps a few patches from outshining the rest.
+        """
+        patches, attention = self._map(embedding.outputs), embedding.outputs[1].mean(axis=0)
+        says = unit_rows(patches) @ (weights[:WIDTH] + weights[WIDTH:]) * 0.5**0.5
+        shared, shares = max(np.sort(says)[len(says) // 4], 0), np.sqrt(attention)
+        heat: Array = (says - shared) * shares / shares.sum()
         return heat

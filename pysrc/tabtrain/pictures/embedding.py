@@ -71,7 +71,7 @@ class Backbone:
         raise NotImplementedError
 
     def _evidence(self, embedding: ImageEmbedding, weights: Array) -> Array:
-        """How much each position adds to weights @ content, to first order."""
+        """About how much each position adds to weights @ content."""
         raise NotImplementedError
 
     def embed(self, pixels: Array) -> ImageEmbedding:
