@@ -132,7 +132,9 @@ def test_the_head_sees_where_things_are_only_if_that_helps(backbone, model, tmp_
     assert found.predictions == ["left"] * 3 + ["right"] * 3
     network, pixels = load_backbone(backbone), decode((tmp_path / "a/left/0.png").read_bytes(), "")
     heat = network.heatmap(network.embed(pixels), arrows.head.kernel[:, 0])
-    assert heat[2:-2].mean() > 2 * heat[[0, -1]].mean()  # no arrow reaches the top or the bottom
+    assert (heat.min(), heat.max()) == (0, 1)
+    if backbone != QUICK:  # whose places each see most of the picture
+        assert heat[2:-2].mean() > 2 * heat[[0, -1]].mean()  # no arrow reaches the top or bottom
 
 
 def test_the_claimed_score_holds_on_new_pictures_through_the_command_line(folder, tmp_path, capfd):

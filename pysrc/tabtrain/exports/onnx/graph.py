@@ -221,7 +221,7 @@ class RoundedGraph(Graph):
             scales = np.abs(array).max(axis=0).clip(np.finfo(np.float32).tiny * 127) / 127
             levels = np.rint(exact := array / scales)
             if np.abs(levels - exact).max() < _LEVEL_ERROR:
-                return super().constant(levels, np.int8).cast(np.float32) * scales
+                return self.op("Mul", super().constant(levels, np.int8).cast(np.float32), scales)
         return super().constant(array)
 
 
