@@ -29,6 +29,7 @@ def test_freaks_that_return_each_year_ask_for_a_country():
     once.iloc[[500, 900]] *= 9
     assert "choose a country (holidays" in forecast_of(sales).notes[-1]
     assert not forecast_of(sales, holidays="US").notes
+    assert forecast_of(sales[:"2022-11-01"]).assumptions[0].topic == "spikes"
     assert [each.topic for each in forecast_of(once).notes] == ["outliers"]
 
 
@@ -37,6 +38,7 @@ def test_a_holiday_s_effect_has_an_interval_and_others_have_none_to_speak_of():
     effects = {each.name: each for each in series.findings.effects}
     feast = effects.pop("Thanksgiving Day")
     assert -0.9 < feast.low < feast.size < feast.high < -0.7
+    assert effects.pop("The day after Thanksgiving Day").size == pytest.approx(1, abs=0.15)
     assert max(abs(each.size) for each in effects.values()) < 0.08
 
 
@@ -83,6 +85,22 @@ def test_a_day_of_the_month_is_learned(which, busy):
     calls[getattr(calls.index, which)] *= 3
     expected[busy] *= 3
     assert ahead(calls).tolist() == pytest.approx(expected.tolist(), rel=0.06)
+
+
+def test_quarters_ends_are_not_taken_for_every_month_s():
+    sales = trade("2022-01-01", "2024-09-12", noise=0.06)
+    sales[sales.index.is_quarter_end] *= 4
+    findings = forecast_of(sales).series[0].findings
+    ends = {"31 March", "30 June", "30 September", "31 December"}
+    assert ({each.name for each in findings.effects}, findings.outliers) == (ends, [])
+
+
+def test_days_without_a_row_can_be_said_to_be_shut():
+    sales = trade("2021-01-01", "2024-12-10")
+    is_shut = sales.index.strftime("%m-%d") == "12-25"
+    assert "shut, say so (combine='sum')" in forecast_of(sales[~is_shut]).notes[0]
+    assert ahead(sales[~is_shut], combine="sum")["2024-12-25"] < 50
+    assert "shut" not in forecast_of(sales.mask(is_shut)).notes[0]
 
 
 def test_the_claimed_error_is_that_of_the_season_ahead():

@@ -35,3 +35,14 @@ def test_a_short_series_borrows_a_season_only_if_it_gains(is_alike):
     *long, short = shops(*(200 * SEASON * noise[:3]), (expected * noise[3])[-10:]).series
     assert [each.borrowed for each in (*long, short)] == [False, False, False, is_alike]
     assert short.prediction == pytest.approx(expected[:12], rel=0.08)
+
+
+@pytest.mark.parametrize("is_alike", [True, False])
+def test_a_new_shop_that_rose_with_the_season_falls_with_it(is_alike):
+    noise, season = np.random.default_rng(0).normal(1, 0.01, (4, 72)), np.roll(SEASON, -4)
+    expected = 500 * (season if is_alike else np.ones(72))
+    forecast = shops(*(200 * season * noise[:3]), (expected * noise[3])[-6:])
+    new = forecast.series[-1]
+    assert (new.score, new.borrowed) == (None, is_alike)
+    assert new.prediction == pytest.approx(expected[:12], rel=0.08)
+    assert forecast.total.score.relative_error < 0.03  # its opening is no error of the total's

@@ -27,6 +27,38 @@ def test_a_new_level_is_no_freak():
     assert series.prediction[:7].mean() == pytest.approx(hits.iloc[-7:].mean(), rel=0.15)
 
 
+def test_the_first_days_at_a_lower_level_are_no_freaks():
+    hits = trade("2024-01-01", "2024-09-02")
+    hits.iloc[-3:] *= 0.4
+    assert not forecast_of(hits).series[0].findings.outliers
+
+
+def test_spikes_that_keep_coming_are_no_freaks_and_count_in_the_error():
+    sales = trade("2023-01-01", "2024-10-20", noise=0.06)
+    sales.iloc[::28] *= 3
+    sales.iloc[200] *= 100
+    forecast = forecast_of(sales[:-28])
+    real = np.abs(forecast.series[0].prediction - sales[-28:]).mean()
+    assert forecast.score.error == pytest.approx(real, rel=0.25)
+    freak, spikes = forecast.assumptions
+    assert "a freak value: 2023-07-20" in freak
+    assert "keep coming back" in spikes
+    assert "keep coming back" in forecast.columns()["caution"][0]
+
+
+def test_the_baseline_that_is_saved_repeats_no_freak():
+    hits = trade("2024-01-01", "2024-07-18")
+    hits.iloc[-3] *= 100
+    assert max(forecast_of(hits).columns()["baseline"]) < 1700
+
+
+def test_months_without_an_order_are_no_freaks_among_sparse_orders():
+    months, random = pd.date_range("2018", periods=48, freq="MS"), np.random.default_rng(0)
+    orders = (random.random((20, 48)) < 0.15) * random.integers(5, 40, (20, 48))
+    found = [forecast_of(pd.Series(each, months)).series[0].findings.outliers for each in orders]
+    assert not [odd for each in found for odd in each if odd.value == 0]
+
+
 def guests():
     months = pd.date_range("2015-01-01", "2021-12-01", freq="MS")
     usual = 1000 - 250 * np.cos((months.month.to_numpy() - 1) * np.pi / 6)
@@ -55,6 +87,17 @@ def test_a_series_that_never_fell_is_not_forecast_to(seed):
     (series,) = forecast_of(pd.Series(new.cumsum(), days)).series
     assert np.diff(series.prediction, prepend=new.sum()).min() >= 0
     assert series.low.min() >= new.sum()
+
+
+@pytest.mark.parametrize("at", [-1, -50])
+def test_a_slip_in_a_running_total_is_a_freak(at):
+    days = pd.date_range("2024-01-01", periods=200)
+    total = pd.Series(np.random.default_rng(0).poisson(30, 200).cumsum(), days)
+    last = total.iloc[-2]
+    total.iloc[at] *= 10
+    (series,) = forecast_of(total).series
+    assert series.prediction[-1] == pytest.approx(last + 29 * 30, rel=0.03)
+    assert series.low.min() >= last - 30
 
 
 def test_days_near_zero_do_not_blow_up_the_band():

@@ -15,8 +15,9 @@ from tabtrain.forecasting.plan import BacktestPlan
 # Squared t statistics. The more groups there are to try, the more of them stand out by chance.
 _HOLIDAY, _NEAR, _MONTH, _DATE = 2.0, 4.0, 5.0, 9.0
 _FEWEST_YEARS, _FEWEST_MONTHS = 2, 3  # in which a date, or a day of the month, must have stood out
-_LARGE, _OFTEN = 3.0, 1 / 3  # standard deviations, and a share of the months
+_LARGE, _OFTEN = 3.0, 0.4  # standard deviations, and a share of the months that quarters lack
 _OBSERVATIONS_A_DAY = 2.0  # what the hours of one day are worth
+_SLIP = 5.0  # times the value before, at which a running total's latest step is a freak
 _LOWEST_LIFT = 0.2  # a factor; a straight line may run below zero
 _LOWEST_USUAL = 0.02  # of the level; below it an effect is an amount, and no factor
 
@@ -27,6 +28,8 @@ class Adjustment(NamedTuple):
     values: Array
     """The histories as ordinary periods would have made them."""
     is_outlier: Array
+    recurs: Array
+    """Which outliers have had their like, so that more are to be expected."""
     factors: Array
     """The calendar's, over the history and the reach."""
     shifts: Array
@@ -127,11 +130,12 @@ def _without_calendar(
     return Adjustment(
         values - (effects * unit)[:, :length],
         np.zeros(values.shape, bool),
+        np.zeros(values.shape, bool),
         (1 + is_factor * effects / residuals.usual.clip(_LOWEST_USUAL)).clip(0),
         (~is_factor * effects * unit)[:, length:],
         np.sqrt(variances[:, length:]) * unit[:, length:],
         unit[:, -1],
-        {kind: fit.estimates for kind, fit in fits.items() if kind != "near"},
+        {kind: fit.estimates for kind, fit in fits.items()},
     )
 
 
@@ -148,7 +152,10 @@ def _known_effects(values: Array, known: Array, plan: BacktestPlan) -> tuple[Arr
 
 def adjust(given: Array, known: Array, keys: CalendarKeys, plan: BacktestPlan) -> Adjustment:
     """`known` is the user's exogenous variables. They and the keys go on over the reach."""
-    cycles, is_kept = plan.cycles, never_fell(given) | plan.keeps_outliers
+    # A running total's later values bear out each of its steps. Only the latest has none.
+    is_slip = np.zeros(given.shape, bool)
+    is_slip[:, -1] = given[:, -1] > _SLIP * np.abs(given[:, -2])
+    cycles, is_kept = plan.cycles, never_fell(given) & ~is_slip | plan.keeps_outliers
     week = cycles.get("week", 1)
     cycle, values = week if week > 1 else max(cycles.values()), given
     if "year" in cycles:
@@ -164,7 +171,7 @@ def adjust(given: Array, known: Array, keys: CalendarKeys, plan: BacktestPlan) -
             np.zeros((len(given), plan.reach)),
         )
         found = Adjustment(
-            values, in_spell, np.ones_like(usual.unit), zeros, zeros, zeros[:, 0], {}
+            values, in_spell, in_spell, np.ones_like(usual.unit), zeros, zeros, zeros[:, 0], {}
         )
     else:
         usual = medians.baseline(values, week, plan.reach)
@@ -172,7 +179,7 @@ def adjust(given: Array, known: Array, keys: CalendarKeys, plan: BacktestPlan) -
         if cycle != week:  # other years' weeks hold the same holidays, so only now do they help
             usual = medians.baseline(found.values, cycle, plan.reach)
     slack = np.abs(amounts + (factors - 1) * usual.unit[:, : given.shape[1]])
-    is_freak, expected = outliers.freaks(
+    is_freak, recurs, expected = outliers.freaks(
         found.values, usual, slack, plan.is_dense, cycles.get("year", 0)
     )
     is_outlier = in_spell | (is_freak & ~is_kept)
@@ -181,4 +188,4 @@ def adjust(given: Array, known: Array, keys: CalendarKeys, plan: BacktestPlan) -
     lowest = np.fmin.reduce(given, axis=1, keepdims=True)
     cleaned = np.where(lowest < 0, cleaned, np.maximum(cleaned, lowest))
     cleaned = np.where(is_outlier | (found.values != values), cleaned, given)
-    return found._replace(values=cleaned, is_outlier=is_outlier)
+    return found._replace(values=cleaned, is_outlier=is_outlier, recurs=recurs & ~is_kept)

@@ -68,7 +68,7 @@ class Backtest:
     forecasts: Array
     """Of shape (series, scored origins, reach)."""
     actual: Array
-    """What came after those origins. NaN where it is unknown or an outlier, or is no fair test."""
+    """What came after those origins. NaN where it is unknown or a one-off, or is no fair test."""
     volatility: Array
     """Of each of those periods' time of year."""
     baselines: Array
@@ -120,9 +120,8 @@ def _combination_weights(errors: Array, is_outlier: Array, plan: BacktestPlan) -
     return np.asarray(weights / weights.sum(axis=0))[..., None]
 
 
-def _floors(histories: Array, fewest: int) -> Array:
-    """The least that can follow: zero, or the last of so many values that never fell."""
-    is_rising = never_fell(histories) & (np.isfinite(histories).sum(axis=1) >= fewest)[:, None]
+def _floors(histories: Array, is_rising: Array) -> Array:
+    """The least that can follow: zero, or the last of the values that are rising."""
     by_sign = np.where((histories < 0).any(axis=1, keepdims=True), -np.inf, 0)
     return np.where(is_rising, np.fmax.reduce(histories, axis=1, keepdims=True), by_sign)
 
@@ -180,21 +179,27 @@ def backtest(batch: Batch, plan: BacktestPlan) -> Steps[Backtest]:
     weights = _combination_weights(by_method * factors + shifts - actual, is_outlier, plan)
     ordinary = (weights * by_method[:, :, :scored]).sum(axis=0)
     factors, shifts, actual = factors[:, :scored], shifts[:, :scored], actual[:, :scored]
-    floors = _placed(_floors(histories, FEWEST_VALUES), usable)[:, :scored]
+    expected = np.where(
+        adjustment.is_outlier, adjustment.values * whole_factors[:, :length], histories
+    )
+    # A new shop's first months may only have risen with the season that it borrows.
+    is_rising = never_fell(expected) & never_fell(expected / exposure[:, :length].clip(TINY))
+    floors = _placed(_floors(expected, is_rising), usable)[:, :scored]
     forecasts = np.maximum(ordinary * factors + shifts, floors)
-    rising = _placed(never_fell(histories), usable, False)[:, :scored]
+    rising = _placed(is_rising, usable, False)[:, :scored]
     forecasts = np.where(rising, np.maximum.accumulate(forecasts, axis=2), forecasts)
 
-    # An outlier is no fair test, and nor is a forecast from amid one or from half of the history.
+    # A one-off is no fair test, and nor is a forecast from amid one or from half of the history.
     ends = length - plan.backs[:scored] + reach
     odd = _windows(is_outlier[:, 0], reach + 1, ends, False)
     is_amid = odd[:, :, :1] & ~is_outlier[:, :scored, -1:]
     is_short = (2 * counts[:, :scored] < counts[:, :1])[..., None]
-    actual = np.where(odd[:, :, 1:] | is_amid | is_short, np.nan, actual)
+    odd, recurs = odd[:, :, 1:], _windows(adjustment.recurs[latest], reach, ends, False)
+    actual = np.where(odd & ~recurs | is_amid | is_short, np.nan, actual)
 
     # The band is sized on ordinary periods. The calendar then scales it, and adds its own doubt.
     effects = np.abs(_windows(adjustment.factors[latest], reach, ends, 1) - 1)
-    is_ordinary = (effects < _ORDINARY) & (factors > _LEAST_EXPOSURE)
+    is_ordinary = (effects < _ORDINARY) & (factors > _LEAST_EXPOSURE) & ~odd
     volatility = _windows(seasonal_volatility(adjustment.values[latest], plan), reach, ends, 1)
     evidence = bands.Evidence(
         adjustment.values[latest],
@@ -209,16 +214,16 @@ def backtest(batch: Batch, plan: BacktestPlan) -> Steps[Backtest]:
     below, above = bands.reaches(evidence, plan)
     doubt = bands.NORMAL_90 * adjustment.spreads[latest] * exposure[latest, length:]
     low = forecasts[:, 0] - np.hypot(below * factors[:, 0], doubt)
-    # A baseline that repeated a freak would be too easy to beat.
-    expected = np.where(
-        adjustment.is_outlier, adjustment.values * whole_factors[:, :length], histories
-    )
+    # A baseline that repeated a one-off would be too easy to beat.
+    repeated = np.where(adjustment.recurs, histories, expected)
     return Backtest(
         forecasts,
         actual,
         volatility,
-        _placed(_baselines(expected, plan), usable)[:, :scored].swapaxes(1, 2),
-        np.maximum(low, _floors(histories[latest], _SURELY_RISING)),
+        _placed(_baselines(repeated, plan), usable)[:, :scored].swapaxes(1, 2),
+        np.maximum(
+            low, _floors(expected[latest], is_rising[latest] & (counts[:, :1] >= _SURELY_RISING))
+        ),
         forecasts[:, 0] + np.hypot(above * factors[:, 0], doubt),
         evidence.weights,
         np.array([ordinary[:, 0], below, above]).swapaxes(0, 1),

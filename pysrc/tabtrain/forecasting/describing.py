@@ -9,7 +9,7 @@ import numpy as np
 from tabtrain.core.arrays import Array
 from tabtrain.forecasting.backtests import Backtest
 from tabtrain.forecasting.bands import NORMAL_90
-from tabtrain.forecasting.calendar_keys import DAYS_OF_MONTH
+from tabtrain.forecasting.calendar_keys import DAYS_OF_MONTH, places_of
 from tabtrain.forecasting.findings import Curve, Effect, Findings, Kind, Outlier
 from tabtrain.forecasting.methods.averages import (
     TINY,
@@ -23,7 +23,7 @@ from tabtrain.forecasting.series.resampling import Series
 _NOTICEABLE = 0.6  # a season's swing, as a share of the noise's
 _TREND_HORIZONS = 4  # the trend is an average over a season, or over so many usual horizons
 _LEGIBLE = 15  # days, over which a year of days is averaged
-_CLEAR_DAY = 4.0  # standard errors, for one day of 31 to show a pattern in the month
+_CLEAR_DAY = 4.0  # standard errors, for one day among many to show a pattern
 _HIGHEST_CORRELATION = 0.9
 _LEAP_YEAR = 2000
 
@@ -74,6 +74,13 @@ def _date_name(key: int) -> str:
     return f"{day + 1} {date(_LEAP_YEAR, month + 1, 1):%B}"
 
 
+def _near_name(key: int, plan: BacktestPlan) -> str:
+    number, place = divmod(key, places_of(plan.freq))
+    count, noun = (place + 1) // 2, "week" if plan.freq.days > 1 else "day"
+    span = f"The {noun}" if count == 1 else f"{count} {noun}s"
+    return f"{span} {'before' if place % 2 else 'after'} {[*plan.holidays][number]}"
+
+
 def _calendar_findings(
     estimates: dict[str, Array], unit: float, lowest: float, plan: BacktestPlan
 ) -> tuple[list[Effect], Curve | None]:
@@ -81,12 +88,17 @@ def _calendar_findings(
     month = None
     for kind, each in estimates.items():
         seen, figures = np.flatnonzero(each[:, 2]), (unit * _with_interval(each)).clip(lowest)
-        if kind == "holiday":
+        is_clear = np.abs(each[:, 0]) > _CLEAR_DAY * each[:, 1] + 1e-6
+        if kind == "near":
+            seen = seen[is_clear[seen]]
+            names = [_near_name(key, plan) for key in seen.tolist()]
+            effects += _named("holiday", names, figures[:, seen])
+        elif kind == "holiday":
             seen = seen[seen < len(plan.holidays)]
             effects += _named("holiday", np.take([*plan.holidays], seen).tolist(), figures[:, seen])
         elif kind == "date":
             effects += _named("date", [*map(_date_name, seen.tolist())], figures[:, seen])
-        elif (np.abs(each[:, 0]) > _CLEAR_DAY * each[:, 1] + 1e-6).any():
+        elif is_clear.any():
             month = Curve(1, *(figures * (each[:, 2] > 0)))
     return effects, month
 
@@ -156,7 +168,12 @@ def describe(outcome: Backtest, members: Sequence[Series], plan: BacktestPlan) -
                 month,
                 sorted(effects, key=lambda effect: -abs(effect.size)),
                 [
-                    Outlier(end + at, float(series.values[at]), float(outcome.expected[row, at]))
+                    Outlier(
+                        end + at,
+                        float(series.values[at]),
+                        float(outcome.expected[row, at]),
+                        bool(adjustment.recurs[row, at]),
+                    )
                     for at in odd.tolist()
                 ],
             )

@@ -78,6 +78,7 @@ class Spell(NamedTuple):
     periods: int
     value: float
     expected: float
+    recurs: bool
 
     @property
     def words(self) -> str:
@@ -96,29 +97,24 @@ def spells_of(outliers: Sequence[Outlier], collection: Collection) -> list[Spell
     runs = np.split(rows, np.flatnonzero(np.diff(rows[:, 0]) > 1) + 1)
     ends = (collection.spell(np.unique(run[[0, -1], 0]).astype(int)) for run in runs)
     return [
-        Spell(" to ".join(when), len(run), *run[:, 1:].mean(axis=0).tolist())
+        Spell(" to ".join(when), len(run), run[:, 1].mean(), run[:, 2].mean(), 1 in run[:, 3])
         for when, run in zip(ends, runs, strict=True)
     ]
 
 
-def return_yearly(outliers: Sequence[Outlier], collection: Collection) -> bool:
-    """Whether two lie 52 or 53 weeks apart, as a holiday's do that no country was given for."""
-    freq = collection.frequency
-    if not outliers or collection.holidays or not freq.feels_holidays:
-        return False
-    days = np.floor(freq.times(np.array([each.position for each in outliers])))
-    return bool(np.isin(days + 7 * np.array([[52], [53]]), days).any())
-
-
 def outlier_notes(named: Iterable[tuple[str, Spell]]) -> list[Assumption]:
-    """Of each series' name and spells. The largest are named."""
-    ranked = sorted(named, key=lambda pair: -pair[1].surprise)
-    if not ranked:
-        return []
-    words = [f"{f'{quoted(name)} at ' * bool(name)}{spell.words}" for name, spell in ranked]
-    is_one = len(ranked) == ranked[0][1].periods == 1
-    values, them = ("a freak value", "it") if is_one else ("freak values", "them")
-    decision = f"The forecast leaves out {values}: {some_of(words, MOST_NAMED)}"
-    why = f"the rest of the history gives no reason to expect {them} again"
-    keep = Alternative(f"learn from {them}", {"keep": "outliers"})
-    return [Assumption("outliers", decision, why, keep)]
+    """Of each series' name and spells. The largest of each kind are named."""
+    ranked, notes = sorted(named, key=lambda pair: -pair[1].surprise), []
+    for recurs in sorted({spell.recurs for _, spell in ranked}):
+        own = [(name, spell) for name, spell in ranked if spell.recurs == recurs]
+        words = [f"{f'{quoted(name)} at ' * bool(name)}{spell.words}" for name, spell in own]
+        is_one = len(own) == own[0][1].periods == 1
+        values, them = ("a freak value", "it") if is_one else ("freak values", "them")
+        topic, why = "outliers", f"the rest of the history gives no reason to expect {them} again"
+        if recurs:
+            topic, values = "spikes", "spikes or dips that keep coming back"
+            why = "it cannot tell when the next is due. Its error counts them"
+        decision = f"The forecast leaves out {values}: {some_of(words, MOST_NAMED)}"
+        keep = Alternative(f"learn from {them}", {"keep": "outliers"})
+        notes.append(Assumption(topic, decision, why, keep))
+    return notes

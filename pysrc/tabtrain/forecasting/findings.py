@@ -33,6 +33,8 @@ class Outlier(NamedTuple):
     position: int
     value: float
     expected: float
+    recurs: bool
+    """Whether the history has others like it. It is then no freak, and the score counts it."""
 
 
 @dataclass(frozen=True, eq=False)

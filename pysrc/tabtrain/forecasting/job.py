@@ -104,9 +104,15 @@ def _with_borrowed_seasons(
     (lender, short), bare = found, replace(plan, regressors=())
     outcome = yield from stage("Forecasting", 0.3, backtest(batch_of([lender], bare), bare))
     (lent,) = describe(outcome, [lender], bare)
-    tries = _forecast_all(short, plan, pooling.lent_factors(outcome, plan))
+    factors = pooling.lent_factors(outcome, plan)
+    tries, past = _forecast_all(short, plan, factors), factors[0, : -plan.reach]
     tried = {each.history.key: each for each in (yield from stage("Forecasting", 0.7, tries))}
-    return [pooling.better_of(e, tried.get(e.history.key, e), lent) for e in own]
+    return [
+        pooling.better_of(each, tried[key], lent, past)
+        if (key := each.history.key) in tried
+        else each
+        for each in own
+    ]
 
 
 def _total(parts: Sequence[SeriesForecast], plan: BacktestPlan) -> Steps[SeriesForecast | None]:

@@ -8,7 +8,7 @@ import numpy as np
 from tabtrain.core.arrays import Array
 from tabtrain.forecasting.backtests import Backtest
 from tabtrain.forecasting.findings import Findings
-from tabtrain.forecasting.methods.averages import TINY, interpolated
+from tabtrain.forecasting.methods.averages import TINY, interpolated, padded
 from tabtrain.forecasting.plan import BacktestPlan
 from tabtrain.forecasting.results import SeriesForecast
 from tabtrain.forecasting.series.resampling import Series
@@ -16,6 +16,7 @@ from tabtrain.forecasting.series.resampling import Series
 _TOTAL, _OTHER_TOTAL = ("Total",), ("All series",)
 _ENOUGH_CYCLES = 2  # of the longest season, to lend it; a series with fewer may borrow
 _CLEAR_GAIN = 0.95  # of its own error, below which a series keeps what it borrowed
+_UNTESTED_GAIN = 0.7  # likewise, on the weaker evidence of a history too short for backtests
 _LARGEST_FACTOR = 10.0  # of a borrowed season, either way
 _MOST_MISSING = 0.2  # of a total; a period that lacks more is a gap in it
 
@@ -53,6 +54,14 @@ def total_history(members: Sequence[Series], plan: BacktestPlan) -> Series | Non
     return _sum(members, np.ones(len(members)), plan)[0]
 
 
+def _tried(part: SeriesForecast, back: int) -> Array:
+    """A part that had not begun is taken as it came, since no opening lies ahead of the total."""
+    if back in part.backtests:
+        return part.backtests[back]
+    horizon = len(part.prediction)
+    return padded(interpolated(part.history.values), back, horizon, 0)[-back - horizon :][:horizon]
+
+
 def summed_forecasts(
     parts: Sequence[SeriesForecast], own: Backtest, plan: BacktestPlan
 ) -> Backtest:
@@ -64,8 +73,8 @@ def summed_forecasts(
     horizon, forecasts = plan.horizon, own.forecasts.copy()
     forecasts[0, 0, :horizon] = np.sum([each.prediction for each in parts], axis=0)
     for origin, back in enumerate(plan.backs[1 : plan.scored].tolist(), 1):
-        if all(back in each.backtests for each in parts):
-            forecasts[0, origin, :horizon] = np.sum([e.backtests[back] for e in parts], axis=0)
+        if any(back in each.backtests for each in parts):
+            forecasts[0, origin, :horizon] = np.sum([_tried(e, back) for e in parts], axis=0)
     before, after = (
         np.nansum(np.abs(e - own.actual)[..., :horizon]) for e in (own.forecasts, forecasts)
     )
@@ -88,7 +97,7 @@ def lender_and_borrowers(
     end, enough = max(each.history.end for each in parts), _ENOUGH_CYCLES * max(plan.seasons)
     fit = [each for each in parts if each.history.end == end and each.findings.relative]
     long = [each.history for each in fit if len(each.history.values) >= enough]
-    short = [each.history for each in fit if len(each.history.values) < enough and each.score]
+    short = [each.history for each in fit if len(each.history.values) < enough]
     if not (long and short):
         return None
     sizes = np.array([np.nanmean(each.values[-plan.span :]) for each in long])
@@ -108,9 +117,24 @@ def lent_factors(lender: Backtest, plan: BacktestPlan) -> Array:
     return placed
 
 
-def better_of(own: SeriesForecast, other: SeriesForecast, lent: Findings) -> SeriesForecast:
-    """`other` was made with the lender's factors, so its season and effects are what they left."""
-    if not (own.score and other.score and other.score.error < _CLEAR_GAIN * own.score.error):
+def _gains(own: SeriesForecast, other: SeriesForecast, factors: Array) -> bool:
+    """With too few values for a backtest, each is forecast from the one before it."""
+    if own.score and other.score:
+        return other.score.error < _CLEAR_GAIN * own.score.error
+    values = own.history.values
+    factors = factors[-len(values) :].clip(1 / _LARGEST_FACTOR)
+    misses = values[1:] - values[:-1] * factors[1:] / factors[:-1]
+    return bool(np.nansum(np.abs(misses)) < _UNTESTED_GAIN * np.nansum(np.abs(np.diff(values))))
+
+
+def better_of(
+    own: SeriesForecast, other: SeriesForecast, lent: Findings, factors: Array
+) -> SeriesForecast:
+    """`other` was made with the lender's factors, so its season and effects are what they left.
+
+    `factors` are those of the history.
+    """
+    if not _gains(own, other, factors):
         return own
     findings = replace(
         own.findings,

@@ -20,7 +20,6 @@ from tabtrain.forecasting.explanations import (
     effect_sentences,
     figures_for,
     outlier_notes,
-    return_yearly,
     rounded,
     spells_of,
 )
@@ -153,11 +152,13 @@ class Forecast:
     def notes(self) -> list[str]:
         notes, end = [*self.table.assumptions, *self.collection.notes], self.collection.end
         notes += outlier_notes((e.name, spell) for e in self.series for spell in self.spells(e))
-        if any(return_yearly(each.findings.outliers, self.collection) for each in self.series):
-            said = "Some freak values return a year later, as a holiday does."
-            notes.append(
-                Note(f"{said} To forecast them, choose a country", Option("holidays"), ".")
-            )
+        if any(odd.recurs for each in self.series for odd in each.findings.outliers):
+            said = "To forecast those spikes or dips, mark their periods in a known column"
+            if self.collection.frequency.feels_holidays and not self.collection.holidays:
+                said += " or, if they are holidays, choose a country"
+                notes.append(Note(said, Option("holidays"), "."))
+            else:
+                notes.append(f"{said}.")
         if stopped := sum(each.history.end < end for each in self.series):
             notes.append(f"Series that stop early are forecast from their own end: {stopped:,}.")
         if short := [each.name for each in self.series if each.borrowed]:
@@ -189,7 +190,10 @@ class Forecast:
         """The naive forecast that its score is set against: what it is called, and its values."""
         freq = self.collection.frequency
         cycle = series.score.baseline if series.score else freq.noun
-        values = seasonal_naive(series.history.values[None], freq.cycles[cycle], self.horizon)
+        history = series.history.values.copy()
+        for odd in (each for each in series.findings.outliers if not each.recurs):
+            history[odd.position - series.history.start] = odd.expected  # as in the backtests
+        values = seasonal_naive(history[None], freq.cycles[cycle], self.horizon)
         return naive_name(cycle), values[0]
 
     def cautions(self, series: SeriesForecast) -> list[str]:
@@ -203,9 +207,10 @@ class Forecast:
             cautions.append(f"Checked only {self.collection.frequency.count(score.periods)} ahead.")
         if series is self.total and self.refused:
             cautions.append(f"Leaves out {len(self.refused):,} series without a forecast.")
-        if series is not self.total and (spells := self.spells(series)):
-            latest = some_of([each.when for each in spells[::-1]], MOST_NAMED)
-            cautions.append(f"Leaves out as freak values: {latest}.")
+        spells = [] if series is self.total else self.spells(series)[::-1]
+        for recurs, kind in enumerate(("as freak values", "spikes or dips that keep coming back")):
+            if latest := [each.when for each in spells if each.recurs == recurs]:
+                cautions.append(f"Leaves out {kind}: {some_of(latest, MOST_NAMED)}.")
         if series.borrowed:
             cautions.append("Its season is borrowed from the other series.")
         return cautions

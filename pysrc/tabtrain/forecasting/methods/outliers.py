@@ -1,4 +1,4 @@
-"""Values that say nothing about the future: lone freaks, and spells of being shut.
+"""Values that say nothing about ordinary periods: lone freaks, and spells of being shut.
 
 Freaks are found much as by Hampel's filter: far from a running median, in robust deviations.
 """
@@ -17,6 +17,7 @@ _SMALLEST_FREAK, _SMALLEST_AT_AN_END = 0.25, 0.8  # of the level
 _BEYOND_ANY_SEASON = 4.0  # times the level, where no other cycle shows what is usual
 _FEWEST_VALUES = 8  # to know the noise
 _MOST_FREAKS, _FEW_FREAKS = 0.05, 2  # a share, or a count; more are the nature of the series
+_FEWEST_ALIKE, _ALIKE = 4, 1 / 3  # so many freaks, each with this share of one's size, are a habit
 _NEAR = 1 / 52  # of a year, on each side of a date
 _MEDIAN_CHANGE = 0.954  # between two values of standard normal noise
 
@@ -38,18 +39,36 @@ def _noise_in_other_years(values: Array, places: Array, year: int) -> Array:
     return np.nan_to_num(sizes / _MEDIAN_CHANGE)
 
 
+def _recurring(sizes: Array, year: int) -> Array:
+    """Which freaks have several like them, or one a year away. Other periods' sizes are zero."""
+    recurs = np.zeros(sizes.shape, bool)
+    for row in np.flatnonzero(np.count_nonzero(sizes, axis=1) > 1):
+        at = np.flatnonzero(sizes[row])
+        is_alike = sizes[row, at] / sizes[row, at, None] >= _ALIKE
+        events = (is_alike & (np.diff(at, prepend=-2) > 1)).sum(axis=1)  # neighbours are one
+        is_yearly = np.abs(np.abs(at - at[:, None]) - year) <= round(_NEAR * year)
+        recurs[row, at] = (events >= _FEWEST_ALIKE) | (is_alike & is_yearly).any(axis=1) * (
+            year > 0
+        )
+    return recurs
+
+
 def freaks(
     values: Array, usual: medians.Baseline, slack: Array, is_dense: bool, year: int
-) -> tuple[Array, Array]:
-    """Where they are, and what each period was expected to be. `slack` is allowed besides."""
+) -> tuple[Array, Array, Array]:
+    """Where they are, which of them recur, and what each period was expected to be.
+
+    `slack` is allowed besides.
+    """
     length = values.shape[1]
     unit, shape, is_repeated = (each[:, :length] for each in usual[1:4])
     season = unit * shape
     adjusted = values - season
     local = medians.running_median(adjusted, _NEIGHBOURS)
-    # The usual level lags behind a new one, to which the season and the noise have already grown.
+    # The usual level lags behind a new one, which the season and the noise have already followed.
     grown = np.where(usual.is_signed, unit, np.maximum(unit, local))
-    sizes = (np.abs(adjusted - local) - slack - np.abs(shape) * (grown - unit)) / grown
+    moved = np.where(usual.is_signed, 0, np.abs(local - unit))
+    sizes = (np.abs(adjusted - local) - slack - np.abs(shape) * moved) / grown
     # From differences, as a running median fits a steady rise exactly. A freak makes two of them.
     noise = medians.deviation(np.diff(adjusted) / unit[:, 1:], 2) / math.sqrt(2)
     found, at = sizes > (_FREAK * noise).clip(_SMALLEST_FREAK), np.arange(length)
@@ -62,7 +81,8 @@ def freaks(
     count = np.isfinite(values).sum(axis=1, keepdims=True)
     found &= (count >= _FEWEST_VALUES) & (unit > 2 * TINY)
     found &= found.sum(axis=1, keepdims=True) <= np.maximum(_MOST_FREAKS * count, _FEW_FREAKS)
-    return found, local + season
+    recurs = _recurring(np.where(found, np.copysign(sizes, adjusted - local), 0), year * is_dense)
+    return found, recurs, local + season
 
 
 def _runs(inside: Array, marks: Array, fewest: float) -> Array:
@@ -92,9 +112,12 @@ def without_spells(values: Array, year: int, week: int) -> Array:
         return medians.median(np.stack(others, axis=2))
 
     floor = _NOTHING * medians.high_size(own) + TINY
-    ratios = np.log((smooth.clip(0) + floor) / (in_other_years(smooth).clip(0) + floor))
+    others = in_other_years(smooth)
+    ratios = np.log((smooth.clip(0) + floor) / (others.clip(0) + floor))
     drift = medians.median(ratios)[:, None]
-    noise = medians.deviation(ratios - drift, quantile=_NOISE_QUANTILE)
+    # Zero beside zero would make sparse orders look steady.
+    changes = np.where(smooth + others > TINY * floor, ratios - drift, np.nan)
+    noise = medians.deviation(changes, quantile=_NOISE_QUANTILE)
     deep = sunken[rows] & (ratios < np.minimum(math.log(_SHUT), drift - _SHUT_DEVIATIONS * noise))
     spells = _runs(ratios < np.minimum(math.log(_LOW), drift - 2 * noise), deep, fewest)
     # A spell that reaches either end may be the way things are.

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from tabtrain.core.arrays import Array
-from tabtrain.errors import Option, TabtrainError
+from tabtrain.errors import Note, Option, TabtrainError
 from tabtrain.forecasting.findings import Holidays
 from tabtrain.forecasting.frequency import YEAR, Frequency, group_means
 from tabtrain.forecasting.options import LONGEST_HORIZON, Combine, ForecastOptions
@@ -167,7 +167,12 @@ def resample(observed: Observations, options: ForecastOptions) -> Steps[Collecti
     if empty.any():
         notes.append(f"Each {freq.noun} without a row counts as zero.")
     elif gaps := sum(int(np.isnan(each.values).sum()) for each in series):
-        notes.append(f"Gaps are bridged, not taken for zeros: {freq.count(gaps)}.")
+        said = f"Gaps are bridged, not taken for zeros: {freq.count(gaps)}."
+        # A till's export has no row for a day when the shop was shut.
+        if freq.every == "day" and freq is own and not combine and len(slots) < total:
+            said += " If a day without a row is a day of nothing, as when you are shut, say so"
+            said = Note(said, Option("combine", "sum"), ".")
+        notes.append(said)
     holidays = _holidays(options.holidays, freq, past) if options.holidays else {}
     about = observed.target, past.index, observed.by, freq
     return Collection(*about, series, used, unused, holidays, combine, notes)

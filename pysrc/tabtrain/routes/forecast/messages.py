@@ -25,7 +25,7 @@ TITLES = {
     "year": "Through the year",
     "holidays": "Holidays and dates that stand out",
     "lifts": "Columns that are known ahead",
-    "outliers": "Freak values that were left out",
+    "outliers": "Odd values that were left out",
     "values": "The forecast, period by period",
     "methods": "What each method contributes",
 }
