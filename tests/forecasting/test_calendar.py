@@ -98,7 +98,7 @@ def test_quarters_ends_are_not_taken_for_every_month_s():
 def test_days_without_a_row_can_be_said_to_be_shut():
     sales = trade("2021-01-01", "2024-12-10")
     is_shut = sales.index.strftime("%m-%d") == "12-25"
-    assert "shut, say so (combine='sum')" in forecast_of(sales[~is_shut]).notes[0]
+    assert "shut, sum each day's rows (combine='sum')" in forecast_of(sales[~is_shut]).notes[0]
     assert ahead(sales[~is_shut], combine="sum")["2024-12-25"] < 50
     assert "shut" not in forecast_of(sales.mask(is_shut)).notes[0]
 

@@ -70,7 +70,7 @@ def test_many_series_are_paged_searched_and_reported():
     assert not new.has_forecast
     (found,) = page.ask("series", QUERY | {"find": "s7"}).panels["series"].items
     page.ask("series", QUERY | {"chosen": str(found.number)})
-    assert page.panels["chosen"].text.startswith("<s7>: ")
+    assert page.panels["chosen"].text.startswith("'<s7>' is forecast")
     assert page.panels["values"].columns[0] == page.panels["trend"].y.label == "<s7>: sales"
     report = "".join(report_pieces(page.request(MakeReport()), ""))
     assert ("<h2>&lt;s7&gt;</h2>" in report, "<s7" in report) == (True, False)

@@ -130,11 +130,11 @@ class Forecast:
             sentences.append(f"It uses {listed([*map(quoted, about.known)])}, known ahead.")
         return " ".join([*sentences, f"The forecast covers {freq.count(self.horizon)}."])
 
-    def outlook(self, series: SeriesForecast, subject: str = "") -> str:
+    def outlook(self, series: SeriesForecast) -> str:
         """Where one series, or the total, is heading."""
         about = self.collection
         name = "The total" if series is self.total else quoted(series.name or about.target)
-        opening = f"{subject or name} is forecast"
+        opening = f"{name} is forecast"
         (last,) = about.spell(np.array([series.history.end + self.horizon - 1]))
         numbers = series.prediction.mean(), series.prediction[-1], series.low[-1], series.high[-1]
         mean, value, low, high = (rounded(each, series.figures) for each in numbers)
@@ -153,7 +153,9 @@ class Forecast:
         notes, end = [*self.table.assumptions, *self.collection.notes], self.collection.end
         notes += outlier_notes((e.name, spell) for e in self.series for spell in self.spells(e))
         if any(odd.recurs for each in self.series for odd in each.findings.outliers):
-            said = "To forecast those spikes or dips, mark their periods in a known column"
+            said = (
+                "To forecast the spikes or dips that keep coming back, mark them in a known column"
+            )
             if self.collection.frequency.feels_holidays and not self.collection.holidays:
                 said += " or, if they are holidays, choose a country"
                 notes.append(Note(said, Option("holidays"), "."))

@@ -170,7 +170,7 @@ def resample(observed: Observations, options: ForecastOptions) -> Steps[Collecti
         said = f"Gaps are bridged, not taken for zeros: {freq.count(gaps)}."
         # A till's export has no row for a day when the shop was shut.
         if freq.every == "day" and freq is own and not combine and len(slots) < total:
-            said += " If a day without a row is a day of nothing, as when you are shut, say so"
+            said += " If no row means zero, as when you are shut, sum each day's rows"
             said = Note(said, Option("combine", "sum"), ".")
         notes.append(said)
     holidays = _holidays(options.holidays, freq, past) if options.holidays else {}

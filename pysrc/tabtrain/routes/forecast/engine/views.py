@@ -55,8 +55,7 @@ def _ready(forecast: Forecast) -> list[SeriesForecast]:
 def _about(forecast: Forecast, series: SeriesForecast) -> str:
     if len(forecast.collection.series) == 1:
         return forecast.outlook(series)
-    outlook = forecast.outlook(series, f"{clipped(series.name)}: This")
-    return f"{outlook} {verdict(series.score, 'That')}"
+    return f"{forecast.outlook(series)} {verdict(series.score, 'That')}"
 
 
 def _notes(forecast: Forecast) -> list[str]:
