@@ -24,6 +24,7 @@ from tabtrain.forecasting.methods.ensemble import (
     seasonal_naive,
 )
 from tabtrain.forecasting.plan import BacktestPlan
+from tabtrain.forecasting.volatility import seasonal_volatility
 from tabtrain.steps import Steps
 
 FEWEST_VALUES = 3  # two make a line, and leave no error to size a band by
@@ -67,7 +68,9 @@ class Backtest:
     forecasts: Array
     """Of shape (series, scored origins, reach)."""
     actual: Array
-    """What came after those origins. NaN where it is unknown or an outlier, or is no fair test."""
+    """What came after those origins. NaN where it is unknown or a one-off, or is no fair test."""
+    volatility: Array
+    """Of each of those periods' time of year."""
     baselines: Array
     """Like `forecasts`, with an axis of cycles second. NaN where the history is shorter."""
     low: Array
@@ -111,14 +114,14 @@ def _combination_weights(errors: Array, is_outlier: Array, plan: BacktestPlan) -
     squares = np.square(np.where(np.isnan(errors), 0, errors))[:, :, earlier] * counted
     losses, tests = np.sqrt(squares.sum(axis=(3, 4))), counted.sum(axis=(2, 3))
     losses = losses / (losses.max(axis=0) + 1e-300) + TINY
+    priors = np.array([each[plan.is_dense] for each in PRIORS.values()])
     power = _WEIGHT_POWER * tests / (tests + _FEW_ERRORS)
-    weights = np.reshape([*PRIORS.values()], (-1, 1, 1)) * (losses.min(axis=0) / losses) ** power
+    weights = priors[:, None, None] * (losses.min(axis=0) / losses) ** power
     return np.asarray(weights / weights.sum(axis=0))[..., None]
 
 
-def _floors(histories: Array, fewest: int) -> Array:
-    """The least that can follow: zero, or the last of so many values that never fell."""
-    is_rising = never_fell(histories) & (np.isfinite(histories).sum(axis=1) >= fewest)[:, None]
+def _floors(histories: Array, is_rising: Array) -> Array:
+    """The least that can follow: zero, or the last of the values that are rising."""
     by_sign = np.where((histories < 0).any(axis=1, keepdims=True), -np.inf, 0)
     return np.where(is_rising, np.fmax.reduce(histories, axis=1, keepdims=True), by_sign)
 
@@ -176,21 +179,28 @@ def backtest(batch: Batch, plan: BacktestPlan) -> Steps[Backtest]:
     weights = _combination_weights(by_method * factors + shifts - actual, is_outlier, plan)
     ordinary = (weights * by_method[:, :, :scored]).sum(axis=0)
     factors, shifts, actual = factors[:, :scored], shifts[:, :scored], actual[:, :scored]
-    floors = _placed(_floors(histories, FEWEST_VALUES), usable)[:, :scored]
+    expected = np.where(
+        adjustment.is_outlier, adjustment.values * whole_factors[:, :length], histories
+    )
+    # A new shop's first months may only have risen with the season that it borrows.
+    is_rising = never_fell(expected) & never_fell(expected / exposure[:, :length].clip(TINY))
+    floors = _placed(_floors(expected, is_rising), usable)[:, :scored]
     forecasts = np.maximum(ordinary * factors + shifts, floors)
-    rising = _placed(never_fell(histories), usable, False)[:, :scored]
+    rising = _placed(is_rising, usable, False)[:, :scored]
     forecasts = np.where(rising, np.maximum.accumulate(forecasts, axis=2), forecasts)
 
-    # An outlier is no fair test, and nor is a forecast from amid one or from half of the history.
+    # A one-off is no fair test, and nor is a forecast from amid one or from half of the history.
     ends = length - plan.backs[:scored] + reach
     odd = _windows(is_outlier[:, 0], reach + 1, ends, False)
     is_amid = odd[:, :, :1] & ~is_outlier[:, :scored, -1:]
     is_short = (2 * counts[:, :scored] < counts[:, :1])[..., None]
-    actual = np.where(odd[:, :, 1:] | is_amid | is_short, np.nan, actual)
+    odd, recurs = odd[:, :, 1:], _windows(adjustment.recurs[latest], reach, ends, False)
+    actual = np.where(odd & ~recurs | is_amid | is_short, np.nan, actual)
 
     # The band is sized on ordinary periods. The calendar then scales it, and adds its own doubt.
     effects = np.abs(_windows(adjustment.factors[latest], reach, ends, 1) - 1)
-    is_ordinary = (effects < _ORDINARY) & (factors > _LEAST_EXPOSURE)
+    is_ordinary = (effects < _ORDINARY) & (factors > _LEAST_EXPOSURE) & ~odd
+    volatility = _windows(seasonal_volatility(adjustment.values[latest], plan), reach, ends, 1)
     evidence = bands.Evidence(
         adjustment.values[latest],
         ordinary,
@@ -199,19 +209,21 @@ def backtest(batch: Batch, plan: BacktestPlan) -> Steps[Backtest]:
         weights[:, :, 0, 0].T,
         ensemble.logarithmic[latest],
         ensemble.standard_errors[latest],
+        volatility,
     )
     below, above = bands.reaches(evidence, plan)
     doubt = bands.NORMAL_90 * adjustment.spreads[latest] * exposure[latest, length:]
     low = forecasts[:, 0] - np.hypot(below * factors[:, 0], doubt)
-    # A baseline that repeated a freak would be too easy to beat.
-    expected = np.where(
-        adjustment.is_outlier, adjustment.values * whole_factors[:, :length], histories
-    )
+    # A baseline that repeated a one-off would be too easy to beat.
+    repeated = np.where(adjustment.recurs, histories, expected)
     return Backtest(
         forecasts,
         actual,
-        _placed(_baselines(expected, plan), usable)[:, :scored].swapaxes(1, 2),
-        np.maximum(low, _floors(histories[latest], _SURELY_RISING)),
+        volatility,
+        _placed(_baselines(repeated, plan), usable)[:, :scored].swapaxes(1, 2),
+        np.maximum(
+            low, _floors(expected[latest], is_rising[latest] & (counts[:, :1] >= _SURELY_RISING))
+        ),
         forecasts[:, 0] + np.hypot(above * factors[:, 0], doubt),
         evidence.weights,
         np.array([ordinary[:, 0], below, above]).swapaxes(0, 1),

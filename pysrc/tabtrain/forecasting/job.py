@@ -62,13 +62,14 @@ def _results(
     for row, series in enumerate(members):
         tried, actual = forecasts[row, 1:], outcome.actual[row, 1:, :horizon]
         baselines = dict(zip(plan.cycles, outcome.baselines[row, :, 1:, :horizon], strict=True))
+        volatility = outcome.volatility[row, :, :horizon]
         result = SeriesForecast(
             series,
             prediction=forecasts[row, 0],
             low=outcome.low[row, :horizon],
             high=outcome.high[row, :horizon],
             backtests=dict(compress(zip(backs, tried, strict=True), is_whole[row])),
-            score=score(tried, actual, baselines, plan.emphasis),
+            score=score(tried, actual, baselines, plan.emphasis, volatility[0] / volatility[1:]),
             weights=dict(zip(PRIORS, outcome.weights[row].tolist(), strict=True)),
             findings=findings[row],
         )
@@ -103,9 +104,15 @@ def _with_borrowed_seasons(
     (lender, short), bare = found, replace(plan, regressors=())
     outcome = yield from stage("Forecasting", 0.3, backtest(batch_of([lender], bare), bare))
     (lent,) = describe(outcome, [lender], bare)
-    tries = _forecast_all(short, plan, pooling.lent_factors(outcome, plan))
+    factors = pooling.lent_factors(outcome, plan)
+    tries, past = _forecast_all(short, plan, factors), factors[0, : -plan.reach]
     tried = {each.history.key: each for each in (yield from stage("Forecasting", 0.7, tries))}
-    return [pooling.better_of(e, tried.get(e.history.key, e), lent) for e in own]
+    return [
+        pooling.better_of(each, tried[key], lent, past)
+        if (key := each.history.key) in tried
+        else each
+        for each in own
+    ]
 
 
 def _total(parts: Sequence[SeriesForecast], plan: BacktestPlan) -> Steps[SeriesForecast | None]:
