@@ -1,15 +1,23 @@
+import base64
 import csv
 import io
+import re
 import shutil
+import subprocess
+import sys
 import threading
 import zipfile
 
+import numpy as np
 import pytest
+from PIL import Image
 from playwright.sync_api import expect
 
 import tabtrain as tt
 from tabtrain.builder.build import build_site
-from tabtrain.resources import BACKBONE_PACK
+from tabtrain.downloads.parts import PARTS
+from tabtrain.pictures.decoding import decode
+from tabtrain.resources import BACKBONE_PACKS, ROOT
 from tabtrain.words import counted
 from tests.browser.console_support import log
 from tests.browser.support import Host, Tab, launch
@@ -31,6 +39,16 @@ STORED = """async () => ({
     cached: (await Promise.all((await caches.keys()).map(async (name) =>
         (await (await caches.open(name)).keys()).map((each) => each.url)))).flat(),
 })"""
+AS_AN_OLDER_FIREFOX = """
+    delete HTMLVideoElement.prototype.requestVideoFrameCallback;
+    delete Element.prototype.ariaPressed;
+    delete Element.prototype.ariaLabel;
+"""
+IS_REACHABLE = """(button) => {
+    button.scrollIntoView({ block: "end", behavior: "instant" });
+    const box = button.getBoundingClientRect();
+    return button.contains(document.elementFromPoint(box.x + box.width / 2, box.y + 2));
+}"""
 SHAPES = {"boxes": 6, "dots": 6, "stripes": 6}
 PHONE = {"width": 390, "height": 800}
 
@@ -93,15 +111,23 @@ def with_shapes(tab, folder):
     return tab
 
 
-def fresh(tab):
+def choose(tab, network):
+    tab.page.get_by_label("Pretrained network").select_option(network)
+    tab.settle()
+    return tab
+
+
+def fresh(tab, network="mobilenetv4"):
+    """With the quick network, unless a test is about what the network sees."""
     with dialogs(tab):
         tab.page.goto("about:blank")
-    return tab.open("#/pictures")
+    tab.open("#/pictures")
+    return choose(tab, network) if network else tab
 
 
 @pytest.mark.main_job
 def test_classes_are_taught_judged_and_used(tab, folder):
-    fresh(tab)
+    fresh(tab, network=None)
     for card, kind in zip(tab.page.locator(".class-card").all(), ("dots", "stripes"), strict=True):
         card.get_by_label("Name of the class").fill(kind)
         card.get_by_label("Name of the class").dispatch_event("change")
@@ -114,14 +140,14 @@ def test_classes_are_taught_judged_and_used(tab, folder):
 
 
 def test_a_folder_is_sorted_as_on_a_desktop_and_nothing_is_stored_or_sent(tab, folder, tmp_path):
-    fresh(tab)
+    fresh(tab, network=None)
     tab.host.requests.clear()
     give(tab, "Open a folder", folder)
     tab.page.wait_for_selector("[data-part=classes][data-waiting]")
     tab.train()
     view(tab, "Keep")
     model = tt.load(download(tab, "Download the model"))
-    assert model.counts == (6, 6, 6)
+    assert (model.counts, model.backbone_name) == ((6, 6, 6), "dinov2")
 
     good, bad = as_people_save_it(drawn("dots", 31)), unreadable()
     for name, data in (good | {name: each[0] for name, each in bad.items()}).items():
@@ -269,6 +295,15 @@ def test_a_click_is_not_lost_to_a_notice_that_goes(tab, folder):
     assert "squares" in counts(tab)
 
 
+def test_an_export_and_the_page_shown_for_it_name_the_weights(tab, folder):
+    with_shapes(fresh(tab), folder).train()
+    credit = PARTS[tab.page.get_by_label("Pretrained network").input_value()].credit
+    assert credit.encode() in download(tab, "Export to ONNX")
+    shown = " ".join(tab.text(".formats pre").split())
+    assert 'create("./boxes_dots_stripes.onnx")' in shown
+    assert credit in shown
+
+
 def test_a_reopened_model_is_out_of_date_once_the_classes_differ(tab, folder):
     with_shapes(fresh(tab), folder).train()
     model = files({"shapes.tabtrain": download(tab, "Download the model")})
@@ -282,6 +317,25 @@ def test_a_reopened_model_is_out_of_date_once_the_classes_differ(tab, folder):
     outdated.to_have_count(0)
 
 
+def test_a_change_of_network_keeps_the_pictures_and_a_failed_one_is_taken_back(new_tab):
+    tab = fresh(new_tab())
+    give(tab, "Open a zip", RELEASED_PROJECT)
+    news(tab).to_have_text("Added 5 pictures.")
+    tab.train()
+    assert not any("dinov2.bin" in each for each in tab.host.requests)
+    tab.host.drops = lambda path: path.endswith("dinov2.bin")
+    assert "could not be downloaded" in trouble(choose(tab, "dinov2"), "classes")
+    expect(tab.page.get_by_label("Pretrained network")).to_have_value("mobilenetv4")
+    tab.errors.clear()  # the browser logs the failed request
+    tab.host.drops = lambda path: False
+    choose(tab, "dinov2")
+    expect(tab.page.locator('[data-panel="stale"]')).to_contain_text("The network has changed")
+    tab.train()
+    view(tab, "Keep")
+    model = tt.load(download(tab, "Download the model"))
+    assert (model.backbone_name, sorted(model.counts)) == ("dinov2", [2, 3])
+
+
 def test_a_site_s_model_opens_with_only_the_means_to_use_it(tab, folder):
     (models := tab.host.folder / "models").mkdir(exist_ok=True)
     (model := tt.train(folder)).save(models / "shapes.tabtrain")
@@ -289,7 +343,8 @@ def test_a_site_s_model_opens_with_only_the_means_to_use_it(tab, folder):
     shutil.rmtree(models)
     assert tab.text("h1") == "Sort pictures into boxes, dots, stripes"
     assert tab.text(".shared-score") == model.headline
-    expect(tab.page.get_by_role("button", name="Train")).to_be_hidden()
+    controls = tab.page.locator(":is(button, .button, select, nav):visible")
+    expect(controls).to_have_text(["Camera", "Photo", "Sort a folder", "Sort files or a zip"])
     give(tab, "Photo", files({"new.png": encoded(drawn("stripes", 30))}))
     assert likeliest(tab) == "stripes"
     assert tab.page.locator(".toast").count() == 0
@@ -303,7 +358,9 @@ def test_a_site_s_model_opens_with_only_the_means_to_use_it(tab, folder):
 
 def test_the_bar_moves_while_the_network_downloads_and_a_failure_can_be_retried(new_tab):
     tab, arrived = new_tab().open("#/pictures"), threading.Event()
-    pack = tab.page.evaluate("(name) => tabtrain.urls[name]", BACKBONE_PACK).rpartition("/")[2]
+    pack = tab.page.evaluate(
+        "(name) => tabtrain.urls[name]", BACKBONE_PACKS["mobilenetv4"]
+    ).rpartition("/")[2]
     photo = files({"new.png": encoded(drawn("stripes", 30))})
     tab.host.drops = lambda path: path.endswith(pack) and arrived.wait(40)
     give(tab, "Photo", photo)
@@ -317,7 +374,7 @@ def test_the_bar_moves_while_the_network_downloads_and_a_failure_can_be_retried(
     tab.host.drops = lambda path: False
     give(tab, "Photo", photo)
     assert likeliest(tab)
-    done = tab.page.locator(".fetching progress")
+    done = tab.page.locator(".fetching[data-backbone=mobilenetv4] progress")
     assert (done.is_visible(), done.evaluate("(bar) => bar.position")) == (False, 1)
 
 
@@ -332,7 +389,7 @@ def test_a_zip_dropped_on_the_viewer_is_sorted_once_there_is_a_model(tab, folder
 
 
 def test_messages_reach_a_phone_and_none_is_overwritten_unread(new_tab, folder, tmp_path):
-    tab = new_tab(viewport=PHONE).open("#/pictures")
+    tab = fresh(new_tab(viewport=PHONE))
     (write_folder(tmp_path, [50], ["dots"]) / "dots" / "bad.jpg").write_bytes(b"x")
     give(tab, "Open a folder", tmp_path)
     with_shapes(tab, folder)
@@ -343,7 +400,7 @@ def test_messages_reach_a_phone_and_none_is_overwritten_unread(new_tab, folder, 
 
 
 def test_the_made_up_pictures_teach_the_background(tab):
-    fresh(tab).train("Show me, with made-up pictures")
+    fresh(tab, network=None).train("Show me, with made-up pictures")
     assert tab.value("accuracy") == 1
     assert likeliest(tab) == "Box"  # it is a ball
     red, _, blue, opacity = tab.page.locator("canvas.photo").evaluate(
@@ -374,6 +431,24 @@ def test_a_drawing_and_a_pasted_picture_become_examples(tab):
     assert tab.page.locator("canvas.photo").evaluate(middle) < 50
 
 
+def test_a_webp_is_turned_as_on_a_desktop(tab):
+    picture, exif = drawn("stripes", 3, (90, 60)), Image.Exif()
+    picture.paste("black", (0, 0, 30, 20))  # so that no two orientations look alike
+    variants = [{"exif": b"II*\0\xff\xff"}, {"xmp": b'<x tiff:Orientation="6"/>'}]
+    for orientation in range(1, 10):
+        exif[0x010F], exif[0x0112], exif.endian = "A maker", orientation, "<>"[orientation % 2]
+        variants.append({"exif": exif.tobytes()})
+    fresh(tab)
+    for options in variants:
+        data = encoded(picture, "WEBP", lossless=True, **options)
+        give(tab, "Photo", files({"turned.webp": data}))
+        tab.settle()
+        likeliest(tab)
+        url = tab.page.locator("canvas.photo").evaluate("(canvas) => canvas.toDataURL()")
+        shown = decode(base64.b64decode(url.partition(",")[2]), "")
+        assert np.abs(shown.astype(int) - decode(data, "")).mean() < 2, options
+
+
 def test_without_a_camera_there_is_a_sentence(tab):
     fresh(tab).press("Camera")
     expect(tab.page.locator(".viewer .trouble")).to_contain_text("camera")
@@ -382,18 +457,36 @@ def test_without_a_camera_there_is_a_sentence(tab):
 
 def test_the_camera_records_and_stops(playwright, site):
     browser, host = launch(playwright, "chromium", FAKE_CAMERA), Host(site)
-    tab = Tab(browser.new_context().new_page(), host).open("#/pictures")
+    tab = Tab(browser.new_context().new_page(), host)
+    tab.page.add_init_script(AS_AN_OLDER_FIREFOX)
+    tab.open("#/pictures")
     tab.page.set_viewport_size({"width": 844, "height": 390})  # a phone on its side
     tab.page.get_by_role("button", name="Use the camera").first.press("Enter")
     expect(tab.page.locator(".viewer[data-guessed] .guesses li:visible")).to_have_count(5)
     assert tab.page.locator("[data-recording], .thumbnail").count() == 0
+    arrived = threading.Event()  # the network that records, so that frames must wait for it
+    host.drops = lambda path: (
+        BACKBONE_PACKS["dinov2"].partition(".")[0] in path and not arrived.wait(40)
+    )
     for card in tab.page.locator(".class-card").all():
         card.get_by_role("button", name="Hold to record").hover()
         tab.page.mouse.down()
-        card.locator(".thumbnail").nth(2).wait_for()
+        if arrived.is_set():
+            card.locator(".thumbnail").nth(2).wait_for()
+        else:
+            tab.page.wait_for_timeout(2000)
         tab.page.mouse.up()
+        arrived.set()
+    expect(tab.page.get_by_role("button", name="Camera", pressed=True)).to_be_visible()
+    for width, height in ((667, 375), (540, 300), (400, 260), (320, 568)):
+        tab.page.set_viewport_size({"width": width, "height": height})
+        for button in tab.page.locator(".take, [data-action=train]").all():
+            assert button.evaluate(IS_REACHABLE), (width, height)
+        assert tab.page.evaluate("document.documentElement.scrollWidth") <= width
+    tab.page.set_viewport_size({"width": 844, "height": 390})
     tab.train()
     expect(tab.page.locator('[data-panel="headline"]')).to_contain_text("cannot be judged yet")
+    assert 1 <= int(tab.text(".class-card .count").split()[0]) <= 8
 
     remember = "() => { window.track = document.querySelector('video').srcObject.getTracks()[0] }"
     tab.page.evaluate(remember)
@@ -410,14 +503,25 @@ def test_the_camera_records_and_stops(playwright, site):
     host.stop()
 
 
-def test_a_site_builds_without_the_network_and_says_why(tmp_path, monkeypatch, capsys):
-    def refuse():
-        raise tt.TabtrainError("Could not download MobileNetV4.")
+def workflow_warnings(site):
+    """What the deployment's own step says of this site."""
+    workflow = (ROOT / ".github/workflows/pages.yml").read_text()
+    script = re.search(r"(?s)Warn of missing.*?run: \|(.*?)- uses", workflow)[1]
+    command = ["bash", "-ec", script.replace("dist/", '"$0"/'), site]
+    return subprocess.run(command, cwd=ROOT, capture_output=True, text=True, check=True).stdout
+
+
+def test_a_site_builds_without_the_network_and_says_why(site, tmp_path, monkeypatch, capsys):
+    def refuse(name):
+        raise tt.TabtrainError(f"Could not download {name}.")
 
     monkeypatch.setattr("tabtrain.builder.build.backbone_pack", refuse)
     build_site(tmp_path / "dist")
     assert "without the picture network" in capsys.readouterr().err
     assert "built without the picture network" in (tmp_path / "dist/index.html").read_text("utf-8")
+    if sys.platform == "linux":  # as the workflow's machine is
+        assert workflow_warnings(tmp_path / "dist").startswith("::warning::")
+        assert workflow_warnings(site) == ""
 
 
 def test_the_code_runs_in_the_console_on_the_page_s_pictures(tab, site):

@@ -12,7 +12,14 @@ from tabtrain.parallel.pool import START_NANOSECONDS, Host, Pool, use_host
 from tabtrain.parallel.scheduler import Map
 from tabtrain.steps import Steps
 
-__all__ = ["START_NANOSECONDS", "limit_workers", "parallel_map", "use_host", "warm_up"]
+__all__ = [
+    "START_NANOSECONDS",
+    "current_pool",
+    "limit_workers",
+    "parallel_map",
+    "use_host",
+    "warm_up",
+]
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")

@@ -4,7 +4,7 @@ import asyncio
 import zlib
 from collections import Counter, defaultdict, deque
 from collections.abc import Awaitable, Callable, Sequence
-from functools import cache
+from functools import cache, partial
 from typing import Any
 from weakref import WeakValueDictionary
 
@@ -24,8 +24,8 @@ from tabtrain.studio.page.files import read_bytes
 from tabtrain.studio.page.section import Section
 from tabtrain.words import counted
 
-# Each class, with its name and examples as they were.
-State = list[tuple[PictureClass, str, list[Example]]]
+# The project's identity, and each class with its name and examples as they were.
+State = tuple[object, list[tuple[PictureClass, str, list[Example]]]]
 _MAX_THUMBNAIL_BYTES = 3 * SIDE**2
 
 
@@ -49,7 +49,10 @@ class Classes(Section):
         super().__init__(view)
         self.project = Project()
         self.changed = Signal[None]()
-        self.is_saved = True
+        self.is_saved = True  # in a file
+        self.is_kept = False  # in the browser
+        self._choice = self.find(".network select")
+        self.backbone: str = self._choice.value  # by which the engine has every example's features
         self.trains_next = False  # once the pictures that are on their way have arrived
         self._jobs: deque[Callable[[], Awaitable[None]]] = deque()
         # The engine's features are kept for as long as the project or the history holds an example.
@@ -60,18 +63,34 @@ class Classes(Section):
         dom.window.addEventListener("beforeunload", dom.callback(self._before_leaving))
 
     def _with_project(self, setup: Setup) -> Setup:
-        return PicturesSetup(self.project.labelling(), self.view.widget(BackboneDownload).is_done)
+        return PicturesSetup(self.project.labelling(), self.backbone)
+
+    def on_change(self, event: Any) -> None:
+        if event.target != self._choice:
+            return
+        if self.busy or self._reachable:
+            self.enqueue(partial(self._change_backbone, self._choice.value))
+        else:
+            self.backbone = self._choice.value
+            self._update_engine()
+
+    async def _change_backbone(self, name: str) -> None:
+        await self.view.widget(BackboneDownload).ensure(name)
+        await self._look_again(name, "The other network is looking at the pictures…")
+        self.backbone = name
 
     def _before_leaving(self, event: Any) -> None:
-        if not self.is_saved and self.project.examples():
+        if not (self.is_saved or self.is_kept) and self.project.examples():
             event.preventDefault()
 
     def capture(self) -> State:
-        return [(each, each.name, each.examples[:]) for each in self.project.classes]
+        project = self.project
+        return project.identity, [(each, each.name, each.examples[:]) for each in project.classes]
 
     def restore(self, state: State) -> None:
-        self.project.classes = [each for each, _, _ in state]
-        for each, name, examples in state:
+        self.project.identity, classes = state
+        self.project.classes = [each for each, _, _ in classes]
+        for each, name, examples in classes:
             each.name, each.examples = name, examples[:]
         self.edited()
         # Otherwise more pictures would arrive in a state that is meant to be without them.
@@ -86,7 +105,7 @@ class Classes(Section):
         self.view.history.record(label, self, quiet=quiet)
 
     def edited(self) -> None:
-        self.is_saved = False
+        self.is_saved = self.is_kept = False
         self.changed.emit(None)
         if not self.busy:
             self.say()
@@ -107,7 +126,7 @@ class Classes(Section):
 
     async def _work(self) -> None:
         try:
-            await self.view.widget(BackboneDownload).ensure()
+            await self.view.widget(BackboneDownload).ensure(self.backbone)
         except TabtrainError:
             self._jobs.clear()
             raise
@@ -118,6 +137,7 @@ class Classes(Section):
                 self.say(problem=str(error))
 
     def ended(self) -> None:
+        self._choice.value = self.backbone  # a change may have failed, or been stopped
         self.bench.release()
         self.changed.emit(None)
         self._update_engine()
@@ -127,7 +147,7 @@ class Classes(Section):
 
     @action("train")
     def train_when_ready(self) -> None:
-        """The bench forgets a press that it holds back when the backbone's arrival restarts it."""
+        """The bench forgets a press that it holds back when the new pictures restart it."""
         self.trains_next = self.busy and self.bench.state == "running"
 
     async def add(
@@ -135,7 +155,9 @@ class Classes(Section):
     ) -> None:
         """A picture that was made here. With a label, it is a step of its own in the history."""
         example = await _example(next(numbers), name, square, recording)
-        await self.bench.request(Embed(self.PART, [(example.number, pixels_of(square))]))
+        await self.bench.request(
+            Embed(self.PART, [(example.number, pixels_of(square))], self.backbone)
+        )
         if label:
             self.record(label)
         self._append(example, owner, owner.name)
@@ -188,12 +210,46 @@ class Classes(Section):
                     notes.add("" if owner else entry.note)
 
         self.say_progress("Reading the pictures…")
-        intake = Intake(self, keep)
+        intake = Intake(self, self.backbone, keep)
         await intake.read(files, open_classes)
         news = [f"Added {counted(counts['added'], 'picture')}.", *sorted(notes - {""})]
         if repeated := counts["repeated"]:
             news.append(f"Left out {repeated:,} that their class has already.")
         self.say(" ".join(news), intake.problems)
+
+    async def reopen(
+        self,
+        classes: Sequence[tuple[str, Sequence[int]]],
+        numbers: dict[int, int],
+        read: Callable[[int], Awaitable[Example]],
+    ) -> object:
+        """Returns the identity of a project that takes this one's place, once it is whole.
+
+        Its pictures are known by keys, for which `numbers` and `read` give the rest.
+        """
+        found: dict[int, Example] = {}
+
+        async def fetch(key: str) -> dom.Element:
+            example = found[int(key)] = await read(int(key))
+            return example.thumbnail
+
+        async def keep(batch: Sequence[Picture]) -> None:
+            self._embedded.update(each.number for each in batch)
+            self._reachable.update((each.number, found[int(each.entry.path)]) for each in batch)
+
+        self.say_progress("Reading the kept pictures…")
+        intake = Intake(self, self.backbone, keep)
+        await intake.embed([(numbers[key], ListedFile(str(key))) for key in numbers], fetch)
+        self.record("Opened the kept pictures", quiet=not self.project.examples())
+        self.project.start_anew(
+            [
+                PictureClass(name, [found[key] for key in keys if numbers[key] in self._embedded])
+                for name, keys in classes
+            ]
+        )
+        self.edited()
+        self.say(f"Opened {counted(len(self.project.examples()), 'picture')}.", intake.problems)
+        return self.project.identity
 
     def engine_started(self) -> None:
         is_lost = self.busy and not self._is_recovering
@@ -209,9 +265,15 @@ class Classes(Section):
             self.say(problem="Python stopped while pictures were being read. Add them again.")
 
     async def _embed_again(self) -> None:
-        self.say_progress("Python has restarted, and is looking at the pictures again…")
+        await self._look_again(
+            self.backbone, "Python has restarted, and is looking at the pictures again…"
+        )
+        self._is_recovering = False
+
+    async def _look_again(self, backbone: str, progress: str) -> None:
+        self.say_progress(progress)
         thumbnails = {str(number): each.thumbnail for number, each in self._reachable.items()}
         entries = [(int(path), ListedFile(path)) for path in thumbnails]
-        await Intake(self, lambda batch: asyncio.sleep(0)).embed(entries, fetcher(thumbnails))
-        self._is_recovering = False
+        intake = Intake(self, backbone, lambda batch: asyncio.sleep(0))
+        await intake.embed(entries, fetcher(thumbnails))
         self.say_progress("")
