@@ -82,6 +82,9 @@ def test_accessible_and_fits_a_phone_idle_and_finished(tab, lesson):
     tab.page.set_viewport_size({"width": 360, "height": 740})
     assert tab.page.evaluate("document.documentElement.scrollWidth") <= 360
     assert tab.page.evaluate(SMALL_TARGETS) == []
+    if lesson.is_lesson:
+        tab.page.set_viewport_size({"width": 320, "height": 640})
+        assert tab.page.evaluate("document.documentElement.scrollWidth") <= 320
 
 
 @ROUTES

@@ -87,3 +87,7 @@ def test_a_short_text_is_learned_by_heart_and_stays_out_of_the_code():
 
 def test_too_little_text_is_refused_with_its_length():
     assert "at least 1,000 characters" in opened("source=own&text=Hello").last.problems[""]
+
+
+def test_a_text_of_one_character_is_refused_in_plain_words():
+    assert "repeats one character" in opened(f"source=own&text={'a' * 1000}").last.problems[""]

@@ -112,3 +112,22 @@ def test_any_optimizer_that_ends_far_worse_than_it_began_has_diverged():
 def test_a_diverged_neuron_predicts_nothing(rate, predicts):
     driver = Driver(f"#/neuron?rate={rate}").ask("predict", {"x": "10"}).train()
     assert ("prediction" in driver.readouts) == predicts
+
+
+@pytest.mark.parametrize("address", ["#/neuron?epochs=500", "#/iris?optimizer=sgd&centre=0"])
+def test_the_rate_that_is_advised_does_not_diverge(address):
+    limit = Driver(f"{address}&rate=1").train().last.problems[""].split()[-1].rstrip(".")
+    assert Driver(f"{address}&rate={limit}").train().last.state == "done"
+
+
+@pytest.mark.parametrize(
+    ("points", "equation", "is_exact"),
+    [
+        ("0.5,0.5;0.6,0.6", "y = 1.000x + 0.000", True),
+        ("0.1,0.5;0.6,0.5", "y = 0.000x + 0.500", True),
+        ("0,0.5;0,0.5001;1,0.5001", "y = 0.00005x + 0.500", False),
+    ],
+)
+def test_rounding_is_shown_as_zero_and_a_small_number_is_not(points, equation, is_exact):
+    readouts = Driver(f"#/?points={points}").train().readouts
+    assert (readouts["equation"], readouts["loss"] == 0) == (equation, is_exact)

@@ -89,3 +89,7 @@ def test_painting_keeps_the_steps_that_were_taken(model):
     driver.open(setup_for(f"#/trees?{query}-1,0,0;1,0,1;2,0,0;2,1,0"), fresh=False)
     assert driver.readouts["epoch"] == 1
     assert driver.panels["plane"].summary.startswith("4 training points")
+
+
+def test_one_wrong_point_is_not_called_none():
+    assert "0.3% of the test points" in opened("data=blobs&noise=0").train().last.status

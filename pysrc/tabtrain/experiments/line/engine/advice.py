@@ -1,5 +1,7 @@
 """What to tell the visitor when a line's run has ended."""
 
+import math
+
 from tabtrain.experiments.line.engine.charts import Path, equation
 from tabtrain.experiments.line.engine.data import LineData
 from tabtrain.experiments.line.messages import LineSetup
@@ -26,9 +28,10 @@ def after_divergence(setup: LineSetup, data: LineData) -> str:
     limit, rescale = data.largest_stable_rate(), _scaling_advice(setup)
     if rescale and limit < _USELESS_RATE:
         return f"{opening} These x values are too large to train on as they are. {_either(rescale)}"
+    unit = 10.0 ** (math.floor(math.log10(limit)) - 2)  # rounded up, it would diverge again
     return (
         f"{opening} {_either('lower the learning rate', rescale)} "
-        f"On this data, plain SGD needs a rate below {limit:.3g}."
+        f"On this data, plain SGD needs a rate below {limit // unit * unit:.3g}."
     )
 
 
@@ -37,7 +40,8 @@ def after_finishing(setup: LineSetup, data: LineData, path: Path) -> str:
     if data.is_least_squares(*path[-1]):
         return "Settled on the least-squares line: no line has a lower loss."
     loss, least = data.loss(*path[-1]), data.loss(*data.exact)
-    best = "the least-squares line, " + equation(*data.exact).replace(" ", "\N{NO-BREAK SPACE}")
+    exact = equation(*data.shown_line(*data.exact)).replace(" ", "\N{NO-BREAK SPACE}")
+    best = f"the least-squares line, {exact}"
     if loss <= (1 + _CLOSE) * least:
         return f"Finished close to {best}, whose loss is less than {_CLOSE:.0%} lower."
     latest = [data.loss(*line) for line in path[-10:]]

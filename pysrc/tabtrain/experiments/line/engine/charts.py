@@ -52,7 +52,7 @@ def fit_chart(setup: LineSetup, data: LineData, slope: float, intercept: float) 
         marks.append(dots(data.x, data.y))
     summary = (
         f"{counted(len(data.x), 'point')} of {y.label} against {x.label}, and the line "
-        f"{equation(slope, intercept)}."
+        f"{equation(*data.shown_line(slope, intercept))}."
     )
     return Chart(x, y, marks, summary, "inset" if setup.drawn else "axes")
 

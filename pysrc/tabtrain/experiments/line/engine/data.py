@@ -7,6 +7,8 @@ import numpy as np
 from tabtrain.core.arrays import Array
 from tabtrain.experiments.line.messages import LineSetup
 
+_NEGLIGIBLE = 1e-10  # of the largest y
+
 
 class LineData:
     def __init__(self, setup: LineSetup) -> None:
@@ -45,6 +47,18 @@ class LineData:
 
     def loss(self, slope: float, intercept: float) -> float:
         return float(np.mean((slope * self.x + intercept - self.y) ** 2))
+
+    def _or_zero(self, value: float, effect_on_y: float) -> float:
+        return 0.0 if effect_on_y < _NEGLIGIBLE * (np.abs(self.y).max(initial=0) or 1) else value
+
+    def shown_line(self, slope: float, intercept: float) -> tuple[float, float]:
+        """A term that only rounding keeps from zero is zero, and not 6.79e−13."""
+        rise = abs(slope) * np.abs(self.x).max(initial=1)
+        return self._or_zero(slope, rise), self._or_zero(intercept, abs(intercept))
+
+    def shown_loss(self, slope: float, intercept: float) -> float:
+        loss = self.loss(slope, intercept)
+        return self._or_zero(loss, loss**0.5)
 
     def is_least_squares(self, slope: float, intercept: float) -> bool:
         """To four digits of the spread of y, which is as far as the page shows a line."""

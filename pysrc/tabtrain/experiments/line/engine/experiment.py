@@ -120,11 +120,11 @@ class LineFit(Experiment[LineSetup]):
         return advice.after_finishing(self.setup, data, self.path)
 
     def readouts(self) -> Readouts:
-        slope, intercept = self.path[-1]
+        slope, intercept = self.data.shown_line(*self.path[-1])
         readouts: Readouts = {"slope": slope, "intercept": intercept, "epoch": self._epoch()}
         readouts["equation"] = charts.equation(slope, intercept)
         if len(self.data.x):
-            readouts["loss"] = self.data.loss(slope, intercept)
+            readouts["loss"] = self.data.shown_loss(slope, intercept)
         if self._x_to_predict is not None and not self._diverged:
             readouts["prediction"] = slope * self._x_to_predict + intercept
         return readouts

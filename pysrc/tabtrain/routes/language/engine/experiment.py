@@ -51,6 +51,8 @@ class Language(Experiment[LanguageSetup]):
                 f"Paste at least {_LEAST_TEXT:,} characters to learn from. There are {len(text):,}."
             )
         self._letters, ids = encode(text)
+        if len(self._letters) == 1:
+            raise TabtrainError("The text repeats one character, so there is nothing to guess.")
         self._first, cut = int(ids[0]), len(ids) * 9 // 10
         self._held_out = examples(ids[cut:], size.context, script.HELD_OUT_LETTERS // size.context)
         self.model = Transformer(len(self._letters), *size[:4], seed=setup.seed)

@@ -101,10 +101,10 @@ class Trees(Experiment[TreesSetup]):
         said = f"Finished with {self._count(self._grown())}."
         if len(self._errors[-1]) > 1:
             (train, test), tests = self._errors[-1], [each[1] for each in self._errors]
-            said += f" It gets {train:.0%} of the training points wrong, and {test:.0%} of the test"
+            said += f" It gets {train:.1%} of the training points wrong, and {test:.1%} of the test"
             if test - max(train, min(tests)) > _OVERFIT_GAP:
                 best = self._count(tests.index(min(tests)))
-                return f"{said} points, where {best} got {min(tests):.0%}. That is overfitting."
+                return f"{said} points, where {best} got {min(tests):.1%}. That is overfitting."
             said += " points."
         return said
 
