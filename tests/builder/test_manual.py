@@ -10,6 +10,8 @@ from tabtrain.builder import build
 from tabtrain.builder.manual import manual_files
 from tabtrain.builder.pages import all_routes
 from tabtrain.builder.snippets import self_contained
+from tabtrain.page.address import read_address
+from tests.engine.support import route_of
 
 DOCS = Path(__file__).parents[2] / "docs"
 FILES = {name.removeprefix("manual/"): text for name, text in manual_files().items()}
@@ -30,6 +32,16 @@ def test_every_link_leads_to_a_page_and_a_heading():
         if not re.match(r"https:|\.\./", link):
             file, _, anchor = link.partition("#")
             assert anchor in ["", *re.findall('id="(.*?)"', FILES[file or page])], (page, link)
+
+
+def test_an_address_is_a_link_unless_it_needs_a_file_of_the_owner_s():
+    found = {link[3:] for page in FILES for link in links(page) if link.startswith("../#/")}
+    found = {address for address in found if "?code=" not in address}
+    assert {"#/", "#/trees", "#/table?sample=churn", "#/fire?seed=3&epochs=200"} <= found
+    assert not re.search("NAME|pupils|rent|week1", str(found))
+    for address in found:
+        assert not read_address(route_of(address), address)[1]
+    assert not re.search(r"<a [^>]*><a ", "".join(FILES.values()))
 
 
 def test_every_user_s_page_can_be_reached_from_the_index():

@@ -3,6 +3,7 @@
 import base64
 import re
 from collections.abc import Iterator
+from html import escape
 from itertools import pairwise
 from typing import Any
 from urllib.parse import quote
@@ -12,7 +13,7 @@ from markdown_it.token import Token
 
 from tabtrain.builder.pages import template
 from tabtrain.builder.snippets import self_contained
-from tabtrain.resources import ROOT, SITE
+from tabtrain.resources import ROOT, SITE, sample_files
 
 _DOCS = ROOT / "docs"
 _FOR_CONTRIBUTORS = "architecture"
@@ -69,7 +70,22 @@ def _fence(renderer: Any, tokens: list[Token], at: int, options: Any, env: Any) 
     return block
 
 
+def _opens_here(code: str) -> bool:
+    """Whether it is an address of the site, and names no file that an owner would have to add."""
+    samples = "|".join(map(re.escape, sample_files()))
+    setting = rf"sample=({samples})|(?!sample=|model=|notebook=)\w+=[a-z0-9]+"
+    return bool(re.fullmatch(rf"#/\w*([?&]({setting}))*", code))
+
+
+def _code(renderer: Any, tokens: list[Token], at: int, options: Any, env: Any) -> str:
+    code: str = type(renderer).code_inline(renderer, tokens, at, options, env)
+    if tokens[at].level or not _opens_here(tokens[at].content):  # it may be a link's text already
+        return code
+    return f'<a href="../{escape(tokens[at].content)}">{code}</a>'
+
+
 _MARKDOWN.add_render_rule("fence", _fence)
+_MARKDOWN.add_render_rule("code_inline", _code)
 _MARKDOWN.add_render_rule("table_open", lambda *_: '<div class="table" tabindex="0"><table>\n')
 _MARKDOWN.add_render_rule("table_close", lambda *_: "</table></div>\n")
 
