@@ -151,7 +151,8 @@ def test_the_fire_tables_are_whole(phone):
 def test_the_navigation_is_one_row_of_menus(phone):
     page = phone.open().page
     assert page.locator("header").bounding_box()["height"] < 56
-    expect(page.get_by_role("link", name="Use your data")).to_be_in_viewport()
+    for way in ("Learn", "Use your data", "Build"):
+        expect(page.get_by_role("link", name=way, exact=True)).to_be_in_viewport(ratio=1)
     for menu, link, route in (
         ("Your data", "Forecast", "forecast"),
         ("Learn", "A language model", "language"),
