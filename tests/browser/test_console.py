@@ -369,7 +369,7 @@ while True: pass"""
     assert "NameError" in run(console, "kept")
 
 
-def test_a_reload_asks_first_only_while_a_written_file_is_nowhere_else(new_tab):
+def test_a_reload_asks_first_only_while_a_file_or_a_draft_is_nowhere_else(new_tab):
     def asks():
         leave = "!dispatchEvent(new Event('beforeunload', { cancelable: true }))"
         return tab.page.evaluate(leave)
@@ -379,6 +379,13 @@ def test_a_reload_asks_first_only_while_a_written_file_is_nowhere_else(new_tab):
     run(tab, "open('made.txt', 'w').close()")
     assert asks()
     download(tab, tab.page.get_by_role("button", name="Download made.txt"))
+    assert not asks()
+    tab.page.evaluate(
+        """() => { Storage.prototype.setItem = () => { throw new DOMException("full"); }; }"""
+    )
+    write(tab, "refused")
+    assert asks()
+    tab.press("Delete the draft")
     assert not asks()
 
 

@@ -136,6 +136,32 @@ def test_a_file_runs_nothing_requests_nothing_and_comes_back_whole(console):
     assert probe not in console.requests
 
 
+def test_arrow_keys_reach_every_file_that_a_class_handed_in_and_every_tutorial(console):
+    console.open("#/console?notebook=click-to-fit")
+    editor(console).first.press("#")
+    work = {name: as_file(v4.new_code_cell(name)) for name in ("ann", "bo", "cy")}
+    files = [
+        {"name": f"{name}.ipynb", "mimeType": "application/json", "buffer": content}
+        for name, content in {"cut": b"{", **work}.items()
+    ]
+    console.page.locator("input[accept='.ipynb']").set_input_files(files)
+    expect(console.page.locator(".notebook-problem")).to_contain_text("cut.ipynb could not")
+    console.page.get_by_label("Examples and drafts").focus()
+    for text in (*work, "1. A line", "2. Tensors"):
+        expect(console.page.locator(".cell").first).to_contain_text(text)
+        keys(console, "ArrowDown")
+    console.settle()
+
+
+def test_a_held_delete_takes_one_cell(console):
+    open_cells(console, "1", "2", "3")
+    editor(console).first.press("Escape")
+    for _ in range(3):
+        console.page.keyboard.down("Delete")
+    console.page.keyboard.up("Delete")
+    expect(editor(console)).to_have_text(["2", "3"])
+
+
 def test_a_link_opens_the_cells_unrun(console):
     open_cells(console, "a = 'é'", "a")
     console.train("Run all")

@@ -163,7 +163,9 @@ def test_only_the_users_own_assert_is_a_check(session, code, outcome, shown):
         ("%%time\n1", "%%time is Jupyter's, so that line was skipped.\n1\n"),
         ("%%bash\necho $HOME", "%%bash is Jupyter's, so this cell was skipped.\n"),
         ("%matplotlib inline\nn = 4\n(7\n%n), '''\n%cd'''", "(3, '\\n%cd')\n"),
-        ("1 + 1;", ""),
+        ("'é' ;  # hidden", ""),
+        ("1  # shown;", "1\n"),
+        ("%time 1;", "%time is Jupyter's, so its line runs once, untimed.\n"),
     ],
 )
 def test_jupyters_own_lines_do_not_stop_a_cell(session, code, shown):

@@ -125,6 +125,19 @@ def test_any_damage_is_refused_or_survived(data, damage):
     assert json.loads(notebook.to_file())["cells"]
 
 
+@pytest.mark.parametrize(
+    ("source", "text"),
+    [
+        (r"*So* $a*b*c + \{x\}_{i} y_{j}$", r"So $a*b*c + \{x\}_{i} y_{j}$"),
+        ("$$\na \\\\ b\n- <b>c</b>\n$$", "$$\na \\\\ b\n- <b>c</b>\n$$"),
+        ("`$a*b$` and `$c` *or* `d$`", "$a*b$ and $c or d$"),
+        ("$5 *or* $10, *or* 3-$4", "$5 or $10, or 3-$4"),
+    ],
+)
+def test_a_formula_is_shown_as_typed_and_prices_are_no_formula(source, text):
+    assert BeautifulSoup(to_html(source, {}), "html.parser").text.strip() == text
+
+
 def test_markdown_has_no_script_and_no_request():
     source = """# Title
 <script>alert(1)</script> <img src=x onerror=alert(1)>

@@ -146,7 +146,27 @@ def test_drafts_stay_in_memory_when_storage_is_denied():
     type_in(store := DraftStore(denied, denied), "mine")
     store.open(Opened(one_cell("theirs"), "link"))
     type_in(store, "theirs, edited")
-    assert (store.saved, store.drafts) == (False, ["theirs, edited", "mine"])
+    assert store.unsaved == store.drafts == ["theirs, edited", "mine"]
+
+
+def test_a_draft_that_is_too_large_harms_no_other():
+    class Small(Storage):
+        def write(self, text):
+            if len(text) > 50:
+                raise OSError
+            self.text = text
+
+    storage = Small()
+    one, other = storage.store(), storage.store()
+    type_in(one, "x" * 50)
+    large = one.current
+    one.open(Opened(one_cell(""), "new"))
+    type_in(one, "one")
+    type_in(other, "other")
+    assert (one.unsaved, storage.store().drafts) == (["x" * 50], ["other", "one"])
+    one.open(large)
+    type_in(one, "x")
+    assert (one.unsaved, storage.store().drafts) == ([], ["x", "other", "one"])
 
 
 @given(st.text("a\n"), st.integers(0, 9), st.integers(0, 4))

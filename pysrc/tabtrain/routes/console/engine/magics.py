@@ -10,8 +10,7 @@ _AROUND_PYTHON = ("%%time", "%%timeit", "%%capture", "%%prun")
 
 
 def parse(lines: list[str], name: str, note: Callable[[str], object]) -> ast.Module:
-    """Only a line that Python refuses is taken for one, so a string or a remainder is safe."""
-    lines = lines[:]
+    """Rewrites them in `lines`, but only if Python refuses them: a string or remainder is safe."""
     while True:
         try:
             return ast.parse("".join(lines), name)

@@ -64,11 +64,16 @@ class _LiveChart(Callback):
         self._drawn_at = time.monotonic()
 
 
+def _after(statement: ast.stmt, lines: list[str]) -> bytes:
+    return lines[(statement.end_lineno or 1) - 1].encode()[statement.end_col_offset :]
+
+
 def _parse(code: str, name: str, note: Callable[[str], object]) -> ast.Module:
     lines = io.StringIO(code + "\n", newline=None).readlines()
     linecache.cache[name] = (len(code), None, lines, name)
     tree = magics.parse(lines, name, note)
-    if code.rstrip().endswith(";"):  # as in Jupyter, this hides the last value
+    # As in Jupyter, a semicolon hides the last value.
+    if tree.body and re.match(rb"\s*;", _after(tree.body[-1], lines)):
         tree.body += ast.parse("pass").body
     return tree
 

@@ -59,10 +59,11 @@ class CellList:
         had_focus = self._column.contains(focused)
         for cell in self.views.keys() - set(self.cells):
             self.views.pop(cell).close()
-        for at, cell in enumerate(self.cells):
+        for cell in self.cells:  # all before any is placed, since each new editor forces a layout
             if cell not in self.views:
                 template = self._templates["code" if cell.kind == "code" else "text"]
                 self.views[cell] = CellView(cell, template, self._editors)
+        for at, cell in enumerate(self.cells):
             node, there = self.views[cell].node, self._column.children.item(at)
             node.ariaLabel = f"Cell {at + 1}, {'code' if cell.kind == 'code' else 'text'}"
             if node != there:
@@ -178,4 +179,5 @@ class CellList:
         }
         if event.key in commands and not (event.ctrlKey or event.metaKey):
             event.preventDefault()
-            commands[event.key]()
+            if not event.repeat or event.key.startswith("Arrow"):  # a held Delete would take all
+                commands[event.key]()

@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
+from itertools import count
 from typing import Literal, Protocol
 
 from tabtrain.page.history import Entry
@@ -13,7 +14,7 @@ from tabtrain.routes.console.page.notebook import Notebook, from_json, one_cell
 from tabtrain.words import clipped
 
 Origin = Literal["draft", "new", "link", "file", "published", "private", "deleted"]
-_MOST_OPENED = 20  # whose outputs a tab holds on to
+MOST_OPENED = 50  # whose outputs a tab holds on to: enough for what a class hands in
 _MARK = "#tabtrain-notebook\n"
 TOUR = """\
 import tabtrain as tt
@@ -73,6 +74,7 @@ class Opened:
     draft: str | None = None  # its text among the drafts, once it is one
     address: str = ""  # of the link that it came from
     history: tuple[list[Entry], list[Entry]] = field(default_factory=lambda: ([], []))
+    arrival: int = field(default_factory=count().__next__)
 
 
 class DraftStore:
@@ -84,7 +86,7 @@ class DraftStore:
     def __init__(self, drafts: StoredText, shown: StoredText) -> None:
         self._stored, self._shown = drafts, shown
         self.drafts = _strings(drafts)  # the last edited comes first
-        self.saved = True
+        self.unsaved: list[str] = []  # those of them that storage refused
         self.opened: list[Opened] = []  # the one on show comes first
         self.previous: Opened | None = None  # the draft that something else has taken the place of
         match _strings(shown):
@@ -108,8 +110,7 @@ class DraftStore:
 
     def edits_of(self, name: str) -> Opened | None:
         """The latest draft that began as this published notebook."""
-        if self.saved:
-            self.drafts = _strings(self._stored)
+        self.drafts = [*self.unsaved, *_strings(self._stored)]
         start = _MARK + json.dumps([name, True])[:-1]
         return next((self.find(draft) for draft in self.drafts if draft.startswith(start)), None)
 
@@ -119,8 +120,8 @@ class DraftStore:
         elif self.current.draft is not None:
             self.previous = self.current
         others = [each for each in self.opened if each is not opened]
-        private = [each for each in others[_MOST_OPENED:] if each.origin == "private"]
-        self.opened = [opened, *others[:_MOST_OPENED], *private]
+        private = [each for each in others[MOST_OPENED:] if each.origin == "private"]
+        self.opened = [opened, *others[:MOST_OPENED], *private]
         self._note_shown()
 
     def _note_shown(self) -> None:
@@ -149,19 +150,18 @@ class DraftStore:
 
     def _replace(self, draft: str | None) -> None:
         current = self.current
-        # Read again, to keep what another tab has stored since.
-        others = _strings(self._stored) if self.saved else self.drafts
-        if current.draft is not None and current.draft in others:
-            others.remove(current.draft)  # only one: typing may pass through another draft's text
-        self.drafts = others if draft is None else [draft, *others]
+        stored = _strings(self._stored)  # again, to keep what another tab has stored since
+        holder = self.unsaved if current.draft in self.unsaved else stored
+        if current.draft is not None and current.draft in holder:
+            holder.remove(current.draft)  # only one: typing may pass through another draft's text
+        new = [] if draft is None else [draft]
+        self.drafts = [*new, *self.unsaved, *stored]
         current.draft = draft
         self._note_shown()
         try:
-            self._stored.write(json.dumps(self.drafts))
+            self._stored.write(json.dumps([*new, *stored]))
         except OSError:
-            self.saved = False
-        else:
-            self.saved = True
+            self.unsaved[:0] = new
 
 
 @lru_cache(maxsize=200)

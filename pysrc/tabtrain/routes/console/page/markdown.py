@@ -11,6 +11,10 @@ from tabtrain.routes.console.page.outputs import Json, joined
 _PARSER = MarkdownIt("js-default")  # CommonMark with tables, and without HTML
 _EMBEDDED = re.compile(r"data:image/(png|jpeg|gif|webp|svg\+xml);base64,")
 _LINK = re.compile(r"(?i)https?://|mailto:|#/|manual/")
+# Markdown would eat a formula's stars and backslashes, so private characters stand in for them.
+_FORMULA = re.compile(r"(?<!\\)(\$\$((?!\n\n)[^`$])+\$\$|\$(?=\S)[^`$\n]+(?<=\S)\$(?!\d))")
+_HIDDEN = {ord(mark): 0xF0000 + ord(mark) for mark in "*_\\|[]<>~\n"}
+_SHOWN = {private: mark for mark, private in _HIDDEN.items()}
 
 
 def _embedded(source: str, attachments: object) -> str | None:
@@ -43,8 +47,9 @@ def _confine(token: Token, attachments: object) -> None:
 
 
 def to_html(source: str, cell_fields: Json) -> str:
-    tokens = _PARSER.parse(source)
+    tokens = _PARSER.parse(_FORMULA.sub(lambda formula: formula[0].translate(_HIDDEN), source))
     for block in tokens:
         for token in (block, *(block.children or ())):
             _confine(token, cell_fields.get("attachments"))
+            token.content = token.content.translate(_SHOWN)
     return str(_PARSER.renderer.render(tokens, _PARSER.options, {}))

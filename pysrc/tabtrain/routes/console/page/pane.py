@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from typing import Any
 from urllib.parse import quote
 
 from tabtrain.errors import TabtrainError
@@ -10,8 +11,8 @@ from tabtrain.page.address_bar import replace_address
 from tabtrain.page.storage import Stored
 from tabtrain.routes.console.messages import LIBRARIES
 from tabtrain.routes.console.page import links
-from tabtrain.routes.console.page.drafts import DraftStore, Opened, titles
-from tabtrain.routes.console.page.notebook import LARGEST_NOTEBOOK, from_file, one_cell
+from tabtrain.routes.console.page.drafts import MOST_OPENED, DraftStore, Opened, titles
+from tabtrain.routes.console.page.notebook import LARGEST_NOTEBOOK, Notebook, from_file, one_cell
 
 _NOTICES = {
     "link": "This code came from a link. Read it first: nothing happens until you press Run.",
@@ -47,6 +48,18 @@ async def _download(name: str) -> bytes:
     raise TabtrainError(f"The notebook “{name}” could not be downloaded. Reconnect and reload.")
 
 
+async def _read(file: dom.Element) -> Notebook:
+    if file.size > LARGEST_NOTEBOOK:
+        raise TabtrainError(
+            f"{file.name} is over {LARGEST_NOTEBOOK // 10**6} MB. Clear its outputs in Jupyter, "
+            "then open it again."
+        )
+    try:
+        return from_file((await file.arrayBuffer()).to_bytes(), file.name)
+    except dom.JsException:
+        raise TabtrainError(f"{file.name} could not be read.") from None
+
+
 class NotebookPane:
     def __init__(self, root: dom.Element, replaced: Callable[[], None]) -> None:
         self._replaced = replaced
@@ -67,6 +80,11 @@ class NotebookPane:
         self._awaited: str | None = None  # a published notebook that is on its way
         self._then: list[Callable[[], None]] = []
         self._describe()
+        dom.window.addEventListener("beforeunload", dom.callback(self._before_leaving))
+
+    def _before_leaving(self, event: Any) -> None:
+        if self.store.unsaved:
+            event.preventDefault()
 
     def when_open(self, act: Callable[[], None]) -> None:
         """So that an early Run is for the notebook that was asked for."""
@@ -127,23 +145,29 @@ class NotebookPane:
             for act in then:
                 act()
 
-    async def open_file(self, file: dom.Element) -> None:
-        try:
-            if file.size > LARGEST_NOTEBOOK:
-                raise TabtrainError(
-                    f"{file.name} is over {LARGEST_NOTEBOOK // 10**6} MB. Clear its outputs in "
-                    "Jupyter, then open it again."
-                )
-            self.open(Opened(from_file((await file.arrayBuffer()).to_bytes(), file.name), "file"))
-        except TabtrainError as error:
-            notices.post(self._problem, str(error))
-        except dom.JsException:
-            notices.post(self._problem, f"{file.name} could not be read.")
+    async def open_files(self, files: list[dom.Element]) -> None:
+        """The first is shown, and the rest wait in the menu."""
+        if len(files) > MOST_OPENED:
+            notices.post(self._problem, f"Open at most {MOST_OPENED} notebooks at a time.")
+            return
+        opened, problems = [], []
+        for file in files:
+            try:
+                opened.append(Opened(await _read(file), "file"))
+            except TabtrainError as error:
+                problems.append(str(error))
+        if opened:
+            self.open(*reversed(opened))
+        if len(opened) > 1:
+            notices.post(self._news, f"Opened {len(opened)} notebooks. The menu lists them.")
+        if problems:
+            notices.post(self._problem, " ".join(problems))
 
-    def open(self, opened: Opened) -> None:
+    def open(self, *in_turn: Opened) -> None:
         self._await(None)
         self._problem.textContent = ""
-        self.store.open(opened)
+        for opened in in_turn:
+            self.store.open(opened)
         self._replaced()
         self._changed()
 
@@ -152,7 +176,9 @@ class NotebookPane:
 
     def choose(self) -> None:
         if (index := self.menu.selectedIndex) >= len(self._choices):
-            self._resume(self.menu.value)
+            name = self.menu.value
+            self._resume(name)
+            self.menu.value = name  # not its draft's entry, or arrow keys could never get past it
         else:
             choice = self._choices[index]
             self.open(self.store.find(choice) if isinstance(choice, str) else choice)
@@ -173,10 +199,10 @@ class NotebookPane:
             notices.post(self._news, "The draft is deleted. Any edit here stores it again.")
 
     def _changed(self) -> None:
-        notices.show_state(self._problem, "" if self.store.saved else _UNSAVED)
+        current = self.store.current
+        notices.show_state(self._problem, _UNSAVED if current.draft in self.store.unsaved else "")
         self._news.textContent, self._link.hidden = "", True
         self._describe()
-        current = self.store.current
         if not self._root.isConnected:
             return
         # The address says what a reload is to show.
@@ -231,7 +257,7 @@ class NotebookPane:
         store, current = self.store, self.store.current
         titled = zip(titles(store.drafts), store.drafts, strict=True)
         entries: list[tuple[str, str | Opened]] = [(f"Draft: {t}", draft) for t, draft in titled]
-        for each in store.opened:
+        for each in sorted(store.opened, key=lambda each: each.arrival):
             is_listed = each.draft in store.drafts or self._unedited(each) in self._published
             if not is_listed and (each is current or (each.origin in _LABELS and not each.draft)):
                 label = _LABELS.get(each.origin, "New notebook")

@@ -140,8 +140,7 @@ class Console(Widget):
         self._take(files, [file for file in files if file.name.lower().endswith(".ipynb")])
 
     def _take(self, files: list[dom.Element], notebooks: list[dom.Element]) -> None:
-        for file in notebooks:
-            dom.spawn(self._pane.open_file(file))
+        dom.spawn(self._pane.open_files(notebooks))
         dom.spawn(self._folder.add([file for file in files if file not in notebooks]))
 
     def on_pointerdown(self, event: Any) -> None:
