@@ -52,9 +52,11 @@ def test_every_user_s_page_can_be_reached_from_the_index():
     assert set(reached) == users | {"index.html"}
 
 
-def test_every_example_has_a_link_that_ends_with_it():
+def test_every_example_that_the_console_can_run_has_a_link_that_ends_with_it():
+    assert "the console has no onnxruntime" in FILES["exports.html"]
     for page in DOCS.glob("*.md"):
         examples = re.findall(r"(?ms)^```python\n(.*?)^```", page.read_text(encoding="utf-8"))
+        examples = [each for each in examples if not re.search("onnxruntime|sklearn", each)]
         if page.stem != "architecture":
             for example, program in zip(examples, programs(f"{page.stem}.html"), strict=True):
                 assert program.endswith(example)

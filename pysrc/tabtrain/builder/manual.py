@@ -2,6 +2,7 @@
 
 import base64
 import re
+import sys
 from collections.abc import Iterator
 from html import escape
 from itertools import pairwise
@@ -14,9 +15,11 @@ from markdown_it.token import Token
 from tabtrain.builder.pages import template
 from tabtrain.builder.snippets import self_contained
 from tabtrain.resources import ROOT, SITE, sample_files
+from tabtrain.routes.console.messages import LIBRARIES
 
 _DOCS = ROOT / "docs"
 _FOR_CONTRIBUTORS = "architecture"
+_IN_THE_CONSOLE = {"tabtrain", "numpy", *LIBRARIES, *sys.stdlib_module_names}
 _MARKDOWN = MarkdownIt("commonmark", {"html": False}).enable("table")
 
 
@@ -64,7 +67,10 @@ def _resolve(inline: list[Token], pages: set[str]) -> None:
 def _fence(renderer: Any, tokens: list[Token], at: int, options: Any, env: Any) -> str:
     block: str = type(renderer).fence(renderer, tokens, at, options, env)
     block = block.replace("<pre>", '<pre tabindex="0">', 1)  # so that keys can scroll it
-    if program := tokens[at].meta.get("program"):
+    program = tokens[at].meta.get("program", "")
+    if lacking := set(re.findall(r"(?m)^(?:from|import) (\w+)", program)) - _IN_THE_CONSOLE:
+        block += f"<p>Run this on a desktop: the console has no {min(lacking)}.</p>\n"
+    elif program:
         address = f"../#/console?code={quote(program, safe='')}"
         block += f'<p><a class="button" href="{address}">Open in the console</a></p>\n'
     return block
