@@ -4,7 +4,7 @@ import json
 import re
 from dataclasses import dataclass, field
 from itertools import count
-from typing import Any
+from typing import Any, cast
 
 from tabtrain.errors import TabtrainError
 from tabtrain.routes.console.messages import Outcome
@@ -92,7 +92,7 @@ def one_cell(code: str) -> Notebook:
 def _cell(found: Any) -> Cell:
     match found:
         case {"cell_type": str(kind), **rest} if isinstance(rest.get("outputs", []), list):
-            cell = Cell(kind, joined(rest.pop("source", "")), rest)
+            cell = Cell(kind, joined(rest.pop("source", "")), cast(Json, rest))
         case _:
             raise ValueError("it has a damaged cell")
     if kind == "code":
@@ -109,7 +109,7 @@ def from_json(found: Any) -> Notebook:
         case {"cells": list(cells), **rest} if rest.get("nbformat") == 4:
             if len(cells) > MOST_CELLS:
                 raise ValueError(f"it has over {MOST_CELLS:,} cells")
-            whole: Json = {"metadata": {}, **rest}
+            whole: Json = {"metadata": {}, **cast(Json, rest)}
             if not isinstance(whole.get("nbformat_minor"), int):
                 whole["nbformat_minor"] = _FIRST_WITH_IDS
             return Notebook([*map(_cell, cells)] or [Cell()], whole)
