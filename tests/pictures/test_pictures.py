@@ -3,6 +3,7 @@ import io
 import json
 import shutil
 import zipfile
+from dataclasses import replace
 from random import Random
 
 import numpy as np
@@ -308,3 +309,10 @@ def test_the_onnx_export_gives_the_same_answers(model, tmp_path):
     write_folder(tmp_path / "new", [40])
     Image.effect_noise((300, 300), 90).save(tmp_path / "new" / "noise.png")
     assert assert_onnx_agrees(model, tmp_path / "new").unfamiliar.sum() == 1
+
+
+def test_the_onnx_export_marks_a_low_score_too(model, tmp_path):
+    write_folder(tmp_path / "new", [40], ["dots"])
+    Image.new("RGB", (300, 300), "grey").save(tmp_path / "new" / "blank.png")
+    by_score = replace(model, head=replace(model.head, similarity_threshold=-1.0))
+    assert assert_onnx_agrees(by_score, tmp_path / "new").unfamiliar.tolist() == [True, False]

@@ -65,3 +65,29 @@ def test_a_new_thing_is_not_hidden_by_what_varies_within_classes():
     head = trained(seen(labels := np.arange(60) % 2), labels).head
     assert head.is_unfamiliar(seen(np.full(100, 2))).mean() > 0.8
     assert head.is_unfamiliar(seen(np.arange(100) % 2)).mean() < 0.15
+
+
+def on_one_background(labels, random, moved=0.0):
+    """A thing is a small part of the content, and `moved` changes the rest."""
+    background, other, *things = tt.Random(3).normal((6, 32))
+    content = background + moved * other + 0.15 * np.array(things)[labels]
+    noise = random.normal((2, len(labels), 32))
+    return features_of(content + 0.02 * noise[0], noise[1])
+
+
+def test_a_new_thing_on_a_known_background_is_unfamiliar():
+    random, labels = tt.Random(4), np.arange(60) % 3
+    head = trained(on_one_background(labels, random), labels).head
+    assert head.is_unfamiliar(on_one_background(np.full(100, 3), random)).mean() > 0.9
+    assert head.is_unfamiliar(on_one_background(labels, random)).mean() < 0.05
+    assert head.is_unfamiliar(on_one_background(labels, random, moved=0.05)).mean() < 0.05
+
+
+def test_a_close_call_between_classes_that_overlap_is_not_unfamiliar():
+    random, labels = tt.Random(5), np.arange(80) % 2
+    centres = 1 + 0.07 * random.normal((2, 32))
+    features = features_of(centres[labels] + 0.2 * random.normal((80, 32)), random.normal((80, 32)))
+    model = trained(features, labels)
+    assert 0.6 < model.scores.accuracy < 0.95
+    between = features_of(centres.mean(axis=0)[None], random.normal((1, 32)))
+    assert not model.head.is_unfamiliar(between).any()

@@ -2,7 +2,8 @@
 
 A picture is out of distribution if its content's cosine similarity to every class's prototype is
 low, once the principal directions of variation within classes are projected out. That is nuisance
-attribute projection, which keeps pose and background from hiding a new thing.
+attribute projection, which keeps pose and background from hiding a new thing. A small thing on a
+busy background hardly moves that cosine, so it is also out if its highest score is low (MaxLogit).
 
 The methods and their constants were chosen on CIFAR-10, Fashion-MNIST, MNIST and Tux Paint's
 stamps, with 20 pictures a class.
@@ -24,6 +25,7 @@ from tabtrain.steps import Steps
 _PENALTY = 0.4  # of the ridge, on rows of length 1
 _USUAL_LOGIT_SCALE = 6.0  # for a model that has no held-out pictures to calibrate on
 USUAL_SIMILARITY_THRESHOLD = 0.86  # likewise
+NO_SCORE_THRESHOLD = -1.0  # a picture's scores add up to 0, so the highest is never below it
 MOST_NUISANCES = 16  # directions; twice as many catch hardly more
 _PICTURES_PER_NUISANCE = 4  # so that each direction mixes several
 _POWER_ITERATIONS = 4
@@ -49,6 +51,8 @@ class Head:
     similarity_threshold: Annotated[float, StoredAs("least_likeness")] = USUAL_SIMILARITY_THRESHOLD
     nuisances: Array | None = None
     """Orthonormal columns, along which the content varies most within classes."""
+    score_threshold: float = NO_SCORE_THRESHOLD
+    """A picture whose highest score is below this is unfamiliar too."""
 
     @property
     def sees_layout(self) -> bool:
@@ -67,7 +71,8 @@ class Head:
         return nearest
 
     def is_unfamiliar(self, features: Array) -> Array:
-        return self.similarity(features) < self.similarity_threshold
+        is_weak: Array = self.scores(features).max(axis=1) < self.score_threshold
+        return is_weak | (self.similarity(features) < self.similarity_threshold)
 
 
 def _nuisances(residuals: Array) -> Steps[Array | None]:

@@ -12,7 +12,7 @@ from tabtrain.core.randomness import Random
 from tabtrain.errors import TabtrainError
 from tabtrain.picture_limits import MOST_CLASSES
 from tabtrain.pictures.embedding import Backbone
-from tabtrain.pictures.head import USUAL_SIMILARITY_THRESHOLD, Head, fit_head
+from tabtrain.pictures.head import NO_SCORE_THRESHOLD, USUAL_SIMILARITY_THRESHOLD, Head, fit_head
 from tabtrain.pictures.model import PictureModel, PictureScores
 from tabtrain.pictures.scenes import find_scenes
 from tabtrain.stats.intervals import proportion_interval, wilson_interval
@@ -26,9 +26,9 @@ _LOGIT_SCALES = np.geomspace(1, 25, 40)
 # The head sees the layout if that puts right more held-out scenes than it puts wrong, by so many
 # standard errors. Where it tells nothing, it costs a few points.
 _LEAST_GAIN = 1.25
-_MAX_SIMILARITY_THRESHOLD = 0.93  # a picture this like a class is never called unfamiliar
 _FALSE_ALARM_RATE = 0.03  # of the held-out pictures, which may be called unfamiliar
 _SIMILARITY_MARGIN = 0.01  # below the least similar of the others, and of the training pictures
+_SCORE_SHARE = 0.75  # of the lowest score of those, below which a picture is unfamiliar
 # A picture looks mislabelled if another class is this likely, and its own at most this.
 _SURE, _DOUBTED = 0.8, 0.1
 
@@ -85,9 +85,23 @@ def _layout_helps(gains: Array, scenes: Array) -> bool:
     return bool(by_scene.sum() > _LEAST_GAIN * np.linalg.norm(by_scene))
 
 
+def _nearly_lowest(values: Array) -> float:
+    return float(np.sort(values)[int(_FALSE_ALARM_RATE * len(values))])
+
+
 def _held_out_threshold(similarity: Array) -> float:
-    lowest = float(np.sort(similarity)[int(_FALSE_ALARM_RATE * len(similarity))])
-    return min(lowest - _SIMILARITY_MARGIN, _MAX_SIMILARITY_THRESHOLD)
+    """No stricter than usual, or a nudge of the camera would make everything unfamiliar."""
+    return min(_nearly_lowest(similarity) - _SIMILARITY_MARGIN, USUAL_SIMILARITY_THRESHOLD)
+
+
+def _with_score_threshold(head: Head, own_scores: Array, features: Array) -> Head:
+    """From held-out pictures' scores for their own class.
+
+    Where the classes overlap, some of those are near 0, so a close call is not called unfamiliar.
+    """
+    lowest = min(_nearly_lowest(own_scores), float(head.scores(features).max(axis=1).min()))
+    threshold = _SCORE_SHARE * lowest if lowest > 0 else NO_SCORE_THRESHOLD
+    return replace(head, score_threshold=threshold)
 
 
 def _with_threshold(head: Head, wanted: float, features: Array) -> Head:
@@ -148,6 +162,8 @@ def train_head(
 
     head = yield from stage("Learning", 0.2, fit(slice(None), _layout_helps(gains, scenes)))
     head = _with_threshold(head, _held_out_threshold(plain[:, -1]), features)
+    own_scores = (placed if head.sees_layout else plain)[np.arange(len(rows)), actual]
+    head = _with_score_threshold(head, own_scores, features)
     head = replace(head, logit_scale=_fit_logit_scale(scores, actual, scenes))
     probs = softmax.forward(scores * head.logit_scale)
     predicted = target.decide(probs)

@@ -43,6 +43,7 @@ def restore(model: PictureModel) -> PictureModel:
         arrays.append(nuisances)
     require(all(e.dtype == np.float32 and np.abs(e).max() < _LARGEST for e in arrays), "the head")
     require(0 < head.logit_scale < _LARGEST and abs(head.similarity_threshold) <= 1, "the head")
+    require(abs(head.score_threshold) < _LARGEST, "the head")
     if scores := model.scores:
         require([len(row) for row in scores.confusion] == [classes] * classes, "the scores")
         counts = [count for row in scores.confusion for count in row]

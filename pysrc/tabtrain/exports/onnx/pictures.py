@@ -61,7 +61,10 @@ def write(model: PictureModel) -> list[bytes]:
     similarity = graph.op("ReduceMax", content @ head.prototypes, axes=[1], keepdims=0)
     graph.output("prediction", graph.constant(model.classes, object).take(likeliest), ["rows"])
     graph.output("probabilities", probs, ["rows", len(model.classes)])
-    is_unfamiliar = graph.op("Less", similarity, head.similarity_threshold, dtype=bool)
+    highest = graph.op("ReduceMax", scores, axes=[1], keepdims=0)
+    is_unlike = graph.op("Less", similarity, head.similarity_threshold, dtype=bool)
+    is_weak = graph.op("Less", highest, head.score_threshold, dtype=bool)
+    is_unfamiliar = graph.op("Or", is_unlike, is_weak, dtype=bool)
     graph.output("unfamiliar", is_unfamiliar, ["rows"])
     return [graph.to_bytes()]
 
