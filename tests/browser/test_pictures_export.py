@@ -7,7 +7,14 @@ from playwright.sync_api import expect
 import tabtrain as tt
 from tabtrain.downloads.parts import PARTS
 from tabtrain.resources import BACKBONE_PACKS
-from tests.pictures.support import as_people_save_it, drawn, encoded, require_backbone, write_folder
+from tests.pictures.support import (
+    as_people_save_it,
+    drawn,
+    encoded,
+    require_backbone,
+    unreadable,
+    write_folder,
+)
 from tests.tables.test_export_usage import printed_lines
 
 RUNTIME = r"dist/ort(\.wasm\.bundle\.min\.mjs|-wasm-simd-threaded\.wasm)"
@@ -46,3 +53,7 @@ def test_the_printed_page_predicts_as_the_desktop_does(network, capsys, tmp_path
         expected = native.probabilities[at, model.classes.index(label)]
         assert float(percent[:-1]) / 100 == pytest.approx(expected, abs=0.03), name
         assert expected > native.probabilities[at].max() - 0.06, name
+
+    (new / "phone.heic").write_bytes(unreadable()["phone.heic"][0])
+    tab.page.get_by_label("Photo").set_input_files(new / "phone.heic")
+    expect(output).to_contain_text("No answer")  # and not the last photo's

@@ -33,11 +33,15 @@ async function predict(picture) {{
   return (await session).run({{ pictures: new ort.Tensor("uint8", rgb, [1, {SIDE}, {SIDE}, 3]) }});
 }}
 
-document.querySelector("input").onchange = async (event) => {{
-  const {{ prediction, probabilities, unfamiliar }} = await predict(event.target.files[0]);
+function described({{ prediction, probabilities, unfamiliar }}) {{
   const percent = (100 * Math.max(...probabilities.data)).toFixed(1);
-  document.querySelector("output").value =
-    `${{prediction.data[0]}}, ${{percent}}%${{unfamiliar.data[0] ? ", unfamiliar" : ""}}`;
+  return `${{prediction.data[0]}}, ${{percent}}%${{unfamiliar.data[0] ? ", unfamiliar" : ""}}`;
+}}
+
+const output = document.querySelector("output");
+document.querySelector("input").onchange = async ({{ target: {{ files: [file] }} }}) => {{
+  output.value = "";
+  if (file) output.value = await predict(file).then(described, (error) => `No answer: ${{error}}`);
 }};
 </script>
 <!-- {terms} -->"""
