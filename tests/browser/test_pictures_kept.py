@@ -214,6 +214,26 @@ def test_full_storage_is_said_and_spoils_nothing_that_was_kept(new_tab):
     problem(tab).to_be_empty()
 
 
+def test_a_picture_that_fails_to_open_once_is_not_deleted(new_tab):
+    tab = beside(kept(new_tab()))
+    tab.page.evaluate(
+        """() => {
+            const get = IDBObjectStore.prototype.get;
+            IDBObjectStore.prototype.get = () => {
+                IDBObjectStore.prototype.get = get;
+                throw new DOMException("Connection to the database lost", "UnknownError");
+            };
+        }"""
+    )
+    go_on(tab)
+    assert (sum(counts(tab).values()), tab.page.evaluate(RECORDS)) == (4, [1, 5])
+    problem(tab).to_contain_text("kept copy stays as it was")
+    expect(tick(tab)).not_to_be_checked()
+    tab.press("Go on with these")
+    state(tab).to_contain_text("5 pictures kept.")
+    problem(tab).to_be_empty()
+
+
 def test_denied_storage_is_said_only_to_someone_who_asks_for_it(new_tab):
     tab = new_tab()
     tab.page.add_init_script(

@@ -20,6 +20,7 @@ from tabtrain.words import clipped, counted
 _SECONDS_APART = 0.3  # between writes, so that pictures which arrive together are written together
 _MAY_BE_EVICTED = "The browser may clear them, as Safari does after a week without a visit."
 _FORKED = "Another tab changed this project, so this tab's version is kept beside it."
+_PARTLY_OPENED = "Not every picture opened, so the kept copy stays as it was. It is listed above."
 _OVERTAKEN = "Another tab has changed this project since. It is listed above."
 
 
@@ -176,6 +177,9 @@ class KeptProject(Widget):
         if self._copy and self._copy.outline == outline:  # the button was pressed twice
             return
         copy = KeptCopy(outline)
-        self._copies[await self._classes.reopen(outline.classes, copy.numbers, copy.read)] = copy
-        notices.show_state(self._trouble, "")
+        identity = await self._classes.reopen(outline.classes, copy.numbers, copy.read)
+        # Following a part would delete the rest, which may have failed only this once.
+        if is_whole := len(self._project.examples()) == len(outline.keys):
+            self._copies[identity] = copy
+        notices.show_state(self._trouble, "" if is_whole else _PARTLY_OPENED)
         self._follow()
