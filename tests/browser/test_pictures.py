@@ -313,6 +313,9 @@ def test_a_reopened_model_is_out_of_date_once_the_classes_differ(tab, folder):
     outdated.to_have_count(0)
     tab.press("Remove the class")
     outdated.to_have_count(1)
+    badge = "(heading) => getComputedStyle(heading, '::after').content"
+    for heading, content in (("Save the model", '"out of date"'), ("Save the pictures", "none")):
+        assert tab.page.locator("h2", has_text=heading).evaluate(badge) == content
     tab.press("Undo")
     outdated.to_have_count(0)
 
