@@ -17,7 +17,7 @@ from tabtrain.downloads.parts import PARTS, Files, Part
 STANDARD, OWN = "stdlib", "tabtrain"  # two origins; the others are the names of wheels
 _PACKAGE = Path(tabtrain.__file__).parent
 _DESKTOP_ONLY = re.compile(
-    r"tabtrain/(builder|bundled|cli|downloads|gpu/native|parallel/processes|pictures/packing"
+    r"tabtrain/(builder|bundled|cli|downloads|gpu/native|parallel/processes|pictures/\w+_packing"
     r"|__main__)\b"
 )
 _UNSHIPPED = (
