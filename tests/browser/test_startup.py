@@ -28,9 +28,9 @@ def first_visit(module_tab):
     return [path.removeprefix(SUB_PATH) or "index.html" for path in module_tab.host.requests]
 
 
-def test_the_first_screen_takes_at_most_8_5_mb_and_no_other_route_s_code(first_visit, site):
+def test_the_first_screen_takes_at_most_8_mb_and_no_other_route_s_code(first_visit, site):
     sizes = [len(gzip.compress((site / path).read_bytes(), 6)) for path in first_visit]
-    assert 5e6 < sum(sizes) <= 8.5e6
+    assert 5e6 < sum(sizes) <= 8e6
     routes = [path.rpartition("/")[2] for path in first_visit if "tabtrain.routes." in path]
     assert routes == ["tabtrain.routes.home.bundle"]
     assert not [path for path in first_visit if "tabtrain.tables" in path]

@@ -14,8 +14,10 @@ from tabtrain.downloads.parts import PYTHON_RELEASE, PYTHON_VERSION, Files
 from tabtrain.errors import TabtrainError
 
 _COMPILER = Path(__file__).with_name("compiler.py")
-# Whatever is made from bytecode is made again when either of these changes.
-COMPILER_VERSION = digest([PYTHON_RELEASE, _COMPILER.read_bytes()])
+# Bytecode ships without its source, so no traceback could underline a line's columns.
+_FLAGS = ("-I", "-W", "ignore", "-X", "no_debug_ranges")
+# Whatever is made from bytecode is made again when any of these changes.
+COMPILER_VERSION = digest([PYTHON_RELEASE, *_FLAGS, _COMPILER.read_bytes()])
 
 
 @dataclass(frozen=True)
@@ -57,7 +59,7 @@ def browser_python() -> Path:
 def compiled(files: Files) -> Compiled:
     sources = {name: content for name, content in files.items() if name.endswith(".py")}
     others = {name: content for name, content in files.items() if name not in sources}
-    command = [str(browser_python()), "-I", "-W", "ignore", str(_COMPILER)]
+    command = [str(browser_python()), *_FLAGS, str(_COMPILER)]
     run = subprocess.run(command, input=pickle.dumps(sources), stdout=subprocess.PIPE, check=True)
     results = pickle.loads(run.stdout).items()
     return Compiled(
