@@ -70,8 +70,9 @@ def startup(visit, options):
         tab = visit()
         context, url = tab.page.context, tab.host.url
         times["first"] = _time(context, url, "readyAt", saved=True)
-        times["later"] = _time(context, url, "readyAt", saved=True)
+        times["second"] = _time(context, url, "readyAt", saved=True)
         times["fire"] = _time(context, f"{url}#/fire?pace=max", "finishedAt")
+        times["fourth"] = _time(context, url, "readyAt")
         context.close()
         rounds.append(times)
     ms = {name: median(times[name] for times in rounds) for name in rounds[0]}
@@ -80,8 +81,9 @@ def startup(visit, options):
         [label, f"{ms[ours]:.0f}", rival_label, f"{ms[rival]:.0f}", f"{ms[ours] / ms[rival]:.2f}x"]
         for label, ours, rival_label, rival in (
             ("ready, first visit", "first", stock, "stock"),
-            ("ready, later visit", "later", stock, "stock"),
-            ("fire trained, later visit", "fire", "TensorFlow.js with tfjs-vis", "tfjs fire"),
+            ("ready, second visit", "second", stock, "stock"),
+            ("ready, fourth visit", "fourth", stock, "stock"),
+            ("fire trained, third visit", "fire", "TensorFlow.js with tfjs-vis", "tfjs fire"),
         )
     ]
     print_table("Start-up", ["from opening to", "ms", "against", "ms", "time ratio"], rows)
