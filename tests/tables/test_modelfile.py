@@ -11,6 +11,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import tabtrain as tt
+from tabtrain.modelfile.envelope import checksum
+from tabtrain.stats.splits import Split
 from tests.fuzz.model_file import FIXTURES, damage_bytes, damage_structure, exercise
 
 # Never regenerate these files: they prove that what users saved still opens.
@@ -72,6 +74,17 @@ def test_refusals_name_their_cause(trained):
     ):
         with pytest.raises(tt.TabtrainError, match=cause):
             tt.load(damaged)
+
+
+@pytest.mark.parametrize("kind", ["group", "time"])
+def test_a_split_must_name_its_column(trained, kind):
+    named = replace(trained("linear"), split=Split(kind, ("shop",)))
+    document = json.loads(named.to_bytes())
+    assert "shop" in tt.load(json.dumps(document).encode()).sentences.split
+    document["model"]["split"]["columns"] = []
+    document["checksum"] = checksum(document["model"])
+    with pytest.raises(tt.TabtrainError, match="the split is wrong"):
+        tt.load(json.dumps(document).encode())
 
 
 def test_a_file_that_would_not_open_is_not_written(trained):

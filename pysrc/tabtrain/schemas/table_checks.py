@@ -48,6 +48,7 @@ def check_model(model: Model) -> None:
         require(sorted(prior.ends) == list(prior.ends), "the prior")
     if model.scores:
         _check_scores(model.scores, target)
+    require(model.split.kind == "random" or model.split.columns, "the split")
     _check_findings(model)
     _check_profiles(model)
     for guess in model.guesses.values():
