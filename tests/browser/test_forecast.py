@@ -124,6 +124,18 @@ def test_holidays_are_offered_and_only_then_fetched(new_tab):
     assert [float(e["prediction"]) for e in downloaded(tab)] == pytest.approx(expected, rel=1e-4)
 
 
+def test_a_browser_whose_language_is_no_tag_forecasts_without_an_offer(new_tab):
+    tab = new_tab()
+    tab.page.add_init_script("Object.defineProperty(navigator, 'language', { value: 'C' })")
+    tab.open("#/forecast")
+    pick(tab, "shop.csv", shop()[["day", "sales"]].to_csv(index=False).encode())
+    finished(tab)
+    expect(tab.page.locator("[data-action=holidays]")).to_be_hidden()
+    choose(tab, "Holidays", "DE")
+    finished(tab)
+    assert tab.page.url.endswith("holidays=DE")
+
+
 def test_filling_in_the_coming_periods_moves_the_forecast_and_can_be_undone(tab):
     def first_days():
         finished(tab)

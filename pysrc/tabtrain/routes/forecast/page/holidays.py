@@ -1,6 +1,9 @@
 """The choice of holidays: every country, the browser's own as an offer, and then its regions."""
 
+from contextlib import suppress
 from typing import Any
+
+from pyodide.ffi import JsException
 
 from tabtrain.page import dom
 from tabtrain.page.view import View
@@ -17,9 +20,9 @@ class HolidayChoice(StudioWidget):
         super().__init__(view)
         intl, option = dom.window.Intl, dom.window.Option.new
         names = intl.DisplayNames.new("en", dom.js_value({"type": "region"}))
-        self._own = (
-            intl.Locale.new(dom.window.navigator.language.partition("@")[0]).maximize().region
-        )
+        self._own = ""
+        with suppress(JsException):  # Linux may give "C" or "en-US@posix", which are no tags
+            self._own = intl.Locale.new(dom.window.navigator.language).maximize().region
         self._countries = view.root.querySelector("[data-setting=holidays] select")
         self._regions = view.root.querySelector(".region select")
         self._offer = view.root.querySelector("[data-action=holidays]")
