@@ -295,6 +295,7 @@ def test_errors_name_the_cause(mistake, message):
         lambda: built(3, layers.RepeatVector(10**9)),
         lambda: built((2, 2, 1), layers.UpSampling2D(10**5)),
         lambda: built((2, 2, 1), layers.Conv2DTranspose(1, 1, 10**5)),
+        lambda: built((2, 1), layers.Conv1DTranspose(1, 2, 1, "same", dilation_rate=10**9)),
         lambda: built((2, 1), layers.Conv1D(1, 2, 1, "causal", dilation_rate=10**9)),
         lambda: built((10**6, 1), layers.SimpleRNN(1)),
         lambda: tt.gradients(lambda: layers.LSTM(100)(np.ones((100, 100, 1))).sum(), []),

@@ -18,6 +18,7 @@ from tabtrain.core.layers.windows import (
     AXIS_NAMES,
     Sizes,
     each_axis,
+    framing,
     memory_order,
     ordered_product,
     require_channels_last,
@@ -100,8 +101,9 @@ class TransposedConvolution(WindowLayer):
         axes = zip(inputs.shape[1:-1], window.spans, window.strides, crops, strict=True)
         sides = ((side - 1) * stride + span - sum(crop) for side, span, stride, crop in axes)
         shape = len(inputs), *sides, self.filters
-        _require_memory_for(shape, inputs)
         margins = tuple((before, max(after, 0)) for before, after in crops)
+        uncropped, _ = framing(shape, margins)  # the patches are summed before they are cut
+        _require_memory_for(uncropped, inputs)
         windows = windows_over(inputs.data, window, shape, margins)
         windows.require_room_for_patches()
         order, x, w = windows.order, windows.as_matrix(inputs.data), windows.as_matrix(kernel.data)

@@ -98,7 +98,7 @@ class Window(NamedTuple):
             )
 
 
-def _framing(shape: Sizes, around: Sequence[Sizes]) -> tuple[Sizes, Any]:
+def framing(shape: Sizes, around: Sequence[Sizes]) -> tuple[Sizes, Any]:
     """The shape of a batch inside margins, and the index of the inside."""
     rows, *sides, channels = shape
     pairs = list(zip(sides, around, strict=True))
@@ -121,7 +121,7 @@ def _framed(values: Array, shape: Sizes, inside: Any, fill: float) -> Array:
 
 def padded(values: Array, around: Sequence[Sizes]) -> tuple[Array, Any]:
     """A batch inside margins of zeros and in its memory order, and the index of the inside."""
-    shape, inside = _framing(values.shape, around)
+    shape, inside = framing(values.shape, around)
     return _framed(values, shape, inside, 0), inside
 
 
@@ -149,7 +149,7 @@ class Windows:
                 f"{' by '.join(map(str, window.size))}. Use smaller ones, or global pooling."
             )
         margins = margins or window.margins(shape[1:-1])
-        self._shape, self._inside = _framing(shape, margins)
+        self._shape, self._inside = framing(shape, margins)
         self._dtype, self._window, self.order = dtype, window, order
         axes = list(
             zip(self._shape[1:-1], window.spans, window.strides, window.dilation, strict=True)
