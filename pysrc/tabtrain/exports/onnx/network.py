@@ -62,7 +62,7 @@ def write(model: Model) -> list[bytes]:
         graph.input(name, object if each.dtype == TEXT else np.float32, sizes(name, each.shape))
         for name, each in zip(input_names, starts, strict=True)
     ]
-    with np.errstate(over="ignore"):  # a constant past float32's range is infinite, as in predict
+    with np.errstate(all="ignore"):  # a constant may come out infinite or NaN, as in predict
         outputs = flatten(network.walk([_Masked(each) for each in inputs], _visit))
     for name, output, end in zip(output_names, outputs, ends, strict=True):
         graph.output(name, output.value, sizes(name, end.shape))
