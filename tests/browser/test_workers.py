@@ -74,7 +74,6 @@ def alone(new_tab):
     return found
 
 
-@pytest.mark.main_job
 def test_series_are_shared_offline_and_the_worker_ends_when_idle(new_tab, alone):
     tab = opened(new_tab, "forecast", 2)
     tab.wait(offline="ready")

@@ -75,7 +75,7 @@ def test_routes_and_modules_that_were_never_opened_work_offline(window):
 
 def test_the_sample_is_forecast(window):
     window.open("#/forecast?sample=turnover").wait(run="done")
-    assert "typically off by 2.0" in window.text("[data-panel=headline]")
+    assert "typically off by 2, or about 2%" in window.text("[data-panel=headline]")
 
 
 def test_made_up_pictures_are_learned_and_one_is_decoded_again(window):
