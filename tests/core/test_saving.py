@@ -13,6 +13,7 @@ from tabtrain.cli.main import main
 from tabtrain.drawn.distort import Distort
 from tabtrain.modelfile.envelope import checksum
 from tests.core.networks import NETWORKS, example
+from tests.fuzz.model_file import exercise
 
 PICTURES = tt.Random(0).normal((30, 6, 6, 1))
 CLASSES = np.arange(30) % 3
@@ -172,3 +173,11 @@ def test_what_cannot_be_kept_or_opened_says_why(tmp_path):
 def test_a_file_that_does_not_add_up_is_refused(change):
     with pytest.raises(tt.TabtrainError, match="damaged"):
         tt.load(edited(change))
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("layer", [tt.BatchNormalization, tt.Normalization])
+def test_a_file_with_a_negative_variance_is_exported_without_a_warning(layer):
+    model = tt.Sequential([tt.Input((2,)), layer()])
+    model.set_weights([-np.ones_like(each) for each in model.get_weights()])
+    assert exercise(model.to_bytes(), exports=True)

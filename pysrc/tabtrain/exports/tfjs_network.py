@@ -5,6 +5,8 @@ from functools import partial
 from typing import Any
 from urllib.parse import quote
 
+import numpy as np
+
 from tabtrain.core.layers.chain import Residual
 from tabtrain.core.layers.composite import Composite
 from tabtrain.core.model import Model
@@ -36,7 +38,8 @@ def write(model: Model, metadata: dict[str, Any] | None = None) -> list[bytes]:
     starts = flatten(network.inputs)
     names = names_of(model.input) if len(starts) > 1 else ["inputs"]
     inputs = [writer.input(name, each.shape) for name, each in zip(names, starts, strict=True)]
-    outputs = flatten(network.walk(inputs, partial(_visit, writer)))
+    with np.errstate(all="ignore"):  # a constant may come out infinite or NaN, as in predict
+        outputs = flatten(network.walk(inputs, partial(_visit, writer)))
     if len(outputs) > 1:
         outputs = list(map(writer.output, names_of(network.outputs, names), outputs))
     document = {
