@@ -9,6 +9,7 @@ import pandas as pd
 import pytest
 
 import tabtrain as tt
+from tabtrain import keras
 from tabtrain.cli.main import main
 from tabtrain.drawn.distort import Distort
 from tabtrain.modelfile.envelope import checksum
@@ -181,3 +182,15 @@ def test_a_file_with_a_negative_variance_is_exported_without_a_warning(layer):
     model = tt.Sequential([tt.Input((2,)), layer()])
     model.set_weights([-np.ones_like(each) for each in model.get_weights()])
     assert exercise(model.to_bytes(), exports=True)
+
+
+@pytest.mark.parametrize("merge", ["Add", "Subtract", "Average"])
+def test_a_constant_given_to_a_layer_is_exported_or_named(merge, tmp_path):
+    steps, constant = tt.Input((2, 3)), np.arange(3.0)[None]
+    model = keras.Model(steps, getattr(keras.layers, merge)()([constant, steps]))
+    rows = np.linspace(-1, 1, 24, dtype=np.float32).reshape(4, 2, 3)
+    model.export("onnx", tmp_path / "model.onnx")
+    (found,) = onnxruntime.InferenceSession(tmp_path / "model.onnx").run(None, {"inputs": rows})
+    assert found == pytest.approx(model.predict(rows), abs=1e-6)
+    with pytest.raises(tt.TabtrainError, match=f"the constant given to {merge}"):
+        model.export("tfjs", tmp_path / "tfjs")

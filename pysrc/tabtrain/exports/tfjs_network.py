@@ -13,6 +13,7 @@ from tabtrain.core.model import Model
 from tabtrain.core.nests import flatten
 from tabtrain.core.shapes import shapes_of
 from tabtrain.core.symbolic import Node, Operation, names_of
+from tabtrain.core.tensor import Tensor
 from tabtrain.errors import TabtrainError
 from tabtrain.exports import tfjs_operations
 from tabtrain.exports.graphs import (
@@ -74,6 +75,11 @@ def _visit(writer: Writer, node: Node, arguments: tuple[Any, ...], keywords: dic
     if "mask" in others:
         raise TabtrainError(
             f"TensorFlow.js cannot hold the mask= given to {layer.label}. Export to ONNX instead."
+        )
+    if any(isinstance(each, Tensor) for each in flatten(inputs)):
+        raise TabtrainError(
+            f"TensorFlow.js cannot hold the constant given to {layer.label}. Export to ONNX "
+            "instead."
         )
     if not isinstance(layer, Composite):
         shapes = shapes_of(node.arguments[0]), shapes_of(node.outputs)

@@ -20,6 +20,7 @@ from tabtrain.core.model import Model
 from tabtrain.core.nests import flatten, map_nest, pack_like
 from tabtrain.core.shapes import shapes_of
 from tabtrain.core.symbolic import TEXT, Node, Operation, names_of
+from tabtrain.core.tensor import Tensor
 from tabtrain.exports.graphs import EXAMPLE_SIZE, inner_graph, network_obstacle, outer_graph
 from tabtrain.exports.onnx import operations, session_lines
 from tabtrain.exports.onnx.layers import MASKS, WRITERS, time_distributed
@@ -115,6 +116,11 @@ def _visit(node: Node, arguments: tuple[Any, ...], keywords: dict[str, Any]) -> 
         return map_nest(_Masked, operations.write(node, _values(arguments), _values(keywords)))
     keywords = {key: each for key, each in keywords.items() if each is not None}
     keywords.pop("training", None)
+    graph = next(e.value.graph for e in flatten((inputs, keywords)) if isinstance(e, _Masked))
+    inputs = map_nest(
+        lambda e: _Masked(graph.constant(e.data, np.float32)) if isinstance(e, Tensor) else e,
+        inputs,
+    )
     if "mask" in keywords:
         stated = map_nest(lambda each: each and each.value.cast(bool), keywords.pop("mask"))
         inputs = _with_masks(inputs, stated)
