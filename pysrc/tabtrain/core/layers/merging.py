@@ -165,7 +165,7 @@ class Dot(Merge):
         self, axes: int | Sequence[int], normalize: bool = False, **options: Unpack[LayerOptions]
     ) -> None:
         super().__init__(**options)
-        self.axes = [axes, axes] if isinstance(axes, int) else list(map(operator.index, axes))
+        self.axes = list(map(operator.index, [axes, axes] if isinstance(axes, int) else axes))
         if len(self.axes) != 2:
             raise TabtrainError(f"Expected axes to be one number or two, but got {axes!r}.")
         self.normalize = bool(normalize)
