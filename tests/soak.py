@@ -31,6 +31,8 @@ _PYTHON_MEMORY = """() => [
 ]"""
 _COLUMNS = ["page MB", "page objects (k)", "worker MB", "worker objects (k)", "JS MB", "nodes (k)"]
 _ALLOWED_GROWTH = 1.05
+# At its real length, Undo's history would still be filling at the end, which looks like a leak.
+_SHORTEN_HISTORY = "from tabtrain.page import history; history.MOST_ENTRIES = 10"
 
 
 def _measure(tab, devtools):
@@ -50,6 +52,7 @@ def main():
         tab = Tab(launch(playwright, "chromium").new_page(), Host(Path(folder, "dist")))
         tab.page.on("dialog", lambda dialog: dialog.accept())
         devtools = tab.page.context.new_cdp_session(tab.page)
+        tab.open().page.evaluate("(code) => pyodide.runPython(code)", _SHORTEN_HISTORY)
         rounds = []
         for number in itertools.count():
             tab.open("#/?points=0.1,0.2").click_at(0.7, 0.6)
