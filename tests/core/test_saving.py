@@ -184,10 +184,13 @@ def test_a_file_with_a_negative_variance_is_exported_without_a_warning(layer):
     assert exercise(model.to_bytes(), exports=True)
 
 
-@pytest.mark.parametrize("merge", ["Add", "Subtract", "Average"])
+@pytest.mark.parametrize("merge", ["Add", "Subtract", "Average", "Model"])
 def test_a_constant_given_to_a_layer_is_exported_or_named(merge, tmp_path):
     steps, constant = tt.Input((2, 3)), np.arange(3.0)[None]
-    model = keras.Model(steps, getattr(keras.layers, merge)()([constant, steps]))
+    pair = [tt.Input((3,)), tt.Input((2, 3))]
+    inner = keras.Model(pair, keras.layers.Multiply()(pair))
+    layer = inner if merge == "Model" else getattr(keras.layers, merge)()
+    model = keras.Model(steps, layer([constant, steps]))
     rows = np.linspace(-1, 1, 24, dtype=np.float32).reshape(4, 2, 3)
     model.export("onnx", tmp_path / "model.onnx")
     (found,) = onnxruntime.InferenceSession(tmp_path / "model.onnx").run(None, {"inputs": rows})

@@ -12,6 +12,7 @@ from tabtrain.core.model import Model
 from tabtrain.core.nests import flatten, map_nest
 from tabtrain.core.symbolic import Node, Operation
 from tabtrain.core.tape import context_value
+from tabtrain.core.tensor import Tensor
 from tabtrain.errors import TabtrainError
 
 EXAMPLE_SIZE = 32  # of an axis that may have any, in the lines that use an export
@@ -30,7 +31,8 @@ def outer_graph(model: Model) -> Graph:
 
 
 def inner_graph(layer: Composite, inputs: Any) -> Graph:
-    """For these symbolic inputs. A subclass of Model has one if its `call` can take them."""
+    """For inputs like these. A subclass of Model has one if its `call` can take symbolic ones."""
+    inputs = map_nest(lambda e: Input(e.shape[1:]) if isinstance(e, Tensor) else e, inputs)
     if layer.is_its_graph:
         return layer.retraced(inputs)
     inputs = map_nest(starting_point, inputs)
