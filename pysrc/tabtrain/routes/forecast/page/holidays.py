@@ -21,8 +21,9 @@ class HolidayChoice(StudioWidget):
         intl, option = dom.window.Intl, dom.window.Option.new
         names = intl.DisplayNames.new("en", dom.js_value({"type": "region"}))
         self._own = ""
-        with suppress(JsException):  # Linux may give "C" or "en-US@posix", which are no tags
-            self._own = intl.Locale.new(dom.window.navigator.language).maximize().region
+        language = dom.window.navigator.language.partition("@")[0]  # as in "en-US@posix"
+        with suppress(JsException):  # Linux may give "C", which is no tag
+            self._own = intl.Locale.new(language).maximize().region
         self._countries = view.root.querySelector("[data-setting=holidays] select")
         self._regions = view.root.querySelector(".region select")
         self._offer = view.root.querySelector("[data-action=holidays]")
