@@ -3,8 +3,6 @@
 from contextlib import suppress
 from typing import Any
 
-from pyodide.ffi import JsException
-
 from tabtrain.page import dom
 from tabtrain.page.view import View
 from tabtrain.page.widget import action
@@ -22,7 +20,7 @@ class HolidayChoice(StudioWidget):
         names = intl.DisplayNames.new("en", dom.js_value({"type": "region"}))
         self._own = ""
         language = dom.window.navigator.language.partition("@")[0]  # as in "en-US@posix"
-        with suppress(JsException):  # Linux may give "C", which is no tag
+        with suppress(dom.JsException):  # Linux may give "C", which is no tag
             self._own = intl.Locale.new(language).maximize().region
         self._countries = view.root.querySelector("[data-setting=holidays] select")
         self._regions = view.root.querySelector(".region select")
