@@ -76,6 +76,10 @@ class Opened:
     history: tuple[list[Entry], list[Entry]] = field(default_factory=lambda: ([], []))
     arrival: int = field(default_factory=count().__next__)
 
+    @property
+    def is_unedited_link(self) -> bool:
+        return self.origin == "link" and self.draft is None
+
 
 class DraftStore:
     """Editing anything but a draft starts a new one, so no draft is ever written over.

@@ -103,14 +103,13 @@ class NotebookPane:
         except TabtrainError as error:
             self._problem.textContent = str(error)
             return
-        is_link = current.origin == "link" and current.draft is None
         if linked:
-            if not (is_link and current.address == address):
+            if not (current.is_unedited_link and current.address == address):
                 self.open(Opened(linked, "link", address=address))
         elif name := links.published_name(address):
             if not (current.notebook.is_published and current.notebook.name == name):
                 self._resume(name)
-        elif is_link:
+        elif current.is_unedited_link:
             self.go_back()
 
     def _resume(self, name: str) -> None:
@@ -209,8 +208,7 @@ class NotebookPane:
         if current.notebook.is_published:
             replace_address(links.published_address(current.notebook.name))
         else:
-            is_link = current.origin == "link" and current.draft is None
-            replace_address(current.address if is_link else "#/console")
+            replace_address(current.address if current.is_unedited_link else "#/console")
 
     async def share(self) -> None:
         current = self.store.current

@@ -58,7 +58,7 @@ class Trees(Experiment[TreesSetup]):
 
     def _grow(self) -> bool:
         assert self._model
-        before = {node for node, _ in charts.cuts(self._model.root)}
+        before = {} if self.setup.is_boosted else dict(charts.cuts(self._model.root))
         if not self._model.grow():
             return False
         if not self.setup.is_boosted:
