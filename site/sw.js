@@ -162,11 +162,18 @@ async function save({ version, extras }) {
   return report;
 }
 
+// Chromium stops the old worker to make way. A request at that moment starts it again, and the
+// update then waits for up to five minutes. Chromium heeds one more call.
+function takeOver() {
+  self.skipWaiting();
+  setTimeout(() => self.skipWaiting(), 3000);
+}
+
 self.addEventListener("install", (event) => {
   // An update takes over only once it is whole. A first visit saves the site after it has started.
   const paths = self.registration.active ? Object.keys(SITE.files) : [];
   const whole = Promise.all(paths.filter((path) => !SITE.files[path].onlyFor.length).map(ensure));
-  event.waitUntil(whole.then(() => self.skipWaiting()));
+  event.waitUntil(whole.then(takeOver));
 });
 
 self.addEventListener("activate", (event) => event.waitUntil(clients.claim()));

@@ -18,6 +18,13 @@ CACHED = """async () => {
     const cache = await caches.open(names.find((name) => name.startsWith("tabtrain:")));
     return { names, urls: (await cache.keys()).map((request) => request.url) };
 }"""
+# Busy from the start of an update until just after it is whole.
+UPDATE_AMID_REQUESTS = """async () => {
+    const { installing } = await (await navigator.serviceWorker.ready).update();
+    let end = Infinity;
+    installing.onstatechange = () => (end = Math.min(end, performance.now() + 300));
+    while (performance.now() < end) await (await fetch(tabtrain.urls["boot.js"])).text();
+}"""
 
 
 def reload(tab):
@@ -129,6 +136,18 @@ def test_a_lone_tab_hears_of_an_update_in_a_notice_that_fits_a_phone(
     assert footer["y"] + footer["height"] <= notice.bounding_box()["y"] + 1
     tab.press("Later")
     expect(notice).to_be_hidden()
+
+
+def test_an_update_takes_over_though_the_page_was_busy_when_it_arrived(
+    new_tab, site, tmp_path, monkeypatch
+):
+    tab = new_tab(shutil.copytree(site, tmp_path / "dist")).open()
+    tab.wait(offline="ready")
+    monkeypatch.setattr(build, "stylesheet", lambda: b"h1 { font-style: italic }")
+    build.build_site(tab.host.folder)
+    tab.page.evaluate(UPDATE_AMID_REQUESTS)
+    tab.press("Reload now")
+    expect(tab.page.locator("h1")).to_have_css("font-style", "italic")
 
 
 def test_damaged_missing_and_cleared_files_are_fetched_again(new_tab):
