@@ -19,7 +19,11 @@ const typed = (body, name) =>
   new Response(body, {
     headers: { "Content-Type": TYPES[name.split(".").pop()] ?? "application/octet-stream" },
   });
-const stored = (path) => caches.match(scope + path, { cacheName: CACHE }).catch(() => undefined);
+
+// Not match(): Chromium streams its answer, and aborts a script if a garbage collection here comes
+// between the end of the body and the arrival of its compiled code.
+const stored = (path) =>
+  caches.open(CACHE).then((cache) => cache.matchAll(scope + path)).then(([found]) => found, () => undefined);
 
 async function isIntact(path) {
   try {

@@ -10,7 +10,7 @@ from playwright.sync_api import expect
 
 from tabtrain.builder import build
 from tabtrain.resources import sample_files
-from tests.browser.support import Tab
+from tests.browser.support import Host, Tab, launch
 from tests.run import mirrored_packages
 
 CACHED = """async () => {
@@ -61,6 +61,18 @@ def test_after_one_visit_everything_trains_with_the_server_stopped(new_tab, brow
     tab.wait(offline="ready")
     tab.open("#/digits?pace=max&epochs=1&layers=16").train()
     assert tab.value("accuracy") > 0.5
+
+
+def test_repeat_visits_start_while_the_service_worker_collects_garbage(playwright, site):
+    host = Host(site)
+    with launch(playwright, "chromium", ["--js-flags=--expose-gc"]) as browser:
+        tab = Tab(browser.new_page(), host).open()
+        tab.wait(offline="ready")
+        host.stop()
+        tab.page.context.service_workers[0].evaluate("() => setInterval(gc)")
+        for _ in range(6):
+            reload(tab)
+    assert tab.errors == []
 
 
 def test_what_is_not_saved_is_named_and_can_be_saved(new_tab, tmp_path, monkeypatch):
