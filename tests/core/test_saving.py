@@ -197,3 +197,22 @@ def test_a_constant_given_to_a_layer_is_exported_or_named(merge, tmp_path):
     assert found == pytest.approx(model.predict(rows), abs=1e-6)
     with pytest.raises(tt.TabtrainError, match=f"the constant given to {merge}"):
         model.export("tfjs", tmp_path / "tfjs")
+
+
+@pytest.mark.parametrize(
+    ("layer", "keywords", "refusal"),
+    [
+        (lambda: keras.layers.LSTM(2), {"initial_state": [np.ones((1, 2))] * 2}, "the constant"),
+        (lambda: keras.layers.LSTM(2), {"mask": np.array([[True, False]])}, "the mask="),
+        (lambda: keras.layers.MultiHeadAttention(2, 2), {"value": np.eye(3)[None]}, "Attention"),
+    ],
+)
+def test_a_constant_given_by_keyword_is_exported_or_named(layer, keywords, refusal, tmp_path):
+    steps = tt.Input((2, 3))
+    model = keras.Model(steps, layer()(steps, **keywords))
+    row = np.linspace(-1, 1, 6, dtype=np.float32).reshape(1, 2, 3)
+    model.export("onnx", tmp_path / "model.onnx")
+    (found,) = onnxruntime.InferenceSession(tmp_path / "model.onnx").run(None, {"inputs": row})
+    assert found == pytest.approx(model.predict(row), abs=1e-5)
+    with pytest.raises(tt.TabtrainError, match=f"cannot hold .*{refusal}"):
+        model.export("tfjs", tmp_path / "tfjs")

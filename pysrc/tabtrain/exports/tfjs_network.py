@@ -76,7 +76,7 @@ def _visit(writer: Writer, node: Node, arguments: tuple[Any, ...], keywords: dic
         raise TabtrainError(
             f"TensorFlow.js cannot hold the mask= given to {layer.label}. Export to ONNX instead."
         )
-    if any(isinstance(each, Tensor) for each in flatten(inputs)):
+    if any(isinstance(each, Tensor) for each in flatten((inputs, others))):
         raise TabtrainError(
             f"TensorFlow.js cannot hold the constant given to {layer.label}. Export to ONNX "
             "instead."

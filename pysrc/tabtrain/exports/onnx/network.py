@@ -117,10 +117,12 @@ def _visit(node: Node, arguments: tuple[Any, ...], keywords: dict[str, Any]) -> 
     keywords = {key: each for key, each in keywords.items() if each is not None}
     keywords.pop("training", None)
     graph = next(e.value.graph for e in flatten((inputs, keywords)) if isinstance(e, _Masked))
-    inputs = map_nest(
-        lambda e: _Masked(graph.constant(e.data, np.float32)) if isinstance(e, Tensor) else e,
-        inputs,
-    )
+
+    def in_graph(each: Any) -> Any:
+        is_constant = isinstance(each, Tensor | np.ndarray)
+        return _Masked(graph.constant(np.asarray(each), np.float32)) if is_constant else each
+
+    inputs, keywords = map_nest(in_graph, (inputs, keywords))
     if "mask" in keywords:
         stated = map_nest(lambda each: each and each.value.cast(bool), keywords.pop("mask"))
         inputs = _with_masks(inputs, stated)
