@@ -65,6 +65,11 @@ class Elementwise(Merge):
         return where(counts, merged, 0) if counts is not None and type(self) is Multiply else merged
 
     def _aligned(self, inputs: list[Tensor]) -> list[Tensor]:
+        if not all(each.ndim for each in inputs):
+            raise TabtrainError(
+                f"{self.label} expects tensors with rows, but got a lone number. Use an operator "
+                "for that, as in x * 2."
+            )
         rank = max(each.ndim for each in inputs)
         aligned = [each[:, *[None] * (rank - each.ndim)] for each in inputs]
         try:
