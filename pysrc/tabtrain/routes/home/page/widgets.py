@@ -22,7 +22,10 @@ class Invitation(Widget):
     """Until there is a point, the canvas asks for one, and the readouts stay out of sight."""
 
     def settings_changed(self) -> None:
-        self.view.bench.root.toggleAttribute("data-points", bool(self.view.values["points"]))
+        root, has_points = self.view.bench.root, bool(self.view.values["points"])
+        root.toggleAttribute("data-points", has_points)
+        for button in dom.find_all(root, "[data-action=remove], [data-action=clear]"):
+            dom.set_disabled(button, not has_points)
 
 
 WIDGETS = (PointEditor, Reseeder, EarlyPoints, Invitation)
