@@ -72,7 +72,7 @@ def overview(forecast: Forecast, holidays: str | None) -> dict[str, Panel | None
         "time": clipped(", ".join(collection.time), 30),
         "by": clipped(", ".join(collection.by), 30) or "one series",
         "every": collection.frequency.noun,
-        "combine": {"sum": "sum", "mean": "average", None: "one each"}[collection.combine],
+        "combine": {"sum": "sum", "mean": "average", None: "one"}[collection.combine],
         "horizon": str(forecast.horizon),
         "reach": f"{collection.frequency.count(forecast.horizon)} ahead",
     }
