@@ -21,7 +21,9 @@ def test_the_first_screen_invites_and_shows_readouts_only_with_a_point(tab):
         expect(page.get_by_text("Click or tap here")).to_be_visible(visible=not has_point)
         expect(page.locator("output:visible")).to_have_count(7 * has_point)
         for name in ("Remove", "Clear"):
-            expect(page.get_by_role("button", name=name)).to_be_enabled(enabled=has_point)
+            button = expect(page.get_by_role("button", name=name))
+            button.to_be_enabled(enabled=has_point)
+            button.to_have_css("opacity", "1" if has_point else "0.6")
         page.mouse.click(*tab.spot(0.5, 0.5))  # on the invitation
     tab.press("Clear")
     expect(page.get_by_text("Click or tap here")).to_be_visible()
