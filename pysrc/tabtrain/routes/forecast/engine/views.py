@@ -70,7 +70,7 @@ def overview(forecast: Forecast, holidays: str | None) -> dict[str, Panel | None
     found = {
         "target": clipped(collection.target, 30),
         "time": clipped(", ".join(collection.time), 30),
-        "by": clipped(", ".join(collection.by), 30) or "one series",
+        "by": clipped(", ".join(collection.by), 30) or "none",
         "every": collection.frequency.noun,
         "combine": {"sum": "sum", "mean": "average", None: "one"}[collection.combine],
         "horizon": str(forecast.horizon),
