@@ -304,6 +304,7 @@ X, OTHER = keras.Input((3,), name="x"), keras.Input((2,), name="other")
         (lambda: layers.add([X, OTHER]), r"Add .*\(rows, 3\), \(rows, 2\)"),
         (lambda: layers.Add()(X), "a list of several"),
         (lambda: layers.Multiply()([X, 2.0]), "a lone number"),
+        (lambda: layers.Concatenate()([X, 1]), "a lone number"),
         (lambda: layers.Dense(1)(X, X), "several inputs as a list"),
         (lambda: layers.subtract([X, X, X]), "list of 2 .* got 3"),
         (lambda: layers.concatenate([X, X], axis=0), "not the rows"),

@@ -245,6 +245,7 @@ def attend(*shapes, **options):
     [
         (lambda: built(3, layers.LSTM(2)), r"LSTM .*\(rows, steps, features\)"),
         (lambda: layers.LSTM(2, stateful=True), "stateful.*initial_state="),
+        (lambda: layers.GRU(2)(np.ones((1, 3, 1)), initial_state=[[0.5, 0.1]]), "1 of shape"),
         (lambda: layers.GRU(2, "softmax"), "single values"),
         (lambda: layers.GRU(2, kernel_constraint="non_neg"), "kernel_constraint="),
         (lambda: layers.LSTM(2)(np.ones((2, 0, 3))), "number of steps"),
@@ -355,3 +356,11 @@ def test_what_tensorflow_js_lacks_is_refused_by_name(name, tmp_path):
 def test_what_tensorflow_js_would_get_wrong_is_refused(inner, message, tmp_path):
     with pytest.raises(tt.TabtrainError, match=message):
         built((4, 3), *inner()).export("tfjs", tmp_path / "net")
+
+
+@pytest.mark.parametrize(
+    "mask", [[True, False, True], [[1, 0, 1]], np.array([1, 0, 1]), [np.array([[1, 0, 1]])]]
+)
+def test_a_mask_counts_however_it_is_typed(mask):
+    shares = layers.Softmax()(np.ones((1, 3)), mask=mask)
+    assert shares.numpy()[0] == pytest.approx([0.5, 0, 0.5])

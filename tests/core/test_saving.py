@@ -204,6 +204,7 @@ def test_a_constant_given_to_a_layer_is_exported_or_named(merge, tmp_path):
     [
         (lambda: keras.layers.LSTM(2), {"initial_state": [np.ones((1, 2))] * 2}, "the constant"),
         (lambda: keras.layers.LSTM(2), {"mask": np.array([[True, False]])}, "the mask="),
+        (lambda: keras.layers.Softmax(), {"mask": [True, False, True]}, "the mask="),
         (lambda: keras.layers.MultiHeadAttention(2, 2), {"value": np.eye(3)[None]}, "Attention"),
     ],
 )

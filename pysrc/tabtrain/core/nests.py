@@ -3,6 +3,8 @@
 from collections.abc import Callable, Iterable
 from typing import Any
 
+import numpy as np
+
 _NESTS = (list, tuple, dict)
 
 
@@ -14,6 +16,11 @@ def flatten(nest: Any) -> list[Any]:
     for each in [nest[key] for key in sorted(nest)] if type(nest) is dict else nest:
         values += flatten(each) if type(each) in _NESTS else (each,)
     return values
+
+
+def is_array_as_lists(nest: Any) -> bool:
+    """Nested lists of numbers are one array, not a nest of several."""
+    return type(nest) in (list, tuple) and all(map(np.isscalar, flatten(nest)))
 
 
 def map_nest(function: Callable[[Any], Any], nest: Any) -> Any:

@@ -20,7 +20,7 @@ from tabtrain.core.keras_differences import refuse_options
 from tabtrain.core.layers.initializers import Initializer, starting_values
 from tabtrain.core.masks import is_unmasked, mask_of, with_mask
 from tabtrain.core.memory import require_weights
-from tabtrain.core.nests import flatten, map_nest, pack_like
+from tabtrain.core.nests import flatten, is_array_as_lists, map_nest, pack_like
 from tabtrain.core.randomness import Random
 from tabtrain.core.shapes import Shape as Shape
 from tabtrain.core.shapes import declared_shape, matches_spec, shapes_of
@@ -633,7 +633,7 @@ def _places_to_look(kind: type[Any], names: tuple[str, ...], *types: type[Any]) 
 def _masked(tensors: Any, masks: Any) -> Any:
     """One mask for several tensors is the first's."""
     if isinstance(tensors, Tensor):
-        is_several = isinstance(masks, list | tuple) and not isinstance(masks[0], list | tuple)
+        is_several = isinstance(masks, list | tuple) and not is_array_as_lists(masks)
         return with_mask(tensors, masks[0] if is_several else masks)
     flat = flatten(tensors)
     for at, mask in enumerate(flatten(masks)[: len(flat)]):

@@ -35,6 +35,11 @@ class Merge(Layer):
         return inputs
 
     def _mismatch(self, expected: str, inputs: Sequence[Tensor]) -> TabtrainError:
+        if not all(each.ndim for each in inputs):
+            return TabtrainError(
+                f"{self.label} expects tensors with rows, but got a lone number. Operators and "
+                "keras.ops take those, as in x * 2 or keras.ops.maximum(x, 0)."
+            )
         shapes = ", ".join(shape_text(each.shape) for each in inputs)
         return TabtrainError(f"{self.label} expects {expected}, but got {shapes}.")
 
@@ -65,16 +70,11 @@ class Elementwise(Merge):
         return where(counts, merged, 0) if counts is not None and type(self) is Multiply else merged
 
     def _aligned(self, inputs: list[Tensor]) -> list[Tensor]:
-        if not all(each.ndim for each in inputs):
-            raise TabtrainError(
-                f"{self.label} expects tensors with rows, but got a lone number. Use an operator "
-                "for that, as in x * 2."
-            )
         rank = max(each.ndim for each in inputs)
-        aligned = [each[:, *[None] * (rank - each.ndim)] for each in inputs]
         try:
+            aligned = [each[:, *[None] * (rank - each.ndim)] for each in inputs]
             shape = np.broadcast_shapes(*(each.shape for each in aligned))
-        except ValueError:
+        except (IndexError, ValueError):
             raise self._mismatch("shapes that are equal or broadcast", inputs) from None
         require_row(math.prod(shape[1:]), inputs[0].dtype.itemsize, f"A row of {self.label}")
         return aligned

@@ -134,7 +134,7 @@ class Recurrent(Layer):
         shape = rows, self.units
         if given is None:
             return [Tensor(np.zeros(shape, self.kernel.dtype))] * self.state_count
-        states = [given] if isinstance(given, Tensor) else list(given)
+        states = [given] if isinstance(given, Tensor) else list(map(self._as_tensor, given))
         if [each.shape for each in states] != [shape] * self.state_count:
             raise TabtrainError(
                 f"{self.label} expects initial_state to be {self.state_count} of shape "

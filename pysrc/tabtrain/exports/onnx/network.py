@@ -17,7 +17,7 @@ from tabtrain.core.layers.composite import Composite
 from tabtrain.core.layers.inputs import Input
 from tabtrain.core.layers.wrappers import TimeDistributed
 from tabtrain.core.model import Model
-from tabtrain.core.nests import flatten, map_nest, pack_like
+from tabtrain.core.nests import flatten, is_array_as_lists, map_nest, pack_like
 from tabtrain.core.shapes import shapes_of
 from tabtrain.core.symbolic import TEXT, Node, Operation, names_of
 from tabtrain.core.tensor import Tensor
@@ -26,7 +26,7 @@ from tabtrain.exports.onnx import operations, session_lines
 from tabtrain.exports.onnx.layers import MASKS, WRITERS, time_distributed
 
 if TYPE_CHECKING:
-    from tabtrain.exports.onnx.graph import Value
+    from tabtrain.exports.onnx.graph import Graph, Value
 
 _WRITERS, _MASKS = WRITERS | operations.MERGES, MASKS | operations.MASKS_OF_MERGES
 
@@ -110,6 +110,16 @@ def _with_masks(outputs: Any, masks: Any) -> Any:
     return pack_like(outputs, flat)
 
 
+def _constants_in(graph: Graph, given: Any) -> Any:
+    """With its tensors, arrays and nested lists of numbers as values of the graph."""
+
+    def constant(each: Any) -> Any:
+        is_constant = isinstance(each, Tensor | np.ndarray)
+        return _Masked(graph.constant(np.asarray(each), np.float32)) if is_constant else each
+
+    return map_nest(constant, np.asarray(given) if is_array_as_lists(given) else given)
+
+
 def _visit(node: Node, arguments: tuple[Any, ...], keywords: dict[str, Any]) -> Any:
     layer, inputs = node.operation, arguments[0]
     if isinstance(layer, Operation):
@@ -117,12 +127,8 @@ def _visit(node: Node, arguments: tuple[Any, ...], keywords: dict[str, Any]) -> 
     keywords = {key: each for key, each in keywords.items() if each is not None}
     keywords.pop("training", None)
     graph = next(e.value.graph for e in flatten((inputs, keywords)) if isinstance(e, _Masked))
-
-    def in_graph(each: Any) -> Any:
-        is_constant = isinstance(each, Tensor | np.ndarray)
-        return _Masked(graph.constant(np.asarray(each), np.float32)) if is_constant else each
-
-    inputs, keywords = map_nest(in_graph, (inputs, keywords))
+    inputs = _constants_in(graph, inputs)
+    keywords = {key: _constants_in(graph, each) for key, each in keywords.items()}
     if "mask" in keywords:
         stated = map_nest(lambda each: each and each.value.cast(bool), keywords.pop("mask"))
         inputs = _with_masks(inputs, stated)

@@ -10,8 +10,6 @@ import math
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
-import numpy as np
-
 from tabtrain.core.functions import ActivationFunction
 from tabtrain.core.layers.activation_layers import MASKED_SCORE
 from tabtrain.core.layers.attention import MultiHeadAttention, Projection
@@ -129,10 +127,10 @@ def attention(
     shape: Shape,
     value: Value,
     key: Value | None = None,
-    query_mask: Any = None,
-    value_mask: Any = None,
-    key_mask: Any = None,
-    attention_mask: Any = None,
+    query_mask: Value | None = None,
+    value_mask: Value | None = None,
+    key_mask: Value | None = None,
+    attention_mask: Value | None = None,
     return_attention_scores: bool = False,
     use_causal_mask: bool = False,
 ) -> Any:
@@ -142,9 +140,9 @@ def attention(
     masks = []
     for given, missing in ((query_mask, (1, 3)), (value_mask, (1, 2)), (key_mask, (1, 2))):
         if given is not None:
-            masks.append(_as_mask(given, query).expand_dims(*missing))
+            masks.append(given.cast(bool).expand_dims(*missing))
     if attention_mask is not None:
-        masks.append(_for_each_head(_as_mask(attention_mask, query)))
+        masks.append(_for_each_head(attention_mask.cast(bool)))
     if use_causal_mask:
         everywhere = graph.op("Expand", graph.constant(1, query.dtype), scores.sizes(2))
         masks.append(graph.op("Trilu", everywhere, upper=0).cast(bool))
@@ -155,13 +153,6 @@ def attention(
     means = weights @ _projected(layer.value_dense, value).transpose(0, 2, 1, 3)
     outputs = _projected(layer.output_dense, means.transpose(0, 2, 1, 3).reshape(0, 0, -1))
     return [outputs, weights] if return_attention_scores else outputs
-
-
-def _as_mask(given: Any, like: Value) -> Value:
-    """Of the graph's own tensors, or of a constant."""
-    is_value = isinstance(given, type(like))
-    mask: Value = given.cast(bool) if is_value else like.graph.constant(np.asarray(given, bool))
-    return mask
 
 
 def _for_each_head(mask: Value) -> Value:
