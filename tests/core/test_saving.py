@@ -184,6 +184,13 @@ def test_a_file_with_a_negative_variance_is_exported_without_a_warning(layer):
     assert exercise(model.to_bytes(), exports=True)
 
 
+def assert_only_onnx_holds(model, rows, refusal, folder):
+    model.export("onnx", folder / "model.onnx")
+    assert run_onnx(folder / "model.onnx", rows) == pytest.approx(model.predict(rows), abs=1e-6)
+    with pytest.raises(tt.TabtrainError, match=refusal):
+        model.export("tfjs", folder / "tfjs")
+
+
 @pytest.mark.parametrize("merge", ["Add", "Subtract", "Average", "Model"])
 def test_a_constant_given_to_a_layer_is_exported_or_named(merge, tmp_path):
     steps, constant = tt.Input((2, 3)), np.arange(3.0)[None]
@@ -192,11 +199,7 @@ def test_a_constant_given_to_a_layer_is_exported_or_named(merge, tmp_path):
     layer = inner if merge == "Model" else getattr(keras.layers, merge)()
     model = keras.Model(steps, layer([constant, steps]))
     rows = np.linspace(-1, 1, 24, dtype=np.float32).reshape(4, 2, 3)
-    model.export("onnx", tmp_path / "model.onnx")
-    (found,) = onnxruntime.InferenceSession(tmp_path / "model.onnx").run(None, {"inputs": rows})
-    assert found == pytest.approx(model.predict(rows), abs=1e-6)
-    with pytest.raises(tt.TabtrainError, match=f"the constant given to {merge}"):
-        model.export("tfjs", tmp_path / "tfjs")
+    assert_only_onnx_holds(model, rows, f"the constant given to {merge}", tmp_path)
 
 
 @pytest.mark.parametrize(
@@ -212,8 +215,4 @@ def test_a_constant_given_by_keyword_is_exported_or_named(layer, keywords, refus
     steps = tt.Input((2, 3))
     model = keras.Model(steps, layer()(steps, **keywords))
     row = np.linspace(-1, 1, 6, dtype=np.float32).reshape(1, 2, 3)
-    model.export("onnx", tmp_path / "model.onnx")
-    (found,) = onnxruntime.InferenceSession(tmp_path / "model.onnx").run(None, {"inputs": row})
-    assert found == pytest.approx(model.predict(row), abs=1e-5)
-    with pytest.raises(tt.TabtrainError, match=f"cannot hold .*{refusal}"):
-        model.export("tfjs", tmp_path / "tfjs")
+    assert_only_onnx_holds(model, row, f"cannot hold .*{refusal}", tmp_path)
