@@ -216,3 +216,12 @@ def test_a_constant_given_by_keyword_is_exported_or_named(layer, keywords, refus
     model = keras.Model(steps, layer()(steps, **keywords))
     row = np.linspace(-1, 1, 6, dtype=np.float32).reshape(1, 2, 3)
     assert_only_onnx_holds(model, row, f"cannot hold .*{refusal}", tmp_path)
+
+
+@pytest.mark.parametrize("typed", [list, np.array])
+def test_several_inputs_take_a_mask_each_however_it_is_typed(typed, tmp_path):
+    steps, masks = tt.Input((2, 1)), [typed([[True, False]]), typed([[True, True]])]
+    model = keras.Model(steps, keras.layers.Multiply()([steps, steps + 1], mask=masks))
+    row = np.float32([[[2], [4]]])
+    assert model.predict(row).tolist() == [[[6], [5]]]
+    assert_only_onnx_holds(model, row, "the mask=", tmp_path)

@@ -2,7 +2,10 @@
 
 from typing import Any
 
+import numpy as np
+
 from tabtrain.core.arrays import Array, as_array
+from tabtrain.core.nests import is_array_as_lists
 from tabtrain.core.tape import current_tape
 from tabtrain.core.tensor import Tensor
 
@@ -19,6 +22,13 @@ def mask_of(tensor: object) -> Array | None:
 def is_unmasked(value: object) -> bool:
     """Whether it is one tensor, of any class, with no mask."""
     return isinstance(value, Tensor) and getattr(value, "mask", None) is None
+
+
+def mask_arrays(tensors: Any, masks: Any) -> Any:
+    """A mask typed as nested lists becomes an array. A list of tensors takes one for each."""
+    if isinstance(tensors, list | tuple) and isinstance(masks, list | tuple):
+        return [mask_arrays(None, each) for each in masks]
+    return np.asarray(masks, bool) if is_array_as_lists(masks) else masks
 
 
 def with_mask(tensor: Tensor, mask: Any) -> Tensor:

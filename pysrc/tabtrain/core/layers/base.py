@@ -18,9 +18,9 @@ from tabtrain.core.arrays import Array, require_count, to_floats, traced
 from tabtrain.core.examples import to_text
 from tabtrain.core.keras_differences import refuse_options
 from tabtrain.core.layers.initializers import Initializer, starting_values
-from tabtrain.core.masks import is_unmasked, mask_of, with_mask
+from tabtrain.core.masks import is_unmasked, mask_arrays, mask_of, with_mask
 from tabtrain.core.memory import require_weights
-from tabtrain.core.nests import flatten, is_array_as_lists, map_nest, pack_like
+from tabtrain.core.nests import flatten, map_nest, pack_like
 from tabtrain.core.randomness import Random
 from tabtrain.core.shapes import Shape as Shape
 from tabtrain.core.shapes import declared_shape, matches_spec, shapes_of
@@ -632,9 +632,9 @@ def _places_to_look(kind: type[Any], names: tuple[str, ...], *types: type[Any]) 
 
 def _masked(tensors: Any, masks: Any) -> Any:
     """One mask for several tensors is the first's."""
+    masks = mask_arrays(tensors, masks)
     if isinstance(tensors, Tensor):
-        is_several = isinstance(masks, list | tuple) and not is_array_as_lists(masks)
-        return with_mask(tensors, masks[0] if is_several else masks)
+        return with_mask(tensors, masks[0] if isinstance(masks, list | tuple) else masks)
     flat = flatten(tensors)
     for at, mask in enumerate(flatten(masks)[: len(flat)]):
         flat[at] = flat[at] if mask is None else with_mask(flat[at], mask)

@@ -16,6 +16,7 @@ from tabtrain.core.layers.base import Layer, Shape
 from tabtrain.core.layers.composite import Composite
 from tabtrain.core.layers.inputs import Input
 from tabtrain.core.layers.wrappers import TimeDistributed
+from tabtrain.core.masks import mask_arrays
 from tabtrain.core.model import Model
 from tabtrain.core.nests import flatten, is_array_as_lists, map_nest, pack_like
 from tabtrain.core.shapes import shapes_of
@@ -128,10 +129,10 @@ def _visit(node: Node, arguments: tuple[Any, ...], keywords: dict[str, Any]) -> 
     keywords.pop("training", None)
     graph = next(e.value.graph for e in flatten((inputs, keywords)) if isinstance(e, _Masked))
     inputs = _constants_in(graph, inputs)
-    keywords = {key: _constants_in(graph, each) for key, each in keywords.items()}
     if "mask" in keywords:
-        stated = map_nest(lambda each: each and each.value.cast(bool), keywords.pop("mask"))
-        inputs = _with_masks(inputs, stated)
+        stated = _constants_in(graph, mask_arrays(inputs, keywords.pop("mask")))
+        inputs = _with_masks(inputs, map_nest(lambda each: each and each.value.cast(bool), stated))
+    keywords = {key: _constants_in(graph, each) for key, each in keywords.items()}
     mask = map_nest(_mask_of, inputs) if any(map(_mask_of, flatten(inputs))) else None
     if isinstance(layer, Composite):
         outputs = inner_graph(layer, node.arguments[0]).walk(flatten(inputs), _visit)
